@@ -1,0 +1,146 @@
+#include "elements/core/buffer.h"
+
+#include <cstring>
+
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+struct SideMeta {
+  GstMeta meta;
+  std::shared_ptr<const TextCells> carried;
+  std::shared_ptr<const LineMap> lines;
+};
+
+const GstMetaInfo* side_meta_info();
+
+void add_side_meta(GstBuffer* buffer, std::shared_ptr<const TextCells> carried,
+                   std::shared_ptr<const LineMap> lines) {
+  auto* side = reinterpret_cast<SideMeta*>(gst_buffer_add_meta(buffer, side_meta_info(), nullptr));
+  side->carried = std::move(carried);
+  side->lines = std::move(lines);
+}
+
+gboolean init_side_meta(GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) {
+  std::construct_at(&reinterpret_cast<SideMeta*>(meta)->carried);
+  std::construct_at(&reinterpret_cast<SideMeta*>(meta)->lines);
+  return TRUE;
+}
+
+void free_side_meta(GstMeta* meta, GstBuffer* /*buffer*/) {
+  std::destroy_at(reinterpret_cast<SideMeta*>(meta));
+}
+
+gboolean copy_side_meta(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark type, gpointer data) {
+  if (!GST_META_TRANSFORM_IS_COPY(type) || static_cast<GstMetaTransformCopy*>(data)->region) return FALSE;
+  const auto* side = reinterpret_cast<SideMeta*>(meta);
+  add_side_meta(to, side->carried, side->lines);
+  return TRUE;
+}
+
+const GstMetaInfo* side_meta_info() {
+  static const GstMetaInfo* const info = [] {
+    const gchar* no_tags = nullptr;
+    return gst_meta_register(gst_meta_api_type_register("GstSigSideMetaAPI", &no_tags), "GstSigSideMeta",
+                             sizeof(SideMeta), init_side_meta, free_side_meta, copy_side_meta);
+  }();
+  return info;
+}
+
+class Mapping {
+ public:
+  Mapping(Owned<GstBuffer> buffer, guint first, gint count, GstMapFlags flags) : buffer_(std::move(buffer)) {
+    if (!gst_buffer_map_range(buffer_.get(), first, count, &info_, flags))
+      throw Error("a buffer cannot be mapped");
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() { gst_buffer_unmap(buffer_.get(), &info_); }
+
+  static Bytes make(Owned<GstBuffer> buffer, guint first, gint count, GstMapFlags flags) {
+    const auto mapping = std::make_shared<Mapping>(std::move(buffer), first, count, flags);
+    return {mapping, reinterpret_cast<std::byte*>(mapping->info_.data), mapping->info_.size};
+  }
+
+ private:
+  Owned<GstBuffer> buffer_;
+  GstMapInfo info_{};
+};
+
+// Bytes `first` to `first + size` of a buffer, copied only if they span blocks or are not aligned.
+Bytes map_region(GstBuffer* buffer, size_t first, size_t size, size_t alignment) {
+  guint index = 0;
+  guint blocks = 0;
+  gsize skip = 0;
+  if (size == 0) return {};
+  if (gst_buffer_find_memory(buffer, first, size, &index, &blocks, &skip) && blocks == 1) {
+    Bytes mapped = Mapping::make(own(gst_buffer_ref(buffer)), index, 1, GST_MAP_READ).slice(skip, size);
+    if (reinterpret_cast<uintptr_t>(mapped.data) % alignment == 0) return mapped;
+  }
+  Bytes copy = allocate_bytes(size);
+  if (gst_buffer_extract(buffer, first, copy.data, size) != size) throw Error("a buffer cannot be mapped");
+  return copy;
+}
+
+}  // namespace
+
+Bytes map_bytes(Owned<GstBuffer> buffer) { return Mapping::make(std::move(buffer), 0, -1, GST_MAP_READ); }
+
+GstMemory* wrap_bytes(const Bytes& bytes) {
+  return gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, bytes.data, bytes.size, 0, bytes.size,
+                                new Bytes(bytes), [](gpointer held) { delete static_cast<Bytes*>(held); });
+}
+
+Bytes allocate_from(GstAllocator* allocator, size_t size) {
+  if (allocator == nullptr || size == 0) return allocate_bytes(size);
+  GstAllocationParams params;
+  gst_allocation_params_init(&params);
+  params.align = 63;
+  auto buffer = own(gst_buffer_new_allocate(allocator, size, &params));
+  if (!buffer) throw std::bad_alloc();
+  return Mapping::make(std::move(buffer), 0, -1, GST_MAP_WRITE);
+}
+
+Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset) {
+  const size_t time_bytes = format.timing == Timing::stamped ? sizeof(int64_t) : 0;
+  const size_t record = time_bytes + format.row_bytes();
+  const size_t size = gst_buffer_get_size(buffer);
+  if (size % record != 0) {
+    throw Error(
+        "row {}: a buffer of {} bytes does not hold whole rows of {} bytes; sigrawparse cuts bytes into rows",
+        next_offset + 1, size, record);
+  }
+  Rows rows;
+  rows.count = static_cast<int64_t>(size / record);
+  rows.times = map_region(buffer, 0, rows.count * time_bytes, sizeof(int64_t));
+  rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(format.type.scalar));
+  rows.offset = GST_BUFFER_OFFSET_IS_VALID(buffer) ? to_int64(GST_BUFFER_OFFSET(buffer)) : next_offset;
+  if (GST_BUFFER_PTS_IS_VALID(buffer)) rows.pts = to_int64(GST_BUFFER_PTS(buffer));
+  if (GST_BUFFER_DURATION_IS_VALID(buffer)) rows.duration = to_int64(GST_BUFFER_DURATION(buffer));
+
+  if (const auto* side = reinterpret_cast<SideMeta*>(gst_buffer_get_meta(buffer, side_meta_info()->api))) {
+    rows.carried = side->carried;
+    rows.lines = side->lines;
+  }
+  if (static_cast<int64_t>(rows.carried ? rows.carried->size() : 0) !=
+      rows.count * format.carried_columns()) {
+    throw Error("an element on the way dropped the text columns, which travel as buffer metadata");
+  }
+  return rows;
+}
+
+Owned<GstBuffer> to_buffer(const Rows& rows) {
+  auto buffer = own(gst_buffer_new());
+  for (const Bytes* block : {&rows.times, &rows.values}) {
+    if (block->size > 0) gst_buffer_append_memory(buffer.get(), wrap_bytes(*block));
+  }
+  GST_BUFFER_OFFSET(buffer.get()) = rows.offset;
+  GST_BUFFER_OFFSET_END(buffer.get()) = rows.offset + rows.count;
+  if (rows.pts) GST_BUFFER_PTS(buffer.get()) = *rows.pts;
+  if (rows.duration) GST_BUFFER_DURATION(buffer.get()) = *rows.duration;
+  if (rows.carried || rows.lines) add_side_meta(buffer.get(), rows.carried, rows.lines);
+  return buffer;
+}
+
+}  // namespace sig

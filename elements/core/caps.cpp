@@ -1,0 +1,154 @@
+#include "elements/core/caps.h"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+// In the order of Timing and of SideColumn::Kind.
+constexpr std::array<std::string_view, 3> kTimings = {"none", "regular", "stamped"};
+constexpr std::array<std::string_view, 3> kSideKinds = {"text", "number", "time"};
+
+// Lists travel as CSV lines, because an array of 100,000 names in caps takes 48 ms.
+std::string join_line(const std::vector<std::string>& cells) {
+  std::string line;
+  for (const std::string& cell : cells) {
+    if (&cell != cells.data()) line += ',';
+    const bool quoted = cell.empty() || cell.find_first_of(",\"\r\n") != std::string::npos;
+    if (quoted) line += '"';
+    for (const char c : cell) line.append(c == '"' ? 2 : 1, c);
+    if (quoted) line += '"';
+  }
+  return line;
+}
+
+std::vector<std::string> split_line(const GstStructure* fields, const char* field) {
+  const gchar* line = gst_structure_get_string(fields, field);
+  if (line == nullptr) return {};
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  for (const gchar* c = line; *c != '\0'; ++c) {
+    if (*c == '"' && quoted && c[1] == '"') {
+      cells.back() += *++c;
+    } else if (*c == '"' && (quoted || cells.back().empty())) {
+      quoted = !quoted;
+    } else if (*c == ',' && !quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += *c;
+    }
+  }
+  return cells;
+}
+
+void set_line(GstStructure* fields, const char* field, const std::vector<std::string>& cells) {
+  if (!cells.empty()) gst_structure_set(fields, field, G_TYPE_STRING, join_line(cells).c_str(), nullptr);
+}
+
+std::string_view text_field(const GstStructure* fields, const char* field) {
+  const gchar* text = gst_structure_get_string(fields, field);
+  return text != nullptr ? text : "";
+}
+
+// A launch line gives an int where no type is written, so either width is taken.
+int64_t integer_field(const GstStructure* fields, const char* field, int64_t absent) {
+  const GValue* value = gst_structure_get_value(fields, field);
+  if (value == nullptr) return absent;
+  if (G_VALUE_HOLDS_INT(value)) return g_value_get_int(value);
+  if (G_VALUE_HOLDS_INT64(value)) return g_value_get_int64(value);
+  throw Error("the caps field '{0}' must be an integer, as in {0}=(gint64)5", field);
+}
+
+Rational rate_field(const GstStructure* fields) {
+  std::optional<Rational> rate = parse_rational(text_field(fields, "rate-exact"));
+  gint num = 0;
+  gint den = 1;
+  if (!rate && (gst_structure_get_fraction(fields, "rate", &num, &den) ||
+                gst_structure_get_int(fields, "rate", &num))) {
+    rate = Rational(num, den);
+  }
+  if (!rate || *rate <= 0) throw Error("caps with timing=regular need a rate above zero, as in rate=100/1");
+  return *rate;
+}
+
+std::vector<SideColumn> side_field(const GstStructure* fields, int64_t columns) {
+  const std::vector<std::string> cells = split_line(fields, "side");
+  std::vector<SideColumn> side;
+  for (size_t i = 0; i + 2 < cells.size(); i += 3) {
+    const auto* kind = std::ranges::find(kSideKinds, cells[i + 1]);
+    const int64_t before = g_ascii_strtoll(cells[i + 2].c_str(), nullptr, 10);
+    if (kind == kSideKinds.end() || before < 0 || before > columns)
+      throw Error("the caps field 'side' is damaged");
+    side.push_back({cells[i], static_cast<SideColumn::Kind>(kind - kSideKinds.begin()), before});
+  }
+  return side;
+}
+
+}  // namespace
+
+Owned<GstCaps> to_caps(const Format& format) {
+  GstStructure* fields =
+      gst_structure_new("application/x-signal", "type", G_TYPE_STRING, format.type.name().c_str(), "columns",
+                        G_TYPE_INT, static_cast<gint>(format.columns), "timing", G_TYPE_STRING,
+                        kTimings.at(static_cast<size_t>(format.timing)).data(), nullptr);
+  auto caps = own(gst_caps_new_full(fields, nullptr));
+  if (format.timing == Timing::regular) {
+    if (std::max(format.rate.num(), format.rate.den()) <= G_MAXINT) {
+      gst_structure_set(fields, "rate", GST_TYPE_FRACTION, static_cast<gint>(format.rate.num()),
+                        static_cast<gint>(format.rate.den()), nullptr);
+    } else {
+      const std::string exact = fmt::format("{}/{}", format.rate.num(), format.rate.den());
+      gst_structure_set(fields, "rate-exact", G_TYPE_STRING, exact.c_str(), nullptr);
+    }
+  }
+  if (format.origin != 0) gst_structure_set(fields, "origin", G_TYPE_INT64, format.origin, nullptr);
+  if (format.tick_exp != -9) gst_structure_set(fields, "tick-exp", G_TYPE_INT, format.tick_exp, nullptr);
+  if (format.utc_offset != 0) gst_structure_set(fields, "utc-offset", G_TYPE_INT, format.utc_offset, nullptr);
+  set_line(fields, "names", format.names);
+
+  std::vector<std::string> side;
+  for (const SideColumn& column : format.side) {
+    side.insert(side.end(), {column.name, std::string(kSideKinds.at(static_cast<size_t>(column.kind))),
+                             std::to_string(column.before)});
+  }
+  set_line(fields, "side", side);
+
+  std::vector<std::string> style;
+  for (const auto& [key, value] : format.style) style.insert(style.end(), {key, value});
+  set_line(fields, "style", style);
+  return caps;
+}
+
+Format from_caps(const GstCaps* caps) {
+  const GstStructure* fields = gst_caps_get_structure(caps, 0);
+  Format format;
+  const auto type = sample_type_named(text_field(fields, "type"));
+  if (!type) throw Error("the caps need a sample type, as in type=f32");
+  format.type = *type;
+  format.columns = integer_field(fields, "columns", 0);
+  check_columns(format.columns);
+
+  const auto* timing = std::ranges::find(kTimings, text_field(fields, "timing"));
+  if (timing == kTimings.end()) throw Error("the caps need timing=none, regular or stamped");
+  format.timing = static_cast<Timing>(timing - kTimings.begin());
+  if (format.timing == Timing::regular) format.rate = rate_field(fields);
+  format.origin = integer_field(fields, "origin", 0);
+  const int64_t tick_exp = integer_field(fields, "tick-exp", -9);
+  if (tick_exp < -18 || tick_exp > 9) throw Error("the caps field 'tick-exp' is {}, not -18 to 9", tick_exp);
+  format.tick_exp = static_cast<int>(tick_exp);
+  format.utc_offset = static_cast<int>(integer_field(fields, "utc-offset", 0));
+
+  format.names = split_line(fields, "names");
+  if (!format.names.empty() && std::ssize(format.names) != format.columns) {
+    throw Error("the caps give {} names for {} columns", format.names.size(), format.columns);
+  }
+  format.side = side_field(fields, format.columns);
+  const std::vector<std::string> style = split_line(fields, "style");
+  for (size_t i = 0; i + 1 < style.size(); i += 2) format.style[style[i]] = style[i + 1];
+  return format;
+}
+
+}  // namespace sig

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include "elements/core/handles.h"
+#include "kernels/base/format.h"
+
+namespace sig {
+
+// The template of every pad that takes or gives rows.
+constexpr const char* kSignalCaps =
+    "application/x-signal, type=(string){u8,i8,u16,i16,i32,f32,f64,cu8,ci8,ci16,cf32,cf64}, "
+    "columns=(int)[1,16777216], timing=(string){none,regular,stamped}";
+
+Owned<GstCaps> to_caps(const Format& format);
+
+// Throws Error that names the field which is absent or wrong.
+Format from_caps(const GstCaps* caps);
+
+}  // namespace sig

@@ -1,0 +1,87 @@
+#include "elements/core/element.h"
+
+#include <filesystem>
+
+#include "elements/core/handles.h"
+#include "elements/core/log.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+// A path as the user is likely to have typed it.
+std::string describe_uri(const gchar* uri) {
+  if (std::string_view(uri) == "fd://0") return "standard input";
+  const auto path = own(g_filename_from_uri(uri, nullptr, nullptr));
+  if (!path) return uri;
+  const auto relative = std::filesystem::path(path.get()).lexically_relative(own(g_get_current_dir()).get());
+  return relative.empty() || *relative.begin() == ".." ? path.get() : relative.string();
+}
+
+}  // namespace
+
+Settings Element::settings() const {
+  const std::lock_guard lock(settings_mutex_);
+  return settings_;
+}
+
+void Element::set(const std::string& name, Property::Value value) {
+  const std::lock_guard lock(settings_mutex_);
+  settings_.set(name, std::move(value));
+}
+
+void Element::warn(const std::string& text) {
+  if (settings().flag("strict")) throw Error("{} (--strict makes this an error)", text);
+  post(GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, with_source(text));
+}
+
+void Element::summarize(const std::string& text) {
+  log_debug("{}: {}", GST_ELEMENT_NAME(element_), text);
+  const auto valid = own(g_utf8_make_valid(text.c_str(), -1));
+  GstStructure* content = gst_structure_new(kSummaryMessage, "text", G_TYPE_STRING, valid.get(), nullptr);
+  gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), content));
+}
+
+GstPad* Element::add_pad(const char* name) {
+  GstPad* pad = gst_pad_new_from_template(gst_element_get_pad_template(element_, name), name);
+  gst_element_add_pad(element_, pad);
+  return pad;
+}
+
+bool Element::report_flow(GstFlowReturn flow) {
+  if (flow != GST_FLOW_NOT_LINKED && flow >= GST_FLOW_EOS) return false;
+  GST_ELEMENT_FLOW_ERROR(element_, flow);
+  return true;
+}
+
+GstFlowReturn Element::report_exception() noexcept {
+  try {
+    throw;
+  } catch (const Stopped& stopped) {
+    return stopped.flow;
+  } catch (const UsageError& error) {
+    post(GST_MESSAGE_ERROR, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, error.what());
+  } catch (const std::bad_alloc&) {
+    post(GST_MESSAGE_ERROR, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, with_source("out of memory"));
+  } catch (const std::exception& error) {
+    post(GST_MESSAGE_ERROR, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, with_source(error.what()));
+  }
+  return GST_FLOW_ERROR;
+}
+
+std::string Element::with_source(const std::string& text) const {
+  const auto sink = own(gst_element_get_static_pad(element_, "sink"));
+  const auto query = own(gst_query_new_uri());
+  if (!sink || !gst_pad_peer_query(sink.get(), query.get())) return text;
+  gchar* uri = nullptr;
+  gst_query_parse_uri(query.get(), &uri);
+  return uri != nullptr ? describe_uri(own(uri).get()) + ": " + text : text;
+}
+
+void Element::post(GstMessageType type, GQuark domain, int code, const std::string& text) {
+  log_debug("{}: {}", GST_ELEMENT_NAME(element_), text);
+  gst_element_message_full(element_, type, domain, code, g_utf8_make_valid(text.c_str(), -1), nullptr, "", "",
+                           0);
+}
+
+}  // namespace sig

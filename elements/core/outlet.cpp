@@ -1,0 +1,76 @@
+#include "elements/core/outlet.h"
+
+#include <algorithm>
+
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "elements/core/element.h"
+#include "elements/core/log.h"
+
+namespace sig {
+
+void Timeline::stamp(const Format& format, Rows& rows) {
+  if (rows.pts || rows.count == 0 || format.timing == Timing::none) return;
+  if (!zero_) anchor(time_of(format, rows, 0) * format.tick(), 0);
+  const Rational tick_ns = Rational::power_of_ten(format.tick_exp + 9);
+  const auto pts_of = [&, zero = zero_.value_or(0)](int64_t row) {
+    const Int128 pts = (time_of(format, rows, row) * tick_ns).round() - zero;
+    return static_cast<int64_t>(std::clamp<Int128>(pts, 0, G_MAXINT64));
+  };
+  const int64_t first = pts_of(0);
+  rows.pts = first;
+  rows.duration =
+      std::max<int64_t>(pts_of(rows.count - (format.timing == Timing::stamped ? 1 : 0)) - first, 0);
+}
+
+Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {
+  const auto query = own(gst_query_new_allocation(caps, FALSE));
+  GstAllocator* allocator = nullptr;
+  if (gst_pad_peer_query(pad, query.get()) && gst_query_get_n_allocation_params(query.get()) > 0) {
+    gst_query_parse_nth_allocation_param(query.get(), 0, &allocator, nullptr);
+  }
+  return own(allocator);
+}
+
+void Outlet::set_format(const Format& format) {
+  if (format_ == format) return;
+  const auto caps = to_caps(format);
+  log_debug("{}: {} columns of {}", GST_OBJECT_NAME(GST_OBJECT_PARENT(pad_)), format.columns,
+            format.type.name());
+  if (!gst_pad_push_event(pad_, gst_event_new_caps(caps.get()))) {
+    throw Stopped{GST_PAD_IS_FLUSHING(pad_) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED};
+  }
+  format_ = format;
+  allocator_.reset();
+}
+
+Bytes Outlet::allocate(size_t size) {
+  if (gst_pad_check_reconfigure(pad_) || !allocator_) {
+    allocator_ = ask_allocator(pad_, own(gst_pad_get_current_caps(pad_)).get());
+  }
+  return allocate_from(allocator_->get(), size);
+}
+
+void Outlet::push(Rows rows) {
+  if (format_) timeline_.stamp(*format_, rows);
+  auto buffer = to_buffer(rows);
+  if (std::exchange(discont_, false)) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
+  if (rows.pts) position_ = *rows.pts + rows.duration.value_or(0);
+  if (const GstFlowReturn flow = gst_pad_push(pad_, buffer.release()); flow != GST_FLOW_OK)
+    throw Stopped{flow};
+}
+
+std::optional<int64_t> Outlet::position() const {
+  const int64_t position = position_;
+  return position >= 0 ? std::optional(position) : std::nullopt;
+}
+
+void Outlet::reset() {
+  format_.reset();
+  allocator_.reset();
+  timeline_ = {};
+  discont_ = true;
+  position_ = -1;
+}
+
+}  // namespace sig

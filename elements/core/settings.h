@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace sig {
+
+// The one declaration of a setting. The GObject property, the command's flag and help, and the reference
+// page all come from it.
+struct Property {
+  using Value = std::variant<bool, int64_t, double, std::string>;
+
+  std::string name;
+  std::string help;
+  Value initial;
+  std::vector<std::string> choices;  // An enumeration, if not empty.
+  Value least;
+  Value most;
+  bool is_list = false;
+
+  static Property flag(std::string name, std::string help);
+  static Property integer(std::string name, std::string help, int64_t initial, int64_t least, int64_t most);
+  static Property real(std::string name, std::string help, double initial, double least, double most);
+  // Empty while it is not set.
+  static Property text(std::string name, std::string help);
+  // Text with `;` between items: the command joins a repeated flag.
+  static Property list(std::string name, std::string help);
+  // The first choice is the default.
+  static Property choice(std::string name, std::string help, std::vector<std::string> choices);
+  // "auto", or the name of a sample type.
+  static Property sample_type(std::string name, std::string help);
+};
+
+// The values of a set of properties.
+class Settings {
+ public:
+  explicit Settings(std::span<const Property> properties);
+
+  void set(const std::string& name, Property::Value value) { values_.at(name) = std::move(value); }
+  [[nodiscard]] const Property::Value& value(const std::string& name) const { return values_.at(name); }
+
+  [[nodiscard]] bool flag(const std::string& name) const { return std::get<bool>(value(name)); }
+  [[nodiscard]] int64_t integer(const std::string& name) const { return std::get<int64_t>(value(name)); }
+  [[nodiscard]] double real(const std::string& name) const { return std::get<double>(value(name)); }
+  // Also the name of a choice.
+  [[nodiscard]] const std::string& text(const std::string& name) const {
+    return std::get<std::string>(value(name));
+  }
+
+ private:
+  std::map<std::string, Property::Value> values_;
+};
+
+}  // namespace sig

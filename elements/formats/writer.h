@@ -1,0 +1,35 @@
+#pragma once
+
+#include "kernels/base/reporter.h"
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// Where a writer's bytes go. Any call may throw to stop the writer.
+class ByteSink {
+ public:
+  virtual ~ByteSink() = default;
+
+  virtual void write(Bytes bytes) = 0;
+
+  [[nodiscard]] virtual bool can_rewrite() const = 0;
+  // Replaces the first bytes of the output. Nothing is written after it.
+  virtual void rewrite_start(Bytes bytes) = 0;
+};
+
+struct WriteContext {
+  ByteSink& sink;
+  Reporter& reporter;
+};
+
+// Turns rows into the bytes of one file format. It is made when the first format is known.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  // `format` is that of `rows`. Its timing and origin may differ from the first; its columns and type do not.
+  virtual void write(const Format& format, const Rows& rows) = 0;
+  virtual void finish() = 0;
+};
+
+}  // namespace sig

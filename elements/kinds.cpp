@@ -1,0 +1,10 @@
+#include "elements/kinds.h"
+
+namespace sig {
+
+std::vector<ElementKind> element_kinds() {
+  std::vector<ElementKind> kinds;
+  return kinds;
+}
+
+}  // namespace sig

@@ -1,0 +1,25 @@
+subdir('formats')
+
+elements_sources = files(
+  'core/buffer.cpp',
+  'core/caps.cpp',
+  'core/element.cpp',
+  'core/gobject.cpp',
+  'core/log.cpp',
+  'core/outlet.cpp',
+  'core/settings.cpp',
+  'kinds.cpp',
+  'plugin.cpp',
+)
+elements_deps = [kernels_dep, gst_dep, gst_base_dep, dependency('spdlog', include_type: 'system'), formats_deps]
+
+elements_library = static_library('sigelements', elements_sources, formats_sources, dependencies: elements_deps)
+elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)
+
+plugin = shared_module('gstsig',
+  link_whole: elements_library,
+  link_language: 'cpp',
+  dependencies: elements_deps,
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0')
+plugin_dir = meson.current_build_dir()

@@ -1,0 +1,20 @@
+#include "elements/plugin.h"
+
+#include <algorithm>
+
+#include "elements/kinds.h"
+
+namespace {
+
+gboolean init_plugin(GstPlugin* plugin) noexcept {
+  const auto add = [plugin](const sig::ElementKind& kind) { return sig::register_element(plugin, kind); };
+  return std::ranges::all_of(sig::element_kinds(), add) ? TRUE : FALSE;
+}
+
+}  // namespace
+
+#define PACKAGE "gst-sig"
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, sig, "Resampling of streams of sampled rows",
+                  init_plugin, SIG_VERSION, GST_LICENSE_UNKNOWN, PACKAGE, PACKAGE)
+
+void sig::register_static_plugin() { gst_plugin_sig_register(); }

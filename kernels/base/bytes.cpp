@@ -1,0 +1,77 @@
+#include "kernels/base/bytes.h"
+
+#include <algorithm>
+#include <bit>
+#include <new>
+#include <vector>
+
+namespace sig {
+namespace {
+
+constexpr std::align_val_t kAlignment{64};
+
+// Eight sizes for each power of two, so that buffers of nearly equal size share blocks.
+size_t block_size(size_t size) {
+  const size_t grain = std::max<size_t>(std::bit_floor(size) / 8, 256);
+  return std::max<size_t>((size + grain - 1) / grain, 1) * grain;
+}
+
+}  // namespace
+
+Bytes allocate_bytes(size_t size) {
+  // Never destroyed: an application may hold buffers until it exits.
+  static auto* const list = new FreeList([](size_t bytes) { return ::operator new(bytes, kAlignment); },
+                                         [](void* block) { ::operator delete(block, kAlignment); }, 32 << 20);
+  return list->allocate(size);
+}
+
+Bytes FreeList::allocate(size_t size) {
+  const size_t capacity = block_size(size);
+  std::byte* block = nullptr;
+  {
+    const std::lock_guard lock(mutex_);
+    // The block given back last is the likeliest to be in the cache.
+    if (const auto after = idle_.upper_bound(capacity);
+        after != idle_.begin() && std::prev(after)->first == capacity) {
+      block = idle_.extract(std::prev(after)).mapped();
+      idle_bytes_ -= capacity;
+    }
+  }
+  if (block == nullptr) {
+    block = static_cast<std::byte*>(obtain_(capacity));
+    const std::lock_guard lock(mutex_);
+    blocks_[block] = capacity;
+  }
+  return {std::shared_ptr<std::byte>(block, [this, capacity](std::byte* b) { give_back(b, capacity); }),
+          block, size};
+}
+
+bool FreeList::holds(const void* address) const {
+  const auto* byte = static_cast<const std::byte*>(address);
+  const std::lock_guard lock(mutex_);
+  const auto after = blocks_.upper_bound(byte);
+  return after != blocks_.begin() && std::less<>()(byte, std::prev(after)->first + std::prev(after)->second);
+}
+
+void FreeList::give_back(std::byte* block, size_t size) {
+  std::vector<std::byte*> surplus;
+  {
+    const std::lock_guard lock(mutex_);
+    // Older blocks make room, the largest first: the sizes in use now are the ones worth keeping.
+    while (!idle_.empty() && idle_bytes_ + size > most_idle_bytes_) {
+      const auto largest = idle_.extract(std::prev(idle_.end()));
+      idle_bytes_ -= largest.key();
+      surplus.push_back(largest.mapped());
+    }
+    if (size > most_idle_bytes_) {
+      surplus.push_back(block);
+    } else {
+      idle_.emplace(size, block);
+      idle_bytes_ += size;
+    }
+    for (const std::byte* gone : surplus) blocks_.erase(gone);
+  }
+  for (std::byte* gone : surplus) release_(gone);
+}
+
+}  // namespace sig

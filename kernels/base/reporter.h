@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+namespace sig {
+
+// Takes what a job has to tell the user besides its result.
+class Reporter {
+ public:
+  virtual ~Reporter() = default;
+
+  // Something was changed, dropped or assumed. Throws Error when warnings are errors.
+  virtual void warn(const std::string& text) = 0;
+
+  // One phrase of the closing summary, such as "4000 rows in".
+  virtual void summarize(const std::string& text) = 0;
+};
+
+}  // namespace sig

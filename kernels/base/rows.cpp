@@ -1,0 +1,45 @@
+#include "kernels/base/rows.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace sig {
+
+int64_t LineMap::line_of(int64_t row) const {
+  const Run& run = *std::prev(std::ranges::upper_bound(runs_, row, {}, &Run::row));
+  return run.line + (row - run.row);
+}
+
+std::string Rows::describe(int64_t row) const {
+  return lines ? fmt::format("line {}", lines->line_of(row)) : fmt::format("row {}", offset + row + 1);
+}
+
+Rational time_of(const Format& format, const Rows& rows, int64_t row) {
+  if (format.timing == Timing::stamped) return rows.times.as<const int64_t>()[row];
+  return format.origin + (Int128{rows.offset} + row) * format.step();
+}
+
+Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count) {
+  if (count == rows.count) return rows;
+  Rows part;
+  part.count = count;
+  part.offset = rows.offset + first;
+  part.values = rows.values.slice(first * format.row_bytes(), count * format.row_bytes());
+  if (rows.times.size > 0) part.times = rows.times.slice(first * sizeof(int64_t), count * sizeof(int64_t));
+  if (first == 0) part.pts = rows.pts;
+  if (rows.carried) {
+    const int64_t width = format.carried_columns();
+    auto cells = std::make_shared<TextCells>();
+    for (int64_t i = first * width; i < (first + count) * width; ++i) cells->add((*rows.carried)[i]);
+    part.carried = cells;
+  }
+  if (rows.lines) {
+    auto lines = std::make_shared<LineMap>();
+    for (int64_t i = 0; i < count; ++i) lines->add(i, rows.lines->line_of(first + i));
+    part.lines = lines;
+  }
+  return part;
+}
+
+}  // namespace sig

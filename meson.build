@@ -1,0 +1,20 @@
+project('gst-sig', 'cpp',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'])
+
+cpp = meson.get_compiler('cpp')
+# Every fused multiply-add is written out, so that a result does not depend on the loop that made it.
+# GCC 12 gives false -Wrestrict warnings inside std::string (GCC bug 105329).
+add_project_arguments('-ffp-contract=off', '-fvisibility=hidden', '-Wshadow', cpp.get_supported_arguments('-Wno-restrict'),
+  '-DSIG_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+
+root_include = include_directories('.')
+fmt_dep = dependency('fmt', include_type: 'system')
+gst_dep = dependency('gstreamer-1.0', version: '>= 1.20', include_type: 'system')
+gst_base_dep = dependency('gstreamer-base-1.0', include_type: 'system')
+
+subdir('kernels')
+subdir('elements')
+subdir('pipelines')
+subdir('tests')
