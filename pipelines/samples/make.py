@@ -1,0 +1,34 @@
+"""Writes the synthetic samples imu.csv and spectra.csv beside this script."""
+
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+
+
+def imu(rng: np.random.Generator) -> list[str]:
+    """A swaying gyroscope and accelerometer: 1.5 s near 200 Hz, with up to 0.4 ms of jitter."""
+    rows = 301
+    offsets = np.arange(rows) * 5_000_000 + rng.integers(-400_000, 400_000, rows)
+    phases = 2 * np.pi * np.outer(offsets / 1e9, [1.1, 0.7, 2.3, 1.7, 0.9, 3.1]) + np.arange(6)
+    values = np.sin(phases) * [0.8, 0.5, 0.3, 1.5, 1.0, 0.6] + [0, 0, 0, 0, 0, 9.81]
+    values += rng.normal(0, 0.01, values.shape)
+    times = 1_750_000_000 * 10**9 + offsets
+    lines = [f"{time}," + ",".join(f"{v:.4f}" for v in row) for time, row in zip(times, values, strict=True)]
+    return ["time_ns,gyro_x,gyro_y,gyro_z,accel_x,accel_y,accel_z", *lines]
+
+
+def spectra(rng: np.random.Generator) -> list[str]:
+    """Three absorption bands, on wavelengths that are unevenly spaced as a spectrometer's are."""
+    pixels = np.linspace(0, 1, 128)
+    wavelengths = np.round(900 + 800 * (1.1 * pixels - 0.1 * pixels**2), 2)
+    bands = np.exp(-(((wavelengths - np.array([[970], [1200], [1450]])) / np.array([[30], [45], [60]])) ** 2))
+    values = 0.1 + rng.uniform(0.1, 0.9, (12, 3)) @ bands + rng.normal(0, 0.001, (12, 128))
+    lines = [f"leaf-{n:02}," + ",".join(f"{v:.4f}" for v in row) for n, row in enumerate(values, 1)]
+    return ["sample," + ",".join(f"{w:g}" for w in wavelengths), *lines]
+
+
+if __name__ == "__main__":
+    for make in (imu, spectra):
+        (HERE / f"{make.__name__}.csv").write_text("\n".join(make(np.random.default_rng(1))) + "\n")
