@@ -33,11 +33,16 @@ class ByteSource {
   [[nodiscard]] virtual bool is_live() const = 0;
 };
 
+// The size of a buffer of rows that a CPU's cache still holds when the next element works on it.
+constexpr size_t kBufferBytes = 1 << 20;
+
 struct ReadContext {
   ByteSource& source;
   Reporter& reporter;
   Purpose purpose;
   Allocate allocate;  // For Rows::values. Not to be called before Reader::open has returned.
+  // About how many bytes of rows Reader::next should gather when not live. The same rule applies.
+  std::function<size_t()> buffer_bytes = [] { return kBufferBytes; };
 };
 
 // Turns the bytes of one file format into rows. Bad input throws Error with the place and the cause.
