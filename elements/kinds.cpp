@@ -1,9 +1,16 @@
 #include "elements/kinds.h"
 
+#include "elements/formats/encoder.h"
+#include "elements/formats/parser.h"
+
 namespace sig {
 
 std::vector<ElementKind> element_kinds() {
   std::vector<ElementKind> kinds;
+  for (const FileFormat& format : file_formats()) {
+    if (format.make_reader != nullptr) kinds.push_back(parser_kind(format));
+    if (format.make_writer != nullptr) kinds.push_back(encoder_kind(format));
+  }
   return kinds;
 }
 

@@ -27,6 +27,9 @@ struct FileFormat {
 
 const std::vector<FileFormat>& file_formats();
 
+// In lower case, with the dot. Empty if there is none.
+std::string extension_of(const std::string& path);
+
 // By extension, in any letter case. Null if no format has it.
 const FileFormat* file_format_of(const std::string& path);
 

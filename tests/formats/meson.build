@@ -1,0 +1,8 @@
+formats_tests = files(
+  'load_test.cpp',
+)
+
+test('formats',
+  executable('formats_test', formats_tests,
+    dependencies: [elements_dep, gtest_dep, dependency('gtest_main', include_type: 'system')]),
+  protocol: 'gtest')

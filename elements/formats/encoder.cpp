@@ -1,0 +1,194 @@
+// gst-launch-1.0 sigtestsrc num-buffers=10 ! signpyenc ! filesink location=out.npy
+//
+// The format's Writer runs on the chain function.
+
+#include "elements/formats/encoder.h"
+
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+void check_same_columns(const Format& before, const Format& after) {
+  if (after.columns != before.columns || after.type != before.type) {
+    throw Error("the rows change from {} columns of {} to {} columns of {}, which one file cannot hold",
+                before.columns, before.type.name(), after.columns, after.type.name());
+  }
+  const bool renamed = !before.names.empty() && !after.names.empty() && before.names != after.names;
+  if (renamed || after.carried_columns() != before.carried_columns()) {
+    throw Error("the rows change to other columns, which one file cannot hold");
+  }
+}
+
+class Encoder : public Element, private ByteSink {
+ public:
+  Encoder(GstElement* element, const ElementKind& kind, const FileFormat& file_format);
+
+  void stop() override {
+    forget_file();
+    format_.reset();
+  }
+
+ private:
+  static Encoder& of(gpointer element) { return static_cast<Encoder&>(Element::of(element)); }
+
+  void write(Bytes bytes) override;
+  [[nodiscard]] bool can_rewrite() const override;
+  void rewrite_start(Bytes bytes) override {
+    go_to_start();
+    write(std::move(bytes));
+  }
+  void go_to_start();
+
+  // A file that has lost bytes stays broken, so the first failure is the answer until a flush.
+  template <class F>
+  GstFlowReturn unless_failed(F&& body) {
+    if (flow_ == GST_FLOW_OK) flow_ = guarded(std::forward<F>(body));
+    return flow_;
+  }
+  bool sink_event(Owned<GstEvent> event);
+  void set_caps(GstEvent* event);
+  void encode(GstBuffer* buffer);
+  void finish();
+  const Format& open_file();
+  void forget_file();
+
+  const FileFormat& file_format_;
+  GstPad* sink_pad_ = add_pad("sink");
+  GstPad* source_pad_ = add_pad("src");
+  WriteContext context_{*this, *this};
+  std::optional<Format> format_;
+  std::unique_ptr<Writer> writer_;
+  int64_t next_row_ = 0;
+  uint64_t next_byte_ = 0;
+  GstFlowReturn flow_ = GST_FLOW_OK;
+};
+
+Encoder::Encoder(GstElement* element, const ElementKind& kind, const FileFormat& file_format)
+    : Element(element, kind), file_format_(file_format) {
+  const GstPadChainFunction chain = [](GstPad*, GstObject* self, GstBuffer* buffer) {
+    const auto owned = own(buffer);
+    return of(self).unless_failed([&] { of(self).encode(buffer); });
+  };
+  const GstPadEventFunction on_event = [](GstPad*, GstObject* self, GstEvent* event) -> gboolean {
+    return of(self).sink_event(own(event));
+  };
+  gst_pad_set_chain_function(sink_pad_, chain);
+  gst_pad_set_event_function(sink_pad_, on_event);
+  gst_pad_use_fixed_caps(source_pad_);
+}
+
+void Encoder::write(Bytes bytes) {
+  if (bytes.size == 0) return;
+  GstBuffer* buffer = gst_buffer_new();
+  gst_buffer_append_memory(buffer, wrap_bytes(bytes));
+  GST_BUFFER_OFFSET(buffer) = next_byte_;
+  GST_BUFFER_OFFSET_END(buffer) = next_byte_ += bytes.size;
+  if (const GstFlowReturn flow = gst_pad_push(source_pad_, buffer); flow != GST_FLOW_OK) throw Stopped{flow};
+}
+
+bool Encoder::can_rewrite() const {
+  const auto query = own(gst_query_new_seeking(GST_FORMAT_BYTES));
+  gboolean seekable = FALSE;
+  if (gst_pad_peer_query(source_pad_, query.get())) {
+    gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
+  }
+  return seekable != FALSE;
+}
+
+void Encoder::go_to_start() {
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_BYTES);
+  gst_pad_push_event(source_pad_, gst_event_new_segment(&segment));
+  next_byte_ = 0;
+}
+
+bool Encoder::sink_event(Owned<GstEvent> event) {
+  switch (GST_EVENT_TYPE(event.get())) {
+    case GST_EVENT_CAPS:
+      return unless_failed([&] { set_caps(event.get()); }) == GST_FLOW_OK;
+    case GST_EVENT_SEGMENT:
+      // The segment of bytes takes the place of the first, ahead of any tags.
+      if (!writer_) go_to_start();
+      return true;
+    case GST_EVENT_GAP:
+      return true;
+    case GST_EVENT_EOS:
+      if (unless_failed([this] { finish(); }) < GST_FLOW_EOS) return false;
+      break;
+    case GST_EVENT_FLUSH_STOP:
+      forget_file();  // filesink empties its file at a flush.
+      break;
+    default:
+      break;
+  }
+  return gst_pad_event_default(sink_pad_, GST_OBJECT(gst()), event.release());
+}
+
+void Encoder::set_caps(GstEvent* event) {
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(event, &caps);
+  Format format = from_caps(caps);
+  if (writer_ && format_) check_same_columns(*format_, format);
+  if (!format_) {
+    gst_pad_push_event(source_pad_,
+                       gst_event_new_caps(own(gst_pad_get_pad_template_caps(source_pad_)).get()));
+  }
+  format_ = std::move(format);
+}
+
+// Not done at the caps, because a writer may write at once, and no buffer may come before the segment.
+const Format& Encoder::open_file() {
+  if (!format_) throw Error("there are no rows, or no caps that describe them");
+  if (!writer_) writer_ = file_format_.make_writer(settings(), *format_, context_);
+  return *format_;
+}
+
+void Encoder::encode(GstBuffer* buffer) {
+  const Format& format = open_file();
+  const Rows rows = to_rows(format, buffer, next_row_);
+  if (rows.count == 0) return;
+  next_row_ = rows.offset + rows.count;
+  writer_->write(format, rows);
+}
+
+void Encoder::finish() {
+  try {
+    if (format_ && !writer_) go_to_start();  // An empty stream need not have a segment.
+    open_file();
+    writer_->finish();
+    writer_.reset();
+  } catch (const Stopped& stopped) {
+    report_flow(stopped.flow);  // After EOS, no element upstream will.
+    throw;
+  }
+  throw Stopped{GST_FLOW_EOS};  // A finished file takes no more rows.
+}
+
+void Encoder::forget_file() {
+  writer_.reset();
+  next_row_ = 0;
+  next_byte_ = 0;
+  flow_ = GST_FLOW_OK;
+}
+
+}  // namespace
+
+ElementKind encoder_kind(const FileFormat& format) {
+  ElementKind kind;
+  kind.name = "sig" + format.name + "enc";
+  kind.title = "Signal " + format.name + " encoder";
+  kind.klass = "Codec/Encoder";
+  kind.description = "Writes rows as " + format.name + " data";
+  kind.sink_caps = kSignalCaps;
+  kind.source_caps = format.media_type;
+  kind.properties = format.write_properties;
+  kind.make = [&format](GstElement* element, const ElementKind& made) {
+    return std::make_unique<Encoder>(element, made, format);
+  };
+  return kind;
+}
+
+}  // namespace sig

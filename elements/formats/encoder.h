@@ -1,0 +1,11 @@
+#pragma once
+
+#include "elements/core/element.h"
+#include "elements/formats/file_format.h"
+
+namespace sig {
+
+// sigNAMEenc. `format` must outlive its elements.
+ElementKind encoder_kind(const FileFormat& format);
+
+}  // namespace sig

@@ -1,0 +1,93 @@
+#include "elements/formats/load.h"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "elements/formats/file_format.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+[[noreturn]] void fail_with_errno() { throw Error("{}", std::generic_category().message(errno)); }
+
+class FileSource : public ByteSource {
+ public:
+  explicit FileSource(const std::string& path) : file_(std::fopen(path.c_str(), "rbe")) {
+    struct stat status {};
+    if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail_with_errno();
+    if (S_ISREG(status.st_mode)) size_ = status.st_size;
+  }
+
+  size_t read(std::span<std::byte> into) override {
+    const size_t count = std::fread(into.data(), 1, into.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) fail_with_errno();
+    return count;
+  }
+  [[nodiscard]] std::optional<int64_t> size() const override { return size_; }
+  void seek(int64_t position) override {
+    if (fseeko(file_.get(), position, SEEK_SET) != 0) fail_with_errno();
+  }
+  [[nodiscard]] bool is_live() const override { return false; }
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+  std::unique_ptr<std::FILE, Close> file_;
+  std::optional<int64_t> size_;
+};
+
+// Keeps warnings back until the file is read, so that one which throws is not given the path twice.
+struct Warnings : Reporter {
+  void warn(const std::string& text) override { texts.push_back(text); }
+  // The summary is about the stream, not about this file.
+  void summarize(const std::string& /*text*/) override {}
+
+  std::vector<std::string> texts;
+};
+
+const FileFormat& readable_format_of(const std::string& path) {
+  if (const FileFormat* format = file_format_of(path)) return *format;
+  std::string known;
+  for (const FileFormat& format : file_formats()) {
+    for (const std::string& extension : format.extensions) known += " " + extension;
+  }
+  throw UsageError("the extension names no format; use one of{}", known);
+}
+
+Table read_table(const std::string& path, Purpose purpose, Reporter& reporter) {
+  const FileFormat& format = readable_format_of(path);
+  Settings settings(format.read_properties);
+  if (const std::string type = extension_of(path).substr(1); sample_type_named(type))
+    settings.set("type", type);
+
+  FileSource source(path);
+  const ReadContext context{source, reporter, purpose, allocate_bytes};
+  const auto reader = format.make_reader(settings, context);
+  Table table{reader->open(), {}};
+  while (auto rows = reader->next()) table.rows.push_back(std::move(*rows));
+  if (table.rows.empty()) throw Error("there are no rows");
+  return table;
+}
+
+}  // namespace
+
+Table load_table(const std::string& path, Purpose purpose, Reporter& reporter) {
+  Warnings warnings;
+  Table table;
+  try {
+    table = read_table(path, purpose, warnings);
+  } catch (const UsageError& error) {
+    throw UsageError("{}: {}", path, error.what());
+  } catch (const Error& error) {
+    throw Error("{}: {}", path, error.what());
+  }
+  for (const std::string& text : warnings.texts) reporter.warn(fmt::format("{}: {}", path, text));
+  return table;
+}
+
+}  // namespace sig

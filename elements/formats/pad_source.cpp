@@ -1,0 +1,112 @@
+#include "elements/formats/pad_source.h"
+
+#include <algorithm>
+
+#include "elements/core/element.h"
+#include "elements/core/handles.h"
+
+namespace sig {
+namespace {
+
+// Enough for upstream to read the next buffer of rows while this one is worked on.
+constexpr size_t kMostQueuedBytes = 4 << 20;
+constexpr size_t kMostQueuedBuffers = 1024;
+// gst_pad_pull_range counts in 32 bits.
+constexpr size_t kLargestPull = 1 << 30;
+
+}  // namespace
+
+void PadSource::open() {
+  GST_OBJECT_LOCK(pad_);
+  pulls_ = GST_PAD_MODE(pad_) == GST_PAD_MODE_PULL;
+  GST_OBJECT_UNLOCK(pad_);
+  position_ = 0;
+  size_.reset();
+  if (!pulls_) {
+    std::unique_lock lock(mutex_);
+    wait_for_bytes(lock);
+  } else if (gint64 size = -1; gst_pad_peer_query_duration(pad_, GST_FORMAT_BYTES, &size) && size >= 0) {
+    size_ = size;
+  }
+}
+
+size_t PadSource::read(std::span<std::byte> into) {
+  size_t filled = 0;
+  while (filled < into.size()) {
+    const size_t count = pulls_ ? pull(into.subspan(filled)) : take(into.subspan(filled));
+    filled += count;
+    position_ += static_cast<int64_t>(count);
+    if (count == 0 || live_) break;
+  }
+  return filled;
+}
+
+size_t PadSource::pull(std::span<std::byte> into) {
+  const size_t size = std::min(into.size(), kLargestPull);
+  const auto wrapper =
+      own(gst_buffer_new_wrapped_full(GstMemoryFlags{}, into.data(), size, 0, size, nullptr, nullptr));
+  GstBuffer* filled = wrapper.get();
+  const GstFlowReturn flow = gst_pad_pull_range(pad_, position_, size, &filled);
+  if (flow == GST_FLOW_EOS) return 0;
+  if (flow != GST_FLOW_OK) throw Stopped{flow};
+  if (filled == wrapper.get()) return gst_buffer_get_size(filled);
+  // Filters such as identity answer with a buffer of their own.
+  return gst_buffer_extract(own(filled).get(), 0, into.data(), size);
+}
+
+void PadSource::wait_for_bytes(std::unique_lock<std::mutex>& lock) {
+  changed_.wait(lock, [this] { return flow_ != GST_FLOW_OK || ended_ || !queue_.empty(); });
+  if (flow_ != GST_FLOW_OK) throw Stopped{flow_};
+}
+
+size_t PadSource::take(std::span<std::byte> into) {
+  std::unique_lock lock(mutex_);
+  wait_for_bytes(lock);
+  size_t filled = 0;
+  while (filled < into.size() && !queue_.empty()) {
+    Bytes& front = queue_.front();
+    const size_t count = std::min(front.size, into.size() - filled);
+    std::copy_n(front.data, count, into.data() + filled);
+    filled += count;
+    front = front.slice(count, front.size - count);
+    if (front.size == 0) queue_.pop_front();
+  }
+  queued_bytes_ -= filled;
+  changed_.notify_all();
+  return filled;
+}
+
+GstFlowReturn PadSource::add(Bytes bytes) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] {
+    return flow_ != GST_FLOW_OK || (queued_bytes_ < kMostQueuedBytes && queue_.size() < kMostQueuedBuffers);
+  });
+  if (flow_ != GST_FLOW_OK || bytes.size == 0) return flow_;
+  queued_bytes_ += bytes.size;
+  queue_.push_back(std::move(bytes));
+  lock.unlock();
+  changed_.notify_all();
+  return GST_FLOW_OK;
+}
+
+void PadSource::end() {
+  const std::lock_guard lock(mutex_);
+  ended_ = true;
+  changed_.notify_all();
+}
+
+void PadSource::stop(GstFlowReturn flow) {
+  const std::lock_guard lock(mutex_);
+  flow_ = flow;
+  queue_.clear();
+  queued_bytes_ = 0;
+  changed_.notify_all();
+}
+
+void PadSource::restart() {
+  const std::lock_guard lock(mutex_);
+  flow_ = GST_FLOW_OK;
+  ended_ = false;
+}
+
+}  // namespace sig

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "elements/formats/reader.h"
+
+namespace sig {
+
+// The bytes that come in by a sink pad, pulled or pushed. Reading throws Stopped when the pad says to stop.
+class PadSource : public ByteSource {
+ public:
+  explicit PadSource(GstPad* pad) : pad_(pad) {}
+
+  size_t read(std::span<std::byte> into) override;
+  [[nodiscard]] std::optional<int64_t> size() const override { return size_; }
+  void seek(int64_t position) override { position_ = position; }
+  [[nodiscard]] bool is_live() const override { return live_; }
+
+  // For the reading thread, before it reads. Waits until upstream runs, and so can answer queries.
+  void open();
+  void set_live(bool live) { live_ = live; }
+
+  // For the thread that pushes. `add` waits while the queue is full, and returns the flow given to `stop`.
+  GstFlowReturn add(Bytes bytes);
+  void end();
+
+  // For any thread. `stop` wakes both sides, and holds until `restart`.
+  void stop(GstFlowReturn flow);
+  void restart();
+  [[nodiscard]] int64_t position() const { return position_; }
+
+ private:
+  // Both return 0 only at the end.
+  size_t pull(std::span<std::byte> into);
+  size_t take(std::span<std::byte> into);
+  void wait_for_bytes(std::unique_lock<std::mutex>& lock);
+
+  GstPad* pad_;
+  bool pulls_ = false;
+  bool live_ = false;
+  std::optional<int64_t> size_;
+  std::atomic<int64_t> position_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Bytes> queue_;
+  size_t queued_bytes_ = 0;
+  bool ended_ = false;
+  GstFlowReturn flow_ = GST_FLOW_FLUSHING;
+};
+
+}  // namespace sig

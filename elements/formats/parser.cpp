@@ -1,0 +1,344 @@
+// gst-launch-1.0 filesrc location=in.npy ! signpyparse input-rate=100 ! sigresample rate=30 ! fakesink
+//
+// The format's Reader runs on the source pad's task, and blocks on the bytes of the sink pad.
+
+#include "elements/formats/parser.h"
+
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "elements/core/outlet.h"
+#include "elements/core/purpose.h"
+#include "elements/formats/extent.h"
+#include "elements/formats/live.h"
+#include "elements/formats/pad_source.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+// Copies to a GPU come within 6% of their peak at this size.
+constexpr size_t kGpuBufferBytes = 4 << 20;
+
+class Parser : public Element {
+ public:
+  Parser(GstElement* element, const ElementKind& kind, const FileFormat& file_format);
+
+  void check() override {
+    if (file_format_.check_read != nullptr) file_format_.check_read(settings());
+  }
+  void stop() override { forget_stream(); }
+
+ private:
+  // All that belongs to one pass over the input. The task owns it while it runs.
+  struct Stream {
+    std::unique_ptr<Reader> reader;
+    Format format;
+    size_t buffer_bytes = 0;
+    GstSegment segment{};
+    bool segment_is_sent = false;
+    guint32 seek_seqnum = GST_SEQNUM_INVALID;
+    std::optional<int64_t> end_row;  // Where the last seek stops.
+    bool may_end = false;            // There were rows, or a seek.
+  };
+
+  static Parser& of(gpointer element) { return static_cast<Parser&>(Element::of(element)); }
+
+  bool activate_sink();
+  void start_task();
+  void stop_task();
+  void forget_stream();
+
+  void run_task();
+  void open();
+  void push_next();
+  void push_own_event(GstEvent* event);
+
+  bool sink_event(Owned<GstEvent> event);
+  bool seek(GstEvent* event);
+  bool source_query(GstQuery* query);
+  [[nodiscard]] Extent extent() const {
+    const std::lock_guard lock(extent_mutex_);
+    return extent_;
+  }
+
+  const FileFormat& file_format_;
+  GstPad* sink_pad_ = add_pad("sink");
+  GstPad* source_pad_ = add_pad("src");
+  PadSource source_{sink_pad_};
+  Outlet outlet_{source_pad_};
+  ReadContext context_{source_, *this, Purpose::table, [this](size_t size) { return outlet_.allocate(size); },
+                       [this] { return stream_.buffer_bytes; }};
+  Stream stream_;
+  std::atomic<int64_t> next_row_ = 0;
+
+  mutable std::mutex extent_mutex_;
+  Extent extent_;
+
+  // Keeps a seek or a flush from starting the task of a pad that is shutting down.
+  std::recursive_mutex task_mutex_;
+  bool active_ = false;
+};
+
+Parser::Parser(GstElement* element, const ElementKind& kind, const FileFormat& file_format)
+    : Element(element, kind), file_format_(file_format) {
+  const GstPadActivateFunction activate = [](GstPad*, GstObject* self) -> gboolean {
+    return of(self).activate_sink();
+  };
+  const GstPadActivateModeFunction set_mode = [](GstPad* pad, GstObject* self, GstPadMode, gboolean active) {
+    if (!active) of(self).stop_task();
+    if (active && GST_PAD_IS_SINK(pad)) of(self).start_task();
+    return gboolean{TRUE};
+  };
+  const GstPadChainFunction chain = [](GstPad*, GstObject* self, GstBuffer* buffer) {
+    GstFlowReturn flow = GST_FLOW_ERROR;
+    of(self).guarded([&] { flow = of(self).source_.add(map_bytes(own(buffer))); });
+    return flow;
+  };
+  const GstPadEventFunction on_event = [](GstPad* pad, GstObject* self, GstEvent* event) -> gboolean {
+    if (GST_PAD_IS_SINK(pad)) return of(self).sink_event(own(event));
+    if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK) return gst_pad_event_default(pad, self, event);
+    bool done = false;
+    of(self).guarded([&] { done = of(self).seek(own(event).get()); });
+    return done;
+  };
+  const GstPadQueryFunction on_query = [](GstPad* pad, GstObject* self, GstQuery* query) -> gboolean {
+    if (GST_PAD_IS_SINK(pad))
+      return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, self, query);
+    bool answered = false;
+    of(self).guarded([&] { answered = of(self).source_query(query); });
+    return answered;
+  };
+  gst_pad_set_activate_function(sink_pad_, activate);
+  gst_pad_set_chain_function(sink_pad_, chain);
+  for (GstPad* pad : {sink_pad_, source_pad_}) {
+    gst_pad_set_activatemode_function(pad, set_mode);
+    gst_pad_set_event_function(pad, on_event);
+    gst_pad_set_query_function(pad, on_query);
+  }
+  gst_pad_use_fixed_caps(source_pad_);
+}
+
+bool Parser::activate_sink() {
+  const auto query = own(gst_query_new_scheduling());
+  const bool can_pull =
+      gst_pad_peer_query(sink_pad_, query.get()) &&
+      gst_query_has_scheduling_mode_with_flags(query.get(), GST_PAD_MODE_PULL, GST_SCHEDULING_FLAG_SEEKABLE);
+  return gst_pad_activate_mode(sink_pad_, can_pull ? GST_PAD_MODE_PULL : GST_PAD_MODE_PUSH, TRUE);
+}
+
+void Parser::start_task() {
+  const std::lock_guard lock(task_mutex_);
+  active_ = true;
+  source_.restart();
+  gst_pad_start_task(
+      source_pad_, [](gpointer self) { static_cast<Parser*>(self)->run_task(); }, this, nullptr);
+}
+
+void Parser::stop_task() {
+  const std::lock_guard lock(task_mutex_);
+  active_ = false;
+  source_.stop(GST_FLOW_FLUSHING);
+  gst_pad_stop_task(source_pad_);
+}
+
+void Parser::forget_stream() {
+  stream_ = {};
+  outlet_.reset();
+  next_row_ = 0;
+  const std::lock_guard lock(extent_mutex_);
+  extent_ = {};
+}
+
+void Parser::run_task() {
+  const GstFlowReturn flow = guarded([this] {
+    try {
+      if (!stream_.reader) open();
+      push_next();
+    } catch (const Stopped& stopped) {
+      report_flow(stopped.flow);
+      throw;
+    }
+  });
+  if (flow == GST_FLOW_OK) return;
+  source_.stop(flow);
+  gst_pad_pause_task(source_pad_);
+  // No EOS follows an error: an encoder would finish its file, and part of a result would pass for the whole.
+  if (flow == GST_FLOW_EOS) push_own_event(gst_event_new_eos());
+}
+
+void Parser::open() {
+  source_.open();
+  const Settings chosen = settings();
+  const bool live =
+      chosen.text("live") == "auto" ? upstream_is_live(sink_pad_) : chosen.text("live") == "yes";
+  source_.set_live(live);
+  if (live) summarize("live");
+
+  GstEvent* start =
+      gst_event_new_stream_start(own(gst_pad_create_stream_id(source_pad_, gst(), nullptr)).get());
+  gst_event_set_group_id(start, gst_util_group_id_next());
+  push_own_event(start);
+
+  context_.purpose = ask_purpose(source_pad_);
+  auto reader = file_format_.make_reader(chosen, context_);
+  Format format = reader->open();
+  if (live) format.style["live"] = "yes";
+  const bool regular = format.timing == Timing::regular;
+  if (regular) outlet_.timeline().anchor(format.origin * format.tick(), 0);
+  gst_segment_init(&stream_.segment, GST_FORMAT_TIME);
+
+  const std::lock_guard lock(extent_mutex_);
+  extent_ = {reader->length(), regular ? std::optional(format.rate) : std::nullopt,
+             source_.size().has_value()};
+  stream_.reader = std::move(reader);
+  stream_.format = std::move(format);
+}
+
+void Parser::push_next() {
+  if (!stream_.segment_is_sent) {
+    outlet_.set_format(stream_.format);
+    push_own_event(gst_event_new_segment(&stream_.segment));
+    stream_.segment_is_sent = true;
+    const bool to_gpu =
+        ask_allocator(source_pad_, own(gst_pad_get_current_caps(source_pad_)).get()) != nullptr;
+    stream_.buffer_bytes = to_gpu ? kGpuBufferBytes : kBufferBytes;
+  }
+  const int64_t end_row = stream_.end_row.value_or(G_MAXINT64);
+  std::optional<Rows> rows = next_row_ < end_row ? stream_.reader->next() : std::nullopt;
+  if (!rows && !stream_.may_end) throw Error("there are no rows");
+  if (!rows) throw Stopped{GST_FLOW_EOS};
+  stream_.may_end = true;
+  if (rows->offset + rows->count > end_row) rows = slice(stream_.format, *rows, 0, end_row - rows->offset);
+  next_row_ = rows->offset + rows->count;
+  outlet_.push(std::move(*rows));
+}
+
+// A refusal needs no answer here: the next buffer meets it as a flow.
+void Parser::push_own_event(GstEvent* event) {
+  if (stream_.seek_seqnum != GST_SEQNUM_INVALID) gst_event_set_seqnum(event, stream_.seek_seqnum);
+  gst_pad_push_event(source_pad_, event);
+}
+
+bool Parser::sink_event(Owned<GstEvent> event) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  if (type == GST_EVENT_EOS) source_.end();
+  const bool flush = type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP;
+  // Caps, segments and tags describe the bytes, and have no place among the rows.
+  if (!flush && GST_EVENT_IS_SERIALIZED(event.get())) return true;
+  if (!flush) return gst_pad_push_event(source_pad_, event.release());
+
+  if (type == GST_EVENT_FLUSH_START) gst_pad_push_event(source_pad_, event.release());
+  source_.stop(GST_FLOW_FLUSHING);
+  const std::lock_guard lock(task_mutex_);
+  gst_pad_pause_task(source_pad_);
+  if (type == GST_EVENT_FLUSH_STOP && active_) {
+    // The reader was stopped at some byte, so what follows can only be read as a new file.
+    forget_stream();
+    gst_pad_push_event(source_pad_, event.release());
+    start_task();
+  }
+  return true;
+}
+
+bool Parser::seek(GstEvent* event) {
+  gdouble speed = 1;
+  GstFormat unit{};
+  GstSeekFlags flags{};
+  GstSeekType start_type{};
+  GstSeekType stop_type{};
+  gint64 start = 0;
+  gint64 stop = 0;
+  gst_event_parse_seek(event, &speed, &unit, &flags, &start_type, &start, &stop_type, &stop);
+  const bool plain_flush = (flags & (GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT)) == GST_SEEK_FLAG_FLUSH;
+  if (unit != GST_FORMAT_TIME || speed <= 0 || !plain_flush) return false;
+
+  const std::lock_guard lock(task_mutex_);
+  const Extent whole = extent();
+  if (!active_ || !whole.can_seek()) return false;
+  // Each sink behind a tee sends the same seek.
+  if (gst_event_get_seqnum(event) == stream_.seek_seqnum) return true;
+  GstSegment segment = stream_.segment;
+  segment.duration = whole.duration(GST_FORMAT_TIME).value_or(0);
+  if (!gst_segment_do_seek(&segment, speed, unit, flags, start_type, start, stop_type, stop, nullptr))
+    return false;
+  // A seek that only moves the stop goes on from where the stream is.
+  if (start_type == GST_SEEK_TYPE_NONE) {
+    segment.start = std::min<guint64>(outlet_.position().value_or(segment.start), segment.stop);
+    segment.time = segment.position = segment.start;
+  }
+  const int64_t first_row = whole.row_at(segment.start);
+  const int64_t end_row = whole.row_at(segment.stop);
+
+  GstEvent* flush = gst_event_new_flush_start();
+  gst_event_set_seqnum(flush, gst_event_get_seqnum(event));
+  gst_pad_push_event(source_pad_, flush);
+  gst_pad_pause_task(source_pad_);
+
+  stream_.seek_seqnum = gst_event_get_seqnum(event);
+  push_own_event(gst_event_new_flush_stop(TRUE));
+  stream_.segment = segment;
+  stream_.segment_is_sent = false;
+  stream_.end_row = end_row;
+  stream_.may_end = true;
+  stream_.reader->seek(first_row);
+  next_row_ = first_row;
+  outlet_.mark_discont();
+  start_task();
+  return true;
+}
+
+bool Parser::source_query(GstQuery* query) {
+  GstFormat unit{};
+  std::optional<int64_t> answer;
+  switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_DURATION:
+      gst_query_parse_duration(query, &unit, nullptr);
+      if (unit == GST_FORMAT_BYTES) return gst_pad_peer_query(sink_pad_, query);
+      answer = extent().duration(unit);
+      if (answer) gst_query_set_duration(query, unit, *answer);
+      return answer.has_value();
+    case GST_QUERY_POSITION:
+      gst_query_parse_position(query, &unit, nullptr);
+      if (unit == GST_FORMAT_BYTES) answer = source_.position();
+      if (unit == GST_FORMAT_DEFAULT) answer = next_row_;
+      if (unit == GST_FORMAT_TIME) answer = outlet_.position();
+      if (answer) gst_query_set_position(query, unit, *answer);
+      return answer.has_value();
+    case GST_QUERY_SEEKING:
+      gst_query_parse_seeking(query, &unit, nullptr, nullptr, nullptr);
+      if (const Extent whole = extent(); unit == GST_FORMAT_TIME && whole.can_seek())
+        answer = whole.duration(unit);
+      gst_query_set_seeking(query, unit, answer.has_value(), answer ? 0 : -1, answer.value_or(-1));
+      return true;
+    case GST_QUERY_SCHEDULING:
+      gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
+      return true;
+    case GST_QUERY_SEGMENT:
+    case GST_QUERY_CONVERT:
+      return false;  // Upstream would answer for its bytes.
+    default:
+      return gst_pad_query_default(source_pad_, GST_OBJECT(gst()), query);
+  }
+}
+
+}  // namespace
+
+ElementKind parser_kind(const FileFormat& format) {
+  ElementKind kind;
+  kind.name = "sig" + format.name + "parse";
+  kind.title = "Signal " + format.name + " parser";
+  kind.klass = "Codec/Parser";
+  kind.description = "Reads rows from " + format.name + " data";
+  kind.sink_caps = "ANY";
+  kind.source_caps = kSignalCaps;
+  kind.properties = format.read_properties;
+  kind.properties.push_back(Property::choice(
+      "live", "Pass each row on as it arrives; auto: for a pipe, terminal, device, socket or live upstream",
+      {"auto", "yes", "no"}));
+  kind.make = [&format](GstElement* element, const ElementKind& made) {
+    return std::make_unique<Parser>(element, made, format);
+  };
+  return kind;
+}
+
+}  // namespace sig

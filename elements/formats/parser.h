@@ -1,0 +1,11 @@
+#pragma once
+
+#include "elements/core/element.h"
+#include "elements/formats/file_format.h"
+
+namespace sig {
+
+// sigNAMEparse. `format` must outlive its elements.
+ElementKind parser_kind(const FileFormat& format);
+
+}  // namespace sig
