@@ -6,6 +6,8 @@
 
 namespace sig {
 
+ElementKind sigtestsrc_kind();
+
 // Every element of the plugin.
 std::vector<ElementKind> element_kinds();
 

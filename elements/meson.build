@@ -10,6 +10,8 @@ elements_sources = files(
   'core/settings.cpp',
   'kinds.cpp',
   'plugin.cpp',
+  'sigtestsrc.cpp',
+  'test_signal.cpp',
 )
 elements_deps = [kernels_dep, gst_dep, gst_base_dep, dependency('spdlog', include_type: 'system'), formats_deps]
 

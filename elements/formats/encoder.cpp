@@ -6,6 +6,7 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/formats/failure.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -116,7 +117,10 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
     case GST_EVENT_GAP:
       return true;
     case GST_EVENT_EOS:
-      if (unless_failed([this] { finish(); }) < GST_FLOW_EOS) return false;
+      unless_failed([this] { finish(); });
+      break;
+    case GST_EVENT_CUSTOM_DOWNSTREAM:
+      if (gst_event_has_name(event.get(), kFailureEvent)) flow_ = GST_FLOW_ERROR;
       break;
     case GST_EVENT_FLUSH_STOP:
       forget_file();  // filesink empties its file at a flush.

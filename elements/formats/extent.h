@@ -2,7 +2,6 @@
 
 #include <gst/gst.h>
 
-#include <algorithm>
 #include <optional>
 
 #include "kernels/base/rational.h"
@@ -18,17 +17,15 @@ struct Extent {
   [[nodiscard]] bool can_seek() const { return source_seeks && rows && rate; }
 
   // In GST_FORMAT_DEFAULT, which counts rows, or GST_FORMAT_TIME.
-  [[nodiscard]] std::optional<int64_t> duration(GstFormat unit) const {
-    if (unit == GST_FORMAT_DEFAULT) return rows;
-    if (unit != GST_FORMAT_TIME || !rows || !rate) return std::nullopt;
-    return to_int64((Int128{*rows} * GST_SECOND / *rate).round());
-  }
+  [[nodiscard]] std::optional<int64_t> duration(GstFormat unit) const;
 
   // The first row whose PTS, which is rounded to the nanosecond, is `time` or later. Needs can_seek().
-  [[nodiscard]] int64_t row_at(GstClockTime time) const {
-    const Int128 row = ((Int128{time} - Rational(1, 2)) * rate.value_or(0) / GST_SECOND).ceil();
-    return static_cast<int64_t>(std::clamp<Int128>(row, 0, rows.value_or(0)));
-  }
+  [[nodiscard]] int64_t row_at(GstClockTime time) const;
+
+  // What `seek` makes of `segment`, which has played up to `position`. Nothing if it is no flushing, forward
+  // seek in time. Needs can_seek().
+  [[nodiscard]] std::optional<GstSegment> after_seek(GstEvent* seek, GstSegment segment,
+                                                     std::optional<int64_t> position) const;
 };
 
 }  // namespace sig

@@ -4,10 +4,13 @@
 #include <cctype>
 #include <filesystem>
 
+#include "elements/formats/binary/npy.h"
+#include "elements/formats/binary/raw.h"
+
 namespace sig {
 
 const std::vector<FileFormat>& file_formats() {
-  static const std::vector<FileFormat> formats = {};
+  static const std::vector<FileFormat> formats = {npy_format(), raw_format()};
   return formats;
 }
 

@@ -1,5 +1,7 @@
 #include "elements/formats/pad_source.h"
 
+#include <gst/base/gstbasesrc.h>
+
 #include <algorithm>
 
 #include "elements/core/element.h"
@@ -14,12 +16,20 @@ constexpr size_t kMostQueuedBuffers = 1024;
 // gst_pad_pull_range counts in 32 bits.
 constexpr size_t kLargestPull = 1 << 30;
 
+// Filters such as identity break the rule that a buffer passed to gst_pad_pull_range is the one returned.
+bool peer_fills_buffers(GstPad* pad) {
+  const auto peer = own(gst_pad_get_peer(pad));
+  const auto element = own(peer ? gst_pad_get_parent_element(peer.get()) : nullptr);
+  return element && GST_IS_BASE_SRC(element.get());
+}
+
 }  // namespace
 
 void PadSource::open() {
   GST_OBJECT_LOCK(pad_);
   pulls_ = GST_PAD_MODE(pad_) == GST_PAD_MODE_PULL;
   GST_OBJECT_UNLOCK(pad_);
+  peer_fills_ = peer_fills_buffers(pad_);
   position_ = 0;
   size_.reset();
   if (!pulls_) {
@@ -45,12 +55,11 @@ size_t PadSource::pull(std::span<std::byte> into) {
   const size_t size = std::min(into.size(), kLargestPull);
   const auto wrapper =
       own(gst_buffer_new_wrapped_full(GstMemoryFlags{}, into.data(), size, 0, size, nullptr, nullptr));
-  GstBuffer* filled = wrapper.get();
+  GstBuffer* filled = peer_fills_ ? wrapper.get() : nullptr;
   const GstFlowReturn flow = gst_pad_pull_range(pad_, position_, size, &filled);
   if (flow == GST_FLOW_EOS) return 0;
   if (flow != GST_FLOW_OK) throw Stopped{flow};
   if (filled == wrapper.get()) return gst_buffer_get_size(filled);
-  // Filters such as identity answer with a buffer of their own.
   return gst_buffer_extract(own(filled).get(), 0, into.data(), size);
 }
 

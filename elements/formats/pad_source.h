@@ -42,6 +42,7 @@ class PadSource : public ByteSource {
 
   GstPad* pad_;
   bool pulls_ = false;
+  bool peer_fills_ = false;
   bool live_ = false;
   std::optional<int64_t> size_;
   std::atomic<int64_t> position_ = 0;

@@ -9,6 +9,7 @@
 #include "elements/core/outlet.h"
 #include "elements/core/purpose.h"
 #include "elements/formats/extent.h"
+#include "elements/formats/failure.h"
 #include "elements/formats/live.h"
 #include "elements/formats/pad_source.h"
 #include "kernels/base/error.h"
@@ -162,8 +163,9 @@ void Parser::run_task() {
   if (flow == GST_FLOW_OK) return;
   source_.stop(flow);
   gst_pad_pause_task(source_pad_);
-  // No EOS follows an error: an encoder would finish its file, and part of a result would pass for the whole.
-  if (flow == GST_FLOW_EOS) push_own_event(gst_event_new_eos());
+  if (flow == GST_FLOW_FLUSHING) return;
+  if (flow != GST_FLOW_EOS) push_own_event(new_failure_event());
+  push_own_event(gst_event_new_eos());
 }
 
 void Parser::open() {
@@ -241,33 +243,15 @@ bool Parser::sink_event(Owned<GstEvent> event) {
 }
 
 bool Parser::seek(GstEvent* event) {
-  gdouble speed = 1;
-  GstFormat unit{};
-  GstSeekFlags flags{};
-  GstSeekType start_type{};
-  GstSeekType stop_type{};
-  gint64 start = 0;
-  gint64 stop = 0;
-  gst_event_parse_seek(event, &speed, &unit, &flags, &start_type, &start, &stop_type, &stop);
-  const bool plain_flush = (flags & (GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT)) == GST_SEEK_FLAG_FLUSH;
-  if (unit != GST_FORMAT_TIME || speed <= 0 || !plain_flush) return false;
-
   const std::lock_guard lock(task_mutex_);
   const Extent whole = extent();
   if (!active_ || !whole.can_seek()) return false;
   // Each sink behind a tee sends the same seek.
   if (gst_event_get_seqnum(event) == stream_.seek_seqnum) return true;
-  GstSegment segment = stream_.segment;
-  segment.duration = whole.duration(GST_FORMAT_TIME).value_or(0);
-  if (!gst_segment_do_seek(&segment, speed, unit, flags, start_type, start, stop_type, stop, nullptr))
-    return false;
-  // A seek that only moves the stop goes on from where the stream is.
-  if (start_type == GST_SEEK_TYPE_NONE) {
-    segment.start = std::min<guint64>(outlet_.position().value_or(segment.start), segment.stop);
-    segment.time = segment.position = segment.start;
-  }
-  const int64_t first_row = whole.row_at(segment.start);
-  const int64_t end_row = whole.row_at(segment.stop);
+  const auto segment = whole.after_seek(event, stream_.segment, outlet_.position());
+  if (!segment) return false;
+  const int64_t first_row = whole.row_at(segment->start);
+  const int64_t end_row = whole.row_at(segment->stop);
 
   GstEvent* flush = gst_event_new_flush_start();
   gst_event_set_seqnum(flush, gst_event_get_seqnum(event));
@@ -276,7 +260,7 @@ bool Parser::seek(GstEvent* event) {
 
   stream_.seek_seqnum = gst_event_get_seqnum(event);
   push_own_event(gst_event_new_flush_stop(TRUE));
-  stream_.segment = segment;
+  stream_.segment = *segment;
   stream_.segment_is_sent = false;
   stream_.end_row = end_row;
   stream_.may_end = true;

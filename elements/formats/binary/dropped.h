@@ -1,0 +1,49 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "kernels/base/reporter.h"
+#include "kernels/base/rows.h"
+
+// What a writer owes the user when its format holds nothing but values.
+namespace sig {
+
+// Warns of the columns that are carried as text.
+void warn_of_carried_columns(const Format& format, std::string_view format_name, Reporter& reporter);
+
+// Makes sure that a start and a rate say all that the rows' times did.
+class EvenSpacing {
+ public:
+  // `remedy` ends the error: how this format could keep the times, or what else could.
+  explicit EvenSpacing(std::string remedy) : remedy_(std::move(remedy)) {}
+
+  // Throws Error at the first row that is out of step.
+  void check(const Format& format, const Rows& rows);
+  // Gives the start and the rate, if the rows had times.
+  void summarize(Reporter& reporter) const;
+
+ private:
+  [[nodiscard]] bool follows_on(const Format& format, const Rows& rows) const;
+  [[nodiscard]] bool fits(int64_t stamp);
+  [[noreturn]] void refuse(const Rows& rows, int64_t row) const;
+
+  std::string remedy_;
+  Timing timing_ = Timing::none;
+  int tick_exp_ = 0;
+  Rational rate_;   // Of regular rows.
+  Rational start_;  // In ticks, like all that follows.
+  int64_t count_ = 0;
+
+  Int128 last_ = 0;  // From the start.
+  Int128 first_step_ = 0;
+  Int128 least_step_ = 0;
+  Int128 most_step_ = 0;
+  int64_t resolution_ = 1'000'000'000'000'000'000;  // The largest power of ten that divides every step.
+  // The steps that explain all stamps so far, less the first step so that a double holds them.
+  double low_ = -std::numeric_limits<double>::infinity();
+  double high_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace sig

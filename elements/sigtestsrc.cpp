@@ -1,0 +1,185 @@
+// gst-launch-1.0 sigtestsrc num-buffers=10 columns=6 rate=200 jitter=0.3 ! sigresample rate=100 ! fakesink
+
+#include <gst/base/gstpushsrc.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "elements/kinds.h"
+#include "elements/test_signal.h"
+
+namespace sig {
+namespace {
+
+// It does not depend on downstream, so that num-buffers gives the same rows on every backend.
+int64_t usual_rows_per_buffer(const TestSignal& signal, bool live) {
+  constexpr int64_t kMostBytes = 4 << 20;
+  const Int128 rows = live ? (signal.rate() / 100).floor() : 1024;
+  return static_cast<int64_t>(
+      std::max<Int128>(std::min<Int128>(rows, kMostBytes / signal.format().row_bytes()), 1));
+}
+
+// What the properties said when the element started.
+struct Plan {
+  explicit Plan(const Settings& settings)
+      : signal(settings),
+        live(settings.flag("is-live")),
+        pageable(settings.flag("pageable")),
+        repeat(settings.integer("repeat")),
+        slots(settings.integer("rows-per-buffer")) {
+    if (slots == 0) slots = usual_rows_per_buffer(signal, live);
+  }
+
+  TestSignal signal;
+  bool live;
+  bool pageable;
+  size_t repeat;
+  int64_t slots;  // In each buffer.
+};
+
+class TestSource : public Element {
+ public:
+  TestSource(GstElement* element, const ElementKind& kind) : Element(element, kind) {
+    gst_base_src_set_format(base(), GST_FORMAT_TIME);
+  }
+  static TestSource& of(gpointer element) { return static_cast<TestSource&>(Element::of(element)); }
+
+  void check() override { gst_base_src_set_live(base(), Plan(settings()).live); }
+  void start() override {
+    auto made = std::make_shared<const Plan>(settings());
+    gst_base_src_set_live(base(), made->live);
+    next_slot_ = next_row_ = buffers_ = 0;
+    const std::lock_guard lock(plan_mutex_);
+    plan_ = std::move(made);
+  }
+  void stop() override { filled_.clear(); }
+
+  bool negotiate() {
+    Format format = plan_->signal.format();
+    if (plan_->live) format.style["live"] = "yes";
+    return gst_base_src_set_caps(base(), to_caps(format).get());
+  }
+
+  Owned<GstBuffer> create() {
+    const TestSignal& signal = plan_->signal;
+    Rows rows;
+    for (; rows.count == 0; next_slot_ += plan_->slots) rows = signal.times(next_slot_, plan_->slots);
+    rows.values = values_for(rows).slice(0, rows.count * signal.format().row_bytes());
+    rows.pts = rows.times.size > 0 ? rows.times.as<const int64_t>()[0] - signal.format().origin
+                                   : signal.due(rows.offset);
+    rows.duration = signal.due(next_slot_) - *rows.pts;
+    rows.offset = std::exchange(next_row_, next_row_ + rows.count);
+    return to_buffer(rows);
+  }
+
+  // Returns false for what the base class should answer.
+  bool answer(GstQuery* query) {
+    std::unique_lock lock(plan_mutex_);
+    const std::shared_ptr<const Plan> plan = plan_;
+    lock.unlock();
+    if (!plan) return false;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && plan->live) {
+      // A buffer leaves when its last slot is over. No row is lost by waiting longer.
+      const Int128 wait = (Int128{plan->slots} * GST_SECOND / plan->signal.rate()).ceil();
+      gst_query_set_latency(query, TRUE, to_int64(wait), GST_CLOCK_TIME_NONE);
+      return true;
+    }
+    return GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(*plan, query);
+  }
+
+ private:
+  [[nodiscard]] GstBaseSrc* base() const { return GST_BASE_SRC(gst()); }
+
+  bool answer_duration(const Plan& plan, GstQuery* query) const {
+    GstFormat unit{};
+    gst_query_parse_duration(query, &unit, nullptr);
+    const int64_t rows = base()->num_buffers * plan.slots;
+    if (rows < 0 || plan.signal.loses_rows() || (unit != GST_FORMAT_DEFAULT && unit != GST_FORMAT_TIME))
+      return false;
+    gst_query_set_duration(query, unit, unit == GST_FORMAT_TIME ? plan.signal.due(rows) : rows);
+    return true;
+  }
+
+  Bytes values_for(const Rows& rows) {
+    const size_t number = buffers_++;
+    if (plan_->repeat > 0 && number >= plan_->repeat) return filled_[number % plan_->repeat];
+
+    GstAllocator* proposed = nullptr;
+    if (!plan_->pageable) gst_base_src_get_allocator(base(), &proposed, nullptr);
+    const size_t row_bytes = plan_->signal.format().row_bytes();
+    Bytes values = allocate_from(own(proposed).get(), plan_->slots * row_bytes);
+    plan_->signal.fill(rows, values);
+    if (plan_->repeat > 0) {
+      // A later buffer may lose fewer rows than this one.
+      std::ranges::fill(values.as<std::byte>().subspan(rows.count * row_bytes), std::byte{});
+      filled_.push_back(values);
+    }
+    return values;
+  }
+
+  std::mutex plan_mutex_;  // For queries. The plan does not change while the streaming thread runs.
+  std::shared_ptr<const Plan> plan_;
+  std::vector<Bytes> filled_;
+  int64_t next_slot_ = 0;
+  int64_t next_row_ = 0;
+  int64_t buffers_ = 0;
+};
+
+gboolean on_query(GstBaseSrc* self, GstQuery* query) {
+  bool answered = false;
+  TestSource::of(self).guarded([&] { answered = TestSource::of(self).answer(query); });
+  return answered || GST_BASE_SRC_CLASS(g_type_class_peek(GST_TYPE_PUSH_SRC))->query(self, query);
+}
+
+void init_class(GstElementClass* element_class) {
+  GstBaseSrcClass* base_class = GST_BASE_SRC_CLASS(element_class);
+  base_class->query = on_query;
+  base_class->negotiate = [](GstBaseSrc* self) -> gboolean {
+    bool agreed = false;
+    TestSource::of(self).guarded([&] { agreed = TestSource::of(self).negotiate(); });
+    return agreed;
+  };
+  // Takes the allocator as it is proposed. A pool's buffers have one size and one memory block.
+  base_class->decide_allocation = [](GstBaseSrc*, GstQuery* query) -> gboolean {
+    while (gst_query_get_n_allocation_pools(query) > 0) gst_query_remove_nth_allocation_pool(query, 0);
+    return TRUE;
+  };
+  base_class->get_times = [](GstBaseSrc* self, GstBuffer* buffer, GstClockTime* start, GstClockTime* end) {
+    const GstClockTime complete = GST_BUFFER_PTS(buffer) + GST_BUFFER_DURATION(buffer);
+    *start = *end = gst_base_src_is_live(self) ? complete : GST_CLOCK_TIME_NONE;
+  };
+  GST_PUSH_SRC_CLASS(element_class)->create = [](GstPushSrc* self, GstBuffer** buffer) {
+    return TestSource::of(self).guarded([&] { *buffer = TestSource::of(self).create().release(); });
+  };
+}
+
+}  // namespace
+
+ElementKind sigtestsrc_kind() {
+  ElementKind kind;
+  kind.name = "sigtestsrc";
+  kind.title = "Signal test source";
+  kind.klass = "Source";
+  kind.description = "Makes rows of a test signal: 8 regular columns of f32 at 1000 Hz by default";
+  kind.source_caps = kSignalCaps;
+  kind.properties = TestSignal::properties();
+  kind.properties.insert(
+      kind.properties.end(),
+      {Property::integer("rows-per-buffer", "Lost rows included; 0: 1024, or 10 ms when live, within 4 MiB",
+                         0, 0, INT32_MAX),
+       Property::flag("is-live", "Send each buffer when the clock reaches its end"),
+       Property::integer("repeat",
+                         "Fill this many buffers, then send their values again at new times; 0: off", 0, 0,
+                         INT32_MAX),
+       Property::flag("pageable", "Use ordinary memory, whatever downstream proposes")});
+  kind.make = [](GstElement* element, const ElementKind& made) {
+    return std::make_unique<TestSource>(element, made);
+  };
+  kind.parent = gst_push_src_get_type;
+  kind.init_class = init_class;
+  return kind;
+}
+
+}  // namespace sig
