@@ -6,6 +6,7 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
+#include "kernels/base/error.h"
 
 namespace sig {
 namespace {
@@ -52,15 +53,21 @@ size_t PadSource::read(std::span<std::byte> into) {
 }
 
 size_t PadSource::pull(std::span<std::byte> into) {
-  const size_t size = std::min(into.size(), kLargestPull);
+  const int64_t left = size_.value_or(INT64_MAX) - position_;
+  if (left <= 0) return 0;
+  const size_t size = std::min({into.size(), kLargestPull, static_cast<size_t>(left)});
   const auto wrapper =
       own(gst_buffer_new_wrapped_full(GstMemoryFlags{}, into.data(), size, 0, size, nullptr, nullptr));
-  GstBuffer* filled = peer_fills_ ? wrapper.get() : nullptr;
+  GstBuffer* filled = peer_fills_ && size_ ? wrapper.get() : nullptr;
   const GstFlowReturn flow = gst_pad_pull_range(pad_, position_, size, &filled);
+  if (flow == GST_FLOW_EOS && size_ && !live_) {
+    throw Error("the input stops after {} of the {} bytes that it had at the start", position(), *size_);
+  }
   if (flow == GST_FLOW_EOS) return 0;
   if (flow != GST_FLOW_OK) throw Stopped{flow};
-  if (filled == wrapper.get()) return gst_buffer_get_size(filled);
-  return gst_buffer_extract(own(filled).get(), 0, into.data(), size);
+  if (filled != wrapper.get()) return gst_buffer_extract(own(filled).get(), 0, into.data(), size);
+  // At the end of a file, filesrc fills part of the buffer and leaves its size: only the end offset tells.
+  return std::min<guint64>(gst_buffer_get_size(filled), GST_BUFFER_OFFSET_END(filled) - position());
 }
 
 void PadSource::wait_for_bytes(std::unique_lock<std::mutex>& lock) {

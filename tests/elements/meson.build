@@ -1,0 +1,13 @@
+elements_tests = files(
+  'encoder_test.cpp',
+  'main.cpp',
+  'parser_test.cpp',
+  'sigtestsrc_test.cpp',
+  'support.cpp',
+)
+
+test('elements',
+  executable('elements_test', elements_tests,
+    dependencies: [elements_dep, gtest_dep, dependency('gstreamer-check-1.0', include_type: 'system')]),
+  protocol: 'gtest',
+  timeout: 300)

@@ -1,19 +1,38 @@
-#include "elements/formats/load.h"
+#include "tests/formats/binary_test.h"
 
-#include <gmock/gmock.h>
-
-#include "kernels/base/error.h"
-#include "tests/support.h"
-
-namespace sig::test {
+namespace sig::test::binary {
 namespace {
 
-TEST(Load, RefusesAnUnknownExtension) {
+using testing::StartsWith;
+
+TEST(Load, TakesFormatAndTypeFromTheExtensionInAnyCase) {
+  Scratch scratch;
   Notes notes;
-  EXPECT_THAT(
-      [&] { load_table("grid.doc", Purpose::table, notes); },
-      testing::ThrowsMessage<UsageError>(testing::StartsWith("grid.doc: the extension names no format")));
+  const Table table =
+      load_table(scratch.write("grid.CF32", raw_of<float>({1, 2, 3, 4})), Purpose::table, notes);
+  EXPECT_EQ(table.format, format_of("cf32"));
+  EXPECT_EQ(values_of<float>(table.rows), counting<float>(4, 1));
+}
+
+TEST(Load, ErrorsAndWarningsStartWithThePath) {
+  Scratch scratch;
+  Notes notes;
+  const auto expect_error = [&](const std::string& path, const std::string& cause) {
+    EXPECT_THAT(error_of([&] { load_table(path, Purpose::table, notes); }), StartsWith(path + ": " + cause));
+  };
+  expect_error(scratch.path("grid.doc"), "the extension names no format");
+  expect_error(scratch.path("grid"), "the extension names no format");
+  expect_error(scratch.path("absent.npy"), "No such file");
+  expect_error(scratch.write("empty.f64", ""), "there are no rows");
+  expect_error(scratch.write("grid.raw", "abcd"), "raw input needs a sample type");
+  std::filesystem::create_directory(scratch.path("folder.npy"));
+  expect_error(scratch.path("folder.npy"), "Is a directory");
+
+  const Writing array(".npy", format_of("u8"), {rows_of<uint8_t>({1})});
+  const std::string path = scratch.write("two.npy", array.sink.bytes + array.sink.bytes);
+  load_table(path, Purpose::table, notes);
+  EXPECT_THAT(notes.warnings, StartsWith(path + ": more bytes follow"));
 }
 
 }  // namespace
-}  // namespace sig::test
+}  // namespace sig::test::binary
