@@ -14,7 +14,7 @@ class Encoder : public testing::Test {
   static constexpr const char* kBytes = "application/x-signal,type=u8,columns=2,timing=none";
 
   [[nodiscard]] std::string to_file(const std::string& encoder = "signpyenc") const {
-    return " ! " + encoder + " name=encode ! filesink location=" + scratch.path("out");
+    return " ! " + encoder + " name=encode ! filesink name=out location=" + scratch.path("out");
   }
   [[nodiscard]] std::string written() const { return scratch.read("out"); }
 
@@ -110,12 +110,11 @@ TEST_F(Encoder, StartsANewFileAfterASeekAndAfterReady) {
   Launch launch("filesrc location=" + scratch.write("in", "abcde") + " ! sigrawparse type=u8 input-rate=1" +
                 to_file());
   launch.finish();
-  ASSERT_TRUE(gst_element_seek_simple(launch.element("encode"), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
-                                      3 * GST_SECOND));
-  launch.wait_until(
-      [](const Outcome& got) { return got.summary.find("starts at 3 s") != std::string::npos; });
-  launch.set_state(GST_STATE_NULL);
+  ASSERT_TRUE(
+      gst_element_seek_simple(launch.pipeline(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 3 * GST_SECOND));
+  EXPECT_THAT(launch.finish().summary, HasSubstr("starts at 3 s"));
   EXPECT_THAT(written(), testing::AllOf(HasSubstr("(2, 1)"), testing::EndsWith("\nde")));
+  launch.set_state(GST_STATE_READY);
   launch.finish();
   EXPECT_THAT(written(), testing::AllOf(HasSubstr("(5, 1)"), testing::EndsWith("\nabcde")));
 }
