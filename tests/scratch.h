@@ -22,7 +22,7 @@ class Scratch {
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ + "/" + name; }
 
   // Returns the path.
-  std::string write(const std::string& name, const std::string& content) {
+  std::string write(const std::string& name, const std::string& content) const {
     std::ofstream(path(name), std::ios::binary) << content;
     return path(name);
   }

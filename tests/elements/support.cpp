@@ -70,11 +70,15 @@ Launch::Launch(const std::string& line) {
 }
 
 GstElement* Launch::element(const char* name) const {
-  return own(gst_bin_get_by_name(GST_BIN(pipeline()), name)).get();
+  GstElement* found = gst_bin_get_by_name(GST_BIN(pipeline()), name);
+  if (found != nullptr) gst_object_unref(found);
+  return found;
 }
 
 GstPad* Launch::pad(const char* element_name, const char* pad_name) const {
-  return own(gst_element_get_static_pad(element(element_name), pad_name)).get();
+  GstPad* found = gst_element_get_static_pad(element(element_name), pad_name);
+  if (found != nullptr) gst_object_unref(found);
+  return found;
 }
 
 void Launch::note_message(GstMessage* message) {

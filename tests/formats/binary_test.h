@@ -31,7 +31,7 @@ struct Reading {
   }
 
   // The rest of the rows, whose offsets must count up from `first`.
-  std::vector<Rows> rows(int64_t first = 0) {
+  std::vector<Rows> rows(int64_t first = 0) const {
     std::vector<Rows> buffers;
     while (auto next = reader->next()) {
       EXPECT_EQ(next->offset, first);
@@ -42,7 +42,7 @@ struct Reading {
     return buffers;
   }
   template <class T>
-  std::vector<T> values(int64_t first = 0) {
+  std::vector<T> values(int64_t first = 0) const {
     return values_of<T>(rows(first));
   }
 
