@@ -6,11 +6,12 @@
 
 #include "elements/formats/binary/npy.h"
 #include "elements/formats/binary/raw.h"
+#include "elements/formats/csv/csv.h"
 
 namespace sig {
 
 const std::vector<FileFormat>& file_formats() {
-  static const std::vector<FileFormat> formats = {npy_format(), raw_format()};
+  static const std::vector<FileFormat> formats = {csv_format(), npy_format(), raw_format()};
   return formats;
 }
 

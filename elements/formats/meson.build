@@ -15,3 +15,4 @@ formats_sources = files(
   'parser.cpp',
 )
 formats_deps = []
+subdir('csv')

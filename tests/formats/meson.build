@@ -8,3 +8,5 @@ test('formats',
   executable('formats_test', formats_tests,
     dependencies: [elements_dep, gtest_dep, dependency('gtest_main', include_type: 'system')]),
   protocol: 'gtest')
+
+subdir('csv')

@@ -1,0 +1,348 @@
+#include "elements/formats/csv/block.h"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "elements/formats/csv/names.h"
+#include "kernels/base/error.h"
+
+namespace sig::csv {
+namespace {
+
+using Role = Column::Role;
+using Kind = TimeColumns::Kind;
+
+// A row takes a byte for each cell, so blank lines cost no memory however wide the table is.
+size_t most_rows(const Plan& plan, const Lines& lines) {
+  return std::min<size_t>(lines.count, lines.text.size() / std::max<size_t>(plan.layout.least, 1));
+}
+
+// Reads digits with an optional mark as a count of 10^-scale. Returns null for anything that takes more care.
+const char* parse_plain_time(const char* at, char mark, int scale, int64_t& ticks) {
+  const bool negative = *at == '-';
+  if (negative) ++at;
+  const char* const start = at;
+  uint64_t digits = 0;
+  while (is_digit(*at)) digits = digits * 10 + (*at++ - '0');
+  int64_t count = at - start;
+  if (*at == mark && count > 0) {
+    const char* const fraction = ++at;
+    while (is_digit(*at)) digits = digits * 10 + (*at++ - '0');
+    count += at - fraction;
+    scale -= static_cast<int>(at - fraction);
+  }
+  if (count == 0 || count > 19 || scale < 0 || scale > 18) return nullptr;
+  if (__builtin_mul_overflow(digits, static_cast<int64_t>(power_of_ten(scale)), &ticks)) return nullptr;
+  if (negative) ticks = -ticks;
+  return at;
+}
+
+template <class T>
+class Parser {
+ public:
+  Parser(const Plan& plan, const Lines& lines, Bytes values)
+      : plan_(plan),
+        layout_(plan.layout),
+        first_line_(lines.first),
+        cursor_(lines.text, plan.layout.separator, plan.multiline),
+        scale_(plan.style.unit.exponent - plan.time.tick_exp),
+        counts_rows_(plan.options.input_rate || (plan.time.kind == Kind::instrument && !plan.time.indexed)) {
+    block_.rows.values = std::move(values);
+    row_ = block_.rows.values.template as<T>().data();
+    if (plan.format.timing == Timing::stamped) {
+      block_.rows.times = allocate_bytes(most_rows(plan, lines) * sizeof(int64_t));
+    }
+    if (plan.format.carried_columns() > 0) carried_ = std::make_shared<TextCells>();
+  }
+
+  Block parse() {
+    while (!cursor_.done() && !block_.error) read_row();
+    Rows& rows = block_.rows;
+    rows.values.size = rows.count * plan_.format.row_bytes();
+    if (rows.times.size > 0) rows.times.size = rows.count * sizeof(int64_t);
+    rows.carried = std::move(carried_);
+    rows.lines = std::move(lines_);
+    for (const double missing : plan_.options.missing_numbers) {
+      std::ranges::replace(rows.values.as<T>(), static_cast<T>(missing), kMissing);
+    }
+    return std::move(block_);
+  }
+
+ private:
+  static constexpr T kMissing = std::numeric_limits<T>::quiet_NaN();
+
+  // A cell that was not a plain number. It waits until its row is known to be kept.
+  struct Deferred {
+    size_t column;
+    Cell cell;
+  };
+
+  bool parse_in_place(const Column& column) {
+    if (column.role == Role::time) {
+      const char* stop = parse_plain_time(cursor_.at(), column.marks.decimal, scale_, time_);
+      return has_time_ = stop != nullptr && cursor_.end_cell_at(stop);
+    }
+    T value = 0;
+    const auto [stop, failure] =
+        fast_float::from_chars_advanced(cursor_.at(), cursor_.end(), value,
+                                        fast_float::parse_options(fast_float::general, column.marks.decimal));
+    if (failure != std::errc() || !cursor_.end_cell_at(stop)) return false;
+    row_[column.index] = value;
+    return true;
+  }
+
+  // Returns the number of cells.
+  size_t split_row() {
+    deferred_.clear();
+    has_time_ = false;
+    size_t count = 0;
+    for (const Column& column : plan_.columns) {
+      if (!column.quick || !parse_in_place(column)) deferred_.push_back({count, cursor_.next()});
+      ++count;
+      if (cursor_.row_ended()) return count;
+    }
+    last_filled_ = 0;
+    for (; !cursor_.row_ended(); ++count) {
+      if (!cursor_.next().text.empty()) last_filled_ = count + 1;
+    }
+    return count;
+  }
+
+  void read_row() {
+    line_ = first_line_ + cursor_.lines();
+    cursor_.begin_row();
+    if (!is_digit(*cursor_.at()) && skip_comment()) return;
+    const size_t cells = split_row();
+    const size_t filled = cells > layout_.width ? last_filled_ : 0;
+    if (deferred_.size() == std::min(cells, layout_.width) && filled == 0 && is_no_row(cells)) return;
+
+    block_.has_records = true;
+    if (block_.short_end) {
+      block_.error = block_.short_end;
+      return;
+    }
+    if (cursor_.bad_quote()) return refuse("has a quote that is not closed");
+    if (filled > layout_.most) return refuse(describe_length(layout_, cells));
+    if (cells < layout_.least) {
+      if (plan_.live) return refuse(describe_length(layout_, cells));
+      block_.short_end = {line_, describe_length(layout_, cells)};
+      return;
+    }
+    for (size_t column = cells; column < layout_.width; ++column) deferred_.push_back({column, {}});
+    if (!passes_filters() || !read_time()) return;
+    if (filled > 0) {
+      notice(Notices::ignored_cell,
+             [&] { return fmt::format("cell {} is in no column, and is left out", filled); });
+    }
+    keep_row();
+  }
+
+  bool skip_comment() {
+    const std::string_view mark = layout_.comments ? comment_mark(cursor_.rest(), layout_.separator) : "";
+    if (mark.empty()) return false;
+    if (plan_.columns[0].role == Role::text && !mark.ends_with(' ')) {  // "#7" may be a label.
+      std::vector<Cell> cells;
+      Cursor(cursor_).read_row(cells);
+      if (cells.size() == layout_.width) return false;
+    }
+    cursor_.skip_line();
+    return true;
+  }
+
+  // An empty row, or the header again where files were joined.
+  bool is_no_row(size_t cells) {
+    if (std::ranges::all_of(deferred_, [](const Deferred& d) { return d.cell.text.empty(); })) {
+      // A quoted empty cell is how a row with nothing but missing values is written.
+      if (cells >= layout_.least && deferred_[0].cell.quoted && plan_.format.timing != Timing::stamped)
+        return false;
+      if (counts_rows_ && cells >= layout_.least && empty_line_ == 0) empty_line_ = line_;
+      return true;
+    }
+    return layout_.header_line > 0 && cells >= layout_.least &&
+           std::ranges::all_of(deferred_, [&](const Deferred& d) {
+             const std::string& name = layout_.names[d.column];
+             return d.column == 0 ? d.cell.text.ends_with(name) : d.cell.text == name;  // A BOM may lead it.
+           });
+  }
+
+  void refuse(const std::string& cause) {
+    if (plan_.live) {
+      notice(Notices::garbled, [&] { return "a garbled row is dropped: it " + cause; });
+    } else {
+      block_.error = {line_, cause};
+    }
+  }
+
+  template <class Describe>
+  void notice(Notices::Kind kind, Describe describe) {
+    block_.notices.add(kind, line_, describe);
+  }
+
+  [[nodiscard]] const Cell& deferred(size_t column) const {
+    return std::ranges::lower_bound(deferred_, column, {}, &Deferred::column)->cell;
+  }
+
+  [[nodiscard]] bool passes_filters() const {
+    return std::ranges::all_of(plan_.filters, [&](const Filter& f) { return f.passes(deferred(f.column)); });
+  }
+
+  std::optional<Number> number_in(size_t column, std::string_view cell) {
+    const Marks marks = plan_.columns[column].marks;
+    auto number = read_number(cell, marks);
+    const bool is_decimal = marks.other == Marks::Other::likely_decimal;
+    if (number && number->doubtful != 0 && number->doubtful != marks.decimal &&
+        (is_decimal || marks.other == Marks::Other::likely_thousands)) {
+      notice(Notices::doubtful_mark, [&] {
+        return fmt::format("{} in {} is read as {}, taking its mark for a {} mark; --decimal settles it",
+                           shown(cell), describe_column(layout_.names, column), number->text,
+                           is_decimal ? "decimal" : "thousands");
+      });
+    }
+    return number;
+  }
+
+  // Returns whether the row is kept.
+  bool read_time() {
+    const TimePlan& time = plan_.time;
+    if (has_time_ || time.kind == Kind::none || counts_rows_) return true;
+    std::array<std::string_view, 3> cells;
+    for (size_t i = 0; i < time.columns.size(); ++i) cells.at(i) = deferred(time.columns[i]).text;
+    if (time.kind == Kind::date) return read_date_in(std::span(cells).first(time.columns.size()));
+    const auto number = number_in(time.columns[0], cells[0]);
+    auto decimal = number ? decimal_of(*number) : std::nullopt;
+    if (!decimal) return drop_untimed(cells[0]);
+    decimal->digits *= plan_.style.unit.factor;
+    return set_time(decimal->scaled(time.indexed ? 0 : scale_), cells[0]);
+  }
+
+  bool read_date_in(std::span<const std::string_view> cells) {
+    const Style& style = plan_.style;
+    const auto date = read_date(cells, style.order, style.time_format);
+    if (!date || date->has_day != style.has_day) return drop_untimed(cells.back());
+    if (!date->exists() || (date->needs_order && style.order == DateOrder::unknown)) {
+      refuse(fmt::format("has the date {}, which {}{}", shown(cells[0]),
+                         date->exists() ? "could have the day or the month first" : "does not exist",
+                         date->needs_order ? "; --date-order gives the order of day and month" : ""));
+      return false;
+    }
+    if (!set_time(Decimal{date->ticks(plan_.time.tick_exp)}.scaled(0), cells[0])) return false;
+    if (!style.zone.empty()) {
+      block_.is_local.push_back(!date->offset);
+    } else if (date->offset.value_or(0) != 0 ? !style.has_offset : !date->offset && style.has_offset) {
+      notice(Notices::no_offset, [] {
+        return "only some dates have an offset, and the others are taken as UTC; --timezone gives their zone";
+      });
+    }
+    if (block_.rows.count == 0) block_.first_offset = date->offset;
+    block_.last_offset = date->offset;
+    return true;
+  }
+
+  bool set_time(std::optional<int64_t> ticks, std::string_view cell) {
+    if (!ticks)
+      refuse(fmt::format("has the time {}, which is too far from those of the first rows", shown(cell)));
+    time_ = ticks.value_or(0);
+    return ticks.has_value();
+  }
+
+  bool drop_untimed(std::string_view cell) {
+    notice(Notices::no_time, [&] {
+      return cell.empty() ? "a row with no time is dropped"
+                          : fmt::format("{} is not a time, and its row is dropped", shown(cell));
+    });
+    return false;
+  }
+
+  T value_in(size_t column, std::string_view cell) {
+    if (cell.empty()) return kMissing;
+    if (const auto number = number_in(column, cell)) return value_of<T>(*number);
+    if (!means_missing(cell) && std::ranges::count(plan_.options.missing_words, trimmed(cell)) == 0) {
+      notice(Notices::stray_word, [&] {
+        return fmt::format("{} in {} is no number, and is taken as missing; --missing names such values",
+                           shown(cell), describe_column(layout_.names, column));
+      });
+    }
+    return kMissing;
+  }
+
+  void keep_row() {
+    for (const auto& [place, cell] : deferred_) {
+      const Column& column = plan_.columns[place];
+      if (column.role == Role::number) {
+        row_[column.index] = value_in(place, cell.text);
+      } else if (column.role == Role::text) {
+        carried_->add(cell.quoted && cell.text.find('"') != std::string_view::npos ? cell.unquoted()
+                                                                                   : cell.text);
+      }
+    }
+    if (empty_line_ != 0) {
+      block_.notices.add(Notices::empty_row, std::exchange(empty_line_, 0), [] {
+        return "an empty row is skipped, and takes up no time; a missing value can be written as NaN";
+      });
+    }
+    Rows& rows = block_.rows;
+    if (rows.times.size > 0) rows.times.as<int64_t>()[rows.count] = time_;
+    lines_->add(rows.count++, line_);
+    row_ += plan_.format.columns;
+  }
+
+  const Plan& plan_;
+  const Layout& layout_;
+  int64_t first_line_;
+  Cursor cursor_;
+  int scale_;         // A numeric time's unit is 10^scale_ ticks.
+  bool counts_rows_;  // A row's time comes from its number.
+  Block block_;
+  std::shared_ptr<TextCells> carried_;
+  std::shared_ptr<LineMap> lines_ = std::make_shared<LineMap>();
+  int64_t empty_line_ = 0;
+
+  // Of the row in hand.
+  T* row_ = nullptr;
+  int64_t line_ = 0;
+  int64_t time_ = 0;
+  bool has_time_ = false;
+  size_t last_filled_ = 0;  // Among the cells past the table's width, counted from 1.
+  std::vector<Deferred> deferred_;
+};
+
+}  // namespace
+
+void Notices::add(const Notices& others) {
+  for (size_t kind = 0; kind < kinds; ++kind) {
+    const Tally& other = others.tallies_.at(kind);
+    if (other.count == 0) continue;
+    add(static_cast<Kind>(kind), other.line, [&] { return other.text; });
+    tallies_.at(kind).count += other.count - 1;
+  }
+}
+
+void Notices::report(Reporter& reporter) const {
+  for (const Tally& tally : tallies_) {
+    if (tally.count == 0) continue;
+    const std::string more = tally.count > 1 ? fmt::format(" (the first of {})", tally.count) : "";
+    reporter.warn(fmt::format("line {}{}: {}", tally.line, more, tally.text));
+  }
+}
+
+// One row more, because a row is written before its length is known.
+size_t most_value_bytes(const Plan& plan, const Lines& lines) {
+  return std::min<size_t>(most_rows(plan, lines) + 1, lines.count) * plan.format.row_bytes();
+}
+
+Block parse_block(const Plan& plan, const Lines& lines, Bytes values) {
+  if (plan.format.type.scalar == Scalar::f32) return Parser<float>(plan, lines, std::move(values)).parse();
+  return Parser<double>(plan, lines, std::move(values)).parse();
+}
+
+std::string describe_length(const Layout& layout, size_t cells) {
+  return fmt::format("has {} cell{}, but {} {}", cells, cells == 1 ? "" : "s",
+                     layout.header_line > 0 ? fmt::format("the header (line {}) has", layout.header_line)
+                                            : "the other rows have",
+                     layout.width);
+}
+
+}  // namespace sig::csv

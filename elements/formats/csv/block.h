@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+
+#include "elements/formats/csv/line_source.h"
+#include "elements/formats/csv/plan.h"
+
+// Parsing one block of lines. Blocks do not depend on one another, so they can run on all cores.
+namespace sig::csv {
+
+// The warnings that may come for any row. Each is given once, with its first line and a count.
+class Notices {
+ public:
+  enum Kind : uint8_t {
+    stray_word,
+    doubtful_mark,
+    no_time,
+    no_offset,
+    garbled,
+    ignored_cell,
+    empty_row,
+    kinds
+  };
+
+  // `describe` runs only for the earliest line.
+  template <class Describe>
+  void add(Kind kind, int64_t line, Describe describe) {
+    Tally& tally = tallies_.at(kind);
+    if (tally.count++ == 0 || line < tally.line) tally = {tally.count, line, describe()};
+  }
+  void add(const Notices& others);
+  void report(Reporter& reporter) const;
+
+ private:
+  struct Tally {
+    int64_t count = 0;
+    int64_t line = 0;
+    std::string text;
+  };
+  std::array<Tally, kinds> tallies_;
+};
+
+struct Fault {
+  int64_t line = 0;
+  std::string cause;
+};
+
+struct Block {
+  Rows rows;
+  std::vector<bool> is_local;  // With --timezone: whether each time still lacks its offset.
+  std::optional<int> first_offset;
+  std::optional<int> last_offset;
+  bool has_records = false;        // Whether kept as rows or not.
+  std::optional<Fault> error;      // Parsing stopped here.
+  std::optional<Fault> short_end;  // Its last record has too few cells, which only the file's last may.
+  Notices notices;
+};
+
+// Bytes enough for the values of `lines`.
+size_t most_value_bytes(const Plan& plan, const Lines& lines);
+
+Block parse_block(const Plan& plan, const Lines& lines, Bytes values);
+
+// "has 2 cells, but the header (line 1) has 3".
+std::string describe_length(const Layout& layout, size_t cells);
+
+}  // namespace sig::csv

@@ -1,0 +1,152 @@
+#include "elements/formats/csv/cells.h"
+
+#include <algorithm>
+
+namespace sig::csv {
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_padding(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_padding(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::string shown(std::string_view text) {
+  size_t size = std::min<size_t>(text.size(), 60);
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+  std::string part(text.substr(0, size));
+  std::ranges::replace_if(
+      part, [](unsigned char c) { return c < ' '; }, ' ');
+  return "'" + part + (size < text.size() ? "...'" : "'");
+}
+
+int64_t count_lines(std::string_view text) {
+  if (text.empty()) return 0;
+  int64_t lines = is_line_end(text.back()) ? 1 : 0;
+  // Counting in bytes lets the compiler use full vectors.
+  constexpr size_t kRun = 240;
+  for (size_t first = 0; first + 1 < text.size(); first += kRun) {
+    const size_t last = std::min(first + kRun, text.size() - 1);
+    uint8_t count = 0;
+    for (size_t i = first; i < last; ++i) {
+      count += static_cast<uint8_t>(text[i] == '\n') |
+               (static_cast<uint8_t>(text[i] == '\r') & static_cast<uint8_t>(text[i + 1] != '\n'));
+    }
+    lines += count;
+  }
+  return lines;
+}
+
+std::string_view comment_mark(std::string_view line, char separator) {
+  if (line.empty() || line[0] == separator) return {};
+  if (line[0] != '#' && line[0] != '%' && line[0] != ';' && !line.starts_with("//")) return {};
+  for (const std::string_view error : {"#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"}) {
+    if (line.starts_with(error)) return {};
+  }
+  return line.substr(0, line.find_first_not_of(' ', line.find_first_not_of(line[0])));
+}
+
+std::string Cell::unquoted() const {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    plain += text[i];
+    if (quoted && text[i] == '"' && i + 1 < text.size() && text[i + 1] == '"') ++i;
+  }
+  return plain;
+}
+
+bool Cursor::end_padded_cell_at(const char* stop) {
+  const char* after = stop;
+  while (pads(*after)) ++after;
+  if (is_line_end(*after)) {
+    at_ = after + (*after == '\r' && after + 1 != end_ && after[1] == '\n' ? 2 : 1);
+    ++lines_;
+    row_ended_ = true;
+    return true;
+  }
+  if (separator_ == kSpaces ? after == stop : *after != separator_) return false;
+  at_ = separator_ == kSpaces ? after : after + 1;
+  skip_padding();
+  return true;
+}
+
+bool Cursor::read_quoted(Cell& cell) {
+  bool spans_lines = false;
+  const char* close = at_ + 1;
+  for (; close != end_; ++close) {
+    if (is_line_end(*close)) {
+      spans_lines = true;
+      if (!multiline_) break;
+    } else if (*close == '"') {
+      if (close[1] != '"') break;
+      ++close;
+    }
+  }
+  const std::string_view text(at_ + 1, close);
+  if (close != end_ && *close == '"' && end_cell_at(close + 1)) {
+    if (spans_lines) lines_ += count_lines(text);
+    cell = {text, true};
+    return true;
+  }
+  // Text such as `"a" or "b"` is taken as it stands.
+  bad_quote_ = bad_quote_ || spans_lines;
+  open_quote_ = open_quote_ || close == end_;
+  return false;
+}
+
+Cell Cursor::next() {
+  if (Cell cell; *at_ == '"' && read_quoted(cell)) return cell;
+  const char* const start = at_;
+  const char* stop = at_;
+  if (separator_ == kSpaces) {
+    while (!is_padding(*stop) && !is_line_end(*stop)) ++stop;
+  } else {
+    while (*stop != separator_ && !is_line_end(*stop)) ++stop;
+  }
+  end_cell_at(stop);
+  while (stop != start && is_padding(stop[-1])) --stop;
+  return {{start, stop}, false};
+}
+
+void Cursor::read_row(std::vector<Cell>& cells) {
+  cells.clear();
+  begin_row();
+  while (!row_ended_) cells.push_back(next());
+}
+
+void Cursor::skip_line() { end_padded_cell_at(std::find_if(at_, end_, is_line_end)); }
+
+size_t find_open_row(std::string_view text, char separator) {
+  if (text.find('"') == std::string_view::npos) return std::string_view::npos;
+  for (Cursor cursor(text, separator, true); !cursor.done();) {
+    const size_t start = cursor.at() - text.data();
+    cursor.begin_row();
+    if (!comment_mark(cursor.rest(), separator).empty()) cursor.skip_line();
+    while (!cursor.row_ended()) cursor.next();
+    if (cursor.open_quote()) return start;
+  }
+  return std::string_view::npos;
+}
+
+void append_cell(std::string& line, std::string_view text, char separator, bool starts_line) {
+  const auto is_special = [&](char c) {
+    return c == separator || c == '"' || is_line_end(c) || (separator == kSpaces && is_padding(c));
+  };
+  const bool quoted = text.empty() ? separator == kSpaces
+                                   : std::ranges::any_of(text, is_special) || trimmed(text) != text ||
+                                         (starts_line && !comment_mark(text, separator).empty());
+  if (!quoted) {
+    line += text;
+    return;
+  }
+  line += '"';
+  for (const char c : text) line.append(c == '"' ? 2 : 1, c);
+  line += '"';
+}
+
+}  // namespace sig::csv

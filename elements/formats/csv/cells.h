@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Cutting text into rows and cells. All text here is UTF-8 and ends with a line end.
+namespace sig::csv {
+
+// As a separator: any run of spaces and tabs.
+constexpr char kSpaces = ' ';
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+// Loggers that lose power and fixed-width exports pad with NUL; DOS ends a file with 0x1A.
+constexpr bool is_padding(char c) { return c == ' ' || c == '\t' || c == '\0' || c == '\x1A'; }
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+// For messages: in quotes, on one line and not too long.
+std::string shown(std::string_view text);
+// LF, CRLF and CR each end one line.
+int64_t count_lines(std::string_view text);
+// The comment mark that `line` starts with and the spaces after it, or nothing.
+std::string_view comment_mark(std::string_view line, char separator);
+
+struct Cell {
+  std::string_view text;  // Without padding or outer quotes. Inner quotes are still doubled.
+  bool quoted = false;
+
+  [[nodiscard]] std::string unquoted() const;
+};
+
+// Walks through the cells of one row after another.
+class Cursor {
+ public:
+  // With `multiline`, a quoted cell may hold line ends.
+  Cursor(std::string_view text, char separator, bool multiline)
+      : at_(text.data()), end_(text.data() + text.size()), separator_(separator), multiline_(multiline) {}
+
+  [[nodiscard]] bool done() const { return at_ == end_; }
+  [[nodiscard]] const char* at() const { return at_; }
+  [[nodiscard]] const char* end() const { return end_; }
+  [[nodiscard]] std::string_view rest() const { return {at_, end_}; }
+  // Line ends passed so far.
+  [[nodiscard]] int64_t lines() const { return lines_; }
+
+  // Starts a row, and forgets the last one's quotes.
+  void begin_row() {
+    bad_quote_ = false;
+    open_quote_ = false;
+    row_ended_ = false;
+    skip_padding();
+  }
+  [[nodiscard]] bool row_ended() const { return row_ended_; }
+  // A quote opened a cell of this row and nothing closed it. The cell then runs to the next separator.
+  [[nodiscard]] bool bad_quote() const { return bad_quote_; }
+  // Text that follows could still close it.
+  [[nodiscard]] bool open_quote() const { return open_quote_; }
+
+  Cell next();
+  void read_row(std::vector<Cell>& cells);
+  void skip_line();
+
+  // For callers that parse a cell in place: moves on to the next cell if this one ends at `stop`.
+  bool end_cell_at(const char* stop) {
+    if (*stop == separator_ && separator_ != kSpaces) {
+      at_ = stop + 1;
+      skip_padding();
+      return true;
+    }
+    return end_padded_cell_at(stop);
+  }
+
+ private:
+  [[nodiscard]] bool pads(char c) const {
+    return static_cast<unsigned char>(c) <= ' ' && is_padding(c) && (c != separator_ || c == kSpaces);
+  }
+  void skip_padding() {
+    while (pads(*at_)) ++at_;
+  }
+  bool end_padded_cell_at(const char* stop);
+  bool read_quoted(Cell& cell);
+
+  const char* at_;
+  const char* end_;
+  char separator_;
+  bool multiline_;
+  int64_t lines_ = 0;
+  bool row_ended_ = false;
+  bool bad_quote_ = false;
+  bool open_quote_ = false;
+};
+
+// Where the row starts that `text` leaves inside a quoted cell, or npos.
+size_t find_open_row(std::string_view text, char separator);
+
+// Appends `text` as one cell, in quotes if it needs them.
+void append_cell(std::string& line, std::string_view text, char separator, bool starts_line);
+
+}  // namespace sig::csv

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+namespace sig::csv {
+
+// Runs jobs on all cores, and gives their results back in order.
+template <class Result>
+class Jobs {
+ public:
+  Jobs() = default;
+  Jobs(const Jobs&) = delete;
+  Jobs& operator=(const Jobs&) = delete;
+  ~Jobs() {
+    for (Job& job : jobs_) arena_.execute([&] { job.group.wait(); });
+  }
+
+  // Enough to keep the cores busy, and few enough for flat memory.
+  [[nodiscard]] bool is_full() const {
+    return std::ssize(jobs_) >= std::min(2 * arena_.max_concurrency(), 16);
+  }
+  [[nodiscard]] bool empty() const { return jobs_.empty(); }
+
+  template <class Work>
+  void start(Work work) {
+    Job& job = jobs_.emplace_back();
+    arena_.execute([&] {
+      job.group.run([&job, work = std::move(work)] {
+        try {
+          job.result = work();
+        } catch (...) {
+          job.failure = std::current_exception();
+        }
+      });
+    });
+  }
+
+  // The caller works on jobs while it waits.
+  Result finish_oldest() {
+    Job& job = jobs_.front();
+    arena_.execute([&] { job.group.wait(); });
+    if (job.failure) std::rethrow_exception(job.failure);
+    Result result = std::move(job.result);
+    jobs_.pop_front();
+    return result;
+  }
+
+ private:
+  struct Job {
+    tbb::task_group group;
+    Result result;
+    std::exception_ptr failure;
+  };
+
+  // An arena of its own, so that any thread can wait for the jobs.
+  tbb::task_arena arena_;
+  std::deque<Job> jobs_;
+};
+
+}  // namespace sig::csv

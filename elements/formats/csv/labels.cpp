@@ -1,0 +1,128 @@
+#include "elements/formats/csv/labels.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "elements/formats/csv/cells.h"
+
+namespace sig::csv {
+namespace {
+
+// Each list has a space before and after every word.
+constexpr std::string_view kTimeWords =
+    " time timestamp timestamps times datetime stamp epoch unixtime utc elapsed zeit zeitstempel uhrzeit "
+    "temps "
+    "heure horodatage tiempo hora tempo tijd tid czas время 时间 時間 時刻 시간 ";
+constexpr std::string_view kDateWords = " date datum fecha дата 日期 日付 日時 날짜 ";
+// Times only as a whole name.
+constexpr std::string_view kTimeNames =
+    " t ts when xvalue sec secs second seconds millis milliseconds micros microseconds nanos nanoseconds ";
+constexpr std::string_view kUnits =
+    " % - 1 V mV uV µV kV Volt Volts volt volts A mA uA µA Amp Ampere W mW kW Wh kWh Hz kHz MHz m mm cm km "
+    "um µm "
+    "nm g mg kg N kN Nm Pa hPa kPa MPa bar mbar psi K C F degC degF deg rad rpm dB dBm ppm ppb lux lx Ohm "
+    "ohm uT "
+    "µT mT l L ml mL unit units Unit Units TS RN Avg Smp Tot ";
+
+bool lists(std::string_view list, std::string_view word) {
+  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
+  return list.find(" " + std::string(word) + " ") != std::string_view::npos;
+}
+
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+
+// In lower case: "recvTime_ms" has three.
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words;
+  char last = ' ';
+  const auto in_word = [](char c) { return is_upper(c) || is_lower(c) || is_digit(c) || (c & 0x80) != 0; };
+  for (const char c : name) {
+    if (in_word(c)) {
+      if (!in_word(last) || (is_upper(c) && is_lower(last))) words.emplace_back();
+      words.back() += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+    }
+    last = c;
+  }
+  return words;
+}
+
+}  // namespace
+
+std::optional<TimeUnit> time_unit_named(std::string_view word) {
+  static constexpr auto kSpellings = std::to_array<std::pair<std::string_view, TimeUnit>>({
+      {" s sec secs second seconds sek sekunden ", {"s", 0}},
+      {" ms msec msecs millis millisec millisecond milliseconds ", {"ms", -3}},
+      {" us µs μs usec µsec micros microsec microsecond microseconds ", {"us", -6}},
+      {" ns nsec nanos nanosec nanosecond nanoseconds ", {"ns", -9}},
+      {" ps psec picoseconds ", {"ps", -12}},
+      {" fs femtoseconds ", {"fs", -15}},
+      {" min mins minute minutes minuten ", {"min", 0, 60}},
+      {" h hr hrs hour hours stunden ", {"h", 0, 3'600}},
+      {" d day days tage ", {"d", 0, 86'400}},
+  });
+  const std::vector<std::string> words = words_of(lower_case(word));
+  for (const auto& [spellings, unit] : kSpellings) {
+    if (words.size() == 1 && lists(spellings, words[0])) return unit;
+  }
+  return std::nullopt;
+}
+
+std::optional<TimeUnit> time_unit_in(std::string_view name) {
+  // What is in brackets counts first, and there "mS" is one word.
+  const size_t bracket = name.find_first_of("([");
+  if (bracket != std::string_view::npos) {
+    for (const std::string& word : words_of(lower_case(name.substr(bracket)))) {
+      if (const auto unit = time_unit_named(word)) return unit;
+    }
+  }
+  for (const std::vector<std::string>& words : {words_of(lower_case(name)), words_of(name)}) {
+    for (size_t i = words.size(); i-- > 0;) {
+      const auto unit = time_unit_named(words[i]);
+      const bool says_which = i > 0 && words[i - 1] == "of";  // "time of day"
+      if (unit && !says_which && (unit->factor == 1 || i + 1 == words.size())) return unit;
+    }
+  }
+  return std::nullopt;
+}
+
+Likeness time_likeness(std::string_view name) {
+  const size_t bracket = std::min(name.find_first_of("(["), name.size());
+  std::vector<std::string> words = words_of(name.substr(0, bracket));
+  const bool has_unit = time_unit_in(name).has_value();
+  if (words.size() > 1 && time_unit_named(words.back())) words.pop_back();
+  if (words.size() > 1 && words.back() == "in") words.pop_back();
+  std::string whole;
+  for (const std::string& word : words) whole += word;
+  if (whole == "t" && !has_unit) {  // T is as often a temperature.
+    if (bracket < name.size()) return Likeness::none;
+    if (name.starts_with('T')) return Likeness::partial;
+  }
+  if (lists(kTimeWords, whole) || lists(kDateWords, whole) || lists(kTimeNames, whole))
+    return Likeness::exact;
+  const auto is_time = [](const std::string& word) {
+    return lists(kTimeWords, word) || lists(kDateWords, word) || word.starts_with("timestamp") ||
+           word.ends_with("time") || word.ends_with("zeit");
+  };
+  const bool only_unit = words.size() == 1 && has_unit && whole.size() > 1 && time_unit_named(whole) &&
+                         time_unit_named(whole)->factor == 1;
+  return only_unit || std::ranges::any_of(words, is_time) ? Likeness::partial : Likeness::none;
+}
+
+bool mentions_date(std::string_view name) {
+  return std::ranges::any_of(
+      words_of(name), [](const std::string& word) { return lists(kDateWords, word) || word == "datetime"; });
+}
+
+bool is_unit(std::string_view cell) {
+  if (cell.empty() || cell.size() > 24) return false;
+  if (cell[0] == '[' || cell[0] == '(' || cell.starts_with("°") || cell[0] == '%') return true;
+  const std::string_view first = cell.substr(0, cell.find_first_of("/^*"));
+  const std::string lower = lower_case(cell);
+  return lists(kUnits, first) || time_unit_named(first) || lower.find("yyyy") != std::string::npos ||
+         lower.starts_with("hh:");
+}
+
+}  // namespace sig::csv

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+// What the words in a header say.
+namespace sig::csv {
+
+// factor × 10^exponent seconds.
+struct TimeUnit {
+  std::string_view name = "s";
+  int exponent = 0;
+  int factor = 1;
+};
+
+// "ms", "msec", "[µs]", "minutes".
+std::optional<TimeUnit> time_unit_named(std::string_view word);
+
+// From "t [ns]", "Time (ms)", "t_us" or "timeMs".
+std::optional<TimeUnit> time_unit_in(std::string_view name);
+
+enum class Likeness : uint8_t { none, partial, exact };
+
+// "Time (s)" names a time exactly; "recv_time" partly; "T [°C]" not at all.
+Likeness time_likeness(std::string_view name);
+
+bool mentions_date(std::string_view name);
+
+// Whether a cell looks like one of a row of units.
+bool is_unit(std::string_view cell);
+
+}  // namespace sig::csv

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "elements/formats/csv/instrument.h"
+#include "elements/formats/csv/sample.h"
+#include "elements/formats/reader.h"
+
+namespace sig::csv {
+
+// Where a table's rows start, and what shape they have.
+struct Layout {
+  char separator = ',';
+  bool comments = true;  // Whether a line that starts with a comment mark can be a comment.
+  size_t width = 0;
+  size_t least = 0;  // A row needs this many cells,
+  size_t most = 0;   // and any past this many must be empty.
+
+  int64_t header_line = 0;         // 0 where there is no header.
+  std::string header_mark;         // Of a commented header.
+  std::vector<std::string> names;  // One for each column; empty without a header.
+  std::vector<std::string> units;  // From a row below the header.
+  std::optional<Instrument> instrument;
+
+  size_t start = 0;  // Of the first row, in the text.
+  int64_t start_line = 0;
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] bool fits(const Record& row) const { return row.cells.size() >= least && row.filled <= most; }
+};
+
+// A layout, and the rows that it was found from. They point into the text.
+struct Survey {
+  Sample sample;
+  Layout layout;
+  std::vector<const Record*> rows;  // Those of the right length.
+};
+
+// Nothing if `text` has no row with a number or a date.
+std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options,
+                             Purpose purpose, bool live);
+
+}  // namespace sig::csv

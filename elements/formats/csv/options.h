@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elements/core/settings.h"
+#include "elements/formats/csv/dates.h"
+#include "kernels/base/format.h"
+
+namespace sig::csv {
+
+// One --where.
+struct Condition {
+  std::string column;  // With its escapes.
+  std::string value;
+};
+
+// The reading flags. Whatever is empty or zero is found from the file.
+struct Options {
+  SampleType type;
+  std::optional<Rational> input_rate;
+  std::string time;
+  std::string time_unit;
+  std::string time_format;
+  DateOrder date_order = DateOrder::unknown;
+  std::string timezone;
+  std::vector<double> missing_numbers;
+  std::vector<std::string> missing_words;
+  std::vector<std::string> select;
+  std::vector<Condition> where;
+  char separator = 0;
+  char decimal = 0;
+  int64_t skip = 0;
+  std::optional<bool> header;
+  std::string encoding;
+};
+
+// Throws UsageError.
+Options read_options(const Settings& settings);
+
+}  // namespace sig::csv

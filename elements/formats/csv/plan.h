@@ -1,0 +1,43 @@
+#pragma once
+
+#include "elements/formats/csv/time_plan.h"
+
+namespace sig::csv {
+
+struct Column {
+  enum class Role : uint8_t { unused, number, text, time };
+
+  Role role = Role::unused;
+  // Its usual cell is a plain number that can be parsed where it stands.
+  bool quick = false;
+  Marks marks;
+  uint32_t index = 0;  // Among the columns of its role.
+};
+
+// The rows to keep: those with one of the values in a column.
+struct Filter {
+  size_t column = 0;
+  Marks marks;
+  std::vector<std::string> texts;
+  std::vector<Decimal> numbers;
+
+  [[nodiscard]] bool passes(const Cell& cell) const;
+};
+
+// All that it takes to parse any block of a table's rows.
+struct Plan {
+  Options options;
+  Layout layout;
+  std::vector<Column> columns;
+  std::vector<Filter> filters;
+  TimePlan time;
+  Style style;
+  Format format;
+  bool multiline = false;  // Whether a quoted cell may hold line ends.
+  bool live = false;
+};
+
+Plan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
+               const ReadContext& context);
+
+}  // namespace sig::csv

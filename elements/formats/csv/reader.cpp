@@ -1,0 +1,206 @@
+#include "elements/formats/csv/reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "elements/formats/csv/block.h"
+#include "elements/formats/csv/block_source.h"
+#include "elements/formats/csv/jobs.h"
+#include "elements/formats/csv/labels.h"
+#include "elements/formats/csv/stamper.h"
+#include "kernels/base/error.h"
+
+namespace sig::csv {
+namespace {
+
+// Whether the lines that have arrived are a table, and not settings such as "Rate,100" above one.
+bool is_settled(const Survey& survey) {
+  const size_t rows = survey.rows.size();
+  if (rows == 0) return false;
+  const Record& last = *survey.rows.back();
+  const bool has_header = survey.layout.header_line > 0;
+  const bool names_time = std::ranges::any_of(
+      survey.layout.names, [](const std::string& name) { return time_likeness(name) == Likeness::exact; });
+  const bool looks_like_row =
+      is_value(last.lead()) || last.values > last.words || (names_time && last.values > 1);
+  return looks_like_row ? rows >= (has_header ? 1 : 2) : rows >= 16;
+}
+
+class TableReader : public Reader {
+ public:
+  TableReader(const Settings& settings, const ReadContext& context)
+      : context_(context),
+        options_(read_options(settings)),
+        lines_(context.source, options_.encoding, context.reporter) {}
+
+  Format open() override {
+    settle();
+    stamper_.emplace(plan_);
+    if (plan_.time.newest_first) blocks_->turn_round();
+    // Only the first row tells the offset from UTC, and that the table has a row at all.
+    first_rows_ = next_rows();
+    if (!first_rows_) {
+      notices_.report(context_.reporter);
+      throw Error("{}",
+                  plan_.filters.empty() ? "the table has no rows" : "no row of the table passes --where");
+    }
+    is_open_ = true;
+    Format format = plan_.format;
+    format.utc_offset = stamper_->first_offset();
+    return format;
+  }
+
+  std::optional<Rows> next() override {
+    if (first_rows_) return std::exchange(first_rows_, std::nullopt);
+    std::optional<Rows> rows = next_rows();
+    if (!rows) std::exchange(notices_, {}).report(context_.reporter);
+    return rows;
+  }
+
+ private:
+  // Reads the first MiB, or what has arrived of it, and makes the plan.
+  void settle() {
+    for (int64_t i = 0; i < options_.skip && lines_.take(1); ++i) {
+    }
+    std::vector<Lines> head;
+    size_t size = 0;
+    size_t next_try = 0;
+    for (bool ended = false; !ended;) {
+      const std::optional<Lines> more = lines_.take(size < kBlockBytes ? kBlockBytes - size : kBlockBytes);
+      if (more) head.push_back(*more);
+      size += more ? more->text.size() : 0;
+      ended = !more || lines_.exhausted();
+      if (head.empty()) break;
+      // Long lines must not leave the sample with a header alone.
+      const bool is_full = size + (more ? more->text.size() / more->count : 0) >= kBlockBytes &&
+                           head.back().first + head.back().count - head.front().first >= 3;
+      if (!ended && (size < next_try || !(is_full || context_.source.is_live()))) continue;
+      head = {Lines::join(head)};
+      if (try_to_settle(head[0], ended || is_full)) return;
+      if (size > 16 * kBlockBytes && head[0].count > 16) break;
+      next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
+    }
+    throw Error("{}", head.empty() ? "the table has no rows: there is no text"
+                                   : "the table has no rows of numbers; --separator or --encoding may help");
+  }
+
+  bool try_to_settle(Lines head, bool must) {
+    const std::optional<Survey> found =
+        survey(head.text, head.first, options_, context_.purpose, context_.source.is_live());
+    if (!found || (!must && !is_settled(*found))) return false;
+    const Layout& layout = found->layout;
+    if (found->rows.empty()) {
+      const auto first = std::ranges::find(found->sample.records(), layout.start_line, &Record::line);
+      throw Error("line {} {}; --separator, --decimal or --skip may help", layout.start_line,
+                  describe_length(layout, first->cells.size()));
+    }
+    Remainder remainder;
+    const int64_t end = head.position + head.size;
+    remainder.growth = static_cast<double>(context_.source.size().value_or(end)) / static_cast<double>(end);
+    remainder.find_order = [&](const Layout& table, size_t column) {
+      return find_order(head, table, column);
+    };
+    plan_ = make_plan(*found, options_, remainder, context_);
+
+    head.text.remove_prefix(layout.start);
+    head.count -= layout.start_line - head.first;
+    head.first = layout.start_line;
+    blocks_.emplace(context_.source, lines_, std::move(head), layout.separator, plan_.multiline);
+    return true;
+  }
+
+  // Looks through the rest of a file for a date that shows its order, and comes back.
+  DateOrder find_order(const Lines& head, const Layout& layout, size_t column) {
+    DateOrder order = DateOrder::unknown;
+    if (!context_.source.size() || lines_.exhausted()) return order;
+    std::vector<Cell> cells;
+    while (order == DateOrder::unknown) {
+      const std::optional<Lines> lines = lines_.take(kBlockBytes);
+      if (!lines) break;
+      for (Cursor cursor(lines->text, layout.separator, true);
+           !cursor.done() && order == DateOrder::unknown;) {
+        cursor.read_row(cells);
+        if (cells.size() >= layout.least && column < cells.size()) order = order_shown_by(cells[column].text);
+      }
+    }
+    lines_.seek(head.position + head.size, head.first + head.count, head.text.ends_with('\r'));
+    return order;
+  }
+
+  [[nodiscard]] auto job_for(Lines lines) const {
+    const size_t size = most_value_bytes(plan_, lines);
+    Bytes values = is_open_ ? context_.allocate(size) : allocate_bytes(size);
+    return [this, lines = std::move(lines), values = std::move(values)] {
+      Block block = parse_block(plan_, lines, values);
+      if (plan_.time.newest_first) reverse(block, plan_.format);
+      return block;
+    };
+  }
+
+  std::optional<Block> next_block() {
+    // Live rows do not wait for later ones, and a short file starts no threads.
+    if (plan_.live || !is_open_) {
+      std::optional<Lines> lines = blocks_->next();
+      return lines ? std::optional(job_for(std::move(*lines))()) : std::nullopt;
+    }
+    while (!blocks_->exhausted() && !jobs_.is_full() && (jobs_.empty() || !has_long_lines_)) {
+      std::optional<Lines> lines = blocks_->next();
+      if (!lines) break;
+      has_long_lines_ = lines->text.size() > 4 * kBlockBytes;
+      jobs_.start(job_for(std::move(*lines)));
+    }
+    return jobs_.empty() ? std::nullopt : std::optional(jobs_.finish_oldest());
+  }
+
+  [[noreturn]] static void fail(const Fault& fault) { throw Error("line {} {}", fault.line, fault.cause); }
+
+  // Only the file's last record may be short.
+  void check_faults(const Block& block) {
+    if (plan_.time.newest_first) {
+      if (block.short_end && has_records_) fail(*block.short_end);
+    } else if (short_end_ && block.has_records) {
+      fail(*short_end_);
+    }
+    if (block.error) fail(*block.error);
+    if (block.short_end) short_end_ = block.short_end;
+    has_records_ = has_records_ || block.has_records;
+  }
+
+  std::optional<Rows> next_rows() {
+    while (std::optional<Block> block = next_block()) {
+      check_faults(*block);
+      notices_.add(block->notices);
+      if (block->rows.count == 0) continue;
+      block->rows.offset = std::exchange(count_, count_ + block->rows.count);
+      stamper_->stamp(*block);
+      return std::move(block->rows);
+    }
+    if (const auto last = std::exchange(short_end_, std::nullopt)) {
+      context_.reporter.warn(fmt::format("line {}: the last row is dropped: it {}", last->line, last->cause));
+    }
+    return std::nullopt;
+  }
+
+  ReadContext context_;
+  Options options_;
+  LineSource lines_;
+  Plan plan_;
+  std::optional<BlockSource> blocks_;
+  std::optional<Stamper> stamper_;
+  std::optional<Rows> first_rows_;
+  bool is_open_ = false;
+  bool has_long_lines_ = false;
+  bool has_records_ = false;
+  std::optional<Fault> short_end_;
+  Notices notices_;
+  int64_t count_ = 0;
+  Jobs<Block> jobs_;  // Last, so that jobs end before what they use.
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> make_reader(const Settings& settings, const ReadContext& context) {
+  return std::make_unique<TableReader>(settings, context);
+}
+
+}  // namespace sig::csv

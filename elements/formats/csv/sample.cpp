@@ -1,0 +1,144 @@
+#include "elements/formats/csv/sample.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace sig::csv {
+namespace {
+
+// No cell ends here, so each line is one cell.
+constexpr char kNoSeparator = '\x1F';
+
+// The starts of the last lines of `text`, which are past any preamble.
+std::string excerpt_of(std::string_view text, bool with_comments) {
+  constexpr int kLines = 200;
+  constexpr size_t kLineBytes = 4096;
+  std::string excerpt;
+  for (int count = 0; count < kLines && !text.empty();) {
+    const size_t start = std::find_if(text.rbegin(), text.rend(), is_line_end).base() - text.begin();
+    const std::string_view line = text.substr(start, kLineBytes);
+    text = text.substr(0, start == 0 ? 0 : start - 1);
+    if (trimmed(line).empty() || (!with_comments && !comment_mark(trimmed(line), ';').empty())) continue;
+    excerpt += line;
+    excerpt += '\n';
+    ++count;
+  }
+  return excerpt;
+}
+
+// What a separator makes of the lines in which it finds a value.
+struct Rating {
+  char separator = 0;
+  int64_t digits = 0;  // In numbers and dates.
+  int64_t lines = 0;
+  int64_t words = 0;
+  int64_t words_with_commas = 0;
+};
+
+Rating rate(std::string_view excerpt, char separator, const Options& options) {
+  Rating rating{separator};
+  std::vector<Cell> cells;
+  for (Cursor cursor(excerpt, separator, false); !cursor.done();) {
+    cursor.read_row(cells);
+    if (cells.size() < 2 && separator != kNoSeparator) continue;
+    Rating with_line = rating;
+    for (const Cell& cell : cells) {
+      const Content content = content_of(cell.text, options);
+      if (is_value(content)) with_line.digits += std::ranges::count_if(cell.text, is_digit);
+      if (content != Content::word) continue;
+      ++with_line.words;
+      if (!cell.quoted && cell.text.find(',') != std::string_view::npos) ++with_line.words_with_commas;
+    }
+    ++with_line.lines;
+    if (with_line.digits > rating.digits) rating = with_line;
+  }
+  return rating;
+}
+
+Rating best_rating(std::string_view excerpt, const Options& options) {
+  Rating best;
+  for (const char separator : {'\t', ';', ',', '|'}) {
+    Rating rating = rate(excerpt, separator, options);
+    // With --decimal comma, commas separate only if the numbers are in quotes.
+    if (separator == options.decimal && excerpt.find('"') == std::string_view::npos) continue;
+    if (rating.digits > best.digits) best = rating;
+  }
+  // Spaces also find the numbers inside text cells, so they must explain more than that.
+  const Rating spaces = rate(excerpt, kSpaces, options);
+  const bool explains = spaces.words == 0 || 2 * best.lines < spaces.lines ||
+                        (best.separator == ',' && spaces.words_with_commas == 0);
+  if (spaces.digits > best.digits && explains) best = spaces;
+  const Rating whole = rate(excerpt, kNoSeparator, options);
+  return whole.digits > best.digits ? whole : best;
+}
+
+}  // namespace
+
+Marks default_marks(const Options& options) {
+  return options.decimal != 0 ? Marks{options.decimal, Marks::Other::never_decimal} : Marks{};
+}
+
+Content content_of(std::string_view cell, const Options& options) {
+  cell = trimmed(cell);
+  if (cell.empty()) return Content::empty;
+  if (read_number(cell, default_marks(options))) return Content::number;
+  if (means_missing(cell) || std::ranges::count(options.missing_words, cell) > 0) return Content::missing;
+  auto date = options.time_format.empty() ? std::nullopt : parse_date(cell, options.time_format);
+  if (!date) date = scan_date(cell, options.date_order);
+  if (!date) return Content::word;
+  return date->has_day ? Content::date : Content::clock;
+}
+
+Content Record::lead() const {
+  const auto first =
+      std::ranges::find_if(cells, [](const SampleCell& c) { return c.content != Content::empty; });
+  return first == cells.end() ? Content::empty : first->content;
+}
+
+Sample::Sample(std::string_view text, int64_t first_line, char separator, bool comments,
+               const Options& options) {
+  std::vector<uint32_t> sizes;
+  std::vector<Cell> row;
+  records_.reserve(count_lines(text));
+  bool after_blank = false;
+  for (Cursor cursor(text, separator, true); !cursor.done();) {
+    Record record;
+    record.line = first_line + cursor.lines();
+    cursor.begin_row();
+    record.start = cursor.at();
+    const std::string_view mark = comments ? comment_mark(cursor.rest(), separator) : "";
+    if (mark.empty()) {
+      cursor.read_row(row);
+    } else {
+      record.mark_size = static_cast<uint16_t>(std::min<size_t>(mark.size(), UINT16_MAX));
+      Cursor(cursor.rest().substr(mark.size()), separator, false).read_row(row);
+      cursor.skip_line();
+    }
+    const size_t first = cells_.size();
+    for (const Cell& cell : row) {
+      const Content content = content_of(cell.text, options);
+      cells_.push_back({cell, content});
+      if (content != Content::empty) record.filled = cells_.size() - first;
+      record.values += is_value(content) ? 1 : 0;
+      record.words += content == Content::word ? 1 : 0;
+    }
+    record.after_blank = std::exchange(after_blank, record.filled == 0);
+    if (record.filled == 0) {
+      cells_.resize(first);
+    } else {
+      sizes.push_back(row.size());
+      records_.push_back(record);
+    }
+  }
+  const SampleCell* cell = cells_.data();
+  for (size_t i = 0; i < records_.size(); cell += sizes[i++]) records_[i].cells = {cell, sizes[i]};
+}
+
+char find_separator(std::string_view text, const Options& options) {
+  if (options.separator != 0) return options.separator;
+  Rating best = best_rating(excerpt_of(text, false), options);
+  if (best.digits == 0) best = best_rating(excerpt_of(text, true), options);
+  return best.separator == kNoSeparator ? '\0' : best.separator;
+}
+
+}  // namespace sig::csv

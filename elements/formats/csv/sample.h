@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "elements/formats/csv/cells.h"
+#include "elements/formats/csv/numbers.h"
+#include "elements/formats/csv/options.h"
+
+namespace sig::csv {
+
+enum class Content : uint8_t { empty, missing, number, date, clock, word };
+
+constexpr bool is_value(Content c) {
+  return c == Content::number || c == Content::date || c == Content::clock;
+}
+
+Content content_of(std::string_view cell, const Options& options);
+
+// How numbers are read before their column is known.
+Marks default_marks(const Options& options);
+
+struct SampleCell : Cell {
+  Content content = Content::empty;
+};
+
+// A line that is not blank, or several that a quoted cell joins.
+struct Record {
+  std::span<const SampleCell> cells;  // Of a comment: those after its mark.
+  const char* start = nullptr;
+  int64_t line = 0;
+  uint32_t filled = 0;  // Cells up to the last that is not empty.
+  uint32_t values = 0;
+  uint32_t words = 0;
+  uint16_t mark_size = 0;
+  bool after_blank = false;
+
+  [[nodiscard]] bool is_comment() const { return mark_size > 0; }
+  [[nodiscard]] Content content(size_t column) const {
+    return column < cells.size() ? cells[column].content : Content::empty;
+  }
+  [[nodiscard]] std::string_view text(size_t column) const {
+    return column < cells.size() ? cells[column].text : std::string_view();
+  }
+  // The content of the first cell that is not empty.
+  [[nodiscard]] Content lead() const;
+};
+
+// The first lines of a file, cut into cells. It points into their text.
+class Sample {
+ public:
+  Sample(std::string_view text, int64_t first_line, char separator, bool comments, const Options& options);
+  Sample(Sample&&) = default;
+  Sample& operator=(Sample&&) = default;
+
+  [[nodiscard]] std::span<const Record> records() const { return records_; }
+
+ private:
+  std::vector<SampleCell> cells_;
+  std::vector<Record> records_;
+};
+
+// The separator that makes the most of `text` numbers and dates; 0 where each line is one cell.
+char find_separator(std::string_view text, const Options& options);
+
+}  // namespace sig::csv

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "elements/formats/csv/dates.h"
+#include "elements/formats/csv/labels.h"
+#include "kernels/base/format.h"
+
+namespace sig::csv {
+
+// How a table was spelled. It travels from reader to writer in Format::style.
+struct Style {
+  char separator = ',';
+  char decimal = '.';
+  bool header = true;
+  std::string header_mark;
+
+  std::string time_name;
+  TimeUnit unit;                      // Of numeric times.
+  int decimals = 0;                   // That every time has.
+  std::vector<std::string> patterns;  // For dates: one for each time column, from left to right.
+  bool has_day = true;
+  bool has_offset = false;
+  bool elapsed = false;  // Hours count on past 24.
+  std::string zone;
+  DateOrder order = DateOrder::unknown;
+  std::string time_format;
+
+  [[nodiscard]] bool has_dates() const { return !patterns.empty(); }
+};
+
+void store_style(const Style& style, Format& format);
+
+// Defaults stand in for whatever `format` lacks.
+Style load_style(const Format& format);
+
+}  // namespace sig::csv

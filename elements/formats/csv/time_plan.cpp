@@ -1,0 +1,312 @@
+#include "elements/formats/csv/time_plan.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "elements/formats/csv/names.h"
+#include "kernels/base/error.h"
+
+namespace sig::csv {
+namespace {
+
+using Kind = TimeColumns::Kind;
+
+// `reach` is the largest time to expect, and both are in seconds.
+int choose_tick(long double reach, long double step, bool has_digits_below_nanosecond) {
+  const auto holds = [](long double seconds, int exp) { return seconds * std::pow(10.0L, -exp) < 9e18L; };
+  if (has_digits_below_nanosecond || (step > 0 && step < 1e-7L)) {
+    // With room for a billion rows.
+    for (int exp = -18; exp < -9; ++exp) {
+      if (holds(4 * reach + 1e9L * step, exp) && (step == 0 ? exp >= -12 : step < 1e-2L)) return exp;
+    }
+  }
+  int exp = -9;
+  while (exp < 0 && !holds(reach, exp)) exp += 3;
+  return exp;
+}
+
+int choose_tick(const Rational& start, const Rational& step) {
+  const bool whole = (step * 1'000'000'000).den() == 1;
+  return choose_tick(std::abs(start.to_double()), step.to_double(), !whole && step < Rational(1, 1'000'000));
+}
+
+// One wild stamp makes no tick coarser: only the usual step is carried on to the end of the file.
+long double reach_of(const Trend& trend, double growth) {
+  return trend.largest + trend.step * static_cast<long double>(trend.read) * (growth - 1);
+}
+
+// A sample shows no padding where it has only numbers above 9, so one short number decides.
+void merge_padding(std::string& pattern, const std::string& other) {
+  const auto has = [&](std::string_view part) { return other.find(part) != std::string::npos; };
+  if (has("%-d") || has("%-m")) {
+    replace_first(pattern, "%d", "%-d");
+    replace_first(pattern, "%m", "%-m");
+  }
+  if (has("%-H")) replace_first(pattern, "%H", "%-H");
+  if (has("%-I")) replace_first(pattern, "%I", "%-I");
+  if (has("%B")) replace_first(pattern, "%b", "%B");  // "May" is both.
+}
+
+class Planner {
+ public:
+  Planner(const Evidence& table, const Remainder& remainder, Style& style, Reporter& reporter)
+      : table_(table), options_(table.options), remainder_(remainder), style_(style), reporter_(reporter) {}
+
+  TimePlan plan() {
+    static_cast<TimeColumns&>(plan_) = find_time_columns(table_);
+    for (const size_t column : plan_.columns) {
+      const std::string& name = table_.layout.names[column];
+      style_.time_name += (style_.time_name.empty() || name.empty() ? "" : " ") + name;
+    }
+    if (options_.input_rate) {
+      ignore_stamps();
+    } else if (plan_.kind == Kind::number) {
+      plan_numbers();
+    } else if (plan_.kind == Kind::date) {
+      plan_dates();
+    } else if (plan_.kind == Kind::instrument) {
+      plan_instrument();
+    }
+    if (plan_.guessed) {
+      reporter_.warn(
+          fmt::format("no column is named as the time, so {} is taken because it is monotonic; "
+                      "--time names the column, and --input-rate gives a rate",
+                      described()));
+    }
+    // Regrid passes rows through in the order that they have.
+    plan_.newest_first = plan_.newest_first && table_.purpose != Purpose::regrid;
+    if (plan_.newest_first) reporter_.summarize("newest row first");
+    return plan_;
+  }
+
+ private:
+  [[nodiscard]] std::string described() const {
+    if (style_.time_name.empty()) return describe_column(table_.layout.names, plan_.columns[0]);
+    return "column " + shown(style_.time_name);
+  }
+
+  [[noreturn]] void fail_to_read() const {
+    const size_t column = plan_.columns.back();
+    const auto row =
+        std::ranges::find_if(table_.rows, [&](const Record* r) { return !r->text(column).empty(); });
+    if (row == table_.rows.end()) throw Error("the time {} is empty; --time names another", described());
+    std::string cells;
+    for (const size_t c : plan_.columns) cells.append(cells.empty() ? "" : " ").append((*row)->text(c));
+    throw Error("line {}: {} in {} {}; --time-format gives a pattern, and --time names another column",
+                (*row)->line, shown(cells), described(),
+                options_.time_format.empty() ? "is no number or known date" : "does not match the pattern");
+  }
+
+  void ignore_stamps() {
+    const bool in_seconds =
+        plan_.kind != Kind::date && time_unit_in(style_.time_name).value_or(TimeUnit()).name == "s";
+    if (!plan_.columns.empty()) reporter_.summarize(fmt::format("time {} ignored", described()));
+    if (!in_seconds || style_.time_name.empty()) style_.time_name = "time";
+    plan_.kind = Kind::none;
+    plan_.tick_exp = choose_tick(0, 1 / *options_.input_rate);
+  }
+
+  void plan_instrument() {
+    const Instrument& stated = *table_.layout.instrument;
+    plan_.tick_exp = choose_tick(stated.start, stated.increment);
+    const Rational tick = Rational::power_of_ten(plan_.tick_exp);
+    plan_.axis = {stated.start / tick, stated.increment / tick};
+    plan_.indexed = !plan_.columns.empty() && table_.profiles[plan_.columns[0]].filled() > 0;
+    if (style_.time_name.empty()) style_.time_name = "time";
+    reporter_.summarize(fmt::format("time in s from the stated start {} and increment {}",
+                                    describe_seconds(stated.start.to_double()),
+                                    describe_seconds(stated.increment.to_double())));
+  }
+
+  TimeUnit find_unit(const Trend& trend) {
+    if (const auto unit = time_unit_named(options_.time_unit)) return *unit;
+    if (const auto unit = time_unit_in(style_.time_name)) return *unit;
+    const auto& units = table_.layout.units;
+    if (const auto unit = units.empty() ? std::nullopt : time_unit_in(units[plan_.columns[0]])) {
+      // The row of units is not written, and the result must still say its unit.
+      if (unit->name != "s") style_.time_name += fmt::format(" [{}]", unit->name);
+      return *unit;
+    }
+    const long double size = std::max(std::abs(trend.first), std::abs(trend.last));
+    for (const std::string_view name : {"ms", "us", "ns"}) {
+      const TimeUnit unit = time_unit_named(name).value_or(TimeUnit());
+      const long double seconds = std::min(std::abs(trend.first), size) * std::pow(10.0L, unit.exponent);
+      if (seconds >= 1e8L && seconds < 1e10L) return unit;  // 1973 to 2286.
+    }
+    if (size >= 1e10L) {
+      reporter_.warn(
+          fmt::format("time {} states no unit and is read as seconds; --time-unit gives it", described()));
+    } else if (mentions_date(style_.time_name) && size > 15'000 && size < 80'000) {
+      reporter_.warn(
+          fmt::format("time {} is read as seconds, but may be a spreadsheet's count of days; "
+                      "save it as dates, or give --time-unit s",
+                      described()));
+    }
+    return {};
+  }
+
+  void plan_numbers() {
+    const size_t column = plan_.columns[0];
+    const Trend trend = trend_of(table_, plan_, DateOrder::unknown);
+    if (trend.read == 0) fail_to_read();
+    style_.unit = find_unit(trend);
+    reporter_.summarize(fmt::format("time {} in {}", described(), style_.unit.name));
+    const long double unit = style_.unit.factor * std::pow(10.0L, style_.unit.exponent);
+    bool fine = false;
+    style_.decimals = 18;
+    for (const Record* row : table_.rows) {
+      const auto number = read_number(row->text(column), table_.profiles[column].marks);
+      auto decimal = number ? decimal_of(*number) : std::nullopt;
+      if (!decimal) continue;
+      const bool plain = number->text.find('e') == std::string::npos;
+      style_.decimals = std::min(style_.decimals, plain ? std::max(-decimal->exponent, 0) : 0);
+      if (decimal->exponent + style_.unit.exponent >= -9 || decimal->digits == 0) continue;
+      for (; decimal->digits % 10 == 0; decimal->digits /= 10) ++decimal->exponent;
+      // Fifteen digits are a double's noise, which matters only when steps are very short.
+      const bool is_noise = std::max(decimal->digits, -decimal->digits) >= power_of_ten(14);
+      fine = fine || (decimal->exponent + style_.unit.exponent < -9 &&
+                      trend.step * unit < (is_noise ? 1e-6L : 1e-4L));
+    }
+    plan_.tick_exp = choose_tick(reach_of(trend, remainder_.growth) * unit, trend.step * unit, fine);
+    plan_.newest_first = trend.is_falling();
+  }
+
+  // Two-digit years stand last, unless the last number is the one that runs.
+  [[nodiscard]] bool year_runs_fastest() const {
+    int64_t balance = 0;
+    std::optional<Date> last;
+    for (const Record* row : table_.rows) {
+      const auto date = scan_date(row->text(plan_.columns[0]), DateOrder::dmy);
+      if (!date || !date->short_year) continue;
+      if (last && last->year != date->year) ++balance;
+      if (last && last->day != date->day) --balance;
+      if (last && last->month != date->month && last->year == date->year) --balance;
+      last = date;
+    }
+    return balance > 0;
+  }
+
+  // Returns false if the order stays open.
+  bool settle_order() {
+    style_.order = options_.date_order;
+    if (style_.order != DateOrder::unknown || !options_.time_format.empty()) return true;
+    const size_t column = plan_.columns[0];
+    const Record* open = nullptr;
+    for (const Record* row : table_.rows) {
+      const auto date = scan_date(row->text(column), DateOrder::dmy);
+      if (!date || !date->needs_order) continue;
+      if (open == nullptr) open = row;
+      style_.order = order_shown_by(row->text(column));
+      if (style_.order != DateOrder::unknown) break;
+    }
+    if (open == nullptr) return true;
+    if (style_.order == DateOrder::unknown) style_.order = remainder_.find_order(table_.layout, column);
+    const bool year_is_open = style_.order != DateOrder::ymd && year_runs_fastest();
+    if (style_.order != DateOrder::unknown && !year_is_open) return true;
+    if (table_.purpose == Purpose::regrid && options_.time.empty()) return false;
+    throw Error("line {}: no row shows whether {} has the {} first; give --date-order {}", open->line,
+                shown(open->text(column)), year_is_open ? "year" : "day or the month",
+                year_is_open ? "ymd, dmy or mdy" : "dmy or --date-order mdy");
+  }
+
+  // The fullest spelling in the first rows: a spreadsheet leaves out the time at midnight.
+  [[nodiscard]] std::string pattern_of(size_t column) const {
+    constexpr size_t kRows = 2000;
+    std::string fullest;
+    std::string padding;
+    std::string pattern;
+    for (const Record* row : table_.rows.first(std::min(table_.rows.size(), kRows))) {
+      pattern.clear();
+      if (!scan_date(row->text(column), style_.order, &pattern)) continue;
+      if (std::ranges::count(pattern, '%') > std::ranges::count(fullest, '%')) fullest = pattern;
+      for (const std::string_view part : {"%-d", "%-m", "%-H", "%-I", "%B"}) {
+        if (pattern.find(part) != std::string::npos && padding.find(part) == std::string::npos)
+          padding += part;
+      }
+    }
+    merge_padding(fullest, padding);
+    return fullest;
+  }
+
+  // In the order of the time columns.
+  [[nodiscard]] std::vector<std::string> find_patterns() const {
+    std::vector<std::string> patterns;
+    if (options_.time_format.empty()) {
+      for (const size_t column : plan_.columns) patterns.push_back(pattern_of(column));
+      if (patterns.size() > 1 && patterns.back().empty()) {
+        std::string& clock = patterns[patterns.size() - 2];
+        if (!replace_first(clock, "%H", "%I")) replace_first(clock, "%-H", "%-I");
+        patterns.back() = "%p";
+      }
+      return patterns;
+    }
+    // The cells were joined by spaces.
+    std::string rest = options_.time_format;
+    for (size_t i = 0; i + 1 < plan_.columns.size(); ++i) {
+      size_t cut = rest.find(' ');
+      for (const char c : table_.rows[0]->text(plan_.columns[i])) {
+        if (c == ' ' && cut != std::string::npos) cut = rest.find(' ', cut + 1);
+      }
+      patterns.push_back(rest.substr(0, cut));
+      rest.erase(0, cut == std::string::npos ? cut : cut + 1);
+    }
+    patterns.push_back(rest);
+    return patterns;
+  }
+
+  void note_spelling() {
+    style_.decimals = 18;
+    bool is_first = true;
+    for (const Record* row : table_.rows) {
+      const auto date = read_date(*row, plan_, style_.order, options_.time_format);
+      if (!date) continue;
+      if (std::exchange(is_first, false)) {
+        style_.has_day = date->has_day;
+        style_.has_offset = date->offset.has_value();
+      }
+      style_.decimals = std::min(style_.decimals, date->decimals);
+      style_.elapsed = style_.elapsed || (!date->has_day && date->hour >= 24);
+    }
+    if (is_first) fail_to_read();
+    const std::vector<std::string> patterns = find_patterns();
+    std::vector<size_t> left_to_right = plan_.columns;
+    std::ranges::sort(left_to_right);
+    for (const size_t column : left_to_right) {
+      const std::string& pattern = patterns[std::ranges::find(plan_.columns, column) - plan_.columns.begin()];
+      style_.patterns.push_back(pattern.empty() ? " " : pattern);
+    }
+    if (!style_.has_day) plan_.period = patterns[0].starts_with("%M") ? 3'600 : kSecondsPerDay;
+  }
+
+  void plan_dates() {
+    if (!settle_order()) {
+      plan_ = {};  // They are carried as text.
+      return;
+    }
+    style_.time_format = options_.time_format;
+    note_spelling();
+    if (style_.has_day) style_.zone = options_.timezone;
+    const Trend trend = trend_of(table_, plan_, style_.order);
+    plan_.tick_exp = choose_tick(reach_of(trend, remainder_.growth), 0, false);
+    plan_.newest_first = trend.is_falling();
+    reporter_.summarize(
+        fmt::format("time {} as {}{}", described(), style_.has_day ? "dates" : "times of day",
+                    style_.order == DateOrder::unknown ? "" : fmt::format(" ({})", name_of(style_.order))));
+  }
+
+  const Evidence& table_;
+  const Options& options_;
+  const Remainder& remainder_;
+  Style& style_;
+  Reporter& reporter_;
+  TimePlan plan_;
+};
+
+}  // namespace
+
+TimePlan plan_time(const Evidence& table, const Remainder& remainder, Style& style, Reporter& reporter) {
+  return Planner(table, remainder, style, reporter).plan();
+}
+
+}  // namespace sig::csv

@@ -1,0 +1,195 @@
+#include "elements/formats/csv/time_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "elements/formats/csv/numbers.h"
+
+namespace sig::csv {
+namespace {
+
+Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+// How many of its `scale` decimals a count of 10^-scale needs.
+int decimals_of(Int128 value, int scale) {
+  for (; scale > 0 && value % 10 == 0; value /= 10) --scale;
+  return std::max(scale, 0);
+}
+
+// Below a tick, a step takes the digits that make it exact, or else three significant ones.
+int digits_below_tick(Rational step) {
+  if (step >= 1) return 0;
+  int digits = 0;
+  for (; step.den() != 1 && step < 100; step = step * 10) ++digits;
+  return digits;
+}
+
+std::string offset_text(int seconds, std::string_view mark) {
+  const int minutes = std::abs(seconds) / 60;
+  const std::string text =
+      fmt::format("{}{:02}{}{:02}", seconds < 0 ? '-' : '+', minutes / 60, mark, minutes % 60);
+  return seconds % 60 == 0 ? text : fmt::format("{}{}{:02}", text, mark, std::abs(seconds) % 60);
+}
+
+bool has(std::string_view pattern, std::string_view part) {
+  return pattern.find(part) != std::string_view::npos;
+}
+bool has_hours(std::string_view pattern) {
+  return std::ranges::any_of(std::array{"%H", "%-H", "%I", "%-I", "%k", "%l", "%M"},
+                             [&](std::string_view part) { return has(pattern, part); });
+}
+
+void add_minutes(std::string& pattern) {
+  if (!has_hours(pattern)) pattern += " %H:%M";
+  if (has(pattern, "%M") || replace_first(pattern, "%d%H", "%d%H%M")) return;
+  for (const std::string hour : {"%H", "%-H", "%I", "%-I"}) replace_first(pattern, hour, hour + ":%M");
+}
+
+}  // namespace
+
+TimeText::TimeText(const Format& format, const Style& style, const Rows& rows, int64_t first)
+    : style_(style), utc_offset_(format.utc_offset), scale_(-format.tick_exp), decimals_(style.decimals) {
+  if (!style.zone.empty() && !style.has_offset) zone_.emplace(style.zone);
+  if (format.timing == Timing::regular) {
+    start_regular(format, time_of(format, rows, first));
+  } else {
+    stamp_ = rows.times.as<const int64_t>().data() + first;
+  }
+  make_patterns();
+}
+
+void TimeText::start_regular(const Format& format, const Rational& time) {
+  const int extra = digits_below_tick(format.step()) + std::max(format.tick_exp, 0);
+  const Rational finer = Rational::power_of_ten(extra);
+  scale_ += extra;
+  const Rational step = format.step() * finer;
+  const Rational start = time * finer + Rational(1, 2);
+  denominator_ = 2 * step.den();
+  time_ = start.floor();
+  rest_ = ((start - time_) * denominator_).floor();
+  step_ = step.floor();
+  step_rest_ = ((step - step_) * denominator_).floor();
+
+  // Whatever row comes first, the origin and the step together need the same digits.
+  const Int128 origin = format.origin * finer.num();
+  const int scale = scale_ + (style_.has_dates() ? 0 : style_.unit.exponent);
+  if (step_rest_ != 0) {
+    decimals_ = std::max(decimals_, scale);
+  } else if (style_.unit.factor == 1) {
+    decimals_ = std::max({decimals_, decimals_of(step_, scale), decimals_of(origin, scale)});
+  }
+  const Int128 local_origin = origin + utc_offset_ * power_of_ten(scale_);
+  detail_ = step_rest_ != 0 ? seconds : std::max(detail_of(step_), detail_of(local_origin));
+}
+
+TimeText::Detail TimeText::detail_of(Int128 time) const {
+  const Int128 minute = 60 * power_of_ten(std::max(scale_, 0));
+  return time % minute != 0 ? seconds : time % (1440 * minute) != 0 ? minutes : days;
+}
+
+void TimeText::make_patterns() {
+  const auto clock = std::ranges::find_if(style_.patterns, has_hours);
+  for (auto spelled = style_.patterns.begin(); spelled != style_.patterns.end(); ++spelled) {
+    std::string pattern = *spelled;
+    replace_first(pattern, "%Z", utc_offset_ == 0 ? "Z" : "%:z");
+    replace_first(pattern, "%:z", offset_text(utc_offset_, ":"));
+    replace_first(pattern, "%z", offset_text(utc_offset_, ""));
+    if (pattern == "%Y-%m") pattern += "-%d";  // No step is a month.
+    const bool grows = spelled == (clock == style_.patterns.end() ? style_.patterns.begin() : clock);
+    DateColumn& column = dates_.emplace_back();
+    for (const Detail detail : {days, minutes, seconds}) {
+      // Hours alone are enough only for rows that are known to be on the hour.
+      if (grows && (detail == minutes || (has_hours(pattern) && !has(pattern, "%M")))) add_minutes(pattern);
+      if (grows && detail == seconds && !has(pattern, "%S") && !replace_first(pattern, "%H%M", "%H%M%S")) {
+        replace_first(pattern, "%M", "%M:%S");
+      }
+      if (!has(pattern, "%f")) replace_first(pattern, "%S", "%S.%f");
+      const size_t at = pattern.find("%f");
+      const size_t mark = at != std::string::npos && at > 0 && has(".,:", pattern.substr(at - 1, 1)) ? 1 : 0;
+      column.patterns.at(detail) =
+          at == std::string::npos ? Pattern{pattern, "", "", false}
+                                  : Pattern{pattern.substr(0, at - mark), pattern.substr(at - mark, mark),
+                                            pattern.substr(at + 2), true};
+    }
+  }
+}
+
+void TimeText::next_row() {
+  if (stamp_ != nullptr) {
+    ++stamp_;
+    return;
+  }
+  time_ += step_;
+  rest_ += step_rest_;
+  if (rest_ >= denominator_) {
+    rest_ -= denominator_;
+    ++time_;
+  }
+}
+
+// Writes value × 10^-scale with `decimals_` decimals, or more if it needs them.
+void TimeText::append_number(Int128 value, int scale) {
+  if (value < 0) text_ += '-';
+  const auto size = static_cast<__uint128_t>(value < 0 ? -value : value);
+  const size_t start = text_.size();
+  if (size <= UINT64_MAX) {
+    const fmt::format_int digits(static_cast<uint64_t>(size));
+    text_.append(digits.data(), digits.size());
+  } else {
+    text_ += fmt::to_string(size);
+  }
+  if (scale < 0 && value != 0) text_.append(-scale, '0');
+  scale = std::max(scale, 0);
+  if (const auto count = static_cast<int>(text_.size() - start); count <= scale) {
+    text_.insert(start, scale + 1 - count, '0');
+  }
+  for (; scale > decimals_ && text_.back() == '0'; --scale) text_.pop_back();
+  for (; scale < decimals_; ++scale) text_ += '0';
+  if (scale > 0) text_.insert(text_.size() - scale, 1, style_.decimal);
+}
+
+void TimeText::append_date_part(std::string& text, std::string pattern, int64_t local) const {
+  if (style_.elapsed && !replace_first(pattern, "%H", fmt::format("{:02}", local / 3600))) {
+    replace_first(pattern, "%-H", fmt::format("{}", local / 3600));
+  }
+  append_date(text, pattern, local);
+}
+
+std::string_view TimeText::cell(size_t column) {
+  Int128 time = stamp_ != nullptr ? *stamp_ : time_;
+  text_.clear();
+  if (dates_.empty()) {
+    const int factor = style_.unit.factor;
+    if (factor != 1) time = floor_divide(time + factor / 2, factor);
+    append_number(time, scale_ + style_.unit.exponent);
+    return text_;
+  }
+  if (scale_ < 0) time *= power_of_ten(-scale_);
+  const int scale = std::max(scale_, 0);
+  const auto utc = static_cast<int64_t>(floor_divide(time, power_of_ten(scale)));
+  const Int128 fraction = time - utc * power_of_ten(scale);
+  const int64_t local = utc + (zone_ ? zone_->offset_at(utc) : utc_offset_);
+  const Detail needed = fraction != 0 || local % 60 != 0 ? seconds
+                        : local % kSecondsPerDay != 0    ? minutes
+                                                         : days;
+  const Detail detail = std::max(detail_, needed);
+
+  DateColumn& date = dates_.at(column);
+  const Pattern& pattern = date.patterns.at(detail);
+  if (date.written != std::pair(local, detail)) {
+    date.written = {local, detail};
+    date.before.clear();
+    date.after.clear();
+    append_date_part(date.before, pattern.before, local);
+    append_date_part(date.after, pattern.after, local);
+  }
+  if (pattern.has_fraction) append_number(fraction, scale);
+  // That gave "0" or "0.25", and the date takes the place of its units.
+  if (text_.size() > 1) text_.replace(1, 1, pattern.mark);
+  text_.replace(0, 1, date.before);
+  text_ += date.after;
+  return text_;
+}
+
+}  // namespace sig::csv

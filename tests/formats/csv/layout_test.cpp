@@ -1,0 +1,178 @@
+// Separators, headers, encodings, and rows of the wrong length.
+#include "tests/formats/csv/support.h"
+
+namespace sig::test {
+namespace {
+
+using namespace std::string_literals;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const std::string kClean = "time,load\n10,2.5\n11,-3\n13,0.25\n";
+
+// For text of one- and two-byte UTF-8 characters.
+std::string wide(const std::string& text, size_t unit, bool big_endian) {
+  std::string bytes;
+  for (size_t i = 0; i < text.size(); ++i) {
+    std::string character(unit, '\0');
+    int code = static_cast<unsigned char>(text[i]);
+    if (code >= 0x80) code = (code & 0x1F) << 6 | (text[++i] & 0x3F);
+    character[0] = static_cast<char>(code);
+    character[1] = static_cast<char>(code >> 8);
+    if (big_endian) std::ranges::reverse(character);
+    bytes += character;
+  }
+  return bytes;
+}
+
+TEST(CsvLayout, EveryWayOfSavingGivesTheCleanTable) {
+  for (const std::string& saved : {
+           kClean,
+           "time;load\n10;2,5\n11;-3\n13;0,25\n"s,
+           "time;load\n10;2.5\n11;-3\n13;0.25\n"s,
+           "time\tload\n10\t2,5\n11\t-3\n13\t0,25\n"s,
+           "time|load\n10|2.5\n11|-3\n13|0.25\n"s,
+           "  time   load\n    10    2.5\n    11 \t -3  \n    13   0.25\n"s,
+           "time load\n10 2,5\n11 -3\n13 0,25\n"s,
+           "time, load \n10, 2.5\n11 , -3\n13, 0.25 \n"s,
+           "\"time\",\"load\"\n\"10\",\"2.5\"\n\"11\",\"-3\"\n\"13\",\"0.25\"\n"s,
+           "time,load\n10,\"2,5\"\n11,-3\n13,\"0,25\"\n"s,
+           "\xEF\xBB\xBFtime,load\r\n10,2.5\r\n11,-3\r\n13,0.25"s,
+           "time,load\r10,2.5\r11,-3\n13,0.25\r\n\x1A"s,
+           "time,load,\n10,2.5,\n11,-3\n13,0.25,,\n,,\n\n  \n"s,
+           "time,load\n10,2.5\n11,-3\n13,0.25\n\0\0\0\0"s,
+           "Bench test\n\ntime,load\n\n10,2.5\n,\n11,-3\n13,0.25\n"s,
+           "Bench test,\n,\ntime,load\n10,2.5\n11,-3\n13,0.25\n"s,
+           "sep=;\ntime;load\n10;2,5\n11;-3\n13;0,25\n"s,
+           "Rate,100\nGain,2\nRange,5\nFilter,50\nSerial,7\ntime,load\n10,2.5\n11,-3\n13,0.25\n"s,
+           "Operator,Kim\nDate,2026-03-14\ntime,load\n10,2.5\n11,-3\n13,0.25\n"s,
+           "2026-03-14,10:00\n\ntime,load\n10,2.5\n11,-3\n13,0.25\n"s,
+           "Clock,Sensor\ntime,load\n10,2.5\n11,-3\n13,0.25\n"s,
+           "time,load\ns,kN\n10,2.5\n11,-3\n13,0.25\n"s,
+           "time,load\n[s],[stone]\n,Avg\n10,2.5\n11,-3\n13,0.25\n"s,
+           "time load\n---- ----\n10 2.5\n11 -3\n13 0.25\n"s,
+           "# rig 1, 2, 3, 4\n# time,load\n10,2.5\n# paused\n#11,9\n11,-3\n13,0.25\n"s,
+           "% two words\n% time load\n% s N\n10 2.5\n11 -3\n13 0.25\n"s,
+           "# Columns: time load\n10 2.5\n11 -3\n13 0.25\n"s,
+           "# time load\n10,2.5\n11,-3\n13,0.25\n"s,
+           "#\ttime\tload\n10\t2.5\n11\t-3\n13\t0.25\n"s,
+           "time,load\n10,2.5\ntime,load\n11,-3\n\xEF\xBB\xBFtime,load\n13,0.25\n"s,
+           "time,load\n13,0.25\n11,-3\n10,2.5\n"s,
+           "load,time\n+2.5,1E1\n\u22123,11\n2.5D-01,13\n"s,
+           "\xFF\xFE" + wide(kClean, 2, false),
+           "\xFE\xFF" + wide(kClean, 2, true),
+           wide(kClean, 2, false),
+           "\xFF\xFE\0\0"s + wide(kClean, 4, false),
+       }) {
+    SCOPED_TRACE(saved);
+    EXPECT_EQ(plain(saved), kClean);
+    EXPECT_EQ(read(saved).warnings, "");
+  }
+}
+
+TEST(CsvLayout, NamesBetweenSpacesKeepTheirUnits) {
+  EXPECT_EQ(plain("Time (ms) Speed [m / s]\n1 2\n3 4\n"), "Time (ms),Speed [m / s]\n1,2\n3,4\n");
+  EXPECT_EQ(plain("time   wind speed   air pressure\n1 2 3\n4 5 6\n"),
+            "time,wind speed,air pressure\n1,2,3\n4,5,6\n");
+}
+
+TEST(CsvLayout, EncodingsBecomeUtf8) {
+  EXPECT_THAT(read("t;H\xF6he \xB5m\xB2\n0;1\n").format.names, ElementsAre("Höhe µm²"));
+  EXPECT_THAT(read("\xFF\xFE" + wide("t\tĊč°\n0\t1\n", 2, false)).format.names, ElementsAre("Ċč°"));
+  EXPECT_THAT(read("t;\xB3\xF3"
+                   "d\x9F\n0;1\n",
+                   {{{"encoding", "windows-1250"}}})
+                  .format.names,
+              ElementsAre("łódź"));
+  EXPECT_THAT(
+      read("t;\xF2\xE5\xEC\xEF\xE5\xF0\xE0\xF2\xF3\xF0\xE0 \xE2\xEE\xE7\xE4\xF3\xF5\xE0\n0;1\n").format.names,
+      ElementsAre("температура воздуха"));
+  EXPECT_EQ(plain("t,é,v\n0,\xE9,1\n"), "t,é,v\n0,é,1\n");
+  EXPECT_THAT(read("t,v\n0,1\n1,\xFF\n", {{{"encoding", "utf-8"}}}).warnings,
+              AllOf(HasSubstr("line 3"), HasSubstr("--encoding")));
+}
+
+TEST(CsvLayout, NoHeader) {
+  const Read got = read("Bench test\n1,5.5\n2,4\n");
+  EXPECT_TRUE(got.format.names.empty());
+  EXPECT_EQ(got.text(), "1,5.5\n2,4\n");
+  EXPECT_EQ(got.text({{"style", "plain"}}), "time,column2\n1,5.5\n2,4\n");
+  EXPECT_EQ(read("1,on,5\n2,off,4\n").text(), "1,on,5\n2,off,4\n");
+}
+
+TEST(CsvLayout, OneColumn) {
+  const How how = {{}, Purpose::table};
+  EXPECT_EQ(plain("air pressure\n1.5\n2\n", how), "air pressure\n1.5\n2\n");
+  EXPECT_EQ(plain("time\n1.5\n2\n", how), "time\n1.5\n2\n");
+  EXPECT_THAT(error_of("load\n1,5\n2,25\n", how), HasSubstr("--decimal"));
+  EXPECT_EQ(plain("load\n1,5\n2,25\n", {{{"decimal", ","}}, Purpose::table}), "load\n1.5\n2.25\n");
+}
+
+TEST(CsvLayout, FlagsOverrideWhatIsFound) {
+  EXPECT_EQ(plain("1,2\n3,4\nt,v\n5,6\n", {{{"skip", int64_t{2}}}}), "t,v\n5,6\n");
+  EXPECT_EQ(plain("7,8\n1,2\n", {{{"header", "yes"}}, Purpose::table}), "7,8\n1,2\n");
+  EXPECT_EQ(plain("a,8\nb,2\n", {{{"header", "no"}}, Purpose::regrid}), "column1,column2\na,8\nb,2\n");
+  EXPECT_EQ(plain("t:v\n1:20\n", {{{"separator", ":"}}}), "t,v\n1,20\n");
+}
+
+TEST(CsvLayout, RegridTakesAFirstRowWithAWordAsItsHeader) {
+  const How how = {{}, Purpose::regrid};
+  EXPECT_THAT(read("id,400,410\na,1,2\nb,3,4\n", how).format.names, ElementsAre("400", "410"));
+  EXPECT_THAT(read("Scan 4\n\nid;400,5;410\n7;1,5;2\n", how).format.names, ElementsAre("id", "400.5", "410"));
+  EXPECT_THAT(read(",400,410\n0,1,2\n1,3,4\n", how).format.names, ElementsAre("", "400", "410"));
+  EXPECT_THAT(read("Gain,2,,\nid,400,410,420\na,1,2,3\n", how).format.names,
+              ElementsAre("400", "410", "420"));
+  EXPECT_EQ(plain("id,400,410\n#1,1,2\n#2,3,4\n", how), "id,400,410\n\"#1\",1,2\n\"#2\",3,4\n");
+  const Read numbers = read("400,410\n401,NaN\n", how);
+  EXPECT_EQ(numbers.format.timing, Timing::none);
+  EXPECT_EQ(numbers.text(), "400,410\n401,\n");
+  EXPECT_EQ(read("id;400,5;410\na;1,5;2\n", how).text(), "id;400,5;410\na;1,5;2\n");
+}
+
+TEST(CsvLayout, ConversionKeepsAHeaderOfKnots) {
+  EXPECT_THAT(read("id,400,410,420\na,1,2,3\nb,3,4,5\n", {{}, Purpose::table}).format.names,
+              ElementsAre("400", "410", "420"));
+}
+
+TEST(CsvLayout, AStrayWordInTheFirstRowMakesNoHeader) {
+  EXPECT_EQ(plain("t,v\n0,FAULT\n1,2\n2,3\n"), "t,v\n0,\n1,2\n2,3\n");
+  EXPECT_EQ(plain("v,t\nFAULT,0\n2,1\n3,2\n"), "t,v\n0,\n1,2\n2,3\n");
+  EXPECT_EQ(plain("v,t\n#N/A,0\n2,1\n3,2\n"), "t,v\n0,\n1,2\n2,3\n");
+}
+
+TEST(CsvLayout, ARowOfTheWrongLengthIsAnError) {
+  EXPECT_THAT(error_of("t,v\n0,1\n1,2\n2,3,4\n3,4\n"),
+              HasSubstr("line 4 has 3 cells, but the header (line 1) has 2"));
+  EXPECT_THAT(error_of("t,a,b\n0,1\n1,2,3\n2,3,4\n"), HasSubstr("line 2 has 2 cells"));
+  EXPECT_THAT(error_of("0,1,2\n\n1,2\n2,3,4\n"), HasSubstr("line 3 has 2 cells"));
+  EXPECT_THAT(error_of("t,v\n0,1\n1,2,3\n"), HasSubstr("line 3 has 3 cells"));
+  EXPECT_THAT(error_of("t,v\n0,1,5\n1,2,5\n"), HasSubstr("line 2 has 3 cells"));
+  EXPECT_THAT(error_of("t,a,b\n0,1\n1,2\n"), HasSubstr("line 2 has 2 cells"));
+  EXPECT_THAT(error_of("t,s,v\n0,a,1\n1,\"b,2\n2,c,3\n"), HasSubstr("line 3 has a quote that is not closed"));
+  EXPECT_THAT(error_of("t,s,v\n0,a,1\n1,\"b,2\n2,\"c,3\n"),
+              HasSubstr("line 3 has a quote that is not closed"));
+}
+
+TEST(CsvLayout, ALastRowThatIsCutShortOrATotalIsDropped) {
+  for (const std::string last : {"14", "14\n\n# end\n", "Total,-0.25\n"}) {
+    const Read got = read(kClean + last);
+    EXPECT_EQ(got.text(), kClean);
+    EXPECT_THAT(got.warnings, AllOf(HasSubstr("line 5"), HasSubstr("dropped")));
+  }
+}
+
+TEST(CsvLayout, NoRowsIsAnError) {
+  for (const std::string text : {"", "\n\n", "t,v\n", "t,v\ns,V\n", "no table\n", "# 1,2\n", "\xFF\xFE"}) {
+    EXPECT_THAT(error_of(text), HasSubstr("no rows")) << text;
+  }
+}
+
+TEST(CsvLayout, LinesAreCountedFromTheTopOfTheFile) {
+  EXPECT_THAT(read("x\n\nt,s,v\r\n0,\"a\nb\",1\r\n# c\r1,c,2\n\n2,d,3\n", {{{"skip", int64_t{1}}}}).lines(),
+              ElementsAre(4, 7, 9));
+  EXPECT_THAT(read("t,v\n3,0\n2,0\n\n1,0\n").lines(), ElementsAre(5, 3, 2));
+}
+
+}  // namespace
+}  // namespace sig::test
