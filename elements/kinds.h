@@ -6,6 +6,9 @@
 
 namespace sig {
 
+ElementKind sigconvert_kind();
+ElementKind sigregrid_kind();
+ElementKind sigresample_kind();
 ElementKind sigtestsrc_kind();
 
 // Every element of the plugin.

@@ -1,15 +1,22 @@
 subdir('formats')
 
 elements_sources = files(
+  'core/allocator.cpp',
+  'core/backend_choice.cpp',
   'core/buffer.cpp',
   'core/caps.cpp',
   'core/element.cpp',
+  'core/flights.cpp',
   'core/gobject.cpp',
   'core/log.cpp',
   'core/outlet.cpp',
   'core/settings.cpp',
+  'core/transform.cpp',
   'kinds.cpp',
   'plugin.cpp',
+  'sigconvert.cpp',
+  'sigregrid.cpp',
+  'sigresample.cpp',
   'sigtestsrc.cpp',
   'test_signal.cpp',
 )

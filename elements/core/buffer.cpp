@@ -115,7 +115,10 @@ Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset) {
   rows.count = static_cast<int64_t>(size / record);
   rows.times = map_region(buffer, 0, rows.count * time_bytes, sizeof(int64_t));
   rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(format.type.scalar));
-  rows.offset = GST_BUFFER_OFFSET_IS_VALID(buffer) ? to_int64(GST_BUFFER_OFFSET(buffer)) : next_offset;
+  // A file source behind a caps filter counts bytes.
+  const bool counts_bytes = GST_BUFFER_OFFSET_END(buffer) - GST_BUFFER_OFFSET(buffer) == size && record > 1;
+  rows.offset =
+      GST_BUFFER_OFFSET_IS_VALID(buffer) && !counts_bytes ? to_int64(GST_BUFFER_OFFSET(buffer)) : next_offset;
   if (GST_BUFFER_PTS_IS_VALID(buffer)) rows.pts = to_int64(GST_BUFFER_PTS(buffer));
   if (GST_BUFFER_DURATION_IS_VALID(buffer)) rows.duration = to_int64(GST_BUFFER_DURATION(buffer));
 

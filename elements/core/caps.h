@@ -17,4 +17,10 @@ Owned<GstCaps> to_caps(const Format& format);
 // Throws Error that names the field which is absent or wrong.
 Format from_caps(const GstCaps* caps);
 
+// `wanted` if `caps` allow it, else the first type that they do.
+SampleType type_for(const GstCaps* caps, SampleType wanted);
+
+// The rate that `caps` ask for, or that they allow nearest to `wanted`.
+std::optional<Rational> rate_for(const GstCaps* caps, const std::optional<Rational>& wanted);
+
 }  // namespace sig

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace sig {
@@ -15,5 +16,10 @@ class Reporter {
   // One phrase of the closing summary, such as "4000 rows in".
   virtual void summarize(const std::string& text) = 0;
 };
+
+// "1 row", "2 rows".
+inline std::string counted(uint64_t count, const char* one, const char* several) {
+  return std::to_string(count) + " " + (count == 1 ? one : several);
+}
 
 }  // namespace sig

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include "elements/core/handles.h"
+#include "kernels/base/bytes.h"
+
+namespace sig {
+
+// Offers a backend's memory to the elements upstream. It is an allocator and not a pool, because a file
+// source reads its own block size into a pool's buffers whatever their size.
+Owned<GstAllocator> make_allocator(Allocate allocate);
+
+}  // namespace sig

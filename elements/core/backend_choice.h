@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "elements/core/settings.h"
+#include "kernels/backend.h"
+#include "kernels/base/format.h"
+
+namespace sig {
+
+// backend, device, threads and in-flight.
+std::vector<Property> backend_properties();
+
+// Throws UsageError if the settings ask for a GPU that cannot be used.
+void check_backend(const Settings& settings);
+
+// The backend for a stream of `rows` rows, where that is known. With no method, the work is too light for a
+// GPU.
+std::unique_ptr<Backend> choose_backend(const Settings& settings, std::optional<Method> method,
+                                        const Format& format, std::optional<int64_t> rows);
+
+}  // namespace sig

@@ -1,0 +1,363 @@
+#include "elements/core/transform.h"
+
+#include "elements/core/allocator.h"
+#include "elements/core/backend_choice.h"
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "elements/core/purpose.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+Transform& transform_of(GstObject* parent) { return static_cast<Transform&>(Element::of(parent)); }
+
+bool is_live(const Settings& settings, const Format& input, GstPad* sink) {
+  if (settings.text("live") != "auto") return settings.text("live") == "yes";
+  const auto query = own(gst_query_new_latency());
+  gboolean live = FALSE;
+  if (gst_pad_peer_query(sink, query.get())) gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
+  return live != FALSE || input.style.contains("live");
+}
+
+// A source of bytes, such as appsrc by default, has no segment of time.
+Owned<GstEvent> as_time_segment(Owned<GstEvent> event) {
+  const GstSegment* given = nullptr;
+  gst_event_parse_segment(event.get(), &given);
+  if (given->format == GST_FORMAT_TIME) return event;
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  auto replacement = own(gst_event_new_segment(&segment));
+  gst_event_set_seqnum(replacement.get(), gst_event_get_seqnum(event.get()));
+  return replacement;
+}
+
+}  // namespace
+
+Transform::Transform(GstElement* element, const ElementKind& kind)
+    : Element(element, kind),
+      sink_(add_pad("sink")),
+      source_(add_pad("src")),
+      outlet_(source_),
+      flights_(*this, source_, [this](std::vector<Rows> buffers) { push(std::move(buffers)); }) {
+  // Caps that lack a field are let in, so that the error can name it.
+  GST_PAD_SET_ACCEPT_INTERSECT(sink_);
+  GST_PAD_SET_ACCEPT_TEMPLATE(sink_);
+  gst_pad_set_chain_function(sink_, [](GstPad*, GstObject* parent, GstBuffer* buffer) {
+    return transform_of(parent).chain(own(buffer));
+  });
+  gst_pad_set_event_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) -> gboolean {
+    return transform_of(parent).sink_event(own(event)) ? TRUE : FALSE;
+  });
+  gst_pad_set_query_function(sink_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
+    bool answered = false;
+    transform_of(parent).guarded([&] { answered = transform_of(parent).sink_query(query); });
+    return answered ? TRUE : FALSE;
+  });
+  gst_pad_set_query_function(source_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
+    bool answered = false;
+    transform_of(parent).guarded([&] { answered = transform_of(parent).source_query(query); });
+    return answered ? TRUE : FALSE;
+  });
+  gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
+    // Rows and bytes count differently on the two sides, so only a seek in time means the same upstream.
+    GstFormat format = GST_FORMAT_TIME;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
+      gst_event_parse_seek(event, nullptr, &format, nullptr, nullptr, nullptr, nullptr, nullptr);
+    }
+    if (format == GST_FORMAT_TIME) return gst_pad_event_default(pad, parent, event);
+    gst_event_unref(event);
+    return FALSE;
+  });
+  gst_pad_set_activatemode_function(
+      source_, [](GstPad*, GstObject* parent, GstPadMode mode, gboolean active) -> gboolean {
+        Flights& flights = transform_of(parent).flights_;
+        flights.halt(GST_FLOW_FLUSHING);
+        flights.discard();
+        if (active) flights.resume();
+        return mode == GST_PAD_MODE_PUSH ? TRUE : FALSE;
+      });
+}
+
+ElementKind Transform::complete(ElementKind kind) {
+  if (kind.sink_caps.empty()) kind.sink_caps = kind.source_caps = kSignalCaps;
+  kind.properties.push_back(
+      Property::sample_type("output-type", "The sample type of the result; auto keeps the input's"));
+  for (Property& property : backend_properties()) kind.properties.push_back(std::move(property));
+  kind.properties.push_back(Property::choice(
+      "live", "Whether rows come as they are measured, so that nothing waits for more than it needs",
+      {"auto", "yes", "no"}));
+  return kind;
+}
+
+void Transform::check() {
+  check_settings(settings());
+  check_backend(settings());
+}
+
+void Transform::stop() {
+  stream_.reset();
+  backend_.reset();
+  outlet_.reset();
+  held_events_.clear();
+  next_offset_ = rows_in_ = rows_out_ = 0;
+  has_signal_ = false;
+  is_linked_ = true;
+  const std::lock_guard lock(facts_mutex_);
+  facts_ = {};
+}
+
+Owned<GstCaps> Transform::downstream_caps() const {
+  return own(gst_pad_peer_query_caps(source_, own(gst_pad_get_pad_template_caps(source_)).get()));
+}
+
+SampleType Transform::output_type(const Settings& settings, const Format& input) const {
+  if (const auto type = sample_type_named(settings.text("output-type"))) return *type;
+  return type_for(downstream_caps().get(), input.type);
+}
+
+void Transform::set_format(const Format& format) {
+  flights_.drain();
+  outlet_.set_format(format);
+  for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(source_, event.release());
+}
+
+Bytes Transform::allocate(size_t size) {
+  return backend_->is_asynchronous() ? backend_->allocator()(size) : outlet_.allocate(size);
+}
+
+void Transform::submit(Job job, Finish finish) {
+  if (!backend_->is_asynchronous()) {
+    push(finish(backend_->start(std::move(job))->wait()));
+    return;
+  }
+  flights_.wait_for_room(most_in_flight_);
+  flights_.add(backend_->start(std::move(job)), std::move(finish));
+}
+
+void Transform::send(Finish finish) {
+  if (!backend_->is_asynchronous()) {
+    push(finish({}));
+    return;
+  }
+  flights_.wait_for_room(most_in_flight_);
+  flights_.add(nullptr, std::move(finish));
+}
+
+void Transform::push(std::vector<Rows> buffers) {
+  for (Rows& rows : buffers) {
+    rows_out_ += rows.count;
+    try {
+      outlet_.push(std::move(rows));
+      is_linked_ = true;
+    } catch (const Stopped& stopped) {
+      // A branch of a tee may be linked again, so the stream goes on; upstream decides whether that is an
+      // error.
+      if (stopped.flow != GST_FLOW_NOT_LINKED) throw;
+      is_linked_ = false;
+    }
+  }
+}
+
+GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
+  const GstFlowReturn flow = guarded([&] {
+    if (!stream_) throw Stopped{GST_FLOW_NOT_NEGOTIATED};
+    flights_.wait_for_room(SIZE_MAX);
+    const Rows rows = to_rows(input_, buffer.get(), next_offset_);
+    if (GST_BUFFER_IS_DISCONT(buffer.get())) {
+      end_signal();
+      outlet_.mark_discont();
+    }
+    if (rows.count == 0) return;
+    if (!std::exchange(has_signal_, true) && input_.timing != Timing::none &&
+        (rows.pts || !outlet_.timeline().is_anchored())) {
+      outlet_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
+    }
+    next_offset_ = to_int64(Int128{rows.offset} + rows.count);
+    rows_in_ += rows.count;
+    stream_->feed(rows);
+    publish_facts();
+  });
+  // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.
+  if (flow != GST_FLOW_OK) flights_.halt(flow);
+  return flow == GST_FLOW_OK && !is_linked_ ? GST_FLOW_NOT_LINKED : flow;
+}
+
+bool Transform::sink_event(Owned<GstEvent> event) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  if (type == GST_EVENT_FLUSH_START) {
+    flights_.halt(GST_FLOW_FLUSHING);
+    return gst_pad_push_event(source_, event.release()) != FALSE;
+  }
+  if (type == GST_EVENT_FLUSH_STOP) {
+    guarded([&] { abandon(); });
+    return gst_pad_push_event(source_, event.release()) != FALSE;
+  }
+  if (!GST_EVENT_IS_SERIALIZED(event.get()))
+    return gst_pad_event_default(sink_, GST_OBJECT(gst()), event.release()) != FALSE;
+
+  // Downstream that wanted no more rows takes them again in a new segment.
+  if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && flights_.flow() == GST_FLOW_EOS) {
+    guarded([&] { abandon(); });
+  }
+  const GstFlowReturn flow = guarded([&] { serialized_event(own(gst_event_ref(event.get()))); });
+  if (flow == GST_FLOW_OK) return true;
+  flights_.halt(flow);
+  if (type != GST_EVENT_EOS) return false;
+  // Upstream has finished and will not hear of a failure, which would then pass for success.
+  report_flow(flow);
+  return flow == GST_FLOW_EOS && gst_pad_push_event(source_, event.release()) != FALSE;
+}
+
+void Transform::serialized_event(Owned<GstEvent> event) {
+  switch (GST_EVENT_TYPE(event.get())) {
+    case GST_EVENT_CAPS: {
+      GstCaps* caps = nullptr;
+      gst_event_parse_caps(event.get(), &caps);
+      start_stream(caps);
+      return;
+    }
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_SEGMENT_DONE:
+      end_signal();
+      break;
+    case GST_EVENT_SEGMENT:
+      end_signal();
+      outlet_.timeline() = {};
+      event = as_time_segment(std::move(event));
+      break;
+    case GST_EVENT_GAP:
+      has_signal_ = true;  // A sink needs the caps before it can wait on a gap.
+      end_signal();
+      break;
+    case GST_EVENT_EOS:
+      end_stream();
+      if (!is_linked_) throw Stopped{GST_FLOW_NOT_LINKED};
+      break;
+    default:
+      flights_.drain();
+  }
+  forward(std::move(event));
+}
+
+void Transform::forward(Owned<GstEvent> event) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  const bool follows_caps =
+      GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
+  if (follows_caps && !outlet_.format()) {
+    held_events_.push_back(std::move(event));
+    return;
+  }
+  const bool is_taken = gst_pad_push_event(source_, event.release()) != FALSE;
+  if (!is_taken && type == GST_EVENT_EOS)
+    throw Stopped{GST_PAD_IS_FLUSHING(source_) ? GST_FLOW_FLUSHING : GST_FLOW_ERROR};
+}
+
+void Transform::start_stream(GstCaps* caps) {
+  Format input = from_caps(caps);
+  if (stream_ && input == input_) return;
+  end_signal();
+  if (stream_) stream_->report();
+  stream_.reset();
+  input_ = std::move(input);
+
+  const Settings now = settings();
+  gint64 rows = -1;
+  const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
+  backend_ = choose_backend(now, method(now, input_), input_,
+                            has_length ? std::optional<int64_t>(rows) : std::nullopt);
+  most_in_flight_ = now.integer("in-flight");
+  stream_ = make_stream(now, input_, {*this, *this, is_live(now, input_, sink_)});
+  publish_facts();
+}
+
+void Transform::end_signal() {
+  if (std::exchange(has_signal_, false) && stream_) stream_->flush();
+  flights_.drain();
+}
+
+void Transform::end_stream() {
+  has_signal_ = true;  // Even with no rows, downstream gets the caps.
+  end_signal();
+  if (!stream_) return;
+  stream_->report();
+  if (method(settings(), input_)) summarize("backend " + backend_->describe());
+  summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"),
+                        std::exchange(rows_out_, 0)));
+}
+
+void Transform::abandon() {
+  flights_.halt(GST_FLOW_FLUSHING);
+  flights_.discard();
+  if (stream_) stream_->reset();
+  has_signal_ = false;
+  is_linked_ = true;
+  outlet_.mark_discont();
+  std::erase_if(held_events_,
+                [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
+  if (gst_pad_is_active(source_)) flights_.resume();
+}
+
+void Transform::publish_facts() {
+  const auto look_ahead =
+      static_cast<GstClockTime>(std::ceil(std::min(stream_->look_ahead(), 1e9) * GST_SECOND));
+  bool has_grown = false;
+  {
+    const std::lock_guard lock(facts_mutex_);
+    has_grown = look_ahead > facts_.look_ahead;
+    facts_ = {look_ahead, stream_->ratio()};
+  }
+  if (has_grown) gst_element_post_message(gst(), gst_message_new_latency(GST_OBJECT(gst())));
+}
+
+bool Transform::sink_query(GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
+    if (backend_ && backend_->is_asynchronous()) {
+      gst_query_add_allocation_param(query, make_allocator(backend_->allocator()).get(), nullptr);
+    }
+    return true;
+  }
+  if (const auto own_purpose = purpose(); own_purpose && answer_purpose(query, *own_purpose)) return true;
+  if (GST_QUERY_IS_SERIALIZED(query)) flights_.drain();
+  return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
+}
+
+bool Transform::source_query(GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) return answer_duration(query);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION) {
+    GstFormat format = GST_FORMAT_UNDEFINED;
+    gst_query_parse_position(query, &format, nullptr);
+    const auto position = outlet_.position();
+    if (format != GST_FORMAT_TIME) return false;
+    if (position) gst_query_set_position(query, format, *position);
+    if (position) return true;
+  }
+  if (!gst_pad_query_default(source_, GST_OBJECT(gst()), query)) return false;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
+    gboolean live = FALSE;
+    GstClockTime least = 0;
+    GstClockTime most = 0;
+    gst_query_parse_latency(query, &live, &least, &most);
+    const std::lock_guard lock(facts_mutex_);
+    gst_query_set_latency(query, live, least + facts_.look_ahead,
+                          GST_CLOCK_TIME_IS_VALID(most) ? most + facts_.look_ahead : most);
+  }
+  return true;
+}
+
+bool Transform::answer_duration(GstQuery* query) {
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  gst_query_parse_duration(query, &format, nullptr);
+  if ((format != GST_FORMAT_TIME && format != GST_FORMAT_DEFAULT) || !gst_pad_peer_query(sink_, query))
+    return false;
+  if (format == GST_FORMAT_TIME) return true;
+  gint64 rows = -1;
+  gst_query_parse_duration(query, nullptr, &rows);
+  const std::lock_guard lock(facts_mutex_);
+  if (rows < 0 || !facts_.ratio) return false;
+  gst_query_set_duration(query, format,
+                         static_cast<gint64>(std::min<Int128>((rows * *facts_.ratio).ceil(), G_MAXINT64)));
+  return true;
+}
+
+}  // namespace sig

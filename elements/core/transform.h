@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+
+#include "elements/core/element.h"
+#include "elements/core/flights.h"
+#include "elements/core/outlet.h"
+#include "elements/formats/reader.h"
+
+namespace sig {
+
+// The base of every element that turns rows into rows. It owns the pads, the backend and the buffers in
+// flight, and maps GStreamer's events and queries onto a Stream. A subclass only makes that Stream.
+class Transform : public Element, private Output {
+ public:
+  Transform(GstElement* element, const ElementKind& kind);
+
+  // `kind` with the pads and the properties that all transforms have.
+  static ElementKind complete(ElementKind kind);
+
+  void check() final;
+  void stop() final;
+
+ protected:
+  // Throws UsageError for settings that are wrong whatever the input holds.
+  virtual void check_settings(const Settings& settings) = 0;
+  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+                                              const StreamContext& context) = 0;
+  // What backend=auto weighs. None for light work.
+  [[nodiscard]] virtual std::optional<Method> method(const Settings& /*settings*/,
+                                                     const Format& /*input*/) const {
+    return std::nullopt;
+  }
+  // What a parser upstream is told. With none, the elements downstream tell it.
+  [[nodiscard]] virtual std::optional<Purpose> purpose() const { return std::nullopt; }
+
+  // What downstream takes. Never null.
+  [[nodiscard]] Owned<GstCaps> downstream_caps() const;
+  // The `output-type` property, else the input's type, unless downstream takes only others.
+  [[nodiscard]] SampleType output_type(const Settings& settings, const Format& input) const;
+
+ private:
+  // What queries from other threads need to know of the stream.
+  struct Facts {
+    GstClockTime look_ahead = 0;
+    std::optional<Rational> ratio;
+  };
+
+  void set_format(const Format& format) override;
+  Bytes allocate(size_t size) override;
+  void submit(Job job, Finish finish) override;
+  void send(Finish finish) override;
+  void push(std::vector<Rows> buffers);
+
+  GstFlowReturn chain(Owned<GstBuffer> buffer);
+  bool sink_event(Owned<GstEvent> event);
+  void serialized_event(Owned<GstEvent> event);
+  void forward(Owned<GstEvent> event);
+  void start_stream(GstCaps* caps);
+  void end_signal();
+  void end_stream();
+  void abandon();
+  void publish_facts();
+  bool sink_query(GstQuery* query);
+  bool source_query(GstQuery* query);
+  bool answer_duration(GstQuery* query);
+
+  GstPad* sink_;
+  GstPad* source_;
+  Outlet outlet_;
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Stream> stream_;
+  Flights flights_;
+  size_t most_in_flight_ = 1;
+  Format input_;
+  std::vector<Owned<GstEvent>> held_events_;  // They must follow the caps, which may need the first row.
+  int64_t next_offset_ = 0;
+  bool has_signal_ = false;  // Whether rows have come since the last flush of the stream.
+  std::atomic<bool> is_linked_ = true;
+  int64_t rows_in_ = 0;
+  int64_t rows_out_ = 0;
+  std::mutex facts_mutex_;
+  Facts facts_;
+};
+
+// ElementKind::make for a subclass.
+template <class T>
+std::unique_ptr<Element> make_transform(GstElement* element, const ElementKind& kind) {
+  return std::make_unique<T>(element, kind);
+}
+
+}  // namespace sig

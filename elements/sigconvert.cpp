@@ -1,0 +1,38 @@
+// sigconvert gives the same rows in another sample type.
+//
+//   gst-launch-1.0 sigtestsrc num-buffers=1 ! sigconvert output-type=f64 ! signpyenc ! filesink
+//   location=out.npy
+
+#include "elements/core/transform.h"
+#include "elements/kinds.h"
+#include "kernels/stream/converter.h"
+
+namespace sig {
+namespace {
+
+class Convert : public Transform {
+ public:
+  using Transform::Transform;
+
+ private:
+  void check_settings(const Settings& /*settings*/) override {}
+
+  std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+                                      const StreamContext& context) override {
+    return std::make_unique<Converter>(context, input, output_type(settings, input));
+  }
+};
+
+}  // namespace
+
+ElementKind sigconvert_kind() {
+  ElementKind kind;
+  kind.name = "sigconvert";
+  kind.title = "Signal converter";
+  kind.klass = "Filter/Converter";
+  kind.description = "Gives the same rows in another sample type";
+  kind.make = make_transform<Convert>;
+  return Transform::complete(std::move(kind));
+}
+
+}  // namespace sig

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/base/bytes.h"
+#include "kernels/base/sample_type.h"
+#include "kernels/plan/columns_view.h"
+#include "kernels/plan/regrid_plan.h"
+
+namespace sig {
+
+// Only changes the scalar.
+struct ConvertTask {};
+
+struct RegridTask {
+  std::shared_ptr<const RegridPlan> plan;
+  int64_t rows;
+};
+
+// Some output rows from a window of input rows that holds all that they need.
+struct ResampleTask {
+  ColumnRules rules;
+  int64_t rows;
+  Bytes times;  // The knots, as int64. If empty, they count up from `first_knot`.
+  int64_t first_knot;
+  Progression queries;  // None lies before the first knot.
+  int64_t query_count;
+
+  // `knot_times` is the backend's copy of `times`.
+  template <class T>
+  ColumnsView<T> view(const T* input, T* output, const int64_t* knot_times) const {
+    return {input,   output,      rules.columns,
+            rows,    query_count, {times.size > 0 ? knot_times : nullptr, first_knot},
+            queries, rules};
+  }
+};
+
+// The scalar that values are computed in.
+constexpr Scalar compute_scalar(Scalar input, Scalar output) {
+  const auto is_wide = [](Scalar s) { return s == Scalar::f64 || s == Scalar::i32; };
+  return is_wide(input) || is_wide(output) ? Scalar::f64 : Scalar::f32;
+}
+
+// Work that depends on no other job, so that several can be in flight.
+struct Job {
+  std::variant<ConvertTask, RegridTask, ResampleTask> task;
+  Scalar input_scalar;
+  std::array<Bytes, 2> input;  // One after the other: rows kept from before, and new ones.
+  Scalar output_scalar;
+  Bytes output;
+
+  [[nodiscard]] size_t input_count() const { return (input[0].size + input[1].size) / size_of(input_scalar); }
+  [[nodiscard]] size_t output_count() const { return output.size / size_of(output_scalar); }
+};
+
+// What a job met that the user must hear of.
+struct Tally {
+  static constexpr uint64_t kNone = UINT64_MAX;
+
+  uint64_t clipped = 0;               // Values beyond the output's range.
+  uint64_t outside = 0;               // Queries that the general path found beyond their knots.
+  uint64_t first_missing = kNone;     // The first output scalar that is missing though it is an integer.
+  uint64_t first_disordered = kNone;  // The first row whose own knots neither rise nor fall strictly.
+};
+
+// A job that has been started. Destroying it waits until its memory is no longer in use.
+class Work {
+ public:
+  virtual ~Work() = default;
+  // Returns when the output is complete. Called once, from any thread.
+  virtual Tally wait() = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // For the summary: "cpu (AVX2, 4 threads)".
+  [[nodiscard]] virtual std::string describe() const = 0;
+  // Whether work goes on after start() has returned. Such a backend is fastest on memory from its allocator.
+  [[nodiscard]] virtual bool is_asynchronous() const = 0;
+  // The function and its memory may outlive the backend.
+  [[nodiscard]] virtual Allocate allocator() const = 0;
+
+  // The backend must outlive the work.
+  virtual std::unique_ptr<Work> start(Job job) = 0;
+};
+
+// With `threads` 0, a backend uses every core.
+std::unique_ptr<Backend> make_cpu_backend(int threads);
+// Throws UsageError that says why, if the GPU cannot be used.
+std::unique_ptr<Backend> make_cuda_backend(int device, int threads);
+
+// A line for each GPU, or one that says why there is none.
+std::vector<std::string> describe_gpus();
+// A line for the CPU, then those.
+std::vector<std::string> describe_backends();
+
+// The fixed rule of backend=auto: whether a GPU would finish sooner, its start included.
+// `rows` is the length of the stream, where it is known.
+bool gpu_is_faster(Method method, SampleType type, int64_t columns, std::optional<int64_t> rows, int threads);
+
+}  // namespace sig

@@ -1,0 +1,123 @@
+#include "kernels/backend.h"
+
+#include <fmt/core.h>
+#include <hwy/targets.h>
+
+#include "kernels/cpu/convert.h"
+#include "kernels/cpu/curves.h"
+#include "kernels/cpu/regrid.h"
+#include "kernels/cpu/resample.h"
+
+namespace sig {
+namespace cpu {
+namespace {
+
+class Done : public Work {
+ public:
+  explicit Done(const Tally& tally) : tally_(tally) {}
+  Tally wait() override { return tally_; }
+
+ private:
+  Tally tally_;
+};
+
+bool any_is_set(const std::vector<uint8_t>& flags) { return std::ranges::find(flags, 1) != flags.end(); }
+
+class CpuBackend : public Backend {
+ public:
+  explicit CpuBackend(int threads) : threads_(threads) {}
+
+  [[nodiscard]] std::string describe() const override {
+    const int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+    const std::string_view best = hwy::TargetName(usable & -usable);
+    return fmt::format("cpu ({}, {} thread{})", best == "AVX3" ? "AVX-512" : best, threads_.count(),
+                       threads_.count() == 1 ? "" : "s");
+  }
+  [[nodiscard]] bool is_asynchronous() const override { return false; }
+  [[nodiscard]] Allocate allocator() const override { return allocate_bytes; }
+
+  std::unique_ptr<Work> start(Job job) override {
+    const bool is_single = compute_scalar(job.input_scalar, job.output_scalar) == Scalar::f32;
+    return std::make_unique<Done>(is_single ? run<float>(job, Scalar::f32) : run<double>(job, Scalar::f64));
+  }
+
+ private:
+  template <class T>
+  Tally run(Job& job, Scalar scalar) {
+    Tally tally;
+    const bool only_converts = std::holds_alternative<ConvertTask>(job.task);
+    Bytes result = job.output;
+    if (job.output_scalar != scalar)
+      result = only_converts ? Bytes{} : allocate_bytes(job.output_count() * sizeof(T));
+    if (only_converts && job.output_scalar == scalar) {
+      join<T>(job, scalar, result);
+    } else if (job.input_scalar != scalar) {
+      join<T>(job, scalar, allocate_bytes(job.input_count() * sizeof(T)));
+    }
+
+    if (const auto* regrid_task = std::get_if<RegridTask>(&job.task)) {
+      run_regrid(*regrid_task, job.input[1].as<const T>().data(), result.as<T>().data(), tally);
+    } else if (const auto* resample_task = std::get_if<ResampleTask>(&job.task)) {
+      run_resample(*resample_task, job, scalar, result.as<T>().data(), tally);
+    } else {
+      result = job.input[1];
+    }
+
+    if (job.output_scalar != scalar) {
+      narrow_all(threads_, result.as<const T>().data(), job.output_scalar, job.output.data,
+                 job.output_count(), tally);
+    }
+    return tally;
+  }
+
+  // Makes the job's input one piece of `scalar`, in `joined`.
+  template <class T>
+  void join(Job& job, Scalar scalar, const Bytes& joined) {
+    T* to = joined.as<T>().data();
+    for (const Bytes& piece : job.input) {
+      const size_t count = piece.size / size_of(job.input_scalar);
+      widen(threads_, job.input_scalar, piece.data, to, count);
+      to += count;
+    }
+    job.input = {Bytes{}, joined};
+    job.input_scalar = scalar;
+  }
+
+  template <class T>
+  void run_regrid(const RegridTask& task, const T* input, T* output, Tally& tally) {
+    const RegridPlan& plan = *task.plan;
+    const RowsView<T> view = plan.view(input, output, task.rows, plan.knots().data(), plan.grid().data());
+    flags_.assign(task.rows, 0);
+    if (plan.has_weights()) {
+      if (tiled_plan_ != task.plan) tiles_ = regrid_tiles(plan);
+      tiled_plan_ = task.plan;
+      regrid(threads_, plan, tiles_, view, flags_.data());
+    }
+    if (!plan.has_weights() || any_is_set(flags_)) run_curves(threads_, view, flags_.data(), tally);
+  }
+
+  template <class T>
+  void run_resample(const ResampleTask& task, Job& job, Scalar scalar, T* output, Tally& tally) {
+    ColumnsView<T> view =
+        task.view(job.input[0].as<const T>().data(), output, task.times.as<const int64_t>().data());
+    const int64_t kept = std::ssize(job.input[0].as<const T>()) / view.lanes();
+    flags_.assign(view.lanes(), 0);
+    resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, flags_.data());
+    if (!any_is_set(flags_)) return;
+    if (kept > 0 && kept < task.rows) join<T>(job, scalar, allocate_bytes(job.input_count() * sizeof(T)));
+    view.input = job.input[job.input[0].size > 0 ? 0 : 1].as<const T>().data();
+    run_curves(threads_, view, flags_.data(), tally);
+  }
+
+  Threads threads_;
+  std::vector<uint8_t> flags_;
+  std::shared_ptr<const RegridPlan> tiled_plan_;
+  std::vector<Tile> tiles_;
+};
+
+}  // namespace
+}  // namespace cpu
+
+std::unique_ptr<Backend> make_cpu_backend(int threads) { return std::make_unique<cpu::CpuBackend>(threads); }
+
+}  // namespace sig

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include "kernels/backend.h"
+#include "kernels/cpu/moments.h"
+#include "kernels/cpu/threads.h"
+
+// The general path on the CPU, for a RowsView or a ColumnsView.
+namespace sig::cpu {
+
+template <class View>
+class CurveWorker {
+  using Knot = typename View::Knot;
+
+ public:
+  explicit CurveWorker(const View& view) : view_(view) {}
+
+  void run(int64_t index, Tally& tally) {
+    const Rule rule = view_.rule(index);
+    gather(index, rule);
+    for (int64_t i = 0; i < std::ssize(knots_); ++i) {
+      if (is_in_order(knots_.data(), i)) continue;
+      tally.first_disordered = std::min<uint64_t>(tally.first_disordered, index);
+      return;
+    }
+    moments_.resize(rule.method == Method::spline ? values_.size() : 0);
+    const Curve<Knot> curve{knots_.data(), values_.data(), moments_.data(), std::ssize(knots_),
+                            view_.longest_step()};
+    if (rule.method == Method::spline) solve(curve, rule);
+
+    int64_t k = -1;
+    for (int64_t j = 0; j < view_.queries; ++j) {
+      if (!view_.needs(index, j)) continue;
+      const Position<Knot> query = view_.query(j);
+      k = last_not_above(curve.knots, curve.count, query.whole, k);
+      bool is_outside = false;
+      view_.write(index, j, evaluate(curve, rule, k, query, is_outside));
+      tally.outside += is_outside ? 1 : 0;
+    }
+  }
+
+ private:
+  void gather(int64_t index, const Rule& rule) {
+    knots_.clear();
+    values_.clear();
+    const bool is_falling = view_.is_falling(index);
+    for (int64_t i = 0; i < view_.knots; ++i) {
+      Knot knot{};
+      Value value{};
+      if (!view_.read(index, is_falling ? view_.knots - 1 - i : i, knot, value)) continue;
+      knots_.push_back(knot);
+      for (int p = 0; p < rule.parts; ++p) values_.push_back(value.part[p]);
+    }
+  }
+
+  void solve(const Curve<Knot>& curve, const Rule& rule) {
+    for (int64_t first = 0; first < curve.count; first += std::ssize(steps_) + 1) {
+      steps_.clear();
+      for (int64_t k = first; curve(k) != 0; ++k) steps_.push_back(curve(k));
+      solve_moments(steps_, curve.values + first * rule.parts, rule, View::kStages,
+                    moments_.data() + first * rule.parts);
+    }
+  }
+
+  const View& view_;
+  std::vector<Knot> knots_;
+  std::vector<double> values_;
+  std::vector<double> moments_;
+  std::vector<double> steps_;
+};
+
+template <class View>
+void run_curves(Threads& threads, const View& view, const uint8_t* flags, Tally& tally) {
+  std::vector<int64_t> wanted;
+  for (int64_t index = 0; index < view.curves; ++index) {
+    if (view.is_wanted(index, flags)) wanted.push_back(index);
+  }
+  std::mutex mutex;
+  threads.share(std::ssize(wanted), 64 * (view.knots + view.queries), [&](int64_t first, int64_t end) {
+    CurveWorker<View> worker(view);
+    Tally own;
+    for (int64_t i = first; i < end; ++i) worker.run(wanted[i], own);
+    const std::lock_guard lock(mutex);
+    tally.outside += own.outside;
+    tally.first_disordered = std::min(tally.first_disordered, own.first_disordered);
+  });
+}
+
+}  // namespace sig::cpu

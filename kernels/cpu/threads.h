@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace sig::cpu {
+
+// Shares work among at most a given number of threads. None starts until there is enough work for two.
+class Threads {
+ public:
+  // With 0, one for each core.
+  explicit Threads(int most);
+  ~Threads();
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+
+  [[nodiscard]] int count() const { return count_; }
+
+  // Calls body(first, end) on ranges that together cover 0 to `items`. One item touches about `item_bytes`.
+  void share(int64_t items, size_t item_bytes, const std::function<void(int64_t, int64_t)>& body);
+
+  void copy(std::byte* to, const std::byte* from, size_t size);
+
+ private:
+  struct Arena;
+
+  int count_;
+  std::unique_ptr<Arena> arena_;
+};
+
+}  // namespace sig::cpu

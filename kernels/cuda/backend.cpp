@@ -1,0 +1,111 @@
+#include "kernels/backend.h"
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+#include "kernels/base/error.h"
+#include "kernels/cpu/threads.h"
+#include "kernels/cuda/slot.h"
+
+namespace sig {
+namespace cuda {
+namespace {
+
+class CudaBackend : public Backend {
+ public:
+  CudaBackend(int device, int threads) : device_(device), threads_(threads) {}
+
+  [[nodiscard]] std::string describe() const override {
+    return fmt::format("cuda ({})", device_name(device_));
+  }
+  [[nodiscard]] bool is_asynchronous() const override { return true; }
+  [[nodiscard]] Allocate allocator() const override {
+    return [device = device_](size_t size) { return allocate_pinned(device, size); };
+  }
+
+  std::unique_ptr<Work> start(Job job) override {
+    check(cudaSetDevice(device_), "start");
+    for (Bytes& piece : job.input) stage(piece);
+    if (auto* resample = std::get_if<ResampleTask>(&job.task)) stage(resample->times);
+    const auto* regrid = std::get_if<RegridTask>(&job.task);
+    if (regrid == nullptr) {
+      regrid_.reset();
+    } else if (!regrid_ || regrid_->plan() != regrid->plan) {
+      regrid_ =
+          std::make_shared<DeviceRegrid>(regrid->plan, compute_scalar(job.input_scalar, job.output_scalar));
+    }
+    auto flight = std::make_unique<Flight>(*this);
+    flight->slot().start(std::move(job), regrid_, expects_missing_);
+    return flight;
+  }
+
+ private:
+  // Borrows a slot for one job.
+  class Flight : public Work {
+   public:
+    explicit Flight(CudaBackend& backend) : backend_(backend) {
+      const std::lock_guard lock(backend_.mutex_);
+      if (backend_.idle_.empty()) backend_.idle_.emplace_back(backend_.device_);
+      held_.splice(held_.end(), backend_.idle_, backend_.idle_.begin());
+    }
+    Flight(const Flight&) = delete;
+    Flight& operator=(const Flight&) = delete;
+    ~Flight() override {
+      slot().release();
+      const std::lock_guard lock(backend_.mutex_);
+      backend_.idle_.splice(backend_.idle_.end(), held_);
+    }
+
+    Slot& slot() { return held_.front(); }
+
+    Tally wait() override {
+      const Tally tally = slot().finish();
+      backend_.expects_missing_ = slot().met_missing();
+      return tally;
+    }
+
+   private:
+    CudaBackend& backend_;
+    std::list<Slot> held_;
+  };
+
+  // The driver would copy foreign memory through a buffer of its own, on one thread, at a fifth of the speed.
+  void stage(Bytes& bytes) {
+    if (bytes.size == 0 || is_pinned(bytes.data)) return;
+    Bytes pinned = allocate_pinned(device_, bytes.size);
+    threads_.copy(pinned.data, bytes.data, bytes.size);
+    bytes = std::move(pinned);
+  }
+
+  int device_;
+  cpu::Threads threads_;
+  std::shared_ptr<const DeviceRegrid> regrid_;
+  std::atomic<bool> expects_missing_ = false;
+  std::mutex mutex_;
+  std::list<Slot> idle_;
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Backend> make_cuda_backend(int device, int threads) {
+  const std::string reason = cuda::why_unusable(device);
+  if (!reason.empty()) throw UsageError("--backend cuda has no usable GPU: {}", reason);
+  return std::make_unique<cuda::CudaBackend>(device, threads);
+}
+
+std::vector<std::string> describe_gpus() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0)
+    return {"cuda: no usable GPU: " + cuda::why_unusable(0)};
+  std::vector<std::string> lines;
+  for (int device = 0; device < count; ++device) {
+    const std::string reason = cuda::why_unusable(device);
+    lines.push_back(reason.empty() ? fmt::format("cuda ({}), device {}", cuda::device_name(device), device)
+                                   : fmt::format("cuda: device {} is not usable: {}", device, reason));
+  }
+  return lines;
+}
+
+}  // namespace sig

@@ -1,0 +1,57 @@
+#include "kernels/cuda/convert.h"
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/plan/rounding.h"
+
+namespace sig::cuda {
+namespace {
+
+template <class In, class T>
+__global__ void widen_items(const In* from, T* to, int64_t count) {
+  if (const int64_t i = item_index(); i < count) to[i] = static_cast<T>(from[i]);
+}
+
+template <class T, class Out>
+__global__ void narrow_items(const T* from, Out* to, int64_t count, Tally* tally) {
+  bool is_clipped = false;
+  if (const int64_t i = item_index(); i < count) {
+    to[i] = narrow<Out>(from[i], is_clipped);
+    if (std::is_integral_v<Out> && isnan(from[i])) {
+      atomicMin(reinterpret_cast<unsigned long long*>(&tally->first_missing),
+                static_cast<unsigned long long>(i));
+    }
+  }
+  const int clipped = __syncthreads_count(is_clipped);
+  if (threadIdx.x == 0 && clipped > 0)
+    atomicAdd(reinterpret_cast<unsigned long long*>(&tally->clipped), clipped);
+}
+
+}  // namespace
+
+template <class T>
+void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t count) {
+  with_scalar(scalar, [&](auto zero) {
+    using In = decltype(zero);
+    launch_items(widen_items<In, T>, count, queue, static_cast<const In*>(from), to, count);
+  });
+}
+
+template <class T>
+void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count, Tally* tally) {
+  with_scalar(scalar, [&](auto zero) {
+    using Out = decltype(zero);
+    launch_items(narrow_items<T, Out>, count, queue, from, static_cast<Out*>(to), count, tally);
+  });
+}
+
+cudaError_t find_kernels() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, widen_items<int16_t, float>);
+}
+
+template void widen(const Queue&, Scalar, const void*, float*, size_t);
+template void widen(const Queue&, Scalar, const void*, double*, size_t);
+template void narrow_all(const Queue&, const float*, Scalar, void*, size_t, Tally*);
+template void narrow_all(const Queue&, const double*, Scalar, void*, size_t, Tally*);
+
+}  // namespace sig::cuda

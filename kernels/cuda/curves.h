@@ -1,0 +1,22 @@
+#pragma once
+
+#include "kernels/backend.h"
+#include "kernels/cuda/runtime.h"
+
+namespace sig::cuda {
+
+// The general path, with the scratch memory of one queue.
+class DeviceCurves {
+ public:
+  // `view` is a RowsView or a ColumnsView. All pointers are the device's.
+  template <class View>
+  void run(const Queue& queue, const View& view, const uint8_t* flags, Tally* tally);
+
+ private:
+  DeviceMemory counts_;
+  DeviceMemory knots_;
+  DeviceMemory values_;
+  DeviceMemory moments_;
+};
+
+}  // namespace sig::cuda

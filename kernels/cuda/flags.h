@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sig::cuda {
+
+// Where a fast kernel marks the rows or lanes that gave a NaN. With none, it costs no copy and no launch.
+struct Flags {
+  uint8_t* raised;  // On the device; all zero at the start.
+  int* any;         // In pinned host memory.
+};
+
+}  // namespace sig::cuda

@@ -1,0 +1,87 @@
+#include "kernels/cuda/runtime.h"
+
+#include "kernels/base/error.h"
+#include "kernels/cuda/convert.h"
+
+namespace sig::cuda {
+namespace {
+
+FreeList& pinned_list() {
+  const auto obtain = [](size_t size) {
+    void* block = nullptr;
+    check(cudaHostAlloc(&block, size, cudaHostAllocPortable), "pin host memory");
+    return block;
+  };
+  // Never destroyed: an application may hold buffers until it exits. A block that cannot be freed is only
+  // lost.
+  static auto* const list = new FreeList(
+      obtain, [](void* block) { static_cast<void>(cudaFreeHost(block)); }, 512 << 20);
+  return *list;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());  // Else the next launch would report it again.
+  const bool is_memory = status == cudaErrorMemoryAllocation;
+  throw Error("the GPU failed to {}: {}{}", action, cudaGetErrorString(status),
+              is_memory ? "; lower --in-flight, or use --backend cpu" : "");
+}
+
+std::string why_unusable(int device) {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";
+  int count = 0;
+  cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && device >= count) {
+    return fmt::format("there is no --device {}; this machine has {}, counted from 0", device, count);
+  }
+  if (status == cudaSuccess) status = cudaSetDevice(device);
+  if (status == cudaSuccess) status = find_kernels();
+  static_cast<void>(cudaGetLastError());
+  return status == cudaSuccess ? "" : cudaGetErrorString(status);
+}
+
+std::string device_name(int device) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "describe itself");
+  return properties.name;
+}
+
+Queue::Queue() : stream_(nullptr, cudaStreamDestroy) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  stream_.reset(stream);
+}
+
+void Queue::copy(void* to, const void* from, size_t size) const {
+  if (size > 0) check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, get()), "copy memory");
+}
+
+void Queue::clear(void* memory, size_t size) const {
+  check(cudaMemsetAsync(memory, 0, size, get()), "clear memory");
+}
+
+void Queue::wait() const { check(cudaStreamSynchronize(get()), "finish its work"); }
+
+void DeviceMemory::grow(size_t size) {
+  if (size <= size_) return;
+  memory_.reset();
+  size_ = 0;
+  // Freeing waits for the whole device, so there is room for the next buffer to be a little larger.
+  const size_t roomy = size + size / 8;
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, roomy), "allocate memory");
+  memory_.reset(memory);
+  size_ = roomy;
+}
+
+Bytes allocate_pinned(int device, size_t size) {
+  check(cudaSetDevice(device), "start");
+  return pinned_list().allocate(size);
+}
+
+bool is_pinned(const void* address) { return pinned_list().holds(address); }
+
+}  // namespace sig::cuda

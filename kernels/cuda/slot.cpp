@@ -1,0 +1,97 @@
+#include "kernels/cuda/slot.h"
+
+#include <algorithm>
+
+#include "kernels/cuda/convert.h"
+
+namespace sig::cuda {
+
+Slot::Slot(int device) : device_(device), report_(allocate_pinned(device, sizeof(Report))) {
+  std::construct_at(&report());
+}
+
+void Slot::start(Job job, std::shared_ptr<const DeviceRegrid> regrid, bool expects_missing) {
+  job_ = std::move(job);
+  regrid_ = std::move(regrid);
+  scalar_ = compute_scalar(job_.input_scalar, job_.output_scalar);
+  const bool with_curves = expects_missing || (regrid_ && !regrid_->plan()->has_weights());
+  scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
+  scalar_ == Scalar::f32 ? complete<float>(with_curves) : complete<double>(with_curves);
+}
+
+Tally Slot::finish() {
+  check(cudaSetDevice(device_), "start");
+  queue_.wait();
+  if (met_missing() && !ran_curves_) {
+    scalar_ == Scalar::f32 ? complete<float>(true) : complete<double>(true);
+    queue_.wait();
+  }
+  return report().tally;
+}
+
+void Slot::release() noexcept {
+  // A failure here was reported by finish(), or no longer matters.
+  static_cast<void>(cudaStreamSynchronize(queue_.get()));
+  job_ = {};
+  regrid_.reset();
+}
+
+Flags Slot::clean_flags(size_t count) {
+  const bool is_clean = count <= flags_.size() && report().any_flag == 0;
+  auto* raised = flags_.reserve<uint8_t>(count);
+  if (!is_clean) queue_.clear(raised, flags_.size());
+  report().any_flag = 0;
+  return {raised, &report().any_flag};
+}
+
+template <class T>
+void Slot::compute() {
+  const auto* regrid = std::get_if<RegridTask>(&job_.task);
+  const auto* resample = std::get_if<ResampleTask>(&job_.task);
+  T* output = output_.reserve<T>(job_.output_count());
+  T* input = regrid != nullptr || resample != nullptr ? input_.reserve<T>(job_.input_count()) : output;
+  const size_t input_bytes = job_.input[0].size + job_.input[1].size;
+  auto* unconverted = unconverted_.reserve<std::byte>(std::max(
+      job_.input_scalar != scalar_ ? input_bytes : 0, job_.output_scalar != scalar_ ? job_.output.size : 0));
+
+  auto* upload = job_.input_scalar != scalar_ ? unconverted : reinterpret_cast<std::byte*>(input);
+  queue_.copy(upload, job_.input[0].data, job_.input[0].size);
+  queue_.copy(upload + job_.input[0].size, job_.input[1].data, job_.input[1].size);
+  if (job_.input_scalar != scalar_) widen(queue_, job_.input_scalar, upload, input, job_.input_count());
+
+  if (regrid != nullptr) {
+    const Flags flags = clean_flags(regrid->rows);
+    if (regrid->plan->has_weights())
+      regrid_->run(queue_, regrid_->view<T>(input, output, regrid->rows), flags);
+  } else if (resample != nullptr) {
+    queue_.copy(times_.reserve<std::byte>(resample->times.size), resample->times.data, resample->times.size);
+    const ColumnsView<T> view = resample->view<T>(input, output, times_.get<int64_t>());
+    resample_.run(queue_, view, clean_flags(view.lanes()));
+  }
+}
+
+template <class T>
+void Slot::complete(bool with_curves) {
+  const bool converts = job_.output_scalar != scalar_;
+  const bool counts = with_curves || converts;
+  auto* tally = tally_.reserve<Tally>(1);
+  report().tally = {};
+  if (counts) queue_.copy(tally, &report().empty, sizeof(Tally));
+
+  const T* input = input_.get<T>();
+  T* output = output_.get<T>();
+  ran_curves_ = with_curves;
+  if (const auto* regrid = std::get_if<RegridTask>(&job_.task); regrid != nullptr && with_curves) {
+    curves_.run(queue_, regrid_->view(input, output, regrid->rows), flags_.get<uint8_t>(), tally);
+  }
+  if (const auto* resample = std::get_if<ResampleTask>(&job_.task); resample != nullptr && with_curves) {
+    curves_.run(queue_, resample->view(input, output, times_.get<int64_t>()), flags_.get<uint8_t>(), tally);
+  }
+
+  if (converts)
+    narrow_all(queue_, output, job_.output_scalar, unconverted_.get<void>(), job_.output_count(), tally);
+  queue_.copy(job_.output.data, converts ? unconverted_.get<void>() : output, job_.output.size);
+  if (counts) queue_.copy(&report().tally, tally, sizeof(Tally));
+}
+
+}  // namespace sig::cuda

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "kernels/backend.h"
+#include "kernels/cuda/curves.h"
+#include "kernels/cuda/regrid.h"
+#include "kernels/cuda/resample.h"
+
+namespace sig::cuda {
+
+// The queue and the device memory of one job in flight. While one slot's kernels run, the next uploads and
+// the one before downloads.
+class Slot {
+ public:
+  explicit Slot(int device);
+
+  // Queues the upload, the kernels and the download. The job's memory is pinned; `regrid` is its plan, if
+  // any. With `expects_missing` the general path is queued too, which saves a second download where it is
+  // needed.
+  void start(Job job, std::shared_ptr<const DeviceRegrid> regrid, bool expects_missing);
+
+  // Waits for the output, first running the general path if that turns out to be needed.
+  Tally finish();
+  [[nodiscard]] bool met_missing() const { return report().any_flag != 0; }
+
+  // Waits for whatever is queued, and lets go of the job.
+  void release() noexcept;
+
+ private:
+  // In pinned memory.
+  struct Report {
+    Tally empty;
+    Tally tally;
+    int any_flag = 0;
+  };
+
+  [[nodiscard]] Report& report() const { return report_.as<Report>().front(); }
+  Flags clean_flags(size_t count);
+  template <class T>
+  void compute();
+  template <class T>
+  void complete(bool with_curves);
+
+  int device_;
+  Queue queue_;
+  Bytes report_;
+  Job job_{};
+  Scalar scalar_ = Scalar::f32;
+  std::shared_ptr<const DeviceRegrid> regrid_;
+  bool ran_curves_ = false;
+
+  DeviceMemory input_;
+  DeviceMemory output_;
+  DeviceMemory unconverted_;  // The input or the output, where its scalar is not the one computed in.
+  DeviceMemory times_;
+  DeviceMemory flags_;
+  DeviceMemory tally_;
+  DeviceResample resample_;
+  DeviceCurves curves_;
+};
+
+}  // namespace sig::cuda

@@ -1,0 +1,8 @@
+#pragma once
+
+// Marks a function that both backends compile, so that they share one statement of the maths.
+#ifdef __CUDACC__
+#define SIG_PORTABLE __host__ __device__ inline
+#else
+#define SIG_PORTABLE inline
+#endif

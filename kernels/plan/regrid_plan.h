@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "kernels/base/sample_type.h"
+#include "kernels/plan/rows_view.h"
+
+namespace sig {
+
+// A query is y[knot] + t·(y[knot + 1] − y[knot]); past the last knot, y repeats.
+template <class T>
+struct Tap {
+  int32_t knot;  // Or one of the two below, for a query outside the knots.
+  T t;
+};
+constexpr int32_t kZeroTap = -1;
+constexpr int32_t kMissingTap = -2;
+
+// A spline adds first·u[moment] + second·u[moment + 1].
+template <class T>
+struct BendTap {
+  int32_t moment;
+  T first;
+  T second;
+};
+
+// The spline's equations, factored for two sweeps:
+//   z[i] = left·(y[i] − y[i−1]) + right·(y[i+1] − y[i]) + forward·z[i−1],   u[i] = z[i] + backward·u[i+1].
+template <class T>
+struct alignas(16) Sweep {
+  T left;
+  T right;
+  T forward;
+  T backward;
+};
+
+template <class T>
+struct RegridWeights {
+  std::vector<Tap<T>> taps;
+  std::vector<BendTap<T>> bends;  // These two are empty unless the method is a spline.
+  std::vector<Sweep<T>> sweeps;
+};
+
+// Some taps that follow each other, and the knots that they need. Sweeps start from zero at its edges.
+struct Tile {
+  int32_t first_knot;
+  int32_t knots;
+  int32_t first_tap;
+  int32_t taps;
+};
+
+// Every backend can hold this many knots of a row in its fastest memory.
+constexpr int kTileKnots = 1280;
+
+// Everything about a regrid that does not depend on the values. All rows share it.
+class RegridPlan {
+ public:
+  // `knots` rise or fall strictly. With none, each row is `inline_knots` knots and then as many values.
+  RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int64_t inline_knots,
+             std::vector<double> grid);
+
+  [[nodiscard]] const Rule& rule() const { return rule_; }
+  [[nodiscard]] int64_t knot_count() const { return knot_count_; }
+  [[nodiscard]] const std::vector<double>& knots() const { return knots_; }
+  [[nodiscard]] const std::vector<double>& grid() const { return grid_; }
+
+  // Whether there are weights. If not, every row takes the general path.
+  [[nodiscard]] bool has_weights() const { return !std::holds_alternative<std::monostate>(weights_); }
+  template <class T>
+  [[nodiscard]] const RegridWeights<T>& weights() const {
+    return std::get<RegridWeights<T>>(weights_);
+  }
+
+  // The output column of each tap. Empty if they are in the grid's order.
+  [[nodiscard]] const std::vector<int32_t>& order() const { return order_; }
+  // Whether the taps pass through the knots in one direction. They do unless a row fits one tile.
+  [[nodiscard]] bool is_monotonic() const { return is_monotonic_; }
+  // Knots further than this from a query change it by less than the rounding error.
+  [[nodiscard]] int halo() const { return halo_; }
+
+  // Cuts the taps into tiles. `most_knots` must exceed twice the halo by 4, or hold the whole row.
+  [[nodiscard]] std::vector<Tile> tiles(int most_knots, int most_taps) const;
+
+  // `knots` and `grid` are the backend's copies.
+  template <class T>
+  RowsView<T> view(const T* input, T* output, int64_t rows, const double* knots, const double* grid) const {
+    return {input,
+            output,
+            rows,
+            knot_count_,
+            static_cast<int64_t>(grid_.size()),
+            knots_.empty() ? nullptr : knots,
+            grid,
+            rule_,
+            has_weights()};
+  }
+
+ private:
+  template <class T>
+  RegridWeights<T> make_weights();
+
+  Rule rule_;
+  int64_t knot_count_;
+  std::vector<double> knots_;
+  std::vector<double> grid_;
+  std::variant<std::monostate, RegridWeights<float>, RegridWeights<double>> weights_;
+  std::vector<int32_t> order_;
+  bool is_monotonic_ = true;
+  int halo_ = 0;
+};
+
+}  // namespace sig

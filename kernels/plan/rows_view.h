@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cfloat>
+
+#include "kernels/plan/curve.h"
+
+namespace sig {
+
+// A regrid job in the memory of its backend. As a set of curves, each row is one.
+template <class T>
+struct RowsView {
+  using Knot = double;
+
+  const T* input;
+  T* output;
+  int64_t curves;
+  int64_t knots;
+  int64_t queries;
+  const double* shared_knots;  // Null where each row begins with its own.
+  const double* grid;
+  Rule row_rule;
+  bool has_fast_path;
+
+  [[nodiscard]] SIG_PORTABLE int most_parts() const { return row_rule.parts; }
+  [[nodiscard]] bool has_spline() const { return row_rule.method == Method::spline; }
+  [[nodiscard]] SIG_PORTABLE Rule rule(int64_t /*row*/) const { return row_rule; }
+  [[nodiscard]] SIG_PORTABLE Knot longest_step() const { return DBL_MAX; }
+  // Regrid knows all its knots, so its curves take the stages of f64 whatever the type.
+  static constexpr int kStages = kReductionStages<double>;
+
+  // Whether the general path must work out the row. `flags` marks those where the fast path met a NaN.
+  [[nodiscard]] SIG_PORTABLE bool is_wanted(int64_t row, const uint8_t* flags) const {
+    return !has_fast_path || flags[row] != 0;
+  }
+
+  [[nodiscard]] SIG_PORTABLE Knot knot(int64_t row, int64_t i) const {
+    return shared_knots != nullptr ? shared_knots[i] : input[(row * 2 * knots + i) * row_rule.parts];
+  }
+
+  [[nodiscard]] SIG_PORTABLE bool is_falling(int64_t row) const {
+    double first = NAN;
+    for (int64_t i = 0; i < knots; ++i) {
+      const double next = knot(row, i);
+      if (!std::isnan(first) && !std::isnan(next)) return next < first;
+      if (std::isnan(first)) first = next;
+    }
+    return false;
+  }
+
+  // Reads cell i of the row. Returns whether it is a knot, which takes a number in every part.
+  SIG_PORTABLE bool read(int64_t row, int64_t i, Knot& at, Value& value) const {
+    at = knot(row, i);
+    const T* cell = input + ((shared_knots != nullptr ? row : 2 * row + 1) * knots + i) * row_rule.parts;
+    bool is_whole = !std::isnan(at);
+    for (int p = 0; p < row_rule.parts; ++p) {
+      value.part[p] = cell[p];
+      is_whole = is_whole && !std::isnan(cell[p]);
+    }
+    return is_whole;
+  }
+
+  [[nodiscard]] SIG_PORTABLE Position<Knot> query(int64_t j) const { return {grid[j]}; }
+
+  [[nodiscard]] SIG_PORTABLE bool needs(int64_t /*row*/, int64_t /*j*/) const { return true; }
+
+  SIG_PORTABLE void write(int64_t row, int64_t j, const Value& value) const {
+    for (int p = 0; p < row_rule.parts; ++p) {
+      output[(row * queries + j) * row_rule.parts + p] = static_cast<T>(value.part[p]);
+    }
+  }
+};
+
+}  // namespace sig

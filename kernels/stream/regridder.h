@@ -1,0 +1,57 @@
+#pragma once
+
+#include "kernels/stream/delivery.h"
+#include "kernels/stream/signal_columns.h"
+
+namespace sig {
+
+struct RegridOptions {
+  enum class Knots : uint8_t { header, listed, centred, in_row };
+
+  Method method = Method::linear;
+  Ends ends = Ends::natural;
+  std::optional<Outside> outside;  // Unset: missing, with a warning.
+  std::optional<SampleType> output_type;
+
+  Knots knots = Knots::header;
+  std::vector<double> listed_knots;  // They rise or fall strictly.
+
+  // One of these three.
+  std::vector<double> grid;
+  std::optional<Rational> step;
+  int64_t count = 0;
+};
+
+// Puts every row on a new grid.
+class Regridder : public Stream {
+ public:
+  Regridder(const StreamContext& context, const Format& input, RegridOptions options);
+
+  void feed(const Rows& rows) override;
+  void report() override;
+
+ private:
+  // The knots of the rows, and the columns that hold their values.
+  struct Layout {
+    std::vector<double> knots;  // None if each row has its own.
+    std::vector<int64_t> columns;
+    std::string origin;  // For the summary.
+  };
+
+  Regridder(const StreamContext& context, const Format& input, RegridOptions& options, Layout layout);
+  static Layout find_layout(const Format& input, RegridOptions& options);
+  void warn_of_plan();
+
+  Output& output_;
+  Reporter& reporter_;
+  Format input_;
+  bool warns_of_outside_;
+  std::string knots_origin_;
+  SignalColumns signal_;
+  Delivery delivery_;
+  std::shared_ptr<const RegridPlan> plan_;
+  int64_t rows_per_job_ = 1;
+  uint64_t outside_ = 0;
+};
+
+}  // namespace sig

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// Tells the columns that make up a row's signal from those beside it, such as a sample's number,
+// which become carried columns.
+class SignalColumns {
+ public:
+  // `signal` lists columns of `format`, rising; an empty list stands for all of them.
+  SignalColumns(const Format& format, const std::vector<int64_t>& signal);
+
+  // The side columns of the result, whose `columns` stand where the signal began.
+  [[nodiscard]] std::vector<SideColumn> side(int64_t columns) const;
+
+  // The signal's values, with all else carried.
+  [[nodiscard]] Rows split(Rows rows, const Allocate& allocate) const;
+
+ private:
+  struct Run {
+    int64_t first;
+    int64_t count;
+  };
+  struct Other {
+    SideColumn column;  // With its place in the input.
+    int64_t numeric;    // Its number among the numeric columns, or −1 if it was a side column already.
+  };
+
+  [[nodiscard]] std::string text_of(const Rows& rows, int64_t cell) const;
+
+  SampleType type_;
+  int64_t columns_;
+  int64_t signal_columns_;
+  std::vector<Run> runs_;
+  std::vector<Other> others_;
+};
+
+}  // namespace sig

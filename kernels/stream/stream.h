@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "kernels/backend.h"
+#include "kernels/base/reporter.h"
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// Where a stream's results go, in the order of the calls. Any call may wait for room, or throw to stop the
+// stream.
+class Output {
+ public:
+  // Makes the buffers of a finished job. It may run on another thread, but never beside another one.
+  using Finish = std::function<std::vector<Rows>(const Tally&)>;
+
+  virtual ~Output() = default;
+
+  virtual void set_format(const Format& format) = 0;
+  // Memory that the backend works fastest on. Only after set_format().
+  virtual Bytes allocate(size_t size) = 0;
+  virtual void submit(Job job, Finish finish) = 0;
+  // For results that need no job.
+  virtual void send(Finish finish) = 0;
+};
+
+struct StreamContext {
+  Output& output;
+  Reporter& reporter;
+  bool is_live = false;
+};
+
+// Turns rows of one format into rows of another, whatever buffers they come in.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  virtual void feed(const Rows& rows) = 0;
+
+  // The signal ends here: gives out all that was held back. Later rows start a new one.
+  // The output's format has been set when it returns.
+  virtual void flush() {}
+
+  // Forgets what was held back.
+  virtual void reset() {}
+
+  // Gives the warnings and the summary of the whole stream, once all its jobs have finished.
+  virtual void report() = 0;
+
+  // Seconds that a row is held back for the rows after it.
+  [[nodiscard]] virtual double look_ahead() const { return 0; }
+
+  // Rows out for each row in, where that is known.
+  [[nodiscard]] virtual std::optional<Rational> ratio() const { return 1; }
+};
+
+}  // namespace sig

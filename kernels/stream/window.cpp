@@ -1,0 +1,96 @@
+#include "kernels/stream/window.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace sig {
+
+std::byte* Ledger::extend(size_t size, const Allocate& allocate) {
+  if (size > room_) {
+    const size_t needed = used_.size + size;
+    const Bytes block = allocate(std::bit_ceil(std::max<size_t>(needed + needed / 4, 16 << 10)));
+    std::copy_n(used_.data, used_.size, block.data);
+    room_ = block.size - used_.size;
+    used_ = block.slice(0, used_.size);
+  }
+  room_ -= size;
+  used_.size += size;
+  return used_.data + used_.size - size;
+}
+
+Window::Window(const Format& format, Allocate allocate)
+    : allocate_(std::move(allocate)),
+      row_bytes_(format.row_bytes()),
+      carried_columns_(format.carried_columns()) {}
+
+void Window::append(const Rows& rows) {
+  if (rows.times.size > 0) {
+    std::copy_n(rows.times.data, rows.times.size, times_.extend(rows.times.size, allocate_));
+  } else if (size() == 0) {
+    first_knot_ = rows.offset;
+  } else if (times_.bytes().size > 0 || rows.offset != first_knot_ + size()) {
+    // Rows were dropped, so the knots no longer follow from the first.
+    if (times_.bytes().size == 0) list_knots(first_knot_, size());
+    list_knots(rows.offset, rows.count);
+  }
+  if (rows.carried) carried_.push_back({size(), rows.carried});
+  fresh_ = rows.values;
+  fresh_rows_ = rows.count;
+}
+
+void Window::list_knots(int64_t first, int64_t count) {
+  auto* knots = reinterpret_cast<int64_t*>(times_.extend(count * sizeof(int64_t), allocate_));
+  std::iota(knots, knots + count, first);
+}
+
+void Window::keep_from(int64_t row) {
+  const auto [kept, fresh] = values(row, size());
+  kept_.drop(kept_.bytes().size - kept.size);
+  std::copy_n(fresh.data, fresh.size, kept_.extend(fresh.size, allocate_));
+  kept_rows_ = size() - row;
+  fresh_ = {};
+  fresh_rows_ = 0;
+  if (row == 0) return;
+
+  if (times_.bytes().size > 0) times_.drop(row * sizeof(int64_t));
+  first_knot_ += row;
+  while (carried_.size() > 1 && carried_[1].first_row <= row) carried_.pop_front();
+  for (Carried& part : carried_) part.first_row -= row;
+}
+
+void Window::clear() {
+  keep_from(size());
+  carried_.clear();
+}
+
+RowKnots Window::knots() const {
+  return {times_.bytes().size > 0 ? times_.bytes().as<const int64_t>().data() : nullptr, first_knot_};
+}
+
+const std::byte* Window::row(int64_t row) const {
+  return row < kept_rows_ ? kept_.bytes().data + row * row_bytes_
+                          : fresh_.data + (row - kept_rows_) * row_bytes_;
+}
+
+std::array<Bytes, 2> Window::values(int64_t first, int64_t end) const {
+  const auto part = [&](const Bytes& bytes, int64_t start, int64_t rows) {
+    const int64_t from = std::clamp<int64_t>(first - start, 0, rows);
+    const int64_t to = std::clamp<int64_t>(end - start, 0, rows);
+    return from < to ? bytes.slice(from * row_bytes_, (to - from) * row_bytes_) : Bytes{};
+  };
+  return {part(kept_.bytes(), 0, kept_rows_), part(fresh_, kept_rows_, fresh_rows_)};
+}
+
+Bytes Window::times(int64_t first, int64_t end) const {
+  if (times_.bytes().size == 0) return {};
+  return times_.bytes().slice(first * sizeof(int64_t), (end - first) * sizeof(int64_t));
+}
+
+void Window::copy_carried(int64_t row, TextCells& cells) const {
+  const Carried& part = *std::prev(std::ranges::upper_bound(carried_, row, {}, &Carried::first_row));
+  for (int64_t c = 0; c < carried_columns_; ++c)
+    cells.add((*part.cells)[(row - part.first_row) * carried_columns_ + c]);
+}
+
+}  // namespace sig

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <span>
+
+#include "kernels/base/rows.h"
+#include "kernels/plan/columns_view.h"
+
+namespace sig {
+
+// Bytes that come at the back and go at the front. What is in it never changes, so jobs in flight can share
+// it.
+class Ledger {
+ public:
+  std::byte* extend(size_t size, const Allocate& allocate);
+  void drop(size_t size) { used_ = used_.slice(size, used_.size - size); }
+  [[nodiscard]] const Bytes& bytes() const { return used_; }
+
+ private:
+  Bytes used_;
+  size_t room_ = 0;
+};
+
+// The rows that outputs still depend on, numbered from 0. The newest buffer is used in place;
+// only the rows that outlast it are copied.
+class Window {
+ public:
+  Window(const Format& format, Allocate allocate);
+
+  // The rows' knots are their stamps, or else their offsets. keep_from() must follow before the next call.
+  void append(const Rows& rows);
+  // Drops the rows before `row`, and lets go of the newest buffer.
+  void keep_from(int64_t row);
+  void clear();
+
+  [[nodiscard]] int64_t size() const { return kept_rows_ + fresh_rows_; }
+  [[nodiscard]] size_t row_bytes() const { return row_bytes_; }
+  [[nodiscard]] RowKnots knots() const;
+  [[nodiscard]] int64_t last_knot() const { return knots()[size() - 1]; }
+  // The last row whose knot is not above `knot`.
+  [[nodiscard]] int64_t row_at(int64_t knot) const { return last_not_above(knots(), size(), knot); }
+
+  [[nodiscard]] const std::byte* row(int64_t row) const;
+  [[nodiscard]] std::array<Bytes, 2> values(int64_t first, int64_t end) const;
+  // Empty where the knots count up by one.
+  [[nodiscard]] Bytes times(int64_t first, int64_t end) const;
+  // Adds the row's carried cells to `cells`.
+  void copy_carried(int64_t row, TextCells& cells) const;
+
+ private:
+  struct Carried {
+    int64_t first_row;
+    std::shared_ptr<const TextCells> cells;
+  };
+
+  void list_knots(int64_t first, int64_t count);
+
+  Allocate allocate_;
+  size_t row_bytes_;
+  int64_t carried_columns_;
+  Ledger kept_;
+  int64_t kept_rows_ = 0;
+  Bytes fresh_;
+  int64_t fresh_rows_ = 0;
+  Ledger times_;
+  int64_t first_knot_ = 0;
+  std::deque<Carried> carried_;
+};
+
+}  // namespace sig
