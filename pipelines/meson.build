@@ -1,0 +1,17 @@
+command = executable('gst-sig',
+  'command/arguments.cpp',
+  'command/files.cpp',
+  'command/flags.cpp',
+  'command/info.cpp',
+  'command/launch.cpp',
+  'command/main.cpp',
+  'command/plan.cpp',
+  'command/play.cpp',
+  'command/signals.cpp',
+  'command/transform.cpp',
+  'command/verbs.cpp',
+  dependencies: [elements_dep, dependency('CLI11', include_type: 'system')],
+  cpp_args: '-DSIG_STOCK_PLUGIN_DIR="@0@"'.format(gst_dep.get_variable('pluginsdir')),
+  link_language: 'cpp',
+  install: true)
+command_dir = meson.current_build_dir()

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "pipelines/command/launch.h"
+
+// The two ends of a pipeline. A path may be "-". Errors name the file and give the system's reason.
+namespace sig::command {
+
+// Whether `path` is a standard stream, a pipe or a device rather than a file of that name.
+bool is_stream(const std::string& path);
+
+// Equal for all paths to one regular file. Nothing for any other kind, or none.
+using FileId = std::pair<dev_t, ino_t>;
+std::optional<FileId> input_id(const std::string& path);
+std::optional<FileId> output_id(const std::string& path);
+
+// The source and sink that gst-launch-1.0 needs for a path, with nothing opened for it.
+Stage source_stage(const std::string& path);
+Stage sink_stage(const std::string& path);
+
+// Writes to standard output.
+void print_result(const std::string& text);
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(); }
+
+  // Takes the result of a call that opens `name`, and throws if that failed.
+  void adopt(int descriptor, const std::string& name);
+  [[nodiscard]] int get() const { return descriptor_; }
+  // Returns whether all went well.
+  bool close();
+
+ private:
+  int descriptor_ = -1;
+};
+
+class Input {
+ public:
+  explicit Input(const std::string& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_file() const { return is_file_; }
+  [[nodiscard]] const Stage& source() const { return source_; }
+  // An element's message, with the input's name where the element knew only its descriptor.
+  [[nodiscard]] std::string named_in(const std::string& text) const;
+
+ private:
+  std::string name_;
+  Descriptor descriptor_;
+  bool is_file_ = false;
+  Stage source_;
+};
+
+// A regular file is written under another name until `commit`. Anything else is written in place.
+class Output {
+ public:
+  explicit Output(const std::string& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Stage sink() const;
+  // Starts the sink of `pipeline` without harm to what the stream holds already.
+  void attach(const Pipeline& pipeline) const;
+  // For a result that is whole, once the pipeline is gone.
+  void commit();
+
+ private:
+  struct Unfinished {
+    ~Unfinished();
+    std::string path;
+  };
+
+  void open_beside_target();
+
+  std::string name_;
+  std::string target_;
+  Unfinished unfinished_;
+  Descriptor descriptor_;
+};
+
+}  // namespace sig::command

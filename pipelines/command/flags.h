@@ -1,0 +1,37 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <string>
+#include <vector>
+
+#include "pipelines/command/request.h"
+
+// Flags are the properties of elements, found by introspection.
+namespace sig::command {
+
+std::string parser_of(const std::string& format);
+std::string encoder_of(const std::string& format);
+
+// Null if the element has no such property of its own. The result lives as long as the process.
+GParamSpec* find_property(const std::string& element, const std::string& name);
+
+// `text` as a launch line spells it. Throws UsageError if the property cannot take it.
+std::string checked_value(GParamSpec* property, const std::string& text);
+
+struct Flag {
+  std::string name;
+  std::string group;  // Its heading in the help.
+  std::string help;
+  std::string value_name;  // Empty for a switch.
+  bool repeats = false;
+  std::vector<std::string> purposes;  // "reading csv", "resample": one for each element that has it.
+};
+
+// The flags of every element that can be in a pipeline of `verb`.
+std::vector<Flag> flags_of(const Verb& verb);
+
+// For messages: "a, b or c".
+std::string alternatives(const std::vector<std::string>& words);
+
+}  // namespace sig::command

@@ -1,0 +1,84 @@
+#include "pipelines/command/launch.h"
+
+#include <algorithm>
+
+#include "kernels/base/error.h"
+
+namespace sig::command {
+namespace {
+
+bool is_word(char c) {
+  return g_ascii_isalnum(c) || std::string_view("_-+/:.").find(c) != std::string_view::npos;
+}
+
+// Whether the launch parser gives `value` back unchanged. It escapes the spaces in an argument itself.
+bool is_plain(const std::string& value) {
+  const auto is_special = [](char c) { return c == '"' || c == '\\' || g_ascii_iscntrl(c); };
+  return !value.empty() && value != "NULL" && value.front() != '\'' &&
+         std::ranges::none_of(value, is_special);
+}
+
+// Any other value is escaped twice: as a serialised GStreamer string, whose octal escapes hold any text, and
+// then for the launch parser.
+std::string launch_value(const std::string& value) {
+  if (is_plain(value)) return value;
+  std::string text = R"(\")";
+  for (const char c : value)
+    text += is_word(c) ? std::string(1, c) : fmt::format(R"(\\{:03o})", static_cast<guchar>(c));
+  return text + R"(\")";
+}
+
+void append(std::vector<std::string>& arguments, const Stage& stage) {
+  if (!arguments.empty()) arguments.emplace_back("!");
+  arguments.push_back(stage.element);
+  for (const auto& [name, value] : stage.properties) arguments.push_back(name + "=" + launch_value(value));
+}
+
+}  // namespace
+
+std::vector<std::string> launch_arguments(const Stage& source, const std::vector<Stage>& stages,
+                                          const Stage& sink) {
+  // Bounded in buffers alone: one may hold a day of rows, or more bytes than the default limit.
+  const Stage queue = {"queue", {{"max-size-buffers", "2"}, {"max-size-bytes", "0"}, {"max-size-time", "0"}}};
+  std::vector<std::string> arguments;
+  append(arguments, source);
+  for (const Stage& stage : stages) {
+    append(arguments, stage);
+    append(arguments, queue);
+  }
+  append(arguments, sink);
+  return arguments;
+}
+
+std::string shell_line(const std::vector<std::string>& arguments) {
+  const auto is_safe = [](char c) { return is_word(c) || c == '=' || c == ',' || c == '@'; };
+  std::string line;
+  for (const std::string& argument : arguments) {
+    if (!line.empty()) line += ' ';
+    const bool bare = argument == "!" || std::ranges::all_of(argument, is_safe);
+    line += bare ? argument : own(g_shell_quote(argument.c_str())).get();
+  }
+  return line;
+}
+
+Pipeline make_pipeline(const std::vector<std::string>& arguments) {
+  std::vector<const gchar*> argv(arguments.size() + 1);
+  std::ranges::transform(arguments, argv.begin(),
+                         [](const std::string& argument) { return argument.c_str(); });
+  GError* error = nullptr;
+  GstElement* pipeline = gst_parse_launchv_full(argv.data(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  if (pipeline == nullptr) throw Error("cannot build the pipeline: {}", own(error)->message);
+  return Pipeline(GST_ELEMENT(gst_object_ref_sink(pipeline)));
+}
+
+Owned<GstPad> sink_pad_of(const Pipeline& pipeline) {
+  const std::unique_ptr<GstIterator, void (*)(GstIterator*)> sinks(
+      gst_bin_iterate_sinks(GST_BIN(pipeline.get())), gst_iterator_free);
+  GValue sink = G_VALUE_INIT;
+  gst_iterator_next(sinks.get(), &sink);
+  auto pad = own(gst_element_get_static_pad(GST_ELEMENT(g_value_get_object(&sink)), "sink"));
+  g_value_unset(&sink);
+  return pad;
+}
+
+}  // namespace sig::command

@@ -1,0 +1,43 @@
+// gst-sig: builds a pipeline of the sig elements from its arguments, and runs it.
+
+#include <gst/gst.h>
+
+#include <algorithm>
+#include <array>
+
+#include "elements/plugin.h"
+#include "pipelines/command/arguments.h"
+#include "pipelines/command/play.h"
+#include "pipelines/command/signals.h"
+
+namespace {
+
+// Reading the registry of all plugins takes 10 ms, and making it far longer, so the one stock plugin that the
+// command needs is loaded by its path, unless the user's settings call for others.
+void start_gstreamer() {
+  constexpr const char* kCoreElements = SIG_STOCK_PLUGIN_DIR "/libgstcoreelements.so";
+  const auto is_set = [](const char* name) { return g_getenv(name) != nullptr; };
+  const bool by_path =
+      g_file_test(kCoreElements, G_FILE_TEST_EXISTS) &&
+      std::ranges::none_of(std::array{"GST_PLUGIN_SYSTEM_PATH", "GST_PLUGIN_SYSTEM_PATH_1_0", "GST_TRACERS"},
+                           is_set);
+  if (by_path) g_setenv("GST_REGISTRY_DISABLE", "yes", FALSE);
+  gst_init(nullptr, nullptr);
+  if (GstPlugin* core = by_path ? gst_plugin_load_file(kCoreElements, nullptr) : nullptr)
+    gst_object_unref(core);
+  sig::register_static_plugin();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace sig::command;
+  try {
+    watch_signals();
+    start_gstreamer();
+    const std::optional<Request> request = parse_arguments(argc, argv);
+    return request ? request->verb->run(*request) : 0;
+  } catch (const std::exception&) {
+    return report_failure();
+  }
+}

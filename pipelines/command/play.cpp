@@ -1,0 +1,127 @@
+#include "pipelines/command/play.h"
+
+#include <cstdio>
+
+#include "elements/core/element.h"
+#include "kernels/base/error.h"
+#include "pipelines/command/signals.h"
+
+namespace sig::command {
+namespace {
+
+void print_note(const char* kind, const std::string& text) {
+  std::fprintf(stderr, "%s: %s\n", kind, text.c_str());
+}
+
+// The content of an error or warning message.
+struct Complaint {
+  explicit Complaint(GstMessage* message) {
+    GError* parsed = nullptr;
+    gchar* parsed_debug = nullptr;
+    const bool is_error = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
+    (is_error ? gst_message_parse_error : gst_message_parse_warning)(message, &parsed, &parsed_debug);
+    error = own(parsed);
+    debug = own(parsed_debug);
+  }
+
+  [[nodiscard]] bool is_usage() const {
+    return g_error_matches(error.get(), GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS) != FALSE;
+  }
+
+  // Stock sources and sinks put the system's reason last in the debug text, which starts with a line of its
+  // own.
+  [[nodiscard]] std::string reason() const {
+    if (g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT))
+      return g_strerror(ENOSPC);
+    const std::string text = debug ? debug.get() : "";
+    const size_t colon = text.rfind(": ");
+    const bool has_reason = colon != std::string::npos && colon > text.find('\n');
+    return error->domain == GST_RESOURCE_ERROR && has_reason ? text.substr(colon + 2) : error->message;
+  }
+
+  Owned<GError> error;
+  Owned<gchar> debug;
+};
+
+std::string factory_of(GstMessage* message) {
+  GstObject* source = GST_MESSAGE_SRC(message);
+  GstElementFactory* factory =
+      GST_IS_ELEMENT(source) ? gst_element_get_factory(GST_ELEMENT(source)) : nullptr;
+  return factory != nullptr ? GST_OBJECT_NAME(factory) : "";
+}
+
+std::string describe(GstMessage* message, const Input& input, const std::string& output_name) {
+  const Complaint complaint(message);
+  if (factory_of(message).starts_with("sig")) return input.named_in(complaint.error->message);
+  const bool from_sink = GST_OBJECT_FLAG_IS_SET(GST_MESSAGE_SRC(message), GST_ELEMENT_FLAG_SINK);
+  return (from_sink ? output_name : input.name()) + ": " + complaint.reason();
+}
+
+bool is_live(const Request& request, const Input& input) {
+  const auto live = request.flags.find("live");
+  return live == request.flags.end() || live->second == "auto" ? !input.is_file() : live->second == "yes";
+}
+
+}  // namespace
+
+void check_settings(const std::vector<Stage>& stages) {
+  const Pipeline pipeline = make_pipeline(launch_arguments({"fakesrc", {}}, stages, {"fakesink", {}}));
+  gst_element_set_state(pipeline.get(), GST_STATE_READY);
+  const auto message = own(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_ERROR));
+  if (!message) return;
+  if (const Complaint complaint(message.get()); complaint.is_usage())
+    throw UsageError("{}", complaint.error->message);
+}
+
+Summary play(const Pipeline& pipeline, const Request& request, const Input& input,
+             const std::string& output_name) {
+  const auto bus = own(gst_element_get_bus(pipeline.get()));
+  const bool started = gst_element_set_state(pipeline.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
+  // Sending the end of the stream can block, so the signal's thread only asks for it.
+  std::optional<OnInterrupt> on_interrupt;
+  if (is_live(request, input)) {
+    on_interrupt.emplace([&] {
+      gst_bus_post(bus.get(), gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
+    });
+  }
+
+  Summary summary;
+  while (const auto message = own(gst_bus_timed_pop(bus.get(), started ? GST_CLOCK_TIME_NONE : 0))) {
+    switch (GST_MESSAGE_TYPE(message.get())) {
+      case GST_MESSAGE_EOS:
+        return summary;
+      case GST_MESSAGE_ERROR:
+        if (Complaint(message.get()).is_usage())
+          throw UsageError("{}", describe(message.get(), input, output_name));
+        throw Error("{}", describe(message.get(), input, output_name));
+      case GST_MESSAGE_WARNING:
+        print_note("warning", describe(message.get(), input, output_name));
+        break;
+      case GST_MESSAGE_APPLICATION:
+        gst_element_send_event(pipeline.get(), gst_event_new_eos());
+        break;
+      case GST_MESSAGE_ELEMENT:
+        if (!gst_message_has_name(message.get(), kSummaryMessage)) break;
+        summary[factory_of(message.get())].emplace_back(
+            gst_structure_get_string(gst_message_get_structure(message.get()), "text"));
+        break;
+      default:
+        break;
+    }
+  }
+  throw Error("{}: the pipeline did not start", input.name());
+}
+
+int report_failure() {
+  try {
+    throw;
+  } catch (const UsageError& error) {
+    print_note("error", error.what());
+    return kBadUsage;
+  } catch (const std::exception& error) {
+    print_note("error", error.what());
+    return kFailure;
+  }
+}
+
+}  // namespace sig::command

@@ -1,0 +1,41 @@
+#include "pipelines/command/info.h"
+#include "pipelines/command/request.h"
+#include "pipelines/command/transform.h"
+
+namespace sig::command {
+
+const std::vector<Verb>& verbs() {
+  static const std::vector<Verb> table = {
+      {.name = "resample",
+       .element = "sigresample",
+       .help = "Give the rows a new rate",
+       .examples = {"imu.csv --rate 100 -o imu-100.csv", "imu.csv --every 4ms --method spline"},
+       .targets = {"rate", "every", "like", "ratio"},
+       .file_flags = {"like"},
+       .run = transform_each},
+      {.name = "regrid",
+       .element = "sigregrid",
+       .help = "Put every row on a new grid",
+       .examples = {"spectra.csv --grid 900:1700:2 --method spline -o even.csv", "spectra.csv --count 50"},
+       .targets = {"grid", "step", "count"},
+       .file_flags = {},
+       .run = transform_each},
+      {.name = "convert",
+       .element = "sigconvert",
+       .help = "Change the file format or the sample type",
+       .examples = {"imu.csv --stamped --output-type f32 -o imu.raw"},
+       .targets = {},
+       .file_flags = {},
+       .run = transform_each},
+      {.name = "info",
+       .element = "",
+       .help = "Say what a file holds or, with no file, which backends there are",
+       .examples = {"imu.csv"},
+       .targets = {},
+       .file_flags = {},
+       .run = print_info},
+  };
+  return table;
+}
+
+}  // namespace sig::command
