@@ -1,0 +1,16 @@
+# The distribution's Python is the one that has its NumPy and SciPy packages.
+python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+
+if python.found()
+  pipelines_env = environment({
+    'GST_PLUGIN_PATH': plugin_dir,
+    'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  })
+  pipelines_env.prepend('PATH', command_dir)
+  test('pipelines', python,
+    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider',
+           '--junitxml=' + meson.current_build_dir() / 'report.xml', meson.current_source_dir()],
+    env: pipelines_env,
+    depends: [command, plugin],
+    timeout: 300)
+endif

@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+from product import sig
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def ramp():
+    """ramp.csv, whose value is ten times its time."""
+    Path("ramp.csv").write_text("time,level\n0,0\n1,10\n2,20\n")
+
+
+@pytest.fixture(scope="session")
+def has_gpu():
+    return any(line.startswith(b"cuda (") for line in sig("info").stdout.splitlines())
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request, has_gpu):
+    if request.param == "cuda" and not has_gpu:
+        pytest.skip("no usable GPU")
+    return request.param

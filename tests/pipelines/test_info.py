@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import numpy as np
+from product import error_of, sig
+
+
+def info(line):
+    lines = sig(f"info {line}").stdout.decode().splitlines()
+    return {name: value.strip() for name, value in (line.split(":", 1) for line in lines)}
+
+
+def test_a_table_with_a_gap_has_the_rate_of_its_median_step():
+    times = [0, 20, 40, 60, 5000, 5020]
+    Path("log.csv").write_text("state,Time [ms],x,y\n" + "".join(f"on,{t},1,2\n" for t in times))
+    assert info("log.csv") == {
+        "rows": "6",
+        "columns": "2",
+        "names": "x, y",
+        "carried": "state",
+        "type": "f64",
+        "time": "Time [ms]",
+        "unit": "ms",
+        "rate": "50 Hz (median step 20 ms)",
+    }
+
+
+def test_the_median_of_more_steps_than_are_kept():
+    steps = np.random.default_rng(0).lognormal(14, 1, 400_000).astype("i8") + 1
+    records = np.zeros(len(steps), "i8,u1")
+    records["f0"] = steps.cumsum()
+    records.tofile("log.u8")
+    rate = float(info("log.u8 --stamped")["rate"].split()[0])
+    np.testing.assert_allclose(rate, 1e9 / np.median(steps), rtol=1e-3)
+
+
+def test_an_array_has_a_rate_only_if_it_is_given_one():
+    np.save("iq.npy", np.zeros((70, 3), "c8"))
+    assert info("iq.npy") == {"rows": "70", "columns": "3", "type": "cf32", "time": "none"}
+    assert info("iq.npy --input-rate 44.1k")["rate"] == "44100 Hz"
+
+
+def test_no_rows_is_an_error():
+    Path("empty.csv").touch()
+    assert error_of("info empty.csv", 1).startswith("empty.csv: ")
+
+
+def test_no_file_gives_the_backends():
+    assert {line.split()[0].rstrip(":") for line in sig("info").stdout.decode().splitlines()} == {
+        "cpu",
+        "cuda",
+    }
