@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# The set-up that ./run, ./check and .ci/run share. It prints to standard error only, and nothing at all when
+# there is nothing to do.
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+build=$root/build
+PATH=$PATH:/usr/local/cuda/bin
+
+build_packages=(
+  g++ meson ninja-build libgstreamer1.0-dev gstreamer1.0-tools libcli11-dev libfast-float-dev libfmt-dev
+  libhwy-dev libspdlog-dev libtbb-dev libuchardet-dev
+)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+apt_get() {
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" </dev/null >&2
+}
+
+# Installs those of the named packages that are missing. Without apt, meson will say what it cannot find.
+install_packages() {
+  command -v apt-get >/dev/null || return 0
+  local installed package missing=()
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    [[ $'\n'$installed$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  # One stale source in the machine's list must not stop the rest.
+  apt_get update || true
+  apt_get install --yes --no-install-recommends "${missing[@]}"
+}
+
+# Installs what the product needs, and any further packages named.
+install_build_packages() {
+  install_packages "${build_packages[@]}" "$@"
+}
+
+is_configured() {
+  [[ -f $build/build.ninja ]]
+}
+
+# Sets meson options in build/, and makes it if need be.
+configure() {
+  if is_configured; then meson configure "$build" "$@"; else meson setup "$build" "$root" "$@"; fi </dev/null >&2
+}
+
+# Builds the named targets, or all.
+compile() {
+  [[ $(ninja -C "$build" -n "$@" 2>&1) == *"no work to do"* ]] || ninja -C "$build" "$@" </dev/null >&2
+}

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# Tools that only CI needs.
+
+# shellcheck source=.ci/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+
+# Puts PROGRAM on the PATH, from the conda-forge packages named after it, if it is not there yet.
+need_from_conda() {
+  local program=$1 prefix=$root/.cache/conda/$1
+  shift
+  PATH=$PATH:$prefix/bin
+  command -v "$program" >/dev/null && return
+  if ! command -v micromamba >/dev/null; then
+    echo "error: install $program, or micromamba so that this script can" >&2
+    return 1
+  fi
+  micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" </dev/null >&2
+}
+
+# Prints the name of a clang tool: version 16, which the code is formatted with, wherever apt has it.
+clang_tool() {
+  command -v "$1-16" >/dev/null || install_packages "$1-16" || install_packages "$1"
+  command -v "$1-16" || command -v "$1"
+}
