@@ -75,6 +75,13 @@ void PadSource::wait_for_bytes(std::unique_lock<std::mutex>& lock) {
   if (flow_ != GST_FLOW_OK) throw Stopped{flow_};
 }
 
+bool PadSource::is_ready_by(std::chrono::steady_clock::time_point deadline) {
+  if (pulls_) return size_.has_value();
+  std::unique_lock lock(mutex_);
+  return changed_.wait_until(lock, deadline,
+                             [this] { return flow_ != GST_FLOW_OK || ended_ || !queue_.empty(); });
+}
+
 size_t PadSource::take(std::span<std::byte> into) {
   std::unique_lock lock(mutex_);
   wait_for_bytes(lock);

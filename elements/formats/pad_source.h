@@ -20,6 +20,7 @@ class PadSource : public ByteSource {
   [[nodiscard]] std::optional<int64_t> size() const override { return size_; }
   void seek(int64_t position) override { position_ = position; }
   [[nodiscard]] bool is_live() const override { return live_; }
+  bool is_ready_by(std::chrono::steady_clock::time_point deadline) override;
 
   // For the reading thread, before it reads. Waits until upstream runs, and so can answer queries.
   void open();

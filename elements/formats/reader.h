@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -31,6 +32,8 @@ class ByteSource {
 
   // Whether bytes come as they are measured, so that nothing may wait for more than it needs.
   [[nodiscard]] virtual bool is_live() const = 0;
+  // For a live source: waits until a read would return at once, or until `deadline`, and says which it was.
+  virtual bool is_ready_by(std::chrono::steady_clock::time_point /*deadline*/) { return false; }
 };
 
 // The size of a buffer of rows that a CPU's cache still holds when the next element works on it.
