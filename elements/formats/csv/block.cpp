@@ -1,12 +1,11 @@
 #include "elements/formats/csv/block.h"
 
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
 
 #include "elements/formats/csv/names.h"
+#include "elements/formats/csv/plain_number.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -18,26 +17,6 @@ using Kind = TimeColumns::Kind;
 // A row takes a byte for each cell, so blank lines cost no memory however wide the table is.
 size_t most_rows(const Plan& plan, const Lines& lines) {
   return std::min<size_t>(lines.count, lines.text.size() / std::max<size_t>(plan.layout.least, 1));
-}
-
-// Reads digits with an optional mark as a count of 10^-scale. Returns null for anything that takes more care.
-const char* parse_plain_time(const char* at, char mark, int scale, int64_t& ticks) {
-  const bool negative = *at == '-';
-  if (negative) ++at;
-  const char* const start = at;
-  uint64_t digits = 0;
-  while (is_digit(*at)) digits = digits * 10 + (*at++ - '0');
-  int64_t count = at - start;
-  if (*at == mark && count > 0) {
-    const char* const fraction = ++at;
-    while (is_digit(*at)) digits = digits * 10 + (*at++ - '0');
-    count += at - fraction;
-    scale -= static_cast<int>(at - fraction);
-  }
-  if (count == 0 || count > 19 || scale < 0 || scale > 18) return nullptr;
-  if (__builtin_mul_overflow(digits, static_cast<int64_t>(power_of_ten(scale)), &ticks)) return nullptr;
-  if (negative) ticks = -ticks;
-  return at;
 }
 
 template <class T>
@@ -85,13 +64,9 @@ class Parser {
       const char* stop = parse_plain_time(cursor_.at(), column.marks.decimal, scale_, time_);
       return has_time_ = stop != nullptr && cursor_.end_cell_at(stop);
     }
-    T value = 0;
-    const auto [stop, failure] =
-        fast_float::from_chars_advanced(cursor_.at(), cursor_.end(), value,
-                                        fast_float::parse_options(fast_float::general, column.marks.decimal));
-    if (failure != std::errc() || !cursor_.end_cell_at(stop)) return false;
-    row_[column.index] = value;
-    return true;
+    const char* stop =
+        parse_plain_value(cursor_.at(), cursor_.end(), column.marks.decimal, row_[column.index]);
+    return stop != nullptr && cursor_.end_cell_at(stop);
   }
 
   // Returns the number of cells.
@@ -310,23 +285,6 @@ class Parser {
 };
 
 }  // namespace
-
-void Notices::add(const Notices& others) {
-  for (size_t kind = 0; kind < kinds; ++kind) {
-    const Tally& other = others.tallies_.at(kind);
-    if (other.count == 0) continue;
-    add(static_cast<Kind>(kind), other.line, [&] { return other.text; });
-    tallies_.at(kind).count += other.count - 1;
-  }
-}
-
-void Notices::report(Reporter& reporter) const {
-  for (const Tally& tally : tallies_) {
-    if (tally.count == 0) continue;
-    const std::string more = tally.count > 1 ? fmt::format(" (the first of {})", tally.count) : "";
-    reporter.warn(fmt::format("line {}{}: {}", tally.line, more, tally.text));
-  }
-}
 
 // One row more, because a row is written before its length is known.
 size_t most_value_bytes(const Plan& plan, const Lines& lines) {

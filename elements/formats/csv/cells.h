@@ -70,7 +70,11 @@ class Cursor {
       skip_padding();
       return true;
     }
-    return end_padded_cell_at(stop);
+    if (*stop != '\n') return end_padded_cell_at(stop);
+    at_ = stop + 1;
+    ++lines_;
+    row_ended_ = true;
+    return true;
   }
 
  private:

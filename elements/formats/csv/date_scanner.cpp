@@ -233,6 +233,7 @@ class Scanner {
       return peek() == mark && digits(1).size() == 2 && copy({&mark, 1});
     };
     const bool minutes_lead = marked && lead <= 2 && peek(lead + 3) == '.' && mark == ':';  // 59:58.7
+    date_.has_hour = !minutes_lead;
     if (!minutes_lead) date_.hour = take_number(marked ? lead : 2, lead == 1 ? "%-H" : "%H");
     if (minutes_lead || next_part()) {
       date_.minute = take_number(minutes_lead ? lead : 2, "%M");

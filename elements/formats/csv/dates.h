@@ -22,6 +22,7 @@ struct Date {
   bool has_clock = false;
   bool needs_order = false;  // Day and month are both numbers, and no year leads them.
   bool short_year = false;
+  bool has_hour = true;  // Not in 59:58.7.
   int year = 1970;
   int month = 1;
   int day = 1;
@@ -33,6 +34,8 @@ struct Date {
   std::optional<int> offset;  // Seconds east of UTC.
 
   [[nodiscard]] bool exists() const;
+  // For a time of day alone: the seconds after which it starts again.
+  [[nodiscard]] int64_t period() const { return has_hour ? kSecondsPerDay : 3'600; }
   // Since 1970, without the offset.
   [[nodiscard]] int64_t local_seconds() const;
   // Since 1970, with the offset, rounded with halves up.

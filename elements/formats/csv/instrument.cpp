@@ -19,17 +19,6 @@ std::string key_of(std::string_view cell) {
   return key;
 }
 
-// "5e-10", "0,000977" or "-6 ms", in the unit of `key` where it has none.
-std::optional<Rational> seconds_in(std::string_view text, std::string_view key) {
-  const size_t unit_at = text.find_last_of("0123456789") + 1;
-  const std::string_view suffix = trimmed(text.substr(unit_at));
-  const auto unit = suffix.empty() ? time_unit_in(key).value_or(TimeUnit()) : time_unit_named(suffix);
-  const auto number = read_number(text.substr(0, unit_at), {});
-  const auto value = number ? parse_rational(number->text) : std::nullopt;
-  if (!unit || !value) return std::nullopt;
-  return *value * unit->factor * Rational::power_of_ten(unit->exponent);
-}
-
 std::optional<Rational> find_stated(std::span<const Record> records, std::span<const std::string_view> keys) {
   for (size_t row = 0; row < records.size(); ++row) {
     for (size_t column = 0; column < records[row].filled; ++column) {
@@ -40,7 +29,8 @@ std::optional<Rational> find_stated(std::span<const Record> records, std::span<c
       const std::string_view within = sign == std::string_view::npos ? "" : cell.substr(sign + 1);
       const std::string_view below = row + 1 < records.size() ? records[row + 1].text(column) : "";
       for (const std::string_view text : {within, records[row].text(column + 1), below}) {
-        if (const auto seconds = seconds_in(text, cell.substr(0, sign))) return seconds;
+        if (const auto seconds = seconds_in(text, time_unit_in(cell.substr(0, sign)).value_or(TimeUnit())))
+          return seconds;
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "elements/formats/csv/cells.h"
+#include "elements/formats/csv/numbers.h"
 
 namespace sig::csv {
 namespace {
@@ -86,6 +87,16 @@ std::optional<TimeUnit> time_unit_in(std::string_view name) {
     }
   }
   return std::nullopt;
+}
+
+std::optional<Rational> seconds_in(std::string_view text, const TimeUnit& usual_unit) {
+  const size_t unit_at = text.find_last_of("0123456789") + 1;
+  const std::string_view suffix = trimmed(text.substr(unit_at));
+  const std::optional<TimeUnit> unit = suffix.empty() ? usual_unit : time_unit_named(suffix);
+  const auto number = read_number(text.substr(0, unit_at), {});
+  const auto value = parse_rational(number ? std::string_view(number->text) : text.substr(0, unit_at));
+  if (!unit || !value) return std::nullopt;
+  return *value * unit->factor * Rational::power_of_ten(unit->exponent);
 }
 
 Likeness time_likeness(std::string_view name) {

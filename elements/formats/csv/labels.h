@@ -3,6 +3,8 @@
 #include <optional>
 #include <string_view>
 
+#include "kernels/base/rational.h"
+
 // What the words in a header say.
 namespace sig::csv {
 
@@ -18,6 +20,9 @@ std::optional<TimeUnit> time_unit_named(std::string_view word);
 
 // From "t [ns]", "Time (ms)", "t_us" or "timeMs".
 std::optional<TimeUnit> time_unit_in(std::string_view name);
+
+// Reads "-6 ms", or "0,000977" in `usual_unit`, exactly.
+std::optional<Rational> seconds_in(std::string_view text, const TimeUnit& usual_unit);
 
 enum class Likeness : uint8_t { none, partial, exact };
 

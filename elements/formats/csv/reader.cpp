@@ -74,6 +74,7 @@ class TableReader : public Reader {
       // Long lines must not leave the sample with a header alone.
       const bool is_full = size + (more ? more->text.size() / more->count : 0) >= kBlockBytes &&
                            head.back().first + head.back().count - head.front().first >= 3;
+      if (!ended && !is_full && context_.source.is_live() && is_in_bulk(*more)) continue;
       if (!ended && (size < next_try || !(is_full || context_.source.is_live()))) continue;
       head = {Lines::join(head)};
       if (try_to_settle(head[0], ended || is_full)) return;
@@ -82,6 +83,16 @@ class TableReader : public Reader {
     }
     throw Error("{}", head.empty() ? "the table has no rows: there is no text"
                                    : "the table has no rows of numbers; --separator or --encoding may help");
+  }
+
+  // A file that is piped in comes in large pieces with no pause, and must be read as the file is.
+  bool is_in_bulk(const Lines& piece) {
+    using Clock = std::chrono::steady_clock;
+    constexpr size_t kLeastBytes = 2048;  // Half of what fdsrc reads at once.
+    if (!bulk_deadline_ && piece.text.size() >= kLeastBytes) {
+      bulk_deadline_ = Clock::now() + std::chrono::milliseconds(250);
+    }
+    return bulk_deadline_ && context_.source.is_ready_by(*bulk_deadline_);
   }
 
   bool try_to_settle(Lines head, bool must) {
@@ -188,6 +199,7 @@ class TableReader : public Reader {
   std::optional<BlockSource> blocks_;
   std::optional<Stamper> stamper_;
   std::optional<Rows> first_rows_;
+  std::optional<std::chrono::steady_clock::time_point> bulk_deadline_;
   bool is_open_ = false;
   bool has_long_lines_ = false;
   bool has_records_ = false;

@@ -13,17 +13,6 @@ namespace {
 
 using namespace csv;
 
-// "17.5" in `unit`, or "250ms".
-std::optional<Rational> seconds_in(std::string_view text, const TimeUnit& input_unit) {
-  const size_t unit_at = text.find_last_of("0123456789") + 1;
-  const std::string_view suffix = trimmed(text.substr(unit_at));
-  const std::optional<TimeUnit> unit = suffix.empty() ? input_unit : time_unit_named(suffix);
-  const auto number = read_number(text.substr(0, unit_at), {});
-  const auto value = parse_rational(number ? std::string_view(number->text) : text.substr(0, unit_at));
-  if (!unit || !value) return std::nullopt;
-  return *value * unit->factor * Rational::power_of_ten(unit->exponent);
-}
-
 std::optional<Date> date_in(std::string_view text, const Style& style) {
   if (!style.time_format.empty()) {
     if (const auto date = parse_date(text, style.time_format)) return date;

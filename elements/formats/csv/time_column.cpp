@@ -219,8 +219,9 @@ Trend trend_of(const Evidence& table, const TimeColumns& time, DateOrder order) 
       const auto date = read_date(*row, time, order, table.options.time_format);
       if (!date || !date->exists()) continue;
       value = static_cast<long double>(date->ticks(-9)) / 1e9L;
-      if (!date->has_day && trend.read > 0)
-        value = trend.last + std::remainder(value - trend.last, 86'400.0L);
+      if (!date->has_day && trend.read > 0) {
+        value = trend.last + std::remainder(value - trend.last, static_cast<long double>(date->period()));
+      }
     } else {
       const auto number = read_number(row->text(time.columns[0]), table.profiles[time.columns[0]].marks);
       const auto decimal = number ? decimal_of(*number) : std::nullopt;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "elements/formats/csv/names.h"
+#include "elements/formats/csv/spelling.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -34,18 +35,6 @@ int choose_tick(const Rational& start, const Rational& step) {
 // One wild stamp makes no tick coarser: only the usual step is carried on to the end of the file.
 long double reach_of(const Trend& trend, double growth) {
   return trend.largest + trend.step * static_cast<long double>(trend.read) * (growth - 1);
-}
-
-// A sample shows no padding where it has only numbers above 9, so one short number decides.
-void merge_padding(std::string& pattern, const std::string& other) {
-  const auto has = [&](std::string_view part) { return other.find(part) != std::string::npos; };
-  if (has("%-d") || has("%-m")) {
-    replace_first(pattern, "%d", "%-d");
-    replace_first(pattern, "%m", "%-m");
-  }
-  if (has("%-H")) replace_first(pattern, "%H", "%-H");
-  if (has("%-I")) replace_first(pattern, "%I", "%-I");
-  if (has("%B")) replace_first(pattern, "%b", "%B");  // "May" is both.
 }
 
 class Planner {
@@ -131,7 +120,7 @@ class Planner {
     const long double size = std::max(std::abs(trend.first), std::abs(trend.last));
     for (const std::string_view name : {"ms", "us", "ns"}) {
       const TimeUnit unit = time_unit_named(name).value_or(TimeUnit());
-      const long double seconds = std::min(std::abs(trend.first), size) * std::pow(10.0L, unit.exponent);
+      const long double seconds = std::abs(trend.first) * std::pow(10.0L, unit.exponent);
       if (seconds >= 1e8L && seconds < 1e10L) return unit;  // 1973 to 2286.
     }
     if (size >= 1e10L) {
@@ -172,21 +161,6 @@ class Planner {
     plan_.newest_first = trend.is_falling();
   }
 
-  // Two-digit years stand last, unless the last number is the one that runs.
-  [[nodiscard]] bool year_runs_fastest() const {
-    int64_t balance = 0;
-    std::optional<Date> last;
-    for (const Record* row : table_.rows) {
-      const auto date = scan_date(row->text(plan_.columns[0]), DateOrder::dmy);
-      if (!date || !date->short_year) continue;
-      if (last && last->year != date->year) ++balance;
-      if (last && last->day != date->day) --balance;
-      if (last && last->month != date->month && last->year == date->year) --balance;
-      last = date;
-    }
-    return balance > 0;
-  }
-
   // Returns false if the order stays open.
   bool settle_order() {
     style_.order = options_.date_order;
@@ -202,57 +176,12 @@ class Planner {
     }
     if (open == nullptr) return true;
     if (style_.order == DateOrder::unknown) style_.order = remainder_.find_order(table_.layout, column);
-    const bool year_is_open = style_.order != DateOrder::ymd && year_runs_fastest();
+    const bool year_is_open = style_.order != DateOrder::ymd && year_runs_fastest(table_, column);
     if (style_.order != DateOrder::unknown && !year_is_open) return true;
     if (table_.purpose == Purpose::regrid && options_.time.empty()) return false;
     throw Error("line {}: no row shows whether {} has the {} first; give --date-order {}", open->line,
                 shown(open->text(column)), year_is_open ? "year" : "day or the month",
                 year_is_open ? "ymd, dmy or mdy" : "dmy or --date-order mdy");
-  }
-
-  // The fullest spelling in the first rows: a spreadsheet leaves out the time at midnight.
-  [[nodiscard]] std::string pattern_of(size_t column) const {
-    constexpr size_t kRows = 2000;
-    std::string fullest;
-    std::string padding;
-    std::string pattern;
-    for (const Record* row : table_.rows.first(std::min(table_.rows.size(), kRows))) {
-      pattern.clear();
-      if (!scan_date(row->text(column), style_.order, &pattern)) continue;
-      if (std::ranges::count(pattern, '%') > std::ranges::count(fullest, '%')) fullest = pattern;
-      for (const std::string_view part : {"%-d", "%-m", "%-H", "%-I", "%B"}) {
-        if (pattern.find(part) != std::string::npos && padding.find(part) == std::string::npos)
-          padding += part;
-      }
-    }
-    merge_padding(fullest, padding);
-    return fullest;
-  }
-
-  // In the order of the time columns.
-  [[nodiscard]] std::vector<std::string> find_patterns() const {
-    std::vector<std::string> patterns;
-    if (options_.time_format.empty()) {
-      for (const size_t column : plan_.columns) patterns.push_back(pattern_of(column));
-      if (patterns.size() > 1 && patterns.back().empty()) {
-        std::string& clock = patterns[patterns.size() - 2];
-        if (!replace_first(clock, "%H", "%I")) replace_first(clock, "%-H", "%-I");
-        patterns.back() = "%p";
-      }
-      return patterns;
-    }
-    // The cells were joined by spaces.
-    std::string rest = options_.time_format;
-    for (size_t i = 0; i + 1 < plan_.columns.size(); ++i) {
-      size_t cut = rest.find(' ');
-      for (const char c : table_.rows[0]->text(plan_.columns[i])) {
-        if (c == ' ' && cut != std::string::npos) cut = rest.find(' ', cut + 1);
-      }
-      patterns.push_back(rest.substr(0, cut));
-      rest.erase(0, cut == std::string::npos ? cut : cut + 1);
-    }
-    patterns.push_back(rest);
-    return patterns;
   }
 
   void note_spelling() {
@@ -263,20 +192,20 @@ class Planner {
       if (!date) continue;
       if (std::exchange(is_first, false)) {
         style_.has_day = date->has_day;
+        if (!date->has_day) plan_.period = date->period();
         style_.has_offset = date->offset.has_value();
       }
       style_.decimals = std::min(style_.decimals, date->decimals);
       style_.elapsed = style_.elapsed || (!date->has_day && date->hour >= 24);
     }
     if (is_first) fail_to_read();
-    const std::vector<std::string> patterns = find_patterns();
+    const std::vector<std::string> patterns = find_patterns(table_, plan_, style_.order);
     std::vector<size_t> left_to_right = plan_.columns;
     std::ranges::sort(left_to_right);
     for (const size_t column : left_to_right) {
       const std::string& pattern = patterns[std::ranges::find(plan_.columns, column) - plan_.columns.begin()];
       style_.patterns.push_back(pattern.empty() ? " " : pattern);
     }
-    if (!style_.has_day) plan_.period = patterns[0].starts_with("%M") ? 3'600 : kSecondsPerDay;
   }
 
   void plan_dates() {

@@ -1,6 +1,6 @@
 #include "elements/formats/csv/time_text.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 
@@ -8,6 +8,8 @@
 
 namespace sig::csv {
 namespace {
+
+constexpr size_t kMostDigits = 80;
 
 Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
 
@@ -130,23 +132,22 @@ void TimeText::next_row() {
 
 // Writes value × 10^-scale with `decimals_` decimals, or more if it needs them.
 void TimeText::append_number(Int128 value, int scale) {
-  if (value < 0) text_ += '-';
   const auto size = static_cast<__uint128_t>(value < 0 ? -value : value);
-  const size_t start = text_.size();
-  if (size <= UINT64_MAX) {
-    const fmt::format_int digits(static_cast<uint64_t>(size));
-    text_.append(digits.data(), digits.size());
-  } else {
-    text_ += fmt::to_string(size);
-  }
-  if (scale < 0 && value != 0) text_.append(-scale, '0');
+  // The digits go in the middle, with room on both sides for zeros.
+  std::array<char, 3 * kMostDigits> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+  char* first = buffer.data() + kMostDigits;
+  char* end = size <= UINT64_MAX ? fmt::format_to(first, FMT_COMPILE("{}"), static_cast<uint64_t>(size))
+                                 : fmt::format_to(first, FMT_COMPILE("{}"), size);
+  if (scale < 0 && value != 0) end = std::fill_n(end, -scale, '0');
   scale = std::max(scale, 0);
-  if (const auto count = static_cast<int>(text_.size() - start); count <= scale) {
-    text_.insert(start, scale + 1 - count, '0');
-  }
-  for (; scale > decimals_ && text_.back() == '0'; --scale) text_.pop_back();
-  for (; scale < decimals_; ++scale) text_ += '0';
-  if (scale > 0) text_.insert(text_.size() - scale, 1, style_.decimal);
+  while (end - first <= scale) *--first = '0';
+  for (; scale > decimals_ && end[-1] == '0'; --scale) --end;
+  for (; scale < decimals_; ++scale) *end++ = '0';
+  if (value < 0) *--first = '-';
+  text_.append(first, end - first - scale);
+  if (scale == 0) return;
+  text_ += style_.decimal;
+  text_.append(end - scale, scale);
 }
 
 void TimeText::append_date_part(std::string& text, std::string pattern, int64_t local) const {

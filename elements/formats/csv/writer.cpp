@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "elements/formats/csv/cells.h"
 #include "elements/formats/csv/numbers.h"
@@ -121,26 +122,24 @@ class TableWriter : public Writer {
     if (!plain_ && (!style_.header || format.names.empty())) return "";
     std::string line = style_.header_mark;
     const bool had_names = !format.names.empty() && load_style(format).header;
-    int64_t place = 0;
+    bool is_first = true;
     const auto add = [&](const std::string& name) {
-      if (place++ > 0) line += style_.separator;
-      const bool needs_name = name.empty() && !had_names;
-      append_cell(line, needs_name ? fmt::format("column{}", place) : name, style_.separator, line.empty());
+      if (!std::exchange(is_first, false)) line += style_.separator;
+      append_cell(line, name, style_.separator, line.empty());
     };
     for (const Run& run : runs_) {
       // Between spaces, one name stands over a date and its time.
       if (run.kind == Run::Kind::time && run.first > 0 && run.name.empty() && style_.separator == kSpaces)
         continue;
-      if (run.kind != Run::Kind::values) add(run.name);
-      for (int64_t i = run.first; run.kind == Run::Kind::values && i < run.first + run.count; ++i) {
-        const std::string name = format.names.empty() ? "" : with_mark(format.names[i]);
-        if (!format.type.is_complex()) {
-          add(name);
-          continue;
-        }
-        const std::string stem = name.empty() ? fmt::format("column{}", i + 1) : name;
-        add(stem + ".re");
-        add(stem + ".im");
+      if (run.kind != Run::Kind::values) {
+        add(run.name.empty() && !had_names ? fmt::format("carried{}", run.first + 1) : run.name);
+        continue;
+      }
+      for (int64_t i = run.first; i < run.first + run.count; ++i) {
+        const std::string name =
+            format.names.empty() ? fmt::format("column{}", i + 1) : with_mark(format.names[i]);
+        add(format.type.is_complex() ? name + ".re" : name);
+        if (format.type.is_complex()) add(name + ".im");
       }
     }
     return line + '\n';

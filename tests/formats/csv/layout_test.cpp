@@ -97,7 +97,7 @@ TEST(CsvLayout, NoHeader) {
   const Read got = read("Bench test\n1,5.5\n2,4\n");
   EXPECT_TRUE(got.format.names.empty());
   EXPECT_EQ(got.text(), "1,5.5\n2,4\n");
-  EXPECT_EQ(got.text({{"style", "plain"}}), "time,column2\n1,5.5\n2,4\n");
+  EXPECT_EQ(got.text({{"style", "plain"}}), "time,column1\n1,5.5\n2,4\n");
   EXPECT_EQ(read("1,on,5\n2,off,4\n").text(), "1,on,5\n2,off,4\n");
 }
 
@@ -112,7 +112,7 @@ TEST(CsvLayout, OneColumn) {
 TEST(CsvLayout, FlagsOverrideWhatIsFound) {
   EXPECT_EQ(plain("1,2\n3,4\nt,v\n5,6\n", {{{"skip", int64_t{2}}}}), "t,v\n5,6\n");
   EXPECT_EQ(plain("7,8\n1,2\n", {{{"header", "yes"}}, Purpose::table}), "7,8\n1,2\n");
-  EXPECT_EQ(plain("a,8\nb,2\n", {{{"header", "no"}}, Purpose::regrid}), "column1,column2\na,8\nb,2\n");
+  EXPECT_EQ(plain("a,8\nb,2\n", {{{"header", "no"}}, Purpose::regrid}), "carried1,column1\na,8\nb,2\n");
   EXPECT_EQ(plain("t:v\n1:20\n", {{{"separator", ":"}}}), "t,v\n1,20\n");
 }
 

@@ -1,4 +1,13 @@
+csv_tests = files(
+  'columns_test.cpp',
+  'layout_test.cpp',
+  'stream_test.cpp',
+  'support.cpp',
+  'time_test.cpp',
+  'writer_test.cpp',
+)
+
 test('csv',
-  executable('csv_test', files('support.cpp', 'layout_test.cpp'),
+  executable('csv_test', csv_tests,
     dependencies: [elements_dep, gtest_dep, dependency('gtest_main', include_type: 'system')]),
   protocol: 'gtest', timeout: 120)
