@@ -59,14 +59,15 @@ class Scanner {
 
   std::optional<Date> scan() {
     const size_t lead = digits().size();
-    if (lead > 0 && peek(lead) == ':') return clock() && text_.empty() ? std::optional(date_) : std::nullopt;
+    if (lead > 0 && peek(lead) == ':') return scan_clock();
     if (!(lead >= 8 ? compact_day() : day())) return std::nullopt;
     date_.has_day = true;
     if (date_.has_clock || text_.empty()) return text_.empty() ? std::optional(date_) : std::nullopt;
     if (!copy("T") && !copy(" at ")) copy_any(" ,_-:.");
-    if (!text_.empty() && !clock()) return std::nullopt;
-    return text_.empty() ? std::optional(date_) : std::nullopt;
+    return text_.empty() ? date_ : scan_clock();
   }
+
+  std::optional<Date> scan_clock() { return clock() && text_.empty() ? std::optional(date_) : std::nullopt; }
 
  private:
   // A number or a month's name, and what follows it.
@@ -292,6 +293,10 @@ class Scanner {
 
 std::optional<Date> scan_date(std::string_view text, DateOrder order, std::string* pattern) {
   return Scanner(trimmed(text), order, pattern).scan();
+}
+
+std::optional<Date> scan_clock(std::string_view text, std::string* pattern) {
+  return Scanner(trimmed(text), DateOrder::unknown, pattern).scan_clock();
 }
 
 }  // namespace sig::csv

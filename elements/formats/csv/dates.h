@@ -47,6 +47,9 @@ struct Date {
 // for strftime, with %f for the fraction, %:z for an offset with a colon, and %Z for the Z of UTC.
 std::optional<Date> scan_date(std::string_view text, DateOrder order, std::string* pattern = nullptr);
 
+// Reads what is known to be a time of day, and so also 18.00.00 and 180000.
+std::optional<Date> scan_clock(std::string_view text, std::string* pattern = nullptr);
+
 // Reads by a strptime pattern, in which %f is a fraction of a second.
 std::optional<Date> parse_date(std::string_view text, const std::string& pattern);
 

@@ -74,6 +74,39 @@ bool fits(const Names& names, Shape shape, bool instrument) {
   return names.size() >= shape.filled && filled_size(names) <= shape.cells && !is_title;
 }
 
+bool names_a_time(const Record& record) {
+  return std::ranges::any_of(record.cells, [](const SampleCell& cell) {
+    return cell.content == Content::word && time_likeness(cell.text) == Likeness::exact &&
+           !is_unit(cell.text);
+  });
+}
+
+bool is_all_names(const Record& record) { return record.values == 0 && record.words > 1; }
+
+// A short line that starts with a value, such as a date, is no row if a blank line and the first header
+// follow.
+bool is_value_in_preamble(std::span<const Record> records, size_t at) {
+  constexpr size_t kMostLines = 16;
+  if (records[at].filled > 2) return false;
+  const auto top = records.first(std::min(records.size(), kMostLines));
+  const auto header =
+      std::ranges::find_if(top, [](const Record& r) { return r.values == 0 && names_a_time(r); });
+  return header != top.end() && &*header > &records[at] && header->after_blank && !header->is_comment();
+}
+
+// Whether a row of names comes after rows that have a header like it, as where files were joined.
+bool follows_a_table(std::span<const Record> records, size_t at) {
+  const Record& names = records[at];
+  for (size_t i = 0; i + 1 < at; ++i) {
+    const Record& earlier = records[i];
+    if (is_all_names(earlier) && earlier.filled == names.filled && has_values(records[i + 1]) &&
+        (earlier.text(1) == names.text(1) || (names.filled > 2 && records[i + 1].filled > 2))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // A header has many different names. Rows of units, settings and groups have few.
 int64_t score(const Record& record, const Names& names) {
   const bool knots = has_knots(record, 2);
@@ -83,7 +116,7 @@ int64_t score(const Record& record, const Names& names) {
     if (content == Content::word ? !is_unit(name) : content == Content::number && knots)
       different.insert(name);
   }
-  const bool is_setting = record.values > 0 && !knots;
+  const bool is_setting = 2 * record.values >= record.filled && !knots;
   return 2 * std::ssize(different) + (names_a_time(record) && !is_setting ? 3 : 0) - (is_setting ? 2 : 0) -
          (record.is_comment() ? 1 : 0);
 }
@@ -119,11 +152,23 @@ bool has_knots(const Record& record, size_t least) {
           std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end());
 }
 
-bool names_a_time(const Record& record) {
-  return std::ranges::any_of(record.cells, [](const SampleCell& cell) {
-    return cell.content == Content::word && time_likeness(cell.text) == Likeness::exact &&
-           !is_unit(cell.text);
-  });
+size_t skip_settings(std::span<const Record> records) {
+  constexpr size_t kMostSettings = 1000;
+  for (size_t i = 0; i + 1 < std::min(records.size(), kMostSettings); ++i) {
+    const Record& record = records[i];
+    const auto rest = records.subspan(i + 1);
+    if (is_led_by_value(record) && !is_value_in_preamble(records, i)) break;
+    if (!is_all_names(record) || !has_values(rest[0]) || rest[0].cells.size() < 2) continue;
+    if (follows_a_table(records, i)) break;
+    if (is_led_by_value(rest[0])) {
+      if (2 * std::ranges::count_if(rest, is_led_by_value) > std::ranges::count_if(rest, has_values))
+        return i + 1;
+    } else if ((record.after_blank || names_a_time(record)) && record.filled == rest.back().filled &&
+               std::ranges::none_of(rest, is_all_names)) {
+      return i + 1;
+    }
+  }
+  return 0;
 }
 
 Header header_at(std::span<const Record> records, size_t record, const Record& first_row, Shape shape,

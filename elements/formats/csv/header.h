@@ -32,6 +32,7 @@ bool has_knots(const Record& record, size_t least);
 // Whether the first row has knots, and is unlike those below it.
 bool starts_with_knots(std::span<const Record> rows);
 
-bool names_a_time(const Record& record);
+// Settings such as "Rate,100" look like rows. Returns the record after a row of names that ends them, or 0.
+size_t skip_settings(std::span<const Record> records);
 
 }  // namespace sig::csv

@@ -20,6 +20,7 @@ constexpr std::string_view kDateWords = " date datum fecha дата 日期 日�
 // Times only as a whole name.
 constexpr std::string_view kTimeNames =
     " t ts when xvalue sec secs second seconds millis milliseconds micros microseconds nanos nanoseconds ";
+constexpr std::string_view kIdentifierWords = " id no nr code serial zip station site sample subject ";
 constexpr std::string_view kUnits =
     " % - 1 V mV uV µV kV Volt Volts volt volts A mA uA µA Amp Ampere W mW kW Wh kWh Hz kHz MHz m mm cm km "
     "um µm "
@@ -83,7 +84,10 @@ std::optional<TimeUnit> time_unit_in(std::string_view name) {
     for (size_t i = words.size(); i-- > 0;) {
       const auto unit = time_unit_named(words[i]);
       const bool says_which = i > 0 && words[i - 1] == "of";  // "time of day"
-      if (unit && !says_which && (unit->factor == 1 || i + 1 == words.size())) return unit;
+      // The min of T_min and the h of a height are no units.
+      const bool is_clear = words[i].size() > 3 || words[i] == "day" ||
+                            (i > 0 && (words[i - 1] == "in" || lists(kTimeWords, words[i - 1])));
+      if (unit && !says_which && (unit->factor == 1 || (is_clear && i + 1 == words.size()))) return unit;
     }
   }
   return std::nullopt;
@@ -103,7 +107,7 @@ Likeness time_likeness(std::string_view name) {
   const size_t bracket = std::min(name.find_first_of("(["), name.size());
   std::vector<std::string> words = words_of(name.substr(0, bracket));
   const bool has_unit = time_unit_in(name).has_value();
-  if (words.size() > 1 && time_unit_named(words.back())) words.pop_back();
+  if (words.size() > 1 && has_unit && time_unit_named(words.back())) words.pop_back();
   if (words.size() > 1 && words.back() == "in") words.pop_back();
   std::string whole;
   for (const std::string& word : words) whole += word;
@@ -125,6 +129,19 @@ Likeness time_likeness(std::string_view name) {
 bool mentions_date(std::string_view name) {
   return std::ranges::any_of(
       words_of(name), [](const std::string& word) { return lists(kDateWords, word) || word == "datetime"; });
+}
+
+bool has_odd_unit(std::string_view name) {
+  const size_t bracket = name.find_first_of("([");
+  if (bracket == std::string_view::npos) return false;
+  const std::vector<std::string> words = words_of(name.substr(bracket));
+  return !words.empty() &&
+         (!time_unit_in(name) || (is_digit(words[0][0]) && words.size() + words[0].size() > 3));
+}
+
+bool names_identifier(std::string_view name) {
+  return std::ranges::any_of(words_of(name),
+                             [](const std::string& word) { return lists(kIdentifierWords, word); });
 }
 
 bool is_unit(std::string_view cell) {

@@ -31,6 +31,12 @@ Likeness time_likeness(std::string_view name);
 
 bool mentions_date(std::string_view name);
 
+// Whether brackets hold something other than a known unit: "Time [ticks]", "Time (10 ms)".
+bool has_odd_unit(std::string_view name);
+
+// "site_no", "Sensor ID".
+bool names_identifier(std::string_view name);
+
 // Whether a cell looks like one of a row of units.
 bool is_unit(std::string_view cell);
 

@@ -10,9 +10,6 @@
 namespace sig::csv {
 namespace {
 
-bool has_values(const Record& record) { return record.values > 0 && !record.is_comment(); }
-bool is_led_by_value(const Record& record) { return has_values(record) && is_value(record.lead()); }
-
 // Rows such as "#1,0.5" under a header are no comments.
 bool marks_are_text(std::span<const Record> records) {
   if (std::ranges::count(records, false, &Record::is_comment) != 1) return false;
@@ -31,7 +28,7 @@ class Finder {
 
   // Returns the layout, and the record that is its first row.
   std::pair<Layout, size_t> find() {
-    const size_t body = skip_settings();
+    const size_t body = skip_settings(records_);
     find_shape(records_.subspan(body));
     find_first_row(body);
     layout_.instrument = find_instrument(records_.first(first_));
@@ -41,41 +38,6 @@ class Finder {
   }
 
  private:
-  // Settings such as "Rate,100" look like rows. They end at a row of names that stands out from them.
-  [[nodiscard]] size_t skip_settings() const {
-    constexpr size_t kMostSettings = 1000;
-    for (size_t i = 0; i + 1 < std::min(records_.size(), kMostSettings); ++i) {
-      const Record& record = records_[i];
-      const auto rest = records_.subspan(i + 1);
-      if (is_led_by_value(record)) {
-        // Only a blank line and a header after it make such a line a setting.
-        if (i < 8 && record.filled <= 2 &&
-            std::ranges::any_of(rest.first(std::min<size_t>(rest.size(), 8)), is_header_after_blank) &&
-            !has_names_before(i)) {
-          continue;
-        }
-        break;
-      }
-      if (record.values > 0 || record.words < 2 || !has_values(rest[0]) || rest[0].cells.size() < 2) continue;
-      if (is_led_by_value(rest[0])) {
-        if (2 * std::ranges::count_if(rest, is_led_by_value) > std::ranges::count_if(rest, has_values))
-          return i + 1;
-      } else if ((record.after_blank || names_a_time(record)) && record.filled == rest.back().filled &&
-                 std::ranges::none_of(rest, [](const Record& r) { return r.values == 0 && r.words > 1; })) {
-        return i + 1;
-      }
-    }
-    return 0;
-  }
-
-  static bool is_header_after_blank(const Record& record) {
-    return record.after_blank && !record.is_comment() && record.values == 0 && names_a_time(record);
-  }
-  [[nodiscard]] bool has_names_before(size_t end) const {
-    return std::ranges::any_of(records_.first(end),
-                               [](const Record& r) { return r.values == 0 && names_a_time(r); });
-  }
-
   void find_shape(std::span<const Record> body) {
     std::map<size_t, int64_t> weights;
     for (const Record& record : body) {
@@ -147,9 +109,18 @@ class Finder {
     const bool is_certain = header_ && !records_[header_->record].is_comment();
     if (first_row_is_header(is_certain) || (!header_ && options_.header == true && !is_below_names())) {
       header_ = header_at(records_, first_++, *model_, shape_, separator);
+    } else if (!header_ && is_below_commented_knots()) {
+      header_ = header_at(records_, first_ - 1, *model_, shape_, separator);
     } else if (!header_ && first_ > 0) {
       explain_line_above();
     }
+  }
+
+  // As numpy.savetxt writes them.
+  [[nodiscard]] bool is_below_commented_knots() const {
+    if (first_ == 0 || purpose_ != Purpose::regrid) return false;
+    const Record& above = records_[first_ - 1];
+    return above.is_comment() && above.filled == shape_.filled && has_knots(above, shape_.filled);
   }
 
   [[nodiscard]] bool is_below_names() const {

@@ -26,6 +26,7 @@ formats_sources += files(
   'time_column.cpp',
   'time_plan.cpp',
   'time_text.cpp',
+  'time_unit.cpp',
   'writer.cpp',
   'zone.cpp',
 )

@@ -1,6 +1,7 @@
 #include "elements/formats/csv/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "elements/formats/csv/names.h"
 #include "kernels/base/error.h"
@@ -68,7 +69,8 @@ void assign_roles(Plan& plan, std::span<const Profile> profiles, Purpose purpose
     Column& column = plan.columns[i];
     column.marks = profiles[i].marks;
     const bool is_knot = purpose == Purpose::regrid && read_number(plan.layout.names[i], {});
-    const bool numeric = is_knot || (profiles[i].is_numeric() && !profiles[i].is_identifier());
+    const bool numeric =
+        is_knot || (profiles[i].is_numeric() && !profiles[i].is_identifier(plan.layout.names[i]));
     if (selected[i]) column.role = numeric ? Role::number : Role::text;
     column.quick = column.role == Role::number;
   }
@@ -123,10 +125,18 @@ void report_columns(const Plan& plan, std::span<const Profile> profiles, const R
   std::string carried;
   int64_t count = 0;
   bool doubt_reported = false;
+  bool dress_reported = false;
   for (size_t i = 0; i < profiles.size(); ++i) {
     const Role role = plan.columns[i].role;
     if (role == Role::text && ++count <= 3)
       carried += (count > 1 ? ", " : "") + describe_column(plan.layout.names, i);
+    if (role == Role::text && 2 * profiles[i].dressed > profiles[i].words &&
+        !std::exchange(dress_reported, true)) {
+      const Record& row = *profiles[i].dressed_row;
+      context.reporter.warn(
+          fmt::format("line {}: {} is carried as text, because cells such as {} hold more than a number",
+                      row.line, describe_column(plan.layout.names, i), shown(row.text(i))));
+    }
     if ((role == Role::number || role == Role::time) && !doubt_reported && profiles[i].is_numeric()) {
       doubt_reported = report_doubt(profiles[i], i, plan.layout, context.reporter);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "elements/formats/csv/labels.h"
 #include "elements/formats/csv/names.h"
 #include "kernels/base/error.h"
 
@@ -34,8 +35,19 @@ void add_number(Profile& profile, const Record& row, size_t column, const Option
   }
   if (number->shows == 0 && number->doubtful == 0 && number->text.find_first_of("ei") == std::string::npos) {
     ++profile.integers;
+    profile.zero_led = profile.zero_led || (number->text.size() > 1 && number->text[0] == '0');
     profile.too_long = profile.too_long || is_too_long(*number, options.type.scalar);
   }
+}
+
+bool is_dressed_number(std::string_view cell) {
+  const size_t first = cell.find_first_not_of("($");
+  const size_t end = std::min(cell.find_first_not_of("+-0123456789., ", first), cell.size());
+  if (first >= end) return false;
+  std::string_view number = trimmed(cell.substr(first, end - first));
+  if (number.ends_with('-')) number.remove_suffix(1);
+  const std::string_view rest = cell.substr(end);
+  return (rest.empty() || rest == ")" || rest == "€" || is_unit(rest)) && read_number(number, {});
 }
 
 bool proves_mark(const Profile& profile) {
@@ -43,6 +55,11 @@ bool proves_mark(const Profile& profile) {
 }
 
 }  // namespace
+
+// Readings are padded with zeros too, so only a name makes 007 an identifier.
+bool Profile::is_identifier(std::string_view name) const {
+  return integers == numbers && (too_long || (zero_led && names_identifier(name)));
+}
 
 std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Options& options) {
   std::vector<Profile> profiles(width);
@@ -54,6 +71,9 @@ std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Option
       profile.dates += content == Content::date ? 1 : 0;
       profile.clocks += content == Content::clock ? 1 : 0;
       profile.words += content == Content::word ? 1 : 0;
+      if (content == Content::word && is_dressed_number(row->text(column)) && profile.dressed++ == 0) {
+        profile.dressed_row = row;
+      }
     }
   }
   return profiles;

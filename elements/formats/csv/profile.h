@@ -13,20 +13,23 @@ struct Profile {
   uint32_t clocks = 0;
   uint32_t words = 0;
 
-  uint32_t integers = 0;             // Numbers of digits alone.
-  uint32_t points = 0;               // Numbers that prove a decimal point,
-  uint32_t commas = 0;               // or a decimal comma.
-  bool grouped = false;              // A number has thousands marks beyond doubt.
-  bool too_long = false;             // An integer has more digits than the sample type holds.
-  char doubtful_mark = 0;            // That of the first number like 1,234,
-  const Record* doubtful = nullptr;  // and its row.
+  const Record* dressed_row = nullptr;  // The first with a number that has more to it, such as 12% or (3.5),
+  uint32_t dressed = 0;                 // and how many of the words are such.
+  bool zero_led = false;                // An integer has a leading zero.
+  uint32_t integers = 0;                // Numbers of digits alone.
+  uint32_t points = 0;                  // Numbers that prove a decimal point,
+  uint32_t commas = 0;                  // or a decimal comma.
+  bool grouped = false;                 // A number has thousands marks beyond doubt.
+  bool too_long = false;                // An integer has more digits than the sample type holds.
+  char doubtful_mark = 0;               // That of the first number like 1,234,
+  const Record* doubtful = nullptr;     // and its row.
   Marks marks;
   bool guessed_marks = false;  // Neither a flag nor any cell of the table proves them.
 
   [[nodiscard]] uint32_t filled() const { return numbers + dates + clocks + words; }
   // Also when no cell is filled yet.
   [[nodiscard]] bool is_numeric() const { return 2 * numbers >= filled(); }
-  [[nodiscard]] bool is_identifier() const { return too_long && integers == numbers; }
+  [[nodiscard]] bool is_identifier(std::string_view name) const;
 };
 
 std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Options& options);

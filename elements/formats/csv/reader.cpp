@@ -163,7 +163,11 @@ class TableReader : public Reader {
     return jobs_.empty() ? std::nullopt : std::optional(jobs_.finish_oldest());
   }
 
-  [[noreturn]] static void fail(const Fault& fault) { throw Error("line {} {}", fault.line, fault.cause); }
+  [[noreturn]] void fail(const Fault& fault) const {
+    const bool may_be_title = fault.line == plan_.layout.start_line && plan_.layout.header_line == 0;
+    throw Error("line {} {}{}", fault.line, fault.cause,
+                may_be_title ? fmt::format("; --skip {} leaves it out", fault.line) : "");
+  }
 
   // Only the file's last record may be short.
   void check_faults(const Block& block) {

@@ -101,7 +101,7 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
   std::vector<Cell> row;
   records_.reserve(count_lines(text));
   bool after_blank = false;
-  bool has_values = false;
+  bool in_rows = false;
   for (Cursor cursor(text, separator, true); !cursor.done();) {
     Record record;
     record.line = first_line + cursor.lines();
@@ -111,7 +111,7 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
     if (mark.empty()) {
       cursor.read_row(row);
       // The lines that follow are inside a cell whose end has not been read.
-      if (cursor.open_quote() && has_values) break;
+      if (cursor.open_quote() && in_rows) break;
     } else {
       record.mark_size = static_cast<uint16_t>(std::min<size_t>(mark.size(), UINT16_MAX));
       Cursor(cursor.rest().substr(mark.size()), separator, false).read_row(row);
@@ -125,7 +125,7 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
       record.values += is_value(content) ? 1 : 0;
       record.words += content == Content::word ? 1 : 0;
     }
-    has_values = has_values || (record.values > 0 && mark.empty());
+    in_rows = in_rows || has_values(record);
     record.after_blank = std::exchange(after_blank, record.filled == 0);
     if (record.filled == 0) {
       cells_.resize(first);

@@ -46,6 +46,9 @@ struct Record {
   [[nodiscard]] Content lead() const;
 };
 
+inline bool has_values(const Record& record) { return record.values > 0 && !record.is_comment(); }
+inline bool is_led_by_value(const Record& record) { return has_values(record) && is_value(record.lead()); }
+
 // The first lines of a file, cut into cells. It points into their text.
 class Sample {
  public:

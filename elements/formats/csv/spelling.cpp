@@ -18,14 +18,15 @@ void merge_padding(std::string& pattern, const std::string& other) {
 }
 
 // The fullest spelling in the first rows: a spreadsheet leaves out the time at midnight.
-std::string pattern_of(const Evidence& table, size_t column, DateOrder order) {
+std::string pattern_of(const Evidence& table, size_t column, DateOrder order, bool is_clock) {
   constexpr size_t kRows = 2000;
   std::string fullest;
   std::string padding;
   std::string pattern;
   for (const Record* row : table.rows.first(std::min(table.rows.size(), kRows))) {
     pattern.clear();
-    if (!scan_date(row->text(column), order, &pattern)) continue;
+    const std::string_view cell = row->text(column);
+    if (!(is_clock ? scan_clock(cell, &pattern) : scan_date(cell, order, &pattern))) continue;
     if (std::ranges::count(pattern, '%') > std::ranges::count(fullest, '%')) fullest = pattern;
     for (const std::string_view part : {"%-d", "%-m", "%-H", "%-I", "%B"}) {
       if (pattern.find(part) != std::string::npos && padding.find(part) == std::string::npos) padding += part;
@@ -40,7 +41,9 @@ std::string pattern_of(const Evidence& table, size_t column, DateOrder order) {
 std::vector<std::string> find_patterns(const Evidence& table, const TimeColumns& time, DateOrder order) {
   std::vector<std::string> patterns;
   if (table.options.time_format.empty()) {
-    for (const size_t column : time.columns) patterns.push_back(pattern_of(table, column, order));
+    for (const size_t column : time.columns) {
+      patterns.push_back(pattern_of(table, column, order, !patterns.empty()));
+    }
     if (patterns.size() > 1 && patterns.back().empty()) {
       std::string& clock = patterns[patterns.size() - 2];
       if (!replace_first(clock, "%H", "%I")) replace_first(clock, "%-H", "%-I");

@@ -49,6 +49,21 @@ bool holds_days(const Evidence& table, size_t column, bool hint) {
   });
 }
 
+// 18.00.00 or 180000 is a time of day only under the name of one.
+bool holds_named_clocks(const Evidence& table, size_t column) {
+  const std::string& name = table.layout.names[column];
+  if (time_likeness(name) != Likeness::exact || mentions_date(name) || time_unit_in(name) ||
+      !table.options.time_unit.empty() || table.profiles[column].filled() == 0) {
+    return false;
+  }
+  const auto is_clock = [](std::string_view cell) {
+    const auto clock = scan_clock(cell);
+    return cell.size() >= 6 && clock && clock->exists() && clock->hour <= 24;
+  };
+  return table.profiles[column].integers == table.profiles[column].numbers &&
+         every(table, column, Content::number, is_clock) && every(table, column, Content::date, is_clock);
+}
+
 // Spaces cut AM or PM from a time of day.
 TimeColumns with_half_day(const Evidence& table, std::vector<size_t> columns) {
   const size_t next = columns.back() + 1;
@@ -110,7 +125,7 @@ std::optional<Rank> rank_of(const Evidence& table, const TimeColumns& time, Like
   if (trend.read == 0 || (!exact && !trend.advances() && !(dated && trend.varies()))) return std::nullopt;
   // Regrid needs no time, so it loses no row for the want of one.
   if (table.purpose == Purpose::regrid && trend.read < std::ssize(table.rows)) return std::nullopt;
-  int points = exact ? 8 : dated && trend.advances() ? 6 : 4;
+  int points = exact ? (dated || trend.advances() ? 8 : 5) : dated && trend.advances() ? 6 : 4;
   if (time.kind == Kind::date && !dated) points -= exact ? 3 : 1;
   return Rank{trend.varies(), points, trend.advances(),
               2 * (trend.rises + trend.falls) + std::ssize(time.columns)};
@@ -123,7 +138,11 @@ TimeColumns by_name_and_content(const Evidence& table) {
     const Profile& profile = table.profiles[column];
     Likeness likeness = time_likeness(table.layout.names[column]);
     if (likeness == Likeness::none && !holds_dates(profile) && !holds_clocks(profile)) continue;
-    TimeColumns time = holds_clocks(profile) ? paired(table, column) : TimeColumns();
+    // After the first column, a T that rises is a temperature.
+    if (column > 0 && table.layout.names[column] == "T" && holds_numbers(profile)) continue;
+    const bool is_clock =
+        holds_clocks(profile) || (profile.words < profile.filled() && holds_named_clocks(table, column));
+    TimeColumns time = is_clock ? paired(table, column) : TimeColumns();
     if (time.kind == Kind::none) time = single(table, column);
     if (time.kind == Kind::none) continue;
     likeness = std::max(likeness, time_likeness(table.layout.names[time.columns[0]]));
@@ -190,8 +209,8 @@ std::optional<Date> read_date(std::span<const std::string_view> cells, DateOrder
     const std::string whole = std::string(cells[0]) + " " + rest;
     return format.empty() ? scan_date(whole, order) : parse_date(whole, format);
   }
-  const auto clock = scan_date(rest, order);
-  if (!clock || clock->has_day) return std::nullopt;
+  const auto clock = scan_clock(rest);
+  if (!clock) return std::nullopt;
   date->set_clock(*clock);
   return date;
 }

@@ -6,6 +6,7 @@
 
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/spelling.h"
+#include "elements/formats/csv/time_unit.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -108,38 +109,19 @@ class Planner {
                                     describe_seconds(stated.increment.to_double())));
   }
 
-  TimeUnit find_unit(const Trend& trend) {
-    if (const auto unit = time_unit_named(options_.time_unit)) return *unit;
-    if (const auto unit = time_unit_in(style_.time_name)) return *unit;
-    const auto& units = table_.layout.units;
-    if (const auto unit = units.empty() ? std::nullopt : time_unit_in(units[plan_.columns[0]])) {
-      // The row of units is not written, and the result must still say its unit.
-      if (unit->name != "s") style_.time_name += fmt::format(" [{}]", unit->name);
-      return *unit;
-    }
-    const long double size = std::max(std::abs(trend.first), std::abs(trend.last));
-    for (const std::string_view name : {"ms", "us", "ns"}) {
-      const TimeUnit unit = time_unit_named(name).value_or(TimeUnit());
-      const long double seconds = std::abs(trend.first) * std::pow(10.0L, unit.exponent);
-      if (seconds >= 1e8L && seconds < 1e10L) return unit;  // 1973 to 2286.
-    }
-    if (size >= 1e10L) {
-      reporter_.warn(
-          fmt::format("time {} states no unit and is read as seconds; --time-unit gives it", described()));
-    } else if (mentions_date(style_.time_name) && size > 15'000 && size < 80'000) {
-      reporter_.warn(
-          fmt::format("time {} is read as seconds, but may be a spreadsheet's count of days; "
-                      "save it as dates, or give --time-unit s",
-                      described()));
-    }
-    return {};
-  }
-
   void plan_numbers() {
     const size_t column = plan_.columns[0];
     const Trend trend = trend_of(table_, plan_, DateOrder::unknown);
     if (trend.read == 0) fail_to_read();
-    style_.unit = find_unit(trend);
+    const FoundUnit found = find_unit(table_, column, trend);
+    style_.unit = found.unit;
+    // The row of units is not written, and the result must still say its unit.
+    if (found.from_units_row && found.unit.name != "s")
+      style_.time_name += fmt::format(" [{}]", found.unit.name);
+    if (!found.doubt.empty()) {
+      reporter_.warn(fmt::format("time {} is read in {}, but {}; --time-unit settles it", described(),
+                                 found.unit.name, found.doubt));
+    }
     reporter_.summarize(fmt::format("time {} in {}", described(), style_.unit.name));
     const long double unit = style_.unit.factor * std::pow(10.0L, style_.unit.exponent);
     bool fine = false;

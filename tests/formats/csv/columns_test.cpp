@@ -82,6 +82,18 @@ TEST(CsvColumns, TextAndLongIdentifiersComeOutUnchanged) {
   EXPECT_EQ(plain("s,t,v\nred,0,1\n#f00,1,2\n# remark\n"), "t,s,v\n0,red,1\n1,#f00,2\n");
 }
 
+TEST(CsvColumns, LeadingZerosStayOnlyInAnIdentifier) {
+  EXPECT_EQ(plain("t,site_no,heading\n0,0164,090\n"), "t,site_no,heading\n0,0164,90\n");
+}
+
+TEST(CsvColumns, NumbersThatAreCarriedAsTextBringAWarning) {
+  for (const std::string cell : {"(0.5)", "0.5-", "12%", "21.5 °C", "$3"}) {
+    EXPECT_THAT(read("t,a,b\n0,1," + cell + "\n").warnings, HasSubstr("column 'b' is carried as text"))
+        << cell;
+  }
+  EXPECT_EQ(read("t,a,b,c\n0,1,FM-15,10.0.0.1\n").warnings, "");
+}
+
 TEST(CsvColumns, Select) {
   const std::string text = "t,ax [g],ay [g],\"a,b\",a*,s\n0,1,2,3,4,x\n";
   const auto selected = [&](const std::string& list) { return plain(text, {{{"select", list}}}); };

@@ -71,6 +71,15 @@ TEST(CsvLayout, EveryWayOfSavingGivesTheCleanTable) {
   }
 }
 
+TEST(CsvLayout, RowsAboveARepeatedHeaderAreKept) {
+  EXPECT_EQ(plain("s,t,v\na,0,1\nb,1,2\n\ns,t,v\nc,2,3\n"), "t,s,v\n0,a,1\n1,b,2\n2,c,3\n");
+}
+
+TEST(CsvLayout, AHeaderMayHaveANumberForAName) {
+  EXPECT_EQ(plain("site,t,00060\n5s,20d,14n\na,0,1\n"), "t,site,00060\n0,a,1\n");
+  EXPECT_THAT(read("# 400 410\n1 2\n", {{}, Purpose::regrid}).format.names, ElementsAre("400", "410"));
+}
+
 TEST(CsvLayout, NamesBetweenSpacesKeepTheirUnits) {
   EXPECT_EQ(plain("Time (ms) Speed [m / s]\n1 2\n3 4\n"), "Time (ms),Speed [m / s]\n1,2\n3,4\n");
   EXPECT_EQ(plain("time   wind speed   air pressure\n1 2 3\n4 5 6\n"),
@@ -146,6 +155,7 @@ TEST(CsvLayout, ARowOfTheWrongLengthIsAnError) {
               HasSubstr("line 4 has 3 cells, but the header (line 1) has 2"));
   EXPECT_THAT(error_of("t,a,b\n0,1\n1,2,3\n2,3,4\n"), HasSubstr("line 2 has 2 cells"));
   EXPECT_THAT(error_of("0,1,2\n\n1,2\n2,3,4\n"), HasSubstr("line 3 has 2 cells"));
+  EXPECT_THAT(error_of("2\n0 1 2\n1 2 3\n"), HasSubstr("--skip 1"));
   EXPECT_THAT(error_of("t,v\n0,1\n1,2,3\n"), HasSubstr("line 3 has 3 cells"));
   EXPECT_THAT(error_of("t,v\n0,1,5\n1,2,5\n"), HasSubstr("line 2 has 3 cells"));
   EXPECT_THAT(error_of("t,a,b\n0,1\n1,2\n"), HasSubstr("line 2 has 2 cells"));

@@ -80,6 +80,41 @@ TEST(CsvStream, ManyBlocksComeInOrderOfTime) {
   }
 }
 
+// --gtest_repeat with --gtest_shuffle tries other seeds.
+TEST(CsvStream, DamagedTablesGiveRowsOrAnError) {
+  const std::vector<std::string> tables = {
+      "Run 1\n\n# t [ms] a b\n# s V V\n0 1,5 x\n1.5 -2e3 \"y z\"\n3 NaN w\n",
+      "Date;Time;v;\r\n14.03.2026;1:00:00 PM;1.234,5;\r\n15.03.2026;13:00:00.5+01:00;2;\r\n",
+      "X,CH1,Start,Increment\nSequence,Volt,-1e-9,5e-10\n0,1\n1,2\n",
+      "id,400,410,420\n\"a\nb\",1,2,3\n#2,3,4,5\n",
+      "time\tv\n23:59:59.5\t1\n00:00:01\t2\n",
+      "t_ns,v\n1773446400000000002,1\n1773446400000000001,2\n"};
+  const std::string noise("0019999e-+.,;:/ \t\"#\n\r\0\xFF", 24);
+  std::mt19937_64 random(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 3);
+  int readable = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    std::string text = tables[random() % tables.size()];
+    for (size_t edits = 1 + random() % 5; edits > 0; --edits) {
+      const std::string put = random() % 4 == 0
+                                  ? text.substr(random() % text.size(), random() % 20)
+                                  : std::string(1 + random() % 2, noise[random() % noise.size()]);
+      text.replace(random() % text.size(), random() % 3, put);
+    }
+    const How how = {{},
+                     static_cast<Purpose>(random() % 3),
+                     random() % 3 == 0 ? Access::live_pipe(1 + random() % 30) : Access::file()};
+    try {
+      const Read got = read(text, how);
+      const std::string written = got.text({{"style", trial % 2 == 0 ? "plain" : "input"}});
+      ASSERT_GE(std::ranges::count(written, '\n'), std::ssize(got.lines())) << text;
+      ++readable;
+    } catch (const Error& error) {
+      ASSERT_THAT(error.what(), testing::ContainsRegex("line [0-9]+|no rows|too large|--time")) << text;
+    }
+  }
+  EXPECT_GT(readable, 1000);
+}
+
 // Rows of 16 bytes under a header of 16, so that a block ends with row 65,535.
 std::string even_table(int rows, bool newest_first) {
   std::string text = "time,a,bbbbbbbb\n";

@@ -33,6 +33,7 @@ std::string time_name(const std::string& text, const How& how = {}) {
 TEST(CsvTime, IsFoundByNameAndContent) {
   EXPECT_EQ(time_name("n,T,Time\n1,20,5\n2,21,6\n"), "Time");
   EXPECT_EQ(time_name("T [°C],sampleTime\n20,5\n21,6\n"), "sampleTime");
+  EXPECT_EQ(time_name("x,T,T_min\n1,20,5\n2,21,6\n"), "x");
   EXPECT_EQ(time_name("cpu time,timestamp,v\n1,5,0\n2,6,0\n"), "timestamp");
   EXPECT_EQ(time_name("exposure time,Zeit,v\n3,5,0\n3,6,0\n"), "Zeit");
   EXPECT_EQ(time_name("n,built,logged\n1,2020-01-01,2026-03-14 10:00\n2,2020-01-01,2026-03-14 10:01\n"),
@@ -78,7 +79,16 @@ TEST(CsvTime, Units) {
     EXPECT_THAT(times("time", {stamp}), ElementsAre(kMarch14)) << stamp;
   }
   EXPECT_THAT(read(table("t [ns]", {"2"})).summary, HasSubstr("time column 't [ns]' in ns"));
-  EXPECT_THAT(read(table("Date", {"46095.5"})).warnings, HasSubstr("spreadsheet"));
+}
+
+TEST(CsvTime, ADoubtfulUnitBringsAWarning) {
+  for (const std::string& text :
+       {table("Date", {"46095.5"}), table("time", {"46095.4166666667", "46095.4166782407"}),
+        table("time [ticks]", {"1"}), table("Time (10 ms)", {"1"}), table("time", {"50000000000000"})}) {
+    EXPECT_THAT(read(text).warnings, HasSubstr("--time-unit")) << text;
+  }
+  EXPECT_EQ(read(table("time", {"46095.5", "46096"})).warnings, "");
+  EXPECT_EQ(read(table("time (UTC)", {"1773446400"})).warnings, "");
 }
 
 TEST(CsvTime, NeverGoesThroughADouble) {
@@ -121,7 +131,8 @@ TEST(CsvTime, DateSpellings) {
 TEST(CsvTime, ADateAndATimeColumnGoTogether) {
   for (const std::string text :
        {"Day;v;Date;Time\nSa;1;14.03.2026;13:00:00\n", "time,date,v\n13:00,2026-03-14,1\n",
-        "date time v\n20260314 13:00 1\n", "stamp v\n2026-03-14 13:00:00 1\n", "3/14/2026 1:00:00 PM 1\n"}) {
+        "date time v\n20260314 13:00 1\n", "Date;Time;v\n14/03/2026;13.00.00;1\n",
+        "date,time,v\n20260314,130000,1\n", "stamp v\n2026-03-14 13:00:00 1\n", "3/14/2026 1:00:00 PM 1\n"}) {
     EXPECT_THAT(read(text).times(), ElementsAre(kMarch14 + 13 * kHour)) << text;
     EXPECT_EQ(read(text).text(), text);
   }
