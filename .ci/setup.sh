@@ -8,7 +8,7 @@ PATH=$PATH:/usr/local/cuda/bin
 
 build_packages=(
   g++ meson ninja-build libgstreamer1.0-dev gstreamer1.0-tools libcli11-dev libfast-float-dev libfmt-dev
-  libhwy-dev libspdlog-dev libtbb-dev libuchardet-dev
+  libhwy-dev libspdlog-dev libtbb-dev libuchardet-dev tzdata
 )
 
 as_root() {

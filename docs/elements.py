@@ -10,8 +10,8 @@ from gi.repository import GObject, Gst  # noqa: E402
 HEAD = """\
 # Elements
 
-Every property is also a flag of [the command](command.md), under the same name. This page is made from the
-elements' declarations by `docs/elements.py`.
+A property of a parser, transform or encoder is also a flag of [the command](command.md), under the same name.
+This page is made from the elements' declarations by `docs/elements.py`.
 """
 
 

@@ -31,13 +31,12 @@ void start_gstreamer() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  using namespace sig::command;
   try {
-    watch_signals();
+    sig::command::watch_signals();
     start_gstreamer();
-    const std::optional<Request> request = parse_arguments(argc, argv);
+    const auto request = sig::command::parse_arguments(argc, argv);
     return request ? request->verb->run(*request) : 0;
   } catch (const std::exception&) {
-    return report_failure();
+    return sig::command::report_failure();
   }
 }
