@@ -41,9 +41,10 @@ std::optional<Lines> BlockSource::next_forwards() {
 void BlockSource::turn_round() {
   int64_t held = 0;
   while (std::optional<Lines> block = next_forwards()) {
+    held += block->size;
     if (bytes_.size() && !stack_.empty()) {
       block->set_text({});
-    } else if ((held += block->size) > int64_t{kMaxLineBytes}) {
+    } else if (!bytes_.size() && held > int64_t{kMaxLineBytes}) {
       throw Error("newest-first rows on a pipe are past the limit of 256 MiB; save them to a file first");
     }
     stack_.push_back(std::move(*block));

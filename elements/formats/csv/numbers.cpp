@@ -75,6 +75,28 @@ std::optional<Groups> take_groups(std::string_view& text, std::string& digits) {
 
 char opposite(char mark) { return mark == '.' ? ',' : '.'; }
 
+// Notes what the marks prove, and returns whether the last is a decimal mark; nothing if they make no number.
+std::optional<bool> read_marks(const Groups& groups, bool has_exponent, Marks marks, Number& number) {
+  const char mark = groups.last_mark;
+  if (mark == ',' && groups.last.empty()) return {};
+  const bool can_group = !groups.lead.empty() && groups.lead.size() <= 3 && groups.lead[0] != '0';
+  const bool can_end_group = can_group && groups.last.size() == 3 && !has_exponent;
+  if (mark == ' ' || (groups.count > 1 && mark == groups.first_mark)) {
+    if (!can_end_group) return {};
+    number.grouped = true;
+    if (mark != ' ') number.shows = opposite(mark);
+    return false;
+  }
+  if (groups.count == 1 && can_end_group) {
+    number.doubtful = mark;
+    return mark == marks.decimal || marks.other == Marks::Other::likely_decimal;
+  }
+  number.grouped = groups.count > 1;
+  if (number.grouped && !can_group) return {};
+  number.shows = mark;
+  return mark != 0;
+}
+
 }  // namespace
 
 std::optional<Number> read_number(std::string_view cell, Marks marks) {
@@ -94,28 +116,10 @@ std::optional<Number> read_number(std::string_view cell, Marks marks) {
   }
   const auto groups = take_groups(cell, number.text);
   if (!groups) return {};
-  const char mark = groups->last_mark;
-  if (mark == ',' && groups->last.empty()) return {};
-  const bool can_group = !groups->lead.empty() && groups->lead.size() <= 3 && groups->lead[0] != '0';
-  const bool can_end_group = can_group && groups->last.size() == 3 && cell.empty();
-  bool is_decimal = mark != 0;
-  if (mark == ' ' || (groups->count > 1 && mark == groups->first_mark)) {
-    if (!can_end_group) return {};
-    is_decimal = false;
-    number.grouped = true;
-    if (mark != ' ') number.shows = opposite(mark);
-  } else if (groups->count > 1) {
-    if (!can_group) return {};
-    number.grouped = true;
-    number.shows = mark;
-  } else if (can_end_group) {
-    number.doubtful = mark;
-    is_decimal = mark == marks.decimal || marks.other == Marks::Other::likely_decimal;
-  } else {
-    number.shows = mark;
-  }
+  const auto is_decimal = read_marks(*groups, !cell.empty(), marks, number);
+  if (!is_decimal) return {};
   if (marks.other == Marks::Other::never_decimal && number.shows == opposite(marks.decimal)) return {};
-  if (is_decimal) number.text += '.';
+  if (*is_decimal) number.text += '.';
   number.text += groups->last;
   if (!append_exponent(cell, number.text)) return {};
   return number;

@@ -50,6 +50,12 @@ bool is_dressed_number(std::string_view cell) {
   return (rest.empty() || rest == ")" || rest == "€" || is_unit(rest)) && read_number(number, {});
 }
 
+Marks own_marks(const Profile& profile) {
+  const char decimal = profile.commas > profile.points ? ',' : '.';
+  if (profile.points > 0 && profile.commas > 0) return {decimal, Other::likely_decimal};
+  return {decimal, profile.grouped ? Other::thousands : Other::likely_thousands};
+}
+
 bool proves_mark(const Profile& profile) {
   return profile.is_numeric() && profile.points + profile.commas > 0;
 }
@@ -102,15 +108,13 @@ char settle_marks(std::span<Profile> profiles, const Layout& layout, const Optio
   const char table = (proven ? commas > points : doubtful_commas && !by_commas) ? ',' : '.';
   for (Profile& profile : profiles) {
     profile.guessed_marks = !proven;
-    if (!proves_mark(profile)) {
-      const char unproven = profile.doubtful_mark == 0 && layout.separator == ';' ? ',' : table;
-      profile.marks = proven || by_commas ? Marks{table, Other::likely_thousands}
-                                          : Marks{unproven, Other::likely_decimal};
-    } else if (profile.points > 0 && profile.commas > 0) {
-      profile.marks = {profile.commas > profile.points ? ',' : '.', Other::likely_decimal};
+    if (proves_mark(profile)) {
+      profile.marks = own_marks(profile);
+    } else if (proven || by_commas) {
+      profile.marks = {table, Other::likely_thousands};
     } else {
-      profile.marks = {profile.commas > 0 ? ',' : '.',
-                       profile.grouped ? Other::thousands : Other::likely_thousands};
+      const bool expects_commas = profile.doubtful_mark == 0 && layout.separator == ';';
+      profile.marks = {expects_commas ? ',' : table, Other::likely_decimal};
     }
   }
   return table;

@@ -60,29 +60,27 @@ class TableReader : public Reader {
  private:
   // Reads the first MiB, or what has arrived of it, and makes the plan.
   void settle() {
-    for (int64_t i = 0; i < options_.skip && lines_.take(1); ++i) {
-    }
+    for (int64_t skipped = 0; skipped < options_.skip && lines_.take(1);) ++skipped;
     std::vector<Lines> head;
     size_t size = 0;
     size_t next_try = 0;
-    for (bool ended = false; !ended;) {
-      const std::optional<Lines> more = lines_.take(size < kBlockBytes ? kBlockBytes - size : kBlockBytes);
-      if (more) head.push_back(*more);
-      size += more ? more->text.size() : 0;
-      ended = !more || lines_.exhausted();
-      if (head.empty()) break;
+    while (const std::optional<Lines> more =
+               lines_.take(size < kBlockBytes ? kBlockBytes - size : kBlockBytes)) {
+      head.push_back(*more);
+      size += more->text.size();
+      const int64_t lines = more->first + more->count - head[0].first;
       // Long lines must not leave the sample with a header alone.
-      const bool is_full = size + (more ? more->text.size() / more->count : 0) >= kBlockBytes &&
-                           head.back().first + head.back().count - head.front().first >= 3;
-      if (!ended && !is_full && context_.source.is_live() && is_in_bulk(*more)) continue;
-      if (!ended && (size < next_try || !(is_full || context_.source.is_live()))) continue;
+      const bool is_full = size + more->text.size() / more->count >= kBlockBytes && lines >= 3;
+      if (lines_.exhausted() || (size > 16 * kBlockBytes && lines > 16)) break;
+      if (size < next_try || (!is_full && (!context_.source.is_live() || is_in_bulk(*more)))) continue;
       head = {Lines::join(head)};
-      if (try_to_settle(head[0], ended || is_full)) return;
-      if (size > 16 * kBlockBytes && head[0].count > 16) break;
+      if (try_to_settle(head[0], is_full)) return;
       next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
     }
-    throw Error("{}", head.empty() ? "the table has no rows: there is no text"
-                                   : "the table has no rows of numbers; --separator or --encoding may help");
+    if (head.empty()) throw Error("the table has no rows: there is no text");
+    if (!try_to_settle(Lines::join(head), true)) {
+      throw Error("the table has no rows of numbers; --separator or --encoding may help");
+    }
   }
 
   // A file that is piped in comes in large pieces with no pause, and must be read as the file is.

@@ -8,10 +8,8 @@
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 
-namespace sig {
+namespace sig::csv {
 namespace {
-
-using namespace csv;
 
 std::optional<Date> date_in(std::string_view text, const Style& style) {
   if (!style.time_format.empty()) {
@@ -39,9 +37,7 @@ int offset_of(const Date& date, const Style& style, const Format& format, std::s
   return *offset;
 }
 
-}  // namespace
-
-Rational parse_time_bound(std::string_view text, const Format& format) {
+Rational bound_of(std::string_view text, const Format& format) {
   text = trimmed(text);
   const Style style = load_style(format);
   const std::optional<Date> date = date_in(text, style);
@@ -59,4 +55,9 @@ Rational parse_time_bound(std::string_view text, const Format& format) {
   return (seconds + Rational(date->attoseconds, power_of_ten(18))) / format.tick();
 }
 
-}  // namespace sig
+}  // namespace
+}  // namespace sig::csv
+
+sig::Rational sig::parse_time_bound(std::string_view text, const Format& format) {
+  return csv::bound_of(text, format);
+}

@@ -166,7 +166,7 @@ TimeColumns named_by_flag(const Evidence& table) {
     return with_half_day(table, columns);
   }
   if (table.layout.instrument && table.profiles[columns[0]].filled() == 0) return {Kind::instrument, columns};
-  const TimeColumns time = single(table, columns[0]);
+  TimeColumns time = single(table, columns[0]);
   if (time.kind != Kind::none) return time;
   return {table.profiles[columns[0]].filled() == 0 ? Kind::number : Kind::date, columns};
 }

@@ -89,7 +89,8 @@ TEST(CsvStream, DamagedTablesGiveRowsOrAnError) {
       "id,400,410,420\n\"a\nb\",1,2,3\n#2,3,4,5\n",
       "time\tv\n23:59:59.5\t1\n00:00:01\t2\n",
       "t_ns,v\n1773446400000000002,1\n1773446400000000001,2\n"};
-  const std::string noise("0019999e-+.,;:/ \t\"#\n\r\0\xFF", 24);
+  using namespace std::string_literals;
+  const std::string noise = "0019999e-+.,;:/ \t\"#\n\r\0\xFF"s;
   std::mt19937_64 random(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 3);
   int readable = 0;
   for (int trial = 0; trial < 5000; ++trial) {
