@@ -9,6 +9,7 @@ kernels_sources = files(
   'cpu/convert.cpp',
   'cpu/moments.cpp',
   'cpu/regrid.cpp',
+  'cpu/regrid_schedule.cpp',
   'cpu/resample.cpp',
   'cpu/threads.cpp',
   'plan/clock.cpp',

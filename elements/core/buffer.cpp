@@ -41,6 +41,8 @@ gboolean copy_side_meta(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuar
 
 const GstMetaInfo* side_meta_info() {
   static const GstMetaInfo* const info = [] {
+    // A program that holds the elements itself may load the plugin as well.
+    if (const GstMetaInfo* known = gst_meta_get_info("GstSigSideMeta")) return known;
     const gchar* no_tags = nullptr;
     return gst_meta_register(gst_meta_api_type_register("GstSigSideMetaAPI", &no_tags), "GstSigSideMeta",
                              sizeof(SideMeta), init_side_meta, free_side_meta, copy_side_meta);

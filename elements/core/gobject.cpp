@@ -159,7 +159,7 @@ Element& Element::of(gpointer element) {
 
 bool register_element(GstPlugin* plugin, ElementKind kind) {
   const std::string name = kind.name;
-  const std::string type_name = "Gst-" + name;
+  const std::string type_name = "GstS" + name.substr(1);  // Instances are named after it.
   // The command holds the elements itself, and GStreamer may load the plugin into it as well.
   GType type = g_type_from_name(type_name.c_str());
   if (type == G_TYPE_INVALID) {

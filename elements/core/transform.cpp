@@ -4,6 +4,7 @@
 #include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/failure.h"
 #include "elements/core/purpose.h"
 #include "kernels/base/error.h"
 
@@ -107,6 +108,13 @@ void Transform::stop() {
   facts_ = {};
 }
 
+std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const Format& input) const {
+  gint64 rows = -1;
+  const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
+  return choose_backend(settings, method(settings, input), input,
+                        has_length ? std::optional<int64_t>(rows) : std::nullopt);
+}
+
 Owned<GstCaps> Transform::downstream_caps() const {
   return own(gst_pad_peer_query_caps(source_, own(gst_pad_get_pad_template_caps(source_)).get()));
 }
@@ -205,8 +213,8 @@ bool Transform::sink_event(Owned<GstEvent> event) {
   flights_.halt(flow);
   if (type != GST_EVENT_EOS) return false;
   // Upstream has finished and will not hear of a failure, which would then pass for success.
-  report_flow(flow);
-  return flow == GST_FLOW_EOS && gst_pad_push_event(source_, event.release()) != FALSE;
+  if (report_flow(flow)) gst_pad_push_event(source_, new_failure_event());
+  return gst_pad_push_event(source_, event.release()) != FALSE;
 }
 
 void Transform::serialized_event(Owned<GstEvent> event) {
@@ -248,9 +256,8 @@ void Transform::forward(Owned<GstEvent> event) {
     held_events_.push_back(std::move(event));
     return;
   }
-  const bool is_taken = gst_pad_push_event(source_, event.release()) != FALSE;
-  if (!is_taken && type == GST_EVENT_EOS)
-    throw Stopped{GST_PAD_IS_FLUSHING(source_) ? GST_FLOW_FLUSHING : GST_FLOW_ERROR};
+  // An element that refuses an event for a reason other than a flush posts that reason itself.
+  gst_pad_push_event(source_, event.release());
 }
 
 void Transform::start_stream(GstCaps* caps) {
@@ -262,10 +269,7 @@ void Transform::start_stream(GstCaps* caps) {
   input_ = std::move(input);
 
   const Settings now = settings();
-  gint64 rows = -1;
-  const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
-  backend_ = choose_backend(now, method(now, input_), input_,
-                            has_length ? std::optional<int64_t>(rows) : std::nullopt);
+  backend_ = make_backend(now, input_);
   most_in_flight_ = now.integer("in-flight");
   stream_ = make_stream(now, input_, {*this, *this, is_live(now, input_, sink_)});
   publish_facts();

@@ -34,6 +34,9 @@ class Transform : public Element, private Output {
   // What a parser upstream is told. With none, the elements downstream tell it.
   [[nodiscard]] virtual std::optional<Purpose> purpose() const { return std::nullopt; }
 
+  [[nodiscard]] virtual std::unique_ptr<Backend> make_backend(const Settings& settings,
+                                                              const Format& input) const;
+
   // What downstream takes. Never null.
   [[nodiscard]] Owned<GstCaps> downstream_caps() const;
   // The `output-type` property, else the input's type, unless downstream takes only others.

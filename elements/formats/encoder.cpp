@@ -6,7 +6,7 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
-#include "elements/formats/failure.h"
+#include "elements/core/failure.h"
 #include "kernels/base/error.h"
 
 namespace sig {

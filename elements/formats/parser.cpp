@@ -6,10 +6,10 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/failure.h"
 #include "elements/core/outlet.h"
 #include "elements/core/purpose.h"
 #include "elements/formats/extent.h"
-#include "elements/formats/failure.h"
 #include "elements/formats/live.h"
 #include "elements/formats/pad_source.h"
 #include "kernels/base/error.h"

@@ -1,5 +1,7 @@
 #include "kernels/base/bytes.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <new>
@@ -16,24 +18,36 @@ size_t block_size(size_t size) {
   return std::max<size_t>((size + grain - 1) / grain, 1) * grain;
 }
 
+void* obtain_pages(size_t size) {
+  void* block = ::operator new(size, kAlignment);
+  // Large pages spare a large block most of its page faults and misses in the TLB. It is only advice.
+  constexpr size_t kLargePage = 2 << 20;
+  void* first = block;
+  if (std::align(kLargePage, kLargePage, first, size) != nullptr)
+    madvise(first, size / kLargePage * kLargePage, MADV_HUGEPAGE);
+  return block;
+}
+
 }  // namespace
 
 Bytes allocate_bytes(size_t size) {
   // Never destroyed: an application may hold buffers until it exits.
-  static auto* const list = new FreeList([](size_t bytes) { return ::operator new(bytes, kAlignment); },
-                                         [](void* block) { ::operator delete(block, kAlignment); }, 32 << 20);
+  static auto* const list = new FreeList(
+      obtain_pages, [](void* block) { ::operator delete(block, kAlignment); }, 32 << 20);
   return list->allocate(size);
 }
 
 Bytes FreeList::allocate(size_t size) {
-  const size_t capacity = block_size(size);
+  size_t capacity = block_size(size);
   std::byte* block = nullptr;
   {
     const std::lock_guard lock(mutex_);
-    // The block given back last is the likeliest to be in the cache.
-    if (const auto after = idle_.upper_bound(capacity);
-        after != idle_.begin() && std::prev(after)->first == capacity) {
-      block = idle_.extract(std::prev(after)).mapped();
+    // A larger block will do, so that buffers of varying size do not leave a block of every size idle.
+    if (const auto least = idle_.lower_bound(capacity);
+        least != idle_.end() && least->first / 4 <= capacity) {
+      capacity = least->first;
+      // The block given back last is the likeliest to be in the cache.
+      block = idle_.extract(std::prev(idle_.upper_bound(capacity))).mapped();
       idle_bytes_ -= capacity;
     }
   }

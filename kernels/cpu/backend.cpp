@@ -89,9 +89,8 @@ class CpuBackend : public Backend {
     const RowsView<T> view = plan.view(input, output, task.rows, plan.knots().data(), plan.grid().data());
     flags_.assign(task.rows, 0);
     if (plan.has_weights()) {
-      if (tiled_plan_ != task.plan) tiles_ = regrid_tiles(plan);
-      tiled_plan_ = task.plan;
-      regrid(threads_, plan, tiles_, view, flags_.data());
+      if (schedule_.plan != task.plan) schedule_ = schedule_regrid<T>(task.plan);
+      regrid(threads_, schedule_, view, flags_.data());
     }
     if (!plan.has_weights() || any_is_set(flags_)) run_curves(threads_, view, flags_.data(), tally);
   }
@@ -111,8 +110,7 @@ class CpuBackend : public Backend {
 
   Threads threads_;
   std::vector<uint8_t> flags_;
-  std::shared_ptr<const RegridPlan> tiled_plan_;
-  std::vector<Tile> tiles_;
+  RegridSchedule schedule_;
 };
 
 }  // namespace

@@ -13,6 +13,29 @@ namespace sig::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+#if HWY_TARGET != HWY_SCALAR
+// Transposes the squares of 16-byte blocks that `v`, as many vectors as a block has lanes, holds side by
+// side. Intel's cores interleave integers on two ports, but floats on one.
+template <class D>
+HWY_INLINE void transpose_blocks(D d, hn::Vec<D>* HWY_RESTRICT v) {
+  const hn::RebindToUnsigned<D> bits;
+  constexpr size_t kCount = 16 / sizeof(hn::TFromD<D>);
+#pragma GCC unroll 2
+  for (size_t round = 1; round < kCount; round *= 2) {
+    hn::Vec<D> t[kCount];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < kCount / 2; ++i) {
+      const auto first = hn::BitCast(bits, v[i]);
+      const auto second = hn::BitCast(bits, v[i + kCount / 2]);
+      t[2 * i] = hn::BitCast(d, hn::InterleaveLower(bits, first, second));
+      t[2 * i + 1] = hn::BitCast(d, hn::InterleaveUpper(bits, first, second));
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kCount; ++i) v[i] = t[i];
+  }
+}
+#endif
+
 // Transposes a square of as many vectors as one has lanes.
 template <class D>
 HWY_INLINE void transpose([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D>* HWY_RESTRICT v) {
@@ -20,23 +43,14 @@ HWY_INLINE void transpose([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D>* HWY
   constexpr size_t kLanes = hn::MaxLanes(D());
   hn::Vec<D> t[kLanes];
   if constexpr (kLanes * sizeof(hn::TFromD<D>) == 32) {
-    // AVX2 needs two instructions to gather the even lanes, but one to interleave within 16-byte blocks.
-    constexpr size_t kBlock = kLanes / 2;
-#pragma GCC unroll 2
-    for (size_t round = 1; round < kBlock; round *= 2) {
+    // AVX2 needs two instructions to gather the even lanes, but one to interleave within blocks.
+    transpose_blocks(d, v);
+    transpose_blocks(d, v + kLanes / 2);
 #pragma GCC unroll 4
-      for (size_t i = 0; i < kLanes; i += 2) {
-        const size_t from = i / kBlock * kBlock + i % kBlock / 2;
-        t[i] = hn::InterleaveLower(d, v[from], v[from + kBlock / 2]);
-        t[i + 1] = hn::InterleaveUpper(d, v[from], v[from + kBlock / 2]);
-      }
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kLanes; ++i) v[i] = t[i];
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < kBlock; ++i) {
-      v[i] = hn::ConcatLowerLower(d, t[i + kBlock], t[i]);
-      v[i + kBlock] = hn::ConcatUpperUpper(d, t[i + kBlock], t[i]);
+    for (size_t i = 0; i < kLanes / 2; ++i) {
+      t[i] = hn::ConcatLowerLower(d, v[i + kLanes / 2], v[i]);
+      v[i + kLanes / 2] = hn::ConcatUpperUpper(d, v[i + kLanes / 2], v[i]);
+      v[i] = t[i];
     }
   } else {
 #pragma GCC unroll 4

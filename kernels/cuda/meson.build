@@ -19,7 +19,7 @@ kernels_deps += declare_dependency(
     cpp.find_library('rt'),
   ])
 
-nvcc_args = ['-std=c++20', '-O3', '-lineinfo', '--fmad=false', '--expt-relaxed-constexpr',
+nvcc_args = ['-std=c++20', '-O3', '--fmad=false', '--expt-relaxed-constexpr',
   '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall', '-I' + meson.project_source_root()]
 if get_option('werror')
   nvcc_args += ['--Werror=all-warnings', '-Xcompiler=-Werror']
@@ -29,11 +29,11 @@ foreach arch : get_option('gpu_archs')
 endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_archs')[-1])
 
-foreach name : ['convert', 'curves', 'regrid', 'resample']
+foreach name : ['convert', 'curves', 'regrid_linear', 'regrid_spline', 'resample']
   kernels_sources += custom_target(name + '.cu',
     input: name + '.cu',
     output: name + '.cu.o',
     depfile: name + '.cu.d',
     command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
-kernels_sources += files('backend.cpp', 'runtime.cpp', 'slot.cpp')
+kernels_sources += files('backend.cpp', 'regrid.cpp', 'runtime.cpp', 'slot.cpp')

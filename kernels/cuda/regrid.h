@@ -27,10 +27,6 @@ class DeviceRegrid {
  private:
   template <class T>
   void upload_weights(const Queue& queue);
-  template <class T, int kParts>
-  void run_linear(const Queue& queue, const RowsView<T>& view, const Flags& flags) const;
-  template <class T, int kParts>
-  void run_spline(const Queue& queue, const RowsView<T>& view, const Flags& flags) const;
 
   std::shared_ptr<const RegridPlan> plan_;
   DeviceMemory knots_;
@@ -40,9 +36,8 @@ class DeviceRegrid {
   DeviceMemory bends_;
   DeviceMemory sweeps_;
   DeviceMemory tiles_;
-  int tile_count_ = 0;
-  int tile_size_ = 0;  // The most knots or taps in a tile.
-  int multiprocessors_ = 0;
+  unsigned tile_count_ = 0;
+  int tile_size_ = 0;
 };
 
 }  // namespace sig::cuda

@@ -43,7 +43,7 @@ std::vector<double> progression(const Rational& start, const Rational& step, int
   return points;
 }
 
-std::vector<double> parse_range(std::string_view text, std::string_view flag) {
+std::vector<double> parse_range(std::string_view text, std::string_view flag) try {
   std::vector<Rational> terms;
   const std::vector<std::string_view> items = split(text, ':');
   for (const std::string_view item : items) {
@@ -64,6 +64,10 @@ std::vector<double> parse_range(std::string_view text, std::string_view flag) {
   std::vector<double> points = progression(start, step, static_cast<int64_t>(count));
   if (reaches_stop && count > 1) points.back() = progression(stop, 0, 1).front();
   return points;
+} catch (const UsageError&) {
+  throw;
+} catch (const Error&) {
+  throw UsageError("--{} '{}' has too many points or digits", flag, text);
 }
 
 }  // namespace

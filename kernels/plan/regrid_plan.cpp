@@ -85,8 +85,7 @@ int find_halo(const RisingKnots& x, const std::vector<Sweep<T>>& sweeps) {
 }
 
 template <class T>
-std::vector<Tile> cut_tiles(const std::vector<Tap<T>>& taps, int64_t knot_count, int halo, int most_knots,
-                            int most_taps) {
+std::vector<Tile> cut_tiles(const std::vector<Tap<T>>& taps, int64_t knot_count, int halo, int most_taps) {
   std::vector<Tile> tiles;
   const auto count = static_cast<int32_t>(taps.size());
   for (int32_t first = 0; first < count; first += tiles.back().taps) {
@@ -100,7 +99,7 @@ std::vector<Tile> cut_tiles(const std::vector<Tap<T>>& taps, int64_t knot_count,
       const int32_t new_low = std::min(low, std::max(knot - halo - (halo > 0 ? 1 : 0), 0));
       const int32_t new_high =
           std::max(high, std::min(knot + 2 + halo + (halo > 0 ? 1 : 0), static_cast<int32_t>(knot_count)));
-      if (new_high - new_low > most_knots) break;
+      if (new_high - new_low > kTileKnots) break;
       low = new_low;
       high = new_high;
     }
@@ -127,12 +126,11 @@ RegridPlan::RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int6
 
 template <class T>
 RegridWeights<T> RegridPlan::make_weights() {
-  is_monotonic_ = std::ranges::is_sorted(grid_) || std::ranges::is_sorted(grid_, std::greater<>());
-  if (!is_monotonic_ && knot_count_ > kTileKnots) {
+  const bool is_monotonic = std::ranges::is_sorted(grid_) || std::ranges::is_sorted(grid_, std::greater<>());
+  if (!is_monotonic && knot_count_ > kTileKnots) {
     order_.resize(grid_.size());
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::sort(order_, {}, [this](int32_t j) { return grid_[j]; });
-    is_monotonic_ = true;
   }
 
   const RisingKnots x{knots_, knots_.front() <= knots_.back() ? 1.0 : -1.0};
@@ -153,9 +151,9 @@ RegridWeights<T> RegridPlan::make_weights() {
   return weights;
 }
 
-std::vector<Tile> RegridPlan::tiles(int most_knots, int most_taps) const {
+std::vector<Tile> RegridPlan::tiles(int most_taps) const {
   const auto cut = [&](const auto& weights) {
-    return cut_tiles(weights.taps, knot_count_, halo_, most_knots, most_taps);
+    return cut_tiles(weights.taps, knot_count_, halo_, most_taps);
   };
   return std::holds_alternative<RegridWeights<float>>(weights_) ? cut(weights<float>())
                                                                 : cut(weights<double>());

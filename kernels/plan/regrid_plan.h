@@ -52,7 +52,7 @@ struct Tile {
 };
 
 // Every backend can hold this many knots of a row in its fastest memory.
-constexpr int kTileKnots = 1280;
+constexpr int kTileKnots = 1152;
 
 // Everything about a regrid that does not depend on the values. All rows share it.
 class RegridPlan {
@@ -75,13 +75,11 @@ class RegridPlan {
 
   // The output column of each tap. Empty if they are in the grid's order.
   [[nodiscard]] const std::vector<int32_t>& order() const { return order_; }
-  // Whether the taps pass through the knots in one direction. They do unless a row fits one tile.
-  [[nodiscard]] bool is_monotonic() const { return is_monotonic_; }
   // Knots further than this from a query change it by less than the rounding error.
   [[nodiscard]] int halo() const { return halo_; }
 
-  // Cuts the taps into tiles. `most_knots` must exceed twice the halo by 4, or hold the whole row.
-  [[nodiscard]] std::vector<Tile> tiles(int most_knots, int most_taps) const;
+  // Cuts the taps into tiles of at most kTileKnots knots.
+  [[nodiscard]] std::vector<Tile> tiles(int most_taps) const;
 
   // `knots` and `grid` are the backend's copies.
   template <class T>
@@ -107,7 +105,6 @@ class RegridPlan {
   std::vector<double> grid_;
   std::variant<std::monostate, RegridWeights<float>, RegridWeights<double>> weights_;
   std::vector<int32_t> order_;
-  bool is_monotonic_ = true;
   int halo_ = 0;
 };
 

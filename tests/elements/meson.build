@@ -4,6 +4,7 @@ elements_tests = files(
   'parser_test.cpp',
   'sigtestsrc_test.cpp',
   'support.cpp',
+  'transform_test.cpp',
 )
 
 test('elements',

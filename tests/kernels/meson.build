@@ -1,0 +1,19 @@
+reference_dep = declare_dependency(
+  link_with: static_library('sigreference', 'reference.cpp', dependencies: kernels_dep))
+
+kernels_tests = files(
+  'convert_test.cpp',
+  'harness.cpp',
+  'plan_test.cpp',
+  'reference_test.cpp',
+  'regrid_test.cpp',
+  'resample_case.cpp',
+  'resample_test.cpp',
+)
+
+test('kernels',
+  executable('kernels_test', kernels_tests,
+    dependencies: [kernels_dep, reference_dep, gtest_dep, dependency('gtest_main', include_type: 'system')],
+    override_options: ['optimization=1']),
+  protocol: 'gtest',
+  timeout: 600)

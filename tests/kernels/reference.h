@@ -1,0 +1,34 @@
+#pragma once
+
+// The methods as the textbooks give them, in long double, with no thought for speed.
+// Every backend is tested against this, and this against values from SciPy.
+
+#include <cmath>
+#include <vector>
+
+#include "kernels/plan/method.h"
+
+namespace sig::test {
+
+using Real = long double;
+
+// One signal. Cells that are NaN are no knots.
+class Reference {
+ public:
+  Reference(const std::vector<Real>& knots, const std::vector<Real>& values, Method method,
+            Ends ends = Ends::natural);
+
+  [[nodiscard]] Real at(Real query, Outside outside = Outside::missing) const;
+
+ private:
+  [[nodiscard]] Real step(size_t k) const { return x_[k + 1] - x_[k]; }
+  [[nodiscard]] Real secant(size_t k) const { return (y_[k + 1] - y_[k]) / step(k); }
+  [[nodiscard]] std::vector<Real> spline_slopes(Ends ends) const;
+
+  Method method_;
+  std::vector<Real> x_;
+  std::vector<Real> y_;
+  std::vector<Real> slopes_;
+};
+
+}  // namespace sig::test

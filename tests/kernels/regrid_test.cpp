@@ -1,0 +1,240 @@
+#include <fmt/core.h>
+
+#include "kernels/stream/regridder.h"
+#include "tests/kernels/harness.h"
+
+namespace sig::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr SampleType kF32{Scalar::f32};
+constexpr SampleType kF64{Scalar::f64};
+
+struct Case {
+  Format format;
+  RegridOptions options;
+  std::vector<Real> values;
+
+  [[nodiscard]] bool has_own_knots() const { return options.knots == RegridOptions::Knots::in_row; }
+  [[nodiscard]] std::string describe() const {
+    return fmt::format(
+        "{} of {}, {} onto {}, ends {}, outside {}{}", name_of(options.method), format.type.name(),
+        format.columns, options.grid.size(), static_cast<int>(options.ends),
+        static_cast<int>(options.outside.value_or(Outside::missing)), has_own_knots() ? ", inline" : "");
+  }
+};
+
+// Queries lie up to a step outside the knots, and some on them.
+std::vector<double> random_grid(Dice& dice, const std::vector<double>& knots, int64_t count) {
+  const size_t last = knots.size() - 1;
+  const double before = last > 0 ? knots[1] - knots[0] : 1;
+  const double after = last > 0 ? knots[last] - knots[last - 1] : 1;
+  std::vector<double> grid(count);
+  for (double& point : grid) {
+    point = dice.between(knots.front() - before, knots.back() + after);
+    if (dice.chance(0.1)) point = knots[dice.from(0, static_cast<int64_t>(last))];
+  }
+  if (dice.chance(0.6)) std::ranges::sort(grid);
+  if (dice.chance(0.2)) std::ranges::reverse(grid);
+  return grid;
+}
+
+Case random_case(unsigned seed, double missing = 0) {
+  Dice dice(seed);
+  // Lengths around the vectors' widths and the tiles' sizes.
+  const auto length = [&] {
+    return dice.chance(0.6) ? dice.from(1, 40) : dice.pick<int64_t>({255, 321, 1024, 1152, 1153, 3001});
+  };
+  Case c;
+  c.format = format_of({dice.pick({Scalar::f32, Scalar::f64}), dice.pick({1, 1, 2})}, length());
+  c.options.method = dice.pick({Method::linear, Method::spline, Method::spline});
+  c.options.ends = dice.pick({Ends::natural, Ends::not_a_knot, Ends::clamped});
+  c.options.outside = dice.pick({Outside::missing, Outside::hold, Outside::zero, Outside::extrapolate});
+  c.options.knots = RegridOptions::Knots::listed;
+  for (const int64_t knot : dice.mesh(c.format.columns))
+    c.options.listed_knots.push_back(static_cast<double>(knot) / 64);
+  c.options.grid = random_grid(dice, c.options.listed_knots, length());
+  if (dice.chance(0.3)) std::ranges::reverse(c.options.listed_knots);
+  const int64_t rows = dice.from(1, c.format.columns > 100 ? 20 : 70);
+  c.values = dice.values(rows * c.format.columns * c.format.type.parts, c.format.type.scalar, missing);
+  return c;
+}
+
+// The same rows, each behind the knots moved by its number.
+Case with_own_knots(Case c) {
+  const int parts = c.format.type.parts;
+  const auto row_size = static_cast<size_t>(c.format.columns * parts);
+  std::vector<Real> values;
+  for (size_t first = 0; first < c.values.size(); first += row_size) {
+    for (const double knot : c.options.listed_knots) {
+      values.push_back(knot + static_cast<double>(first / row_size % 3) / 64);
+      if (parts == 2) values.push_back(0);
+    }
+    values.insert(values.end(), &c.values[first], &c.values[first] + row_size);
+  }
+  c.values = values;
+  c.format.columns *= 2;
+  c.options.knots = RegridOptions::Knots::in_row;
+  return c;
+}
+
+std::vector<Real> reference_result(const Case& c) {
+  const int parts = c.format.type.parts;
+  const int64_t count = c.format.columns / (c.has_own_knots() ? 2 : 1);
+  std::vector<Real> result;
+  for (int64_t first = 0; first * parts < std::ssize(c.values); first += c.format.columns) {
+    const std::vector<Real> knots =
+        c.has_own_knots() ? signal_of(c.values, parts, first, 1, count, 0)
+                          : std::vector<Real>(c.options.listed_knots.begin(), c.options.listed_knots.end());
+    std::vector<Reference> curves;
+    for (int p = 0; p < parts; ++p) {
+      curves.emplace_back(knots, signal_of(c.values, parts, first + c.format.columns - count, 1, count, p),
+                          c.options.method, c.options.ends);
+    }
+    for (const double point : c.options.grid) {
+      for (const Reference& curve : curves)
+        result.push_back(curve.at(point, c.options.outside.value_or(Outside::missing)));
+    }
+  }
+  return result;
+}
+
+class Regrid : public OnEveryBackend {
+ protected:
+  static std::unique_ptr<Collector> run(const Case& c, int64_t most_rows = 0, int threads = 0) {
+    auto collector = std::make_unique<Collector>(backend(threads));
+    Regridder stream(collector->context(), c.format, c.options);
+    collector->run(stream, c.format, rows_of(c.format, c.values), most_rows);
+    return collector;
+  }
+
+  static void expect_reference(const Case& c) {
+    // A row's own knots are no part of its magnitude.
+    const std::vector<Real> peak = c.has_own_knots() ? std::vector<Real>{1} : c.values;
+    EXPECT_TRUE(is_accurate(reals_of(*run(c)), reference_result(c), peak, c.format.type.scalar))
+        << c.describe();
+  }
+
+  static Case simple(SampleType type, const std::vector<double>& knots, std::vector<double> grid,
+                     std::vector<Real> values) {
+    Case c{format_of(type, std::ssize(knots)), {}, std::move(values)};
+    c.options.knots = RegridOptions::Knots::listed;
+    c.options.listed_knots = knots;
+    c.options.grid = std::move(grid);
+    return c;
+  }
+};
+
+TEST_P(Regrid, AgreesWithTheReference) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_reference(random_case(seed));
+  }
+}
+
+TEST_P(Regrid, MissingCellsAreNoKnots) {
+  for (unsigned seed = 1000; seed < 1100; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_reference(random_case(seed, seed % 2 == 0 ? 0.001 : 0.2));
+  }
+}
+
+TEST_P(Regrid, RowsWithTheirOwnKnots) {
+  for (unsigned seed = 2000; seed < 2100; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_reference(with_own_knots(random_case(seed, seed % 2 == 0 ? 0 : 0.05)));
+  }
+}
+
+TEST_P(Regrid, AnyCutAndAnyThreadsGiveTheSameBits) {
+  for (unsigned seed = 3000; seed < 3060; ++seed) {
+    const Case c = random_case(seed, seed % 3 == 0 ? 0.002 : 0);
+    EXPECT_TRUE(bits_of(*run(c)) == bits_of(*run(c, 1 + seed % 9, 1))) << seed << ": " << c.describe();
+  }
+}
+
+TEST_P(Regrid, ManyShortRowsAndOneLongRow) {
+  for (const auto& [rows, columns] : {std::pair{100'003, 7}, {1, 300'001}}) {
+    Dice dice(rows);
+    const std::vector<int64_t> mesh = dice.mesh(columns);
+    const std::vector<double> knots(mesh.begin(), mesh.end());
+    Case c = simple(kF32, knots, random_grid(dice, knots, columns + 2),
+                    dice.values(int64_t{rows} * columns, Scalar::f32));
+    c.options.method = Method::spline;
+    expect_reference(c);
+  }
+}
+
+TEST_P(Regrid, StepsThatGrowForLongNeedALongHalo) {
+  std::vector<double> knots(2000);
+  for (size_t i = 1; i < knots.size(); ++i)
+    knots[i] = knots[i - 1] + std::pow(2.4, std::abs(static_cast<int>(i % 50) - 25));
+  std::vector<double> grid;
+  for (size_t i = 1; i < knots.size(); ++i) grid.push_back((knots[i - 1] + knots[i]) / 2);
+  for (const SampleType type : {kF32, kF64}) {
+    Case c = simple(type, knots, grid, Dice(1).values(6000, type.scalar));
+    c.options.method = Method::spline;
+    expect_reference(c);
+  }
+}
+
+TEST_P(Regrid, AConstantAndAQueryOnAKnotAreExact) {
+  Case c = simple(kF32, {0, 0.3, 1, 1.1, 5}, {-0.2, 0, 0.7, 1.1, 5, 6},
+                  {0.1F, 0.1F, 0.1F, 0.1F, 0.1F, 7, 1, 3, 0.3F, 1e-9F});
+  c.options.method = Method::spline;
+  c.options.outside = Outside::extrapolate;
+  const auto any = testing::_;
+  EXPECT_THAT(reals_of(*run(c)),
+              ElementsAre(0.1F, 0.1F, 0.1F, 0.1F, 0.1F, 0.1F, any, 7, any, 0.3F, 1e-9F, any));
+}
+
+TEST_P(Regrid, IntegersAreRoundedAndSaturated) {
+  Case c = simple({Scalar::u8}, {0, 1}, {-1, 0.26, 0.5, 2}, {100, 201});
+  c.options.outside = Outside::extrapolate;
+  const auto result = run(c);
+  EXPECT_THAT(reals_of(*result), ElementsAre(0, 126, 150, 255));
+  EXPECT_THAT(result->notes.warnings, HasSubstr("2 samples are beyond the range of u8"));
+}
+
+TEST_P(Regrid, AMissingIntegerIsAnError) {
+  const Case c = simple({Scalar::i16}, {0, 1}, {0.5, 3}, {1, 2});
+  EXPECT_THAT([&] { run(c); }, fails_with("row 1: column '3' of the result is missing"));
+}
+
+TEST_P(Regrid, PointsOutsideBringAWarningUnlessARuleIsGiven) {
+  Case c = simple(kF64, {0, 1}, {0.5, 3, 4}, {1, 2});
+  EXPECT_THAT(run(c)->notes.warnings, HasSubstr("2 grid points are outside the knots, 0 to 1"));
+  EXPECT_THAT(run(with_own_knots(c))->notes.warnings,
+              HasSubstr("2 cells are outside the knots of their row"));
+  c.options.outside = Outside::missing;
+  EXPECT_EQ(run(c)->notes.warnings, "");
+}
+
+TEST_P(Regrid, ARowWhoseOwnKnotsRepeatIsNamed) {
+  Case c = simple(kF64, {0, 0, 0, 0, 0, 0}, {1}, {0, 1, 2, 5, 5, 5, 2, 1, 0, 5, 5, 5, 0, 1, 1, 5, 5, 5});
+  c.options.knots = RegridOptions::Knots::in_row;
+  EXPECT_THAT([&] { run(c, 2); }, fails_with("row 3: the knots must"));
+}
+
+TEST_P(Regrid, TheHeaderGivesTheKnotsAndOtherColumnsAreCarried) {
+  Case c{format_of(kF64, 5), {}, {7, 1, 0.25, 3, 9}};
+  c.format.names = {"id", "10", "gain", " 20", "30.0"};
+  c.options.step = Rational(15);
+  const auto result = run(c);
+  EXPECT_THAT(result->format.names, ElementsAre("15", "30"));
+  EXPECT_THAT(reals_of(*result), ElementsAre(2, 9));
+  EXPECT_THAT(result->format.side, ElementsAre(SideColumn{"id", SideColumn::Kind::number, 0},
+                                               SideColumn{"gain", SideColumn::Kind::number, 2}));
+  EXPECT_EQ((*result->results[0].carried)[0], "7");
+  EXPECT_EQ((*result->results[0].carried)[1], "0.25");
+
+  c.format.names[3] = "10";
+  EXPECT_THAT([&] { run(c); }, fails_with("knot 2 is 10 after 10"));
+}
+
+SIG_ON_EVERY_BACKEND(Regrid);
+
+}  // namespace
+}  // namespace sig::test
