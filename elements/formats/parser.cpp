@@ -184,6 +184,7 @@ void Parser::open() {
   context_.purpose = ask_purpose(source_pad_);
   auto reader = file_format_.make_reader(chosen, context_);
   Format format = reader->open();
+  check_columns(format.columns);  // A table of times alone serves load_table, but makes no stream.
   if (live) format.style["live"] = "yes";
   const bool regular = format.timing == Timing::regular;
   if (regular) outlet_.timeline().anchor(format.origin * format.tick(), 0);
