@@ -12,6 +12,7 @@ elements_sources = files(
   'core/outlet.cpp',
   'core/settings.cpp',
   'core/transform.cpp',
+  'core/transform_queries.cpp',
   'kinds.cpp',
   'plugin.cpp',
   'sigconvert.cpp',

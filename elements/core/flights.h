@@ -20,6 +20,8 @@ class Flights {
 
   Flights(Element& element, GstPad* pad, Push push) : element_(element), pad_(pad), push_(std::move(push)) {}
 
+  // Throws if it has halted.
+  void check() { wait_for_room(SIZE_MAX); }
   void wait_for_room(size_t most);
   // `work` may be null.
   void add(std::unique_ptr<Work> work, Output::Finish finish);

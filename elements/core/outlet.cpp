@@ -6,8 +6,27 @@
 #include "elements/core/caps.h"
 #include "elements/core/element.h"
 #include "elements/core/log.h"
+#include "kernels/base/error.h"
 
 namespace sig {
+namespace {
+
+std::string describe(const GstCaps* caps) {
+  const auto brief = own(gst_caps_copy(caps));
+  for (guint i = 0; i < gst_caps_get_size(brief.get()); ++i)
+    gst_structure_remove_fields(gst_caps_get_structure(brief.get(), i), "names", "side", "style", nullptr);
+  return own(gst_caps_to_string(brief.get())).get();
+}
+
+// GStreamer itself would only say "Internal data stream error", and at the next buffer.
+void check_accepted(GstPad* pad, GstCaps* caps) {
+  if (gst_pad_peer_query_accept_caps(pad, caps)) return;
+  if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
+  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps),
+              describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
+}
+
+}  // namespace
 
 void Timeline::stamp(const Format& format, Rows& rows) {
   if (rows.pts || rows.count == 0 || format.timing == Timing::none) return;
@@ -37,6 +56,7 @@ void Outlet::set_format(const Format& format) {
   const auto caps = to_caps(format);
   log_debug("{}: {} columns of {}", GST_OBJECT_NAME(GST_OBJECT_PARENT(pad_)), format.columns,
             format.type.name());
+  check_accepted(pad_, caps.get());
   if (!gst_pad_push_event(pad_, gst_event_new_caps(caps.get()))) {
     throw Stopped{GST_PAD_IS_FLUSHING(pad_) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED};
   }

@@ -1,31 +1,14 @@
 #pragma once
 
-#include <gst/gst.h>
+#include <cstdint>
 
-#include "elements/core/handles.h"
-#include "elements/formats/reader.h"
-
-// A parser asks downstream what its rows are for, so that a launch line needs no property to say so.
 namespace sig {
 
-constexpr const char* kPurposeQuery = "sig-purpose";
-
-inline Purpose ask_purpose(GstPad* source_pad) {
-  const auto query = own(gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(kPurposeQuery)));
-  auto purpose = static_cast<gint>(Purpose::table);
-  if (gst_pad_peer_query(source_pad, query.get())) {
-    gst_structure_get_int(gst_query_get_structure(query.get()), "purpose", &purpose);
-  }
-  return static_cast<Purpose>(purpose);
-}
-
-// Returns whether `query` was that question.
-inline bool answer_purpose(GstQuery* query, Purpose purpose) {
-  const GstStructure* asked = gst_query_get_structure(query);
-  if (asked == nullptr || !gst_structure_has_name(asked, kPurposeQuery)) return false;
-  gst_structure_set(gst_query_writable_structure(query), "purpose", G_TYPE_INT, static_cast<gint>(purpose),
-                    nullptr);
-  return true;
-}
+// What the rows are read for. It settles what a file leaves open.
+enum class Purpose : uint8_t {
+  table,     // Conversion or a report: a time is taken where one is found, and none is needed.
+  resample,  // Columns over time: a monotonic first column may serve as the time.
+  regrid,    // Each row is a signal: a 1-D array is one row, and a first row of numbers alone is data.
+};
 
 }  // namespace sig

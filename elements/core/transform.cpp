@@ -1,11 +1,9 @@
 #include "elements/core/transform.h"
 
-#include "elements/core/allocator.h"
 #include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
-#include "elements/core/purpose.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -169,8 +167,10 @@ void Transform::push(std::vector<Rows> buffers) {
 
 GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
   const GstFlowReturn flow = guarded([&] {
-    if (!stream_) throw Stopped{GST_FLOW_NOT_NEGOTIATED};
-    flights_.wait_for_room(SIZE_MAX);
+    flights_.check();
+    if (!stream_)
+      throw Error(
+          "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps");
     const Rows rows = to_rows(input_, buffer.get(), next_offset_);
     if (GST_BUFFER_IS_DISCONT(buffer.get())) {
       end_signal();
@@ -218,6 +218,8 @@ bool Transform::sink_event(Owned<GstEvent> event) {
 }
 
 void Transform::serialized_event(Owned<GstEvent> event) {
+  // A stream that has failed gives no more rows, and bad caps, which upstream sends again, no second error.
+  flights_.check();
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_CAPS: {
       GstCaps* caps = nullptr;
@@ -300,68 +302,6 @@ void Transform::abandon() {
   std::erase_if(held_events_,
                 [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
   if (gst_pad_is_active(source_)) flights_.resume();
-}
-
-void Transform::publish_facts() {
-  const auto look_ahead =
-      static_cast<GstClockTime>(std::ceil(std::min(stream_->look_ahead(), 1e9) * GST_SECOND));
-  bool has_grown = false;
-  {
-    const std::lock_guard lock(facts_mutex_);
-    has_grown = look_ahead > facts_.look_ahead;
-    facts_ = {look_ahead, stream_->ratio()};
-  }
-  if (has_grown) gst_element_post_message(gst(), gst_message_new_latency(GST_OBJECT(gst())));
-}
-
-bool Transform::sink_query(GstQuery* query) {
-  if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
-    if (backend_ && backend_->is_asynchronous()) {
-      gst_query_add_allocation_param(query, make_allocator(backend_->allocator()).get(), nullptr);
-    }
-    return true;
-  }
-  if (const auto own_purpose = purpose(); own_purpose && answer_purpose(query, *own_purpose)) return true;
-  if (GST_QUERY_IS_SERIALIZED(query)) flights_.drain();
-  return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
-}
-
-bool Transform::source_query(GstQuery* query) {
-  if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) return answer_duration(query);
-  if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION) {
-    GstFormat format = GST_FORMAT_UNDEFINED;
-    gst_query_parse_position(query, &format, nullptr);
-    const auto position = outlet_.position();
-    if (format != GST_FORMAT_TIME) return false;
-    if (position) gst_query_set_position(query, format, *position);
-    if (position) return true;
-  }
-  if (!gst_pad_query_default(source_, GST_OBJECT(gst()), query)) return false;
-  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-    gboolean live = FALSE;
-    GstClockTime least = 0;
-    GstClockTime most = 0;
-    gst_query_parse_latency(query, &live, &least, &most);
-    const std::lock_guard lock(facts_mutex_);
-    gst_query_set_latency(query, live, least + facts_.look_ahead,
-                          GST_CLOCK_TIME_IS_VALID(most) ? most + facts_.look_ahead : most);
-  }
-  return true;
-}
-
-bool Transform::answer_duration(GstQuery* query) {
-  GstFormat format = GST_FORMAT_UNDEFINED;
-  gst_query_parse_duration(query, &format, nullptr);
-  if ((format != GST_FORMAT_TIME && format != GST_FORMAT_DEFAULT) || !gst_pad_peer_query(sink_, query))
-    return false;
-  if (format == GST_FORMAT_TIME) return true;
-  gint64 rows = -1;
-  gst_query_parse_duration(query, nullptr, &rows);
-  const std::lock_guard lock(facts_mutex_);
-  if (rows < 0 || !facts_.ratio) return false;
-  gst_query_set_duration(query, format,
-                         static_cast<gint64>(std::min<Int128>((rows * *facts_.ratio).ceil(), G_MAXINT64)));
-  return true;
 }
 
 }  // namespace sig

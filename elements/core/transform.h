@@ -5,7 +5,7 @@
 #include "elements/core/element.h"
 #include "elements/core/flights.h"
 #include "elements/core/outlet.h"
-#include "elements/formats/reader.h"
+#include "elements/core/purpose.h"
 
 namespace sig {
 
@@ -63,8 +63,11 @@ class Transform : public Element, private Output {
   void end_signal();
   void end_stream();
   void abandon();
+
+  [[nodiscard]] bool keeps_rate() const { return purpose() != Purpose::resample; }
   void publish_facts();
   bool sink_query(GstQuery* query);
+  void answer_caps(GstQuery* query) const;
   bool source_query(GstQuery* query);
   bool answer_duration(GstQuery* query);
 

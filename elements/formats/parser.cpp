@@ -8,7 +8,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/outlet.h"
-#include "elements/core/purpose.h"
+#include "elements/core/purpose_query.h"
 #include "elements/formats/extent.h"
 #include "elements/formats/live.h"
 #include "elements/formats/pad_source.h"

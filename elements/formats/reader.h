@@ -5,17 +5,11 @@
 #include <optional>
 #include <span>
 
+#include "elements/core/purpose.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 
 namespace sig {
-
-// What the rows are read for. It settles what a file leaves open.
-enum class Purpose : uint8_t {
-  table,     // Conversion or a report: a time is taken where one is found, and none is needed.
-  resample,  // Columns over time: a monotonic first column may serve as the time.
-  regrid,    // Each row is a signal: a 1-D array is one row, and a first row of numbers alone is data.
-};
 
 // Where a reader's bytes come from: a file, or the buffers of a pad. Any call may throw to stop the reader.
 class ByteSource {

@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "elements/core/purpose.h"
+#include "elements/core/purpose_query.h"
 #include "tests/elements/support.h"
 
 namespace sig::test {

@@ -53,6 +53,7 @@ class DeferredResample : public Transform {
 
  private:
   void check_settings(const Settings& /*settings*/) override {}
+  [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::resample; }
   [[nodiscard]] std::unique_ptr<Backend> make_backend(const Settings& /*settings*/,
                                                       const Format& /*input*/) const override {
     return std::make_unique<DeferredBackend>();
@@ -231,6 +232,14 @@ TEST_P(Transforms, BadBuffersAndCapsAreErrorsOnTheBus) {
   EXPECT_THAT(error_of(kOneHertz, raw_of<double>({1, NAN}), "output-type=i16"), HasSubstr("is missing"));
 }
 
+TEST_P(Transforms, NoRowsFollowAFailure) {
+  open("rate=2 method=spline");
+  EXPECT_EQ(push({0, 1, 2}), GST_FLOW_OK);
+  EXPECT_EQ(gst_harness_push(harness(), gst_buffer_new_memdup("123", 3)), GST_FLOW_ERROR);
+  push_event(gst_event_new_eos());
+  EXPECT_THAT(arrived(), ElementsAre());
+}
+
 TEST_P(Transforms, AFailureDownstreamAfterEosIsAnError) {
   const Outcome outcome =
       run("sigtestsrc num-buffers=1 rows-per-buffer=10 ! " + element("rate=100 method=spline") +
@@ -287,6 +296,39 @@ TEST(Negotiation, TheRateAndTheTypeComeFromDownstream) {
           "application/x-signal,rate=250/1,type=f64 ! fakesink name=out");
   EXPECT_EQ(outcome.errors, "");
   EXPECT_EQ(outcome.values<double>().size(), 25 * 8);
+}
+
+TEST(Negotiation, TheRateComesThroughElementsThatKeepIt) {
+  const Outcome outcome =
+      run("sigtestsrc num-buffers=1 rows-per-buffer=100 ! sigresample method=linear ! sigregrid count=3 ! "
+          "sigconvert ! application/x-signal,rate=250/1,type=f64,columns=3 ! fakesink name=out");
+  EXPECT_EQ(outcome.errors, "");
+  EXPECT_EQ(outcome.values<double>().size(), 25 * 3);
+}
+
+TEST(Negotiation, RefusedCapsAreNamed) {
+  const Outcome outcome = run(
+      "sigtestsrc num-buffers=1 ! sigresample rate=3 ! application/x-signal,rate=2/1 ! fakesink name=out");
+  EXPECT_THAT(outcome.errors, testing::ContainsRegex("3/1.*downstream takes only.*2/1"));
+}
+
+TEST(Negotiation, BytesWithNoCapsAreToldOfTheParsers) {
+  const Scratch scratch;
+  const Outcome outcome =
+      run("filesrc location=" + scratch.write("in.csv", "1,2\n") + " ! sigconvert ! fakesink name=out");
+  EXPECT_THAT(outcome.errors, HasSubstr("sigcsvparse"));
+}
+
+TEST(Negotiation, BadCapsAreReportedOnce) {
+  Launch launch("appsrc name=in ! sigconvert ! fakesink name=out");
+  launch.set_caps("application/x-signal,type=f64,columns=1");
+  launch.set_state(GST_STATE_PLAYING);
+  launch.push("12345678");
+  // The source's own error comes after its last try.
+  const Outcome outcome =
+      launch.wait_until([](const Outcome& so_far) { return std::ranges::count(so_far.errors, '\n') >= 2; });
+  EXPECT_THAT(outcome.errors, HasSubstr("timing="));
+  EXPECT_EQ(outcome.errors.find("timing="), outcome.errors.rfind("timing="));
 }
 
 TEST(Negotiation, StampedRowsWithNoTargetAreAnError) {

@@ -1,0 +1,106 @@
+// What a Transform answers to queries. All but the serialized ones may come from any thread.
+
+#include <algorithm>
+#include <cmath>
+
+#include "elements/core/allocator.h"
+#include "elements/core/purpose_query.h"
+#include "elements/core/transform.h"
+
+namespace sig {
+namespace {
+
+// `caps` with every field but the rate left open.
+Owned<GstCaps> rates_of(const GstCaps* caps) {
+  auto rates = own(gst_caps_new_empty());
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    GstStructure* fields = gst_structure_new_empty("application/x-signal");
+    for (const char* field : {"rate", "rate-exact"}) {
+      const GValue* value = gst_structure_get_value(gst_caps_get_structure(caps, i), field);
+      if (value != nullptr) gst_structure_set_value(fields, field, value);
+    }
+    gst_caps_append_structure(rates.get(), fields);
+  }
+  return rates;
+}
+
+}  // namespace
+
+void Transform::publish_facts() {
+  const auto look_ahead =
+      static_cast<GstClockTime>(std::ceil(std::min(stream_->look_ahead(), 1e9) * GST_SECOND));
+  bool has_grown = false;
+  {
+    const std::lock_guard lock(facts_mutex_);
+    has_grown = look_ahead > facts_.look_ahead;
+    facts_ = {look_ahead, stream_->ratio()};
+  }
+  if (has_grown) gst_element_post_message(gst(), gst_message_new_latency(GST_OBJECT(gst())));
+}
+
+bool Transform::sink_query(GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
+    if (backend_ && backend_->is_asynchronous()) {
+      gst_query_add_allocation_param(query, make_allocator(backend_->allocator()).get(), nullptr);
+    }
+    return true;
+  }
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && keeps_rate()) {
+    answer_caps(query);
+    return true;
+  }
+  if (const auto own_purpose = purpose(); own_purpose && answer_purpose(query, *own_purpose)) return true;
+  if (GST_QUERY_IS_SERIALIZED(query)) flights_.drain();
+  return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
+}
+
+// A rate that downstream asks for is passed on, for a resampler upstream that has no target.
+void Transform::answer_caps(GstQuery* query) const {
+  auto caps =
+      own(gst_caps_intersect_full(rates_of(downstream_caps().get()).get(),
+                                  own(gst_pad_get_pad_template_caps(sink_)).get(), GST_CAPS_INTERSECT_FIRST));
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  if (filter != nullptr) caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+  gst_query_set_caps_result(query, caps.get());
+}
+
+bool Transform::source_query(GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) return answer_duration(query);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION) {
+    GstFormat format = GST_FORMAT_UNDEFINED;
+    gst_query_parse_position(query, &format, nullptr);
+    const auto position = outlet_.position();
+    if (format != GST_FORMAT_TIME) return false;
+    if (position) gst_query_set_position(query, format, *position);
+    if (position) return true;
+  }
+  if (!gst_pad_query_default(source_, GST_OBJECT(gst()), query)) return false;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
+    gboolean live = FALSE;
+    GstClockTime least = 0;
+    GstClockTime most = 0;
+    gst_query_parse_latency(query, &live, &least, &most);
+    const std::lock_guard lock(facts_mutex_);
+    gst_query_set_latency(query, live, least + facts_.look_ahead,
+                          GST_CLOCK_TIME_IS_VALID(most) ? most + facts_.look_ahead : most);
+  }
+  return true;
+}
+
+bool Transform::answer_duration(GstQuery* query) {
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  gst_query_parse_duration(query, &format, nullptr);
+  if ((format != GST_FORMAT_TIME && format != GST_FORMAT_DEFAULT) || !gst_pad_peer_query(sink_, query))
+    return false;
+  if (format == GST_FORMAT_TIME) return true;
+  gint64 rows = -1;
+  gst_query_parse_duration(query, nullptr, &rows);
+  const std::lock_guard lock(facts_mutex_);
+  if (rows < 0 || !facts_.ratio) return false;
+  gst_query_set_duration(query, format,
+                         static_cast<gint64>(std::min<Int128>((rows * *facts_.ratio).ceil(), G_MAXINT64)));
+  return true;
+}
+
+}  // namespace sig
