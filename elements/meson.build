@@ -1,6 +1,7 @@
 subdir('formats')
 
 elements_sources = files(
+  'column_choices.cpp',
   'core/allocator.cpp',
   'core/backend_choice.cpp',
   'core/buffer.cpp',

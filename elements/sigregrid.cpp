@@ -18,6 +18,7 @@ namespace {
 
 // The numbers of a file with one row or one column.
 std::vector<double> load_points(const std::string& path, const char* flag, Reporter& reporter) {
+  if (path.empty()) throw UsageError("--{} needs a file's name after the @", flag);
   const Table table = load_table(path, Purpose::regrid, reporter);
   std::vector<double> points;
   for (const Rows& rows : table.rows) {
@@ -26,7 +27,7 @@ std::vector<double> load_points(const std::string& path, const char* flag, Repor
       points.insert(points.end(), values.begin(), values.end());
     });
   }
-  if (table.format.type.is_complex() ||
+  if (table.format.type.is_complex() || !table.format.side.empty() ||
       (table.format.columns > 1 && std::ssize(points) > table.format.columns)) {
     throw Error("{}: --{} takes a file with one row or one column of real numbers", path, flag);
   }
@@ -134,7 +135,7 @@ ElementKind sigregrid_kind() {
           "knots",
           "Where a row's values lie: as for grid, or centred, or inline (each row is its knots, then its "
           "values); by default the numbers in the header, else 0, 1, 2..."),
-      method_property("linear", method_names()),
+      method_property("linear", method_names(Use::regrid)),
       ends_property(),
       Property::choice("outside", "What a point beyond the knots gives; auto is missing, with a warning",
                        outside),

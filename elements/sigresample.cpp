@@ -3,8 +3,11 @@
 //   gst-launch-1.0 filesrc location=imu.csv ! sigcsvparse ! sigresample rate=100 method=spline ! sigcsvenc !
 //   fdsink
 
+#include "elements/column_choices.h"
 #include "elements/core/caps.h"
 #include "elements/core/transform.h"
+#include "elements/formats/csv/time_bound.h"
+#include "elements/formats/load.h"
 #include "elements/kinds.h"
 #include "elements/method_properties.h"
 #include "kernels/base/error.h"
@@ -12,6 +15,9 @@
 
 namespace sig {
 namespace {
+
+// After "auto", in the order of Duplicates.
+const std::vector<std::string> kDuplicates = {"auto", "mean", "first", "last", "error", "keep"};
 
 Method method_of(const Settings& settings) {
   return settings.text("method") == "auto" ? Method::linear : method_named(settings.text("method"));
@@ -21,9 +27,8 @@ Target parse_target(const Settings& settings) {
   const std::string& rate = settings.text("rate");
   const std::string& every = settings.text("every");
   const std::string& ratio = settings.text("ratio");
-  if (static_cast<int>(!rate.empty()) + static_cast<int>(!every.empty()) + static_cast<int>(!ratio.empty()) >
-      1) {
-    throw UsageError("resample takes only one of --rate, --every and --ratio");
+  if (std::ranges::count(std::array{rate, every, ratio, settings.text("like")}, "") < 3) {
+    throw UsageError("resample takes only one of --rate, --every, --like and --ratio");
   }
   Target target;
   target.counts_from_first = settings.text("origin") == "first";
@@ -42,8 +47,52 @@ ResampleOptions parse_options(const Settings& settings) {
   options.target = parse_target(settings);
   options.method = method_of(settings);
   options.ends = ends_named(settings.text("ends"));
+  options.labels_end = settings.text("label") == "end";
+  if (settings.integer("reorder") >= 0) options.reorder = settings.integer("reorder");
+  if (const auto rule = std::ranges::find(kDuplicates, settings.text("duplicates"));
+      rule != kDuplicates.begin()) {
+    options.duplicates = static_cast<Duplicates>(rule - kDuplicates.begin() - 1);
+  }
+  if (!settings.text("max-gap").empty())
+    options.max_gap = parse_duration(settings.text("max-gap"), "max-gap");
+  options.drops_missing = settings.text("gaps") == "drop";
   options.max_fill = settings.integer("max-fill");
+
+  check_column_choices(settings.text("column-method"));
+  if (options.duplicates == Duplicates::keep && !is_bin(options.method) &&
+      settings.text("column-method").empty()) {
+    throw UsageError("--duplicates keep is for --method mean, sum, min and max");
+  }
+  if (is_bin(options.method) && !settings.text("like").empty()) {
+    throw UsageError("--method {} needs bins of one length; give --rate or --every, not --like",
+                     name_of(options.method));
+  }
   return options;
+}
+
+// The times of a file, sorted, in the ticks of `input`.
+Bytes load_times(const std::string& path, const Format& input, Reporter& reporter) {
+  const Table table = load_table(path, Purpose::resample, reporter);
+  if (table.format.timing == Timing::none) throw Error("{}: --like needs a table with a time column", path);
+  const Rational scale = table.format.tick() / input.tick();
+  auto times = std::make_shared<std::vector<int64_t>>();
+  for (const Rows& rows : table.rows) {
+    for (int64_t row = 0; row < rows.count; ++row)
+      times->push_back(to_int64((time_of(table.format, rows, row) * scale).round()));
+  }
+  if (!std::ranges::is_sorted(*times)) {
+    reporter.warn(fmt::format("{}: the times of --like are out of order, and were sorted", path));
+    std::ranges::sort(*times);
+  }
+  return {times, reinterpret_cast<std::byte*>(times->data()), times->size() * sizeof(int64_t)};
+}
+
+void set_bounds(const Settings& settings, const Format& input, Target& target) {
+  if (!settings.text("start").empty()) target.start = parse_time_bound(settings.text("start"), input);
+  if (!settings.text("end").empty()) target.end = parse_time_bound(settings.text("end"), input);
+  if (target.start && target.end && *target.end <= *target.start) {
+    throw UsageError("--end {} is not after --start {}", settings.text("end"), settings.text("start"));
+  }
 }
 
 class Resample : public Transform {
@@ -58,12 +107,16 @@ class Resample : public Transform {
     ResampleOptions options = parse_options(settings);
     options.output_type = output_type(settings, input);
     Target& target = options.target;
-    if (!target.rate && !target.ratio) {
+    options.column_methods = parse_column_choices(settings.text("column-method"), input);
+    set_bounds(settings, input, target);
+    if (!settings.text("like").empty()) {
+      target.times = load_times(settings.text("like"), input, *this);
+    } else if (!target.rate && !target.ratio) {
       const auto own_rate = input.timing == Timing::regular ? std::optional(input.rate) : std::nullopt;
       target.rate = rate_for(downstream_caps().get(), own_rate);
       if (!target.rate)
         throw UsageError(
-            "resample needs a target: --rate, --every, --ratio, or a rate in the caps downstream");
+            "resample needs a target: --rate, --every, --like, --ratio, or a rate in the caps downstream");
     }
     return std::make_unique<Resampler>(context, input, options);
   }
@@ -86,12 +139,28 @@ ElementKind sigresample_kind() {
   kind.properties = {
       Property::text("rate", "The new rate in Hz, such as 100, 0.1, 48k or 30000/1001"),
       Property::text("every", "The new step, such as 10ms, 15min or 1d"),
+      Property::text("like", "Take the times of this table as the new ones"),
       Property::text("ratio", "P/Q: P rows out for Q in, for rows without stamps"),
       Property::choice("origin",
                        "Output times are multiples of the step, counted from zero or from the first row",
                        {"zero", "first"}),
-      method_property("linear", method_names()),
+      Property::text("start",
+                     "Keep the output rows from this time on: a date, or a number in the input's unit"),
+      Property::text("end", "Keep the output rows before this time"),
+      method_property("linear", method_names(Use::resample)),
+      Property::list(
+          "column-method",
+          "NAME[,NAME...]=METHOD: the method of these columns, or slerp for four, or degrees or radians"),
       ends_property(),
+      Property::choice("label", "Whether a bin has the time of its start or of its end", {"start", "end"}),
+      Property::choice(
+          "duplicates",
+          "How rows with equal times become one; keep is for bins; auto is mean, or first when live",
+          kDuplicates),
+      Property::integer("reorder", "Sort rows up to this many places out of order; -1 is 256, or 0 when live",
+                        -1, -1, 100'000'000),
+      Property::text("max-gap", "Times inside a longer gap than this, such as 100ms, are missing"),
+      Property::choice("gaps", "Whether rows that are wholly missing are kept", {"keep", "drop"}),
       Property::integer("max-fill", "The most output rows between two neighbouring input rows", 10'000'000, 1,
                         G_MAXINT64),
   };

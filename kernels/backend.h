@@ -11,6 +11,7 @@
 #include "kernels/base/sample_type.h"
 #include "kernels/plan/columns_view.h"
 #include "kernels/plan/regrid_plan.h"
+#include "kernels/plan/tally.h"
 
 namespace sig {
 
@@ -24,19 +25,42 @@ struct RegridTask {
 
 // Some output rows from a window of input rows that holds all that they need.
 struct ResampleTask {
+  // The arrays that the job reads besides the values. Each may be empty.
+  enum Table : uint8_t {
+    knot_table,   // The knots, as int64; else they count up from `first_knot`.
+    query_table,  // The queries, as Position<int64_t>; else they are `progression`.
+    track_table,  // The list of the rules' tracks.
+    table_count,
+  };
+
   ColumnRules rules;
   int64_t rows;
-  Bytes times;  // The knots, as int64. If empty, they count up from `first_knot`.
   int64_t first_knot;
-  Progression queries;  // None lies before the first knot.
-  int64_t query_count;
+  int64_t queries;  // None lies before the first knot.
+  Progression progression;
+  std::array<Bytes, table_count> tables;
 
-  // `knot_times` is the backend's copy of `times`.
-  template <class T>
-  ColumnsView<T> view(const T* input, T* output, const int64_t* knot_times) const {
-    return {input,   output,      rules.columns,
-            rows,    query_count, {times.size > 0 ? knot_times : nullptr, first_knot},
-            queries, rules};
+  // Whether the general path has work even if no cell is missing.
+  [[nodiscard]] bool needs_curves() const {
+    return tables[track_table].size > 0 || !has_fixed_weights(rules.tracks.method);
+  }
+
+  // `copy_of(table)` is where the backend has that table.
+  template <class T, class CopyOf>
+  ColumnsView<T> view(const T* input, T* output, const CopyOf& copy_of) const {
+    const auto at = [&](Table table) -> const void* {
+      return tables[table].size > 0 ? copy_of(table) : nullptr;
+    };
+    ColumnsView<T> result{input,
+                          output,
+                          rules.tracks.count,
+                          rows,
+                          queries,
+                          {static_cast<const int64_t*>(at(knot_table)), first_knot},
+                          {progression, static_cast<const Position<int64_t>*>(at(query_table))},
+                          rules};
+    result.rules.tracks.list = static_cast<const Track*>(at(track_table));
+    return result;
   }
 };
 
@@ -56,16 +80,6 @@ struct Job {
 
   [[nodiscard]] size_t input_count() const { return (input[0].size + input[1].size) / size_of(input_scalar); }
   [[nodiscard]] size_t output_count() const { return output.size / size_of(output_scalar); }
-};
-
-// What a job met that the user must hear of.
-struct Tally {
-  static constexpr uint64_t kNone = UINT64_MAX;
-
-  uint64_t clipped = 0;               // Values beyond the output's range.
-  uint64_t outside = 0;               // Queries that the general path found beyond their knots.
-  uint64_t first_missing = kNone;     // The first output scalar that is missing though it is an integer.
-  uint64_t first_disordered = kNone;  // The first row whose own knots neither rise nor fall strictly.
 };
 
 // A job that has been started. Destroying it waits until its memory is no longer in use.

@@ -283,8 +283,10 @@ void Transform::end_signal() {
 }
 
 void Transform::end_stream() {
-  has_signal_ = true;  // Even with no rows, downstream gets the caps.
-  end_signal();
+  flights_.wait_for_room(SIZE_MAX);
+  if (stream_) stream_->finish();
+  has_signal_ = false;
+  flights_.drain();
   if (!stream_) return;
   stream_->report();
   if (method(settings(), input_)) summarize("backend " + backend_->describe());

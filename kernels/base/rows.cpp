@@ -11,6 +11,16 @@ int64_t LineMap::line_of(int64_t row) const {
   return run.line + (row - run.row);
 }
 
+LineMap LineMap::slice(int64_t first, int64_t count) const {
+  LineMap part;
+  part.add(0, line_of(first));
+  for (auto run = std::ranges::upper_bound(runs_, first, {}, &Run::row);
+       run != runs_.end() && run->row < first + count; ++run) {
+    part.add(run->row - first, run->line);
+  }
+  return part;
+}
+
 std::string Rows::describe(int64_t row) const {
   return lines ? fmt::format("line {}", lines->line_of(row)) : fmt::format("row {}", offset + row + 1);
 }
@@ -25,7 +35,8 @@ Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count)
   Rows part;
   part.count = count;
   part.offset = rows.offset + first;
-  part.values = rows.values.slice(first * format.row_bytes(), count * format.row_bytes());
+  const size_t row_bytes = rows.values.size / rows.count;
+  part.values = rows.values.slice(first * row_bytes, count * row_bytes);
   if (rows.times.size > 0) part.times = rows.times.slice(first * sizeof(int64_t), count * sizeof(int64_t));
   if (first == 0) part.pts = rows.pts;
   if (rows.carried) {
@@ -34,11 +45,7 @@ Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count)
     for (int64_t i = first * width; i < (first + count) * width; ++i) cells->add((*rows.carried)[i]);
     part.carried = cells;
   }
-  if (rows.lines) {
-    auto lines = std::make_shared<LineMap>();
-    for (int64_t i = 0; i < count; ++i) lines->add(i, rows.lines->line_of(first + i));
-    part.lines = lines;
-  }
+  if (rows.lines) part.lines = std::make_shared<LineMap>(rows.lines->slice(first, count));
   return part;
 }
 

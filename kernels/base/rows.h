@@ -38,6 +38,7 @@ class LineMap {
     if (runs_.empty() || line - row != runs_.back().line - runs_.back().row) runs_.push_back({row, line});
   }
   [[nodiscard]] int64_t line_of(int64_t row) const;
+  [[nodiscard]] LineMap slice(int64_t first, int64_t count) const;
 
  private:
   struct Run {

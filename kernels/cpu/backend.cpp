@@ -86,7 +86,7 @@ class CpuBackend : public Backend {
   template <class T>
   void run_regrid(const RegridTask& task, const T* input, T* output, Tally& tally) {
     const RegridPlan& plan = *task.plan;
-    const RowsView<T> view = plan.view(input, output, task.rows, plan.knots().data(), plan.grid().data());
+    const RowsView<T> view = plan.view(input, output, task.rows, plan.knots().data(), plan.queries().data());
     flags_.assign(task.rows, 0);
     if (plan.has_weights()) {
       if (schedule_.plan != task.plan) schedule_ = schedule_regrid<T>(task.plan);
@@ -97,12 +97,13 @@ class CpuBackend : public Backend {
 
   template <class T>
   void run_resample(const ResampleTask& task, Job& job, Scalar scalar, T* output, Tally& tally) {
-    ColumnsView<T> view =
-        task.view(job.input[0].as<const T>().data(), output, task.times.as<const int64_t>().data());
+    ColumnsView<T> view = task.view(job.input[0].as<const T>().data(), output,
+                                    [&](size_t table) { return task.tables[table].data; });
     const int64_t kept = std::ssize(job.input[0].as<const T>()) / view.lanes();
     flags_.assign(view.lanes(), 0);
-    resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, flags_.data());
-    if (!any_is_set(flags_)) return;
+    if (has_fixed_weights(view.fast_method()))
+      resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, flags_.data());
+    if (!task.needs_curves() && !any_is_set(flags_)) return;
     if (kept > 0 && kept < task.rows) join<T>(job, scalar, allocate_bytes(job.input_count() * sizeof(T)));
     view.input = job.input[job.input[0].size > 0 ? 0 : 1].as<const T>().data();
     run_curves(threads_, view, flags_.data(), tally);

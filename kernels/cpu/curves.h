@@ -27,19 +27,19 @@ class CurveWorker {
       return;
     }
     moments_.resize(rule.method == Method::spline ? values_.size() : 0);
-    const Curve<Knot> curve{knots_.data(), values_.data(), moments_.data(), std::ssize(knots_),
-                            view_.longest_step()};
-    if (rule.method == Method::spline) solve(curve, rule);
+    const Curve<Knot> curve{knots_.data(),      values_.data(),       moments_.data(),
+                            std::ssize(knots_), view_.longest_step(), rule};
+    if (rule.method == Method::spline) solve(curve, tally);
 
     int64_t k = -1;
+    double longest = 0;
     for (int64_t j = 0; j < view_.queries; ++j) {
-      if (!view_.needs(index, j)) continue;
-      const Position<Knot> query = view_.query(j);
-      k = last_not_above(curve.knots, curve.count, query.whole, k);
-      bool is_outside = false;
-      view_.write(index, j, evaluate(curve, rule, k, query, is_outside));
-      tally.outside += is_outside ? 1 : 0;
+      const Answer answer = view_.work_out(curve, index, j, k);
+      tally.outside += answer.is_outside ? 1 : 0;
+      tally.spoiled += answer.is_spoiled<typename View::Sample>(rule) ? 1 : 0;
+      longest = std::max(longest, answer.step);
     }
+    tally.bridge.word = std::max(tally.bridge.word, Bridge::of(longest, index).word);
   }
 
  private:
@@ -56,13 +56,20 @@ class CurveWorker {
     }
   }
 
-  void solve(const Curve<Knot>& curve, const Rule& rule) {
+  void solve(const Curve<Knot>& curve, Tally& tally) {
+    double shortest = DBL_MAX;
+    double longest = 0;
     for (int64_t first = 0; first < curve.count; first += std::ssize(steps_) + 1) {
       steps_.clear();
-      for (int64_t k = first; curve(k) != 0; ++k) steps_.push_back(curve(k));
-      solve_moments(steps_, curve.values + first * rule.parts, rule, View::kStages,
-                    moments_.data() + first * rule.parts);
+      for (int64_t k = first; curve(k) != 0; ++k) {
+        steps_.push_back(curve(k));
+        shortest = std::min(shortest, curve(k));
+        longest = std::max(longest, curve(k));
+      }
+      const int64_t start = first * curve.rule.parts;
+      solve_moments(steps_, curve.values + start, curve.rule, View::kStages, moments_.data() + start);
     }
+    tally.uneven += longest / kMostStepRatio > shortest ? 1 : 0;
   }
 
   const View& view_;
@@ -84,8 +91,7 @@ void run_curves(Threads& threads, const View& view, const uint8_t* flags, Tally&
     Tally own;
     for (int64_t i = first; i < end; ++i) worker.run(wanted[i], own);
     const std::lock_guard lock(mutex);
-    tally.outside += own.outside;
-    tally.first_disordered = std::min(tally.first_disordered, own.first_disordered);
+    tally.add(own);
   });
 }
 

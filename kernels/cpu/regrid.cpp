@@ -193,8 +193,37 @@ class Band {
     coming_ = coming;
   }
 
-  HWY_NOINLINE void evaluate(const Tile& tile, int first_tap, int end_tap) {
+  // Works out tap j for all rows.
+  static HWY_INLINE void apply(const Tap<T>* taps, const BendTap<T>* bends, ptrdiff_t j, ptrdiff_t first_knot,
+                               ptrdiff_t mask, const T* HWY_RESTRICT y, const T* HWY_RESTRICT u,
+                               T* HWY_RESTRICT to) {
     const D d;
+    const ptrdiff_t knot = taps[j].knot;
+    if (HWY_UNLIKELY(knot < 0)) {
+      for (int c = 0; c < kChains; ++c)
+        hn::Store(hn::Set(d, knot == kZeroTap ? T{0} : T{NAN}), d, to + c * kLanes);
+      return;
+    }
+    const T* at = y + ((knot - first_knot) & mask) * kKnotSize;
+    const V t = hn::Set(d, taps[j].t);
+    V result[kChains];
+    for (int c = 0; c < kChains; ++c) {
+      const V value = hn::Load(d, at + c * kLanes);
+      result[c] = hn::MulAdd(t, hn::Sub(hn::Load(d, at + kKnotSize + c * kLanes), value), value);
+    }
+    if constexpr (kIsSpline) {
+      const T* moment = u + ((bends[j].moment + 1 - first_knot) & mask) * kKnotSize;
+      const V first = hn::Set(d, bends[j].first);
+      const V second = hn::Set(d, bends[j].second);
+      for (int c = 0; c < kChains; ++c) {
+        result[c] = hn::MulAdd(first, hn::Load(d, moment + c * kLanes), result[c]);
+        result[c] = hn::MulAdd(second, hn::Load(d, moment + kKnotSize + c * kLanes), result[c]);
+      }
+    }
+    for (int c = 0; c < kChains; ++c) hn::Store(result[c], d, to + c * kLanes);
+  }
+
+  HWY_NOINLINE void evaluate(const Tile& tile, int first_tap, int end_tap) {
     const Tap<T>* HWY_RESTRICT taps = weights_.taps.data() + tile.first_tap;
     const BendTap<T>* HWY_RESTRICT bends = kIsSpline ? weights_.bends.data() + tile.first_tap : nullptr;
     const T* HWY_RESTRICT y = y_;
@@ -204,31 +233,8 @@ class Band {
     const T* coming = coming_;
     const T* const coming_end = coming_end_;
     HWY_ALIGN T block[kBlock * kKnotSize];
-    const auto work_out = [&](ptrdiff_t j, T* HWY_RESTRICT to) HWY_ATTR {
-      const ptrdiff_t knot = taps[j].knot;
-      if (HWY_UNLIKELY(knot < 0)) {
-        for (int c = 0; c < kChains; ++c)
-          hn::Store(hn::Set(d, knot == kZeroTap ? T{0} : T{NAN}), d, to + c * kLanes);
-        return;
-      }
-      const T* at = y + ((knot - first_knot) & mask) * kKnotSize;
-      const V t = hn::Set(d, taps[j].t);
-      V result[kChains];
-      for (int c = 0; c < kChains; ++c) {
-        const V value = hn::Load(d, at + c * kLanes);
-        result[c] = hn::MulAdd(t, hn::Sub(hn::Load(d, at + kKnotSize + c * kLanes), value), value);
-      }
-      if constexpr (kIsSpline) {
-        const T* moment = u + ((bends[j].moment + 1 - first_knot) & mask) * kKnotSize;
-        const V first = hn::Set(d, bends[j].first);
-        const V second = hn::Set(d, bends[j].second);
-        for (int c = 0; c < kChains; ++c) {
-          result[c] = hn::MulAdd(first, hn::Load(d, moment + c * kLanes), result[c]);
-          result[c] = hn::MulAdd(second, hn::Load(d, moment + kKnotSize + c * kLanes), result[c]);
-        }
-      }
-      for (int c = 0; c < kChains; ++c) hn::Store(result[c], d, to + c * kLanes);
-    };
+    const auto work_out = [&](ptrdiff_t j, T* to)
+                              HWY_ATTR { apply(taps, bends, j, first_knot, mask, y, u, to); };
 
     if (order_ != nullptr || end_tap - first_tap < kBlock) {
       for (int j = first_tap; j < end_tap; ++j) {

@@ -32,7 +32,7 @@ class Strips {
 
   void linear(int64_t first, int64_t end) {
     const D d;
-    Progression at = view_.progression.after(first);
+    Queries at = view_.positions.after(first);
     const int64_t lanes = view_.lanes();
     const int64_t last_strip = end_lane_ - kLanes;
     for (int64_t j = first; j < end; ++j, at.advance()) {
@@ -55,8 +55,8 @@ class Strips {
   }
 
   void spline(int64_t first, int64_t end) {
-    const auto tile = std::make_unique<SplineTile>(view_.rules.rule.ends);
-    Progression at = view_.progression.after(first);
+    const auto tile = std::make_unique<SplineTile>(view_.rules.ends);
+    Queries at = view_.positions.after(first);
     while (first < end) {
       const int count = plan(*tile, at, end - first);
       for (int64_t strip = first_lane_; strip < end_lane_; strip += kLanes) {
@@ -88,7 +88,7 @@ class Strips {
   };
 
   // Moves knot_ to the query's interval, and returns how far into it the query lies.
-  HWY_INLINE double locate(const Progression& at) {
+  HWY_INLINE double locate(const Queries& at) {
     const Position<int64_t> query = view_.held(at.position());
     const RowKnots& x = view_.row_knots;
     if (x.times == nullptr) {
@@ -101,7 +101,7 @@ class Strips {
   }
 
   // Takes as many of the next `most` queries as one tile's knots can serve. Returns how many.
-  int plan(SplineTile& tile, Progression& at, int64_t most) {
+  int plan(SplineTile& tile, Queries& at, int64_t most) {
     constexpr int kReach = spline_reach(kReductionStages<T>);
     locate(at);
     const int64_t low = std::max<int64_t>(knot_ + 1 - kReach, 0);
@@ -161,7 +161,8 @@ class Strips {
 
   void flag(const T* values, int64_t first_lane, int64_t count) {
     for (int64_t i = 0; i < count; ++i) {
-      if (std::isnan(values[i])) std::atomic_ref(flags_[first_lane + i]).store(1, std::memory_order_relaxed);
+      if (!std::isfinite(values[i]))
+        std::atomic_ref(flags_[first_lane + i]).store(1, std::memory_order_relaxed);
     }
   }
 
@@ -176,7 +177,7 @@ class Strips {
 template <class D, class T>
 void share_strips(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
   const ColumnsView<T>& view = window.view;
-  const bool is_spline = view.rules.rule.method == Method::spline;
+  const bool is_spline = view.fast_method() == Method::spline;
   // Wide rows are shared by columns as well. The last band takes what is left over.
   constexpr int64_t kBandLanes = 512;
   const int64_t bands = std::max<int64_t>(view.lanes() / kBandLanes, 1);

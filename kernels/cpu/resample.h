@@ -19,7 +19,7 @@ struct SplitWindow {
   }
 };
 
-// The fast path of resample. Sets flags[lane] where a lane gave a NaN.
+// The fast path of resample. Sets flags[lane] where a lane gave a NaN or an infinity.
 void resample(Threads& threads, const SplitWindow<float>& window, uint8_t* flags);
 void resample(Threads& threads, const SplitWindow<double>& window, uint8_t* flags);
 

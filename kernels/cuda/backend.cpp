@@ -27,7 +27,9 @@ class CudaBackend : public Backend {
   std::unique_ptr<Work> start(Job job) override {
     check(cudaSetDevice(device_), "start");
     for (Bytes& piece : job.input) stage(piece);
-    if (auto* resample = std::get_if<ResampleTask>(&job.task)) stage(resample->times);
+    if (auto* resample = std::get_if<ResampleTask>(&job.task)) {
+      for (Bytes& table : resample->tables) stage(table);
+    }
     const auto* regrid = std::get_if<RegridTask>(&job.task);
     if (regrid == nullptr) {
       regrid_.reset();

@@ -17,13 +17,11 @@ __global__ void narrow_items(const T* from, Out* to, int64_t count, Tally* tally
   if (const int64_t i = item_index(); i < count) {
     to[i] = narrow<Out>(from[i], is_clipped);
     if (std::is_integral_v<Out> && isnan(from[i])) {
-      atomicMin(reinterpret_cast<unsigned long long*>(&tally->first_missing),
-                static_cast<unsigned long long>(i));
+      atomicMin(word(tally->first_missing), static_cast<unsigned long long>(i));
     }
   }
   const int clipped = __syncthreads_count(is_clipped);
-  if (threadIdx.x == 0 && clipped > 0)
-    atomicAdd(reinterpret_cast<unsigned long long*>(&tally->clipped), clipped);
+  if (threadIdx.x == 0 && clipped > 0) atomicAdd(word(tally->clipped), clipped);
 }
 
 }  // namespace

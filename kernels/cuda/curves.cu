@@ -24,8 +24,9 @@ struct Gathered {
 
   __device__ int64_t first_value(int64_t index) const { return index * view.knots * view.most_parts(); }
   __device__ Curve<Knot> curve(int64_t index) const {
-    return {knots + index * view.knots, values + first_value(index), moments + first_value(index),
-            counts[index], view.longest_step()};
+    return {knots + index * view.knots,   values + first_value(index),
+            moments + first_value(index), counts[index],
+            view.longest_step(),          view.rule(index)};
   }
 };
 
@@ -64,14 +65,35 @@ __global__ void __launch_bounds__(kMostThreads) block_per_curve(Gathered<View> a
     __syncthreads();
   }
 
+  // Positive doubles are in the order of their bits.
+  __shared__ unsigned long long shortest;
+  __shared__ unsigned long long longest;
+  if (threadIdx.x == 0) {
+    shortest = __double_as_longlong(DBL_MAX);
+    longest = 0;
+    all.counts[index] = count;
+  }
+  __syncthreads();
+  const auto curve = all.curve(index);
   bool is_disordered = false;
-  for (int64_t i = threadIdx.x; i < count; i += blockDim.x) is_disordered |= !is_in_order(knots, i);
+  double own_shortest = DBL_MAX;
+  double own_longest = 0;
+  for (int64_t i = threadIdx.x; i < count; i += blockDim.x) {
+    is_disordered |= !is_in_order(knots, i);
+    if (curve(i) > 0) own_shortest = fmin(own_shortest, curve(i));
+    own_longest = fmax(own_longest, curve(i));
+  }
+  if (curve.rule.method == Method::spline) {
+    atomicMin(&shortest, static_cast<unsigned long long>(__double_as_longlong(own_shortest)));
+    atomicMax(&longest, static_cast<unsigned long long>(__double_as_longlong(own_longest)));
+  }
   is_disordered = __syncthreads_or(is_disordered) != 0;
   if (threadIdx.x != 0) return;
-  all.counts[index] = is_disordered ? 0 : count;
   if (is_disordered) {
-    atomicMin(reinterpret_cast<unsigned long long*>(&tally->first_disordered),
-              static_cast<unsigned long long>(index));
+    all.counts[index] = 0;
+    atomicMin(word(tally->first_disordered), static_cast<unsigned long long>(index));
+  } else if (__longlong_as_double(longest) / kMostStepRatio > __longlong_as_double(shortest)) {
+    atomicAdd(word(tally->uneven), 1);
   }
 }
 
@@ -92,16 +114,21 @@ __global__ void thread_per_query(Gathered<View> all, Tally* tally) {
   const View& view = all.view;
   const int64_t index = item_index() / view.queries;
   const int64_t j = item_index() % view.queries;
-  bool is_outside = false;
-  if (index < view.curves && view.is_wanted(index, all.flags) && view.needs(index, j)) {
-    const auto curve = all.curve(index);
-    const auto query = view.query(j);
-    const int64_t k = last_not_above(curve.knots, curve.count, query.whole);
-    view.write(index, j, evaluate(curve, view.rule(index), k, query, is_outside));
+  Answer answer{};
+  bool is_spoiled = false;
+  if (index < view.curves && view.is_wanted(index, all.flags)) {
+    int64_t k = -1;
+    answer = view.work_out(all.curve(index), index, j, k);
+    is_spoiled = answer.is_spoiled<typename View::Sample>(view.rule(index));
+    // Few threads get past the test.
+    const uint64_t bridge = Bridge::of(answer.step, index).word;
+    if (bridge > *static_cast<volatile uint64_t*>(&tally->bridge.word))
+      atomicMax(word(tally->bridge.word), bridge);
   }
-  const int outside = __syncthreads_count(is_outside);
-  if (threadIdx.x == 0 && outside > 0)
-    atomicAdd(reinterpret_cast<unsigned long long*>(&tally->outside), outside);
+  const int spoiled = __syncthreads_count(is_spoiled);
+  if (threadIdx.x == 0 && spoiled > 0) atomicAdd(word(tally->spoiled), spoiled);
+  const int outside = __syncthreads_count(answer.is_outside);
+  if (threadIdx.x == 0 && outside > 0) atomicAdd(word(tally->outside), outside);
 }
 
 }  // namespace

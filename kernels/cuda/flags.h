@@ -4,7 +4,8 @@
 
 namespace sig::cuda {
 
-// Where a fast kernel marks the rows or lanes that gave a NaN. With none, it costs no copy and no launch.
+// Where a fast kernel marks the rows or lanes that gave a NaN or an infinity. With none, it costs no copy and
+// no launch.
 struct Flags {
   uint8_t* raised;  // On the device; all zero at the start.
   int* any;         // In pinned host memory.

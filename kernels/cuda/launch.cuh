@@ -28,6 +28,11 @@ void launch_items(void (*kernel)(Parameters...), int64_t count, const Queue& que
 
 __device__ inline int64_t item_index() { return int64_t{blockIdx.x} * kBlock + threadIdx.x; }
 
+// The type that atomic functions take for 64 bits.
+__device__ inline unsigned long long* word(uint64_t& value) {
+  return reinterpret_cast<unsigned long long*>(&value);
+}
+
 __device__ inline void raise(const Flags& flags, int64_t index) {
   // Each write to the host crosses the bus, so a flag that is up already is left alone.
   if (flags.raised[index] != 0) return;

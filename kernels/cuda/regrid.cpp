@@ -9,7 +9,7 @@ namespace sig::cuda {
 DeviceRegrid::DeviceRegrid(std::shared_ptr<const RegridPlan> plan, Scalar scalar) : plan_(std::move(plan)) {
   const Queue queue;
   knots_.assign(plan_->knots(), queue);
-  grid_.assign(plan_->grid(), queue);
+  grid_.assign(plan_->queries(), queue);
   if (plan_->has_weights())
     scalar == Scalar::f32 ? upload_weights<float>(queue) : upload_weights<double>(queue);
   queue.wait();

@@ -20,7 +20,7 @@ class DeviceRegrid {
     return plan_->view(input, output, rows, knots_.get<double>(), grid_.get<double>());
   }
 
-  // The fast path, for a plan with weights. Raises a flag for each row that gave a NaN.
+  // The fast path, for a plan with weights. Raises a flag for each row that gave a NaN or an infinity.
   template <class T>
   void run(const Queue& queue, const RowsView<T>& view, const Flags& flags) const;
 

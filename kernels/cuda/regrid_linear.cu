@@ -38,7 +38,7 @@ __global__ void thread_per_tap(RowsView<T> view, const Tap<T>* taps, const int32
     bool is_missing = false;
     for (int p = 0; p < kParts; ++p) {
       const T result = fma(tap.t, next[r].part[p] - value[r].part[p], value[r].part[p]);
-      is_missing |= isnan(result);
+      is_missing |= !isfinite(result);
       value[r].part[p] = tap.knot >= 0 ? result : outside_value<T>(tap.knot);
     }
     if (r >= rows) break;

@@ -21,7 +21,7 @@ __global__ void thread_per_query(ColumnsView<T> view, Tap<T>* taps, BendTap<T>* 
   const double t = past == 0 ? 0 : past / view(k);
   taps[j] = {static_cast<int32_t>(k), static_cast<T>(t)};
   if (bends == nullptr) return;
-  const Bend bend = t == 0 ? Bend{} : spline_bend(view, k, t, view.rules.rule.ends);
+  const Bend bend = t == 0 ? Bend{} : spline_bend(view, k, t, view.rules.ends);
   bends[j] = {static_cast<int32_t>(k + bend.shift), static_cast<T>(bend.first), static_cast<T>(bend.second)};
 }
 
@@ -29,9 +29,8 @@ template <class T>
 __global__ void __launch_bounds__(kReductionThreads)
     thread_per_knot(ColumnsView<T> view, T* moments, unsigned bands, int64_t band_lanes) {
   const int64_t first_lane = blockIdx.x % bands * band_lanes;
-  solve_tile<kReductionStages<T>>(view, view.knots, view.rules.rule.ends, blockIdx.x / bands, view.input,
-                                  moments, view.lanes(), first_lane,
-                                  min(first_lane + band_lanes, view.lanes()));
+  solve_tile<kReductionStages<T>>(view, view.knots, view.rules.ends, blockIdx.x / bands, view.input, moments,
+                                  view.lanes(), first_lane, min(first_lane + band_lanes, view.lanes()));
 }
 
 template <class T>
@@ -54,14 +53,14 @@ __global__ void thread_per_cell(ColumnsView<T> view, const Tap<T>* taps, const B
                  fma(bend.first, moment[0], result));
   }
   view.output[cell] = result;
-  if (isnan(result)) raise(flags, lane);
+  if (!isfinite(result)) raise(flags, lane);
 }
 
 }  // namespace
 
 template <class T>
 void DeviceResample::run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags) {
-  const bool is_spline = view.rules.rule.method == Method::spline;
+  const bool is_spline = view.fast_method() == Method::spline;
   auto* taps = taps_.reserve<Tap<T>>(view.queries);
   auto* bends = is_spline ? bends_.reserve<BendTap<T>>(view.queries) : nullptr;
   T* moments = is_spline ? moments_.reserve<T>(view.knots * view.lanes()) : nullptr;

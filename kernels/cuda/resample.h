@@ -9,7 +9,7 @@ namespace sig::cuda {
 // The fast path of resample, with the scratch memory of one queue.
 class DeviceResample {
  public:
-  // Raises a flag for each lane that gave a NaN.
+  // Raises a flag for each lane that gave a NaN or an infinity.
   template <class T>
   void run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags);
 

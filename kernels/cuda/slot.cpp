@@ -14,7 +14,9 @@ void Slot::start(Job job, std::shared_ptr<const DeviceRegrid> regrid, bool expec
   job_ = std::move(job);
   regrid_ = std::move(regrid);
   scalar_ = compute_scalar(job_.input_scalar, job_.output_scalar);
-  const bool with_curves = expects_missing || (regrid_ && !regrid_->plan()->has_weights());
+  const auto* resample = std::get_if<ResampleTask>(&job_.task);
+  const bool with_curves = expects_missing || (regrid_ && !regrid_->plan()->has_weights()) ||
+                           (resample != nullptr && resample->needs_curves());
   scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
   scalar_ == Scalar::f32 ? complete<float>(with_curves) : complete<double>(with_curves);
 }
@@ -45,6 +47,12 @@ Flags Slot::clean_flags(size_t count) {
 }
 
 template <class T>
+ColumnsView<T> Slot::columns_view(const ResampleTask& task) const {
+  return task.view<T>(input_.get<T>(), output_.get<T>(),
+                      [this](size_t table) { return tables_[table].get<void>(); });
+}
+
+template <class T>
 void Slot::compute() {
   const auto* regrid = std::get_if<RegridTask>(&job_.task);
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
@@ -64,9 +72,13 @@ void Slot::compute() {
     if (regrid->plan->has_weights())
       regrid_->run(queue_, regrid_->view<T>(input, output, regrid->rows), flags);
   } else if (resample != nullptr) {
-    queue_.copy(times_.reserve<std::byte>(resample->times.size), resample->times.data, resample->times.size);
-    const ColumnsView<T> view = resample->view<T>(input, output, times_.get<int64_t>());
-    resample_.run(queue_, view, clean_flags(view.lanes()));
+    for (size_t i = 0; i < tables_.size(); ++i) {
+      const Bytes& table = resample->tables[i];
+      queue_.copy(tables_[i].reserve<std::byte>(table.size), table.data, table.size);
+    }
+    const ColumnsView<T> view = columns_view<T>(*resample);
+    const Flags flags = clean_flags(view.lanes());
+    if (has_fixed_weights(view.fast_method())) resample_.run(queue_, view, flags);
   }
 }
 
@@ -85,7 +97,7 @@ void Slot::complete(bool with_curves) {
     curves_.run(queue_, regrid_->view(input, output, regrid->rows), flags_.get<uint8_t>(), tally);
   }
   if (const auto* resample = std::get_if<ResampleTask>(&job_.task); resample != nullptr && with_curves) {
-    curves_.run(queue_, resample->view(input, output, times_.get<int64_t>()), flags_.get<uint8_t>(), tally);
+    curves_.run(queue_, columns_view<T>(*resample), flags_.get<uint8_t>(), tally);
   }
 
   if (converts)

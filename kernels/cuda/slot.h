@@ -36,6 +36,8 @@ class Slot {
   [[nodiscard]] Report& report() const { return report_.as<Report>().front(); }
   Flags clean_flags(size_t count);
   template <class T>
+  ColumnsView<T> columns_view(const ResampleTask& task) const;
+  template <class T>
   void compute();
   template <class T>
   void complete(bool with_curves);
@@ -51,7 +53,7 @@ class Slot {
   DeviceMemory input_;
   DeviceMemory output_;
   DeviceMemory unconverted_;  // The input or the output, where its scalar is not the one computed in.
-  DeviceMemory times_;
+  std::array<DeviceMemory, ResampleTask::table_count> tables_;
   DeviceMemory flags_;
   DeviceMemory tally_;
   DeviceResample resample_;

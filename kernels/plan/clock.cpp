@@ -1,12 +1,16 @@
 #include "kernels/plan/clock.h"
 
 #include <algorithm>
-#include <limits>
 
 namespace sig {
 namespace {
 
 Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+// A row, step or position that does not fit lies beyond every one that does.
+int64_t fitted(Int128 value) {
+  return static_cast<int64_t>(std::clamp<Int128>(value, -INT64_MAX, INT64_MAX));
+}
 
 }  // namespace
 
@@ -18,20 +22,16 @@ Clock::Clock(const Rational& start, const Rational& step, bool rounds) : rounds_
 }
 
 int64_t Clock::first_from(Int128 knot) const {
-  return to_int64(-floor_divide(start_ - knot * denominator_, step_));
+  return fitted(-floor_divide(start_ - knot * denominator_, step_));
 }
 
 int64_t Clock::first_after(Int128 knot) const {
-  return rounds_ ? first_from(knot + 1) : to_int64(floor_divide(knot * denominator_ - start_, step_) + 1);
+  return rounds_ ? first_from(knot + 1) : fitted(floor_divide(knot * denominator_ - start_, step_) + 1);
 }
 
 Progression Clock::from(int64_t row) const {
   const Int128 position = start_ + row * step_;
   const Int128 whole = floor_divide(position, denominator_);
-  // A step or a position that does not fit lies beyond every knot.
-  const auto fitted = [](Int128 value) {
-    return static_cast<int64_t>(std::min<Int128>(value, std::numeric_limits<int64_t>::max()));
-  };
   return {fitted(whole),
           static_cast<uint64_t>(position - whole * denominator_),
           fitted(step_ / denominator_),

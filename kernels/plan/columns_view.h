@@ -1,6 +1,7 @@
 #pragma once
 
-#include "kernels/plan/curve.h"
+#include "kernels/plan/interpolate.h"
+#include "kernels/plan/tracks.h"
 
 namespace sig {
 
@@ -12,18 +13,39 @@ struct RowKnots {
   SIG_PORTABLE int64_t operator[](int64_t i) const { return times != nullptr ? times[i] : first + i; }
 };
 
-// How the columns of a stream are interpolated.
-struct ColumnRules {
-  Rule rule;
-  int64_t columns = 1;
-  int64_t longest_step = INT64_MAX;  // Between two samples of a column. No job has a longer one between rows.
+// The positions of output rows, in order: those listed, or else a progression.
+struct Queries {
+  Progression progression;
+  const Position<int64_t>* list = nullptr;
+
+  [[nodiscard]] SIG_PORTABLE Position<int64_t> position() const {
+    return list != nullptr ? *list : progression.position();
+  }
+  SIG_PORTABLE void advance() {
+    if (list != nullptr) ++list;
+    progression.advance();
+  }
+  [[nodiscard]] SIG_PORTABLE Queries after(int64_t steps) const {
+    return list != nullptr ? Queries{{}, list + steps} : Queries{progression.after(steps)};
+  }
 };
 
-// A resample job in the memory of its backend. As a set of curves, each column is one.
+// How the columns of a stream are interpolated.
+struct ColumnRules {
+  Tracks tracks;
+  Ends ends = Ends::natural;
+  int64_t lanes = 1;                 // Real numbers in a row.
+  int64_t longest_step = INT64_MAX;  // Between two knots of a track. No job has a longer one between rows.
+  int most_parts = 1;                // These two sum up the tracks.
+  bool has_spline = false;
+};
+
+// A resample job in the memory of its backend. As a set of curves, each track is one.
 // The window's first and last rows count as the signal's ends: the stream keeps false ends out of reach.
 template <class T>
 struct ColumnsView {
   using Knot = int64_t;
+  using Sample = T;
 
   const T* input;
   T* output;
@@ -31,11 +53,10 @@ struct ColumnsView {
   int64_t knots;
   int64_t queries;
   RowKnots row_knots;
-  Progression progression;
+  Queries positions;
   ColumnRules rules;
 
-  // Real numbers in a row.
-  [[nodiscard]] SIG_PORTABLE int64_t lanes() const { return rules.columns * rules.rule.parts; }
+  [[nodiscard]] SIG_PORTABLE int64_t lanes() const { return rules.lanes; }
 
   // The step between rows, in the sense of spline.h.
   SIG_PORTABLE double operator()(int64_t k) const {
@@ -48,44 +69,60 @@ struct ColumnsView {
     return at.whole >= last ? Position<Knot>{last} : at;
   }
   [[nodiscard]] SIG_PORTABLE Position<Knot> query(int64_t j) const {
-    return held(progression.after(j).position());
+    return held(positions.after(j).position());
   }
 
-  [[nodiscard]] SIG_PORTABLE int most_parts() const { return rules.rule.parts; }
-  [[nodiscard]] bool has_spline() const { return rules.rule.method == Method::spline; }
-  [[nodiscard]] SIG_PORTABLE Rule rule(int64_t /*column*/) const { return rules.rule; }
+  // The fast path works out every lane by this method, if it has fixed weights.
+  [[nodiscard]] SIG_PORTABLE Method fast_method() const { return rules.tracks.method; }
+  [[nodiscard]] SIG_PORTABLE bool is_fast(Method method) const {
+    return method == fast_method() && has_fixed_weights(method);
+  }
+
+  [[nodiscard]] SIG_PORTABLE int most_parts() const { return rules.most_parts; }
+  [[nodiscard]] bool has_spline() const { return rules.has_spline; }
+  [[nodiscard]] SIG_PORTABLE Rule rule(int64_t index) const {
+    return {rules.tracks[index].method, rules.ends, Outside::missing, rules.tracks[index].parts};
+  }
   [[nodiscard]] SIG_PORTABLE Knot longest_step() const { return rules.longest_step; }
   static constexpr int kStages = kReductionStages<T>;
 
-  // Whether the general path must work on the column. `flags` marks lanes where the fast path made a NaN.
-  [[nodiscard]] SIG_PORTABLE bool is_wanted(int64_t column, const uint8_t* flags) const {
-    return (flags[column * rules.rule.parts] | flags[(column + 1) * rules.rule.parts - 1]) != 0;
+  // Whether the general path must work on the track. `flags` marks lanes where the fast path made a NaN or an
+  // infinity.
+  [[nodiscard]] SIG_PORTABLE bool is_wanted(int64_t index, const uint8_t* flags) const {
+    const Track track = rules.tracks[index];
+    return !is_fast(track.method) || (flags[track.lanes[0]] | flags[track.lanes[track.parts - 1]]) != 0;
   }
 
-  [[nodiscard]] SIG_PORTABLE bool is_falling(int64_t /*column*/) const { return false; }
+  [[nodiscard]] SIG_PORTABLE bool is_falling(int64_t /*index*/) const { return false; }
 
-  // Reads row i of the column. Returns whether it is a knot, which takes a number in every part.
-  SIG_PORTABLE bool read(int64_t column, int64_t i, Knot& at, Value& value) const {
+  // Reads row i of the track. Returns whether it is a knot.
+  SIG_PORTABLE bool read(int64_t index, int64_t i, Knot& at, Value& value) const {
+    const Track track = rules.tracks[index];
     at = row_knots[i];
-    bool is_whole = true;
-    for (int p = 0; p < rules.rule.parts; ++p) {
-      value.part[p] = input[i * lanes() + column * rules.rule.parts + p];
-      is_whole = is_whole && !std::isnan(value.part[p]);
-    }
-    return is_whole;
+    for (int p = 0; p < track.parts; ++p) value.part[p] = input[i * lanes() + track.lanes[p]];
+    return !track.is_missing(input + i * lanes());
   }
 
-  // Only what the fast path left as NaN is done again. Which cells those are depends on the rows near them
-  // alone, so every cell has the same bits however the stream is cut.
-  [[nodiscard]] SIG_PORTABLE bool needs(int64_t column, int64_t j) const {
-    const T* cell = output + j * lanes() + column * rules.rule.parts;
-    return std::isnan(cell[0]) || std::isnan(cell[rules.rule.parts - 1]);
-  }
-
-  SIG_PORTABLE void write(int64_t column, int64_t j, const Value& value) const {
-    for (int p = 0; p < rules.rule.parts; ++p) {
-      output[j * lanes() + column * rules.rule.parts + p] = static_cast<T>(value.part[p]);
+  // Works out query j of the track, unless the fast path has. `k` is a hint for the search, and its result.
+  // Which cells the fast path left so depends on the rows near them alone, so every cell has the same bits
+  // however the stream is cut.
+  SIG_PORTABLE Answer work_out(const Curve<Knot>& curve, int64_t index, int64_t j, int64_t& k) const {
+    const Track track = rules.tracks[index];
+    T* row = output + j * lanes();
+    if (is_fast(track.method) && std::isfinite(row[track.lanes[0]]) &&
+        std::isfinite(row[track.lanes[track.parts - 1]]))
+      return {};
+    const Position<Knot> at = query(j);
+    k = last_not_above(curve.knots, curve.count, at.whole, k);
+    const Answer answer = answer_at(curve, k, at);
+    for (int p = 0; p < track.parts; ++p) row[track.lanes[p]] = static_cast<T>(answer.value.part[p]);
+    if (is_angle(track.method) && !std::isnan(answer.value.part[0])) {
+      const bool is_signed = curve.knots[answer.step > 0 ? k + 1 : k] >= track.signed_from;
+      // Rounding to f32 may reach the end of the range again.
+      const auto angle = static_cast<T>(wrapped(answer.value.part[0], track.method, is_signed));
+      row[track.lanes[0]] = static_cast<T>(wrapped(angle, track.method, is_signed));
     }
+    return answer;
   }
 };
 

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "kernels/base/error.h"
+
 namespace sig {
 namespace {
 
@@ -108,6 +110,21 @@ std::vector<Tile> cut_tiles(const std::vector<Tap<T>>& taps, int64_t knot_count,
   return tiles;
 }
 
+std::vector<double> cell_edges(const std::vector<double>& grid) {
+  std::vector<double> points = grid;
+  std::ranges::sort(points);
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  if (points.size() < 2)
+    throw Error("--method area needs two different grid points or more, to give the cells a width");
+  const CellEdges all{points.data(), std::ssize(points)};
+  std::vector<double> edges;
+  for (const double point : grid) {
+    const int64_t i = std::ranges::lower_bound(points, point) - points.begin();
+    edges.insert(edges.end(), {all[i], all[i + 1]});
+  }
+  return edges;
+}
+
 }  // namespace
 
 RegridPlan::RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int64_t inline_knots,
@@ -116,7 +133,8 @@ RegridPlan::RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int6
       knot_count_(knots.empty() ? inline_knots : std::ssize(knots)),
       knots_(std::move(knots)),
       grid_(std::move(grid)) {
-  if (knots_.empty()) return;
+  if (rule.method == Method::area) edges_ = cell_edges(grid_);
+  if (knots_.empty() || !has_fixed_weights(rule.method)) return;
   if (scalar == Scalar::f32) {
     weights_ = make_weights<float>();
   } else {

@@ -66,6 +66,9 @@ class RegridPlan {
   [[nodiscard]] const std::vector<double>& knots() const { return knots_; }
   [[nodiscard]] const std::vector<double>& grid() const { return grid_; }
 
+  // What RowsView::grid holds.
+  [[nodiscard]] const std::vector<double>& queries() const { return edges_.empty() ? grid_ : edges_; }
+
   // Whether there are weights. If not, every row takes the general path.
   [[nodiscard]] bool has_weights() const { return !std::holds_alternative<std::monostate>(weights_); }
   template <class T>
@@ -81,7 +84,7 @@ class RegridPlan {
   // Cuts the taps into tiles of at most kTileKnots knots.
   [[nodiscard]] std::vector<Tile> tiles(int most_taps) const;
 
-  // `knots` and `grid` are the backend's copies.
+  // `knots` and `grid` are the backend's copies of knots() and queries().
   template <class T>
   RowsView<T> view(const T* input, T* output, int64_t rows, const double* knots, const double* grid) const {
     return {input,
@@ -103,6 +106,7 @@ class RegridPlan {
   int64_t knot_count_;
   std::vector<double> knots_;
   std::vector<double> grid_;
+  std::vector<double> edges_;
   std::variant<std::monostate, RegridWeights<float>, RegridWeights<double>> weights_;
   std::vector<int32_t> order_;
   int halo_ = 0;

@@ -2,7 +2,8 @@
 
 #include <cfloat>
 
-#include "kernels/plan/curve.h"
+#include "kernels/plan/area.h"
+#include "kernels/plan/interpolate.h"
 
 namespace sig {
 
@@ -10,6 +11,7 @@ namespace sig {
 template <class T>
 struct RowsView {
   using Knot = double;
+  using Sample = T;
 
   const T* input;
   T* output;
@@ -17,7 +19,7 @@ struct RowsView {
   int64_t knots;
   int64_t queries;
   const double* shared_knots;  // Null where each row begins with its own.
-  const double* grid;
+  const double* grid;          // For area, the two edges of each cell.
   Rule row_rule;
   bool has_fast_path;
 
@@ -59,14 +61,16 @@ struct RowsView {
     return is_whole;
   }
 
-  [[nodiscard]] SIG_PORTABLE Position<Knot> query(int64_t j) const { return {grid[j]}; }
-
-  [[nodiscard]] SIG_PORTABLE bool needs(int64_t /*row*/, int64_t /*j*/) const { return true; }
-
-  SIG_PORTABLE void write(int64_t row, int64_t j, const Value& value) const {
+  // Works out query j of the row. `k` is a hint for the search, and its result.
+  SIG_PORTABLE Answer work_out(const Curve<Knot>& curve, int64_t row, int64_t j, int64_t& k) const {
+    const bool is_area = row_rule.method == Method::area;
+    if (!is_area) k = last_not_above(curve.knots, curve.count, grid[j], k);
+    const Answer answer =
+        is_area ? answer_over(curve, grid[2 * j], grid[2 * j + 1]) : answer_at(curve, k, {grid[j]});
     for (int p = 0; p < row_rule.parts; ++p) {
-      output[(row * queries + j) * row_rule.parts + p] = static_cast<T>(value.part[p]);
+      output[(row * queries + j) * row_rule.parts + p] = static_cast<T>(answer.value.part[p]);
     }
+    return answer;
   }
 };
 

@@ -15,6 +15,19 @@ Bytes with_imaginary_zeros(const Bytes& real, size_t scalar_size) {
   return complex;
 }
 
+// The runs of rows that hold a number, as first row and count.
+std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> values, int64_t lanes) {
+  std::vector<std::pair<int64_t, int64_t>> runs;
+  for (int64_t row = 0; row * lanes < std::ssize(values); ++row) {
+    if (std::ranges::all_of(values.subspan(row * lanes, lanes),
+                            [](double value) { return std::isnan(value); }))
+      continue;
+    if (runs.empty() || runs.back().first + runs.back().second != row) runs.emplace_back(row, 0);
+    ++runs.back().second;
+  }
+  return runs;
+}
+
 }  // namespace
 
 Delivery::Delivery(const StreamContext& context, SampleType input, SampleType output, std::string advice)
@@ -28,46 +41,92 @@ Delivery::Delivery(const StreamContext& context, SampleType input, SampleType ou
 
 void Delivery::set_format(const Format& format) {
   output_.set_format(format);
-  format_ = std::make_shared<Format>(format);
+  format_ = format;
 }
 
-void Delivery::submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows, Then then) {
-  const Scalar scalar = format_->type.scalar;
-  rows.values = output_.allocate(rows.count * format_->columns * input_type_.parts * size_of(scalar));
+void Delivery::submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows) {
+  const Scalar scalar = format_.type.scalar;
+  rows.values = output_.allocate(rows.count * format_.columns * input_type_.parts * size_of(scalar));
   Job job{std::move(task), input_type_.scalar, std::move(input), scalar, rows.values};
-  output_.submit(std::move(job), [this, format = format_, rows = std::move(rows),
-                                  then = std::move(then)](const Tally& tally) mutable {
-    // Rows with faulty knots are missing too, and `then` has the better message for them.
-    if (tally.first_missing != Tally::kNone && tally.first_disordered == Tally::kNone) {
-      refuse_missing(*format, rows, tally.first_missing);
-    }
-    clipped_ += tally.clipped;
-    if (format->type.parts > input_type_.parts) {
-      rows.values = with_imaginary_zeros(rows.values, size_of(format->type.scalar));
-    }
-    return then ? then(std::move(rows), tally) : std::vector<Rows>{std::move(rows)};
+  output_.submit(std::move(job), [this, rows = std::move(rows)](const Tally& tally) {
+    return std::vector<Rows>{finish(rows, tally)};
   });
 }
 
-void Delivery::refuse_missing(const Format& format, const Rows& rows, uint64_t scalar) const {
-  const auto cell = static_cast<int64_t>(scalar / input_type_.parts);
-  const int64_t row = cell / format.columns;
-  const std::string place =
-      rows.lines || format.timing == Timing::none
-          ? rows.describe(row)
-          : fmt::format("the row at {} s", (time_of(format, rows, row) * format.tick()).to_double());
-  throw Error("{}: {} of the result is missing, which {} cannot hold; give {}--output-type {}f32", place,
-              format.describe_column(cell % format.columns), format.type.name(), advice_,
-              format.type.is_complex() ? "c" : "");
+void Delivery::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
+                                   Fill fill, bool drops_missing) {
+  const int64_t lanes = format_.columns * input_type_.parts;
+  const Bytes wide = rows.values = output_.allocate(rows.count * lanes * sizeof(double));
+  if (!task) std::ranges::fill(wide.as<double>(), NAN);
+  auto complete = [this, lanes, drops_missing, rows = std::move(rows),
+                   fill = std::move(fill)](const Tally& tally) {
+    tally_.add(tally);
+    if (fill) fill(rows.values.as<double>());
+    if (!drops_missing) return std::vector<Rows>{narrowed(rows)};
+    std::vector<Rows> kept;
+    for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), lanes)) {
+      kept.push_back(narrowed(slice(format_, rows, first, count)));
+    }
+    return kept;
+  };
+  if (task) {
+    output_.submit({std::move(*task), input_type_.scalar, std::move(input), Scalar::f64, wide},
+                   std::move(complete));
+  } else {
+    output_.send(std::move(complete));
+  }
 }
 
-void Delivery::report() {
-  const uint64_t clipped = std::exchange(clipped_, 0);
-  if (clipped == 0) return;
-  reporter_.warn(fmt::format("{} beyond the range of {} and {}; a wider --output-type keeps {}",
-                             counted(clipped, "sample is", "samples are"), format_->type.name(),
-                             is_float(format_->type.scalar) ? "became infinite" : "clipped",
-                             clipped == 1 ? "it" : "them"));
+Rows Delivery::narrowed(Rows rows) {
+  const Scalar scalar = format_.type.scalar;
+  if (scalar == Scalar::f64) return finish(std::move(rows), {});
+  const Bytes wide =
+      std::exchange(rows.values, allocate_bytes(rows.values.size / sizeof(double) * size_of(scalar)));
+  const Tally tally =
+      make_cpu_backend(1)->start({ConvertTask{}, Scalar::f64, {Bytes{}, wide}, scalar, rows.values})->wait();
+  return finish(std::move(rows), tally);
+}
+
+Rows Delivery::finish(Rows rows, const Tally& tally) {
+  if (tally.first_disordered != Tally::kNone) {
+    throw Error("{}: the knots must be finite, and rise or fall strictly",
+                rows.describe(static_cast<int64_t>(tally.first_disordered)));
+  }
+  if (tally.first_missing != Tally::kNone) refuse_missing(rows, tally.first_missing);
+  tally_.add(tally);
+  if (format_.type.parts > input_type_.parts)
+    rows.values = with_imaginary_zeros(rows.values, size_of(format_.type.scalar));
+  return rows;
+}
+
+void Delivery::refuse_missing(const Rows& rows, uint64_t scalar) const {
+  const auto cell = static_cast<int64_t>(scalar / input_type_.parts);
+  const int64_t row = cell / format_.columns;
+  const std::string place =
+      rows.lines || format_.timing == Timing::none
+          ? rows.describe(row)
+          : fmt::format("the row at {} s", (time_of(format_, rows, row) * format_.tick()).to_double());
+  throw Error("{}: {} of the result is missing, which {} cannot hold; give {}--output-type {}f32", place,
+              format_.describe_column(cell % format_.columns), format_.type.name(), advice_,
+              format_.type.is_complex() ? "c" : "");
+}
+
+Tally Delivery::report() {
+  const Tally tally = std::exchange(tally_, {});
+  if (tally.clipped > 0) {
+    reporter_.warn(fmt::format("{} beyond the range of {} and {}; a wider --output-type keeps {}",
+                               counted(tally.clipped, "sample is", "samples are"), format_.type.name(),
+                               is_float(format_.type.scalar) ? "became infinite" : "clipped",
+                               tally.clipped == 1 ? "it" : "them"));
+  }
+  if (tally.spoiled > 0) {
+    reporter_.warn(
+        fmt::format("{} not finite, since a sample or a step near them is infinite or out of range; in a "
+                    "table, --missing inf,-inf "
+                    "leaves infinities out",
+                    counted(tally.spoiled, "cell of the result is", "cells of the result are")));
+  }
+  return tally;
 }
 
 }  // namespace sig

@@ -13,30 +13,39 @@ constexpr int64_t rows_per_job(size_t row_bytes) {
   return std::max<int64_t>(static_cast<int64_t>((8 << 20) / row_bytes), 1);
 }
 
-// The last step of every stream: runs a task into rows of the output's type, and accounts for the values
-// that the type could not hold.
+// The last step of every stream: runs a task into rows of the output's type, and accounts for what it met.
 class Delivery {
  public:
-  // Throws Error if `output` cannot hold values of `input`. `advice` ends the error for a missing integer.
+  // Throws Error if `output` cannot hold values of `input`. `advice` goes into the error for a missing
+  // integer.
   Delivery(const StreamContext& context, SampleType input, SampleType output, std::string advice);
 
   void set_format(const Format& format);
 
-  // `rows` is all but the values of the result. `then` sees the result last, and may cut it into pieces.
-  using Then = std::function<std::vector<Rows>(Rows, const Tally&)>;
-  void submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows, Then then = {});
+  // `rows` is all but the values of the result.
+  void submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows);
 
-  void report();
+  // The same for a result that the host completes. `fill`, if any, gets its values in f64: those of `task`,
+  // or with none, missing ones. With `drops_missing`, rows that are then wholly missing are left out.
+  using Fill = std::function<void(std::span<double>)>;
+  void submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows, Fill fill,
+                           bool drops_missing);
+
+  // Warns of values that the output does not hold. Returns the sum of all jobs' tallies, and starts anew.
+  Tally report();
 
  private:
-  [[noreturn]] void refuse_missing(const Format& format, const Rows& rows, uint64_t scalar) const;
+  // `rows` have their values in f64.
+  Rows narrowed(Rows rows);
+  Rows finish(Rows rows, const Tally& tally);
+  [[noreturn]] void refuse_missing(const Rows& rows, uint64_t scalar) const;
 
   Output& output_;
   Reporter& reporter_;
   SampleType input_type_;
   std::string advice_;
-  std::shared_ptr<const Format> format_;
-  uint64_t clipped_ = 0;
+  Format format_;  // It changes only while no job is in flight.
+  Tally tally_;
 };
 
 }  // namespace sig

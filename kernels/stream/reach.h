@@ -4,30 +4,35 @@
 
 namespace sig {
 
-// How many samples of its own column a query depends on, on each side.
+// How many samples of its own a query depends on, on each side.
 int reach_of(Method method, Scalar computed_in);
 
-// Finds the rows that queries depend on. A missing cell is no sample, so a column that has some reaches
+// Finds the rows that queries depend on. A missing cell is no sample, so a track that has some reaches
 // further.
 class Reach {
  public:
-  Reach(const Format& format, int samples, int64_t longest_step)
-      : type_(format.type), columns_(format.columns), samples_(samples), longest_step_(longest_step) {}
+  struct Farthest {
+    int64_t row;
+    int64_t track = 0;  // The one that needs it.
+  };
+
+  Reach(Scalar scalar, const ColumnRules& rules, int samples)
+      : scalar_(scalar), rules_(rules), samples_(samples) {}
 
   [[nodiscard]] int samples() const { return samples_; }
 
-  // The farthest row that any column needs, starting at `row` and going in `direction` (1 or −1).
-  // A column that runs out of rows, or meets a gap, needs them up to its last sample.
-  [[nodiscard]] int64_t farthest(const Window& window, int64_t row, int direction) const;
+  // The farthest row that any track needs, starting at `row` and going in `direction` (1 or −1).
+  // A track that runs out of rows, or meets a gap, needs them up to its last sample.
+  [[nodiscard]] Farthest farthest(const Window& window, int64_t row, int direction) const;
 
  private:
   template <class T>
-  [[nodiscard]] int64_t farthest_sample(const Window& window, int64_t row, int direction, int64_t near) const;
+  [[nodiscard]] Farthest farthest_sample(const Window& window, int64_t row, int direction,
+                                         int64_t near) const;
 
-  SampleType type_;
-  int64_t columns_;
+  Scalar scalar_;
+  ColumnRules rules_;
   int samples_;
-  int64_t longest_step_;
 };
 
 }  // namespace sig

@@ -29,14 +29,29 @@ std::vector<double> make_grid(RegridOptions& options, const std::vector<double>&
 
 Regridder::Layout Regridder::find_layout(const Format& input, RegridOptions& options) {
   Layout layout;
-  for (int64_t column = 0; column < std::ssize(input.names); ++column) {
-    if (const auto knot = parse_number(input.names[column])) {
+  // A header may give every knot the same unit, as in "900 nm". Bare numbers come first.
+  const auto collect = [&](std::string_view unit) {
+    layout = {};
+    for (int64_t column = 0; column < std::ssize(input.names); ++column) {
+      const std::string_view name = input.names[column];
+      const auto knot =
+          name.ends_with(unit) ? parse_number(name.substr(0, name.size() - unit.size())) : std::nullopt;
+      if (!knot) continue;
       layout.knots.push_back(*knot);
       layout.columns.push_back(column);
     }
+    layout.unit = unit;
+  };
+  // One number among other names is more likely a year or a code than a knot.
+  const size_t least = std::min<int64_t>(input.columns, 2);
+  collect("");
+  if (layout.columns.size() < least && !input.names.empty()) {
+    const std::string& middle = input.names[input.names.size() / 2];
+    collect(
+        std::string_view(middle).substr(std::min(middle.find_first_not_of("+-.0123456789"), middle.size())));
   }
   const bool is_listed = options.knots == RegridOptions::Knots::listed;
-  if (layout.columns.size() < 2 || (is_listed && std::ssize(options.listed_knots) == input.columns))
+  if (layout.columns.size() < least || (is_listed && std::ssize(options.listed_knots) == input.columns))
     layout = {};
   const int64_t count = layout.columns.empty() ? input.columns : std::ssize(layout.columns);
 
@@ -58,7 +73,7 @@ Regridder::Layout Regridder::find_layout(const Format& input, RegridOptions& opt
           "the header's knots must rise or fall strictly, but knot {} is {} after {}; --knots gives others",
           *i + 1, layout.knots[*i], layout.knots[*i - 1]);
     }
-    return {layout.knots, layout.columns, "from the header"};
+    return {layout.knots, layout.columns, "from the header", layout.unit};
   }
   const bool is_centred = options.knots == RegridOptions::Knots::centred;
   if (!is_centred && input.style.contains(kUnnamedGrid)) {
@@ -81,6 +96,7 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
       signal_(input, layout.columns),
       delivery_(context, input.type, options.output_type.value_or(input.type),
                 fmt::format("{}, or ", kOutsideAdvice)) {
+  check_parts(options.method, input.type.parts);
   std::vector<double> grid = make_grid(options, layout.knots);
   Format output = input;
   output.type = options.output_type.value_or(input.type);
@@ -90,7 +106,7 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
   output.names.clear();
   output.style.erase(kUnnamedGrid);
   if (grid.size() <= kMostUnaskedNames || !input.names.empty()) {
-    for (const double point : grid) output.names.push_back(fmt::format("{}", point));
+    for (const double point : grid) output.names.push_back(fmt::format("{}{}", point, layout.unit));
   } else {
     output.style[kUnnamedGrid] = "yes";
   }
@@ -106,7 +122,14 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
 
 void Regridder::warn_of_plan() {
   const std::vector<double>& knots = plan_->knots();
-  if (knots.empty()) return;
+  if (knots.empty() || plan_->rule().method == Method::area) return;
+  if (plan_->rule().method == Method::spline && knots.size() > 2) {
+    std::vector<double> steps(knots.size());
+    std::adjacent_difference(knots.begin(), knots.end(), steps.begin(),
+                             [](double a, double b) { return std::abs(a - b); });
+    const auto [shortest, longest] = std::minmax_element(steps.begin() + 1, steps.end());
+    is_uneven_ = *longest / kMostStepRatio > *shortest;
+  }
   const auto [low, high] = std::minmax(knots.front(), knots.back());
   const auto outside =
       std::ranges::count_if(plan_->grid(), [&](double point) { return point < low || point > high; });
@@ -118,27 +141,20 @@ void Regridder::warn_of_plan() {
 }
 
 void Regridder::feed(const Rows& rows) {
-  const auto check = [this](Rows result, const Tally& tally) {
-    if (tally.first_disordered != Tally::kNone) {
-      throw Error("{}: the knots must be finite, and rise or fall strictly",
-                  result.describe(static_cast<int64_t>(tally.first_disordered)));
-    }
-    outside_ += tally.outside;
-    return std::vector<Rows>{std::move(result)};
-  };
   for (int64_t first = 0; first < rows.count; first += rows_per_job_) {
     const Rows part = signal_.split(slice(input_, rows, first, std::min(rows_per_job_, rows.count - first)),
                                     [this](size_t size) { return output_.allocate(size); });
-    delivery_.submit(RegridTask{plan_, part.count}, {Bytes{}, part.values}, part, check);
+    delivery_.submit(RegridTask{plan_, part.count}, {Bytes{}, part.values}, part);
   }
 }
 
 void Regridder::report() {
-  if (const uint64_t outside = std::exchange(outside_, 0); outside > 0 && warns_of_outside_) {
+  const Tally tally = delivery_.report();
+  if (is_uneven_ || tally.uneven > 0) reporter_.warn(kUnevenSpline);
+  if (const uint64_t outside = tally.outside; outside > 0 && warns_of_outside_) {
     reporter_.warn(fmt::format("{} outside the knots of their row, and missing; see {}",
                                counted(outside, "cell is", "cells are"), kOutsideAdvice));
   }
-  delivery_.report();
   reporter_.summarize(fmt::format("{} {} onto {}", counted(plan_->knot_count(), "knot", "knots"),
                                   knots_origin_, counted(plan_->grid().size(), "point", "points")));
   reporter_.summarize(fmt::format("method {}", name_of(plan_->rule().method)));

@@ -35,7 +35,8 @@ class Regridder : public Stream {
   struct Layout {
     std::vector<double> knots;  // None if each row has its own.
     std::vector<int64_t> columns;
-    std::string origin;  // For the summary.
+    std::string origin;     // For the summary.
+    std::string unit = {};  // What follows each number in the header.
   };
 
   Regridder(const StreamContext& context, const Format& input, RegridOptions& options, Layout layout);
@@ -51,7 +52,7 @@ class Regridder : public Stream {
   Delivery delivery_;
   std::shared_ptr<const RegridPlan> plan_;
   int64_t rows_per_job_ = 1;
-  uint64_t outside_ = 0;
+  bool is_uneven_ = false;
 };
 
 }  // namespace sig

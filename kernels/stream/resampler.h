@@ -1,57 +1,51 @@
 #pragma once
 
-#include "kernels/stream/delivery.h"
-#include "kernels/stream/reach.h"
-#include "kernels/stream/steps.h"
-#include "kernels/stream/timetable.h"
+#include "kernels/stream/sampler.h"
+#include "kernels/stream/sorter.h"
 
 namespace sig {
 
-struct ResampleOptions {
-  Target target;
-  Method method = Method::linear;
-  Ends ends = Ends::natural;
-  std::optional<SampleType> output_type;
-  int64_t max_fill = 10'000'000;
-};
-
-// Gives the columns at a new rate. Each job holds all the rows that its outputs depend on, so the result does
-// not depend on how the input was cut.
+// Gives the columns at a new rate. Stamped rows are sorted, and those with equal times merged, on their way
+// to the Sampler.
 class Resampler : public Stream {
  public:
-  Resampler(const StreamContext& context, const Format& input, const ResampleOptions& options);
+  Resampler(const StreamContext& context, Format input, ResampleOptions options);
 
   void feed(const Rows& rows) override;
-  void flush() override;
+  void flush() override { end_signal(false); }
+  void finish() override { end_signal(true); }
   void reset() override;
   void report() override;
   [[nodiscard]] double look_ahead() const override;
   [[nodiscard]] std::optional<Rational> ratio() const override;
 
  private:
-  void start(int64_t knot);
-  void check_steps(const Rows& rows) const;
-  [[nodiscard]] bool is_worth_a_job() const;
-  void emit_until(int64_t end);
-  [[nodiscard]] int64_t row_of(int64_t output_row) const;
-  [[nodiscard]] std::optional<double> usual_seconds() const;
+  // All that depends on the columns' methods, which the first row may change.
+  struct Stages {
+    Stages(Resampler& owner, const Rows* first_rows);
 
-  Reporter& reporter_;
-  bool is_live_;
+    ColumnMethods methods;
+    Merger merger;
+    Sampler sampler;
+  };
+
+  void announce();
+  void merge(const std::vector<Rows>& sorted, bool is_last);
+  void sample(const Rows& rows, bool more_follows);
+  void end_signal(bool is_last);
+
+  StreamContext context_;
   Format input_;
   Format output_;
   ResampleOptions options_;
-  ColumnRules rules_;
+  int64_t reorder_;
+  Duplicates duplicates_;
   Timetable timetable_;
   Delivery delivery_;
-  Window window_;
-  Reach reach_;
-  Steps steps_;
+  Sorter sorter_;
+  std::optional<Stages> stages_;
+  bool has_rows_ = false;
   bool has_format_ = false;
-  int64_t next_ = 0;         // The next output row.
-  int64_t unused_rows_ = 0;  // Rows that came since the last look for outputs.
-  bool has_rows_in_ = false;
-  bool has_rows_out_ = false;
 };
 
 }  // namespace sig

@@ -9,19 +9,33 @@ constexpr size_t kUsualSteps = 64;
 
 }  // namespace
 
-void Steps::add(std::span<const int64_t> knots) {
-  for (size_t i = 0; i < knots.size() && first_steps_.size() < kUsualSteps; ++i) {
-    if (last_)
-      first_steps_.insert(std::ranges::upper_bound(first_steps_, knots[i] - *last_), knots[i] - *last_);
-    last_ = knots[i];
+void Steps::note(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
+  if (step == 0) return;
+  if (!is_settled_) {
+    early_.insert(std::ranges::upper_bound(early_, step, {}, &Early::step), {step, is_bridged});
+    const size_t count = early_.size();
+    usual_ =
+        (static_cast<double>(early_[(count - 1) / 2].step) + static_cast<double>(early_[count / 2].step)) / 2;
+    is_settled_ = count == kUsualSteps;
+  } else if (is_bridged && is_gap(static_cast<double>(step))) {
+    ++later_gaps_;
   }
+  if (!is_bridged) return;
+  shortest_ = std::min(shortest_, step);
+  if (step > longest_) {
+    longest_ = step;
+    longest_place_ = rows.describe(row);
+  }
+  unremarkable_ = static_cast<int64_t>(std::min(static_cast<double>(longest_), 10 * usual_.value_or(0)));
 }
 
-std::optional<double> Steps::usual() const {
-  if (first_steps_.empty()) return std::nullopt;
-  const size_t count = first_steps_.size();
-  return (static_cast<double>(first_steps_[(count - 1) / 2]) + static_cast<double>(first_steps_[count / 2])) /
-         2;
+std::optional<double> Steps::usual() const { return usual_; }
+
+Steps::Gaps Steps::gaps() const {
+  const auto is_early_gap = [&](const Early& early) {
+    return early.is_bridged && is_gap(static_cast<double>(early.step));
+  };
+  return {later_gaps_ + std::ranges::count_if(early_, is_early_gap), longest_, longest_place_};
 }
 
 }  // namespace sig

@@ -1,25 +1,56 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <span>
+#include <string>
 #include <vector>
+
+#include "kernels/base/rows.h"
 
 namespace sig {
 
-// Learns the steps between the rows of a stream.
+// Learns the steps between the rows of a stream, in knot units. Steps of zero do not count.
 class Steps {
  public:
-  // `knots` follow those given before, unless restart() came between.
-  void add(std::span<const int64_t> knots);
-  void restart() { last_.reset(); }
+  struct Gaps {
+    uint64_t count = 0;
+    int64_t longest = 0;
+    std::string longest_place;  // The row after it.
+  };
+
+  // The usual step of regular rows is 1 whatever rows are dropped.
+  explicit Steps(bool is_stamped) : usual_(is_stamped ? std::nullopt : std::optional(1.0)) {}
+
+  // `step` leads to that row. One that is not `bridged` only counts towards the usual step.
+  void add(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
+    if (is_settled_ && step >= shortest_ && step <= unremarkable_) return;
+    note(step, is_bridged, rows, row);
+  }
 
   // The median of the first 64 steps.
   [[nodiscard]] std::optional<double> usual() const;
+  // Bridged steps of more than 10 usual ones.
+  [[nodiscard]] Gaps gaps() const;
+  [[nodiscard]] bool is_gap(double step) const { return step > 10 * usual().value_or(step); }
+  // Of the bridged steps.
+  [[nodiscard]] int64_t shortest() const { return shortest_; }
+  [[nodiscard]] int64_t longest() const { return longest_; }
 
  private:
-  std::optional<int64_t> last_;
-  std::vector<int64_t> first_steps_;
+  struct Early {
+    int64_t step;
+    bool is_bridged;
+  };
+
+  void note(int64_t step, bool is_bridged, const Rows& rows, int64_t row);
+
+  std::optional<double> usual_;
+  bool is_settled_ = usual_.has_value();
+  std::vector<Early> early_;
+  uint64_t later_gaps_ = 0;
+  int64_t shortest_ = usual_ ? 1 : INT64_MAX;
+  int64_t longest_ = 0;
+  int64_t unremarkable_ = 0;  // Up to this, a step is neither the longest nor a gap.
+  std::string longest_place_;
 };
 
 }  // namespace sig

@@ -44,6 +44,9 @@ class Stream {
   // The output's format has been set when it returns.
   virtual void flush() {}
 
+  // The same at the end of the whole stream.
+  virtual void finish() { flush(); }
+
   // Forgets what was held back.
   virtual void reset() {}
 

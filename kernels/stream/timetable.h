@@ -1,49 +1,83 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <tuple>
 
+#include "kernels/base/bytes.h"
 #include "kernels/base/format.h"
 #include "kernels/plan/clock.h"
 
 namespace sig {
 
-// The rate to resample to.
+// The times to resample to: one of the first three.
 struct Target {
   std::optional<Rational> rate;   // In Hz.
-  std::optional<Rational> ratio;  // Or rows out for each row in.
+  std::optional<Rational> ratio;  // Rows out for each row in.
+  Bytes times = {};               // Sorted int64, in the input's ticks.
   bool counts_from_first = false;
+  std::optional<Rational> start =
+      {};  // Only the rows from `start` up to `end` are wanted. Both are in ticks.
+  std::optional<Rational> end = {};
 };
 
 // The times of the output rows, and where they fall among the input's knots: its stamps, or its row numbers.
-// An output row's number is its offset from the output's origin.
+// An output row's number is its offset from the output's origin, or its place among the listed times.
 class Timetable {
  public:
   // Throws Error if the input's timing does not suit the target.
-  Timetable(const Format& input, const Target& target);
+  Timetable(const Format& input, Target target);
 
   // Sets the output's timing, rate and origin.
   void describe(Format& output) const;
 
-  // A signal starts at `knot`. Returns whether the origin moved, which it does only to keep numbers positive.
-  bool start(int64_t knot);
+  // A signal starts at `knot`, and with `lead` its output may start a row earlier. Returns whether the origin
+  // moved, which it does only to keep numbers positive.
+  bool start(int64_t knot, bool lead);
 
-  [[nodiscard]] const Clock& clock() const { return clock_; }
-  // Knot units between output rows.
+  // The first row at or after `knot`, and the first after it.
+  [[nodiscard]] int64_t first_from(Int128 knot) const;
+  [[nodiscard]] int64_t first_after(Int128 knot) const;
+  // The part of rows `first` to `end` that is wanted. It is empty if its first is not below its end.
+  [[nodiscard]] std::pair<int64_t, int64_t> wanted(int64_t first, int64_t end) const {
+    return {std::max(first, first_wanted_), std::min(end, end_wanted_)};
+  }
+  [[nodiscard]] int64_t count_wanted(int64_t first, int64_t end) const {
+    std::tie(first, end) = wanted(first, end);
+    return first < end ? end - first : 0;
+  }
+  [[nodiscard]] Position<int64_t> position(int64_t row) const;
+
+  // The listed times. Where there are none, the rows follow a progression.
+  [[nodiscard]] std::span<const int64_t> listed() const { return target_.times.as<const int64_t>(); }
+  [[nodiscard]] Bytes times(int64_t first, int64_t count) const;
+  [[nodiscard]] Progression progression(int64_t row) const {
+    return listed().empty() ? clock_.from(row) : Progression{};
+  }
+
+  // Knot units between output rows; for a list, on average.
   [[nodiscard]] const Rational& step() const { return step_; }
   // Seconds in a knot unit; none for rows without times.
   [[nodiscard]] const std::optional<Rational>& knot_seconds() const { return knot_seconds_; }
 
  private:
+  [[nodiscard]] int64_t first_listed_from(Int128 ticks) const;
+  [[nodiscard]] int64_t first_at_time(const Rational& ticks) const;
+
+  Target target_;
   bool is_stamped_;
-  bool counts_from_first_;
+  bool rounds_ = false;
   std::optional<Rational> knot_seconds_;
   Rational knot_ticks_ = 1;
   Rational knot_origin_;  // The time of knot 0, in ticks.
   Rational step_;
-  Rational zero_;  // Output times are this knot plus multiples of the step.
+  Rational zero_;   // Output times are this knot plus multiples of the step.
+  Rational start_;  // The knot of output row 0.
   int64_t origin_ = 0;
   bool has_started_ = false;
   Clock clock_;
+  int64_t first_wanted_ = 0;
+  int64_t end_wanted_ = INT64_MAX;
 };
 
 }  // namespace sig

@@ -46,7 +46,8 @@ class DeferredResample : public Transform {
   static ElementKind kind() {
     ElementKind kind;
     kind.name = kind.title = kind.klass = kind.description = "sigdeferred";
-    kind.properties = {Property::text("rate", "Rate"), Property::choice("method", "Method", method_names())};
+    kind.properties = {Property::text("rate", "Rate"),
+                       Property::choice("method", "Method", method_names(Use::resample))};
     kind.make = make_transform<DeferredResample>;
     return complete(std::move(kind));
   }

@@ -46,7 +46,7 @@ void Collector::run(Stream& stream, const Format& input, const Rows& rows, int64
     stream.feed(slice(input, rows, first, count));
     first += count;
   }
-  stream.flush();
+  stream.finish();
   land();
   stream.report();
 }

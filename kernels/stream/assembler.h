@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+
+#include "kernels/stream/binner.h"
+#include "kernels/stream/delivery.h"
+#include "kernels/stream/interpolator.h"
+
+namespace sig {
+
+// Makes output rows, in order, of their interpolated columns and their bins.
+class Assembler {
+ public:
+  // `binner` is null if no column has bins.
+  Assembler(const Format& input, const Timetable& timetable, Binner* binner, bool drops_missing,
+            Delivery& delivery)
+      : input_(input),
+        timetable_(timetable),
+        binner_(binner),
+        drops_missing_(drops_missing),
+        delivery_(delivery) {}
+
+  // Whether results pass through the host, which makes them f64 on their way.
+  [[nodiscard]] static bool uses_host(bool has_bins, bool drops_missing) { return has_bins || drops_missing; }
+
+  // A piece must not reach over the start of the open bin.
+  void add(Piece piece);
+  // Rows `first` to `end` lie outside the signal. Each gets the carried cells of `text`, which may be null.
+  void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
+  // Delivers all rows whose bins are complete.
+  void release();
+  void clear() { waiting_.clear(); }
+
+  [[nodiscard]] bool has_delivered() const { return has_delivered_; }
+
+ private:
+  struct Waiting {
+    Piece piece;
+    bool is_outside;
+  };
+
+  void deliver_outside(const Rows& rows, int64_t end);
+  void deliver(Piece piece);
+
+  const Format& input_;
+  const Timetable& timetable_;
+  Binner* binner_;
+  bool drops_missing_;
+  Delivery& delivery_;
+  std::deque<Waiting> waiting_;
+  bool has_delivered_ = false;
+};
+
+}  // namespace sig

@@ -1,0 +1,159 @@
+#include "kernels/stream/interpolator.h"
+
+#include <algorithm>
+
+#include "kernels/stream/delivery.h"
+
+namespace sig {
+namespace {
+
+constexpr size_t kMostHeldBytes = 256 << 20;
+
+int64_t count_of(const Tracks& tracks, Method method) {
+  if (tracks.list == nullptr) return tracks.method == method ? tracks.count : 0;
+  return std::ranges::count(std::span(tracks.list, tracks.count), method, &Track::method);
+}
+
+int widest_reach(const Tracks& tracks, Scalar computed_in) {
+  for (const Method method : {Method::spline, Method::pchip}) {
+    if (count_of(tracks, method) > 0) return reach_of(method, computed_in);
+  }
+  return 1;
+}
+
+}  // namespace
+
+ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step) {
+  const int64_t splines = count_of(tracks, Method::spline);
+  const int64_t lines = count_of(tracks, Method::linear);
+  const int most_parts = count_of(tracks, Method::slerp) > 0 ? 4 : input.type.parts;
+  if (tracks.list != nullptr)
+    tracks.method = splines > lines ? Method::spline : (lines > 0 ? Method::linear : Method::previous);
+  return {tracks, ends, input.columns * input.type.parts, longest_step, most_parts, splines > 0};
+}
+
+Interpolator::Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
+                           const ColumnRules& rules, const Timetable& timetable, Emit emit)
+    : input_(input),
+      output_(context.output),
+      is_live_(context.is_live),
+      rules_(rules),
+      timetable_(timetable),
+      emit_(std::move(emit)),
+      window_(input, [this](size_t size) { return output_.allocate(size); }),
+      reach_(input.type.scalar, rules, widest_reach(rules.tracks, computed_in)),
+      most_rows_(
+          std::max<int64_t>(static_cast<int64_t>(kMostHeldBytes / (input.row_bytes() + sizeof(int64_t))),
+                            int64_t{16} * reach_.samples())) {}
+
+// The limit is checked at the very row that reaches it, so even its effect does not depend on the cut.
+void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
+  for (int64_t first = 0; first < rows.count;) {
+    const int64_t count = std::min(rows.count - first, most_rows_ - window_.size());
+    window_.append(slice(input_, rows, first, count));
+    first += count;
+    unused_rows_ += count;
+    const bool may_wait = more_follows && window_.size() * input_.row_bytes() <= 1 << 20;
+    if (window_.size() == most_rows_ || (!may_wait && is_worth_a_job())) {
+      advance(boundary);
+    } else {
+      window_.keep_from(0);
+    }
+  }
+}
+
+// A job reads its whole window. Where that is large and few of its rows are new, the work would grow with the
+// square of the window, so more rows are gathered first.
+bool Interpolator::is_worth_a_job() const {
+  const bool is_small = window_.size() * input_.row_bytes() <= 1 << 20;
+  const bool is_method_alone = is_live_ && window_.size() <= int64_t{4} * reach_.samples();
+  return is_small || is_method_alone || 2 * unused_rows_ >= window_.size();
+}
+
+void Interpolator::advance(int64_t boundary) {
+  unused_rows_ = 0;
+  const Reach::Farthest waiting = reach_.farthest(window_, window_.size() - 1, -1);
+  const int64_t limit = window_.knots()[waiting.row];
+  // On a knot, the other methods need nothing after it.
+  emit_until(rules_.has_spline ? timetable_.first_from(limit) : timetable_.first_after(limit), boundary);
+  int64_t keep = reach_.farthest(window_, row_of(next_), -1).row;
+  if (keep == 0 && window_.size() == most_rows_) {
+    // Tracks with samples in the newest rows go on as they were. For the others, the window's end is a gap.
+    if (!overlong_) overlong_ = waiting.track;
+    const int64_t seam = most_rows_ - most_rows_ / 8;
+    emit_until(timetable_.first_from(window_.knots()[seam]), boundary);
+    keep = std::max(reach_.farthest(window_, row_of(next_), -1).row, seam - most_rows_ / 8);
+  }
+  window_.keep_from(keep);
+}
+
+int64_t Interpolator::row_of(int64_t output_row) const {
+  return window_.row_at(timetable_.position(output_row).whole);
+}
+
+void Interpolator::emit_until(int64_t end, int64_t boundary) {
+  // A long window, held for a column's missing cells, takes few and large jobs: each may read all of it.
+  const size_t wide_row = rules_.lanes * std::max(size_of(input_.type.scalar), sizeof(float));
+  const int64_t most = std::max(rows_per_job(wide_row + sizeof(int64_t)), window_.size() / 8);
+  auto [first, last] = timetable_.wanted(next_, end);
+  next_ = std::max(next_, end);
+  while (first < last) {
+    int64_t stop = first + std::min(last - first, most);
+    if (const int64_t far_row = row_of(first) + most; far_row < window_.size()) {
+      stop = std::min(stop, timetable_.first_after(window_.knots()[far_row]));
+    }
+    if (first < boundary) stop = std::min(stop, boundary);
+    emit_(cut(first, stop));
+    first = stop;
+  }
+}
+
+Piece Interpolator::cut(int64_t first, int64_t end) const {
+  Piece piece;
+  piece.rows.count = end - first;
+  piece.rows.offset = first;
+  const int64_t low = reach_.farthest(window_, row_of(first), -1).row;
+  const int64_t high = reach_.farthest(window_, std::min(row_of(end - 1) + 1, window_.size() - 1), 1).row + 1;
+  ResampleTask task{rules_,
+                    high - low,
+                    window_.knots()[low],
+                    end - first,
+                    timetable_.progression(first),
+                    {window_.times(low, high)}};
+
+  if (!timetable_.listed().empty()) {
+    Bytes& positions = task.tables[ResampleTask::query_table] =
+        output_.allocate(task.queries * sizeof(Position<int64_t>));
+    for (int64_t j = 0; j < task.queries; ++j)
+      positions.as<Position<int64_t>>()[j] = timetable_.position(first + j);
+  }
+  if (input_.carried_columns() > 0) {
+    auto cells = std::make_shared<TextCells>();
+    Queries at{task.progression, task.tables[ResampleTask::query_table].as<const Position<int64_t>>().data()};
+    for (int64_t j = 0; j < task.queries; ++j, at.advance())
+      window_.copy_carried(window_.row_at(at.position().whole), *cells);
+    piece.rows.carried = cells;
+  }
+  if (rules_.tracks.count == 0) return piece;
+  if (rules_.tracks.list != nullptr) {
+    // A copy, since the stream goes on watching its angles.
+    Bytes& tracks = task.tables[ResampleTask::track_table] =
+        output_.allocate(rules_.tracks.count * sizeof(Track));
+    std::copy_n(rules_.tracks.list, rules_.tracks.count, tracks.as<Track>().begin());
+  }
+  piece.task = std::move(task);
+  piece.input = window_.values(low, high);
+  return piece;
+}
+
+void Interpolator::finish(int64_t end, int64_t boundary) {
+  if (window_.size() > 0) emit_until(end, boundary);
+  clear();
+}
+
+void Interpolator::clear() {
+  window_.clear();
+  unused_rows_ = 0;
+}
+
+}  // namespace sig

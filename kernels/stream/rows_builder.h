@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// Copies stamped rows, from anywhere, into rows of their own.
+class RowsBuilder {
+ public:
+  RowsBuilder(const Format& format, int64_t most_rows);
+
+  // Returns where the row's values now are.
+  std::byte* add(const Rows& from, int64_t row);
+  Rows take();
+
+ private:
+  size_t row_bytes_;
+  int64_t carried_columns_;
+  Rows rows_;
+  TextCells carried_;
+  LineMap lines_;
+  bool has_lines_ = false;
+};
+
+// A copy that does not keep the buffer of `rows` alive.
+Rows copy_of(const Format& format, const Rows& rows, int64_t first, int64_t count);
+
+}  // namespace sig

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "kernels/stream/assembler.h"
+#include "kernels/stream/resample_options.h"
+#include "kernels/stream/steps.h"
+
+namespace sig {
+
+// Resamples rows that are in order: splits them at gaps, and hands each signal to the interpolator and the
+// binner.
+class Sampler {
+ public:
+  // All arguments must outlive this.
+  Sampler(const StreamContext& context, const Format& input, const ResampleOptions& options,
+          const ColumnMethods& methods, Timetable& timetable, Delivery& delivery);
+
+  [[nodiscard]] bool has_signal() const { return last_knot_.has_value(); }
+  // Whether the output may start a row before the first knot.
+  [[nodiscard]] bool leads() const { return binner_.has_value(); }
+
+  // The timetable must have been started for the signal. With `more_follows`, the next rows come at once.
+  void feed(const Rows& rows, bool more_follows);
+  // With `is_last`, listed times after the signal are given too.
+  void end_signal(bool is_last);
+  void clear();
+
+  void report(Reporter& reporter, const Tally& tally);
+  // The usual step, if the rows have times.
+  [[nodiscard]] std::optional<double> usual_seconds() const;
+  [[nodiscard]] double look_ahead() const;
+
+ private:
+  void begin(const Rows& rows, int64_t knot);
+  void check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const;
+  void pass(const Rows& rows, bool more_follows);
+  [[nodiscard]] int64_t boundary() const { return binner_ ? binner_->first_open() : INT64_MAX; }
+  // What rows outside the signal carry: a bin's label takes the row beside it, and a missing row nothing.
+  [[nodiscard]] std::shared_ptr<const TextCells> label_text(const Rows& rows, int64_t row) const;
+  void warn_of_steps(Reporter& reporter, const Tally& tally) const;
+  [[nodiscard]] std::string describe_track(int64_t index) const;
+  [[nodiscard]] std::string describe_knots(double knots) const;
+
+  const Format& input_;
+  const ResampleOptions& options_;
+  Timetable& timetable_;
+  ColumnRules rules_;
+  int64_t plain_step_;  // Up to this, a step is neither a gap nor near --max-fill.
+  std::optional<Binner> binner_;
+  Assembler assembler_;
+  Interpolator interpolator_;
+  Steps steps_;
+  std::optional<int64_t> last_knot_;
+  std::shared_ptr<const TextCells> last_text_;
+  bool has_begun_ = false;
+  int64_t listed_outside_ = 0;
+};
+
+}  // namespace sig
