@@ -59,7 +59,7 @@ const FileFormat& readable_format_of(const std::string& path) {
   throw UsageError("the extension names no format; use one of{}", known);
 }
 
-Table read_table(const std::string& path, Purpose purpose, Reporter& reporter) {
+void read_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take) {
   const FileFormat& format = readable_format_of(path);
   Settings settings(format.read_properties);
   if (const std::string type = extension_of(path).substr(1); sample_type_named(type))
@@ -68,25 +68,35 @@ Table read_table(const std::string& path, Purpose purpose, Reporter& reporter) {
   FileSource source(path);
   const ReadContext context{source, reporter, purpose, allocate_bytes};
   const auto reader = format.make_reader(settings, context);
-  Table table{reader->open(), {}};
-  while (auto rows = reader->next()) table.rows.push_back(std::move(*rows));
-  if (table.rows.empty()) throw Error("there are no rows");
-  return table;
+  const Format found = reader->open();
+  bool has_rows = false;
+  while (auto rows = reader->next()) {
+    has_rows = true;
+    take(found, std::move(*rows));
+  }
+  if (!has_rows) throw Error("there are no rows");
 }
 
 }  // namespace
 
-Table load_table(const std::string& path, Purpose purpose, Reporter& reporter) {
+void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take) {
   Warnings warnings;
-  Table table;
   try {
-    table = read_table(path, purpose, warnings);
+    read_table(path, purpose, warnings, take);
   } catch (const UsageError& error) {
     throw UsageError("{}: {}", path, error.what());
   } catch (const Error& error) {
     throw Error("{}: {}", path, error.what());
   }
   for (const std::string& text : warnings.texts) reporter.warn(fmt::format("{}: {}", path, text));
+}
+
+Table load_table(const std::string& path, Purpose purpose, Reporter& reporter) {
+  Table table;
+  scan_table(path, purpose, reporter, [&](const Format& format, Rows rows) {
+    if (table.rows.empty()) table.format = format;
+    table.rows.push_back(std::move(rows));
+  });
   return table;
 }
 

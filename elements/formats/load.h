@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,5 +16,10 @@ struct Table {
 // Reads a whole file that a property names, in the format of its extension and with default settings.
 // Errors and warnings start with `path`.
 Table load_table(const std::string& path, Purpose purpose, Reporter& reporter);
+
+using TakeRows = std::function<void(const Format&, Rows)>;
+
+// The same in flat memory: hands each buffer to `take` and keeps none. What `take` throws gets `path` too.
+void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take);
 
 }  // namespace sig

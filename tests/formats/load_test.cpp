@@ -14,6 +14,23 @@ TEST(Load, TakesFormatAndTypeFromTheExtensionInAnyCase) {
   EXPECT_EQ(values_of<float>(table.rows), counting<float>(4, 1));
 }
 
+TEST(Load, ScanHandsOnEveryRowInOrderAndKeepsNone) {
+  Scratch scratch;
+  Notes notes;
+  const std::vector<float> values = counting<float>(3'000'000, 0);
+  std::vector<float> seen;
+  std::vector<std::weak_ptr<const void>> owners;
+  scan_table(scratch.write("long.f32", raw_of<float>(values)), Purpose::table, notes,
+             [&](const Format& format, const Rows& rows) {
+               EXPECT_EQ(format, format_of("f32"));
+               EXPECT_TRUE(std::ranges::all_of(owners, [](const auto& owner) { return owner.expired(); }));
+               owners.emplace_back(rows.values.owner);
+               std::ranges::copy(rows.values.as<const float>(), std::back_inserter(seen));
+             });
+  EXPECT_GT(owners.size(), 1);
+  EXPECT_TRUE(seen == values);
+}
+
 TEST(Load, ErrorsAndWarningsStartWithThePath) {
   Scratch scratch;
   Notes notes;
