@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "elements/formats/csv/names.h"
+#include "elements/formats/csv/style.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -30,26 +31,38 @@ std::vector<Item> split_items(std::string_view text) {
   return items;
 }
 
+// The columns as "#3" counts them: all of the file's, those that the reader left out too.
+struct FileColumns {
+  std::vector<std::string> names;
+  std::vector<int64_t> numeric;  // Which of the stream's numeric columns each is, or -1.
+};
+
+FileColumns file_columns(const Format& format) {
+  FileColumns columns;
+  auto side = format.side.begin();
+  int64_t next = 0;
+  for (const bool is_kept : csv::load_kept(format)) {
+    std::string name;
+    int64_t numeric = -1;
+    if (is_kept && side != format.side.end() && (side->before <= next || next == format.columns)) {
+      name = (side++)->name;
+    } else if (is_kept) {
+      numeric = next++;
+      if (!format.names.empty()) name = format.names[numeric];
+    }
+    columns.names.push_back(std::move(name));
+    columns.numeric.push_back(numeric);
+  }
+  return columns;
+}
+
 }  // namespace
 
 void check_column_choices(std::string_view text) { split_items(text); }
 
 std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Format& format) {
   if (text.empty()) return {};
-  // All columns of the table, as "#3" counts them, and which numeric column each is.
-  std::vector<std::string> names;
-  std::vector<int64_t> numeric;
-  auto side = format.side.begin();
-  for (int64_t column = 0; column <= format.columns; ++column) {
-    for (; side != format.side.end() && side->before <= column; ++side) {
-      names.push_back(side->name);
-      numeric.push_back(-1);
-    }
-    if (column == format.columns) break;
-    names.push_back(format.names.empty() ? "" : format.names[column]);
-    numeric.push_back(column);
-  }
-
+  const auto [names, numeric] = file_columns(format);
   std::vector<ColumnChoice> choices;
   for (const Item& item : split_items(text)) {
     ColumnChoice choice{{}, item.method};
@@ -59,8 +72,9 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Form
     std::ranges::sort(choice.columns);
     choice.columns.erase(std::unique(choice.columns.begin(), choice.columns.end()), choice.columns.end());
     if (choice.columns.empty()) {
-      throw Error("--column-method: '{}' names no numeric column; text always takes the previous row's",
-                  item.names);
+      throw Error(
+          "--column-method: '{}' names no numeric column that is kept; text always takes the previous row's",
+          item.names);
     }
     choices.push_back(std::move(choice));
   }

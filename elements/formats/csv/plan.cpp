@@ -104,6 +104,7 @@ void make_format(Plan& plan) {
   format.columns = 0;
   const bool one_time_column = !plan.style.has_dates() || plan.time.columns.size() == 1;
   uint32_t carried = 0;
+  std::vector<bool> is_kept(plan.columns.size(), true);
   for (size_t i = 0; i < plan.columns.size(); ++i) {
     Column& column = plan.columns[i];
     const std::string& name = plan.layout.names[i];
@@ -116,8 +117,11 @@ void make_format(Plan& plan) {
     } else if (column.role == Role::time && (!one_time_column || column.index == 0)) {
       format.side.push_back(
           {one_time_column ? plan.style.time_name : name, SideColumn::Kind::time, format.columns});
+    } else {
+      is_kept[i] = false;
     }
   }
+  store_kept(is_kept, format);
   store_style(plan.style, format);
 }
 

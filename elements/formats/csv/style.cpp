@@ -6,6 +6,9 @@
 namespace sig::csv {
 namespace {
 
+// A 1 or a 0 for each column of the file, if any is left out.
+constexpr const char* kKept = "csv-kept";
+
 std::string pattern_key(size_t column) { return "csv-pattern-" + std::to_string(column + 1); }
 
 }  // namespace
@@ -55,6 +58,27 @@ Style load_style(const Format& format) {
   style.order = date_order_named(get("csv-date-order"));
   style.time_format = get("csv-time-format");
   return style;
+}
+
+bool is_from_table(const Format& format) { return format.style.contains("csv-separator"); }
+
+void store_kept(const std::vector<bool>& is_kept, Format& format) {
+  if (std::count(is_kept.begin(), is_kept.end(), false) == 0) return;
+  std::string& flags = format.style[kKept];
+  for (const bool flag : is_kept) flags += flag ? '1' : '0';
+}
+
+std::vector<bool> load_kept(const Format& format) {
+  const int64_t columns = format.columns + std::ssize(format.side);
+  std::vector<bool> is_kept;
+  const auto flags = format.style.find(kKept);
+  // After a regrid the columns are no longer the file's.
+  if (flags == format.style.end() || std::ranges::count(flags->second, '1') != columns) {
+    is_kept.assign(columns, true);
+  } else {
+    for (const char flag : flags->second) is_kept.push_back(flag == '1');
+  }
+  return is_kept;
 }
 
 }  // namespace sig::csv

@@ -35,4 +35,13 @@ void store_style(const Style& style, Format& format);
 // Defaults stand in for whatever `format` lacks.
 Style load_style(const Format& format);
 
+// Whether the table reader made `format`, or the one that it stems from.
+bool is_from_table(const Format& format);
+
+// Notes which of the file's columns are in `format`, so that `#3` can still be the file's third.
+void store_kept(const std::vector<bool>& is_kept, Format& format);
+
+// One flag for each column of the file. Those that are set are the numeric and side columns of `format`.
+std::vector<bool> load_kept(const Format& format);
+
 }  // namespace sig::csv

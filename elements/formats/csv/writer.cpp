@@ -47,9 +47,19 @@ Style plain_style(const Style& input) {
   return style;
 }
 
+bool is_time(const SideColumn& column) { return column.kind == SideColumn::Kind::time; }
+
+// In the input's style. Neither the header nor an added time may read back as samples.
+bool needs_header(const Format& format, const Style& style) {
+  if (format.timing != Timing::none && std::ranges::none_of(format.side, is_time)) return true;
+  if (!style.header || format.names.empty()) return false;
+  const auto is_number = [](const std::string& name) { return read_number(name, {}).has_value(); };
+  return is_from_table(format) || !format.side.empty() || format.type.is_complex() ||
+         !std::ranges::all_of(format.names, is_number);
+}
+
 std::vector<Run> runs_of(const Format& format, const Style& style, bool plain) {
   std::vector<Run> runs;
-  const auto is_time = [](const SideColumn& column) { return column.kind == SideColumn::Kind::time; };
   const auto wanted = std::max<int64_t>(std::ssize(style.patterns), 1);
   const bool timed = format.timing != Timing::none;
   const bool in_place = timed && !plain && std::ranges::count_if(format.side, is_time) == wanted;
@@ -119,7 +129,7 @@ class TableWriter : public Writer {
   }
 
   [[nodiscard]] std::string header_of(const Format& format) const {
-    if (!plain_ && (!style_.header || format.names.empty())) return "";
+    if (!plain_ && !needs_header(format, style_)) return "";
     std::string line = style_.header_mark;
     const bool had_names = !format.names.empty() && load_style(format).header;
     bool is_first = true;

@@ -69,6 +69,23 @@ TEST(CsvWriter, CarriedNumbersTakeTheDecimalMark) {
   EXPECT_EQ(got.text(), "s;v\n2,5;0,5\n");
 }
 
+TEST(CsvWriter, AHeaderOfNumbersAloneIsWrittenOnlyIfTheInputHadOne) {
+  Format format;
+  format.type = read("t,v\n0,1\n").format.type;
+  format.names = {"1.5"};
+  EXPECT_EQ(write(format, {rows_of(0, 1)}), "0.5\n");
+  EXPECT_EQ(write(format, {rows_of(0, 1)}, {{"style", "plain"}}), "1.5\n0.5\n");
+  format.names = {"level"};
+  EXPECT_EQ(write(format, {rows_of(0, 1)}), "level\n0.5\n");
+  EXPECT_EQ(read("1,2\n7,5\n", {{{"header", "yes"}}, Purpose::regrid}).text(), "1,2\n7,5\n");
+}
+
+TEST(CsvWriter, AnAddedTimeBringsAHeader) {
+  EXPECT_EQ(read("7;a\n5;b\n9;c\n", {{{"input-rate", "1"}}}).text(),
+            "time;column1;carried1\n0;7;a\n1;5;b\n2;9;c\n");
+  EXPECT_EQ(read("0,7\n1,5\n").text(), "0,7\n1,5\n");
+}
+
 TEST(CsvWriter, Digits) {
   EXPECT_EQ(read("t,v\n0.123456,3.14159\n1,1234567\n").text({{"digits", int64_t{3}}}),
             "t,v\n0.123456,3.14\n1,1.23e+06\n");
@@ -87,6 +104,7 @@ TEST(CsvWriter, NeedsNoStyleOrNamesAndTakesEveryType) {
     EXPECT_EQ(write(format, {rows}), "7,100\n") << name;
     format.timing = Timing::regular;
     format.rate = 1;
+    EXPECT_EQ(write(format, {rows}), write(format, {rows}, {{"style", "plain"}}));
     EXPECT_EQ(write(format, {rows}, {{"style", "plain"}}), format.type.is_complex()
                                                                ? "time,column1.re,column1.im\n0,7,100\n"
                                                                : "time,column1,column2\n0,7,100\n");
