@@ -273,7 +273,8 @@ void Transform::start_stream(GstCaps* caps) {
   const Settings now = settings();
   backend_ = make_backend(now, input_);
   most_in_flight_ = now.integer("in-flight");
-  stream_ = make_stream(now, input_, {*this, *this, is_live(now, input_, sink_)});
+  stream_ =
+      make_stream(now, input_, {*this, *this, is_live(now, input_, sink_), backend_->is_asynchronous()});
   publish_facts();
 }
 

@@ -52,6 +52,7 @@ class Transform : public Element, private Output {
   void set_format(const Format& format) override;
   Bytes allocate(size_t size) override;
   void submit(Job job, Finish finish) override;
+  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
   void push(std::vector<Rows> buffers);
 

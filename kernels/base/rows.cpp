@@ -13,6 +13,7 @@ int64_t LineMap::line_of(int64_t row) const {
 
 LineMap LineMap::slice(int64_t first, int64_t count) const {
   LineMap part;
+  part.unit = unit;
   part.add(0, line_of(first));
   for (auto run = std::ranges::upper_bound(runs_, first, {}, &Run::row);
        run != runs_.end() && run->row < first + count; ++run) {
@@ -22,7 +23,8 @@ LineMap LineMap::slice(int64_t first, int64_t count) const {
 }
 
 std::string Rows::describe(int64_t row) const {
-  return lines ? fmt::format("line {}", lines->line_of(row)) : fmt::format("row {}", offset + row + 1);
+  return lines ? fmt::format("{} {}", lines->unit, lines->line_of(row))
+               : fmt::format("row {}", offset + row + 1);
 }
 
 Rational time_of(const Format& format, const Rows& rows, int64_t row) {

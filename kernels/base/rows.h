@@ -33,6 +33,9 @@ class TextCells {
 // Which line of a text file each row came from.
 class LineMap {
  public:
+  // Rows that were moved keep their first numbers this way too, with the unit "row".
+  const char* unit = "line";
+
   // Rows are added in order. One that follows on from the last costs no memory and need not be added.
   void add(int64_t row, int64_t line) {
     if (runs_.empty() || line - row != runs_.back().line - runs_.back().row) runs_.push_back({row, line});

@@ -16,8 +16,8 @@ std::byte* RowsBuilder::add(const Rows& from, int64_t row) {
   std::copy_n(from.values.data + row * row_bytes_, row_bytes_, values);
   rows_.times.as<int64_t>()[rows_.count] = from.times.as<const int64_t>()[row];
   for (int64_t c = 0; c < carried_columns_; ++c) carried_.add((*from.carried)[row * carried_columns_ + c]);
-  has_lines_ = from.lines && (has_lines_ || rows_.count == 0);
-  if (has_lines_) lines_.add(rows_.count, from.lines->line_of(row));
+  lines_.unit = from.lines ? from.lines->unit : "row";
+  lines_.add(rows_.count, from.lines ? from.lines->line_of(row) : from.offset + row + 1);
   ++rows_.count;
   return values;
 }
@@ -26,7 +26,7 @@ Rows RowsBuilder::take() {
   rows_.values.size = rows_.count * row_bytes_;
   rows_.times.size = rows_.count * sizeof(int64_t);
   if (carried_columns_ > 0) rows_.carried = std::make_shared<TextCells>(std::move(carried_));
-  if (has_lines_) rows_.lines = std::make_shared<LineMap>(std::move(lines_));
+  rows_.lines = std::make_shared<LineMap>(std::move(lines_));
   return std::move(rows_);
 }
 

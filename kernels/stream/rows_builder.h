@@ -21,7 +21,6 @@ class RowsBuilder {
   Rows rows_;
   TextCells carried_;
   LineMap lines_;
-  bool has_lines_ = false;
 };
 
 // A copy that does not keep the buffer of `rows` alive.

@@ -23,6 +23,8 @@ class Output {
   // Memory that the backend works fastest on. Only after set_format().
   virtual Bytes allocate(size_t size) = 0;
   virtual void submit(Job job, Finish finish) = 0;
+  // Does a job at once, for a step whose result the stream itself needs.
+  virtual Tally run(Job job) = 0;
   // For results that need no job.
   virtual void send(Finish finish) = 0;
 };
@@ -31,6 +33,7 @@ struct StreamContext {
   Output& output;
   Reporter& reporter;
   bool is_live = false;
+  bool is_asynchronous = false;  // Whether submitted jobs overlap, which those that are run do not.
 };
 
 // Turns rows of one format into rows of another, whatever buffers they come in.

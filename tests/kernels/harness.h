@@ -35,7 +35,7 @@ class Collector : public Output {
  public:
   explicit Collector(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
 
-  StreamContext context(bool is_live = false) { return {*this, notes, is_live}; }
+  StreamContext context(bool is_live = false) { return {*this, notes, is_live, backend_->is_asynchronous()}; }
   // Waits for all jobs but the newest `left`.
   void land(size_t left = 0);
   // Feeds `rows` in pieces whose sizes are drawn up to `most_rows`, then ends the stream.
@@ -45,6 +45,7 @@ class Collector : public Output {
   void set_format(const Format& next) override;
   Bytes allocate(size_t size) override;
   void submit(Job job, Finish finish) override;
+  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
 
   Notes notes;

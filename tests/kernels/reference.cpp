@@ -1,6 +1,7 @@
 #include "tests/kernels/reference.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace sig::test {
 
@@ -18,6 +19,7 @@ Reference::Reference(const std::vector<Real>& knots, const std::vector<Real>& va
     std::ranges::reverse(y_);
   }
   if (method == Method::spline) slopes_ = spline_slopes(ends);
+  if (method == Method::pchip) slopes_ = pchip_slopes();
 }
 
 // The slopes s at the knots solve a[i]·s[i−1] + b[i]·s[i] + c[i]·s[i+1] = d[i].
@@ -65,6 +67,49 @@ std::vector<Real> Reference::spline_slopes(Ends ends) const {
   return d;
 }
 
+std::vector<Real> Reference::pchip_slopes() const {
+  const size_t n = x_.size();
+  std::vector<Real> slopes(n, secant(0));
+  if (n == 2) return slopes;
+  for (size_t i = 1; i + 1 < n; ++i) {
+    const Real w1 = 2 * step(i) + step(i - 1);
+    const Real w2 = step(i) + 2 * step(i - 1);
+    slopes[i] = secant(i - 1) * secant(i) > 0 ? (w1 + w2) / (w1 / secant(i - 1) + w2 / secant(i)) : 0;
+  }
+  const auto end_slope = [&](size_t outer, size_t inner) {
+    const Real slope = ((2 * step(outer) + step(inner)) * secant(outer) - step(outer) * secant(inner)) /
+                       (step(outer) + step(inner));
+    return std::clamp(slope, std::min<Real>(0, 3 * secant(outer)), std::max<Real>(0, 3 * secant(outer)));
+  };
+  slopes[0] = end_slope(0, 1);
+  slopes[n - 1] = end_slope(n - 2, n - 3);
+  return slopes;
+}
+
+Real Reference::area(Real low, Real high, Outside outside) const {
+  if (x_.empty()) return NAN;
+  const size_t n = x_.size();
+  std::vector<Real> edges = {n > 1 ? x_[0] - step(0) / 2 : x_[0]};
+  for (size_t i = 0; i < n; ++i) edges.push_back(n > 1 ? x_[i] + step(std::min(i, n - 2)) / 2 : x_[0]);
+  if (outside == Outside::missing && (low < edges[0] || high > edges[n])) return NAN;
+  if (outside != Outside::zero) {
+    edges[0] = -INFINITY;
+    edges[n] = INFINITY;
+  }
+  Real integral = 0;
+  for (size_t i = 0; i < n; ++i)
+    integral += y_[i] * std::max<Real>(std::min(high, edges[i + 1]) - std::max(low, edges[i]), 0);
+  return integral / (high - low);
+}
+
+Real bin_figure(std::vector<Real> values, Method method) {
+  std::erase_if(values, [](Real value) { return std::isnan(value); });
+  if (values.empty()) return NAN;
+  if (method == Method::min) return std::ranges::min(values);
+  if (method == Method::max) return std::ranges::max(values);
+  return std::accumulate(values.begin(), values.end(), Real{0}) / (method == Method::sum ? 1 : values.size());
+}
+
 Real Reference::at(Real query, Outside outside) const {
   if (x_.empty()) return NAN;
   if (query < x_.front() || query > x_.back()) {
@@ -77,6 +122,8 @@ Real Reference::at(Real query, Outside outside) const {
   const Real u = query - x_[k];
   if (method_ == Method::linear) return y_[k] + u * secant(k);
   const Real h = step(k);
+  if (method_ == Method::previous) return y_[u < h ? k : k + 1];
+  if (method_ == Method::nearest) return y_[u <= h / 2 ? k : k + 1];
   const Real square = (3 * secant(k) - 2 * slopes_[k] - slopes_[k + 1]) / h;
   const Real cube = (slopes_[k] + slopes_[k + 1] - 2 * secant(k)) / (h * h);
   return y_[k] + u * (slopes_[k] + u * (square + u * cube));

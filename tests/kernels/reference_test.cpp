@@ -49,6 +49,11 @@ TEST(Reference, SplineEqualsSciPy) {
   }
 }
 
+TEST(Reference, PchipEqualsSciPy) {
+  expect_values(Reference(kKnots, kValues, Method::pchip),
+                {7.375, -0.873, 1.38608695652174, 2.56348610067618, 11.9038317054846});
+}
+
 TEST(Reference, LinearJoinsTheKnots) {
   expect_values(Reference(kKnots, kValues, Method::linear), {2.5, 0.1, 1, 2 + 6 * 1.25 / 2.75, 8 + 3 / 2.75});
 }

@@ -89,6 +89,7 @@ std::vector<Real> reference_result(const Case& c) {
         c.has_own_knots() ? signal_of(c.values, parts, first, 1, count, 0)
                           : std::vector<Real>(c.options.listed_knots.begin(), c.options.listed_knots.end());
     std::vector<Reference> curves;
+    curves.reserve(parts);
     for (int p = 0; p < parts; ++p) {
       curves.emplace_back(knots, signal_of(c.values, parts, first + c.format.columns - count, 1, count, p),
                           c.options.method, c.options.ends);
@@ -146,6 +147,63 @@ TEST_P(Regrid, RowsWithTheirOwnKnots) {
     SCOPED_TRACE(seed);
     expect_reference(with_own_knots(random_case(seed, seed % 2 == 0 ? 0 : 0.05)));
   }
+}
+
+TEST_P(Regrid, MethodsThatDependOnTheValues) {
+  for (unsigned seed = 4000; seed < 4090; ++seed) {
+    SCOPED_TRACE(seed);
+    Case c = random_case(seed, seed % 2 == 0 ? 0 : 0.1);
+    c.options.method = std::array{Method::previous, Method::nearest, Method::pchip}[seed % 3];
+    if (c.options.method == Method::pchip && c.format.type.is_complex()) {
+      EXPECT_THAT([&] { run(c); }, fails_with("complex"));
+    } else {
+      expect_reference(seed % 5 == 0 ? with_own_knots(c) : c);
+    }
+  }
+}
+
+TEST_P(Regrid, AreaAgreesWithTheReference) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Dice dice(seed);
+    const std::vector<int64_t> mesh = dice.mesh(dice.from(1, 60));
+    const std::vector<Real> knots(mesh.begin(), mesh.end());
+    const double step = dice.between(10, 3000);
+    std::vector<double> grid(dice.from(2, 50));
+    for (size_t j = 0; j < grid.size(); ++j)
+      grid[j] = static_cast<double>(mesh[0]) + (static_cast<double>(j) - 1) * step;
+    if (dice.chance(0.5)) std::ranges::reverse(grid);
+    Case c = simple(kF64, {mesh.begin(), mesh.end()}, grid, dice.values(std::ssize(mesh), Scalar::f64, 0.1));
+    c.options.method = Method::area;
+    c.options.outside = dice.pick({Outside::missing, Outside::hold, Outside::zero});
+    std::vector<Real> wanted(grid.size());
+    const Reference reference(knots, c.values, Method::area);
+    std::ranges::transform(grid, wanted.begin(), [&](Real point) {
+      return reference.area(point - step / 2, point + step / 2, *c.options.outside);
+    });
+    EXPECT_TRUE(is_accurate(reals_of(*run(c)), wanted, c.values, Scalar::f32)) << seed;
+  }
+  Case c = simple(kF64, {1, 2, 3, 4}, {1.5, 3.5}, {0, 6, 1, 2});
+  c.options.method = Method::area;
+  EXPECT_THAT(reals_of(*run(c)), ElementsAre(3, 1.5));
+}
+
+TEST_P(Regrid, InfinitiesAndUnevenSplinesBringWarnings) {
+  Case c = simple(kF32, {0, 1, 2, 3, 300}, {0.5, 1, 1.5, 2.5}, {1, INFINITY, 3e38F, -3e38F, 0});
+  EXPECT_THAT(reals_of(*run(c)), ElementsAre(INFINITY, INFINITY, INFINITY, 0));
+  EXPECT_EQ(run(c)->notes.warnings, "");
+  c.options.method = Method::spline;
+  for (const Case& variant : {c, with_own_knots(c)}) {
+    EXPECT_THAT(run(variant)->notes.warnings,
+                testing::AllOf(HasSubstr("3 cells of the result are not finite"), HasSubstr("pchip")));
+  }
+}
+
+TEST_P(Regrid, TheHeadersKnotsMayShareAUnit) {
+  Case c{format_of(kF64, 3), {}, {7, 1, 3}};
+  c.format.names = {"id", "900 nm", "904 nm"};
+  c.options.grid = {901};
+  EXPECT_THAT(run(c)->format.names, ElementsAre("901 nm"));
+  EXPECT_THAT(reals_of(*run(c)), ElementsAre(1.5));
 }
 
 TEST_P(Regrid, AnyCutAndAnyThreadsGiveTheSameBits) {

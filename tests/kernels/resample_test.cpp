@@ -124,7 +124,7 @@ TEST_P(Resample, OneCorruptStampDoesNotFillADisk) {
   c.options.max_fill = 10;
   EXPECT_EQ(run(c)->row_count(), 13);
   c.options.max_fill = 9;
-  EXPECT_THAT([&] { run(c); }, fails_with("row 3: the jump in time"));
+  EXPECT_THAT([&] { run(c); }, fails_with("row 3: the time jumps by 11 s, which takes 10 output rows"));
   c.times = {INT64_MIN + 1, 0, INT64_MAX};
   c.options.target.counts_from_first = true;
   EXPECT_THAT([&] { run(c); }, fails_with("--max-fill"));
