@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "elements/formats/csv/time_bound.h"
 #include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
 
@@ -59,16 +60,21 @@ const FileFormat& readable_format_of(const std::string& path) {
   throw UsageError("the extension names no format; use one of{}", known);
 }
 
-void read_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take) {
+// `input` is the stream that the file's times are for, if any.
+void read_table(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
+                const TakeRows& take) {
   const FileFormat& format = readable_format_of(path);
   Settings settings(format.read_properties);
   if (const std::string type = extension_of(path).substr(1); sample_type_named(type))
     settings.set("type", type);
+  const bool shares_clock = input != nullptr && format.name == "csv";
+  if (shares_clock) share_time_flags(*input, settings);
 
   FileSource source(path);
   const ReadContext context{source, reporter, purpose, allocate_bytes};
   const auto reader = format.make_reader(settings, context);
   const Format found = reader->open();
+  if (shares_clock && found.timing != Timing::none) warn_of_other_clock(*input, found, reporter);
   bool has_rows = false;
   while (auto rows = reader->next()) {
     has_rows = true;
@@ -77,18 +83,27 @@ void read_table(const std::string& path, Purpose purpose, Reporter& reporter, co
   if (!has_rows) throw Error("there are no rows");
 }
 
-}  // namespace
-
-void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take) {
+void scan(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
+          const TakeRows& take) {
   Warnings warnings;
   try {
-    read_table(path, purpose, warnings, take);
+    read_table(path, purpose, input, warnings, take);
   } catch (const UsageError& error) {
     throw UsageError("{}: {}", path, error.what());
   } catch (const Error& error) {
     throw Error("{}: {}", path, error.what());
   }
   for (const std::string& text : warnings.texts) reporter.warn(fmt::format("{}: {}", path, text));
+}
+
+}  // namespace
+
+void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take) {
+  scan(path, purpose, nullptr, reporter, take);
+}
+
+void scan_times(const std::string& path, const Format& input, Reporter& reporter, const TakeRows& take) {
+  scan(path, Purpose::resample, &input, reporter, take);
 }
 
 Table load_table(const std::string& path, Purpose purpose, Reporter& reporter) {

@@ -22,4 +22,8 @@ using TakeRows = std::function<void(const Format&, Rows)>;
 // The same in flat memory: hands each buffer to `take` and keeps none. What `take` throws gets `path` too.
 void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take);
 
+// scan_table for a file whose times are set against those of `input`, as with --like. A table is read in the
+// input's --timezone and --date-order, and a clock that may differ from the input's brings a warning.
+void scan_times(const std::string& path, const Format& input, Reporter& reporter, const TakeRows& take);
+
 }  // namespace sig

@@ -187,6 +187,8 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
   plan.style.decimal = settle_marks(profiles, layout, options);
   plan.style.header = layout.header_line > 0;
   plan.style.header_mark = layout.header_mark;
+  plan.style.is_order_given = options.date_order != DateOrder::unknown;
+  plan.style.is_unit_given = !options.time_unit.empty();
   plan.time =
       plan_time({layout, rows, profiles, options, context.purpose}, remainder, plan.style, context.reporter);
   plan.multiline = layout.most > layout.width || !std::ranges::all_of(profiles, [](const Profile& profile) {

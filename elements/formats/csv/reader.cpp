@@ -47,6 +47,9 @@ class TableReader : public Reader {
     is_open_ = true;
     Format format = plan_.format;
     format.utc_offset = stamper_->first_offset();
+    Style style = plan_.style;
+    style.first_clock = stamper_->first_clock();
+    store_style(style, format);
     return format;
   }
 

@@ -59,6 +59,7 @@ void Stamper::apply_zone(Block& block) {
 void Stamper::pass_midnights(Rows& rows) {
   const int64_t period = plan_.time.period * ticks_per_second_;
   for (int64_t& time : rows.times.as<int64_t>()) {
+    if (!last_clock_) first_clock_ = time / ticks_per_second_;
     const int64_t step = time - last_clock_.value_or(time);
     if (step < -period / 2) ++periods_;
     // A row from just before midnight that came late.

@@ -18,6 +18,8 @@ class Stamper {
 
   // Seconds east of UTC at the first row.
   [[nodiscard]] int first_offset() const { return first_offset_.value_or(0); }
+  // For times of day: the first row's, in seconds.
+  [[nodiscard]] int64_t first_clock() const { return first_clock_; }
 
  private:
   void apply_zone(Block& block);
@@ -28,6 +30,7 @@ class Stamper {
   int64_t ticks_per_second_;
   std::optional<Zone> zone_;
   std::optional<int> first_offset_;
+  int64_t first_clock_ = 0;
   std::optional<int64_t> last_clock_;
   int64_t periods_ = 0;
 };

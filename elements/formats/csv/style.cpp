@@ -32,6 +32,9 @@ void store_style(const Style& style, Format& format) {
   put("csv-zone", style.zone);
   put("csv-date-order", style.order == DateOrder::unknown ? "" : name_of(style.order));
   put("csv-time-format", style.time_format);
+  put("csv-order-given", style.is_order_given ? "yes" : "");
+  put("csv-unit-given", style.is_unit_given ? "yes" : "");
+  put("csv-first-clock", style.first_clock > 0 ? std::to_string(style.first_clock) : "");
 }
 
 Style load_style(const Format& format) {
@@ -57,6 +60,9 @@ Style load_style(const Format& format) {
   style.zone = get("csv-zone");
   style.order = date_order_named(get("csv-date-order"));
   style.time_format = get("csv-time-format");
+  style.is_order_given = get("csv-order-given") == "yes";
+  style.is_unit_given = get("csv-unit-given") == "yes";
+  style.first_clock = std::strtoll(get("csv-first-clock").c_str(), nullptr, 10);
   return style;
 }
 

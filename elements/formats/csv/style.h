@@ -26,6 +26,9 @@ struct Style {
   std::string zone;
   DateOrder order = DateOrder::unknown;
   std::string time_format;
+  bool is_order_given = false;  // By a flag, as against found in the rows.
+  bool is_unit_given = false;
+  int64_t first_clock = 0;  // For times of day: the first row's, in seconds.
 
   [[nodiscard]] bool has_dates() const { return !patterns.empty(); }
 };

@@ -51,7 +51,10 @@ Rational bound_of(std::string_view text, const Format& format) {
     throw Error("{} has {} day, but the input's times have {}", shown(text), date->has_day ? "a" : "no",
                 style.has_day ? "one" : "none");
   }
-  const Rational seconds = date->local_seconds() - offset_of(*date, style, format, text);
+  int64_t seconds = date->local_seconds() - offset_of(*date, style, format, text);
+  // As between rows, a step back of more than half a day is midnight.
+  if (!date->has_day && !style.elapsed && seconds + date->period() / 2 < style.first_clock)
+    seconds += date->period();
   return (seconds + Rational(date->attoseconds, power_of_ten(18))) / format.tick();
 }
 
@@ -60,4 +63,29 @@ Rational bound_of(std::string_view text, const Format& format) {
 
 sig::Rational sig::parse_time_bound(std::string_view text, const Format& format) {
   return csv::bound_of(text, format);
+}
+
+void sig::share_time_flags(const Format& input, Settings& settings) {
+  const csv::Style style = csv::load_style(input);
+  settings.set("timezone", style.zone);
+  if (style.is_order_given && style.order != csv::DateOrder::unknown)
+    settings.set("date-order", std::string(name_of(style.order)));
+}
+
+void sig::warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter) {
+  const csv::Style ours = csv::load_style(input);
+  const csv::Style theirs = csv::load_style(other);
+  const auto is_placed = [](const csv::Style& style) { return style.has_offset || !style.zone.empty(); };
+  if (ours.has_dates() && theirs.has_dates() && is_placed(ours) != is_placed(theirs) &&
+      input.utc_offset != other.utc_offset) {
+    reporter.warn(
+        fmt::format("{} dates have no offset and are taken as UTC, though {} have one; see --timezone",
+                    is_placed(ours) ? "its" : "the input's", is_placed(ours) ? "the input's" : "its own"));
+  }
+  if (ours.is_unit_given && !theirs.has_dates() && theirs.unit.name == "s" && ours.unit.name != "s") {
+    reporter.warn(
+        fmt::format("its times are read in s, since --time-unit is for the input alone; a header such as "
+                    "'time [{}]' gives the unit",
+                    ours.unit.name));
+  }
 }

@@ -2,7 +2,9 @@
 
 #include <string_view>
 
+#include "elements/core/settings.h"
 #include "kernels/base/format.h"
+#include "kernels/base/reporter.h"
 
 namespace sig {
 
@@ -10,5 +12,11 @@ namespace sig {
 // like the input's dates, or a number in the input's unit, else in seconds. Throws UsageError for text that
 // no input would make a time, and Error for text that this one does not.
 Rational parse_time_bound(std::string_view text, const Format& format);
+
+// Sets the table reader to the --timezone and --date-order that `input` was read with.
+void share_time_flags(const Format& input, Settings& settings);
+
+// Warns where equal cells of the two tables would not be equal times.
+void warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter);
 
 }  // namespace sig

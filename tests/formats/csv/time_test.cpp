@@ -1,7 +1,9 @@
 // Finding the time, and reading it exactly.
 #include "elements/formats/csv/time_bound.h"
+#include "elements/formats/load.h"
 #include "kernels/base/error.h"
 #include "tests/formats/csv/support.h"
+#include "tests/scratch.h"
 
 namespace sig::test {
 namespace {
@@ -248,6 +250,39 @@ TEST(CsvTime, BoundsAreReadLikeTheInput) {
   EXPECT_THROW(parse_time_bound("10:00", dates), Error);
   const Format zoned = read(table("t", {"2026-07-01"}), {{{"timezone", "Europe/Berlin"}}}).format;
   EXPECT_EQ(parse_time_bound("2026-03-14 01:00", zoned), kMarch14);
+}
+
+TEST(CsvTime, ABoundPassesMidnightAsTheRowsDo) {
+  for (const auto& cells :
+       {table("t", {"22:00:00", "23:00:00", "01:00:00"}), table("t", {"23:00:00", "22:00:00"})}) {
+    const Format night = read(cells).format;
+    EXPECT_EQ(parse_time_bound("21:00:00", night), 21 * kHour);
+    EXPECT_EQ(parse_time_bound("23:00:00", night), 23 * kHour);
+    EXPECT_EQ(parse_time_bound("00:00:00", night), 24 * kHour);
+  }
+  EXPECT_EQ(parse_time_bound("10:00:00", read(table("t", {"30:00:00", "31:00:00"})).format), 10 * kHour);
+}
+
+TEST(CsvTime, TheTimesOfAnotherFileAreOnTheInputsClock) {
+  Scratch scratch;
+  Notes notes;
+  const auto first_time = [&](const std::string& cell, const std::string& input, const Flags& flags) {
+    int64_t time = 0;
+    notes.warnings.clear();
+    scan_times(scratch.write("like.csv", "t\n" + cell + "\n"), read(table("t", {input}), {flags}).format,
+               notes, [&](const Format&, const Rows& rows) { time = rows.times.as<const int64_t>()[0]; });
+    return time;
+  };
+  EXPECT_EQ(first_time("2026-03-14 01:00", "2026-03-14", {{"timezone", "Europe/Berlin"}}), kMarch14);
+  EXPECT_EQ(notes.warnings, "");
+  EXPECT_EQ(first_time("12/03/2026", "01/03/2026", {{"date-order", "dmy"}}), kMarch14 - 48 * kHour);
+  EXPECT_THROW(first_time("12/03/2026", "14/03/2026", {}), Error);
+  EXPECT_EQ(first_time("2026-03-14 00:00", "2026-03-14T00:00+01:00", {}), kMarch14);
+  EXPECT_THAT(notes.warnings, HasSubstr("--timezone"));
+  EXPECT_EQ(first_time("2026-03-14 01:00+01:00", "2026-03-14", {}), kMarch14);
+  EXPECT_THAT(notes.warnings, HasSubstr("--timezone"));
+  EXPECT_EQ(first_time("2", "5", {{"time-unit", "ms"}}), 2 * kSecond);
+  EXPECT_THAT(notes.warnings, HasSubstr("time [ms]"));
 }
 
 }  // namespace
