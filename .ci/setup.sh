@@ -7,8 +7,8 @@ build=$root/build
 PATH=$PATH:/usr/local/cuda/bin
 
 build_packages=(
-  g++ meson ninja-build libgstreamer1.0-dev gstreamer1.0-tools libcli11-dev libfast-float-dev libfmt-dev
-  libhwy-dev libspdlog-dev libtbb-dev libuchardet-dev tzdata
+  g++ meson ninja-build libgstreamer1.0-dev gstreamer1.0-plugins-good gstreamer1.0-tools libcli11-dev
+  libfast-float-dev libfmt-dev libhwy-dev libspdlog-dev libtbb-dev libuchardet-dev tzdata
 )
 
 as_root() {

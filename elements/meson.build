@@ -1,6 +1,10 @@
 subdir('formats')
 
 elements_sources = files(
+  'audio/audio_caps.cpp',
+  'audio/audio_in.cpp',
+  'audio/audio_out.cpp',
+  'audio/even_rows.cpp',
   'column_choices.cpp',
   'core/allocator.cpp',
   'core/backend_choice.cpp',
@@ -13,6 +17,7 @@ elements_sources = files(
   'core/outlet.cpp',
   'core/settings.cpp',
   'core/transform.cpp',
+  'core/transform_audio.cpp',
   'core/transform_queries.cpp',
   'kinds.cpp',
   'plugin.cpp',

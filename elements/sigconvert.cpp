@@ -1,8 +1,9 @@
-// sigconvert gives the same rows in another sample type.
+// sigconvert gives the same rows in another sample type, and turns audio into rows and back.
 //
 //   gst-launch-1.0 sigtestsrc num-buffers=1 ! sigconvert output-type=f64 ! signpyenc ! filesink
 //   location=out.npy
 
+#include "elements/audio/even_rows.h"
 #include "elements/core/transform.h"
 #include "elements/kinds.h"
 #include "kernels/stream/converter.h"
@@ -19,6 +20,7 @@ class Convert : public Transform {
 
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
                                       const StreamContext& context) override {
+    if (turns_rows_into_audio()) return make_even_rows(context, input, output_type(settings, input));
     return std::make_unique<Converter>(context, input, output_type(settings, input));
   }
 };
@@ -29,8 +31,9 @@ ElementKind sigconvert_kind() {
   ElementKind kind;
   kind.name = "sigconvert";
   kind.title = "Signal converter";
-  kind.klass = "Filter/Converter";
-  kind.description = "Gives the same rows in another sample type";
+  kind.klass = "Filter/Converter/Audio";
+  kind.description = "Gives the same rows in another sample type, and turns audio into rows and back";
+  kind.sink_caps = kind.source_caps = rows_or_any_audio();
   kind.make = make_transform<Convert>;
   return Transform::complete(std::move(kind));
 }

@@ -1,5 +1,6 @@
 command = executable('gst-sig',
   'command/arguments.cpp',
+  'command/audio.cpp',
   'command/files.cpp',
   'command/flags.cpp',
   'command/info.cpp',

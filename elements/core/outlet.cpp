@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/audio/audio_caps.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/element.h"
@@ -52,8 +53,14 @@ Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {
 }
 
 void Outlet::set_format(const Format& format) {
-  if (format_ == format) return;
-  const auto caps = to_caps(format);
+  if (format_ != format || is_audio(caps_.get())) set_format(format, to_caps(format));
+}
+
+void Outlet::set_format(const Format& format, Owned<GstCaps> caps) {
+  if (caps_ && gst_caps_is_strictly_equal(caps_.get(), caps.get())) {
+    format_ = format;
+    return;
+  }
   log_debug("{}: {} columns of {}", GST_OBJECT_NAME(GST_OBJECT_PARENT(pad_)), format.columns,
             format.type.name());
   check_accepted(pad_, caps.get());
@@ -61,6 +68,7 @@ void Outlet::set_format(const Format& format) {
     throw Stopped{GST_PAD_IS_FLUSHING(pad_) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED};
   }
   format_ = format;
+  caps_ = std::move(caps);
   allocator_.reset();
 }
 
@@ -73,9 +81,17 @@ Bytes Outlet::allocate(size_t size) {
 
 void Outlet::push(Rows rows) {
   if (format_) timeline_.stamp(*format_, rows);
-  auto buffer = to_buffer(rows);
-  if (std::exchange(discont_, false)) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
-  if (rows.pts) position_ = *rows.pts + rows.duration.value_or(0);
+  push(to_buffer(rows));
+}
+
+void Outlet::push(Owned<GstBuffer> buffer) {
+  // A buffer that passes through may be shared, and stays as it is.
+  if (std::exchange(discont_, false) && gst_buffer_is_writable(buffer.get()))
+    GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
+  if (GST_BUFFER_PTS_IS_VALID(buffer.get())) {
+    position_ = static_cast<int64_t>(buffer->pts +
+                                     (GST_BUFFER_DURATION_IS_VALID(buffer.get()) ? buffer->duration : 0));
+  }
   if (const GstFlowReturn flow = gst_pad_push(pad_, buffer.release()); flow != GST_FLOW_OK)
     throw Stopped{flow};
 }
@@ -87,6 +103,7 @@ std::optional<int64_t> Outlet::position() const {
 
 void Outlet::reset() {
   format_.reset();
+  caps_.reset();
   allocator_.reset();
   timeline_ = {};
   discont_ = true;

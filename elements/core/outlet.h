@@ -28,19 +28,22 @@ class Timeline {
 // The allocator that the peer of `pad` proposes for `caps`: pinned memory on the way to a GPU. May be null.
 Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps);
 
-// A source pad that rows leave by. Both pushing calls throw Stopped if downstream does not take what it gets.
+// A source pad that rows leave by. The pushing calls throw Stopped if downstream does not take what it gets.
 class Outlet {
  public:
   explicit Outlet(GstPad* pad) : pad_(pad) {}
 
   // Pushes the caps if they changed.
   void set_format(const Format& format);
+  // The same for rows that leave as other media, such as audio.
+  void set_format(const Format& format, Owned<GstCaps> caps);
   [[nodiscard]] const std::optional<Format>& format() const { return format_; }
 
   // Memory for the values of rows, of the kind that downstream asks for.
   Bytes allocate(size_t size);
 
   void push(Rows rows);
+  void push(Owned<GstBuffer> buffer);
   // The next buffer does not follow on from the last.
   void mark_discont() { discont_ = true; }
   // The PTS at the end of the last buffer, for any thread.
@@ -53,6 +56,7 @@ class Outlet {
  private:
   GstPad* pad_;
   std::optional<Format> format_;
+  Owned<GstCaps> caps_;
   std::optional<Owned<GstAllocator>> allocator_;
   Timeline timeline_;
   bool discont_ = true;

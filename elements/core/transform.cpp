@@ -59,6 +59,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
     return answered ? TRUE : FALSE;
   });
   gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) transform_of(parent).was_reconfigured_ = true;
     // Rows and bytes count differently on the two sides, so only a seek in time means the same upstream.
     GstFormat format = GST_FORMAT_TIME;
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
@@ -97,6 +98,8 @@ void Transform::check() {
 void Transform::stop() {
   stream_.reset();
   backend_.reset();
+  audio_in_.reset();
+  audio_out_.reset();
   outlet_.reset();
   held_events_.clear();
   next_offset_ = rows_in_ = rows_out_ = 0;
@@ -114,17 +117,21 @@ std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const
 }
 
 Owned<GstCaps> Transform::downstream_caps() const {
-  return own(gst_pad_peer_query_caps(source_, own(gst_pad_get_pad_template_caps(source_)).get()));
+  return own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
 }
 
 SampleType Transform::output_type(const Settings& settings, const Format& input) const {
   if (const auto type = sample_type_named(settings.text("output-type"))) return *type;
-  return type_for(downstream_caps().get(), input.type);
+  return audio_out_ ? audio_out_->type_for(input.type) : type_for(downstream_caps().get(), input.type);
 }
 
 void Transform::set_format(const Format& format) {
   flights_.drain();
-  outlet_.set_format(format);
+  Format output = format;
+  // A type that is asked for has all its bits.
+  if (output.type.scalar != Scalar::i32 || settings().text("output-type") != "auto")
+    output.style.erase(kBitsStyle);
+  audio_out_ ? outlet_.set_format(output, audio_out_->negotiate(output)) : outlet_.set_format(output);
   for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(source_, event.release());
 }
 
@@ -153,16 +160,39 @@ void Transform::send(Finish finish) {
 void Transform::push(std::vector<Rows> buffers) {
   for (Rows& rows : buffers) {
     rows_out_ += rows.count;
-    try {
-      outlet_.push(std::move(rows));
-      is_linked_ = true;
-    } catch (const Stopped& stopped) {
-      // A branch of a tee may be linked again, so the stream goes on; upstream decides whether that is an
-      // error.
-      if (stopped.flow != GST_FLOW_NOT_LINKED) throw;
-      is_linked_ = false;
-    }
+    if (const auto& format = outlet_.format()) outlet_.timeline().stamp(*format, rows);
+    push_buffer(audio_out_ ? audio_out_->write(std::move(rows)) : to_buffer(rows));
   }
+}
+
+void Transform::push_buffer(Owned<GstBuffer> buffer) {
+  try {
+    outlet_.push(std::move(buffer));
+    is_linked_ = true;
+  } catch (const Stopped& stopped) {
+    // A branch of a tee may be linked again, so the stream goes on; upstream decides whether that is an
+    // error.
+    if (stopped.flow != GST_FLOW_NOT_LINKED) throw;
+    is_linked_ = false;
+  }
+}
+
+void Transform::feed(GstBuffer* buffer) {
+  Rows rows = audio_in_ ? audio_in_->read(buffer) : to_rows(input_, buffer, next_offset_);
+  if (GST_BUFFER_IS_DISCONT(buffer) || (audio_in_ && has_signal_ && audio_in_->jumps(rows))) {
+    end_signal();
+    outlet_.mark_discont();
+  }
+  if (rows.count == 0) return;
+  if (audio_in_) place_audio(buffer, rows);
+  if (!std::exchange(has_signal_, true) && input_.timing != Timing::none &&
+      (rows.pts || !outlet_.timeline().is_anchored())) {
+    outlet_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
+  }
+  next_offset_ = to_int64(Int128{rows.offset} + rows.count);
+  rows_in_ += rows.count;
+  stream_->feed(rows);
+  publish_facts();
 }
 
 GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
@@ -171,20 +201,8 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
     if (!stream_)
       throw Error(
           "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps");
-    const Rows rows = to_rows(input_, buffer.get(), next_offset_);
-    if (GST_BUFFER_IS_DISCONT(buffer.get())) {
-      end_signal();
-      outlet_.mark_discont();
-    }
-    if (rows.count == 0) return;
-    if (!std::exchange(has_signal_, true) && input_.timing != Timing::none &&
-        (rows.pts || !outlet_.timeline().is_anchored())) {
-      outlet_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
-    }
-    next_offset_ = to_int64(Int128{rows.offset} + rows.count);
-    rows_in_ += rows.count;
-    stream_->feed(rows);
-    publish_facts();
+    if (was_reconfigured_.exchange(false)) renegotiate_audio();
+    passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
   });
   // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.
   if (flow != GST_FLOW_OK) flights_.halt(flow);
@@ -263,19 +281,31 @@ void Transform::forward(Owned<GstEvent> event) {
 }
 
 void Transform::start_stream(GstCaps* caps) {
-  Format input = from_caps(caps);
-  if (stream_ && input == input_) return;
+  const bool is_same = audio_in_ ? gst_caps_is_equal(caps, audio_in_->caps()) != FALSE
+                                 : !is_audio(caps) && from_caps(caps) == input_;
+  if (!stream_ || !is_same) restart_stream(caps);
+}
+
+void Transform::restart_stream(GstCaps* caps) {
   end_signal();
-  if (stream_) stream_->report();
+  if (stream_) report_stream();
   stream_.reset();
-  input_ = std::move(input);
+  passes_through_ = false;
+  choose_audio(caps);
+  input_ = audio_in_ ? audio_in_->format() : from_caps(caps);
 
   const Settings now = settings();
   backend_ = make_backend(now, input_);
   most_in_flight_ = now.integer("in-flight");
   stream_ =
       make_stream(now, input_, {*this, *this, is_live(now, input_, sink_), backend_->is_asynchronous()});
+  if (audio_in_ && audio_out_) announce_audio(now);
   publish_facts();
+}
+
+void Transform::report_stream() {
+  stream_->report();
+  if (audio_out_) audio_out_->report(*this);
 }
 
 void Transform::end_signal() {
@@ -289,7 +319,7 @@ void Transform::end_stream() {
   has_signal_ = false;
   flights_.drain();
   if (!stream_) return;
-  stream_->report();
+  report_stream();
   if (method(settings(), input_)) summarize("backend " + backend_->describe());
   summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"),
                         std::exchange(rows_out_, 0)));

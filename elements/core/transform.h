@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "elements/audio/audio_in.h"
+#include "elements/audio/audio_out.h"
 #include "elements/core/element.h"
 #include "elements/core/flights.h"
 #include "elements/core/outlet.h"
@@ -10,7 +12,8 @@
 namespace sig {
 
 // The base of every element that turns rows into rows. It owns the pads, the backend and the buffers in
-// flight, and maps GStreamer's events and queries onto a Stream. A subclass only makes that Stream.
+// flight, and maps GStreamer's events and queries onto a Stream. A subclass only makes that Stream. Where its
+// pad templates take audio, the Stream sees regular rows.
 class Transform : public Element, private Output {
  public:
   Transform(GstElement* element, const ElementKind& kind);
@@ -33,12 +36,17 @@ class Transform : public Element, private Output {
   }
   // What a parser upstream is told. With none, the elements downstream tell it.
   [[nodiscard]] virtual std::optional<Purpose> purpose() const { return std::nullopt; }
+  // Whether audio whose rate and type stay the same needs no work at all.
+  [[nodiscard]] virtual bool may_pass_through(const Settings& /*settings*/) const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Backend> make_backend(const Settings& settings,
                                                               const Format& input) const;
 
-  // What downstream takes. Never null.
+  // The rows that downstream takes. Never null.
   [[nodiscard]] Owned<GstCaps> downstream_caps() const;
+  // The rate that downstream asks for, or that it allows nearest to the input's.
+  [[nodiscard]] std::optional<Rational> downstream_rate(const Format& input) const;
+  [[nodiscard]] bool turns_rows_into_audio() const { return audio_out_ && !audio_in_; }
   // The `output-type` property, else the input's type, unless downstream takes only others.
   [[nodiscard]] SampleType output_type(const Settings& settings, const Format& input) const;
 
@@ -55,20 +63,31 @@ class Transform : public Element, private Output {
   Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
   void push(std::vector<Rows> buffers);
+  void push_buffer(Owned<GstBuffer> buffer);
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
+  void feed(GstBuffer* buffer);
   bool sink_event(Owned<GstEvent> event);
   void serialized_event(Owned<GstEvent> event);
   void forward(Owned<GstEvent> event);
   void start_stream(GstCaps* caps);
+  void restart_stream(GstCaps* caps);
+  void report_stream();
   void end_signal();
   void end_stream();
   void abandon();
 
+  [[nodiscard]] Owned<GstCaps> downstream_audio() const;
+  void choose_audio(GstCaps* caps);
+  void announce_audio(const Settings& settings);
+  void renegotiate_audio();
+  void pass_through(Owned<GstBuffer> buffer);
+  void place_audio(GstBuffer* buffer, Rows& rows);
+
   [[nodiscard]] bool keeps_rate() const { return purpose() != Purpose::resample; }
   void publish_facts();
   bool sink_query(GstQuery* query);
-  void answer_caps(GstQuery* query) const;
+  void answer_caps(GstPad* pad, GstQuery* query) const;
   bool source_query(GstQuery* query);
   bool answer_duration(GstQuery* query);
 
@@ -80,6 +99,10 @@ class Transform : public Element, private Output {
   Flights flights_;
   size_t most_in_flight_ = 1;
   Format input_;
+  std::optional<AudioIn> audio_in_;
+  std::optional<AudioOut> audio_out_;
+  bool passes_through_ = false;
+  std::atomic<bool> was_reconfigured_ = false;
   std::vector<Owned<GstEvent>> held_events_;  // They must follow the caps, which may need the first row.
   int64_t next_offset_ = 0;
   bool has_signal_ = false;  // Whether rows have come since the last flush of the stream.

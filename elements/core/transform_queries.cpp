@@ -8,27 +8,10 @@
 #include "elements/core/transform.h"
 
 namespace sig {
-namespace {
-
-// `caps` with every field but the rate left open.
-Owned<GstCaps> rates_of(const GstCaps* caps) {
-  auto rates = own(gst_caps_new_empty());
-  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
-    GstStructure* fields = gst_structure_new_empty("application/x-signal");
-    for (const char* field : {"rate", "rate-exact"}) {
-      const GValue* value = gst_structure_get_value(gst_caps_get_structure(caps, i), field);
-      if (value != nullptr) gst_structure_set_value(fields, field, value);
-    }
-    gst_caps_append_structure(rates.get(), fields);
-  }
-  return rates;
-}
-
-}  // namespace
 
 void Transform::publish_facts() {
-  const auto look_ahead =
-      static_cast<GstClockTime>(std::ceil(std::min(stream_->look_ahead(), 1e9) * GST_SECOND));
+  const double seconds = passes_through_ ? 0 : stream_->look_ahead();
+  const auto look_ahead = static_cast<GstClockTime>(std::ceil(std::min(seconds, 1e9) * GST_SECOND));
   bool has_grown = false;
   {
     const std::lock_guard lock(facts_mutex_);
@@ -45,8 +28,8 @@ bool Transform::sink_query(GstQuery* query) {
     }
     return true;
   }
-  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && keeps_rate()) {
-    answer_caps(query);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+    answer_caps(sink_, query);
     return true;
   }
   if (const auto own_purpose = purpose(); own_purpose && answer_purpose(query, *own_purpose)) return true;
@@ -54,11 +37,15 @@ bool Transform::sink_query(GstQuery* query) {
   return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
 }
 
-// A rate that downstream asks for is passed on, for a resampler upstream that has no target.
-void Transform::answer_caps(GstQuery* query) const {
-  auto caps =
-      own(gst_caps_intersect_full(rates_of(downstream_caps().get()).get(),
-                                  own(gst_pad_get_pad_template_caps(sink_)).get(), GST_CAPS_INTERSECT_FIRST));
+// A rate that downstream asks for is passed on, for a resampler upstream that has no target. A resampler
+// passes on all else of audio, both ways.
+void Transform::answer_caps(GstPad* pad, GstQuery* query) const {
+  GstPad* other = pad == sink_ ? source_ : sink_;
+  auto caps = own(gst_pad_peer_query_caps(other, own(gst_pad_get_pad_template_caps(other)).get()));
+  caps = keeps_rate() ? rates_of(caps.get())
+                      : with_any_rate(caps.get(), settings().text("output-type") != "auto", pad == sink_);
+  caps = own(gst_caps_intersect_full(caps.get(), own(gst_pad_get_pad_template_caps(pad)).get(),
+                                     GST_CAPS_INTERSECT_FIRST));
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
   if (filter != nullptr) caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
@@ -66,6 +53,10 @@ void Transform::answer_caps(GstQuery* query) const {
 }
 
 bool Transform::source_query(GstQuery* query) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && !keeps_rate()) {
+    answer_caps(source_, query);
+    return true;
+  }
   if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) return answer_duration(query);
   if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION) {
     GstFormat format = GST_FORMAT_UNDEFINED;

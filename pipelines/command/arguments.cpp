@@ -4,6 +4,7 @@
 
 #include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
+#include "pipelines/command/audio.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
 
@@ -40,6 +41,7 @@ void add_format_option(CLI::App& app, const std::string& name, std::string& valu
   for (const FileFormat& format : file_formats()) {
     if (writes ? format.make_writer != nullptr : format.make_reader != nullptr) names.push_back(format.name);
   }
+  for (const AudioFile& file : audio_files()) names.push_back(file.name);
   app.add_option(name, value, alternatives(names) + " (default: by extension; csv for a stream)")
       ->check(CLI::IsMember(names).description(""))
       ->type_name("FORMAT");

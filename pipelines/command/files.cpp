@@ -123,6 +123,12 @@ Input::Input(const std::string& path)
   if (!inherited && !is_file_) source_ = descriptor_source(descriptor_.get());
 }
 
+off_t Input::size() const {
+  struct stat status = {};
+  if (fstat(descriptor(), &status) != 0) throw_reason(name_);
+  return status.st_size;
+}
+
 std::string Input::named_in(const std::string& text) const {
   if (source_.element != "fdsrc") return text;
   const std::string uri = "fd://" + source_.properties.at("fd") + ":";

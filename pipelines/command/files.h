@@ -49,6 +49,9 @@ class Input {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_file() const { return is_file_; }
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
+  // Of a file, in bytes.
+  [[nodiscard]] off_t size() const;
   [[nodiscard]] const Stage& source() const { return source_; }
   // An element's message, with the input's name where the element knew only its descriptor.
   [[nodiscard]] std::string named_in(const std::string& text) const;
@@ -66,6 +69,7 @@ class Output {
   explicit Output(const std::string& path);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   [[nodiscard]] Stage sink() const;
   // Starts the sink of `pipeline` without harm to what the stream holds already.
   void attach(const Pipeline& pipeline) const;

@@ -10,6 +10,7 @@
 #include "elements/core/caps.h"
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
+#include "pipelines/command/audio.h"
 #include "pipelines/command/plan.h"
 #include "pipelines/command/play.h"
 
@@ -136,7 +137,9 @@ std::string describe_file(const Request& request, const std::string& path) {
   const auto kinds =
       static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
   gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &survey, nullptr);
+  const AudioWatch watch(pipeline, stages, input, nullptr);
   play(pipeline, request, input, "");
+  watch.check();
   if (survey.failure) std::rethrow_exception(survey.failure);
   if (!survey.format) throw Error("{}: there are no rows", input.name());
   return describe(survey, *survey.format);

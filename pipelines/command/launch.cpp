@@ -44,7 +44,7 @@ std::vector<std::string> launch_arguments(const Stage& source, const std::vector
   append(arguments, source);
   for (const Stage& stage : stages) {
     append(arguments, stage);
-    append(arguments, queue);
+    if (stage.has_queue) append(arguments, queue);
   }
   append(arguments, sink);
   return arguments;

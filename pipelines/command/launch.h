@@ -14,6 +14,8 @@ namespace sig::command {
 struct Stage {
   std::string element;
   std::map<std::string, std::string> properties;
+  // Whether a queue follows. wavparse gives buffers of 40 ms, which cost less to work on than to hand over.
+  bool has_queue = true;
 };
 
 // `source`, the `stages` and `sink` as arguments of gst-launch-1.0, with queues that give each stage a

@@ -5,6 +5,7 @@
 
 #include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
+#include "pipelines/command/audio.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
 #include "pipelines/command/play.h"
@@ -12,22 +13,30 @@
 namespace sig::command {
 namespace {
 
+// Not for audio.
 const FileFormat& format_named(const std::string& name) {
   return *std::ranges::find(file_formats(), name, &FileFormat::name);
 }
 
-const FileFormat& choose_format(const std::string& path, const std::string& chosen, const char* flag) {
-  if (!chosen.empty()) return format_named(chosen);
-  if (const FileFormat* format = file_format_of(path)) return *format;
-  if (is_stream(path)) return format_named("csv");
+// The name of the format that the extension stands for, or nothing.
+std::string format_of_extension(const std::string& path) {
+  if (const FileFormat* format = file_format_of(path)) return format->name;
+  const std::string extension = extension_of(path);
+  return !extension.empty() && audio_file_named(extension.substr(1)) != nullptr ? extension.substr(1) : "";
+}
+
+std::string choose_format(const std::string& path, const std::string& chosen, const char* flag) {
+  if (!chosen.empty()) return chosen;
+  if (std::string format = format_of_extension(path); !format.empty()) return format;
+  if (is_stream(path)) return "csv";
   throw UsageError("{}: the extension names no format; give {}", path, flag);
 }
 
 // The sample type that the extension of a raw file names, or nothing.
-std::string type_of_extension(const FileFormat& format, const std::string& path) {
+std::string type_of_extension(const std::string& format, const std::string& path) {
   const std::string extension = extension_of(path);
   const std::string name = extension.empty() ? "" : extension.substr(1);
-  return format.name == "raw" && sample_type_named(name) ? name : "";
+  return format == "raw" && sample_type_named(name) ? name : "";
 }
 
 Stage stage_with_type(const std::string& element, const std::string& property, const std::string& type) {
@@ -49,7 +58,7 @@ void check_target(const Request& request) {
 // `job` says what the stages do, for the message about a flag that none of them has.
 void hand_out_flags(const Request& request, std::vector<Stage>& stages, const std::string& job) {
   for (const auto& [name, value] : request.flags) {
-    bool taken = false;
+    bool taken = name == "strict";  // Every pipeline has an element that takes it.
     for (Stage& stage : stages) {
       GParamSpec* property = find_property(stage.element, name);
       if (property == nullptr) continue;
@@ -65,30 +74,55 @@ void hand_out_flags(const Request& request, std::vector<Stage>& stages, const st
   }
 }
 
+// Puts the stock elements at one end of `stages`, with a sigconvert unless the verb's element is one.
+// They come after the flags, which are not for them: flacenc has a `quality` of its own.
+void add_audio(const Request& request, std::vector<Stage> stock, bool reads, std::vector<Stage>& stages) {
+  for (const Stage& stage : stock) load_audio_element(stage.element);
+  if (request.verb->element != "sigconvert") {
+    Stage convert = {"sigconvert", {{"name", reads ? kFromAudio : kToAudio}}, false};
+    if (const auto strict = request.flags.find("strict"); strict != request.flags.end())
+      convert.properties.insert(*strict);
+    stock.insert(reads ? stock.end() : stock.begin(), convert);
+  }
+  if (stock.back().element == "wavenc" || stock.front().element == "wavparse") {
+    if (!stages.empty()) (reads ? stages.front() : stages.back()).has_queue = false;
+  }
+  stages.insert(reads ? stages.begin() : stages.end(), stock.begin(), stock.end());
+}
+
 }  // namespace
 
 std::vector<Stage> plan_stages(const Request& request, const std::string& input, const std::string& output) {
   check_target(request);
-  const FileFormat& from = choose_format(input, request.input_format, "--input-format");
-  std::vector<Stage> stages = {stage_with_type(parser_of(from.name), "type", type_of_extension(from, input))};
-  std::string job = "reads " + from.name;
+  const std::string from = choose_format(input, request.input_format, "--input-format");
+  const AudioFile* audio_in = audio_file_named(from);
+  const AudioFile* audio_out = nullptr;
+  std::vector<Stage> stages;
+  if (audio_in == nullptr)
+    stages.push_back(stage_with_type(parser_of(from), "type", type_of_extension(from, input)));
+  std::string job = "reads " + from;
   if (!request.verb->element.empty()) {
-    const FileFormat& to = choose_format(output, request.output_format, "--output-format");
-    if (to.make_writer == nullptr) throw UsageError("{}: {} can be read but not written", output, to.name);
+    const std::string to = choose_format(output, request.output_format, "--output-format");
+    audio_out = audio_file_named(to);
+    if (audio_out == nullptr && format_named(to).make_writer == nullptr)
+      throw UsageError("{}: {} can be read but not written", output, to);
     stages.push_back(stage_with_type(request.verb->element, "output-type", type_of_extension(to, output)));
-    stages.push_back({encoder_of(to.name), {}});
-    job += " and writes " + to.name;
+    if (audio_out == nullptr) stages.push_back({encoder_of(to), {}});
+    job += " and writes " + to;
   }
   hand_out_flags(request, stages, job);
+  if (audio_in != nullptr) add_audio(request, audio_in->readers, true, stages);
+  if (audio_out != nullptr) add_audio(request, {audio_out->writer}, false, stages);
   check_settings(stages);
   return stages;
 }
 
 std::string result_name(const Request& request, const std::string& input) {
-  const FileFormat& from = choose_format(input, request.input_format, "--input-format");
-  const FileFormat& to = request.output_format.empty() ? from : format_named(request.output_format);
+  const std::string from = choose_format(input, request.input_format, "--input-format");
+  const std::string to = request.output_format.empty() ? from : request.output_format;
   std::filesystem::path name = std::filesystem::path(input).filename();
-  if (file_format_of(input) != &to) return name.replace_extension(to.extensions.front());
+  if (format_of_extension(input) != to)
+    return name.replace_extension(audio_file_named(to) != nullptr ? to : format_named(to).extensions.front());
   const auto type = request.flags.find("output-type");
   if (type != request.flags.end() && sample_type_named(type->second) &&
       !type_of_extension(to, input).empty()) {

@@ -50,10 +50,26 @@ std::string factory_of(GstMessage* message) {
   return factory != nullptr ? GST_OBJECT_NAME(factory) : "";
 }
 
+std::string label_of(GstMessage* message) {
+  const std::string name = GST_MESSAGE_SRC_NAME(message);
+  return name.starts_with(factory_of(message)) ? factory_of(message) : name;
+}
+
 std::string describe(GstMessage* message, const Input& input, const std::string& output_name) {
   const Complaint complaint(message);
   if (factory_of(message).starts_with("sig")) return input.named_in(complaint.error->message);
-  const bool from_sink = GST_OBJECT_FLAG_IS_SET(GST_MESSAGE_SRC(message), GST_ELEMENT_FLAG_SINK);
+  if (const std::string factory = factory_of(message);
+      factory == "wavparse" || factory == "flacparse" || factory == "flacdec") {
+    return fmt::format("{}: this is damaged, or not {} ({})", input.name(),
+                       factory == "wavparse" ? "WAV with plain integer or float samples" : "FLAC",
+                       complaint.error->message);
+  }
+  if (factory_of(message) == "flacenc" &&
+      g_error_matches(complaint.error.get(), GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT))
+    return output_name +
+           ": above 65535 Hz, FLAC takes only multiples of 10; give another --rate, or write WAV";
+  const bool from_sink = GST_OBJECT_FLAG_IS_SET(GST_MESSAGE_SRC(message), GST_ELEMENT_FLAG_SINK) ||
+                         factory_of(message).ends_with("enc");
   return (from_sink ? output_name : input.name()) + ": " + complaint.reason();
 }
 
@@ -102,7 +118,7 @@ Summary play(const Pipeline& pipeline, const Request& request, const Input& inpu
         break;
       case GST_MESSAGE_ELEMENT:
         if (!gst_message_has_name(message.get(), kSummaryMessage)) break;
-        summary[factory_of(message.get())].emplace_back(
+        summary[label_of(message.get())].emplace_back(
             gst_structure_get_string(gst_message_get_structure(message.get()), "text"));
         break;
       default:

@@ -13,7 +13,7 @@ namespace sig::command {
 // Throws UsageError if an element refuses its properties. Nothing is read or written.
 void check_settings(const std::vector<Stage>& stages);
 
-// The phrases of the closing summary, by the name of the element's factory.
+// The phrases of the closing summary, by the name that an element was given, else by its factory's.
 using Summary = std::map<std::string, std::vector<std::string>>;
 
 // Runs `pipeline` to its end, prints its warnings, and throws its first error.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "kernels/base/error.h"
+#include "pipelines/command/audio.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/plan.h"
 #include "pipelines/command/play.h"
@@ -82,14 +83,17 @@ void run_job(const Request& request, const Job& job) {
   if (failure) throw Error("{}: {}", request.output, failure.message());
   Output output(job.output);
   Pipeline pipeline = make_pipeline(launch_arguments(input.source(), job.stages, output.sink()));
+  const AudioWatch watch(pipeline, job.stages, input, &output);
   output.attach(pipeline);
   const Summary summary = play(pipeline, request, input, output.name());
   pipeline.reset();
+  watch.check();
   output.commit();
 
   if (request.quiet) return;
   print_summary(summary, job.stages.front().element, input.name());
   print_summary(summary, request.verb->element, request.verb->name);
+  print_summary(summary, kToAudio, output.name());
   print_summary(summary, job.stages.back().element, output.name());
 }
 

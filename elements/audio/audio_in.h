@@ -1,0 +1,37 @@
+#pragma once
+
+#include "elements/audio/audio_caps.h"
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// Reads audio buffers as regular rows. Their time is a count of samples from the PTS at which the signal
+// started. The buffers' offsets are ignored, because elements put bytes, samples or nothing there.
+class AudioIn {
+ public:
+  // With `counts_from_zero` every signal starts at row 0, else at the row that its PTS gives.
+  AudioIn(GstCaps* caps, bool counts_from_zero);
+
+  [[nodiscard]] const GstCaps* caps() const { return caps_.get(); }
+  [[nodiscard]] const Format& format() const { return format_; }
+
+  // The samples of a buffer, with its PTS.
+  [[nodiscard]] Rows read(GstBuffer* buffer) const;
+  // Whether the PTS of `rows` is too far from the count for jitter, so that a new signal starts.
+  [[nodiscard]] bool jumps(const Rows& rows) const;
+
+  void start_signal(int64_t pts);
+  // Numbers the next rows of the signal, and takes away their PTS.
+  void place(Rows& rows);
+
+ private:
+  Owned<GstCaps> caps_;
+  const AudioEncoding& encoding_;
+  Format format_;
+  bool counts_from_zero_;
+  int64_t first_pts_ = 0;
+  int64_t first_row_ = 0;
+  int64_t count_ = 0;
+};
+
+}  // namespace sig

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+
+#include "elements/audio/audio_caps.h"
+#include "kernels/base/reporter.h"
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// Writes regular rows as audio buffers.
+class AudioOut {
+ public:
+  // `allowed` is the audio that downstream takes. The other fields of `input`, which is null for rows, pass
+  // through.
+  AudioOut(Owned<GstCaps> allowed, const GstCaps* input);
+
+  [[nodiscard]] const GstCaps* allowed() const { return allowed_.get(); }
+  // `wanted`, unless downstream takes one other type and no more.
+  [[nodiscard]] SampleType type_for(SampleType wanted) const;
+  // The caps of the buffers to come. Throws Error that says why such rows cannot be this audio.
+  Owned<GstCaps> negotiate(const Format& format);
+
+  // The input has marked silence, so silent output is marked too. For any thread.
+  void mark_silence() { marks_silence_ = true; }
+  // `rows` have a PTS and a duration.
+  Owned<GstBuffer> write(Rows rows);
+  // Warns of clipped samples.
+  void report(Reporter& reporter);
+
+ private:
+  [[nodiscard]] bool allows(const AudioEncoding& encoding) const;
+  [[nodiscard]] std::vector<SampleType> allowed_types() const;
+  [[nodiscard]] const AudioEncoding& choose_encoding(const Format& format) const;
+  void check_channels(int64_t columns) const;
+  void choose_mask(GstCaps* caps, const Format& format) const;
+  template <size_t kBytes>
+  Bytes narrowed(const Rows& rows);
+
+  Owned<GstCaps> allowed_;
+  Owned<GstCaps> model_;
+  Format format_;
+  const AudioEncoding* encoding_ = nullptr;
+  std::atomic<bool> marks_silence_ = false;
+  std::optional<int64_t> next_pts_;
+  int64_t next_offset_ = 0;
+  uint64_t clipped_ = 0;
+};
+
+}  // namespace sig

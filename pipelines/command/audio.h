@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipelines/command/files.h"
+#include "pipelines/command/launch.h"
+
+// WAV and FLAC, which stock elements read and write.
+namespace sig::command {
+
+struct AudioFile {
+  std::string name;  // Also the extension, without the dot.
+  std::vector<Stage> readers;
+  Stage writer;
+};
+
+const std::vector<AudioFile>& audio_files();
+// Null for any other format.
+const AudioFile* audio_file_named(const std::string& name);
+
+// The names of the sigconvert elements that stand between the stock elements and a verb's own.
+constexpr const char* kFromAudio = "from-audio";
+constexpr const char* kToAudio = "to-audio";
+
+// Loads the plugin of a stock audio element, as the command starts without the registry. Throws Error if it
+// is not installed.
+void load_audio_element(const std::string& element);
+
+// The stock elements take a file that is cut off or empty for a whole one, and write a header that they
+// cannot finish. This watches a pipeline for such things, and must outlive its run.
+class AudioWatch {
+ public:
+  // Throws Error for what shows before the run.
+  AudioWatch(const Pipeline& pipeline, const std::vector<Stage>& stages, const Input& input,
+             const Output* output);
+  AudioWatch(const AudioWatch&) = delete;
+  AudioWatch& operator=(const AudioWatch&) = delete;
+  ~AudioWatch();
+
+  // Throws Error unless the run, which has ended, was whole.
+  void check() const;
+
+ private:
+  void note(GstPad* pad, GstBuffer* buffer);
+
+  const Pipeline& pipeline_;
+  const Input& input_;
+  const Output* wav_output_ = nullptr;
+  bool reads_audio_ = false;
+  size_t frame_bytes_ = 0;
+  int64_t rows_ = 0;
+  int64_t claimed_rows_ = 0;
+};
+
+}  // namespace sig::command
