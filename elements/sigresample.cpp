@@ -19,8 +19,9 @@ namespace {
 // After "auto", in the order of Duplicates.
 const std::vector<std::string> kDuplicates = {"auto", "mean", "first", "last", "error", "keep"};
 
-Method method_of(const Settings& settings) {
-  return settings.text("method") == "auto" ? Method::linear : method_named(settings.text("method"));
+Method method_of(const Settings& settings, Timing timing) {
+  if (settings.text("method") != "auto") return method_named(settings.text("method"));
+  return timing != Timing::stamped && settings.text("like").empty() ? Method::sinc : Method::linear;
 }
 
 Target parse_target(const Settings& settings) {
@@ -42,10 +43,12 @@ Target parse_target(const Settings& settings) {
   return target;
 }
 
-ResampleOptions parse_options(const Settings& settings) {
+ResampleOptions parse_options(const Settings& settings, Timing timing) {
   ResampleOptions options;
   options.target = parse_target(settings);
-  options.method = method_of(settings);
+  options.method = method_of(settings, timing);
+  const std::string& quality = settings.text("quality");
+  options.quality = quality == "high" ? Quality::high : (quality == "fast" ? Quality::fast : Quality::best);
   options.ends = ends_named(settings.text("ends"));
   options.labels_end = settings.text("label") == "end";
   if (settings.integer("reorder") >= 0) options.reorder = settings.integer("reorder");
@@ -63,8 +66,8 @@ ResampleOptions parse_options(const Settings& settings) {
       settings.text("column-method").empty()) {
     throw UsageError("--duplicates keep is for --method mean, sum, min and max");
   }
-  if (is_bin(options.method) && !settings.text("like").empty()) {
-    throw UsageError("--method {} needs bins of one length; give --rate or --every, not --like",
+  if ((is_bin(options.method) || options.method == Method::sinc) && !settings.text("like").empty()) {
+    throw UsageError("--method {} needs an even output rate; give --rate or --every, not --like",
                      name_of(options.method));
   }
   return options;
@@ -72,14 +75,13 @@ ResampleOptions parse_options(const Settings& settings) {
 
 // The times of a file, sorted, in the ticks of `input`.
 Bytes load_times(const std::string& path, const Format& input, Reporter& reporter) {
-  const Table table = load_table(path, Purpose::resample, reporter);
-  if (table.format.timing == Timing::none) throw Error("{}: --like needs a table with a time column", path);
-  const Rational scale = table.format.tick() / input.tick();
   auto times = std::make_shared<std::vector<int64_t>>();
-  for (const Rows& rows : table.rows) {
+  scan_times(path, input, reporter, [&](const Format& format, const Rows& rows) {
+    if (format.timing == Timing::none) throw Error("--like needs a table with a time column");
+    const Rational scale = format.tick() / input.tick();
     for (int64_t row = 0; row < rows.count; ++row)
-      times->push_back(to_int64((time_of(table.format, rows, row) * scale).round()));
-  }
+      times->push_back(to_int64((time_of(format, rows, row) * scale).round()));
+  });
   if (!std::ranges::is_sorted(*times)) {
     reporter.warn(fmt::format("{}: the times of --like are out of order, and were sorted", path));
     std::ranges::sort(*times);
@@ -100,11 +102,11 @@ class Resample : public Transform {
   using Transform::Transform;
 
  private:
-  void check_settings(const Settings& settings) override { parse_options(settings); }
+  void check_settings(const Settings& settings) override { parse_options(settings, Timing::stamped); }
 
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
                                       const StreamContext& context) override {
-    ResampleOptions options = parse_options(settings);
+    ResampleOptions options = parse_options(settings, input.timing);
     options.output_type = output_type(settings, input);
     Target& target = options.target;
     options.column_methods = parse_column_choices(settings.text("column-method"), input);
@@ -121,9 +123,8 @@ class Resample : public Transform {
     return std::make_unique<Resampler>(context, input, options);
   }
 
-  [[nodiscard]] std::optional<Method> method(const Settings& settings,
-                                             const Format& /*input*/) const override {
-    return method_of(settings);
+  [[nodiscard]] std::optional<Method> method(const Settings& settings, const Format& input) const override {
+    return method_of(settings, input.timing);
   }
   [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::resample; }
 };
@@ -147,7 +148,11 @@ ElementKind sigresample_kind() {
       Property::text("start",
                      "Keep the output rows from this time on: a date, or a number in the input's unit"),
       Property::text("end", "Keep the output rows before this time"),
-      method_property("linear", method_names(Use::resample)),
+      method_property("sinc for regular rows and audio, otherwise linear", method_names(Use::resample)),
+      Property::choice(
+          "quality",
+          "Of sinc: flat to 91, 80 or 95% of the lower Nyquist rate, and 120, 80 or 140 dB down from it",
+          {"high", "fast", "best"}),
       Property::list(
           "column-method",
           "NAME[,NAME...]=METHOD: the method of these columns, or slerp for four, or degrees or radians"),

@@ -10,6 +10,7 @@
 #include "kernels/base/bytes.h"
 #include "kernels/base/sample_type.h"
 #include "kernels/plan/columns_view.h"
+#include "kernels/plan/fir_plan.h"
 #include "kernels/plan/regrid_plan.h"
 #include "kernels/plan/tally.h"
 
@@ -72,12 +73,16 @@ constexpr Scalar compute_scalar(Scalar input, Scalar output) {
 
 // Work that depends on no other job, so that several can be in flight.
 struct Job {
-  std::variant<ConvertTask, RegridTask, ResampleTask> task;
+  std::variant<ConvertTask, RegridTask, ResampleTask, FirTask> task;
   Scalar input_scalar;
   std::array<Bytes, 2> input;  // One after the other: rows kept from before, and new ones.
   Scalar output_scalar;
   Bytes output;
+  bool is_wide = false;  // Computes in f64 whatever the scalars.
 
+  [[nodiscard]] Scalar scalar() const {
+    return is_wide ? Scalar::f64 : compute_scalar(input_scalar, output_scalar);
+  }
   [[nodiscard]] size_t input_count() const { return (input[0].size + input[1].size) / size_of(input_scalar); }
   [[nodiscard]] size_t output_count() const { return output.size / size_of(output_scalar); }
 };

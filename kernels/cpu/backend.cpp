@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/convert.h"
 #include "kernels/cpu/curves.h"
+#include "kernels/cpu/fir.h"
 #include "kernels/cpu/regrid.h"
 #include "kernels/cpu/resample.h"
 
@@ -37,7 +38,7 @@ class CpuBackend : public Backend {
   [[nodiscard]] Allocate allocator() const override { return allocate_bytes; }
 
   std::unique_ptr<Work> start(Job job) override {
-    const bool is_single = compute_scalar(job.input_scalar, job.output_scalar) == Scalar::f32;
+    const bool is_single = job.scalar() == Scalar::f32;
     return std::make_unique<Done>(is_single ? run<float>(job, Scalar::f32) : run<double>(job, Scalar::f64));
   }
 
@@ -59,6 +60,11 @@ class CpuBackend : public Backend {
       run_regrid(*regrid_task, job.input[1].as<const T>().data(), result.as<T>().data(), tally);
     } else if (const auto* resample_task = std::get_if<ResampleTask>(&job.task)) {
       run_resample(*resample_task, job, scalar, result.as<T>().data(), tally);
+    } else if (const auto* filter = std::get_if<FirTask>(&job.task)) {
+      tally.needs_mending = fir(threads_, FirJob<T>{filter->shape,
+                                                    {job.input[0].as<const T>(), job.input[1].as<const T>()},
+                                                    filter->weights.as<const T>().data(),
+                                                    result.as<T>().data()});
     } else {
       result = job.input[1];
     }

@@ -30,12 +30,12 @@ class CudaBackend : public Backend {
     if (auto* resample = std::get_if<ResampleTask>(&job.task)) {
       for (Bytes& table : resample->tables) stage(table);
     }
+    if (auto* filter = std::get_if<FirTask>(&job.task)) stage(filter->weights);
     const auto* regrid = std::get_if<RegridTask>(&job.task);
     if (regrid == nullptr) {
       regrid_.reset();
     } else if (!regrid_ || regrid_->plan() != regrid->plan) {
-      regrid_ =
-          std::make_shared<DeviceRegrid>(regrid->plan, compute_scalar(job.input_scalar, job.output_scalar));
+      regrid_ = std::make_shared<DeviceRegrid>(regrid->plan, job.scalar());
     }
     auto flight = std::make_unique<Flight>(*this);
     flight->slot().start(std::move(job), regrid_, expects_missing_);

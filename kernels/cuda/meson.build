@@ -29,7 +29,7 @@ foreach arch : get_option('gpu_archs')
 endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_archs')[-1])
 
-foreach name : ['convert', 'curves', 'regrid_linear', 'regrid_spline', 'resample']
+foreach name : ['convert', 'curves', 'fir', 'regrid_linear', 'regrid_spline', 'resample']
   kernels_sources += custom_target(name + '.cu',
     input: name + '.cu',
     output: name + '.cu.o',

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/convert.h"
+#include "kernels/cuda/fir.h"
 
 namespace sig::cuda {
 
@@ -13,7 +14,7 @@ Slot::Slot(int device) : device_(device), report_(allocate_pinned(device, sizeof
 void Slot::start(Job job, std::shared_ptr<const DeviceRegrid> regrid, bool expects_missing) {
   job_ = std::move(job);
   regrid_ = std::move(regrid);
-  scalar_ = compute_scalar(job_.input_scalar, job_.output_scalar);
+  scalar_ = job_.scalar();
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
   const bool with_curves = expects_missing || (regrid_ && !regrid_->plan()->has_weights()) ||
                            (resample != nullptr && resample->needs_curves());
@@ -24,7 +25,9 @@ void Slot::start(Job job, std::shared_ptr<const DeviceRegrid> regrid, bool expec
 Tally Slot::finish() {
   check(cudaSetDevice(device_), "start");
   queue_.wait();
-  if (met_missing() && !ran_curves_) {
+  if (std::holds_alternative<FirTask>(job_.task)) {
+    report().tally.needs_mending = met_missing();
+  } else if (met_missing() && !ran_curves_) {
     scalar_ == Scalar::f32 ? complete<float>(true) : complete<double>(true);
     queue_.wait();
   }
@@ -57,7 +60,7 @@ void Slot::compute() {
   const auto* regrid = std::get_if<RegridTask>(&job_.task);
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
   T* output = output_.reserve<T>(job_.output_count());
-  T* input = regrid != nullptr || resample != nullptr ? input_.reserve<T>(job_.input_count()) : output;
+  T* input = std::holds_alternative<ConvertTask>(job_.task) ? output : input_.reserve<T>(job_.input_count());
   const size_t input_bytes = job_.input[0].size + job_.input[1].size;
   auto* unconverted = unconverted_.reserve<std::byte>(std::max(
       job_.input_scalar != scalar_ ? input_bytes : 0, job_.output_scalar != scalar_ ? job_.output.size : 0));
@@ -79,6 +82,15 @@ void Slot::compute() {
     const ColumnsView<T> view = columns_view<T>(*resample);
     const Flags flags = clean_flags(view.lanes());
     if (has_fixed_weights(view.fast_method())) resample_.run(queue_, view, flags);
+  } else if (const auto* filter = std::get_if<FirTask>(&job_.task)) {
+    // Holding the last weights keeps their address from standing for others.
+    if (held_weights_.data != filter->weights.data) {
+      held_weights_ = {};
+      queue_.copy(weights_.reserve<std::byte>(filter->weights.size), filter->weights.data,
+                  filter->weights.size);
+      held_weights_ = filter->weights;
+    }
+    fir(queue_, filter->shape, input, weights_.get<T>(), output, clean_flags(1));
   }
 }
 

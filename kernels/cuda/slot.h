@@ -54,6 +54,8 @@ class Slot {
   DeviceMemory output_;
   DeviceMemory unconverted_;  // The input or the output, where its scalar is not the one computed in.
   std::array<DeviceMemory, ResampleTask::table_count> tables_;
+  Bytes held_weights_;  // A filter's, which `weights_` is a copy of.
+  DeviceMemory weights_;
   DeviceMemory flags_;
   DeviceMemory tally_;
   DeviceResample resample_;

@@ -23,6 +23,7 @@ constexpr auto kMethods = std::to_array<Traits>({
     {"previous", true, true, true, true},
     {"nearest", true, true, true, true},
     {"pchip", true, true, true, false},
+    {"sinc", false, true, true, true},
     {"mean", false, true, true, true},
     {"sum", false, true, true, true},
     {"min", false, true, true, false},

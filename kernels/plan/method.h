@@ -15,6 +15,7 @@ enum class Method : uint8_t {
   previous,
   nearest,
   pchip,
+  sinc,
   mean,
   sum,
   min,

@@ -18,7 +18,8 @@ void Assembler::add_outside(int64_t first, int64_t end, std::shared_ptr<const Te
 }
 
 void Assembler::release() {
-  const int64_t first_open = binner_ != nullptr ? binner_->first_open() : INT64_MAX;
+  int64_t first_open = INT64_MAX;
+  for (const Overlay* overlay : overlays_) first_open = std::min(first_open, overlay->first_open);
   while (!waiting_.empty() && waiting_.front().piece.rows.offset < first_open) {
     Rows& rows = waiting_.front().piece.rows;
     if (waiting_.front().is_outside) {
@@ -28,6 +29,7 @@ void Assembler::release() {
       rows.count -= count;
       if (rows.count > 0) return;
     } else {
+      if (rows.offset + rows.count > first_open) return;
       deliver(std::move(waiting_.front().piece));
     }
     waiting_.pop_front();
@@ -39,7 +41,11 @@ void Assembler::deliver_outside(const Rows& rows, int64_t end) {
   const int64_t carried = input_.carried_columns();
   for (int64_t first = rows.offset; first < end;) {
     // Rows that would be dropped cost nothing, however many they are.
-    if (drops_missing_) first = binner_ != nullptr ? binner_->first_filled(first) : end;
+    if (drops_missing_) {
+      int64_t filled = end;
+      for (Overlay* overlay : overlays_) filled = std::min(filled, overlay->first_filled(first));
+      first = filled;
+    }
     if (first >= end) return;
     Piece piece;
     piece.rows.offset = first;
@@ -59,15 +65,17 @@ void Assembler::deliver(Piece piece) {
   has_delivered_ = true;
   const int64_t first = piece.rows.offset;
   piece.rows.times = timetable_.times(first, piece.rows.count);
-  if (piece.task && !uses_host(binner_ != nullptr, drops_missing_)) {
+  if (piece.task && !uses_host(!overlays_.empty(), drops_missing_)) {
     delivery_.submit(std::move(*piece.task), std::move(piece.input), std::move(piece.rows));
     return;
   }
-  Delivery::Fill fill;
-  if (binner_ != nullptr) {
-    fill = [binner = binner_, first, bins = binner_->take(first, first + piece.rows.count)](
-               std::span<double> values) { binner->write(bins, first, values); };
-  }
+  std::vector<std::pair<const Overlay*, Overlay::Part>> parts;
+  parts.reserve(overlays_.size());
+  for (Overlay* overlay : overlays_)
+    parts.emplace_back(overlay, overlay->take(first, first + piece.rows.count));
+  auto fill = [first, parts = std::move(parts)](std::span<double> values) {
+    for (const auto& [overlay, part] : parts) overlay->write(part, first, values);
+  };
   delivery_.submit_through_host(std::move(piece.task), std::move(piece.input), std::move(piece.rows),
                                 std::move(fill), drops_missing_);
 }

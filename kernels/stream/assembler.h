@@ -2,32 +2,29 @@
 
 #include <deque>
 
-#include "kernels/stream/binner.h"
 #include "kernels/stream/delivery.h"
 #include "kernels/stream/interpolator.h"
+#include "kernels/stream/overlay.h"
 
 namespace sig {
 
-// Makes output rows, in order, of their interpolated columns and their bins.
+// Makes output rows, in order, of their interpolated columns and of those that wait in overlays.
 class Assembler {
  public:
-  // `binner` is null if no column has bins.
-  Assembler(const Format& input, const Timetable& timetable, Binner* binner, bool drops_missing,
-            Delivery& delivery)
-      : input_(input),
-        timetable_(timetable),
-        binner_(binner),
-        drops_missing_(drops_missing),
-        delivery_(delivery) {}
+  Assembler(const Format& input, const Timetable& timetable, bool drops_missing, Delivery& delivery)
+      : input_(input), timetable_(timetable), drops_missing_(drops_missing), delivery_(delivery) {}
+
+  void add_overlay(Overlay& overlay) { overlays_.push_back(&overlay); }
 
   // Whether results pass through the host, which makes them f64 on their way.
-  [[nodiscard]] static bool uses_host(bool has_bins, bool drops_missing) { return has_bins || drops_missing; }
+  [[nodiscard]] static bool uses_host(bool has_overlays, bool drops_missing) {
+    return has_overlays || drops_missing;
+  }
 
-  // A piece must not reach over the start of the open bin.
   void add(Piece piece);
   // Rows `first` to `end` lie outside the signal. Each gets the carried cells of `text`, which may be null.
   void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
-  // Delivers all rows whose bins are complete.
+  // Delivers all rows that every overlay has settled.
   void release();
   void clear() { waiting_.clear(); }
 
@@ -44,7 +41,7 @@ class Assembler {
 
   const Format& input_;
   const Timetable& timetable_;
-  Binner* binner_;
+  std::vector<Overlay*> overlays_;
   bool drops_missing_;
   Delivery& delivery_;
   std::deque<Waiting> waiting_;

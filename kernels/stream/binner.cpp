@@ -29,7 +29,9 @@ Binner::Binner(const Format& input, const Tracks& tracks, const Timetable& timet
       lanes_(input.columns * input.type.parts),
       tracks_(tracks),
       timetable_(timetable),
-      labels_end_(labels_end) {}
+      labels_end_(labels_end),
+      overlay_(tracks, lanes_),
+      results_(lanes_) {}
 
 int64_t Binner::bin_of(int64_t knot) const {
   return labels_end_ ? timetable_.first_from(knot) : timetable_.first_after(knot) - 1;
@@ -68,53 +70,24 @@ void Binner::open(int64_t knot) {
   last_knot_ = last_knot();
   figures_.assign(lanes_, {});
   is_open_ = true;
+  overlay_.first_open = open_;
 }
 
 void Binner::finish() {
   if (!std::exchange(is_open_, false)) return;
+  overlay_.first_open = INT64_MAX;
   if (const auto [first, end] = timetable_.wanted(open_, open_ + 1); first >= end) return;
-  numbers_.push_back(open_);
-  values_.resize(values_.size() + lanes_);
-  const auto row = values_.end() - lanes_;
   for (int64_t i = 0; i < tracks_.count; ++i) {
     const Track track = tracks_[i];
-    for (int p = 0; p < track.parts; ++p) row[track.lanes[p]] = figures_[track.lanes[p]].result(track.method);
+    for (int p = 0; p < track.parts; ++p)
+      results_[track.lanes[p]] = figures_[track.lanes[p]].result(track.method);
   }
+  overlay_.add(open_, results_);
 }
 
 void Binner::clear() {
   is_open_ = false;
-  numbers_.clear();
-  values_.clear();
-}
-
-int64_t Binner::first_filled(int64_t first) {
-  for (; !numbers_.empty() && numbers_.front() < first; numbers_.pop_front())
-    values_.erase(values_.begin(), values_.begin() + lanes_);
-  return numbers_.empty() ? INT64_MAX : numbers_.front();
-}
-
-Bins Binner::take(int64_t first, int64_t end) {
-  first_filled(first);
-  const auto count = std::ranges::lower_bound(numbers_, end) - numbers_.begin();
-  Bins bins{{numbers_.begin(), numbers_.begin() + count},
-            {values_.begin(), values_.begin() + count * lanes_}};
-  first_filled(end);
-  return bins;
-}
-
-void Binner::write(const Bins& bins, int64_t first, std::span<double> rows) const {
-  size_t next = 0;
-  for (int64_t row = 0; row * lanes_ < std::ssize(rows); ++row) {
-    const bool is_filled = next < bins.numbers.size() && bins.numbers[next] == first + row;
-    for (int64_t i = 0; i < tracks_.count; ++i) {
-      const Track track = tracks_[i];
-      for (int p = 0; p < track.parts; ++p) {
-        rows[row * lanes_ + track.lanes[p]] = is_filled ? bins.values[next * lanes_ + track.lanes[p]] : NAN;
-      }
-    }
-    next += is_filled ? 1 : 0;
-  }
+  overlay_.clear();
 }
 
 }  // namespace sig

@@ -1,5 +1,7 @@
 #include "kernels/stream/column_methods.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -16,18 +18,16 @@ double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t colu
   });
 }
 
-bool is_quaternion(const Format& format, const Rows& rows, int64_t first) {
-  if (format.type.is_complex() || first + 4 > std::ssize(format.names) ||
-      !names_quaternion(format.names, first))
-    return false;
+double first_length(const Format& format, const Rows& rows, int64_t first) {
   Value value{};
   for (int p = 0; p < 4; ++p) value.part[p] = cell_of(format, rows, 0, first + p);
-  return std::abs(std::sqrt(dot(value, value)) - 1) <= 0.01;
+  return std::sqrt(dot(value, value));
 }
 
 // A method that picks one sample or a figure of its own does a quaternion no harm.
 bool blends(Method method) {
-  return has_fixed_weights(method) || method == Method::pchip || method == Method::mean;
+  return has_fixed_weights(method) || method == Method::pchip || method == Method::sinc ||
+         method == Method::mean;
 }
 
 }  // namespace
@@ -80,14 +80,8 @@ ColumnMethods::ColumnMethods(const Format& format, Method method, const std::vec
     for (const int64_t column : left.columns) is_taken[column] = true;
     add(left, "");
   }
-  for (int64_t first = 0; first_rows != nullptr && blends(method) && first + 4 <= std::ssize(format.names);
-       ++first) {
-    if (std::count(is_taken.begin() + first, is_taken.begin() + first + 4, true) > 0 ||
-        !is_quaternion(format, *first_rows, first))
-      continue;
-    std::fill_n(is_taken.begin() + first, 4, true);
-    add({{first, first + 1, first + 2, first + 3}, Method::slerp}, " (a quaternion)");
-  }
+  if (first_rows != nullptr && blends(method) && !format.type.is_complex())
+    add_quaternions(*first_rows, is_taken);
 
   if (std::count(is_taken.begin(), is_taken.end(), false) > 0) check_parts(method, format.type.parts);
   if (all_.empty()) return;
@@ -95,7 +89,28 @@ ColumnMethods::ColumnMethods(const Format& format, Method method, const std::vec
   for (int64_t column = 0; column < format.columns; ++column) {
     if (!is_taken[column]) all_.push_back(columns[column]);
   }
-  for (const Track& track : all_) (is_bin(track.method) ? binned_ : interpolated_).push_back(track);
+  for (const Track& track : all_) {
+    (is_bin(track.method) ? binned_ : (track.method == Method::sinc ? filtered_ : interpolated_))
+        .push_back(track);
+  }
+}
+
+void ColumnMethods::add_quaternions(const Rows& first_rows, std::vector<bool>& is_taken) {
+  for (int64_t first = 0; first + 4 <= std::ssize(format_.names); ++first) {
+    const auto taken = is_taken.begin() + first;
+    if (std::count(taken, taken + 4, true) > 0 || !names_quaternion(format_.names, first)) continue;
+    const double length = first_length(format_, first_rows, first);
+    if (std::abs(length - 1) <= 0.01) {
+      std::fill_n(taken, 4, true);
+      add({{first, first + 1, first + 2, first + 3}, Method::slerp}, " (a quaternion)");
+    } else if (std::isnan(length) || length == 0) {
+      doubt_ = fmt::format(
+          "{} and the next three are named as a quaternion, but the first row has none, so they were taken "
+          "one by one; "
+          "--column-method '{}=slerp' turns them together",
+          format_.describe_column(first), fmt::join(std::span(format_.names).subspan(first, 4), ","));
+    }
+  }
 }
 
 void ColumnMethods::add(const ColumnChoice& choice, const char* remark) {

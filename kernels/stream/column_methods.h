@@ -28,8 +28,11 @@ class ColumnMethods {
   // These stay valid while this object does.
   [[nodiscard]] Tracks all() const { return view(all_); }
   [[nodiscard]] Tracks binned() const { return is_uniform() ? only_if(is_bin(method_)) : view(binned_); }
+  [[nodiscard]] Tracks filtered() const {
+    return is_uniform() ? only_if(method_ == Method::sinc) : view(filtered_);
+  }
   [[nodiscard]] Tracks interpolated() const {
-    return is_uniform() ? only_if(!is_bin(method_)) : view(interpolated_);
+    return is_uniform() ? only_if(!is_bin(method_) && method_ != Method::sinc) : view(interpolated_);
   }
 
   // Notes where an angle first is negative. The rows need not be in order.
@@ -37,19 +40,24 @@ class ColumnMethods {
 
   // For the summary: "method linear; slerp for column 'qx' and 3 more (a quaternion)".
   [[nodiscard]] const std::string& describe() const { return description_; }
+  // A warning, or nothing.
+  [[nodiscard]] const std::string& doubt() const { return doubt_; }
 
  private:
   [[nodiscard]] bool is_uniform() const { return all_.empty(); }
   [[nodiscard]] Tracks view(const std::vector<Track>& list) const;
   [[nodiscard]] Tracks only_if(bool is_present) const { return is_present ? all() : Tracks{}; }
+  void add_quaternions(const Rows& first_rows, std::vector<bool>& is_taken);
   void add(const ColumnChoice& choice, const char* remark);
 
   const Format& format_;
   Method method_;
   std::vector<Track> all_;  // Empty if every column has `method_`.
   std::vector<Track> binned_;
+  std::vector<Track> filtered_;
   std::vector<Track> interpolated_;
   std::string description_;
+  std::string doubt_;
 };
 
 }  // namespace sig

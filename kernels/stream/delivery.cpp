@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/base/error.h"
+#include "kernels/stream/mend.h"
 
 namespace sig {
 namespace {
@@ -44,13 +45,16 @@ void Delivery::set_format(const Format& format) {
   format_ = format;
 }
 
-void Delivery::submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows) {
-  const Scalar scalar = format_.type.scalar;
-  rows.values = output_.allocate(rows.count * format_.columns * input_type_.parts * size_of(scalar));
-  Job job{std::move(task), input_type_.scalar, std::move(input), scalar, rows.values};
-  output_.submit(std::move(job), [this, rows = std::move(rows)](const Tally& tally) {
+void Delivery::submit(Job job, Rows rows) {
+  job.output_scalar = format_.type.scalar;
+  job.output = rows.values =
+      output_.allocate(rows.count * format_.columns * input_type_.parts * size_of(job.output_scalar));
+  const bool may_mend = std::holds_alternative<FirTask>(job.task) && is_float(job.output_scalar);
+  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{}, may_mend](Tally tally) {
+    if (may_mend && tally.needs_mending) tally.spoiled = mend_filtered(to_mend);
     return std::vector<Rows>{finish(rows, tally)};
-  });
+  };
+  output_.submit(std::move(job), std::move(complete));
 }
 
 void Delivery::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
@@ -61,7 +65,7 @@ void Delivery::submit_through_host(std::optional<ResampleTask> task, std::array<
   auto complete = [this, lanes, drops_missing, rows = std::move(rows),
                    fill = std::move(fill)](const Tally& tally) {
     tally_.add(tally);
-    if (fill) fill(rows.values.as<double>());
+    fill(rows.values.as<double>());
     if (!drops_missing) return std::vector<Rows>{narrowed(rows)};
     std::vector<Rows> kept;
     for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), lanes)) {
@@ -112,6 +116,7 @@ void Delivery::refuse_missing(const Rows& rows, uint64_t scalar) const {
 }
 
 Tally Delivery::report() {
+  tally_.spoiled += std::exchange(spoiled_before_, 0);
   const Tally tally = std::exchange(tally_, {});
   if (tally.clipped > 0) {
     reporter_.warn(fmt::format("{} beyond the range of {} and {}; a wider --output-type keeps {}",

@@ -22,14 +22,20 @@ class Delivery {
 
   void set_format(const Format& format);
 
-  // `rows` is all but the values of the result.
-  void submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows);
+  // `rows` is all but the values of the result. A job's output and its scalar are set here.
+  void submit(Job job, Rows rows);
+  void submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows) {
+    submit({std::move(task), input_type_.scalar, std::move(input), input_type_.scalar, {}}, std::move(rows));
+  }
 
-  // The same for a result that the host completes. `fill`, if any, gets its values in f64: those of `task`,
+  // The same for a result that the host completes. `fill` gets its values in f64: those of `task`,
   // or with none, missing ones. With `drops_missing`, rows that are then wholly missing are left out.
   using Fill = std::function<void(std::span<double>)>;
   void submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows, Fill fill,
                            bool drops_missing);
+
+  // For results that were spoiled on their way here. Unlike the tallies, it is safe while jobs are in flight.
+  void count_spoiled(uint64_t count) { spoiled_before_ += count; }
 
   // Warns of values that the output does not hold. Returns the sum of all jobs' tallies, and starts anew.
   Tally report();
@@ -46,6 +52,7 @@ class Delivery {
   std::string advice_;
   Format format_;  // It changes only while no job is in flight.
   Tally tally_;
+  uint64_t spoiled_before_ = 0;
 };
 
 }  // namespace sig

@@ -4,18 +4,6 @@
 #include <cmath>
 
 namespace sig {
-namespace {
-
-// It has no early exit, so that it is vectorised.
-template <class T>
-bool has_missing(const T* values, int64_t count) {
-  T found = 0;
-  for (int64_t i = 0; i < count; ++i) found = std::isnan(values[i]) ? 1 : found;
-  return found != 0;
-}
-
-}  // namespace
-
 int reach_of(Method method, Scalar computed_in) {
   if (method != Method::spline) return method == Method::pchip ? 2 : 1;
   return spline_reach(computed_in == Scalar::f32 ? kReductionStages<float> : kReductionStages<double>);
@@ -42,7 +30,7 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
   std::vector<Search> searches;
   std::vector<bool> is_searched;
   for (int64_t i = std::min(row, near); i <= std::max(row, near); ++i) {
-    if (!has_missing(cells(i), rules_.lanes)) continue;
+    if (!has_missing(std::span(cells(i), rules_.lanes))) continue;
     is_searched.resize(tracks.count);
     for (int64_t index = 0; index < tracks.count; ++index) {
       if (is_searched[index] || !tracks[index].is_missing(cells(i))) continue;

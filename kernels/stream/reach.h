@@ -4,6 +4,14 @@
 
 namespace sig {
 
+template <class T>
+bool has_missing(std::span<const T> values) {
+  // It has no early exit, so that it is vectorised.
+  int found = 0;
+  for (const T value : values) found |= std::isnan(value) ? 1 : 0;
+  return found != 0;
+}
+
 // How many samples of its own a query depends on, on each side.
 int reach_of(Method method, Scalar computed_in);
 

@@ -105,6 +105,7 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
   output.side = signal_.side(output.columns);
   output.names.clear();
   output.style.erase(kUnnamedGrid);
+  output.style.erase("csv-kept");  // The columns' places in their file.
   if (grid.size() <= kMostUnaskedNames || !input.names.empty()) {
     for (const double point : grid) output.names.push_back(fmt::format("{}{}", point, layout.unit));
   } else {

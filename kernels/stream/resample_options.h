@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/plan/sinc.h"
 #include "kernels/stream/column_methods.h"
 #include "kernels/stream/merger.h"
 #include "kernels/stream/timetable.h"
@@ -10,6 +11,8 @@ struct ResampleOptions {
   Target target;
   Method method = Method::linear;
   std::vector<ColumnChoice> column_methods;
+  bool finds_quaternions = true;
+  Quality quality = Quality::high;
   Ends ends = Ends::natural;
   bool labels_end = false;
   std::optional<SampleType> output_type;

@@ -8,12 +8,15 @@ Resampler::Stages::Stages(Resampler& owner, const Rows* first_rows)
     : methods(owner.input_, owner.options_.method, owner.options_.column_methods, first_rows),
       merger(owner.input_, methods.all(), owner.duplicates_, owner.context_.is_live),
       sampler(owner.context_, owner.input_, owner.options_, methods, owner.timetable_, owner.delivery_) {
-  if (owner.duplicates_ == Duplicates::keep && methods.interpolated().count > 0) {
+  if (owner.duplicates_ == Duplicates::keep && methods.binned().count < methods.all().count) {
     throw Error("--duplicates keep is for mean, sum, min and max, but some columns are interpolated ({})",
                 methods.describe());
   }
   if (!owner.timetable_.listed().empty() && methods.binned().count > 0) {
     throw UsageError("mean, sum, min and max need bins of one length; give --rate or --every, not --like");
+  }
+  if (!owner.timetable_.listed().empty() && methods.filtered().count > 0) {
+    throw UsageError("sinc needs an even output rate; give --rate or --every, not --like");
   }
 }
 
@@ -43,7 +46,7 @@ void Resampler::announce() {
 
 void Resampler::feed(const Rows& rows) {
   if (rows.count == 0) return;
-  if (!std::exchange(has_rows_, true)) stages_.emplace(*this, &rows);
+  if (!std::exchange(has_rows_, true) && options_.finds_quaternions) stages_.emplace(*this, &rows);
   stages_->methods.watch_angles(rows);
   if (input_.timing == Timing::stamped) {
     merge(sorter_.feed(rows), false);
@@ -93,6 +96,7 @@ std::optional<Rational> Resampler::ratio() const {
 
 void Resampler::report() {
   Reporter& reporter = context_.reporter;
+  if (!stages_->methods.doubt().empty()) reporter.warn(stages_->methods.doubt());
   sorter_.report(reporter);
   stages_->merger.report(reporter);
   stages_->sampler.report(reporter, delivery_.report());

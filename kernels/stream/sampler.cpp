@@ -24,10 +24,10 @@ std::optional<Binner> make_binner(const Format& input, const ResampleOptions& op
   return Binner(input, tracks, timetable, options.labels_end);
 }
 
-Scalar computed_in(const Format& input, const ResampleOptions& options, bool has_bins) {
+Scalar computed_in(const Format& input, const ResampleOptions& options, bool has_overlays) {
   const Scalar output = options.output_type.value_or(input.type).scalar;
   return compute_scalar(input.type.scalar,
-                        Assembler::uses_host(has_bins, options.drops_missing) ? Scalar::f64 : output);
+                        Assembler::uses_host(has_overlays, options.drops_missing) ? Scalar::f64 : output);
 }
 
 }  // namespace
@@ -43,10 +43,31 @@ Sampler::Sampler(const StreamContext& context, const Format& input, const Resamp
                    static_cast<int64_t>(std::min(
                        timetable.step().to_double() * static_cast<double>(options.max_fill) / 2, 0x1p61)))),
       binner_(make_binner(input, options, methods.binned(), timetable)),
-      assembler_(input, timetable, binner_ ? &*binner_ : nullptr, options.drops_missing, delivery),
-      interpolator_(context, input, computed_in(input, options, binner_.has_value()), rules_, timetable,
-                    [this](Piece piece) { assembler_.add(std::move(piece)); }),
-      steps_(input.timing == Timing::stamped) {}
+      assembler_(input, timetable, options.drops_missing, delivery),
+      interpolator_(context, input, computed_in(input, options, rules_.tracks.count < methods.all().count),
+                    rules_, timetable, [this](Piece piece) { assembler_.add(std::move(piece)); }),
+      steps_(input.timing == Timing::stamped) {
+  if (binner_) assembler_.add_overlay(binner_->overlay());
+  if (methods.filtered().count == 0) return;
+  const bool is_alone = methods.filtered().count == methods.all().count && input.carried_columns() == 0 &&
+                        !options.drops_missing;
+  filter_.emplace(context, input, options, methods.filtered(), timetable, steps_, is_alone, delivery);
+  if (!is_alone) assembler_.add_overlay(filter_->overlay());
+}
+
+// A side is the rows between two gaps.
+void Sampler::start_side(int64_t first) {
+  interpolator_.start(first);
+  if (!filter_) return;
+  // What lies before the side must leave before a filter that delivers its own rows starts.
+  if (filter_->is_alone()) assembler_.release();
+  filter_->start(first);
+}
+
+void Sampler::finish_side(int64_t end) {
+  if (filter_) filter_->finish(end);
+  interpolator_.finish(end, boundary());
+}
 
 void Sampler::feed(const Rows& rows, bool more_follows) {
   const auto times = rows.times.as<const int64_t>();
@@ -66,9 +87,9 @@ void Sampler::feed(const Rows& rows, bool more_follows) {
     if (is_gap) {
       if (row > passed) pass(slice(input_, rows, passed, row - passed), true);
       passed = row;
-      interpolator_.finish(timetable_.first_after(before), boundary());
+      finish_side(timetable_.first_after(before));
       assembler_.add_outside(timetable_.first_after(before), timetable_.first_from(knot), last_text_);
-      interpolator_.start(timetable_.first_from(knot));
+      start_side(timetable_.first_from(knot));
     }
     before = knot;
   }
@@ -82,7 +103,7 @@ void Sampler::begin(const Rows& rows, int64_t knot) {
     assembler_.add_outside(0, first, nullptr);
     listed_outside_ += timetable_.count_wanted(0, first);
   }
-  interpolator_.start(first);
+  start_side(first);
 }
 
 void Sampler::check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const {
@@ -106,7 +127,8 @@ void Sampler::pass(const Rows& rows, bool more_follows) {
   last_knot_ = rows.times.size > 0 ? rows.times.as<const int64_t>().back() : rows.offset + rows.count - 1;
   last_text_ = label_text(rows, rows.count - 1);
   if (binner_) binner_->feed(rows);
-  interpolator_.feed(rows, more_follows, boundary());
+  if (filter_) filter_->feed(rows);
+  if (!filter_ || !filter_->is_alone()) interpolator_.feed(rows, more_follows, boundary());
   assembler_.release();
 }
 
@@ -128,7 +150,7 @@ void Sampler::end_signal(bool is_last) {
     outside_end = std::ssize(timetable_.listed());
     listed_outside_ += timetable_.count_wanted(end, outside_end);
   }
-  interpolator_.finish(end, boundary());
+  finish_side(end);
   assembler_.add_outside(end, outside_end, last_text_);
   assembler_.release();
   clear();
@@ -136,6 +158,7 @@ void Sampler::end_signal(bool is_last) {
 
 void Sampler::clear() {
   if (binner_) binner_->clear();
+  if (filter_) filter_->clear();
   interpolator_.clear();
   assembler_.clear();
   last_knot_.reset();
@@ -148,8 +171,11 @@ std::optional<double> Sampler::usual_seconds() const {
 }
 
 double Sampler::look_ahead() const {
-  const double bin = binner_ ? (timetable_.step() * timetable_.knot_seconds().value_or(0)).to_double() : 0;
-  return bin + interpolator_.look_ahead() * usual_seconds().value_or(0);
+  const double usual = steps_.usual().value_or(0);
+  double knots = filter_ && filter_->is_alone() ? 0 : interpolator_.look_ahead() * usual;
+  if (binner_) knots += timetable_.step().to_double();
+  if (filter_) knots = std::max(knots, filter_->look_ahead(usual));
+  return knots * timetable_.knot_seconds().value_or(0).to_double();
 }
 
 std::string Sampler::describe_track(int64_t index) const {
@@ -162,7 +188,7 @@ std::string Sampler::describe_knots(double knots) const {
 }
 
 void Sampler::report(Reporter& reporter, const Tally& tally) {
-  if (has_begun_ && !assembler_.has_delivered()) {
+  if (has_begun_ && !assembler_.has_delivered() && !(filter_ && filter_->has_delivered())) {
     const bool is_bounded = options_.target.start || options_.target.end;
     reporter.warn(is_bounded
                       ? "no output time lies within both the rows' times and --start to --end"
@@ -179,7 +205,12 @@ void Sampler::report(Reporter& reporter, const Tally& tally) {
         "gap; --max-gap sets what is one",
         describe_track(*track)));
   }
-  if (rules_.tracks.count > 0) warn_of_steps(reporter, tally);
+  // The spline ahead of a filter sees every column, and gives the same warnings.
+  if (filter_) {
+    filter_->report();
+  } else if (rules_.tracks.count > 0) {
+    warn_of_steps(reporter, tally);
+  }
 }
 
 void Sampler::warn_of_steps(Reporter& reporter, const Tally& tally) const {
@@ -200,7 +231,7 @@ void Sampler::warn_of_steps(Reporter& reporter, const Tally& tally) const {
       static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());
   if (rules_.has_spline && (is_uneven || tally.uneven > 0)) reporter.warn(kUnevenSpline);
   if (const double lowering = timetable_.step().to_double() / steps_.usual().value_or(INFINITY);
-      lowering >= 1.9) {
+      lowering >= 1.9 && !is_bin(options_.method)) {
     reporter.warn(
         fmt::format("lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; "
                     "--method sinc "

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "kernels/stream/assembler.h"
+#include "kernels/stream/binner.h"
+#include "kernels/stream/filter.h"
 #include "kernels/stream/resample_options.h"
 #include "kernels/stream/steps.h"
 
 namespace sig {
 
-// Resamples rows that are in order: splits them at gaps, and hands each signal to the interpolator and the
-// binner.
+// Resamples rows that are in order: splits them at gaps, and hands each signal to the interpolator, the
+// binner and the filter.
 class Sampler {
  public:
   // All arguments must outlive this.
@@ -32,6 +34,8 @@ class Sampler {
  private:
   void begin(const Rows& rows, int64_t knot);
   void check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const;
+  void start_side(int64_t first);
+  void finish_side(int64_t end);
   void pass(const Rows& rows, bool more_follows);
   [[nodiscard]] int64_t boundary() const { return binner_ ? binner_->first_open() : INT64_MAX; }
   // What rows outside the signal carry: a bin's label takes the row beside it, and a missing row nothing.
@@ -49,6 +53,7 @@ class Sampler {
   Assembler assembler_;
   Interpolator interpolator_;
   Steps steps_;
+  std::optional<Filter> filter_;
   std::optional<int64_t> last_knot_;
   std::shared_ptr<const TextCells> last_text_;
   bool has_begun_ = false;

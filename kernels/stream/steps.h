@@ -28,6 +28,7 @@ class Steps {
 
   // The median of the first 64 steps.
   [[nodiscard]] std::optional<double> usual() const;
+  [[nodiscard]] bool is_settled() const { return is_settled_; }
   // Bridged steps of more than 10 usual ones.
   [[nodiscard]] Gaps gaps() const;
   [[nodiscard]] bool is_gap(double step) const { return step > 10 * usual().value_or(step); }

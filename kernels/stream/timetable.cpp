@@ -34,7 +34,7 @@ Timetable::Timetable(const Format& input, Target target)
   }
   // Stamps are whole ticks, and so are the output's times, unless several would then share a tick.
   rounds_ = is_stamped_ && step_ >= 1;
-  zero_ = (-input.utc_offset / input.tick() - knot_origin_) / knot_ticks_;
+  zero_ = target_.zero.value_or((-input.utc_offset / input.tick() - knot_origin_) / knot_ticks_);
 }
 
 void Timetable::describe(Format& output) const {

@@ -19,6 +19,7 @@ struct Target {
   std::optional<Rational> start =
       {};  // Only the rows from `start` up to `end` are wanted. Both are in ticks.
   std::optional<Rational> end = {};
+  std::optional<Rational> zero = {};  // The knot that steps are counted from, in place of either rule.
 };
 
 // The times of the output rows, and where they fall among the input's knots: its stamps, or its row numbers.
@@ -57,6 +58,9 @@ class Timetable {
 
   // Knot units between output rows; for a list, on average.
   [[nodiscard]] const Rational& step() const { return step_; }
+  // The knot that steps are counted from, and that of output row 0.
+  [[nodiscard]] const Rational& zero() const { return zero_; }
+  [[nodiscard]] const Rational& first_knot() const { return start_; }
   // Seconds in a knot unit; none for rows without times.
   [[nodiscard]] const std::optional<Rational>& knot_seconds() const { return knot_seconds_; }
 

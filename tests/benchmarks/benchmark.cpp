@@ -1,9 +1,11 @@
 #include "tests/benchmarks/benchmark.h"
 
 #include <glib.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <chrono>
+#include <numbers>
 #include <random>
 
 #include "elements/core/handles.h"
@@ -39,6 +41,32 @@ std::string output_of(const std::vector<std::string>& arguments) {
   if (status != 0)
     throw Error("{} failed: {}", arguments.front(), errors != nullptr ? errors : "it cannot be started");
   return output;
+}
+
+double python_number(const std::string& script, const char* needs) {
+  for (const char* python : {"python3", "/usr/bin/python3"}) {
+    try {
+      return std::stod(output_of({python, "-c", script}));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  throw UsageError("the peer needs Python with {}", needs);
+}
+
+void on_each_instruction_set(const std::function<void(const std::string&)>& body) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    body(target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(0);
+    if (target >= HWY_AVX2) break;
+  }
+}
+
+double tone(int64_t row, int64_t column, double rate, double to_rate) {
+  const double frequency = std::min(rate, to_rate) / 2 * (0.1 + 0.01 * static_cast<double>(column % 41));
+  return std::cos(2 * std::numbers::pi * frequency * static_cast<double>(row) / rate +
+                  static_cast<double>(column));
 }
 
 std::shared_ptr<const RegridPlan> standard_plan(SampleType type, Method method, bool is_uneven) {

@@ -32,13 +32,24 @@ struct Workload {
 
 std::vector<Workload> device_workloads();
 std::vector<Workload> pipeline_workloads();
-std::vector<Workload> cpu_workloads();
+std::vector<Workload> regrid_workloads();
+std::vector<Workload> sinc_workloads();
 
 // The median of `repeats` runs, after one that warms up.
 double median_seconds(const std::function<void()>& body, int repeats = 9);
 
 // Runs a program and returns its standard output. Throws Error if it fails.
 std::string output_of(const std::vector<std::string>& arguments);
+
+// The number that a Python script prints. Throws UsageError, naming what it `needs`, if no Python can run it.
+double python_number(const std::string& script, const char* needs);
+
+// Calls `body` with AVX2 forced, which the targets are set for, and before that with more if this processor
+// has it.
+void on_each_instruction_set(const std::function<void(const std::string&)>& body);
+
+// A tone for each column, in the pass band of `to_rate`, at row `row` of `rate`.
+double tone(int64_t row, int64_t column, double rate, double to_rate);
 
 constexpr int64_t kKnots = 1024;
 constexpr int64_t kPoints = 1000;

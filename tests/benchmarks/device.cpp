@@ -1,7 +1,9 @@
-// Kernels on data that is already on the GPU, beside a copy of as many bytes as they read and write.
+// Kernels on data that is already on the GPU, beside a peer or a copy of as many bytes as they read and
+// write.
 
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
+#include "kernels/cuda/fir.h"
 #include "kernels/cuda/regrid.h"
 #include "tests/benchmarks/benchmark.h"
 
@@ -69,6 +71,70 @@ void regrid_both_types(const Report& report, Method method, bool is_uneven) {
   report(regrid<double>({Scalar::f64, 2}, method, is_uneven));
 }
 
+double torchaudio_speed(int64_t rows, int64_t columns, int from, int to) {
+  return python_number(
+      fmt::format("import timeit, torch, torchaudio\n"
+                  "y = torch.rand({}, {}, device='cuda')\n"
+                  "r = torchaudio.transforms.Resample({}, {}, lowpass_filter_width=64, rolloff=.95, "
+                  "resampling_method='sinc_interp_kaiser').cuda()\n"
+                  "print(y.numel() / 1e9 / sorted(timeit.repeat(lambda: (r(y), torch.cuda.synchronize()), "
+                  "number=1, repeat=7))[3])",
+                  columns, rows, from, to),
+      "torchaudio");
+}
+
+Figure sinc(int from, int to) {
+  constexpr int64_t kRows = 600'000;
+  constexpr int64_t kColumns = 384;
+  const std::vector<FilterDesign> cascade = design_cascade(Rational(from, to), Quality::high, true);
+  if (cascade.size() != 1) throw Error("this times one filter, but the plan has {}", cascade.size());
+  FirPlan plan(cascade.front(), 0, kColumns, Scalar::f32, allocate_bytes);
+  const int64_t first_row = plan.first_row(0);
+  const FirTask task = plan.task(0, plan.first_needing(first_row + kRows));
+
+  // The tones repeat after 200 output steps, and so after this many rows.
+  const int64_t period = 200 * Rational(from, std::min(from, to)).num();
+  std::vector<float> tones(period * kColumns);
+  for (int64_t i = 0; i < std::ssize(tones); ++i)
+    tones[i] = static_cast<float>(tone(first_row + i / kColumns, i % kColumns, from, to));
+  const cuda::Queue queue;
+  cuda::DeviceMemory memory[4];
+  auto* input = memory[0].reserve<float>(kRows * kColumns);
+  auto* output = memory[1].reserve<float>(task.shape.count * kColumns);
+  for (int64_t row = 0; row < kRows; row += period) {
+    queue.copy(input + row * kColumns, tones.data(),
+               std::min(period, kRows - row) * kColumns * sizeof(float));
+  }
+  queue.copy(memory[2].reserve<std::byte>(task.weights.size), task.weights.data, task.weights.size);
+  const Bytes any_flag = cuda::allocate_pinned(0, sizeof(int));
+  const cuda::Flags flags{memory[3].reserve<uint8_t>(1), any_flag.as<int>().data()};
+  const double seconds = device_seconds(
+      queue, [&] { cuda::fir(queue, task.shape, input, memory[2].get<float>(), output, flags); });
+
+  std::vector<float> result(kColumns);
+  for (int64_t row = task.shape.count - 1; row >= 0; row -= 1001) {
+    queue.copy(result.data(), output + row * kColumns, kColumns * sizeof(float));
+    queue.wait();
+    for (int64_t column = 0; column < kColumns; ++column) {
+      if (!(std::abs(result[column] - tone(row, column, to, from)) <= 2e-6))
+        throw Error("row {}, column {} is wrong", row, column);
+    }
+  }
+  return {fmt::format("sinc high, 384 columns, {} to {} Hz", from, to),
+          kRows * kColumns / seconds / 1e9,
+          "torchaudio",
+          torchaudio_speed(kRows, kColumns, from, to),
+          "Ginput/s",
+          4,
+          7};
+}
+
+void sinc_both_ratios(const Report& report) {
+  make_cuda_backend(0, 1);
+  report(sinc(44100, 48000));
+  report(sinc(30000, 2500));
+}
+
 }  // namespace
 
 std::vector<Workload> device_workloads() {
@@ -78,6 +144,7 @@ std::vector<Workload> device_workloads() {
        [](const Report& report) {
          for (const bool is_uneven : {false, true}) regrid_both_types(report, Method::spline, is_uneven);
        }},
+      {"G5", sinc_both_ratios},
   };
 }
 

@@ -36,7 +36,8 @@ int run(const std::vector<std::string>& ids) {
   std::ranges::copy(device_workloads(), std::back_inserter(workloads));
   std::ranges::copy(pipeline_workloads(), std::back_inserter(workloads));
 #endif
-  std::ranges::copy(cpu_workloads(), std::back_inserter(workloads));
+  std::ranges::copy(regrid_workloads(), std::back_inserter(workloads));
+  std::ranges::copy(sinc_workloads(), std::back_inserter(workloads));
   for (const std::string& id : ids) {
     if (std::ranges::count(workloads, id, &Workload::id) > 0) continue;
     fmt::print(stderr, "this build has no workload '{}'\n", id);

@@ -10,6 +10,7 @@ kernels_tests = files(
   'resample_case.cpp',
   'resample_test.cpp',
   'sensor_test.cpp',
+  'sinc_test.cpp',
 )
 
 test('kernels',

@@ -255,6 +255,8 @@ TEST_P(Resample, AQuaternionTurnsEvenlyWhateverItsSign) {
     EXPECT_NEAR(values.at(5 * row + 4), row, 1e-15);
   }
   EXPECT_THAT(result->notes.summary, HasSubstr("slerp for column 'qx'"));
+  c.values[3] = NAN;
+  EXPECT_THAT(run(c)->notes.warnings, HasSubstr("--column-method 'qx,qy,qz,qw=slerp'"));
   c.values[3] = 2;
   EXPECT_THAT(run(c)->notes.summary, Not(HasSubstr("slerp")));
   c.options.column_methods = {{{0, 1, 2}, Method::slerp}};

@@ -1,7 +1,6 @@
-// One thread of the CPU backend, beside other libraries and memcpy.
+// Regrid on one thread of the CPU, beside other libraries and memcpy.
 
 #include <gsl/gsl_spline.h>
-#include <hwy/targets.h>
 
 #include <cstring>
 
@@ -15,16 +14,6 @@ namespace {
 constexpr int64_t kRows = 8192;
 constexpr double kMegasamples = kRows * kKnots / 1e6;
 
-// Calls `body` with AVX2 forced, which the targets are set for, and again if this processor has more.
-void on_each_instruction_set(const std::function<void(const std::string&)>& body) {
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    body(target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(0);
-    if (target >= HWY_AVX2) break;
-  }
-}
-
 // Seconds for a Python statement over the rows `y`, knots `x` and points `q`.
 double python_seconds(const std::string& statement) {
   const std::string script = fmt::format(
@@ -33,14 +22,7 @@ double python_seconds(const std::string& statement) {
       "{})\n"
       "print(sorted(timeit.repeat(lambda: {}, number=1, repeat=3))[1])",
       kRows, kKnots, kKnots, kPoints, statement);
-  for (const char* python : {"python3", "/usr/bin/python3"}) {
-    try {
-      return std::stod(output_of({python, "-c", script}));
-    } catch (const Error&) {
-      continue;
-    }
-  }
-  throw UsageError("the peer needs Python with SciPy");
+  return python_number(script, "SciPy");
 }
 
 class RegridRows {
@@ -122,6 +104,6 @@ void regrid_linear(const Report& report) {
 
 }  // namespace
 
-std::vector<Workload> cpu_workloads() { return {{"C1", regrid_spline}, {"C2", regrid_linear}}; }
+std::vector<Workload> regrid_workloads() { return {{"C1", regrid_spline}, {"C2", regrid_linear}}; }
 
 }  // namespace sig::benchmark

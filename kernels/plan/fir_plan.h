@@ -1,0 +1,49 @@
+#pragma once
+
+#include "kernels/base/bytes.h"
+#include "kernels/base/sample_type.h"
+#include "kernels/plan/clock.h"
+#include "kernels/plan/fir_view.h"
+#include "kernels/plan/sinc.h"
+
+namespace sig {
+
+// One filter over a window of input rows that holds the whole span of each block.
+struct FirTask {
+  FirShape shape;
+  Bytes weights;  // In the scalar that the job computes in.
+};
+
+// The blocks of one filter, whose output row n lies at input row `start` + n·step.
+class FirPlan {
+ public:
+  FirPlan(const FilterDesign& design, const Rational& start, int64_t lanes, Scalar scalar, Allocate allocate);
+
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  // The input rows of the block of an output row: this many, from this one.
+  [[nodiscard]] int span() const { return span_; }
+  [[nodiscard]] int64_t first_row(int64_t output_row) const;
+  // The first output row of the first block that needs input row `row`, or a later one.
+  [[nodiscard]] int64_t first_needing(int64_t row) const;
+  // The most output rows for one task, as far as its weights go.
+  [[nodiscard]] int64_t most_outputs() const { return period_ > 0 ? INT64_MAX : most_blocks_ * kFirBlock; }
+
+  // Output rows `first` to `end`, from a window that starts at first_row(first).
+  FirTask task(int64_t first, int64_t end);
+
+ private:
+  Bytes make_weights(int64_t first_block, int64_t blocks);
+
+  Clock clock_;
+  SincWeights sinc_;
+  int64_t lanes_;
+  Scalar scalar_;
+  Allocate allocate_;
+  int half_;
+  int span_;
+  int64_t most_blocks_;
+  int64_t period_;  // Blocks after which the weights repeat; 0 if they are too many to keep.
+  Bytes table_;
+};
+
+}  // namespace sig

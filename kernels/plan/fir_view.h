@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/plan/progression.h"
+
+namespace sig {
+
+// A filter works on *blocks* of this many output rows, counted from the stream's origin. A block is one
+// matrix product: its rows' weights, padded with zeros to a common span of input rows, times those rows.
+constexpr int kFirBlock = 16;
+
+// A longer f32 sum loses the promised 120 dB, so sums are made in parts of this many terms.
+constexpr int kFirTerms = 256;
+
+// Where a job's blocks lie among its input rows and in its table of weights.
+struct FirShape {
+  int64_t lanes;          // Real numbers in a row.
+  int half;               // Input rows on either side of an output that count.
+  int span;               // Input rows of a block.
+  Progression positions;  // Of the outputs, from the start of the first block.
+  int skipped;            // Outputs of the first block that are not wanted.
+  int64_t count;          // Those that are.
+  int64_t table_blocks;   // The weights repeat after this many.
+  int64_t first_in_table;
+
+  [[nodiscard]] SIG_PORTABLE int64_t blocks() const { return (skipped + count + kFirBlock - 1) / kFirBlock; }
+  [[nodiscard]] SIG_PORTABLE Progression start_of(int64_t block) const {
+    return positions.after(block * kFirBlock);
+  }
+  [[nodiscard]] SIG_PORTABLE int64_t first_row(const Progression& start) const {
+    return start.whole - half + 1;
+  }
+  // Where the block's weights begin: for each of its input rows, one for each output.
+  [[nodiscard]] SIG_PORTABLE int64_t first_weight(int64_t block) const {
+    return (first_in_table + block) % table_blocks * span * kFirBlock;
+  }
+  // The row of the result for output j of the block; negative if it is not wanted.
+  [[nodiscard]] SIG_PORTABLE int64_t output_row(int64_t block, int j) const {
+    const int64_t row = block * kFirBlock + j - skipped;
+    return row < count ? row : -1;
+  }
+};
+
+// A filter's result between the samples `left` and `right`. Where they are equal and it differs from them
+// only by the rounding of its sum, it is they, so that a constant is exact.
+template <class T>
+SIG_PORTABLE T settled(T sum, T left, T right) {
+  constexpr T kRounding = std::numeric_limits<T>::epsilon() * (sizeof(T) == 4 ? 8 : 32);
+  return left == right && std::abs(sum - left) <= kRounding * std::abs(left) ? left : sum;
+}
+
+}  // namespace sig

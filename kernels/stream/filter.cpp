@@ -1,0 +1,162 @@
+#include "kernels/stream/filter.h"
+
+#include <utility>
+
+#include "kernels/stream/mend.h"
+
+namespace sig {
+namespace {
+
+Scalar scalar_for(const Format& input, const ResampleOptions& options, bool is_alone) {
+  const bool is_wide = options.quality == Quality::best || !is_alone;
+  return compute_scalar(input.type.scalar,
+                        is_wide ? Scalar::f64 : options.output_type.value_or(input.type).scalar);
+}
+
+bool copies_rows(const Rational& start, const Rational& step) { return step == 1 && start.den() == 1; }
+
+// The look-ahead of a cascade, in its output rows. A stage waits for whole blocks, and at first for its
+// reflection.
+double rows_held(const std::vector<FilterDesign>& cascade) {
+  double rows = 0;
+  for (const FilterDesign& design : cascade)
+    rows = (rows + design.half() + 3) / design.step.to_double() + kFirBlock;
+  return rows;
+}
+
+}  // namespace
+
+Filter::Filter(const StreamContext& context, const Format& input, const ResampleOptions& options,
+               const Tracks& tracks, const Timetable& timetable, const Steps& steps, bool is_alone,
+               Delivery& delivery)
+    : context_(context),
+      input_(input),
+      quality_(options.quality),
+      timetable_(timetable),
+      is_alone_(is_alone),
+      delivery_(delivery),
+      computed_in_(scalar_for(input, options, is_alone)),
+      regularizer_(context, input, options, computed_in_, timetable, steps,
+                   [this](const Rows& rows) { take_regular(rows); }),
+      overlay_(tracks, input.columns * input.type.parts) {
+  const Rational phase = options.target.counts_from_first ? 0 : timetable.zero();
+  if (copies_rows(phase, regularizer_.step())) return;
+  stage_rows_ = rows_held(design_cascade(regularizer_.step(), quality_, context.is_asynchronous));
+}
+
+void Filter::start(int64_t row) {
+  first_ = overlay_.first_open = row;
+  has_rows_ = false;
+}
+
+void Filter::build(const Rational& start, const Rational& step) {
+  start_ = start;
+  step_ = step;
+  stages_.clear();
+  stage_rows_ = 0;
+  if (copies_rows(start, step)) return;
+  const std::vector<FilterDesign> cascade = design_cascade(step, quality_, context_.is_asynchronous);
+  stage_rows_ = rows_held(cascade);
+  const Allocate allocate = [this](size_t size) { return context_.output.allocate(size); };
+  Format format;
+  format.type = regularizer_.type();
+  format.columns = input_.columns;
+  Rational position = start;
+  for (size_t index = 0; index + 1 < cascade.size(); ++index) {
+    // Its rows are those in step with output row 0, numbered from before input row 0.
+    const Rational& divisor = cascade[index].step;
+    const Rational anchor = position.floor() - ((position / divisor).floor() + 1) * divisor;
+    stages_.emplace_back(format, cascade[index], anchor, computed_in_, allocate,
+                         [this, index](FirTask task, std::array<Bytes, 2> input, int64_t first) {
+                           run_inner(index, std::move(task), std::move(input), first);
+                         });
+    position = (position - anchor) / divisor;
+    format.type.scalar = computed_in_;
+  }
+  stages_.emplace_back(format, cascade.back(), position, computed_in_, allocate,
+                       [this](FirTask task, std::array<Bytes, 2> input, int64_t first) {
+                         const int64_t count = task.shape.count;
+                         give(std::move(task), std::move(input), first, count);
+                       });
+}
+
+void Filter::take_regular(const Rows& rows) {
+  if (!std::exchange(has_rows_, true)) {
+    if (start_ != regularizer_.start() || step_ != regularizer_.step())
+      build(regularizer_.start(), regularizer_.step());
+    // Each inner stage starts at or before the first row of the one before it.
+    int64_t row = rows.offset;
+    for (size_t index = 0; index + 1 < stages_.size(); ++index) {
+      row = stages_[index].clock().first_after(row) - 1;
+      stages_[index].start(row, INT64_MAX);
+    }
+    const auto [first, end] = timetable_.wanted(first_, INT64_MAX);
+    if (!stages_.empty()) stages_.back().start(first, end);
+  }
+  if (!stages_.empty()) {
+    stages_.front().feed(rows);
+    return;
+  }
+  const int64_t offset = rows.offset - to_int64(start_.num());
+  const auto [first, end] = timetable_.wanted(offset, offset + rows.count);
+  if (first < end)
+    give(ConvertTask{}, {Bytes{}, slice(input_, rows, first - offset, end - first).values}, first,
+         end - first);
+}
+
+Rows Filter::run(decltype(Job::task) task, Scalar from, std::array<Bytes, 2> input, Scalar to, int64_t first,
+                 int64_t count) {
+  Rows rows;
+  rows.count = count;
+  rows.offset = first;
+  rows.values = context_.output.allocate(count * input_.columns * input_.type.parts * size_of(to));
+  const Job job{std::move(task), from, std::move(input), to, rows.values, computed_in_ == Scalar::f64};
+  if (context_.output.run(job).needs_mending) delivery_.count_spoiled(mend_filtered(job));
+  return rows;
+}
+
+void Filter::run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first) {
+  const int64_t count = task.shape.count;
+  const Scalar from = index == 0 ? regularizer_.type().scalar : computed_in_;
+  stages_[index + 1].feed(run(std::move(task), from, std::move(input), computed_in_, first, count));
+}
+
+void Filter::give(decltype(Job::task) task, std::array<Bytes, 2> input, int64_t first, int64_t count) {
+  const Scalar from = stages_.size() > 1 ? computed_in_ : regularizer_.type().scalar;
+  if (is_alone_) {
+    Rows rows;
+    rows.count = count;
+    rows.offset = first;
+    delivery_.submit({std::move(task), from, std::move(input), from, {}, computed_in_ == Scalar::f64},
+                     std::move(rows));
+    has_delivered_ = true;
+    return;
+  }
+  const Rows rows = run(std::move(task), from, std::move(input), Scalar::f64, first, count);
+  const int64_t lanes = input_.columns * input_.type.parts;
+  for (int64_t row = 0; row < count; ++row)
+    overlay_.add(first + row, rows.values.as<const double>().subspan(row * lanes, lanes));
+  overlay_.first_open = first + count;
+}
+
+void Filter::finish(int64_t end) {
+  regularizer_.finish();
+  for (size_t index = 0; has_rows_ && index < stages_.size(); ++index) {
+    FirStage& stage = stages_[index];
+    stage.finish(index + 1 < stages_.size() ? stage.clock().first_from(stage.last_row()) + 1 : end);
+  }
+  has_rows_ = false;
+  overlay_.first_open = INT64_MAX;
+}
+
+void Filter::clear() {
+  regularizer_.clear();
+  overlay_.clear();
+  has_rows_ = false;
+}
+
+double Filter::look_ahead(double usual) const {
+  return stage_rows_ * timetable_.step().to_double() + regularizer_.look_ahead() * usual;
+}
+
+}  // namespace sig

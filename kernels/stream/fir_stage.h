@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+
+#include "kernels/plan/fir_plan.h"
+#include "kernels/stream/window.h"
+
+namespace sig {
+
+// Where `row` lies if rows `first` to `last` are mirrored about both of them, again and again.
+inline int64_t reflected(int64_t row, int64_t first, int64_t last) {
+  if (row >= first && row <= last) return row;
+  const int64_t period = std::max<int64_t>(2 * (last - first), 1);
+  const int64_t phase = std::abs(row - first) % period;
+  return first + std::min(phase, period - phase);
+}
+
+// Runs one filter down a signal of regular rows, which it extends at both ends by reflection.
+class FirStage {
+ public:
+  // A task, its window, and the number of its first output row.
+  using Emit = std::function<void(FirTask, std::array<Bytes, 2>, int64_t)>;
+
+  // Output row n lies at input row `start` + n·step. `format` need only give the type and the columns.
+  FirStage(Format format, const FilterDesign& design, const Rational& start, Scalar computed_in,
+           const Allocate& allocate, Emit emit);
+
+  [[nodiscard]] const Clock& clock() const { return plan_.clock(); }
+
+  // A signal starts, of which the output rows from `first` up to at most `end` are wanted.
+  void start(int64_t first, int64_t end);
+  // The rows follow on from the last ones.
+  void feed(const Rows& rows);
+  // The signal ends: emits its output rows up to `end`, which may lie up to a step beyond it.
+  void finish(int64_t end);
+
+  [[nodiscard]] int64_t last_row() const { return window_.last_knot(); }
+
+ private:
+  // Rows `first` to `end` of the window's reflection.
+  [[nodiscard]] Rows mirrored(int64_t first, int64_t end) const;
+  void reflect_start();
+  void emit_until(int64_t end);
+
+  Format format_;
+  FirPlan plan_;
+  Emit emit_;
+  Window window_;
+  int64_t margin_;  // Reflected rows at each end: enough for a block that holds only the outermost output.
+  bool has_start_ = false;
+  int64_t next_ = 0;
+  int64_t end_ = 0;
+};
+
+}  // namespace sig

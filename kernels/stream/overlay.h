@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "kernels/plan/tracks.h"
+
+namespace sig {
+
+// Results for some tracks, which wait on the host until the other tracks of their rows are ready.
+class Overlay {
+ public:
+  // Rows that have results. In the others, the tracks are missing.
+  struct Part {
+    std::vector<int64_t> numbers;  // Rising.
+    std::vector<double> values;    // A whole row for each.
+  };
+
+  Overlay(const Tracks& tracks, int64_t lanes) : tracks_(tracks), lanes_(lanes) {}
+
+  // The output rows before this one are settled.
+  int64_t first_open = INT64_MAX;
+
+  // Rows are added in order. `values` is a whole row, of which only the tracks' lanes count.
+  void add(int64_t row, std::span<const double> values);
+  void clear();
+
+  // The first row with results, from `first` on; INT64_MAX if there is none. Earlier ones are dropped.
+  int64_t first_filled(int64_t first);
+  // Hands over those from `first` up to `end`.
+  Part take(int64_t first, int64_t end);
+  // Writes the tracks' lanes of the rows from `first` on. Any thread may call it.
+  void write(const Part& part, int64_t first, std::span<double> rows) const;
+
+ private:
+  Tracks tracks_;
+  int64_t lanes_;
+  std::deque<int64_t> numbers_;
+  std::deque<double> values_;
+};
+
+}  // namespace sig

@@ -1,0 +1,135 @@
+#include "kernels/stream/regularizer.h"
+
+#include "kernels/stream/resampler.h"
+
+namespace sig {
+namespace {
+
+Format without_text(Format format) {
+  format.side.clear();
+  return format;
+}
+
+bool has_missing_cell(const Format& format, const Rows& rows) {
+  if (format.type.scalar == Scalar::f32) return has_missing(rows.values.as<const float>());
+  return format.type.scalar == Scalar::f64 && has_missing(rows.values.as<const double>());
+}
+
+}  // namespace
+
+Regularizer::Regularizer(const StreamContext& context, const Format& input, const ResampleOptions& options,
+                         Scalar computed_in, const Timetable& timetable, const Steps& steps, Emit emit)
+    : context_(context),
+      input_(input),
+      bare_(without_text(input)),
+      options_(options),
+      timetable_(timetable),
+      steps_(steps),
+      emit_(std::move(emit)),
+      type_(input.timing == Timing::stamped ? SampleType{computed_in, input.type.parts} : input.type),
+      reach_(reach_of(Method::spline, compute_scalar(input.type.scalar, type_.scalar))),
+      history_(bare_, allocate_bytes) {}
+
+Rational Regularizer::step() const { return input_.timing == Timing::stamped ? factor_ : timetable_.step(); }
+
+Rational Regularizer::start() const {
+  if (input_.timing != Timing::stamped) return timetable_.first_knot();
+  return (timetable_.first_knot() - origin_) / timetable_.step() * factor_;
+}
+
+void Regularizer::make_spline(Target target) {
+  report();
+  ResampleOptions options;
+  options.target = std::move(target);
+  options.method = Method::spline;
+  options.finds_quaternions = false;
+  options.ends = options_.ends;
+  options.output_type = type_;
+  options.reorder = 0;
+  options.duplicates = Duplicates::error;
+  options.max_gap = options_.max_gap;
+  options.max_fill = INT64_MAX;
+  spline_ =
+      std::make_unique<Resampler>(StreamContext{*this, *this, context_.is_live}, bare_, std::move(options));
+}
+
+void Regularizer::feed(const Rows& rows) {
+  Rows bare = rows;
+  bare.carried.reset();
+  if (input_.timing != Timing::stamped) return feed_regular(bare);
+  if (!is_splining_ && steps_.is_settled()) start_stamped();
+  if (is_splining_) {
+    spline_->feed(bare);
+  } else {
+    early_.push_back(copy_of(bare_, bare, 0, bare.count));
+  }
+}
+
+void Regularizer::start_stamped() {
+  Rational factor = 1;
+  while ((timetable_.step() / factor).to_double() > steps_.usual().value_or(INFINITY) / 2)
+    factor = factor * 2;
+  if (!spline_ || factor != factor_) {
+    Target target;
+    target.rate = factor / (timetable_.step() * input_.tick());
+    target.zero = timetable_.zero();
+    make_spline(std::move(target));
+  }
+  factor_ = factor;
+  is_splining_ = true;
+  for (const Rows& rows : std::exchange(early_, {})) spline_->feed(rows);
+}
+
+void Regularizer::feed_regular(const Rows& rows) {
+  const bool follows_on = history_.size() == 0 || rows.offset == history_.last_knot() + 1;
+  if (!is_splining_ && follows_on && !has_missing_cell(input_, rows)) {
+    history_.append(rows);
+    history_.keep_from(std::max<int64_t>(history_.size() - reach_, 0));
+    emit_(rows);
+    return;
+  }
+  if (!std::exchange(is_splining_, true)) {
+    if (!spline_) make_spline({{}, 1});
+    Rows before;
+    before.count = history_.size();
+    before.offset = before.count > 0 ? history_.knots()[0] : rows.offset;
+    before.values = history_.values(0, before.count)[0];
+    first_splined_ = before.offset;
+    next_row_ = before.offset + before.count;
+    shift_.reset();
+    spline_->feed(before);
+  }
+  spline_->feed(rows);
+}
+
+void Regularizer::take(std::vector<Rows> results) {
+  for (Rows& rows : results) {
+    if (input_.timing == Timing::stamped) {
+      emit_(rows);
+      continue;
+    }
+    if (!shift_) shift_ = first_splined_ - rows.offset;
+    rows.offset += *shift_;
+    const int64_t passed = std::max<int64_t>(next_row_ - rows.offset, 0);
+    if (passed < rows.count) emit_(slice(bare_, rows, passed, rows.count - passed));
+  }
+}
+
+void Regularizer::finish() {
+  if (!early_.empty()) start_stamped();
+  if (is_splining_) spline_->flush();
+  clear();
+}
+
+void Regularizer::clear() {
+  if (spline_) spline_->reset();
+  is_splining_ = false;
+  early_.clear();
+  history_.clear();
+}
+
+void Regularizer::report() {
+  if (spline_) spline_->report();
+}
+
+}  // namespace sig

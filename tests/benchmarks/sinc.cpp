@@ -1,0 +1,113 @@
+// The whole sinc stream on one thread of the CPU, beside soxr.
+
+#include <soxr.h>
+
+#include "kernels/base/error.h"
+#include "kernels/stream/resampler.h"
+#include "tests/benchmarks/benchmark.h"
+#include "tests/support.h"
+
+namespace sig::benchmark {
+namespace {
+
+struct Signal {
+  int from;
+  int to;
+  int64_t columns;
+  int64_t rows;
+
+  // Checks a row that is far from the ends.
+  void check(const float* values, int64_t row, double tolerance) const {
+    if (row < 200 || row > rows * to / from - 200) return;
+    for (int64_t column = 0; column < columns; ++column) {
+      if (!(std::abs(values[column] - tone(row, column, to, from)) <= tolerance))
+        throw Error("row {}, column {} is wrong", row, column);
+    }
+  }
+};
+
+// Runs each job at once, and checks the first row of each result.
+class CheckedOutput : public Output {
+ public:
+  explicit CheckedOutput(const Signal& signal) : signal_(signal) {}
+
+  void set_format(const Format& /*format*/) override {}
+  Bytes allocate(size_t size) override { return allocate_bytes(size); }
+  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
+  void submit(Job job, Finish finish) override { take(finish(run(std::move(job)))); }
+  void send(Finish finish) override { take(finish({})); }
+
+  int64_t rows = 0;
+
+ private:
+  void take(const std::vector<Rows>& results) {
+    for (const Rows& result : results) {
+      signal_.check(result.values.as<const float>().data(), result.offset, 2e-6);
+      rows += result.count;
+    }
+  }
+
+  const Signal& signal_;
+  std::unique_ptr<Backend> backend_ = make_cpu_backend(1);
+};
+
+// In buffers of 1 MiB, as the parsers give them.
+void resample(const Signal& signal, const Rows& input) {
+  Format format;
+  format.type = {Scalar::f32};
+  format.columns = signal.columns;
+  format.timing = Timing::regular;
+  format.rate = signal.from;
+  ResampleOptions options;
+  options.target.rate = signal.to;
+  options.method = Method::sinc;
+  CheckedOutput output(signal);
+  test::Notes notes;
+  Resampler stream({output, notes}, format, options);
+  const auto most = static_cast<int64_t>((1 << 20) / format.row_bytes());
+  for (int64_t first = 0; first < input.count; first += most)
+    stream.feed(slice(format, input, first, std::min(most, input.count - first)));
+  stream.finish();
+  if (output.rows != signal.rows * signal.to / signal.from) throw Error("{} rows came out", output.rows);
+}
+
+void beside_soxr(const Report& report, const Signal& signal, double must, double goal) {
+  Rows input;
+  input.count = signal.rows;
+  input.values = allocate_bytes(signal.rows * signal.columns * sizeof(float));
+  const auto values = input.values.as<float>();
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    values[i] = static_cast<float>(tone(i / signal.columns, i % signal.columns, signal.from, signal.to));
+  }
+  const double millions = static_cast<double>(values.size()) / 1e6;
+
+  const int64_t out_rows = signal.rows * signal.to / signal.from;
+  std::vector<float> output(out_rows * signal.columns);
+  const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+  const auto soxr = [&] {
+    soxr_oneshot(signal.from, signal.to, static_cast<unsigned>(signal.columns), values.data(), signal.rows,
+                 nullptr, output.data(), out_rows, nullptr, nullptr, &quality, nullptr);
+  };
+  on_each_instruction_set([&](const std::string& name) {
+    const double theirs = millions / median_seconds(soxr);
+    signal.check(&output[out_rows / 2 * signal.columns], out_rows / 2, 2e-3);
+    report(
+        {fmt::format("sinc high, {} columns, {} to {} Hz, {}", signal.columns, signal.from, signal.to, name),
+         millions / median_seconds([&] { resample(signal, input); }), "soxr HQ", theirs, "Minput/s", must,
+         goal});
+  });
+}
+
+}  // namespace
+
+std::vector<Workload> sinc_workloads() {
+  return {{"C3",
+           [](const Report& report) {
+             beside_soxr(report, {44100, 48000, 2, 2'646'000}, 1, 2);
+           }},
+          {"C4", [](const Report& report) {
+             beside_soxr(report, {30000, 2500, 384, 60'000}, 2, 4);
+           }}};
+}
+
+}  // namespace sig::benchmark
