@@ -4,7 +4,6 @@
 //   fdsink
 
 #include "elements/column_choices.h"
-#include "elements/core/caps.h"
 #include "elements/core/transform.h"
 #include "elements/formats/csv/time_bound.h"
 #include "elements/formats/load.h"
@@ -114,8 +113,7 @@ class Resample : public Transform {
     if (!settings.text("like").empty()) {
       target.times = load_times(settings.text("like"), input, *this);
     } else if (!target.rate && !target.ratio) {
-      const auto own_rate = input.timing == Timing::regular ? std::optional(input.rate) : std::nullopt;
-      target.rate = rate_for(downstream_caps().get(), own_rate);
+      target.rate = downstream_rate(input);
       if (!target.rate)
         throw UsageError(
             "resample needs a target: --rate, --every, --like, --ratio, or a rate in the caps downstream");
@@ -127,6 +125,9 @@ class Resample : public Transform {
     return method_of(settings, input.timing);
   }
   [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::resample; }
+  [[nodiscard]] bool may_pass_through(const Settings& settings) const override {
+    return settings.text("start").empty() && settings.text("end").empty();
+  }
 };
 
 }  // namespace
@@ -169,6 +170,7 @@ ElementKind sigresample_kind() {
       Property::integer("max-fill", "The most output rows between two neighbouring input rows", 10'000'000, 1,
                         G_MAXINT64),
   };
+  kind.sink_caps = kind.source_caps = rows_or_plain_audio();
   kind.make = make_transform<Resample>;
   return Transform::complete(std::move(kind));
 }

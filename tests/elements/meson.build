@@ -1,4 +1,5 @@
 elements_tests = files(
+  'audio_test.cpp',
   'encoder_test.cpp',
   'main.cpp',
   'parser_test.cpp',

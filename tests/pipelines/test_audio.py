@@ -1,0 +1,208 @@
+"""WAV and FLAC through the command."""
+
+import wave
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import error_of, launch, names_in, sig, table
+from scipy.io import wavfile
+
+TOP = 2**23 - 1
+
+
+def noise(kind, channels=2, rows=5000):
+    random = np.random.default_rng(channels)
+    if np.dtype(kind).kind == "f":
+        return random.normal(0, 9, (rows, channels)).astype(kind)
+    return random.integers(np.iinfo(kind).min, np.iinfo(kind).max, (rows, channels), kind, endpoint=True)
+
+
+def read(path):
+    rate, sound = wavfile.read(path)
+    return rate, sound.reshape(len(sound), -1)
+
+
+def write_24_bits(path, rate, sound):
+    with wave.open(path, "wb") as file:
+        file.setparams((sound.shape[1], 3, rate, 0, "NONE", ""))
+        file.writeframes(sound.astype("<i4").view("u1").reshape(-1, 4)[:, :3].tobytes())
+
+
+def read_24_bits(path):
+    assert Path(path).read_bytes()[34] == 24
+    return read(path)[1] >> 8
+
+
+@pytest.mark.parametrize("kind", ["u1", "i2", "i4", "f4", "f8"])
+@pytest.mark.parametrize("channels", [1, 2, 6, 70])
+def test_values_and_types_survive(kind, channels):
+    sound = noise(kind, channels)
+    wavfile.write("in.wav", 22050, sound)
+    sig("convert in.wav -o rows.npy")
+    sig("convert rows.npy --input-rate 22050 -o out.wav")
+    rate, got = read("out.wav")
+    assert rate == 22050
+    for result in (np.load("rows.npy"), got):
+        np.testing.assert_array_equal(result, sound, strict=True)
+
+
+@pytest.mark.parametrize("channels", range(1, 9))
+def test_flac_keeps_values_and_the_order_of_channels(channels):
+    sound = noise("i2", channels)
+    wavfile.write("in.wav", 100010, sound)
+    sig("convert in.wav -o mid.flac")
+    sig("convert mid.flac -o out.wav")
+    assert read("out.wav")[0] == 100010
+    np.testing.assert_array_equal(read("out.wav")[1], sound, strict=True)
+
+
+def test_24_bits_stay_24_bits():
+    sound = noise("i4") >> 8
+    write_24_bits("in.wav", 8000, sound)
+    sig("resample in.wav --rate 16k --method previous -o mid.flac")
+    sig("convert mid.flac -o out.wav")
+    np.testing.assert_array_equal(read_24_bits("out.wav"), np.repeat(sound, 2, axis=0))
+    sig("convert in.wav --output-type i32 -o wide.wav")
+    np.testing.assert_array_equal(read("wide.wav")[1], sound)
+
+
+def test_24_bits_saturate_with_a_count():
+    write_24_bits("in.wav", 8000, np.repeat([[TOP], [-TOP - 1]] * 5, 20, axis=0))
+    job = "resample in.wav --rate 24k --method spline"
+    sig(f"{job} -o wide.npy")
+    wide = np.load("wide.npy")
+    clipped = wide.clip(-TOP - 1, TOP)
+    assert f"warning: in.wav: {np.sum(wide != clipped)} samples are" in sig(f"{job} -o out.wav").stderr
+    np.testing.assert_array_equal(read_24_bits("out.wav"), clipped)
+    assert "24 bits" in error_of(f"{job} --strict -o strict.wav", 1)
+
+
+@pytest.mark.parametrize("rate", [3, 200, 11025, 44100, 48000])
+@pytest.mark.parametrize("rows", [2, 300000])
+def test_wav_becomes_csv_and_back(rate, rows):
+    sound = noise("i2", rows=rows)
+    wavfile.write("in.wav", rate, sound)
+    sig("convert in.wav -o mid.csv")
+    sig("convert mid.csv --output-type i16 -o out.wav")
+    assert read("out.wav")[0] == rate
+    np.testing.assert_array_equal(read("out.wav")[1], sound)
+
+
+def test_rounded_stamps_give_their_whole_rate():
+    Path("in.csv").write_text("time,v\n" + "".join(f"{5 + i / 44100:.6f},{i}\n" for i in range(500)))
+    assert "starts at 5 s" in sig("convert in.csv -o out.wav").stderr
+    assert read("out.wav")[0] == 44100
+
+
+@pytest.mark.parametrize(
+    ("text", "job", "cause"),
+    [
+        ("time,v|0,1|1,2|3,3", "convert -o out.wav", "line 4: the rows are not evenly spaced"),
+        ("time,v|0,1|0.3,2|0.6,3", "convert -o out.wav", "whole rate"),
+        ("time,v|0,1", "convert -o out.wav", "--input-rate"),
+        ("a,b|5,1|2,2|7,3", "convert -o out.wav", "--input-rate"),
+        ("time,v|0,1|1,2|2,3", "resample --rate 2.5 -o out.wav", "whole rate"),
+        ("time,v|0,1|1,|2,3", "convert --output-type i32 -o out.flac", "missing"),
+        ("time,v|0,1|1,2", "convert -o out.flac", "only integers of up to 24 bits"),
+        ("time,v|0,1|1,9000000", "convert --output-type i32 -o out.flac", "line 3: column 'v' is 9000000"),
+        ("time,v|0,1|1,2", "convert --output-type cf32 -o out.wav", "complex"),
+        ("1,2,3,4,5,6,7,8,9", "convert --input-rate 9 --output-type i16 -o out.flac", "at most 8 channels"),
+        ("1,2", "convert --input-rate 2M --output-type i16 -o out.flac", "does not take 2000000 Hz"),
+    ],
+)
+def test_rows_that_cannot_be_audio_say_why(text, job, cause):
+    Path("in.csv").write_text(text.replace("|", "\n") + "\n")
+    error = error_of(f"{job} in.csv", 1)
+    assert error.startswith("in.csv: ")
+    assert cause in error
+    assert names_in() == ["in.csv"]
+
+
+@pytest.mark.parametrize("extension", ["wav", "flac"])
+@pytest.mark.parametrize("kept", [0, 10, 44, 30000, -1])
+def test_a_file_that_is_cut_off_is_refused(extension, kept):
+    wavfile.write("whole.wav", 8000, noise("i2", rows=20000))
+    sig(f"convert whole.wav -o cut.{extension}")
+    cut = Path(f"cut.{extension}")
+    data = cut.read_bytes()[: 80043 if kept < 0 else kept]
+    cut.write_bytes(data)
+    Path("out.wav").write_text("old")
+    assert error_of(f"resample {cut} --rate 4k -o out.wav", 1).startswith(f"{cut}: ")
+    assert error_of(f"info {cut}", 1).startswith(f"{cut}: ")
+    assert error_of(f"convert - --input-format {extension} -o out.wav", 1, input=data).startswith(
+        "standard input: "
+    )
+    assert Path("out.wav").read_text() == "old"
+
+
+@pytest.mark.parametrize("name", ["text.wav", "text.flac"])
+def test_another_kind_of_file_is_refused(name):
+    Path(name).write_text("time,v\n" + "0,1\n" * 5000)
+    (error,) = sig(f"convert {name} -o out.wav", 1).stderr.splitlines()
+    assert error.startswith(f"error: {name}: ")
+
+
+def test_a_file_with_no_samples_is_refused():
+    wavfile.write("in.wav", 8000, noise("i2", rows=0))
+    assert error_of("convert in.wav -o out.wav", 1).startswith("in.wav: ")
+
+
+@pytest.mark.parametrize("extension", ["wav", "flac"])
+def test_a_stream_of_unknown_length_is_read(extension):
+    wavfile.write("whole.wav", 8000, noise("i2", rows=90000))
+    sig("convert whole.wav -o whole.flac")
+    data = bytearray(Path(f"whole.{extension}").read_bytes())
+    if extension == "wav":
+        data[4:8] = data[40:44] = b"\xff" * 4
+    else:
+        data[22:26] = bytes(4)
+    Path(f"in.{extension}").write_bytes(data)
+    assert b" 90000\n" in sig(f"info in.{extension}").stdout
+    assert b" 90000\n" in sig(f"info - --input-format {extension}", input=data).stdout
+
+
+def test_a_rate_that_flac_cannot_hold_is_refused():
+    wavfile.write("in.wav", 100001, noise("i2"))
+    assert "multiples of 10" in error_of("convert in.wav -o out.flac", 1)
+
+
+def test_a_pipe_takes_no_wav():
+    wavfile.write("in.wav", 8000, noise("i2"))
+    assert "-o FILE" in error_of("convert in.wav --output-format wav", 1)
+
+
+def test_info_and_times():
+    wavfile.write("in.WAV", 4, np.array([[1, 2], [3, 4]], "i2"))
+    assert sig("info in.WAV").stdout.split()[1::2] == [b"2", b"2", b"i16", b"regular", b"4"]
+    np.testing.assert_array_equal(table(sig("convert in.WAV").stdout), [[0, 1, 2], [0.25, 3, 4]])
+
+
+def test_a_batch_goes_on_after_a_bad_file():
+    wavfile.write("good.wav", 8000, noise("i2"))
+    Path("bad.wav").write_text("no")
+    sig("resample bad.wav good.wav --rate 4k --output-format flac -o out/", 1)
+    assert names_in("out") == ["good.flac"]
+
+
+@pytest.mark.parametrize("extension", ["wav", "flac"])
+def test_the_printed_pipeline_gives_the_same_file(extension, backend):
+    wavfile.write("in.wav", 44100, noise("i2", 3) // 4)
+    job = f"resample in.wav --rate 48k --backend {backend}"
+    sig(f"{job} -o run.{extension}")
+    line = sig(f"{job} -o launched.{extension} --print-pipeline").stdout.decode()
+    assert "audioconvert" not in line
+    launch(line)
+    assert Path(f"run.{extension}").read_bytes() == Path(f"launched.{extension}").read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["i2", "i4", "f4", "f8"])
+def test_the_element_on_audio_equals_the_command(kind, backend):
+    wavfile.write("in.wav", 44100, noise(kind, 70))
+    sig(f"resample in.wav --rate 48k --backend {backend} -o run.wav")
+    launch(
+        f"filesrc location=in.wav ! wavparse ! sigresample backend={backend} ! audio/x-raw,rate=48000 "
+        "! wavenc ! filesink location=launched.wav"
+    )
+    assert read("run.wav")[1].shape == (5443, 70)
+    np.testing.assert_array_equal(read("launched.wav")[1], read("run.wav")[1], strict=True)
