@@ -69,10 +69,12 @@ int64_t claimed_rows(GstPad* source, const Format& format, size_t frame_bytes) {
   return is_placeholder(rows * static_cast<int64_t>(frame_bytes)) ? 0 : rows;
 }
 
-// At the end of a stream that never began, wavenc would write a header with no segment, and GLib complain.
-GstPadProbeReturn bypass_without_caps(GstPad* sink, GstPadProbeInfo* info, gpointer /*data*/) {
+// With no rows, wavenc would write a header before any segment, and GLib complain. So the end goes round it.
+GstPadProbeReturn await_first_rows(GstPad* sink, GstPadProbeInfo* info, gpointer wrote_nothing) {
+  if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) return GST_PAD_PROBE_REMOVE;
   GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
-  if (GST_EVENT_TYPE(event) != GST_EVENT_EOS || gst_pad_has_current_caps(sink)) return GST_PAD_PROBE_OK;
+  if (GST_EVENT_TYPE(event) != GST_EVENT_EOS) return GST_PAD_PROBE_OK;
+  *static_cast<bool*>(wrote_nothing) = true;
   gst_pad_push_event(own(gst_element_get_static_pad(GST_PAD_PARENT(sink), "src")).get(), event);
   return GST_PAD_PROBE_HANDLED;
 }
@@ -120,8 +122,10 @@ AudioWatch::AudioWatch(const Pipeline& pipeline, const std::vector<Stage>& stage
           output->name());
     }
     if (stages.back().element == "wavenc") wav_output_ = output;
-    gst_pad_add_probe(pad_of(pipeline, kEncoder, "sink").get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-                      bypass_without_caps, nullptr, nullptr);
+    const auto kinds =
+        static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
+    gst_pad_add_probe(pad_of(pipeline, kEncoder, "sink").get(), kinds, await_first_rows, &wrote_nothing_,
+                      nullptr);
   }
   const auto pad = pad_of(pipeline, kDecoder, "src");
   reads_audio_ = pad != nullptr;
@@ -158,6 +162,7 @@ void AudioWatch::check() const {
                 input_.name(), claimed_rows_, rows_);
   }
   if (reads_audio_ && rows_ == 0) throw Error("{}: there are no rows", input_.name());
+  if (wrote_nothing_) throw Error("{}: the result has no rows", input_.name());
   if (wav_output_ != nullptr && lseek(wav_output_->descriptor(), 0, SEEK_END) > int64_t{UINT32_MAX})
     throw Error("{}: the result is past the limit of 4 GiB for WAV; write npy or raw", wav_output_->name());
 }

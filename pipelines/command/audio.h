@@ -48,6 +48,7 @@ class AudioWatch {
   const Input& input_;
   const Output* wav_output_ = nullptr;
   bool reads_audio_ = false;
+  bool wrote_nothing_ = false;
   size_t frame_bytes_ = 0;
   int64_t rows_ = 0;
   int64_t claimed_rows_ = 0;

@@ -104,6 +104,7 @@ def test_rounded_stamps_give_their_whole_rate():
         ("a,b|5,1|2,2|7,3", "convert -o out.wav", "--input-rate"),
         ("time,v|0,1|1,2|2,3", "resample --rate 2.5 -o out.wav", "whole rate"),
         ("time,v|0,1|1,|2,3", "convert --output-type i32 -o out.flac", "missing"),
+        ("time,v|0,1|1,2", "resample --rate 1 --start 5 -o out.wav", "no rows"),
         ("time,v|0,1|1,2", "convert -o out.flac", "only integers of up to 24 bits"),
         ("time,v|0,1|1,9000000", "convert --output-type i32 -o out.flac", "line 3: column 'v' is 9000000"),
         ("time,v|0,1|1,2", "convert --output-type cf32 -o out.wav", "complex"),
@@ -113,8 +114,10 @@ def test_rounded_stamps_give_their_whole_rate():
 )
 def test_rows_that_cannot_be_audio_say_why(text, job, cause):
     Path("in.csv").write_text(text.replace("|", "\n") + "\n")
-    error = error_of(f"{job} in.csv", 1)
-    assert error.startswith("in.csv: ")
+    stderr = sig(f"{job} in.csv", 1).stderr
+    assert "GStreamer" not in stderr
+    error = stderr.splitlines()[-1]
+    assert error.startswith("error: in.csv: ")
     assert cause in error
     assert names_in() == ["in.csv"]
 
