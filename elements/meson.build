@@ -32,7 +32,8 @@ elements_deps = [kernels_dep, gst_dep, gst_base_dep, dependency('spdlog', includ
 elements_library = static_library('sigelements', elements_sources, formats_sources, dependencies: elements_deps)
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)
 
-plugin = shared_module('gstsig',
+plugin = shared_module('gstsig', 'core/unwinder.cpp',
+  link_args: ['-Wl,--wrap=_Unwind_Resume', '-Wl,--wrap=__gxx_personality_v0'],
   link_whole: elements_library,
   link_language: 'cpp',
   dependencies: elements_deps,
