@@ -153,7 +153,9 @@ def levels(out: Samples, frequency: float, rate: int) -> tuple[float, float, flo
         gain, rest = np.hypot(*weights), rest - basis @ weights
     window = windows.flattop(len(rest))
     spur = 2 * np.abs(np.fft.rfft(rest * window)).max() / window.sum()
-    return decibels(gain), decibels(spur), decibels(np.sqrt(2 * np.mean(rest**2)))
+    residual = np.sqrt(2 * np.mean(rest**2))
+    # Next to 0 and the Nyquist rate, a tone's peak adds to that of its mirror image.
+    return decibels(gain), decibels(min(spur, residual)), decibels(residual)
 
 
 def measure(resample: Resample, kind: str, source: int, target: int) -> Response:
