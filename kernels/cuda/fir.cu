@@ -1,5 +1,7 @@
 #include "kernels/cuda/fir.h"
 
+#include <cuda_pipeline.h>
+
 #include "kernels/cuda/cells.cuh"
 #include "kernels/cuda/launch.cuh"
 
@@ -7,7 +9,6 @@ namespace sig::cuda {
 namespace {
 
 constexpr int kWarp = 32;
-constexpr int kWarps = 4;
 
 // For few columns: a thread takes one number of the result, and the threads of a block of outputs read its
 // weights side by side.
@@ -34,58 +35,156 @@ __global__ void thread_per_number(FirShape shape, const T* __restrict__ input, c
   if (!isfinite(total)) raise(flags, 0);
 }
 
-// For many: a warp takes a block of outputs for a strip of columns, and a thread keeps the 16 sums of each of
-// its kColumns in registers. A row then costs it a few loads, of which the weights are one broadcast for the
-// warp, and 16 × kColumns multiply-adds. The warps of a thread block take neighbouring blocks, which share
-// most of their rows.
-template <class T, int kColumns>
-__global__ void __launch_bounds__(kWarps* kWarp, 4)
-    warp_per_block(FirShape shape, const T* __restrict__ input, const T* __restrict__ weights,
-                   T* __restrict__ output, unsigned strips, Flags flags) {
-  constexpr int kPacks = kFirBlock / Pack<T>::kSize;
-  const int64_t block = int64_t{blockIdx.x / strips} * kWarps + threadIdx.y;
-  if (block >= shape.blocks()) return;
-  const auto lanes = static_cast<int>(shape.lanes);
-  // The last strip ends at the last column. Where it overlaps the one before, it writes nothing.
-  const int own_start = blockIdx.x % strips * kColumns * kWarp;
-  const int lane = min(own_start, lanes - kColumns * kWarp) + threadIdx.x;
-  const Progression start = shape.start_of(block);
-  const T* values = input + shape.first_row(start) * lanes + lane;
-  const auto* weight = reinterpret_cast<const Pack<T>*>(weights + shape.first_weight(block));
+// Rows on their way through shared memory at a time, and how many such chunks it holds.
+constexpr int kChunk = 16;
+constexpr int kStages = 2;
+// More warps share more rows, but each then waits at more of them that it has no weights for.
+constexpr int kWarps = 2;
 
-  bool is_spoiled = false;
-  for (int first = 0; first < shape.span; first += kFirTerms) {
-    Pack<T> sums[kColumns][kPacks] = {};
-    const int terms = min(kFirTerms, shape.span - first);
-#pragma unroll 4
-    for (int i = 0; i < terms; ++i, values += lanes, weight += kPacks) {
-      T value[kColumns];
-      for (int c = 0; c < kColumns; ++c) value[c] = values[c * kWarp];
+template <class T>
+struct Chunk {
+  Pack<T> rows[kChunk][kWarp];
+  Pack<T> weights[kWarps][kChunk][kFirBlock / Pack<T>::kSize];
+};
+
+// Adds the sums of a block to the result, and starts them anew. With the last part, the result is settled.
+template <bool kIsAligned, class T>
+__device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t block, int lane,
+                      const T* __restrict__ input, T* __restrict__ output, bool is_first, bool is_last,
+                      const Flags& flags) {
+  using Cells = Pack<T>;
+  const auto lanes = static_cast<int>(shape.lanes);
+  const int width = min(lanes - lane, Cells::kSize);
+  const auto read = [&](const T* from) {
+    if (kIsAligned) return *reinterpret_cast<const Cells*>(from);
+    Cells cells = {};
 #pragma unroll
-      for (int p = 0; p < kPacks; ++p) {
-        const Pack<T> w = weight[p];
-        for (int c = 0; c < kColumns; ++c) sums[c][p] = sums[c][p].plus(value[c], w);
+    for (int c = 0; c < Cells::kSize; ++c) cells.lane[c] = c < width ? from[c] : 0;
+    return cells;
+  };
+  // Settling reads the input again, which only a block that is level needs.
+  bool may_be_level = !is_first;
+#pragma unroll
+  for (int c = 0; c < Cells::kSize; ++c) {
+    may_be_level |= c < width && std::abs(sums[0].lane[c] - sums[kFirBlock - 1].lane[c]) <=
+                                     T{1e-5} * std::abs(sums[0].lane[c]);
+  }
+  // The common case needs no test for each row.
+  if (!may_be_level && is_last && kIsAligned && shape.output_row(block, 0) >= 0 &&
+      shape.output_row(block, kFirBlock - 1) >= 0) {
+    T* out = output + shape.output_row(block, 0) * lanes + lane;
+    Cells poison = {};
+#pragma unroll
+    for (int j = 0; j < kFirBlock; ++j, out += lanes) {
+      if (width > 0) *reinterpret_cast<Cells*>(out) = sums[j];
+      poison = poison.plus(0, sums[j]);
+    }
+    for (const T part : poison.lane) {
+      if (part != 0 && width > 0) raise(flags, 0);
+    }
+    return;
+  }
+  Progression at = shape.start_of(block);
+  bool is_spoiled = false;
+#pragma unroll
+  for (int j = 0; j < kFirBlock; ++j, at.advance()) {
+    Cells total = sums[j];
+    sums[j] = {};
+    const int64_t row = shape.output_row(block, j);
+    if (row < 0 || width <= 0) continue;
+    T* out = output + row * lanes + lane;
+    if (!is_first) total = total.plus(1, read(out));
+    if (is_last && may_be_level) {
+      const Cells left = read(input + at.whole * lanes + lane);
+      const Cells right = read(input + (at.whole + 1) * lanes + lane);
+#pragma unroll
+      for (int c = 0; c < Cells::kSize; ++c) {
+        total.lane[c] = settled(total.lane[c], left.lane[c], right.lane[c]);
       }
     }
-    Progression at = start;
 #pragma unroll
-    for (int j = 0; j < kFirBlock; ++j, at.advance()) {
-      const int64_t row = shape.output_row(block, j);
-      if (row < 0) continue;
-      T* out = output + row * lanes + lane;
-      const T* left = input + at.whole * lanes + lane;
+    for (int c = 0; c < Cells::kSize; ++c) is_spoiled |= c < width && !isfinite(total.lane[c]);
+    if (kIsAligned) *reinterpret_cast<Cells*>(out) = total;
 #pragma unroll
-      for (int c = 0; c < kColumns; ++c) {
-        if (lane + c * kWarp < own_start) continue;
-        T total = sums[c][j / Pack<T>::kSize].lane[j % Pack<T>::kSize];
-        if (first > 0) total += out[c * kWarp];
-        if (first + terms == shape.span) total = settled(total, left[c * kWarp], left[lanes + c * kWarp]);
-        out[c * kWarp] = total;
-        is_spoiled |= !isfinite(total);
-      }
+    for (int c = 0; c < Cells::kSize; ++c) {
+      if (!kIsAligned && c < width) out[c] = total.lane[c];
     }
   }
   if (is_spoiled) raise(flags, 0);
+}
+
+// For many: a warp takes a block of outputs for a strip of columns, and a thread keeps the 16 sums of a pack
+// of columns in registers. A row then costs it one load of values, a broadcast of weights, and 16 packs of
+// multiply-adds. The warps of a thread block take neighbouring blocks, which share most of their rows.
+template <class T, bool kIsAligned>
+__global__ void __launch_bounds__(kWarps* kWarp, 6)
+    warp_per_block(FirShape shape, const T* input, const T* weights, T* output, unsigned strips,
+                   Flags flags) {
+  constexpr int kSize = Pack<T>::kSize;
+  constexpr int kPacks = kFirBlock / kSize;
+  __shared__ Chunk<T> chunks[kStages];
+  const int me = threadIdx.x;
+  const int warp = threadIdx.y;
+  const auto lanes = static_cast<int>(shape.lanes);
+  const int lane = (blockIdx.x % strips * kWarp + me) * kSize;
+  const int64_t first_block = int64_t{blockIdx.x / strips} * kWarps;
+  const int64_t last_block = min(first_block + kWarps, shape.blocks()) - 1;
+  const int64_t block = min(first_block + warp, last_block);
+  // Rows are counted from the first block's first. A warp with no block of its own has no span.
+  const int64_t first_row = shape.first_row(shape.start_of(first_block));
+  const int rows = static_cast<int>(shape.first_row(shape.start_of(last_block)) - first_row) + shape.span;
+  const auto own_first = static_cast<int>(shape.first_row(shape.start_of(block)) - first_row);
+  const int span = first_block + warp <= last_block ? shape.span : 0;
+  const T* const values = input + first_row * lanes + lane;
+  const auto* const own_weights = reinterpret_cast<const Pack<T>*>(weights + shape.first_weight(block));
+
+  const auto fetch = [&](int first, Chunk<T>& chunk) {
+    const T* from = values + int64_t{first + warp} * lanes;
+    const int left = lane < lanes ? rows - first - warp : 0;
+#pragma unroll
+    for (int n = 0; n < kChunk / kWarps; ++n, from += kWarps * lanes) {
+      Pack<T>& to = chunk.rows[warp + n * kWarps][me];
+      if (n * kWarps >= left) continue;
+      if (kIsAligned) __pipeline_memcpy_async(&to, from, sizeof to);
+      for (int c = 0; !kIsAligned && c < min(kSize, lanes - lane); ++c)
+        __pipeline_memcpy_async(&to.lane[c], from + c, sizeof(T));
+    }
+#pragma unroll
+    for (int pass = 0; pass < kChunk * kPacks / kWarp; ++pass) {
+      const int n = me + pass * kWarp;
+      const int index = (first - own_first) * kPacks + n;
+      if (index >= 0 && index < span * kPacks)
+        __pipeline_memcpy_async(&chunk.weights[warp][0][0] + n, own_weights + index, sizeof(Pack<T>));
+    }
+    __pipeline_commit();
+  };
+
+  Pack<T> sums[kFirBlock] = {};
+  for (int stage = 0; stage + 1 < kStages; ++stage) fetch(stage * kChunk, chunks[stage]);
+  for (int first = 0, stage = 0; first < rows; first += kChunk, stage = (stage + 1) % kStages) {
+    __pipeline_wait_prior(kStages - 2);
+    __syncthreads();
+    fetch(first + (kStages - 1) * kChunk, chunks[(stage + kStages - 1) % kStages]);
+    const Chunk<T>& chunk = chunks[stage];
+    const int offset = first - own_first;
+    const int end = min(offset + kChunk, span);
+    for (int term = max(offset, 0); term < end;) {
+      const int stop = min(end, (term / kFirTerms + 1) * kFirTerms);
+#pragma unroll 4
+      for (int i = term - offset; i < stop - offset; ++i) {
+        const Pack<T> value = chunk.rows[i][me];
+#pragma unroll
+        for (int p = 0; p < kPacks; ++p) {
+          const Pack<T> weight = chunk.weights[warp][i][p];
+          for (int j = 0; j < kSize; ++j)
+            sums[p * kSize + j] = sums[p * kSize + j].plus(weight.lane[j], value);
+        }
+      }
+      term = stop;
+      if (term == span || term % kFirTerms == 0)
+        flush<kIsAligned>(sums, shape, block, lane, input, output, term <= kFirTerms, term == span, flags);
+    }
+  }
 }
 
 }  // namespace
@@ -93,15 +192,14 @@ __global__ void __launch_bounds__(kWarps* kWarp, 4)
 template <class T>
 void fir(const Queue& queue, const FirShape& shape, const T* input, const T* weights, T* output,
          const Flags& flags) {
-  if (shape.lanes < kWarp) {
+  // A strip pays from a fifth of its width.
+  if (5 * shape.lanes < kWarp * Pack<T>::kSize) {
     launch_items(thread_per_number<T>, shape.blocks() * kFirBlock * shape.lanes, queue, shape, input, weights,
                  output, flags);
     return;
   }
-  constexpr int kMostColumns = Pack<T>::kSize;
-  const bool is_wide = shape.lanes >= kMostColumns * kWarp;
-  const auto strips = static_cast<unsigned>(divide_up(shape.lanes, (is_wide ? kMostColumns : 1) * kWarp));
-  launch(is_wide ? warp_per_block<T, kMostColumns> : warp_per_block<T, 1>,
+  const auto strips = static_cast<unsigned>(divide_up(shape.lanes, Pack<T>::kSize * kWarp));
+  launch(shape.lanes % Pack<T>::kSize == 0 ? warp_per_block<T, true> : warp_per_block<T, false>,
          divide_up(shape.blocks(), kWarps) * strips, dim3(kWarp, kWarps), 0, queue, shape, input, weights,
          output, strips, flags);
 }

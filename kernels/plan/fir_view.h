@@ -34,7 +34,9 @@ struct FirShape {
   }
   // Where the block's weights begin: for each of its input rows, one for each output.
   [[nodiscard]] SIG_PORTABLE int64_t first_weight(int64_t block) const {
-    return (first_in_table + block) % table_blocks * span * kFirBlock;
+    // A job has far fewer blocks than 2^32, and a GPU divides 32 bits several times faster.
+    return int64_t{static_cast<uint32_t>(first_in_table + block) % static_cast<uint32_t>(table_blocks)} *
+           span * kFirBlock;
   }
   // The row of the result for output j of the block; negative if it is not wanted.
   [[nodiscard]] SIG_PORTABLE int64_t output_row(int64_t block, int j) const {
