@@ -81,7 +81,11 @@ void Slot::compute() {
     }
     const ColumnsView<T> view = columns_view<T>(*resample);
     const Flags flags = clean_flags(view.lanes());
-    if (has_fixed_weights(view.fast_method())) resample_.run(queue_, view, flags);
+    if (has_fixed_weights(view.fast_method())) {
+      resample_.run(queue_, view, flags);
+    } else if (view.rules.tracks.list != nullptr) {
+      queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills the lanes that no track has.
+    }
   } else if (const auto* filter = std::get_if<FirTask>(&job_.task)) {
     // Holding the last weights keeps their address from standing for others.
     if (held_weights_.data != filter->weights.data) {

@@ -12,6 +12,9 @@ namespace sig {
 struct FirTask {
   FirShape shape;
   Bytes weights;  // In the scalar that the job computes in.
+  // For a filter that another follows: a gap that falls between two outputs makes the second one missing,
+  // so that the next filter still sees it.
+  bool marks_gaps = false;
 };
 
 // The blocks of one filter, whose output row n lies at input row `start` + n·step.

@@ -18,6 +18,7 @@ struct Promise {
 constexpr std::array<Promise, 3> kPromises = {{{0.80, 87}, {0.91, 128}, {0.95, 184}}};
 
 constexpr int kMostDivisor = 16;
+constexpr int kLongestLastStep = 128;
 
 // The Bessel function I0 of twice the root of `quarter_square`. The series goes on smoothly below zero.
 double bessel(double quarter_square) {
@@ -28,12 +29,17 @@ double bessel(double quarter_square) {
 }
 
 // A divisor of a whole step keeps every output on a row of the next stage.
-int divisor_of(const Rational& step) {
+int divisor_of(const Rational& step, Split split) {
   const auto most = static_cast<int>(std::min<Int128>((step / 2).floor(), kMostDivisor));
-  for (int divisor = most; step.den() == 1 && divisor >= 2; --divisor) {
-    if (step.num() % divisor == 0) return divisor;
+  const int best = split == Split::finest_edges
+                       ? static_cast<int>(std::min<Int128>((step / kLongestLastStep).ceil(), most))
+                       : most;
+  for (int distance = 0; step.den() == 1 && distance < kMostDivisor; ++distance) {
+    for (const int divisor : {best + distance, best - distance}) {
+      if (divisor >= 2 && divisor <= most && step.num() % divisor == 0) return divisor;
+    }
   }
-  return most;
+  return best;
 }
 
 }  // namespace
@@ -45,12 +51,13 @@ int FilterDesign::half() const {
          1;
 }
 
-std::vector<FilterDesign> design_cascade(Rational step, Quality quality, bool prefers_one) {
+std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split split) {
   const Promise promise = kPromises.at(static_cast<size_t>(quality));
   std::vector<FilterDesign> cascade;
-  while (step >= 4 && !(prefers_one && cascade.empty() && step <= kMostDivisor)) {
+  const bool is_one = split == Split::fewest_jobs && step <= kMostDivisor;
+  while (!is_one && (split == Split::finest_edges ? step > kLongestLastStep : step >= 4)) {
     // Only what would fold onto the final band must go here.
-    const int divisor = divisor_of(step);
+    const int divisor = divisor_of(step, split);
     const double nyquist = 0.5 / step.to_double();
     cascade.push_back({divisor, promise.band * nyquist, 1.0 / divisor - nyquist, promise.decibels + 6});
     step = step / divisor;

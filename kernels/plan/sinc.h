@@ -20,10 +20,18 @@ struct FilterDesign {
   [[nodiscard]] int half() const;
 };
 
+// What decides how a large step is split among filters.
+enum class Split : uint8_t {
+  least_work,
+  fewest_jobs,   // One filter up to a step of 16, since only the last one's jobs overlap on a GPU.
+  finest_edges,  // The last filter takes up to 128, since only it knows to the row where a column starts or
+                 // ends.
+};
+
 // The filters that together take a row out for every `step` rows in. All but the last divide the rate by a
 // whole number: while the rate is still high a short filter will do, so the work does not grow with the
-// ratio. With `prefers_one`, a single filter is taken while it stays short.
-std::vector<FilterDesign> design_cascade(Rational step, Quality quality, bool prefers_one);
+// ratio.
+std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split split);
 
 // The weights of a Kaiser-windowed sinc at any phase.
 class SincWeights {

@@ -13,6 +13,15 @@ Scalar scalar_for(const Format& input, const ResampleOptions& options, bool is_a
                         is_wide ? Scalar::f64 : options.output_type.value_or(input.type).scalar);
 }
 
+// Columns with gaps are to be expected where the user says what one is, and in a table.
+Split split_for(const StreamContext& context, const Format& input, const ResampleOptions& options) {
+  constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
+  const bool is_table = !input.names.empty() || input.timing == Timing::stamped;
+  if (is_float(input.type.scalar) && (options.max_gap || (is_table && input.columns <= kMostTableColumns)))
+    return Split::finest_edges;
+  return context.is_asynchronous ? Split::fewest_jobs : Split::least_work;
+}
+
 bool copies_rows(const Rational& start, const Rational& step) { return step == 1 && start.den() == 1; }
 
 // The look-ahead of a cascade, in its output rows. A stage waits for whole blocks, and at first for its
@@ -32,6 +41,7 @@ Filter::Filter(const StreamContext& context, const Format& input, const Resample
     : context_(context),
       input_(input),
       quality_(options.quality),
+      split_(split_for(context, input, options)),
       timetable_(timetable),
       is_alone_(is_alone),
       delivery_(delivery),
@@ -41,7 +51,7 @@ Filter::Filter(const StreamContext& context, const Format& input, const Resample
       overlay_(tracks, input.columns * input.type.parts) {
   const Rational phase = options.target.counts_from_first ? 0 : timetable.zero();
   if (copies_rows(phase, regularizer_.step())) return;
-  stage_rows_ = rows_held(design_cascade(regularizer_.step(), quality_, context.is_asynchronous));
+  stage_rows_ = rows_held(design_cascade(regularizer_.step(), quality_, split_));
 }
 
 void Filter::start(int64_t row) {
@@ -55,7 +65,7 @@ void Filter::build(const Rational& start, const Rational& step) {
   stages_.clear();
   stage_rows_ = 0;
   if (copies_rows(start, step)) return;
-  const std::vector<FilterDesign> cascade = design_cascade(step, quality_, context_.is_asynchronous);
+  const std::vector<FilterDesign> cascade = design_cascade(step, quality_, split_);
   stage_rows_ = rows_held(cascade);
   const Allocate allocate = [this](size_t size) { return context_.output.allocate(size); };
   Format format;
@@ -117,6 +127,7 @@ Rows Filter::run(decltype(Job::task) task, Scalar from, std::array<Bytes, 2> inp
 
 void Filter::run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first) {
   const int64_t count = task.shape.count;
+  task.marks_gaps = true;
   const Scalar from = index == 0 ? regularizer_.type().scalar : computed_in_;
   stages_[index + 1].feed(run(std::move(task), from, std::move(input), computed_in_, first, count));
 }

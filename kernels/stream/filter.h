@@ -44,6 +44,7 @@ class Filter {
   StreamContext context_;
   const Format& input_;
   Quality quality_;
+  Split split_;
   const Timetable& timetable_;
   bool is_alone_;
   Delivery& delivery_;

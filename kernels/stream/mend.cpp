@@ -26,6 +26,7 @@ class Column {
     for (last_ = row; last_ + 1 < std::ssize(values_) && has(last_ + 1);) ++last_;
   }
 
+  [[nodiscard]] int64_t first() const { return first_; }
   double operator[](int64_t row) const { return values_[reflected(row, first_, last_)]; }
 
  private:
@@ -47,6 +48,8 @@ uint64_t mend_lane(const Job& job, const FirTask& task, int64_t lane) {
     result = NAN;
     if (!column->has(at.whole) || (at.remainder > 0 && !column->has(at.whole + 1))) continue;
     column->enter(at.whole);
+    const int64_t before = at.whole - at.step_whole;
+    if (task.marks_gaps && column->first() > before && column->has(before)) continue;
 
     const int64_t block = (shape.skipped + row) / kFirBlock;
     const int64_t first_row = shape.first_row(shape.start_of(block));

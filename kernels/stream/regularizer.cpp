@@ -1,5 +1,6 @@
 #include "kernels/stream/regularizer.h"
 
+#include "kernels/base/error.h"
 #include "kernels/stream/resampler.h"
 
 namespace sig {
@@ -54,6 +55,7 @@ void Regularizer::make_spline(Target target) {
 }
 
 void Regularizer::feed(const Rows& rows) {
+  rows_in_ += rows.count;
   Rows bare = rows;
   bare.carried.reset();
   if (input_.timing != Timing::stamped) return feed_regular(bare);
@@ -104,6 +106,17 @@ void Regularizer::feed_regular(const Rows& rows) {
 
 void Regularizer::take(std::vector<Rows> results) {
   for (Rows& rows : results) {
+    // An even stream takes at most four of these for each of its own rows. At a factor of 1 they are the
+    // output.
+    constexpr int64_t kMostPerRow = 1000;
+    rows_out_ += factor_ > 1 ? rows.count : 0;
+    if (rows_out_ - kMostPerRow * rows_in_ > options_.max_fill) {
+      throw Error(
+          "sinc works at twice the usual rate of the rows, and their gaps would take more than {} rows of "
+          "that; leave the "
+          "gaps out with --max-gap, use --method mean, or raise --max-fill",
+          options_.max_fill);
+    }
     if (input_.timing == Timing::stamped) {
       emit_(rows);
       continue;

@@ -58,6 +58,8 @@ class Regularizer : private Output, private Reporter {
   int reach_;
   std::unique_ptr<Stream> spline_;
   bool is_splining_ = false;
+  int64_t rows_in_ = 0;
+  int64_t rows_out_ = 0;  // Of the spline.
 
   std::vector<Rows> early_;  // Stamped rows that wait for the usual step.
   Rational factor_ = 2;

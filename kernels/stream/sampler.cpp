@@ -124,6 +124,21 @@ void Sampler::check_jump(const Rows& rows, int64_t row, int64_t before, int64_t 
 }
 
 void Sampler::pass(const Rows& rows, bool more_follows) {
+  // A filter's results wait in its overlay for the rest of their rows, so it gets about one job's worth at a
+  // time.
+  int64_t most = rows.count;
+  if (filter_ && !filter_->is_alone()) {
+    const double outputs_per_row = steps_.usual().value_or(1) / timetable_.step().to_double();
+    const auto outputs = static_cast<double>(rows_per_job(rules_.lanes * sizeof(double)));
+    most = static_cast<int64_t>(std::clamp(outputs / outputs_per_row, 1.0, static_cast<double>(most)));
+  }
+  for (int64_t first = 0; first < rows.count; first += most) {
+    pass_part(slice(input_, rows, first, std::min(most, rows.count - first)),
+              more_follows && most == rows.count);
+  }
+}
+
+void Sampler::pass_part(const Rows& rows, bool more_follows) {
   last_knot_ = rows.times.size > 0 ? rows.times.as<const int64_t>().back() : rows.offset + rows.count - 1;
   last_text_ = label_text(rows, rows.count - 1);
   if (binner_) binner_->feed(rows);

@@ -37,6 +37,7 @@ class Sampler {
   void start_side(int64_t first);
   void finish_side(int64_t end);
   void pass(const Rows& rows, bool more_follows);
+  void pass_part(const Rows& rows, bool more_follows);
   [[nodiscard]] int64_t boundary() const { return binner_ ? binner_->first_open() : INT64_MAX; }
   // What rows outside the signal carry: a bin's label takes the row beside it, and a missing row nothing.
   [[nodiscard]] std::shared_ptr<const TextCells> label_text(const Rows& rows, int64_t row) const;

@@ -86,7 +86,8 @@ double torchaudio_speed(int64_t rows, int64_t columns, int from, int to) {
 Figure sinc(int from, int to) {
   constexpr int64_t kRows = 600'000;
   constexpr int64_t kColumns = 384;
-  const std::vector<FilterDesign> cascade = design_cascade(Rational(from, to), Quality::high, true);
+  const std::vector<FilterDesign> cascade =
+      design_cascade(Rational(from, to), Quality::high, Split::fewest_jobs);
   if (cascade.size() != 1) throw Error("this times one filter, but the plan has {}", cascade.size());
   FirPlan plan(cascade.front(), 0, kColumns, Scalar::f32, allocate_bytes);
   const int64_t first_row = plan.first_row(0);
