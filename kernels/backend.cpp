@@ -15,7 +15,7 @@ bool gpu_is_faster(Method method, SampleType type, int64_t columns, std::optiona
   // Round figures from docs/speed.md. The GPU's is that of pageable input, which is the slower kind.
   constexpr double kGpuStartSeconds = 0.5;
   constexpr double kGpuBytesPerSecond = 20e9;
-  const double core_bytes_per_second = method == Method::spline ? 4e9 : 6e9;
+  const double core_bytes_per_second = method == Method::sinc ? 1e9 : (method == Method::spline ? 5e9 : 6e9);
 
   if (!rows) return false;
   const double bytes = static_cast<double>(*rows) * static_cast<double>(columns * type.size());

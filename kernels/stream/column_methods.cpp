@@ -69,8 +69,8 @@ ColumnMethods::ColumnMethods(const Format& format, Method method, const std::vec
                              const Rows* first_rows)
     : format_(format), method_(method), description_(fmt::format("method {}", name_of(method))) {
   std::vector<bool> is_taken(format.columns);
-  for (auto choice = choices.rbegin(); choice != choices.rend(); ++choice) {
-    ColumnChoice left = *choice;
+  for (size_t i = choices.size(); i-- > 0;) {
+    ColumnChoice left = choices[i];
     std::erase_if(left.columns, [&](int64_t column) { return is_taken[column]; });
     if (left.columns.empty()) continue;
     if (left.method == Method::slerp && left.columns.size() != 4) {

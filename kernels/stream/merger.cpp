@@ -18,15 +18,17 @@ std::vector<Rows> Merger::feed(const Rows& rows) {
   if (rule_ == Duplicates::keep) return {rows};
   rows_ += rows.count;
   const auto times = rows.times.as<const int64_t>();
-  if (time_ != times.front() && std::ranges::adjacent_find(times) == times.end()) {
-    std::vector<Rows> distinct = flush();
-    time_ = times.back();
-    const int64_t count = rows.count - (waits_ ? 1 : 0);
-    if (count > 0) distinct.push_back(slice(format_, rows, 0, count));
-    if (waits_) open_ = copy_of(format_, rows, count, 1);
-    return distinct;
-  }
+  if (time_ == times.front() || std::ranges::adjacent_find(times) != times.end()) return merge(rows);
+  std::vector<Rows> distinct = flush();
+  time_ = times.back();
+  const int64_t count = rows.count - (waits_ ? 1 : 0);
+  if (count > 0) distinct.push_back(slice(format_, rows, 0, count));
+  if (waits_) open_ = copy_of(format_, rows, count, 1);
+  return distinct;
+}
 
+std::vector<Rows> Merger::merge(const Rows& rows) {
+  const auto times = rows.times.as<const int64_t>();
   RowsBuilder distinct(format_, rows.count + 1);
   // The row that stands for the present time, until a later time closes it.
   const Rows* open = open_.count > 0 ? &open_ : nullptr;

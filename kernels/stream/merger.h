@@ -36,6 +36,8 @@ class Merger {
     int64_t count;
   };
 
+  // For rows among which a time repeats.
+  std::vector<Rows> merge(const Rows& rows);
   void add_values(const Rows& rows, int64_t row);
   void close(RowsBuilder& builder, const Rows& rows, int64_t row);
   [[nodiscard]] Value result(const Track& track, const Sum& sum) const;

@@ -14,8 +14,9 @@ void Steps::note(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
   if (!is_settled_) {
     early_.insert(std::ranges::upper_bound(early_, step, {}, &Early::step), {step, is_bridged});
     const size_t count = early_.size();
-    usual_ =
-        (static_cast<double>(early_[(count - 1) / 2].step) + static_cast<double>(early_[count / 2].step)) / 2;
+    const int64_t lower = early_[(count - 1) / 2].step;
+    const int64_t upper = early_[count / 2].step;
+    usual_ = (static_cast<double>(lower) + static_cast<double>(upper)) / 2;
     is_settled_ = count == kUsualSteps;
   } else if (is_bridged && is_gap(static_cast<double>(step))) {
     ++later_gaps_;
