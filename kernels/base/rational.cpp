@@ -111,7 +111,7 @@ Rational Rational::power_of_ten(int exponent) {
   return exponent < 0 ? Rational(1, power) : Rational(power);
 }
 
-Int128 Rational::floor() const { return num_ / den_ - (num_ % den_ < 0 ? 1 : 0); }
+Int128 Rational::floor() const { return floor_divide(num_, den_); }
 Int128 Rational::ceil() const { return num_ / den_ + (num_ % den_ > 0 ? 1 : 0); }
 Int128 Rational::round() const { return (*this + Rational(1, 2)).floor(); }
 

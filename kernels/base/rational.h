@@ -13,6 +13,9 @@ using Int128 = __int128_t;
 // Throws Error if `value` does not fit.
 int64_t to_int64(Int128 value);
 
+// Rounds down. `b` is positive.
+inline Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
+
 // An exact fraction in lowest terms. Arithmetic that would overflow throws Error.
 class Rational {
  public:

@@ -5,8 +5,6 @@
 namespace sig {
 namespace {
 
-Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 // A row, step or position that does not fit lies beyond every one that does.
 int64_t fitted(Int128 value) {
   return static_cast<int64_t>(std::clamp<Int128>(value, -INT64_MAX, INT64_MAX));

@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kMostDigits = 80;
 
-Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 // How many of its `scale` decimals a count of 10^-scale needs.
 int decimals_of(Int128 value, int scale) {
   for (; scale > 0 && value % 10 == 0; value /= 10) --scale;
