@@ -7,14 +7,22 @@ endif
 
 # nvcc only compiles. Meson's own CUDA support would have it link too, and it takes no sanitizer or rpath flags.
 # The runtime is static, so that the plugin loads on a machine with no driver.
-fs = import('fs')
-toolkit = fs.parent(fs.parent(nvcc.full_path()))
-toolkit_target = toolkit / 'targets' / host_machine.cpu_family() + '-linux'
-toolkit = fs.is_dir(toolkit_target) ? toolkit_target : toolkit
+# The program that was found may be a link or a wrapper script, so nvcc itself is asked where its toolkit is.
+toolkit_includes = []
+toolkit_libraries = []
+foreach line : run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr().split('\n')
+  foreach word : line.split('"')
+    if line.startswith('#$ INCLUDES=') and word.startswith('-I')
+      toolkit_includes += ['-isystem', word.substring(2)]
+    elif line.startswith('#$ LIBRARIES=') and word.startswith('-L')
+      toolkit_libraries += word.substring(2)
+    endif
+  endforeach
+endforeach
 kernels_deps += declare_dependency(
-  compile_args: toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include'],
+  compile_args: toolkit_includes,
   dependencies: [
-    cpp.find_library('cudart_static', dirs: toolkit == '/usr' ? [] : [toolkit / 'lib', toolkit / 'lib64']),
+    cpp.find_library('cudart_static', dirs: toolkit_libraries),
     cpp.find_library('dl'),
     cpp.find_library('rt'),
   ])
