@@ -16,6 +16,8 @@ This page is made from the elements' declarations by `docs/elements.py`.
 
 
 def values_and_default(element: Any, spec: Any) -> tuple[str, str]:
+    if not spec.flags & GObject.ParamFlags.WRITABLE:
+        return "read-only", ""
     default = element.get_property(spec.name)
     if spec.value_type.fundamental == GObject.TYPE_ENUM:
         choices = (f"`{choice.value_nick}`" for choice in type(default).__enum_values__.values())

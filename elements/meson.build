@@ -16,6 +16,7 @@ elements_sources = files(
   'core/log.cpp',
   'core/outlet.cpp',
   'core/settings.cpp',
+  'core/stats_property.cpp',
   'core/transform.cpp',
   'core/transform_audio.cpp',
   'core/transform_queries.cpp',

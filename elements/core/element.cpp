@@ -30,6 +30,11 @@ void Element::set(const std::string& name, Property::Value value) {
   settings_.set(name, std::move(value));
 }
 
+Stats Element::stats() const {
+  const std::lock_guard lock(stats_mutex_);
+  return stats_;
+}
+
 void Element::warn(const std::string& text) {
   if (settings().flag("strict")) throw Error("{} (--strict makes this an error)", text);
   post(GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, with_source(text));

@@ -10,6 +10,7 @@
 
 #include "elements/core/settings.h"
 #include "kernels/base/reporter.h"
+#include "kernels/base/stats.h"
 
 namespace sig {
 
@@ -25,6 +26,7 @@ struct ElementKind {
   std::string source_caps;
   std::vector<Property> properties;  // `strict` is added to them.
   std::function<std::unique_ptr<Element>(GstElement*, const ElementKind&)> make;
+  bool has_stats = false;  // Whether it has the read-only property `stats`.
   GType (*parent)() = gst_element_get_type;
   void (*init_class)(GstElementClass*) = nullptr;  // Overrides the parent's virtual functions.
 };
@@ -50,6 +52,14 @@ class Element : public Reporter {
   // A copy of the properties as they are now.
   [[nodiscard]] Settings settings() const;
   void set(const std::string& name, Property::Value value);
+
+  // Any thread may call these. The figures start again with the element.
+  [[nodiscard]] Stats stats() const;
+  template <class Change>
+  void update_stats(const Change& change) {
+    const std::lock_guard lock(stats_mutex_);
+    change(stats_);
+  }
 
   // NULL to READY: throws UsageError for what is wrong without reading any input.
   virtual void check() {}
@@ -90,6 +100,8 @@ class Element : public Reporter {
   GstElement* element_;
   mutable std::mutex settings_mutex_;
   Settings settings_;
+  mutable std::mutex stats_mutex_;
+  Stats stats_;
 };
 
 // The help of a list property ends with this, which is how the command knows that its flag may repeat.

@@ -5,6 +5,7 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
+#include "elements/core/stats_property.h"
 
 namespace sig {
 namespace {
@@ -98,6 +99,8 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
   Element& element = Element::of(object);
+  if (GST_VALUE_HOLDS_STRUCTURE(value))
+    return g_value_take_boxed(value, to_structure(element.stats()).release());
   element.guarded([&] { to_gvalue(property_of(object, id), element.settings(), value); });
 }
 
@@ -106,7 +109,10 @@ GstStateChangeReturn change_state(GstElement* gst, GstStateChange change) {
   GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
   const GstFlowReturn flow = element.guarded([&] {
     if (change == GST_STATE_CHANGE_NULL_TO_READY) element.check();
-    if (change == GST_STATE_CHANGE_READY_TO_PAUSED) element.start();
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
+      element.update_stats([](Stats& stats) { stats = {}; });
+      element.start();
+    }
     result = registered(G_OBJECT_TYPE(gst)).parent_class->change_state(gst, change);
     if (change == GST_STATE_CHANGE_PAUSED_TO_READY) element.stop();
   });
@@ -134,6 +140,7 @@ void init_class(gpointer klass, gpointer /*data*/) {
   for (const Property& property : kind.properties) {
     g_object_class_install_property(object_class, ++id, make_spec(owner, property));
   }
+  if (kind.has_stats) g_object_class_install_property(object_class, ++id, stats_spec());
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   element_class->change_state = change_state;
