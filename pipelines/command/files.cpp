@@ -113,7 +113,11 @@ Input::Input(const std::string& path)
       is_file_(input_id(path)),
       source_(source_stage(path)) {
   const std::optional<int> inherited = descriptor_of(path, STDIN_FILENO);
-  descriptor_.adopt(inherited ? dup(*inherited) : open(path.c_str(), O_RDONLY | O_NOCTTY), name_);
+  // Opening a FIFO would wait for its writer, who may be waiting for another input to be opened. fdsrc polls
+  // before it reads, and so does the waiting.
+  descriptor_.adopt(inherited ? dup(*inherited) : open(path.c_str(), O_RDONLY | O_NOCTTY | O_NONBLOCK),
+                    name_);
+  if (!inherited) fcntl(descriptor(), F_SETFL, fcntl(descriptor(), F_GETFL) & ~O_NONBLOCK);
   if (!inherited && fs::is_directory(path)) throw Error("{}: {}", name_, g_strerror(EISDIR));
   // fdsrc would go back to the start.
   if (is_file_ && lseek(descriptor_.get(), 0, SEEK_CUR) > 0) {
@@ -131,8 +135,12 @@ off_t Input::size() const {
 
 std::string Input::named_in(const std::string& text) const {
   if (source_.element != "fdsrc") return text;
-  const std::string uri = "fd://" + source_.properties.at("fd") + ":";
-  return text.starts_with(uri) ? name_ + text.substr(uri.size() - 1) : text;
+  const std::string uri = "fd://" + source_.properties.at("fd");
+  std::string named = text;
+  for (size_t at = named.find(uri); at != std::string::npos; at = named.find(uri, at + 1)) {
+    if (!g_ascii_isdigit(named[at + uri.size()])) named.replace(at, uri.size(), name_);
+  }
+  return named;
 }
 
 Output::Unfinished::~Unfinished() {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <utility>
@@ -62,6 +63,9 @@ class Input {
   bool is_file_ = false;
   Stage source_;
 };
+
+// One for each branch of a pipeline.
+using Inputs = std::deque<Input>;
 
 // A regular file is written under another name until `commit`. Anything else is written in place.
 class Output {
