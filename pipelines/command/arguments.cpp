@@ -2,11 +2,10 @@
 
 #include <CLI/CLI.hpp>
 
-#include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
-#include "pipelines/command/audio.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
+#include "pipelines/command/plan.h"
 
 namespace sig::command {
 namespace {
@@ -36,32 +35,80 @@ std::string examples_of(const Verb& verb) {
   return text;
 }
 
-void add_format_option(CLI::App& app, const std::string& name, std::string& value, bool writes) {
-  std::vector<std::string> names;
-  for (const FileFormat& format : file_formats()) {
-    if (writes ? format.make_writer != nullptr : format.make_reader != nullptr) names.push_back(format.name);
-  }
-  for (const AudioFile& file : audio_files()) names.push_back(file.name);
-  app.add_option(name, value, alternatives(names) + " (default: by extension; csv for a stream)")
-      ->check(CLI::IsMember(names).description(""))
-      ->type_name("FORMAT");
+// Keeps `item` for one input if it is N=VALUE, and returns whether it was.
+bool keep_own(const Flag& flag, const std::string& item, Request& request) {
+  const size_t digits = item.find_first_not_of("0123456789");
+  if (digits == 0 || digits == std::string::npos || item[digits] != '=') return false;
+  const std::string value = item.substr(digits + 1);
+  // COL=VALUE is whole as it is, also where the column's name is a number.
+  if (flag.name == "where" && !g_regex_match_simple(R"(^([^\\=]|\\.)*=)", value.c_str(), G_REGEX_RAW, {}))
+    return false;
+  const guint64 number = g_ascii_strtoull(item.c_str(), nullptr, 10);
+  if (number == 0) throw UsageError("--{} {}: inputs are counted from 1", flag.name, item);
+  const auto [kept, is_new] = request.own_flags[number - 1].emplace(flag.name, value);
+  if (is_new) return true;
+  if (!flag.repeats) throw UsageError("--{} is given twice for input {}", flag.name, number);
+  kept->second += ";" + value;
+  return true;
 }
 
-void add_flag(CLI::App& app, const Flag& flag, Request& request) {
-  const std::string name = "--" + flag.name;
-  const std::string help = wrapped(flag.help);
-  if (flag.value_name.empty()) {
-    const auto keep = [&request, key = flag.name](int64_t count) {
-      request.flags[key] = count > 0 ? "true" : "false";
-    };
-    app.add_flag_function(name, keep, help)->group(flag.group);
-    return;
-  }
-  const auto keep = [&request, key = flag.name](const CLI::results_t& items) {
-    request.flags[key] = CLI::detail::join(items, ";");
+// Adds a flag that takes N=VALUE for one input. `keep` gets what is for all of them.
+CLI::Option* add_own_option(CLI::App& app, const Flag& flag, Request& request,
+                            const std::function<void(const std::string&)>& keep) {
+  const auto sort = [flag, keep, &request](const CLI::results_t& items) {
+    CLI::results_t shared;
+    for (const std::string& item : items) {
+      if (!keep_own(flag, item, request)) shared.push_back(item);
+    }
+    if (shared.size() > 1 && !flag.repeats)
+      throw UsageError("--{} is given twice; N=VALUE gives input N a value of its own", flag.name);
+    if (!shared.empty()) keep(CLI::detail::join(shared, ";"));
     return true;
   };
-  app.add_option(name, keep, help)
+  CLI::Option* option = app.add_option("--" + flag.name, sort, wrapped(flag.help))->group(flag.group);
+  if (flag.value_name.empty()) option->expected(0);
+  return option->type_name(flag.value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void add_time_offset(CLI::App& app, Request& request) {
+  const Flag flag = {kTimeOffset,
+                     "To " + app.get_name(),
+                     "Add the duration D, such as 500ms or -2h, to the times of input N (may be repeated)",
+                     "N=D",
+                     false,
+                     {}};
+  add_own_option(app, flag, request, [](const std::string& item) {
+    throw UsageError("--{} takes N=D, an input's number and a duration, such as 2=-500ms, not '{}'",
+                     kTimeOffset, item);
+  })->delimiter(';');
+}
+
+std::string format_help(bool writes) {
+  return alternatives(format_names(writes)) + " (default: by extension; csv for a stream)";
+}
+
+void add_format_option(CLI::App& app, const std::string& name, std::string& value, bool writes) {
+  app.add_option("--" + name, value, format_help(writes))->type_name("FORMAT");
+}
+
+void add_flag(CLI::App& app, const Verb& verb, const Flag& flag, Request& request) {
+  const std::string name = "--" + flag.name;
+  const std::string help = wrapped(flag.help);
+  const auto keep = [&request, key = flag.name](const std::string& value) { request.flags[key] = value; };
+  if (verb.joins && flag.reads) {
+    add_own_option(app, flag, request, keep);
+    return;
+  }
+  if (flag.value_name.empty()) {
+    const auto keep_count = [keep](int64_t count) { keep(count > 0 ? "true" : "false"); };
+    app.add_flag_function(name, keep_count, help)->group(flag.group);
+    return;
+  }
+  const auto keep_items = [keep](const CLI::results_t& items) {
+    keep(CLI::detail::join(items, ";"));
+    return true;
+  };
+  app.add_option(name, keep_items, help)
       ->type_name(flag.value_name)
       ->group(flag.group)
       ->multi_option_policy(flag.repeats ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
@@ -69,7 +116,11 @@ void add_flag(CLI::App& app, const Flag& flag, Request& request) {
 
 void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
   CLI::App& app = *parent.add_subcommand(verb.name, verb.help);
-  app.group("Commands")->footer("Examples:" + examples_of(verb));
+  const std::string note =
+      "A reading flag is for every input. Given as N=VALUE, such as --time 2=stamp, it is for input "
+      "N\nalone, "
+      "counted from 1.\n\n";
+  app.group("Commands")->footer((verb.joins ? note : "") + "Examples:" + examples_of(verb));
   app.callback([&] { request.verb = &verb; });
   CLI::Option* inputs =
       app.add_option("INPUT", request.inputs, "The file to read; - is standard input")->type_name("");
@@ -77,13 +128,19 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
     inputs->required();
     app.add_option("-o,--output", request.output, "The file to write, or DIR/ (default: standard output)")
         ->type_name("PATH");
-    add_format_option(app, "--output-format", request.output_format, true);
+    add_format_option(app, "output-format", request.output_format, true);
     app.add_flag("--print-pipeline", request.print_pipeline,
                  "Run nothing; print arguments for gst-launch-1.0");
   }
-  add_format_option(app, "--input-format", request.input_format, false);
+  if (verb.joins) {
+    add_own_option(app, {kInputFormat, "Options", format_help(false), "FORMAT", false, {}}, request,
+                   [&request](const std::string& format) { request.input_format = format; });
+    add_time_offset(app, request);
+  } else {
+    add_format_option(app, kInputFormat, request.input_format, false);
+  }
   app.add_flag("-q,--quiet", request.quiet, "Print no summary, only warnings and errors");
-  for (const Flag& flag : flags_of(verb)) add_flag(app, flag, request);
+  for (const Flag& flag : flags_of(verb)) add_flag(app, verb, flag, request);
 }
 
 }  // namespace
@@ -117,6 +174,7 @@ std::optional<Request> parse_arguments(int argc, const char* const* argv) {
   if (request.verb == nullptr) {
     throw UsageError("the first argument must be {} (see gst-sig --help)", alternatives(names));
   }
+  if (request.output.empty()) throw UsageError("-o needs a name");
   return request;
 }
 

@@ -52,7 +52,7 @@ constexpr const char* kDecoder = "decoder";
 constexpr const char* kEncoder = "encoder";
 
 // The rows that the header of the file behind the decoder's pad `source` claims, or 0.
-int64_t claimed_rows(GstPad* source, const Format& format, size_t frame_bytes) {
+int64_t rows_in_header(GstPad* source, const Format& format, size_t frame_bytes) {
   const auto sink = own(gst_element_get_static_pad(GST_PAD_PARENT(source), "sink"));
   const auto caps = own(gst_pad_get_current_caps(sink.get()));
   const GValue* headers =
@@ -109,60 +109,70 @@ void load_audio_element(const std::string& element) {
     throw Error("the GStreamer element {} is not installed; it is among the good plugins", element);
 }
 
-AudioWatch::AudioWatch(const Pipeline& pipeline, const std::vector<Stage>& stages, const Input& input,
-                       const Output* output)
-    : pipeline_(pipeline), input_(input) {
-  if (stages.front().element == "wavparse" && input.is_file()) check_wav_size(input);
-  const auto is_writer = [&](const AudioFile& file) { return file.writer.element == stages.back().element; };
-  if (output != nullptr && std::ranges::any_of(audio_files(), is_writer)) {
-    if (lseek(output->descriptor(), 0, SEEK_CUR) != 0 ||
-        (fcntl(output->descriptor(), F_GETFL) & O_APPEND) != 0) {
-      throw Error(
-          "{}: WAV and FLAC need an output that can seek, as their header is written last; give -o FILE",
-          output->name());
-    }
-    if (stages.back().element == "wavenc") wav_output_ = output;
-    const auto kinds =
-        static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
-    gst_pad_add_probe(pad_of(pipeline, kEncoder, "sink").get(), kinds, await_first_rows, &wrote_nothing_,
-                      nullptr);
-  }
-  const auto pad = pad_of(pipeline, kDecoder, "src");
-  reads_audio_ = pad != nullptr;
-  if (!reads_audio_) return;
-  const GstPadProbeCallback probe = [](GstPad* probed, GstPadProbeInfo* info, gpointer watch) noexcept {
-    static_cast<AudioWatch*>(watch)->note(probed, GST_PAD_PROBE_INFO_BUFFER(info));
+AudioWatch::AudioWatch(const Pipeline& pipeline, const Plan& plan, const Inputs& inputs, const Output* output)
+    : pipeline_(pipeline), subject_(inputs.front().name()) {
+  for (size_t i = 0; i < inputs.size(); ++i) watch_input(plan.branches[i], inputs[i]);
+  if (output == nullptr) return;
+  if (inputs.size() > 1) subject_ = output->name();
+  watch_output(plan.trunk.back(), *output);
+}
+
+void AudioWatch::watch_input(const std::vector<Stage>& branch, const Input& input) {
+  if (branch.front().element == "wavparse" && input.is_file()) check_wav_size(input);
+  const auto decoder =
+      std::ranges::find_if(branch, [](const Stage& stage) { return stage.label().starts_with(kDecoder); });
+  if (decoder == branch.end()) return;
+  const GstPadProbeCallback probe = [](GstPad* probed, GstPadProbeInfo* info, gpointer decoded) noexcept {
+    static_cast<Decoded*>(decoded)->note(probed, GST_PAD_PROBE_INFO_BUFFER(info));
     return GST_PAD_PROBE_OK;
   };
-  gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe, this, nullptr);
+  decoded_.push_back({input.name()});
+  gst_pad_add_probe(pad_of(pipeline_, decoder->label().c_str(), "src").get(), GST_PAD_PROBE_TYPE_BUFFER,
+                    probe, &decoded_.back(), nullptr);
+}
+
+void AudioWatch::watch_output(const Stage& writer, const Output& output) {
+  if (writer.label() != kEncoder) return;
+  if (lseek(output.descriptor(), 0, SEEK_CUR) != 0 || (fcntl(output.descriptor(), F_GETFL) & O_APPEND) != 0) {
+    throw Error(
+        "{}: WAV and FLAC need an output that can seek, as their header is written last; give -o FILE",
+        output.name());
+  }
+  if (writer.element == "wavenc") wav_output_ = &output;
+  const auto kinds =
+      static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
+  gst_pad_add_probe(pad_of(pipeline_, kEncoder, "sink").get(), kinds, await_first_rows, &wrote_nothing_,
+                    nullptr);
 }
 
 AudioWatch::~AudioWatch() {
   if (pipeline_) gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
 }
 
-void AudioWatch::note(GstPad* pad, GstBuffer* buffer) {
-  if (frame_bytes_ == 0) {
+void AudioWatch::Decoded::note(GstPad* pad, GstBuffer* buffer) {
+  if (frame_bytes == 0) {
     const auto caps = own(gst_pad_get_current_caps(pad));
     if (!caps || !is_audio(caps.get())) return;
     try {
       const Format format = audio_format_of(caps.get());
-      frame_bytes_ = encoding_of(caps.get()).bytes * format.columns;
-      claimed_rows_ = claimed_rows(pad, format, frame_bytes_);
+      frame_bytes = encoding_of(caps.get()).bytes * format.columns;
+      claimed_rows = rows_in_header(pad, format, frame_bytes);
     } catch (const Error&) {
       return;  // sigconvert refuses these caps.
     }
   }
-  rows_ += static_cast<int64_t>(gst_buffer_get_size(buffer) / frame_bytes_);
+  rows += static_cast<int64_t>(gst_buffer_get_size(buffer) / frame_bytes);
 }
 
 void AudioWatch::check() const {
-  if (rows_ < claimed_rows_) {
-    throw Error("{}: the file is cut off or damaged: its header claims {} rows, and it holds {}",
-                input_.name(), claimed_rows_, rows_);
+  for (const Decoded& input : decoded_) {
+    if (input.rows < input.claimed_rows) {
+      throw Error("{}: the file is cut off or damaged: its header claims {} rows, and it holds {}",
+                  input.name, input.claimed_rows, input.rows);
+    }
+    if (input.rows == 0) throw Error("{}: there are no rows", input.name);
   }
-  if (reads_audio_ && rows_ == 0) throw Error("{}: there are no rows", input_.name());
-  if (wrote_nothing_) throw Error("{}: the result has no rows", input_.name());
+  if (wrote_nothing_) throw Error("{}: the result has no rows", subject_);
   if (wav_output_ != nullptr && lseek(wav_output_->descriptor(), 0, SEEK_END) > int64_t{UINT32_MAX})
     throw Error("{}: the result is past the limit of 4 GiB for WAV; write npy or raw", wav_output_->name());
 }

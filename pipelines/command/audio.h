@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -32,8 +33,7 @@ void load_audio_element(const std::string& element);
 class AudioWatch {
  public:
   // Throws Error for what shows before the run.
-  AudioWatch(const Pipeline& pipeline, const std::vector<Stage>& stages, const Input& input,
-             const Output* output);
+  AudioWatch(const Pipeline& pipeline, const Plan& plan, const Inputs& inputs, const Output* output);
   AudioWatch(const AudioWatch&) = delete;
   AudioWatch& operator=(const AudioWatch&) = delete;
   ~AudioWatch();
@@ -42,16 +42,24 @@ class AudioWatch {
   void check() const;
 
  private:
-  void note(GstPad* pad, GstBuffer* buffer);
+  // What has left the decoder of one input.
+  struct Decoded {
+    void note(GstPad* pad, GstBuffer* buffer);
+
+    std::string name;
+    size_t frame_bytes = 0;
+    int64_t rows = 0;
+    int64_t claimed_rows = 0;
+  };
+
+  void watch_input(const std::vector<Stage>& branch, const Input& input);
+  void watch_output(const Stage& writer, const Output& output);
 
   const Pipeline& pipeline_;
-  const Input& input_;
+  std::deque<Decoded> decoded_;
+  std::string subject_;  // What a result with no rows is blamed on.
   const Output* wav_output_ = nullptr;
-  bool reads_audio_ = false;
   bool wrote_nothing_ = false;
-  size_t frame_bytes_ = 0;
-  int64_t rows_ = 0;
-  int64_t claimed_rows_ = 0;
 };
 
 }  // namespace sig::command

@@ -123,6 +123,7 @@ Flag make_flag(const std::vector<Use>& uses) {
                merged_help(uses), value_name_of(property),
                is_list(property), {}};
   for (const Use& use : uses) flag.purposes.push_back(use.part.purpose);
+  flag.reads = part.element.ends_with("parse");
   return flag;
 }
 
@@ -139,6 +140,8 @@ GParamSpec* find_property(const std::string& element, const std::string& name) {
 
 std::string checked_value(GParamSpec* property, const std::string& text) {
   if (!g_utf8_validate(text.c_str(), -1, nullptr)) throw UsageError("--{} takes UTF-8 text", property->name);
+  if (G_IS_PARAM_SPEC_BOOLEAN(property) && text != "true" && text != "false")
+    throw UsageError("--{} takes true or false, not '{}'", property->name, text);
   if (G_IS_PARAM_SPEC_ENUM(property)) {
     const std::vector<std::string> choices = choices_of(property);
     if (std::ranges::find(choices, text) != choices.end()) return text;

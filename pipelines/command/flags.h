@@ -26,6 +26,7 @@ struct Flag {
   std::string value_name;  // Empty for a switch.
   bool repeats = false;
   std::vector<std::string> purposes;  // "reading csv", "resample": one for each element that has it.
+  bool reads = false;                 // Whether a parser has it, and the verb's element does not.
 };
 
 // The flags of every element that can be in a pipeline of `verb`.

@@ -130,15 +130,16 @@ std::string describe(const Survey& survey, const Format& format) {
 }
 
 std::string describe_file(const Request& request, const std::string& path) {
-  const std::vector<Stage> stages = plan_stages(request, path, "");
-  const Input input(path);
+  const Plan plan = make_plan(request, {path}, "");
+  Inputs inputs;
+  const Input& input = inputs.emplace_back(path);
   Survey survey;
-  const Pipeline pipeline = make_pipeline(launch_arguments(input.source(), stages, {"fakesink", {}}));
+  const Pipeline pipeline = make_pipeline(launch_arguments({input.source()}, plan, {"fakesink", {}}));
   const auto kinds =
       static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
   gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &survey, nullptr);
-  const AudioWatch watch(pipeline, stages, input, nullptr);
-  play(pipeline, request, input, "");
+  const AudioWatch watch(pipeline, plan, inputs, nullptr);
+  play(pipeline, request, inputs, "");
   watch.check();
   if (survey.failure) std::rethrow_exception(survey.failure);
   if (!survey.format) throw Error("{}: there are no rows", input.name());

@@ -28,27 +28,44 @@ std::string launch_value(const std::string& value) {
   return text + R"(\")";
 }
 
+constexpr std::string_view kBranchPad = "sink_";
+
 void append(std::vector<std::string>& arguments, const Stage& stage) {
-  if (!arguments.empty()) arguments.emplace_back("!");
   arguments.push_back(stage.element);
   for (const auto& [name, value] : stage.properties) arguments.push_back(name + "=" + launch_value(value));
 }
 
-}  // namespace
+// Leaves a link open at the end.
+void append_linked(std::vector<std::string>& arguments, const Stage& stage) {
+  append(arguments, stage);
+  arguments.emplace_back("!");
+}
 
-std::vector<std::string> launch_arguments(const Stage& source, const std::vector<Stage>& stages,
-                                          const Stage& sink) {
+void append_queued(std::vector<std::string>& arguments, const std::vector<Stage>& stages) {
   // Bounded in buffers alone: one may hold a day of rows, or more bytes than the default limit.
   const Stage queue = {"queue", {{"max-size-buffers", "2"}, {"max-size-bytes", "0"}, {"max-size-time", "0"}}};
-  std::vector<std::string> arguments;
-  append(arguments, source);
   for (const Stage& stage : stages) {
-    append(arguments, stage);
-    if (stage.has_queue) append(arguments, queue);
+    append_linked(arguments, stage);
+    if (stage.has_queue) append_linked(arguments, queue);
   }
+}
+
+}  // namespace
+
+std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const Plan& plan,
+                                          const Stage& sink) {
+  std::vector<std::string> arguments;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    append_linked(arguments, sources[i]);
+    append_queued(arguments, plan.branches[i]);
+    if (sources.size() > 1) arguments.push_back(plan.trunk.front().label() + "." + pad_of_branch(i));
+  }
+  append_queued(arguments, plan.trunk);
   append(arguments, sink);
   return arguments;
 }
+
+std::string pad_of_branch(size_t branch) { return fmt::format("{}{}", kBranchPad, branch); }
 
 std::string shell_line(const std::vector<std::string>& arguments) {
   const auto is_safe = [](char c) { return is_word(c) || c == '=' || c == ',' || c == '@'; };
@@ -69,6 +86,15 @@ Pipeline make_pipeline(const std::vector<std::string>& arguments) {
   GstElement* pipeline = gst_parse_launchv_full(argv.data(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
   if (pipeline == nullptr) throw Error("cannot build the pipeline: {}", own(error)->message);
   return Pipeline(GST_ELEMENT(gst_object_ref_sink(pipeline)));
+}
+
+std::optional<size_t> branch_of(GstElement* element) {
+  const auto source = own(gst_element_get_static_pad(element, "src"));
+  const auto peer = own(source ? gst_pad_get_peer(source.get()) : nullptr);
+  if (!peer) return std::nullopt;
+  const std::string name = GST_PAD_NAME(peer.get());
+  if (name.starts_with(kBranchPad)) return std::stoul(name.substr(kBranchPad.size()));
+  return branch_of(GST_PAD_PARENT(peer.get()));
 }
 
 Owned<GstPad> sink_pad_of(const Pipeline& pipeline) {

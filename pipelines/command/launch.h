@@ -3,6 +3,7 @@
 #include <gst/gst.h>
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,27 @@ struct Stage {
   std::map<std::string, std::string> properties;
   // Whether a queue follows. wavparse gives buffers of 40 ms, which cost less to work on than to hand over.
   bool has_queue = true;
+
+  // The name that it was given, else its factory's.
+  [[nodiscard]] const std::string& label() const {
+    return properties.contains("name") ? properties.at("name") : element;
+  }
 };
 
-// `source`, the `stages` and `sink` as arguments of gst-launch-1.0, with queues that give each stage a
-// thread.
-std::vector<std::string> launch_arguments(const Stage& source, const std::vector<Stage>& stages,
+// The stages between the sources and the sink. Branch N reads input N. Several branches meet at the pads
+// `sink_0`, `sink_1`... of the trunk's first stage, which then has a name.
+struct Plan {
+  std::vector<std::vector<Stage>> branches;
+  std::vector<Stage> trunk;
+};
+
+// A source for each branch, the `plan` and `sink` as arguments of gst-launch-1.0, with queues that give each
+// stage a thread.
+std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const Plan& plan,
                                           const Stage& sink);
+
+// The pad of the trunk at which a branch ends.
+std::string pad_of_branch(size_t branch);
 
 // One line that a POSIX shell splits into `arguments`.
 std::string shell_line(const std::vector<std::string>& arguments);
@@ -35,6 +51,9 @@ struct StopPipeline {
 using Pipeline = std::unique_ptr<GstElement, StopPipeline>;
 
 Pipeline make_pipeline(const std::vector<std::string>& arguments);
+
+// Which of several branches `element` is in. Nothing for the trunk, and in a pipeline of one branch.
+std::optional<size_t> branch_of(GstElement* element);
 
 // The pad by which data enters the pipeline's sink.
 Owned<GstPad> sink_pad_of(const Pipeline& pipeline);

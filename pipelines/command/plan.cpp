@@ -25,8 +25,13 @@ std::string format_of_extension(const std::string& path) {
   return !extension.empty() && audio_file_named(extension.substr(1)) != nullptr ? extension.substr(1) : "";
 }
 
-std::string choose_format(const std::string& path, const std::string& chosen, const char* flag) {
-  if (!chosen.empty()) return chosen;
+std::string choose_format(const std::string& path, const std::string& chosen, bool writes) {
+  const char* flag = writes ? "--output-format" : "--input-format";
+  if (!chosen.empty()) {
+    const std::vector<std::string> names = format_names(writes);
+    if (std::ranges::count(names, chosen) != 0) return chosen;
+    throw UsageError("{} takes {}, not '{}'", flag, alternatives(names), chosen);
+  }
   if (std::string format = format_of_extension(path); !format.empty()) return format;
   if (is_stream(path)) return "csv";
   throw UsageError("{}: the extension names no format; give {}", path, flag);
@@ -55,71 +60,154 @@ void check_target(const Request& request) {
   if (!flags.empty()) throw UsageError("{} needs {}", verb.name, alternatives(flags));
 }
 
-// `job` says what the stages do, for the message about a flag that none of them has.
-void hand_out_flags(const Request& request, std::vector<Stage>& stages, const std::string& job) {
+// Returns whether the stage has such a property.
+bool offer_flag(Stage& stage, const std::string& name, const std::string& value) {
+  GParamSpec* property = find_property(stage.element, name);
+  if (property == nullptr) return false;
+  // `auto` leaves a type to the extension.
+  if (value != "auto" || !stage.properties.contains(name))
+    stage.properties[name] = checked_value(property, value);
+  return true;
+}
+
+// `instead` says what is done, where the flag is for something else.
+[[noreturn]] void refuse_flag(const Request& request, const std::string& name, const std::string& instead) {
+  const std::vector<Flag> flags = flags_of(*request.verb);
+  throw UsageError("--{} is for {}, and {}", name,
+                   alternatives(std::ranges::find(flags, name, &Flag::name)->purposes), instead);
+}
+
+// One input, and what was said of it alone.
+struct Reading {
+  Reading(const Request& request, std::string input, size_t place) : path(std::move(input)) {
+    if (request.own_flags.contains(place)) flags = request.own_flags.at(place);
+    const auto own_format = flags.extract(kInputFormat);
+    format = choose_format(path, own_format ? own_format.mapped() : request.input_format, false);
+    flags.erase(kTimeOffset);
+    if (audio_file_named(format) == nullptr)
+      parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
+  }
+
+  std::string path;
+  Flags flags;
+  std::string format;
+  std::optional<Stage> parser;  // Audio has none of ours.
+};
+
+std::string describe_job(const std::vector<Reading>& readings, const std::string& to) {
+  std::string text;
+  for (const std::string& format : format_names(false)) {
+    if (std::ranges::count(readings, format, &Reading::format) != 0)
+      text += (text.empty() ? "this job reads " : " and ") + format;
+  }
+  return to.empty() ? text : text + " and writes " + to;
+}
+
+void hand_out_flags(const Request& request, std::vector<Reading>& readings, std::vector<Stage>& trunk,
+                    const std::string& to) {
   for (const auto& [name, value] : request.flags) {
     bool taken = name == "strict";  // Every pipeline has an element that takes it.
-    for (Stage& stage : stages) {
-      GParamSpec* property = find_property(stage.element, name);
-      if (property == nullptr) continue;
-      taken = true;
-      // `auto` leaves a type to the extension.
-      if (value != "auto" || !stage.properties.contains(name))
-        stage.properties[name] = checked_value(property, value);
+    for (Reading& reading : readings) {
+      if (!reading.parser) continue;
+      taken |= reading.flags.contains(name) || offer_flag(*reading.parser, name, value);
     }
-    if (taken) continue;
-    const std::vector<Flag> flags = flags_of(*request.verb);
-    throw UsageError("--{} is for {}, and this job {}", name,
-                     alternatives(std::ranges::find(flags, name, &Flag::name)->purposes), job);
+    for (Stage& stage : trunk) taken |= offer_flag(stage, name, value);
+    if (!taken) refuse_flag(request, name, describe_job(readings, to));
+  }
+  for (Reading& reading : readings) {
+    for (const auto& [name, value] : reading.flags) {
+      if (!reading.parser || !offer_flag(*reading.parser, name, value))
+        refuse_flag(request, name, fmt::format("{} is read as {}", reading.path, reading.format));
+    }
   }
 }
 
-// Puts the stock elements at one end of `stages`, with a sigconvert unless the verb's element is one.
-// They come after the flags, which are not for them: flacenc has a `quality` of its own.
-void add_audio(const Request& request, std::vector<Stage> stock, bool reads, std::vector<Stage>& stages) {
+// The stock elements, with a sigconvert on the side of the rows unless the verb's element is one. They get
+// no flags: flacenc has a `quality` of its own.
+std::vector<Stage> audio_stages(const Request& request, std::vector<Stage> stock, bool reads) {
   for (const Stage& stage : stock) load_audio_element(stage.element);
-  if (request.verb->element != "sigconvert") {
-    Stage convert = {"sigconvert", {{"name", reads ? kFromAudio : kToAudio}}, false};
-    if (const auto strict = request.flags.find("strict"); strict != request.flags.end())
-      convert.properties.insert(*strict);
-    stock.insert(reads ? stock.end() : stock.begin(), convert);
+  if (request.verb->element == "sigconvert") return stock;
+  Stage convert = {"sigconvert", {{"name", reads ? kFromAudio : kToAudio}}, false};
+  if (const auto strict = request.flags.find("strict"); strict != request.flags.end())
+    convert.properties.insert(*strict);
+  stock.insert(reads ? stock.end() : stock.begin(), convert);
+  return stock;
+}
+
+// The verb's element, and the encoder unless it writes audio.
+std::vector<Stage> plan_trunk(const Request& request, const std::string& output, const std::string& to) {
+  std::vector<Stage> trunk = {
+      stage_with_type(request.verb->element, "output-type", type_of_extension(to, output))};
+  if (audio_file_named(to) != nullptr) return trunk;
+  if (format_named(to).make_writer == nullptr)
+    throw UsageError("{}: {} can be read but not written", output, to);
+  trunk.push_back({encoder_of(to), {}});
+  return trunk;
+}
+
+// What clashing names get in front. The number of a descriptor would say nothing.
+std::string label_of(const std::string& path, size_t place) {
+  if (source_stage(path).element == "fdsrc") return fmt::format("in{}", place + 1);
+  return own(g_utf8_make_valid(std::filesystem::path(path).stem().c_str(), -1)).get();
+}
+
+// Names the stages of each branch after its input, and describes the input to the pad that it ends at.
+void join_branches(const Request& request, const std::vector<std::string>& inputs, Plan& plan) {
+  Flags& joint = plan.trunk.front().properties;
+  joint["name"] = request.verb->name;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    for (Stage& stage : plan.branches[i]) {
+      const bool is_named = stage.properties.contains("name");
+      if (is_named || stage.element.starts_with("sig"))
+        stage.properties["name"] = fmt::format("{}{}", is_named ? stage.label() : "parser", i + 1);
+    }
+    const std::string pad = pad_of_branch(i) + "::";
+    joint[pad + "label"] = label_of(inputs[i], i);
+    if (request.own_flags.contains(i) && request.own_flags.at(i).contains(kTimeOffset))
+      joint[pad + kTimeOffset] = request.own_flags.at(i).at(kTimeOffset);
   }
-  if (stock.back().element == "wavenc" || stock.front().element == "wavparse") {
-    if (!stages.empty()) (reads ? stages.front() : stages.back()).has_queue = false;
-  }
-  stages.insert(reads ? stages.begin() : stages.end(), stock.begin(), stock.end());
 }
 
 }  // namespace
 
-std::vector<Stage> plan_stages(const Request& request, const std::string& input, const std::string& output) {
+Plan make_plan(const Request& request, const std::vector<std::string>& inputs, const std::string& output) {
   check_target(request);
-  const std::string from = choose_format(input, request.input_format, "--input-format");
-  const AudioFile* audio_in = audio_file_named(from);
-  const AudioFile* audio_out = nullptr;
-  std::vector<Stage> stages;
-  if (audio_in == nullptr)
-    stages.push_back(stage_with_type(parser_of(from), "type", type_of_extension(from, input)));
-  std::string job = "reads " + from;
-  if (!request.verb->element.empty()) {
-    const std::string to = choose_format(output, request.output_format, "--output-format");
-    audio_out = audio_file_named(to);
-    if (audio_out == nullptr && format_named(to).make_writer == nullptr)
-      throw UsageError("{}: {} can be read but not written", output, to);
-    stages.push_back(stage_with_type(request.verb->element, "output-type", type_of_extension(to, output)));
-    if (audio_out == nullptr) stages.push_back({encoder_of(to), {}});
-    job += " and writes " + to;
+  std::vector<Reading> readings;
+  for (const std::string& input : inputs) readings.emplace_back(request, input, readings.size());
+  Plan plan;
+  const std::string to =
+      request.verb->element.empty() ? "" : choose_format(output, request.output_format, true);
+  if (!to.empty()) plan.trunk = plan_trunk(request, output, to);
+  hand_out_flags(request, readings, plan.trunk, to);
+
+  for (const Reading& reading : readings) {
+    plan.branches.push_back(reading.parser
+                                ? std::vector{*reading.parser}
+                                : audio_stages(request, audio_file_named(reading.format)->readers, true));
   }
-  hand_out_flags(request, stages, job);
-  if (audio_in != nullptr) add_audio(request, audio_in->readers, true, stages);
-  if (audio_out != nullptr) add_audio(request, {audio_out->writer}, false, stages);
-  check_settings(stages);
-  return stages;
+  if (const AudioFile* audio = audio_file_named(to)) {
+    const std::vector<Stage> writers = audio_stages(request, {audio->writer}, false);
+    plan.trunk.insert(plan.trunk.end(), writers.begin(), writers.end());
+  }
+  if (!to.empty() && (to == "wav" || readings.front().format == "wav")) plan.trunk.front().has_queue = false;
+  if (request.verb->joins) join_branches(request, inputs, plan);
+  check_settings(plan);
+  return plan;
+}
+
+std::vector<std::string> format_names(bool writes) {
+  std::vector<std::string> names;
+  for (const FileFormat& format : file_formats()) {
+    if (writes ? format.make_writer != nullptr : format.make_reader != nullptr) names.push_back(format.name);
+  }
+  for (const AudioFile& file : audio_files()) names.push_back(file.name);
+  return names;
 }
 
 std::string result_name(const Request& request, const std::string& input) {
-  const std::string from = choose_format(input, request.input_format, "--input-format");
-  const std::string to = request.output_format.empty() ? from : request.output_format;
+  const std::string from = choose_format(input, request.input_format, false);
+  const std::string to =
+      request.output_format.empty() ? from : choose_format(input, request.output_format, true);
   std::filesystem::path name = std::filesystem::path(input).filename();
   if (format_of_extension(input) != to)
     return name.replace_extension(audio_file_named(to) != nullptr ? to : format_named(to).extensions.front());

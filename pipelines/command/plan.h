@@ -8,9 +8,12 @@
 
 namespace sig::command {
 
-// The parser, transform and encoder that take `input` to `output`, each with the flags that it has; for a
-// verb that only reads, the parser alone. Throws UsageError for all that is wrong without reading any input.
-std::vector<Stage> plan_stages(const Request& request, const std::string& input, const std::string& output);
+// The parsers, transform and encoder that take `inputs` to `output`, each with the flags that it has; for a
+// verb that only reads, no trunk. Throws UsageError for all that is wrong without reading any input.
+Plan make_plan(const Request& request, const std::vector<std::string>& inputs, const std::string& output);
+
+// The formats that can be written, or read.
+std::vector<std::string> format_names(bool writes);
 
 // The name of the result of `input` in a folder: its own, with the extension of what is written.
 std::string result_name(const Request& request, const std::string& input);

@@ -1,5 +1,6 @@
 #include "pipelines/command/play.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "elements/core/element.h"
@@ -55,9 +56,19 @@ std::string label_of(GstMessage* message) {
   return name.starts_with(factory_of(message)) ? factory_of(message) : name;
 }
 
-std::string describe(GstMessage* message, const Input& input, const std::string& output_name) {
+// The input that `element` reads; the first for an element that is behind them all.
+const Input& input_of(gpointer element, const Inputs& inputs) {
+  return inputs.at(GST_IS_ELEMENT(element) ? branch_of(GST_ELEMENT(element)).value_or(0) : 0);
+}
+
+std::string describe(GstMessage* message, const Inputs& inputs, const std::string& output_name) {
   const Complaint complaint(message);
-  if (factory_of(message).starts_with("sig")) return input.named_in(complaint.error->message);
+  if (factory_of(message).starts_with("sig")) {
+    std::string text = complaint.error->message;
+    for (const Input& input : inputs) text = input.named_in(text);
+    return text;
+  }
+  const Input& input = input_of(GST_MESSAGE_SRC(message), inputs);
   if (const std::string factory = factory_of(message);
       factory == "wavparse" || factory == "flacparse" || factory == "flacdec") {
     return fmt::format("{}: this is damaged, or not {} ({})", input.name(),
@@ -78,10 +89,20 @@ bool is_live(const Request& request, const Input& input) {
   return live == request.flags.end() || live->second == "auto" ? !input.is_file() : live->second == "yes";
 }
 
+// A file among them is read to its end.
+void end_live_inputs(const Pipeline& pipeline, const Request& request, const Inputs& inputs) {
+  for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
+    if (GST_OBJECT_FLAG_IS_SET(child->data, GST_ELEMENT_FLAG_SOURCE) &&
+        is_live(request, input_of(child->data, inputs)))
+      gst_element_send_event(GST_ELEMENT(child->data), gst_event_new_eos());
+  }
+}
+
 }  // namespace
 
-void check_settings(const std::vector<Stage>& stages) {
-  const Pipeline pipeline = make_pipeline(launch_arguments({"fakesrc", {}}, stages, {"fakesink", {}}));
+void check_settings(const Plan& plan) {
+  const std::vector<Stage> sources(plan.branches.size(), {"fakesrc", {}});
+  const Pipeline pipeline = make_pipeline(launch_arguments(sources, plan, {"fakesink", {}}));
   gst_element_set_state(pipeline.get(), GST_STATE_READY);
   const auto message = own(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_ERROR));
   if (!message) return;
@@ -89,13 +110,13 @@ void check_settings(const std::vector<Stage>& stages) {
     throw UsageError("{}", complaint.error->message);
 }
 
-Summary play(const Pipeline& pipeline, const Request& request, const Input& input,
+Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inputs,
              const std::string& output_name) {
   const auto bus = own(gst_element_get_bus(pipeline.get()));
   const bool started = gst_element_set_state(pipeline.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
   // Sending the end of the stream can block, so the signal's thread only asks for it.
   std::optional<OnInterrupt> on_interrupt;
-  if (is_live(request, input)) {
+  if (std::ranges::any_of(inputs, [&](const Input& input) { return is_live(request, input); })) {
     on_interrupt.emplace([&] {
       gst_bus_post(bus.get(), gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
     });
@@ -108,13 +129,13 @@ Summary play(const Pipeline& pipeline, const Request& request, const Input& inpu
         return summary;
       case GST_MESSAGE_ERROR:
         if (Complaint(message.get()).is_usage())
-          throw UsageError("{}", describe(message.get(), input, output_name));
-        throw Error("{}", describe(message.get(), input, output_name));
+          throw UsageError("{}", describe(message.get(), inputs, output_name));
+        throw Error("{}", describe(message.get(), inputs, output_name));
       case GST_MESSAGE_WARNING:
-        print_note("warning", describe(message.get(), input, output_name));
+        print_note("warning", describe(message.get(), inputs, output_name));
         break;
       case GST_MESSAGE_APPLICATION:
-        gst_element_send_event(pipeline.get(), gst_event_new_eos());
+        end_live_inputs(pipeline, request, inputs);
         break;
       case GST_MESSAGE_ELEMENT:
         if (!gst_message_has_name(message.get(), kSummaryMessage)) break;
@@ -125,7 +146,7 @@ Summary play(const Pipeline& pipeline, const Request& request, const Input& inpu
         break;
     }
   }
-  throw Error("{}: the pipeline did not start", input.name());
+  throw Error("{}: the pipeline did not start", inputs.front().name());
 }
 
 int report_failure() {

@@ -11,13 +11,13 @@
 namespace sig::command {
 
 // Throws UsageError if an element refuses its properties. Nothing is read or written.
-void check_settings(const std::vector<Stage>& stages);
+void check_settings(const Plan& plan);
 
 // The phrases of the closing summary, by the name that an element was given, else by its factory's.
 using Summary = std::map<std::string, std::vector<std::string>>;
 
 // Runs `pipeline` to its end, prints its warnings, and throws its first error.
-Summary play(const Pipeline& pipeline, const Request& request, const Input& input,
+Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inputs,
              const std::string& output_name);
 
 // Prints the exception being handled as an error, and returns its exit status.

@@ -22,10 +22,19 @@ struct Verb {
   std::vector<std::string> examples;
   std::vector<std::string> targets;      // Flags of which one must be given.
   std::vector<std::string> file_flags;   // Flags whose value names a file, with no `@` in front.
+  bool joins = false;                    // Whether all inputs go into one result.
   int (*run)(const Request&) = nullptr;  // Returns the exit status.
 };
 
 const std::vector<Verb>& verbs();
+
+// The flag, and the property of a pad, that moves the times of one of the inputs that a verb joins.
+constexpr const char* kTimeOffset = "time-offset";
+// The one flag that an input may have for itself and that is no property.
+constexpr const char* kInputFormat = "input-format";
+
+// Values as text, by the flag's name.
+using Flags = std::map<std::string, std::string>;
 
 // What the user typed.
 struct Request {
@@ -34,7 +43,8 @@ struct Request {
   std::string output = kStandardStream;
   std::string input_format;  // Empty: by extension.
   std::string output_format;
-  std::map<std::string, std::string> flags;  // Properties of elements, as text.
+  Flags flags;                        // Properties of elements.
+  std::map<size_t, Flags> own_flags;  // Those given as N=VALUE, by the input's place from 0.
   bool quiet = false;
   bool print_pipeline = false;
 };

@@ -1,0 +1,90 @@
+#include "pipelines/command/job.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "kernels/base/error.h"
+#include "pipelines/command/audio.h"
+#include "pipelines/command/plan.h"
+#include "pipelines/command/play.h"
+
+namespace sig::command {
+namespace {
+
+namespace fs = std::filesystem;
+
+void print_pipeline(const Job& job) {
+  std::vector<Stage> sources(job.inputs.size());
+  std::ranges::transform(job.inputs, sources.begin(), source_stage);
+  const Stage sink = sink_stage(job.output);
+  // Without -q, gst-launch-1.0 mixes its own messages into standard output.
+  print_result((sink.element == "fdsink" ? "-q " : "") +
+               shell_line(launch_arguments(sources, job.plan, sink)) + "\n");
+}
+
+void print_phrases(const Summary& summary, const std::string& element, const std::string& label) {
+  const auto phrases = summary.find(element);
+  if (phrases == summary.end()) return;
+  std::string line;
+  for (const std::string& phrase : phrases->second) line += (line.empty() ? "" : ", ") + phrase;
+  std::fprintf(stderr, "%s: %s\n", label.c_str(), line.c_str());
+}
+
+void print_summary(const Summary& summary, const Verb& verb, const Plan& plan, const Inputs& inputs,
+                   const Output& output) {
+  for (size_t i = 0; i < inputs.size(); ++i)
+    print_phrases(summary, plan.branches[i].front().label(), inputs[i].name());
+  print_phrases(summary, plan.trunk.front().label(), verb.name);
+  print_phrases(summary, kToAudio, output.name());
+  print_phrases(summary, plan.trunk.back().label(), output.name());
+}
+
+void run_job(const Request& request, const Job& job) {
+  Inputs inputs;
+  std::vector<Stage> sources(job.inputs.size());
+  std::ranges::transform(job.inputs, sources.begin(),
+                         [&](const std::string& path) { return inputs.emplace_back(path).source(); });
+  std::error_code failure;
+  if (writes_folder(request)) fs::create_directories(request.output, failure);
+  if (failure) throw Error("{}: {}", request.output, failure.message());
+  Output output(job.output);
+  Pipeline pipeline = make_pipeline(launch_arguments(sources, job.plan, output.sink()));
+  const AudioWatch watch(pipeline, job.plan, inputs, &output);
+  output.attach(pipeline);
+  const Summary summary = play(pipeline, request, inputs, output.name());
+  pipeline.reset();
+  watch.check();
+  output.commit();
+  if (!request.quiet) print_summary(summary, *request.verb, job.plan, inputs, output);
+}
+
+}  // namespace
+
+bool writes_folder(const Request& request) {
+  std::error_code ignored;
+  return request.output != kStandardStream &&
+         (request.output.ends_with('/') || fs::is_directory(request.output, ignored));
+}
+
+Claims::Claims(const Request& request) {
+  for (const std::string& path : files_read(request)) {
+    if (const auto id = input_id(path)) inputs_.emplace(*id, path);
+  }
+}
+
+void Claims::claim(const Job& job) {
+  if (const auto id = output_id(job.output); id && inputs_.contains(*id)) {
+    throw UsageError("{}: the output is also an input; give -o another name",
+                     job.output == kStandardStream ? inputs_.at(*id) : job.output);
+  }
+  const std::string& input = job.inputs.front();
+  if (const auto [first, is_new] = outputs_.emplace(job.output, input); !is_new)
+    throw UsageError("{}: its result would replace that of {} in {}", input, first->second, job.output);
+}
+
+void do_job(const Request& request, const Job& job) {
+  request.print_pipeline ? print_pipeline(job) : run_job(request, job);
+}
+
+}  // namespace sig::command

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pipelines/command/files.h"
+#include "pipelines/command/launch.h"
+#include "pipelines/command/request.h"
+
+namespace sig::command {
+
+// One pipeline, which makes one result.
+struct Job {
+  std::vector<std::string> inputs;
+  std::string output;
+  Plan plan;
+};
+
+// Whether -o names a folder for the results.
+bool writes_folder(const Request& request);
+
+// Keeps results from replacing an input or each other.
+class Claims {
+ public:
+  explicit Claims(const Request& request);
+
+  // Throws UsageError if the job's output is taken.
+  void claim(const Job& job);
+
+ private:
+  std::map<FileId, std::string> inputs_;
+  std::map<std::string, std::string> outputs_;
+};
+
+// Runs the job and prints its summary, or prints its pipeline if that is the request.
+void do_job(const Request& request, const Job& job);
+
+}  // namespace sig::command
