@@ -19,6 +19,8 @@ struct Figure {
   std::string unit;
   std::optional<double> must;  // Ratios of ours to theirs.
   std::optional<double> goal;
+  // Less is better, and the targets are the most that ours may lie above theirs. `against` may be empty.
+  bool is_cost = false;
 };
 
 using Report = std::function<void(const Figure&)>;
@@ -31,6 +33,7 @@ struct Workload {
 };
 
 std::vector<Workload> device_workloads();
+std::vector<Workload> live_workloads(int seconds);  // How long L2 plays.
 std::vector<Workload> pipeline_workloads();
 std::vector<Workload> regrid_workloads();
 std::vector<Workload> sinc_workloads();

@@ -1,5 +1,5 @@
-// gst-sig-benchmark [ID...] prints each workload, or those named, beside its peer or the machine's limit.
-// It fails if an output is wrong or a 'must' is missed.
+// gst-sig-benchmark [--ten-minutes] [ID...] prints each workload, or those named, beside its peer or the
+// machine's limit. It fails if an output is wrong or a 'must' is missed. L2 plays for 20 s without the flag.
 
 #include <fmt/core.h>
 
@@ -17,20 +17,30 @@ std::string as_ratio(double ratio) {
   return ratio < 1.2 ? fmt::format("{:.0f}%", 100 * ratio) : fmt::format("{:.3g}x", ratio);
 }
 
-// Returns whether the figure meets its 'must'.
-bool print(const std::string& id, const Figure& figure) {
-  const double ratio = figure.ours / figure.theirs;
-  const auto target = [&](const std::optional<double>& wanted) {
-    return wanted ? as_ratio(*wanted) + (ratio >= *wanted ? " met" : " missed") : "";
-  };
-  fmt::print("| {} | {} | {:.4g} {} | {} {:.4g} | {} | {} | {} |\n", id, figure.workload, figure.ours,
-             figure.unit, figure.against, figure.theirs, as_ratio(ratio), target(figure.must),
-             target(figure.goal));
-  std::fflush(stdout);
-  return ratio >= figure.must.value_or(0);
+std::string as_comparison(const Figure& figure, double value) {
+  if (!figure.is_cost) return as_ratio(value);
+  return figure.against.empty() ? fmt::format("{:.3g}", value) : fmt::format("{:+.3g}", value);
 }
 
-int run(const std::vector<std::string>& ids) {
+// Returns whether the figure meets its 'must'.
+bool print(const std::string& id, const Figure& figure) {
+  const double value = figure.is_cost ? figure.ours - figure.theirs : figure.ours / figure.theirs;
+  const auto meets = [&](double wanted) { return figure.is_cost ? value <= wanted : value >= wanted; };
+  const auto target = [&](const std::optional<double>& wanted) {
+    return wanted ? as_comparison(figure, *wanted) + (meets(*wanted) ? " met" : " missed") : "";
+  };
+  const std::string beside =
+      figure.against.empty()
+          ? " | "
+          : fmt::format("{} {:.4g} | {}", figure.against, figure.theirs, as_comparison(figure, value));
+  fmt::print("| {} | {} | {:.4g} {} | {} | {} | {} |\n", id, figure.workload, figure.ours, figure.unit,
+             beside, target(figure.must), target(figure.goal));
+  std::fflush(stdout);
+  return !figure.must || meets(*figure.must);
+}
+
+int run(std::vector<std::string> ids) {
+  const int live_seconds = std::erase(ids, "--ten-minutes") > 0 ? 600 : 20;
   std::vector<Workload> workloads;
 #ifdef SIG_HAS_CUDA
   std::ranges::copy(device_workloads(), std::back_inserter(workloads));
@@ -38,6 +48,7 @@ int run(const std::vector<std::string>& ids) {
 #endif
   std::ranges::copy(regrid_workloads(), std::back_inserter(workloads));
   std::ranges::copy(sinc_workloads(), std::back_inserter(workloads));
+  std::ranges::copy(live_workloads(live_seconds), std::back_inserter(workloads));
   for (const std::string& id : ids) {
     if (std::ranges::count(workloads, id, &Workload::id) > 0) continue;
     fmt::print(stderr, "this build has no workload '{}'\n", id);

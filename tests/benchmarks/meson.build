@@ -4,7 +4,7 @@ if not gsl_dep.found() or not soxr_dep.found()
   subdir_done()
 endif
 
-benchmark_sources = files('benchmark.cpp', 'main.cpp', 'regrid.cpp', 'sinc.cpp')
+benchmark_sources = files('benchmark.cpp', 'live.cpp', 'main.cpp', 'regrid.cpp', 'sinc.cpp')
 benchmark_args = ['-DSIG_PLUGIN_DIR="@0@"'.format(plugin_dir)]
 if has_cuda
   benchmark_sources += files('device.cpp', 'pipeline.cpp')
@@ -14,6 +14,6 @@ endif
 benchmark('speed',
   executable('gst-sig-benchmark', benchmark_sources,
     cpp_args: benchmark_args,
-    dependencies: [kernels_dep, reference_dep, gst_dep, gsl_dep, soxr_dep]),
+    dependencies: [elements_dep, reference_dep, gsl_dep, soxr_dep]),
   depends: plugin,
   timeout: 1800)
