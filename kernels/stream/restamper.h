@@ -1,11 +1,15 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 #include "kernels/base/stats.h"
+#include "kernels/stream/incidents.h"
+#include "kernels/stream/stamps/dejitterer.h"
+#include "kernels/stream/stamps/jump_guard.h"
 
 namespace sig {
 
@@ -26,16 +30,43 @@ class Restamper {
   };
 
   // `format` must outlive this.
-  Restamper(const Format& /*format*/, const Options& /*options*/) {}
+  Restamper(const Format& format, const Options& options);
 
   // Both return no empty stretch. After flush(), the next rows are a new signal.
-  std::vector<Stretch> feed(const Rows& rows) { return {{rows}}; }
-  std::vector<Stretch> flush() { return {}; }
+  std::vector<Stretch> feed(const Rows& rows);
+  std::vector<Stretch> flush();
 
   // Gives the warnings that are due, and with `is_end` the summary too.
-  void report(Reporter& /*reporter*/, bool /*is_end*/) {}
+  void report(Reporter& reporter, bool is_end);
   // Adds what it has skipped.
-  void count(Stats& /*stats*/) const {}
+  void count(Stats& stats) const;
+
+ private:
+  Verdicts dejitter(const Verdicts& guarded, bool is_end);
+  std::vector<Stretch> release(const Verdicts& verdicts);
+  void cut(const Rows& rows, std::span<const Verdict> verdicts, std::vector<Stretch>& stretches);
+  void note(const Rows& rows, int64_t row, Verdict::Kind kind);
+  void report_fit(Reporter& reporter, bool is_end);
+
+  const Format& format_;
+  Options options_;
+  ClockLimits limits_;
+  JumpGuard guard_;
+  Dejitterer dejitterer_;
+  std::deque<Rows> held_;  // Rows without a verdict.
+
+  // A row with a garbled stamp keeps its place among dejittered rows, and borrows the next row's stamp.
+  int64_t borrowers_ = 0;
+  int64_t last_stamp_ = 0;
+  std::deque<uint64_t> garbled_rows_;  // Counted from the first row, as are the next two.
+  uint64_t guarded_rows_ = 0;
+  uint64_t released_rows_ = 0;
+
+  Incidents garbled_;
+  Incidents shifted_;
+  Incidents clock_set_;
+  Incidents unfitted_;
+  bool has_told_uneven_ = false;
 };
 
 }  // namespace sig

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace sig {
+
+// Where stamps usually lie about their line, in ticks after it. Delays only add, so the lower edge is sharp,
+// and a lost row shows there first. An arrival is a row or a burst of rows that came together.
+class Band {
+ public:
+  static constexpr double kBlockArrivals = 16;
+
+  Band(double low, double high, double rows_per_arrival)
+      : low_(low), high_(high), wobble_((high - low) / 8), rows_per_arrival_(rows_per_arrival) {}
+
+  [[nodiscard]] double low() const { return low_; }
+  [[nodiscard]] double high() const { return high_; }
+  [[nodiscard]] double width() const { return high_ - low_; }
+  // How far the least delay of a block usually is from low().
+  [[nodiscard]] double wobble() const { return wobble_; }
+  [[nodiscard]] double rows_per_arrival() const { return rows_per_arrival_; }
+  // The least lasting shift that means something. A host that polls gets now a row more, now a row fewer.
+  [[nodiscard]] double least_shift(double step) const {
+    return std::max((rows_per_arrival_ > 1.25 ? 1.25 : 0.5) * step, 5 * wobble_);
+  }
+
+  void add(double delay, bool is_arrival) {
+    if (is_arrival && block_.arrivals == kBlockArrivals) close_block();
+    block_.least = std::min(block_.least, delay);
+    block_.most = std::max(block_.most, delay);
+    block_.arrivals += is_arrival ? 1 : 0;
+    ++block_.rows;
+  }
+
+ private:
+  struct Block {
+    double least = std::numeric_limits<double>::infinity();
+    double most = -std::numeric_limits<double>::infinity();
+    double arrivals = 0;
+    double rows = 0;
+  };
+
+  void close_block() {
+    blocks_ = std::min(blocks_ + 1, 16.0);
+    wobble_ += (std::abs(block_.least - low_) - wobble_) / blocks_;
+    low_ += (block_.least - low_) / blocks_;
+    high_ += (block_.most - high_) / blocks_;
+    rows_per_arrival_ += (block_.rows / block_.arrivals - rows_per_arrival_) / blocks_;
+    block_ = {};
+  }
+
+  double low_;
+  double high_;
+  double wobble_;
+  double rows_per_arrival_;
+  double blocks_ = 1;  // How many the averages stand for.
+  Block block_;
+};
+
+}  // namespace sig

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/base/rational.h"
+
+namespace sig {
+
+// What is to become of one row. Verdicts come in the order of the rows.
+struct Verdict {
+  enum class Kind : uint8_t {
+    plain,
+    garbled,    // Its stamp has nothing to do with its neighbours'.
+    shifted,    // The first row on a new line, after a dropout or a change of rate.
+    clock_set,  // The first row of a new signal.
+    unfitted,   // There was no line to put it on.
+  };
+  int64_t time = 0;
+  Kind kind = Kind::plain;
+};
+
+using Verdicts = std::vector<Verdict>;
+
+// Exact up to 2^53 ticks, and safe for any two stamps.
+inline double ticks_between(int64_t from, int64_t to) {
+  int64_t ticks = 0;
+  return __builtin_sub_overflow(to, from, &ticks) ? static_cast<double>(Int128{to} - from)
+                                                  : static_cast<double>(ticks);
+}
+
+}  // namespace sig
