@@ -123,6 +123,7 @@ void Restamper::note(const Rows& rows, int64_t row, Verdict::Kind kind) {
   ++released_rows_;
   if (kind == Verdict::Kind::plain) return;
   if (kind == Verdict::Kind::garbled) garbled_.add(rows, row);
+  if (kind == Verdict::Kind::early) early_.add(rows, row);
   if (kind == Verdict::Kind::shifted) shifted_.add(rows, row);
   if (kind == Verdict::Kind::clock_set) clock_set_.add(rows, row);
   if (kind == Verdict::Kind::unfitted) unfitted_.add(rows, row);
@@ -142,6 +143,11 @@ void Restamper::report(Reporter& reporter, bool is_end) {
   if (shifted_.tell(is_end)) {
     reporter.warn(fmt::format("{}: --dejitter started anew after a dropout or a shift of the clock ({})",
                               shifted_.first_place, counted(shifted_.count, "time", "times")));
+  }
+  if (early_.tell(is_end)) {
+    reporter.warn(
+        fmt::format("{}: {} stamped too early; --dejitter takes rows in the order in which they came",
+                    early_.first_place, counted(early_.count, "row was", "rows were")));
   }
   if (unfitted_.tell(is_end)) {
     reporter.warn(fmt::format("{}: --dejitter found no rising line through {}, and left them as they are",

@@ -63,6 +63,7 @@ class Restamper {
   uint64_t released_rows_ = 0;
 
   Incidents garbled_;
+  Incidents early_;
   Incidents shifted_;
   Incidents clock_set_;
   Incidents unfitted_;

@@ -9,6 +9,7 @@ kernels_tests = files(
   'regrid_test.cpp',
   'resample_case.cpp',
   'resample_test.cpp',
+  'restamper_test.cpp',
   'sensor_test.cpp',
   'sinc_test.cpp',
 )

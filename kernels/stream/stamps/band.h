@@ -21,9 +21,13 @@ class Band {
   // How far the least delay of a block usually is from low().
   [[nodiscard]] double wobble() const { return wobble_; }
   [[nodiscard]] double rows_per_arrival() const { return rows_per_arrival_; }
-  // The least lasting shift that means something. A host that polls gets now a row more, now a row fewer.
-  [[nodiscard]] double least_shift(double step) const {
-    return std::max((rows_per_arrival_ > 1.25 ? 1.25 : 0.5) * step, 5 * wobble_);
+  // The mean delay of late, which is 0 while the line keeps up.
+  [[nodiscard]] double bias() const { return bias_; }
+  // The least lasting shift that means something. Stamps that are rounded to a `grain` slip by that much as
+  // the clock drifts, and a host that polls gets now a row more, now a row fewer.
+  [[nodiscard]] double least_shift(double step, double grain) const {
+    const double slip = rows_per_arrival_ > 1.25 ? step : std::min(grain, step);
+    return std::max({step / 2, slip + step / 4, 5 * wobble_});
   }
 
   void add(double delay, bool is_arrival) {
@@ -32,6 +36,7 @@ class Band {
     block_.most = std::max(block_.most, delay);
     block_.arrivals += is_arrival ? 1 : 0;
     ++block_.rows;
+    block_.sum += delay;
   }
 
  private:
@@ -40,6 +45,7 @@ class Band {
     double most = -std::numeric_limits<double>::infinity();
     double arrivals = 0;
     double rows = 0;
+    double sum = 0;
   };
 
   void close_block() {
@@ -48,6 +54,7 @@ class Band {
     low_ += (block_.least - low_) / blocks_;
     high_ += (block_.most - high_) / blocks_;
     rows_per_arrival_ += (block_.rows / block_.arrivals - rows_per_arrival_) / blocks_;
+    bias_ += (block_.sum / block_.rows - bias_) / 16;
     block_ = {};
   }
 
@@ -55,6 +62,7 @@ class Band {
   double high_;
   double wobble_;
   double rows_per_arrival_;
+  double bias_ = 0;
   double blocks_ = 1;  // How many the averages stand for.
   Block block_;
 };

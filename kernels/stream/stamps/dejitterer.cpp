@@ -48,8 +48,8 @@ bool Dejitterer::has_enough() const {
 
 void Dejitterer::start(Verdicts& out) {
   const std::vector<int64_t> stamps = std::exchange(first_, {});
-  const std::optional<Fit> fit =
-      first_fit(std::span(stamps).first(fit_rows_ > 0 ? fit_rows_ : stamps.size()));
+  const std::optional<Fit> fit = first_fit(std::span(stamps).first(fit_rows_ > 0 ? fit_rows_ : stamps.size()),
+                                           std::min(span_, kFitSeconds) * limits_.second);
   span_ = 0;
   fit_rows_ = 0;
   if (!fit) {

@@ -19,7 +19,7 @@ inline bool is_arrival(int64_t previous, int64_t stamp, double step) {
 }
 
 // A line through the first stamps, made of medians so that a dropout or a delay among them does no harm.
-// There is none if they do not rise.
-std::optional<Fit> first_fit(std::span<const int64_t> stamps);
+// They cover about `span` ticks, not counting such breaks. There is none if they do not rise.
+std::optional<Fit> first_fit(std::span<const int64_t> stamps, double span);
 
 }  // namespace sig

@@ -1,16 +1,20 @@
 #include "kernels/stream/stamps/tracker.h"
 
+#include <numeric>
 #include <utility>
 
 namespace sig {
 namespace {
 
-// A longer memory removes more jitter, and lags more: a sudden change of 100 ppm costs 0.7 ms at its worst.
+// A longer memory removes more jitter, and lags more: a sudden change of 100 ppm costs up to 0.7 ms.
 constexpr double kMemorySeconds = 20;
 constexpr double kLeastMemoryRows = 100;
-// Arrivals that make a shift a lasting one: where it stands clear of the jitter, and where it may not.
+// Arrivals that make a shift a lasting one: far above the band of the jitter, just above it, and within it.
 constexpr size_t kClearArrivals = 4;
+constexpr size_t kHighArrivals = 8;
 constexpr size_t kFaintArrivals = 48;
+// When not live, a steady delay that ends within this is no shift.
+constexpr double kLongestDelaySeconds = 2;
 
 }  // namespace
 
@@ -49,9 +53,12 @@ Tracker::Levels Tracker::levels(size_t row) const {
   const double step = fit_.line.step();
   const double doubt = fit_.line.doubt(static_cast<double>(row)) * band.rows_per_arrival();
   const double slack = band.width() * std::sqrt(doubt);
-  const double shift = band.least_shift(step);
-  const double clear = std::max(shift, band.width()) + slack;
-  return {band.low() - clear, band.low() + shift + slack, band.high() + clear};
+  const auto grain = static_cast<double>(grain_);
+  // Among stamps without jitter, a step that is one too long is more likely a lost row than a slip.
+  const double shift = band.least_shift(step, band.width() > grain / 8 ? grain : 0);
+  return {.early = band.low() - std::max(band.least_shift(step, grain), band.width()) - slack,
+          .raised = band.low() + shift + slack,
+          .late = band.high() + std::max(shift, band.width()) + slack};
 }
 
 int64_t Tracker::stamp_before(size_t row) const {
@@ -93,6 +100,12 @@ void Tracker::end_run(Verdicts& out) {
   const bool was_dropout = run_.first_late == 0 && run_.late_arrivals >= kClearArrivals && !is_catching_up();
   if (was_dropout) {
     shift();
+  } else if (delay(0) < levels(0).early) {
+    const size_t first = out.size();
+    settle(run_.rows, out);
+    for (Verdict& verdict : std::span(out).subspan(first)) {
+      if (verdict.kind == Verdict::Kind::plain) verdict.kind = Verdict::Kind::early;
+    }
   } else {
     settle(run_.first_late > 0 ? run_.first_late : run_.rows, out);
   }
@@ -109,6 +122,7 @@ void Tracker::look_at_raised(size_t row, const Levels& level, Verdicts& out) {
   ++run_.rows;
   run_.arrivals += arrival;
   run_.late_arrivals += arrival;
+  run_.high_arrivals = delay(row) > fit_.band.high() ? run_.high_arrivals + arrival : 0;
   if (delay(row) <= level.late) {
     run_.first_late = run_.rows;
     run_.late_arrivals = 0;
@@ -116,10 +130,12 @@ void Tracker::look_at_raised(size_t row, const Levels& level, Verdicts& out) {
   }
   const bool is_clear = limits_.is_live && run_.late_arrivals >= kClearArrivals * run_.patience;
   const bool is_full = run_.rows >= limits_.most_held;
-  if (!is_clear && !is_full && run_.arrivals < kFaintArrivals * run_.patience) return;
+  const bool is_lasting = run_.arrivals >= kFaintArrivals * run_.patience ||
+                          (limits_.is_live && run_.high_arrivals >= kHighArrivals * run_.patience);
+  if (!is_clear && !is_full && !is_lasting) return;
   if (const size_t before = is_clear ? run_.first_late : find_break(); before > 0) {
     settle(before, out);
-  } else if (!is_full && is_catching_up()) {
+  } else if (!is_full && (may_wait() || is_catching_up())) {
     run_.patience *= 2;
   } else {
     shift();
@@ -134,6 +150,13 @@ bool Tracker::is_catching_up() const {
   }
   const double gain = delay(least_delayed(0, half)) - delay(least_delayed(half, run_.rows));
   return gain > std::max(fit_.band.width(), fit_.line.step() / 8);
+}
+
+// Whether to see if late rows come back yet. Waiting no longer than the line has lasted keeps the work
+// linear.
+bool Tracker::may_wait() const {
+  return !limits_.is_live && run_.first_late == 0 && static_cast<double>(run_.arrivals) < arrivals_on_line_ &&
+         static_cast<double>(run_.rows) * fit_.line.step() < kLongestDelaySeconds * limits_.second;
 }
 
 // Jitter may have raised some rows before the shift. It lies at the longest step up to the first late row.
@@ -179,22 +202,30 @@ void Tracker::shift() {
   run_ = {};
 }
 
+// In rows. A line that has plainly fallen behind its stamps forgets faster.
+double Tracker::memory() const {
+  const double step = fit_.line.step();
+  const double rows = std::max(kMemorySeconds * limits_.second / step, kLeastMemoryRows);
+  const double slip = fit_.band.least_shift(step, static_cast<double>(grain_));
+  return std::abs(fit_.band.bias()) > std::max(slip / 2, fit_.band.width() / 4) ? rows / 8 : rows;
+}
+
 // Fits the first `count` open stamps, and sends on their rows.
 void Tracker::settle(size_t count, Verdicts& out) {
   give(count, out);
   const Levels level = levels(0);
   Band& band = fit_.band;
   const double step = fit_.line.step();
-  const double memory = std::max(kMemorySeconds * limits_.second / step, kLeastMemoryRows);
-  const double stray = std::max(2 * step, 0.002 * limits_.second);
+  const double remembered = memory();
+  const double stray = std::max({step, band.width() / 4, 0.001 * limits_.second});
   for (size_t i = 0; i < count; ++i) {
     const double delayed = delay(0);
     const bool is_new = arrives(0);
     arrivals_on_line_ += is_new ? 1 : 0;
     band.add(std::clamp(delayed, level.early, level.late), is_new);
-    if (band.low() > stray || band.high() < -stray) ++record_.astray;
+    if (std::abs(band.bias()) > stray) ++record_.astray;
     if (delayed >= level.early && delayed <= level.late) {
-      fit_.line.fit(delayed, memory);
+      fit_.line.fit(delayed, remembered);
       ++record_.rows;
       record_.steps += step;
       record_.squares += delayed * delayed;
@@ -202,6 +233,9 @@ void Tracker::settle(size_t count, Verdicts& out) {
       fit_.line.skip(1);
       ++record_.delayed;
       record_.longest_delay = std::max(record_.longest_delay, std::abs(delayed));
+    }
+    if (last_stamp_ && open_[0] > *last_stamp_ && grain_ != 1) {
+      grain_ = std::gcd(grain_, static_cast<uint64_t>(open_[0]) - static_cast<uint64_t>(*last_stamp_));
     }
     last_stamp_ = open_.front();
     open_.pop_front();

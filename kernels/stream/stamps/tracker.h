@@ -61,7 +61,8 @@ class Tracker {
     size_t arrivals = 0;
     size_t first_late = 0;  // From here on they are all late.
     size_t late_arrivals = 0;
-    size_t patience = 1;  // Doubles while they are catching up.
+    size_t high_arrivals = 0;  // The latest in a row that lie above the band.
+    size_t patience = 1;       // Doubles while they are catching up.
   };
 
   [[nodiscard]] Levels levels(size_t row) const;
@@ -72,6 +73,7 @@ class Tracker {
   [[nodiscard]] bool arrives(size_t row) const;
   [[nodiscard]] size_t least_delayed(size_t first, size_t end) const;
   [[nodiscard]] bool is_catching_up() const;
+  [[nodiscard]] bool may_wait() const;
   [[nodiscard]] size_t find_break() const;
 
   void scan(Verdicts& out);
@@ -79,6 +81,7 @@ class Tracker {
   void look_at_raised(size_t row, const Levels& level, Verdicts& out);
   void end_run(Verdicts& out);
   void shift();
+  [[nodiscard]] double memory() const;
   void settle(size_t count, Verdicts& out);
   void give(size_t count, Verdicts& out);
 
@@ -93,6 +96,7 @@ class Tracker {
   bool has_shifted_;  // Since the last verdict.
   bool is_set_back_ = false;
   uint64_t rows_ = 0;
+  uint64_t grain_ = 0;  // The greatest common divisor of the steps.
   double arrivals_on_line_ = 0;
   int misses_ = 0;
   std::optional<Line> first_line_;  // As it was when it first had to move, counted from the first row.

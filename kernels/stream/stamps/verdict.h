@@ -12,6 +12,7 @@ struct Verdict {
   enum class Kind : uint8_t {
     plain,
     garbled,    // Its stamp has nothing to do with its neighbours'.
+    early,      // Its stamp is too early for its place among the rows.
     shifted,    // The first row on a new line, after a dropout or a change of rate.
     clock_set,  // The first row of a new signal.
     unfitted,   // There was no line to put it on.
