@@ -69,8 +69,12 @@ void JumpGuard::judge_oldest(Verdicts& out) {
   const std::vector<int64_t> held = std::exchange(held_, {});
   const bool leads = std::ranges::is_sorted(held) &&
                      ticks_between(held[0], held[1]) <= kFarSteps * ticks_between(held[1], held[2]);
-  if (leads || (latest_ && is_gap(*latest_, held[0]) && held[0] <= std::min(held[1], held[2]))) {
-    if (!latest_) learn(std::min(ticks_between(held[0], held[1]), ticks_between(held[1], held[2])));
+  const bool follows = latest_ && is_gap(*latest_, held[0]) && held[0] <= std::min(held[1], held[2]);
+  if (leads && (follows || steps_.size() < kUsualSteps)) {
+    accept(held[0], out);
+    steps_.clear();
+    learn(std::min(ticks_between(held[0], held[1]), ticks_between(held[1], held[2])));
+  } else if (follows) {
     accept(held[0], out);
   } else {
     out.push_back({held[0], Verdict::Kind::garbled});
