@@ -20,6 +20,16 @@ namespace {
 // Copies to a GPU come within 6% of their peak at this size.
 constexpr size_t kGpuBufferBytes = 4 << 20;
 
+// GStreamer 1.22's own answer reads the current caps with no reference, while the pad may drop them.
+void answer_fixed_caps(GstPad* pad, GstQuery* query) {
+  auto caps = own(gst_pad_get_current_caps(pad));
+  if (!caps) caps = own(gst_pad_get_pad_template_caps(pad));
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  if (filter != nullptr) caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+  gst_query_set_caps_result(query, caps.get());
+}
+
 class Parser : public Element {
  public:
   Parser(GstElement* element, const ElementKind& kind, const FileFormat& file_format);
@@ -294,6 +304,9 @@ bool Parser::source_query(GstQuery* query) {
       if (const Extent whole = extent(); unit == GST_FORMAT_TIME && whole.can_seek())
         answer = whole.duration(unit);
       gst_query_set_seeking(query, unit, answer.has_value(), answer ? 0 : -1, answer.value_or(-1));
+      return true;
+    case GST_QUERY_CAPS:
+      answer_fixed_caps(source_pad_, query);
       return true;
     case GST_QUERY_SCHEDULING:
       gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
