@@ -13,3 +13,13 @@ test('elements',
     dependencies: [elements_dep, gtest_dep, dependency('gstreamer-check-1.0', include_type: 'system')]),
   protocol: 'gtest',
   timeout: 300)
+
+# A program of its own, so that .ci/sanitize need not build the other tests.
+stress_sources = files('main.cpp', 'stress_rig.cpp', 'stress_test.cpp')
+if get_option('b_sanitize').contains('thread')
+  stress_sources += files('glib_for_tsan.cpp')
+endif
+test('stress',
+  executable('stress_test', stress_sources, dependencies: [elements_dep, gtest_dep], export_dynamic: true),
+  protocol: 'gtest',
+  timeout: 300)
