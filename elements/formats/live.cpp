@@ -1,5 +1,6 @@
 #include "elements/formats/live.h"
 
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
@@ -9,6 +10,8 @@
 
 namespace sig {
 namespace {
+
+constexpr const char* kInterrupted = "sig-interrupted";
 
 bool says_it_is_live(GstPad* sink_pad) {
   const auto query = own(gst_query_new_latency());
@@ -25,18 +28,33 @@ Owned<gchar> upstream_uri(GstPad* sink_pad) {
   return own(uri);
 }
 
+std::optional<int> descriptor_of(const gchar* uri) {
+  constexpr std::string_view kScheme = "fd://";
+  if (!std::string_view(uri).starts_with(kScheme)) return std::nullopt;
+  return static_cast<int>(std::strtol(uri + kScheme.size(), nullptr, 10));
+}
+
+// 0 if `uri` names no file.
+mode_t mode_of(const gchar* uri) {
+  struct stat status {};
+  if (const auto descriptor = descriptor_of(uri))
+    return fstat(*descriptor, &status) == 0 ? status.st_mode : 0;
+  const auto path = own(g_filename_from_uri(uri, nullptr, nullptr));
+  return path && stat(path.get(), &status) == 0 ? status.st_mode : 0;
+}
+
 // fdsrc and filesrc never call themselves live, whatever they read.
 bool names_a_stream(const gchar* uri) {
-  constexpr std::string_view kDescriptor = "fd://";
-  struct stat status {};
-  if (std::string_view(uri).starts_with(kDescriptor)) {
-    const auto descriptor = static_cast<int>(std::strtol(uri + kDescriptor.size(), nullptr, 10));
-    if (fstat(descriptor, &status) != 0) return false;
-  } else if (const auto path = own(g_filename_from_uri(uri, nullptr, nullptr));
-             !path || stat(path.get(), &status) != 0) {
-    return false;
-  }
-  return S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode) || S_ISSOCK(status.st_mode);
+  const mode_t mode = mode_of(uri);
+  return S_ISFIFO(mode) || S_ISCHR(mode) || S_ISSOCK(mode);
+}
+
+bool names_datagrams(const gchar* uri) {
+  const auto descriptor = descriptor_of(uri);
+  if (!descriptor) return gst_uri_has_protocol(uri, "udp") != FALSE;
+  int type = 0;
+  socklen_t size = sizeof type;
+  return getsockopt(*descriptor, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type != SOCK_STREAM;
 }
 
 // A sink pad that feeds `source_pad` within its element, or null.
@@ -69,6 +87,24 @@ bool upstream_is_live(GstPad* sink_pad) {
   if (says_it_is_live(sink_pad)) return true;
   const auto uri = upstream_uri(sink_pad);
   return uri ? names_a_stream(uri.get()) : starts_at_a_socket(sink_pad);
+}
+
+Link upstream_link(GstPad* sink_pad) {
+  const auto uri = upstream_uri(sink_pad);
+  if (!uri) return Link::stream;
+  if (names_datagrams(uri.get())) return Link::datagrams;
+  return S_ISCHR(mode_of(uri.get())) ? Link::device : Link::stream;
+}
+
+GstEvent* new_interrupt_event() {
+  GstEvent* eos = gst_event_new_eos();
+  gst_structure_set(gst_event_writable_structure(eos), kInterrupted, G_TYPE_BOOLEAN, TRUE, nullptr);
+  return eos;
+}
+
+bool is_interrupt(GstEvent* eos) {
+  const GstStructure* fields = gst_event_get_structure(eos);
+  return fields != nullptr && gst_structure_has_field(fields, kInterrupted);
 }
 
 }  // namespace sig

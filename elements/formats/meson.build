@@ -1,4 +1,5 @@
 formats_sources = files(
+  'arrival.cpp',
   'binary/column_major.cpp',
   'binary/dropped.cpp',
   'binary/npy.cpp',

@@ -6,6 +6,7 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
+#include "elements/formats/arrival.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -13,7 +14,8 @@ namespace {
 
 // Enough for upstream to read the next buffer of rows while this one is worked on.
 constexpr size_t kMostQueuedBytes = 4 << 20;
-constexpr size_t kMostQueuedBuffers = 1024;
+// About what a place in the queue costs. So 14 s of a sensor's lines at 1 kHz fit, each with its own time.
+constexpr size_t kPlaceBytes = 256;
 // gst_pad_pull_range counts in 32 bits.
 constexpr size_t kLargestPull = 1 << 30;
 
@@ -22,6 +24,13 @@ bool peer_fills_buffers(GstPad* pad) {
   const auto peer = own(gst_pad_get_peer(pad));
   const auto element = own(peer ? gst_pad_get_parent_element(peer.get()) : nullptr);
   return element && GST_IS_BASE_SRC(element.get());
+}
+
+// fdsrc takes a whole block for a read of one line.
+Bytes compacted(Bytes bytes) {
+  if (bytes.size >= 4096) return bytes;
+  const auto copy = std::make_shared<std::vector<std::byte>>(bytes.data, bytes.data + bytes.size);
+  return {copy, copy->data(), copy->size()};
 }
 
 }  // namespace
@@ -33,12 +42,20 @@ void PadSource::open() {
   peer_fills_ = peer_fills_buffers(pad_);
   position_ = 0;
   size_.reset();
+  last_piece_ = {};
+  running_time_.reset();
   if (!pulls_) {
     std::unique_lock lock(mutex_);
     wait_for_bytes(lock);
   } else if (gint64 size = -1; gst_pad_peer_query_duration(pad_, GST_FORMAT_BYTES, &size) && size >= 0) {
     size_ = size;
   }
+}
+
+void PadSource::set_live(bool live, Link link) {
+  live_ = live;
+  link_ = live && !pulls_ ? link : Link::stream;
+  by_piece_ = link_ == Link::datagrams;
 }
 
 size_t PadSource::read(std::span<std::byte> into) {
@@ -82,38 +99,53 @@ bool PadSource::is_ready_by(std::chrono::steady_clock::time_point deadline) {
                              [this] { return flow_ != GST_FLOW_OK || ended_ || !queue_.empty(); });
 }
 
+LivePiece PadSource::wait_for_piece(int64_t number, std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, patience,
+                    [&] { return flow_ != GST_FLOW_OK || ended_ || newest_.number >= number; });
+  return newest_;
+}
+
 size_t PadSource::take(std::span<std::byte> into) {
   std::unique_lock lock(mutex_);
   wait_for_bytes(lock);
   size_t filled = 0;
   while (filled < into.size() && !queue_.empty()) {
-    Bytes& front = queue_.front();
+    Bytes& front = queue_.front().unread;
+    last_piece_ = queue_.front().piece;
+    running_time_ = std::max(running_time_.value_or(0), queue_.front().running_time);
     const size_t count = std::min(front.size, into.size() - filled);
     std::copy_n(front.data, count, into.data() + filled);
     filled += count;
     front = front.slice(count, front.size - count);
     if (front.size == 0) queue_.pop_front();
+    if (by_piece_) break;
   }
   queued_bytes_ -= filled;
   changed_.notify_all();
   return filled;
 }
 
-GstFlowReturn PadSource::add(Bytes bytes) {
+GstFlowReturn PadSource::add(Bytes bytes, int64_t running_time) {
+  const int64_t time = arrival_time();
+  bytes = compacted(std::move(bytes));
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] {
-    return flow_ != GST_FLOW_OK || (queued_bytes_ < kMostQueuedBytes && queue_.size() < kMostQueuedBuffers);
+    return flow_ != GST_FLOW_OK || queued_bytes_ + queue_.size() * kPlaceBytes < kMostQueuedBytes;
   });
   if (flow_ != GST_FLOW_OK || bytes.size == 0) return flow_;
   queued_bytes_ += bytes.size;
-  queue_.push_back(std::move(bytes));
+  const auto size = static_cast<int64_t>(bytes.size);
+  newest_ = {newest_.number + 1, time, size, newest_.end + size};
+  queue_.push_back({std::move(bytes), newest_, running_time});
   lock.unlock();
   changed_.notify_all();
   return GST_FLOW_OK;
 }
 
-void PadSource::end() {
+void PadSource::end(bool interrupted) {
   const std::lock_guard lock(mutex_);
+  interrupted_ = interrupted;
   ended_ = true;
   changed_.notify_all();
 }
@@ -130,6 +162,8 @@ void PadSource::restart() {
   const std::lock_guard lock(mutex_);
   flow_ = GST_FLOW_OK;
   ended_ = false;
+  interrupted_ = false;
+  newest_ = {};
 }
 
 }  // namespace sig

@@ -21,14 +21,22 @@ class PadSource : public ByteSource {
   void seek(int64_t position) override { position_ = position; }
   [[nodiscard]] bool is_live() const override { return live_; }
   bool is_ready_by(std::chrono::steady_clock::time_point deadline) override;
+  [[nodiscard]] Link link() const override { return link_; }
+  void read_by_piece() override { by_piece_ = true; }
+  [[nodiscard]] LivePiece last_piece() const override { return last_piece_; }
+  [[nodiscard]] bool is_between_pieces() const override { return position_ == last_piece_.end; }
+  LivePiece wait_for_piece(int64_t number, std::chrono::milliseconds patience) override;
+  [[nodiscard]] bool was_cut_off() const override { return interrupted_ || link_ == Link::device; }
 
   // For the reading thread, before it reads. Waits until upstream runs, and so can answer queries.
   void open();
-  void set_live(bool live) { live_ = live; }
+  void set_live(bool live, Link link);
+  // The pipeline's running time when the last bytes that were read came. Nothing for bytes that are pulled.
+  [[nodiscard]] std::optional<int64_t> running_time() const { return running_time_; }
 
   // For the thread that pushes. `add` waits while the queue is full, and returns the flow given to `stop`.
-  GstFlowReturn add(Bytes bytes);
-  void end();
+  GstFlowReturn add(Bytes bytes, int64_t running_time);
+  void end(bool interrupted);
 
   // For any thread. `stop` wakes both sides, and holds until `restart`.
   void stop(GstFlowReturn flow);
@@ -36,6 +44,12 @@ class PadSource : public ByteSource {
   [[nodiscard]] int64_t position() const { return position_; }
 
  private:
+  struct Queued {
+    Bytes unread;
+    LivePiece piece;
+    int64_t running_time;
+  };
+
   // Both return 0 only at the end.
   size_t pull(std::span<std::byte> into);
   size_t take(std::span<std::byte> into);
@@ -45,12 +59,18 @@ class PadSource : public ByteSource {
   bool pulls_ = false;
   bool peer_fills_ = false;
   bool live_ = false;
+  Link link_ = Link::stream;
+  bool by_piece_ = false;
+  LivePiece last_piece_;
+  std::optional<int64_t> running_time_;
+  std::atomic<bool> interrupted_ = false;
   std::optional<int64_t> size_;
   std::atomic<int64_t> position_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Bytes> queue_;
+  std::deque<Queued> queue_;
+  LivePiece newest_;
   size_t queued_bytes_ = 0;
   bool ended_ = false;
   GstFlowReturn flow_ = GST_FLOW_FLUSHING;

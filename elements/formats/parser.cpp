@@ -37,7 +37,10 @@ class Parser : public Element {
   void check() override {
     if (file_format_.check_read != nullptr) file_format_.check_read(settings());
   }
-  void stop() override { forget_stream(); }
+  void stop() override {
+    forget_stream();
+    upstream_segment_ = {};
+  }
 
  private:
   // All that belongs to one pass over the input. The task owns it while it runs.
@@ -64,9 +67,11 @@ class Parser : public Element {
   void push_next();
   void push_own_event(GstEvent* event);
 
+  [[nodiscard]] int64_t running_time_of(const GstBuffer* buffer) const;
   bool sink_event(Owned<GstEvent> event);
   bool seek(GstEvent* event);
   bool source_query(GstQuery* query);
+  bool answer_latency(GstQuery* query);
   [[nodiscard]] Extent extent() const {
     const std::lock_guard lock(extent_mutex_);
     return extent_;
@@ -77,10 +82,17 @@ class Parser : public Element {
   GstPad* source_pad_ = add_pad("src");
   PadSource source_{sink_pad_};
   Outlet outlet_{source_pad_};
-  ReadContext context_{source_, *this, Purpose::table, [this](size_t size) { return outlet_.allocate(size); },
-                       [this] { return stream_.buffer_bytes; }};
+  ReadContext context_{
+      source_,
+      *this,
+      Purpose::table,
+      [this](size_t size) { return outlet_.allocate(size); },
+      [this] { return stream_.buffer_bytes; },
+      [this](uint64_t count) { update_stats([&](Stats& stats) { stats.garbled = count; }); }};
   Stream stream_;
   std::atomic<int64_t> next_row_ = 0;
+  std::atomic<bool> is_live_ = false;
+  GstSegment upstream_segment_{};  // For the thread that pushes bytes.
 
   mutable std::mutex extent_mutex_;
   Extent extent_;
@@ -102,7 +114,10 @@ Parser::Parser(GstElement* element, const ElementKind& kind, const FileFormat& f
   };
   const GstPadChainFunction chain = [](GstPad*, GstObject* self, GstBuffer* buffer) {
     GstFlowReturn flow = GST_FLOW_ERROR;
-    of(self).guarded([&] { flow = of(self).source_.add(map_bytes(own(buffer))); });
+    of(self).guarded([&] {
+      const int64_t running_time = of(self).running_time_of(buffer);
+      flow = of(self).source_.add(map_bytes(own(buffer)), running_time);
+    });
     return flow;
   };
   const GstPadEventFunction on_event = [](GstPad* pad, GstObject* self, GstEvent* event) -> gboolean {
@@ -155,6 +170,7 @@ void Parser::stop_task() {
 void Parser::forget_stream() {
   stream_ = {};
   outlet_.reset();
+  is_live_ = false;
   next_row_ = 0;
   const std::lock_guard lock(extent_mutex_);
   extent_ = {};
@@ -183,8 +199,13 @@ void Parser::open() {
   const Settings chosen = settings();
   const bool live =
       chosen.text("live") == "auto" ? upstream_is_live(sink_pad_) : chosen.text("live") == "yes";
-  source_.set_live(live);
+  const std::string& framing = chosen.text("framing");
+  Link link = framing == "datagram" ? Link::datagrams : upstream_link(sink_pad_);
+  if (framing == "stream" && link == Link::datagrams) link = Link::stream;
+  source_.set_live(live, link);
   if (live) summarize("live");
+  is_live_ = live && !source_.size();
+  if (is_live_) gst_element_post_message(gst(), gst_message_new_latency(GST_OBJECT(gst())));
 
   GstEvent* start =
       gst_event_new_stream_start(own(gst_pad_create_stream_id(source_pad_, gst(), nullptr)).get());
@@ -223,6 +244,12 @@ void Parser::push_next() {
   stream_.may_end = true;
   if (rows->offset + rows->count > end_row) rows = slice(stream_.format, *rows, 0, end_row - rows->offset);
   next_row_ = rows->offset + rows->count;
+  // A sensor's clock drifts from the pipeline's, and may be reset or garbled. A sink must not wait for it.
+  if (is_live_) rows->pts = source_.running_time();
+  update_stats([&](Stats& stats) {
+    stats.rows_in += rows->count;
+    stats.rows_out += rows->count;
+  });
   outlet_.push(std::move(*rows));
 }
 
@@ -232,9 +259,22 @@ void Parser::push_own_event(GstEvent* event) {
   gst_pad_push_event(source_pad_, event);
 }
 
+// 0 while the pipeline's clock stands still. The source keeps these times from stepping back.
+int64_t Parser::running_time_of(const GstBuffer* buffer) const {
+  GstClockTime time = GST_CLOCK_TIME_NONE;
+  if (upstream_segment_.format == GST_FORMAT_TIME)
+    time = gst_segment_to_running_time(&upstream_segment_, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+  GST_OBJECT_LOCK(gst());
+  const bool is_playing = GST_STATE(gst()) == GST_STATE_PLAYING;
+  GST_OBJECT_UNLOCK(gst());
+  if (!GST_CLOCK_TIME_IS_VALID(time) && is_playing) time = gst_element_get_current_running_time(gst());
+  return time <= G_MAXINT64 ? static_cast<int64_t>(time) : 0;
+}
+
 bool Parser::sink_event(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
-  if (type == GST_EVENT_EOS) source_.end();
+  if (type == GST_EVENT_EOS) source_.end(is_interrupt(event.get()));
+  if (type == GST_EVENT_SEGMENT) gst_event_copy_segment(event.get(), &upstream_segment_);
   const bool flush = type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP;
   // Caps, segments and tags describe the bytes, and have no place among the rows.
   if (!flush && GST_EVENT_IS_SERIALIZED(event.get())) return true;
@@ -308,6 +348,8 @@ bool Parser::source_query(GstQuery* query) {
     case GST_QUERY_CAPS:
       answer_fixed_caps(source_pad_, query);
       return true;
+    case GST_QUERY_LATENCY:
+      return answer_latency(query);
     case GST_QUERY_SCHEDULING:
       gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
       return true;
@@ -317,6 +359,18 @@ bool Parser::source_query(GstQuery* query) {
     default:
       return gst_pad_query_default(source_pad_, GST_OBJECT(gst()), query);
   }
+}
+
+// fdsrc and tcpclientsrc deny being live, and then no sink would allow for the latency of what follows. A row
+// leaves as it comes, and the queue has no limit in time.
+bool Parser::answer_latency(GstQuery* query) {
+  const bool answered = gst_pad_peer_query(sink_pad_, query);
+  gboolean live = FALSE;
+  GstClockTime least = 0;
+  if (answered) gst_query_parse_latency(query, &live, &least, nullptr);
+  if (!live && !is_live_) return answered;
+  gst_query_set_latency(query, TRUE, live ? least : 0, GST_CLOCK_TIME_NONE);
+  return true;
 }
 
 }  // namespace
@@ -333,6 +387,11 @@ ElementKind parser_kind(const FileFormat& format) {
   kind.properties.push_back(Property::choice(
       "live", "Pass each row on as it arrives; auto: for a pipe, terminal, device, socket or live upstream",
       {"auto", "yes", "no"}));
+  kind.properties.push_back(Property::choice(
+      "framing",
+      "datagram: each live buffer holds whole lines or records; auto: for UDP and datagram sockets",
+      {"auto", "stream", "datagram"}));
+  kind.has_stats = true;
   kind.make = [&format](GstElement* element, const ElementKind& made) {
     return std::make_unique<Parser>(element, made, format);
   };

@@ -11,6 +11,21 @@
 
 namespace sig {
 
+// What live bytes come by.
+enum class Link : uint8_t {
+  stream,
+  device,     // It was running before it was opened, and may be unplugged at any byte.
+  datagrams,  // Each piece stands alone.
+};
+
+// Live bytes that came at once: one read of a pipe, or a datagram.
+struct LivePiece {
+  int64_t number = 0;  // Counted from 1.
+  int64_t time = 0;    // By arrival_time().
+  int64_t size = 0;
+  int64_t end = 0;  // The bytes of all pieces up to this one.
+};
+
 // Where a reader's bytes come from: a file, or the buffers of a pad. Any call may throw to stop the reader.
 class ByteSource {
  public:
@@ -28,6 +43,17 @@ class ByteSource {
   [[nodiscard]] virtual bool is_live() const = 0;
   // For a live source: waits until a read would return at once, or until `deadline`, and says which it was.
   virtual bool is_ready_by(std::chrono::steady_clock::time_point /*deadline*/) { return false; }
+
+  [[nodiscard]] virtual Link link() const { return Link::stream; }
+  // From now on no read goes past the end of a piece. It never does with datagrams.
+  virtual void read_by_piece() {}
+  // The piece that the last read ended in, and whether that read took the last of it.
+  [[nodiscard]] virtual LivePiece last_piece() const { return {}; }
+  [[nodiscard]] virtual bool is_between_pieces() const { return true; }
+  // The newest piece, once it has `number`, or the source has ended, or `patience` is over. It is not read.
+  virtual LivePiece wait_for_piece(int64_t /*number*/, std::chrono::milliseconds /*patience*/) { return {}; }
+  // At the end: whether it came from outside, at whatever byte the sender had reached.
+  [[nodiscard]] virtual bool was_cut_off() const { return false; }
 };
 
 // The size of a buffer of rows that a CPU's cache still holds when the next element works on it.
@@ -40,6 +66,8 @@ struct ReadContext {
   Allocate allocate;  // For Rows::values. Not to be called before Reader::open has returned.
   // About how many bytes of rows Reader::next should gather when not live. The same rule applies.
   std::function<size_t()> buffer_bytes = [] { return kBufferBytes; };
+  // Hears how many lines or datagrams have been skipped so far.
+  std::function<void(uint64_t)> set_garbled = [](uint64_t) {};
 };
 
 // Turns the bytes of one file format into rows. Bad input throws Error with the place and the cause.

@@ -89,7 +89,11 @@ std::optional<FileId> output_id(const std::string& path) { return id_of(path, ST
 
 Stage source_stage(const std::string& path) {
   if (const auto descriptor = descriptor_of(path, STDIN_FILENO)) return descriptor_source(*descriptor);
-  return file_stage("filesrc", path);
+  Stage stage = file_stage("filesrc", path);
+  // filesrc waits to fill its block, which a slow sensor takes minutes to do.
+  const auto status = status_of(path, STDIN_FILENO);
+  if (status && S_ISCHR(status->st_mode)) stage.properties["blocksize"] = "1";
+  return stage;
 }
 
 Stage sink_stage(const std::string& path) {
@@ -124,7 +128,9 @@ Input::Input(const std::string& path)
     throw Error("{}: a part of the file has been read already; pass the rest through a pipe", name_);
   }
   // filesrc waits to fill its block, and cannot be interrupted.
-  if (!inherited && !is_file_) source_ = descriptor_source(descriptor_.get());
+  if (inherited || is_file_) return;
+  source_ = descriptor_source(descriptor_.get());
+  raw_mode_.emplace(descriptor(), name_);
 }
 
 off_t Input::size() const {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "pipelines/command/launch.h"
+#include "pipelines/command/serial.h"
 
 // The two ends of a pipeline. A path may be "-". Errors name the file and give the system's reason.
 namespace sig::command {
@@ -62,6 +63,7 @@ class Input {
   Descriptor descriptor_;
   bool is_file_ = false;
   Stage source_;
+  std::optional<RawMode> raw_mode_;
 };
 
 // One for each branch of a pipeline.

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "elements/core/element.h"
+#include "elements/formats/live.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/signals.h"
 
@@ -84,6 +85,12 @@ std::string describe(GstMessage* message, const Inputs& inputs, const std::strin
   return (from_sink ? output_name : input.name()) + ": " + complaint.reason();
 }
 
+// A read that meets a hang-up may fail with EIO. fdsrc then ends its stream as well, which is all that is
+// wanted.
+bool is_hang_up(GstMessage* error, const Inputs& inputs) {
+  return factory_of(error) == "fdsrc" && has_hung_up(input_of(GST_MESSAGE_SRC(error), inputs).descriptor());
+}
+
 bool is_live(const Request& request, const Input& input) {
   const auto live = request.flags.find("live");
   return live == request.flags.end() || live->second == "auto" ? !input.is_file() : live->second == "yes";
@@ -94,7 +101,7 @@ void end_live_inputs(const Pipeline& pipeline, const Request& request, const Inp
   for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
     if (GST_OBJECT_FLAG_IS_SET(child->data, GST_ELEMENT_FLAG_SOURCE) &&
         is_live(request, input_of(child->data, inputs)))
-      gst_element_send_event(GST_ELEMENT(child->data), gst_event_new_eos());
+      gst_element_send_event(GST_ELEMENT(child->data), new_interrupt_event());
   }
 }
 
@@ -128,6 +135,7 @@ Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inp
       case GST_MESSAGE_EOS:
         return summary;
       case GST_MESSAGE_ERROR:
+        if (is_hang_up(message.get(), inputs)) break;
         if (Complaint(message.get()).is_usage())
           throw UsageError("{}", describe(message.get(), inputs, output_name));
         throw Error("{}", describe(message.get(), inputs, output_name));

@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "elements/core/element.h"
 #include "elements/core/purpose_query.h"
 #include "tests/elements/support.h"
 
@@ -110,6 +111,50 @@ TEST_F(Parser, LiveFollowsUpstreamUnlessItIsSet) {
   EXPECT_EQ(summary("is-live=true", "auto"), "live\n");
   EXPECT_EQ(summary("is-live=true", "no"), "");
   EXPECT_EQ(run(line("filesrc location=/dev/zero num-buffers=1")).summary, "live\n");
+}
+
+TEST_F(Parser, LiveRowsKeepThePipelinesTimeWhateverTheirStampsSay) {
+  Launch launch("appsrc name=in ! sigcsvparse name=parse live=yes ! fakesink name=out sync=true");
+  launch.set_state(GST_STATE_PLAYING);
+  size_t count = 0;
+  for (const char* text : {"t,v\n1760000000,1\n", "1860000000,2\n", "?\n5,3\n", "1760086400,4\n"}) {
+    launch.push(text);
+    ++count;
+    launch.wait_until([&](const Outcome& so_far) { return so_far.rows.size() == count; });
+    gst_element_get_state(launch.pipeline(), nullptr, nullptr, 30 * GST_SECOND);
+  }
+  const auto query = own(gst_query_new_latency());
+  ASSERT_TRUE(gst_pad_query(launch.pad("parse", "src"), query.get()));
+  gboolean live = FALSE;
+  GstClockTime least = 1;
+  gst_query_parse_latency(query.get(), &live, &least, nullptr);
+  EXPECT_TRUE(live);
+  EXPECT_EQ(least, 0U);
+
+  launch.end_input();
+  const Outcome got = launch.finish();
+  EXPECT_TRUE(std::ranges::is_sorted(got.rows, {}, &Rows::pts));
+  EXPECT_GT(got.rows.back().pts, 0);
+  EXPECT_LE(got.rows.back().pts, gst_element_get_current_running_time(launch.pipeline()));
+  const Stats stats = Element::of(launch.element("parse")).stats();
+  EXPECT_EQ(stats.rows_out, 4U);
+  EXPECT_EQ(stats.garbled, 1U);
+}
+
+TEST_F(Parser, LiveRowsTakeTheTimeAndTheLatencyOfALiveSource) {
+  Launch launch(
+      "sigtestsrc is-live=true rate=100 rows-per-buffer=2 columns=1 num-buffers=3 origin=1760000000000000000 "
+      "! "
+      "sigrawparse name=parse type=f32 ! fakesink name=out sync=true");
+  const Outcome got = launch.finish();
+  ASSERT_EQ(got.values<float>().size(), 6U);
+  const auto query = own(gst_query_new_latency());
+  ASSERT_TRUE(gst_pad_query(launch.pad("parse", "src"), query.get()));
+  GstClockTime least = 0;
+  gst_query_parse_latency(query.get(), nullptr, &least, nullptr);
+  EXPECT_EQ(least, 20 * GST_MSECOND);
+  EXPECT_GE(got.rows.back().pts, 40 * GST_MSECOND);
+  EXPECT_LE(got.rows.back().pts, gst_element_get_current_running_time(launch.pipeline()) - least);
 }
 
 TEST_F(Parser, HoldsUpstreamBackWhileDownstreamWaits) {

@@ -27,7 +27,7 @@ class NpyArray {
         start_(header.size),
         rows_(is_one_row(header) ? 1 : header.shape[0]),
         stored_row_bytes_(format_.columns * static_cast<int64_t>(dtype_.size())),
-        records_(context.source, stored_row_bytes_) {
+        records_(context, stored_row_bytes_) {
     if (const auto size = context.source.size()) check_size(header, *size - start_);
     if (header.fortran_order && rows_ > 1 && format_.columns > 1) {
       by_columns_.emplace(context.source, ColumnMajor::Layout{start_, rows_, format_.columns,

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "elements/formats/arrival.h"
 #include "elements/formats/binary/dropped.h"
 #include "elements/formats/binary/records.h"
 #include "kernels/base/error.h"
@@ -19,8 +20,12 @@ Format format_of(const Settings& settings) {
   Format format;
   format.type = *type;
   format.columns = settings.integer("columns");
-  if (settings.flag("stamped")) format.timing = Timing::stamped;
+  const std::string& time = settings.text("time");
+  if (!time.empty() && time != kArrival)
+    throw UsageError("raw rows have no column '{}'; --time takes only arrival for them", time);
+  if (settings.flag("stamped") || !time.empty()) format.timing = Timing::stamped;
   if (const auto rate = input_rate(settings)) {
+    if (!time.empty()) throw UsageError("give --time arrival or --input-rate, not both");
     format.timing = Timing::regular;
     format.rate = *rate;
   }
@@ -34,7 +39,12 @@ class RawReader : public Reader {
         format_(format_of(settings)),
         stamped_(settings.flag("stamped")),
         record_bytes_(format_.row_bytes() + (stamped_ ? kStampBytes : 0)),
-        records_(context_.source, record_bytes_) {}
+        records_(context_, record_bytes_) {
+    if (settings.text("time") != kArrival) return;
+    arrival_.emplace(context_.source);
+    context_.source.read_by_piece();
+    context_.reporter.summarize("time of arrival");
+  }
 
   Format open() override {
     const auto size = context_.source.size();
@@ -56,6 +66,10 @@ class RawReader : public Reader {
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
     rows.values = block;
     if (stamped_) take_stamps_out(rows);
+    if (arrival_) {
+      rows.times = allocate_bytes(rows.count * kStampBytes);
+      arrival_->stamp(rows.times.as<int64_t>(), context_.source.last_piece());
+    }
     return rows;
   }
 
@@ -96,6 +110,7 @@ class RawReader : public Reader {
   bool stamped_;
   size_t record_bytes_;
   Records records_;
+  std::optional<ArrivalStamper> arrival_;
   int64_t next_row_ = 0;
 };
 
@@ -192,7 +207,8 @@ FileFormat raw_format() {
   for (const std::string& type : sample_type_names()) format.extensions.push_back("." + type);
   format.read_properties = {Property::sample_type("type", "The sample type of the input"),
                             Property::integer("columns", "Samples in each raw row", 1, 1, kMaxColumns),
-                            stamped, input_rate_property()};
+                            stamped, input_rate_property(),
+                            Property::text("time", "arrival: stamp live rows as they come")};
   format.check_read = [](const Settings& settings) { format_of(settings); };
   format.make_reader = [](const Settings& settings, const ReadContext& context) -> std::unique_ptr<Reader> {
     return std::make_unique<RawReader>(settings, context);

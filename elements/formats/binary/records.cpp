@@ -1,5 +1,7 @@
 #include "elements/formats/binary/records.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -49,14 +51,38 @@ Bytes Records::read_live(size_t most_bytes, const Allocate& allocate) {
   while (held_ < record_bytes_) {
     const size_t count = source_.read({arrived_.data + held_, most_bytes - held_});
     ended_ = count == 0;
-    if (ended_) return {};
-    held_ += count;
+    if (ended_) {
+      tell_of_skipped(true);
+      return {};
+    }
+    if (!skips_datagram()) held_ += count;
   }
   Bytes block = allocate(held_ - held_ % record_bytes_);
   held_ -= block.size;
   std::memcpy(block.data, arrived_.data, block.size);
   std::memmove(arrived_.data, arrived_.data + block.size, held_);
   return block;
+}
+
+// Whether the bytes just read are of a datagram that would shift all later records.
+bool Records::skips_datagram() {
+  const LivePiece piece = source_.last_piece();
+  if (source_.link() != Link::datagrams || piece.size % record_bytes_ == 0) return false;
+  if (!source_.is_between_pieces()) return true;
+  if (skipped_.count++ == 0)
+    skipped_.first_place = fmt::format("datagram {} of {} bytes", piece.number, piece.size);
+  context_.set_garbled(skipped_.count);
+  tell_of_skipped(false);
+  return true;
+}
+
+void Records::tell_of_skipped(bool is_end) {
+  if (!skipped_.tell(is_end)) return;
+  context_.reporter.warn(fmt::format(
+      "{}{}: a garbled datagram is dropped: it does not hold whole rows of {} bytes; check --type, --columns "
+      "and --stamped, or give --framing stream",
+      skipped_.first_place, skipped_.count > 1 ? fmt::format(" (the first of {})", skipped_.count) : "",
+      record_bytes_));
 }
 
 void Records::seek(int64_t position) {

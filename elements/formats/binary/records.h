@@ -2,6 +2,7 @@
 
 #include "elements/core/settings.h"
 #include "elements/formats/reader.h"
+#include "kernels/stream/incidents.h"
 
 // What the formats that store rows as records of one size have in common when they are read.
 namespace sig {
@@ -19,7 +20,8 @@ int64_t rows_in_buffer(const ReadContext& context, size_t row_bytes);
 // Cuts a source into whole records.
 class Records {
  public:
-  Records(ByteSource& source, size_t record_bytes) : source_(source), record_bytes_(record_bytes) {}
+  Records(const ReadContext& context, size_t record_bytes)
+      : context_(context), source_(context.source), record_bytes_(record_bytes) {}
 
   // `most` records, or fewer if the source ends or is live. Empty only at the end.
   Bytes read(int64_t most, const Allocate& allocate);
@@ -29,12 +31,16 @@ class Records {
 
  private:
   Bytes read_live(size_t most_bytes, const Allocate& allocate);
+  bool skips_datagram();
+  void tell_of_skipped(bool is_end);
 
+  ReadContext context_;
   ByteSource& source_;
   size_t record_bytes_;
   Bytes arrived_;
   size_t held_ = 0;
   bool ended_ = false;
+  Incidents skipped_;
 };
 
 }  // namespace sig

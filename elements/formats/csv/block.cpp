@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "elements/formats/csv/names.h"
+#include "elements/formats/csv/noise.h"
 #include "elements/formats/csv/plain_number.h"
 #include "kernels/base/error.h"
 
@@ -107,7 +108,10 @@ class Parser {
       return;
     }
     for (size_t column = cells; column < layout_.width; ++column) deferred_.push_back({column, {}});
-    if (!passes_filters() || !read_time()) return;
+    if (!passes_filters()) return;
+    if (const Cell* noise = plan_.live && !deferred_.empty() ? find_noise() : nullptr)
+      return refuse(fmt::format("has {} in place of a number", shown(noise->text)));
+    if (!read_time()) return;
     if (filled > 0) {
       notice(Notices::ignored_cell,
              [&] { return fmt::format("cell {} is in no column, and is left out", filled); });
@@ -131,7 +135,8 @@ class Parser {
   bool is_no_row(size_t cells) {
     if (std::ranges::all_of(deferred_, [](const Deferred& d) { return d.cell.text.empty(); })) {
       // A quoted empty cell is how a row with nothing but missing values is written.
-      if (cells >= layout_.least && deferred_[0].cell.quoted && plan_.format.timing != Timing::stamped)
+      if (cells >= layout_.least && deferred_[0].cell.quoted &&
+          (plan_.format.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
         return false;
       if (counts_rows_ && cells >= layout_.least && empty_line_ == 0) empty_line_ = line_;
       return true;
@@ -143,9 +148,29 @@ class Parser {
            });
   }
 
+  // A stray word is a missing value. But bytes outside ASCII are line noise, and a line with neither a time
+  // nor a number is a sensor's message.
+  [[nodiscard]] const Cell* find_noise() const {
+    const Cell* word = nullptr;
+    int64_t without_number = 0;
+    for (const auto& [place, cell] : deferred_) {
+      const Column& column = plan_.columns[place];
+      if (column.role != Role::number || read_number(cell.text, column.marks)) continue;
+      ++without_number;
+      if (cell.text.empty() || is_missing(cell.text)) continue;
+      if (std::ranges::any_of(cell.text, [](char c) { return (c & 0x80) != 0; })) return &cell;
+      word = &cell;
+    }
+    return plan_.time.columns.empty() && without_number == plan_.format.columns ? word : nullptr;
+  }
+
+  [[nodiscard]] bool is_missing(std::string_view cell) const {
+    return means_missing(cell) || std::ranges::count(plan_.options.missing_words, trimmed(cell)) > 0;
+  }
+
   void refuse(const std::string& cause) {
     if (plan_.live) {
-      notice(Notices::garbled, [&] { return "a garbled row is dropped: it " + cause; });
+      note_garbled(block_.notices, line_, cause);
     } else {
       block_.error = {line_, cause};
     }
@@ -182,7 +207,7 @@ class Parser {
   // Returns whether the row is kept.
   bool read_time() {
     const TimePlan& time = plan_.time;
-    if (has_time_ || time.kind == Kind::none || counts_rows_) return true;
+    if (has_time_ || time.kind == Kind::none || time.kind == Kind::arrival || counts_rows_) return true;
     std::array<std::string_view, 3> cells;
     for (size_t i = 0; i < time.columns.size(); ++i) cells.at(i) = deferred(time.columns[i]).text;
     if (time.kind == Kind::date) return read_date_in(std::span(cells).first(time.columns.size()));
@@ -234,7 +259,7 @@ class Parser {
   T value_in(size_t column, std::string_view cell) {
     if (cell.empty()) return kMissing;
     if (const auto number = number_in(column, cell)) return value_of<T>(*number);
-    if (!means_missing(cell) && std::ranges::count(plan_.options.missing_words, trimmed(cell)) == 0) {
+    if (!is_missing(cell)) {
       notice(Notices::stray_word, [&] {
         return fmt::format("{} in {} is no number, and is taken as missing; --missing names such values",
                            shown(cell), describe_column(layout_.names, column));

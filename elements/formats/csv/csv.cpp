@@ -16,7 +16,9 @@ FileFormat csv_format() {
   format.read_properties = {
       Property::sample_type("type", "Sample type of the input; a table is read as f64 or f32"),
       Property::text("input-rate", "Rate of the input rows, such as 100 or 48k; any stamps are ignored"),
-      Property::text("time", "The time column, or a date and a time column: COL[,COL], or none"),
+      Property::text("time",
+                     "The time column, or a date and a time column: COL[,COL]; none; or arrival, to stamp "
+                     "live rows as they come"),
       Property::choice("time-unit", "Unit of a numeric time column", {"auto", "s", "ms", "us", "ns"}),
       Property::text("time-format", "strptime pattern of the dates, with %f for a fraction of a second"),
       Property::choice("date-order", "Order of day, month and year", {"auto", "dmy", "mdy", "ymd"}),

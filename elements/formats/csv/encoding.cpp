@@ -17,12 +17,15 @@ namespace {
 using namespace std::string_view_literals;
 using Converter = std::unique_ptr<std::remove_pointer_t<GIConv>, decltype(&g_iconv_close)>;
 
-Converter open_converter(const std::string& encoding) {
+Converter try_converter(const std::string& encoding) {
   GIConv converter = g_iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    throw UsageError("--encoding '{}' is not known; 'iconv -l' lists the names", encoding);
-  }
-  return {converter, g_iconv_close};
+  return {reinterpret_cast<intptr_t>(converter) == -1 ? nullptr : converter, g_iconv_close};
+}
+
+Converter open_converter(const std::string& encoding) {
+  Converter converter = try_converter(encoding);
+  if (!converter) throw UsageError("--encoding '{}' is not known; 'iconv -l' lists the names", encoding);
+  return converter;
 }
 
 bool is_high(char c) { return (c & 0x80) != 0; }
@@ -69,7 +72,8 @@ std::string guess_legacy_encoding(std::string_view bytes) {
   uchardet_handle_data(detector.get(), bytes.data(), bytes.size());
   uchardet_data_end(detector.get());
   const std::string name = uchardet_get_charset(detector.get());
-  return name.empty() || name.starts_with("UTF") ? "WINDOWS-1252" : name;
+  // Noise can look like an encoding that iconv lacks.
+  return name.empty() || name.starts_with("UTF") || !try_converter(name) ? "WINDOWS-1252" : name;
 }
 
 bool append_decoded(std::string& text, std::string_view bytes, const std::string& encoding, size_t unit) {

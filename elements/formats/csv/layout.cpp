@@ -230,6 +230,7 @@ std::optional<Survey> survey(std::string_view text, int64_t first_line, const Op
   layout.start_line = records[first].line;
   std::vector<const Record*> rows;
   for (const Record& record : records.subspan(first)) {
+    if (live && record.has_bad_quote) continue;
     if (!record.is_comment() && layout.fits(record)) rows.push_back(&record);
   }
   return Survey{std::move(sample), std::move(layout), std::move(rows)};

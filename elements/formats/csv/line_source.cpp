@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "elements/formats/csv/cells.h"
+#include "elements/formats/csv/noise.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -37,17 +38,28 @@ std::string_view LineSource::pending() const {
 // Reads until `wanted` bytes are pending, or once if live. Lines that were handed out stay as they are.
 void LineSource::read_more(size_t wanted) {
   const size_t held = end_ - begin_;
-  if (end_ == buffer_.size || (!source_.is_live() && buffer_.size - begin_ < wanted)) {
+  // A live read has room for any datagram and its line end, and for all that a pipe holds.
+  constexpr size_t kLiveRoom = (64 << 10) + 1;
+  if (source_.is_live() ? buffer_.size - end_ < kLiveRoom
+                        : end_ == buffer_.size || buffer_.size - begin_ < wanted) {
     Bytes larger = allocate_bytes(std::max({wanted, kBlockBytes, 2 * held}));
     if (held > 0) std::memcpy(larger.data, buffer_.data + begin_, held);
     buffer_ = std::move(larger);
     begin_ = 0;
     end_ = held;
   }
-  const size_t room = buffer_.size - end_;
+  const bool has_datagrams = source_.link() == Link::datagrams;
+  const size_t room = buffer_.size - end_ - (has_datagrams ? 1 : 0);
   const size_t count = source_.read({buffer_.data + end_, room});
   end_ += count;
   ended_ = count == 0 || (count < room && !source_.is_live());
+  if (has_datagrams && count > 0 && source_.is_between_pieces()) end_datagram();
+}
+
+// A sender in C often includes the NUL that ends its string.
+void LineSource::end_datagram() {
+  if (pending().ends_with('\0')) --end_;
+  if (pending().empty() || !is_line_end(pending().back())) buffer_.data[end_++] = std::byte{'\n'};
 }
 
 void LineSource::drop(size_t size) {
@@ -56,9 +68,32 @@ void LineSource::drop(size_t size) {
 }
 
 void LineSource::start() {
-  while (!ended_ && pending().size() < 4) read_more(4);
+  // A live first line as short as "7\n" must not wait for the next.
+  const auto is_short_line = [&] {
+    return source_.is_live() && pending().size() > 1 && is_digit(pending()[0]) && pending()[1] != '\0' &&
+           is_line_end(pending().back());
+  };
+  while (!ended_ && pending().size() < 4 && !is_short_line()) read_more(4);
   encoding_ = find_encoding(pending().substr(0, 4), named_encoding_);
+  if (source_.is_live() && encoding_->unit > 1 && named_encoding_.empty() && !starts_as_wide_text())
+    encoding_ = Encoding();
   drop(encoding_->mark_size);
+}
+
+// Noise can start as UTF-16 does. Text goes on to ASCII characters and a line end of that width.
+bool LineSource::starts_as_wide_text() {
+  if (source_.link() == Link::datagrams) return false;
+  const size_t unit = encoding_->unit;
+  bool has_ascii = false;
+  for (size_t at = encoding_->mark_size; at < kBlockBytes; at += unit) {
+    while (!ended_ && pending().size() < at + unit) read_more(at + unit);
+    if (pending().size() < at + unit) break;
+    const char c = ascii_at(at);
+    if (has_ascii && is_line_end(c)) break;
+    if (c == 0 && std::ranges::any_of(pending().substr(at, unit), is_line_end)) return false;
+    has_ascii = has_ascii || c >= ' ';
+  }
+  return has_ascii;
 }
 
 // The ASCII character that starts at byte `at` of what is pending, or 0.
@@ -83,12 +118,9 @@ size_t LineSource::find_cut(size_t from, size_t most) const {
   return 0;
 }
 
-std::optional<Lines> LineSource::take(size_t most) {
-  if (!encoding_) start();
+// As find_cut, but it reads until a line or the source ends.
+size_t LineSource::read_to_cut(size_t most, bool& follows_crlf) {
   const size_t unit = encoding_->unit;
-  if (!source_.is_live() && !ended_ && pending().size() < most) read_more(most);
-  size_t cut = 0;
-  bool follows_crlf = false;
   for (size_t searched = 0;;) {
     // A line goes out at its CR, without waiting to see whether LF follows.
     if (after_cr_ && pending().size() >= unit) {
@@ -96,26 +128,65 @@ std::optional<Lines> LineSource::take(size_t most) {
       if (follows_crlf) drop(unit);
       after_cr_ = false;
     }
-    cut = find_cut(searched, most);
-    if ((cut > 0 ? cut : pending().size()) > kMaxLineBytes) {
+    const size_t cut = find_cut(searched, most);
+    if (discarded_ + (cut > 0 ? cut : pending().size()) > kMaxLineBytes) {
       throw Error("line {} is longer than the limit of 256 MiB", line_);
     }
-    if (cut > 0 || ended_) break;
+    if (cut > 0 || ended_) return cut;
+    if (unit == 1 && pending().size() > (discarded_ > 0 ? kBlockBytes : longest_line_)) {
+      // One byte stays, so that the line is there to be counted even if the source ends.
+      discarded_ += pending().size() - 1;
+      drop(pending().size() - 1);
+    }
     searched = pending().size() / unit * unit;
     read_more(pending().size() + 1);
   }
-  if (pending().empty()) return std::nullopt;
-  after_cr_ = cut > 0 && ascii_at(cut - unit) == '\r';
-  if (cut == 0) cut = pending().size();
+}
 
-  Lines lines{buffer_.owner, pending().substr(0, cut),  line_,       0,
-              position_,     static_cast<int64_t>(cut), follows_crlf};
-  drop(cut);
+std::optional<Lines> LineSource::take(size_t most) {
+  if (!encoding_) start();
+  if (!source_.is_live() && !ended_ && pending().size() < most) read_more(most);
+  bool follows_crlf = false;
+  const size_t cut = read_to_cut(most, follows_crlf);
+  if (pending().empty()) return std::nullopt;
+  after_cr_ = cut > 0 && ascii_at(cut - encoding_->unit) == '\r';
+  const size_t size = cut > 0 ? cut : pending().size();
+
+  Lines lines{buffer_.owner, pending().substr(0, size),  line_,       0,
+              position_,     static_cast<int64_t>(size), follows_crlf};
+  drop(size);
+  if (source_.is_live()) blank_noise(lines, cut);
   decode(lines);
   if (lines.text.empty() || !is_line_end(lines.text.back())) lines.set_text(std::string(lines.text) + '\n');
   lines.count = count_lines(lines.text);
   line_ += lines.count;
+  if (keeps_pieces_) pieces_.emplace_back(line_, source_.last_piece());
   return lines;
+}
+
+void LineSource::blank_noise(Lines& lines, size_t cut) {
+  if (std::exchange(discarded_, 0) > 0) {
+    note_garbled(notices_, line_, "is too long");
+    lines.text = {std::ranges::find_if(lines.text, is_line_end), lines.text.end()};
+    if (cut == 0) return;
+  }
+  if (cut == 0 && source_.was_cut_off()) {
+    // Half a number would pass for a whole one.
+    note_garbled(notices_, line_, "was cut off when the input was stopped");
+    lines.text = {};
+  } else if (encoding_->unit == 1) {
+    if (auto clean = without_noise(lines.text, line_, notices_)) lines.set_text(std::move(*clean));
+  }
+}
+
+void LineSource::keep_pieces(bool keep) {
+  keeps_pieces_ = keep;
+  if (keep) source_.read_by_piece();
+}
+
+LivePiece LineSource::piece_of(int64_t line) {
+  while (pieces_.size() > 1 && pieces_.front().first <= line) pieces_.pop_front();
+  return pieces_.front().second;
 }
 
 void LineSource::decode(Lines& lines) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
 #include "elements/formats/csv/encoding.h"
+#include "elements/formats/csv/notices.h"
 #include "elements/formats/reader.h"
 
 namespace sig::csv {
@@ -29,8 +31,17 @@ struct Lines {
 // Cuts a file into blocks of lines, and decodes them.
 class LineSource {
  public:
-  LineSource(ByteSource& source, std::string encoding, Reporter& reporter)
-      : source_(source), named_encoding_(std::move(encoding)), reporter_(reporter) {}
+  // Live lines that are noise come out blank, and are counted in `notices`.
+  LineSource(ByteSource& source, std::string encoding, Reporter& reporter, Notices& notices)
+      : source_(source), named_encoding_(std::move(encoding)), reporter_(reporter), notices_(notices) {}
+
+  // For a live source: a line that grows past this is noise, and is not kept.
+  void set_longest_line(size_t bytes) { longest_line_ = bytes; }
+
+  // Whether to note which piece each line ends in. Lines are asked for in rising order.
+  void keep_pieces(bool keep);
+  LivePiece piece_of(int64_t line);
+  void forget_pieces() { pieces_.clear(); }
 
   // The lines in the next `most` bytes, but at least one; nothing at the end. A live source gives those that
   // have arrived.
@@ -45,6 +56,10 @@ class LineSource {
 
  private:
   void start();
+  bool starts_as_wide_text();
+  void end_datagram();
+  size_t read_to_cut(size_t most, bool& follows_crlf);
+  void blank_noise(Lines& lines, size_t cut);
   void read_more(size_t wanted);
   [[nodiscard]] std::string_view pending() const;
   [[nodiscard]] char ascii_at(size_t at) const;
@@ -55,6 +70,11 @@ class LineSource {
   ByteSource& source_;
   std::string named_encoding_;
   Reporter& reporter_;
+  Notices& notices_;
+  size_t longest_line_ = kMaxLineBytes;
+  size_t discarded_ = 0;  // Of the line in hand.
+  bool keeps_pieces_ = false;
+  std::deque<std::pair<int64_t, LivePiece>> pieces_;  // Each with the number of the line after it.
   std::optional<Encoding> encoding_;
   std::string legacy_encoding_;
   Bytes buffer_;

@@ -12,6 +12,7 @@ formats_sources += files(
   'layout.cpp',
   'line_source.cpp',
   'names.cpp',
+  'noise.cpp',
   'notices.cpp',
   'numbers.cpp',
   'options.cpp',

@@ -13,9 +13,10 @@ void Notices::add(const Notices& others) {
   }
 }
 
-void Notices::report(Reporter& reporter) const {
-  for (const Tally& tally : tallies_) {
-    if (tally.count == 0) continue;
+void Notices::report(Reporter& reporter, bool is_end) {
+  for (Tally& tally : tallies_) {
+    if (tally.count == tally.told || (!is_end && tally.count < 10 * tally.told)) continue;
+    tally.told = tally.count;
     const std::string more = tally.count > 1 ? fmt::format(" (the first of {})", tally.count) : "";
     reporter.warn(fmt::format("line {}{}: {}", tally.line, more, tally.text));
   }

@@ -8,7 +8,7 @@
 
 namespace sig::csv {
 
-// The warnings that may come for any row. Each is given once, with its first line and a count.
+// The warnings that may come for any row. Each is given with its first line and a count.
 class Notices {
  public:
   enum Kind : uint8_t {
@@ -26,16 +26,20 @@ class Notices {
   template <class Describe>
   void add(Kind kind, int64_t line, Describe describe) {
     Tally& tally = tallies_.at(kind);
-    if (tally.count++ == 0 || line < tally.line) tally = {tally.count, line, describe()};
+    if (tally.count++ == 0 || line < tally.line) tally = {tally.count, line, describe(), tally.told};
   }
   void add(const Notices& others);
-  void report(Reporter& reporter) const;
+  // Before the end, only at the first of a kind and at each tenfold count.
+  void report(Reporter& reporter, bool is_end);
+  // The rows that were dropped because they could not be read.
+  [[nodiscard]] uint64_t unreadable() const { return tallies_[garbled].count + tallies_[no_time].count; }
 
  private:
   struct Tally {
     int64_t count = 0;
     int64_t line = 0;
     std::string text;
+    int64_t told = 0;
   };
   std::array<Tally, kinds> tallies_;
 };

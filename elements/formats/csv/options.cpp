@@ -1,5 +1,6 @@
 #include "elements/formats/csv/options.h"
 
+#include "elements/formats/arrival.h"
 #include "elements/formats/csv/cells.h"
 #include "elements/formats/csv/encoding.h"
 #include "elements/formats/csv/names.h"
@@ -50,6 +51,8 @@ Options read_options(const Settings& settings) {
     options.input_rate = parse_rate(rate, "input-rate");
   }
   options.time = settings.text("time");
+  if (options.time == kArrival && options.input_rate)
+    throw UsageError("give --time arrival or --input-rate, not both");
   if (settings.text("time-unit") != "auto") options.time_unit = settings.text("time-unit");
   options.time_format = expand_pattern(settings.text("time-format"));
   if (options.time_format == "%s") {  // strptime would read it in the machine's zone.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "elements/formats/arrival.h"
 #include "elements/formats/csv/block.h"
 #include "elements/formats/csv/block_source.h"
 #include "elements/formats/csv/jobs.h"
 #include "elements/formats/csv/labels.h"
+#include "elements/formats/csv/noise.h"
 #include "elements/formats/csv/stamper.h"
 #include "kernels/base/error.h"
 
@@ -16,7 +18,7 @@ namespace {
 // Whether the lines that have arrived are a table, and not settings such as "Rate,100" above one.
 bool is_settled(const Survey& survey) {
   const size_t rows = survey.rows.size();
-  if (rows == 0) return false;
+  if (rows == 0 || needs_second_opinion(survey)) return false;
   const Record& last = *survey.rows.back();
   const bool has_header = survey.layout.header_line > 0;
   const bool names_time = std::ranges::any_of(
@@ -31,16 +33,22 @@ class TableReader : public Reader {
   TableReader(const Settings& settings, const ReadContext& context)
       : context_(context),
         options_(read_options(settings)),
-        lines_(context.source, options_.encoding, context.reporter) {}
+        lines_(context.source, options_.encoding, context.reporter, notices_) {
+    if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
+  }
 
   Format open() override {
     settle();
     stamper_.emplace(plan_);
+    if (plan_.time.kind == TimeColumns::Kind::arrival) {
+      arrival_.emplace(context_.source);
+    } else {
+      lines_.keep_pieces(false);
+    }
     if (plan_.time.newest_first) blocks_->turn_round();
     // Only the first row tells the offset from UTC, and that the table has a row at all.
     first_rows_ = next_rows();
     if (!first_rows_) {
-      notices_.report(context_.reporter);
       throw Error("{}",
                   plan_.filters.empty() ? "the table has no rows" : "no row of the table passes --where");
     }
@@ -55,9 +63,7 @@ class TableReader : public Reader {
 
   std::optional<Rows> next() override {
     if (first_rows_) return std::exchange(first_rows_, std::nullopt);
-    std::optional<Rows> rows = next_rows();
-    if (!rows) std::exchange(notices_, {}).report(context_.reporter);
-    return rows;
+    return next_rows();
   }
 
  private:
@@ -69,6 +75,7 @@ class TableReader : public Reader {
     size_t next_try = 0;
     while (const std::optional<Lines> more =
                lines_.take(size < kBlockBytes ? kBlockBytes - size : kBlockBytes)) {
+      tell(false);
       head.push_back(*more);
       size += more->text.size();
       const int64_t lines = more->first + more->count - head[0].first;
@@ -97,9 +104,18 @@ class TableReader : public Reader {
   }
 
   bool try_to_settle(Lines head, bool must) {
-    const std::optional<Survey> found =
-        survey(head.text, head.first, options_, context_.purpose, context_.source.is_live());
+    const bool live = context_.source.is_live();
+    const Link link = context_.source.link();
+    const std::optional<Survey> found = survey(head.text, head.first, options_, context_.purpose, live);
     if (!found || (!must && !is_settled(*found))) return false;
+    const FirstLine first_line = live ? judge_first_line(*found, options_, link) : FirstLine::whole;
+    if (first_line == FirstLine::undecided && !must) return false;
+    if (first_line == FirstLine::cut) {
+      head.text = {std::ranges::find_if(head.text, is_line_end), head.text.end()};
+      if (!try_to_settle(std::move(head), must)) return false;
+      note_garbled(notices_, 1, "seems to have lost its start");
+      return true;
+    }
     const Layout& layout = found->layout;
     if (found->rows.empty()) {
       const auto first = std::ranges::find(found->sample.records(), layout.start_line, &Record::line);
@@ -109,15 +125,21 @@ class TableReader : public Reader {
     Remainder remainder;
     const int64_t end = head.position + head.size;
     remainder.growth = static_cast<double>(context_.source.size().value_or(end)) / static_cast<double>(end);
+    remainder.is_live = live && !lines_.exhausted();
     remainder.find_order = [&](const Layout& table, size_t column) {
       return find_order(head, table, column);
     };
     plan_ = make_plan(*found, options_, remainder, context_);
+    if (live) {
+      note_skipped_lines(*found, link, notices_);
+      lines_.set_longest_line(16 * kBlockBytes + 64 * layout.width);
+    }
 
     head.text.remove_prefix(layout.start);
     head.count -= layout.start_line - head.first;
     head.first = layout.start_line;
-    blocks_.emplace(context_.source, lines_, std::move(head), layout.separator, plan_.multiline);
+    blocks_.emplace(context_.source, lines_, std::move(head), layout.separator,
+                    plan_.multiline && link != Link::datagrams);
     return true;
   }
 
@@ -182,10 +204,29 @@ class TableReader : public Reader {
     has_records_ = has_records_ || block.has_records;
   }
 
+  // A live stream may never end, so it is warned of as it runs.
+  void tell(bool is_end) {
+    context_.set_garbled(notices_.unreadable());
+    if (is_end || context_.source.is_live()) notices_.report(context_.reporter, is_end);
+  }
+
+  void stamp_arrivals(ArrivalStamper& stamper, Rows& rows) {
+    for (int64_t first = 0, end = 0; first < rows.count; first = end) {
+      const LivePiece piece = lines_.piece_of(rows.lines->line_of(first));
+      while (end < rows.count && lines_.piece_of(rows.lines->line_of(end)).number == piece.number) ++end;
+      stamper.stamp(rows.times.as<int64_t>().subspan(first, end - first), piece);
+    }
+  }
+
   std::optional<Rows> next_rows() {
     while (std::optional<Block> block = next_block()) {
       check_faults(*block);
       notices_.add(block->notices);
+      tell(false);
+      if (arrival_) {
+        stamp_arrivals(*arrival_, block->rows);
+        lines_.forget_pieces();
+      }
       if (block->rows.count == 0) continue;
       block->rows.offset = std::exchange(count_, count_ + block->rows.count);
       stamper_->stamp(*block);
@@ -194,22 +235,24 @@ class TableReader : public Reader {
     if (const auto last = std::exchange(short_end_, std::nullopt)) {
       context_.reporter.warn(fmt::format("line {}: the last row is dropped: it {}", last->line, last->cause));
     }
+    tell(true);
     return std::nullopt;
   }
 
   ReadContext context_;
   Options options_;
+  Notices notices_;
   LineSource lines_;
   Plan plan_;
   std::optional<BlockSource> blocks_;
   std::optional<Stamper> stamper_;
+  std::optional<ArrivalStamper> arrival_;
   std::optional<Rows> first_rows_;
   std::optional<std::chrono::steady_clock::time_point> bulk_deadline_;
   bool is_open_ = false;
   bool has_long_lines_ = false;
   bool has_records_ = false;
   std::optional<Fault> short_end_;
-  Notices notices_;
   int64_t count_ = 0;
   Jobs<Block> jobs_;  // Last, so that jobs end before what they use.
 };

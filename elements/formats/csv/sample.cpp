@@ -102,6 +102,7 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
   records_.reserve(count_lines(text));
   bool after_blank = false;
   bool in_rows = false;
+  bool may_hold_text = false;  // Among nothing but numbers, an open quote is noise.
   for (Cursor cursor(text, separator, true); !cursor.done();) {
     Record record;
     record.line = first_line + cursor.lines();
@@ -110,8 +111,9 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
     const std::string_view mark = comments ? comment_mark(cursor.rest(), separator) : "";
     if (mark.empty()) {
       cursor.read_row(row);
+      record.has_bad_quote = cursor.bad_quote();
       // The lines that follow are inside a cell whose end has not been read.
-      if (cursor.open_quote() && in_rows) break;
+      if (cursor.open_quote() && in_rows && may_hold_text) break;
     } else {
       record.mark_size = static_cast<uint16_t>(std::min<size_t>(mark.size(), UINT16_MAX));
       Cursor(cursor.rest().substr(mark.size()), separator, false).read_row(row);
@@ -126,6 +128,8 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
       record.words += content == Content::word ? 1 : 0;
     }
     in_rows = in_rows || has_values(record);
+    if (has_values(record) && !cursor.open_quote())
+      may_hold_text = may_hold_text || record.values < row.size();
     record.after_blank = std::exchange(after_blank, record.filled == 0);
     if (record.filled == 0) {
       cells_.resize(first);

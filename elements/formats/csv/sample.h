@@ -34,6 +34,7 @@ struct Record {
   uint32_t words = 0;
   uint16_t mark_size = 0;
   bool after_blank = false;
+  bool has_bad_quote = false;
 
   [[nodiscard]] bool is_comment() const { return mark_size > 0; }
   [[nodiscard]] Content content(size_t column) const {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "elements/formats/arrival.h"
 #include "elements/formats/csv/labels.h"
 #include "elements/formats/csv/names.h"
 #include "kernels/base/error.h"
@@ -264,6 +265,8 @@ Trend trend_of(const Evidence& table, const TimeColumns& time, DateOrder order) 
 TimeColumns find_time_columns(const Evidence& table) {
   const Options& options = table.options;
   if (options.time == "none" && std::ranges::count(table.layout.names, "none") == 0) return {};
+  if (options.time == kArrival && std::ranges::count(table.layout.names, kArrival) == 0)
+    return {Kind::arrival, {}};
   if (!options.time.empty()) return named_by_flag(table);
   // A lone column is the values, unless only times are wanted from it.
   const bool wants_time = table.purpose == Purpose::resample && !options.input_rate;

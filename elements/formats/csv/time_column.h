@@ -20,6 +20,7 @@ struct TimeColumns {
     number,
     date,        // In up to three columns: the day, the time of day, and AM or PM.
     instrument,  // The column, if there is one, counts samples or is empty.
+    arrival,     // No column: rows are stamped as they come.
   };
   Kind kind = Kind::none;
   std::vector<size_t> columns;

@@ -57,6 +57,8 @@ class Planner {
       plan_dates();
     } else if (plan_.kind == Kind::instrument) {
       plan_instrument();
+    } else if (plan_.kind == Kind::arrival) {
+      plan_arrival();
     }
     if (plan_.guessed) {
       reporter_.warn(
@@ -66,6 +68,9 @@ class Planner {
     }
     // Regrid passes rows through in the order that they have.
     plan_.newest_first = plan_.newest_first && table_.purpose != Purpose::regrid;
+    // One garbled stamp must not make a live stream wait for its end.
+    if (plan_.newest_first && remainder_.is_live)
+      plan_.newest_first = trend_of(table_, plan_, style_.order).falls > 1;
     if (plan_.newest_first) reporter_.summarize("newest row first");
     return plan_;
   }
@@ -95,6 +100,16 @@ class Planner {
     if (!in_seconds || style_.time_name.empty()) style_.time_name = "time";
     plan_.kind = Kind::none;
     plan_.tick_exp = choose_tick(0, 1 / *options_.input_rate);
+  }
+
+  // The sensor's own time, if it sends one, is a column like any other, and keeps its name.
+  void plan_arrival() {
+    const bool is_taken = std::ranges::any_of(
+        table_.layout.names, [](const std::string& name) { return lower_case(name) == "time"; });
+    style_.time_name = is_taken ? "arrival" : "time";
+    style_.unit = time_unit_named(options_.time_unit).value_or(TimeUnit());
+    if (style_.unit.name != "s") style_.time_name += fmt::format(" [{}]", style_.unit.name);
+    reporter_.summarize("time of arrival");
   }
 
   void plan_instrument() {

@@ -18,7 +18,8 @@ struct TimePlan : TimeColumns {
 
 // What the reader knows of the part of the file after the sample.
 struct Remainder {
-  double growth = 1;  // The size of the file over that of the sample.
+  double growth = 1;     // The size of the file over that of the sample.
+  bool is_live = false;  // More rows may still be measured.
   // The order of day and month that any of its rows shows in a column.
   std::function<DateOrder(const Layout&, size_t column)> find_order;
 };
