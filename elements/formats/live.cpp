@@ -96,6 +96,27 @@ Link upstream_link(GstPad* sink_pad) {
   return S_ISCHR(mode_of(uri.get())) ? Link::device : Link::stream;
 }
 
+int64_t running_time_at_arrival(GstElement* element, const GstSegment& segment, const GstBuffer* buffer) {
+  GstClockTime time = GST_CLOCK_TIME_NONE;
+  if (segment.format == GST_FORMAT_TIME)
+    time = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+  GST_OBJECT_LOCK(element);
+  const bool is_playing = GST_STATE(element) == GST_STATE_PLAYING;
+  GST_OBJECT_UNLOCK(element);
+  if (!GST_CLOCK_TIME_IS_VALID(time) && is_playing) time = gst_element_get_current_running_time(element);
+  return time <= G_MAXINT64 ? static_cast<int64_t>(time) : 0;
+}
+
+bool answer_latency(GstPad* sink_pad, bool is_live, GstQuery* query) {
+  const bool answered = gst_pad_peer_query(sink_pad, query);
+  gboolean says_live = FALSE;
+  GstClockTime least = 0;
+  if (answered) gst_query_parse_latency(query, &says_live, &least, nullptr);
+  if (!says_live && !is_live) return answered;
+  gst_query_set_latency(query, TRUE, says_live ? least : 0, GST_CLOCK_TIME_NONE);
+  return true;
+}
+
 GstEvent* new_interrupt_event() {
   GstEvent* eos = gst_event_new_eos();
   gst_structure_set(gst_event_writable_structure(eos), kInterrupted, G_TYPE_BOOLEAN, TRUE, nullptr);

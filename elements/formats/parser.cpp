@@ -67,11 +67,9 @@ class Parser : public Element {
   void push_next();
   void push_own_event(GstEvent* event);
 
-  [[nodiscard]] int64_t running_time_of(const GstBuffer* buffer) const;
   bool sink_event(Owned<GstEvent> event);
   bool seek(GstEvent* event);
   bool source_query(GstQuery* query);
-  bool answer_latency(GstQuery* query);
   [[nodiscard]] Extent extent() const {
     const std::lock_guard lock(extent_mutex_);
     return extent_;
@@ -115,7 +113,8 @@ Parser::Parser(GstElement* element, const ElementKind& kind, const FileFormat& f
   const GstPadChainFunction chain = [](GstPad*, GstObject* self, GstBuffer* buffer) {
     GstFlowReturn flow = GST_FLOW_ERROR;
     of(self).guarded([&] {
-      const int64_t running_time = of(self).running_time_of(buffer);
+      const int64_t running_time =
+          running_time_at_arrival(of(self).gst(), of(self).upstream_segment_, buffer);
       flow = of(self).source_.add(map_bytes(own(buffer)), running_time);
     });
     return flow;
@@ -259,18 +258,6 @@ void Parser::push_own_event(GstEvent* event) {
   gst_pad_push_event(source_pad_, event);
 }
 
-// 0 while the pipeline's clock stands still. The source keeps these times from stepping back.
-int64_t Parser::running_time_of(const GstBuffer* buffer) const {
-  GstClockTime time = GST_CLOCK_TIME_NONE;
-  if (upstream_segment_.format == GST_FORMAT_TIME)
-    time = gst_segment_to_running_time(&upstream_segment_, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
-  GST_OBJECT_LOCK(gst());
-  const bool is_playing = GST_STATE(gst()) == GST_STATE_PLAYING;
-  GST_OBJECT_UNLOCK(gst());
-  if (!GST_CLOCK_TIME_IS_VALID(time) && is_playing) time = gst_element_get_current_running_time(gst());
-  return time <= G_MAXINT64 ? static_cast<int64_t>(time) : 0;
-}
-
 bool Parser::sink_event(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
   if (type == GST_EVENT_EOS) source_.end(is_interrupt(event.get()));
@@ -349,7 +336,7 @@ bool Parser::source_query(GstQuery* query) {
       answer_fixed_caps(source_pad_, query);
       return true;
     case GST_QUERY_LATENCY:
-      return answer_latency(query);
+      return answer_latency(sink_pad_, is_live_, query);
     case GST_QUERY_SCHEDULING:
       gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
       return true;
@@ -359,18 +346,6 @@ bool Parser::source_query(GstQuery* query) {
     default:
       return gst_pad_query_default(source_pad_, GST_OBJECT(gst()), query);
   }
-}
-
-// fdsrc and tcpclientsrc deny being live, and then no sink would allow for the latency of what follows. A row
-// leaves as it comes, and the queue has no limit in time.
-bool Parser::answer_latency(GstQuery* query) {
-  const bool answered = gst_pad_peer_query(sink_pad_, query);
-  gboolean live = FALSE;
-  GstClockTime least = 0;
-  if (answered) gst_query_parse_latency(query, &live, &least, nullptr);
-  if (!live && !is_live_) return answered;
-  gst_query_set_latency(query, TRUE, live ? least : 0, GST_CLOCK_TIME_NONE);
-  return true;
 }
 
 }  // namespace

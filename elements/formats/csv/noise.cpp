@@ -33,6 +33,10 @@ double value_at(const Record& row, const Options& options) {
   return number ? value_of<double>(*number) : NAN;
 }
 
+size_t whole_digits(const Record& row) {
+  return std::min(row.text(0).find_first_of(".,"), row.text(0).size());
+}
+
 bool may_be_several_names(const std::string& name) {
   return name.find_first_of(",;\t") != std::string::npos ||
          time_likeness(name.substr(0, name.find(' '))) == Likeness::exact;
@@ -90,7 +94,7 @@ FirstLine judge_first_line(const Survey& survey, const Options& options, Link li
   if (lost <= 0) return FirstLine::whole;
   if (rows[1]->content(0) == Content::date && rows[0]->content(0) != Content::date) return FirstLine::cut;
   // 0 is shorter than 10 as well. Only a third row tells, and a pipe seldom starts within a line.
-  const bool is_likely = link == Link::device || lost >= 5;
+  const bool is_likely = link == Link::device || whole_digits(*rows[1]) >= whole_digits(*rows[0]) + 5;
   if (!is_likely) return FirstLine::whole;
   if (rows.size() < 3) return FirstLine::undecided;
   const double jump = std::abs(value_at(*rows[1], options) - value_at(*rows[0], options));

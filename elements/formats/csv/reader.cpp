@@ -85,12 +85,22 @@ class TableReader : public Reader {
       if (size < next_try || (!is_full && (!context_.source.is_live() || is_in_bulk(*more)))) continue;
       head = {Lines::join(head)};
       if (try_to_settle(head[0], is_full)) return;
+      warn_if_tableless(lines);
       next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
     }
     if (head.empty()) throw Error("the table has no rows: there is no text");
     if (!try_to_settle(Lines::join(head), true)) {
       throw Error("the table has no rows of numbers; --separator or --encoding may help");
     }
+  }
+
+  // A live source that sends something else would be waited for in silence.
+  void warn_if_tableless(int64_t lines) {
+    if (!context_.source.is_live() || bulk_deadline_ || lines < 100 ||
+        std::exchange(warned_of_no_table_, true))
+      return;
+    context_.reporter.warn(fmt::format(
+        "the first {} lines hold no table of numbers; --separator or --input-format may help", lines));
   }
 
   // A file that is piped in comes in large pieces with no pause, and must be read as the file is.
@@ -250,6 +260,7 @@ class TableReader : public Reader {
   std::optional<Rows> first_rows_;
   std::optional<std::chrono::steady_clock::time_point> bulk_deadline_;
   bool is_open_ = false;
+  bool warned_of_no_table_ = false;
   bool has_long_lines_ = false;
   bool has_records_ = false;
   std::optional<Fault> short_end_;

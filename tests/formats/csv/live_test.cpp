@@ -207,6 +207,19 @@ TEST(Noise, ALineThatLostItsStartOrItsEndIsDropped) {
             "2026-03-14T10:00:01,2\n2026-03-14T10:00:02,3\n");
 }
 
+TEST(Noise, AShortFractionIsNoCut) {
+  EXPECT_EQ(hear_lines({"0.0,1\n", "0.1000001,2\n", "0.1000002,3\n"}, Link::stream, {{"time", "#1"s}})
+                .times()
+                .size(),
+            3U);
+}
+
+TEST(Noise, LinesThatMakeNoTableBringAWarning) {
+  std::vector<std::string> lines(150, "x:1;y:2\n");
+  lines.emplace_back("t,v\n0,1\n");
+  EXPECT_THAT(hear_lines(lines).warnings, HasSubstr("the first 100 lines hold no table"));
+}
+
 TEST(Noise, OneStepBackDoesNotTurnTheStreamRound) {
   const Heard got = hear_lines({"t,v\n9,1\n1,2\n", "2,3\n", "3,4\n"});
   EXPECT_EQ(got.pieces_before_rows, 1);
