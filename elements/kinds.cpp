@@ -6,7 +6,7 @@
 namespace sig {
 
 std::vector<ElementKind> element_kinds() {
-  std::vector<ElementKind> kinds = {sigconvert_kind(), sigregrid_kind(), sigresample_kind(),
+  std::vector<ElementKind> kinds = {sigalign_kind(), sigconvert_kind(), sigregrid_kind(), sigresample_kind(),
                                     sigtestsrc_kind()};
   for (const FileFormat& format : file_formats()) {
     if (format.make_reader != nullptr) kinds.push_back(parser_kind(format));

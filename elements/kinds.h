@@ -6,6 +6,7 @@
 
 namespace sig {
 
+ElementKind sigalign_kind();
 ElementKind sigconvert_kind();
 ElementKind sigregrid_kind();
 ElementKind sigresample_kind();

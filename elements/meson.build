@@ -1,11 +1,16 @@
 subdir('formats')
 
 elements_sources = files(
+  'align/align.cpp',
+  'align/align_pad.cpp',
+  'align/align_task.cpp',
+  'align/inboxes.cpp',
   'audio/audio_caps.cpp',
   'audio/audio_in.cpp',
   'audio/audio_out.cpp',
   'audio/even_rows.cpp',
   'column_choices.cpp',
+  'core/alarm.cpp',
   'core/allocator.cpp',
   'core/backend_choice.cpp',
   'core/buffer.cpp',
@@ -20,8 +25,11 @@ elements_sources = files(
   'core/transform.cpp',
   'core/transform_audio.cpp',
   'core/transform_queries.cpp',
+  'core/upstream.cpp',
   'kinds.cpp',
   'plugin.cpp',
+  'resample_settings.cpp',
+  'sigalign.cpp',
   'sigconvert.cpp',
   'sigregrid.cpp',
   'sigresample.cpp',

@@ -1,24 +1,11 @@
 #include "elements/core/element.h"
 
-#include <filesystem>
-
 #include "elements/core/handles.h"
 #include "elements/core/log.h"
+#include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 
 namespace sig {
-namespace {
-
-// A path as the user is likely to have typed it.
-std::string describe_uri(const gchar* uri) {
-  if (std::string_view(uri) == "fd://0") return "standard input";
-  const auto path = own(g_filename_from_uri(uri, nullptr, nullptr));
-  if (!path) return uri;
-  const auto relative = std::filesystem::path(path.get()).lexically_relative(own(g_get_current_dir()).get());
-  return relative.empty() || *relative.begin() == ".." ? path.get() : relative.string();
-}
-
-}  // namespace
 
 Settings Element::settings() const {
   const std::lock_guard lock(settings_mutex_);
@@ -76,11 +63,8 @@ GstFlowReturn Element::report_exception() noexcept {
 
 std::string Element::with_source(const std::string& text) const {
   const auto sink = own(gst_element_get_static_pad(element_, "sink"));
-  const auto query = own(gst_query_new_uri());
-  if (!sink || !gst_pad_peer_query(sink.get(), query.get())) return text;
-  gchar* uri = nullptr;
-  gst_query_parse_uri(query.get(), &uri);
-  return uri != nullptr ? describe_uri(own(uri).get()) + ": " + text : text;
+  const auto name = sink ? upstream_name(sink.get()) : std::nullopt;
+  return name ? *name + ": " + text : text;
 }
 
 void Element::post(GstMessageType type, GQuark domain, int code, const std::string& text) {

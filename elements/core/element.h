@@ -29,6 +29,7 @@ struct ElementKind {
   bool has_stats = false;  // Whether it has the read-only property `stats`.
   GType (*parent)() = gst_element_get_type;
   void (*init_class)(GstElementClass*) = nullptr;  // Overrides the parent's virtual functions.
+  void (*init_type)(GType) = nullptr;              // Adds interfaces.
 };
 
 bool register_element(GstPlugin* plugin, ElementKind kind);

@@ -174,6 +174,7 @@ bool register_element(GstPlugin* plugin, ElementKind kind) {
     g_type_query(kind.parent(), &parent);
     type = g_type_register_static_simple(parent.type, type_name.c_str(), parent.class_size, init_class,
                                          parent.instance_size, init_instance, GTypeFlags{});
+    if (kind.init_type != nullptr) kind.init_type(type);
     kind.properties.push_back(Property::flag("strict", "Make warnings errors"));
     g_type_set_qdata(type, kind_quark(), new Registered{std::move(kind), {}, nullptr});
   }

@@ -29,16 +29,24 @@ void check_accepted(GstPad* pad, GstCaps* caps) {
 
 }  // namespace
 
+void Timeline::follow(const Rational& seconds, int64_t pts, int64_t duration) {
+  anchor(seconds, pts);
+  follows_ = true;
+  const Int128 most = Int128{pts} + std::max<int64_t>(duration, GST_SECOND);
+  most_ = static_cast<int64_t>(std::clamp<Int128>(most, least_, G_MAXINT64));
+}
+
 void Timeline::stamp(const Format& format, Rows& rows) {
   if (rows.pts || rows.count == 0 || format.timing == Timing::none) return;
   if (!zero_) anchor(time_of(format, rows, 0) * format.tick(), 0);
   const Rational tick_ns = Rational::power_of_ten(format.tick_exp + 9);
   const auto pts_of = [&, zero = zero_.value_or(0)](int64_t row) {
     const Int128 pts = (time_of(format, rows, row) * tick_ns).round() - zero;
-    return static_cast<int64_t>(std::clamp<Int128>(pts, 0, G_MAXINT64));
+    return static_cast<int64_t>(std::clamp<Int128>(pts, least_, most_));
   };
   const int64_t first = pts_of(0);
   rows.pts = first;
+  if (follows_) least_ = first;
   rows.duration =
       std::max<int64_t>(pts_of(rows.count - (format.timing == Timing::stamped ? 1 : 0)) - first, 0);
 }

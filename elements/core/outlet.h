@@ -16,6 +16,9 @@ class Timeline {
  public:
   // Says that `seconds` of the rows' own time is `pts`. Without it, the first row stamped is at 0.
   void anchor(const Rational& seconds, int64_t pts) { zero_ = (seconds * GST_SECOND).round() - pts; }
+  // The same for each buffer of a live input, whose clock drifts against the pipeline's. From then on no PTS
+  // steps back, or lies far beyond that buffer, as one garbled time would have it.
+  void follow(const Rational& seconds, int64_t pts, int64_t duration);
   [[nodiscard]] bool is_anchored() const { return zero_.has_value(); }
 
   // Sets the PTS and duration of timed rows that have no PTS.
@@ -23,6 +26,9 @@ class Timeline {
 
  private:
   std::optional<Int128> zero_;  // The rows' own time at PTS 0, in nanoseconds.
+  bool follows_ = false;
+  int64_t least_ = 0;
+  int64_t most_ = G_MAXINT64;
 };
 
 // The allocator that the peer of `pad` proposes for `caps`: pinned memory on the way to a GPU. May be null.

@@ -4,20 +4,13 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 
 namespace sig {
 namespace {
 
 Transform& transform_of(GstObject* parent) { return static_cast<Transform&>(Element::of(parent)); }
-
-bool is_live(const Settings& settings, const Format& input, GstPad* sink) {
-  if (settings.text("live") != "auto") return settings.text("live") == "yes";
-  const auto query = own(gst_query_new_latency());
-  gboolean live = FALSE;
-  if (gst_pad_peer_query(sink, query.get())) gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
-  return live != FALSE || input.style.contains("live");
-}
 
 // A source of bytes, such as appsrc by default, has no segment of time.
 Owned<GstEvent> as_time_segment(Owned<GstEvent> event) {
@@ -38,7 +31,8 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
       sink_(add_pad("sink")),
       source_(add_pad("src")),
       outlet_(source_),
-      flights_(*this, source_, [this](std::vector<Rows> buffers) { push(std::move(buffers)); }) {
+      flights_(*this, source_, [this](std::vector<Rows> buffers) { push(std::move(buffers)); }),
+      alarm_([this] { give_up(); }) {
   // Caps that lack a field are let in, so that the error can name it.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink_);
@@ -84,9 +78,8 @@ ElementKind Transform::complete(ElementKind kind) {
   kind.properties.push_back(
       Property::sample_type("output-type", "The sample type of the result; auto keeps the input's"));
   for (Property& property : backend_properties()) kind.properties.push_back(std::move(property));
-  kind.properties.push_back(Property::choice(
-      "live", "Whether rows come as they are measured, so that nothing waits for more than it needs",
-      {"auto", "yes", "no"}));
+  kind.properties.push_back(live_property());
+  kind.has_stats = true;
   return kind;
 }
 
@@ -96,6 +89,8 @@ void Transform::check() {
 }
 
 void Transform::stop() {
+  alarm_.stop();
+  earlier_ = {};
   stream_.reset();
   backend_.reset();
   audio_in_.reset();
@@ -160,6 +155,7 @@ void Transform::send(Finish finish) {
 void Transform::push(std::vector<Rows> buffers) {
   for (Rows& rows : buffers) {
     rows_out_ += rows.count;
+    update_stats([&](Stats& stats) { stats.rows_out += rows.count; });
     if (const auto& format = outlet_.format()) outlet_.timeline().stamp(*format, rows);
     push_buffer(audio_out_ ? audio_out_->write(std::move(rows)) : to_buffer(rows));
   }
@@ -189,10 +185,36 @@ void Transform::feed(GstBuffer* buffer) {
       (rows.pts || !outlet_.timeline().is_anchored())) {
     outlet_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
   }
+  if (is_live_ && rows.pts && input_.timing != Timing::none && !audio_in_ && !audio_out_) follow(rows);
   next_offset_ = to_int64(Int128{rows.offset} + rows.count);
   rows_in_ += rows.count;
+  earlier_.rows_in += rows.count;
   stream_->feed(rows);
   publish_facts();
+  if (!is_live_) return;
+  stream_->warn_so_far();
+  alarm_.set(stream_->patience());
+}
+
+// It goes the way of the results, so that those still in flight are not moved.
+void Transform::follow(const Rows& rows) {
+  send([this, seconds = time_of(input_, rows, 0) * input_.tick(), pts = rows.pts.value_or(0),
+        duration = rows.duration.value_or(0)](const Tally&) {
+    outlet_.timeline().follow(seconds, pts, duration);
+    return std::vector<Rows>{};
+  });
+}
+
+void Transform::give_up() {
+  GST_PAD_STREAM_LOCK(sink_);
+  const GstFlowReturn flow = guarded([&] {
+    if (!alarm_.take() || !stream_ || flights_.flow() != GST_FLOW_OK) return;
+    stream_->give_up();
+    publish_facts();
+    stream_->warn_so_far();
+  });
+  if (flow != GST_FLOW_OK) flights_.halt(flow);
+  GST_PAD_STREAM_UNLOCK(sink_);
 }
 
 GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
@@ -288,7 +310,10 @@ void Transform::start_stream(GstCaps* caps) {
 
 void Transform::restart_stream(GstCaps* caps) {
   end_signal();
-  if (stream_) report_stream();
+  if (stream_) {
+    report_stream();
+    stream_->count(earlier_);
+  }
   stream_.reset();
   passes_through_ = false;
   choose_audio(caps);
@@ -297,8 +322,8 @@ void Transform::restart_stream(GstCaps* caps) {
   const Settings now = settings();
   backend_ = make_backend(now, input_);
   most_in_flight_ = now.integer("in-flight");
-  stream_ =
-      make_stream(now, input_, {*this, *this, is_live(now, input_, sink_), backend_->is_asynchronous()});
+  is_live_ = is_live(now, input_, sink_);
+  stream_ = make_stream(now, input_, {*this, *this, is_live_, backend_->is_asynchronous()});
   if (audio_in_ && audio_out_) announce_audio(now);
   publish_facts();
 }
@@ -319,6 +344,7 @@ void Transform::end_stream() {
   has_signal_ = false;
   flights_.drain();
   if (!stream_) return;
+  publish_facts();
   report_stream();
   if (method(settings(), input_)) summarize("backend " + backend_->describe());
   summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"),

@@ -4,6 +4,7 @@
 
 #include "elements/audio/audio_in.h"
 #include "elements/audio/audio_out.h"
+#include "elements/core/alarm.h"
 #include "elements/core/element.h"
 #include "elements/core/flights.h"
 #include "elements/core/outlet.h"
@@ -67,6 +68,8 @@ class Transform : public Element, private Output {
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   void feed(GstBuffer* buffer);
+  void follow(const Rows& rows);
+  void give_up();
   bool sink_event(Owned<GstEvent> event);
   void serialized_event(Owned<GstEvent> event);
   void forward(Owned<GstEvent> event);
@@ -101,6 +104,7 @@ class Transform : public Element, private Output {
   Format input_;
   std::optional<AudioIn> audio_in_;
   std::optional<AudioOut> audio_out_;
+  bool is_live_ = false;
   bool passes_through_ = false;
   std::atomic<bool> was_reconfigured_ = false;
   std::vector<Owned<GstEvent>> held_events_;  // They must follow the caps, which may need the first row.
@@ -111,6 +115,8 @@ class Transform : public Element, private Output {
   int64_t rows_out_ = 0;
   std::mutex facts_mutex_;
   Facts facts_;
+  Stats earlier_;  // All rows in, and what the streams before this one met.
+  Alarm alarm_;    // For rows that wait for a late column when no more come.
 };
 
 // ElementKind::make for a subclass.

@@ -1,17 +1,25 @@
 // What a Transform answers to queries. All but the serialized ones may come from any thread.
 
 #include <algorithm>
-#include <cmath>
 
 #include "elements/core/allocator.h"
 #include "elements/core/purpose_query.h"
+#include "elements/core/stats_property.h"
 #include "elements/core/transform.h"
+#include "elements/core/upstream.h"
 
 namespace sig {
 
 void Transform::publish_facts() {
   const double seconds = passes_through_ ? 0 : stream_->look_ahead();
-  const auto look_ahead = static_cast<GstClockTime>(std::ceil(std::min(seconds, 1e9) * GST_SECOND));
+  Stats now = earlier_;
+  stream_->count(now);
+  now.latency = seconds;
+  update_stats([&](Stats& stats) {
+    now.rows_out = stats.rows_out;
+    stats = now;
+  });
+  const GstClockTime look_ahead = to_clock_time(seconds);
   bool has_grown = false;
   {
     const std::lock_guard lock(facts_mutex_);
@@ -68,13 +76,8 @@ bool Transform::source_query(GstQuery* query) {
   }
   if (!gst_pad_query_default(source_, GST_OBJECT(gst()), query)) return false;
   if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-    gboolean live = FALSE;
-    GstClockTime least = 0;
-    GstClockTime most = 0;
-    gst_query_parse_latency(query, &live, &least, &most);
     const std::lock_guard lock(facts_mutex_);
-    gst_query_set_latency(query, live, least + facts_.look_ahead,
-                          GST_CLOCK_TIME_IS_VALID(most) ? most + facts_.look_ahead : most);
+    add_latency(query, facts_.look_ahead);
   }
   return true;
 }

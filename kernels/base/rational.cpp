@@ -79,9 +79,8 @@ Rational parse_quantity(std::string_view number, std::span<const Unit> units, st
     if (digits.ends_with(' ')) digits.remove_suffix(1);
     const auto value = parse_rational(digits);
     if (!value) continue;
-    if (value->num() <= 0) throw UsageError("--{} must be above zero, not '{}'", flag, text);
     const auto fits = [](const Rational& r) {
-      return std::max(r.num(), r.den()) <= std::numeric_limits<int64_t>::max();
+      return std::max({r.num(), -r.num(), r.den()}) <= std::numeric_limits<int64_t>::max();
     };
     if (!fits(*value) || !fits(*value * Rational(unit.num, unit.den))) {
       throw UsageError("--{} '{}' is too large, too small or has too many digits", flag, text);
@@ -89,6 +88,11 @@ Rational parse_quantity(std::string_view number, std::span<const Unit> units, st
     return *value * Rational(unit.num, unit.den);
   }
   throw UsageError("--{} takes {}, not '{}'", flag, expected, text);
+}
+
+Rational above_zero(const Rational& value, std::string_view flag, std::string_view text) {
+  if (value.num() <= 0) throw UsageError("--{} must be above zero, not '{}'", flag, text);
+  return value;
 }
 
 }  // namespace
@@ -155,11 +159,16 @@ Rational parse_rate(std::string_view text, std::string_view flag) {
   static constexpr auto kUnits = std::to_array<Unit>(
       {{"", 1, 1}, {"k", 1'000, 1}, {"K", 1'000, 1}, {"M", 1'000'000, 1}, {"G", 1'000'000'000, 1}});
   const bool hertz = text.ends_with("Hz") || text.ends_with("hz");
-  return parse_quantity(text.substr(0, text.size() - (hertz ? 2 : 0)), kUnits, flag, text,
-                        "a rate such as 100, 0.1, 48k or 30000/1001");
+  const Rational rate = parse_quantity(text.substr(0, text.size() - (hertz ? 2 : 0)), kUnits, flag, text,
+                                       "a rate such as 100, 0.1, 48k or 30000/1001");
+  return above_zero(rate, flag, text);
 }
 
 Rational parse_duration(std::string_view text, std::string_view flag) {
+  return above_zero(parse_signed_duration(text, flag), flag, text);
+}
+
+Rational parse_signed_duration(std::string_view text, std::string_view flag) {
   static constexpr auto kUnits = std::to_array<Unit>({{"", 1, 1},
                                                       {"ps", 1, 1'000'000'000'000},
                                                       {"ns", 1, 1'000'000'000},

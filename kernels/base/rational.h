@@ -55,6 +55,9 @@ Rational parse_rate(std::string_view text, std::string_view flag);
 // A duration above zero in seconds: "10ms", "15min", "1d", "0.5". Throws UsageError naming `flag`.
 Rational parse_duration(std::string_view text, std::string_view flag);
 
+// The same, but it may be zero or below.
+Rational parse_signed_duration(std::string_view text, std::string_view flag);
+
 // For messages: "12.5 ms", "3 h".
 std::string describe_seconds(double seconds);
 

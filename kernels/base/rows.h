@@ -63,6 +63,10 @@ struct Rows {
   std::optional<int64_t> pts;                // The pipeline's time in nanoseconds, where it is known.
   std::optional<int64_t> duration;
 
+  // Its stamp, or else its number.
+  [[nodiscard]] int64_t knot(int64_t row) const {
+    return times.size > 0 ? times.as<const int64_t>()[row] : offset + row;
+  }
   // For messages: "line 7", or "row 6" where there are no lines. Both count from 1.
   [[nodiscard]] std::string describe(int64_t row) const;
 };

@@ -17,6 +17,18 @@ struct Stats {
   uint64_t stalls = 0;  // Times that rows went out without a late input or column.
   double rate = 0;      // Of the input lately, in Hz; 0 while it is not known.
   double latency = 0;   // In seconds.
+
+  // Adds the counts.
+  void add(const Stats& other) {
+    rows_in += other.rows_in;
+    rows_out += other.rows_out;
+    garbled += other.garbled;
+    late += other.late;
+    duplicate += other.duplicate;
+    if (other.missing) missing = missing.value_or(0) + *other.missing;
+    gaps += other.gaps;
+    stalls += other.stalls;
+  }
 };
 
 }  // namespace sig

@@ -17,17 +17,16 @@ void Assembler::add_outside(int64_t first, int64_t end, std::shared_ptr<const Te
   waiting_.push_back({std::move(piece), true});
 }
 
-void Assembler::release() {
+void Assembler::release(bool is_forced) {
   int64_t first_open = INT64_MAX;
   for (const Overlay* overlay : overlays_) first_open = std::min(first_open, overlay->first_open);
-  while (!waiting_.empty() && waiting_.front().piece.rows.offset < first_open) {
+  while (first_waiting() < first_open && (is_forced || !delivery_.is_full())) {
     Rows& rows = waiting_.front().piece.rows;
     if (waiting_.front().is_outside) {
-      const int64_t count = std::min(rows.count, first_open - rows.offset);
-      deliver_outside(rows, rows.offset + count);
-      rows.offset += count;
-      rows.count -= count;
-      if (rows.count > 0) return;
+      const int64_t end = rows.offset + rows.count;
+      rows.offset = deliver_outside(rows, std::min(end, first_open));
+      rows.count = end - rows.offset;
+      if (rows.count > 0) continue;
     } else {
       if (rows.offset + rows.count > first_open) return;
       deliver(std::move(waiting_.front().piece));
@@ -36,29 +35,27 @@ void Assembler::release() {
   }
 }
 
-void Assembler::deliver_outside(const Rows& rows, int64_t end) {
-  const int64_t most = drops_missing_ ? 1 : rows_per_job(input_.columns * input_.type.parts * sizeof(double));
-  const int64_t carried = input_.carried_columns();
-  for (int64_t first = rows.offset; first < end;) {
-    // Rows that would be dropped cost nothing, however many they are.
-    if (drops_missing_) {
-      int64_t filled = end;
-      for (Overlay* overlay : overlays_) filled = std::min(filled, overlay->first_filled(first));
-      first = filled;
-    }
-    if (first >= end) return;
-    Piece piece;
-    piece.rows.offset = first;
-    piece.rows.count = std::min(most, end - first);
-    if (carried > 0) {
-      auto cells = std::make_shared<TextCells>();
-      for (int64_t i = 0; i < piece.rows.count * carried; ++i)
-        cells->add(rows.carried ? (*rows.carried)[i % carried] : "");
-      piece.rows.carried = cells;
-    }
-    first += piece.rows.count;
-    deliver(std::move(piece));
+int64_t Assembler::deliver_outside(const Rows& rows, int64_t end) {
+  int64_t first = rows.offset;
+  // Rows that would be dropped cost nothing, however many they are.
+  if (drops_missing_) {
+    first = end;
+    for (Overlay* overlay : overlays_) first = std::min(first, overlay->first_filled(rows.offset));
   }
+  if (first >= end) return end;
+  const int64_t most = drops_missing_ ? 1 : rows_per_job(input_.columns * input_.type.parts * sizeof(double));
+  Piece piece;
+  piece.rows.offset = first;
+  piece.rows.count = std::min(most, end - first);
+  if (const int64_t carried = input_.carried_columns(); carried > 0) {
+    auto cells = std::make_shared<TextCells>();
+    for (int64_t i = 0; i < piece.rows.count * carried; ++i)
+      cells->add(rows.carried ? (*rows.carried)[i % carried] : "");
+    piece.rows.carried = cells;
+  }
+  end = first + piece.rows.count;
+  deliver(std::move(piece));
+  return end;
 }
 
 void Assembler::deliver(Piece piece) {

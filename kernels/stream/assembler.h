@@ -24,10 +24,13 @@ class Assembler {
   void add(Piece piece);
   // Rows `first` to `end` lie outside the signal. Each gets the carried cells of `text`, which may be null.
   void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
-  // Delivers all rows that every overlay has settled.
-  void release();
+  // Delivers the rows that every overlay has settled, while there is room or else with `is_forced`.
+  void release(bool is_forced = false);
   void clear() { waiting_.clear(); }
 
+  [[nodiscard]] int64_t first_waiting() const {
+    return waiting_.empty() ? INT64_MAX : waiting_.front().piece.rows.offset;
+  }
   [[nodiscard]] bool has_delivered() const { return has_delivered_; }
 
  private:
@@ -36,7 +39,8 @@ class Assembler {
     bool is_outside;
   };
 
-  void deliver_outside(const Rows& rows, int64_t end);
+  // Delivers one job of them, and returns the row after it.
+  int64_t deliver_outside(const Rows& rows, int64_t end);
   void deliver(Piece piece);
 
   const Format& input_;

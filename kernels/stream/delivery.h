@@ -21,6 +21,7 @@ class Delivery {
   Delivery(const StreamContext& context, SampleType input, SampleType output, std::string advice);
 
   void set_format(const Format& format);
+  [[nodiscard]] bool is_full() const { return output_.is_full(); }
 
   // `rows` is all but the values of the result. A job's output and its scalar are set here.
   void submit(Job job, Rows rows);

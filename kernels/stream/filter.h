@@ -29,6 +29,7 @@ class Filter {
   void clear();
   void report() { regularizer_.report(); }
 
+  [[nodiscard]] Stream* spline() const { return regularizer_.spline(); }
   [[nodiscard]] bool has_delivered() const { return has_delivered_; }
   // In knot units, of which the input's usual step has `usual`.
   [[nodiscard]] double look_ahead(double usual) const;

@@ -33,7 +33,8 @@ ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t lon
 }
 
 Interpolator::Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
-                           const ColumnRules& rules, const Timetable& timetable, Emit emit)
+                           const ColumnRules& rules, const Timetable& timetable, std::optional<double> wait,
+                           Emit emit)
     : input_(input),
       output_(context.output),
       is_live_(context.is_live),
@@ -44,12 +45,18 @@ Interpolator::Interpolator(const StreamContext& context, const Format& input, Sc
       reach_(input.type.scalar, rules, widest_reach(rules.tracks, computed_in)),
       most_rows_(
           std::max<int64_t>(static_cast<int64_t>(kMostHeldBytes / (input.row_bytes() + sizeof(int64_t))),
-                            int64_t{16} * reach_.samples())) {}
+                            int64_t{16} * reach_.samples())) {
+  if (is_live_ && is_float(input.type.scalar) && rules.tracks.count > 0)
+    stalls_ = std::make_unique<Stalls>(input, rules, reach_.samples(), wait);
+}
 
 // The limit is checked at the very row that reaches it, so even its effect does not depend on the cut.
 void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
   for (int64_t first = 0; first < rows.count;) {
-    const int64_t count = std::min(rows.count - first, most_rows_ - window_.size());
+    // What has gone out without a track must not depend on whether its return came in the same buffer.
+    if (stalls_ && stalls_->has_return(rows, first)) resume(boundary);
+    int64_t count = std::min(rows.count - first, most_rows_ - window_.size());
+    if (stalls_) count = stalls_->watch(rows, first, count);
     window_.append(slice(input_, rows, first, count));
     first += count;
     unused_rows_ += count;
@@ -67,22 +74,28 @@ void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
 bool Interpolator::is_worth_a_job() const {
   const bool is_small = window_.size() * input_.row_bytes() <= 1 << 20;
   const bool is_method_alone = is_live_ && window_.size() <= int64_t{4} * reach_.samples();
-  return is_small || is_method_alone || 2 * unused_rows_ >= window_.size();
+  const bool is_released = stalls_ && !stalls_->holds_rows();
+  return is_small || is_method_alone || is_released || 2 * unused_rows_ >= window_.size();
+}
+
+void Interpolator::resume(int64_t boundary) {
+  if (window_.size() > 0) advance(boundary);
 }
 
 void Interpolator::advance(int64_t boundary) {
   unused_rows_ = 0;
-  const Reach::Farthest waiting = reach_.farthest(window_, window_.size() - 1, -1);
+  const auto given_up = stalls_ ? std::span(stalls_->given_up()) : std::span<const int64_t>();
+  const Reach::Farthest waiting = reach_.farthest(window_, window_.size() - 1, -1, given_up);
   const int64_t limit = window_.knots()[waiting.row];
   // On a knot, the other methods need nothing after it.
   emit_until(rules_.has_spline ? timetable_.first_from(limit) : timetable_.first_after(limit), boundary);
-  int64_t keep = reach_.farthest(window_, row_of(next_), -1).row;
+  int64_t keep = reach_.farthest(window_, row_of(next_), -1, given_up).row;
   if (keep == 0 && window_.size() == most_rows_) {
     // Tracks with samples in the newest rows go on as they were. For the others, the window's end is a gap.
     if (!overlong_) overlong_ = waiting.track;
     const int64_t seam = most_rows_ - most_rows_ / 8;
     emit_until(timetable_.first_from(window_.knots()[seam]), boundary);
-    keep = std::max(reach_.farthest(window_, row_of(next_), -1).row, seam - most_rows_ / 8);
+    keep = std::max(reach_.farthest(window_, row_of(next_), -1, given_up).row, seam - most_rows_ / 8);
   }
   window_.keep_from(keep);
 }
@@ -121,7 +134,7 @@ Piece Interpolator::cut(int64_t first, int64_t end) const {
                     timetable_.progression(first),
                     {window_.times(low, high)}};
 
-  if (!timetable_.listed().empty()) {
+  if (timetable_.listed() != nullptr) {
     Bytes& positions = task.tables[ResampleTask::query_table] =
         output_.allocate(task.queries * sizeof(Position<int64_t>));
     for (int64_t j = 0; j < task.queries; ++j)
@@ -153,6 +166,7 @@ void Interpolator::finish(int64_t end, int64_t boundary) {
 
 void Interpolator::clear() {
   window_.clear();
+  if (stalls_) stalls_->clear();
   unused_rows_ = 0;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/stream/reach.h"
+#include "kernels/stream/stalls.h"
 #include "kernels/stream/stream.h"
 #include "kernels/stream/timetable.h"
 
@@ -22,19 +23,28 @@ class Interpolator {
  public:
   using Emit = std::function<void(Piece)>;
 
-  // The list of `rules.tracks`, if any, must outlive this.
+  // The list of `rules.tracks`, if any, must outlive this. `wait` is in knot units.
   Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
-               const ColumnRules& rules, const Timetable& timetable, Emit emit);
+               const ColumnRules& rules, const Timetable& timetable, std::optional<double> wait, Emit emit);
 
   // The first output row of the next signal.
   void start(int64_t row) { next_ = row; }
   // With `more_follows`, no piece is cut yet. A piece never has rows on both sides of `boundary`.
   void feed(const Rows& rows, bool more_follows, int64_t boundary);
+  // Emits what its rows allow, after the list of times has grown or a late track was given up.
+  void resume(int64_t boundary);
   // The signal ends: emits its rows up to `end`.
   void finish(int64_t end, int64_t boundary);
   void clear();
 
-  [[nodiscard]] int look_ahead() const { return reach_.samples(); }
+  // The first output row that it has not passed.
+  [[nodiscard]] int64_t next() const { return next_; }
+  // In knot units, of which the input's usual step has `usual`.
+  [[nodiscard]] double look_ahead(double usual) const {
+    return stalls_ ? stalls_->look_ahead(usual) : reach_.samples() * usual;
+  }
+  // Null unless the stream is live and its cells can be missing.
+  [[nodiscard]] Stalls* stalls() const { return stalls_.get(); }
   // The first track whose run of missing cells was too long to hold, since the last call.
   std::optional<int64_t> take_overlong() { return std::exchange(overlong_, std::nullopt); }
 
@@ -53,6 +63,7 @@ class Interpolator {
   Emit emit_;
   Window window_;
   Reach reach_;
+  std::unique_ptr<Stalls> stalls_;
   int64_t most_rows_;
   int64_t next_ = 0;
   int64_t unused_rows_ = 0;  // Rows that came since the last look for outputs.

@@ -117,14 +117,13 @@ std::vector<Rows> Merger::flush() {
   return {builder.take()};
 }
 
-void Merger::report(Reporter& reporter) {
-  const Incidents repeats = std::exchange(repeats_, {});
-  const bool are_many = repeats.count >= 10 && repeats.count * 20 >= std::exchange(rows_, 0);
-  if (repeats.count == 0) return;
+void Merger::report(Reporter& reporter, bool is_end) {
+  if (!repeats_.tell(is_end)) return;
+  const bool are_many = repeats_.count >= 10 && repeats_.count * 20 >= rows_;
   const char* taken = rule_ == Duplicates::mean ? "mean" : (rule_ == Duplicates::first ? "first" : "last");
   reporter.warn(fmt::format(
       "{}: {} the time of another; each time takes the {} of its rows (see --duplicates){}",
-      repeats.first_place, counted(repeats.count, "row has", "rows have"), taken,
+      repeats_.first_place, counted(repeats_.count, "row has", "rows have"), taken,
       are_many ? ". Evenly sampled rows that are stamped on arrival call for --input-rate or --dejitter"
                : ""));
 }

@@ -25,7 +25,8 @@ class Merger {
   // Whether a row is held back until the next has come.
   [[nodiscard]] bool waits() const { return waits_ && rule_ != Duplicates::keep; }
 
-  void report(Reporter& reporter);
+  void report(Reporter& reporter, bool is_end);
+  [[nodiscard]] uint64_t repeats() const { return repeats_.count; }
 
  private:
   // The values of one track among the rows of a time.

@@ -4,20 +4,39 @@
 #include <cmath>
 
 namespace sig {
+namespace {
+
+template <class T>
+uint64_t count_missing_in(std::span<const T> values, int parts) {
+  if (!has_missing(values)) return 0;
+  uint64_t count = 0;
+  for (size_t i = 0; i < values.size(); i += parts) count += has_missing(values.subspan(i, parts)) ? 1 : 0;
+  return count;
+}
+
+}  // namespace
+
+uint64_t count_missing(SampleType type, const Bytes& values) {
+  if (type.scalar == Scalar::f32) return count_missing_in(values.as<const float>(), type.parts);
+  return type.scalar == Scalar::f64 ? count_missing_in(values.as<const double>(), type.parts) : 0;
+}
+
 int reach_of(Method method, Scalar computed_in) {
   if (method != Method::spline) return method == Method::pchip ? 2 : 1;
   return spline_reach(computed_in == Scalar::f32 ? kReductionStages<float> : kReductionStages<double>);
 }
 
-Reach::Farthest Reach::farthest(const Window& window, int64_t row, int direction) const {
+Reach::Farthest Reach::farthest(const Window& window, int64_t row, int direction,
+                                std::span<const int64_t> given_up) const {
   const int64_t near = std::clamp<int64_t>(row + int64_t{direction} * (samples_ - 1), 0, window.size() - 1);
-  if (scalar_ == Scalar::f32) return farthest_sample<float>(window, row, direction, near);
-  if (scalar_ == Scalar::f64) return farthest_sample<double>(window, row, direction, near);
+  if (scalar_ == Scalar::f32) return farthest_sample<float>(window, row, direction, near, given_up);
+  if (scalar_ == Scalar::f64) return farthest_sample<double>(window, row, direction, near, given_up);
   return {near};
 }
 
 template <class T>
-Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int direction, int64_t near) const {
+Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int direction, int64_t near,
+                                       std::span<const int64_t> given_up) const {
   const auto cells = [&](int64_t i) { return reinterpret_cast<const T*>(window.row(i)); };
   struct Search {
     Track track;
@@ -35,7 +54,8 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
     for (int64_t index = 0; index < tracks.count; ++index) {
       if (is_searched[index] || !tracks[index].is_missing(cells(i))) continue;
       is_searched[index] = true;
-      searches.push_back({tracks[index], index, knots[row], 0});
+      if (given_up.empty() || given_up[index] >= knots[row])
+        searches.push_back({tracks[index], index, knots[row], 0});
     }
   }
 

@@ -12,6 +12,9 @@ bool has_missing(std::span<const T> values) {
   return found != 0;
 }
 
+// The missing cells among `values`.
+uint64_t count_missing(SampleType type, const Bytes& values);
+
 // How many samples of its own a query depends on, on each side.
 int reach_of(Method method, Scalar computed_in);
 
@@ -30,13 +33,15 @@ class Reach {
   [[nodiscard]] int samples() const { return samples_; }
 
   // The farthest row that any track needs, starting at `row` and going in `direction` (1 or −1).
-  // A track that runs out of rows, or meets a gap, needs them up to its last sample.
-  [[nodiscard]] Farthest farthest(const Window& window, int64_t row, int direction) const;
+  // A track that runs out of rows, or meets a gap, needs them up to its last sample. One whose knot in
+  // `given_up` lies before `row` needs none.
+  [[nodiscard]] Farthest farthest(const Window& window, int64_t row, int direction,
+                                  std::span<const int64_t> given_up = {}) const;
 
  private:
   template <class T>
-  [[nodiscard]] Farthest farthest_sample(const Window& window, int64_t row, int direction,
-                                         int64_t near) const;
+  [[nodiscard]] Farthest farthest_sample(const Window& window, int64_t row, int direction, int64_t near,
+                                         std::span<const int64_t> given_up) const;
 
   Scalar scalar_;
   ColumnRules rules_;

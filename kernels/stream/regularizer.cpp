@@ -11,11 +11,6 @@ Format without_text(Format format) {
   return format;
 }
 
-bool has_missing_cell(const Format& format, const Rows& rows) {
-  if (format.type.scalar == Scalar::f32) return has_missing(rows.values.as<const float>());
-  return format.type.scalar == Scalar::f64 && has_missing(rows.values.as<const double>());
-}
-
 }  // namespace
 
 Regularizer::Regularizer(const StreamContext& context, const Format& input, const ResampleOptions& options,
@@ -43,11 +38,10 @@ void Regularizer::make_spline(Target target) {
   ResampleOptions options;
   options.target = std::move(target);
   options.method = Method::spline;
-  options.finds_quaternions = false;
+  options.role = Role::inner;
   options.ends = options_.ends;
   options.output_type = type_;
-  options.reorder = 0;
-  options.duplicates = Duplicates::error;
+  options.wait = options_.wait;
   options.max_gap = options_.max_gap;
   options.max_fill = INT64_MAX;
   spline_ =
@@ -84,7 +78,7 @@ void Regularizer::start_stamped() {
 
 void Regularizer::feed_regular(const Rows& rows) {
   const bool follows_on = history_.size() == 0 || rows.offset == history_.last_knot() + 1;
-  if (!is_splining_ && follows_on && !has_missing_cell(input_, rows)) {
+  if (!is_splining_ && follows_on && count_missing(input_.type, rows.values) == 0) {
     history_.append(rows);
     history_.keep_from(std::max<int64_t>(history_.size() - reach_, 0));
     emit_(rows);
@@ -113,8 +107,7 @@ void Regularizer::take(std::vector<Rows> results) {
     if (rows_out_ - kMostPerRow * rows_in_ > options_.max_fill) {
       throw Error(
           "sinc works at twice the usual rate of the rows, and their gaps would take more than {} rows of "
-          "that; leave the "
-          "gaps out with --max-gap, use --method mean, or raise --max-fill",
+          "that; leave the gaps out with --max-gap, use --method mean, or raise --max-fill",
           options_.max_fill);
     }
     if (input_.timing == Timing::stamped) {

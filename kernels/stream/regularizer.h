@@ -30,6 +30,8 @@ class Regularizer : private Output, private Reporter {
   void clear();
   void report();
 
+  // Null until one is needed.
+  [[nodiscard]] Stream* spline() const { return spline_.get(); }
   // In input rows.
   [[nodiscard]] int look_ahead() const { return input_.timing == Timing::stamped || spline_ ? reach_ : 0; }
 

@@ -3,6 +3,16 @@
 #include "kernels/base/error.h"
 
 namespace sig {
+namespace {
+
+// In ticks: a little less than --max-fill allows, so that no rounding takes a bridged jump past it.
+int64_t longest_jump(const ResampleOptions& options, const Timetable& timetable) {
+  const double ticks = timetable.step().to_double() * static_cast<double>(options.max_fill);
+  return static_cast<int64_t>(timetable.listed() != nullptr ? 0x1p61
+                                                            : std::min(ticks * (1 - 0x1p-20), 0x1p61));
+}
+
+}  // namespace
 
 Resampler::Stages::Stages(Resampler& owner, const Rows* first_rows)
     : methods(owner.input_, owner.options_.method, owner.options_.column_methods, first_rows),
@@ -11,12 +21,6 @@ Resampler::Stages::Stages(Resampler& owner, const Rows* first_rows)
   if (owner.duplicates_ == Duplicates::keep && methods.binned().count < methods.all().count) {
     throw Error("--duplicates keep is for mean, sum, min and max, but some columns are interpolated ({})",
                 methods.describe());
-  }
-  if (!owner.timetable_.listed().empty() && methods.binned().count > 0) {
-    throw UsageError("mean, sum, min and max need bins of one length; give --rate or --every, not --like");
-  }
-  if (!owner.timetable_.listed().empty() && methods.filtered().count > 0) {
-    throw UsageError("sinc needs an even output rate; give --rate or --every, not --like");
   }
 }
 
@@ -29,13 +33,24 @@ Resampler::Resampler(const StreamContext& context, Format input, ResampleOptions
       duplicates_(options_.duplicates.value_or(context.is_live ? Duplicates::first : Duplicates::mean)),
       timetable_(input_, options_.target),
       delivery_(context, input_.type, options_.output_type.value_or(input_.type), "--gaps drop or "),
+      restamper_(input_, {options_.dejitters, context.is_live, longest_jump(options_, timetable_)}),
       sorter_(input_, reorder_, context.is_live) {
   output_.type = options_.output_type.value_or(input_.type);
+  if (timetable_.listed() != nullptr) {
+    const ColumnMethods methods(input_, options_.method, options_.column_methods, nullptr);
+    const char* advice = options_.role == Role::lane ? "--rate or --every" : "--rate or --every, not --like";
+    if (methods.binned().count > 0)
+      throw UsageError("mean, sum, min and max need bins of one length; give {}", advice);
+    if (methods.filtered().count > 0) throw UsageError("sinc needs an even output rate; give {}", advice);
+  }
   stages_.emplace(*this, nullptr);
   if (const auto fill = ratio(); fill && fill->floor() > options_.max_fill) {
     throw Error("{} output rows between two input rows are past the limit of {}; --max-fill raises it",
                 fill->to_double(), options_.max_fill);
   }
+  if (options_.role == Role::lane && timetable_.listed() != nullptr)
+    gate_.emplace(input_, timetable_, stages_->sampler.longest_step());
+  if (options_.role != Role::inner && (context.is_live || input_.timing == Timing::stamped)) missing_ = 0;
 }
 
 void Resampler::announce() {
@@ -46,12 +61,21 @@ void Resampler::announce() {
 
 void Resampler::feed(const Rows& rows) {
   if (rows.count == 0) return;
-  if (!std::exchange(has_rows_, true) && options_.finds_quaternions) stages_.emplace(*this, &rows);
-  stages_->methods.watch_angles(rows);
-  if (input_.timing == Timing::stamped) {
-    merge(sorter_.feed(rows), false);
+  if (!std::exchange(has_rows_, true) && options_.role != Role::inner) stages_.emplace(*this, &rows);
+  if (missing_) *missing_ += count_missing(input_.type, rows.values);
+  if (orders_rows()) {
+    sort(restamper_.feed(rows));
   } else {
-    sample(rows, false);
+    stages_->methods.watch_angles(rows);
+    admit(rows, false);
+  }
+}
+
+void Resampler::sort(const std::vector<Restamper::Stretch>& stretches) {
+  for (const auto& [rows, starts_anew] : stretches) {
+    if (starts_anew) end_signal(false);
+    stages_->methods.watch_angles(rows);
+    merge(sorter_.feed(rows), false);
   }
 }
 
@@ -59,52 +83,106 @@ void Resampler::merge(const std::vector<Rows>& sorted, bool is_last) {
   std::vector<Rows> distinct;
   for (const Rows& rows : sorted) std::ranges::move(stages_->merger.feed(rows), std::back_inserter(distinct));
   if (is_last) std::ranges::move(stages_->merger.flush(), std::back_inserter(distinct));
-  for (const Rows& rows : distinct) sample(rows, is_last || &rows != &distinct.back());
+  for (const Rows& rows : distinct) admit(rows, is_last || &rows != &distinct.back());
+}
+
+void Resampler::admit(const Rows& rows, bool more_follows) {
+  if (options_.on_ordered) options_.on_ordered(rows);
+  if (!gate_) return sample(rows, more_follows);
+  gate_->add(rows);
+  resume();
+}
+
+void Resampler::resume() {
+  Sampler& sampler = stages_->sampler;
+  while (const auto rows = gate_ ? gate_->pass(sampler.last_knot()) : std::nullopt) {
+    rows->count > 0 ? sample(*rows, true) : sampler.end_signal(false);
+  }
+  sampler.resume();
 }
 
 void Resampler::sample(const Rows& rows, bool more_follows) {
   Sampler& sampler = stages_->sampler;
-  if (!sampler.has_signal()) {
-    const int64_t knot = rows.times.size > 0 ? rows.times.as<const int64_t>().front() : rows.offset;
-    if (timetable_.start(knot, sampler.leads()) || !has_format_) announce();
-  }
+  if (!sampler.last_knot() && (timetable_.start(rows.knot(0), sampler.leads()) || !has_format_)) announce();
   sampler.feed(rows, more_follows);
 }
 
 void Resampler::end_signal(bool is_last) {
   merge(sorter_.flush(), true);
   if (!has_format_) announce();
-  stages_->sampler.end_signal(is_last);
+  if (!gate_) return stages_->sampler.end_signal(is_last);
+  gate_->add({});
+  resume();
+}
+
+void Resampler::end_input(bool is_last) {
+  sort(restamper_.flush());
+  end_signal(is_last);
 }
 
 void Resampler::reset() {
+  restamper_.flush();
   sorter_.flush();
   stages_->merger.flush();
   stages_->sampler.clear();
 }
 
-double Resampler::look_ahead() const {
+std::optional<Resampler::Coverage> Resampler::coverage() const {
   const Sampler& sampler = stages_->sampler;
-  const int64_t held = input_.timing == Timing::stamped ? reorder_ + (stages_->merger.waits() ? 1 : 0) : 0;
-  return sampler.look_ahead() + static_cast<double>(held) * sampler.usual_seconds().value_or(0);
+  const bool awaits_start = is_gated() && !sampler.last_knot();
+  if (!sampler.first_row() && !awaits_start) return std::nullopt;
+  const int64_t settled = awaits_start ? timetable_.listed()->end() : sampler.settled();
+  const auto [first, end] = timetable_.wanted(sampler.first_row().value_or(settled), settled);
+  return Coverage{first, end, timetable_.is_over_at(settled)};
+}
+
+bool Resampler::is_past_horizon() const {
+  const auto knot = stages_->sampler.last_knot();
+  return knot && !timetable_.is_known_to(*knot);
+}
+
+double Resampler::look_ahead() const {
+  const int64_t held = orders_rows() ? reorder_ + (stages_->merger.waits() ? 1 : 0) : 0;
+  return stages_->sampler.look_ahead() + static_cast<double>(held) * usual_seconds().value_or(0);
 }
 
 std::optional<Rational> Resampler::ratio() const {
-  if (input_.timing == Timing::stamped || !timetable_.listed().empty()) return std::nullopt;
+  if (input_.timing == Timing::stamped || timetable_.listed() != nullptr) return std::nullopt;
   return 1 / timetable_.step();
+}
+
+void Resampler::count(Stats& stats) const {
+  restamper_.count(stats);
+  stats.late += sorter_.dropped();
+  stats.duplicate += stages_->merger.repeats();
+  if (missing_) stats.missing = stats.missing.value_or(0) + *missing_;
+  if (gate_) stats.gaps += gate_->gaps();
+  stages_->sampler.count(stats);
+}
+
+void Resampler::warn_of_rows(bool is_end) {
+  Reporter& reporter = context_.reporter;
+  const std::string& doubt = stages_->methods.doubt();
+  if (!doubt.empty() && !std::exchange(has_told_doubt_, true)) reporter.warn(doubt);
+  restamper_.report(reporter, is_end);
+  sorter_.report(reporter, is_end);
+  stages_->merger.report(reporter, is_end);
+}
+
+void Resampler::warn_so_far() {
+  warn_of_rows(false);
+  stages_->sampler.warn_so_far(context_.reporter);
 }
 
 void Resampler::report() {
   Reporter& reporter = context_.reporter;
-  if (!stages_->methods.doubt().empty()) reporter.warn(stages_->methods.doubt());
-  sorter_.report(reporter);
-  stages_->merger.report(reporter);
+  warn_of_rows(true);
   stages_->sampler.report(reporter, delivery_.report());
-  if (const auto step = stages_->sampler.usual_seconds()) {
-    const size_t listed = timetable_.listed().size();
+  if (const auto step = usual_seconds()) {
+    const TimeList* list = timetable_.listed();
     reporter.summarize(fmt::format("{:.6g} Hz to {}", 1 / *step,
-                                   listed > 0 ? counted(listed, "given time", "given times")
-                                              : fmt::format("{:.6g} Hz", output_.rate.to_double())));
+                                   list != nullptr ? counted(list->end(), "given time", "given times")
+                                                   : fmt::format("{:.6g} Hz", output_.rate.to_double())));
   }
   reporter.summarize(stages_->methods.describe());
 }

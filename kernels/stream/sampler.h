@@ -3,6 +3,7 @@
 #include "kernels/stream/assembler.h"
 #include "kernels/stream/binner.h"
 #include "kernels/stream/filter.h"
+#include "kernels/stream/rate_meter.h"
 #include "kernels/stream/resample_options.h"
 #include "kernels/stream/steps.h"
 
@@ -16,7 +17,9 @@ class Sampler {
   Sampler(const StreamContext& context, const Format& input, const ResampleOptions& options,
           const ColumnMethods& methods, Timetable& timetable, Delivery& delivery);
 
-  [[nodiscard]] bool has_signal() const { return last_knot_.has_value(); }
+  // None unless a signal is under way.
+  [[nodiscard]] std::optional<int64_t> last_knot() const { return last_knot_; }
+  [[nodiscard]] int64_t longest_step() const { return rules_.longest_step; }
   // Whether the output may start a row before the first knot.
   [[nodiscard]] bool leads() const { return binner_.has_value(); }
 
@@ -25,7 +28,18 @@ class Sampler {
   // With `is_last`, listed times after the signal are given too.
   void end_signal(bool is_last);
   void clear();
+  // Goes on after the output has room again, or the list of times has grown.
+  void resume();
 
+  // The first output row of the first signal, and the row before which all have been given.
+  [[nodiscard]] std::optional<int64_t> first_row() const { return first_row_; }
+  [[nodiscard]] int64_t settled() const;
+
+  // As in Stream.
+  [[nodiscard]] std::optional<double> patience() const;
+  void give_up();
+  void warn_so_far(Reporter& reporter);
+  void count(Stats& stats) const;
   void report(Reporter& reporter, const Tally& tally);
   // The usual step, if the rows have times.
   [[nodiscard]] std::optional<double> usual_seconds() const;
@@ -41,7 +55,13 @@ class Sampler {
   [[nodiscard]] int64_t boundary() const { return binner_ ? binner_->first_open() : INT64_MAX; }
   // What rows outside the signal carry: a bin's label takes the row beside it, and a missing row nothing.
   [[nodiscard]] std::shared_ptr<const TextCells> label_text(const Rows& rows, int64_t row) const;
-  void warn_of_steps(Reporter& reporter, const Tally& tally) const;
+  void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
+  void measure(int64_t steps, Int128 length);
+  [[nodiscard]] Stream* inner_spline() const { return filter_ ? filter_->spline() : nullptr; }
+  [[nodiscard]] double seconds_of(double knots) const;
+  void warn_of_stalls(Reporter& reporter, bool is_end);
+  void warn_of_steps(Reporter& reporter, bool is_end);
+  void warn_of_curves(Reporter& reporter, const Tally& tally) const;
   [[nodiscard]] std::string describe_track(int64_t index) const;
   [[nodiscard]] std::string describe_knots(double knots) const;
 
@@ -57,8 +77,13 @@ class Sampler {
   std::optional<Filter> filter_;
   std::optional<int64_t> last_knot_;
   std::shared_ptr<const TextCells> last_text_;
-  bool has_begun_ = false;
+  std::optional<int64_t> first_row_;
+  int64_t end_row_ = 0;  // Of the last signal that ended.
   int64_t listed_outside_ = 0;
+  RateMeter::Totals all_steps_;
+  RateMeter meter_;
+  Incidents gaps_;
+  bool has_told_aliasing_ = false;
 };
 
 }  // namespace sig

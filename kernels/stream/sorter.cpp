@@ -93,14 +93,14 @@ std::vector<Rows> Sorter::flush() {
   return released;
 }
 
-void Sorter::report(Reporter& reporter) {
-  if (const Incidents sorted = std::exchange(sorted_, {}); sorted.count > 0) {
-    reporter.warn(fmt::format("{}: {} out of order, and sorted", sorted.first_place,
-                              counted(sorted.count, "row was", "rows were")));
+void Sorter::report(Reporter& reporter, bool is_end) {
+  if (sorted_.tell(is_end)) {
+    reporter.warn(fmt::format("{}: {} out of order, and sorted", sorted_.first_place,
+                              counted(sorted_.count, "row was", "rows were")));
   }
-  if (const Incidents dropped = std::exchange(dropped_, {}); dropped.count > 0) {
-    reporter.warn(fmt::format("{}: {} late, and dropped; --reorder N waits for N rows", dropped.first_place,
-                              counted(dropped.count, "row was", "rows were")));
+  if (dropped_.tell(is_end)) {
+    reporter.warn(fmt::format("{}: {} late, and dropped; --reorder N waits for N rows", dropped_.first_place,
+                              counted(dropped_.count, "row was", "rows were")));
   }
 }
 

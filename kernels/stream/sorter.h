@@ -20,7 +20,8 @@ class Sorter {
   std::vector<Rows> feed(const Rows& rows);
   std::vector<Rows> flush();
 
-  void report(Reporter& reporter);
+  void report(Reporter& reporter, bool is_end);
+  [[nodiscard]] uint64_t dropped() const { return dropped_.count; }
 
  private:
   Rows sort_with_held(const Rows& rows);

@@ -18,8 +18,10 @@ void Steps::note(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
     const int64_t upper = early_[count / 2].step;
     usual_ = (static_cast<double>(lower) + static_cast<double>(upper)) / 2;
     is_settled_ = count == kUsualSteps;
-  } else if (is_bridged && is_gap(static_cast<double>(step))) {
-    ++later_gaps_;
+  } else if (!is_bridged || is_gap(static_cast<double>(step))) {
+    later_gaps_ += is_bridged ? 1 : 0;
+    ++all_later_gaps_.first;
+    all_later_gaps_.second += static_cast<double>(step);
   }
   if (!is_bridged) return;
   shortest_ = std::min(shortest_, step);
@@ -31,6 +33,17 @@ void Steps::note(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
 }
 
 std::optional<double> Steps::usual() const { return usual_; }
+
+std::pair<uint64_t, double> Steps::all_gaps() const {
+  auto [count, length] = all_later_gaps_;
+  // They are sorted, so the gaps are the last.
+  for (auto early = early_.rbegin(); early != early_.rend(); ++early) {
+    if (early->is_bridged && !is_gap(static_cast<double>(early->step))) break;
+    ++count;
+    length += static_cast<double>(early->step);
+  }
+  return {count, length};
+}
 
 Steps::Gaps Steps::gaps() const {
   const auto is_early_gap = [&](const Early& early) {

@@ -22,7 +22,7 @@ class Steps {
 
   // `step` leads to that row. One that is not `bridged` only counts towards the usual step.
   void add(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
-    if (is_settled_ && step >= shortest_ && step <= unremarkable_) return;
+    if (is_bridged && is_settled_ && step >= shortest_ && step <= unremarkable_) return;
     note(step, is_bridged, rows, row);
   }
 
@@ -31,6 +31,8 @@ class Steps {
   [[nodiscard]] bool is_settled() const { return is_settled_; }
   // Bridged steps of more than 10 usual ones.
   [[nodiscard]] Gaps gaps() const;
+  // How many steps were gaps, bridged or not, and their length.
+  [[nodiscard]] std::pair<uint64_t, double> all_gaps() const;
   [[nodiscard]] bool is_gap(double step) const { return step > 10 * usual().value_or(step); }
   // Of the bridged steps.
   [[nodiscard]] int64_t shortest() const { return shortest_; }
@@ -48,6 +50,7 @@ class Steps {
   bool is_settled_ = usual_.has_value();
   std::vector<Early> early_;
   uint64_t later_gaps_ = 0;
+  std::pair<uint64_t, double> all_later_gaps_;
   int64_t shortest_ = usual_ ? 1 : INT64_MAX;
   int64_t longest_ = 0;
   int64_t unremarkable_ = 0;  // Up to this, a step is neither the longest nor a gap.

@@ -7,6 +7,7 @@
 #include "kernels/backend.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
+#include "kernels/base/stats.h"
 
 namespace sig {
 
@@ -27,7 +28,13 @@ class Output {
   virtual Tally run(Job job) = 0;
   // For results that need no job.
   virtual void send(Finish finish) = 0;
+  // An output that cannot wait for room says so here, and a Resampler keeps its jobs until resume().
+  [[nodiscard]] virtual bool is_full() const { return false; }
 };
+
+// With no --wait, input has to pause for at least this many seconds to count as stalled. A busy machine
+// delays a pipe by more than three steps.
+constexpr double kLeastPause = 0.5;
 
 struct StreamContext {
   Output& output;
@@ -55,6 +62,17 @@ class Stream {
 
   // Gives the warnings and the summary of the whole stream, once all its jobs have finished.
   virtual void report() = 0;
+
+  // Gives the warnings of a live stream that cannot wait for its end.
+  virtual void warn_so_far() {}
+
+  // Adds what it has met, but for the rows in and out.
+  virtual void count(Stats& /*stats*/) const {}
+
+  // While rows are held back for a late column: the seconds without input after which give_up() is due.
+  [[nodiscard]] virtual std::optional<double> patience() const { return std::nullopt; }
+  // Those rows go out with its cells missing.
+  virtual void give_up() {}
 
   // Seconds that a row is held back for the rows after it.
   [[nodiscard]] virtual double look_ahead() const { return 0; }

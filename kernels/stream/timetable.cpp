@@ -27,10 +27,6 @@ Timetable::Timetable(const Format& input, Target target)
     target_.counts_from_first = true;
   } else if (target_.rate) {
     step_ = 1 / (*target_.rate * input.tick() * knot_ticks_);
-  } else {
-    step_ =
-        Rational(Int128{listed().back()} - listed().front(), std::max<int64_t>(std::ssize(listed()) - 1, 1)) /
-        knot_ticks_;
   }
   // Stamps are whole ticks, and so are the output's times, unless several would then share a tick.
   rounds_ = is_stamped_ && step_ >= 1;
@@ -39,8 +35,8 @@ Timetable::Timetable(const Format& input, Target target)
 
 void Timetable::describe(Format& output) const {
   if (!knot_seconds_) return;
-  output.timing = listed().empty() ? Timing::regular : Timing::stamped;
-  output.rate = listed().empty() ? 1 / (step_ * *knot_seconds_) : 0;
+  output.timing = listed() == nullptr ? Timing::regular : Timing::stamped;
+  output.rate = listed() == nullptr ? 1 / (step_ * *knot_seconds_) : 0;
   output.origin = origin_;
 }
 
@@ -49,7 +45,7 @@ bool Timetable::start(int64_t knot, bool lead) {
   if (has_started_ && first_from(knot) >= margin) return false;
   if (target_.counts_from_first && !has_started_) zero_ = knot;
   has_started_ = true;
-  if (listed().empty()) {
+  if (listed() == nullptr) {
     const Int128 first = ((knot - (rounds_ ? Rational(1, 2) : 0) - zero_) / step_).ceil() - margin;
     // The origin is the last output time up to the first row's that is a whole number of ticks from zero.
     const Int128 period = knot_seconds_ ? (step_ * knot_ticks_).den() : 1;
@@ -62,13 +58,21 @@ bool Timetable::start(int64_t knot, bool lead) {
   return true;
 }
 
-int64_t Timetable::first_listed_from(Int128 ticks) const {
-  return std::ranges::partition_point(listed(), [&](int64_t time) { return time < ticks; }) -
-         listed().begin();
+bool Timetable::is_known_to(Int128 knot) const {
+  return listed() == nullptr || !listed()->is_open() ||
+         knot_origin_ + knot * knot_ticks_ <= listed()->horizon();
+}
+
+bool Timetable::is_over_at(int64_t row) const {
+  return row >= end_wanted_ || (listed() != nullptr && !listed()->is_open() && row >= listed()->end());
+}
+
+double Timetable::mean_step() const {
+  return listed() != nullptr ? listed()->mean_step() / knot_ticks_.to_double() : step_.to_double();
 }
 
 int64_t Timetable::first_at_time(const Rational& ticks) const {
-  if (!listed().empty()) return first_listed_from(ticks.ceil());
+  if (listed() != nullptr) return listed()->first_from(ticks.ceil());
   // A bound is compared with the times as they are written, which is rounded to the tick.
   const Rational least = step_ * knot_ticks_ >= 1 ? ticks.ceil() - Rational(1, 2) : ticks;
   const Int128 row = (((least - knot_origin_) / knot_ticks_ - start_) / step_).ceil();
@@ -76,25 +80,25 @@ int64_t Timetable::first_at_time(const Rational& ticks) const {
 }
 
 int64_t Timetable::first_from(Int128 knot) const {
-  return listed().empty() ? clock_.first_from(knot)
-                          : first_listed_from((knot_origin_ + knot * knot_ticks_).ceil());
+  return listed() == nullptr ? clock_.first_from(knot)
+                             : listed()->first_from((knot_origin_ + knot * knot_ticks_).ceil());
 }
 
 int64_t Timetable::first_after(Int128 knot) const {
-  return listed().empty() ? clock_.first_after(knot)
-                          : first_listed_from((knot_origin_ + knot * knot_ticks_).floor() + 1);
+  return listed() == nullptr ? clock_.first_after(knot)
+                             : listed()->first_from((knot_origin_ + knot * knot_ticks_).floor() + 1);
 }
 
 Position<int64_t> Timetable::position(int64_t row) const {
-  if (listed().empty()) return clock_.from(row).position();
-  if (row >= std::ssize(listed())) return {INT64_MAX};
-  if (is_stamped_) return {listed()[row]};
-  const Rational knot = (listed()[row] - knot_origin_) / knot_ticks_;
+  if (listed() == nullptr) return clock_.from(row).position();
+  const int64_t time = listed()->at(row);
+  if (is_stamped_ || time == INT64_MAX) return {time};
+  const Rational knot = (time - knot_origin_) / knot_ticks_;
   return {to_int64(knot.floor()), (knot - knot.floor()).to_double()};
 }
 
 Bytes Timetable::times(int64_t first, int64_t count) const {
-  return listed().empty() ? Bytes{} : target_.times.slice(first * sizeof(int64_t), count * sizeof(int64_t));
+  return listed() == nullptr ? Bytes{} : listed()->slice(first, count);
 }
 
 }  // namespace sig

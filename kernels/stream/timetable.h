@@ -7,14 +7,15 @@
 #include "kernels/base/bytes.h"
 #include "kernels/base/format.h"
 #include "kernels/plan/clock.h"
+#include "kernels/stream/time_list.h"
 
 namespace sig {
 
 // The times to resample to: one of the first three.
 struct Target {
-  std::optional<Rational> rate;   // In Hz.
-  std::optional<Rational> ratio;  // Rows out for each row in.
-  Bytes times = {};               // Sorted int64, in the input's ticks.
+  std::optional<Rational> rate;                // In Hz.
+  std::optional<Rational> ratio;               // Rows out for each row in.
+  std::shared_ptr<const TimeList> times = {};  // In the input's ticks.
   bool counts_from_first = false;
   std::optional<Rational> start =
       {};  // Only the rows from `start` up to `end` are wanted. Both are in ticks.
@@ -41,7 +42,8 @@ class Timetable {
   [[nodiscard]] int64_t first_after(Int128 knot) const;
   // The part of rows `first` to `end` that is wanted. It is empty if its first is not below its end.
   [[nodiscard]] std::pair<int64_t, int64_t> wanted(int64_t first, int64_t end) const {
-    return {std::max(first, first_wanted_), std::min(end, end_wanted_)};
+    return {std::max({first, first_wanted_, listed() != nullptr ? listed()->first() : 0}),
+            std::min(end, end_wanted_)};
   }
   [[nodiscard]] int64_t count_wanted(int64_t first, int64_t end) const {
     std::tie(first, end) = wanted(first, end);
@@ -50,14 +52,19 @@ class Timetable {
   [[nodiscard]] Position<int64_t> position(int64_t row) const;
 
   // The listed times. Where there are none, the rows follow a progression.
-  [[nodiscard]] std::span<const int64_t> listed() const { return target_.times.as<const int64_t>(); }
+  [[nodiscard]] const TimeList* listed() const { return target_.times.get(); }
+  // Whether all rows up to `knot` are known, as they always are but in a list that is open.
+  [[nodiscard]] bool is_known_to(Int128 knot) const;
+  // Whether no row from this one on is wanted.
+  [[nodiscard]] bool is_over_at(int64_t row) const;
   [[nodiscard]] Bytes times(int64_t first, int64_t count) const;
   [[nodiscard]] Progression progression(int64_t row) const {
-    return listed().empty() ? clock_.from(row) : Progression{};
+    return listed() == nullptr ? clock_.from(row) : Progression{};
   }
 
-  // Knot units between output rows; for a list, on average.
+  // Knot units between output rows, unless they are listed.
   [[nodiscard]] const Rational& step() const { return step_; }
+  [[nodiscard]] double mean_step() const;
   // The knot that steps are counted from, and that of output row 0.
   [[nodiscard]] const Rational& zero() const { return zero_; }
   [[nodiscard]] const Rational& first_knot() const { return start_; }
@@ -65,7 +72,6 @@ class Timetable {
   [[nodiscard]] const std::optional<Rational>& knot_seconds() const { return knot_seconds_; }
 
  private:
-  [[nodiscard]] int64_t first_listed_from(Int128 ticks) const;
   [[nodiscard]] int64_t first_at_time(const Rational& ticks) const;
 
   Target target_;

@@ -6,21 +6,9 @@
 
 #include "kernels/base/rows.h"
 #include "kernels/plan/columns_view.h"
+#include "kernels/stream/ledger.h"
 
 namespace sig {
-
-// Bytes that come at the back and go at the front. What is in it never changes, so jobs in flight can share
-// it.
-class Ledger {
- public:
-  std::byte* extend(size_t size, const Allocate& allocate);
-  void drop(size_t size) { used_ = used_.slice(size, used_.size - size); }
-  [[nodiscard]] const Bytes& bytes() const { return used_; }
-
- private:
-  Bytes used_;
-  size_t room_ = 0;
-};
 
 // The rows that outputs still depend on, numbered from 0. The newest buffer is used in place;
 // only the rows that outlast it are copied.

@@ -29,6 +29,8 @@ std::optional<Date> date_in(std::string_view text, const Style& style) {
   return date && only_digits && !date->exists() ? std::nullopt : date;
 }
 
+bool is_placed(const Style& style) { return style.has_offset || !style.zone.empty(); }
+
 int offset_of(const Date& date, const Style& style, const Format& format, std::string_view text) {
   if (date.offset) return *date.offset;
   if (style.zone.empty()) return format.utc_offset;
@@ -72,15 +74,20 @@ void sig::share_time_flags(const Format& input, Settings& settings) {
     settings.set("date-order", std::string(name_of(style.order)));
 }
 
+bool sig::may_differ_in_zone(const Format& a, const Format& b) {
+  const csv::Style ours = csv::load_style(a);
+  const csv::Style theirs = csv::load_style(b);
+  return ours.has_dates() && theirs.has_dates() && csv::is_placed(ours) != csv::is_placed(theirs) &&
+         a.utc_offset != b.utc_offset;
+}
+
 void sig::warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter) {
   const csv::Style ours = csv::load_style(input);
   const csv::Style theirs = csv::load_style(other);
-  const auto is_placed = [](const csv::Style& style) { return style.has_offset || !style.zone.empty(); };
-  if (ours.has_dates() && theirs.has_dates() && is_placed(ours) != is_placed(theirs) &&
-      input.utc_offset != other.utc_offset) {
-    reporter.warn(
-        fmt::format("{} dates have no offset and are taken as UTC, though {} have one; see --timezone",
-                    is_placed(ours) ? "its" : "the input's", is_placed(ours) ? "the input's" : "its own"));
+  if (may_differ_in_zone(input, other)) {
+    reporter.warn(fmt::format(
+        "{} dates have no offset and are taken as UTC, though {} have one; see --timezone",
+        csv::is_placed(ours) ? "its" : "the input's", csv::is_placed(ours) ? "the input's" : "its own"));
   }
   if (ours.is_unit_given && !theirs.has_dates() && theirs.unit.name == "s" && ours.unit.name != "s") {
     reporter.warn(

@@ -16,6 +16,9 @@ Rational parse_time_bound(std::string_view text, const Format& format);
 // Sets the table reader to the --timezone and --date-order that `input` was read with.
 void share_time_flags(const Format& input, Settings& settings);
 
+// Whether only one of the tables says what zone its dates are in, and that makes a difference.
+bool may_differ_in_zone(const Format& a, const Format& b);
+
 // Warns where equal cells of the two tables would not be equal times.
 void warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter);
 

@@ -1,0 +1,266 @@
+#include "elements/align/align.h"
+
+#include <charconv>
+#include <filesystem>
+
+#include "elements/align/align_pad.h"
+#include "elements/core/backend_choice.h"
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "elements/core/failure.h"
+#include "elements/core/purpose_query.h"
+#include "elements/core/upstream.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+
+struct Align::Inlet {
+  unsigned number;
+  std::optional<Format> format = {};
+  GstSegment segment = {};
+  int64_t next_offset = 0;
+
+  static GQuark quark() { return g_quark_from_static_string("sig-inlet"); }
+  static Inlet& of(GstPad* pad) { return *static_cast<Inlet*>(g_object_get_qdata(G_OBJECT(pad), quark())); }
+};
+
+namespace {
+
+constexpr std::string_view kPadPrefix = "sink_";
+
+Rational time_offset_of(GstPad* pad) {
+  const std::string text = pad_settings(pad).text("time-offset");
+  return text.empty() ? 0 : parse_signed_duration(text, "time-offset");
+}
+
+std::optional<unsigned> number_in(const gchar* pad_name) {
+  const std::string_view name = pad_name != nullptr ? pad_name : "";
+  unsigned number = 0;
+  if (!name.starts_with(kPadPrefix) ||
+      std::from_chars(name.begin() + kPadPrefix.size(), name.end(), number).ec != std::errc())
+    return std::nullopt;
+  return number;
+}
+
+gboolean sink_query(GstPad* pad, GstObject* parent, GstQuery* query) {
+  if (answer_purpose(query, Purpose::resample)) return TRUE;
+  return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, parent, query);
+}
+
+}  // namespace
+
+void Align::init_class(GstElementClass* klass) {
+  const auto caps = own(gst_caps_from_string(kSignalCaps));
+  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template(
+      klass, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, caps.get(),
+                                             align_pad_type()));
+  klass->request_new_pad = [](GstElement* element, GstPadTemplate* pad_template, const gchar* name,
+                              const GstCaps*) {
+    GstPad* pad = nullptr;
+    of(element).guarded([&] { pad = of(element).request_pad(pad_template, name); });
+    return pad;
+  };
+  klass->release_pad = [](GstElement* element, GstPad* pad) {
+    of(element).guarded([&] { of(element).release_pad(pad); });
+  };
+}
+
+Align::Align(GstElement* element, const ElementKind& kind)
+    : Element(element, kind), source_(add_pad("src")), outlet_(source_) {
+  gst_pad_use_fixed_caps(source_);
+  gst_pad_set_activatemode_function(
+      source_, [](GstPad*, GstObject* self, GstPadMode mode, gboolean active) -> gboolean {
+        if (mode == GST_PAD_MODE_PUSH) of(self).activate(active != FALSE);
+        return mode == GST_PAD_MODE_PUSH;
+      });
+  gst_pad_set_query_function(source_, [](GstPad*, GstObject* self, GstQuery* query) -> gboolean {
+    return of(self).source_query(query);
+  });
+  gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* self, GstEvent* event) -> gboolean {
+    // Each input counts its PTS from its own first row, so one position is no one time.
+    if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK) return gst_pad_event_default(pad, self, event);
+    gst_event_unref(event);
+    return FALSE;
+  });
+}
+
+void Align::check() {
+  parse_options(settings());
+  check_backend(settings());
+}
+
+GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
+  const auto number = inboxes_.open(number_in(name));
+  if (!number) return nullptr;
+  const std::string pad_name = fmt::format("{}{}", kPadPrefix, *number);
+  GstPad* pad = gst_pad_new_from_template(pad_template, pad_name.c_str());
+  g_object_set_qdata_full(G_OBJECT(pad), Inlet::quark(), new Inlet{*number},
+                          [](gpointer inlet) { delete static_cast<Inlet*>(inlet); });
+  // Caps that lack a field are let in, so that the error can name it.
+  GST_PAD_SET_ACCEPT_INTERSECT(pad);
+  GST_PAD_SET_ACCEPT_TEMPLATE(pad);
+  gst_pad_set_query_function(pad, sink_query);
+  gst_pad_set_chain_function(pad, [](GstPad* sink, GstObject* self, GstBuffer* buffer) {
+    return of(self).guarded([&] { of(self).chain(sink, own(buffer).get()); });
+  });
+  gst_pad_set_event_function(pad, [](GstPad* sink, GstObject* self, GstEvent* event) -> gboolean {
+    const GstFlowReturn flow = of(self).guarded([&] { of(self).sink_event(sink, own(event)); });
+    return flow == GST_FLOW_OK || flow == GST_FLOW_EOS;
+  });
+  if (!gst_element_add_pad(gst(), pad)) {
+    inboxes_.close(*number);
+    return nullptr;
+  }
+  gst_child_proxy_child_added(GST_CHILD_PROXY(gst()), G_OBJECT(pad), pad_name.c_str());
+  return pad;
+}
+
+void Align::release_pad(GstPad* pad) {
+  const auto held = own(GST_PAD(gst_object_ref(pad)));
+  const unsigned number = Inlet::of(pad).number;
+  inboxes_.shut(number);
+  gst_pad_set_active(pad, FALSE);
+  gst_child_proxy_child_removed(GST_CHILD_PROXY(gst()), G_OBJECT(pad), GST_PAD_NAME(pad));
+  gst_element_remove_pad(gst(), pad);
+  const std::lock_guard lock(task_mutex_);
+  stop_flush(number, own(gst_event_new_flush_stop(FALSE)));
+  inboxes_.close(number);
+}
+
+void Align::put(GstPad* pad, Arrival arrival) {
+  const GstFlowReturn flow = inboxes_.put(Inlet::of(pad).number, std::move(arrival));
+  if (flow != GST_FLOW_OK) throw Stopped{flow};
+}
+
+void Align::chain(GstPad* pad, GstBuffer* buffer) {
+  Inlet& inlet = Inlet::of(pad);
+  Arrival arrival;
+  try {
+    if (!inlet.format) {
+      throw Error(
+          "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps");
+    }
+    arrival.rows = to_rows(*inlet.format, buffer, inlet.next_offset);
+  } catch (const Error& error) {
+    throw Error("{}: {}", upstream_name(pad).value_or(GST_PAD_NAME(pad)), error.what());
+  }
+  Rows& rows = arrival.rows;
+  inlet.next_offset = to_int64(Int128{rows.offset} + rows.count);
+  if (rows.pts && inlet.segment.format == GST_FORMAT_TIME) {
+    const GstClockTime running = gst_segment_to_running_time(&inlet.segment, GST_FORMAT_TIME, *rows.pts);
+    rows.pts = GST_CLOCK_TIME_IS_VALID(running) ? std::optional(to_int64(running)) : std::nullopt;
+  }
+  if (GST_BUFFER_IS_DISCONT(buffer)) put(pad, {Arrival::Kind::discont});
+  if (rows.count > 0) put(pad, std::move(arrival));
+}
+
+void Align::describe_input(GstPad* pad, GstCaps* caps) {
+  Inlet& inlet = Inlet::of(pad);
+  const size_t place = inboxes_.place_of(inlet.number);
+  const auto file = upstream_name(pad);
+  auto input = std::make_shared<AlignInput>();
+  input->name = file.value_or(fmt::format("input {}", place));
+  try {
+    input->format = from_caps(caps);
+  } catch (const Error& error) {
+    throw Error("{}: {}", input->name, error.what());
+  }
+  if (std::exchange(inlet.format, input->format) == input->format && inboxes_.is_described(inlet.number))
+    return;
+  input->label = pad_settings(pad).text("label");
+  if (input->label.empty() && file && file->find("://") == std::string::npos && *file != "standard input")
+    input->label = std::filesystem::path(*file).stem();
+  if (input->label.empty()) input->label = fmt::format("in{}", place);
+  input->time_offset = time_offset_of(pad);
+  input->is_live = is_live(settings(), input->format, pad);
+  put(pad, {Arrival::Kind::input, {}, std::move(input)});
+}
+
+void Align::sink_event(GstPad* pad, Owned<GstEvent> event) {
+  Inlet& inlet = Inlet::of(pad);
+  GstCaps* caps = nullptr;
+  switch (GST_EVENT_TYPE(event.get())) {
+    case GST_EVENT_FLUSH_START:
+      return start_flush(inlet.number, std::move(event));
+    case GST_EVENT_FLUSH_STOP: {
+      // The task cannot be stopped unless downstream is flushing.
+      const std::lock_guard lock(task_mutex_);
+      start_flush(inlet.number, own(gst_event_new_flush_start()));
+      return stop_flush(inlet.number, std::move(event));
+    }
+    case GST_EVENT_CAPS:
+      gst_event_parse_caps(event.get(), &caps);
+      return describe_input(pad, caps);
+    case GST_EVENT_STREAM_START:
+      inlet.next_offset = 0;
+      return;
+    case GST_EVENT_SEGMENT:
+      gst_event_copy_segment(event.get(), &inlet.segment);
+      [[fallthrough]];
+    case GST_EVENT_GAP:
+      return put(pad, {Arrival::Kind::discont});
+    case GST_EVENT_EOS:
+      return put(pad, {Arrival::Kind::end});
+    default:
+      if (gst_event_has_name(event.get(), kFailureEvent)) inboxes_.fail();
+  }
+}
+
+// A flush of any pad is one of the whole element, and lasts until no pad is flushing.
+void Align::start_flush(unsigned number, Owned<GstEvent> event) {
+  const std::lock_guard lock(task_mutex_);
+  if (is_active_ && inboxes_.start_flush(number) == 1) gst_pad_push_event(source_, event.release());
+}
+
+void Align::stop_flush(unsigned number, Owned<GstEvent> event) {
+  const std::lock_guard lock(task_mutex_);
+  if (!is_active_ || inboxes_.stop_flush(number) != 0) return;
+  gst_pad_pause_task(source_);
+  if (aligner_) earlier_.add(aligner_->stats());
+  forget();
+  gst_pad_push_event(source_, event.release());
+  inboxes_.rewind();
+  start_task();
+}
+
+void Align::activate(bool is_active) {
+  const std::lock_guard lock(task_mutex_);
+  is_active_ = is_active;
+  inboxes_.reset(is_active ? GST_FLOW_OK : GST_FLOW_FLUSHING);
+  if (!is_active) {
+    gst_pad_stop_task(source_);
+    return;
+  }
+  earlier_ = {};
+  rows_out_ = 0;
+  has_stream_start_ = false;
+  start_task();
+}
+
+bool Align::source_query(GstQuery* query) {
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_POSITION: {
+      gst_query_parse_position(query, &format, nullptr);
+      const auto position = format == GST_FORMAT_TIME ? outlet_.position() : std::nullopt;
+      if (position) gst_query_set_position(query, format, *position);
+      return position.has_value();
+    }
+    case GST_QUERY_SEEKING:
+      gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
+      gst_query_set_seeking(query, format, FALSE, -1, -1);
+      return true;
+    case GST_QUERY_LATENCY:
+      if (!gst_pad_query_default(source_, GST_OBJECT(gst()), query)) return false;
+      add_latency(query, latency_);
+      return true;
+    case GST_QUERY_CAPS:
+    case GST_QUERY_ACCEPT_CAPS:
+      return gst_pad_query_default(source_, GST_OBJECT(gst()), query) != FALSE;
+    default:
+      return false;  // One input would answer for all.
+  }
+}
+
+}  // namespace sig

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+
+#include "elements/align/inboxes.h"
+#include "elements/core/element.h"
+#include "elements/core/outlet.h"
+#include "kernels/stream/aligner.h"
+
+namespace sig {
+
+// The element sigalign. Its sink pads only queue what comes; one task on the source pad runs the Aligner.
+// GstAggregator would drop late data silently, and time out only where upstream calls itself live, which a
+// pipe does not.
+class Align : public Element, private Output {
+ public:
+  Align(GstElement* element, const ElementKind& kind);
+
+  static void init_class(GstElementClass* klass);
+
+  void check() override;
+  void stop() override { forget(); }
+
+ private:
+  // What the streaming thread of a sink pad keeps.
+  struct Inlet;
+
+  static Align& of(gpointer element) { return static_cast<Align&>(Element::of(element)); }
+  static AlignOptions parse_options(const Settings& settings);
+
+  // align.cpp: the pads.
+  GstPad* request_pad(GstPadTemplate* pad_template, const gchar* name);
+  void release_pad(GstPad* pad);
+  void chain(GstPad* pad, GstBuffer* buffer);
+  void put(GstPad* pad, Arrival arrival);
+  void sink_event(GstPad* pad, Owned<GstEvent> event);
+  void describe_input(GstPad* pad, GstCaps* caps);
+  void start_flush(unsigned number, Owned<GstEvent> event);
+  void stop_flush(unsigned number, Owned<GstEvent> event);
+  void activate(bool is_active);
+  bool source_query(GstQuery* query);
+
+  // align_task.cpp: the task.
+  void start_task();
+  void run_task();
+  void begin();
+  void step();
+  void hand_over(const Arrival& arrival);
+  void follow(const Arrival& arrival, size_t input);
+  void publish();
+  void finish();
+  void forget();
+
+  void set_format(const Format& format) override;
+  Bytes allocate(size_t size) override { return backend_->allocator()(size); }
+  void submit(Job job, Finish finish) override { push(finish(run(std::move(job)))); }
+  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
+  void send(Finish finish) override { push(finish({})); }
+  void push(std::vector<Rows> buffers);
+
+  GstPad* source_;
+  Inboxes inboxes_;
+  // Keeps a flush from starting the task of a pad that is shutting down.
+  std::recursive_mutex task_mutex_;
+  bool is_active_ = false;
+  std::atomic<GstClockTime> latency_ = 0;
+
+  // The task's own.
+  Outlet outlet_;
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Aligner> aligner_;
+  std::map<unsigned, size_t> input_of_pad_;
+  std::map<size_t, std::shared_ptr<const AlignInput>> inputs_;
+  std::optional<double> silence_deadline_;
+  bool has_stream_start_ = false;
+  std::optional<size_t> followed_;  // The live input whose PTS the output's follow.
+  double followed_at_ = 0;
+  uint64_t rows_out_ = 0;
+  Stats earlier_;  // From before the last flush.
+};
+
+}  // namespace sig

@@ -1,0 +1,103 @@
+#include "elements/align/align_pad.h"
+
+#include <mutex>
+
+#include "elements/core/stats_property.h"
+
+namespace sig {
+namespace {
+
+const std::vector<Property>& properties() {
+  static const std::vector<Property> all = {
+      Property::text("time-offset",
+                     "A duration that is added to the times of this input, such as 500ms or -2h"),
+      Property::text("label", "Goes in front of column names that clash; unset, the stem of the file's name"),
+  };
+  return all;
+}
+
+struct State {
+  std::mutex mutex;
+  Settings settings{properties()};
+  Stats stats;
+};
+
+GQuark state_quark() { return g_quark_from_static_string("sig-align-pad"); }
+State& state_of(gpointer pad) {
+  return *static_cast<State*>(g_object_get_qdata(G_OBJECT(pad), state_quark()));
+}
+
+void set_property(GObject* pad, guint /*id*/, const GValue* value, GParamSpec* spec) {
+  const gchar* text = g_value_get_string(value);
+  const std::lock_guard lock(state_of(pad).mutex);
+  state_of(pad).settings.set(spec->name, std::string(text != nullptr ? text : ""));
+}
+
+void get_property(GObject* pad, guint /*id*/, GValue* value, GParamSpec* spec) {
+  State& state = state_of(pad);
+  const std::lock_guard lock(state.mutex);
+  if (GST_VALUE_HOLDS_STRUCTURE(value)) return g_value_take_boxed(value, to_structure(state.stats).release());
+  const std::string& text = state.settings.text(spec->name);
+  g_value_set_string(value, text.empty() ? nullptr : text.c_str());
+}
+
+void init_class(gpointer klass, gpointer /*data*/) {
+  GObjectClass* object_class = G_OBJECT_CLASS(klass);
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  guint id = 0;
+  for (const Property& property : properties()) {
+    const char* name = property.name.c_str();
+    g_object_class_install_property(
+        object_class, ++id,
+        g_param_spec_string(name, name, property.help.c_str(), nullptr, G_PARAM_READWRITE));
+  }
+  g_object_class_install_property(object_class, ++id, stats_spec());
+}
+
+void init_pad(GTypeInstance* pad, gpointer /*klass*/) {
+  g_object_set_qdata_full(G_OBJECT(pad), state_quark(), new State,
+                          [](gpointer state) { delete static_cast<State*>(state); });
+}
+
+void init_child_proxy(gpointer interface, gpointer /*data*/) {
+  auto* proxy = static_cast<GstChildProxyInterface*>(interface);
+  proxy->get_child_by_index = [](GstChildProxy* element, guint index) {
+    GST_OBJECT_LOCK(element);
+    gpointer pad = g_list_nth_data(GST_ELEMENT(element)->sinkpads, index);
+    if (pad != nullptr) gst_object_ref(pad);
+    GST_OBJECT_UNLOCK(element);
+    return static_cast<GObject*>(pad);
+  };
+  proxy->get_children_count = [](GstChildProxy* element) {
+    GST_OBJECT_LOCK(element);
+    const guint count = GST_ELEMENT(element)->numsinkpads;
+    GST_OBJECT_UNLOCK(element);
+    return count;
+  };
+}
+
+}  // namespace
+
+GType align_pad_type() {
+  static const GType type = g_type_register_static_simple(GST_TYPE_PAD, "GstSigalignPad", sizeof(GstPadClass),
+                                                          init_class, sizeof(GstPad), init_pad, GTypeFlags{});
+  return type;
+}
+
+Settings pad_settings(GstPad* pad) {
+  const std::lock_guard lock(state_of(pad).mutex);
+  return state_of(pad).settings;
+}
+
+void set_pad_stats(GstPad* pad, const Stats& stats) {
+  const std::lock_guard lock(state_of(pad).mutex);
+  state_of(pad).stats = stats;
+}
+
+void add_child_proxy(GType element_type) {
+  const GInterfaceInfo info{init_child_proxy, nullptr, nullptr};
+  g_type_add_interface_static(element_type, GST_TYPE_CHILD_PROXY, &info);
+}
+
+}  // namespace sig

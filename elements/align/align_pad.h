@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <string>
+
+#include "elements/core/settings.h"
+#include "kernels/base/stats.h"
+
+// The type of sigalign's sink pads, which have properties of their own.
+namespace sig {
+
+GType align_pad_type();
+
+// Any thread may call these.
+Settings pad_settings(GstPad* pad);
+void set_pad_stats(GstPad* pad, const Stats& stats);
+
+// Makes the pads of an element its children, so that a launch line can say sink_1::time-offset=5ms.
+void add_child_proxy(GType element_type);
+
+}  // namespace sig

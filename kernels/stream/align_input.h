@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "kernels/base/format.h"
+
+namespace sig {
+
+// One of the streams that are put on one clock.
+struct AlignInput {
+  Format format;
+  std::string name;      // For messages.
+  std::string label;     // Goes in front of its column names where they clash.
+  Rational time_offset;  // Seconds that are added to its times.
+  bool is_live = false;
+};
+
+// Stamped rows with the columns of all inputs, in the finest tick and in a type that holds every value. The
+// time and the style are those of the first.
+Format joined_format(std::span<const AlignInput> inputs);
+
+}  // namespace sig

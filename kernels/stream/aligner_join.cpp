@@ -1,0 +1,202 @@
+// How an Aligner makes rows of its lanes' results.
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "kernels/base/error.h"
+#include "kernels/stream/aligner.h"
+
+namespace sig {
+namespace {
+
+// Some of a lane's values, and where they go in the joined rows.
+struct Patch {
+  Bytes values;
+  int64_t rows;
+  int64_t first;  // The scalar that they start at.
+};
+
+void write(const Patch& patch, Scalar scalar, int64_t stride, std::span<double> joined) {
+  with_scalar(scalar, [&]<class T>(T) {
+    const auto values = patch.values.as<const T>();
+    const int64_t width = std::ssize(values) / patch.rows;
+    for (int64_t row = 0; row < patch.rows; ++row)
+      std::copy_n(values.data() + row * width, width, joined.data() + patch.first + row * stride);
+  });
+}
+
+// An epoch time gets its date too.
+std::string describe_time(const Rational& seconds, int utc_offset) {
+  const double value = seconds.to_double();
+  const std::string number = fmt::format("{:.15g} s", value);
+  if (value < 1e8 || value > 1e11) return number;
+  return fmt::format("{:%F %T} ({})", fmt::gmtime(static_cast<std::time_t>(value) + utc_offset), number);
+}
+
+}  // namespace
+
+int64_t Aligner::first_row() const {
+  std::optional<int64_t> first;
+  for (const Source& source : sources_) {
+    const int64_t own = source.lane.first();
+    if (!options_.spans_all && source.joined_late) continue;
+    if (own != Lane::kNoRow) {
+      first = options_.spans_all ? std::min(first.value_or(own), own) : std::max(first.value_or(own), own);
+    } else if (options_.spans_all && source.lane.passed() == Lane::kNoRow) {
+      return Lane::kNoRow;
+    }
+  }
+  // The inputs from the start may all have gone.
+  for (auto source = sources_.begin(); !first && source != sources_.end(); ++source) {
+    if (source->lane.first() != Lane::kNoRow) first = source->lane.first();
+  }
+  return first.value_or(Lane::kNoRow);
+}
+
+// INT64_MAX while it is not known.
+int64_t Aligner::end_row() const {
+  int64_t common = INT64_MAX;
+  int64_t any = Lane::kNoRow;
+  for (const Source& source : sources_) {
+    const int64_t end = source.lane.is_done() ? source.lane.settled() : INT64_MAX;
+    any = std::max(any, end);
+    if (!source.is_removed) common = std::min(common, end);
+  }
+  if (list_ && !list_->is_open()) any = std::min(any, list_->end());
+  return options_.spans_all ? any : std::min(common, any);
+}
+
+// Returns whether it came any further.
+bool Aligner::join() {
+  if (is_over_) return false;
+  const int64_t before = next_;
+  const int64_t last = end_row();
+  int64_t end = last;
+  for (const Source& source : sources_) end = std::min(end, source.lane.passed());
+  if (!has_begun_) next_ = std::max(next_, first_row());
+  while (next_ != Lane::kNoRow && next_ < end) {
+    if (!has_begun_) announce();
+    skip_empty(end);
+    if (next_ < end) emit(end);
+  }
+  for (Source& source : sources_) source.lane.drop_before(next_);
+  if (list_) list_->drop_before(next_);
+  // With every input removed, others may yet come.
+  is_over_ = (next_ >= last || (next_ == Lane::kNoRow && last != INT64_MAX && end == last)) &&
+             !std::ranges::all_of(sources_, &Source::is_removed);
+  return is_over_ || next_ != before;
+}
+
+void Aligner::announce() {
+  has_begun_ = true;
+  origin_row_ = next_ == Lane::kNoRow ? 0 : next_;
+  if (!list_) {
+    // The origin is the last output time up to the first that is a whole number of ticks from zero.
+    const Rational step = output_.step();
+    origin_row_ = to_int64(floor_divide(origin_row_, step.den()) * step.den());
+    output_.origin = to_int64((zero_.value_or(0) + origin_row_ * step).round());
+  }
+  delivery_.set_format(output_);
+}
+
+// Rows that no input has are left out at no cost, or else count towards --max-fill.
+void Aligner::skip_empty(int64_t end) {
+  int64_t filled = end;
+  for (const Source& source : sources_) {
+    const auto result = source.lane.result_after(next_);
+    if (result != source.lane.results().end())
+      filled = std::min(filled, std::max(result->rows.offset, next_));
+  }
+  const Int128 count = Int128{filled} - next_;
+  const bool is_too_long = count > options_.resample.max_fill && !list_;
+  if (is_too_long && !options_.resample.drops_missing && !is_live()) {
+    throw Error(
+        "no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the "
+        "times "
+        "with --time-offset, leave the rows out with --gaps drop, or raise --max-fill",
+        describe_seconds((count / output_.rate).to_double()),
+        describe_time((zero_.value_or(0) + next_ * output_.step()) * output_.tick(), output_.utc_offset),
+        count, options_.resample.max_fill);
+  }
+  if (is_too_long || options_.resample.drops_missing) next_ = filled;
+}
+
+std::shared_ptr<const TextCells> Aligner::join_carried(int64_t end) const {
+  const int64_t width = output_.carried_columns();
+  if (width == 0) return nullptr;
+  std::vector<std::string_view> texts((end - next_) * width);
+  for (const auto& [lane, slot, joined_late, is_removed] : sources_) {
+    const int64_t own = lane.format().carried_columns();
+    for (auto result = lane.result_after(next_); own > 0 && result != lane.results().end(); ++result) {
+      const Rows& rows = result->rows;
+      if (rows.offset >= end) break;
+      for (int64_t row = std::max(rows.offset, next_); row < std::min(result->end(), end); ++row) {
+        for (int64_t c = 0; c < own; ++c)
+          texts[(row - next_) * width + slots_[slot].first_carried + c] =
+              (*rows.carried)[(row - rows.offset) * own + c];
+      }
+    }
+  }
+  auto cells = std::make_shared<TextCells>();
+  for (const std::string_view text : texts) cells->add(text);
+  return cells;
+}
+
+// One job of the rows up to `end`.
+void Aligner::emit(int64_t end) {
+  const int64_t stride = output_.columns * lane_type_.parts;
+  const int64_t most =
+      rows_per_job(8 * (stride * sizeof(double) + output_.carried_columns() * sizeof(std::string_view)));
+  end = static_cast<int64_t>(std::min<Int128>(end, Int128{next_} + most));
+  std::vector<Patch> patches;
+  for (const auto& [lane, slot, joined_late, is_removed] : sources_) {
+    const size_t row_bytes = lane.format().columns * lane_type_.size();
+    for (auto result = lane.result_after(next_); result != lane.results().end(); ++result) {
+      const int64_t first = std::max(result->rows.offset, next_);
+      const int64_t count = std::min(result->end(), end) - first;
+      if (count <= 0) break;
+      patches.push_back(
+          {result->rows.values.slice((first - result->rows.offset) * row_bytes, count * row_bytes), count,
+           (first - next_) * stride + slots_[slot].first_column * lane_type_.parts});
+    }
+  }
+  Rows rows;
+  rows.count = end - next_;
+  rows.offset = to_int64(Int128{next_} - origin_row_);
+  if (list_) rows.times = list_->slice(next_, rows.count);
+  rows.carried = join_carried(end);
+  next_ = end;
+  auto fill = [patches = std::move(patches), scalar = lane_type_.scalar, stride](std::span<double> joined) {
+    for (const Patch& patch : patches) write(patch, scalar, stride, joined);
+  };
+  delivery_.submit_through_host(std::nullopt, {}, std::move(rows), std::move(fill),
+                                options_.resample.drops_missing);
+}
+
+void Aligner::check_overlap() const {
+  std::optional<Rational> latest_start;
+  std::optional<Rational> earliest_end;
+  bool has_empty = false;
+  std::string spans;
+  for (const Source& source : sources_) {
+    const auto& span = source.lane.span();
+    spans += (spans.empty() ? "" : "; ") + source.lane.input().name;
+    if (!span) {
+      spans += " has no rows";
+      has_empty = true;
+      continue;
+    }
+    spans += fmt::format(" runs from {} to {}", describe_time(span->first, output_.utc_offset),
+                         describe_time(span->second, output_.utc_offset));
+    latest_start = std::max(latest_start.value_or(span->first), span->first);
+    earliest_end = std::min(earliest_end.value_or(span->second), span->second);
+  }
+  if (options_.spans_all || (!has_empty && latest_start <= earliest_end)) return;
+  throw Error(
+      "the inputs do not overlap in time: {}. --time-offset moves an input, --time-unit and --timezone say "
+      "how to read its times, and --span all keeps every row",
+      spans);
+}
+
+}  // namespace sig

@@ -1,0 +1,71 @@
+// When the rows of a live Aligner stop waiting for an input.
+
+#include <algorithm>
+
+#include "kernels/stream/aligner.h"
+
+namespace sig {
+
+bool Aligner::is_live() const { return std::ranges::any_of(inputs_, &AlignInput::is_live); }
+
+double Aligner::wait() const {
+  if (options_.resample.wait) return options_.resample.wait->to_double();
+  constexpr double kUnknownStep = 1;
+  double slowest = 0;
+  for (const Source& source : sources_) {
+    if (source.lane.input().is_live && !source.lane.is_done())
+      slowest = std::max(slowest, source.lane.step_seconds().value_or(kUnknownStep));
+  }
+  return 3 * slowest;
+}
+
+double Aligner::latency() const {
+  double look_ahead = 0;
+  for (const Source& source : sources_) {
+    if (source.lane.input().is_live || !is_live())
+      look_ahead = std::max(look_ahead, source.lane.look_ahead());
+  }
+  return look_ahead + (is_live() ? wait() : 0);
+}
+
+// A row's clock starts when another live input has given it. A file is never late, and never early.
+std::optional<Aligner::Due> Aligner::due(const Lane& lane) const {
+  if (!lane.input().is_live || lane.is_done() || !lane.wants_input()) return std::nullopt;
+  std::optional<Due> due;
+  const double look_ahead = lane.look_ahead();
+  for (const Source& source : sources_) {
+    const Lane& other = source.lane;
+    const auto result = other.result_after(std::max(lane.passed(), next_));
+    if (!other.input().is_live || result == other.results().end()) continue;
+    const double ready = result->arrival + std::max(look_ahead - other.look_ahead(), 0.0);
+    if (!due || ready < due->time) due = {ready, result->end()};
+  }
+  if (due) {
+    due->time = std::max(due->time, lane.born() + look_ahead) + wait();
+    if (const auto rushed = lane.rushed())
+      due->time =
+          std::max(due->time, *rushed + (options_.resample.wait ? wait() : std::max(wait(), kLeastPause)));
+  }
+  return due;
+}
+
+std::optional<double> Aligner::deadline() const {
+  std::optional<double> first;
+  const auto note = [&](double time) { first = std::min(first.value_or(time), time); };
+  for (const Source& source : sources_) {
+    if (const auto own = due(source.lane)) note(own->time);
+    if (const auto own = source.lane.column_deadline()) note(*own);
+  }
+  return first;
+}
+
+// One step only: it may make room for input that the caller has.
+void Aligner::expire(double now) {
+  for (Source& source : sources_) {
+    if (const auto own = source.lane.column_deadline(); own && *own <= now) source.lane.give_up_columns();
+    if (const auto own = due(source.lane); own && own->time <= now) source.lane.give_up(next_, own->end);
+  }
+  advance();
+}
+
+}  // namespace sig

@@ -1,0 +1,266 @@
+#include "kernels/stream/lane.h"
+
+#include <algorithm>
+
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+constexpr size_t kMostHeldBytes = 4 << 20;
+
+// The resampler's memory for few rows is a whole block.
+size_t bytes_of(const Rows& rows) { return rows.values.size + 512; }
+
+}  // namespace
+
+Lane::Lane(const StreamContext& context, AlignInput input, int tick_exp, double now)
+    : context_(context),
+      input_(std::move(input)),
+      format_(input_.format),
+      scale_(Rational::power_of_ten(format_.tick_exp - tick_exp)),
+      born_(now),
+      arrival_(now) {
+  named([&] {
+    if (format_.timing == Timing::none) {
+      throw Error(
+          "the rows have no times; give their rate with --input-rate, or a table's time column with --time");
+    }
+    format_.tick_exp = tick_exp;
+    offset_ticks_ = to_int64((input_.time_offset / format_.tick()).round());
+    if (format_.timing == Timing::regular)
+      format_.origin = to_int64((format_.origin * scale_).round() + offset_ticks_);
+  });
+}
+
+void Lane::named(const std::function<void()>& body) const {
+  try {
+    body();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    // With --strict a warning is thrown, which has the name already.
+    if (std::string_view(error.what()).starts_with(input_.name + ": ")) throw;
+    throw Error("{}: {}", input_.name, error.what());
+  }
+}
+
+void Lane::start(ResampleOptions options, const std::optional<Rational>& zero, bool gives_times) {
+  gives_times_ = gives_times;
+  options.role = Role::lane;
+  Target& target = options.target;
+  list_ = target.times;
+  zero_ = zero;
+  target.counts_from_first = !zero;
+  if (zero)
+    target.zero = format_.timing == Timing::regular ? (*zero - format_.origin) / format_.step() : *zero;
+  if (target.rate) step_ = 1 / (*target.rate * format_.tick());
+  options.on_ordered = [this, next = std::move(options.on_ordered)](const Rows& rows) {
+    if (!zero_) zero_ = time_of(format_, rows, 0);
+    if (next) next(rows);
+  };
+  named([&] {
+    resampler_ =
+        std::make_unique<Resampler>(StreamContext{*this, *this, input_.is_live}, format_, std::move(options));
+  });
+}
+
+bool Lane::is_full() const { return held_bytes_ >= kMostHeldBytes && !is_unbounded_; }
+
+bool Lane::awaits_times() const {
+  if (!list_ || !list_->is_open() || gives_times_) return false;
+  // Before --start the list is empty, and only its horizon moves.
+  return is_gated() || (settled_ >= list_->end() && resampler_->is_past_horizon());
+}
+
+bool Lane::wants_input() const {
+  return !is_ending_ && (is_done_ || (resampler_ && pending_.count == 0 && !is_full() && !awaits_times()));
+}
+
+Rows Lane::retimed(Rows rows) const {
+  if (format_.timing != Timing::stamped || (scale_ == 1 && offset_ticks_ == 0)) return rows;
+  const Bytes given = std::exchange(rows.times, allocate_bytes(rows.times.size));
+  for (int64_t row = 0; row < rows.count; ++row) {
+    const int64_t time = given.as<const int64_t>()[row];
+    const Int128 moved = (scale_.den() == 1 ? time * scale_.num() : (time * scale_).round()) + offset_ticks_;
+    if (moved != static_cast<int64_t>(moved)) {
+      throw Error(
+          "{}: the time does not fit 64 bits in ticks of {}; --time-offset can bring it nearer to zero",
+          rows.describe(row), describe_seconds(format_.tick().to_double()));
+    }
+    rows.times.as<int64_t>()[row] = static_cast<int64_t>(moved);
+  }
+  return rows;
+}
+
+void Lane::note_arrival(const Rows& rows, double arrival) {
+  const auto times = rows.times.as<const int64_t>();
+  const Rational earliest =
+      format_.tick() * (times.empty() ? time_of(format_, rows, 0) : std::ranges::min(times));
+  const Rational latest =
+      format_.tick() * (times.empty() ? time_of(format_, rows, rows.count - 1) : std::ranges::max(times));
+  // Twice as fast as the clock is more than any drift or jitter.
+  const double measured = (latest - (span_ ? span_->second : earliest)).to_double();
+  lead_ = std::clamp(lead_ + measured / 2 - (span_ ? arrival - arrival_ : 0), 0.0, 1.0);
+  arrival_ = arrival;
+  span_ = span_ ? std::pair(std::min(earliest, span_->first), std::max(latest, span_->second))
+                : std::pair(earliest, latest);
+  rows_in_ += rows.count;
+}
+
+void Lane::feed(const Rows& rows, double arrival) {
+  if (rows.count == 0) return;
+  named([&] {
+    Rows moved = retimed(rows);
+    note_arrival(moved, arrival);
+    if (!is_done_) pending_ = std::move(moved);
+  });
+}
+
+void Lane::flush() {
+  if (is_done_) return;
+  named([&] { resampler_->flush(); });
+  update();
+}
+
+// A filter gives all its results at once, so it gets the rows for about one job.
+void Lane::feed_part() {
+  int64_t count = pending_.count;
+  if (!list_) {
+    const auto outputs = static_cast<double>(rows_per_job(format_.columns * 2 * sizeof(double)));
+    const double knots =
+        outputs * (format_.timing == Timing::regular ? step_ / format_.step() : step_).to_double();
+    const auto is_near = [&](int64_t row) {
+      return static_cast<double>(pending_.knot(row)) - static_cast<double>(pending_.knot(0)) < knots;
+    };
+    if (!is_near(count - 1)) {
+      for (count = 1; is_near(count);) ++count;
+    }
+  }
+  const Rows part = slice(format_, pending_, 0, count);
+  pending_ = count < pending_.count ? slice(format_, pending_, count, pending_.count - count) : Rows{};
+  resampler_->feed(part);
+}
+
+bool Lane::work() {
+  if (!resampler_ || is_done_) return false;
+  const auto state = [&] { return std::tuple(settled_, pending_.count, is_done_, is_gated()); };
+  const auto before = state();
+  named([&] {
+    resampler_->resume();
+    update();
+    while (pending_.count > 0 && !is_full() && !is_done_) {
+      feed_part();
+      update();
+    }
+    if (is_ending_ && !is_full() && !is_done_ && !std::exchange(is_finishing_, true)) {
+      resampler_->finish();
+      update();
+    }
+  });
+  return state() != before;
+}
+
+void Lane::update() {
+  const auto coverage = resampler_->coverage();
+  if (coverage) {
+    // Until its rows have passed the gate, the start only moves on with the list.
+    if (first_ == kNoRow || first_ >= settled_) first_ = coverage->first + shift_;
+    settled_ = std::max(settled_, coverage->end + shift_);
+  }
+  if ((coverage && coverage->is_complete) || (is_finishing_ && !resampler_->is_gated())) abandon();
+}
+
+void Lane::abandon() {
+  is_done_ = true;
+  pending_ = {};
+}
+
+void Lane::set_format(const Format& format) {
+  if (!list_ && zero_) shift_ = to_int64(((format.origin - *zero_) / step_).round());
+}
+
+void Lane::keep(std::vector<Rows> results) {
+  for (Rows& rows : results) {
+    rows.offset += shift_;
+    const auto before = [&](int64_t row) {
+      return std::clamp(row, rows.offset, rows.offset + rows.count) - rows.offset;
+    };
+    const int64_t late = before(passed());
+    rows_late_ += late;
+    if (!is_stalled_) repeated_.count += before(settled_);
+    if (late == rows.count) continue;
+    results_.push_back({slice(format_, rows, late, rows.count - late), arrival_});
+    held_bytes_ += bytes_of(results_.back().rows);
+    if (first_ == kNoRow) first_ = resampler_->coverage().value_or(Resampler::Coverage{}).first + shift_;
+    settled_ = results_.back().end();
+    is_stalled_ = false;
+  }
+}
+
+std::optional<double> Lane::column_deadline() const {
+  const auto patience = !is_done_ && wants_input() ? resampler_->patience() : std::nullopt;
+  return patience ? std::optional(arrival_ + *patience) : std::nullopt;
+}
+
+void Lane::give_up_columns() {
+  named([&] { resampler_->give_up(); });
+  update();
+}
+
+void Lane::give_up(int64_t first, int64_t end) {
+  give_up_columns();
+  if (passed() >= end) return;
+  named([&] {
+    if (is_stalled_) return;
+    // The stall is a gap: the rows before it need no look-ahead, and nothing bridges it.
+    resampler_->interrupt();
+    update();
+    ++stalls_.count;
+    is_stalled_ = true;
+  });
+  if (passed() >= end) return;
+  if (first != kNoRow) rows_missed_ += std::max<int64_t>(end - std::max(first, passed()), 0);
+  excused_ = end;
+}
+
+std::deque<Lane::Result>::const_iterator Lane::result_after(int64_t row) const {
+  return std::ranges::upper_bound(results_, row, {}, &Result::end);
+}
+
+void Lane::drop_before(int64_t row) {
+  for (; !results_.empty() && results_.front().end() <= row; results_.pop_front())
+    held_bytes_ -= bytes_of(results_.front().rows);
+}
+
+std::optional<double> Lane::step_seconds() const {
+  return resampler_ ? resampler_->usual_seconds() : std::nullopt;
+}
+
+void Lane::count(Stats& stats) const {
+  if (resampler_) resampler_->count(stats);
+  stats.rows_in += rows_in_;
+  stats.late += rows_late_;
+  stats.stalls += stalls_.count;
+}
+
+void Lane::report(bool is_end) {
+  if (!resampler_) return;
+  named([&] { is_end ? resampler_->report() : resampler_->warn_so_far(); });
+  if (stalls_.tell(is_end) || (is_end && rows_missed_ > rows_told_)) {
+    rows_told_ = rows_missed_;
+    const std::string extent = is_end ? counted(rows_missed_, "row", "rows") : "rows";
+    warn(
+        fmt::format("it was late {}, and {} went out with its cells missing; --wait sets how long rows wait, "
+                    "and --live no "
+                    "waits for every input",
+                    counted(stalls_.count, "time", "times"), extent));
+  }
+  if (repeated_.tell(is_end)) {
+    warn(fmt::format("its time stepped back, so {} for times that had passed, and left out",
+                     counted(repeated_.count, "result was", "results were")));
+  }
+  if (is_end) context_.reporter.summarize(fmt::format("{} ({})", input_.name, std::exchange(summary_, {})));
+}
+
+}  // namespace sig

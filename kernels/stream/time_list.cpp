@@ -1,0 +1,44 @@
+#include "kernels/stream/time_list.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace sig {
+
+TimeList::TimeList(Bytes times)
+    : times_(std::move(times)), horizon_(INT64_MAX), earliest_(held().front()), latest_(held().back()) {}
+
+void TimeList::add(int64_t time) {
+  static const Allocate allocate = allocate_bytes;
+  if (end() == 0) earliest_ = time;
+  latest_ = horizon_ = time;
+  std::memcpy(times_.extend(sizeof time, allocate), &time, sizeof time);
+}
+
+void TimeList::drop_before(int64_t number) {
+  const int64_t count = std::clamp(number, first_, end()) - first_;
+  times_.drop(count * sizeof(int64_t));
+  first_ += count;
+}
+
+int64_t TimeList::at(int64_t number) const {
+  number = std::max(number, first_);
+  return number < end() ? held()[number - first_] : horizon_;
+}
+
+int64_t TimeList::first_from(Int128 time) const {
+  const auto times = held();
+  return first_ +
+         (std::ranges::partition_point(times, [&](int64_t listed) { return listed < time; }) - times.begin());
+}
+
+Bytes TimeList::slice(int64_t first, int64_t count) const {
+  return times_.bytes().slice((first - first_) * sizeof(int64_t), count * sizeof(int64_t));
+}
+
+double TimeList::mean_step() const {
+  return static_cast<double>(Int128{latest_} - earliest_) /
+         static_cast<double>(std::max<int64_t>(end() - 1, 1));
+}
+
+}  // namespace sig
