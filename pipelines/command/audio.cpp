@@ -113,7 +113,13 @@ AudioWatch::AudioWatch(const Pipeline& pipeline, const Plan& plan, const Inputs&
     : pipeline_(pipeline), subject_(inputs.front().name()) {
   for (size_t i = 0; i < inputs.size(); ++i) watch_input(plan.branches[i], inputs[i]);
   if (output == nullptr) return;
-  if (inputs.size() > 1) subject_ = output->name();
+  if (inputs.size() > 1) {
+    subject_ = output->name();
+    const auto& joint = plan.trunk.front().properties;
+    reads_all_ = joint.contains("live") && joint.at("live") != "auto"
+                     ? joint.at("live") == "no"
+                     : std::ranges::all_of(inputs, &Input::is_file);
+  }
   watch_output(plan.trunk.back(), *output);
 }
 
@@ -166,7 +172,7 @@ void AudioWatch::Decoded::note(GstPad* pad, GstBuffer* buffer) {
 
 void AudioWatch::check() const {
   for (const Decoded& input : decoded_) {
-    if (input.rows < input.claimed_rows) {
+    if (reads_all_ && input.rows < input.claimed_rows) {
       throw Error("{}: the file is cut off or damaged: its header claims {} rows, and it holds {}",
                   input.name, input.claimed_rows, input.rows);
     }

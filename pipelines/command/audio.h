@@ -59,6 +59,7 @@ class AudioWatch {
   std::deque<Decoded> decoded_;
   std::string subject_;  // What a result with no rows is blamed on.
   const Output* wav_output_ = nullptr;
+  bool reads_all_ = true;  // A live result may be whole before all of its inputs have ended.
   bool wrote_nothing_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/audio.h"
 #include "pipelines/command/plan.h"
@@ -31,6 +32,24 @@ void print_phrases(const Summary& summary, const std::string& element, const std
   std::fprintf(stderr, "%s: %s\n", label.c_str(), line.c_str());
 }
 
+// The element that joins inputs sums up each as "NAME (PHRASES)". Moves those phrases to the input's line.
+void share_out_phrases(const Pipeline& pipeline, const Plan& plan, Summary& summary) {
+  const std::string& label = plan.trunk.front().label();
+  const auto joint = own(gst_bin_get_by_name(GST_BIN(pipeline.get()), label.c_str()));
+  std::vector<std::string>& phrases = summary[label];
+  for (size_t i = 0; i < plan.branches.size(); ++i) {
+    const auto pad = own(gst_element_get_static_pad(joint.get(), pad_of_branch(i).c_str()));
+    const std::string name = upstream_name(pad.get()).value_or("");
+    const std::string start = own(g_utf8_make_valid(name.c_str(), -1)).get() + std::string(" (");
+    const auto phrase =
+        std::ranges::find_if(phrases, [&](const std::string& text) { return text.starts_with(start); });
+    if (phrase == phrases.end()) continue;
+    summary[plan.branches[i].front().label()].push_back(
+        phrase->substr(start.size(), phrase->size() - start.size() - 1));
+    phrases.erase(phrase);
+  }
+}
+
 void print_summary(const Summary& summary, const Verb& verb, const Plan& plan, const Inputs& inputs,
                    const Output& output) {
   for (size_t i = 0; i < inputs.size(); ++i)
@@ -52,7 +71,8 @@ void run_job(const Request& request, const Job& job) {
   Pipeline pipeline = make_pipeline(launch_arguments(sources, job.plan, output.sink()));
   const AudioWatch watch(pipeline, job.plan, inputs, &output);
   output.attach(pipeline);
-  const Summary summary = play(pipeline, request, inputs, output.name());
+  Summary summary = play(pipeline, request, inputs, output.name());
+  if (inputs.size() > 1) share_out_phrases(pipeline, job.plan, summary);
   pipeline.reset();
   watch.check();
   output.commit();

@@ -157,14 +157,15 @@ void join_branches(const Request& request, const std::vector<std::string>& input
   joint["name"] = request.verb->name;
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (Stage& stage : plan.branches[i]) {
-      const bool is_named = stage.properties.contains("name");
-      if (is_named || stage.element.starts_with("sig"))
-        stage.properties["name"] = fmt::format("{}{}", is_named ? stage.label() : "parser", i + 1);
+      const std::string name = stage.properties.contains("name") ? stage.label() : "parser";
+      stage.properties["name"] = fmt::format("{}{}", name, i + 1);
     }
     const std::string pad = pad_of_branch(i) + "::";
     joint[pad + "label"] = label_of(inputs[i], i);
-    if (request.own_flags.contains(i) && request.own_flags.at(i).contains(kTimeOffset))
-      joint[pad + kTimeOffset] = request.own_flags.at(i).at(kTimeOffset);
+    if (!request.own_flags.contains(i) || !request.own_flags.at(i).contains(kTimeOffset)) continue;
+    const std::string& offset = request.own_flags.at(i).at(kTimeOffset);
+    parse_signed_duration(offset, kTimeOffset);  // The pad would refuse it only once rows come.
+    joint[pad + kTimeOffset] = offset;
   }
 }
 

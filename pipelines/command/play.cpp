@@ -6,6 +6,7 @@
 #include "elements/core/element.h"
 #include "elements/formats/live.h"
 #include "kernels/base/error.h"
+#include "pipelines/command/audio.h"
 #include "pipelines/command/signals.h"
 
 namespace sig::command {
@@ -67,7 +68,9 @@ std::string describe(GstMessage* message, const Inputs& inputs, const std::strin
   if (factory_of(message).starts_with("sig")) {
     std::string text = complaint.error->message;
     for (const Input& input : inputs) text = input.named_in(text);
-    return text;
+    // An element knows the file that feeds it, unless several do.
+    const bool writes = factory_of(message).ends_with("enc") || label_of(message) == kToAudio;
+    return writes && inputs.size() > 1 && !complaint.is_usage() ? output_name + ": " + text : text;
   }
   const Input& input = input_of(GST_MESSAGE_SRC(message), inputs);
   if (const std::string factory = factory_of(message);

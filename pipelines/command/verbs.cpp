@@ -1,3 +1,4 @@
+#include "pipelines/command/align.h"
 #include "pipelines/command/info.h"
 #include "pipelines/command/request.h"
 #include "pipelines/command/transform.h"
@@ -20,6 +21,15 @@ const std::vector<Verb>& verbs() {
        .targets = {"grid", "step", "count"},
        .file_flags = {},
        .run = transform_each},
+      {.name = "align",
+       .element = "sigalign",
+       .help = "Put several inputs on one clock",
+       .examples = {"imu.csv pose.csv --rate 100 -o both.csv",
+                    "pose.csv imu.csv --time-offset 2=-20ms --select 2=gyro_z"},
+       .targets = {},
+       .file_flags = {},
+       .joins = true,
+       .run = align_all},
       {.name = "convert",
        .element = "sigconvert",
        .help = "Change the file format or the sample type",

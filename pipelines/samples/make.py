@@ -1,4 +1,4 @@
-"""Writes the synthetic samples imu.csv and spectra.csv beside this script."""
+"""Writes the synthetic samples imu.csv, pose.csv and spectra.csv beside this script."""
 
 from pathlib import Path
 
@@ -19,6 +19,17 @@ def imu(rng: np.random.Generator) -> list[str]:
     return ["time_ns,gyro_x,gyro_y,gyro_z,accel_x,accel_y,accel_z", *lines]
 
 
+def pose(rng: np.random.Generator) -> list[str]:
+    """A tracker that sees the same body near 30 Hz, from a little later on, and writes dates."""
+    offsets = 200 + np.arange(45) * 100 // 3 + rng.integers(-2, 3, 45)
+    dates = np.datetime64(1_750_000_000, "s") + offsets.astype("timedelta64[ms]")
+    turn = 0.9 * offsets / 1e3
+    level = np.zeros_like(turn)
+    values = np.column_stack([np.cos(turn), np.sin(turn), np.cos(turn / 2), level, level, np.sin(turn / 2)])
+    lines = [f"{date}Z," + ",".join(f"{v:.4f}" for v in row) for date, row in zip(dates, values, strict=True)]
+    return ["time,x,y,qw,qx,qy,qz", *lines]
+
+
 def spectra(rng: np.random.Generator) -> list[str]:
     """Three absorption bands, on wavelengths that are unevenly spaced as a spectrometer's are."""
     pixels = np.linspace(0, 1, 128)
@@ -30,5 +41,5 @@ def spectra(rng: np.random.Generator) -> list[str]:
 
 
 if __name__ == "__main__":
-    for make in (imu, spectra):
+    for make in (imu, pose, spectra):
         (HERE / f"{make.__name__}.csv").write_text("\n".join(make(np.random.default_rng(1))) + "\n")
