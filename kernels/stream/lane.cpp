@@ -161,13 +161,18 @@ bool Lane::work() {
   return state() != before;
 }
 
+// Until its rows have passed the gate, their start moves on with the list.
+void Lane::note_first() {
+  const auto coverage = has_begun_ ? std::nullopt : resampler_->coverage();
+  if (!coverage) return;
+  first_ = coverage->first + shift_;
+  has_begun_ = coverage->has_begun;
+}
+
 void Lane::update() {
   const auto coverage = resampler_->coverage();
-  if (coverage) {
-    // Until its rows have passed the gate, the start only moves on with the list.
-    if (first_ == kNoRow || first_ >= settled_) first_ = coverage->first + shift_;
-    settled_ = std::max(settled_, coverage->end + shift_);
-  }
+  note_first();
+  if (coverage) settled_ = std::max(settled_, coverage->end + shift_);
   if ((coverage && coverage->is_complete) || (is_finishing_ && !resampler_->is_gated())) abandon();
 }
 
