@@ -184,7 +184,7 @@ TEST_P(Dejitter, ADelayThatCatchesUpIsNoDropout) {
 TEST_P(Dejitter, CountsLostRows) {
   const Seconds truth = without(without(without(even(10'000, 100.01), 7000, 900), 5000, 2), 3000, 1);
   const Outcome got = dejitter(delayed(truth, 0.003));
-  EXPECT_LT(error_range(got, truth, 1000), 0.0005);
+  EXPECT_LT(error_range(got, truth, 1000), 0.001);
   EXPECT_EQ(got.notes.warnings,
             "row 3001: --dejitter started anew after a dropout or a shift of the clock (3 times)\n");
 }

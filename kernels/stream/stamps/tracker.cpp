@@ -181,17 +181,21 @@ void Tracker::shift() {
     first_line_->skip(-static_cast<double>(rows_));
   }
   const size_t least = least_delayed(0, run_.rows);
-  const double shift = delay(least) - band.low();
-  // Where the jitter lets lost rows be counted, the line goes on as it was.
+  // The least of a few delays lies some way above the edge.
+  const double edge = band.low() + band.width() / static_cast<double>(run_.rows + 1);
+  const double shift = delay(least) - edge;
+  // Where jitter and rate are known well enough to count the lost rows, the line goes on as it was.
   const double lost = std::round(shift / line.step());
-  const double tolerance = band.width() / (run_.arrivals < kFaintArrivals ? 2 : 4) + line.step() / 100;
-  const bool is_counted = lost >= 1 && lost <= 1e4 && band.width() < line.step() &&
-                          std::abs(shift - lost * line.step()) < tolerance;
+  const double excess = shift - lost * line.step();
+  const bool is_rough = run_.arrivals < kFaintArrivals;
+  const double tolerance = band.width() * (is_rough ? (excess > 0 ? 1 : 0.5) : 0.25) + line.step() / 100;
+  const bool is_counted = lost >= 1 && line.doubt(lost) < 2 * line.doubt(0) && band.width() < line.step() &&
+                          std::abs(excess) < tolerance;
   if (is_counted) {
     line.skip(lost);
     line.loosen(256);
   } else {
-    line.place(open_[least], static_cast<double>(least), band.low());
+    line.place(open_[least], static_cast<double>(least), edge);
     line.loosen(static_cast<double>(std::clamp<size_t>(run_.arrivals, 1, 16)) * band.rows_per_arrival());
   }
   if (shift < 0 && ticks_between(open_[0], stamp_before(0)) > line.step() / 2) is_set_back_ = true;
