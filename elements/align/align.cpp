@@ -8,6 +8,7 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
@@ -256,6 +257,8 @@ bool Align::source_query(GstQuery* query) {
       add_latency(query, latency_);
       return true;
     case GST_QUERY_CAPS:
+      answer_fixed_caps(source_, query);
+      return true;
     case GST_QUERY_ACCEPT_CAPS:
       return gst_pad_query_default(source_, GST_OBJECT(gst()), query) != FALSE;
     default:

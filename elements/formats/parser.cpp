@@ -8,6 +8,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/outlet.h"
+#include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
 #include "elements/formats/extent.h"
 #include "elements/formats/live.h"
@@ -19,16 +20,6 @@ namespace {
 
 // Copies to a GPU come within 6% of their peak at this size.
 constexpr size_t kGpuBufferBytes = 4 << 20;
-
-// GStreamer 1.22's own answer reads the current caps with no reference, while the pad may drop them.
-void answer_fixed_caps(GstPad* pad, GstQuery* query) {
-  auto caps = own(gst_pad_get_current_caps(pad));
-  if (!caps) caps = own(gst_pad_get_pad_template_caps(pad));
-  GstCaps* filter = nullptr;
-  gst_query_parse_caps(query, &filter);
-  if (filter != nullptr) caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
-  gst_query_set_caps_result(query, caps.get());
-}
 
 class Parser : public Element {
  public:

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include "elements/core/handles.h"
+
+namespace sig {
+
+// GStreamer 1.22's own answer reads the current caps with no reference, while the pad may drop them.
+inline void answer_fixed_caps(GstPad* pad, GstQuery* query) {
+  auto caps = own(gst_pad_get_current_caps(pad));
+  if (!caps) caps = own(gst_pad_get_pad_template_caps(pad));
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  if (filter != nullptr) caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+  gst_query_set_caps_result(query, caps.get());
+}
+
+}  // namespace sig
