@@ -105,9 +105,10 @@ GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
   gst_pad_set_chain_function(pad, [](GstPad* sink, GstObject* self, GstBuffer* buffer) {
     return of(self).guarded([&] { of(self).chain(sink, own(buffer).get()); });
   });
-  gst_pad_set_event_function(pad, [](GstPad* sink, GstObject* self, GstEvent* event) -> gboolean {
+  gst_pad_set_event_full_function(pad, [](GstPad* sink, GstObject* self, GstEvent* event) {
+    const GstEventType type = GST_EVENT_TYPE(event);
     const GstFlowReturn flow = of(self).guarded([&] { of(self).sink_event(sink, own(event)); });
-    return flow == GST_FLOW_OK || flow == GST_FLOW_EOS;
+    return flow == GST_FLOW_OK || flow == GST_FLOW_EOS ? GST_FLOW_OK : refusal_of(type, flow);
   });
   if (!gst_element_add_pad(gst(), pad)) {
     inboxes_.close(*number);

@@ -16,4 +16,12 @@ inline void answer_fixed_caps(GstPad* pad, GstQuery* query) {
   gst_query_set_caps_result(query, caps.get());
 }
 
+// What upstream is told of an event that is refused because the stream has stopped for `flow`. GStreamer
+// takes a plain refusal for a failure, which a flush or a stop downstream is not; after those, the event
+// comes again.
+inline GstFlowReturn refusal_of(GstEventType type, GstFlowReturn flow) {
+  if (flow == GST_FLOW_FLUSHING) return flow;
+  return type == GST_EVENT_CAPS ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
+}
+
 }  // namespace sig

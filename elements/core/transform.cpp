@@ -4,6 +4,7 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/pad_answers.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 
@@ -39,8 +40,10 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   gst_pad_set_chain_function(sink_, [](GstPad*, GstObject* parent, GstBuffer* buffer) {
     return transform_of(parent).chain(own(buffer));
   });
-  gst_pad_set_event_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) -> gboolean {
-    return transform_of(parent).sink_event(own(event)) ? TRUE : FALSE;
+  gst_pad_set_event_full_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) {
+    Transform& self = transform_of(parent);
+    const GstEventType type = GST_EVENT_TYPE(event);
+    return self.sink_event(own(event)) ? GST_FLOW_OK : refusal_of(type, self.flights_.flow());
   });
   gst_pad_set_query_function(sink_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
     bool answered = false;

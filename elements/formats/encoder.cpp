@@ -7,6 +7,7 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/pad_answers.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -73,11 +74,14 @@ Encoder::Encoder(GstElement* element, const ElementKind& kind, const FileFormat&
     const auto owned = own(buffer);
     return of(self).unless_failed([&] { of(self).encode(buffer); });
   };
-  const GstPadEventFunction on_event = [](GstPad*, GstObject* self, GstEvent* event) -> gboolean {
-    return of(self).sink_event(own(event));
+  const GstPadEventFullFunction on_event = [](GstPad*, GstObject* self, GstEvent* event) {
+    const GstEventType type = GST_EVENT_TYPE(event);
+    const bool is_serialized = GST_EVENT_IS_SERIALIZED(event);
+    if (of(self).sink_event(own(event))) return GST_FLOW_OK;
+    return refusal_of(type, is_serialized ? of(self).flow_ : GST_FLOW_ERROR);
   };
   gst_pad_set_chain_function(sink_pad_, chain);
-  gst_pad_set_event_function(sink_pad_, on_event);
+  gst_pad_set_event_full_function(sink_pad_, on_event);
   gst_pad_use_fixed_caps(source_pad_);
 }
 

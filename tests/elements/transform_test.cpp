@@ -135,6 +135,14 @@ TEST_P(Transforms, AFlushForgetsTheLookAhead) {
   EXPECT_THAT(arrived(), ElementsAre(7, 8));
 }
 
+TEST_P(Transforms, AnEventThatMeetsAStopDownstreamIsNoFailure) {
+  open("rate=1 method=linear");
+  gst_pad_set_active(harness()->sinkpad, FALSE);
+  push({1, 2});
+  push_segment();
+  EXPECT_EQ(push({3}), GST_FLOW_FLUSHING);
+}
+
 TEST_P(Transforms, NewCapsFinishTheOldStreamFirst) {
   open("rate=1 method=spline");
   push({1, 2});
