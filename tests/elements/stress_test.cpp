@@ -25,7 +25,9 @@ struct Scene {
 
   [[nodiscard]] bool reads_file() const { return line.find("FILE") != std::string::npos; }
   // What a live pipeline gives depends on when its rows come.
-  [[nodiscard]] bool is_live() const { return line.find("is-live") != std::string::npos; }
+  [[nodiscard]] bool is_live() const {
+    return line.find("is-live") != std::string::npos || line.find("wait=") != std::string::npos;
+  }
 };
 
 void PrintTo(const Scene& scene, std::ostream* out) { *out << scene.name; }
@@ -35,6 +37,11 @@ std::vector<Scene> scenes() {
   const std::string live = "sigtestsrc name=s0 is-live=true rate=4k rows-per-buffer=4 ";
   const std::string file = "filesrc name=s0 location=FILE ! sigrawparse type=f32 columns=4 input-rate=1000 ";
   const std::string queue = "! queue max-size-buffers=2 ";
+  const std::string align = regular + "! it.sink_0 appsrc name=s1 ! it.sink_1 sigalign name=it ";
+  const std::string live_align = live +
+                                 "! it.sink_0 sigtestsrc name=s1 is-live=true jitter=0.4 "
+                                 "rows-per-buffer=2 ! it.sink_1 sigalign name=it ";
+  const std::string guest = "sigtestsrc columns=3 rate=500 rows-per-buffer=5";
   return {
       {"Sinc", regular + "! sigresample name=it rate=300 quality=fast " + queue + "! sigregrid count=5"},
       {"Stamped",
@@ -45,6 +52,13 @@ std::vector<Scene> scenes() {
       {"Live", live + "jitter=0.3 ! sigresample name=it rate=1k method=mean " + queue},
       {"LiveDeferred", live + "! sigdeferred name=it rate=3k method=linear"},
       {"Missing", "appsrc name=s0 ! sigresample name=it rate=800 method=pchip"},
+      {"Wait", "appsrc name=s0 ! sigresample name=it live=yes wait=1ms rate=800 method=linear"},
+      {"WaitLive", live + "! sigresample name=it dejitter=true wait=2ms rate=1k method=spline"},
+      {"Align", align + "rate=300 method=linear", guest},
+      {"AlignOntoFirst", align + "span=all " + queue + "! sigdeferred rate=200 method=linear", guest},
+      {"AlignText", align + "rate=300 quality=fast ! sigcsvenc"},
+      {"AlignLive", live_align + "rate=1k method=pchip wait=3ms", guest + " is-live=true"},
+      {"AlignLiveOntoFirst", live_align + queue, guest + " is-live=true"},
       {"Text", live + "! sigcsvenc ! sigcsvparse type=f32 ! sigresample name=it rate=1k"},
       {"Records", regular + "! sigrawenc ! sigrawparse live=yes type=f32 columns=8 input-rate=1000 ! "
                             "sigresample name=it rate=500 method=linear"},
@@ -184,11 +198,10 @@ class Shaker {
   // What a monitor does, whatever the state.
   void watch(const std::stop_token& token) {
     const auto it = rig_.element("it");
-    const bool has_stats = g_object_class_find_property(G_OBJECT_GET_CLASS(it.get()), "stats") != nullptr;
     const auto pad = own(gst_element_get_static_pad(it.get(), "src"));
     while (!token.stop_requested()) {
       GstStructure* stats = nullptr;
-      if (has_stats) g_object_get(it.get(), "stats", &stats, nullptr);
+      g_object_get(it.get(), "stats", &stats, nullptr);
       reads_ += own(stats) ? 1 : 0;
       for (GstQuery* query : {gst_query_new_latency(), gst_query_new_position(GST_FORMAT_TIME),
                               gst_query_new_duration(GST_FORMAT_DEFAULT), gst_query_new_caps(nullptr)}) {
@@ -218,8 +231,16 @@ class Shaker {
   int reads_ = 0;
 };
 
-// An end that comes before the first rows is an error in its own right.
-bool is_expected(const std::string& fault) { return fault.find("no rows") != std::string::npos; }
+// An end that comes before the first rows, or before another input's, is an error in its own right. The
+// elements upstream then add theirs.
+std::vector<std::string> without_early_ends(std::vector<std::string> faults) {
+  const auto drop = [&](const char* text) {
+    return std::erase_if(faults,
+                         [&](const std::string& fault) { return fault.find(text) != std::string::npos; });
+  };
+  if (drop("no rows") + drop("overlap") > 0) drop("Internal data stream error");
+  return faults;
+}
 
 class Stress : public testing::TestWithParam<Scene> {
  protected:
@@ -234,7 +255,7 @@ class Stress : public testing::TestWithParam<Scene> {
     Rig rig(line);
     Shaker(scene, rig, watchdog, seed).run(counts_);
     rig.set_state(GST_STATE_NULL);
-    for (const std::string& fault : rig.take_faults()) EXPECT_TRUE(is_expected(fault)) << fault;
+    EXPECT_EQ(without_early_ends(rig.take_faults()), std::vector<std::string>());
     counts_["buffers"] += static_cast<int>(rig.buffers());
 
     watchdog.note("a new start");
