@@ -23,7 +23,15 @@ double Sampler::look_ahead() const {
   const double usual = steps_.usual().value_or(0);
   double knots = filter_ && filter_->is_alone() ? 0 : interpolator_.look_ahead(usual);
   if (binner_) knots += timetable_.step().to_double();
+  // Rows that come unevenly may be later than the usual step says. That step is a median of 64, whose error
+  // adds up over the rows of the look-ahead.
+  const double jitter = input_.timing == Timing::stamped
+                            ? std::clamp(static_cast<double>(steps_.longest()) - usual, 0.0, usual)
+                            : 0;
+  if (jitter > 0) knots += jitter * std::max(knots / usual / 8, 1.0);
   if (!filter_) return seconds_of(knots);
+  // Stamped rows are not filtered before their usual step is known.
+  if (input_.timing == Timing::stamped) knots = std::max(knots, (usual + jitter / 8) * kUsualSteps + jitter);
   // The spline ahead of the filter may wait for a late column too.
   const double spline = inner_spline() != nullptr ? inner_spline()->look_ahead() : 0;
   return std::max({seconds_of(knots), seconds_of(filter_->look_ahead(usual)),

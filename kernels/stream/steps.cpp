@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace sig {
-namespace {
-
-constexpr size_t kUsualSteps = 64;
-
-}  // namespace
 
 void Steps::note(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
   if (step == 0) return;

@@ -8,6 +8,8 @@
 
 namespace sig {
 
+constexpr size_t kUsualSteps = 64;
+
 // Learns the steps between the rows of a stream, in knot units. Steps of zero do not count.
 class Steps {
  public:
