@@ -1,6 +1,8 @@
 #include <gst/gst.h>
 #include <gtest/gtest.h>
 
+#include <cstdio>
+
 #include "elements/plugin.h"
 #include "tests/scratch.h"
 
@@ -10,6 +12,8 @@ int main(int argc, char** argv) {
   const sig::test::Scratch scratch;
   g_setenv("GST_REGISTRY", scratch.path("registry.bin").c_str(), TRUE);
   g_unsetenv("GST_PLUGIN_PATH");
+  // It waits with no limit for a child process that opens every installed plugin.
+  std::fputs("Scanning GStreamer's plugins\n", stderr);
   gst_init(nullptr, nullptr);
   g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL));
   sig::register_static_plugin();
