@@ -140,9 +140,10 @@ size_t Aligner::renew(std::optional<size_t> before, AlignInput input, double now
     output_.columns = joined.columns;
     output_.names = joined.names;
     output_.side = joined.side;
-    if (has_begun_) delivery_.set_format(output_);
   }
   add_lane(slot, true, now);
+  // Only now that the slot has a lane, since a flush stops the stream in this call.
+  if (has_begun_ && before != slot) delivery_.set_format(output_);
   advance();
   return slot;
 }
