@@ -42,11 +42,11 @@ void Timeline::stamp(const Format& format, Rows& rows) {
   const Rational tick_ns = Rational::power_of_ten(format.tick_exp + 9);
   const auto pts_of = [&, zero = zero_.value_or(0)](int64_t row) {
     const Int128 pts = (time_of(format, rows, row) * tick_ns).round() - zero;
-    return static_cast<int64_t>(std::clamp<Int128>(pts, least_, most_));
+    return static_cast<int64_t>(std::clamp<Int128>(pts, 0, G_MAXINT64));
   };
   const int64_t first = pts_of(0);
-  rows.pts = first;
-  if (follows_) least_ = first;
+  rows.pts = std::clamp(first, least_, most_);
+  if (follows_) least_ = *rows.pts;
   rows.duration =
       std::max<int64_t>(pts_of(rows.count - (format.timing == Timing::stamped ? 1 : 0)) - first, 0);
 }

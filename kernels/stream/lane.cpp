@@ -197,8 +197,7 @@ void Lane::keep(std::vector<Rows> results) {
     if (late == rows.count) continue;
     results_.push_back({slice(format_, rows, late, rows.count - late), arrival_});
     held_bytes_ += bytes_of(results_.back().rows);
-    if (first_ == kNoRow || first_ >= settled_)
-      first_ = resampler_->coverage().value_or(Resampler::Coverage{}).first + shift_;
+    note_first();
     settled_ = results_.back().end();
     is_stalled_ = false;
   }

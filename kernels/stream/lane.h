@@ -94,6 +94,7 @@ class Lane : private Output, private Reporter {
   [[nodiscard]] bool awaits_times() const;
   void feed_part();
   void keep(std::vector<Rows> results);
+  void note_first();
   void update();
 
   StreamContext context_;
@@ -115,6 +116,7 @@ class Lane : private Output, private Reporter {
   bool is_unbounded_ = false;
   std::deque<Result> results_;
   size_t held_bytes_ = 0;
+  bool has_begun_ = false;
   int64_t first_ = kNoRow;
   int64_t settled_ = kNoRow;
   int64_t excused_ = kNoRow;

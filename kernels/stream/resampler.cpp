@@ -133,7 +133,7 @@ std::optional<Resampler::Coverage> Resampler::coverage() const {
   if (!sampler.first_row() && !awaits_start) return std::nullopt;
   const int64_t settled = awaits_start ? timetable_.listed()->end() : sampler.settled();
   const auto [first, end] = timetable_.wanted(sampler.first_row().value_or(settled), settled);
-  return Coverage{first, end, timetable_.is_over_at(settled)};
+  return Coverage{first, end, sampler.first_row().has_value(), timetable_.is_over_at(settled)};
 }
 
 bool Resampler::is_past_horizon() const {

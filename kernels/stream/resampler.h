@@ -31,6 +31,7 @@ class Resampler : public Stream {
   struct Coverage {
     int64_t first;
     int64_t end;
+    bool has_begun;    // Else `first` may yet move on.
     bool is_complete;  // No later row is wanted.
   };
   [[nodiscard]] std::optional<Coverage> coverage() const;
