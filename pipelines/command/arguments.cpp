@@ -126,7 +126,9 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
       app.add_option("INPUT", request.inputs, "The file to read; - is standard input")->type_name("");
   if (!verb.element.empty()) {
     inputs->required();
-    app.add_option("-o,--output", request.output, "The file to write, or DIR/ (default: standard output)")
+    app.add_option(
+           "-o,--output", request.output,
+           fmt::format("The file to write{} (default: standard output)", verb.joins ? "" : ", or DIR/"))
         ->type_name("PATH");
     add_format_option(app, "output-format", request.output_format, true);
     app.add_flag("--print-pipeline", request.print_pipeline,

@@ -174,6 +174,7 @@ void join_branches(const Request& request, const std::vector<std::string>& input
 Plan make_plan(const Request& request, const std::vector<std::string>& inputs, const std::string& output) {
   check_target(request);
   std::vector<Reading> readings;
+  readings.reserve(inputs.size());
   for (const std::string& input : inputs) readings.emplace_back(request, input, readings.size());
   Plan plan;
   const std::string to =

@@ -116,8 +116,13 @@ void check_settings(const Plan& plan) {
   gst_element_set_state(pipeline.get(), GST_STATE_READY);
   const auto message = own(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_ERROR));
   if (!message) return;
-  if (const Complaint complaint(message.get()); complaint.is_usage())
-    throw UsageError("{}", complaint.error->message);
+  const Complaint complaint(message.get());
+  if (!complaint.is_usage()) return;
+  if (const auto branch = branch_of(GST_ELEMENT(GST_MESSAGE_SRC(message.get())))) {
+    throw UsageError("input {}: {} (as N=VALUE, a reading flag is for input N alone)", *branch + 1,
+                     complaint.error->message);
+  }
+  throw UsageError("{}", complaint.error->message);
 }
 
 Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inputs,

@@ -339,6 +339,7 @@ def test_a_switch_may_be_for_one_input(align):
         ("a.csv b.csv --input-format 2=mp7", "npy"),
         ("a.csv b.csv --columns 2=3", "b.csv is read as csv"),
         ("a.csv b.npy --columns 3", "this job reads csv and npy"),
+        ("a.raw b.csv --type i16", "input 2: a table"),
         ("a.csv b.f32 --stamped=2", "true or false"),
     ],
 )

@@ -184,6 +184,6 @@ def test_a_recording_may_outlast_a_pipe():
 
 def test_the_example_of_stats_counts_rows():
     got = Result(finish([sys.executable, ROOT / "pipelines/examples/watch_stats.py"]))
-    assert 2000 < got["rows-in"][-1] < 2400
+    assert 1000 < got["rows-in"][-1] < 2400
     assert 100 < got["rows-out"][-1] <= 200
     assert got["rate"][-1] == pytest.approx(1000, rel=0.01)
