@@ -44,7 +44,7 @@ std::optional<unsigned> number_in(const gchar* pad_name) {
 }
 
 gboolean sink_query(GstPad* pad, GstObject* parent, GstQuery* query) {
-  if (answer_purpose(query, Purpose::resample)) return TRUE;
+  if (answer_purpose(query, Purpose::resample, Element::of(parent).settings().flag("dejitter"))) return TRUE;
   return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, parent, query);
 }
 

@@ -40,7 +40,10 @@ bool Transform::sink_query(GstQuery* query) {
     answer_caps(sink_, query);
     return true;
   }
-  if (const auto own_purpose = purpose(); own_purpose && answer_purpose(query, *own_purpose)) return true;
+  if (const auto own_purpose = purpose()) {
+    const bool dejitters = own_purpose == Purpose::resample && settings().flag("dejitter");
+    if (answer_purpose(query, *own_purpose, dejitters)) return true;
+  }
   if (GST_QUERY_IS_SERIALIZED(query)) flights_.drain();
   return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
 }

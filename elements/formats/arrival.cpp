@@ -19,8 +19,9 @@ int64_t arrival_time() {
   return boot + now<std::chrono::steady_clock>();
 }
 
-ArrivalStamper::ArrivalStamper(ByteSource& source) : source_(source) {
-  if (source.is_live() && !source.size()) return;
+ArrivalStamper::ArrivalStamper(const ReadContext& context)
+    : source_(context.source), spreads_(!context.is_dejittered) {
+  if (source_.is_live() && !source_.size()) return;
   throw UsageError(
       "--time arrival needs live input, such as a pipe, a device or a socket, and this is read as a file; "
       "name its time column with --time, or give --input-rate");
@@ -28,7 +29,9 @@ ArrivalStamper::ArrivalStamper(ByteSource& source) : source_(source) {
 
 void ArrivalStamper::stamp(std::span<int64_t> times, const LivePiece& piece) {
   const int64_t count = std::ssize(times);
-  const double step = last_ ? next_step(count, piece) : first_step(count, piece);
+  // --dejitter knows a late read by its heap of rows. Spread out, they would look like a shift of the clock.
+  double step = 1;
+  if (spreads_) step = last_ ? next_step(count, piece) : first_step(count, piece);
   for (int64_t row = 0; row < count; ++row) {
     const int64_t time = piece.time - static_cast<int64_t>(step * static_cast<double>(count - 1 - row));
     last_ = times[row] = last_ ? std::max(time, *last_ + 1) : time;

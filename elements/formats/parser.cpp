@@ -203,6 +203,7 @@ void Parser::open() {
   push_own_event(start);
 
   context_.purpose = ask_purpose(source_pad_);
+  context_.is_dejittered = ask_if_dejittered(source_pad_);
   auto reader = file_format_.make_reader(chosen, context_);
   Format format = reader->open();
   check_columns(format.columns);  // A table of times alone serves load_table, but makes no stream.

@@ -68,6 +68,7 @@ struct ReadContext {
   std::function<size_t()> buffer_bytes = [] { return kBufferBytes; };
   // Hears how many lines or datagrams have been skipped so far.
   std::function<void(uint64_t)> set_garbled = [](uint64_t) {};
+  bool is_dejittered = false;  // A line will be fitted through the stamps.
 };
 
 // Turns the bytes of one file format into rows. Bad input throws Error with the place and the cause.

@@ -157,6 +157,22 @@ TEST_F(Parser, LiveRowsTakeTheTimeAndTheLatencyOfALiveSource) {
   EXPECT_LE(got.rows.back().pts, gst_element_get_current_running_time(launch.pipeline()) - least);
 }
 
+TEST_F(Parser, LeavesTheRowsOfOneReadHeapedForDejitter) {
+  for (const std::string element : {"sigresample", "sigalign"}) {
+    for (const bool dejitter : {false, true}) {
+      Launch launch(
+          fmt::format("appsrc name=in ! sigrawparse type=f32 live=yes time=arrival ! tee name=rows "
+                      "rows. ! identity ! {} rate=1 dejitter={} ! fakesink async=false "
+                      "rows. ! fakesink name=out async=false",
+                      element, dejitter));
+      launch.set_state(GST_STATE_PLAYING);
+      launch.push(raw_of<float>({1, 2}));
+      const std::vector<int64_t> times = launch.wait_until(has_rows).times();
+      EXPECT_EQ(times.at(1) - times.at(0), dejitter ? 1 : 1000) << element;
+    }
+  }
+}
+
 TEST_F(Parser, HoldsUpstreamBackWhileDownstreamWaits) {
   Launch launch(line("fakesrc name=in sizetype=fixed sizemax=65536 num-buffers=1000"));
   launch.preroll();

@@ -41,7 +41,7 @@ class RawReader : public Reader {
         record_bytes_(format_.row_bytes() + (stamped_ ? kStampBytes : 0)),
         records_(context_, record_bytes_) {
     if (settings.text("time") != kArrival) return;
-    arrival_.emplace(context_.source);
+    arrival_.emplace(context_);
     context_.source.read_by_piece();
     context_.reporter.summarize("time of arrival");
   }

@@ -41,7 +41,7 @@ class TableReader : public Reader {
     settle();
     stamper_.emplace(plan_);
     if (plan_.time.kind == TimeColumns::Kind::arrival) {
-      arrival_.emplace(context_.source);
+      arrival_.emplace(context_);
     } else {
       lines_.keep_pieces(false);
     }
