@@ -40,8 +40,8 @@ class Interpolator {
   // The first output row that it has not passed.
   [[nodiscard]] int64_t next() const { return next_; }
   // In knot units, of which the input's usual step has `usual`.
-  [[nodiscard]] double look_ahead(double usual) const {
-    return stalls_ ? stalls_->look_ahead(usual) : reach_.samples() * usual;
+  [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const {
+    return stalls_ ? stalls_->look_ahead(usual, expects_lapse) : reach_.samples() * usual;
   }
   // Null unless the stream is live and its cells can be missing.
   [[nodiscard]] Stalls* stalls() const { return stalls_.get(); }

@@ -173,7 +173,7 @@ void Lane::update() {
   const auto coverage = resampler_->coverage();
   note_first();
   if (coverage) settled_ = std::max(settled_, coverage->end + shift_);
-  if ((coverage && coverage->is_complete) || (is_finishing_ && !resampler_->is_gated())) abandon();
+  if ((coverage && coverage->is_complete) || (is_finishing_ && !resampler_->holds_rows())) abandon();
 }
 
 void Lane::abandon() {

@@ -37,6 +37,7 @@ class Resampler : public Stream {
   [[nodiscard]] std::optional<Coverage> coverage() const;
   // Whether it holds rows until the list of times has grown.
   [[nodiscard]] bool is_gated() const { return gate_ && gate_->holds(); }
+  [[nodiscard]] bool holds_rows() const { return is_gated() || stages_->sampler.holds_rows(); }
   [[nodiscard]] bool is_past_horizon() const;
   // Goes on after the output has room again, or that list has grown.
   void resume();

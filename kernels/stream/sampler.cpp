@@ -127,7 +127,7 @@ void Sampler::resume() {
 }
 
 int64_t Sampler::settled() const {
-  return last_knot_ ? std::min(interpolator_.next(), assembler_.first_waiting()) : end_row_;
+  return std::min(last_knot_ ? interpolator_.next() : end_row_, assembler_.first_waiting());
 }
 
 void Sampler::give_up() {
@@ -213,8 +213,11 @@ void Sampler::end_signal(bool is_last) {
   }
   finish_side(end);
   add_outside(end, outside_end, last_text_);
-  assembler_.release(true);
   end_row_ = outside_end;
+  // Nothing follows the last signal, so its rows can wait for room.
+  assembler_.release(!is_last);
+  last_knot_.reset();
+  if (holds_rows()) return;
   clear();
 }
 

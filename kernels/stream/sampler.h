@@ -34,6 +34,7 @@ class Sampler {
   // The first output row of the first signal, and the row before which all have been given.
   [[nodiscard]] std::optional<int64_t> first_row() const { return first_row_; }
   [[nodiscard]] int64_t settled() const;
+  [[nodiscard]] bool holds_rows() const { return assembler_.first_waiting() < INT64_MAX; }
 
   // As in Stream.
   [[nodiscard]] std::optional<double> patience() const;

@@ -21,7 +21,9 @@ std::optional<double> Sampler::usual_seconds() const {
 
 double Sampler::look_ahead() const {
   const double usual = steps_.usual().value_or(0);
-  double knots = filter_ && filter_->is_alone() ? 0 : interpolator_.look_ahead(usual);
+  // An Aligner adds its own wait.
+  const bool expects_lapse = options_.wait && options_.role == Role::alone;
+  double knots = filter_ && filter_->is_alone() ? 0 : interpolator_.look_ahead(usual, expects_lapse);
   if (binner_) knots += timetable_.step().to_double();
   // Rows that come unevenly may be later than the usual step says. That step is a median of 64, whose error
   // adds up over the rows of the look-ahead.

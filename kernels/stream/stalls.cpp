@@ -110,9 +110,9 @@ void Stalls::clear() {
   holding_ = rows_ = 0;
 }
 
-double Stalls::look_ahead(double usual) const {
+double Stalls::look_ahead(double usual, bool expects_lapse) const {
   const double step = static_cast<double>(slowest_) * usual;
-  return reach_ * step + wait_.value_or(lapses_.empty() ? 0 : kStepsToWait * step);
+  return reach_ * step + (expects_lapse || !lapses_.empty() ? wait_.value_or(kStepsToWait * step) : 0);
 }
 
 double Stalls::patience(double usual) const {

@@ -31,8 +31,9 @@ class Stalls {
   // For each track that was given up, the knot of its last sample; else INT64_MAX. It may be empty.
   [[nodiscard]] const std::vector<int64_t>& given_up() const { return given_up_; }
   [[nodiscard]] bool holds_rows() const { return holding_ > 0; }
-  // Both in knot units, of which a usual step has `usual`.
-  [[nodiscard]] double look_ahead(double usual) const;
+  // Both in knot units, of which a usual step has `usual`. The wait counts once a cell has been missing, or
+  // with `expects_lapse`.
+  [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const;
   [[nodiscard]] double patience(double usual) const;
 
   Incidents& incidents() { return incidents_; }

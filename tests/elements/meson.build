@@ -1,4 +1,5 @@
 elements_tests = files(
+  'align_test.cpp',
   'audio_test.cpp',
   'encoder_test.cpp',
   'main.cpp',

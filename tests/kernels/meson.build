@@ -2,7 +2,9 @@ reference_dep = declare_dependency(
   link_with: static_library('sigreference', 'reference.cpp', dependencies: kernels_dep))
 
 kernels_tests = files(
+  'align_test.cpp',
   'convert_test.cpp',
+  'day_test.cpp',
   'harness.cpp',
   'plan_test.cpp',
   'reference_test.cpp',
@@ -12,6 +14,7 @@ kernels_tests = files(
   'restamper_test.cpp',
   'sensor_test.cpp',
   'sinc_test.cpp',
+  'wait_test.cpp',
 )
 
 test('kernels',

@@ -9,7 +9,7 @@ using testing::HasSubstr;
 
 ResampleCase regular(SampleType type, int64_t columns, const Rational& from, const Rational& to,
                      std::vector<Real> values) {
-  ResampleCase c{format_of(type, columns, Timing::regular, from), {}, std::move(values), {}};
+  ResampleCase c{format_of(type, columns, Timing::regular, from), ResampleOptions(), std::move(values), {}};
   c.options.target.rate = to;
   return c;
 }
@@ -80,13 +80,14 @@ TEST_P(Resample, DroppedRegularRowsAreBridged) {
 }
 
 TEST_P(Resample, ARatioNeedsNoTimes) {
-  ResampleCase c{format_of({}, 1), {}, {0, 3, 6, 9}, {}};
+  ResampleCase c{format_of({}, 1), ResampleOptions(), {0, 3, 6, 9}, {}};
   c.options.target.ratio = Rational(3, 2);
   const auto result = run(c);
   EXPECT_EQ(result->format.timing, Timing::none);
   EXPECT_TRUE(is_accurate(reals_of(*result), {0, 2, 4, 6, 8, 9}, c.values, Scalar::f64));
 
-  c.options.target = {Rational(5), {}};
+  c.options.target.ratio.reset();
+  c.options.target.rate = 5;
   EXPECT_THAT([&] { run(c); }, fails_with("--input-rate"));
 }
 

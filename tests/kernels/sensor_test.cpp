@@ -200,7 +200,7 @@ TEST_P(Resample, WhatIsBridgedOrAliasedBringsAWarning) {
   c.options.target.rate = Rational(1, 2);
   EXPECT_THAT(run(c)->notes.warnings, AllOf(HasSubstr("sinc"), HasSubstr("mean")));
 
-  c = {format_of({}, 2, Timing::regular, 1), {}, std::vector<Real>(60, 1), {}};
+  c = {format_of({}, 2, Timing::regular, 1), ResampleOptions(), std::vector<Real>(60, 1), {}};
   c.options.target.rate = 1;
   for (size_t row = 5; row < 20; ++row) c.values[2 * row + 1] = NAN;
   EXPECT_THAT(run(c)->notes.warnings, HasSubstr("column 2 has no value for 16 s"));
@@ -221,8 +221,9 @@ TEST_P(Resample, ListedTimesOutsideTheRowsAreMissing) {
     ResampleCase c = ResampleCase::stamped({0, 1, 2}, {0, 10, 30}, 1);
     c.format = format_of({}, 1, timing, 1);
     if (timing == Timing::regular) c.times.clear();
-    c.options.target = {
-        {}, {}, bytes_of<int64_t>({-kSecond, kSecond / 4, kSecond / 4, 3 * kSecond / 2, 9 * kSecond})};
+    c.options.target.rate.reset();
+    c.options.target.times = std::make_shared<TimeList>(
+        bytes_of<int64_t>({-kSecond, kSecond / 4, kSecond / 4, 3 * kSecond / 2, 9 * kSecond}));
     const auto result = run(c, 1);
     EXPECT_TRUE(is_accurate(reals_of(*result), {NAN, 2.5, 2.5, 20, NAN}, c.values, Scalar::f64));
     EXPECT_TRUE(times_of(*result).at(3) == 3 * kSecond / 2);
@@ -278,14 +279,17 @@ TEST(Quaternion, IsKnownByItsNames) {
 }
 
 TEST_P(Resample, AnOverflowIsWorkedOutInDouble) {
-  ResampleCase c{format_of({Scalar::f32}, 1), {}, {3e38F, -3e38F}, {}};
+  ResampleCase c{format_of({Scalar::f32}, 1), ResampleOptions(), {3e38F, -3e38F}, {}};
   c.options.target.ratio = 2;
   EXPECT_THAT(reals_of(*run(c)), ElementsAre(3e38F, 0, -3e38F, -3e38F));
 }
 
 TEST_P(Resample, AColumnThatStaysMissingDoesNotHoldEverythingBack) {
   constexpr int64_t kColumns = 1024;
-  ResampleCase c{format_of({}, kColumns, Timing::regular, 1), {}, std::vector<Real>(kColumns * 512, 1), {}};
+  ResampleCase c{format_of({}, kColumns, Timing::regular, 1),
+                 ResampleOptions(),
+                 std::vector<Real>(kColumns * 512, 1),
+                 {}};
   c.options.target.rate = Rational(1, 100);
   Collector collector(backend());
   Resampler stream(collector.context(), c.format, c.options);

@@ -13,7 +13,7 @@ using testing::HasSubstr;
 
 ResampleCase sinc_case(SampleType type, int64_t columns, const Rational& from, const Rational& to,
                        std::vector<Real> values) {
-  ResampleCase c{format_of(type, columns, Timing::regular, from), {}, std::move(values), {}};
+  ResampleCase c{format_of(type, columns, Timing::regular, from), ResampleOptions(), std::move(values), {}};
   c.options.target.rate = to;
   c.options.method = Method::sinc;
   return c;
@@ -181,7 +181,7 @@ TEST_P(Resample, SincSeesAColumnsGapThatIsShorterThanAnOutputStep) {
 }
 
 TEST_P(Resample, SincRefusesBurstsThatWouldTakeForEver) {
-  ResampleCase c{format_of({}, 1, Timing::stamped), {}, std::vector<Real>(300, 1), {}};
+  ResampleCase c{format_of({}, 1, Timing::stamped), ResampleOptions(), std::vector<Real>(300, 1), {}};
   for (int64_t row = 0; row < 300; ++row) c.times.push_back(row / 3 * 1'000'000'000 + row % 3 * 1000);
   c.options.method = Method::sinc;
   c.options.target.rate = Rational(1, 10);
@@ -191,7 +191,7 @@ TEST_P(Resample, SincRefusesBurstsThatWouldTakeForEver) {
 
 TEST_P(Resample, SincOnStampedRowsDoesNotAliasAndSharesRowsWithOtherMethods) {
   Dice dice(1);
-  ResampleCase c{format_of({}, 3, Timing::stamped), {}, {}, {}};
+  ResampleCase c{format_of({}, 3, Timing::stamped), ResampleOptions(), {}, {}};
   for (int64_t row = 0; row < 6000; ++row) {
     c.times.push_back(row * 5'000'000 + dice.from(0, 400'000) + (row < 5000 ? 0 : 10'000'000'000));
     const Real seconds = c.times.back() / 1e9L;

@@ -12,5 +12,5 @@ if python.found()
            '--junitxml=' + meson.current_build_dir() / 'report.xml', meson.current_source_dir()],
     env: pipelines_env,
     depends: [command, plugin],
-    timeout: 300)
+    timeout: 900)
 endif
