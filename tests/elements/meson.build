@@ -1,7 +1,9 @@
 elements_tests = files(
+  'align_flush_test.cpp',
   'align_test.cpp',
   'audio_test.cpp',
   'encoder_test.cpp',
+  'latency_test.cpp',
   'main.cpp',
   'parser_test.cpp',
   'sigtestsrc_test.cpp',
