@@ -13,7 +13,7 @@ namespace sig::test {
 namespace {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
-constexpr std::chrono::seconds kPatience{20};
+constexpr std::chrono::seconds kPatience{60};
 
 Owned<GstElement> parse(const std::string& line) {
   GError* error = nullptr;

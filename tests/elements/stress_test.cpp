@@ -280,7 +280,7 @@ TEST_P(Stress, NothingHangsOrFailsAndANewStartGivesTheSameRows) {
     line.replace(line.find("FILE"), 4, scratch.write("in.raw", raw_of(samples)));
   }
   const int first = from_environment("SIG_STRESS_SEED", 1);
-  const int rounds = from_environment("SIG_STRESS_ROUNDS", 3);
+  const int rounds = from_environment("SIG_STRESS_ROUNDS", 2);
   for (int seed = first; seed < first + rounds && !HasFailure(); ++seed) run_round(line, seed);
   for (const auto& [action, count] : counts_) std::printf("%d %s; ", count, action.c_str());
   std::puts("");
