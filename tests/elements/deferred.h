@@ -33,6 +33,7 @@ class DeferredResample : public Transform {
     ElementKind kind;
     kind.name = kind.title = kind.klass = kind.description = "sigdeferred";
     kind.properties = {Property::text("rate", "Rate"),
+                       Property::flag("dejitter", "Read by every resampler's base"),
                        Property::choice("method", "Method", method_names(Use::resample))};
     kind.make = make_transform<DeferredResample>;
     return complete(std::move(kind));
