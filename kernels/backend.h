@@ -65,6 +65,24 @@ struct ResampleTask {
   }
 };
 
+class NeighbourIndex;
+struct Graph;
+struct PointColumns;
+
+// The input is one piece of queries, in the scalar that the index asks for, and is not converted. The output
+// is f64. A query with a value that is not finite gets no neighbours.
+struct KnnTask {
+  std::shared_ptr<const NeighbourIndex> index;
+  int64_t rows;
+};
+
+// Gives the same rows, with their points and normals moved.
+struct DeformTask {
+  std::shared_ptr<const Graph> graph;
+  std::shared_ptr<const PointColumns> columns;
+  int64_t rows;
+};
+
 // The scalar that values are computed in.
 constexpr Scalar compute_scalar(Scalar input, Scalar output) {
   const auto is_wide = [](Scalar s) { return s == Scalar::f64 || s == Scalar::i32; };
@@ -73,7 +91,7 @@ constexpr Scalar compute_scalar(Scalar input, Scalar output) {
 
 // Work that depends on no other job, so that several can be in flight.
 struct Job {
-  std::variant<ConvertTask, RegridTask, ResampleTask, FirTask> task;
+  std::variant<ConvertTask, RegridTask, ResampleTask, FirTask, KnnTask, DeformTask> task;
   Scalar input_scalar;
   std::array<Bytes, 2> input;  // One after the other: rows kept from before, and new ones.
   Scalar output_scalar;

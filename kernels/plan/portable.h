@@ -6,3 +6,10 @@
 #else
 #define SIG_PORTABLE inline
 #endif
+
+// An array stays in a GPU's registers only if the loops over it are unrolled.
+#ifdef __CUDA_ARCH__
+#define SIG_UNROLL _Pragma("unroll")
+#else
+#define SIG_UNROLL
+#endif

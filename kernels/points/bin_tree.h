@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/points/tree_view.h"
+
+namespace sig {
+
+// A k-d tree for best-bin-first search. It is built on the rows' principal axes, where a few cuts say much
+// more than on the columns of a descriptor. Nodes are numbered as in TreeView, and no leaf is empty.
+//
+// A search keeps a queue of nodes, whose key is the sum of the squared distances to the cuts that were
+// crossed on the way. It takes the least, goes down to a leaf, and queues each child that it passes by.
+struct BinTree {
+  static constexpr int kMostAxes = 32;
+
+  int axis_count = 0;
+  int depth = 0;
+  int leaf_size = 0;  // The most rows in a leaf.
+  // A query's coordinate a is the sum over columns c of float((query[c] − centre[c]) × scale) × axes[c][a].
+  std::vector<double> centre;
+  double scale = 1;                  // Brings the rows to a size whose squares a float holds.
+  std::vector<float> axes;           // kMostAxes for each column; the spare ones are 0.
+  std::vector<Cut> cuts;             // For each inner node.
+  std::vector<int32_t> leaf_starts;  // Leaf j has the index's dense rows from [j] up to [j + 1].
+};
+
+}  // namespace sig

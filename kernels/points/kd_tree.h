@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/points/tree_view.h"
+
+namespace sig {
+
+// The arrays of a TreeView, on the host.
+struct KdTree {
+  // `points` is row after row, of at most TreeView::kMostDimensions values. Rows with a value that is not
+  // finite are left out. With no rows it has one empty leaf.
+  KdTree(std::span<const double> points, int dimensions);
+
+  // `copy_of(array)` is where the backend has that array.
+  template <class CopyOf>
+  [[nodiscard]] TreeView view(const CopyOf& copy_of) const {
+    TreeView result = shape;
+    result.boxes = copy_of(boxes);
+    result.least_rows = copy_of(least_rows);
+    result.cuts = copy_of(cuts);
+    result.cells = copy_of(cells);
+    result.rows = copy_of(rows);
+    return result;
+  }
+
+  TreeView shape;  // Without the pointers.
+  std::vector<double> boxes;
+  std::vector<int32_t> least_rows;
+  std::vector<Cut> cuts;
+  std::vector<double> cells;
+  std::vector<int32_t> rows;
+};
+
+// The `copy_of` of the CPU.
+inline constexpr auto kOnHost = [](const auto& array) { return array.data(); };
+
+}  // namespace sig
