@@ -19,6 +19,7 @@ kernels_sources = files(
   'plan/method.cpp',
   'plan/regrid_plan.cpp',
   'plan/sinc.cpp',
+  'points/kd_tree.cpp',
   'stream/align_input.cpp',
   'stream/aligner.cpp',
   'stream/aligner_join.cpp',

@@ -10,8 +10,8 @@ namespace sig {
 // The arrays of a TreeView, on the host.
 struct KdTree {
   // `points` is row after row, of at most TreeView::kMostDimensions values. Rows with a value that is not
-  // finite are left out. With no rows it has one empty leaf.
-  KdTree(std::span<const double> points, int dimensions);
+  // finite are left out. With no rows it has one empty leaf. With `threads` 0, every core builds it.
+  KdTree(std::span<const double> points, int dimensions, int threads = 1);
 
   // `copy_of(array)` is where the backend has that array.
   template <class CopyOf>
