@@ -26,6 +26,11 @@ struct Neighbour {
   }
 };
 
+// `?:` would choose between two addresses, and so keep both out of a GPU's registers.
+SIG_PORTABLE Neighbour either(bool takes_first, Neighbour first, Neighbour second) {
+  return {takes_first ? +first.square : +second.square, takes_first ? +first.row : +second.row};
+}
+
 SIG_PORTABLE double add_square(double sum, double difference) {
   return std::fma(difference, difference, sum);
 }
@@ -55,8 +60,8 @@ class FewNearest {
     for (int i = kSize - 1; i > 0; --i) {
       const Neighbour before = list_[i - 1];
       const bool moves = next < before;
-      list_[i] = moves ? before : list_[i];
-      list_[i - 1] = moves ? next : before;
+      list_[i] = either(moves, before, list_[i]);
+      list_[i - 1] = either(moves, next, before);
     }
   }
 

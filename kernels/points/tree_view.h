@@ -51,13 +51,16 @@ class TreeSearch {
 
   template <class Nearest>
   SIG_PORTABLE void run(Nearest& nearest) {
+    // As a member it would pull all the others into memory with it.
+    Waiting waiting[TreeView::kMostDepth];
+    waiting_ = waiting;
     const uint32_t first_leaf = 1U << tree_.depth;
     // On a GPU all threads of a warp then go down together, and scan their leaves together.
     for (uint32_t node = 1; node != 0; node = next_waiting(nearest.worst())) {
       while (node != 0 && node < first_leaf) node = step_down(node, nearest.worst());
-      if (node == 0) return;
-      scan(node - first_leaf, nearest);
+      if (node != 0) scan(node - first_leaf, nearest);
     }
+    waiting_ = nullptr;
   }
 
  private:
@@ -70,13 +73,19 @@ class TreeSearch {
     return kDimensions > 0 ? kDimensions : tree_.dimensions;
   }
 
+  // The arrays start at multiples of 16 bytes, so a GPU can load two values at once.
+  static SIG_PORTABLE const double* paired(const double* values) {
+    return static_cast<const double*>(__builtin_assume_aligned(values, 16));
+  }
+
   // Rounding is monotonic, so no row in the box comes out nearer.
   [[nodiscard]] SIG_PORTABLE double square_to(uint32_t node) const {
     const double* box = tree_.boxes + int64_t{node} * 2 * dimensions();
     double square = 0;
     for (int axis = 0; axis < dimensions(); ++axis, box += 2) {
-      const double below = box[0] - query_[axis];
-      const double above = query_[axis] - box[1];
+      const double* ends = paired(box);
+      const double below = ends[0] - query_[axis];
+      const double above = query_[axis] - ends[1];
       square = add_square(square, below > 0 ? below : (above > 0 ? above : 0));
     }
     return square;
@@ -89,13 +98,12 @@ class TreeSearch {
   }
 
   SIG_PORTABLE uint32_t step_down(uint32_t node, const Neighbour& worst) {
-    const Waiting first{square_to(2 * node), 2 * node};
-    const Waiting second{square_to(2 * node + 1), 2 * node + 1};
-    const bool turns =
-        second.square < first.square ||
-        (second.square == first.square && tree_.least_rows[second.node] < tree_.least_rows[first.node]);
-    const Waiting near = turns ? second : first;
-    const Waiting far = turns ? first : second;
+    const double first = square_to(2 * node);
+    const double second = square_to(2 * node + 1);
+    const int32_t* least_rows = tree_.least_rows + int64_t{2} * node;
+    const bool turns = second < first || (second == first && least_rows[1] < least_rows[0]);
+    const Waiting near{turns ? +second : +first, 2 * node + (turns ? 1 : 0)};
+    const Waiting far{turns ? +first : +second, near.node ^ 1};
     if (may_hold(far, worst)) waiting_[size_++] = far;
     return may_hold(near, worst) ? near.node : next_waiting(worst);
   }
@@ -113,17 +121,23 @@ class TreeSearch {
   SIG_PORTABLE void scan(int64_t leaf, Nearest& nearest) const {
     constexpr int kSize = TreeView::kLeafSize;
     const double* cells = tree_.cells + leaf * kSize * dimensions();
-    for (int i = 0; i < kSize; ++i) {
-      double square = 0;
-      for (int axis = 0; axis < dimensions(); ++axis)
-        square = add_square(square, cells[axis * kSize + i] - query_[axis]);
-      if (square <= nearest.worst().square) nearest.offer({square, tree_.rows[leaf * kSize + i]});
+    const int32_t* rows = tree_.rows + leaf * kSize;
+    for (int i = 0; i < kSize; i += 2) {
+      double first = 0;
+      double second = 0;
+      for (int axis = 0; axis < dimensions(); ++axis) {
+        const double* pair = paired(cells + (axis * kSize + i));
+        first = add_square(first, pair[0] - query_[axis]);
+        second = add_square(second, pair[1] - query_[axis]);
+      }
+      if (first <= nearest.worst().square) nearest.offer({first, rows[i]});
+      if (second <= nearest.worst().square) nearest.offer({second, rows[i + 1]});
     }
   }
 
   const TreeView& tree_;
   const double* query_;
-  Waiting waiting_[TreeView::kMostDepth];
+  Waiting* waiting_ = nullptr;
   int size_ = 0;
 };
 
