@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/convert.h"
 #include "kernels/cpu/curves.h"
+#include "kernels/cpu/deform.h"
 #include "kernels/cpu/fir.h"
 #include "kernels/cpu/regrid.h"
 #include "kernels/cpu/resample.h"
@@ -65,6 +66,8 @@ class CpuBackend : public Backend {
                                                     {job.input[0].as<const T>(), job.input[1].as<const T>()},
                                                     filter->weights.as<const T>().data(),
                                                     result.as<T>().data()});
+    } else if (const auto* deform_task = std::get_if<DeformTask>(&job.task)) {
+      deform(threads_, *deform_task, job.input[1].as<const T>().data(), result.as<T>().data());
     } else {
       result = job.input[1];
     }

@@ -36,4 +36,16 @@ struct Graph {
   }
 };
 
+// A node as a user gives it. All values are finite.
+struct NodeMotion {
+  double place[3];
+  double matrix[9];  // By rows.
+  double shift[3];
+};
+
+// There must be more nodes than `neighbours`. The search of `earlier` is shared if it serves.
+// A singular matrix gives `turns` of NaN.
+std::shared_ptr<const Graph> make_graph(std::span<const NodeMotion> motions, int neighbours,
+                                        const Graph* earlier = nullptr);
+
 }  // namespace sig

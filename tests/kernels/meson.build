@@ -5,6 +5,7 @@ kernels_tests = files(
   'align_test.cpp',
   'convert_test.cpp',
   'day_test.cpp',
+  'deform_test.cpp',
   'harness.cpp',
   'plan_test.cpp',
   'reference_test.cpp',
