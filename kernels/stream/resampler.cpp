@@ -178,7 +178,8 @@ void Resampler::report() {
   Reporter& reporter = context_.reporter;
   warn_of_rows(true);
   stages_->sampler.report(reporter, delivery_.report());
-  if (const auto step = usual_seconds()) {
+  // A live line has not settled in the steps that make the usual one.
+  if (const auto step = restamper_.fitted_step() ? restamper_.fitted_step() : usual_seconds()) {
     const TimeList* list = timetable_.listed();
     reporter.summarize(fmt::format("{:.6g} Hz to {}", 1 / *step,
                                    list != nullptr ? counted(list->end(), "given time", "given times")

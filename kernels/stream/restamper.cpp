@@ -179,6 +179,12 @@ void Restamper::report_fit(Reporter& reporter, bool is_end) {
   reporter.summarize(text);
 }
 
+std::optional<double> Restamper::fitted_step() const {
+  const FitRecord& record = dejitterer_.record();
+  if (record.rows == 0) return std::nullopt;
+  return record.steps / static_cast<double>(record.rows) / limits_.second;
+}
+
 void Restamper::count(Stats& stats) const {
   if (!options_.dejitters) stats.garbled += garbled_.count;
 }

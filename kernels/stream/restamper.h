@@ -38,6 +38,8 @@ class Restamper {
 
   // Gives the warnings that are due, and with `is_end` the summary too.
   void report(Reporter& reporter, bool is_end);
+  // The mean step of the fitted lines in seconds, if there were any.
+  [[nodiscard]] std::optional<double> fitted_step() const;
   // Adds what it has skipped.
   void count(Stats& stats) const;
 

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import select
 import signal
 import socket
@@ -258,3 +259,35 @@ def test_the_numpy_example():
     assert len(rows) > 90
     assert np.array_equal(elapsed, 10**7 * np.arange(1, len(rows) + 1))
     assert np.allclose([float(row[1]) for row in rows], elapsed / 1e9)
+
+
+def test_a_time_that_the_zone_skips_is_garbled():
+    clocks = ["01:59:57", "01:59:58", "02:30:00", "01:59:59.75", "03:00:00"]
+    text = "time,v\n" + "".join(f"2024-03-31 {clock},{i}\n" for i, clock in enumerate(clocks))
+    line = "resample - --rate 1 --method previous --timezone Europe/Berlin"
+    done = sig(line, input=text.encode())
+    assert [row.split(",")[1] for row in done.stdout.decode().splitlines()[1:]] == ["0", "1", "1", "4"]
+    assert "line 4: a garbled row is dropped" in done.stderr
+    assert "line 4" in error_of(f"{line} --live no", 1, input=text.encode())
+
+
+@pytest.mark.parametrize(
+    "clocks",
+    [
+        "10:00:00 10:00:01 23:00:02 10:00:03 10:00:04",
+        "20:00:00 20:00:01 00:00:02 20:00:03 20:00:04",
+        "23:59:58 23:59:59 11:00:00 00:00:01 00:00:02",
+    ],
+)
+def test_a_garbled_time_of_day_is_no_midnight(clocks):
+    text = "time,v\n" + "".join(f"{clock},{i}\n" for i, clock in enumerate(clocks.split()))
+    done = sig("resample - --rate 1", input=text.encode())
+    assert [float(row.split(",")[1]) for row in done.stdout.decode().splitlines()[1:]] == pytest.approx(range(5))
+    assert "garbled" in done.stderr
+
+
+def test_the_summary_gives_the_rate_that_dejitter_settled_on():
+    text = "t,v\n" + "".join(f"{(row // 50 + 1) / 10},0\n" for row in range(30_000))
+    messages = sig("resample - --rate 500 --dejitter", input=text.encode()).stderr
+    fitted, measured = re.search(r"dejittered to (\S+) Hz.* (\S+) Hz to 500 Hz", messages).groups()
+    assert float(measured) == pytest.approx(float(fitted), rel=1e-5)

@@ -7,6 +7,7 @@
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/noise.h"
 #include "elements/formats/csv/plain_number.h"
+#include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -36,6 +37,7 @@ class Parser {
       block_.rows.times = allocate_bytes(most_rows(plan, lines) * sizeof(int64_t));
     }
     if (plan.format.carried_columns() > 0) carried_ = std::make_shared<TextCells>();
+    if (plan.live && !plan.style.zone.empty()) zone_.emplace(plan.style.zone);
   }
 
   Block parse() {
@@ -229,6 +231,10 @@ class Parser {
       return false;
     }
     if (!set_time(Decimal{date->ticks(plan_.time.tick_exp)}.scaled(0), cells[0])) return false;
+    if (zone_ && !date->offset && !zone_->offset_of_next(to_int64(date->local_seconds()))) {
+      refuse(fmt::format("has a time that clocks in {} skip; check --timezone", style.zone));
+      return false;
+    }
     if (!style.zone.empty()) {
       block_.is_local.push_back(!date->offset);
     } else if (date->offset.value_or(0) != 0 ? !style.has_offset : !date->offset && style.has_offset) {
@@ -293,8 +299,9 @@ class Parser {
   const Layout& layout_;
   int64_t first_line_;
   Cursor cursor_;
-  int scale_;         // A numeric time's unit is 10^scale_ ticks.
-  bool counts_rows_;  // A row's time comes from its number.
+  int scale_;                 // A numeric time's unit is 10^scale_ ticks.
+  bool counts_rows_;          // A row's time comes from its number.
+  std::optional<Zone> zone_;  // When live, to drop the rows that would fail in the Stamper.
   Block block_;
   std::shared_ptr<TextCells> carried_;
   std::shared_ptr<LineMap> lines_ = std::make_shared<LineMap>();

@@ -56,10 +56,24 @@ void Stamper::apply_zone(Block& block) {
   }
 }
 
+// One garbled time must not pass for a midnight, and so move all later rows by a day.
+void Stamper::forget_stray_clock(int64_t clock, int64_t period) {
+  const auto ahead = [&](int64_t to) {
+    return ((to - earlier_clock_.value_or(0)) % period + period) % period;
+  };
+  if (earlier_clock_ && ahead(clock) < std::min(ahead(last_clock_.value_or(0)), period / 24)) {
+    last_clock_ = earlier_clock_;
+    periods_ = earlier_periods_;
+  }
+  earlier_clock_ = last_clock_;
+  earlier_periods_ = periods_;
+}
+
 void Stamper::pass_midnights(Rows& rows) {
   const int64_t period = plan_.time.period * ticks_per_second_;
   for (int64_t& time : rows.times.as<int64_t>()) {
     if (!last_clock_) first_clock_ = time / ticks_per_second_;
+    if (plan_.live) forget_stray_clock(time, period);
     const int64_t step = time - last_clock_.value_or(time);
     if (step < -period / 2) ++periods_;
     // A row from just before midnight that came late.

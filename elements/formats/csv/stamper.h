@@ -24,6 +24,7 @@ class Stamper {
  private:
   void apply_zone(Block& block);
   void pass_midnights(Rows& rows);
+  void forget_stray_clock(int64_t clock, int64_t period);
   void count_increments(Rows& rows) const;
 
   const Plan& plan_;
@@ -33,6 +34,8 @@ class Stamper {
   int64_t first_clock_ = 0;
   std::optional<int64_t> last_clock_;
   int64_t periods_ = 0;
+  std::optional<int64_t> earlier_clock_;  // These two as they were a row before.
+  int64_t earlier_periods_ = 0;
 };
 
 }  // namespace sig::csv
