@@ -90,7 +90,9 @@ class Aligner {
   void emit(int64_t end);
   [[nodiscard]] std::shared_ptr<const TextCells> join_carried(int64_t end) const;
 
-  [[nodiscard]] double wait() const;
+  // An input whose step is not known yet counts with `unknown_step`.
+  [[nodiscard]] double wait(double unknown_step = 1) const;
+  [[nodiscard]] bool vouches_for(const Lane& lane) const;
   [[nodiscard]] std::optional<Due> due(const Lane& lane) const;
   void check_overlap() const;
 

@@ -29,7 +29,7 @@ void write(const Patch& patch, Scalar scalar, int64_t stride, std::span<double> 
 // An epoch time gets its date too.
 std::string describe_time(const Rational& seconds, int utc_offset) {
   const double value = seconds.to_double();
-  const std::string number = fmt::format("{:.15g} s", value);
+  std::string number = fmt::format("{:.15g} s", value);
   if (value < 1e8 || value > 1e11) return number;
   return fmt::format("{:%F %T} ({})", fmt::gmtime(static_cast<std::time_t>(value) + utc_offset), number);
 }

@@ -8,13 +8,12 @@ namespace sig {
 
 bool Aligner::is_live() const { return std::ranges::any_of(inputs_, &AlignInput::is_live); }
 
-double Aligner::wait() const {
+double Aligner::wait(double unknown_step) const {
   if (options_.resample.wait) return options_.resample.wait->to_double();
-  constexpr double kUnknownStep = 1;
   double slowest = 0;
   for (const Source& source : sources_) {
     if (source.lane.input().is_live && !source.lane.is_done())
-      slowest = std::max(slowest, source.lane.step_seconds().value_or(kUnknownStep));
+      slowest = std::max(slowest, source.lane.step_seconds().value_or(unknown_step));
   }
   return 3 * slowest;
 }
@@ -25,7 +24,9 @@ double Aligner::latency() const {
     if (source.lane.input().is_live || !is_live())
       look_ahead = std::max(look_ahead, source.lane.look_ahead());
   }
-  return look_ahead + (is_live() ? wait() : 0);
+  if (!is_live()) return look_ahead;
+  // A sink that syncs would hold the first rows for a guess, though the steps are known by then.
+  return look_ahead + (has_begun_ ? wait() : wait(0));
 }
 
 // A row's clock starts when another live input has given it. A file is never late, and never early.
@@ -41,7 +42,7 @@ std::optional<Aligner::Due> Aligner::due(const Lane& lane) const {
     if (!due || ready < due->time) due = {ready, result->end()};
   }
   if (due) {
-    due->time = std::max(due->time, lane.born() + look_ahead) + wait();
+    due->time = std::max(due->time, lane.ready_at()) + wait();
     if (const auto rushed = lane.rushed())
       due->time =
           std::max(due->time, *rushed + (options_.resample.wait ? wait() : std::max(wait(), kLeastPause)));
@@ -59,11 +60,22 @@ std::optional<double> Aligner::deadline() const {
   return first;
 }
 
+// Whether its times lie among those of another input, and so are not garbled.
+bool Aligner::vouches_for(const Lane& lane) const {
+  const auto& own = lane.span();
+  return own && std::ranges::any_of(sources_, [&](const Source& source) {
+           const auto& other = source.lane.span();
+           return &source.lane != &lane && other && other->first <= own->first &&
+                  own->second <= other->second;
+         });
+}
+
 // One step only: it may make room for input that the caller has.
 void Aligner::expire(double now) {
   for (Source& source : sources_) {
     if (const auto own = source.lane.column_deadline(); own && *own <= now) source.lane.give_up_columns();
-    if (const auto own = due(source.lane); own && own->time <= now) source.lane.give_up(next_, own->end);
+    if (const auto own = due(source.lane); own && own->time <= now)
+      source.lane.give_up(next_, own->end, vouches_for(source.lane));
   }
   advance();
 }

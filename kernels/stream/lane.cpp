@@ -47,6 +47,7 @@ void Lane::named(const std::function<void()>& body) const {
 
 void Lane::start(ResampleOptions options, const std::optional<Rational>& zero, bool gives_times) {
   gives_times_ = gives_times;
+  dejitters_ = options.dejitters && format_.timing == Timing::stamped;
   options.role = Role::lane;
   Target& target = options.target;
   list_ = target.times;
@@ -213,13 +214,26 @@ void Lane::give_up_columns() {
   update();
 }
 
-void Lane::give_up(int64_t first, int64_t end) {
+double Lane::ready_at() const {
+  if (!dejitters_ || !span_ || first_ != kNoRow) return born_ + look_ahead();
+  const auto steps = static_cast<double>(std::max<uint64_t>(rows_in_ - 1, 1));
+  return arrival_ + (span_->second - span_->first).to_double() / steps;
+}
+
+// Jitter brings some rows of any sensor close together, so a small lead counts only at the start.
+std::optional<double> Lane::rushed() const {
+  constexpr double kLeastLead = 0.1;
+  const double least = std::clamp((arrival_ - born_) / 8, 0.0, kLeastLead);
+  return lead_ > least ? std::optional(arrival_) : std::nullopt;
+}
+
+void Lane::give_up(int64_t first, int64_t end, bool is_trusted) {
   give_up_columns();
   if (passed() >= end) return;
   named([&] {
     if (is_stalled_) return;
     // The stall is a gap: the rows before it need no look-ahead, and nothing bridges it.
-    resampler_->interrupt();
+    is_trusted&& rows_in_ == 1 && !dejitters_ ? resampler_->flush() : resampler_->interrupt();
     update();
     ++stalls_.count;
     is_stalled_ = true;

@@ -44,8 +44,9 @@ class Lane : private Output, private Reporter {
   void set_unbounded(bool is_unbounded) { is_unbounded_ = is_unbounded; }
   // It needs to give no more rows.
   void abandon();
-  // The rows from `first` up to `end` go out without it, unless it can give them now.
-  void give_up(int64_t first, int64_t end);
+  // The rows from `first` up to `end` go out without it, unless it can give them now. A first row that
+  // no second has confirmed is used if it `is_trusted`.
+  void give_up(int64_t first, int64_t end, bool is_trusted);
   // When its rows stop waiting for a late column of its own.
   [[nodiscard]] std::optional<double> column_deadline() const;
   void give_up_columns();
@@ -65,12 +66,11 @@ class Lane : private Output, private Reporter {
 
   [[nodiscard]] std::optional<double> step_seconds() const;
   [[nodiscard]] double look_ahead() const { return resampler_ ? resampler_->look_ahead() : 0; }
-  [[nodiscard]] double born() const { return born_; }
+  // It cannot be late before this: its look-ahead, or the first stamps for --dejitter, are still coming.
+  [[nodiscard]] double ready_at() const;
   // When its last rows came, if they came faster than they were measured: it is being replayed or catching
   // up.
-  [[nodiscard]] std::optional<double> rushed() const {
-    return lead_ > 0 ? std::optional(arrival_) : std::nullopt;
-  }
+  [[nodiscard]] std::optional<double> rushed() const;
   // The earliest and the latest time of its input, in seconds.
   [[nodiscard]] const std::optional<std::pair<Rational, Rational>>& span() const { return span_; }
 
@@ -105,6 +105,7 @@ class Lane : private Output, private Reporter {
   std::unique_ptr<Resampler> resampler_;
   std::shared_ptr<const TimeList> list_;
   bool gives_times_ = false;
+  bool dejitters_ = false;
   std::optional<Rational> zero_;
   Rational step_;      // In ticks, unless the times are listed.
   int64_t shift_ = 0;  // From the resampler's numbers.

@@ -351,6 +351,46 @@ TEST_F(LiveAlign, AnInputThatIsReplayedGetsTimeToCatchUp) {
   EXPECT_EQ(aligner_->deadline(), kLeastPause);
 }
 
+TEST_F(LiveAlign, JitterIsNoReplay) {
+  start(every(10));
+  run(0, 1000, {0, 1});
+  aligner_->feed(1, ramp("", {1010}).rows, 1.001);
+  run(1010, 1020, {0});
+  EXPECT_NEAR(aligner_->deadline().value_or(0), 1.05, 1e-9);
+}
+
+TEST_F(LiveAlign, TheLatencyIsNoGuess) {
+  start(every(10));
+  run(0, 0, {0, 1});
+  EXPECT_EQ(aligner_->latency(), 0);
+}
+
+TEST_F(LiveAlign, TheOnlyRowOfAStalledInputCountsUnlessItIsGarbled) {
+  for (const int64_t only : {0, 9'000'000}) {
+    AlignOptions options = every(10);
+    options.resample.wait = Rational(1, 100);
+    start(options);
+    aligner_->feed(1, ramp("", {only}).rows, 0);
+    run(0, 30, {0});
+    EXPECT_EQ(out(), only == 0 ? "0:0,0 10:10, 20:20," : "0:0, 10:10, 20:20,");
+    run(40, 50, {0, 1});
+    EXPECT_THAT(out(), HasSubstr("50:50,50"));
+  }
+}
+
+TEST_F(LiveAlign, AnInputIsNotLateWhileDejitterCollectsItsFirstStamps) {
+  AlignOptions options = every(10);
+  options.resample.dejitters = true;
+  options.resample.wait = Rational(1, 4);
+  start(options);
+  for (int64_t ms = 0; ms < 3000; ms += 200) {
+    run(ms, ms, {0, 1});
+    run(ms + 10, ms + 190, {0});
+  }
+  EXPECT_THAT(out(), testing::StartsWith("0:0,0 10:10,10 "));
+  EXPECT_EQ(aligner_->stats().stalls, 0);
+}
+
 TEST_F(LiveAlign, ARemovedInputIsMissingUntilItIsRenewed) {
   start(every(10));
   run(0, 10, {0, 1});
