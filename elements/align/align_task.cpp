@@ -33,6 +33,19 @@ Format with_joined_style(Format format, bool is_live) {
   return format;
 }
 
+// An --input-rate that is meant for the input without stamps also goes to those that have them.
+void warn_of_ignored_stamps(std::span<const AlignInput> inputs, Reporter& reporter) {
+  const auto ignores = [](const AlignInput& input) { return input.format.style.contains("stamps"); };
+  for (const AlignInput& input : inputs) {
+    const auto other = std::ranges::find_if(inputs, [&](const AlignInput& each) {
+      return !ignores(each) && each.format.timing == Timing::regular && each.format.rate == input.format.rate;
+    });
+    if (!ignores(input) || other == inputs.end()) continue;
+    reporter.warn(fmt::format("{}: --input-rate ignores its times; --input-rate {}=RATE is for {} alone",
+                              input.name, other - inputs.begin() + 1, other->name));
+  }
+}
+
 }  // namespace
 
 AlignOptions Align::parse_options(const Settings& settings) {
@@ -97,6 +110,7 @@ void Align::begin() {
           inputs.front().name, inputs.back().name));
     }
   }
+  warn_of_ignored_stamps(inputs, *this);
   const Settings now = settings();
   const Format joined = with_joined_style(joined_format(inputs), false);
   AlignOptions options = parse_options(now);

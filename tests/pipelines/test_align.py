@@ -149,6 +149,14 @@ def test_an_offset_moves_regular_rows(align, pair):
     assert_close(got.values(), [[1, 1, 5], [2, 2, 25]])
 
 
+def test_a_rate_for_one_input_that_reaches_the_stamps_of_another_is_warned_of(pair):
+    np.save("c.npy", np.array([0.0, 10, 20, 30]))
+    warning = "warning: a.csv: --input-rate ignores its times; --input-rate 2=RATE is for c.npy alone"
+    assert warning in sig("align a.csv c.npy --input-rate 2").stderr
+    sig("align a.csv c.npy --input-rate 2=1 --strict")
+    sig("align a.csv b.csv --input-rate 2 --strict")
+
+
 def test_inputs_keep_their_order_past_ten(align):
     for n in range(12):
         write(f"t,v 0,{n} 2,{n + 2}", f"{n}.csv")

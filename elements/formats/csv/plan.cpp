@@ -123,6 +123,7 @@ void make_format(Plan& plan) {
   }
   store_kept(is_kept, format);
   store_style(plan.style, format);
+  if (plan.options.input_rate && !plan.time.columns.empty()) format.style["stamps"] = "ignored";
 }
 
 void report_columns(const Plan& plan, std::span<const Profile> profiles, const ReadContext& context) {
