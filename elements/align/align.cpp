@@ -89,6 +89,11 @@ Align::Align(GstElement* element, const ElementKind& kind)
 void Align::check() {
   parse_options(settings());
   check_backend(settings());
+  for (guint index = 0;; ++index) {
+    GObject* child = gst_child_proxy_get_child_by_index(GST_CHILD_PROXY(gst()), index);
+    if (child == nullptr) break;
+    time_offset_of(own(GST_PAD(child)).get());
+  }
 }
 
 GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {

@@ -19,6 +19,8 @@ class Timeline {
   // The same for each buffer of a live input, whose clock drifts against the pipeline's. From then on no PTS
   // steps back, or lies far beyond that buffer, as one garbled time would have it.
   void follow(const Rational& seconds, int64_t pts, int64_t duration);
+  // For a live buffer without a PTS: the rows' own time goes on from the last one that had it.
+  void run_on() { most_ = G_MAXINT64; }
   [[nodiscard]] bool is_anchored() const { return zero_.has_value(); }
 
   // Sets the PTS and duration of timed rows that have no PTS.

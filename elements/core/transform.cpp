@@ -188,7 +188,7 @@ void Transform::feed(GstBuffer* buffer) {
       (rows.pts || !outlet_.timeline().is_anchored())) {
     outlet_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
   }
-  if (is_live_ && rows.pts && input_.timing != Timing::none && !audio_in_ && !audio_out_) follow(rows);
+  if (is_live_ && input_.timing != Timing::none && !audio_in_ && !audio_out_) follow(rows);
   next_offset_ = to_int64(Int128{rows.offset} + rows.count);
   rows_in_ += rows.count;
   earlier_.rows_in += rows.count;
@@ -201,9 +201,9 @@ void Transform::feed(GstBuffer* buffer) {
 
 // It goes the way of the results, so that those still in flight are not moved.
 void Transform::follow(const Rows& rows) {
-  send([this, seconds = time_of(input_, rows, 0) * input_.tick(), pts = rows.pts.value_or(0),
+  send([this, seconds = time_of(input_, rows, 0) * input_.tick(), pts = rows.pts,
         duration = rows.duration.value_or(0)](const Tally&) {
-    outlet_.timeline().follow(seconds, pts, duration);
+    pts ? outlet_.timeline().follow(seconds, *pts, duration) : outlet_.timeline().run_on();
     return std::vector<Rows>{};
   });
 }

@@ -75,7 +75,8 @@ TEST(Sigalign, TakesAPadsOffsetFromALaunchLine) {
 }
 
 TEST(Sigalign, RefusesAnOffsetThatIsNoDuration) {
-  const Outcome outcome = run("sigalign name=a sink_0::time-offset=soon ! fakesink name=out sigtestsrc ! a.");
+  // No caps ever come.
+  const Outcome outcome = run("sigalign name=a sink_0::time-offset=soon ! fakesink name=out appsrc ! a.");
   EXPECT_THAT(outcome.errors, HasSubstr("--time-offset takes a duration"));
   EXPECT_TRUE(outcome.usage_error);
 }
@@ -145,6 +146,20 @@ TEST(LivePts, FollowsTheInputsWhenTheSensorsClockDrifts) {
   std::vector<int64_t> pts;
   for (const Rows& rows : launch.finish().rows) pts.push_back(rows.pts.value_or(-1) / kMs);
   EXPECT_THAT(std::vector(pts.end() - 3, pts.end()), ElementsAre(1800, 2700, 3600));
+}
+
+// A live appsrc that does not stamp its buffers gives the first one a PTS of 0.
+TEST(LivePts, RunsOnWhenOnlyTheFirstBufferHasOne) {
+  for (const std::string element : {"sigresample", "sigalign"}) {
+    Launch launch(source("a") + " ! " + element + " rate=1 live=yes ! fakesink name=out");
+    launch.set_state(GST_STATE_PLAYING);
+    push(launch, "a", {0}, {0}, 0);
+    for (int64_t second = 1; second < 5; ++second) push(launch, "a", {1000 * second}, {0});
+    end(launch, "a");
+    const Outcome outcome = launch.finish();
+    ASSERT_FALSE(outcome.rows.empty()) << outcome.errors;
+    EXPECT_EQ(outcome.rows.back().pts, 4000 * kMs) << element;
+  }
 }
 
 }  // namespace
