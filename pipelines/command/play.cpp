@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <thread>
 
 #include "elements/core/element.h"
 #include "elements/formats/live.h"
@@ -99,12 +100,14 @@ bool is_live(const Request& request, const Input& input) {
   return live == request.flags.end() || live->second == "auto" ? !input.is_file() : live->second == "yes";
 }
 
-// A file among them is read to its end.
+// A file among them is read to its end. A source that is held back takes the event only after the input that
+// holds it has ended, so each gets a thread.
 void end_live_inputs(const Pipeline& pipeline, const Request& request, const Inputs& inputs) {
+  std::vector<std::jthread> senders;
   for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
     if (GST_OBJECT_FLAG_IS_SET(child->data, GST_ELEMENT_FLAG_SOURCE) &&
         is_live(request, input_of(child->data, inputs)))
-      gst_element_send_event(GST_ELEMENT(child->data), new_interrupt_event());
+      senders.emplace_back(gst_element_send_event, GST_ELEMENT(child->data), new_interrupt_event());
   }
 }
 

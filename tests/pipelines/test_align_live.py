@@ -105,6 +105,20 @@ def test_a_signal_ends_the_pipes_as_their_end_would(start, number):
     assert run.finish()[0] == ["2,2,"]
 
 
+@pytest.mark.parametrize(("stalled", "flooded"), ["ab", "ba"])
+def test_a_signal_ends_an_input_that_a_stalled_one_holds_back(start, stalled, flooded):
+    run = start("a b --rate 1 --wait 1h")
+    run.send(stalled, "t,x 0,0 1,1")
+    run.send(flooded, "t,x 0,0 1,1")
+    run.expect("t,a.x,b.x 0,0,0 1,1,1")
+    fifo, row = run.fifos[flooded], 2
+    while select.select([], [fifo], [], 1)[1]:
+        fifo.write("".join(f"{time},0\n" for time in range(row, row + 200)).encode())
+        row += 200
+    run.process.send_signal(signal.SIGINT)
+    assert run.finish()[0] == []
+
+
 def test_a_signal_lets_a_file_beside_a_pipe_run_to_its_end(start):
     rows = 600_000
     save({"t": range(rows), "y": range(rows)}, "long.csv")
