@@ -7,6 +7,7 @@
 #include "kernels/cpu/curves.h"
 #include "kernels/cpu/deform.h"
 #include "kernels/cpu/fir.h"
+#include "kernels/cpu/knn.h"
 #include "kernels/cpu/regrid.h"
 #include "kernels/cpu/resample.h"
 
@@ -39,6 +40,11 @@ class CpuBackend : public Backend {
   [[nodiscard]] Allocate allocator() const override { return allocate_bytes; }
 
   std::unique_ptr<Work> start(Job job) override {
+    if (const auto* task = std::get_if<KnnTask>(&job.task)) {
+      knn(threads_, {*task->index, job.input_scalar, job.input[job.input[0].size > 0 ? 0 : 1].data,
+                     task->rows, job.output.as<double>().data()});
+      return std::make_unique<Done>(Tally{});
+    }
     const bool is_single = job.scalar() == Scalar::f32;
     return std::make_unique<Done>(is_single ? run<float>(job, Scalar::f32) : run<double>(job, Scalar::f64));
   }

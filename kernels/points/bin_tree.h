@@ -1,10 +1,24 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "kernels/base/sample_type.h"
 #include "kernels/points/tree_view.h"
 
 namespace sig {
+
+namespace cpu {
+class Threads;
+}
+
+// Some rows of a table, all finite.
+struct ChosenRows {
+  Scalar scalar;
+  const void* values;
+  int64_t columns;
+  std::span<int32_t> rows;
+};
 
 // A k-d tree for best-bin-first search. It is built on the rows' principal axes, where a few cuts say much
 // more than on the columns of a descriptor. Nodes are numbered as in TreeView, and no leaf is empty.
@@ -13,6 +27,18 @@ namespace sig {
 // crossed on the way. It takes the least, goes down to a leaf, and queues each child that it passes by.
 struct BinTree {
   static constexpr int kMostAxes = 32;
+
+  // Both take the first rows as their sample, so those must be in a shuffled order. There is at least one.
+  void find_centre_and_scale(const ChosenRows& chosen);
+  void find_axes(const ChosenRows& chosen);
+  // After those, and for `depth`. Puts the rows in the order of the leaves.
+  void cut(const ChosenRows& chosen, cpu::Threads& threads);
+
+  template <class T>
+  void centre_row(const T* row, float* centred) const {
+    const double factor = scale;
+    for (size_t c = 0; c < centre.size(); ++c) centred[c] = static_cast<float>((row[c] - centre[c]) * factor);
+  }
 
   int axis_count = 0;
   int depth = 0;

@@ -14,6 +14,10 @@ namespace sig {
 // The first of u8, f32 and f64 that holds each of `values` exactly. A NaN needs f32.
 Scalar narrowest_scalar(Scalar scalar, const Bytes& values);
 
+// Throws Error if a finite value is so large that squared distances would overflow. The index checks its own
+// rows; whoever makes a job checks the queries. `first_row` is the number of the first one, for the message.
+void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, int64_t first_row = 0);
+
 // Reference rows, laid out for one kind of search. Any thread may use it.
 class NeighbourIndex {
  public:
@@ -28,7 +32,8 @@ class NeighbourIndex {
 
   // `values` is row after row of `scalar`. Rows with a value that is not finite are left out. With `checks`
   // 0, or as many as there are rows, the search is exact. Throws Error past a limit.
-  NeighbourIndex(Scalar scalar, const Bytes& values, int64_t dimensions, int k, int64_t checks);
+  NeighbourIndex(Scalar scalar, const Bytes& values, int64_t dimensions, int k, int64_t checks,
+                 int threads = 1);
 
   [[nodiscard]] Search search() const { return search_; }
   [[nodiscard]] int dimensions() const { return dimensions_; }
@@ -51,11 +56,14 @@ class NeighbourIndex {
   // The reference row that each dense row is.
   [[nodiscard]] const std::vector<int32_t>& dense_rows() const { return dense_rows_; }
 
-  // For Search::bins. That many leaves hold about `checks` rows, and at least K.
+  // For Search::bins. That many leaves hold about `checks` rows, and at least K. The scan has
+  // the centre and the scale too.
   [[nodiscard]] const BinTree& bins() const { return bins_; }
   [[nodiscard]] int leaves_to_check() const { return leaves_to_check_; }
 
  private:
+  void make_dense(Scalar scalar, const Bytes& values, int threads);
+
   Search search_ = Search::tree;
   int dimensions_ = 0;
   int k_;

@@ -7,6 +7,7 @@ kernels_tests = files(
   'day_test.cpp',
   'deform_test.cpp',
   'harness.cpp',
+  'knn_test.cpp',
   'plan_test.cpp',
   'reference_test.cpp',
   'regrid_test.cpp',
