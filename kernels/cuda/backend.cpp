@@ -31,14 +31,9 @@ class CudaBackend : public Backend {
       for (Bytes& table : resample->tables) stage(table);
     }
     if (auto* filter = std::get_if<FirTask>(&job.task)) stage(filter->weights);
-    const auto* regrid = std::get_if<RegridTask>(&job.task);
-    if (regrid == nullptr) {
-      regrid_.reset();
-    } else if (!regrid_ || regrid_->plan() != regrid->plan) {
-      regrid_ = std::make_shared<DeviceRegrid>(regrid->plan, job.scalar());
-    }
+    update_residents(job);
     auto flight = std::make_unique<Flight>(*this);
-    flight->slot().start(std::move(job), regrid_, expects_missing_);
+    flight->slot().start(std::move(job), residents_, expects_missing_);
     return flight;
   }
 
@@ -72,6 +67,20 @@ class CudaBackend : public Backend {
     std::list<Slot> held_;
   };
 
+  // Jobs in flight keep the ones that they started with.
+  void update_residents(const Job& job) {
+    auto& [regrid, index, graph] = residents_;
+    if (const auto* task = std::get_if<RegridTask>(&job.task);
+        task && (!regrid || regrid->plan() != task->plan))
+      regrid = std::make_shared<DeviceRegrid>(task->plan, job.scalar());
+    if (const auto* task = std::get_if<KnnTask>(&job.task); task && (!index || index->index() != task->index))
+      index = std::make_shared<DeviceIndex>(task->index);
+    if (const auto* task = std::get_if<DeformTask>(&job.task);
+        task && (!graph || graph->graph() != task->graph))
+      graph = std::make_shared<DeviceGraph>(task->graph);
+    if (!std::holds_alternative<RegridTask>(job.task)) regrid.reset();
+  }
+
   // The driver would copy foreign memory through a buffer of its own, on one thread, at a fifth of the speed.
   void stage(Bytes& bytes) {
     if (bytes.size == 0 || is_pinned(bytes.data)) return;
@@ -82,7 +91,7 @@ class CudaBackend : public Backend {
 
   int device_;
   cpu::Threads threads_;
-  std::shared_ptr<const DeviceRegrid> regrid_;
+  Residents residents_;
   std::atomic<bool> expects_missing_ = false;
   std::mutex mutex_;
   std::list<Slot> idle_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/convert.h"
+#include "kernels/cuda/deform.h"
 #include "kernels/cuda/fir.h"
 
 namespace sig::cuda {
@@ -11,12 +12,14 @@ Slot::Slot(int device) : device_(device), report_(allocate_pinned(device, sizeof
   std::construct_at(&report());
 }
 
-void Slot::start(Job job, std::shared_ptr<const DeviceRegrid> regrid, bool expects_missing) {
+void Slot::start(Job job, Residents residents, bool expects_missing) {
   job_ = std::move(job);
-  regrid_ = std::move(regrid);
+  residents_ = std::move(residents);
+  if (const auto* knn = std::get_if<KnnTask>(&job_.task)) return search(*knn);
   scalar_ = job_.scalar();
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
-  const bool with_curves = expects_missing || (regrid_ && !regrid_->plan()->has_weights()) ||
+  const bool with_curves = expects_missing ||
+                           (residents_.regrid && !residents_.regrid->plan()->has_weights()) ||
                            (resample != nullptr && resample->needs_curves());
   scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
   scalar_ == Scalar::f32 ? complete<float>(with_curves) : complete<double>(with_curves);
@@ -38,7 +41,7 @@ void Slot::release() noexcept {
   // A failure here was reported by finish(), or no longer matters.
   static_cast<void>(cudaStreamSynchronize(queue_.get()));
   job_ = {};
-  regrid_.reset();
+  residents_ = {};
 }
 
 Flags Slot::clean_flags(size_t count) {
@@ -55,25 +58,40 @@ ColumnsView<T> Slot::columns_view(const ResampleTask& task) const {
                       [this](size_t table) { return tables_[table].get<void>(); });
 }
 
+void Slot::search(const KnnTask& task) {
+  ran_curves_ = true;
+  report().tally = {};
+  auto* queries = input_.reserve<std::byte>(job_.input[0].size + job_.input[1].size);
+  upload(queries);
+  auto* results = output_.reserve<double>(job_.output_count());
+  knn_.run(queue_, *residents_.index, {job_.input_scalar, queries, task.rows, results});
+  queue_.copy(job_.output.data, results, job_.output.size);
+}
+
+void Slot::upload(std::byte* to) const {
+  queue_.copy(to, job_.input[0].data, job_.input[0].size);
+  queue_.copy(to + job_.input[0].size, job_.input[1].data, job_.input[1].size);
+}
+
 template <class T>
 void Slot::compute() {
   const auto* regrid = std::get_if<RegridTask>(&job_.task);
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
   T* output = output_.reserve<T>(job_.output_count());
-  T* input = std::holds_alternative<ConvertTask>(job_.task) ? output : input_.reserve<T>(job_.input_count());
+  const auto* warp = std::get_if<DeformTask>(&job_.task);
+  const bool is_in_place = warp != nullptr || std::holds_alternative<ConvertTask>(job_.task);
+  T* input = is_in_place ? output : input_.reserve<T>(job_.input_count());
   const size_t input_bytes = job_.input[0].size + job_.input[1].size;
   auto* unconverted = unconverted_.reserve<std::byte>(std::max(
       job_.input_scalar != scalar_ ? input_bytes : 0, job_.output_scalar != scalar_ ? job_.output.size : 0));
 
-  auto* upload = job_.input_scalar != scalar_ ? unconverted : reinterpret_cast<std::byte*>(input);
-  queue_.copy(upload, job_.input[0].data, job_.input[0].size);
-  queue_.copy(upload + job_.input[0].size, job_.input[1].data, job_.input[1].size);
-  if (job_.input_scalar != scalar_) widen(queue_, job_.input_scalar, upload, input, job_.input_count());
+  upload(job_.input_scalar != scalar_ ? unconverted : reinterpret_cast<std::byte*>(input));
+  if (job_.input_scalar != scalar_) widen(queue_, job_.input_scalar, unconverted, input, job_.input_count());
 
   if (regrid != nullptr) {
     const Flags flags = clean_flags(regrid->rows);
     if (regrid->plan->has_weights())
-      regrid_->run(queue_, regrid_->view<T>(input, output, regrid->rows), flags);
+      residents_.regrid->run(queue_, residents_.regrid->view<T>(input, output, regrid->rows), flags);
   } else if (resample != nullptr) {
     for (size_t i = 0; i < tables_.size(); ++i) {
       const Bytes& table = resample->tables[i];
@@ -95,6 +113,8 @@ void Slot::compute() {
       held_weights_ = filter->weights;
     }
     fir(queue_, filter->shape, input, weights_.get<T>(), output, clean_flags(1));
+  } else if (warp != nullptr) {
+    deform(queue_, residents_.graph->view(), *warp->columns, output, warp->rows, lists_);
   }
 }
 
@@ -110,7 +130,7 @@ void Slot::complete(bool with_curves) {
   T* output = output_.get<T>();
   ran_curves_ = with_curves;
   if (const auto* regrid = std::get_if<RegridTask>(&job_.task); regrid != nullptr && with_curves) {
-    curves_.run(queue_, regrid_->view(input, output, regrid->rows), flags_.get<uint8_t>(), tally);
+    curves_.run(queue_, residents_.regrid->view(input, output, regrid->rows), flags_.get<uint8_t>(), tally);
   }
   if (const auto* resample = std::get_if<ResampleTask>(&job_.task); resample != nullptr && with_curves) {
     curves_.run(queue_, columns_view<T>(*resample), flags_.get<uint8_t>(), tally);

@@ -2,10 +2,18 @@
 
 #include "kernels/backend.h"
 #include "kernels/cuda/curves.h"
+#include "kernels/cuda/knn.h"
 #include "kernels/cuda/regrid.h"
 #include "kernels/cuda/resample.h"
 
 namespace sig::cuda {
+
+// What the jobs of a stream share on the device. A job needs at most one of them.
+struct Residents {
+  std::shared_ptr<const DeviceRegrid> regrid;
+  std::shared_ptr<DeviceIndex> index;
+  std::shared_ptr<const DeviceGraph> graph;
+};
 
 // The queue and the device memory of one job in flight. While one slot's kernels run, the next uploads and
 // the one before downloads.
@@ -13,10 +21,9 @@ class Slot {
  public:
   explicit Slot(int device);
 
-  // Queues the upload, the kernels and the download. The job's memory is pinned; `regrid` is its plan, if
-  // any. With `expects_missing` the general path is queued too, which saves a second download where it is
-  // needed.
-  void start(Job job, std::shared_ptr<const DeviceRegrid> regrid, bool expects_missing);
+  // Queues the upload, the kernels and the download. The job's memory is pinned. With `expects_missing` the
+  // general path is queued too, which saves a second download where it is needed.
+  void start(Job job, Residents residents, bool expects_missing);
 
   // Waits for the output, first running the general path if that turns out to be needed.
   Tally finish();
@@ -37,6 +44,8 @@ class Slot {
   Flags clean_flags(size_t count);
   template <class T>
   ColumnsView<T> columns_view(const ResampleTask& task) const;
+  void upload(std::byte* to) const;
+  void search(const KnnTask& task);
   template <class T>
   void compute();
   template <class T>
@@ -47,7 +56,7 @@ class Slot {
   Bytes report_;
   Job job_{};
   Scalar scalar_ = Scalar::f32;
-  std::shared_ptr<const DeviceRegrid> regrid_;
+  Residents residents_;
   bool ran_curves_ = false;
 
   DeviceMemory input_;
@@ -60,6 +69,8 @@ class Slot {
   DeviceMemory tally_;
   DeviceResample resample_;
   DeviceCurves curves_;
+  DeviceKnn knn_;
+  DeviceMemory lists_;
 };
 
 }  // namespace sig::cuda

@@ -1,24 +1,14 @@
 // Kernels on data that is already on the GPU, beside a peer or a copy of as many bytes as they read and
 // write.
 
+#include "tests/benchmarks/device.h"
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
 #include "kernels/cuda/fir.h"
 #include "kernels/cuda/regrid.h"
-#include "tests/benchmarks/benchmark.h"
 
 namespace sig::benchmark {
 namespace {
-
-// Several launches are timed at once, so that the wait at the end does not count.
-double device_seconds(const cuda::Queue& queue, const std::function<void()>& launch) {
-  constexpr int kLaunches = 10;
-  const auto all = [&] {
-    for (int i = 0; i < kLaunches; ++i) launch();
-    queue.wait();
-  };
-  return median_seconds(all) / kLaunches;
-}
 
 template <class T>
 Figure regrid(SampleType type, Method method, bool is_uneven) {
@@ -139,7 +129,7 @@ void sinc_both_ratios(const Report& report) {
 }  // namespace
 
 std::vector<Workload> device_workloads() {
-  return {
+  std::vector<Workload> workloads = {
       {"G1", [](const Report& report) { regrid_both_types(report, Method::linear, false); }},
       {"G2",
        [](const Report& report) {
@@ -147,6 +137,8 @@ std::vector<Workload> device_workloads() {
        }},
       {"G5", sinc_both_ratios},
   };
+  std::ranges::copy(device_point_workloads(), std::back_inserter(workloads));
+  return workloads;
 }
 
 }  // namespace sig::benchmark

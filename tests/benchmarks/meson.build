@@ -7,7 +7,7 @@ endif
 benchmark_sources = files('benchmark.cpp', 'live.cpp', 'main.cpp', 'regrid.cpp', 'sinc.cpp')
 benchmark_args = ['-DSIG_PLUGIN_DIR="@0@"'.format(plugin_dir)]
 if has_cuda
-  benchmark_sources += files('device.cpp', 'pipeline.cpp')
+  benchmark_sources += files('device.cpp', 'device_points.cpp', 'pipeline.cpp')
   benchmark_args += '-DSIG_HAS_CUDA'
 endif
 
