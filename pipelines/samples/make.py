@@ -1,4 +1,4 @@
-"""Writes the synthetic samples imu.csv, pose.csv and spectra.csv beside this script."""
+"""Writes the synthetic samples beside this script."""
 
 from pathlib import Path
 
@@ -40,6 +40,33 @@ def spectra(rng: np.random.Generator) -> list[str]:
     return ["sample," + ",".join(f"{w:g}" for w in wavelengths), *lines]
 
 
+def sheet() -> np.ndarray:
+    """12 by 12 points on a gentle hill."""
+    x, y = np.mgrid[0:1.1:12j, 0:1.1:12j].reshape(2, -1)
+    return np.column_stack([x, y, 0.2 * np.sin(np.pi * x / 1.1) * np.sin(np.pi * y / 1.1)])
+
+
+def cloud(rng: np.random.Generator) -> list[str]:
+    """The sheet as a mesh of squares, with a brightness for each vertex."""
+    vertices = [f"{x:.4g} {y:.4g} {round(z, 4):g} {rng.integers(256)}" for x, y, z in sheet()]
+    faces = [f"4 {i} {i + 12} {i + 13} {i + 1}" for i in range(132) if i % 12 < 11]
+    header = ["ply", "format ascii 1.0", f"element vertex {len(vertices)}"]
+    header += [*(f"property float {axis}" for axis in "xyz"), "property uchar intensity"]
+    header += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header"]
+    return header + vertices + faces
+
+
+def graph(_: np.random.Generator) -> list[str]:
+    """Nine nodes that twist the sheet about the x axis, and lift it, the more the further along they lie."""
+    lines = ["x,y,z,r00,r01,r02,r10,r11,r12,r20,r21,r22,tx,ty,tz"]
+    for x, y, z in sheet().reshape(12, 12, 3)[::5, ::5].reshape(-1, 3):
+        cos, sin = np.cos(0.5 * x), np.sin(0.5 * x)
+        row = [x, y, z, 1, 0, 0, 0, cos, -sin, 0, sin, cos, 0, 0, 0.3 * x]
+        lines.append(",".join(f"{round(v, 6) + 0:g}" for v in row))
+    return lines
+
+
 if __name__ == "__main__":
-    for make in (imu, pose, spectra):
-        (HERE / f"{make.__name__}.csv").write_text("\n".join(make(np.random.default_rng(1))) + "\n")
+    for make in (imu, pose, spectra, cloud, graph):
+        name = make.__name__ + (".ply" if make is cloud else ".csv")
+        (HERE / name).write_text("\n".join(make(np.random.default_rng(1))) + "\n")

@@ -16,7 +16,7 @@ PAGES = {
 
 @pytest.fixture(autouse=True)
 def samples(tmp_path):
-    for sample in ROOT.glob("pipelines/samples/*.csv"):
+    for sample in [*ROOT.glob("pipelines/samples/*.csv"), *ROOT.glob("pipelines/samples/*.ply")]:
         shutil.copy(sample, tmp_path)
 
 
