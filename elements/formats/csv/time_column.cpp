@@ -124,8 +124,7 @@ std::optional<Rank> rank_of(const Evidence& table, const TimeColumns& time, Like
   const bool exact = likeness == Likeness::exact;
   const bool dated = time.kind == Kind::date && !holds_clocks(table.profiles[time.columns[0]]);
   if (trend.read == 0 || (!exact && !trend.advances() && !(dated && trend.varies()))) return std::nullopt;
-  // Regrid needs no time, so it loses no row for the want of one.
-  if (table.purpose == Purpose::regrid && trend.read < std::ssize(table.rows)) return std::nullopt;
+  if (keeps_rows(table.purpose) && trend.read < std::ssize(table.rows)) return std::nullopt;
   int points = exact ? (dated || trend.advances() ? 8 : 5) : dated && trend.advances() ? 6 : 4;
   if (time.kind == Kind::date && !dated) points -= exact ? 3 : 1;
   return Rank{trend.varies(), points, trend.advances(),

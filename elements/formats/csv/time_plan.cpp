@@ -66,8 +66,7 @@ class Planner {
                       "--time names the column, and --input-rate gives a rate",
                       described()));
     }
-    // Regrid passes rows through in the order that they have.
-    plan_.newest_first = plan_.newest_first && table_.purpose != Purpose::regrid;
+    plan_.newest_first = plan_.newest_first && !keeps_rows(table_.purpose);
     // One garbled stamp must not make a live stream wait for its end.
     if (plan_.newest_first && remainder_.is_live)
       plan_.newest_first = trend_of(table_, plan_, style_.order).falls > 1;
@@ -175,7 +174,7 @@ class Planner {
     if (style_.order == DateOrder::unknown) style_.order = remainder_.find_order(table_.layout, column);
     const bool year_is_open = style_.order != DateOrder::ymd && year_runs_fastest(table_, column);
     if (style_.order != DateOrder::unknown && !year_is_open) return true;
-    if (table_.purpose == Purpose::regrid && options_.time.empty()) return false;
+    if (keeps_rows(table_.purpose) && options_.time.empty()) return false;
     throw Error("line {}: no row shows whether {} has the {} first; give --date-order {}", open->line,
                 shown(open->text(column)), year_is_open ? "year" : "day or the month",
                 year_is_open ? "ymd, dmy or mdy" : "dmy or --date-order mdy");
