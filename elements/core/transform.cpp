@@ -1,5 +1,6 @@
 #include "elements/core/transform.h"
 
+#include "elements/core/annex.h"
 #include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
@@ -129,6 +130,10 @@ void Transform::set_format(const Format& format) {
   // A type that is asked for has all its bits.
   if (output.type.scalar != Scalar::i32 || settings().text("output-type") != "auto")
     output.style.erase(kBitsStyle);
+  if (output.style.contains(kTypesStyle)) {
+    if (settings().text("output-type") != "auto") output.style[kTypesStyle] = "asked";
+    if (purpose() == Purpose::resample) output.style[kNewRowsStyle] = "yes";
+  }
   audio_out_ ? outlet_.set_format(output, audio_out_->negotiate(output)) : outlet_.set_format(output);
   for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(source_, event.release());
 }

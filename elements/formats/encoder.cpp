@@ -8,6 +8,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/pad_answers.h"
+#include "elements/formats/annex_event.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -53,6 +54,7 @@ class Encoder : public Element, private ByteSink {
   bool sink_event(Owned<GstEvent> event);
   void set_caps(GstEvent* event);
   void encode(GstBuffer* buffer);
+  void take_annex(Annex annex);
   void finish();
   const Format& open_file();
   void forget_file();
@@ -63,6 +65,8 @@ class Encoder : public Element, private ByteSink {
   WriteContext context_{*this, *this};
   std::optional<Format> format_;
   std::unique_ptr<Writer> writer_;
+  std::vector<Annex> early_annexes_;  // They overtook the caps or the segment.
+  bool has_segment_ = false;
   int64_t next_row_ = 0;
   uint64_t next_byte_ = 0;
   GstFlowReturn flow_ = GST_FLOW_OK;
@@ -117,6 +121,7 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
     case GST_EVENT_SEGMENT:
       // The segment of bytes takes the place of the first, ahead of any tags.
       if (!writer_) go_to_start();
+      has_segment_ = true;
       return true;
     case GST_EVENT_GAP:
       return true;
@@ -125,6 +130,8 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
       break;
     case GST_EVENT_CUSTOM_DOWNSTREAM:
       if (gst_event_has_name(event.get(), kFailureEvent)) flow_ = GST_FLOW_ERROR;
+      if (gst_event_has_name(event.get(), kAnnexEvent))
+        return unless_failed([&] { take_annex(annex_of(event.get())); }) == GST_FLOW_OK;
       break;
     case GST_EVENT_FLUSH_STOP:
       forget_file();  // filesink empties its file at a flush.
@@ -150,8 +157,27 @@ void Encoder::set_caps(GstEvent* event) {
 // Not done at the caps, because a writer may write at once, and no buffer may come before the segment.
 const Format& Encoder::open_file() {
   if (!format_) throw Error("there are no rows, or no caps that describe them");
-  if (!writer_) writer_ = file_format_.make_writer(settings(), *format_, context_);
+  if (writer_) return *format_;
+  writer_ = file_format_.make_writer(settings(), *format_, context_);
+  if (writer_->keeps_annexes()) {
+    for (const Annex& annex : early_annexes_) writer_->write_annex(annex);
+  } else if (format_->style.contains(kAnnexStyle)) {
+    warn(fmt::format("{}, so these are left out: {}",
+                     file_format_.name == "ply" ? "the rows are no longer the vertices of the mesh"
+                                                : file_format_.name + " holds only the vertices of a mesh",
+                     format_->style.at(kAnnexStyle)));
+  }
+  early_annexes_.clear();
   return *format_;
+}
+
+void Encoder::take_annex(Annex annex) {
+  if (!format_ || !has_segment_) {
+    early_annexes_.push_back(std::move(annex));
+    return;
+  }
+  open_file();
+  if (writer_->keeps_annexes()) writer_->write_annex(annex);
 }
 
 void Encoder::encode(GstBuffer* buffer) {
@@ -176,6 +202,8 @@ void Encoder::finish() {
 }
 
 void Encoder::forget_file() {
+  early_annexes_.clear();
+  has_segment_ = false;
   writer_.reset();
   next_row_ = 0;
   next_byte_ = 0;

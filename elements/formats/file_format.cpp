@@ -7,11 +7,14 @@
 #include "elements/formats/binary/npy.h"
 #include "elements/formats/binary/raw.h"
 #include "elements/formats/csv/csv.h"
+#include "elements/formats/points/ply.h"
+#include "elements/formats/points/vecs.h"
 
 namespace sig {
 
 const std::vector<FileFormat>& file_formats() {
-  static const std::vector<FileFormat> formats = {csv_format(), npy_format(), raw_format()};
+  static const std::vector<FileFormat> formats = {csv_format(), npy_format(), raw_format(), ply_format(),
+                                                  vecs_format()};
   return formats;
 }
 

@@ -10,11 +10,15 @@
 
 namespace sig {
 
+constexpr const char* kVariant = "variant";
+
 // One file format. Its elements, sigNAMEparse and sigNAMEenc, are made from this.
 struct FileFormat {
   std::string name;                     // "csv"
   std::string media_type;               // "text/csv"
   std::vector<std::string> extensions;  // Lower case, with the dot.
+  // Further names for --input-format. Each is a value of the parser's property kVariant.
+  std::vector<std::string> variants;
 
   std::vector<Property> read_properties;
   // Throws UsageError for settings that are wrong whatever the file holds.

@@ -71,7 +71,8 @@ void read_table(const std::string& path, Purpose purpose, const Format* input, R
   if (shares_clock) share_time_flags(*input, settings);
 
   FileSource source(path);
-  const ReadContext context{source, reporter, purpose, allocate_bytes};
+  ReadContext context{source, reporter, purpose, allocate_bytes};
+  context.name = path;
   const auto reader = format.make_reader(settings, context);
   const Format found = reader->open();
   if (shares_clock && found.timing != Timing::none) warn_of_other_clock(*input, found, reporter);

@@ -14,6 +14,12 @@ formats_sources = files(
   'load.cpp',
   'pad_source.cpp',
   'parser.cpp',
+  'points/ply.cpp',
+  'points/ply_header.cpp',
+  'points/ply_layout.cpp',
+  'points/ply_writer.cpp',
+  'points/scanner.cpp',
+  'points/vecs.cpp',
 )
 formats_deps = []
 subdir('csv')

@@ -10,6 +10,8 @@
 #include "elements/core/outlet.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
+#include "elements/core/upstream.h"
+#include "elements/formats/annex_event.h"
 #include "elements/formats/extent.h"
 #include "elements/formats/live.h"
 #include "elements/formats/pad_source.h"
@@ -20,6 +22,8 @@ namespace {
 
 // Copies to a GPU come within 6% of their peak at this size.
 constexpr size_t kGpuBufferBytes = 4 << 20;
+// How far annexes may run ahead of the sink.
+constexpr size_t kAnnexBytesInFlight = 8 << 20;
 
 class Parser : public Element {
  public:
@@ -44,6 +48,7 @@ class Parser : public Element {
     guint32 seek_seqnum = GST_SEQNUM_INVALID;
     std::optional<int64_t> end_row;  // Where the last seek stops.
     bool may_end = false;            // There were rows, or a seek.
+    size_t annex_bytes = 0;          // Since downstream was last drained.
   };
 
   static Parser& of(gpointer element) { return static_cast<Parser&>(Element::of(element)); }
@@ -57,6 +62,7 @@ class Parser : public Element {
   void open();
   void push_next();
   void push_own_event(GstEvent* event);
+  void push_annex(const Annex& annex);
 
   bool sink_event(Owned<GstEvent> event);
   bool seek(GstEvent* event);
@@ -204,6 +210,8 @@ void Parser::open() {
 
   context_.purpose = ask_purpose(source_pad_);
   context_.is_dejittered = ask_if_dejittered(source_pad_);
+  context_.pass_on = [this](const Annex& annex) { push_annex(annex); };
+  context_.name = upstream_name(sink_pad_).value_or("");
   auto reader = file_format_.make_reader(chosen, context_);
   Format format = reader->open();
   check_columns(format.columns);  // A table of times alone serves load_table, but makes no stream.
@@ -248,6 +256,14 @@ void Parser::push_next() {
 void Parser::push_own_event(GstEvent* event) {
   if (stream_.seek_seqnum != GST_SEQNUM_INVALID) gst_event_set_seqnum(event, stream_.seek_seqnum);
   gst_pad_push_event(source_pad_, event);
+}
+
+// A queue takes any number of events, but makes a serialized query wait for its turn.
+void Parser::push_annex(const Annex& annex) {
+  push_own_event(new_annex_event(annex));
+  if ((stream_.annex_bytes += annex.bytes.size) < kAnnexBytesInFlight) return;
+  stream_.annex_bytes = 0;
+  gst_pad_peer_query(source_pad_, own(gst_query_new_drain()).get());
 }
 
 bool Parser::sink_event(Owned<GstEvent> event) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "elements/core/annex.h"
 #include "elements/core/purpose.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
@@ -69,6 +70,9 @@ struct ReadContext {
   // Hears how many lines or datagrams have been skipped so far.
   std::function<void(uint64_t)> set_garbled = [](uint64_t) {};
   bool is_dejittered = false;  // A line will be fitted through the stamps.
+  // Takes what the file holds besides rows. Only Reader::next calls it.
+  std::function<void(const Annex&)> pass_on = [](const Annex&) {};
+  std::string name{};  // Of the file, where it has one.
 };
 
 // Turns the bytes of one file format into rows. Bad input throws Error with the place and the cause.

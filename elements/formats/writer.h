@@ -1,5 +1,6 @@
 #pragma once
 
+#include "elements/core/annex.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 
@@ -30,6 +31,10 @@ class Writer {
   // `format` is that of `rows`. Its timing and origin may differ from the first; its columns and type do not.
   virtual void write(const Format& format, const Rows& rows) = 0;
   virtual void finish() = 0;
+
+  // Whether the file has a place for the annexes of these rows. Only then does it get them.
+  [[nodiscard]] virtual bool keeps_annexes() const { return false; }
+  virtual void write_annex(const Annex& /*annex*/) {}
 };
 
 }  // namespace sig

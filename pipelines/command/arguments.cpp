@@ -92,7 +92,7 @@ void add_format_option(CLI::App& app, const std::string& name, std::string& valu
 }
 
 void add_flag(CLI::App& app, const Verb& verb, const Flag& flag, Request& request) {
-  const std::string name = "--" + flag.name;
+  const std::string name = (flag.name.size() == 1 ? "-" + flag.name + ",--" : "--") + flag.name;
   const std::string help = wrapped(flag.help);
   const auto keep = [&request, key = flag.name](const std::string& value) { request.flags[key] = value; };
   if (verb.joins && flag.reads) {

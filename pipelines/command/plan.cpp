@@ -29,8 +29,12 @@ std::string choose_format(const std::string& path, const std::string& chosen, bo
   const char* flag = writes ? "--output-format" : "--input-format";
   if (!chosen.empty()) {
     const std::vector<std::string> names = format_names(writes);
-    if (std::ranges::count(names, chosen) != 0) return chosen;
-    throw UsageError("{} takes {}, not '{}'", flag, alternatives(names), chosen);
+    if (std::ranges::count(names, chosen) == 0)
+      throw UsageError("{} takes {}, not '{}'", flag, alternatives(names), chosen);
+    for (const FileFormat& format : file_formats()) {
+      if (std::ranges::count(format.variants, chosen) != 0) return format.name;
+    }
+    return chosen;
   }
   if (std::string format = format_of_extension(path); !format.empty()) return format;
   if (is_stream(path)) return "csv";
@@ -82,10 +86,12 @@ struct Reading {
   Reading(const Request& request, std::string input, size_t place) : path(std::move(input)) {
     if (request.own_flags.contains(place)) flags = request.own_flags.at(place);
     const auto own_format = flags.extract(kInputFormat);
-    format = choose_format(path, own_format ? own_format.mapped() : request.input_format, false);
+    const std::string& chosen = own_format ? own_format.mapped() : request.input_format;
+    format = choose_format(path, chosen, false);
     flags.erase(kTimeOffset);
-    if (audio_file_named(format) == nullptr)
-      parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
+    if (audio_file_named(format) != nullptr) return;
+    parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
+    if (!chosen.empty() && chosen != format) parser->properties[kVariant] = chosen;
   }
 
   std::string path;
@@ -200,7 +206,9 @@ Plan make_plan(const Request& request, const std::vector<std::string>& inputs, c
 std::vector<std::string> format_names(bool writes) {
   std::vector<std::string> names;
   for (const FileFormat& format : file_formats()) {
-    if (writes ? format.make_writer != nullptr : format.make_reader != nullptr) names.push_back(format.name);
+    if (writes ? format.make_writer == nullptr : format.make_reader == nullptr) continue;
+    names.push_back(format.name);
+    names.insert(names.end(), format.variants.begin(), format.variants.end());
   }
   for (const AudioFile& file : audio_files()) names.push_back(file.name);
   return names;

@@ -1,6 +1,7 @@
 formats_tests = files(
   'load_test.cpp',
   'npy_test.cpp',
+  'points_test.cpp',
   'raw_test.cpp',
 )
 

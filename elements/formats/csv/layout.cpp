@@ -19,6 +19,20 @@ bool marks_are_text(std::span<const Record> records) {
          last.cells.size() == header.cells.size();
 }
 
+// A lone whole number above rows of several numbers.
+const Record* find_count(std::span<const Record> records) {
+  constexpr size_t kMostDigits = 18;
+  const auto first = std::ranges::find_if(records, is_led_by_value);
+  if (first == records.end() || first->cells.size() != 1 || first->text(0).size() > kMostDigits ||
+      !std::ranges::all_of(first->text(0), is_digit)) {
+    return nullptr;
+  }
+  const auto rest = std::span(first + 1, records.end());
+  const auto rows =
+      std::ranges::count_if(rest, [](const Record& r) { return has_values(r) && r.values > 1; });
+  return 2 * rows >= std::ranges::count_if(rest, has_values) && rows > 0 ? &*first : nullptr;
+}
+
 class Finder {
  public:
   Finder(std::span<const Record> records, char separator, const Options& options, Purpose purpose, bool live)
@@ -220,6 +234,10 @@ std::optional<Survey> survey(std::string_view text, int64_t first_line, const Op
   Sample sample(text, first_line, separator, true, options);
   const bool comments = !marks_are_text(sample.records());
   if (!comments) sample = Sample(text, first_line, separator, false, options);
+  const Record* count = options.may_have_count ? find_count(sample.records()) : nullptr;
+  const int64_t count_line = count != nullptr ? count->line : 0;
+  const int64_t stated_count = count != nullptr ? std::stoll(std::string(count->text(0))) : 0;
+  if (count != nullptr) sample.remove(*count);
   const std::span<const Record> records = sample.records();
   if (std::ranges::none_of(records, has_values)) return std::nullopt;
 
@@ -228,6 +246,10 @@ std::optional<Survey> survey(std::string_view text, int64_t first_line, const Op
   layout.comments = comments;
   layout.start = records[first].start - text.data();
   layout.start_line = records[first].line;
+  layout.count_line = count_line;
+  layout.stated_count = stated_count;
+  // The line below a count is free for a remark.
+  if (count_line > 0 && layout.start_line == count_line + 2) layout.warnings.clear();
   std::vector<const Record*> rows;
   for (const Record& record : records.subspan(first)) {
     if (live && record.has_bad_quote) continue;

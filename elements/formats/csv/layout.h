@@ -20,6 +20,9 @@ struct Layout {
   std::vector<std::string> units;  // From a row below the header.
   std::optional<Instrument> instrument;
 
+  int64_t count_line = 0;  // Of a line that says how many rows there are; 0 where there is none.
+  int64_t stated_count = 0;
+
   size_t start = 0;  // Of the first row, in the text.
   int64_t start_line = 0;
   std::vector<std::string> warnings;

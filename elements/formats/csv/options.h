@@ -34,6 +34,7 @@ struct Options {
   int64_t skip = 0;
   std::optional<bool> header;
   std::string encoding;
+  bool may_have_count = false;  // A line above the rows may count them, as in XYZ files. No flag sets it.
 };
 
 // Throws UsageError.

@@ -10,6 +10,7 @@
 #include "elements/formats/csv/labels.h"
 #include "elements/formats/csv/noise.h"
 #include "elements/formats/csv/stamper.h"
+#include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -35,6 +36,7 @@ class TableReader : public Reader {
         options_(read_options(settings)),
         lines_(context.source, options_.encoding, context.reporter, notices_) {
     if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
+    options_.may_have_count = context.purpose == Purpose::points || extension_of(context.name) == ".xyz";
   }
 
   Format open() override {
@@ -246,7 +248,17 @@ class TableReader : public Reader {
       context_.reporter.warn(fmt::format("line {}: the last row is dropped: it {}", last->line, last->cause));
     }
     tell(true);
+    check_count();
     return std::nullopt;
+  }
+
+  void check_count() {
+    const int64_t line = std::exchange(plan_.layout.count_line, 0);
+    if (line == 0 || !plan_.filters.empty() || count_ == plan_.layout.stated_count) return;
+    context_.reporter.warn(
+        fmt::format("line {} is taken as a count of {}, but there are {}; the file may be cut off, "
+                    "and --skip {} leaves the line out",
+                    line, counted(plan_.layout.stated_count, "row", "rows"), count_, line));
   }
 
   ReadContext context_;

@@ -58,6 +58,7 @@ class Sample {
   Sample& operator=(Sample&&) = default;
 
   [[nodiscard]] std::span<const Record> records() const { return records_; }
+  void remove(const Record& record) { records_.erase(records_.begin() + (&record - records_.data())); }
 
  private:
   std::vector<SampleCell> cells_;
