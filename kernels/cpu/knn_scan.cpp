@@ -1,6 +1,6 @@
 // The exact search in many dimensions. A matrix product in floats rules nearly all rows out, by
 // |x − y|² = |x|² + |y|² − 2 x·y around the rows' centre. A row that it cannot rule out is measured exactly
-// against a whole panel of queries, so even copies and tight clusters cost only a few times more.
+// against a whole panel of queries, so even copies and tight clusters cost only about seven times more.
 
 #include "kernels/cpu/knn.h"
 

@@ -13,14 +13,15 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/lane_nearest-inl.h"
 #include "kernels/cpu/squares-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr hn::CappedTag<double, 4> kDoubles;
-using Doubles = hn::Vec<decltype(kDoubles)>;
+constexpr Quad kDoubles;
+using Doubles = hn::Vec<Quad>;
 constexpr int64_t kLanes = hn::MaxLanes(kDoubles);
 constexpr int64_t kLeafSize = TreeView::kLeafSize;
 constexpr int64_t kMostQueries = 1 << 24;  // That are sorted together.
@@ -28,52 +29,6 @@ constexpr int64_t kMostQueries = 1 << 24;  // That are sorted together.
 struct Start {
   uint32_t query;
   uint32_t leaf;
-};
-
-// As FewNearest, with a place in each lane, so that an offer takes no branch.
-class LaneNearest {
- public:
-  HWY_INLINE LaneNearest(int k, Neighbour* /*memory*/)
-      : squares_(hn::IfThenElse(hn::FirstN(kDoubles, kLanes - k), hn::Set(kDoubles, -1),
-                                hn::Set(kDoubles, INFINITY))),
-        rows_(hn::Set(kDoubles, kNoNeighbour)),
-        spare_(static_cast<int>(kLanes) - k) {}
-
-  [[nodiscard]] HWY_INLINE Neighbour worst() const {
-    return {hn::GetLane(hn::Reverse(kDoubles, squares_)),
-            static_cast<int32_t>(hn::GetLane(hn::Reverse(kDoubles, rows_)))};
-  }
-
-  HWY_INLINE void offer(const Neighbour& next) {
-    static constexpr int64_t kBefore[] = {0, 0, 1, 2};
-    const auto before = hn::SetTableIndices(kDoubles, kBefore);
-    const Doubles square = hn::Set(kDoubles, next.square);
-    const Doubles row = hn::Set(kDoubles, next.row);
-    const auto yields =
-        hn::Or(hn::Lt(square, squares_), hn::And(hn::Eq(square, squares_), hn::Lt(row, rows_)));
-    const auto follows =
-        hn::AndNot(hn::FirstN(kDoubles, 1),
-                   hn::MaskFromVec(hn::TableLookupLanes(hn::VecFromMask(kDoubles, yields), before)));
-    squares_ = hn::IfThenElse(follows, hn::TableLookupLanes(squares_, before), hn::Min(square, squares_));
-    rows_ = hn::IfThenElse(follows, hn::TableLookupLanes(rows_, before), hn::IfThenElse(yields, row, rows_));
-  }
-
-  HWY_INLINE void write(double* result) const {
-    double rows[kLanes];
-    double distances[kLanes];
-    const auto is_found = hn::Lt(rows_, hn::Set(kDoubles, kNoNeighbour));
-    hn::StoreU(hn::IfThenElse(is_found, rows_, hn::Set(kDoubles, -1)), kDoubles, rows);
-    hn::StoreU(hn::IfThenElse(is_found, hn::Sqrt(squares_), hn::Set(kDoubles, NAN)), kDoubles, distances);
-    for (int64_t i = spare_; i < kLanes; ++i) {
-      result[i - spare_] = rows[i];
-      result[i - spare_ + kLanes - spare_] = distances[i];
-    }
-  }
-
- private:
-  Doubles squares_;
-  Doubles rows_;
-  int spare_;
 };
 
 // With kDimensions 0, the tree says how many there are.
@@ -85,7 +40,7 @@ class Climb {
 
   HWY_INLINE void run(uint32_t leaf) {
     uint32_t node = (1U << tree_.depth) + leaf;
-    scan<std::is_same_v<Nearest, LaneNearest>>(leaf);
+    scan<std::is_same_v<Nearest, LaneNearest<1>>>(leaf);
     for (; node > 1 && !holds_reach(node); node /= 2) search({square_to(node ^ 1), node ^ 1});
   }
 
@@ -210,10 +165,10 @@ void search_each(const KnnJob& job, std::span<const Start> starts) {
     }
     Nearest nearest(job.index.k(), memory.data());
     if (zero == 0) Climb<kDimensions, Nearest>(tree, query, nearest).run(starts[i].leaf);
-    if constexpr (std::is_same_v<Nearest, LaneNearest>) {
-      nearest.write(job.result(row));
-    } else {
+    if constexpr (std::is_same_v<Nearest, ManyNearest>) {
       job.write(row, nearest);
+    } else {
+      nearest.write(job.result(row));
     }
   }
 }
@@ -221,7 +176,9 @@ void search_each(const KnnJob& job, std::span<const Start> starts) {
 template <int kDimensions>
 void search_in(const KnnJob& job, std::span<const Start> starts) {
   if constexpr (kLanes == 4) {
-    if (job.index.k() <= kLanes) return search_each<kDimensions, LaneNearest>(job, starts);
+    if (job.index.k() <= 4) return search_each<kDimensions, LaneNearest<1>>(job, starts);
+    if (job.index.k() <= 8) return search_each<kDimensions, LaneNearest<2>>(job, starts);
+    if (job.index.k() <= 16) return search_each<kDimensions, LaneNearest<4>>(job, starts);
   }
   search_each<kDimensions, ManyNearest>(job, starts);
 }

@@ -53,9 +53,11 @@ void check_not_all_tiny(std::span<const double> values) {
         most, kLeastCoordinate);
 }
 
-// In more dimensions a search visits most leaves, unless there are very many.
+// On normal noise, the tree's worst case, the two draw level at about 200,000 rows in 8 dimensions and over a
+// million in 10. The rule leans to the tree, which gains much where columns depend on one another.
 bool tree_is_faster(int dimensions, int64_t count) {
-  return dimensions <= 4 || (dimensions <= TreeView::kMostDimensions && count >= int64_t{16} << dimensions);
+  if (dimensions > TreeView::kMostDimensions) return false;
+  return dimensions <= 6 || count >= int64_t{8} << (3 * dimensions / 2);
 }
 
 int most_leaf_size(int64_t checks) { return checks < 100 ? 8 : 16; }

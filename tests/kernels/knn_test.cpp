@@ -206,7 +206,7 @@ TEST_P(Knn, ExactInEveryDimensionAndScalar) {
 }
 
 TEST_P(Knn, ExactForEveryK) {
-  for (const int k : {1, 2, 3, 4, 5, 16, 17, 33, 1024}) {
+  for (const int k : {1, 2, 3, 4, 5, 8, 9, 16, 17, 33, 1024}) {
     expect_exact(draw_case(dice_, Shape::doubles, 3, k, 1500, 20));
     expect_exact(draw_case(dice_, Shape::bytes, 128, k, 1100, 9));
     expect_exact(draw_case(dice_, Shape::floats, 17, k, 1100, 9));
@@ -224,7 +224,7 @@ TEST_P(Knn, ExactAroundLeavesAndTilesAndWithTooFewRows) {
 
 TEST_P(Knn, ExactAmongManyRowsAndForManyQueries) {
   expect_exact(draw_case(dice_, Shape::floats, 3, 4, 21001, 100));
-  expect_exact(draw_case(dice_, Shape::doubles, 8, 5, 21001, 30));
+  expect_exact(draw_case(dice_, Shape::doubles, 7, 5, 21001, 30));
   expect_exact(draw_case(dice_, Shape::bytes, 33, 2, 21001, 10));
   expect_exact(draw_case(dice_, Shape::floats, 2, 2, 100, 21001));
   expect_exact(draw_case(dice_, Shape::bytes, 17, 2, 100, 1100));
