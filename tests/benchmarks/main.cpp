@@ -48,6 +48,7 @@ int run(std::vector<std::string> ids) {
 #endif
   std::ranges::copy(regrid_workloads(), std::back_inserter(workloads));
   std::ranges::copy(sinc_workloads(), std::back_inserter(workloads));
+  std::ranges::copy(knn_workloads(), std::back_inserter(workloads));
   std::ranges::copy(live_workloads(live_seconds), std::back_inserter(workloads));
   for (const std::string& id : ids) {
     if (std::ranges::count(workloads, id, &Workload::id) > 0) continue;

@@ -1,10 +1,15 @@
 gsl_dep = dependency('gsl', required: get_option('tests'), include_type: 'system')
 soxr_dep = dependency('soxr', required: get_option('tests'), include_type: 'system')
-if not gsl_dep.found() or not soxr_dep.found()
+# FLANN's headers need only LZ4, where its package would link HDF5 and MPI.
+lz4_dep = dependency('liblz4', required: get_option('tests'), include_type: 'system')
+has_peers = (cpp.has_header('flann/flann.hpp', required: get_option('tests'))
+  and cpp.has_header('nanoflann.hpp', required: get_option('tests')))
+if not gsl_dep.found() or not soxr_dep.found() or not lz4_dep.found() or not has_peers
   subdir_done()
 endif
 
-benchmark_sources = files('benchmark.cpp', 'live.cpp', 'main.cpp', 'regrid.cpp', 'sinc.cpp')
+benchmark_sources = files('benchmark.cpp', 'knn.cpp', 'live.cpp', 'main.cpp', 'neighbour_peers.cpp',
+  'regrid.cpp', 'sinc.cpp')
 benchmark_args = ['-DSIG_PLUGIN_DIR="@0@"'.format(plugin_dir)]
 if has_cuda
   benchmark_sources += files('device.cpp', 'device_points.cpp', 'pipeline.cpp')
@@ -14,6 +19,6 @@ endif
 benchmark('speed',
   executable('gst-sig-benchmark', benchmark_sources,
     cpp_args: benchmark_args,
-    dependencies: [elements_dep, reference_dep, gsl_dep, soxr_dep]),
+    dependencies: [elements_dep, reference_dep, gsl_dep, lz4_dep, soxr_dep]),
   depends: plugin,
   timeout: 1800)
