@@ -34,6 +34,11 @@ void Flights::drain() {
   throw_if_halted();
 }
 
+bool Flights::is_idle() {
+  const std::lock_guard lock(mutex_);
+  return unpushed_ == 0;
+}
+
 void Flights::land_one() {
   const auto count_down = [this](size_t& count) {
     const std::lock_guard lock(mutex_);

@@ -28,6 +28,8 @@ class Flights {
   // Returns when everything has been pushed.
   void drain();
 
+  [[nodiscard]] bool is_idle();
+
   // Wakes all who wait, and refuses more.
   void halt(GstFlowReturn flow);
   // After halt(): waits for the task, and drops what was in flight.

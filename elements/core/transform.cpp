@@ -143,7 +143,9 @@ Bytes Transform::allocate(size_t size) {
 }
 
 void Transform::submit(Job job, Finish finish) {
-  if (!backend_->is_asynchronous()) {
+  // Waking the task takes longer than a GPU does for a job this small.
+  const bool is_small = job.input[0].size + job.input[1].size + job.output.size <= 256 << 10;
+  if (!backend_->is_asynchronous() || (is_live_ && is_small && flights_.is_idle())) {
     push(finish(backend_->start(std::move(job))->wait()));
     return;
   }
@@ -152,7 +154,7 @@ void Transform::submit(Job job, Finish finish) {
 }
 
 void Transform::send(Finish finish) {
-  if (!backend_->is_asynchronous()) {
+  if (!backend_->is_asynchronous() || (is_live_ && flights_.is_idle())) {
     push(finish({}));
     return;
   }

@@ -34,7 +34,8 @@ class Transforms : public testing::TestWithParam<std::string> {
   }
 
   static std::string element(const std::string& properties) {
-    return (GetParam() == "deferred" ? "sigdeferred " : "sigresample backend=" + GetParam() + " ") +
+    // A harness is live, and small live jobs are never in flight.
+    return (GetParam() == "deferred" ? "sigdeferred live=no " : "sigresample backend=" + GetParam() + " ") +
            properties;
   }
 
