@@ -8,6 +8,8 @@ namespace sig {
 
 ElementKind sigalign_kind();
 ElementKind sigconvert_kind();
+ElementKind sigdeform_kind();
+ElementKind sigknn_kind();
 ElementKind sigregrid_kind();
 ElementKind sigresample_kind();
 ElementKind sigtestsrc_kind();

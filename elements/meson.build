@@ -31,6 +31,8 @@ elements_sources = files(
   'resample_settings.cpp',
   'sigalign.cpp',
   'sigconvert.cpp',
+  'sigdeform.cpp',
+  'sigknn.cpp',
   'sigregrid.cpp',
   'sigresample.cpp',
   'sigtestsrc.cpp',

@@ -7,6 +7,7 @@
 #include "elements/core/settings.h"
 #include "kernels/backend.h"
 #include "kernels/base/format.h"
+#include "kernels/points/row_cost.h"
 
 namespace sig {
 
@@ -20,5 +21,7 @@ void check_backend(const Settings& settings);
 // GPU.
 std::unique_ptr<Backend> choose_backend(const Settings& settings, std::optional<Method> method,
                                         const Format& format, std::optional<int64_t> rows);
+std::unique_ptr<Backend> choose_backend(const Settings& settings, const RowCost& cost,
+                                        std::optional<int64_t> rows);
 
 }  // namespace sig

@@ -40,8 +40,9 @@ GParamSpec* make_spec(Registered& owner, const Property& property) {
   const char* name = property.name.c_str();
   const std::string full_help = property.help + std::string(property.is_list ? kListHelpSuffix : "");
   const char* help = full_help.c_str();
+  const int when = property.changes_while_playing ? GST_PARAM_MUTABLE_PLAYING : GST_PARAM_MUTABLE_READY;
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): GStreamer adds flags of its own
-  const auto flags = static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
+  const auto flags = static_cast<GParamFlags>(G_PARAM_READWRITE | when);
   if (!property.choices.empty()) {
     return g_param_spec_enum(name, name, help, register_enumeration(owner, property), 0, flags);
   }

@@ -21,6 +21,7 @@ struct Property {
   Value least;
   Value most;
   bool is_list = false;
+  bool changes_while_playing = false;
 
   static Property flag(std::string name, std::string help);
   static Property integer(std::string name, std::string help, int64_t initial, int64_t least, int64_t most);

@@ -111,8 +111,9 @@ void Transform::stop() {
 std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const Format& input) const {
   gint64 rows = -1;
   const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
-  return choose_backend(settings, method(settings, input), input,
-                        has_length ? std::optional<int64_t>(rows) : std::nullopt);
+  const auto length = has_length ? std::optional<int64_t>(rows) : std::nullopt;
+  if (row_cost_) return choose_backend(settings, *row_cost_, length);
+  return choose_backend(settings, method(settings, input), input, length);
 }
 
 Owned<GstCaps> Transform::downstream_caps() const {
@@ -330,6 +331,7 @@ void Transform::restart_stream(GstCaps* caps) {
   input_ = audio_in_ ? audio_in_->format() : from_caps(caps);
 
   const Settings now = settings();
+  row_cost_ = prepare(now, input_);
   backend_ = make_backend(now, input_);
   most_in_flight_ = now.integer("in-flight");
   is_live_ = is_live(now, input_, sink_);
@@ -356,7 +358,7 @@ void Transform::end_stream() {
   if (!stream_) return;
   publish_facts();
   report_stream();
-  if (method(settings(), input_)) summarize("backend " + backend_->describe());
+  if (row_cost_ || method(settings(), input_)) summarize("backend " + backend_->describe());
   summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"),
                         std::exchange(rows_out_, 0)));
 }

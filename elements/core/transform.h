@@ -9,6 +9,7 @@
 #include "elements/core/flights.h"
 #include "elements/core/outlet.h"
 #include "elements/core/purpose.h"
+#include "kernels/points/row_cost.h"
 
 namespace sig {
 
@@ -33,6 +34,10 @@ class Transform : public Element, private Output {
   // What backend=auto weighs. None for light work.
   [[nodiscard]] virtual std::optional<Method> method(const Settings& /*settings*/,
                                                      const Format& /*input*/) const {
+    return std::nullopt;
+  }
+  // The same for a job on points. It comes before make_stream, and reads the files that the cost depends on.
+  virtual std::optional<RowCost> prepare(const Settings& /*settings*/, const Format& /*input*/) {
     return std::nullopt;
   }
   // What a parser upstream is told. With none, the elements downstream tell it.
@@ -97,6 +102,7 @@ class Transform : public Element, private Output {
   GstPad* sink_;
   GstPad* source_;
   Outlet outlet_;
+  std::optional<RowCost> row_cost_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Stream> stream_;
   Flights flights_;

@@ -38,6 +38,12 @@ bool has_same_search(const Graph& a, const Graph& b) {
 
 }  // namespace
 
+bool is_singular(const NodeMotion& motion) {
+  double turn[9];
+  write_turn(motion.matrix, turn);
+  return !std::ranges::all_of(turn, [](double value) { return std::isfinite(value); });
+}
+
 std::shared_ptr<const Graph> make_graph(std::span<const NodeMotion> motions, int neighbours,
                                         const Graph* earlier) {
   auto graph = std::make_shared<Graph>();

@@ -43,6 +43,8 @@ struct NodeMotion {
   double shift[3];
 };
 
+bool is_singular(const NodeMotion& motion);
+
 // There must be more nodes than `neighbours`. The search of `earlier` is shared if it serves.
 // A singular matrix gives `turns` of NaN.
 std::shared_ptr<const Graph> make_graph(std::span<const NodeMotion> motions, int neighbours,

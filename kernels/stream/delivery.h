@@ -35,6 +35,9 @@ class Delivery {
   void submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows, Fill fill,
                            bool drops_missing);
 
+  // The last step of such a result. `rows` have their values in f64.
+  Rows narrowed(Rows rows);
+
   // For results that were spoiled on their way here. Unlike the tallies, it is safe while jobs are in flight.
   void count_spoiled(uint64_t count) { spoiled_before_ += count; }
 
@@ -42,8 +45,6 @@ class Delivery {
   Tally report();
 
  private:
-  // `rows` have their values in f64.
-  Rows narrowed(Rows rows);
   Rows finish(Rows rows, const Tally& tally);
   [[noreturn]] void refuse_missing(const Rows& rows, uint64_t scalar) const;
 

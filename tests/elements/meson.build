@@ -6,6 +6,7 @@ elements_tests = files(
   'latency_test.cpp',
   'main.cpp',
   'parser_test.cpp',
+  'points_test.cpp',
   'sigtestsrc_test.cpp',
   'support.cpp',
   'transform_test.cpp',

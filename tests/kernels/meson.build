@@ -6,6 +6,7 @@ kernels_tests = files(
   'convert_test.cpp',
   'day_test.cpp',
   'deform_test.cpp',
+  'deformer_test.cpp',
   'harness.cpp',
   'knn_test.cpp',
   'plan_test.cpp',

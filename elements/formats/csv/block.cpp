@@ -30,7 +30,8 @@ class Parser {
         first_line_(lines.first),
         cursor_(lines.text, plan.layout.separator, plan.multiline),
         scale_(plan.style.unit.exponent - plan.time.tick_exp),
-        counts_rows_(plan.options.input_rate || (plan.time.kind == Kind::instrument && !plan.time.indexed)) {
+        counts_rows_(plan.has_points || plan.options.input_rate ||
+                     (plan.time.kind == Kind::instrument && !plan.time.indexed)) {
     block_.rows.values = std::move(values);
     row_ = block_.rows.values.template as<T>().data();
     if (plan.format.timing == Timing::stamped) {
@@ -285,8 +286,9 @@ class Parser {
       }
     }
     if (empty_line_ != 0) {
-      block_.notices.add(Notices::empty_row, std::exchange(empty_line_, 0), [] {
-        return "an empty row is skipped, and takes up no time; a missing value can be written as NaN";
+      block_.notices.add(Notices::empty_row, std::exchange(empty_line_, 0), [&] {
+        return fmt::format("an empty row is skipped, and {}; a missing value can be written as NaN",
+                           plan_.has_points ? "is not counted" : "takes up no time");
       });
     }
     Rows& rows = block_.rows;
@@ -300,7 +302,7 @@ class Parser {
   int64_t first_line_;
   Cursor cursor_;
   int scale_;                 // A numeric time's unit is 10^scale_ ticks.
-  bool counts_rows_;          // A row's time comes from its number.
+  bool counts_rows_;          // A row's number matters, or gives its time.
   std::optional<Zone> zone_;  // When live, to drop the rows that would fail in the Stamper.
   Block block_;
   std::shared_ptr<TextCells> carried_;

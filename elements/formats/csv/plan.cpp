@@ -177,6 +177,7 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
   plan.options = options;
   plan.layout = survey.layout;
   plan.live = context.source.is_live();
+  plan.has_points = context.purpose == Purpose::points;
   const Layout& layout = plan.layout;
   for (const std::string& warning : layout.warnings) context.reporter.warn(warning);
 

@@ -35,6 +35,7 @@ struct Plan {
   Format format;
   bool multiline = false;  // Whether a quoted cell may hold line ends.
   bool live = false;
+  bool has_points = false;  // Rows are known by their numbers.
 };
 
 Plan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,

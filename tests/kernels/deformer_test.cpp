@@ -1,0 +1,93 @@
+#include "kernels/stream/deformer.h"
+
+#include "tests/kernels/harness.h"
+
+namespace sig::test {
+namespace {
+
+using testing::HasSubstr;
+
+// 1000 points on the x axis, of which about 100 may wait. The node in the last row lifts those nearest to it.
+class WaitingForNodes : public testing::Test {
+ protected:
+  WaitingForNodes() {
+    auto table = std::make_shared<NodeTable>();
+    table->path = "graph.csv";
+    table->neighbours = 1;
+    table->add(format_of({}, 13), rows_of(format_of({}, 13), {0,   1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0,  //
+                                                              999, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1}));
+    options_.table = table;
+    options_.usual_held = 2000;
+    options_.most_held = 4000;
+  }
+
+  [[nodiscard]] Rows points(double first = 0, double last = 999) const {
+    std::vector<Real> cells(3000);
+    for (size_t row = 0; row < 1000; ++row) cells[3 * row] = row;
+    cells[0] = first;
+    cells[2997] = last;
+    return rows_of(format_, cells);
+  }
+  void let_file_hold(const Rows& rows) {
+    options_.read_ahead = [this, rows](const NodeTable& table) {
+      NodePlaces places(table);
+      places.take(format_, {}, rows, 0);
+      return places;
+    };
+  }
+  std::unique_ptr<Collector> run(int64_t count = 1000) {
+    auto collector = std::make_unique<Collector>(make_cpu_backend(1));
+    Deformer stream(collector->context(), format_, options_);
+    collector->run(stream, format_, slice(format_, points(), 0, count), 50);
+    return collector;
+  }
+
+  Format format_ = format_of({}, 3);
+  DeformOptions options_;
+};
+
+TEST_F(WaitingForNodes, PastTheLimitTheFileIsReadAhead) {
+  EXPECT_THAT([&] { run(); }, fails_with("past the limit"));
+  let_file_hold(points());
+  const std::vector<Real> got = reals_of(*run());
+  ASSERT_EQ(got.size(), 3000);
+  for (size_t row = 0; row < 1000; ++row) EXPECT_EQ(got[3 * row + 2], row < 500 ? 0 : 1) << row;
+}
+
+TEST_F(WaitingForNodes, AFileThatIsNotTheInputIsFoundOut) {
+  let_file_hold(points(-1));
+  EXPECT_THAT([&] { run(); }, fails_with("past the limit"));
+  let_file_hold(points(0, 998));
+  EXPECT_THAT([&] { run(); }, fails_with("differ from those that came; give the file"));
+  EXPECT_THAT(run(900)->notes.warnings, HasSubstr("ended before the row of the last node"));
+}
+
+TEST_F(WaitingForNodes, RowsDoNotVanishWithTheirStream) {
+  Collector collector(make_cpu_backend(1));
+  Deformer stream(collector.context(), format_, options_);
+  stream.feed(slice(format_, points(), 0, 10));
+  stream.flush();
+  EXPECT_THAT([&] { stream.report(); }, fails_with("point 999 is out of range"));
+}
+
+TEST_F(WaitingForNodes, ASeekKeepsTheRowsNumbers) {
+  Collector collector(make_cpu_backend(1));
+  Deformer stream(collector.context(), format_, options_);
+  stream.feed(slice(format_, points(), 0, 10));
+  stream.reset();
+  stream.feed(slice(format_, points(), 998, 2));
+  collector.land();
+  EXPECT_THAT(reals_of(collector), testing::ElementsAre(998, 0, 1, 999, 0, 1));
+}
+
+TEST(AutoBackend, TakesTheGpuOnlyForWorkThatRepaysItsStart) {
+  const RowCost long_search{1e-3, 160};
+  EXPECT_TRUE(gpu_is_faster(long_search, 10'000, 1));
+  EXPECT_FALSE(gpu_is_faster(long_search, 100, 1));
+  EXPECT_FALSE(gpu_is_faster(long_search, std::nullopt, 1));
+  EXPECT_FALSE(gpu_is_faster(deform_cost(format_of({}, 3), 3), 10'000, 1));
+  EXPECT_TRUE(gpu_is_faster(deform_cost(format_of({}, 3), 3), 100'000'000, 1));
+}
+
+}  // namespace
+}  // namespace sig::test
