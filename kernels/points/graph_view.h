@@ -3,7 +3,6 @@
 // The embedded deformation graph of Sumner, Schmid and Pauly (2007), as both backends compute it.
 
 #include <algorithm>
-#include <bit>
 
 #include "kernels/points/tree_view.h"
 
@@ -25,13 +24,6 @@ struct NodeGrid {
   const uint32_t* starts =
       nullptr;  // Cell (z·side[1] + y)·side[0] + x has `nodes` from [cell] to [cell + 1].
   const uint16_t* nodes = nullptr;  // An empty list sends a point to the tree.
-
-  // Each thread of a GPU reads another line here, at a cost for each load. The array is filled up for this.
-  [[nodiscard]] SIG_PORTABLE uint64_t four_nodes(size_t index) const {
-    static_assert(std::endian::native == std::endian::little);
-    using Word [[gnu::may_alias]] = uint64_t;
-    return reinterpret_cast<const Word*>(nodes)[index];
-  }
 
   // −1 outside the grid.
   [[nodiscard]] SIG_PORTABLE int cell_of(const double* point) const {
@@ -69,10 +61,8 @@ struct GraphView {
     const int cell = grid.cell_of(point);
     const uint32_t first = cell < 0 ? 0 : grid.starts[cell];
     const uint32_t end = cell < 0 ? 0 : grid.starts[cell + 1];
-    uint64_t four = 0;
     for (uint32_t i = first; i < end; ++i) {
-      if (i == first || i % 4 == 0) four = grid.four_nodes(i / 4);
-      const int32_t node = static_cast<uint16_t>(four >> (16 * (i % 4)));
+      const int32_t node = grid.nodes[i];
       double square = 0;
       for (int axis = 0; axis < 3; ++axis) square = add_square(square, nodes[node].place[axis] - point[axis]);
       nearest.offer({square, node});

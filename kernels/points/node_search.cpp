@@ -196,7 +196,6 @@ NodeSearch::NodeSearch(std::span<const double> places, int neighbours) : tree(pl
   if (around.side[0] == 0) return;
   Lister(places, wanted, around).list(starts, nodes);
   if (!nodes.empty()) grid = around;
-  nodes.resize((nodes.size() + 3) / 4 * 4);
 }
 
 }  // namespace sig

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "kernels/points/nearest.h"
 
 namespace sig {
@@ -64,8 +66,13 @@ class TreeSearch {
   }
 
  private:
-  struct Waiting {
+  struct Box {
     double square;
+    uint32_t node;
+  };
+  // The upper half of a square is no larger than the whole, and halves the stack's traffic.
+  struct alignas(8) Waiting {
+    uint32_t upper_bits;
     uint32_t node;
   };
 
@@ -92,7 +99,7 @@ class TreeSearch {
   }
 
   // The least row settles a tie, so that copies of one point are not all visited.
-  [[nodiscard]] SIG_PORTABLE bool may_hold(const Waiting& box, const Neighbour& worst) const {
+  [[nodiscard]] SIG_PORTABLE bool may_hold(const Box& box, const Neighbour& worst) const {
     return box.square < worst.square ||
            (box.square == worst.square && tree_.least_rows[box.node] < worst.row);
   }
@@ -102,9 +109,10 @@ class TreeSearch {
     const double second = square_to(2 * node + 1);
     const int32_t* least_rows = tree_.least_rows + int64_t{2} * node;
     const bool turns = second < first || (second == first && least_rows[1] < least_rows[0]);
-    const Waiting near{turns ? +second : +first, 2 * node + (turns ? 1 : 0)};
-    const Waiting far{turns ? +first : +second, near.node ^ 1};
-    if (may_hold(far, worst)) waiting_[size_++] = far;
+    const Box near{turns ? +second : +first, 2 * node + (turns ? 1 : 0)};
+    const Box far{turns ? +first : +second, near.node ^ 1};
+    if (may_hold(far, worst))
+      waiting_[size_++] = {static_cast<uint32_t>(std::bit_cast<uint64_t>(far.square) >> 32), far.node};
     return may_hold(near, worst) ? near.node : next_waiting(worst);
   }
 
@@ -112,7 +120,7 @@ class TreeSearch {
   SIG_PORTABLE uint32_t next_waiting(const Neighbour& worst) {
     while (size_ > 0) {
       const Waiting box = waiting_[--size_];
-      if (may_hold(box, worst)) return box.node;
+      if (may_hold({std::bit_cast<double>(uint64_t{box.upper_bits} << 32), box.node}, worst)) return box.node;
     }
     return 0;
   }
