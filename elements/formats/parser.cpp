@@ -261,7 +261,8 @@ void Parser::push_own_event(GstEvent* event) {
 // A queue takes any number of events, but makes a serialized query wait for its turn.
 void Parser::push_annex(const Annex& annex) {
   push_own_event(new_annex_event(annex));
-  if ((stream_.annex_bytes += annex.bytes.size) < kAnnexBytesInFlight) return;
+  stream_.annex_bytes += annex.bytes.size;
+  if (stream_.annex_bytes < kAnnexBytesInFlight) return;
   stream_.annex_bytes = 0;
   gst_pad_peer_query(source_pad_, own(gst_query_new_drain()).get());
 }

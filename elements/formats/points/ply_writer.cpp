@@ -65,7 +65,8 @@ class PlyWriter : public Writer {
       return;
     }
     held_.push_back(bytes);
-    if ((held_bytes_ += bytes.size) > kMostHeldBytes) {
+    held_bytes_ += bytes.size;
+    if (held_bytes_ > kMostHeldBytes) {
       throw Error(
           "ply output past the limit of 256 MiB must go to a file, because its header counts the rows; "
           "for a pipe, use --output-format raw or csv");
