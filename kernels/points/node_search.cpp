@@ -6,12 +6,14 @@
 namespace sig {
 namespace {
 
-constexpr size_t kMostNodes = UINT16_MAX;
+// At 10,000 nodes the grid takes up to half a second to make and halves the time of a point. At 65,535 the
+// tree is as fast.
+constexpr size_t kMostNodes = 8192;
 constexpr int kMostWanted = 65;  // Lists for more cost more to make than they save.
 constexpr int kMostSide = 128;
 constexpr int kMostLevels = 8;  // Halvings of kMostSide, and the whole.
 // Nodes that are looked at in all. Only a crowd at nearly one place, or on a sphere, needs more.
-constexpr int64_t kMostWork = 30'000'000;
+constexpr int64_t kMostWork = 20'000'000;
 
 using Triple = std::array<double, 3>;
 
