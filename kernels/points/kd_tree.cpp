@@ -6,6 +6,7 @@ namespace sig {
 namespace {
 
 constexpr int64_t kLeafSize = TreeView::kLeafSize;
+constexpr size_t kSampleRows = 32;
 
 class Builder {
  public:
@@ -38,6 +39,7 @@ class Builder {
     cpu::Threads sharing(threads);
     visit_nodes(sharing, shape.depth, keys_.size() * (sizeof(Key) + dimensions_ * sizeof(double)),
                 [&](int64_t node, int level) { make(node, level); });
+    for (int64_t node = leaves - 1; node > 0; --node) enclose_children(node);
   }
 
  private:
@@ -47,28 +49,31 @@ class Builder {
     const int64_t room = kLeafSize << (tree_.shape.depth - level);
     const int64_t first = std::min((node - (int64_t{1} << level)) * room, std::ssize(keys_));
     const std::span<Key> keys(keys_.data() + first, std::min(room, std::ssize(keys_) - first));
-    const int widest = enclose(node, keys);
     if (level == tree_.shape.depth) {
-      fill_leaf(first, keys);
+      enclose(node, keys, 1);
+      fill_leaf(node, first, keys);
     } else if (std::ssize(keys) > room / 2) {
+      // A sample serves to pick the axis. The step is odd, as the sides of grids seldom are.
+      enclose(node, keys, keys.size() / kSampleRows | 1);
+      const int widest = widest_axis(node);
       for (Key& key : keys) key.value = point(key.row)[widest];
       part_at(keys, room / 2);
       tree_.cuts[node] = {static_cast<float>(keys[room / 2].value - tree_.shape.centre[widest]), widest};
     }
   }
 
-  // Gives the node its box and its least row. Returns the axis on which the box is widest.
-  int enclose(int64_t node, std::span<const Key> keys) {
-    double* box = tree_.boxes.data() + node * 2 * dimensions_;
-    int32_t least_row = kNoNeighbour;
+  [[nodiscard]] double* box_of(int64_t node) const { return tree_.boxes.data() + node * 2 * dimensions_; }
+
+  void enclose(int64_t node, std::span<const Key> keys, size_t step) {
+    double* box = box_of(node);
     // Three axes at a time, whose bounds stay in registers.
     for (int64_t first = 0; first < dimensions_; first += 3) {
       const int64_t axes[3] = {first, std::min(first + 1, dimensions_ - 1),
                                std::min(first + 2, dimensions_ - 1)};
       double low[3] = {INFINITY, INFINITY, INFINITY};
       double high[3] = {-INFINITY, -INFINITY, -INFINITY};
-      for (const Key& key : keys) {
-        least_row = std::min(least_row, key.row);
+      for (size_t place = 0; place < keys.size(); place += step) {
+        const Key& key = keys[place];
         for (int i = 0; i < 3; ++i) {
           low[i] = std::min(low[i], point(key.row)[axes[i]]);
           high[i] = std::max(high[i], point(key.row)[axes[i]]);
@@ -79,7 +84,20 @@ class Builder {
         box[2 * axes[i] + 1] = high[i];
       }
     }
-    tree_.least_rows[node] = least_row;
+  }
+
+  void enclose_children(int64_t node) {
+    const double* first = box_of(2 * node);
+    const double* second = box_of(2 * node + 1);
+    for (int64_t i = 0; i < 2 * dimensions_; i += 2) {
+      box_of(node)[i] = std::min(first[i], second[i]);
+      box_of(node)[i + 1] = std::max(first[i + 1], second[i + 1]);
+    }
+    tree_.least_rows[node] = std::min(tree_.least_rows[2 * node], tree_.least_rows[2 * node + 1]);
+  }
+
+  [[nodiscard]] int widest_axis(int64_t node) const {
+    const double* box = box_of(node);
     const auto width = [&](int64_t axis) { return box[2 * axis + 1] - box[2 * axis]; };
     int widest = 0;
     for (int axis = 1; axis < dimensions_; ++axis) {
@@ -88,9 +106,10 @@ class Builder {
     return widest;
   }
 
-  void fill_leaf(int64_t first, std::span<const Key> keys) {
+  void fill_leaf(int64_t node, int64_t first, std::span<const Key> keys) {
     for (int64_t i = 0; i < std::ssize(keys); ++i) {
       tree_.rows[first + i] = keys[i].row;
+      tree_.least_rows[node] = std::min(tree_.least_rows[node], keys[i].row);
       for (int64_t axis = 0; axis < dimensions_; ++axis)
         tree_.cells[first * dimensions_ + axis * kLeafSize + i] = point(keys[i].row)[axis];
     }
