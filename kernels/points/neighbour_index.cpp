@@ -84,7 +84,7 @@ Bytes padded(Scalar scalar, int64_t count, int64_t dimensions, int64_t stride, c
   const auto fill = [&]<class T>(std::span<T> cells) {
     for (int64_t i = 0; i < count; ++i) {
       const auto* from = row_of(i);
-      T* end = std::transform(from, from + dimensions, &cells[i * stride],
+      T* end = std::transform(from, from + dimensions, cells.data() + i * stride,
                               [](auto value) { return static_cast<T>(value); });
       std::fill_n(end, stride - dimensions, T{});
     }
