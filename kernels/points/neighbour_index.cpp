@@ -40,15 +40,6 @@ void check_limits(int64_t rows, int64_t dimensions, int k) {
   if (rows > kMostRows) throw Error("the reference has {} rows, and the limit is {}", rows, kMostRows);
 }
 
-void check_not_too_large(std::span<const double> cells, int64_t dimensions) {
-  const auto found = std::ranges::find_if(
-      cells, [](double value) { return std::abs(value) > kMostCoordinate && std::isfinite(value); });
-  if (found == cells.end()) return;
-  throw Error(
-      "row {} (counted from 0) has the coordinate {}, and past the limit of {} squared distances overflow",
-      (found - cells.begin()) / dimensions, *found, kMostCoordinate);
-}
-
 void check_not_all_tiny(std::span<const double> values) {
   double most = 0;
   for (const double value : values) {
@@ -102,15 +93,25 @@ Scalar narrowest_scalar(Scalar scalar, const Bytes& values) {
   return with_scalar(scalar, [&]<class T>(T) { return narrowest_of(values.as<const T>()); });
 }
 
+void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, int64_t first_row) {
+  if (scalar != Scalar::f64) return;
+  const auto cells = values.as<const double>();
+  const auto found = std::ranges::find_if(
+      cells, [](double value) { return std::abs(value) > kMostCoordinate && std::isfinite(value); });
+  if (found == cells.end()) return;
+  throw Error(
+      "row {} (counted from 0) has the coordinate {}, and past the limit of {} squared distances overflow; "
+      "if it stands for no value, name it with --missing",
+      first_row + (found - cells.begin()) / dimensions, *found, kMostCoordinate);
+}
+
 NeighbourIndex::NeighbourIndex(Scalar scalar, const Bytes& values, int64_t dimensions, int k, int64_t checks,
                                int threads)
     : dimensions_(static_cast<int>(dimensions)), k_(k) {
   const int64_t rows = static_cast<int64_t>(values.size / size_of(scalar)) / std::max<int64_t>(dimensions, 1);
   check_limits(rows, dimensions, k);
-  if (scalar == Scalar::f64) {
-    check_not_too_large(values.as<const double>(), dimensions);
-    check_not_all_tiny(values.as<const double>());
-  }
+  check_coordinates(scalar, values, dimensions);
+  if (scalar == Scalar::f64) check_not_all_tiny(values.as<const double>());
 
   with_scalar(scalar, [&]<class T>(T) {
     for (int32_t row = 0; row < rows; ++row) {

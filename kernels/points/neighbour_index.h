@@ -14,6 +14,10 @@ namespace sig {
 // The first of u8, f32 and f64 that holds each of `values` exactly. A NaN needs f32.
 Scalar narrowest_scalar(Scalar scalar, const Bytes& values);
 
+// Throws Error if a finite value is so large that squared distances would overflow. The index checks its own
+// rows; whoever makes a job checks the queries. `first_row` is the number of the first one, for the message.
+void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, int64_t first_row = 0);
+
 // Reference rows, laid out for one kind of search. Any thread may use it.
 class NeighbourIndex {
  public:

@@ -257,7 +257,7 @@ TEST_P(Knn, MissingAndInfiniteValuesAreNeverNeighbours) {
       spoil(dice_, input.queries, dimensions, 0.3);
       expect_exact(input);
     }
-    // The stream tells by the distance that a query was too far to be answered.
+    // The stream refuses such a query, but a backend must stay within its arrays all the same.
     Case far = draw_case(dice_, Shape::doubles, dimensions, 1, 300, 1);
     far.queries[0] = -1.7e308;
     for (const int checks : {0, 20}) EXPECT_FALSE(std::isfinite(search(far, far.index(checks))[1]));
