@@ -16,9 +16,6 @@
 namespace sig {
 namespace {
 
-// Boards that restart when their port is opened take a few seconds.
-constexpr double kSilentSeconds = 10;
-
 // Of the first input's style, only the spelling of a table holds for the joined rows.
 Format with_joined_style(Format format, bool is_live) {
   const csv::Style style = csv::load_style(format);

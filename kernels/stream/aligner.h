@@ -6,6 +6,10 @@
 
 namespace sig {
 
+// An input that all others must wait for is reported after so many seconds. Boards that restart when their
+// port is opened take a few.
+constexpr double kSilentSeconds = 10;
+
 struct AlignOptions {
   // Its target has a rate or nothing. Bounds and chosen columns are those of joined_format().
   ResampleOptions resample;
@@ -94,6 +98,7 @@ class Aligner {
   [[nodiscard]] double wait(double unknown_step = 1) const;
   [[nodiscard]] bool vouches_for(const Lane& lane) const;
   [[nodiscard]] std::optional<Due> due(const Lane& lane) const;
+  [[nodiscard]] std::optional<double> silence_deadline() const;
   void check_overlap() const;
 
   StreamContext context_;
@@ -112,6 +117,7 @@ class Aligner {
   int64_t origin_row_ = 0;  // The one that has the output's offset 0.
   bool has_begun_ = false;
   bool is_over_ = false;
+  std::optional<double> told_silence_;  // The last arrival before the silence that was warned of.
 };
 
 }  // namespace sig

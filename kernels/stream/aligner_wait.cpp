@@ -1,5 +1,7 @@
 // When the rows of a live Aligner stop waiting for an input.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "kernels/stream/aligner.h"
@@ -50,8 +52,16 @@ std::optional<Aligner::Due> Aligner::due(const Lane& lane) const {
   return due;
 }
 
+// No row can go out without the input whose times are the output's.
+std::optional<double> Aligner::silence_deadline() const {
+  const Lane& lane = current(0).lane;
+  const bool is_awaited = list_ && lane.input().is_live && !lane.is_done() && lane.wants_input();
+  if (!is_awaited || told_silence_ == lane.last_arrival()) return std::nullopt;
+  return lane.last_arrival() + std::max(lane.look_ahead() + wait(), kSilentSeconds);
+}
+
 std::optional<double> Aligner::deadline() const {
-  std::optional<double> first;
+  std::optional<double> first = silence_deadline();
   const auto note = [&](double time) { first = std::min(first.value_or(time), time); };
   for (const Source& source : sources_) {
     if (const auto own = due(source.lane)) note(own->time);
@@ -72,6 +82,15 @@ bool Aligner::vouches_for(const Lane& lane) const {
 
 // One step only: it may make room for input that the caller has.
 void Aligner::expire(double now) {
+  if (const auto silence = silence_deadline(); silence && *silence <= now) {
+    const Lane& lane = current(0).lane;
+    told_silence_ = lane.last_arrival();
+    ++slots_[0].earlier.stalls;
+    context_.reporter.warn(
+        fmt::format("{}: it has sent nothing for {:.0f} s, and no row goes out without its times; with "
+                    "--rate the others go on",
+                    lane.input().name, now - lane.last_arrival()));
+  }
   for (Source& source : sources_) {
     if (const auto own = source.lane.column_deadline(); own && *own <= now) source.lane.give_up_columns();
     if (const auto own = due(source.lane); own && own->time <= now)

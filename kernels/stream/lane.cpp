@@ -233,7 +233,8 @@ void Lane::give_up(int64_t first, int64_t end, bool is_trusted) {
   named([&] {
     if (is_stalled_) return;
     // The stall is a gap: the rows before it need no look-ahead, and nothing bridges it.
-    is_trusted&& rows_in_ == 1 && !dejitters_ ? resampler_->flush() : resampler_->interrupt();
+    const bool releases_first_row = is_trusted && rows_in_ == 1 && !dejitters_;
+    releases_first_row ? resampler_->flush() : resampler_->interrupt();
     update();
     ++stalls_.count;
     is_stalled_ = true;

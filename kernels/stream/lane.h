@@ -68,6 +68,7 @@ class Lane : private Output, private Reporter {
   [[nodiscard]] double look_ahead() const { return resampler_ ? resampler_->look_ahead() : 0; }
   // It cannot be late before this: its look-ahead, or the first stamps for --dejitter, are still coming.
   [[nodiscard]] double ready_at() const;
+  [[nodiscard]] double last_arrival() const { return arrival_; }
   // When its last rows came, if they came faster than they were measured: it is being replayed or catching
   // up.
   [[nodiscard]] std::optional<double> rushed() const;

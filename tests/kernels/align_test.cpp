@@ -324,6 +324,19 @@ TEST_F(LiveAlign, RowsGoOutAfterWaitThoughNothingMoreComes) {
   EXPECT_EQ(out(), "20:,20 30:,30");
 }
 
+TEST_F(LiveAlign, AStallOfTheInputThatGivesTheTimesIsReportedOnce) {
+  start(every(0));
+  run(0, 20, {0, 1});
+  wait_until(10'000);
+  EXPECT_EQ(collector_.notes.warnings, "");
+  wait_until(60'000);
+  EXPECT_THAT(collector_.notes.warnings, AllOf(HasSubstr("a.csv: it has sent nothing"), HasSubstr("--rate")));
+  EXPECT_EQ(aligner_->stats(0).stalls, 1);
+  out();
+  run(60'000, 60'010, {0, 1});
+  EXPECT_THAT(out(), testing::EndsWith("60010:60010,60010"));
+}
+
 TEST_F(LiveAlign, AStallGivesUpTheSplinesLookAhead) {
   AlignOptions options = every(10);
   options.chooses_method = false;
