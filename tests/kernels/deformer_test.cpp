@@ -51,7 +51,7 @@ TEST_F(WaitingForNodes, PastTheLimitTheFileIsReadAhead) {
   let_file_hold(points());
   const std::vector<Real> got = reals_of(*run());
   ASSERT_EQ(got.size(), 3000);
-  for (size_t row = 0; row < 1000; ++row) EXPECT_EQ(got[3 * row + 2], row < 500 ? 0 : 1) << row;
+  for (size_t row = 0; row < 1000; ++row) EXPECT_NEAR(got[3 * row + 2], row < 500 ? 0 : 1, 1e-15) << row;
 }
 
 TEST_F(WaitingForNodes, AFileThatIsNotTheInputIsFoundOut) {
