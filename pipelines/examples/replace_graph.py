@@ -27,12 +27,14 @@ def write_turn(folder: str, degrees: int) -> str:
 
 def play(pipeline: Gst.Element, folder: str) -> None:
     source, deform, sink = (pipeline.get_by_name(name) for name in ("source", "deform", "sink"))
-    deform.set_property("graph", write_turn(folder, 0))
+    # A file is never written while the element may be reading it.
+    graphs = {degrees: write_turn(folder, degrees) for degrees in range(0, 360, 30)}
+    deform.set_property("graph", graphs[0])
     pipeline.set_state(Gst.State.PLAYING)
     print("degrees,x,y,z")
-    for degrees in range(0, 360, 30):
+    for degrees, graph in graphs.items():
         # The next buffer gets the new graph; no buffer gets a part of each.
-        deform.set_property("graph", write_turn(folder, degrees))
+        deform.set_property("graph", graph)
         source.emit("push-buffer", Gst.Buffer.new_wrapped(np.array([1.0, 0, 0]).tobytes()))
         while (sample := sink.emit("try-pull-sample", Gst.SECOND)) is None:
             if message := pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR):
