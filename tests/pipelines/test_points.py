@@ -152,7 +152,7 @@ def test_sift_text_is_matched_against_bvecs(rng, backend):
 
 
 def test_a_sorted_first_column_is_a_coordinate_and_rows_keep_their_numbers(backend):
-    Path("queries.xyz").write_text("2\n1 0 0\n9 0 4\n")
+    Path("queries.xyz").write_text("2\n1 0 0 255\n9 0 4 17\n")
     Path("falling.xyz").write_text("# three points, east to west\n9 0 0\n5 0 0\n1 0 0\n")
     Path("newest.csv").write_text("time,x,y,z\n3,9,0,0\n2,5,0,0\n1,1,0,0\n")
     for reference in ("falling.xyz", "newest.csv"):

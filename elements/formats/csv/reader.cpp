@@ -60,6 +60,7 @@ class TableReader : public Reader {
     Style style = plan_.style;
     style.first_clock = stamper_->first_clock();
     store_style(style, format);
+    name_xyz_columns(format);
     return format;
   }
 
@@ -69,6 +70,17 @@ class TableReader : public Reader {
   }
 
  private:
+  // Without names, the colours or normals of an XYZ file would count as further dimensions.
+  void name_xyz_columns(Format& format) const {
+    if (context_.purpose != Purpose::points || extension_of(context_.name) != ".xyz" ||
+        !format.names.empty() || format.columns <= 3 || !options_.select.empty()) {
+      return;
+    }
+    format.names = {"x", "y", "z"};
+    while (std::ssize(format.names) < format.columns)
+      format.names.push_back(fmt::format("column{}", format.names.size() + 1));
+  }
+
   // Reads the first MiB, or what has arrived of it, and makes the plan.
   void settle() {
     for (int64_t skipped = 0; skipped < options_.skip && lines_.take(1);) ++skipped;
