@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 HERE = Path(__file__).parent
 
@@ -40,9 +41,9 @@ def spectra(rng: np.random.Generator) -> list[str]:
     return ["sample," + ",".join(f"{w:g}" for w in wavelengths), *lines]
 
 
-def sheet() -> np.ndarray:
+def sheet() -> NDArray[np.float64]:
     """12 by 12 points on a gentle hill."""
-    x, y = np.mgrid[0:1.1:12j, 0:1.1:12j].reshape(2, -1)
+    x, y = 1.1 * np.indices((12, 12)).reshape(2, -1) / 11
     return np.column_stack([x, y, 0.2 * np.sin(np.pi * x / 1.1) * np.sin(np.pi * y / 1.1)])
 
 
