@@ -26,7 +26,7 @@ class Knn : public Transform {
   std::optional<RowCost> prepare(const Settings& settings, const Format& input) override {
     const std::string& path = settings.text("reference");
     const MatchOptions options{static_cast<int>(settings.integer("k")), settings.integer("checks"),
-                               settings.real("match-ratio")};
+                               settings.real("match-ratio"), static_cast<int>(settings.integer("threads"))};
     reference_ = std::make_unique<ReferenceRows>(path, input, options);
     scan_table(path, Purpose::points, *this,
                [&](const Format& format, const Rows& rows) { reference_->add(format, rows); });

@@ -68,9 +68,8 @@ void ReferenceRows::add(const Format& format, const Rows& rows) {
   const std::vector<int64_t> columns = search_columns(format);
   if (columns.size() != input_columns_.size()) {
     throw Error(
-        "the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all columns "
-        "of "
-        "numbers, and --select picks the input's",
+        "the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all "
+        "columns of numbers, and --select picks the input's",
         counted(columns.size(), "dimension", "dimensions"), input_columns_.size());
   }
   if (pieces_.empty()) has_other_order_ = differ_in_order(names_of(format, columns), input_names_);
@@ -92,9 +91,9 @@ void ReferenceRows::build(Reporter& reporter) {
   }
   try {
     // The ratio test needs the second nearest.
-    index_ =
-        std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_),
-                                         std::max(options_.k, options_.ratio > 0 ? 2 : 1), options_.checks);
+    index_ = std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_),
+                                              std::max(options_.k, options_.ratio > 0 ? 2 : 1),
+                                              options_.checks, options_.threads);
   } catch (const Error& error) {
     throw Error("{}: {}", path_, error.what());
   }
@@ -104,8 +103,7 @@ RowCost ReferenceRows::cost() const {
   const double dimensions = index_->dimensions();
   const double k = index_->k();
   const Scalar scalar = index_->scalar_for(Scalar::u8);
-  const double scan =
-      static_cast<double>(index_->count()) * dimensions / (scalar == Scalar::u8 ? 50e9 : 15e9);
+  const double scan = static_cast<double>(index_->count()) * dimensions / 40e9;
   double seconds = scan;
   // A tree prunes less with each dimension.
   if (index_->search() == Search::tree) seconds = std::min(scan, 0.1e-6 * std::pow(1.6, dimensions));

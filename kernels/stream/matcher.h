@@ -9,6 +9,7 @@ struct MatchOptions {
   int k = 1;
   int64_t checks = 0;
   double ratio = 0;  // 0 is no test.
+  int threads = 1;   // That build the index; 0 is one for each core.
 };
 
 // The rows that queries are matched with.
