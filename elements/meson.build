@@ -24,6 +24,7 @@ elements_sources = files(
   'core/stats_property.cpp',
   'core/transform.cpp',
   'core/transform_audio.cpp',
+  'core/transform_events.cpp',
   'core/transform_queries.cpp',
   'core/upstream.cpp',
   'kinds.cpp',

@@ -32,8 +32,7 @@ struct Pace {
 [[noreturn]] void refuse_rate(const Rational& rate) {
   throw Error(
       "the rows come at {:.10g} Hz, but audio needs a whole rate; resample with a whole --rate, or ignore "
-      "the "
-      "times with --input-rate",
+      "the times with --input-rate",
       rate.to_double());
 }
 

@@ -113,8 +113,7 @@ void Aligner::skip_empty(int64_t end) {
   if (is_too_long && !options_.resample.drops_missing && !is_live()) {
     throw Error(
         "no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the "
-        "times "
-        "with --time-offset, leave the rows out with --gaps drop, or raise --max-fill",
+        "times with --time-offset, leave the rows out with --gaps drop, or raise --max-fill",
         describe_seconds((count / output_.rate).to_double()),
         describe_time((zero_.value_or(0) + next_ * output_.step()) * output_.tick(), output_.utc_offset),
         count, options_.resample.max_fill);

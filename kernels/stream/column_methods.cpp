@@ -105,9 +105,8 @@ void ColumnMethods::add_quaternions(const Rows& first_rows, std::vector<bool>& i
       add({{first, first + 1, first + 2, first + 3}, Method::slerp}, " (a quaternion)");
     } else if (std::isnan(length) || length == 0) {
       doubt_ = fmt::format(
-          "{} and the next three are named as a quaternion, but the first row has none, so they were taken "
-          "one by one; "
-          "--column-method '{}=slerp' turns them together",
+          "{} and the next three are named as a quaternion, but the first row has none, so they were "
+          "taken one by one; --column-method '{}=slerp' turns them together",
           format_.describe_column(first), fmt::join(std::span(format_.names).subspan(first, 4), ","));
     }
   }

@@ -43,9 +43,8 @@ Rows Sorter::sort_with_held(const Rows& rows) {
     }
     if (time < earliest) {
       throw Error(
-          "{}: the time steps back by {}, further than --reorder {} can sort; raise it, or give --input-rate "
-          "if the "
-          "clock started again",
+          "{}: the time steps back by {}, further than --reorder {} can sort; raise it, or give "
+          "--input-rate if the clock started again",
           rows.describe(row),
           describe_seconds((Rational(Int128{latest_time_} - time) * format_.tick()).to_double()), reach_);
     }

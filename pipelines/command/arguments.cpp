@@ -118,8 +118,7 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
   CLI::App& app = *parent.add_subcommand(verb.name, verb.help);
   const std::string note =
       "A reading flag is for every input. Given as N=VALUE, such as --time 2=stamp, it is for input "
-      "N\nalone, "
-      "counted from 1.\n\n";
+      "N\nalone, counted from 1.\n\n";
   app.group("Commands")->footer((verb.joins ? note : "") + "Examples:" + examples_of(verb));
   app.callback([&] { request.verb = &verb; });
   CLI::Option* inputs =
