@@ -67,6 +67,8 @@ void read_table(const std::string& path, Purpose purpose, const Format* input, R
   Settings settings(format.read_properties);
   if (const std::string type = extension_of(path).substr(1); sample_type_named(type))
     settings.set("type", type);
+  // Points are known by their rows, so their stamps are not read, and a bad one does no harm.
+  if (purpose == Purpose::points && format.name == "csv") settings.set("input-rate", std::string("1"));
   const bool shares_clock = input != nullptr && format.name == "csv";
   if (shares_clock) share_time_flags(*input, settings);
 

@@ -239,3 +239,27 @@ def test_the_example_replaces_the_graph_between_two_buffers():
     np.testing.assert_allclose(
         rows[:, 1:], np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]), atol=1e-5
     )
+
+
+@pytest.mark.parametrize("job", ["knn --reference cloud.ply", "deform --graph graph.csv"])
+@pytest.mark.parametrize(
+    ("name", "cells", "wanted"),
+    [
+        ("time", ["2026-03-01T10:00:02Z", "2026-03-01T10:00:01Z"], None),
+        ("time", ["10:00:01", "10:00:07"], None),
+        ("time [min]", ["3", "5"], None),
+        ("time", ['"3"', "5e0"], ["3", "5"]),
+    ],
+)
+def test_times_of_any_spelling_pass_through(samples, job, name, cells, wanted):
+    Path("in.csv").write_text(f"{name},x,y,z\n" + "".join(f"{cell},0,0,0\n" for cell in cells))
+    lines = sig(f"{job} in.csv --strict").stdout.decode().splitlines()
+    assert [line.split(",")[0] for line in lines] == [name, *(wanted or cells)]
+
+
+def test_no_point_is_dropped_for_want_of_a_time():
+    rows = "".join(f"{row},{row}\n" for row in range(100_000))
+    Path("long.csv").write_text(f"time,v\n{rows},-5\n100001,-9\n")
+    Path("short.csv").write_text("v\n-9\n")
+    assert table(sig("knn short.csv --reference long.csv --strict").stdout).tolist() == [[100_001, 0]]
+    assert "line 100002 has no time; --time none" in error_of("knn long.csv --reference short.csv", 1)

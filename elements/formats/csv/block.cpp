@@ -30,8 +30,7 @@ class Parser {
         first_line_(lines.first),
         cursor_(lines.text, plan.layout.separator, plan.multiline),
         scale_(plan.style.unit.exponent - plan.time.tick_exp),
-        counts_rows_(plan.has_points || plan.options.input_rate ||
-                     (plan.time.kind == Kind::instrument && !plan.time.indexed)) {
+        counts_rows_(plan.options.input_rate || (plan.time.kind == Kind::instrument && !plan.time.indexed)) {
     block_.rows.values = std::move(values);
     row_ = block_.rows.values.template as<T>().data();
     if (plan.format.timing == Timing::stamped) {
@@ -141,7 +140,8 @@ class Parser {
       if (cells >= layout_.least && deferred_[0].cell.quoted &&
           (plan_.format.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
         return false;
-      if (counts_rows_ && cells >= layout_.least && empty_line_ == 0) empty_line_ = line_;
+      if ((counts_rows_ || plan_.has_points) && cells >= layout_.least && empty_line_ == 0)
+        empty_line_ = line_;
       return true;
     }
     return layout_.header_line > 0 && cells >= layout_.least &&
@@ -256,6 +256,11 @@ class Parser {
   }
 
   bool drop_untimed(std::string_view cell) {
+    if (plan_.has_points) {
+      refuse(fmt::format("has {}; --time none reads that column as any other",
+                         cell.empty() ? "no time" : shown(cell) + " in place of a time"));
+      return false;
+    }
     notice(Notices::no_time, [&] {
       return cell.empty() ? "a row with no time is dropped"
                           : fmt::format("{} is not a time, and its row is dropped", shown(cell));
@@ -302,7 +307,7 @@ class Parser {
   int64_t first_line_;
   Cursor cursor_;
   int scale_;                 // A numeric time's unit is 10^scale_ ticks.
-  bool counts_rows_;          // A row's number matters, or gives its time.
+  bool counts_rows_;          // A row's time comes from its number.
   std::optional<Zone> zone_;  // When live, to drop the rows that would fail in the Stamper.
   Block block_;
   std::shared_ptr<TextCells> carried_;
