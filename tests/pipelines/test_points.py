@@ -263,3 +263,28 @@ def test_no_point_is_dropped_for_want_of_a_time():
     Path("short.csv").write_text("v\n-9\n")
     assert table(sig("knn short.csv --reference long.csv --strict").stdout).tolist() == [[100_001, 0]]
     assert "line 100002 has no time; --time none" in error_of("knn long.csv --reference short.csv", 1)
+
+
+@pytest.mark.parametrize("count", [1, 20])
+@pytest.mark.parametrize(
+    ("header", "missing", "row"),
+    [
+        ("", "nan nan nan", "1 2 3"),
+        ("", '"",,', "1,2,3"),
+        ("x,y,z\n", "NA,NA,NA", "1,2,3"),
+        ("x,y,z\n", '"",,', "1,2,3"),
+        ("", "p,NaN,NaN,NaN", "q,1,3,2"),
+    ],
+)
+def test_missing_points_at_the_top_are_counted(header, missing, row, count):
+    Path("scan.txt").write_text(header + f"{missing}\n" * count + f"{row}\n" * 2)
+    lines = sig("knn scan.txt --reference scan.txt --strict --style plain").stdout.decode().splitlines()
+    assert [line.split(",")[-2] for line in lines[1:]] == ["-1"] * count + [str(count)] * 2
+    sig("convert scan.txt -o scan.npy")
+    assert np.isnan(np.load("scan.npy")).all(1).tolist() == [True] * count + [False] * 2
+
+
+def test_a_first_label_without_a_point_is_counted():
+    Path("marks.csv").write_text("name,x,y,z\np,,,\nq,1,3,2\n")
+    result = sig("knn marks.csv --reference marks.csv --strict").stdout
+    assert result == b"name,index1,distance1\np,-1,\nq,1,0\n"

@@ -33,6 +33,11 @@ const Record* find_count(std::span<const Record> records) {
   return 2 * rows >= std::ranges::count_if(rest, has_values) && rows > 0 ? &*first : nullptr;
 }
 
+bool is_dashes(std::string_view cell) {
+  return cell == "\u2013" || cell == "\u2014" ||
+         (!cell.empty() && cell.find_first_not_of('-') == std::string_view::npos);
+}
+
 class Finder {
  public:
   Finder(std::span<const Record> records, char separator, const Options& options, Purpose purpose, bool live)
@@ -86,6 +91,25 @@ class Finder {
            (is_value(record.lead()) || 2 * size_t{record.filled} > shape_.filled);
   }
 
+  // Without a value, it still has its place among the rows. Dashes are rather a ruler, or stand for no unit.
+  [[nodiscard]] bool is_missing_row(const Record& record) const {
+    const bool needs_time = purpose_ == Purpose::resample && !options_.input_rate;
+    if (needs_time || record.cells.size() != shape_.cells) return false;
+    bool is_marked = false;
+    for (size_t i = 0; i < shape_.cells; ++i) {
+      if (!holds_values_[i]) continue;
+      if (record.content(i) == Content::word || is_value(record.content(i))) return false;
+      is_marked = is_marked || (record.content(i) == Content::missing && !is_dashes(record.text(i)));
+    }
+    return is_marked;
+  }
+
+  // A label with no values. Only below a header is it sure to be no title.
+  [[nodiscard]] bool is_bare_label(const Record& record) const {
+    return purpose_ == Purpose::points && record.cells.size() == shape_.cells &&
+           !has(record, [](Content c) { return c != Content::empty; });
+  }
+
   void find_first_row(size_t body) {
     const auto rest = records_.subspan(body);
     auto sure = std::ranges::find_if(rest, [&](const Record& r) { return is_surely_row(r); });
@@ -95,7 +119,7 @@ class Finder {
     // Rows above it may have a stray word or the wrong length.
     for (size_t i = first_; i-- > body;) {
       if (records_[i].is_comment()) continue;
-      if (!is_led_by_value(records_[i])) break;
+      if (!is_led_by_value(records_[i]) && !is_missing_row(records_[i])) break;
       first_ = i;
     }
   }
@@ -106,7 +130,7 @@ class Finder {
     const Record* next = first_ + 1 < records_.size() ? &records_[first_ + 1] : nullptr;
     const bool empty_corner =
         row.content(0) == Content::empty && next != nullptr && next->content(0) != Content::empty;
-    if (has_other_header || (row.words == 0 && !empty_corner)) return false;
+    if (has_other_header || is_missing_row(row) || (row.words == 0 && !empty_corner)) return false;
     if (purpose_ == Purpose::regrid) return row.words > 0 || has_knots(row, 2);
     if (is_led_by_value(row) && !empty_corner) return false;
     return starts_with_knots(records_.subspan(first_));
@@ -149,7 +173,7 @@ class Finder {
       const Record& record = records_[i];
       const bool has_units = std::ranges::any_of(
           record.cells, [](const SampleCell& c) { return c.content == Content::word && is_unit(c.text); });
-      if (!record.is_comment() && !has_units && has(record, is_value)) first_ = i;
+      if (!record.is_comment() && !has_units && (has(record, is_value) || is_bare_label(record))) first_ = i;
     }
   }
 

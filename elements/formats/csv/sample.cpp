@@ -131,6 +131,13 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
     if (has_values(record) && !cursor.open_quote())
       may_hold_text = may_hold_text || record.values < row.size();
     record.after_blank = std::exchange(after_blank, record.filled == 0);
+    // This is how a row with nothing but missing values is written, and it may be the first.
+    if (!in_rows && record.filled == 0 && mark.empty() && !row.empty() && row[0].quoted &&
+        std::ranges::count(row, true, &Cell::quoted) == 1) {
+      cells_[first].content = Content::missing;
+      record.filled = 1;
+      after_blank = false;
+    }
     if (record.filled == 0) {
       cells_.resize(first);
     } else {
