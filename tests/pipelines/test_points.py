@@ -288,3 +288,12 @@ def test_a_first_label_without_a_point_is_counted():
     Path("marks.csv").write_text("name,x,y,z\np,,,\nq,1,3,2\n")
     result = sig("knn marks.csv --reference marks.csv --strict").stdout
     assert result == b"name,index1,distance1\np,-1,\nq,1,0\n"
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 2), (2, 0), (131_070, 2), (131_071, 2), (131_072, 2)])
+def test_an_empty_row_is_warned_of_wherever_it_is(before, after):
+    """Lines have 8 bytes, so the long files have it around the end of the first block."""
+    empty = "   ,   \n" if before > 2 else ",\n"
+    Path("gap.csv").write_text("aaa,bbb\n" + "1.5,2.5\n" * before + empty + "1.5,2.5\n" * after)
+    Path("one.csv").write_text("aaa,bbb\n0,0\n")
+    assert f"line {before + 2}: an empty row is skipped" in sig("knn one.csv --reference gap.csv").stderr

@@ -140,8 +140,8 @@ class Parser {
       if (cells >= layout_.least && deferred_[0].cell.quoted &&
           (plan_.format.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
         return false;
-      if ((counts_rows_ || plan_.has_points) && cells >= layout_.least && empty_line_ == 0)
-        empty_line_ = line_;
+      if ((counts_rows_ || plan_.has_points) && cells >= layout_.least && block_.empty_line == 0)
+        block_.empty_line = line_;
       return true;
     }
     return layout_.header_line > 0 && cells >= layout_.least &&
@@ -290,12 +290,7 @@ class Parser {
                                                                                    : cell.text);
       }
     }
-    if (empty_line_ != 0) {
-      block_.notices.add(Notices::empty_row, std::exchange(empty_line_, 0), [&] {
-        return fmt::format("an empty row is skipped, and {}; a missing value can be written as NaN",
-                           plan_.has_points ? "is not counted" : "takes up no time");
-      });
-    }
+    if (block_.empty_line != 0) note_empty_row(block_.notices, plan_, std::exchange(block_.empty_line, 0));
     Rows& rows = block_.rows;
     if (rows.times.size > 0) rows.times.as<int64_t>()[rows.count] = time_;
     lines_->add(rows.count++, line_);
@@ -312,7 +307,6 @@ class Parser {
   Block block_;
   std::shared_ptr<TextCells> carried_;
   std::shared_ptr<LineMap> lines_ = std::make_shared<LineMap>();
-  int64_t empty_line_ = 0;
 
   // Of the row in hand.
   T* row_ = nullptr;
@@ -324,6 +318,13 @@ class Parser {
 };
 
 }  // namespace
+
+void note_empty_row(Notices& notices, const Plan& plan, int64_t line) {
+  notices.add(Notices::empty_row, line, [&] {
+    return fmt::format("an empty row is skipped, and {}; a missing value can be written as NaN",
+                       plan.has_points ? "is not counted" : "takes up no time");
+  });
+}
 
 // One row more, because a row is written before its length is known.
 size_t most_value_bytes(const Plan& plan, const Lines& lines) {

@@ -20,8 +20,11 @@ struct Block {
   bool has_records = false;        // Whether kept as rows or not.
   std::optional<Fault> error;      // Parsing stopped here.
   std::optional<Fault> short_end;  // Its last record has too few cells, which only the file's last may.
+  int64_t empty_line = 0;          // Of an empty row after its last row, where rows are counted.
   Notices notices;
 };
+
+void note_empty_row(Notices& notices, const Plan& plan, int64_t line);
 
 // Bytes enough for the values of `lines`.
 size_t most_value_bytes(const Plan& plan, const Lines& lines);

@@ -29,6 +29,16 @@ bool is_settled(const Survey& survey) {
   return looks_like_row ? rows >= (has_header ? 1 : 2) : rows >= 16;
 }
 
+// Whether the last line of `text` is the separators of a row and nothing else.
+bool ends_with_empty_row(std::string_view text, const Layout& layout) {
+  if (layout.least < 2 || layout.separator == kSpaces) return false;
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  text.remove_prefix(text.find_last_of("\r\n") + 1);
+  return text.size() + 1 >= layout.least &&
+         text.find_first_not_of(layout.separator) == std::string_view::npos;
+}
+
 class TableReader : public Reader {
  public:
   TableReader(const Settings& settings, const ReadContext& context)
@@ -159,6 +169,8 @@ class TableReader : public Reader {
       lines_.set_longest_line(16 * kBlockBytes + 64 * layout.width);
     }
 
+    if (plan_.has_points && ends_with_empty_row(head.text.substr(0, layout.start), layout))
+      empty_line_ = layout.start_line - 1;
     head.text.remove_prefix(layout.start);
     head.count -= layout.start_line - head.first;
     head.first = layout.start_line;
@@ -246,6 +258,9 @@ class TableReader : public Reader {
     while (std::optional<Block> block = next_block()) {
       check_faults(*block);
       notices_.add(block->notices);
+      if (empty_line_ != 0 && block->rows.count > 0)
+        note_empty_row(notices_, plan_, std::exchange(empty_line_, 0));
+      if (empty_line_ == 0) empty_line_ = block->empty_line;
       tell(false);
       if (arrival_) {
         stamp_arrivals(*arrival_, block->rows);
@@ -259,6 +274,9 @@ class TableReader : public Reader {
     if (const auto last = std::exchange(short_end_, std::nullopt)) {
       context_.reporter.warn(fmt::format("line {}: the last row is dropped: it {}", last->line, last->cause));
     }
+    // Bare separators at the end may be a missing point, but a blank line there is none.
+    if (empty_line_ != 0 && plan_.has_points && plan_.layout.least > 1)
+      note_empty_row(notices_, plan_, std::exchange(empty_line_, 0));
     tell(true);
     check_count();
     return std::nullopt;
@@ -288,6 +306,7 @@ class TableReader : public Reader {
   bool has_long_lines_ = false;
   bool has_records_ = false;
   std::optional<Fault> short_end_;
+  int64_t empty_line_ = 0;  // Of an empty row that no row has followed yet.
   int64_t count_ = 0;
   Jobs<Block> jobs_;  // Last, so that jobs end before what they use.
 };
