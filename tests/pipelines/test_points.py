@@ -297,3 +297,12 @@ def test_an_empty_row_is_warned_of_wherever_it_is(before, after):
     Path("gap.csv").write_text("aaa,bbb\n" + "1.5,2.5\n" * before + empty + "1.5,2.5\n" * after)
     Path("one.csv").write_text("aaa,bbb\n0,0\n")
     assert f"line {before + 2}: an empty row is skipped" in sig("knn one.csv --reference gap.csv").stderr
+
+
+def test_a_first_point_with_a_label_is_no_header():
+    Path("marks.txt").write_text("P1 1.5 2.5 3.5\nP2 5.5 1.5 2.5\nP3 7.5 7.5 1.5\n")
+    assert sig("knn marks.txt --reference marks.txt --strict").stdout == b"P1 0 0\nP2 1 0\nP3 2 0\n"
+    Path("whole.txt").write_text("P1 1 2 3\nP2 5 1 2\nP3 7 7 1\n")
+    done = sig("knn whole.txt --reference whole.txt")
+    assert done.stdout == b"P1 0 0\nP2 1 0\nP3 2 0\n"
+    assert "line 1 is taken as a point" in done.stderr

@@ -136,6 +136,21 @@ class Finder {
     return starts_with_knots(records_.subspan(first_));
   }
 
+  // A third of all points in space rise or fall along their row as knots do; of 8 numbers, 1 in 20,000.
+  bool keeps_labelled_point() {
+    const Record& row = records_[first_];
+    if (purpose_ != Purpose::points || options_.header || row.words == 0 || row.values >= 8) return false;
+    const auto has_fraction = [](const SampleCell& cell) {
+      return cell.content == Content::number && cell.text.find_first_of(".,") != std::string_view::npos;
+    };
+    if (std::ranges::none_of(row.cells, has_fraction)) {
+      layout_.warnings.push_back(fmt::format(
+          "line {} is taken as a point, but its numbers could be names; a header of words settles it",
+          row.line));
+    }
+    return true;
+  }
+
   void choose_header() {
     const char separator = layout_.separator;
     header_ = find_header(records_.first(first_), *model_, shape_, separator, layout_.instrument.has_value());
@@ -145,7 +160,8 @@ class Finder {
       return;
     }
     const bool is_certain = header_ && !records_[header_->record].is_comment();
-    if (first_row_is_header(is_certain) || (!header_ && options_.header == true && !is_below_names())) {
+    if ((first_row_is_header(is_certain) && !keeps_labelled_point()) ||
+        (!header_ && options_.header == true && !is_below_names())) {
       header_ = header_at(records_, first_++, *model_, shape_, separator);
     } else if (!header_ && is_below_commented_knots()) {
       header_ = header_at(records_, first_ - 1, *model_, shape_, separator);
