@@ -41,6 +41,7 @@ Format result_format(const Format& input, int k, SampleType type) {
     return key == "csv-kept" ||
            !(key.starts_with("csv-") || key.starts_with("time-") || key == "live" || key == "stamps");
   });
+  output.style["index-columns"] = std::to_string(k);
   return output;
 }
 

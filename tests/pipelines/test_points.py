@@ -306,3 +306,9 @@ def test_a_first_point_with_a_label_is_no_header():
     done = sig("knn whole.txt --reference whole.txt")
     assert done.stdout == b"P1 0 0\nP2 1 0\nP3 2 0\n"
     assert "line 1 is taken as a point" in done.stderr
+
+
+def test_digits_round_distances_but_no_index():
+    np.save("line.npy", np.arange(20_000.0))
+    Path("query.csv").write_text("12345.123456\n")
+    assert sig("knn query.csv --reference line.npy -k 2 --digits 3").stdout == b"12345,12346,0.123,0.877\n"

@@ -86,12 +86,21 @@ std::vector<Run> runs_of(const Format& format, const Style& style, bool plain) {
   return runs;
 }
 
+// The first columns of knn's result are rows, which rounding would turn into others.
+int64_t index_columns_of(const Format& format) {
+  int64_t count = 0;
+  if (const auto entry = format.style.find("index-columns"); entry != format.style.end())
+    std::from_chars(entry->second.data(), entry->second.data() + entry->second.size(), count);
+  return count;
+}
+
 class TableWriter : public Writer {
  public:
   TableWriter(const Settings& settings, const Format& format, const WriteContext& context)
       : sink_(context.sink),
         plain_(settings.text("style") == "plain"),
         digits_(static_cast<int>(settings.integer("digits"))),
+        index_columns_(index_columns_of(format)),
         style_(plain_ ? plain_style(load_style(format)) : load_style(format)),
         runs_(runs_of(format, style_, plain_)),
         carried_columns_(format.carried_columns()),
@@ -164,15 +173,15 @@ class TableWriter : public Writer {
   }
 
   template <class T>
-  char* put_value(char* out, T value) const {
+  char* put_value(char* out, T value, int digits) const {
     if constexpr (std::is_integral_v<T>) {
       return fmt::format_to(out, FMT_COMPILE("{}"), int{value});
     } else {
       if (std::isnan(value)) return style_.separator == kSpaces ? std::copy_n("NaN", 3, out) : out;
       char* end =
-          digits_ == 0
+          digits == 0
               ? fmt::format_to(out, FMT_COMPILE("{}"), value)
-              : std::to_chars(out, out + kMostNumberBytes, value, std::chars_format::general, digits_).ptr;
+              : std::to_chars(out, out + kMostNumberBytes, value, std::chars_format::general, digits).ptr;
       char* const point = style_.decimal == '.' ? end : std::find(out, end, '.');
       if (point == end) return end;
       *point = style_.decimal;
@@ -215,8 +224,8 @@ class TableWriter : public Writer {
       const T* const values = rows.values.as<const T>().data() + row * format.columns * parts;
       for (const Run& run : runs_) {
         if (run.kind == Run::Kind::values) {
-          for (const T value : std::span(values + run.first * parts, run.count * parts)) {
-            out = put_value(out, value);
+          for (int64_t i = run.first * parts; i < (run.first + run.count) * parts; ++i) {
+            out = put_value(out, values[i], i < index_columns_ ? 0 : digits_);
             *out++ = separator;
           }
           continue;
@@ -255,6 +264,7 @@ class TableWriter : public Writer {
   ByteSink& sink_;
   bool plain_;
   int digits_;
+  int64_t index_columns_;
   Style style_;
   std::vector<Run> runs_;
   int64_t carried_columns_;
