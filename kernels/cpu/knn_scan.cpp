@@ -53,10 +53,11 @@ class Scan {
     const int k = job_.index.k();
     std::vector<Neighbour> memory((end - first) * k);
     for (int64_t i = 0; i < end - first; ++i) nearest_.emplace_back(k, &memory[i * k]);
-    for (int64_t row = first; row < end && job_.index.count() > 0; row += kPanel)
+    const int64_t dense_count = std::ssize(job_.index.dense_rows());
+    for (int64_t row = first; row < end && dense_count > 0; row += kPanel)
       add_panel(row, std::min(kPanel, end - row));
-    for (int64_t start = 0; start < job_.index.count(); start += block_rows_) {
-      const int64_t count = std::min(block_rows_, job_.index.count() - start);
+    for (int64_t start = 0; start < dense_count; start += block_rows_) {
+      const int64_t count = std::min(block_rows_, dense_count - start);
       for (int64_t i = 0; i < count; ++i)
         norms_[i] = make_rough(dense_ + (start + i) * stride_, &block_[i * dimensions_]);
       for (int64_t panel = 0; panel < std::ssize(panels_); ++panel) {
@@ -182,7 +183,7 @@ void measure_every_row(const KnnJob& job, const T* dense, int64_t query) {
   const NeighbourIndex& index = job.index;
   std::vector<Neighbour> memory(index.k());
   ManyNearest nearest(index.k(), memory.data());
-  const int64_t count = job.is_finite<T>(query) ? index.count() : 0;
+  const int64_t count = job.is_finite<T>(query) ? std::ssize(index.dense_rows()) : 0;
   for (int64_t i = 0; i < count; ++i) {
     nearest.offer(
         {exact_square(dense + i * index.stride(job.scalar), job.query<T>(query), index.dimensions()),

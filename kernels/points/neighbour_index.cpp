@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <random>
+#include <string_view>
+#include <unordered_map>
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/threads.h"
@@ -66,6 +68,23 @@ int most_leaf_size(int64_t checks) { return checks < 100 ? 8 : 16; }
 void shuffle(std::vector<int32_t>& rows) {
   std::mt19937_64 engine(1);  // NOLINT(cert-msc51-cpp): results must repeat
   for (size_t i = rows.size(); i > 1; --i) std::swap(rows[i - 1], rows[engine() % i]);
+}
+
+// No bound rules out a copy of a query's worst row, so the scan would measure each of them exactly. But only
+// the first K copies can be in a result. `rows` rise, and are left alone unless a sample shows many copies.
+void drop_spare_copies(std::vector<int32_t>& rows, const Bytes& values, size_t row_bytes, int k) {
+  const std::string_view bytes(values.as<const char>().data(), values.size);
+  std::unordered_map<std::string_view, int> copies;
+  const auto count = [&](int32_t row) { return ++copies[bytes.substr(row * row_bytes, row_bytes)]; };
+  size_t sampled = 0;
+  for (size_t i = 0; i < rows.size(); i += rows.size() / 1024 + 1, ++sampled) count(rows[i]);
+  if (64 * copies.size() >= 63 * sampled) return;
+  copies.clear();
+  size_t kept = 0;
+  for (const int32_t row : rows) {
+    if (count(row) <= k) rows[kept++] = row;
+  }
+  rows.resize(kept);
 }
 
 // `row_of(i)` is the source of row i. A row of the result has `stride` cells of `scalar`.
@@ -144,6 +163,7 @@ NeighbourIndex::NeighbourIndex(Scalar scalar, const Bytes& values, int64_t dimen
 }
 
 void NeighbourIndex::make_dense(Scalar scalar, const Bytes& values, int threads) {
+  if (search_ == Search::scan) drop_spare_copies(dense_rows_, values, dimensions_ * size_of(scalar), k_);
   shuffle(dense_rows_);
   const ChosenRows chosen{scalar, values.data, dimensions_, dense_rows_};
   if (count_ > 0) bins_.find_centre_and_scale(chosen);
@@ -156,7 +176,7 @@ void NeighbourIndex::make_dense(Scalar scalar, const Bytes& values, int threads)
   const bool suits_bytes = dimensions_ > kByteStride / 8 && dimensions_ <= kByteStride;
   narrowest_ = std::max(narrowest_scalar(scalar, values), suits_bytes ? Scalar::u8 : Scalar::f32);
   dense_[slot_of(narrowest_)] = with_scalar(scalar, [&]<class T>(T) {
-    return padded(narrowest_, count_, dimensions_, stride(narrowest_), [&](int64_t i) {
+    return padded(narrowest_, std::ssize(dense_rows_), dimensions_, stride(narrowest_), [&](int64_t i) {
       return values.as<const T>().data() + int64_t{dense_rows_[i]} * dimensions_;
     });
   });
@@ -173,7 +193,7 @@ Bytes NeighbourIndex::dense(Scalar scalar) const {
   Bytes& rows = dense_[slot_of(scalar)];
   if (rows.size > 0) return rows;
   const auto widen = [&]<class T>(std::span<const T> from) {
-    rows = padded(scalar, count_, dimensions_, stride(scalar),
+    rows = padded(scalar, std::ssize(dense_rows_), dimensions_, stride(scalar),
                   [&](int64_t i) { return &from[i * stride(narrowest_)]; });
   };
   if (narrowest_ == Scalar::u8) widen(dense_[0].as<const uint8_t>());

@@ -339,6 +339,15 @@ TEST_P(Knn, RecallRisesWithChecksAtAnyScale) {
 
 SIG_ON_EVERY_BACKEND(Knn);
 
+TEST(NeighbourIndex, ScansOnlyTheFirstKCopiesOfARow) {
+  Case copies{20, 3, Values(size_t{20} * 5000, 0.5), {}};
+  copies.reference[20] = NAN;
+  copies.reference.back() = 7;
+  const Index index = copies.index();
+  EXPECT_THAT(index->dense_rows(), testing::UnorderedElementsAre(0, 2, 3, 4999));
+  EXPECT_EQ(index->count(), 4999);
+}
+
 TEST(NeighbourIndex, NamesItsLimits) {
   const auto index_of = [](const Values& values, int k) {
     return [=] { static_cast<void>(Case{2, k, values, {}}.index()); };
