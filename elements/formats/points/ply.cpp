@@ -22,6 +22,19 @@ std::optional<double> value_in(std::string_view word, Type type) {
   return fits ? value : std::nullopt;
 }
 
+// Whether `value`, a float, is over a thousandth and over one last digit away from its text. So it is with
+// map coordinates in metres that are declared as float, but not with the text that any program writes of a
+// float.
+bool has_lost_digits(std::string_view word, double value) {
+  if (!(std::abs(value) >= 0x1p15) || word.find_first_of("eE") != std::string_view::npos) return false;
+  const size_t point = word.find('.');
+  if (point == std::string_view::npos) return false;
+  // Zeros at the end may only fill a width.
+  const auto decimals = static_cast<double>(word.find_last_not_of('0') - point);
+  const double lost = std::abs(number_in<double>(word).value_or(value) - value);
+  return decimals > 0 && lost > 1e-3 && lost > std::pow(10, -decimals);
+}
+
 // Reads the records of one element, and checks them.
 class RecordReader {
  public:
@@ -29,6 +42,8 @@ class RecordReader {
       : scanner_(scanner), header_(header), element_(element) {}
 
   [[nodiscard]] int64_t left() const { return element_.count - done_; }
+  // A warning of the first value that has_lost_digits(), if any.
+  [[nodiscard]] const std::string& first_loss() const { return first_loss_; }
   [[nodiscard]] bool has_fixed_size() const { return !is_text() && !element_.has_lists(); }
 
   // Up to `most` records of a fixed size, and at least one.
@@ -89,9 +104,16 @@ class RecordReader {
     return record;
   }
 
-  double take_value(std::string_view& words, Type type, const Property& property) const {
+  double take_value(std::string_view& words, Type type, const Property& property) {
     const std::string_view word = take_word(words);
-    if (const auto value = value_in(word, type)) return *value;
+    if (const auto value = value_in(word, type)) {
+      if (type == Type::f32 && first_loss_.empty() && has_lost_digits(word, *value)) {
+        first_loss_ = fmt::format(
+            "{}: {} is read as {}, since property {} is a float; declare it as double to keep all digits",
+            place(), quoted_word(word), *value, quoted_word(property.name));
+      }
+      return *value;
+    }
     if (word.empty()) {
       throw Error(
           "{}: too few values for property {}; the line is cut off, or a count in the header is wrong",
@@ -130,6 +152,7 @@ class RecordReader {
   const Header& header_;
   const Element& element_;
   int64_t done_ = 0;
+  std::string first_loss_;
 };
 
 class PlyReader : public Reader {
@@ -224,6 +247,8 @@ class PlyReader : public Reader {
       if (is_text()) lines->add(rows.count, scanner_.line_number());
       ++rows.count;
     } while (rows.count < most && lists.size() < kBufferBytes && !scanner_.would_wait());
+    if (!vertices_->first_loss().empty() && !std::exchange(warned_of_loss_, true))
+      context_.reporter.warn(vertices_->first_loss());
     send(Annex::Place::within, lists);
     rows.values = block.slice(0, rows.count * format_.row_bytes());
     if (is_text()) rows.lines = lines;
@@ -254,6 +279,7 @@ class PlyReader : public Reader {
   Header header_;
   Format format_;
   std::unique_ptr<RecordReader> vertices_;
+  bool warned_of_loss_ = false;
   size_t element_ = 0;  // The one in hand.
 };
 
