@@ -120,7 +120,7 @@ void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, i
   if (found == cells.end()) return;
   throw Error(
       "row {} (counted from 0) has the coordinate {}, and past the limit of {} squared distances overflow; "
-      "if it stands for no value, name it with --missing",
+      "if it stands for no value, write NaN, or name it with --missing in an input that is a table",
       first_row + (found - cells.begin()) / dimensions, *found, kMostCoordinate);
 }
 

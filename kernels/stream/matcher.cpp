@@ -70,7 +70,7 @@ void ReferenceRows::add(const Format& format, const Rows& rows) {
   if (columns.size() != input_columns_.size()) {
     throw Error(
         "the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all "
-        "columns of numbers, and --select picks the input's",
+        "columns of numbers, and --select picks those of an input that is a table",
         counted(columns.size(), "dimension", "dimensions"), input_columns_.size());
   }
   if (pieces_.empty()) has_other_order_ = differ_in_order(names_of(format, columns), input_names_);
