@@ -318,6 +318,8 @@ def test_map_coordinates_that_are_declared_as_floats_bring_a_warning():
     header = "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nend_header\n"
     harmless = "0.123456789012\n4000000.2\n5000000.500000\n"
     Path("far.ply").write_text(header + harmless + "5000000.123\n")
-    assert "'5000000.123' is read as 5000000, since" in error_of("knn far.ply --reference far.ply --strict", 1)
+    assert "'5000000.123' is read as 5000000, since" in error_of(
+        "knn far.ply --reference far.ply --strict", 1
+    )
     Path("near.ply").write_text(header + harmless + "1.23457e+08\n")
     sig("knn near.ply --reference near.ply --strict")
