@@ -72,6 +72,19 @@ Rating best_rating(std::string_view excerpt, const Options& options) {
   return whole.digits > best.digits ? whole : best;
 }
 
+// `place` counts from 1.
+void tally(Content content, size_t place, Record& record) {
+  if (content != Content::empty) record.filled = place;
+  record.values += is_value(content) ? 1 : 0;
+  record.words += content == Content::word ? 1 : 0;
+}
+
+// How a row with nothing but missing values is written: only its first empty cell is in quotes.
+bool is_marked_missing(const std::vector<Cell>& row) {
+  return std::ranges::count(row, true, &Cell::quoted) == 1 && row[0].quoted &&
+         std::ranges::all_of(row, [](const Cell& cell) { return cell.text.empty(); });
+}
+
 }  // namespace
 
 Marks default_marks(const Options& options) {
@@ -123,17 +136,13 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
     for (const Cell& cell : row) {
       const Content content = content_of(cell.text, options);
       cells_.push_back({cell, content});
-      if (content != Content::empty) record.filled = cells_.size() - first;
-      record.values += is_value(content) ? 1 : 0;
-      record.words += content == Content::word ? 1 : 0;
+      tally(content, cells_.size() - first, record);
     }
     in_rows = in_rows || has_values(record);
     if (has_values(record) && !cursor.open_quote())
       may_hold_text = may_hold_text || record.values < row.size();
     record.after_blank = std::exchange(after_blank, record.filled == 0);
-    // This is how a row with nothing but missing values is written, and it may be the first.
-    if (!in_rows && record.filled == 0 && mark.empty() && !row.empty() && row[0].quoted &&
-        std::ranges::count(row, true, &Cell::quoted) == 1) {
+    if (!in_rows && !record.is_comment() && is_marked_missing(row)) {
       cells_[first].content = Content::missing;
       record.filled = 1;
       after_blank = false;

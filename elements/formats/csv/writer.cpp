@@ -173,11 +173,12 @@ class TableWriter : public Writer {
   }
 
   template <class T>
-  char* put_value(char* out, T value, int digits) const {
+  char* put_value(char* out, T value, int64_t column) const {
     if constexpr (std::is_integral_v<T>) {
       return fmt::format_to(out, FMT_COMPILE("{}"), int{value});
     } else {
       if (std::isnan(value)) return style_.separator == kSpaces ? std::copy_n("NaN", 3, out) : out;
+      const int digits = column < index_columns_ ? 0 : digits_;
       char* end =
           digits == 0
               ? fmt::format_to(out, FMT_COMPILE("{}"), value)
@@ -225,7 +226,7 @@ class TableWriter : public Writer {
       for (const Run& run : runs_) {
         if (run.kind == Run::Kind::values) {
           for (int64_t i = run.first * parts; i < (run.first + run.count) * parts; ++i) {
-            out = put_value(out, values[i], i < index_columns_ ? 0 : digits_);
+            out = put_value(out, values[i], i);
             *out++ = separator;
           }
           continue;
