@@ -34,6 +34,14 @@ Rational time_offset_of(GstPad* pad) {
   return text.empty() ? 0 : parse_signed_duration(text, "time-offset");
 }
 
+bool has_length(GstPad* pad) {
+  return std::ranges::any_of(std::array{GST_FORMAT_BYTES, GST_FORMAT_TIME, GST_FORMAT_DEFAULT},
+                             [&](GstFormat unit) {
+                               gint64 length = 0;
+                               return gst_pad_peer_query_duration(pad, unit, &length) && length > 0;
+                             });
+}
+
 std::optional<unsigned> number_in(const gchar* pad_name) {
   const std::string_view name = pad_name != nullptr ? pad_name : "";
   unsigned number = 0;
@@ -181,6 +189,7 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   if (input->label.empty()) input->label = fmt::format("in{}", place);
   input->time_offset = time_offset_of(pad);
   input->is_live = is_live(settings(), input->format, pad);
+  input->has_length = has_length(pad);
   put(pad, {Arrival::Kind::input, {}, std::move(input)});
 }
 

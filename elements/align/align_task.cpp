@@ -132,7 +132,7 @@ void Align::step() {
     aligner_->expire(steady_seconds());
   }
   publish();
-  // Files are read to their end, for their warnings and their spans.
+  // Files are read to their end, for their warnings and their spans. Other inputs may have none.
   if (aligner_->is_over() && (aligner_->is_live() || inboxes_.have_all_ended())) finish();
 }
 

@@ -204,7 +204,9 @@ std::optional<Arrival> Inboxes::take(const std::function<bool(unsigned)>& wants,
 bool Inboxes::have_all_ended() {
   const std::lock_guard lock(mutex_);
   return std::ranges::all_of(inboxes_, [](const auto& pad) {
-    return !pad.second.is_open || (pad.second.has_ended && pad.second.arrivals.empty());
+    const Inbox& inbox = pad.second;
+    return !inbox.is_open || !inbox.latest || !inbox.latest->has_length ||
+           (inbox.has_ended && inbox.arrivals.empty());
   });
 }
 

@@ -60,6 +60,7 @@ class Inboxes {
   std::vector<Arrival> take_first(std::optional<double> deadline, std::vector<size_t>& silent);
   // The earliest arrival at a pad that `wants` it. None at `deadline`.
   std::optional<Arrival> take(const std::function<bool(unsigned)>& wants, std::optional<double> deadline);
+  // Of the inputs that have a length.
   [[nodiscard]] bool have_all_ended();
 
   // The task has stopped for `flow`. A flush of the pads is no reason for the others to stop.

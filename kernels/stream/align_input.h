@@ -14,6 +14,7 @@ struct AlignInput {
   std::string label;     // Goes in front of its column names where they clash.
   Rational time_offset;  // Seconds that are added to its times.
   bool is_live = false;
+  bool has_length = false;  // Whether it is known to end.
 };
 
 // Stamped rows with the columns of all inputs, in the finest tick and in a type that holds every value. The

@@ -186,8 +186,9 @@ void Aligner::check_overlap() const {
       has_empty = true;
       continue;
     }
-    spans += fmt::format(" runs from {} to {}", describe_time(span->first, output_.utc_offset),
-                         describe_time(span->second, output_.utc_offset));
+    spans += fmt::format(" runs from {} to {}{}", describe_time(span->first, output_.utc_offset),
+                         describe_time(span->second, output_.utc_offset),
+                         source.lane.has_input_ended() ? "" : " so far");
     latest_start = std::max(latest_start.value_or(span->first), span->first);
     earliest_end = std::min(earliest_end.value_or(span->second), span->second);
   }

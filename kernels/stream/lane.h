@@ -56,6 +56,7 @@ class Lane : private Output, private Reporter {
   [[nodiscard]] int64_t settled() const { return settled_; }
   // Rows before this one need not wait for it.
   [[nodiscard]] int64_t passed() const { return is_done_ ? INT64_MAX : std::max(settled_, excused_); }
+  [[nodiscard]] bool has_input_ended() const { return is_ending_; }
   [[nodiscard]] bool is_done() const { return is_done_; }
   [[nodiscard]] bool is_gated() const { return !is_done_ && resampler_ && resampler_->is_gated(); }
 

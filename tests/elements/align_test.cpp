@@ -117,6 +117,14 @@ TEST(Sigalign, StartsAnewAfterAFlushOfOnePad) {
   EXPECT_THAT(wait_for_cells(launch, 2), ElementsAre(3, 4));
 }
 
+TEST(Sigalign, EndsWithTheCommonSpanThoughAnInputIsEndless) {
+  const Outcome outcome =
+      run("sigalign name=align rate=1000 ! fakesink name=out sigtestsrc rate=1000 columns=1 ! align. "
+          "sigtestsrc rate=1000 columns=1 rows-per-buffer=50 num-buffers=2 ! align.");
+  EXPECT_TRUE(outcome.ended) << outcome.errors;
+  EXPECT_EQ(outcome.values<float>().size(), 2 * 100);
+}
+
 TEST(Sigalign, FailsWhenAnInputDoes) {
   Launch launch(
       "sigalign name=align ! fakesink name=out sigtestsrc ! align. appsrc name=in ! sigcsvparse ! align.");

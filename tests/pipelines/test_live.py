@@ -282,7 +282,9 @@ def test_a_time_that_the_zone_skips_is_garbled():
 def test_a_garbled_time_of_day_is_no_midnight(clocks):
     text = "time,v\n" + "".join(f"{clock},{i}\n" for i, clock in enumerate(clocks.split()))
     done = sig("resample - --rate 1", input=text.encode())
-    assert [float(row.split(",")[1]) for row in done.stdout.decode().splitlines()[1:]] == pytest.approx(range(5))
+    assert [float(row.split(",")[1]) for row in done.stdout.decode().splitlines()[1:]] == pytest.approx(
+        range(5)
+    )
     assert "garbled" in done.stderr
 
 
