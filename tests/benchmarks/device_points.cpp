@@ -191,8 +191,7 @@ void deformation(const Report& report) {
       ->wait();
   if (!std::ranges::equal(ours, wanted, [](float a, float b) { return std::abs(a - b) <= 2e-6F; }))
     throw Error("the points differ from the CPU's");
-  report(
-      {"deform, 10M points of f32, 200 nodes", kCount / seconds / 1e9, "1 Gpoint/s:", 1, "Gpoint/s", 2, 20});
+  report({"deform, 10M points of f32, 200 nodes", kCount / seconds / 1e9, "", 1, "Gpoint/s", 2, 20});
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ std::string as_ratio(double ratio) {
 }
 
 std::string as_comparison(const Figure& figure, double value) {
-  if (!figure.is_cost) return as_ratio(value);
-  return figure.against.empty() ? fmt::format("{:.3g}", value) : fmt::format("{:+.3g}", value);
+  if (figure.against.empty()) return fmt::format("{:.3g}", value);
+  return figure.is_cost ? fmt::format("{:+.3g}", value) : as_ratio(value);
 }
 
 // Returns whether the figure meets its 'must'.
