@@ -308,6 +308,14 @@ def test_a_first_point_with_a_label_is_no_header():
     assert "line 1 is taken as a point" in done.stderr
 
 
+def test_a_first_row_that_counts_the_columns_brings_a_warning():
+    Path("frame.csv").write_text("0,1,2\n0.5,1.5,2.25\n7.5,7.5,1.5\n")
+    Path("query.csv").write_text("7,7,1\n")
+    assert "frame.csv: line 1 is taken as a point" in sig("knn query.csv --reference frame.csv").stderr
+    named = sig("knn frame.csv --header yes --reference query.csv --strict --style plain")
+    assert len(named.stdout.splitlines()) == 3
+
+
 def test_digits_round_distances_but_no_index():
     np.save("line.npy", np.arange(20_000.0))
     Path("query.csv").write_text("12345.123456\n")

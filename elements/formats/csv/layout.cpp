@@ -136,6 +136,22 @@ class Finder {
     return starts_with_knots(records_.subspan(first_));
   }
 
+  void doubt_first_point() {
+    layout_.warnings.push_back(fmt::format(
+        "line {} is taken as a point, but its numbers could be names; a header of words settles it",
+        records_[first_].line));
+  }
+
+  // As pandas names the columns of an array.
+  [[nodiscard]] bool first_point_counts_columns() const {
+    const Record& row = records_[first_];
+    if (purpose_ != Purpose::points || options_.header || row.filled < 2) return false;
+    for (size_t column = 0; column < row.filled; ++column) {
+      if (row.text(column) != std::to_string(column)) return false;
+    }
+    return true;
+  }
+
   // A third of all points in space rise or fall along their row as knots do; of 8 numbers, 1 in 20,000.
   bool keeps_labelled_point() {
     const Record& row = records_[first_];
@@ -143,11 +159,7 @@ class Finder {
     const auto has_fraction = [](const SampleCell& cell) {
       return cell.content == Content::number && cell.text.find_first_of(".,") != std::string_view::npos;
     };
-    if (std::ranges::none_of(row.cells, has_fraction)) {
-      layout_.warnings.push_back(fmt::format(
-          "line {} is taken as a point, but its numbers could be names; a header of words settles it",
-          row.line));
-    }
+    if (std::ranges::none_of(row.cells, has_fraction)) doubt_first_point();
     return true;
   }
 
@@ -168,6 +180,7 @@ class Finder {
     } else if (!header_ && first_ > 0) {
       explain_line_above();
     }
+    if (!header_ && first_point_counts_columns()) doubt_first_point();
   }
 
   // As numpy.savetxt writes them.
