@@ -1,6 +1,7 @@
 #include "kernels/stream/steps.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace sig {
 
@@ -32,10 +33,10 @@ std::optional<double> Steps::usual() const { return usual_; }
 std::pair<uint64_t, double> Steps::all_gaps() const {
   auto [count, length] = all_later_gaps_;
   // They are sorted, so the gaps are the last.
-  for (auto early = early_.rbegin(); early != early_.rend(); ++early) {
-    if (early->is_bridged && !is_gap(static_cast<double>(early->step))) break;
+  for (const Early& early : early_ | std::views::reverse) {
+    if (early.is_bridged && !is_gap(static_cast<double>(early.step))) break;
     ++count;
-    length += static_cast<double>(early->step);
+    length += static_cast<double>(early.step);
   }
   return {count, length};
 }
