@@ -30,6 +30,8 @@ void Transform::publish_facts() {
 }
 
 bool Transform::sink_query(GstQuery* query) {
+  // Unlike a buffer, a serialized query reaches a pad that is no longer active, and would meet stop().
+  if (GST_QUERY_IS_SERIALIZED(query) && !gst_pad_is_active(sink_)) return false;
   if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
     if (backend_ && backend_->is_asynchronous()) {
       gst_query_add_allocation_param(query, make_allocator(backend_->allocator()).get(), nullptr);

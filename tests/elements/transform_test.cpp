@@ -108,6 +108,17 @@ TEST_P(Transforms, DrainWaitsForWorkButKeepsTheLookAhead) {
   EXPECT_EQ(arrived().size(), 100 - 67);
 }
 
+TEST_P(Transforms, AStoppedElementAnswersNoAllocationQuery) {
+  open("rate=1 method=linear");
+  const auto is_answered = [&] {
+    const auto caps = own(gst_caps_from_string(kOneHertz));
+    return gst_pad_peer_query(harness()->srcpad, own(gst_query_new_allocation(caps.get(), FALSE)).get());
+  };
+  EXPECT_TRUE(is_answered());
+  gst_element_set_state(harness()->element, GST_STATE_READY);
+  EXPECT_FALSE(is_answered());
+}
+
 TEST_P(Transforms, DiscontStartsANewSignal) {
   open("rate=2 method=linear");
   push({0, 2});
