@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "kernels/base/error.h"
+#include "kernels/base/format.h"
 #include "kernels/cpu/threads.h"
 
 namespace sig {
@@ -14,7 +15,6 @@ namespace {
 // A double holds the square of either, even summed over 16,777,216 columns.
 constexpr double kMostCoordinate = 1e150;
 constexpr double kLeastCoordinate = 1e-150;
-constexpr int64_t kMostColumns = 1 << 24;
 constexpr int64_t kMostRows = kNoNeighbour;
 
 // In the order u8, f32, f64, which is also that of Scalar.
@@ -37,8 +37,8 @@ void check_limits(int64_t rows, int64_t dimensions, int k) {
   if (k < 1 || k > kMostNeighbours)
     throw UsageError("k is {}, but must be from 1 to the limit of {}", k, kMostNeighbours);
   if (dimensions < 1) throw Error("the reference has no columns of numbers");
-  if (dimensions > kMostColumns)
-    throw Error("the reference has {} columns, and the limit is {}", dimensions, kMostColumns);
+  if (dimensions > kMaxColumns)
+    throw Error("the reference has {} columns, and the limit is {}", dimensions, kMaxColumns);
   if (rows > kMostRows) throw Error("the reference has {} rows, and the limit is {}", rows, kMostRows);
 }
 

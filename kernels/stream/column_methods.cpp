@@ -135,10 +135,9 @@ Tracks ColumnMethods::view(const std::vector<Track>& list) const {
 }
 
 void ColumnMethods::watch_angles(const Rows& rows) {
-  const auto times = rows.times.as<const int64_t>();
   for (Track& track : interpolated_) {
     for (int64_t row = 0; is_angle(track.method) && row < rows.count; ++row) {
-      const int64_t knot = times.empty() ? rows.offset + row : times[row];
+      const int64_t knot = rows.knot(row);
       if (knot < track.signed_from && cell_of(format_, rows, row, track.lanes[0]) < 0)
         track.signed_from = knot;
     }
