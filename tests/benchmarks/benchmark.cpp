@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <numbers>
 #include <random>
 
 #include "elements/core/handles.h"
+#include "kernels/base/bytes.h"
 #include "kernels/base/error.h"
+#include "kernels/cpu/threads.h"
 #include "kernels/plan/grid.h"
 #include "tests/kernels/reference.h"
 
@@ -61,6 +64,26 @@ void on_each_instruction_set(const std::function<void(const std::string&)>& body
     hwy::SetSupportedTargetsForTest(0);
     if (target >= HWY_AVX2) break;
   }
+}
+
+double parallel_copy_seconds(size_t bytes) {
+  const Bytes from = allocate_bytes(bytes / 2);
+  const Bytes to = allocate_bytes(bytes / 2);
+  std::memset(from.data, 1, from.size);
+  cpu::Threads threads(0);
+  return median_seconds([&] { threads.copy(to.data, from.data, to.size); }, 21);
+}
+
+void report_scaling(const Report& report, const std::string& workload, double one, double all, double copy,
+                    const std::string& unit) {
+  const int cores = cpu::Threads(0).count();
+  Figure figure{fmt::format("{}, {} threads", workload, cores), all, "one thread", one, unit, {}, {}};
+  if (cores >= 16) {
+    figure.must = std::min(8.0, copy / one);
+    figure.goal = 14;
+  }
+  report(figure);
+  report({figure.workload, all, "memcpy on as many", copy, unit, {}, {}});
 }
 
 double tone(int64_t row, int64_t column, double rate, double to_rate) {

@@ -1,4 +1,4 @@
-// Regrid on one thread of the CPU, beside other libraries and memcpy.
+// Regrid on the CPU, beside other libraries and memcpy.
 
 #include <gsl/gsl_spline.h>
 
@@ -31,8 +31,8 @@ class RegridRows {
     fill_with_noise(input_.as<float>().data(), kRows * kKnots);
   }
 
-  [[nodiscard]] double ours() const {
-    const auto backend = make_cpu_backend(1);
+  [[nodiscard]] double ours(int threads = 1) const {
+    const auto backend = make_cpu_backend(threads);
     std::memset(output_.data, 0xff, output_.size);
     const double seconds = median_seconds(
         [&] {
@@ -102,8 +102,16 @@ void regrid_linear(const Report& report) {
   });
 }
 
+void regrid_on_all_cores(const Report& report) {
+  const RegridRows rows(Method::spline);
+  const double copy = kMegasamples / parallel_copy_seconds(kRows * (kKnots + kPoints) * sizeof(float));
+  report_scaling(report, "regrid spline, f32", rows.ours(1), rows.ours(0), copy, "Msample/s");
+}
+
 }  // namespace
 
-std::vector<Workload> regrid_workloads() { return {{"C1", regrid_spline}, {"C2", regrid_linear}}; }
+std::vector<Workload> regrid_workloads() {
+  return {{"C1", regrid_spline}, {"C2", regrid_linear}, {"C7", regrid_on_all_cores}};
+}
 
 }  // namespace sig::benchmark

@@ -1,4 +1,4 @@
-// The whole sinc stream on one thread of the CPU, beside soxr.
+// The whole sinc stream on the CPU, beside soxr.
 
 #include <soxr.h>
 
@@ -16,6 +16,10 @@ struct Signal {
   int64_t columns;
   int64_t rows;
 
+  [[nodiscard]] std::string describe() const {
+    return fmt::format("sinc high, {} columns, {} to {} Hz", columns, from, to);
+  }
+
   // Checks a row that is far from the ends.
   void check(const float* values, int64_t row, double tolerance) const {
     if (row < 200 || row > rows * to / from - 200) return;
@@ -29,11 +33,11 @@ struct Signal {
 // Runs each job at once, and checks the first row of each result.
 class CheckedOutput : public Output {
  public:
-  explicit CheckedOutput(const Signal& signal) : signal_(signal) {}
+  CheckedOutput(const Signal& signal, Backend& backend) : signal_(signal), backend_(backend) {}
 
   void set_format(const Format& /*format*/) override {}
   Bytes allocate(size_t size) override { return allocate_bytes(size); }
-  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
+  Tally run(Job job) override { return backend_.start(std::move(job))->wait(); }
   void submit(Job job, Finish finish) override { take(finish(run(std::move(job)))); }
   void send(Finish finish) override { take(finish({})); }
 
@@ -48,11 +52,11 @@ class CheckedOutput : public Output {
   }
 
   const Signal& signal_;
-  std::unique_ptr<Backend> backend_ = make_cpu_backend(1);
+  Backend& backend_;
 };
 
 // In buffers of 1 MiB, as the parsers give them.
-void resample(const Signal& signal, const Rows& input) {
+void resample(const Signal& signal, const Rows& input, Backend& backend) {
   Format format;
   format.type = {Scalar::f32};
   format.columns = signal.columns;
@@ -61,7 +65,7 @@ void resample(const Signal& signal, const Rows& input) {
   ResampleOptions options;
   options.target.rate = signal.to;
   options.method = Method::sinc;
-  CheckedOutput output(signal);
+  CheckedOutput output(signal, backend);
   test::Notes notes;
   Resampler stream({output, notes}, format, options);
   const auto most = static_cast<int64_t>((1 << 20) / format.row_bytes());
@@ -71,7 +75,7 @@ void resample(const Signal& signal, const Rows& input) {
   if (output.rows != signal.rows * signal.to / signal.from) throw Error("{} rows came out", output.rows);
 }
 
-void beside_soxr(const Report& report, const Signal& signal, double must, double goal) {
+Rows tones_of(const Signal& signal) {
   Rows input;
   input.count = signal.rows;
   input.values = allocate_bytes(signal.rows * signal.columns * sizeof(float));
@@ -79,6 +83,19 @@ void beside_soxr(const Report& report, const Signal& signal, double must, double
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     values[i] = static_cast<float>(tone(i / signal.columns, i % signal.columns, signal.from, signal.to));
   }
+  return input;
+}
+
+// In millions of input values a second.
+double speed_of(const Signal& signal, const Rows& input, int threads) {
+  const auto backend = make_cpu_backend(threads);
+  return static_cast<double>(signal.rows * signal.columns) / 1e6 /
+         median_seconds([&] { resample(signal, input, *backend); });
+}
+
+void beside_soxr(const Report& report, const Signal& signal, double must, double goal) {
+  const Rows input = tones_of(signal);
+  const auto values = input.values.as<const float>();
   const double millions = static_cast<double>(values.size()) / 1e6;
 
   const int64_t out_rows = signal.rows * signal.to / signal.from;
@@ -91,23 +108,27 @@ void beside_soxr(const Report& report, const Signal& signal, double must, double
   on_each_instruction_set([&](const std::string& name) {
     const double theirs = millions / median_seconds(soxr);
     signal.check(&output[out_rows / 2 * signal.columns], out_rows / 2, 2e-3);
-    report(
-        {fmt::format("sinc high, {} columns, {} to {} Hz, {}", signal.columns, signal.from, signal.to, name),
-         millions / median_seconds([&] { resample(signal, input); }), "soxr HQ", theirs, "Minput/s", must,
-         goal});
+    report({signal.describe() + ", " + name, speed_of(signal, input, 1), "soxr HQ", theirs, "Minput/s", must,
+            goal});
   });
+}
+
+void on_all_cores(const Report& report, const Signal& signal) {
+  const Rows input = tones_of(signal);
+  const double copy = static_cast<double>(signal.rows * signal.columns) / 1e6 /
+                      parallel_copy_seconds(input.values.size + input.values.size * signal.to / signal.from);
+  report_scaling(report, signal.describe(), speed_of(signal, input, 1), speed_of(signal, input, 0), copy,
+                 "Minput/s");
 }
 
 }  // namespace
 
 std::vector<Workload> sinc_workloads() {
-  return {{"C3",
-           [](const Report& report) {
-             beside_soxr(report, {44100, 48000, 2, 2'646'000}, 1, 2);
-           }},
-          {"C4", [](const Report& report) {
-             beside_soxr(report, {30000, 2500, 384, 60'000}, 2, 4);
-           }}};
+  static constexpr Signal kStereo{44100, 48000, 2, 2'646'000};
+  static constexpr Signal kProbe{30000, 2500, 384, 60'000};
+  return {{"C3", [](const Report& report) { beside_soxr(report, kStereo, 1, 2); }},
+          {"C4", [](const Report& report) { beside_soxr(report, kProbe, 2, 4); }},
+          {"C7", [](const Report& report) { on_all_cores(report, kProbe); }}};
 }
 
 }  // namespace sig::benchmark
