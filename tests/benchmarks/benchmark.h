@@ -38,6 +38,9 @@ std::vector<Workload> live_workloads(int seconds);  // How long L2 plays.
 std::vector<Workload> pipeline_workloads();
 std::vector<Workload> regrid_workloads();
 std::vector<Workload> sinc_workloads();
+// These run only when they are named.
+std::vector<Workload> choice_workloads();
+std::vector<Workload> sweep_workloads();
 
 // The median of `repeats` runs, after one that warms up.
 double median_seconds(const std::function<void()>& body, int repeats = 9);

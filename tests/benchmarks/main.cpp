@@ -50,6 +50,10 @@ int run(std::vector<std::string> ids) {
   std::ranges::copy(sinc_workloads(), std::back_inserter(workloads));
   std::ranges::copy(knn_workloads(), std::back_inserter(workloads));
   std::ranges::copy(live_workloads(live_seconds), std::back_inserter(workloads));
+  if (!ids.empty()) {
+    std::ranges::copy(sweep_workloads(), std::back_inserter(workloads));
+    std::ranges::copy(choice_workloads(), std::back_inserter(workloads));
+  }
   for (const std::string& id : ids) {
     if (std::ranges::count(workloads, id, &Workload::id) > 0) continue;
     fmt::print(stderr, "this build has no workload '{}'\n", id);

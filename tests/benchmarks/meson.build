@@ -11,6 +11,7 @@ endif
 benchmark_sources = files('benchmark.cpp', 'knn.cpp', 'live.cpp', 'main.cpp', 'neighbour_peers.cpp',
   'regrid.cpp', 'sinc.cpp')
 benchmark_args = ['-DSIG_PLUGIN_DIR="@0@"'.format(plugin_dir)]
+benchmark_sources += files('choice.cpp', 'sweep.cpp', 'sweep_rig.cpp')
 if has_cuda
   benchmark_sources += files('device.cpp', 'device_points.cpp', 'pipeline.cpp')
   benchmark_args += '-DSIG_HAS_CUDA'
