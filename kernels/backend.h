@@ -16,6 +16,10 @@
 
 namespace sig {
 
+namespace cpu {
+class Threads;
+}
+
 // Only changes the scalar.
 struct ConvertTask {};
 
@@ -123,6 +127,8 @@ class Backend {
   [[nodiscard]] virtual bool is_asynchronous() const = 0;
   // The function and its memory may outlive the backend.
   [[nodiscard]] virtual Allocate allocator() const = 0;
+  // Its threads on the host, which a stream may borrow between jobs. Null if it has none.
+  [[nodiscard]] virtual cpu::Threads* threads() { return nullptr; }
 
   // The backend must outlive the work.
   virtual std::unique_ptr<Work> start(Job job) = 0;

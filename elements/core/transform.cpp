@@ -251,7 +251,8 @@ void Transform::restart_stream(GstCaps* caps) {
   backend_ = make_backend(now, input_);
   most_in_flight_ = now.integer("in-flight");
   is_live_ = is_live(now, input_, sink_);
-  stream_ = make_stream(now, input_, {*this, *this, is_live_, backend_->is_asynchronous()});
+  stream_ =
+      make_stream(now, input_, {*this, *this, is_live_, backend_->is_asynchronous(), backend_->threads()});
   if (audio_in_ && audio_out_) announce_audio(now);
   publish_facts();
 }

@@ -38,6 +38,7 @@ class CpuBackend : public Backend {
   }
   [[nodiscard]] bool is_asynchronous() const override { return false; }
   [[nodiscard]] Allocate allocator() const override { return allocate_bytes; }
+  [[nodiscard]] Threads* threads() override { return &threads_; }
 
   std::unique_ptr<Work> start(Job job) override {
     if (const auto* task = std::get_if<KnnTask>(&job.task)) {

@@ -22,6 +22,7 @@ struct Threads::Arena : tbb::task_arena {
 
 Threads::Threads(int most) : count_(tbb::info::default_concurrency()) {
   if (most > 0) count_ = std::min(count_, most);
+  arena_ = std::make_unique<Arena>(count_);
 }
 
 Threads::~Threads() = default;
@@ -33,7 +34,6 @@ void Threads::share(int64_t items, size_t item_bytes, const std::function<void(i
     body(0, items);
     return;
   }
-  if (!arena_) arena_ = std::make_unique<Arena>(count_);
   arena_->execute([&] {
     tbb::parallel_for(tbb::blocked_range<int64_t>(0, items, grain),
                       [&](const tbb::blocked_range<int64_t>& range) { body(range.begin(), range.end()); });
@@ -44,6 +44,16 @@ void Threads::copy(std::byte* to, const std::byte* from, size_t size) {
   if (size == 0) return;
   share(static_cast<int64_t>(size), 1,
         [&](int64_t first, int64_t end) { std::memcpy(to + first, from + first, end - first); });
+}
+
+void share(Threads* threads, int64_t items, size_t item_bytes,
+           const std::function<void(int64_t, int64_t)>& body) {
+  threads != nullptr ? threads->share(items, item_bytes, body) : body(0, items);
+}
+
+void copy(Threads* threads, std::byte* to, const std::byte* from, size_t size) {
+  if (threads != nullptr) return threads->copy(to, from, size);
+  std::copy_n(from, size, to);
 }
 
 }  // namespace sig::cpu

@@ -30,4 +30,9 @@ class Threads {
   std::unique_ptr<Arena> arena_;
 };
 
+// The same on `threads`, or with none on the calling thread.
+void share(Threads* threads, int64_t items, size_t item_bytes,
+           const std::function<void(int64_t, int64_t)>& body);
+void copy(Threads* threads, std::byte* to, const std::byte* from, size_t size);
+
 }  // namespace sig::cpu

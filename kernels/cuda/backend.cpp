@@ -20,6 +20,7 @@ class CudaBackend : public Backend {
     return fmt::format("cuda ({})", device_name(device_));
   }
   [[nodiscard]] bool is_asynchronous() const override { return true; }
+  [[nodiscard]] cpu::Threads* threads() override { return &threads_; }
   [[nodiscard]] Allocate allocator() const override {
     return [device = device_](size_t size) { return allocate_pinned(device, size); };
   }

@@ -40,7 +40,8 @@ struct StreamContext {
   Output& output;
   Reporter& reporter;
   bool is_live = false;
-  bool is_asynchronous = false;  // Whether submitted jobs overlap, which those that are run do not.
+  bool is_asynchronous = false;     // Whether submitted jobs overlap, which those that are run do not.
+  cpu::Threads* threads = nullptr;  // For passes over the values on the host.
 };
 
 // Turns rows of one format into rows of another, whatever buffers they come in.

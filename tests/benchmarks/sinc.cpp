@@ -67,7 +67,7 @@ void resample(const Signal& signal, const Rows& input, Backend& backend) {
   options.method = Method::sinc;
   CheckedOutput output(signal, backend);
   test::Notes notes;
-  Resampler stream({output, notes}, format, options);
+  Resampler stream({output, notes, false, false, backend.threads()}, format, options);
   const auto most = static_cast<int64_t>((1 << 20) / format.row_bytes());
   for (int64_t first = 0; first < input.count; first += most)
     stream.feed(slice(format, input, first, std::min(most, input.count - first)));

@@ -35,7 +35,9 @@ class Collector : public Output {
  public:
   explicit Collector(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
 
-  StreamContext context(bool is_live = false) { return {*this, notes, is_live, backend_->is_asynchronous()}; }
+  StreamContext context(bool is_live = false) {
+    return {*this, notes, is_live, backend_->is_asynchronous(), backend_->threads()};
+  }
   // Waits for all jobs but the newest `left`.
   void land(size_t left = 0);
   // Feeds `rows` in pieces whose sizes are drawn up to `most_rows`, then ends the stream.
