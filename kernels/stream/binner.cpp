@@ -3,90 +3,93 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/convert.h"
+
 namespace sig {
-
-void Binner::Figures::add(double value) {
-  const double total = sum + value;
-  const double taken = total - sum;
-  error += (sum - (total - taken)) + (value - taken);
-  sum = total;
-  least = std::min(least, value);
-  most = std::max(most, value);
-  ++count;
-}
-
-double Binner::Figures::result(Method method) const {
-  if (count == 0) return NAN;
-  if (method == Method::min) return least;
-  if (method == Method::max) return most;
-  const double total = std::isfinite(sum) ? sum + error : sum;
-  // The bounds keep a constant exact.
-  return method == Method::sum ? total : std::clamp(total / static_cast<double>(count), least, most);
-}
 
 Binner::Binner(const Format& input, const Tracks& tracks, const Timetable& timetable, bool labels_end)
     : scalar_(input.type.scalar),
       lanes_(input.columns * input.type.parts),
-      tracks_(tracks),
       timetable_(timetable),
       labels_end_(labels_end),
       overlay_(tracks, lanes_),
-      results_(lanes_) {}
+      bins_(tracks, lanes_) {}
 
 int64_t Binner::bin_of(int64_t knot) const {
   return labels_end_ ? timetable_.first_from(knot) : timetable_.first_after(knot) - 1;
 }
 
+// The rows go in parts that stay in the cache, since the kernel walks down one strip of lanes at a time.
 void Binner::feed(const Rows& rows) {
-  with_scalar(scalar_, [&]<class T>(T) { add_rows<T>(rows); });
+  if (!std::exchange(is_open_, true)) open(rows.knot(0));
+  const int64_t most = std::max<int64_t>((16 << 10) / lanes_, 8);
+  for (int64_t first = 0; first < rows.count; first += most) {
+    const int64_t count = std::min(most, rows.count - first);
+    find_ends(rows, first, count);
+    const Bytes results = allocate_bytes(closed_.size() * lanes_ * sizeof(double));
+    const std::byte* values = rows.values.data + first * lanes_ * size_of(scalar_);
+    if (compute_scalar(scalar_, scalar_) == Scalar::f32) {
+      add<float>(values, count, results.as<double>().data());
+    } else {
+      add<double>(values, count, results.as<double>().data());
+    }
+    keep_wanted(results);
+  }
+  overlay_.first_open = open_;
 }
 
 template <class T>
-void Binner::add_rows(const Rows& rows) {
-  const auto times = rows.times.as<const int64_t>();
-  const T* cells = rows.values.as<const T>().data();
-  for (int64_t row = 0; row < rows.count; ++row, cells += lanes_) {
-    const int64_t knot = times.empty() ? rows.offset + row : times[row];
-    if (!is_open_ || knot > last_knot_) open(knot);
-    for (int64_t i = 0; i < tracks_.count; ++i) {
-      const Track track = tracks_[i];
-      if (track.is_missing(cells)) continue;
-      for (int p = 0; p < track.parts; ++p) figures_[track.lanes[p]].add(cells[track.lanes[p]]);
-    }
+void Binner::add(const std::byte* values, int64_t count, double* results) {
+  if (is_float(scalar_)) return bins_.add(reinterpret_cast<const T*>(values), ends_, results);
+  const Bytes widened = allocate_bytes(count * lanes_ * sizeof(T));
+  cpu::Threads alone(1);
+  cpu::widen(alone, scalar_, values, widened.as<T>().data(), count * lanes_);
+  bins_.add(widened.as<const T>().data(), ends_, results);
+}
+
+void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {
+  ends_.clear();
+  closed_.clear();
+  const int64_t* times = rows.times.size > 0 ? rows.times.as<const int64_t>().data() + first : nullptr;
+  const int64_t last = rows.knot(first + count - 1);
+  for (int64_t row = 0; last > last_knot();) {
+    const int64_t bound = last_knot();
+    if (times == nullptr) row = std::max<int64_t>(bound + 1 - rows.knot(first), 0);
+    while (times != nullptr && times[row] <= bound) ++row;
+    ends_.push_back(row);
+    closed_.push_back(open_);
+    // Mostly it is the next bin, which takes no division.
+    edge_.advance();
+    ++open_;
+    if (const int64_t knot = rows.knot(first + row); knot > last_knot()) open(knot);
   }
+  ends_.push_back(count);
 }
 
 void Binner::open(int64_t knot) {
-  const auto last_knot = [&] { return edge_.whole - (labels_end_ || edge_.position().fraction > 0 ? 0 : 1); };
-  // Mostly it is the next bin, which takes no division.
-  const bool may_be_next = is_open_;
-  finish();
-  edge_.advance();
-  ++open_;
-  if (!may_be_next || knot > last_knot()) {
-    open_ = bin_of(knot);
-    edge_ = timetable_.progression(open_ + (labels_end_ ? 0 : 1));
-  }
-  last_knot_ = last_knot();
-  figures_.assign(lanes_, {});
-  is_open_ = true;
-  overlay_.first_open = open_;
+  open_ = bin_of(knot);
+  edge_ = timetable_.progression(open_ + (labels_end_ ? 0 : 1));
+}
+
+void Binner::keep_wanted(const Bytes& results) {
+  const auto [least, end] = timetable_.wanted(INT64_MIN, INT64_MAX);
+  const auto from = std::ranges::lower_bound(closed_, least);
+  const std::span<const int64_t> wanted(from, std::lower_bound(from, closed_.end(), end));
+  overlay_.add(wanted,
+               results.as<const double>().subspan((from - closed_.begin()) * lanes_, wanted.size() * lanes_));
 }
 
 void Binner::finish() {
   if (!std::exchange(is_open_, false)) return;
   overlay_.first_open = INT64_MAX;
-  if (const auto [first, end] = timetable_.wanted(open_, open_ + 1); first >= end) return;
-  for (int64_t i = 0; i < tracks_.count; ++i) {
-    const Track track = tracks_[i];
-    for (int p = 0; p < track.parts; ++p)
-      results_[track.lanes[p]] = figures_[track.lanes[p]].result(track.method);
-  }
-  overlay_.add(open_, results_);
+  const Bytes results = allocate_bytes(lanes_ * sizeof(double));
+  bins_.close(results.as<double>().data());
+  closed_ = {open_};
+  keep_wanted(results);
 }
 
 void Binner::clear() {
-  is_open_ = false;
+  finish();
   overlay_.clear();
 }
 

@@ -3,13 +3,14 @@
 #include <vector>
 
 #include "kernels/base/rows.h"
+#include "kernels/cpu/bins.h"
 #include "kernels/stream/overlay.h"
 #include "kernels/stream/timetable.h"
 
 namespace sig {
 
 // Gives the mean, sum, minimum or maximum of the rows in each output step. It keeps no rows, so a bin can be
-// of any length; it adds them in their order, so the result does not depend on how they were cut.
+// of any length.
 class Binner {
  public:
   // A bin is [t, t + step), or with `labels_end`, (t − step, t].
@@ -26,34 +27,29 @@ class Binner {
   [[nodiscard]] int64_t first_open() const { return overlay_.first_open; }
 
  private:
-  // One lane of the open bin. The sum is compensated: a day of rows would otherwise lose the promised digits.
-  struct Figures {
-    double sum = 0;
-    double error = 0;
-    double least = INFINITY;
-    double most = -INFINITY;
-    int64_t count = 0;
-
-    void add(double value);
-    [[nodiscard]] double result(Method method) const;
-  };
-
+  // Lists the bins that `count` rows from `first` on close, and where the rows of each bin end among them.
+  void find_ends(const Rows& rows, int64_t first, int64_t count);
   template <class T>
-  void add_rows(const Rows& rows);
+  void add(const std::byte* values, int64_t count, double* results);
   void open(int64_t knot);
+  // `results` are those of the closed bins.
+  void keep_wanted(const Bytes& results);
+  // Of the open bin.
+  [[nodiscard]] int64_t last_knot() const {
+    return edge_.whole - (labels_end_ || (edge_.remainder > 0 && !edge_.drops_fraction) ? 0 : 1);
+  }
 
   Scalar scalar_;
   int64_t lanes_;
-  Tracks tracks_;
   const Timetable& timetable_;
   bool labels_end_;
   Overlay overlay_;
-  std::vector<double> results_;
+  cpu::Bins bins_;
   bool is_open_ = false;
   int64_t open_ = 0;
   Progression edge_;  // Where the open bin ends.
-  int64_t last_knot_ = 0;
-  std::vector<Figures> figures_;
+  std::vector<int64_t> closed_;
+  std::vector<int64_t> ends_;
 };
 
 }  // namespace sig

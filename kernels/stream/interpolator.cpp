@@ -38,6 +38,7 @@ Interpolator::Interpolator(const StreamContext& context, const Format& input, Sc
     : input_(input),
       output_(context.output),
       is_live_(context.is_live),
+      is_asynchronous_(context.is_asynchronous),
       rules_(rules),
       timetable_(timetable),
       emit_(std::move(emit)),
@@ -57,7 +58,9 @@ void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
     if (stalls_ && stalls_->has_return(rows, first)) resume(boundary);
     int64_t count = std::min(rows.count - first, most_rows_ - window_.size());
     if (stalls_) count = stalls_->watch(rows, first, count);
-    window_.append(slice(input_, rows, first, count));
+    const Rows part = slice(input_, rows, first, count);
+    window_.append(part);
+    if (!is_asynchronous_) reach_.note(part);
     first += count;
     unused_rows_ += count;
     const bool may_wait = more_follows && window_.size() * input_.row_bytes() <= 1 << 20;

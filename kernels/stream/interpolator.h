@@ -58,6 +58,7 @@ class Interpolator {
   const Format& input_;
   Output& output_;
   bool is_live_;
+  bool is_asynchronous_;
   ColumnRules rules_;
   const Timetable& timetable_;
   Emit emit_;

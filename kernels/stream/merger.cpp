@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/base/error.h"
+#include "kernels/cpu/scan.h"
 #include "kernels/plan/rotation.h"
 #include "kernels/plan/rounding.h"
 
@@ -18,7 +19,7 @@ std::vector<Rows> Merger::feed(const Rows& rows) {
   if (rule_ == Duplicates::keep) return {rows};
   rows_ += rows.count;
   const auto times = rows.times.as<const int64_t>();
-  if (time_ == times.front() || std::ranges::adjacent_find(times) != times.end()) return merge(rows);
+  if (time_ == times.front() || step_range(times).least == 0) return merge(rows);
   std::vector<Rows> distinct = flush();
   time_ = times.back();
   const int64_t count = rows.count - (waits_ ? 1 : 0);
@@ -48,8 +49,13 @@ std::vector<Rows> Merger::merge(const Rows& rows) {
     } else if (open != nullptr) {
       close(distinct, *open, open_row);
     }
+    if (time_ != times[row]) {
+      // Rows that the next one does not repeat are copied together, up to the last of them.
+      const int64_t first = row;
+      row = std::min(std::adjacent_find(times.begin() + first, times.end()) - times.begin(), rows.count - 1);
+      distinct.add(rows, first, row - first + (waits_ ? 0 : 1));
+    }
     time_ = times[row];
-    if (!waits_) distinct.add(rows, row);
     open = waits_ ? &rows : nullptr;
     open_row = row;
   }
@@ -110,8 +116,9 @@ void Merger::close(RowsBuilder& builder, const Rows& rows, int64_t row) {
 
 std::vector<Rows> Merger::flush() {
   time_.reset();
-  const Rows open = std::exchange(open_, {});
+  Rows open = std::exchange(open_, {});
   if (open.count == 0) return {};
+  if (sums_.empty()) return {std::move(open)};
   RowsBuilder builder(format_, 1);
   close(builder, open, 0);
   return {builder.take()};

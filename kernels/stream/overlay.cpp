@@ -4,40 +4,54 @@
 
 namespace sig {
 
-void Overlay::add(int64_t row, std::span<const double> values) {
-  numbers_.push_back(row);
-  values_.insert(values_.end(), values.begin(), values.end());
+void Overlay::add(std::span<const int64_t> rows, std::span<const double> values) {
+  const auto append = [](Ledger& ledger, std::span<const std::byte> bytes) {
+    std::ranges::copy(bytes, ledger.extend(bytes.size(), allocate_bytes));
+  };
+  append(numbers_, std::as_bytes(rows));
+  append(values_, std::as_bytes(values));
 }
 
 void Overlay::clear() {
   first_open = INT64_MAX;
-  numbers_.clear();
-  values_.clear();
+  numbers_ = values_ = {};
+}
+
+size_t Overlay::count_before(int64_t row) const {
+  const auto numbers = numbers_.bytes().as<const int64_t>();
+  return std::ranges::lower_bound(numbers, row) - numbers.begin();
 }
 
 int64_t Overlay::first_filled(int64_t first) {
-  for (; !numbers_.empty() && numbers_.front() < first; numbers_.pop_front())
-    values_.erase(values_.begin(), values_.begin() + lanes_);
-  return numbers_.empty() ? INT64_MAX : numbers_.front();
+  const size_t count = count_before(first);
+  numbers_.drop(count * sizeof(int64_t));
+  values_.drop(count * lanes_ * sizeof(double));
+  return numbers_.bytes().size == 0 ? INT64_MAX : numbers_.bytes().as<const int64_t>().front();
 }
 
 Overlay::Part Overlay::take(int64_t first, int64_t end) {
   first_filled(first);
-  const auto count = std::ranges::lower_bound(numbers_, end) - numbers_.begin();
-  Part part{{numbers_.begin(), numbers_.begin() + count},
-            {values_.begin(), values_.begin() + count * lanes_}};
+  const size_t count = count_before(end);
+  Part part{numbers_.bytes().slice(0, count * sizeof(int64_t)),
+            values_.bytes().slice(0, count * lanes_ * sizeof(double))};
   first_filled(end);
   return part;
 }
 
 void Overlay::write(const Part& part, int64_t first, std::span<double> rows) const {
+  const auto numbers = part.numbers.as<const int64_t>();
+  const auto values = part.values.as<const double>();
+  if (tracks_.list == nullptr && values.size() == rows.size()) {
+    std::ranges::copy(values, rows.begin());
+    return;
+  }
   size_t next = 0;
   for (int64_t row = 0; row * lanes_ < std::ssize(rows); ++row) {
-    const bool is_filled = next < part.numbers.size() && part.numbers[next] == first + row;
+    const bool is_filled = next < numbers.size() && numbers[next] == first + row;
     for (int64_t i = 0; i < tracks_.count; ++i) {
       const Track track = tracks_[i];
       for (int p = 0; p < track.parts; ++p) {
-        rows[row * lanes_ + track.lanes[p]] = is_filled ? part.values[next * lanes_ + track.lanes[p]] : NAN;
+        rows[row * lanes_ + track.lanes[p]] = is_filled ? values[next * lanes_ + track.lanes[p]] : NAN;
       }
     }
     next += is_filled ? 1 : 0;

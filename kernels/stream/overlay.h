@@ -1,10 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <span>
-#include <vector>
 
 #include "kernels/plan/tracks.h"
+#include "kernels/stream/ledger.h"
 
 namespace sig {
 
@@ -13,8 +12,8 @@ class Overlay {
  public:
   // Rows that have results. In the others, the tracks are missing.
   struct Part {
-    std::vector<int64_t> numbers;  // Rising.
-    std::vector<double> values;    // A whole row for each.
+    Bytes numbers;  // Rising, as int64.
+    Bytes values;   // A whole row of f64 for each.
   };
 
   Overlay(const Tracks& tracks, int64_t lanes) : tracks_(tracks), lanes_(lanes) {}
@@ -22,8 +21,9 @@ class Overlay {
   // The output rows before this one are settled.
   int64_t first_open = INT64_MAX;
 
-  // Rows are added in order. `values` is a whole row, of which only the tracks' lanes count.
-  void add(int64_t row, std::span<const double> values);
+  // Rows are added in order. `values` are whole rows, of which only the tracks' lanes count.
+  void add(std::span<const int64_t> rows, std::span<const double> values);
+  void add(int64_t row, std::span<const double> values) { add({&row, 1}, values); }
   void clear();
 
   // The first row with results, from `first` on; INT64_MAX if there is none. Earlier ones are dropped.
@@ -34,10 +34,12 @@ class Overlay {
   void write(const Part& part, int64_t first, std::span<double> rows) const;
 
  private:
+  [[nodiscard]] size_t count_before(int64_t row) const;
+
   Tracks tracks_;
   int64_t lanes_;
-  std::deque<int64_t> numbers_;
-  std::deque<double> values_;
+  Ledger numbers_;
+  Ledger values_;
 };
 
 }  // namespace sig

@@ -4,26 +4,15 @@
 #include <cmath>
 
 namespace sig {
-namespace {
-
-template <class T>
-uint64_t count_missing_in(std::span<const T> values, int parts) {
-  if (!has_missing(values)) return 0;
-  uint64_t count = 0;
-  for (size_t i = 0; i < values.size(); i += parts) count += has_missing(values.subspan(i, parts)) ? 1 : 0;
-  return count;
-}
-
-}  // namespace
-
-uint64_t count_missing(SampleType type, const Bytes& values) {
-  if (type.scalar == Scalar::f32) return count_missing_in(values.as<const float>(), type.parts);
-  return type.scalar == Scalar::f64 ? count_missing_in(values.as<const double>(), type.parts) : 0;
-}
 
 int reach_of(Method method, Scalar computed_in) {
   if (method != Method::spline) return method == Method::pchip ? 2 : 1;
   return spline_reach(computed_in == Scalar::f32 ? kReductionStages<float> : kReductionStages<double>);
+}
+
+void Reach::note(const Rows& rows) {
+  const bool is_whole = rows.count <= int64_t{2} * samples_ && count_missing({scalar_}, rows.values) == 0;
+  whole_rows_ = is_whole ? whole_rows_ + rows.count : 0;
 }
 
 Reach::Farthest Reach::farthest(const Window& window, int64_t row, int direction,
@@ -48,8 +37,9 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
   const Tracks& tracks = rules_.tracks;
   std::vector<Search> searches;
   std::vector<bool> is_searched;
-  for (int64_t i = std::min(row, near); i <= std::max(row, near); ++i) {
-    if (!has_missing(std::span(cells(i), rules_.lanes))) continue;
+  const int64_t end = std::min(std::max(row, near) + 1, window.size() - whole_rows_);
+  for (int64_t i = std::min(row, near); i < end; ++i) {
+    if (!has_missing(std::span<const T>(cells(i), rules_.lanes))) continue;
     is_searched.resize(tracks.count);
     for (int64_t index = 0; index < tracks.count; ++index) {
       if (is_searched[index] || !tracks[index].is_missing(cells(i))) continue;

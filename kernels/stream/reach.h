@@ -1,19 +1,9 @@
 #pragma once
 
+#include "kernels/cpu/scan.h"
 #include "kernels/stream/window.h"
 
 namespace sig {
-
-template <class T>
-bool has_missing(std::span<const T> values) {
-  // It has no early exit, so that it is vectorised.
-  int found = 0;
-  for (const T value : values) found |= std::isnan(value) ? 1 : 0;
-  return found != 0;
-}
-
-// The missing cells among `values`.
-uint64_t count_missing(SampleType type, const Bytes& values);
 
 // How many samples of its own a query depends on, on each side.
 int reach_of(Method method, Scalar computed_in);
@@ -32,6 +22,10 @@ class Reach {
 
   [[nodiscard]] int samples() const { return samples_; }
 
+  // Looks for missing cells in the rows that the window has just been given, if they are so few that it would
+  // otherwise do so again for each of several jobs.
+  void note(const Rows& rows);
+
   // The farthest row that any track needs, starting at `row` and going in `direction` (1 or −1).
   // A track that runs out of rows, or meets a gap, needs them up to its last sample. One whose knot in
   // `given_up` lies before `row` needs none.
@@ -46,6 +40,7 @@ class Reach {
   Scalar scalar_;
   ColumnRules rules_;
   int samples_;
+  int64_t whole_rows_ = 0;  // The newest rows that are known to miss no cell.
 };
 
 }  // namespace sig

@@ -50,7 +50,8 @@ Resampler::Resampler(const StreamContext& context, Format input, ResampleOptions
   }
   if (options_.role == Role::lane && timetable_.listed() != nullptr)
     gate_.emplace(input_, timetable_, stages_->sampler.longest_step());
-  if (options_.role != Role::inner && (context.is_live || input_.timing == Timing::stamped)) missing_ = 0;
+  const bool is_cheap = input_.timing == Timing::stamped && !context.is_asynchronous;
+  if (options_.role != Role::inner && (context.is_live || is_cheap)) missing_ = 0;
 }
 
 void Resampler::announce() {

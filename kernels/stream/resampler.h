@@ -79,7 +79,8 @@ class Resampler : public Stream {
   Sorter sorter_;
   std::optional<Stages> stages_;
   std::optional<Gate> gate_;
-  // Counting them takes a pass over the cells, which would be most of the work on a regular file.
+  // Counting them takes a pass over the cells, which would be most of the work on a regular file or beside a
+  // GPU.
   std::optional<uint64_t> missing_;
   bool has_rows_ = false;
   bool has_format_ = false;

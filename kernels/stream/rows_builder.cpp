@@ -10,15 +10,19 @@ RowsBuilder::RowsBuilder(const Format& format, int64_t most_rows)
   rows_.times = allocate_bytes(most_rows * sizeof(int64_t));
 }
 
-std::byte* RowsBuilder::add(const Rows& from, int64_t row) {
-  if (rows_.count == 0) rows_.offset = from.offset + row;
+std::byte* RowsBuilder::add(const Rows& from, int64_t first, int64_t count) {
   std::byte* values = rows_.values.data + rows_.count * row_bytes_;
-  std::copy_n(from.values.data + row * row_bytes_, row_bytes_, values);
-  rows_.times.as<int64_t>()[rows_.count] = from.times.as<const int64_t>()[row];
-  for (int64_t c = 0; c < carried_columns_; ++c) carried_.add((*from.carried)[row * carried_columns_ + c]);
+  if (count == 0) return values;
+  if (rows_.count == 0) rows_.offset = from.offset + first;
+  std::copy_n(from.values.data + first * row_bytes_, count * row_bytes_, values);
+  std::copy_n(&from.times.as<const int64_t>()[first], count, &rows_.times.as<int64_t>()[rows_.count]);
+  for (int64_t i = first * carried_columns_; i < (first + count) * carried_columns_; ++i)
+    carried_.add((*from.carried)[i]);
   lines_.unit = from.lines ? from.lines->unit : "row";
-  lines_.add(rows_.count, from.lines ? from.lines->line_of(row) : from.offset + row + 1);
-  ++rows_.count;
+  if (!from.lines) lines_.add(rows_.count, from.offset + first + 1);
+  for (int64_t i = 0; from.lines && i < count; ++i)
+    lines_.add(rows_.count + i, from.lines->line_of(first + i));
+  rows_.count += count;
   return values;
 }
 
@@ -32,7 +36,7 @@ Rows RowsBuilder::take() {
 
 Rows copy_of(const Format& format, const Rows& rows, int64_t first, int64_t count) {
   RowsBuilder builder(format, count);
-  for (int64_t row = first; row < first + count; ++row) builder.add(rows, row);
+  builder.add(rows, first, count);
   return builder.take();
 }
 

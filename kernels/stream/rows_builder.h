@@ -11,8 +11,8 @@ class RowsBuilder {
  public:
   RowsBuilder(const Format& format, int64_t most_rows);
 
-  // Returns where the row's values now are.
-  std::byte* add(const Rows& from, int64_t row);
+  // Returns where the first row's values now are.
+  std::byte* add(const Rows& from, int64_t first, int64_t count = 1);
   Rows take();
 
  private:

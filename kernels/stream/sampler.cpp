@@ -8,6 +8,9 @@ namespace {
 // A difference of two knots, and the sum of two such, must fit 64 bits.
 constexpr int64_t kMostStep = INT64_MAX / 2;
 
+// Steps are first looked at this many at a time.
+constexpr int64_t kRunRows = 512;
+
 int64_t longest_bridged(const Format& input, const ResampleOptions& options, const Timetable& timetable) {
   if (!options.max_gap) return INT64_MAX;
   const auto& unit = timetable.knot_seconds();
@@ -87,6 +90,13 @@ void Sampler::finish_side(int64_t end) {
   interpolator_.finish(end, boundary());
 }
 
+// How many of the first steps between `times` need no closer look: a whole run, or none.
+int64_t Sampler::plain_run(std::span<const int64_t> times) const {
+  const int64_t run = std::min(kRunRows, std::ssize(times) - 1);
+  const auto [least, most] = step_range(times.first(run + 1));
+  return most <= plain_step_ && steps_.are_unremarkable(least, most) ? run : 0;
+}
+
 void Sampler::feed(const Rows& rows, bool more_follows) {
   const auto times = rows.times.as<const int64_t>();
   const int64_t first_knot = rows.knot(0);
@@ -100,6 +110,11 @@ void Sampler::feed(const Rows& rows, bool more_follows) {
   const Int128 length = Int128{rows.knot(rows.count - 1)} - before;
   int64_t passed = 0;
   for (int64_t row = 0; row < std::max<int64_t>(std::ssize(times), 1); ++row) {
+    if (const int64_t run = row % kRunRows == 1 ? plain_run(times.subspan(row - 1)) : 0; run > 0) {
+      row += run - 1;
+      before = times[row];
+      continue;
+    }
     const int64_t knot = times.empty() ? first_knot : times[row];
     if (Int128{knot} - before > plain_step_) check_jump(rows, row, before, knot);
     const bool is_gap = knot - before > rules_.longest_step;

@@ -48,6 +48,7 @@ class Sampler {
 
  private:
   void begin(const Rows& rows, int64_t knot);
+  [[nodiscard]] int64_t plain_run(std::span<const int64_t> times) const;
   void check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const;
   void start_side(int64_t first);
   void finish_side(int64_t end);

@@ -4,36 +4,83 @@
 #include <queue>
 
 #include "kernels/base/error.h"
+#include "kernels/cpu/scan.h"
 #include "kernels/stream/rows_builder.h"
 
 namespace sig {
+namespace {
 
-std::vector<Rows> Sorter::feed(const Rows& rows) {
-  const auto times = rows.times.as<const int64_t>();
-  if (times.front() < latest_time_ || !std::ranges::is_sorted(times)) return release(sort_with_held(rows));
-  latest_time_ = times.back();
-  return release(rows);
-}
+// Rows that wait, and leave earliest first into rows of their own. Only those that came late need a heap.
+class Waiting {
+ public:
+  Waiting(const Format& format, int64_t most_rows) : sorted_(format, most_rows) {}
 
-// Each row goes through a heap of `reach_` rows, as if it had come alone.
-Rows Sorter::sort_with_held(const Rows& rows) {
+  [[nodiscard]] int64_t size() const { return std::ssize(in_order_) + std::ssize(late_); }
+
+  void add(const Rows& rows, int64_t row, bool is_late) {
+    const Entry entry{rows.knot(row), arrivals_++, &rows, row};
+    is_late ? late_.push(entry) : in_order_.push_back(entry);
+  }
+
+  // Returns the row's time.
+  int64_t let_go() {
+    const bool is_late = !late_.empty() && (in_order_.empty() || in_order_.front() > late_.top());
+    const Entry entry = is_late ? late_.top() : in_order_.front();
+    is_late ? late_.pop() : in_order_.pop_front();
+    if (entry.rows != run_.rows || entry.row != run_.row + run_rows_) {
+      copy_run();
+      run_ = entry;
+    }
+    ++run_rows_;
+    return entry.time;
+  }
+
+  Rows take() {
+    while (size() > 0) let_go();
+    copy_run();
+    return sorted_.take();
+  }
+
+ private:
   struct Entry {
     int64_t time;
     int64_t arrival;
     const Rows* rows;
     int64_t row;
+
+    bool operator>(const Entry& other) const {
+      return std::tie(time, arrival) > std::tie(other.time, other.arrival);
+    }
   };
-  const auto is_later = [](const Entry& a, const Entry& b) {
-    return std::tie(a.time, a.arrival) > std::tie(b.time, b.arrival);
-  };
-  std::priority_queue<Entry, std::vector<Entry>, decltype(is_later)> heap(is_later);
-  int64_t arrival = 0;
-  for (const Rows& held : held_) {
-    for (int64_t row = 0; row < held.count; ++row)
-      heap.push({held.times.as<const int64_t>()[row], arrival++, &held, row});
+
+  void copy_run() {
+    if (run_rows_ > 0) sorted_.add(*run_.rows, run_.row, std::exchange(run_rows_, 0));
   }
 
-  RowsBuilder sorted(format_, held_rows_ + rows.count);
+  std::deque<Entry> in_order_;
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> late_;
+  int64_t arrivals_ = 0;
+  Entry run_{};  // The first of the rows that have left one after the other, and are not copied yet.
+  int64_t run_rows_ = 0;
+  RowsBuilder sorted_;
+};
+
+}  // namespace
+
+std::vector<Rows> Sorter::feed(const Rows& rows) {
+  const auto times = rows.times.as<const int64_t>();
+  if (times.front() < latest_time_ || step_range(times).least < 0) return release(sort_with_held(rows));
+  latest_time_ = times.back();
+  return release(rows);
+}
+
+// Each row waits among `reach_` others, as if it had come alone.
+Rows Sorter::sort_with_held(const Rows& rows) {
+  Waiting waiting(format_, held_rows_ + rows.count);
+  for (const Rows& held : held_) {
+    for (int64_t row = 0; row < held.count; ++row) waiting.add(held, row, false);
+  }
+
   int64_t earliest = released_time_;
   for (int64_t row = 0; row < rows.count; ++row) {
     const int64_t time = rows.times.as<const int64_t>()[row];
@@ -49,17 +96,14 @@ Rows Sorter::sort_with_held(const Rows& rows) {
           describe_seconds((Rational(Int128{latest_time_} - time) * format_.tick()).to_double()), reach_);
     }
     if (time < latest_time_) sorted_.add(rows, row);
+    waiting.add(rows, row, time < latest_time_);
     latest_time_ = std::max(latest_time_, time);
-    heap.push({time, arrival++, &rows, row});
-    if (std::ssize(heap) <= reach_) continue;
-    earliest = heap.top().time;
-    sorted.add(*heap.top().rows, heap.top().row);
-    heap.pop();
+    if (waiting.size() > reach_) earliest = waiting.let_go();
   }
-  for (; !heap.empty(); heap.pop()) sorted.add(*heap.top().rows, heap.top().row);
+  Rows sorted = waiting.take();
   held_.clear();
   held_rows_ = 0;
-  return sorted.take();
+  return sorted;
 }
 
 // `rows` follow the held ones in order.

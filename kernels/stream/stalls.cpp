@@ -39,13 +39,22 @@ bool Stalls::has_return(const Rows& rows, int64_t row) const {
 }
 
 int64_t Stalls::watch(const Rows& rows, int64_t first, int64_t count) {
-  const size_t row_bytes = format_.row_bytes();
+  const auto is_whole = [&](int64_t row, int64_t run) {
+    const size_t row_bytes = format_.row_bytes();
+    return watched_ == 0 &&
+           count_missing(format_.type, rows.values.slice(row * row_bytes, run * row_bytes)) == 0;
+  };
   int64_t row = first;
-  for (; row < first + count && (row == first || !has_return(rows, row)); ++row) {
-    if (watched_ > 0 || count_missing(format_.type, rows.values.slice(row * row_bytes, row_bytes)) > 0)
-      note(rows, row);
-    ++rows_;
-    last_knot_ = rows.knot(row);
+  while (row < first + count && (row == first || !has_return(rows, row))) {
+    // Rows that miss nothing are passed over in runs.
+    int64_t run = (row - first) % 64 == 0 ? std::min<int64_t>(64, first + count - row) : 1;
+    if (!is_whole(row, run)) {
+      run = 1;
+      if (!is_whole(row, 1)) note(rows, row);
+    }
+    rows_ += run;
+    row += run;
+    last_knot_ = rows.knot(row - 1);
   }
   return row - first;
 }

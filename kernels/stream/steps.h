@@ -24,8 +24,11 @@ class Steps {
 
   // `step` leads to that row. One that is not `bridged` only counts towards the usual step.
   void add(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
-    if (is_bridged && is_settled_ && step >= shortest_ && step <= unremarkable_) return;
-    note(step, is_bridged, rows, row);
+    if (!is_bridged || !are_unremarkable(step, step)) note(step, is_bridged, rows, row);
+  }
+  // Whether bridged steps from `least` to `most` would teach it nothing.
+  [[nodiscard]] bool are_unremarkable(int64_t least, int64_t most) const {
+    return is_settled_ && least >= shortest_ && most <= unremarkable_;
   }
 
   // The median of the first 64 steps.
