@@ -14,6 +14,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 void widen_range(Scalar from_scalar, const std::byte* from, bool to_double, void* to, int64_t first,
                  int64_t end);
 uint64_t narrow_range(bool from_double, const void* from, Scalar to_scalar, std::byte* to, int64_t first,
@@ -24,11 +26,38 @@ void widen_loop(const In* HWY_RESTRICT from, T* HWY_RESTRICT to, int64_t count) 
   for (int64_t i = 0; i < count; ++i) to[i] = static_cast<T>(from[i]);
 }
 
+// The compiler makes no vectors of narrow() for integers of 8 and 16 bits. These are its steps for as many
+// whole vectors as `count` holds.
+template <class Out>
+int64_t round_vectors(const float* HWY_RESTRICT from, Out* HWY_RESTRICT to, int64_t count, uint32_t& clipped,
+                      uint32_t& missing) {
+  const hn::ScalableTag<float> d;
+  const hn::Rebind<Out, decltype(d)> out;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const auto least = hn::Set(d, std::numeric_limits<Out>::min());
+  const auto most = hn::Set(d, std::numeric_limits<Out>::max());
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    auto whole = hn::Round(hn::LoadU(d, from + i));
+    if (HWY_UNLIKELY(!hn::AllTrue(d, hn::And(hn::Ge(whole, least), hn::Le(whole, most))))) {
+      const auto is_missing = hn::IsNaN(whole);
+      missing += hn::CountTrue(d, is_missing);
+      clipped += hn::CountTrue(d, hn::Or(hn::Lt(whole, least), hn::Gt(whole, most)));
+      whole = hn::Clamp(hn::IfThenZeroElse(is_missing, whole), least, most);
+    }
+    hn::StoreU(hn::DemoteTo(out, hn::NearestInt(whole)), out, to + i);
+  }
+  return i;
+}
+
 template <class T, class Out>
 uint64_t narrow_loop(const T* HWY_RESTRICT from, Out* HWY_RESTRICT to, int64_t count, bool& has_missing) {
   uint32_t clipped = 0;  // A job has fewer than 2^32 scalars.
   uint32_t missing = 0;
-  for (int64_t i = 0; i < count; ++i) {
+  int64_t i = 0;
+  if constexpr (std::is_same_v<T, float> && sizeof(Out) <= 2)
+    i = round_vectors(from, to, count, clipped, missing);
+  for (; i < count; ++i) {
     bool is_clipped = false;
     to[i] = narrow<Out>(from[i], is_clipped);
     clipped += is_clipped ? 1 : 0;

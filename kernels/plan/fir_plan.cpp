@@ -1,12 +1,20 @@
 #include "kernels/plan/fir_plan.h"
 
 #include <algorithm>
-#include <cstring>
+
+#include "kernels/cpu/threads.h"
+#include "kernels/plan/fir_weights.h"
 
 namespace sig {
 namespace {
 
 constexpr size_t kMostTableBytes = 16 << 20;
+// Weights that are used once should still be in a thread's cache by then.
+constexpr size_t kThreadsTableBytes = 512 << 10;
+
+int64_t blocks_in(size_t bytes, int span, Scalar scalar) {
+  return std::max<int64_t>(static_cast<int64_t>(bytes / (size_of(scalar) * span * kFirBlock)), 1);
+}
 
 int64_t period_of(const Rational& step, int64_t most_blocks) {
   const Int128 period = (step * kFirBlock).den();
@@ -16,16 +24,18 @@ int64_t period_of(const Rational& step, int64_t most_blocks) {
 }  // namespace
 
 FirPlan::FirPlan(const FilterDesign& design, const Rational& start, int64_t lanes, Scalar scalar,
-                 Allocate allocate)
+                 Allocate allocate, cpu::Threads* threads)
     : clock_(start, design.step, false),
-      sinc_(design),
       lanes_(lanes),
       scalar_(scalar),
       allocate_(std::move(allocate)),
+      threads_(threads),
       half_(design.half()),
       span_(2 * half_ + static_cast<int>((design.step * (kFirBlock - 1)).ceil())),
-      most_blocks_(static_cast<int64_t>(kMostTableBytes / (span_ * kFirBlock * size_of(scalar)))),
-      period_(period_of(design.step, most_blocks_)) {}
+      sinc_(design, scalar, span_ - 2 * half_ + kFirBlock),
+      most_blocks_(blocks_in(kThreadsTableBytes * (threads != nullptr ? std::min(threads->count(), 32) : 4),
+                             span_, scalar)),
+      period_(period_of(design.step, blocks_in(kMostTableBytes, span_, scalar))) {}
 
 int64_t FirPlan::first_row(int64_t output_row) const {
   return clock_.from(output_row / kFirBlock * kFirBlock).whole - half_ + 1;
@@ -52,20 +62,13 @@ FirTask FirPlan::task(int64_t first, int64_t end) {
 }
 
 Bytes FirPlan::make_weights(int64_t first_block, int64_t blocks) {
-  Bytes table = allocate_(blocks * span_ * kFirBlock * size_of(scalar_));
-  std::memset(table.data, 0, table.size);
-  Progression at = clock_.from(first_block * kFirBlock);
-  for (int64_t block = 0; block < blocks; ++block) {
-    const int64_t first_whole = at.whole;
-    for (int j = 0; j < kFirBlock; ++j, at.advance()) {
-      const std::vector<double>& weights = sinc_.at(at.position().fraction);
-      const int64_t first = (block * span_ + at.whole - first_whole) * kFirBlock + j;
-      const auto spread = [&]<class T>(std::span<T> to) {
-        for (size_t i = 0; i < weights.size(); ++i) to[first + i * kFirBlock] = static_cast<T>(weights[i]);
-      };
-      scalar_ == Scalar::f32 ? spread(table.as<float>()) : spread(table.as<double>());
-    }
-  }
+  const size_t block_bytes = size_of(scalar_) * span_ * kFirBlock;
+  Bytes table = allocate_(blocks * block_bytes);
+  const Progression at = clock_.from(first_block * kFirBlock);
+  sinc_.prepare(at, blocks * kFirBlock);
+  cpu::share(threads_, blocks, block_bytes, [&](int64_t first, int64_t end) {
+    lay_out_weights(sinc_, at.after(first * kFirBlock), span_, end - first, table.data + first * block_bytes);
+  });
   return table;
 }
 

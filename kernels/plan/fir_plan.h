@@ -8,6 +8,10 @@
 
 namespace sig {
 
+namespace cpu {
+class Threads;
+}
+
 // One filter over a window of input rows that holds the whole span of each block.
 struct FirTask {
   FirShape shape;
@@ -20,7 +24,8 @@ struct FirTask {
 // The blocks of one filter, whose output row n lies at input row `start` + n·step.
 class FirPlan {
  public:
-  FirPlan(const FilterDesign& design, const Rational& start, int64_t lanes, Scalar scalar, Allocate allocate);
+  FirPlan(const FilterDesign& design, const Rational& start, int64_t lanes, Scalar scalar, Allocate allocate,
+          cpu::Threads* threads = nullptr);
 
   [[nodiscard]] const Clock& clock() const { return clock_; }
   // The input rows of the block of an output row: this many, from this one.
@@ -38,14 +43,15 @@ class FirPlan {
   Bytes make_weights(int64_t first_block, int64_t blocks);
 
   Clock clock_;
-  SincWeights sinc_;
   int64_t lanes_;
   Scalar scalar_;
   Allocate allocate_;
+  cpu::Threads* threads_;
   int half_;
   int span_;
-  int64_t most_blocks_;
-  int64_t period_;  // Blocks after which the weights repeat; 0 if they are too many to keep.
+  SincWeights sinc_;
+  int64_t most_blocks_;  // Of a task whose weights do not repeat.
+  int64_t period_;       // Blocks after which the weights repeat; 0 if they are too many to keep.
   Bytes table_;
 };
 

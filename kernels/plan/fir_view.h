@@ -45,12 +45,15 @@ struct FirShape {
   }
 };
 
+// The relative error that settled() takes for rounding.
+template <class T>
+constexpr T kSumRounding = std::numeric_limits<T>::epsilon() * (sizeof(T) == 4 ? 8 : 32);
+
 // A filter's result between the samples `left` and `right`. Where they are equal and it differs from them
 // only by the rounding of its sum, it is they, so that a constant is exact.
 template <class T>
 SIG_PORTABLE T settled(T sum, T left, T right) {
-  constexpr T kRounding = std::numeric_limits<T>::epsilon() * (sizeof(T) == 4 ? 8 : 32);
-  return left == right && std::abs(sum - left) <= kRounding * std::abs(left) ? left : sum;
+  return left == right && std::abs(sum - left) <= kSumRounding<T> * std::abs(left) ? left : sum;
 }
 
 }  // namespace sig

@@ -42,6 +42,12 @@ int divisor_of(const Rational& step, Split split) {
   return best;
 }
 
+// The last of `phases` that is not after `fraction`, and how far that lies towards the next.
+std::pair<int, double> split(double fraction, int phases) {
+  const auto phase = static_cast<int>(fraction * phases);
+  return {phase, fraction * phases - phase};
+}
+
 }  // namespace
 
 // Kaiser's estimate, which runs short for few taps.
@@ -68,37 +74,51 @@ std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split s
 }
 
 // Cubic interpolation among n phases for each zero crossing is off by about 2.3 / n^4.
-SincWeights::SincWeights(const FilterDesign& design)
+SincWeights::SincWeights(const FilterDesign& design, Scalar scalar, int margin)
     : half_(design.half()),
       cutoff_((design.pass_edge + design.stop_edge) / 2),
       beta_(0.1102 * (design.decibels - 8.7)),
-      phases_(static_cast<int>(std::ceil((design.decibels > 150 ? 512 : 128) * 2 * design.stop_edge))) {}
+      phases_(static_cast<int>(std::ceil((design.decibels > 150 ? 512 : 128) * 2 * design.stop_edge))),
+      scalar_(scalar),
+      margin_(margin),
+      table_(phases_ + 3),
+      untabled_(phases_ + 3) {}
 
-const std::vector<double>& SincWeights::tabled(int phase) {
-  std::vector<double>& weights = table_[phase];
-  for (auto i = static_cast<int>(weights.size()); i < 2 * half_; ++i) {
+void SincWeights::tabulate(int phase) {
+  std::vector<std::byte>& bytes = table_[phase + 1];
+  if (!bytes.empty()) return;
+  std::vector<double> weights;
+  for (int i = 0; i < 2 * half_; ++i) {
     const double distance = i - (half_ - 1) - static_cast<double>(phase) / phases_;
     const double angle = 2 * std::numbers::pi * cutoff_ * distance;
     const double window = bessel(beta_ * beta_ / 4 * (1 - distance * distance / (half_ * half_)));
     weights.push_back((angle == 0 ? 1 : std::sin(angle) / angle) * window);
   }
-  return weights;
+  const double scale = 1 / std::reduce(weights.begin(), weights.end());
+  bytes.resize(size_of(scalar_) * 2 * (half_ + margin_));
+  const auto fill = [&]<class T>(T) {
+    std::ranges::transform(weights, reinterpret_cast<T*>(bytes.data()) + margin_,
+                           [&](double weight) { return static_cast<T>(weight * scale); });
+  };
+  scalar_ == Scalar::f32 ? fill(float{}) : fill(double{});
+  --untabled_;
 }
 
-const std::vector<double>& SincWeights::at(double fraction) {
-  const auto phase = static_cast<int>(fraction * phases_);
-  const double t = fraction * phases_ - phase;
-  const std::array lagrange = {-t * (t - 1) * (t - 2) / 6, (t + 1) * (t - 1) * (t - 2) / 2,
-                               -(t + 1) * t * (t - 2) / 2, (t + 1) * t * (t - 1) / 6};
-  weights_.assign(2 * half_, 0);
-  for (int n = 0; n < 4; ++n) {
-    if (lagrange[n] == 0) continue;
-    const double* near = tabled(phase + n - 1).data();
-    for (size_t i = 0; i < weights_.size(); ++i) weights_[i] += lagrange[n] * near[i];
+void SincWeights::prepare(Progression at, int64_t outputs) {
+  for (; outputs > 0 && untabled_ > 0; --outputs, at.advance()) {
+    const auto [phase, t] = split(at.position().fraction, phases_);
+    for (int near = t == 0 ? phase : phase - 1; near <= (t == 0 ? phase : phase + 2); ++near) tabulate(near);
   }
-  const double scale = 1 / std::reduce(weights_.begin(), weights_.end());
-  for (double& weight : weights_) weight *= scale;
-  return weights_;
+}
+
+SincWeights::Mix SincWeights::mix(double fraction) const {
+  const auto [phase, t] = split(fraction, phases_);
+  const auto weights = [this](int near) { return table_[near + 1].data() + margin_ * size_of(scalar_); };
+  if (t == 0) return {{weights(phase), weights(phase), weights(phase), weights(phase)}, {1, 0, 0, 0}};
+  constexpr double kSixth = 1.0 / 6;
+  return {{weights(phase), weights(phase - 1), weights(phase + 1), weights(phase + 2)},
+          {(t + 1) * (t - 1) * (t - 2) / 2, -t * (t - 1) * (t - 2) * kSixth, -(t + 1) * t * (t - 2) / 2,
+           (t + 1) * t * (t - 1) * kSixth}};
 }
 
 }  // namespace sig

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <map>
+#include <array>
 #include <vector>
 
 #include "kernels/base/rational.h"
+#include "kernels/base/sample_type.h"
+#include "kernels/plan/progression.h"
 
 namespace sig {
 
@@ -33,23 +35,37 @@ enum class Split : uint8_t {
 // ratio.
 std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split split);
 
-// The weights of a Kaiser-windowed sinc at any phase.
+// The weights of a Kaiser-windowed sinc at any phase, by cubic interpolation among those of a table.
 class SincWeights {
  public:
-  explicit SincWeights(const FilterDesign& design);
+  // Four tabled phases, the one before the output first, and their shares. Each is 2·half weights that sum
+  // to 1.
+  struct Mix {
+    std::array<const std::byte*, 4> phases;
+    std::array<double, 4> shares;
+  };
 
-  // The 2·half weights, which sum to 1, for an output `fraction` past row `half − 1` of theirs.
-  const std::vector<double>& at(double fraction);
+  // Each phase has `margin` zeros on either side.
+  SincWeights(const FilterDesign& design, Scalar scalar, int margin);
+
+  [[nodiscard]] Scalar scalar() const { return scalar_; }
+
+  // Tables what `outputs` outputs need. Whole ratios use one phase of the hundreds.
+  void prepare(Progression at, int64_t outputs);
+  // For an output `fraction` past row `half − 1` of its weights.
+  [[nodiscard]] Mix mix(double fraction) const;
 
  private:
-  const std::vector<double>& tabled(int phase);
+  void tabulate(int phase);
 
   int half_;
   double cutoff_;
   double beta_;
   int phases_;
-  std::map<int, std::vector<double>> table_;  // Made as needed: whole ratios use one phase.
-  std::vector<double> weights_;
+  Scalar scalar_;
+  int margin_;
+  std::vector<std::vector<std::byte>> table_;  // From phase −1.
+  int untabled_;
 };
 
 }  // namespace sig

@@ -1,7 +1,10 @@
 #include "kernels/stream/filter.h"
 
+#include <atomic>
 #include <utility>
 
+#include "kernels/cpu/scan.h"
+#include "kernels/cpu/threads.h"
 #include "kernels/stream/mend.h"
 
 namespace sig {
@@ -33,6 +36,16 @@ double rows_held(const std::vector<FilterDesign>& cascade) {
   return rows;
 }
 
+bool any_missing(cpu::Threads* threads, Scalar scalar, const Bytes& values) {
+  if (!is_float(scalar)) return false;
+  const size_t size = size_of(scalar);
+  std::atomic<bool> is_found = false;
+  cpu::share(threads, static_cast<int64_t>(values.size / size), size, [&](int64_t first, int64_t end) {
+    if (count_missing({scalar}, values.slice(first * size, (end - first) * size)) > 0) is_found = true;
+  });
+  return is_found;
+}
+
 }  // namespace
 
 Filter::Filter(const StreamContext& context, const Format& input, const ResampleOptions& options,
@@ -46,8 +59,9 @@ Filter::Filter(const StreamContext& context, const Format& input, const Resample
       is_alone_(is_alone),
       delivery_(delivery),
       computed_in_(scalar_for(input, options, is_alone)),
-      regularizer_(context, input, options, computed_in_, timetable, steps,
-                   [this](const Rows& rows) { take_regular(rows); }),
+      regularizer_(
+          context, input, options, computed_in_, timetable, steps,
+          [this](const Rows& rows, bool may_miss_cells) { return take_regular(rows, may_miss_cells); }),
       overlay_(tracks, input.columns * input.type.parts) {
   const Rational phase = options.target.counts_from_first ? 0 : timetable.zero();
   if (copies_rows(phase, regularizer_.step())) return;
@@ -67,7 +81,7 @@ void Filter::build(const Rational& start, const Rational& step) {
   if (copies_rows(start, step)) return;
   const std::vector<FilterDesign> cascade = design_cascade(step, quality_, split_);
   stage_rows_ = rows_held(cascade);
-  const Allocate allocate = [this](size_t size) { return context_.output.allocate(size); };
+  const bool may_gather = !context_.is_live && context_.threads != nullptr && context_.threads->count() > 1;
   Format format;
   format.type = regularizer_.type();
   format.columns = input_.columns;
@@ -76,60 +90,78 @@ void Filter::build(const Rational& start, const Rational& step) {
     // Its rows are those in step with output row 0, numbered from before input row 0.
     const Rational& divisor = cascade[index].step;
     const Rational anchor = position.floor() - ((position / divisor).floor() + 1) * divisor;
-    stages_.emplace_back(format, cascade[index], anchor, computed_in_, allocate,
+    stages_.emplace_back(context_, format, cascade[index], anchor, computed_in_, may_gather && index > 0,
                          [this, index](FirTask task, std::array<Bytes, 2> input, int64_t first) {
-                           run_inner(index, std::move(task), std::move(input), first);
+                           return run_inner(index, std::move(task), std::move(input), first);
                          });
     position = (position - anchor) / divisor;
     format.type.scalar = computed_in_;
   }
-  stages_.emplace_back(format, cascade.back(), position, computed_in_, allocate,
+  stages_.emplace_back(context_, format, cascade.back(), position, computed_in_,
+                       may_gather && cascade.size() > 1,
                        [this](FirTask task, std::array<Bytes, 2> input, int64_t first) {
                          const int64_t count = task.shape.count;
                          give(std::move(task), std::move(input), first, count);
+                         return true;
                        });
 }
 
-void Filter::take_regular(const Rows& rows) {
-  if (!std::exchange(has_rows_, true)) {
-    if (start_ != regularizer_.start() || step_ != regularizer_.step())
-      build(regularizer_.start(), regularizer_.step());
-    // Each inner stage starts at or before the first row of the one before it.
-    int64_t row = rows.offset;
-    for (size_t index = 0; index + 1 < stages_.size(); ++index) {
-      row = stages_[index].clock().first_after(row) - 1;
-      stages_[index].start(row, INT64_MAX);
-    }
-    const auto [first, end] = timetable_.wanted(first_, INT64_MAX);
-    if (!stages_.empty()) stages_.back().start(first, end);
+void Filter::start_stages(int64_t row) {
+  if (start_ != regularizer_.start() || step_ != regularizer_.step())
+    build(regularizer_.start(), regularizer_.step());
+  // Each inner stage starts at or before the first row of the one before it.
+  for (size_t index = 0; index + 1 < stages_.size(); ++index) {
+    row = stages_[index].clock().first_after(row) - 1;
+    stages_[index].start(row, INT64_MAX);
   }
+  const auto [first, end] = timetable_.wanted(first_, INT64_MAX);
+  if (!stages_.empty()) stages_.back().start(first, end);
+}
+
+bool Filter::take_regular(const Rows& rows, bool may_miss_cells) {
+  unchecked_ = {};
+  if (may_miss_cells) {
+    // A missing cell spoils an inner stage's result, which can still be dropped, so the rows that it uses
+    // need no scan.
+    const size_t used =
+        has_rows_ && stages_.size() > 1 ? stages_.front().would_use(rows) * input_.row_bytes() : 0;
+    if (any_missing(context_.threads, input_.type.scalar, rows.values.slice(used, rows.values.size - used)))
+      return false;
+    if (used > 0) unchecked_ = rows.values.slice(0, used);
+  }
+  if (!std::exchange(has_rows_, true)) start_stages(rows.offset);
   if (!stages_.empty()) {
-    stages_.front().feed(rows);
-    return;
+    const bool is_taken = stages_.front().feed(rows);
+    unchecked_ = {};
+    return is_taken;
   }
   const int64_t offset = rows.offset - to_int64(start_.num());
   const auto [first, end] = timetable_.wanted(offset, offset + rows.count);
   if (first < end)
     give(ConvertTask{}, {Bytes{}, slice(input_, rows, first - offset, end - first).values}, first,
          end - first);
+  return true;
 }
 
-Rows Filter::run(decltype(Job::task) task, Scalar from, std::array<Bytes, 2> input, Scalar to, int64_t first,
-                 int64_t count) {
+void Filter::mend(const Job& job, const Tally& tally) {
+  if (tally.needs_mending) delivery_.count_spoiled(mend_filtered(job));
+}
+
+bool Filter::run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first) {
+  FirStage& next = stages_[index + 1];
   Rows rows;
-  rows.count = count;
+  rows.count = task.shape.count;
   rows.offset = first;
-  rows.values = context_.output.allocate(count * input_.columns * input_.type.parts * size_of(to));
-  const Job job{std::move(task), from, std::move(input), to, rows.values, computed_in_ == Scalar::f64};
-  if (context_.output.run(job).needs_mending) delivery_.count_spoiled(mend_filtered(job));
-  return rows;
-}
-
-void Filter::run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first) {
-  const int64_t count = task.shape.count;
+  rows.values = next.room(rows.count);
   task.marks_gaps = true;
   const Scalar from = index == 0 ? regularizer_.type().scalar : computed_in_;
-  stages_[index + 1].feed(run(std::move(task), from, std::move(input), computed_in_, first, count));
+  const Job job{std::move(task), from,        std::move(input),
+                computed_in_,    rows.values, computed_in_ == Scalar::f64};
+  const Tally tally = context_.output.run(job);
+  if (index == 0 && tally.needs_mending && any_missing(context_.threads, from, std::exchange(unchecked_, {})))
+    return false;
+  mend(job, tally);
+  return next.feed(rows);
 }
 
 void Filter::give(decltype(Job::task) task, std::array<Bytes, 2> input, int64_t first, int64_t count) {
@@ -143,10 +175,12 @@ void Filter::give(decltype(Job::task) task, std::array<Bytes, 2> input, int64_t 
     has_delivered_ = true;
     return;
   }
-  const Rows rows = run(std::move(task), from, std::move(input), Scalar::f64, first, count);
   const int64_t lanes = input_.columns * input_.type.parts;
+  const Bytes values = context_.output.allocate(count * lanes * sizeof(double));
+  const Job job{std::move(task), from, std::move(input), Scalar::f64, values, computed_in_ == Scalar::f64};
+  mend(job, context_.output.run(job));
   for (int64_t row = 0; row < count; ++row)
-    overlay_.add(first + row, rows.values.as<const double>().subspan(row * lanes, lanes));
+    overlay_.add(first + row, values.as<const double>().subspan(row * lanes, lanes));
   overlay_.first_open = first + count;
 }
 
@@ -163,6 +197,7 @@ void Filter::finish(int64_t end) {
 void Filter::clear() {
   regularizer_.clear();
   overlay_.clear();
+  unchecked_ = {};
   has_rows_ = false;
 }
 

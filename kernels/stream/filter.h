@@ -35,12 +35,12 @@ class Filter {
   [[nodiscard]] double look_ahead(double usual) const;
 
  private:
-  void take_regular(const Rows& rows);
+  bool take_regular(const Rows& rows, bool may_miss_cells);
+  void start_stages(int64_t row);
   void build(const Rational& start, const Rational& step);
-  void run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first);
+  bool run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first);
   void give(decltype(Job::task) task, std::array<Bytes, 2> input, int64_t first, int64_t count);
-  Rows run(decltype(Job::task) task, Scalar from, std::array<Bytes, 2> input, Scalar to, int64_t first,
-           int64_t count);
+  void mend(const Job& job, const Tally& tally);
 
   StreamContext context_;
   const Format& input_;
@@ -56,6 +56,7 @@ class Filter {
   Rational step_;
   std::deque<FirStage> stages_;  // None where the outputs are the input's own rows.
   double stage_rows_ = 0;        // Their look-ahead, in output rows.
+  Bytes unchecked_;              // Rows on their way into the first stage that may have missing cells.
   int64_t first_ = 0;
   bool has_rows_ = false;
   bool has_delivered_ = false;

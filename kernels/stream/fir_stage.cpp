@@ -6,13 +6,24 @@
 
 namespace sig {
 
-FirStage::FirStage(Format format, const FilterDesign& design, const Rational& start, Scalar computed_in,
-                   const Allocate& allocate, Emit emit)
+namespace {
+
+Allocate allocator_of(Output& output) {
+  return [&output](size_t size) { return output.allocate(size); };
+}
+
+}  // namespace
+
+FirStage::FirStage(const StreamContext& context, Format format, const FilterDesign& design,
+                   const Rational& start, Scalar computed_in, bool gathers, Emit emit)
     : format_(std::move(format)),
-      plan_(design, start, format_.columns * format_.type.parts, computed_in, allocate),
+      plan_(design, start, format_.columns * format_.type.parts, computed_in, allocator_of(context.output),
+            context.threads),
       emit_(std::move(emit)),
-      window_(format_, allocate),
-      margin_(design.half() + static_cast<int64_t>((design.step * kFirBlock).ceil()) + 2) {}
+      window_(context, format_.row_bytes(), allocator_of(context.output)),
+      half_(design.half()),
+      margin_(half_ + static_cast<int64_t>((design.step * kFirBlock).ceil()) + 2),
+      least_bytes_(gathers ? std::min<size_t>(format_.row_bytes() * 3 * plan_.span(), 4 << 20) : 0) {}
 
 void FirStage::start(int64_t first, int64_t end) {
   window_.clear();
@@ -21,49 +32,59 @@ void FirStage::start(int64_t first, int64_t end) {
   end_ = end;
 }
 
-void FirStage::feed(const Rows& rows) {
+bool FirStage::feed(const Rows& rows) {
   // Only the rows that the reflection takes are copied for it.
   const int64_t head = has_start_ ? 0 : std::min(rows.count, margin_ + 1 - window_.size());
   if (head > 0) {
     window_.append(slice(format_, rows, 0, head));
-    window_.keep_from(0);
+    window_.keep_from(window_.first());
     if (window_.size() > margin_) reflect_start();
-    if (!has_start_) return;
+    if (!has_start_) return true;
   }
   if (head < rows.count) window_.append(slice(format_, rows, head, rows.count - head));
-  emit_until(plan_.first_needing(last_row() + 1));
-  const int64_t needed = next_ < end_ ? plan_.first_row(next_) - window_.knots()[0] : window_.size();
-  window_.keep_from(std::clamp<int64_t>(needed, 0, window_.size() - margin_ - 1));
+  if (window_.bytes() >= least_bytes_ && !emit_until(plan_.first_needing(window_.end()))) {
+    window_.take_back(rows.count);
+    return false;
+  }
+  const int64_t needed = next_ < end_ ? plan_.first_row(next_) : window_.end();
+  window_.keep_from(std::clamp(needed, window_.first(), window_.end() - margin_ - 1));
+  return true;
+}
+
+int64_t FirStage::would_use(const Rows& rows) const {
+  const int64_t end = std::min(plan_.first_needing(rows.offset + rows.count), end_);
+  if (!has_start_ || least_bytes_ > 0 || end <= next_) return 0;
+  return std::max<int64_t>(clock().from(end - 1).whole + half_ + 1 - rows.offset, 0);
 }
 
 Rows FirStage::mirrored(int64_t first, int64_t end) const {
   Rows rows;
   rows.count = end - first;
-  rows.offset = window_.knots()[0] + first;
+  rows.offset = first;
   rows.values = allocate_bytes(rows.count * format_.row_bytes());
   for (int64_t row = first; row < end; ++row) {
-    std::copy_n(window_.row(reflected(row, 0, window_.size() - 1)), format_.row_bytes(),
+    std::copy_n(window_.row(reflected(row, window_.first(), last_row())), format_.row_bytes(),
                 rows.values.data + (row - first) * format_.row_bytes());
   }
   return rows;
 }
 
 void FirStage::reflect_start() {
-  const Rows extended = mirrored(-margin_, window_.size());
+  const Rows extended = mirrored(window_.first() - margin_, window_.end());
   window_.clear();
   window_.append(extended);
-  window_.keep_from(0);
+  window_.keep_from(extended.offset);
   has_start_ = true;
 }
 
 void FirStage::finish(int64_t end) {
   if (!has_start_) reflect_start();
-  window_.append(mirrored(window_.size(), window_.size() + margin_));
+  window_.append(mirrored(window_.end(), window_.end() + margin_));
   emit_until(end);
   window_.clear();
 }
 
-void FirStage::emit_until(int64_t end) {
+bool FirStage::emit_until(int64_t end) {
   const int64_t rows = std::max<int64_t>(rows_per_job(format_.columns * format_.type.parts *
                                                       std::max(size_of(format_.type.scalar), sizeof(float))),
                                          2 * plan_.span());
@@ -72,11 +93,12 @@ void FirStage::emit_until(int64_t end) {
     const int64_t first_row = plan_.first_row(next_);
     const int64_t stop =
         std::min({end, (next_ + most) / kFirBlock * kFirBlock, plan_.first_needing(first_row + rows)});
-    const int64_t origin = window_.knots()[0];
-    emit_(plan_.task(next_, stop),
-          window_.values(first_row - origin, plan_.first_row(stop - 1) + plan_.span() - origin), next_);
+    if (!emit_(plan_.task(next_, stop), window_.values(first_row, plan_.first_row(stop - 1) + plan_.span()),
+               next_))
+      return false;
     next_ = stop;
   }
+  return true;
 }
 
 }  // namespace sig

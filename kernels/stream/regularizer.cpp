@@ -24,7 +24,7 @@ Regularizer::Regularizer(const StreamContext& context, const Format& input, cons
       emit_(std::move(emit)),
       type_(input.timing == Timing::stamped ? SampleType{computed_in, input.type.parts} : input.type),
       reach_(reach_of(Method::spline, compute_scalar(input.type.scalar, type_.scalar))),
-      history_(bare_, allocate_bytes) {}
+      history_(context, input.row_bytes(), allocate_bytes) {}
 
 Rational Regularizer::step() const { return input_.timing == Timing::stamped ? factor_ : timetable_.step(); }
 
@@ -44,8 +44,8 @@ void Regularizer::make_spline(Target target) {
   options.wait = options_.wait;
   options.max_gap = options_.max_gap;
   options.max_fill = INT64_MAX;
-  spline_ =
-      std::make_unique<Resampler>(StreamContext{*this, *this, context_.is_live}, bare_, std::move(options));
+  spline_ = std::make_unique<Resampler>(
+      StreamContext{*this, *this, context_.is_live, false, context_.threads}, bare_, std::move(options));
 }
 
 void Regularizer::feed(const Rows& rows) {
@@ -77,23 +77,25 @@ void Regularizer::start_stamped() {
 }
 
 void Regularizer::feed_regular(const Rows& rows) {
-  const bool follows_on = history_.size() == 0 || rows.offset == history_.last_knot() + 1;
-  if (!is_splining_ && follows_on && count_missing(input_.type, rows.values) == 0) {
+  const bool follows_on = history_.size() == 0 || rows.offset == history_.end();
+  if (!is_splining_ && follows_on && emit_(rows, true)) {
     history_.append(rows);
-    history_.keep_from(std::max<int64_t>(history_.size() - reach_, 0));
-    emit_(rows);
+    history_.keep_from(std::max(history_.end() - reach_, history_.first()));
     return;
   }
   if (!std::exchange(is_splining_, true)) {
     if (!spline_) make_spline({{}, 1});
-    Rows before;
-    before.count = history_.size();
-    before.offset = before.count > 0 ? history_.knots()[0] : rows.offset;
-    before.values = history_.values(0, before.count)[0];
-    first_splined_ = before.offset;
-    next_row_ = before.offset + before.count;
+    first_splined_ = next_row_ = history_.size() > 0 ? history_.first() : rows.offset;
     shift_.reset();
-    spline_->feed(before);
+    Rows before;
+    before.offset = first_splined_;
+    next_row_ += history_.size();
+    for (const Bytes& piece : history_.values(history_.first(), history_.end())) {
+      before.offset += std::exchange(before.count, static_cast<int64_t>(piece.size / bare_.row_bytes()));
+      before.values = piece;
+      spline_->feed(before);
+    }
+    history_.clear();
   }
   spline_->feed(rows);
 }
@@ -111,13 +113,13 @@ void Regularizer::take(std::vector<Rows> results) {
           options_.max_fill);
     }
     if (input_.timing == Timing::stamped) {
-      emit_(rows);
+      emit_(rows, false);
       continue;
     }
     if (!shift_) shift_ = first_splined_ - rows.offset;
     rows.offset += *shift_;
     const int64_t passed = std::max<int64_t>(next_row_ - rows.offset, 0);
-    if (passed < rows.count) emit_(slice(bare_, rows, passed, rows.count - passed));
+    if (passed < rows.count) emit_(slice(bare_, rows, passed, rows.count - passed), false);
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "kernels/stream/backlog.h"
 #include "kernels/stream/resample_options.h"
 #include "kernels/stream/steps.h"
 #include "kernels/stream/stream.h"
-#include "kernels/stream/window.h"
 
 namespace sig {
 
@@ -12,7 +12,9 @@ namespace sig {
 // cell or a row is missing; from then on a spline fills those in, which leaves all others as they were.
 class Regularizer : private Output, private Reporter {
  public:
-  using Emit = std::function<void(const Rows&)>;
+  // With `may_miss_cells` nobody has looked for missing cells. If there is one, it takes no row and returns
+  // false.
+  using Emit = std::function<bool(const Rows&, bool may_miss_cells)>;
 
   // The references must outlive this.
   Regularizer(const StreamContext& context, const Format& input, const ResampleOptions& options,
@@ -67,7 +69,7 @@ class Regularizer : private Output, private Reporter {
   Rational factor_ = 2;
   int64_t origin_ = 0;
 
-  Window history_;  // The last regular rows that passed.
+  Backlog history_;  // The last regular rows that passed.
   int64_t first_splined_ = 0;
   int64_t next_row_ = 0;
   std::optional<int64_t> shift_;  // From the spline's offsets to the input's.

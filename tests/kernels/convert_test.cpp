@@ -1,3 +1,4 @@
+#include "kernels/plan/rounding.h"
 #include "kernels/stream/converter.h"
 #include "tests/kernels/harness.h"
 
@@ -30,6 +31,28 @@ TEST_P(Convert, IntegersRoundHalvesToEvenAndSaturate) {
   const auto result = run({Scalar::f32}, {Scalar::i32}, {0.5, 1.5, -2.5, 3e9, -INFINITY, -2147483648.0});
   EXPECT_THAT(reals_of(*result), ElementsAre(0, 2, -2, 2147483647, -2147483648.0, -2147483648.0));
   EXPECT_THAT(result->notes.warnings, HasSubstr("2 samples are beyond the range of i32"));
+}
+
+TEST_P(Convert, SmallIntegersComeOutAsOneByOne) {
+  for (const Scalar to : {Scalar::u8, Scalar::i8, Scalar::u16, Scalar::i16}) {
+    Dice dice(1);
+    std::vector<Real> values(1003);
+    std::vector<Real> wanted;
+    int clipped = 0;
+    for (Real& value : values) {
+      value =
+          static_cast<float>(static_cast<double>(dice.from(-600, 600)) * dice.pick({0.25, 0.25, 128.5, 1e9}));
+      bool is_clipped = false;
+      wanted.push_back(with_scalar(
+          to, [&]<class T>(T) -> Real { return narrow<T>(static_cast<float>(value), is_clipped); }));
+      clipped += is_clipped ? 1 : 0;
+    }
+    const auto result = run({Scalar::f32}, {to}, values);
+    EXPECT_EQ(reals_of(*result), wanted);
+    EXPECT_THAT(result->notes.warnings, HasSubstr(std::to_string(clipped) + " samples are beyond"));
+    values[500] = NAN;
+    EXPECT_THAT([&] { run({Scalar::f32}, {to}, values); }, fails_with("row 501: column 1"));
+  }
 }
 
 TEST_P(Convert, AFloatThatOverflowsIsReported) {

@@ -100,4 +100,11 @@ void Resample::expect_reference(const ResampleCase& c) {
 
 SIG_ON_EVERY_BACKEND(Resample);
 
+ResampleCase regular(SampleType type, int64_t columns, const Rational& from, const Rational& to,
+                     std::vector<Real> values) {
+  ResampleCase c{format_of(type, columns, Timing::regular, from), ResampleOptions(), std::move(values), {}};
+  c.options.target.rate = to;
+  return c;
+}
+
 }  // namespace sig::test

@@ -27,6 +27,9 @@ struct ResampleCase {
 // The exact times of the results, in ticks.
 std::vector<Rational> times_of(const Collector& collector);
 
+ResampleCase regular(SampleType type, int64_t columns, const Rational& from, const Rational& to,
+                     std::vector<Real> values);
+
 class Resample : public OnEveryBackend {
  protected:
   static std::unique_ptr<Collector> run(const ResampleCase& c, int64_t most_rows = 0, int threads = 0);

@@ -7,13 +7,6 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-ResampleCase regular(SampleType type, int64_t columns, const Rational& from, const Rational& to,
-                     std::vector<Real> values) {
-  ResampleCase c{format_of(type, columns, Timing::regular, from), ResampleOptions(), std::move(values), {}};
-  c.options.target.rate = to;
-  return c;
-}
-
 TEST_P(Resample, AgreesWithTheReference) {
   for (unsigned seed = 0; seed < 150; ++seed) {
     SCOPED_TRACE(seed);

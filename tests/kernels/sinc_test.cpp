@@ -13,8 +13,7 @@ using testing::HasSubstr;
 
 ResampleCase sinc_case(SampleType type, int64_t columns, const Rational& from, const Rational& to,
                        std::vector<Real> values) {
-  ResampleCase c{format_of(type, columns, Timing::regular, from), ResampleOptions(), std::move(values), {}};
-  c.options.target.rate = to;
+  ResampleCase c = regular(type, columns, from, to, std::move(values));
   c.options.method = Method::sinc;
   return c;
 }
@@ -107,6 +106,51 @@ TEST_P(Resample, SincGivesTheSameBitsForAnyCutAndForPieces) {
     std::vector<uint64_t> joined = bits_of(*run(c));
     std::ranges::copy(bits_of(*run(after)), std::back_inserter(joined));
     EXPECT_TRUE(joined == bits_of(*whole));
+  }
+}
+
+// In one buffer the rows are scanned; in many, the first filter finds the cell.
+TEST_P(Resample, SincFindsALateMissingCellWhereverTheCutIs) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    Dice dice(seed);
+    const int64_t columns = dice.pick({1, 3, 17, 50});
+    ResampleCase c = sinc_case({Scalar::f32}, columns, dice.pick({12, 40, 100}), 1,
+                               dice.values(8000 * columns, Scalar::f32));
+    c.options.quality = Quality::fast;
+    if (seed % 3 == 0) c.values[dice.from(1000, 2000) * columns] = INFINITY;
+    c.values[dice.from(3000 * columns, 7990 * columns)] = NAN;
+    const auto whole = run(c);
+    EXPECT_TRUE(bits_of(*whole) == bits_of(*run(c, dice.pick({20, 300, 3000}), seed % 2))) << seed;
+    EXPECT_TRUE(seed % 3 == 0 || std::ranges::none_of(reals_of(*whole), [](Real v) { return std::isnan(v); }))
+        << seed;
+  }
+}
+
+TEST_P(Resample, SincGivesTheSameBitsOnManyThreads) {
+  for (const int64_t columns : {2, 385}) {
+    for (const auto& [from, to] : {std::pair{12, 1}, {100'003, 99'991}}) {
+      const int64_t rows = (to == 1 ? 1'200'000 : 100'000) / columns;
+      const ResampleCase c =
+          sinc_case({Scalar::f32}, columns, from, to, Dice(1).values(rows * columns, Scalar::f32));
+      EXPECT_TRUE(bits_of(*run(c, rows / 2)) == bits_of(*run(c, rows / 9, 1))) << columns << ", " << from;
+    }
+  }
+}
+
+TEST_P(Resample, SincKeepsConstantsExactAtAnyPhaseAndWidth) {
+  if (backend()->is_asynchronous()) GTEST_SKIP() << "a GPU settles only sums within kSumRounding";
+  for (const Scalar scalar : {Scalar::f32, Scalar::f64}) {
+    for (const int64_t columns : {3, 67}) {
+      const std::vector<Real> row = Dice(2).values(columns, scalar);
+      std::vector<Real> values(1500 * columns);
+      for (size_t i = 0; i < values.size(); ++i) values[i] = row[i % columns];
+      for (const int to : {99'991, 40'009, 8009}) {
+        const std::vector<Real> result =
+            reals_of(*run(sinc_case({scalar}, columns, 100'003, to, values), 400));
+        ASSERT_GT(result.size(), 0);
+        EXPECT_TRUE(std::equal(result.begin(), result.end(), values.begin())) << columns << ", " << to;
+      }
+    }
   }
 }
 

@@ -1,0 +1,249 @@
+// Compiled once for each instruction set, so its guard toggles as Highway's own do.
+#if defined(SIG_KERNELS_CPU_FIR_WIDE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SIG_KERNELS_CPU_FIR_WIDE_INL_H
+#undef SIG_KERNELS_CPU_FIR_WIDE_INL_H
+#else
+#define SIG_KERNELS_CPU_FIR_WIDE_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+
+#include "kernels/cpu/fir.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sig::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Whether each lane of `sum` is within `times` the usual rounding of `left`.
+template <class D>
+HWY_INLINE auto is_near(D d, hn::Vec<D> sum, hn::Vec<D> left, int times) {
+  const auto share = hn::Set(d, times * kSumRounding<hn::TFromD<D>>);
+  return hn::Le(hn::Abs(hn::Sub(sum, left)), hn::Mul(share, hn::Abs(left)));
+}
+
+// Now and then a long sum is off by more than settled() allows, but not by this many times as much.
+constexpr int kWorstRounding = 32;
+
+// settled() for a vector. A sum that is too far off for it is settled if `is_flat(lane)` finds that its whole
+// window is constant.
+template <class D, class IsFlat>
+HWY_INLINE hn::Vec<D> settle(D d, hn::Vec<D> sum, hn::Vec<D> left, hn::Vec<D> right, const IsFlat& is_flat) {
+  const auto may_be_flat = hn::And(hn::Eq(left, right), is_near(d, sum, left, kWorstRounding));
+  if (HWY_LIKELY(hn::AllFalse(d, may_be_flat))) return sum;
+  auto is_settled = hn::And(may_be_flat, is_near(d, sum, left, 1));
+  for (auto open = hn::AndNot(is_settled, may_be_flat); !hn::AllFalse(d, open);) {
+    const intptr_t lane = hn::FindFirstTrue(d, open);
+    const auto one = hn::And(open, hn::FirstN(d, lane + 1));
+    if (is_flat(lane)) is_settled = hn::Or(is_settled, one);
+    open = hn::AndNot(one, open);
+  }
+  return hn::IfThenElse(is_settled, left, sum);
+}
+
+// Whether a column has one value in the window of an output that follows `row`.
+template <class T>
+HWY_NOINLINE bool is_constant(const FirJob<T>& job, int64_t row, int64_t lane) {
+  const T value = job.row(row)[lane];
+  for (int distance = 0; distance < job.shape.half; ++distance) {
+    if (job.row(row - distance)[lane] != value || job.row(row + 1 + distance)[lane] != value) return false;
+  }
+  return true;
+}
+
+// Some neighbouring columns of one block.
+struct Strip {
+  int64_t block;
+  int64_t lane;
+  int64_t last_lane;  // Of its last vector, which at the end of a row overlaps the one before.
+  // Where the rows begin that the next strip reads and this one does not.
+  int64_t coming_row;
+  int64_t coming_lane;
+};
+
+// The filter for rows that fill a vector. Each lane takes a column, and a *pass* takes kOutputs outputs
+// through only the rows that they have weights for.
+template <class T, int kVectors, int kOutputs>
+class Wide {
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+  static constexpr ptrdiff_t kLanes = hn::MaxLanes(D());
+  static constexpr int kPasses = kFirBlock / kOutputs;
+  static constexpr int kSums = kOutputs * kVectors;
+  // All passes take this many rows before any goes on. Rows a power of two apart share few sets of the cache,
+  // and long rows have a page each.
+  static constexpr int kChunk = 64;
+  static_assert(kFirTerms % kChunk == 0);
+
+ public:
+  // Returns whether a result is not finite.
+  static HWY_NOINLINE bool run(const FirJob<T>& job, const Strip& strip) {
+    HWY_ALIGN T parts[kPasses * kSums * kLanes];
+    HWY_ALIGN T totals[kPasses * kSums * kLanes];
+    const Wide wide(job, strip);
+    for (int first = 0; first < job.shape.span; first += kChunk) {
+      for (int pass = 0; pass < kPasses; ++pass)
+        wide.add_chunk(pass, first, parts + pass * kSums * kLanes, totals + pass * kSums * kLanes);
+    }
+    return wide.store(totals);
+  }
+
+ private:
+  HWY_INLINE Wide(const FirJob<T>& job, const Strip& strip)
+      : job_(job), strip_(strip), weights_(job.weights + job.shape.first_weight(strip.block)) {
+    Progression at = job.shape.start_of(strip.block);
+    first_row_ = job.shape.first_row(at);
+    for (int j = 0; j < kFirBlock; ++j, at.advance())
+      low_[j] = static_cast<int>(job.shape.first_row(at) - first_row_);
+  }
+
+  [[nodiscard]] HWY_INLINE ptrdiff_t offset(int vector) const {
+    return vector + 1 < kVectors || kVectors == 1 ? vector * kLanes : strip_.last_lane - strip_.lane;
+  }
+
+  HWY_INLINE void add_chunk(int pass, int chunk, T* HWY_RESTRICT parts, T* HWY_RESTRICT totals) const {
+    const D d;
+    const int low = low_[pass * kOutputs];
+    const int high = low_[(pass + 1) * kOutputs - 1] + 2 * job_.shape.half;
+    const int first = std::max(chunk, low);
+    const int end = std::min(chunk + kChunk, high);
+    if (first >= end) return;
+    const bool starts_part = first == low || first % kFirTerms == 0;
+    V sums[kSums];
+#pragma GCC unroll 24
+    for (int n = 0; n < kSums; ++n) sums[n] = starts_part ? hn::Zero(d) : hn::Load(d, parts + n * kLanes);
+    const auto seam = static_cast<int>(std::clamp<int64_t>(job_.kept_rows - first_row_, first, end));
+    for (int from = first, to = seam > first ? seam : end; from < end; from = to, to = end)
+      add_rows(sums, pass, from, to);
+
+    const bool ends_part = end == high || end % kFirTerms == 0;
+    if (ends_part && first / kFirTerms > low / kFirTerms) {
+#pragma GCC unroll 24
+      for (int n = 0; n < kSums; ++n) sums[n] = hn::Add(hn::Load(d, totals + n * kLanes), sums[n]);
+    }
+    T* to = ends_part ? totals : parts;
+#pragma GCC unroll 24
+    for (int n = 0; n < kSums; ++n) hn::Store(sums[n], d, to + n * kLanes);
+  }
+
+  // No prefetcher follows a strip, so each pass asks for its share of the lines of the coming one.
+  HWY_INLINE void add_rows(V* HWY_RESTRICT sums, int pass, int first, int end) const {
+    const D d;
+    const ptrdiff_t lanes = job_.shape.lanes;
+    const ptrdiff_t last = offset(kVectors - 1);
+    const T* HWY_RESTRICT row = job_.row(first_row_ + first) + strip_.lane;
+    const T* HWY_RESTRICT weight = weights_ + first * kFirBlock + pass * kOutputs;
+    const T* const weights_end = weight + (end - first) * kFirBlock;
+    const T* coming = job_.row(std::min(strip_.coming_row + first - low_[pass * kOutputs], job_.rows - 1)) +
+                      strip_.coming_lane;
+    constexpr int kLines = 4 / kPasses;
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(coming) - reinterpret_cast<uintptr_t>(row) +
+                            std::min<size_t>(pass * kLines * 64, 3 * sizeof(V) - 1);
+#pragma GCC unroll 2
+    for (; weight != weights_end; row += lanes, weight += kFirBlock) {
+      for (int line = 0; line < kLines; ++line)
+        __builtin_prefetch(
+            reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(row) + ahead + 64 * line), 0, 2);
+      V values[kVectors];
+      for (int v = 0; v < kVectors; ++v)
+        values[v] = hn::LoadU(d, row + (v + 1 < kVectors ? v * kLanes : last));
+#pragma GCC unroll 8
+      for (int j = 0; j < kOutputs; ++j) {
+        const V w = hn::Set(d, weight[j]);
+        for (int v = 0; v < kVectors; ++v)
+          sums[j * kVectors + v] = hn::MulAdd(w, values[v], sums[j * kVectors + v]);
+      }
+    }
+  }
+
+  HWY_INLINE bool store(const T* HWY_RESTRICT totals) const {
+    const D d;
+    const FirShape& shape = job_.shape;
+    V poison = hn::Zero(d);
+    for (int j = 0; j < kFirBlock; ++j) {
+      const int64_t row = shape.output_row(strip_.block, j);
+      if (row < 0) continue;
+      T* out = job_.output + row * shape.lanes + strip_.lane;
+      const int64_t left_row = first_row_ + low_[j] + shape.half - 1;
+      const T* left = job_.row(left_row) + strip_.lane;
+      const T* right = job_.row(left_row + 1) + strip_.lane;
+      for (int v = 0; v < kVectors; ++v) {
+        const V sum = hn::Load(d, totals + (j * kVectors + v) * kLanes);
+        const auto is_flat = [&](intptr_t lane) {
+          return is_constant(job_, left_row, strip_.lane + offset(v) + lane);
+        };
+        hn::StoreU(settle(d, sum, hn::LoadU(d, left + offset(v)), hn::LoadU(d, right + offset(v)), is_flat),
+                   d, out + offset(v));
+        poison = hn::Or(poison, hn::Sub(sum, sum));
+      }
+    }
+    return !hn::AllFalse(d, hn::IsNaN(poison));
+  }
+
+  const FirJob<T>& job_;
+  const Strip& strip_;
+  const T* weights_;
+  int64_t first_row_;
+  int low_[kFirBlock];  // The first row of each output, counted from the block's.
+};
+
+// Cuts a job into strips of three vectors, and a few of two at the end of the rows. It goes down a *run* of
+// blocks before it goes across, so that a thread finds most of a strip's rows in its own cache.
+template <class T>
+class Strips {
+  static constexpr int64_t kLanes = hn::MaxLanes(hn::ScalableTag<T>());
+
+ public:
+  explicit Strips(const FirJob<T>& job)
+      : job_(job),
+        vectors_((job.shape.lanes + kLanes - 1) / kLanes),
+        across_((vectors_ + 2) / 3),
+        full_(vectors_ == 1 ? 0 : vectors_ - 2 * across_),
+        run_(std::max<int64_t>(
+            (512 << 10) / (job.shape.lanes * sizeof(T) * kFirBlock * (job.shape.positions.step_whole + 1)),
+            8)) {}
+
+  [[nodiscard]] int64_t count() const { return job_.shape.blocks() * across_; }
+
+  // Returns whether a result is not finite.
+  [[nodiscard]] bool run(int64_t index) const {
+    const FirShape& shape = job_.shape;
+    const int64_t top = index / (run_ * across_) * run_;
+    const int64_t height = std::min(run_, shape.blocks() - top);
+    const int64_t column = (index - top * across_) / height;
+    const int64_t block = top + (index - top * across_) % height;
+    const int64_t lane = first_lane(column);
+    const int64_t end = std::min(first_lane(column + 1), shape.lanes);
+    Strip strip{block, lane, end - kLanes, shape.first_row(shape.start_of(block)) + shape.span, lane};
+    if (block + 1 == top + height) {
+      const bool is_last = column + 1 == across_;
+      if (!is_last) strip.coming_row = shape.first_row(shape.start_of(top));
+      strip.coming_lane = is_last ? 0 : end;
+    }
+    if (vectors_ == 1) return Wide<T, 1, 8>::run(job_, strip);
+    // With 32 registers, eight outputs halve the loads. That pays unless their rows lie far apart.
+    if constexpr (kLanes * sizeof(T) == 64) {
+      if (shape.positions.step_whole * 16 < shape.half)
+        return column < full_ ? Wide<T, 3, 8>::run(job_, strip) : Wide<T, 2, 8>::run(job_, strip);
+    }
+    return column < full_ ? Wide<T, 3, 4>::run(job_, strip) : Wide<T, 2, 4>::run(job_, strip);
+  }
+
+ private:
+  [[nodiscard]] int64_t first_lane(int64_t column) const {
+    return (2 * column + std::min(column, full_)) * kLanes;
+  }
+
+  const FirJob<T>& job_;
+  int64_t vectors_;
+  int64_t across_;
+  int64_t full_;  // Strips of three vectors.
+  int64_t run_;
+};
+
+}  // namespace sig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
