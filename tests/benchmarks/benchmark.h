@@ -33,6 +33,7 @@ struct Workload {
 };
 
 std::vector<Workload> device_workloads();
+std::vector<Workload> file_workloads();
 std::vector<Workload> knn_workloads();
 std::vector<Workload> live_workloads(int seconds);  // How long L2 plays.
 std::vector<Workload> pipeline_workloads();

@@ -49,6 +49,7 @@ int run(std::vector<std::string> ids) {
   std::ranges::copy(regrid_workloads(), std::back_inserter(workloads));
   std::ranges::copy(sinc_workloads(), std::back_inserter(workloads));
   std::ranges::copy(knn_workloads(), std::back_inserter(workloads));
+  std::ranges::copy(file_workloads(), std::back_inserter(workloads));
   std::ranges::copy(live_workloads(live_seconds), std::back_inserter(workloads));
   if (!ids.empty()) {
     std::ranges::copy(sweep_workloads(), std::back_inserter(workloads));

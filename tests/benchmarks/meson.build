@@ -12,6 +12,7 @@ benchmark_sources = files('benchmark.cpp', 'knn.cpp', 'live.cpp', 'main.cpp', 'n
   'regrid.cpp', 'sinc.cpp')
 benchmark_args = ['-DSIG_PLUGIN_DIR="@0@"'.format(plugin_dir)]
 benchmark_sources += files('choice.cpp', 'sweep.cpp', 'sweep_rig.cpp')
+benchmark_sources += files('files.cpp')
 if has_cuda
   benchmark_sources += files('device.cpp', 'device_points.cpp', 'pipeline.cpp')
   benchmark_args += '-DSIG_HAS_CUDA'
@@ -21,5 +22,5 @@ benchmark('speed',
   executable('gst-sig-benchmark', benchmark_sources,
     cpp_args: benchmark_args,
     dependencies: [elements_dep, reference_dep, gsl_dep, lz4_dep, soxr_dep]),
-  depends: plugin,
+  depends: [plugin, command],
   timeout: 1800)
