@@ -141,7 +141,10 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
     add_format_option(app, kInputFormat, request.input_format, false);
   }
   app.add_flag("-q,--quiet", request.quiet, "Print no summary, only warnings and errors");
-  for (const Flag& flag : flags_of(verb)) add_flag(app, verb, flag, request);
+  // The flags of all commands would take a sixth of a short run.
+  app.preparse_callback([&](size_t /*arguments_left*/) {
+    for (const Flag& flag : flags_of(verb)) add_flag(app, verb, flag, request);
+  });
 }
 
 }  // namespace
