@@ -158,6 +158,9 @@ void Encoder::set_caps(GstEvent* event) {
 const Format& Encoder::open_file() {
   if (!format_) throw Error("there are no rows, or no caps that describe them");
   if (writer_) return *format_;
+  // An application that pushes rows may wait for their bytes, but a file will be read to its end.
+  context_.may_lag =
+      !format_->style.contains("live") && gst_pad_peer_query_duration(sink_pad_, GST_FORMAT_BYTES, nullptr);
   writer_ = file_format_.make_writer(settings(), *format_, context_);
   if (writer_->keeps_annexes()) {
     for (const Annex& annex : early_annexes_) writer_->write_annex(annex);

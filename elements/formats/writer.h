@@ -21,6 +21,8 @@ class ByteSink {
 struct WriteContext {
   ByteSink& sink;
   Reporter& reporter;
+  // Nobody waits for single rows, so their bytes may go out in a later call.
+  bool may_lag = false;
 };
 
 // Turns rows into the bytes of one file format. It is made when the first format is known.

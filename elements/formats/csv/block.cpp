@@ -6,7 +6,7 @@
 
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/noise.h"
-#include "elements/formats/csv/plain_number.h"
+#include "elements/formats/csv/plain_cells.h"
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 
@@ -29,7 +29,6 @@ class Parser {
         layout_(plan.layout),
         first_line_(lines.first),
         cursor_(lines.text, plan.layout.separator, plan.multiline),
-        scale_(plan.style.unit.exponent - plan.time.tick_exp),
         counts_rows_(plan.options.input_rate || (plan.time.kind == Kind::instrument && !plan.time.indexed)) {
     block_.rows.values = std::move(values);
     row_ = block_.rows.values.template as<T>().data();
@@ -41,7 +40,12 @@ class Parser {
   }
 
   Block parse() {
-    while (!cursor_.done() && !block_.error) read_row();
+    const bool may_be_plain = std::ranges::all_of(plan_.columns, &Column::quick) &&
+                              (plan_.time.kind == Kind::none || plan_.time.kind == Kind::number);
+    while (!cursor_.done() && !block_.error) {
+      if (may_be_plain && !block_.short_end && block_.empty_line == 0) read_plain_rows();
+      if (!cursor_.done()) read_row();
+    }
     Rows& rows = block_.rows;
     rows.values.size = rows.count * plan_.format.row_bytes();
     if (rows.times.size > 0) rows.times.size = rows.count * sizeof(int64_t);
@@ -62,24 +66,26 @@ class Parser {
     Cell cell;
   };
 
-  bool parse_in_place(const Column& column) {
-    if (column.role == Role::time) {
-      const char* stop = parse_plain_time(cursor_.at(), column.marks.decimal, scale_, time_);
-      return has_time_ = stop != nullptr && cursor_.end_cell_at(stop);
-    }
-    const char* stop =
-        parse_plain_value(cursor_.at(), cursor_.end(), column.marks.decimal, row_[column.index]);
-    return stop != nullptr && cursor_.end_cell_at(stop);
+  void read_plain_rows() {
+    Rows& rows = block_.rows;
+    const int64_t line = first_line_ + cursor_.lines();
+    int64_t* const times = rows.times.size > 0 ? rows.times.as<int64_t>().data() + rows.count : nullptr;
+    const int64_t count = parse_plain_rows(plan_, cursor_, row_, times);
+    if (count == 0) return;
+    block_.has_records = true;
+    lines_->add(rows.count, line);
+    rows.count += count;
+    row_ += count * plan_.format.columns;
   }
 
   // Returns the number of cells.
   size_t split_row() {
     deferred_.clear();
-    has_time_ = false;
     size_t count = 0;
-    for (const Column& column : plan_.columns) {
-      if (!column.quick || !parse_in_place(column)) deferred_.push_back({count, cursor_.next()});
-      ++count;
+    while (count < plan_.columns.size()) {
+      if (plan_.columns[count].quick) count = parse_plain_cells(plan_, cursor_, count, row_, time_);
+      if (!cursor_.row_ended() && count < plan_.columns.size())
+        deferred_.push_back({count++, cursor_.next()});
       if (cursor_.row_ended()) return count;
     }
     last_filled_ = 0;
@@ -210,7 +216,8 @@ class Parser {
   // Returns whether the row is kept.
   bool read_time() {
     const TimePlan& time = plan_.time;
-    if (has_time_ || time.kind == Kind::none || time.kind == Kind::arrival || counts_rows_) return true;
+    if (time.kind == Kind::none || time.kind == Kind::arrival || counts_rows_) return true;
+    if (!std::ranges::binary_search(deferred_, time.columns[0], {}, &Deferred::column)) return true;
     std::array<std::string_view, 3> cells;
     for (size_t i = 0; i < time.columns.size(); ++i) cells.at(i) = deferred(time.columns[i]).text;
     if (time.kind == Kind::date) return read_date_in(std::span(cells).first(time.columns.size()));
@@ -218,7 +225,7 @@ class Parser {
     auto decimal = number ? decimal_of(*number) : std::nullopt;
     if (!decimal) return drop_untimed(cells[0]);
     decimal->digits *= plan_.style.unit.factor;
-    return set_time(decimal->scaled(time.indexed ? 0 : scale_), cells[0]);
+    return set_time(decimal->scaled(time.indexed ? 0 : plan_.time_scale()), cells[0]);
   }
 
   bool read_date_in(std::span<const std::string_view> cells) {
@@ -301,7 +308,6 @@ class Parser {
   const Layout& layout_;
   int64_t first_line_;
   Cursor cursor_;
-  int scale_;                 // A numeric time's unit is 10^scale_ ticks.
   bool counts_rows_;          // A row's time comes from its number.
   std::optional<Zone> zone_;  // When live, to drop the rows that would fail in the Stamper.
   Block block_;
@@ -312,7 +318,6 @@ class Parser {
   T* row_ = nullptr;
   int64_t line_ = 0;
   int64_t time_ = 0;
-  bool has_time_ = false;
   size_t last_filled_ = 0;  // Among the cells past the table's width, counted from 1.
   std::vector<Deferred> deferred_;
 };

@@ -33,14 +33,14 @@ Lines BlockSource::close_quotes(Lines block) {
   return Lines::join(std::vector{block, last});
 }
 
-std::optional<Lines> BlockSource::next_forwards() {
-  std::optional<Lines> block = first_ ? std::exchange(first_, std::nullopt) : lines_.take(kBlockBytes);
+std::optional<Lines> BlockSource::next_forwards(size_t size) {
+  std::optional<Lines> block = first_ ? std::exchange(first_, std::nullopt) : lines_.take(size);
   return block ? std::optional(close_quotes(std::move(*block))) : std::nullopt;
 }
 
 void BlockSource::turn_round() {
   int64_t held = 0;
-  while (std::optional<Lines> block = next_forwards()) {
+  while (std::optional<Lines> block = next_forwards(kBlockBytes)) {
     held += block->size;
     if (bytes_.size() && !stack_.empty()) {
       block->set_text({});
@@ -64,8 +64,8 @@ Lines BlockSource::read_again(const Lines& place) {
   return Lines::join(pieces);
 }
 
-std::optional<Lines> BlockSource::next() {
-  if (!backwards_) return next_forwards();
+std::optional<Lines> BlockSource::next(size_t size) {
+  if (!backwards_) return next_forwards(size);
   if (stack_.empty()) return std::nullopt;
   const Lines block = std::move(stack_.back());
   stack_.pop_back();

@@ -15,7 +15,8 @@ class BlockSource {
         separator_(separator),
         multiline_(multiline) {}
 
-  std::optional<Lines> next();
+  // About `size` bytes. Backwards, the blocks are those that turn_round() cut.
+  std::optional<Lines> next(size_t size);
 
   // Whether next() is known to give nothing more.
   [[nodiscard]] bool exhausted() const { return backwards_ ? stack_.empty() : !first_ && lines_.exhausted(); }
@@ -24,7 +25,7 @@ class BlockSource {
   void turn_round();
 
  private:
-  std::optional<Lines> next_forwards();
+  std::optional<Lines> next_forwards(size_t size);
   Lines close_quotes(Lines block);
   Lines read_again(const Lines& place);
 

@@ -1,8 +1,24 @@
 #include "elements/formats/csv/cells.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace sig::csv {
+namespace {
+
+// Quotes inside a cell come in pairs, so only the last run of odd length can leave one open, and only from
+// the start of a cell. This spares the one thread that cuts blocks a walk through every cell.
+bool may_end_in_quotes(std::string_view text, char separator) {
+  while (const void* quote = memrchr(text.data(), '"', text.size())) {
+    const size_t end = static_cast<const char*>(quote) - text.data() + 1;
+    text = text.substr(0, text.find_last_not_of('"', end - 1) + 1);
+    if ((end - text.size()) % 2 == 0) continue;
+    return text.empty() || text.back() == separator || is_line_end(text.back()) || is_padding(text.back());
+  }
+  return false;
+}
+
+}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_padding(text.front())) text.remove_prefix(1);
@@ -25,23 +41,6 @@ std::string shown(std::string_view text) {
   return "'" + part + (size < text.size() ? "...'" : "'");
 }
 
-int64_t count_lines(std::string_view text) {
-  if (text.empty()) return 0;
-  int64_t lines = is_line_end(text.back()) ? 1 : 0;
-  // Counting in bytes lets the compiler use full vectors.
-  constexpr size_t kRun = 240;
-  for (size_t first = 0; first + 1 < text.size(); first += kRun) {
-    const size_t last = std::min(first + kRun, text.size() - 1);
-    uint8_t count = 0;
-    for (size_t i = first; i < last; ++i) {
-      count += static_cast<uint8_t>(text[i] == '\n') |
-               (static_cast<uint8_t>(text[i] == '\r') & static_cast<uint8_t>(text[i + 1] != '\n'));
-    }
-    lines += count;
-  }
-  return lines;
-}
-
 std::string_view comment_mark(std::string_view line, char separator) {
   if (line.empty() || line[0] == separator) return {};
   if (line[0] != '#' && line[0] != '%' && line[0] != ';' && !line.starts_with("//")) return {};
@@ -58,21 +57,6 @@ std::string Cell::unquoted() const {
     if (quoted && text[i] == '"' && i + 1 < text.size() && text[i + 1] == '"') ++i;
   }
   return plain;
-}
-
-bool Cursor::end_padded_cell_at(const char* stop) {
-  const char* after = stop;
-  while (pads(*after)) ++after;
-  if (is_line_end(*after)) {
-    at_ = after + (*after == '\r' && after + 1 != end_ && after[1] == '\n' ? 2 : 1);
-    ++lines_;
-    row_ended_ = true;
-    return true;
-  }
-  if (separator_ == kSpaces ? after == stop : *after != separator_) return false;
-  at_ = separator_ == kSpaces ? after : after + 1;
-  skip_padding();
-  return true;
 }
 
 bool Cursor::read_quoted(Cell& cell) {
@@ -122,7 +106,7 @@ void Cursor::read_row(std::vector<Cell>& cells) {
 void Cursor::skip_line() { end_padded_cell_at(std::find_if(at_, end_, is_line_end)); }
 
 size_t find_open_row(std::string_view text, char separator) {
-  if (text.find('"') == std::string_view::npos) return std::string_view::npos;
+  if (!may_end_in_quotes(text, separator)) return std::string_view::npos;
   for (Cursor cursor(text, separator, true); !cursor.done();) {
     const size_t start = cursor.at() - text.data();
     cursor.begin_row();
@@ -133,20 +117,24 @@ size_t find_open_row(std::string_view text, char separator) {
   return std::string_view::npos;
 }
 
-void append_cell(std::string& line, std::string_view text, char separator, bool starts_line) {
+bool needs_quotes(std::string_view text, char separator, bool starts_line) {
   const auto is_special = [&](char c) {
     return c == separator || c == '"' || is_line_end(c) || (separator == kSpaces && is_padding(c));
   };
-  const bool quoted = text.empty() ? separator == kSpaces
-                                   : std::ranges::any_of(text, is_special) || trimmed(text) != text ||
-                                         (starts_line && !comment_mark(text, separator).empty());
-  if (!quoted) {
-    line += text;
-    return;
+  if (text.empty()) return separator == kSpaces;
+  return std::ranges::any_of(text, is_special) || is_padding(text.front()) || is_padding(text.back()) ||
+         (starts_line && !comment_mark(text, separator).empty());
+}
+
+char* put_cell(char* out, std::string_view text, char separator, bool starts_line) {
+  if (!needs_quotes(text, separator, starts_line)) return std::ranges::copy(text, out).out;
+  *out++ = '"';
+  for (const char c : text) {
+    *out++ = c;
+    if (c == '"') *out++ = c;
   }
-  line += '"';
-  for (const char c : text) line.append(c == '"' ? 2 : 1, c);
-  line += '"';
+  *out++ = '"';
+  return out;
 }
 
 }  // namespace sig::csv

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "elements/formats/csv/text_scan.h"
+
 // Cutting text into rows and cells. All text here is UTF-8 and ends with a line end.
 namespace sig::csv {
 
@@ -20,8 +22,6 @@ std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 // For messages: in quotes, on one line and not too long.
 std::string shown(std::string_view text);
-// LF, CRLF and CR each end one line.
-int64_t count_lines(std::string_view text);
 // The comment mark that `line` starts with and the spaces after it, or nothing.
 std::string_view comment_mark(std::string_view line, char separator);
 
@@ -62,6 +62,11 @@ class Cursor {
   Cell next();
   void read_row(std::vector<Cell>& cells);
   void skip_line();
+  // Passes `count` whole lines, which end at `next`.
+  void skip_lines(int64_t count, const char* next) {
+    at_ = next;
+    lines_ += count;
+  }
 
   // For callers that parse a cell in place: moves on to the next cell if this one ends at `stop`.
   bool end_cell_at(const char* stop) {
@@ -84,7 +89,21 @@ class Cursor {
   void skip_padding() {
     while (pads(*at_)) ++at_;
   }
-  bool end_padded_cell_at(const char* stop);
+  bool end_padded_cell_at(const char* stop) {
+    const char* after = stop;
+    while (pads(*after)) ++after;
+    if (is_line_end(*after)) {
+      at_ = after + (*after == '\r' && after + 1 != end_ && after[1] == '\n' ? 2 : 1);
+      ++lines_;
+      row_ended_ = true;
+      return true;
+    }
+    if (separator_ == kSpaces ? after == stop : *after != separator_) return false;
+    at_ = separator_ == kSpaces ? after : after + 1;
+    skip_padding();
+    return true;
+  }
+
   bool read_quoted(Cell& cell);
 
   const char* at_;
@@ -100,7 +119,9 @@ class Cursor {
 // Where the row starts that `text` leaves inside a quoted cell, or npos.
 size_t find_open_row(std::string_view text, char separator);
 
-// Appends `text` as one cell, in quotes if it needs them.
-void append_cell(std::string& line, std::string_view text, char separator, bool starts_line);
+bool needs_quotes(std::string_view text, char separator, bool starts_line);
+
+// Writes `text` as one cell, in quotes if it needs them, and returns the end: at most twice its size, and 2.
+char* put_cell(char* out, std::string_view text, char separator, bool starts_line);
 
 }  // namespace sig::csv

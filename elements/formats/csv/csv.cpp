@@ -9,6 +9,8 @@
 namespace sig {
 
 FileFormat csv_format() {
+  const Property threads =
+      Property::integer("threads", "The most CPU threads to compute on; 0 is one for each core", 0, 0, 4096);
   FileFormat format;
   format.name = "csv";
   format.media_type = "text/csv";
@@ -31,6 +33,7 @@ FileFormat csv_format() {
       Property::integer("skip", "Lines to skip at the top", 0, 0, std::numeric_limits<int32_t>::max()),
       Property::choice("header", "Whether the table has a row of names", {"auto", "yes", "no"}),
       Property::text("encoding", "Text encoding, such as windows-1250"),
+      threads,
   };
   format.check_read = [](const Settings& settings) { csv::read_options(settings); };
   format.make_reader = csv::make_reader;
@@ -38,6 +41,7 @@ FileFormat csv_format() {
       Property::choice("style", "Spell the table like the input, or with commas, points and ISO dates",
                        {"input", "plain"}),
       Property::integer("digits", "Significant digits of values; 0 is the shortest exact text", 0, 0, 17),
+      threads,
   };
   format.make_writer = csv::make_writer;
   return format;

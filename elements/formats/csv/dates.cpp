@@ -56,6 +56,51 @@ void extract_fraction(std::string& text, std::string& pattern, Date& date) {
   text.erase(stop - text.c_str(), digit - stop);
 }
 
+// As strftime, in a fraction of its time, if the pattern has only the usual numbers. Returns whether it has.
+bool append_numbers(std::string& text, std::string_view pattern, const std::tm& fields) {
+  std::array<char, 64> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): written before it is read
+  const int year = fields.tm_year + 1900;
+  if (2 * pattern.size() > buffer.size() || year < 1000 || year > 9999) return false;
+  char* out = buffer.data();
+  const auto put = [&](int pair) {
+    *out++ = static_cast<char>('0' + pair / 10);
+    *out++ = static_cast<char>('0' + pair % 10);
+  };
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != '%') {
+      *out++ = pattern[i];
+      continue;
+    }
+    switch (++i < pattern.size() ? pattern[i] : '%') {
+      case 'Y':
+        put(year / 100);
+        [[fallthrough]];
+      case 'y':
+        put(year % 100);
+        break;
+      case 'm':
+        put(fields.tm_mon + 1);
+        break;
+      case 'd':
+        put(fields.tm_mday);
+        break;
+      case 'H':
+        put(fields.tm_hour);
+        break;
+      case 'M':
+        put(fields.tm_min);
+        break;
+      case 'S':
+        put(fields.tm_sec);
+        break;
+      default:
+        return false;
+    }
+  }
+  text.append(buffer.data(), out - buffer.data());
+  return true;
+}
+
 }  // namespace
 
 DateOrder date_order_named(std::string_view name) {
@@ -150,6 +195,7 @@ void append_date(std::string& text, const std::string& pattern, int64_t local_se
   fields.tm_hour = seconds / 3600;
   fields.tm_min = seconds / 60 % 60;
   fields.tm_sec = seconds % 60;
+  if (append_numbers(text, pattern, fields)) return;
   const size_t start = text.size();
   const size_t room = 16 * pattern.size();
   text.resize(start + room);

@@ -53,9 +53,7 @@ Encoding find_encoding(std::string_view start, const std::string& named) {
 }
 
 bool is_utf8(std::string_view bytes) {
-  char all = 0;
-  for (const char c : bytes) all = static_cast<char>(all | c);
-  if (!is_high(all)) return true;
+  if (is_ascii(bytes)) return true;
   // GLib stops at NUL, which is padding here.
   for (const char* stop = nullptr; g_utf8_validate_len(bytes.data(), bytes.size(), &stop) == FALSE;) {
     if (*stop != '\0') return false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tbb/info.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
@@ -9,11 +10,12 @@
 
 namespace sig::csv {
 
-// Runs jobs on all cores, and gives their results back in order.
+// Runs jobs on several cores, and gives their results back in order.
 template <class Result>
 class Jobs {
  public:
-  Jobs() = default;
+  // With 0, a thread for each core.
+  explicit Jobs(int64_t threads) : most_threads_(threads) {}
   Jobs(const Jobs&) = delete;
   Jobs& operator=(const Jobs&) = delete;
   ~Jobs() {
@@ -22,12 +24,18 @@ class Jobs {
 
   // Enough to keep the cores busy, and few enough for flat memory.
   [[nodiscard]] bool is_full() const {
-    return std::ssize(jobs_) >= std::min(2 * arena_.max_concurrency(), 16);
+    return !jobs_.empty() && size() >= std::min(2 * arena_.max_concurrency(), 24);
   }
   [[nodiscard]] bool empty() const { return jobs_.empty(); }
+  [[nodiscard]] int64_t size() const { return std::ssize(jobs_); }
 
   template <class Work>
   void start(Work work) {
+    // Counting the cores loads libraries, which a short file need not wait for.
+    if (!arena_.is_active()) {
+      const int cores = tbb::info::default_concurrency();
+      arena_.initialize(most_threads_ > 0 && most_threads_ < cores ? static_cast<int>(most_threads_) : cores);
+    }
     Job& job = jobs_.emplace_back();
     arena_.execute([&] {
       job.group.run([&job, work = std::move(work)] {
@@ -57,6 +65,7 @@ class Jobs {
     std::exception_ptr failure;
   };
 
+  int64_t most_threads_;
   // An arena of its own, so that any thread can wait for the jobs.
   tbb::task_arena arena_;
   std::deque<Job> jobs_;

@@ -30,7 +30,11 @@ constexpr std::string_view kUnits =
 
 bool lists(std::string_view list, std::string_view word) {
   if (word.empty() || word.find(' ') != std::string_view::npos) return false;
-  return list.find(" " + std::string(word) + " ") != std::string_view::npos;
+  // A search that starts with a space would stop at every word, for each of 100,000 names.
+  for (size_t at = list.find(word); at != std::string_view::npos; at = list.find(word, at + 1)) {
+    if (list[at - 1] == ' ' && list[at + word.size()] == ' ') return true;
+  }
+  return false;
 }
 
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
@@ -65,6 +69,7 @@ std::optional<TimeUnit> time_unit_named(std::string_view word) {
       {" h hr hrs hour hours stunden ", {"h", 0, 3'600}},
       {" d day days tage ", {"d", 0, 86'400}},
   });
+  if (std::ranges::any_of(word, is_digit)) return std::nullopt;
   const std::vector<std::string> words = words_of(lower_case(word));
   for (const auto& [spellings, unit] : kSpellings) {
     if (words.size() == 1 && lists(spellings, words[0])) return unit;

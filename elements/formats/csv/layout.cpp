@@ -106,7 +106,7 @@ class Finder {
 
   // A label with no values. Only below a header is it sure to be no title.
   [[nodiscard]] bool is_bare_label(const Record& record) const {
-    return purpose_ == Purpose::points && record.cells.size() == shape_.cells &&
+    return keeps_rows(purpose_) && record.cells.size() == shape_.cells &&
            !has(record, [](Content c) { return c != Content::empty; });
   }
 

@@ -197,6 +197,8 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
                      return profile.filled() > 0 && 2 * profile.words < profile.filled();
                    });
 
+  plan.has_numeric_names = std::ranges::any_of(
+      layout.names, [](const std::string& name) { return read_number(name, {}).has_value(); });
   assign_roles(plan, profiles, context.purpose);
   make_format(plan);
   report_columns(plan, profiles, context);

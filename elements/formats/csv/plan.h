@@ -35,7 +35,11 @@ struct Plan {
   Format format;
   bool multiline = false;  // Whether a quoted cell may hold line ends.
   bool live = false;
-  bool has_points = false;  // Rows are known by their numbers.
+  bool has_points = false;         // Rows are known by their numbers.
+  bool has_numeric_names = false;  // So a row of numbers in quotes may be the header again.
+
+  // A numeric time's unit is ten to this power, in ticks.
+  [[nodiscard]] int time_scale() const { return style.unit.exponent - time.tick_exp; }
 };
 
 Plan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,

@@ -44,7 +44,8 @@ class TableReader : public Reader {
   TableReader(const Settings& settings, const ReadContext& context)
       : context_(context),
         options_(read_options(settings)),
-        lines_(context.source, options_.encoding, context.reporter, notices_) {
+        lines_(context.source, options_.encoding, context.reporter, notices_),
+        jobs_(settings.integer("threads")) {
     if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
     options_.may_have_count = context.purpose == Purpose::points || extension_of(context.name) == ".xyz";
   }
@@ -210,13 +211,13 @@ class TableReader : public Reader {
   std::optional<Block> next_block() {
     // Live rows do not wait for later ones, and a short file starts no threads.
     if (plan_.live || !is_open_) {
-      std::optional<Lines> lines = blocks_->next();
+      std::optional<Lines> lines = blocks_->next(kBlockBytes);
       return lines ? std::optional(job_for(std::move(*lines))()) : std::nullopt;
     }
     while (!blocks_->exhausted() && !jobs_.is_full() && (jobs_.empty() || !has_long_lines_)) {
-      std::optional<Lines> lines = blocks_->next();
+      std::optional<Lines> lines = blocks_->next(context_.buffer_bytes());
       if (!lines) break;
-      has_long_lines_ = lines->text.size() > 4 * kBlockBytes;
+      has_long_lines_ = lines->text.size() > context_.buffer_bytes() + 3 * kBlockBytes;
       jobs_.start(job_for(std::move(*lines)));
     }
     return jobs_.empty() ? std::nullopt : std::optional(jobs_.finish_oldest());

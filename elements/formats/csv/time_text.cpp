@@ -1,15 +1,40 @@
 #include "elements/formats/csv/time_text.h"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
+#include "elements/formats/csv/cells.h"
 #include "elements/formats/csv/numbers.h"
 
 namespace sig::csv {
 namespace {
 
 constexpr size_t kMostDigits = 80;
+
+constexpr auto kDigitPairs = [] {
+  std::array<std::array<char, 2>, 100> pairs{};
+  for (int i = 0; i < 100; ++i) pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+  return pairs;
+}();
+
+// Returns where the digits start. Groups of eight do not wait for one another, and an epoch stamp has 19.
+char* put_digits_before(char* end, __uint128_t number) {
+  for (; number > UINT64_MAX; number /= 10) *--end = static_cast<char>('0' + number % 10);
+  auto rest = static_cast<uint64_t>(number);
+  const auto put_pair = [&](uint32_t pair) { std::memcpy(end -= 2, &kDigitPairs[pair], 2); };
+  for (; rest >= 100'000'000; rest /= 100'000'000) {
+    const auto eight = static_cast<uint32_t>(rest % 100'000'000);
+    for (const uint32_t four : {eight % 10'000, eight / 10'000}) {
+      put_pair(four % 100);
+      put_pair(four / 100);
+    }
+  }
+  for (; rest >= 100; rest /= 100) put_pair(rest % 100);
+  put_pair(rest);
+  return rest < 10 ? end + 1 : end;
+}
 
 // How many of its `scale` decimals a count of 10^-scale needs.
 int decimals_of(Int128 value, int scale) {
@@ -129,52 +154,45 @@ void TimeText::next_row() {
 }
 
 // Writes value × 10^-scale with `decimals_` decimals, or more if it needs them.
-void TimeText::append_number(Int128 value, int scale) {
+char* TimeText::put_number(char* out, Int128 value, int scale) const {
   const auto size = static_cast<__uint128_t>(value < 0 ? -value : value);
   // The digits go in the middle, with room on both sides for zeros.
   std::array<char, 3 * kMostDigits> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-  char* first = buffer.data() + kMostDigits;
-  char* end = size <= UINT64_MAX ? fmt::format_to(first, FMT_COMPILE("{}"), static_cast<uint64_t>(size))
-                                 : fmt::format_to(first, FMT_COMPILE("{}"), size);
+  char* end = buffer.data() + 3 * kMostDigits / 2;
+  char* first = put_digits_before(end, size);
   if (scale < 0 && value != 0) end = std::fill_n(end, -scale, '0');
   scale = std::max(scale, 0);
   while (end - first <= scale) *--first = '0';
   for (; scale > decimals_ && end[-1] == '0'; --scale) --end;
   for (; scale < decimals_; ++scale) *end++ = '0';
-  if (value < 0) *--first = '-';
-  text_.append(first, end - first - scale);
-  if (scale == 0) return;
-  text_ += style_.decimal;
-  text_.append(end - scale, scale);
+  if (value < 0) *out++ = '-';
+  out = std::copy(first, end - scale, out);
+  if (scale == 0) return out;
+  *out++ = style_.decimal;
+  return std::copy(end - scale, end, out);
 }
 
-void TimeText::append_date_part(std::string& text, std::string pattern, int64_t local) const {
-  if (style_.elapsed && !replace_first(pattern, "%H", fmt::format("{:02}", local / 3600))) {
-    replace_first(pattern, "%-H", fmt::format("{}", local / 3600));
-  }
-  append_date(text, pattern, local);
+void TimeText::append_date_part(std::string& text, const std::string& pattern, int64_t local) const {
+  if (!style_.elapsed) return append_date(text, pattern, local);
+  std::string elapsed = pattern;
+  if (!replace_first(elapsed, "%H", fmt::format("{:02}", local / 3600)))
+    replace_first(elapsed, "%-H", fmt::format("{}", local / 3600));
+  append_date(text, elapsed, local);
 }
 
-std::string_view TimeText::cell(size_t column) {
-  Int128 time = stamp_ != nullptr ? *stamp_ : time_;
-  text_.clear();
-  if (dates_.empty()) {
-    const int factor = style_.unit.factor;
-    if (factor != 1) time = floor_divide(time + factor / 2, factor);
-    append_number(time, scale_ + style_.unit.exponent);
-    return text_;
-  }
+char* TimeText::put_date(char* out, DateColumn& date, Int128 time) {
   if (scale_ < 0) time *= power_of_ten(-scale_);
   const int scale = std::max(scale_, 0);
-  const auto utc = static_cast<int64_t>(floor_divide(time, power_of_ten(scale)));
-  const Int128 fraction = time - utc * power_of_ten(scale);
-  const int64_t local = utc + (zone_ ? zone_->offset_at(utc) : utc_offset_);
+  const Int128 second = power_of_ten(scale);
+  if (const Int128 since = time - utc_ * second; since < 0 || since >= second)
+    utc_ = static_cast<int64_t>(floor_divide(time, second));
+  const Int128 fraction = time - utc_ * second;
+  const int64_t local = utc_ + (zone_ ? zone_->offset_at(utc_) : utc_offset_);
   const Detail needed = fraction != 0 || local % 60 != 0 ? seconds
                         : local % kSecondsPerDay != 0    ? minutes
                                                          : days;
   const Detail detail = std::max(detail_, needed);
 
-  DateColumn& date = dates_.at(column);
   const Pattern& pattern = date.patterns.at(detail);
   if (date.written != std::pair(local, detail)) {
     date.written = {local, detail};
@@ -182,13 +200,33 @@ std::string_view TimeText::cell(size_t column) {
     date.after.clear();
     append_date_part(date.before, pattern.before, local);
     append_date_part(date.after, pattern.after, local);
+    const char separator = style_.separator;
+    date.may_need_quotes = needs_quotes(date.before, separator, true) || has(pattern.mark, {&separator, 1}) ||
+                           (!date.after.empty() && needs_quotes(date.after, separator, false));
   }
-  if (pattern.has_fraction) append_number(fraction, scale);
-  // That gave "0" or "0.25", and the date takes the place of its units.
-  if (text_.size() > 1) text_.replace(1, 1, pattern.mark);
-  text_.replace(0, 1, date.before);
-  text_ += date.after;
-  return text_;
+  out = std::ranges::copy(date.before, out).out;
+  if (pattern.has_fraction) {
+    // "0" or "0.25", whose units the date stands for.
+    std::array<char, kMostDigits> number;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    if (char* const end = put_number(number.data(), fraction, scale); end - number.data() > 1)
+      out = std::copy(number.data() + 2, end, std::ranges::copy(pattern.mark, out).out);
+  }
+  return std::ranges::copy(date.after, out).out;
+}
+
+char* TimeText::put(char* out, size_t column, bool starts_line) {
+  Int128 time = stamp_ != nullptr ? *stamp_ : time_;
+  char* end = nullptr;
+  if (dates_.empty()) {
+    const int factor = style_.unit.factor;
+    if (factor != 1) time = floor_divide(time + factor / 2, factor);
+    end = put_number(out, time, scale_ + style_.unit.exponent);
+  } else {
+    end = put_date(out, dates_.at(column), time);
+  }
+  const bool may_need_quotes =
+      dates_.empty() ? style_.decimal == style_.separator : dates_[column].may_need_quotes;
+  return may_need_quotes ? put_cell(out, std::string(out, end), style_.separator, starts_line) : end;
 }
 
 }  // namespace sig::csv

@@ -14,8 +14,8 @@ class TimeText {
   // Starts at row `first` of `rows`, which must outlive it.
   TimeText(const Format& format, const Style& style, const Rows& rows, int64_t first);
 
-  // The present row's cell for one of the time columns. It lasts until the next call.
-  std::string_view cell(size_t column);
+  // Writes the present row's cell for one of the time columns, and returns its end.
+  char* put(char* out, size_t column, bool starts_line);
   void next_row();
 
  private:
@@ -34,13 +34,15 @@ class TimeText {
         written;  // Rows in one second share the text around the fraction.
     std::string before;
     std::string after;
+    bool may_need_quotes = false;
   };
 
   void start_regular(const Format& format, const Rational& time);
   void make_patterns();
   [[nodiscard]] Detail detail_of(Int128 time) const;
-  void append_number(Int128 value, int scale);
-  void append_date_part(std::string& text, std::string pattern, int64_t local) const;
+  char* put_number(char* out, Int128 value, int scale) const;
+  char* put_date(char* out, DateColumn& date, Int128 time);
+  void append_date_part(std::string& text, const std::string& pattern, int64_t local) const;
 
   const Style& style_;
   int utc_offset_;
@@ -49,7 +51,7 @@ class TimeText {
   int scale_;  // The time counts 10^-scale_ seconds.
   int decimals_;
   Detail detail_ = days;
-  std::string text_;
+  int64_t utc_ = 0;  // The second of the last date.
 
   const int64_t* stamp_ = nullptr;
   // A regular row is at time_ + rest_ / denominator_ - 1/2, so that time_ is its rounded time.

@@ -1,35 +1,23 @@
 #include "elements/formats/csv/writer.h"
 
-#include <fmt/compile.h>
-#include <tbb/parallel_for.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
-#include <cstring>
 #include <utility>
 
 #include "elements/formats/csv/cells.h"
+#include "elements/formats/csv/jobs.h"
 #include "elements/formats/csv/numbers.h"
-#include "elements/formats/csv/time_text.h"
+#include "elements/formats/csv/row_text.h"
 
 namespace sig::csv {
 namespace {
 
-// The longest number, in quotes, and a separator.
-constexpr size_t kMostNumberBytes = 32;
-// A piece of this many cells takes about half a millisecond, which pays for a task.
-constexpr int64_t kPieceCells = 8192;
-constexpr int64_t kPiecesAtOnce = 64;
-
-// Neighbouring cells of a row that are of one kind.
-struct Run {
-  enum class Kind : uint8_t { values, time, text, number };
-  Kind kind;
-  int64_t first;  // Among the columns of its kind; text and numbers are counted together.
-  int64_t count;
-  std::string name;
-};
+// A piece of this many cells takes about 0.2 ms, which pays for a task and a write.
+constexpr int64_t kPieceCells = 16'384;
+// Bounds the memory where single rows are longer than a piece.
+constexpr int64_t kMostCellsInFlight = 1 << 20;
 
 Style plain_style(const Style& input) {
   Style style;
@@ -94,182 +82,96 @@ int64_t index_columns_of(const Format& format) {
   return count;
 }
 
+RowPlan make_row_plan(const Settings& settings, const Format& format) {
+  const bool plain = settings.text("style") == "plain";
+  const Style style = plain ? plain_style(load_style(format)) : load_style(format);
+  return {style, runs_of(format, style, plain), static_cast<int>(settings.integer("digits")),
+          index_columns_of(format)};
+}
+
+std::vector<std::string> header_names(const RowPlan& plan, const Format& format) {
+  const bool had_names = !format.names.empty() && load_style(format).header;
+  std::vector<std::string> names;
+  for (const Run& run : plan.runs) {
+    // Between spaces, one name stands over a date and its time.
+    if (run.kind == Run::Kind::time && run.first > 0 && run.name.empty() && plan.style.separator == kSpaces)
+      continue;
+    if (run.kind != Run::Kind::values) {
+      names.push_back(run.name.empty() && !had_names ? fmt::format("carried{}", run.first + 1) : run.name);
+      continue;
+    }
+    for (int64_t i = run.first; i < run.first + run.count; ++i) {
+      const std::string name =
+          format.names.empty() ? fmt::format("column{}", i + 1) : with_mark(format.names[i], plan.style);
+      names.push_back(format.type.is_complex() ? name + ".re" : name);
+      if (format.type.is_complex()) names.push_back(name + ".im");
+    }
+  }
+  return names;
+}
+
+Bytes header_of(const RowPlan& plan, const Format& format) {
+  const std::vector<std::string> names = header_names(plan, format);
+  size_t most = plan.style.header_mark.size();
+  for (const std::string& name : names) most += 2 * name.size() + 3;
+  const Bytes bytes = allocate_bytes(most);
+  char* const start = bytes.as<char>().data();
+  char* out = std::ranges::copy(plan.style.header_mark, start).out;
+  for (const std::string& name : names) {
+    out = put_cell(out, name, plan.style.separator, out == start);
+    *out++ = &name == &names.back() ? '\n' : plan.style.separator;
+  }
+  return bytes.slice(0, out - start);
+}
+
 class TableWriter : public Writer {
  public:
   TableWriter(const Settings& settings, const Format& format, const WriteContext& context)
       : sink_(context.sink),
-        plain_(settings.text("style") == "plain"),
-        digits_(static_cast<int>(settings.integer("digits"))),
-        index_columns_(index_columns_of(format)),
-        style_(plain_ ? plain_style(load_style(format)) : load_style(format)),
-        runs_(runs_of(format, style_, plain_)),
-        carried_columns_(format.carried_columns()),
-        header_(header_of(format)) {}
+        may_lag_(context.may_lag || (is_from_table(format) && !format.style.contains("live"))),
+        plan_(make_row_plan(settings, format)),
+        jobs_(settings.integer("threads")) {
+    if (settings.text("style") == "plain" || needs_header(format, plan_.style))
+      header_ = header_of(plan_, format);
+  }
 
   void write(const Format& format, const Rows& rows) override {
     write_header();
-    const int64_t piece_rows = std::max<int64_t>(kPieceCells / (format.columns * format.type.parts + 1), 1);
-    const int64_t at_once = std::clamp<int64_t>(
-        kPiecesAtOnce * kPieceCells / (format.columns + 1) / piece_rows, 1, kPiecesAtOnce);
-    for (int64_t first = 0; first < rows.count; first += at_once * piece_rows) {
-      std::vector<Bytes> pieces(std::min(at_once, (rows.count - first + piece_rows - 1) / piece_rows));
-      const auto make_piece = [&](size_t piece) {
-        const int64_t begin = first + static_cast<int64_t>(piece) * piece_rows;
-        pieces[piece] = with_scalar(format.type.scalar, [&](auto zero) {
-          return text_of<decltype(zero)>(format, rows, begin, std::min(begin + piece_rows, rows.count));
-        });
-      };
-      if (pieces.size() == 1) {
-        make_piece(0);
-      } else {
-        tbb::parallel_for(size_t{0}, pieces.size(), make_piece);
-      }
-      for (Bytes& piece : pieces) sink_.write(std::move(piece));
+    const int64_t row_cells = format.columns * format.type.parts + 1;
+    const int64_t piece_rows = std::max<int64_t>(kPieceCells / row_cells, 1);
+    // A short file or a live row starts no threads.
+    if (jobs_.empty() && rows.count * row_cells <= kPieceCells) {
+      sink_.write(text_of_rows(plan_, format, rows, 0, rows.count));
+      return;
     }
+    if (!format_ || *format_ != format) format_ = std::make_shared<const Format>(format);
+    const int64_t pieces = (rows.count + piece_rows - 1) / piece_rows;
+    for (int64_t piece = 0; piece < pieces; ++piece) {
+      while (jobs_.is_full() || jobs_.size() * row_cells > kMostCellsInFlight) write_oldest();
+      jobs_.start(
+          [this, held = format_, rows, first = rows.count * piece / pieces,
+           end = rows.count * (piece + 1) / pieces] { return text_of_rows(plan_, *held, rows, first, end); });
+    }
+    if (!may_lag_) finish();
   }
 
-  void finish() override { write_header(); }
+  void finish() override {
+    write_header();
+    while (!jobs_.empty()) write_oldest();
+  }
 
  private:
-  [[nodiscard]] std::string with_mark(std::string_view number) const {
-    std::string text(number);
-    if (style_.decimal != '.' && read_number(text, {})) std::ranges::replace(text, '.', style_.decimal);
-    return text;
-  }
-
-  [[nodiscard]] std::string header_of(const Format& format) const {
-    if (!plain_ && !needs_header(format, style_)) return "";
-    std::string line = style_.header_mark;
-    const bool had_names = !format.names.empty() && load_style(format).header;
-    bool is_first = true;
-    const auto add = [&](const std::string& name) {
-      if (!std::exchange(is_first, false)) line += style_.separator;
-      append_cell(line, name, style_.separator, line.empty());
-    };
-    for (const Run& run : runs_) {
-      // Between spaces, one name stands over a date and its time.
-      if (run.kind == Run::Kind::time && run.first > 0 && run.name.empty() && style_.separator == kSpaces)
-        continue;
-      if (run.kind != Run::Kind::values) {
-        add(run.name.empty() && !had_names ? fmt::format("carried{}", run.first + 1) : run.name);
-        continue;
-      }
-      for (int64_t i = run.first; i < run.first + run.count; ++i) {
-        const std::string name =
-            format.names.empty() ? fmt::format("column{}", i + 1) : with_mark(format.names[i]);
-        add(format.type.is_complex() ? name + ".re" : name);
-        if (format.type.is_complex()) add(name + ".im");
-      }
-    }
-    return line + '\n';
-  }
-
   void write_header() {
-    if (header_.empty()) return;
-    const Bytes bytes = allocate_bytes(header_.size());
-    std::memcpy(bytes.data, header_.data(), header_.size());
-    header_ = {};
-    sink_.write(bytes);
+    if (header_.size > 0) sink_.write(std::exchange(header_, {}));
   }
-
-  template <class T>
-  char* put_value(char* out, T value, int64_t column) const {
-    if constexpr (std::is_integral_v<T>) {
-      return fmt::format_to(out, FMT_COMPILE("{}"), int{value});
-    } else {
-      if (std::isnan(value)) return style_.separator == kSpaces ? std::copy_n("NaN", 3, out) : out;
-      const int digits = column < index_columns_ ? 0 : digits_;
-      char* end =
-          digits == 0
-              ? fmt::format_to(out, FMT_COMPILE("{}"), value)
-              : std::to_chars(out, out + kMostNumberBytes, value, std::chars_format::general, digits).ptr;
-      char* const point = style_.decimal == '.' ? end : std::find(out, end, '.');
-      if (point == end) return end;
-      *point = style_.decimal;
-      if (style_.decimal != style_.separator) return end;
-      std::copy_backward(out, end, end + 1);
-      *out = end[1] = '"';
-      return end + 2;
-    }
-  }
-
-  [[nodiscard]] size_t most_bytes(const Format& format, const Rows& rows, int64_t first, int64_t end) const {
-    size_t row = format.columns * format.type.parts * kMostNumberBytes + runs_.size() * 4 + 128;
-    for (const std::string& pattern : style_.patterns) row += 32 * pattern.size();
-    size_t size = (end - first) * row;
-    for (int64_t i = first * carried_columns_; rows.carried && i < end * carried_columns_; ++i) {
-      size += 2 * (*rows.carried)[i].size();
-    }
-    return size;
-  }
-
-  void append_side_cell(std::string& cell, const Run& run, std::string_view text, bool starts_line) const {
-    if (run.kind != Run::Kind::number) return append_cell(cell, text, style_.separator, starts_line);
-    append_cell(cell, text.empty() && style_.separator == kSpaces ? "NaN" : with_mark(text), style_.separator,
-                false);
-  }
-
-  template <class T>
-  [[nodiscard]] Bytes text_of(const Format& format, const Rows& rows, int64_t first, int64_t end) const {
-    Bytes bytes = allocate_bytes(most_bytes(format, rows, first, end));
-    char* const start = bytes.as<char>().data();
-    char* out = start;
-    std::optional<TimeText> times;
-    if (format.timing != Timing::none) times.emplace(format, style_, rows, first);
-    const bool times_need_quotes = style_.has_dates() || style_.decimal == style_.separator;
-    const int parts = format.type.parts;
-    const char separator = style_.separator;
-    std::string cell;
-    for (int64_t row = first; row < end; ++row) {
-      char* const line = out;
-      const T* const values = rows.values.as<const T>().data() + row * format.columns * parts;
-      for (const Run& run : runs_) {
-        if (run.kind == Run::Kind::values) {
-          for (int64_t i = run.first * parts; i < (run.first + run.count) * parts; ++i) {
-            out = put_value(out, values[i], i);
-            *out++ = separator;
-          }
-          continue;
-        }
-        std::string_view text;
-        if (run.kind != Run::Kind::time) {
-          if (rows.carried) text = (*rows.carried)[row * carried_columns_ + run.first];
-        } else if (times) {
-          text = times->cell(run.first);
-        }
-        if (run.kind != Run::Kind::time || times_need_quotes) {
-          cell.clear();
-          append_side_cell(cell, run, text, out == line);
-          text = cell;
-        }
-        out = std::ranges::copy(text, out).out;
-        *out++ = separator;
-      }
-      out = end_line(line, out);
-      if (times) times->next_row();
-    }
-    bytes.size = out - start;
-    return bytes;
-  }
-
-  // Readers skip a line of bare separators, so such a row starts with a quoted empty cell.
-  char* end_line(char* line, char* out) const {
-    if (std::all_of(line, out, [&](char c) { return c == style_.separator; })) {
-      out = std::fill_n(out, 2, style_.separator);
-      line[0] = line[1] = '"';
-    }
-    out[-1] = '\n';
-    return out;
-  }
+  void write_oldest() { sink_.write(jobs_.finish_oldest()); }
 
   ByteSink& sink_;
-  bool plain_;
-  int digits_;
-  int64_t index_columns_;
-  Style style_;
-  std::vector<Run> runs_;
-  int64_t carried_columns_;
-  std::string header_;  // Until it is written.
+  bool may_lag_;  // Also behind a table reader that is not live, which lags itself.
+  RowPlan plan_;
+  Bytes header_;                          // Until it is written.
+  std::shared_ptr<const Format> format_;  // A copy, which jobs can keep.
+  Jobs<Bytes> jobs_;                      // Last, so that jobs end before what they use.
 };
 
 }  // namespace

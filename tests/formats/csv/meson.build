@@ -2,6 +2,7 @@ csv_tests = files(
   'columns_test.cpp',
   'layout_test.cpp',
   'live_test.cpp',
+  'number_test.cpp',
   'stream_test.cpp',
   'support.cpp',
   'time_test.cpp',
