@@ -7,6 +7,7 @@
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/noise.h"
 #include "elements/formats/csv/plain_cells.h"
+#include "elements/formats/csv/plain_rows.h"
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 
@@ -40,10 +41,10 @@ class Parser {
   }
 
   Block parse() {
-    const bool may_be_plain = std::ranges::all_of(plan_.columns, &Column::quick) &&
-                              (plan_.time.kind == Kind::none || plan_.time.kind == Kind::number);
+    const bool may_be_plain = may_have_plain_rows(plan_);
+    const char* const start = cursor_.at();
     while (!cursor_.done() && !block_.error) {
-      if (may_be_plain && !block_.short_end && block_.empty_line == 0) read_plain_rows();
+      if (may_be_plain && cursor_.at() - start >= kPlainLookBack) read_plain_rows();
       if (!cursor_.done()) read_row();
     }
     Rows& rows = block_.rows;
@@ -69,8 +70,11 @@ class Parser {
   void read_plain_rows() {
     Rows& rows = block_.rows;
     const int64_t line = first_line_ + cursor_.lines();
+    if (block_.short_end || block_.empty_line != 0 || line < next_plain_line_) return;
     int64_t* const times = rows.times.size > 0 ? rows.times.as<int64_t>().data() + rows.count : nullptr;
     const int64_t count = parse_plain_rows(plan_, cursor_, row_, times);
+    // A try that ends soon costs more than it saves.
+    if (count < 16) next_plain_line_ = line + 64;
     if (count == 0) return;
     block_.has_records = true;
     lines_->add(rows.count, line);
@@ -313,6 +317,7 @@ class Parser {
   Block block_;
   std::shared_ptr<TextCells> carried_;
   std::shared_ptr<LineMap> lines_ = std::make_shared<LineMap>();
+  int64_t next_plain_line_ = 0;
 
   // Of the row in hand.
   T* row_ = nullptr;

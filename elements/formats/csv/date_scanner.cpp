@@ -58,6 +58,11 @@ class Scanner {
       : text_(text), order_(order), pattern_(pattern) {}
 
   std::optional<Date> scan() {
+    if (pattern_ == nullptr && iso_to_seconds()) {
+      fraction();
+      return (text_.empty() || (half_day() && offset())) && text_.empty() ? std::optional(date_)
+                                                                          : std::nullopt;
+    }
     const size_t lead = digits().size();
     if (lead > 0 && peek(lead) == ':') return scan_clock();
     if (!(lead >= 8 ? compact_day() : day())) return std::nullopt;
@@ -104,6 +109,29 @@ class Scanner {
     return true;
   }
   void copy_any(std::string_view marks) { note(take(text_.find_first_not_of(marks))); }
+
+  // A short cut for 2026-03-14T10:00:00, which most long files have in every row.
+  bool iso_to_seconds() {
+    constexpr std::string_view kShape = "0000-00-00T00:00:00";
+    if (text_.size() < kShape.size() || is_digit(peek(kShape.size()))) return false;
+    bool has_shape = text_[10] == 'T' || text_[10] == ' ';
+#pragma GCC unroll 19
+    for (size_t i = 0; i < kShape.size(); ++i)
+      has_shape &= kShape[i] == '0' ? is_digit(text_[i]) : i == 10 || text_[i] == kShape[i];
+    if (!has_shape) return false;
+    const auto pair_at = [&](size_t at) { return (text_[at] - '0') * 10 + (text_[at + 1] - '0'); };
+    date_ = {.has_day = true,
+             .has_clock = true,
+             .year = pair_at(0) * 100 + pair_at(2),
+             .month = pair_at(5),
+             .day = pair_at(8),
+             .hour = pair_at(11),
+             .minute = pair_at(14),
+             .second = pair_at(17),
+             .offset = {}};
+    take(kShape.size());
+    return true;
+  }
 
   // 20260314, and a clock that follows with no mark.
   bool compact_day() {

@@ -18,6 +18,7 @@ formats_sources += files(
   'numbers.cpp',
   'options.cpp',
   'plain_cells.cpp',
+  'plain_rows.cpp',
   'plan.cpp',
   'profile.cpp',
   'reader.cpp',

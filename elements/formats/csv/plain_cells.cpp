@@ -1,11 +1,8 @@
 #include "elements/formats/csv/plain_cells.h"
 
-#include <fast_float/fast_float.h>
-
-#include <array>
-#include <bit>
-#include <cstring>
 #include <limits>
+
+#include "elements/formats/csv/plain_number.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "elements/formats/csv/plain_cells.cpp"
@@ -14,18 +11,10 @@
 
 #include "elements/formats/csv/byte_bits-inl.h"
 
-// Each function that parses a number returns its end, or null for a cell that takes more care.
-
 #ifndef SIG_CSV_PLAIN_CELLS_ONCE
 #define SIG_CSV_PLAIN_CELLS_ONCE
 namespace sig::csv {
 namespace {
-
-constexpr auto kPowersOfTen = [] {
-  std::array<int64_t, 19> powers{1};
-  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-  return powers;
-}();
 
 // How to read a number of up to 15 characters.
 struct alignas(32) Form {
@@ -49,48 +38,6 @@ struct alignas(32) Form {
   }
   return forms;
 }();
-
-// Appends digits to `number`, eight at a time where it can.
-HWY_INLINE const char* take_digits(const char* at, const char* end, uint64_t& number) {
-  for (uint64_t word = 0; std::endian::native == std::endian::little && end - at >= 8; at += 8) {
-    std::memcpy(&word, at, 8);
-    word ^= 0x3030'3030'3030'3030;
-    if (((word | (word + 0x7676'7676'7676'7676)) & 0x8080'8080'8080'8080) != 0) break;
-    word = (word * (10 << 8 | 1) >> 8) & 0x00FF'00FF'00FF'00FF;
-    word = (word * (100 << 16 | 1) >> 16) & 0x0000'FFFF'0000'FFFF;
-    number = number * 100'000'000 + (word * (uint64_t{10'000} << 32 | 1) >> 32);
-  }
-  while (is_digit(*at)) number = number * 10 + (*at++ - '0');
-  return at;
-}
-
-// Up to 19 digits, as a count of 10^-scale.
-HWY_INLINE const char* parse_time(const char* at, const char* end, char mark, int scale, int64_t& ticks) {
-  const bool is_negative = *at == '-';
-  if (is_negative) ++at;
-  uint64_t digits = 0;
-  const char* stop = take_digits(at, end, digits);
-  const int64_t whole = stop - at;
-  int64_t decimals = 0;
-  if (*stop == mark) {
-    const char* const fraction = stop + 1;
-    stop = take_digits(fraction, end, digits);
-    decimals = stop - fraction;
-  }
-  const int64_t shift = scale - decimals;
-  if (whole == 0 || whole + decimals > 19 || shift < 0 || shift > 18) return nullptr;
-  if (__builtin_mul_overflow(digits, kPowersOfTen[shift], &ticks)) return nullptr;
-  if (is_negative) ticks = -ticks;
-  return stop;
-}
-
-template <class T>
-HWY_NOINLINE const char* parse_long_value(const char* at, const char* end, char mark, T& value) {
-  if (*at == '+' && is_digit(at[1])) ++at;
-  const auto result =
-      fast_float::from_chars_advanced(at, end, value, fast_float::parse_options(fast_float::general, mark));
-  return result.ec == std::errc() ? result.ptr : nullptr;
-}
 
 }  // namespace
 }  // namespace sig::csv
@@ -175,29 +122,13 @@ HWY_INLINE size_t parse_cells(const Plan& plan, Cursor& cursor, size_t first, T*
   return column - columns;
 }
 
-// Both work on a copy of the cursor, which can stay in registers.
+// Works on a copy of the cursor, which can stay in registers.
 template <class T>
 HWY_INLINE size_t parse_some(const Plan& plan, Cursor& cursor, size_t column, T* row, int64_t& time) {
   Cursor moved = cursor;
   column = parse_cells(plan, moved, column, row, time);
   cursor = moved;
   return column;
-}
-
-template <class T>
-HWY_INLINE int64_t parse_rows(const Plan& plan, Cursor& cursor, T* rows, int64_t* times) {
-  Cursor moved = cursor;
-  const char* next = moved.at();
-  int64_t count = 0;
-  for (int64_t time = 0; !moved.done(); ++count, rows += plan.format.columns, next = moved.at()) {
-    moved.begin_row();
-    if (parse_cells(plan, moved, 0, rows, time) != plan.columns.size()) break;
-    // A separator may trail the last cell.
-    if (!moved.row_ended() && !(is_line_end(*moved.at()) && moved.end_cell_at(moved.at()))) break;
-    if (times != nullptr) times[count] = time;
-  }
-  cursor.skip_lines(count, next);
-  return count;
 }
 
 }  // namespace
@@ -208,12 +139,6 @@ size_t double_cells(const Plan& plan, Cursor& cursor, size_t column, double* row
 size_t float_cells(const Plan& plan, Cursor& cursor, size_t column, float* row, int64_t& time) {
   return parse_some(plan, cursor, column, row, time);
 }
-int64_t double_rows(const Plan& plan, Cursor& cursor, double* rows, int64_t* times) {
-  return parse_rows(plan, cursor, rows, times);
-}
-int64_t float_rows(const Plan& plan, Cursor& cursor, float* rows, int64_t* times) {
-  return parse_rows(plan, cursor, rows, times);
-}
 
 }  // namespace sig::csv::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -223,20 +148,12 @@ namespace sig::csv {
 
 HWY_EXPORT(double_cells);
 HWY_EXPORT(float_cells);
-HWY_EXPORT(double_rows);
-HWY_EXPORT(float_rows);
 
 size_t parse_plain_cells(const Plan& plan, Cursor& cursor, size_t column, double* row, int64_t& time) {
   return HWY_DYNAMIC_DISPATCH(double_cells)(plan, cursor, column, row, time);
 }
 size_t parse_plain_cells(const Plan& plan, Cursor& cursor, size_t column, float* row, int64_t& time) {
   return HWY_DYNAMIC_DISPATCH(float_cells)(plan, cursor, column, row, time);
-}
-int64_t parse_plain_rows(const Plan& plan, Cursor& cursor, double* rows, int64_t* times) {
-  return HWY_DYNAMIC_DISPATCH(double_rows)(plan, cursor, rows, times);
-}
-int64_t parse_plain_rows(const Plan& plan, Cursor& cursor, float* rows, int64_t* times) {
-  return HWY_DYNAMIC_DISPATCH(float_rows)(plan, cursor, rows, times);
 }
 
 }  // namespace sig::csv

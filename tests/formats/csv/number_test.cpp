@@ -130,7 +130,32 @@ TEST_P(Numbers, AreReadAsStrtodDoes) {
   check_parsing<float>(",", '.', "", "\n");
   check_parsing<double>(";", ',', "", "\r\n");
   check_parsing<double>(" ", '.', "", " \n");
+  check_parsing<double>(" ", '.', "", "\n");
   check_parsing<double>(", ", '.', "\"", ",\r");
+}
+
+// A text column at the end keeps rows off the path for whole rows.
+TEST_P(Numbers, OddCellsAmongPlainRowsReadAsAnywhere) {
+  const std::vector<std::string> odd = {"",   "NA",    "-",  ".",   "1.2.3", "1-2",
+                                        ".5", "5.",    "-0", "-.5", "1e3",   " 7 ",
+                                        "x1", "\"3\"", "+4", "--1", "inf",   "0000000000000001.5"};
+  std::string bare = "a,time,b\n";
+  std::string labelled = "a,time,b,label\n";
+  for (int row = 0; row < 20'000; ++row) {
+    const auto or_odd = [&](const std::string& cell) {
+      return engine_() % 100 == 0 ? odd[engine_() % odd.size()] : cell;
+    };
+    const std::string line = fmt::format("{},{},{}", or_odd(any_decimal()), row, or_odd("0.5"));
+    const char* const end = engine_() % 300 == 0 ? "\n\n# note\r\n" : "\n";
+    bare += line + end;
+    labelled += line + ",x" + end;
+  }
+  const How how = {{{"select", "a,b"}}};
+  const Read quick = read(bare, how);
+  const Read careful = read(labelled, how);
+  EXPECT_TRUE(quick.text() == careful.text());
+  EXPECT_TRUE(quick.lines() == careful.lines());
+  EXPECT_EQ(quick.warnings, careful.warnings);
 }
 
 TEST_P(Numbers, LinesAreCountedAtAnyLength) {
@@ -176,6 +201,24 @@ TEST(CsvNumbers, AnOpenQuoteIsFoundAsByAWalkThroughAllCells) {
     for (csv::Cursor cursor(text, separator, true); !cursor.done(); is_open |= cursor.open_quote())
       cursor.read_row(cells);
     ASSERT_EQ(csv::find_open_row(text, separator) != std::string_view::npos, is_open) << text;
+  }
+}
+
+TEST(CsvNumbers, IsoDatesAreReadAsByTheWholeScanner) {
+  std::mt19937 engine(7);
+  const auto fields = [](const std::optional<csv::Date>& date) {
+    return date ? fmt::format("{} {} {} {} {}", date->exists() ? date->ticks(-9) : 0, date->decimals,
+                              date->offset.value_or(-1), date->has_clock, date->needs_order)
+                : "none";
+  };
+  for (int i = 0; i < 20'000; ++i) {
+    std::string text = "2026-03-14T10:07:09";
+    text += std::array{"", ".25", ",5Z", "+01:00", ".125 CET", " PM", ":250"}[engine() % 7];
+    text[engine() % text.size()] = "019 -:T.Z"[engine() % 9];
+    std::string pattern;
+    ASSERT_EQ(fields(csv::scan_date(text, csv::DateOrder::mdy)),
+              fields(csv::scan_date(text, csv::DateOrder::mdy, &pattern)))
+        << text;
   }
 }
 
