@@ -65,7 +65,8 @@ class CpuBackend : public Backend {
     }
 
     if (const auto* regrid_task = std::get_if<RegridTask>(&job.task)) {
-      run_regrid(*regrid_task, job.input[1].as<const T>().data(), result.as<T>().data(), tally);
+      regrid_.run(threads_, *regrid_task, job.input[1].as<const T>().data(), result.as<T>().data(),
+                  job.output_scalar == scalar, tally);
     } else if (const auto* resample_task = std::get_if<ResampleTask>(&job.task)) {
       run_resample(*resample_task, job, scalar, result.as<T>().data(), tally);
     } else if (const auto* filter = std::get_if<FirTask>(&job.task)) {
@@ -100,18 +101,6 @@ class CpuBackend : public Backend {
   }
 
   template <class T>
-  void run_regrid(const RegridTask& task, const T* input, T* output, Tally& tally) {
-    const RegridPlan& plan = *task.plan;
-    const RowsView<T> view = plan.view(input, output, task.rows, plan.knots().data(), plan.queries().data());
-    flags_.assign(task.rows, 0);
-    if (plan.has_weights()) {
-      if (schedule_.plan != task.plan) schedule_ = schedule_regrid<T>(task.plan);
-      regrid(threads_, schedule_, view, flags_.data());
-    }
-    if (!plan.has_weights() || any_is_set(flags_)) run_curves(threads_, view, flags_.data(), tally);
-  }
-
-  template <class T>
   void run_resample(const ResampleTask& task, Job& job, Scalar scalar, T* output, Tally& tally) {
     ColumnsView<T> view = task.view(job.input[0].as<const T>().data(), output,
                                     [&](size_t table) { return task.tables[table].data; });
@@ -127,7 +116,7 @@ class CpuBackend : public Backend {
 
   Threads threads_;
   std::vector<uint8_t> flags_;
-  RegridSchedule schedule_;
+  RegridRunner regrid_;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include <hwy/highway.h>
 
 #include "kernels/cpu/fir_wide-inl.h"
+#include "kernels/cpu/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
@@ -25,7 +26,6 @@ template <class T>
 class Narrow {
   using D = hn::CappedTag<T, kFirBlock>;
   using V = hn::Vec<D>;
-  using Index = hwy::MakeSigned<T>;
   static constexpr ptrdiff_t kLanes = hn::MaxLanes(D());
   static constexpr int kVectors = kFirBlock / kLanes;
 
@@ -50,8 +50,7 @@ class Narrow {
     batch.weights = job_.weights + shape.first_weight(first);
     Progression at = shape.start_of(first);
     const int64_t first_row = shape.first_row(at);
-    for (int j = 0; j < kFirBlock; ++j, at.advance())
-      batch.lefts[j] = static_cast<Index>((at.whole - first_row) * shape.lanes);
+    for (int j = 0; j < kFirBlock; ++j, at.advance()) batch.lefts[j] = (at.whole - first_row) * shape.lanes;
 
     bool is_spoiled = false;
     for (int64_t block = first; block < end; block += shape.table_blocks) {
@@ -75,7 +74,7 @@ class Narrow {
   };
 
   struct Batch {
-    HWY_ALIGN Index lefts[kFirBlock];  // Where the sample before each output lies in a signal's input.
+    int64_t lefts[kFirBlock];  // Where the sample before each output lies in a signal's input.
     const T* weights;
     Signal signals[kSignals];
     int count = 0;
@@ -127,14 +126,14 @@ class Narrow {
     for (int v = 0; v < kVectors; ++v) {
       const V total = hn::Load(d, totals + v * kLanes);
       poison = hn::Or(poison, hn::Sub(total, total));
-      const auto places = hn::Load(hn::RebindToSigned<D>(), batch.lefts + v * kLanes);
-      const V left = hn::GatherIndex(d, signal.input, places);
+      const int64_t* places = batch.lefts + v * kLanes;
+      const V left = gathered(d, [&](int j) { return signal.input[places[j]]; });
       if (hn::AllFalse(d, is_near(d, total, left, kWorstRounding))) continue;
       const auto is_flat = [&](intptr_t j) {
         return is_constant(job_, job_.shape.start_of(signal.block).after(v * kLanes + j).whole, signal.lane);
       };
-      hn::Store(settle(d, total, left, hn::GatherIndex(d, signal.input + lanes, places), is_flat), d,
-                totals + v * kLanes);
+      const V right = gathered(d, [&](int j) { return signal.input[places[j] + lanes]; });
+      hn::Store(settle(d, total, left, right, is_flat), d, totals + v * kLanes);
     }
     const int64_t first_row = signal.block * kFirBlock - job_.shape.skipped;
     const int64_t first = std::max<int64_t>(-first_row, 0);

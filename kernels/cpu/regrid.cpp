@@ -1,356 +1,60 @@
-// Each lane of a vector takes a row of its own. Once a tile is transposed, the sweeps and the taps are plain
-// vector arithmetic with broadcast weights: no gathers, for queries in any order, and the same operations for
-// a row whichever rows share its vector.
-
 #include "kernels/cpu/regrid.h"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <atomic>
+#include <cstring>
 
-#include "kernels/base/bytes.h"
+#include "kernels/cpu/curves.h"
+#include "kernels/cpu/regrid_spline.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/regrid.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+namespace sig::cpu {
+namespace {
 
-#include "kernels/cpu/transpose-inl.h"
+// Whether a job's first results have left the cache by the time that the next element reads them. Other work
+// has its share of the cache too.
+bool overflows_cache(size_t bytes) {
+  static const auto cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  return bytes > std::max<size_t>(cache > 0 ? cache / 2 : 0, 12 << 20);
+}
 
-HWY_BEFORE_NAMESPACE();
-namespace sig::cpu::HWY_NAMESPACE {
+}  // namespace
 
-// Regrids a band of rows at a time. A knot holds kChains vectors, which are the parts of a complex number or
-// two groups of rows, so that they share its weights and one sweep's latency hides behind the other's.
-//
-// One core has few misses outstanding, so the two directions of memory take turns: the processor's own
-// prefetcher brings the input during the forward sweep, and the output's lines are asked for during the rest.
-template <class T, int kParts, bool kIsSpline>
-class Band {
-  using D = hn::ScalableTag<T>;
-  using V = hn::Vec<D>;
-  static constexpr int kLanes = hn::MaxLanes(D());
-  static constexpr int kGroups = kParts == 1 && kLanes * sizeof(T) < 64 ? 2 : 1;
-  static constexpr int kChains = kParts * kGroups;
-  static constexpr ptrdiff_t kKnotSize = ptrdiff_t{kChains} * kLanes;
-  static constexpr int kBlock = kLanes;  // Taps worked out between two transposes.
-
- public:
-  static constexpr int kRows = kGroups * kLanes;
-
-  Band(const RegridSchedule& schedule, const RowsView<T>& view, uint8_t* flags)
-      : schedule_(schedule),
-        weights_(schedule.plan->weights<T>()),
-        order_(schedule.plan->order().empty() ? nullptr : schedule.plan->order().data()),
-        view_(view),
-        flags_(flags),
-        mask_(schedule.ring_knots - 1),
-        scratch_(allocate_bytes(2 * (mask_ + 2) * kKnotSize * sizeof(T))),
-        y_(scratch_.as<T>().data()),
-        u_(y_ + (mask_ + 2) * kKnotSize) {}
-
-  void move_to(int64_t first_row) {
-    first_row_ = first_row;
-    const int64_t out_pitch = view_.queries * kParts;
-    for (int r = 0; r < kRows; ++r) {
-      in_[r] = view_.input + row(r) * view_.knots * kParts;
-      out_[r] = view_.output + row(r) * out_pitch;
-    }
-    // Rows too long for the second-level cache are left to the processor.
-    const bool fits = out_pitch * kRows * sizeof(T) <= 256 << 10;
-    const int64_t next = std::min(first_row + kRows, view_.curves);
-    coming_ = view_.output + next * out_pitch;
-    coming_end_ = fits ? view_.output + std::min(next + kRows, view_.curves) * out_pitch : coming_;
+template <class T>
+void RegridRunner::prepare(const std::shared_ptr<const RegridPlan>& plan) {
+  plan_.reset();
+  sorted_.reset();
+  fast_ = {};
+  if (Picks<T>::serve(*plan)) {
+    fast_.emplace<Picks<T>>(*plan);
+  } else if (plan->has_weights()) {
+    fast_ = schedule_regrid<T>(plan);
   }
-
-  void run(size_t tile_index) {
-    const Tile& tile = schedule_.tiles[tile_index];
-    Stage done{};
-    for (const Stage& stage : schedule_.stages[tile_index]) {
-      if (stage.knots > done.knots) load(tile, done.knots, stage.knots);
-      if (kIsSpline && stage.moments > done.moments) sweep_back(tile, done.moments, stage.moments);
-      evaluate(tile, done.taps, stage.taps);
-      done = stage;
-    }
-  }
-
- private:
-  // The forward sweep of one chain, which runs a knot behind the values. Linear only sums them, to find a
-  // NaN.
-  struct Forward {
-    V value;
-    V rise;
-    V sum;
-  };
-
-  // Lanes past the last row repeat it.
-  [[nodiscard]] int64_t row(int r) const { return std::min(first_row_ + r, view_.curves - 1); }
-
-  // Where real number `i` of the rows of `group` lies in a transposed tile.
-  static constexpr ptrdiff_t place(ptrdiff_t i, int group) { return (i * kGroups + group) * kLanes; }
-
-  // Asks for as much of the next band's output as `taps` take.
-  static HWY_INLINE void prefetch(const T*& next, const T* end, int taps) {
-    if (next >= end) return;
-#pragma GCC unroll 16
-    for (ptrdiff_t i = 0; i < taps * kKnotSize; i += 64 / sizeof(T)) __builtin_prefetch(next + i, 0, 2);
-    next += taps * kKnotSize;
-  }
-
-  static HWY_INLINE void take(Forward& chain, V value, const Sweep<T>* before, T* y, T* u) {
-    const D d;
-    hn::Store(value, d, y);
-    if constexpr (kIsSpline) {
-      const V from_left = hn::Mul(hn::Set(d, before->left), chain.rise);
-      chain.rise = hn::Sub(value, chain.value);
-      const V right_side = hn::MulAdd(hn::Set(d, before->right), chain.rise, from_left);
-      chain.sum = hn::MulAdd(hn::Set(d, before->forward), chain.sum, right_side);
-      hn::Store(chain.sum, d, u);
-    } else {
-      chain.sum = hn::Add(chain.sum, value);
-    }
-    chain.value = value;
-  }
-
-  [[nodiscard]] HWY_INLINE V gather(int group, ptrdiff_t i) const {
-    HWY_ALIGN T lanes[kLanes];
-    for (int r = 0; r < kLanes; ++r) lanes[r] = in_[group * kLanes + r][i];
-    return hn::Load(D(), lanes);
-  }
-
-  // Brings knots `first` to `end` of the tile into the ring.
-  HWY_NOINLINE void load(const Tile& tile, ptrdiff_t first, ptrdiff_t end) {
-    for (int group = 0; group < kGroups; ++group) load_group(tile, group, first, end);
-    std::copy_n(y_, kKnotSize, y_ + (mask_ + 1) * kKnotSize);
-  }
-
-  HWY_INLINE void load_group(const Tile& tile, int group, ptrdiff_t knot, ptrdiff_t end) {
-    const D d;
-    T* HWY_RESTRICT y = y_ + group * kLanes;
-    T* HWY_RESTRICT u = u_ + group * kLanes;
-    const ptrdiff_t mask = mask_;
-    const ptrdiff_t start = ptrdiff_t{tile.first_knot} * kParts;
-    const T* in[kLanes];
-    for (int r = 0; r < kLanes; ++r) in[r] = in_[group * kLanes + r] + start;
-    // The first knot has no rise, so any weights give zero for the knot before it.
-    const Sweep<T>* HWY_RESTRICT sweeps = kIsSpline ? weights_.sweeps.data() + tile.first_knot : nullptr;
-    const auto before = [&](ptrdiff_t at, bool may_be_first) {
-      return kIsSpline ? sweeps + (may_be_first && at == 0 ? 0 : at - 1) : nullptr;
-    };
-    Forward chains[kParts];
-    for (int p = 0; p < kParts; ++p) {
-      chains[p] = knot > 0 ? forward_[group][p] : Forward{gather(group, start + p), hn::Zero(d), hn::Zero(d)};
-    }
-
-    for (; kLanes >= kParts && knot + kLanes / kParts <= end; knot += kLanes / kParts) {
-      V v[kLanes];
-#pragma GCC unroll 16
-      for (int r = 0; r < kLanes; ++r) v[r] = hn::LoadU(d, in[r] + knot * kParts);
-      transpose(d, v);
-#pragma GCC unroll 16
-      for (int i = 0; i < kLanes; ++i) {
-        const ptrdiff_t at = (knot & mask) * kKnotSize + place(i, 0);
-        take(chains[i % kParts], v[i], before(knot + i / kParts, i < kParts), y + at, u + at);
-      }
-    }
-    // Past the tile's last knot, its value repeats.
-    for (; knot < end + (end == tile.knots ? 1 : 0); ++knot) {
-      for (int p = 0; p < kParts; ++p) {
-        const ptrdiff_t at = (knot & mask) * kKnotSize + place(p, 0);
-        take(chains[p], knot < end ? gather(group, start + knot * kParts + p) : chains[p].value,
-             before(knot, true), y + at, u + at);
-      }
-    }
-    for (int p = 0; p < kParts; ++p) {
-      forward_[group][p] = chains[p];
-      // Every value has gone into the sum.
-      flag(hn::Sub(chains[p].sum, chains[p].sum), group);
-    }
-  }
-
-  // Turns the forward sums of knots `first` to `end` into moments, starting a halo further on.
-  HWY_NOINLINE void sweep_back(const Tile& tile, ptrdiff_t first, ptrdiff_t end) {
-    const D d;
-    const Sweep<T>* HWY_RESTRICT sweeps = weights_.sweeps.data() + tile.first_knot;
-    T* HWY_RESTRICT u = u_;
-    const ptrdiff_t mask = mask_;
-    const T* coming = coming_;
-    const T* const coming_end = coming_end_;
-    V moment[kChains];
-    for (int c = 0; c < kChains; ++c) {
-      moment[c] = hn::Zero(d);
-      if (end == tile.knots) hn::Store(moment[c], d, u + ((end + 1) & mask) * kKnotSize + c * kLanes);
-    }
-    for (ptrdiff_t i = std::min<ptrdiff_t>(end + schedule_.plan->halo(), tile.knots) - 1; i >= first; --i) {
-      if (i % 4 == 0) prefetch(coming, coming_end, 1);
-      const V weight = hn::Set(d, sweeps[i].backward);
-      T* at = u + ((i + 1) & mask) * kKnotSize;
-      for (int c = 0; c < kChains; ++c)
-        moment[c] = hn::MulAdd(weight, moment[c], hn::Load(d, at + c * kLanes));
-      if (i >= end) continue;
-      for (int c = 0; c < kChains; ++c) hn::Store(moment[c], d, at + c * kLanes);
-    }
-    std::copy_n(u, kKnotSize, u + (mask + 1) * kKnotSize);
-    coming_ = coming;
-  }
-
-  // Works out tap j for all rows.
-  static HWY_INLINE void apply(const Tap<T>* taps, const BendTap<T>* bends, ptrdiff_t j, ptrdiff_t first_knot,
-                               ptrdiff_t mask, const T* HWY_RESTRICT y, const T* HWY_RESTRICT u,
-                               T* HWY_RESTRICT to) {
-    const D d;
-    const ptrdiff_t knot = taps[j].knot;
-    if (HWY_UNLIKELY(knot < 0)) {
-      for (int c = 0; c < kChains; ++c)
-        hn::Store(hn::Set(d, knot == kZeroTap ? T{0} : T{NAN}), d, to + c * kLanes);
-      return;
-    }
-    const T* at = y + ((knot - first_knot) & mask) * kKnotSize;
-    const V t = hn::Set(d, taps[j].t);
-    V result[kChains];
-    for (int c = 0; c < kChains; ++c) {
-      const V value = hn::Load(d, at + c * kLanes);
-      result[c] = hn::MulAdd(t, hn::Sub(hn::Load(d, at + kKnotSize + c * kLanes), value), value);
-    }
-    if constexpr (kIsSpline) {
-      const T* moment = u + ((bends[j].moment + 1 - first_knot) & mask) * kKnotSize;
-      const V first = hn::Set(d, bends[j].first);
-      const V second = hn::Set(d, bends[j].second);
-      for (int c = 0; c < kChains; ++c) {
-        result[c] = hn::MulAdd(first, hn::Load(d, moment + c * kLanes), result[c]);
-        result[c] = hn::MulAdd(second, hn::Load(d, moment + kKnotSize + c * kLanes), result[c]);
-      }
-    }
-    for (int c = 0; c < kChains; ++c) hn::Store(result[c], d, to + c * kLanes);
-  }
-
-  HWY_NOINLINE void evaluate(const Tile& tile, int first_tap, int end_tap) {
-    const Tap<T>* HWY_RESTRICT taps = weights_.taps.data() + tile.first_tap;
-    const BendTap<T>* HWY_RESTRICT bends = kIsSpline ? weights_.bends.data() + tile.first_tap : nullptr;
-    const T* HWY_RESTRICT y = y_;
-    const T* HWY_RESTRICT u = u_;
-    const ptrdiff_t first_knot = tile.first_knot;
-    const ptrdiff_t mask = mask_;
-    const T* coming = coming_;
-    const T* const coming_end = coming_end_;
-    HWY_ALIGN T block[kBlock * kKnotSize];
-    const auto work_out = [&](ptrdiff_t j, T* to)
-                              HWY_ATTR { apply(taps, bends, j, first_knot, mask, y, u, to); };
-
-    if (order_ != nullptr || end_tap - first_tap < kBlock) {
-      for (int j = first_tap; j < end_tap; ++j) {
-        work_out(j, block);
-        scatter(block, order_ != nullptr ? order_[tile.first_tap + j] : tile.first_tap + j);
-      }
-      return;
-    }
-    for (int next = first_tap; next < end_tap; next += kBlock) {
-      const ptrdiff_t first = std::min(next, end_tap - kBlock);
-#pragma GCC unroll 16
-      for (int j = 0; j < kBlock; ++j) {
-        if (!kIsSpline || j % 4 != 3) prefetch(coming, coming_end, 1);
-        work_out(first + j, block + j * kKnotSize);
-      }
-      store(block, tile.first_tap + first);
-    }
-    coming_ = coming;
-  }
-
-  void scatter(const T* tap, ptrdiff_t column) {
-    for (int r = 0; r < kRows; ++r) {
-      for (int p = 0; p < kParts; ++p) out_[r][column * kParts + p] = tap[place(p, 0) + r];
-    }
-  }
-
-  HWY_INLINE void store(const T* HWY_RESTRICT block, ptrdiff_t column) {
-    const D d;
-    for (int c = 0; c < kChains; ++c) {
-      const int group = c % kGroups;
-      const int i = c / kGroups * kLanes;
-      V v[kLanes];
-#pragma GCC unroll 16
-      for (int r = 0; r < kLanes; ++r) v[r] = hn::Load(d, block + place(i + r, group));
-      transpose(d, v);
-#pragma GCC unroll 16
-      for (int r = 0; r < kLanes; ++r) hn::StoreU(v[r], d, out_[group * kLanes + r] + column * kParts + i);
-    }
-  }
-
-  // Flags the rows whose lane of `poison` is not zero.
-  HWY_INLINE void flag(V poison, int group) {
-    const D d;
-    if (hn::AllTrue(d, hn::Eq(poison, hn::Zero(d)))) return;
-    HWY_ALIGN T lanes[kLanes];
-    hn::Store(poison, d, lanes);
-    for (int r = 0; r < kLanes; ++r) {
-      if (lanes[r] != 0) std::atomic_ref(flags_[row(group * kLanes + r)]).store(1, std::memory_order_relaxed);
-    }
-  }
-
-  Forward forward_[kGroups][kParts] = {};
-  const RegridSchedule& schedule_;
-  const RegridWeights<T>& weights_;
-  const int32_t* order_;
-  const RowsView<T>& view_;
-  uint8_t* flags_;
-  ptrdiff_t mask_;
-  Bytes scratch_;
-  T* y_;  // Two rings, each followed by a copy of its first place.
-  T* u_;  // A knot's moment is one place after its value.
-  int64_t first_row_ = 0;
-  const T* in_[kRows] = {};
-  T* out_[kRows] = {};
-  const T* coming_ = nullptr;
-  const T* coming_end_ = nullptr;
-};
-
-template <class Kernel, class T>
-void run_bands(Threads& threads, const RegridSchedule& schedule, const RowsView<T>& view, uint8_t* flags) {
-  const int64_t bands = (view.curves + Kernel::kRows - 1) / Kernel::kRows;
-  const int64_t tiles = std::ssize(schedule.tiles);
-  const size_t tile_bytes =
-      (schedule.tiles.front().knots + schedule.tiles.front().taps) * sizeof(T) * Kernel::kRows;
-  threads.share(bands * tiles, tile_bytes, [&](int64_t first, int64_t end) {
-    Kernel band(schedule, view, flags);
-    for (int64_t item = first; item < end; ++item) {
-      if (item == first || item % tiles == 0) band.move_to(item / tiles * Kernel::kRows);
-      band.run(item % tiles);
-    }
-  });
+  plan_ = plan;
 }
 
 template <class T>
-void regrid_rows(Threads& threads, const RegridSchedule& schedule, const RowsView<T>& view, uint8_t* flags) {
-  const auto real = view.has_spline() ? run_bands<Band<T, 1, true>, T> : run_bands<Band<T, 1, false>, T>;
-  const auto complex = view.has_spline() ? run_bands<Band<T, 2, true>, T> : run_bands<Band<T, 2, false>, T>;
-  (view.most_parts() == 1 ? real : complex)(threads, schedule, view, flags);
+void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final,
+                       Tally& tally) {
+  if (plan_ != task.plan) prepare<T>(task.plan);
+  RowsView<T> view = plan_->view(input, output, task.rows, plan_->knots().data(), plan_->queries().data());
+  view.has_fast_path = true;  // The flags alone say which rows are wanted.
+  flags_.assign(task.rows, std::holds_alternative<std::monostate>(fast_) ? 1 : 0);
+  if (const auto* picks = std::get_if<Picks<T>>(&fast_)) {
+    const size_t bytes = task.rows * (view.knots + view.queries) * view.most_parts() * sizeof(T);
+    regrid(threads, *picks, view, is_final && overflows_cache(bytes), flags_.data());
+  } else if (const auto* schedule = std::get_if<RegridSchedule>(&fast_)) {
+    regrid(threads, *schedule, view, flags_.data());
+  }
+
+  const auto is_done = [this] { return std::memchr(flags_.data(), 1, flags_.size()) == nullptr; };
+  if (task.rows == 0 || is_done()) return;
+  if (!sorted_) sorted_.emplace(*plan_);
+  regrid_curves(threads, *sorted_, view, flags_.data(), tally);
+  if (!is_done()) run_curves(threads, view, flags_.data(), tally);
 }
 
-void regrid_f32(Threads& threads, const RegridSchedule& schedule, const RowsView<float>& view,
-                uint8_t* flags) {
-  regrid_rows(threads, schedule, view, flags);
-}
-
-void regrid_f64(Threads& threads, const RegridSchedule& schedule, const RowsView<double>& view,
-                uint8_t* flags) {
-  regrid_rows(threads, schedule, view, flags);
-}
-
-}  // namespace sig::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace sig::cpu {
-
-HWY_EXPORT(regrid_f32);
-HWY_EXPORT(regrid_f64);
-
-void regrid(Threads& threads, const RegridSchedule& schedule, const RowsView<float>& view, uint8_t* flags) {
-  HWY_DYNAMIC_DISPATCH(regrid_f32)(threads, schedule, view, flags);
-}
-
-void regrid(Threads& threads, const RegridSchedule& schedule, const RowsView<double>& view, uint8_t* flags) {
-  HWY_DYNAMIC_DISPATCH(regrid_f64)(threads, schedule, view, flags);
-}
+template void RegridRunner::run(Threads&, const RegridTask&, const float*, float*, bool, Tally&);
+template void RegridRunner::run(Threads&, const RegridTask&, const double*, double*, bool, Tally&);
 
 }  // namespace sig::cpu
-#endif

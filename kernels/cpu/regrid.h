@@ -1,14 +1,33 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
 
+#include "kernels/backend.h"
+#include "kernels/cpu/regrid_curves.h"
+#include "kernels/cpu/regrid_picks.h"
 #include "kernels/cpu/regrid_schedule.h"
-#include "kernels/cpu/threads.h"
 
 namespace sig::cpu {
 
-// The fast path of regrid. Sets flags[row] where a row holds a NaN or an infinity.
-void regrid(Threads& threads, const RegridSchedule& schedule, const RowsView<float>& view, uint8_t* flags);
-void regrid(Threads& threads, const RegridSchedule& schedule, const RowsView<double>& view, uint8_t* flags);
+// Runs regrid's jobs, and keeps the tables of the last plan. Each kernel leaves the rows that it cannot do to
+// a slower one that can do more.
+class RegridRunner {
+ public:
+  // With `is_final`, the backend does not read the output again.
+  template <class T>
+  void run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final, Tally& tally);
+
+ private:
+  template <class T>
+  void prepare(const std::shared_ptr<const RegridPlan>& plan);
+
+  std::shared_ptr<const RegridPlan> plan_;
+  std::variant<std::monostate, Picks<float>, Picks<double>, RegridSchedule> fast_;
+  std::optional<SortedGrid> sorted_;  // Made when a row first needs it.
+  std::vector<uint8_t> flags_;        // The rows that are still to be done.
+};
 
 }  // namespace sig::cpu

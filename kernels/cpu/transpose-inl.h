@@ -13,6 +13,16 @@ namespace sig::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// The vector of value_of(lane). The gather instructions take three times as long on many processors.
+template <class D, class ValueOf>
+HWY_INLINE hn::Vec<D> gathered(D d, const ValueOf& value_of) {
+  constexpr int kLanes = hn::MaxLanes(D());
+  HWY_ALIGN hn::TFromD<D> lanes[kLanes];
+#pragma GCC unroll 16
+  for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = value_of(lane);
+  return hn::Load(d, lanes);
+}
+
 #if HWY_TARGET != HWY_SCALAR
 // Transposes the squares of 16-byte blocks that `v`, as many vectors as a block has lanes, holds side by
 // side. Intel's cores interleave integers on two ports, but floats on one.

@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <cstring>
+
+#include "kernels/plan/grid.h"
 #include "kernels/stream/regridder.h"
 #include "tests/kernels/harness.h"
 
@@ -162,6 +165,46 @@ TEST_P(Regrid, MethodsThatDependOnTheValues) {
   }
 }
 
+// Grids about as fine as the knots, which the CPU permutes where it gathers others.
+TEST_P(Regrid, EvenGridsWithAFewMissingCells) {
+  for (unsigned seed = 5000; seed < 5150; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed + 1);
+    Case c = random_case(seed, dice.pick({0.0, 0.01, 0.05}));
+    c.options.method = std::array{Method::linear, Method::previous, Method::nearest}[seed % 3];
+    const std::vector<double>& knots = c.options.listed_knots;
+    const auto count = static_cast<int64_t>(static_cast<double>(knots.size()) * dice.between(0.3, 2.5)) + 2;
+    if (knots.size() > 1) c.options.grid = spread(count, knots.front(), knots.back());
+    if (dice.chance(0.3)) std::ranges::reverse(c.options.grid);
+    for (Real& value : c.values) value = dice.chance(0.1) ? -0.0 : value;
+    expect_reference(c);
+    EXPECT_TRUE(bits_of(*run(c)) == bits_of(*run(c, 1 + seed % 5, 1))) << c.describe();
+  }
+}
+
+// The first job is large enough for the CPU to write past its cache.
+TEST_P(Regrid, AHugeJobGivesTheSameBitsAsSmallOnes) {
+  constexpr int64_t kKnots = 1024;
+  constexpr int64_t kRowBytes = 1001 * sizeof(float);
+  constexpr int64_t kRows = 37;
+  constexpr int64_t kCopies = 600;
+  const auto plan =
+      std::make_shared<RegridPlan>(Scalar::f32, Rule{}, spread(kKnots, 0, 1), 0, spread(1001, 0, 1));
+  const Bytes some =
+      rows_of(format_of(kF32, kKnots), Dice(1).values(kRows * kKnots, Scalar::f32, 1e-4)).values;
+  const Bytes all = allocate_bytes(kCopies * some.size);
+  for (int64_t i = 0; i < kCopies; ++i) std::memcpy(all.data + i * some.size, some.data, some.size);
+  const auto regrid = [&](const Bytes& input, int64_t rows) {
+    Bytes output = allocate_bytes(rows * kRowBytes);
+    backend()->start({RegridTask{plan, rows}, Scalar::f32, {Bytes{}, input}, Scalar::f32, output})->wait();
+    return output;
+  };
+  const Bytes huge = regrid(all, kCopies * kRows);
+  const Bytes small = regrid(some, kRows);
+  for (int64_t i = 0; i < kCopies; ++i)
+    ASSERT_EQ(std::memcmp(huge.data + i * small.size, small.data, small.size), 0) << i;
+}
+
 TEST_P(Regrid, AreaAgreesWithTheReference) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     Dice dice(seed);
@@ -172,6 +215,7 @@ TEST_P(Regrid, AreaAgreesWithTheReference) {
     for (size_t j = 0; j < grid.size(); ++j)
       grid[j] = static_cast<double>(mesh[0]) + (static_cast<double>(j) - 1) * step;
     if (dice.chance(0.5)) std::ranges::reverse(grid);
+    if (dice.chance(0.3)) std::ranges::rotate(grid, grid.begin() + std::ssize(grid) / 2);
     Case c = simple(kF64, {mesh.begin(), mesh.end()}, grid, dice.values(std::ssize(mesh), Scalar::f64, 0.1));
     c.options.method = Method::area;
     c.options.outside = dice.pick({Outside::missing, Outside::hold, Outside::zero});

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cpu/regrid_schedule.h"
+#include "kernels/cpu/threads.h"
+
+namespace sig::cpu {
+
+// The fast path of the spline. Sets flags[row] where a row holds a NaN or an infinity.
+void regrid(Threads& threads, const RegridSchedule& schedule, const RowsView<float>& view, uint8_t* flags);
+void regrid(Threads& threads, const RegridSchedule& schedule, const RowsView<double>& view, uint8_t* flags);
+
+}  // namespace sig::cpu
