@@ -68,7 +68,7 @@ class CpuBackend : public Backend {
       regrid_.run(threads_, *regrid_task, job.input[1].as<const T>().data(), result.as<T>().data(),
                   job.output_scalar == scalar, tally);
     } else if (const auto* resample_task = std::get_if<ResampleTask>(&job.task)) {
-      run_resample(*resample_task, job, scalar, result.as<T>().data(), tally);
+      run_resample(*resample_task, job, result.as<T>().data(), tally);
     } else if (const auto* filter = std::get_if<FirTask>(&job.task)) {
       tally.needs_mending = fir(threads_, FirJob<T>{filter->shape,
                                                     {job.input[0].as<const T>(), job.input[1].as<const T>()},
@@ -101,17 +101,11 @@ class CpuBackend : public Backend {
   }
 
   template <class T>
-  void run_resample(const ResampleTask& task, Job& job, Scalar scalar, T* output, Tally& tally) {
-    ColumnsView<T> view = task.view(job.input[0].as<const T>().data(), output,
-                                    [&](size_t table) { return task.tables[table].data; });
+  void run_resample(const ResampleTask& task, const Job& job, T* output, Tally& tally) {
+    const ColumnsView<T> view = task.view(job.input[0].as<const T>().data(), output,
+                                          [&](size_t table) { return task.tables[table].data; });
     const int64_t kept = std::ssize(job.input[0].as<const T>()) / view.lanes();
-    flags_.assign(view.lanes(), 0);
-    if (has_fixed_weights(view.fast_method()))
-      resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, flags_.data());
-    if (!task.needs_curves() && !any_is_set(flags_)) return;
-    if (kept > 0 && kept < task.rows) join<T>(job, scalar, allocate_bytes(job.input_count() * sizeof(T)));
-    view.input = job.input[job.input[0].size > 0 ? 0 : 1].as<const T>().data();
-    run_curves(threads_, view, flags_.data(), tally);
+    resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, tally);
   }
 
   Threads threads_;

@@ -8,7 +8,7 @@
 #include "kernels/cpu/moments.h"
 #include "kernels/cpu/threads.h"
 
-// The general path on the CPU, for a RowsView or a ColumnsView.
+// The general path of regrid on the CPU.
 namespace sig::cpu {
 
 template <class View>
@@ -29,7 +29,7 @@ class CurveWorker {
     moments_.resize(rule.method == Method::spline ? values_.size() : 0);
     const Curve<Knot> curve{knots_.data(),      values_.data(),       moments_.data(),
                             std::ssize(knots_), view_.longest_step(), rule};
-    if (rule.method == Method::spline) solve(curve, tally);
+    if (rule.method == Method::spline) solve_moments(curve, View::kStages, moments_.data(), tally);
 
     int64_t k = -1;
     double longest = 0;
@@ -56,27 +56,10 @@ class CurveWorker {
     }
   }
 
-  void solve(const Curve<Knot>& curve, Tally& tally) {
-    double shortest = DBL_MAX;
-    double longest = 0;
-    for (int64_t first = 0; first < curve.count; first += std::ssize(steps_) + 1) {
-      steps_.clear();
-      for (int64_t k = first; curve(k) != 0; ++k) {
-        steps_.push_back(curve(k));
-        shortest = std::min(shortest, curve(k));
-        longest = std::max(longest, curve(k));
-      }
-      const int64_t start = first * curve.rule.parts;
-      solve_moments(steps_, curve.values + start, curve.rule, View::kStages, moments_.data() + start);
-    }
-    tally.uneven += longest / kMostStepRatio > shortest ? 1 : 0;
-  }
-
   const View& view_;
   std::vector<Knot> knots_;
   std::vector<double> values_;
   std::vector<double> moments_;
-  std::vector<double> steps_;
 };
 
 template <class View>

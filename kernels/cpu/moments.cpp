@@ -1,5 +1,6 @@
 #include "kernels/cpu/moments.h"
 
+#include <limits>
 #include <memory>
 
 #undef HWY_TARGET_INCLUDE
@@ -12,25 +13,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
-void solve_tiles(std::span<const double> steps, const double* values, const Rule& rule, int stages,
-                 double* moments) {
-  const auto solver = std::make_unique<Solver<double>>(stages, rule.ends);
-  const int64_t count = std::ssize(steps) + 1;
+// Knots `begin` to `stop` have no gap between them.
+template <class Knot>
+void solve_side(const Curve<Knot>& curve, int64_t begin, int64_t stop, int stages, double* moments) {
+  const auto solver = std::make_unique<Solver<double>>(stages, curve.rule.ends);
   const int64_t reach = spline_reach(stages);
-  const int64_t parts = rule.parts;
-  double tile[Solver<double>::kMostKnots];
-  for (int64_t first = 0; first < count;) {
-    const int64_t low = std::max<int64_t>(first - reach, 0);
-    const int64_t high = std::min(low + Solver<double>::kMostKnots, count);
-    const int64_t end = high == count ? count : high - reach;
-    solver->plan([&](int k) { return steps[low + k]; }, static_cast<int>(high - low));
+  const int64_t parts = curve.rule.parts;
+  for (int64_t first = begin; first < stop;) {
+    const int64_t low = std::max(first - reach, begin);
+    const int64_t high = std::min(low + Solver<double>::kMostKnots, stop);
+    const int64_t end = high == stop ? stop : high - reach;
+    const Knot* x = curve.knots + low;
+    solver->plan([x](int k) { return static_cast<double>(x[k + 1] - x[k]); }, static_cast<int>(high - low));
     for (int64_t p = 0; p < parts; ++p) {
-      solver->solve(
-          hn::CappedTag<double, 1>(), [&](int i) { return values + (low + i) * parts + p; }, tile);
+      const double* values = curve.values + low * parts + p;
+      const double* tile = solver->solve_along([=](int i) { return values[i * parts]; });
       for (int64_t i = first; i < end; ++i) moments[i * parts + p] = tile[i - low];
     }
     first = end;
   }
+}
+
+template <class Knot>
+void solve_sides(const Curve<Knot>& curve, int stages, double* moments, Tally& tally) {
+  Knot shortest = std::numeric_limits<Knot>::max();
+  Knot longest = 0;
+  for (int64_t first = 0, end = 1; first < curve.count; first = end++) {
+    for (; end < curve.count; ++end) {
+      const Knot step = curve.knots[end] - curve.knots[end - 1];
+      if (step > curve.longest_step) break;
+      shortest = std::min(shortest, step);
+      longest = std::max(longest, step);
+    }
+    solve_side(curve, first, end, stages, moments);
+  }
+  tally.uneven += static_cast<double>(longest) / kMostStepRatio > static_cast<double>(shortest) ? 1 : 0;
+}
+
+void solve_on_ticks(const Curve<int64_t>& curve, int stages, double* moments, Tally& tally) {
+  solve_sides(curve, stages, moments, tally);
+}
+
+void solve_on_reals(const Curve<double>& curve, int stages, double* moments, Tally& tally) {
+  solve_sides(curve, stages, moments, tally);
 }
 
 }  // namespace sig::cpu::HWY_NAMESPACE
@@ -39,11 +64,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace sig::cpu {
 
-HWY_EXPORT(solve_tiles);
+HWY_EXPORT(solve_on_ticks);
+HWY_EXPORT(solve_on_reals);
 
-void solve_moments(std::span<const double> steps, const double* values, const Rule& rule, int stages,
-                   double* moments) {
-  HWY_DYNAMIC_DISPATCH(solve_tiles)(steps, values, rule, stages, moments);
+void solve_moments(const Curve<int64_t>& curve, int stages, double* moments, Tally& tally) {
+  HWY_DYNAMIC_DISPATCH(solve_on_ticks)(curve, stages, moments, tally);
+}
+
+void solve_moments(const Curve<double>& curve, int stages, double* moments, Tally& tally) {
+  HWY_DYNAMIC_DISPATCH(solve_on_reals)(curve, stages, moments, tally);
 }
 
 }  // namespace sig::cpu

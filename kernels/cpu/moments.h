@@ -1,14 +1,13 @@
 #pragma once
 
-#include <span>
-
 #include "kernels/plan/curve.h"
+#include "kernels/plan/tally.h"
 
 namespace sig::cpu {
 
-// The moments of a signal with no gap. `steps` lie between its knots; values and moments have `rule.parts`
-// numbers for each knot.
-void solve_moments(std::span<const double> steps, const double* values, const Rule& rule, int stages,
-                   double* moments);
+// The moments of a curve, by `stages` of cyclic reduction on each side of its gaps. It counts the curve in
+// the tally if its steps are uneven.
+void solve_moments(const Curve<int64_t>& curve, int stages, double* moments, Tally& tally);
+void solve_moments(const Curve<double>& curve, int stages, double* moments, Tally& tally);
 
 }  // namespace sig::cpu

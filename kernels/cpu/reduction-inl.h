@@ -9,7 +9,6 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "kernels/plan/spline.h"
 
@@ -26,27 +25,73 @@ class Solver {
   // Knots in one signal. Its moments for one vector of columns then stay in the first-level cache.
   static constexpr int kMostKnots = 640;
 
-  Solver(int stages, Ends ends) : stages_(stages), ends_(ends), weights_((2 + 3 * stages) * kMostKnots) {}
+  // Only the padding is cleared: a short signal would otherwise spend its time on that.
+  Solver(int stages, Ends ends) : stages_(stages), ends_(ends) {  // NOLINT(*-member-init)
+    for (Padded* array : {&steps_, below_, below_ + 1, above_, above_ + 1}) std::fill_n(*array, kPad, 0);
+    for (auto& array : along_) std::fill_n(array, kPad, 0);
+  }
 
   // Makes the weights for `count` knots, unless it has them. `step(k)` is positive from 0 to count − 2.
   template <class Step>
   void plan(const Step& step, int count) {
-    bool is_same = count == count_;
-    for (int k = 0; k + 1 < count; ++k) {
-      is_same &= steps_[kPad + k] == step(k);
-      steps_[kPad + k] = step(k);
-    }
-    if (is_same) return;
+    int changes = count == count_ ? 0 : 1;
+    for (int k = 0; count == count_ && k + 1 < count; ++k) changes |= steps_[kPad + k] == step(k) ? 0 : 1;
+    if (changes == 0) return;
+    for (int k = 0; k + 1 < count; ++k) steps_[kPad + k] = step(k);
     count_ = count;
     std::fill_n(steps_ + kPad + count - 1, kPad, 0);
     make_equations();
     for (int stage = 0; stage < stages_; ++stage) make_stage(stage);
+    // The last vector along the knots reaches past them.
+    for (int i = 0; i < 2 + 3 * stages_; ++i)
+      std::fill_n(weights(i) + count, (kMostKnots - count) % HWY_LANES(T), 0);
   }
 
   [[nodiscard]] Bend bend(int k, double t) const {
     const double* h = steps_ + kPad;
-    if (k >= kEndKnots && k + kEndKnots < count_) return inner_bend(h[k - 1], h[k], h[k + 1], t);
     return spline_bend([h](int64_t i) { return h[i]; }, k, t, ends_);
+  }
+  // The same, for an interval that is at least kEndKnots from both ends.
+  [[nodiscard]] HWY_INLINE Bend bend_inside(int k, double t) const {
+    return inner_bend(steps_[kPad + k - 1], steps_[kPad + k], steps_[kPad + k + 1], t);
+  }
+
+  // The moments of one signal, and a zero after them, with a knot in each lane of a vector. `value(i)` is
+  // that of knot i.
+  template <class Value>
+  const T* solve_along(const Value& value) {
+    const hn::ScalableTag<T> d;
+    constexpr int kLanes = hn::MaxLanes(hn::ScalableTag<T>());
+    const int count = count_;
+    T* from = along_[0] + kPad;
+    T* to = along_[1] + kPad;
+    for (int i = 0; i < count; ++i) from[i] = value(i);
+    from[-1] = from[0];
+    std::fill_n(from + count, kLanes, from[count - 1]);
+    for (int i = 0; i < count; i += kLanes) {
+      const auto centre = hn::LoadU(d, from + i);
+      const auto from_left =
+          hn::Mul(hn::LoadU(d, weights(0) + i), hn::Sub(centre, hn::LoadU(d, from + i - 1)));
+      hn::StoreU(
+          hn::MulAdd(hn::LoadU(d, weights(1) + i), hn::Sub(hn::LoadU(d, from + i + 1), centre), from_left), d,
+          to + i);
+    }
+    from[-1] = 0;
+    for (int stage = 0; stage < stages_; ++stage) {
+      std::swap(from, to);
+      std::fill_n(from + count, kPad + kLanes, 0);
+      const T* own = weights(2 + 3 * stage);
+      const int distance = 1 << stage;
+      for (int i = 0; i < count; i += kLanes) {
+        const auto from_below =
+            hn::Mul(hn::LoadU(d, own + kMostKnots + i), hn::LoadU(d, from + i - distance));
+        const auto sides =
+            hn::MulAdd(hn::LoadU(d, own + 2 * kMostKnots + i), hn::LoadU(d, from + i + distance), from_below);
+        hn::StoreU(hn::MulAdd(hn::LoadU(d, own + i), hn::LoadU(d, from + i), sides), d, to + i);
+      }
+    }
+    to[count] = 0;
+    return to;
   }
 
   // Writes a vector of moments for each knot to `u`. `row(i)` points to the values of knot i.
@@ -91,8 +136,8 @@ class Solver {
   static constexpr int kPad = 1 << (kReductionStages<double> - 1);
   using Padded = double[kMostKnots + 2 * kPad];
 
-  [[nodiscard]] const T* weights(int index) const { return weights_.data() + ptrdiff_t{index} * kMostKnots; }
-  T* weights(int index) { return weights_.data() + ptrdiff_t{index} * kMostKnots; }
+  [[nodiscard]] const T* weights(int index) const { return weights_ + ptrdiff_t{index} * kMostKnots; }
+  T* weights(int index) { return weights_ + ptrdiff_t{index} * kMostKnots; }
 
   void make_equations() {
     const double* h = steps_ + kPad;
@@ -138,10 +183,11 @@ class Solver {
   int stages_;
   Ends ends_;
   int count_ = 0;
-  std::vector<T> weights_;
-  Padded steps_ = {};
-  Padded below_[2] = {};
-  Padded above_[2] = {};
+  alignas(64) T weights_[(2 + 3 * kReductionStages<T>)*kMostKnots];
+  alignas(64) Padded steps_;
+  Padded below_[2];
+  Padded above_[2];
+  T along_[2][kMostKnots + 3 * kPad];
 };
 
 }  // namespace sig::cpu::HWY_NAMESPACE

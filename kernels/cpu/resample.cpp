@@ -1,222 +1,173 @@
-// Each lane of a vector takes a column. The weights of a tile of rows are made once and serve all columns.
+// The fast path of resample. Each lane of a vector takes a column, and a block of queries is placed and
+// weighed once for all columns.
 
 #include "kernels/cpu/resample.h"
 
 #include <algorithm>
-#include <atomic>
+#include <cstring>
 #include <memory>
-
-#include "kernels/base/bytes.h"
+#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/resample.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "kernels/cpu/reduction-inl.h"
+#include "kernels/cpu/resample_spline-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
-// Works out a range of output rows for a range of lanes, at least one vector of `D` wide.
-template <class D>
-class Strips {
-  using T = hn::TFromD<D>;
-  using V = hn::Vec<D>;
-  static constexpr int64_t kLanes = hn::MaxLanes(D());
-  static constexpr int kMostQueries = 2048;
+// A block of queries for the methods that take the two or four nearest rows.
+template <class T>
+struct Block {
+  static constexpr int kMost = 256;
 
- public:
-  Strips(const SplitWindow<T>& window, uint8_t* flags, int64_t first_lane, int64_t end_lane)
-      : window_(window), view_(window.view), flags_(flags), first_lane_(first_lane), end_lane_(end_lane) {}
+  // A query on a row touches no other, since the next may not have come yet.
+  void find_rows(const SplitWindow<T> window, Method method) {
+    const int size = count;
+    for (int j = 0; j < size; ++j) {
+      rows[j] = window.row(places[j]);
+      nexts[j] = window.row(places[j] + (shares[j] == 0 ? 0 : 1));
+      t[j] = static_cast<T>(shares[j]);
+    }
+    if (method == Method::pchip) return weigh_slopes(window);
+    if (method == Method::linear) return;
+    // The row that is taken comes first.
+    const double most = method == Method::nearest ? 0.5 : std::nextafter(1.0, 0.0);
+    for (int j = 0; j < size; ++j) {
+      const T* row = rows[j];
+      const T* next = nexts[j];
+      rows[j] = shares[j] > most ? next : row;
+      nexts[j] = shares[j] > most ? row : next;
+    }
+  }
 
-  void linear(int64_t first, int64_t end) {
-    const D d;
-    Queries at = view_.positions.after(first);
-    const int64_t lanes = view_.lanes();
-    const int64_t last_strip = end_lane_ - kLanes;
-    for (int64_t j = first; j < end; ++j, at.advance()) {
-      const double t = locate(at);
-      const T* HWY_RESTRICT row = window_.row(knot_);
-      // A query on a knot does not touch the next row, which may not have come yet.
-      const T* HWY_RESTRICT next = t == 0 ? row : window_.row(knot_ + 1);
-      T* HWY_RESTRICT out = view_.output + j * lanes;
-      const V weight = hn::Set(d, static_cast<T>(t));
-      V poison = hn::Zero(d);
-      for (int64_t strip = first_lane_; strip < end_lane_; strip += kLanes) {
-        const int64_t lane = std::min(strip, last_strip);
-        const V value = hn::LoadU(d, row + lane);
-        const V result = hn::MulAdd(weight, hn::Sub(hn::LoadU(d, next + lane), value), value);
-        poison = hn::Or(poison, hn::Sub(result, result));
-        hn::StoreU(result, d, out + lane);
+  // A slope times the step is 1 / (outer weight / outer rise + own weight / own rise).
+  void weigh_slopes(const SplitWindow<T>& window) {
+    const ColumnsView<T>& view = window.view;
+    const int size = count;
+    double ratios[2][kMost];  // Of the steps on either side to the query's own.
+    double steps[kMost];
+    for (int j = 0; j < size; ++j) {
+      const int64_t k = places[j];
+      const bool is_inner = shares[j] != 0 && k > 0 && k + 2 < view.knots;
+      outers[0][j] = is_inner ? window.row(k - 1) : rows[j];
+      outers[1][j] = is_inner ? window.row(k + 2) : nexts[j];
+      const auto step = [&](int64_t i) {
+        return is_inner ? static_cast<double>(view.row_knots[i + 1] - view.row_knots[i]) : 1;
+      };
+      ratios[0][j] = step(k - 1);
+      ratios[1][j] = step(k + 1);
+      steps[j] = step(k);
+      // The general path knows the ends.
+      if (!is_inner && shares[j] != 0) t[j] = NAN;
+    }
+    for (int side = 0; side < 2; ++side) {
+      for (int j = 0; j < size; ++j) {
+        const double ratio = ratios[side][j] / steps[j];
+        const double own = (1 + 2 * ratio) / (3 + 3 * ratio);
+        own_weights[side][j] = static_cast<T>(own);
+        outer_weights[side][j] = static_cast<T>((1 - own) * ratio);
       }
-      if (HWY_UNLIKELY(!is_clean(poison))) flag(out + first_lane_, first_lane_, end_lane_ - first_lane_);
     }
   }
 
-  void spline(int64_t first, int64_t end) {
-    const auto tile = std::make_unique<SplineTile>(view_.rules.ends);
-    Queries at = view_.positions.after(first);
-    while (first < end) {
-      const int count = plan(*tile, at, end - first);
-      for (int64_t strip = first_lane_; strip < end_lane_; strip += kLanes) {
-        apply(*tile, count, std::min(strip, end_lane_ - kLanes), view_.output + first * view_.lanes());
-      }
-      first += count;
-    }
-  }
-
- private:
-  struct Query {
-    int knot;
-    int moment;
-    T t;
-    T first;
-    T second;
-  };
-
-  struct SplineTile {
-    // The arrays are left as they are: a short job would spend its time on clearing them.
-    explicit SplineTile(Ends ends) : solver(kReductionStages<T>, ends) {}  // NOLINT(*-member-init)
-
-    Solver<T> solver;
-    const T* rows[Solver<T>::kMostKnots + 1];
-    Query queries[kMostQueries];
-    double fractions[kMostQueries];
-    alignas(64) T moments[(Solver<T>::kMostKnots + 1) * kLanes];
-    int knots = 0;
-  };
-
-  // Moves knot_ to the query's interval, and returns how far into it the query lies.
-  HWY_INLINE double locate(const Queries& at) {
-    const Position<int64_t> query = view_.held(at.position());
-    const RowKnots& x = view_.row_knots;
-    if (x.times == nullptr) {
-      knot_ = query.whole - x.first;
-      return query.fraction;
-    }
-    knot_ = last_not_above(x.times, view_.knots, query.whole, knot_);
-    const double past = query.past(x.times[knot_]);
-    return past == 0 ? 0 : past / static_cast<double>(x.times[knot_ + 1] - x.times[knot_]);
-  }
-
-  // Takes as many of the next `most` queries as one tile's knots can serve. Returns how many.
-  int plan(SplineTile& tile, Queries& at, int64_t most) {
-    constexpr int kReach = spline_reach(kReductionStages<T>);
-    locate(at);
-    const int64_t low = std::max<int64_t>(knot_ + 1 - kReach, 0);
-    int count = 0;
-    for (; count < std::min<int64_t>(most, kMostQueries); ++count, at.advance()) {
-      const double t = locate(at);
-      if (knot_ + kReach - low >= Solver<T>::kMostKnots) break;
-      tile.queries[count].knot = static_cast<int>(knot_ - low);
-      tile.fractions[count] = t;
-    }
-    tile.knots =
-        static_cast<int>(std::min<int64_t>(tile.queries[count - 1].knot + kReach + 1, view_.knots - low));
-    tile.solver.plan(
-        [&](int k) { return static_cast<double>(view_.row_knots[low + k + 1] - view_.row_knots[low + k]); },
-        tile.knots);
-    for (int i = 0; i <= tile.knots; ++i) tile.rows[i] = window_.row(low + std::min(i, tile.knots - 1));
-    for (int j = 0; j < count; ++j) {
-      Query& query = tile.queries[j];
-      const double t = tile.fractions[j];
-      const Bend bend = t == 0 ? Bend{} : tile.solver.bend(query.knot, t);
-      query = {query.knot, query.knot + bend.shift, static_cast<T>(t), static_cast<T>(bend.first),
-               static_cast<T>(bend.second)};
-    }
-    return count;
-  }
-
-  void apply(SplineTile& tile, int count, int64_t lane, T* HWY_RESTRICT out) {
-    const D d;
-    const int64_t lanes = view_.lanes();
-    const auto row = [&](int i) {
-      __builtin_prefetch(tile.rows[i] + lane + 128 / sizeof(T), 0, 2);
-      return tile.rows[i] + lane;
-    };
-    tile.solver.solve(d, row, tile.moments);
-    hn::StoreU(hn::Zero(d), d, tile.moments + tile.knots * kLanes);
-    V poison = hn::Zero(d);
-    for (int j = 0; j < count; ++j) {
-      const Query& query = tile.queries[j];
-      const T* moment = tile.moments + query.moment * kLanes;
-      const V value = hn::LoadU(d, tile.rows[query.knot] + lane);
-      V result = hn::MulAdd(hn::Set(d, query.t),
-                            hn::Sub(hn::LoadU(d, tile.rows[query.knot + 1] + lane), value), value);
-      result = hn::MulAdd(hn::Set(d, query.first), hn::LoadU(d, moment), result);
-      result = hn::MulAdd(hn::Set(d, query.second), hn::LoadU(d, moment + kLanes), result);
-      poison = hn::Or(poison, hn::Sub(result, result));
-      __builtin_prefetch(out + j * lanes + lane + 128 / sizeof(T), 1, 2);
-      hn::StoreU(result, d, out + j * lanes + lane);
-    }
-    if (is_clean(poison)) return;
-    T poisoned[kLanes];
-    hn::StoreU(poison, d, poisoned);
-    flag(poisoned, lane, kLanes);
-  }
-
-  // Poison is the OR of result − result: zero unless a result was NaN or infinite.
-  static HWY_INLINE bool is_clean(V poison) { return hn::AllTrue(D(), hn::Eq(poison, hn::Zero(D()))); }
-
-  void flag(const T* values, int64_t first_lane, int64_t count) {
-    for (int64_t i = 0; i < count; ++i) {
-      if (!std::isfinite(values[i]))
-        std::atomic_ref(flags_[first_lane + i]).store(1, std::memory_order_relaxed);
-    }
-  }
-
-  const SplitWindow<T> window_;
-  const ColumnsView<T>& view_;
-  uint8_t* flags_;
-  int64_t first_lane_;
-  int64_t end_lane_;
-  int64_t knot_ = -1;
+  int count;
+  int64_t places[kMost];
+  double shares[kMost];
+  const T* rows[kMost];
+  const T* nexts[kMost];
+  T t[kMost];
+  const T* outers[2][kMost];  // These are for pchip.
+  T own_weights[2][kMost];
+  T outer_weights[2][kMost];
 };
 
-template <class D, class T>
-void share_strips(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
-  const ColumnsView<T>& view = window.view;
-  const bool is_spline = view.fast_method() == Method::spline;
-  // Wide rows are shared by columns as well. The last band takes what is left over.
-  constexpr int64_t kBandLanes = 512;
-  const int64_t bands = std::max<int64_t>(view.lanes() / kBandLanes, 1);
-  // A spline's share must be long beside the rows on either side that it also solves.
-  const int64_t run = is_spline ? 512 : 16;
-  const int64_t runs = (view.queries + run - 1) / run;
-  const size_t run_bytes =
-      2 * std::min(run, view.queries) * std::max<int64_t>(view.lanes() / bands, 8) * sizeof(T);
-  threads.share(bands * runs, run_bytes, [&](int64_t first, int64_t end) {
-    while (first < end) {
-      const int64_t band = first / runs;
-      const int64_t stop = std::min(end, (band + 1) * runs);
-      Strips<D> strips(window, flags, band * kBandLanes,
-                       band + 1 == bands ? view.lanes() : (band + 1) * kBandLanes);
-      const int64_t first_query = (first - band * runs) * run;
-      const int64_t end_query = std::min((stop - band * runs) * run, view.queries);
-      is_spline ? strips.spline(first_query, end_query) : strips.linear(first_query, end_query);
-      first = stop;
-    }
-  });
+// How far pchip's slope, times the step, lies above the interval's own rise. It is NaN if `outer` is not
+// finite.
+template <class D, class V>
+HWY_INLINE V excess_slope(D d, V own, V outer, hn::TFromD<D> own_weight, hn::TFromD<D> outer_weight) {
+  const V zero = hn::Zero(d);
+  const V sum = hn::MulAdd(hn::Set(d, outer_weight), own, hn::Mul(hn::Set(d, own_weight), outer));
+  const auto is_monotonic = hn::Gt(hn::Xor(own, hn::And(outer, hn::SignBit(d))), zero);
+  const V share = hn::IfThenElseZero(is_monotonic, hn::Div(outer, sum));
+  return hn::MulAdd(own, share, hn::Sub(hn::Sub(sum, sum), own));
 }
 
-// Takes the widest vectors that a row fills.
+// Every result is NaN unless all the rows that decide it are finite. `previous` stands for `nearest` too.
+template <Method kMethod, class D, class T>
+HWY_INLINE hn::Vec<D> work_out(D d, const Block<T>& block, int j, int64_t lane) {
+  const auto value = hn::LoadU(d, block.rows[j] + lane);
+  const auto next = hn::LoadU(d, block.nexts[j] + lane);
+  const auto rise = hn::Sub(next, value);
+  const auto t = hn::Set(d, block.t[j]);
+  if constexpr (kMethod == Method::previous) return hn::Or(value, hn::Sub(rise, rise));
+  if constexpr (kMethod == Method::linear) return hn::MulAdd(t, rise, value);
+  const auto left = excess_slope(d, rise, hn::Sub(value, hn::LoadU(d, block.outers[0][j] + lane)),
+                                 block.own_weights[0][j], block.outer_weights[0][j]);
+  const auto right = excess_slope(d, rise, hn::Sub(hn::LoadU(d, block.outers[1][j] + lane), next),
+                                  block.own_weights[1][j], block.outer_weights[1][j]);
+  const auto rest = hn::Sub(hn::Set(d, 1), t);
+  const auto bend = hn::NegMulAdd(t, right, hn::Mul(rest, left));
+  return hn::MulAdd(t, hn::MulAdd(rest, bend, rise), value);
+}
+
+// Short rows are taken a strip at a time, since a loop over two strips costs as much as they do.
+template <Method kMethod, class D, class T>
+HWY_NOINLINE void apply(D d, const Band<T> band, const Block<T>& block, T* HWY_RESTRICT out) {
+  constexpr int64_t kLanes = hn::MaxLanes(D());
+  const int64_t lanes = band.window.view.lanes();
+  const int64_t last_strip = band.end_lane - kLanes;
+  const int count = block.count;
+  auto poison = hn::Zero(d);
+  const auto put = [&](int j, int64_t lane) {
+    const auto result = work_out<kMethod>(d, block, j, lane);
+    poison = poisoned(poison, result);
+    hn::StoreU(result, d, out + j * lanes + lane);
+  };
+  const bool is_short = kLanes < HWY_LANES(T) || lanes <= 2 * kLanes;
+  for (int j = 0; j < count && !is_short; ++j) {
+    for (int64_t lane = band.first_lane; lane < last_strip; lane += kLanes) put(j, lane);
+    put(j, last_strip);
+  }
+  if (!is_short && is_clean(d, poison)) return;
+  for (int64_t strip = band.first_lane; strip < band.end_lane; strip += kLanes) {
+    const int64_t lane = std::min(strip, last_strip);
+    poison = hn::Zero(d);
+    for (int j = 0; j < count && is_short; ++j) put(j, lane);
+    for (int j = 0; j < count && !is_short; ++j)
+      poison = poisoned(poison, hn::LoadU(d, out + j * lanes + lane));
+    band.flag(d, poison, lane);
+  }
+}
+
 template <class T>
-void resample_columns(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
-  using Full = hn::ScalableTag<T>;
-  using Short = hn::CappedTag<T, 16 / sizeof(T)>;
-  const auto lanes = static_cast<size_t>(window.view.lanes());
-  if (lanes >= hn::MaxLanes(Full())) return share_strips<Full>(threads, window, flags);
-  if (lanes >= hn::MaxLanes(Short())) return share_strips<Short>(threads, window, flags);
-  return share_strips<hn::CappedTag<T, 1>>(threads, window, flags);
+void run_share(const SplitWindow<T>& window, uint8_t* flags, const Share& share) {
+  const Band<T> band{window, flags, share.first_lane, share.end_lane};
+  const ColumnsView<T>& view = window.view;
+  const Method method = view.fast_method();
+  if (method == Method::spline)
+    return std::make_unique<SplineTiles<T>>(band)->run(share.first_query, share.end_query);
+  Block<T> block;  // NOLINT(*-member-init): clearing it would take longer than a short job
+  for (int64_t first = share.first_query; first < share.end_query; first += block.count) {
+    block.count = static_cast<int>(std::min<int64_t>(share.end_query - first, Block<T>::kMost));
+    band.place(first, block.count, block.places, block.shares);
+    block.find_rows(window, method);
+    T* out = view.output + first * view.lanes();
+    with_widest<T>(view.lanes(), [&](auto d) {
+      if (method == Method::linear) return apply<Method::linear>(d, band, block, out);
+      if (method == Method::pchip) return apply<Method::pchip>(d, band, block, out);
+      return apply<Method::previous>(d, band, block, out);
+    });
+  }
 }
 
-void resample_f32(Threads& threads, const SplitWindow<float>& window, uint8_t* flags) {
-  resample_columns(threads, window, flags);
+void run_f32(const SplitWindow<float>& window, uint8_t* flags, const Share& share) {
+  run_share(window, flags, share);
 }
-
-void resample_f64(Threads& threads, const SplitWindow<double>& window, uint8_t* flags) {
-  resample_columns(threads, window, flags);
+void run_f64(const SplitWindow<double>& window, uint8_t* flags, const Share& share) {
+  run_share(window, flags, share);
 }
 
 }  // namespace sig::cpu::HWY_NAMESPACE
@@ -224,17 +175,51 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace sig::cpu {
+namespace {
 
-HWY_EXPORT(resample_f32);
-HWY_EXPORT(resample_f64);
+HWY_EXPORT(run_f32);
+HWY_EXPORT(run_f64);
 
-void resample(Threads& threads, const SplitWindow<float>& window, uint8_t* flags) {
-  HWY_DYNAMIC_DISPATCH(resample_f32)(threads, window, flags);
+template <class T>
+void run_fast(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
+  const ColumnsView<T>& view = window.view;
+  // Wide rows are shared by columns as well. The last band takes what is left over.
+  constexpr int64_t kBandLanes = 512;
+  const int64_t bands = std::max<int64_t>(view.lanes() / kBandLanes, 1);
+  // A spline's share must be long beside the rows on either side that it also solves.
+  const int64_t run = view.fast_method() == Method::spline ? 512 : 16;
+  const int64_t runs = (view.queries + run - 1) / run;
+  const size_t run_bytes =
+      2 * std::min(run, view.queries) * std::max<int64_t>(view.lanes() / bands, 8) * sizeof(T);
+  threads.share(bands * runs, run_bytes, [&](int64_t first, int64_t end) {
+    while (first < end) {
+      const int64_t band = first / runs;
+      const int64_t stop = std::min(end, (band + 1) * runs);
+      const Share share{band * kBandLanes, band + 1 == bands ? view.lanes() : (band + 1) * kBandLanes,
+                        (first - band * runs) * run, std::min((stop - band * runs) * run, view.queries)};
+      if constexpr (std::is_same_v<T, float>) {
+        HWY_DYNAMIC_DISPATCH(run_f32)(window, flags, share);
+      } else {
+        HWY_DYNAMIC_DISPATCH(run_f64)(window, flags, share);
+      }
+      first = stop;
+    }
+  });
 }
 
-void resample(Threads& threads, const SplitWindow<double>& window, uint8_t* flags) {
-  HWY_DYNAMIC_DISPATCH(resample_f64)(threads, window, flags);
+}  // namespace
+
+template <class T>
+void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally) {
+  const ColumnsView<T>& view = window.view;
+  std::vector<uint8_t> flags(view.lanes());
+  if (window.is_fast(view.fast_method())) run_fast(threads, window, flags.data());
+  if (view.rules.tracks.list != nullptr || std::memchr(flags.data(), 1, flags.size()) != nullptr)
+    resample_curves(threads, window, flags.data(), tally);
 }
+
+template void resample(Threads&, const SplitWindow<float>&, Tally&);
+template void resample(Threads&, const SplitWindow<double>&, Tally&);
 
 }  // namespace sig::cpu
 #endif

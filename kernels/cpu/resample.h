@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/threads.h"
 #include "kernels/plan/columns_view.h"
+#include "kernels/plan/tally.h"
 
 namespace sig::cpu {
 
@@ -15,12 +16,29 @@ struct SplitWindow {
   const T* fresh;
 
   [[nodiscard]] const T* row(int64_t i) const {
-    return i < kept ? view.input + i * view.lanes() : fresh + (i - kept) * view.lanes();
+    return (i < kept ? view.input : fresh) + (i < kept ? i : i - kept) * view.lanes();
+  }
+  // Whether the fast path works out the tracks with this method. Where all have the same, it takes any.
+  [[nodiscard]] bool is_fast(Method method) const {
+    return view.rules.tracks.list == nullptr || view.is_fast(method);
   }
 };
 
-// The fast path of resample. Sets flags[lane] where a lane gave a NaN or an infinity.
-void resample(Threads& threads, const SplitWindow<float>& window, uint8_t* flags);
-void resample(Threads& threads, const SplitWindow<double>& window, uint8_t* flags);
+// What one thread works out at a time.
+struct Share {
+  int64_t first_lane;
+  int64_t end_lane;
+  int64_t first_query;
+  int64_t end_query;
+};
+
+// Both paths of resample.
+template <class T>
+void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally);
+
+// The general path: works out the tracks that are not fast, and in the others the cells that are not finite.
+// `flags` marks the lanes that have such cells.
+template <class T>
+void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, Tally& tally);
 
 }  // namespace sig::cpu

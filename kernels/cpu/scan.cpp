@@ -8,25 +8,37 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// Plain loops with no early exit, which the compiler turns into vectors for each instruction set.
 HWY_BEFORE_NAMESPACE();
 namespace sig::HWY_NAMESPACE {
 
-StepRange find_step_range(std::span<const int64_t> times) {
-  int64_t least = StepRange().least;
-  int64_t most = StepRange().most;
-  for (size_t i = 1; i < times.size(); ++i) {
-    const auto wrapped =
-        static_cast<int64_t>(static_cast<uint64_t>(times[i]) - static_cast<uint64_t>(times[i - 1]));
-    const int64_t forward = wrapped < 0 ? INT64_MAX : wrapped;
-    const int64_t step = times[i] < times[i - 1] ? -1 : forward;
-    least = std::min(least, step);
-    most = std::max(most, step);
-  }
-  return {least, most};
+namespace hn = hwy::HWY_NAMESPACE;
+
+// There is at least one vector of steps. The last overlaps the one before.
+template <class D>
+StepRange range_in(D d, std::span<const int64_t> times) {
+  const size_t last = times.size() - 1 - hn::MaxLanes(d);
+  auto least = hn::Set(d, StepRange().least);
+  auto most = hn::Set(d, StepRange().most);
+  const auto take = [&](size_t i) {
+    const auto before = hn::LoadU(d, times.data() + i);
+    const auto time = hn::LoadU(d, times.data() + i + 1);
+    auto step = hn::Sub(time, before);
+    step = hn::IfThenElse(hn::Lt(step, hn::Zero(d)), hn::Set(d, INT64_MAX), step);
+    step = hn::IfThenElse(hn::Lt(time, before), hn::Set(d, -1), step);
+    least = hn::Min(least, step);
+    most = hn::Max(most, step);
+  };
+  for (size_t i = 0; i < last; i += hn::MaxLanes(d)) take(i);
+  take(last);
+  return {hn::GetLane(hn::MinOfLanes(d, least)), hn::GetLane(hn::MaxOfLanes(d, most))};
 }
 
-// The sums are as wide as the values, so they are taken in parts.
+StepRange find_step_range(std::span<const int64_t> times) {
+  if (times.size() > HWY_LANES(int64_t)) return range_in(hn::ScalableTag<int64_t>(), times);
+  return times.size() > 1 ? range_in(hn::CappedTag<int64_t, 1>(), times) : StepRange();
+}
+
+// The compiler turns this into vectors. Their sums are as wide as the values, so they are taken in parts.
 template <int kParts, class T>
 uint64_t count_cells(std::span<const T> values) {
   uint64_t count = 0;

@@ -9,7 +9,8 @@ SIG_PORTABLE double full_turn(Method method) { return method == Method::degrees 
 
 // The shortest turn from one angle to another.
 SIG_PORTABLE double turn_between(double from, double to, Method method) {
-  return std::remainder(to - from, full_turn(method));
+  const double turn = to - from;
+  return 2 * std::abs(turn) < full_turn(method) ? turn : std::remainder(turn, full_turn(method));
 }
 
 // The same angle from 0, or from minus half a turn, up to a turn further on.

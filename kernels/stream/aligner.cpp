@@ -92,11 +92,16 @@ void Aligner::take_times(const Format& format, const Rows& rows) {
   const Target& target = options_.resample.target;
   const Int128 start = target.start ? target.start->ceil() : INT64_MIN;
   const Int128 end = target.end ? target.end->ceil() : INT64_MAX;
+  const auto times = rows.times.as<const int64_t>();
+  if (!times.empty() && times.front() > list_->horizon() && times.front() >= start && times.back() < end &&
+      step_range(times).least > 0) {
+    return list_->add(times);
+  }
   for (int64_t row = 0; row < rows.count; ++row) {
     const int64_t time = rows.times.size > 0 ? rows.knot(row) : to_int64(time_of(format, rows, row).round());
     if (time <= list_->horizon()) continue;
     if (time >= end) return list_->close();
-    time < start ? list_->move_horizon(time) : list_->add(time);
+    time < start ? list_->move_horizon(time) : list_->add({&time, 1});
   }
 }
 

@@ -140,14 +140,15 @@ Piece Interpolator::cut(int64_t first, int64_t end) const {
   if (timetable_.listed() != nullptr) {
     Bytes& positions = task.tables[ResampleTask::query_table] =
         output_.allocate(task.queries * sizeof(Position<int64_t>));
-    for (int64_t j = 0; j < task.queries; ++j)
-      positions.as<Position<int64_t>>()[j] = timetable_.position(first + j);
+    timetable_.list_positions(first, positions.as<Position<int64_t>>());
   }
   if (input_.carried_columns() > 0) {
     auto cells = std::make_shared<TextCells>();
     Queries at{task.progression, task.tables[ResampleTask::query_table].as<const Position<int64_t>>().data()};
-    for (int64_t j = 0; j < task.queries; ++j, at.advance())
-      window_.copy_carried(window_.row_at(at.position().whole), *cells);
+    for (int64_t j = 0, row = low; j < task.queries; ++j, at.advance()) {
+      row = last_not_above(window_.knots(), window_.size(), at.position().whole, row);
+      window_.copy_carried(row, *cells);
+    }
     piece.rows.carried = cells;
   }
   if (rules_.tracks.count == 0) return piece;

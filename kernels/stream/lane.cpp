@@ -96,10 +96,14 @@ Rows Lane::retimed(Rows rows) const {
 
 void Lane::note_arrival(const Rows& rows, double arrival) {
   const auto times = rows.times.as<const int64_t>();
-  const Rational earliest =
-      format_.tick() * (times.empty() ? time_of(format_, rows, 0) : std::ranges::min(times));
-  const Rational latest =
-      format_.tick() * (times.empty() ? time_of(format_, rows, rows.count - 1) : std::ranges::max(times));
+  Rational earliest = time_of(format_, rows, 0);
+  Rational latest = time_of(format_, rows, rows.count - 1);
+  if (step_range(times).least < 0) {
+    earliest = std::ranges::min(times);
+    latest = std::ranges::max(times);
+  }
+  earliest = earliest * format_.tick();
+  latest = latest * format_.tick();
   // Twice as fast as the clock is more than any drift or jitter.
   const double measured = (latest - (span_ ? span_->second : earliest)).to_double();
   lead_ = std::clamp(lead_ + measured / 2 - (span_ ? arrival - arrival_ : 0), 0.0, 1.0);

@@ -8,11 +8,10 @@ namespace sig {
 TimeList::TimeList(Bytes times)
     : times_(std::move(times)), horizon_(INT64_MAX), earliest_(held().front()), latest_(held().back()) {}
 
-void TimeList::add(int64_t time) {
-  static const Allocate allocate = allocate_bytes;
-  if (end() == 0) earliest_ = time;
-  latest_ = horizon_ = time;
-  std::memcpy(times_.extend(sizeof time, allocate), &time, sizeof time);
+void TimeList::add(std::span<const int64_t> times) {
+  if (end() == 0) earliest_ = times.front();
+  latest_ = horizon_ = times.back();
+  std::memcpy(times_.extend(times.size_bytes(), allocate_bytes), times.data(), times.size_bytes());
 }
 
 void TimeList::drop_before(int64_t number) {

@@ -14,8 +14,8 @@ class TimeList {
   // A whole list of int64.
   explicit TimeList(Bytes times);
 
-  // Later than the horizon, which it becomes.
-  void add(int64_t time);
+  // They rise from after the horizon, which the last becomes.
+  void add(std::span<const int64_t> times);
   // No more times up to `time` will come.
   void move_horizon(int64_t time) { horizon_ = time; }
   void close() { horizon_ = INT64_MAX; }

@@ -93,8 +93,24 @@ Position<int64_t> Timetable::position(int64_t row) const {
   if (listed() == nullptr) return clock_.from(row).position();
   const int64_t time = listed()->at(row);
   if (is_stamped_ || time == INT64_MAX) return {time};
+  // Fractions in lowest terms would take most of the time of a row.
+  if (const Int128 ticks = knot_ticks_.num(); knot_ticks_.den() < INT64_MAX / 4) {
+    const Int128 scaled = (time - knot_origin_.num()) * knot_ticks_.den();
+    const Int128 whole = floor_divide(scaled, ticks);
+    return {to_int64(whole), static_cast<double>(scaled - whole * ticks) / static_cast<double>(ticks)};
+  }
   const Rational knot = (time - knot_origin_) / knot_ticks_;
   return {to_int64(knot.floor()), (knot - knot.floor()).to_double()};
+}
+
+void Timetable::list_positions(int64_t first, std::span<Position<int64_t>> positions) const {
+  const int64_t end = first + std::ssize(positions);
+  if (is_stamped_ && first >= listed()->first() && end <= listed()->end()) {
+    std::ranges::transform(times(first, end - first).as<const int64_t>(), positions.begin(),
+                           [](int64_t time) { return Position<int64_t>{time}; });
+    return;
+  }
+  for (int64_t row = first; row < end; ++row) positions[row - first] = position(row);
 }
 
 Bytes Timetable::times(int64_t first, int64_t count) const {

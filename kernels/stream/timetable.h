@@ -50,6 +50,8 @@ class Timetable {
     return first < end ? end - first : 0;
   }
   [[nodiscard]] Position<int64_t> position(int64_t row) const;
+  // Those of the listed rows from `first` on.
+  void list_positions(int64_t first, std::span<Position<int64_t>> positions) const;
 
   // The listed times. Where there are none, the rows follow a progression.
   [[nodiscard]] const TimeList* listed() const { return target_.times.get(); }
@@ -79,7 +81,7 @@ class Timetable {
   bool rounds_ = false;
   std::optional<Rational> knot_seconds_;
   Rational knot_ticks_ = 1;
-  Rational knot_origin_;  // The time of knot 0, in ticks.
+  Rational knot_origin_;  // The time of knot 0, in whole ticks.
   Rational step_;
   Rational zero_;   // Output times are this knot plus multiples of the step.
   Rational start_;  // The knot of output row 0.

@@ -1,0 +1,185 @@
+// The general path of resample. The queries are placed among the rows once, and that serves every track.
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include "kernels/base/bytes.h"
+#include "kernels/cpu/moments.h"
+#include "kernels/cpu/places.h"
+#include "kernels/cpu/resample.h"
+
+namespace sig::cpu {
+namespace {
+
+// Memory that is not cleared first.
+template <class T>
+class Array {
+ public:
+  explicit Array(int64_t count) : bytes_(allocate_bytes(count * sizeof(T))) {}
+  [[nodiscard]] T* data() const { return bytes_.as<T>().data(); }
+
+ private:
+  Bytes bytes_;
+};
+
+// What most answers are: the line or the spline in interval k, far from every end and gap.
+template <int kParts, bool kIsSpline>
+inline bool answer_inside(const Curve<int64_t>& curve, int64_t k, Position<int64_t> at, Answer& answer) {
+  constexpr int64_t kMargin = kIsSpline ? 2 : 0;
+  if (k < kMargin || k + kMargin + 1 >= curve.count) return false;
+  const int64_t* x = curve.knots + k;
+  const double past = at.past(x[0]);
+  for (int64_t i = -kMargin; curve.longest_step < INT64_MAX && i <= kMargin; ++i) {
+    if (x[i + 1] - x[i] > curve.longest_step) return false;
+  }
+  answer.step = static_cast<double>(x[1] - x[0]);
+  const double t = past / answer.step;
+  const Bend bend = kMargin > 0 ? inner_bend(static_cast<double>(x[0] - x[-1]), answer.step,
+                                             static_cast<double>(x[2] - x[1]), t)
+                                : Bend{};
+  bool is_finite = true;
+  for (int64_t p = 0, i = k * kParts; p < kParts; ++p, ++i) {
+    double value = curve.values[i] + t * (curve.values[i + kParts] - curve.values[i]);
+    if (kMargin > 0) value += bend.first * curve.moments[i] + bend.second * curve.moments[i + kParts];
+    answer.value.part[p] = value;
+    is_finite = is_finite && std::isfinite(static_cast<float>(value));
+  }
+  return is_finite && past != 0;
+}
+
+// An angle is on a line while it turns by less than a quarter, and stays well inside its range.
+template <int kParts>
+inline bool takes_shortcut(const Track& track, const Curve<int64_t>& curve, int64_t k, Position<int64_t> at,
+                           Answer& answer) {
+  if (track.method == Method::spline) return answer_inside<kParts, true>(curve, k, at, answer);
+  const bool is_line = track.method == Method::linear;
+  if (!(is_line || is_angle(track.method)) || !answer_inside<kParts, false>(curve, k, at, answer))
+    return false;
+  if (is_line) return true;
+  const double turn = full_turn(track.method);
+  const double above_least = answer.value.part[0] + (curve.knots[k + 1] >= track.signed_from ? turn / 2 : 0);
+  return 4 * std::abs(curve.values[k + 1] - curve.values[k]) < turn &&
+         std::abs(above_least - turn / 2) < 0.499 * turn;
+}
+
+template <class T>
+class TrackWorker {
+ public:
+  // The window's positions are listed, and `rows` has the last row that is not after each.
+  TrackWorker(const SplitWindow<T>& window, const int64_t* rows)
+      : window_(window),
+        view_(window.view),
+        rows_(rows),
+        ranks_(view_.knots),
+        knots_(view_.knots),
+        values_(view_.knots * view_.most_parts()),
+        moments_(view_.has_spline() ? view_.knots * view_.most_parts() : 0) {}
+
+  void run(int64_t index, Tally& tally) {
+    const int parts = view_.rules.tracks[index].parts;
+    parts == 1 ? run<1>(index, tally) : (parts == 2 ? run<2>(index, tally) : run<kMostParts>(index, tally));
+  }
+
+ private:
+  template <int kParts>
+  void run(int64_t index, Tally& tally) {
+    const Track track = view_.rules.tracks[index];
+    const int64_t count = gather<kParts>(track);
+    const Curve<int64_t> curve{knots_.data(), values_.data(),       moments_.data(),
+                               count,         view_.longest_step(), view_.rule(index)};
+    if (track.method == Method::spline) solve_moments(curve, view_.kStages, moments_.data(), tally);
+
+    const bool has_results = window_.is_fast(track.method);
+
+    const int64_t lanes = view_.lanes();
+    const int64_t queries = view_.queries;
+    double longest = 0;
+    T* row = view_.output;
+    for (int64_t j = 0; j < queries; ++j, row += lanes) {
+      if (has_results && std::isfinite(row[track.lanes[0]]) && std::isfinite(row[track.lanes[kParts - 1]]))
+        continue;
+      int64_t k = ranks_.data()[rows_[j]];
+      Answer answer{};
+      if (takes_shortcut<kParts>(track, curve, k, view_.positions.list[j], answer)) {
+        for (int p = 0; p < kParts; ++p) row[track.lanes[p]] = static_cast<T>(answer.value.part[p]);
+      } else {
+        answer = view_.work_out(curve, index, j, k);
+        tally.outside += answer.is_outside ? 1 : 0;
+        tally.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
+      }
+      longest = std::max(longest, answer.step);
+    }
+    tally.bridge.word = std::max(tally.bridge.word, Bridge::of(longest, index).word);
+  }
+
+  // Lists the track's samples, and for each row the last of them up to it. Returns how many there are.
+  template <int kParts>
+  int64_t gather(const Track& track) {
+    int64_t* __restrict ranks = ranks_.data();
+    int64_t* __restrict knots = knots_.data();
+    double* __restrict values = values_.data();
+    const RowKnots x = view_.row_knots;
+    const int64_t lanes = view_.lanes();
+    int64_t count = 0;
+    int64_t i = 0;
+    for (const int64_t end : {window_.kept, view_.knots}) {
+      for (const T* row = window_.row(i); i < end; ++i, row += lanes) {
+        bool is_sample = true;
+        for (int p = 0; p < kParts; ++p) {
+          values[count * kParts + p] = row[track.lanes[p]];
+          is_sample &= !std::isnan(row[track.lanes[p]]);
+        }
+        knots[count] = x[i];
+        count += is_sample ? 1 : 0;
+        ranks[i] = count - 1;
+      }
+    }
+    return count;
+  }
+
+  const SplitWindow<T>& window_;
+  const ColumnsView<T>& view_;
+  const int64_t* rows_;
+  Array<int64_t> ranks_;
+  Array<int64_t> knots_;
+  Array<double> values_;
+  Array<double> moments_;
+};
+
+}  // namespace
+
+template <class T>
+void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, Tally& tally) {
+  const ColumnsView<T>& view = window.view;
+  std::vector<int64_t> wanted;
+  for (int64_t index = 0; index < view.curves; ++index) {
+    const Track track = view.rules.tracks[index];
+    if (!window.is_fast(track.method) || (flags[track.lanes[0]] | flags[track.lanes[track.parts - 1]]) != 0)
+      wanted.push_back(index);
+  }
+  if (wanted.empty()) return;
+
+  const Array<int64_t> rows(view.queries);
+  place_queries(view.row_knots, view.knots, view.positions, {rows.data(), static_cast<size_t>(view.queries)},
+                Array<double>(view.queries).data());
+  const Array<Position<int64_t>> positions(view.queries);
+  Queries at = view.positions;
+  for (int64_t j = 0; j < view.queries; ++j, at.advance()) positions.data()[j] = at.position();
+  SplitWindow<T> listed = window;
+  listed.view.positions = {{}, positions.data()};
+
+  std::mutex mutex;
+  threads.share(std::ssize(wanted), 32 * (view.knots + view.queries), [&](int64_t first, int64_t end) {
+    TrackWorker<T> worker(listed, rows.data());
+    Tally own;
+    for (int64_t i = first; i < end; ++i) worker.run(wanted[i], own);
+    const std::lock_guard lock(mutex);
+    tally.add(own);
+  });
+}
+
+template void resample_curves(Threads&, const SplitWindow<float>&, const uint8_t*, Tally&);
+template void resample_curves(Threads&, const SplitWindow<double>&, const uint8_t*, Tally&);
+
+}  // namespace sig::cpu
