@@ -15,6 +15,7 @@ elements_sources = files(
   'core/backend_choice.cpp',
   'core/buffer.cpp',
   'core/caps.cpp',
+  'core/device_memory.cpp',
   'core/element.cpp',
   'core/flights.cpp',
   'core/gobject.cpp',

@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "elements/core/device_memory.h"
 #include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
 
 namespace sig {
 namespace {
@@ -90,6 +92,7 @@ Bytes map_region(GstBuffer* buffer, size_t first, size_t size, size_t alignment)
 Bytes map_bytes(Owned<GstBuffer> buffer) { return Mapping::make(std::move(buffer), 0, -1, GST_MAP_READ); }
 
 GstMemory* wrap_bytes(const Bytes& bytes) {
+  if (is_on_device(bytes)) return wrap_device_bytes(bytes);
   return gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, bytes.data, bytes.size, 0, bytes.size,
                                 new Bytes(bytes), [](gpointer held) { delete static_cast<Bytes*>(held); });
 }
@@ -104,7 +107,7 @@ Bytes allocate_from(GstAllocator* allocator, size_t size) {
   return Mapping::make(std::move(buffer), 0, -1, GST_MAP_WRITE);
 }
 
-Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset) {
+Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset, bool keeps_device) {
   const size_t time_bytes = format.timing == Timing::stamped ? sizeof(int64_t) : 0;
   const size_t record = time_bytes + format.row_bytes();
   const size_t size = gst_buffer_get_size(buffer);
@@ -116,7 +119,10 @@ Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset) {
   Rows rows;
   rows.count = static_cast<int64_t>(size / record);
   rows.times = map_region(buffer, 0, rows.count * time_bytes, sizeof(int64_t));
-  rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(format.type.scalar));
+  if (keeps_device && size > 0)
+    rows.values = device_bytes_of(gst_buffer_peek_memory(buffer, gst_buffer_n_memory(buffer) - 1));
+  if (rows.values.size != size - rows.times.size)
+    rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(format.type.scalar));
   // A file source behind a caps filter counts bytes.
   const bool counts_bytes = GST_BUFFER_OFFSET_END(buffer) - GST_BUFFER_OFFSET(buffer) == size && record > 1;
   rows.offset =

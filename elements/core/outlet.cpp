@@ -5,6 +5,7 @@
 #include "elements/audio/audio_caps.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/device_memory.h"
 #include "elements/core/element.h"
 #include "elements/core/log.h"
 #include "kernels/base/error.h"
@@ -25,6 +26,19 @@ void check_accepted(GstPad* pad, GstCaps* caps) {
   if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
   throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps),
               describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
+}
+
+// Null if it has no answer.
+Owned<GstQuery> ask_allocation(GstPad* pad, GstCaps* caps) {
+  auto query = own(gst_query_new_allocation(caps, FALSE));
+  return gst_pad_peer_query(pad, query.get()) ? std::move(query) : nullptr;
+}
+
+Owned<GstAllocator> allocator_of(GstQuery* answer) {
+  GstAllocator* allocator = nullptr;
+  if (answer != nullptr && gst_query_get_n_allocation_params(answer) > 0)
+    gst_query_parse_nth_allocation_param(answer, 0, &allocator, nullptr);
+  return own(allocator);
 }
 
 }  // namespace
@@ -52,12 +66,7 @@ void Timeline::stamp(const Format& format, Rows& rows) {
 }
 
 Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {
-  const auto query = own(gst_query_new_allocation(caps, FALSE));
-  GstAllocator* allocator = nullptr;
-  if (gst_pad_peer_query(pad, query.get()) && gst_query_get_n_allocation_params(query.get()) > 0) {
-    gst_query_parse_nth_allocation_param(query.get(), 0, &allocator, nullptr);
-  }
-  return own(allocator);
+  return allocator_of(ask_allocation(pad, caps).get());
 }
 
 void Outlet::set_format(const Format& format) {
@@ -77,14 +86,20 @@ void Outlet::set_format(const Format& format, Owned<GstCaps> caps) {
   }
   format_ = format;
   caps_ = std::move(caps);
-  allocator_.reset();
+  proposal_.reset();
 }
 
-Bytes Outlet::allocate(size_t size) {
-  if (gst_pad_check_reconfigure(pad_) || !allocator_) {
-    allocator_ = ask_allocator(pad_, own(gst_pad_get_current_caps(pad_)).get());
-  }
-  return allocate_from(allocator_->get(), size);
+GstQuery* Outlet::proposal() {
+  if (gst_pad_check_reconfigure(pad_) || !proposal_)
+    proposal_ = ask_allocation(pad_, own(gst_pad_get_current_caps(pad_)).get());
+  return proposal_->get();
+}
+
+Bytes Outlet::allocate(size_t size) { return allocate_from(allocator_of(proposal()).get(), size); }
+
+bool Outlet::may_stay_on(int device) {
+  GstQuery* answer = proposal();
+  return answer != nullptr && offers_device(answer, device);
 }
 
 void Outlet::push(Rows rows) {
@@ -112,7 +127,7 @@ std::optional<int64_t> Outlet::position() const {
 void Outlet::reset() {
   format_.reset();
   caps_.reset();
-  allocator_.reset();
+  proposal_.reset();
   timeline_ = {};
   discont_ = true;
   position_ = -1;

@@ -49,6 +49,8 @@ class Outlet {
 
   // Memory for the values of rows, of the kind that downstream asks for.
   Bytes allocate(size_t size);
+  // Whether downstream takes them on this GPU.
+  bool may_stay_on(int device);
 
   void push(Rows rows);
   void push(Owned<GstBuffer> buffer);
@@ -62,10 +64,13 @@ class Outlet {
   void reset();
 
  private:
+  // Downstream's answer to the allocation query. Null if it has none.
+  GstQuery* proposal();
+
   GstPad* pad_;
   std::optional<Format> format_;
   Owned<GstCaps> caps_;
-  std::optional<Owned<GstAllocator>> allocator_;
+  std::optional<Owned<GstQuery>> proposal_;
   Timeline timeline_;
   bool discont_ = true;
   std::atomic<int64_t> position_ = -1;

@@ -7,6 +7,7 @@
 #include "elements/core/pad_answers.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
 
 namespace sig {
 namespace {
@@ -21,7 +22,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
       source_(add_pad("src")),
       outlet_(source_),
       flights_(*this, source_, [this](std::vector<Rows> buffers) { push(std::move(buffers)); }),
-      alarm_([this] { give_up(); }) {
+      alarm_([this] { ring(); }) {
   // Caps that lack a field are let in, so that the error can name it.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink_);
@@ -82,6 +83,7 @@ void Transform::check() {
 void Transform::stop() {
   alarm_.stop();
   earlier_ = {};
+  batch_ = {};
   stream_.reset();
   backend_.reset();
   audio_in_.reset();
@@ -130,6 +132,11 @@ Bytes Transform::allocate(size_t size) {
   return backend_->is_asynchronous() ? backend_->allocator()(size) : outlet_.allocate(size);
 }
 
+Bytes Transform::allocate_result(size_t size) {
+  const bool stays = backend_->is_asynchronous() && !audio_out_ && outlet_.may_stay_on(device_);
+  return stays ? allocate_on_device(device_, size) : allocate(size);
+}
+
 void Transform::submit(Job job, Finish finish) {
   // Waking the task takes longer than a GPU does for a job this small.
   const bool is_small = job.input[0].size + job.input[1].size + job.output.size <= 256 << 10;
@@ -172,7 +179,8 @@ void Transform::push_buffer(Owned<GstBuffer> buffer) {
 }
 
 void Transform::feed(GstBuffer* buffer) {
-  Rows rows = audio_in_ ? audio_in_->read(buffer) : to_rows(input_, buffer, next_offset_);
+  Rows rows =
+      audio_in_ ? audio_in_->read(buffer) : to_rows(input_, buffer, next_offset_, takes_device_rows());
   if (GST_BUFFER_IS_DISCONT(buffer) || (audio_in_ && has_signal_ && audio_in_->jumps(rows))) {
     end_signal();
     outlet_.mark_discont();
@@ -187,11 +195,34 @@ void Transform::feed(GstBuffer* buffer) {
   next_offset_ = to_int64(Int128{rows.offset} + rows.count);
   rows_in_ += rows.count;
   earlier_.rows_in += rows.count;
+  if (!is_live_ && backend_->is_asynchronous() && Batch::wants(input_, rows) &&
+      !(batch_.is_empty() && flights_.is_idle()))
+    return gather(rows);
+  feed_batch();
   stream_->feed(rows);
   publish_facts();
   if (!is_live_) return;
   stream_->warn_so_far();
   alarm_.set(stream_->patience());
+}
+
+// Rows are gathered only while the GPU is busy, so an application that waits for each result loses no time.
+void Transform::gather(const Rows& rows) {
+  constexpr double kLongestSeconds = 0.005;
+  if (!batch_.fits(rows)) feed_batch();
+  if (batch_.is_empty()) alarm_.set(kLongestSeconds);
+  batch_.add(rows, backend_->allocator());
+}
+
+void Transform::feed_batch() {
+  if (batch_.is_empty()) return;
+  stream_->feed(batch_.take());
+  publish_facts();
+}
+
+void Transform::drain() {
+  feed_batch();
+  flights_.drain();
 }
 
 // It goes the way of the results, so that those still in flight are not moved.
@@ -203,10 +234,11 @@ void Transform::follow(const Rows& rows) {
   });
 }
 
-void Transform::give_up() {
+void Transform::ring() {
   GST_PAD_STREAM_LOCK(sink_);
   const GstFlowReturn flow = guarded([&] {
     if (!alarm_.take() || !stream_ || flights_.flow() != GST_FLOW_OK) return;
+    if (!is_live_) return feed_batch();
     stream_->give_up();
     publish_facts();
     stream_->warn_so_far();
@@ -249,6 +281,7 @@ void Transform::restart_stream(GstCaps* caps) {
   const Settings now = settings();
   row_cost_ = prepare(now, input_);
   backend_ = make_backend(now, input_);
+  device_ = static_cast<int>(now.integer("device"));
   most_in_flight_ = now.integer("in-flight");
   is_live_ = is_live(now, input_, sink_);
   stream_ =
@@ -263,12 +296,14 @@ void Transform::report_stream() {
 }
 
 void Transform::end_signal() {
+  feed_batch();
   if (std::exchange(has_signal_, false) && stream_) stream_->flush();
   flights_.drain();
 }
 
 void Transform::end_stream() {
   flights_.wait_for_room(SIZE_MAX);
+  feed_batch();
   if (stream_) stream_->finish();
   has_signal_ = false;
   flights_.drain();
@@ -283,6 +318,7 @@ void Transform::end_stream() {
 void Transform::abandon() {
   flights_.halt(GST_FLOW_FLUSHING);
   flights_.discard();
+  batch_ = {};
   if (stream_) stream_->reset();
   has_signal_ = false;
   is_linked_ = true;

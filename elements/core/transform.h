@@ -10,6 +10,7 @@
 #include "elements/core/outlet.h"
 #include "elements/core/purpose.h"
 #include "kernels/points/row_cost.h"
+#include "kernels/stream/batch.h"
 
 namespace sig {
 
@@ -65,6 +66,7 @@ class Transform : public Element, private Output {
 
   void set_format(const Format& format) override;
   Bytes allocate(size_t size) override;
+  Bytes allocate_result(size_t size) override;
   void submit(Job job, Finish finish) override;
   Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
@@ -74,7 +76,10 @@ class Transform : public Element, private Output {
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   void feed(GstBuffer* buffer);
   void follow(const Rows& rows);
-  void give_up();
+  void gather(const Rows& rows);
+  void feed_batch();
+  void drain();
+  void ring();
   bool sink_event(Owned<GstEvent> event);
   void serialized_event(Owned<GstEvent> event);
   void forward(Owned<GstEvent> event);
@@ -93,6 +98,9 @@ class Transform : public Element, private Output {
   void place_audio(GstBuffer* buffer, Rows& rows);
 
   [[nodiscard]] bool keeps_rate() const { return purpose() != Purpose::resample; }
+  [[nodiscard]] bool takes_device_rows() const {
+    return stream_ && !audio_in_ && backend_->is_asynchronous() && stream_->takes_device_rows();
+  }
   void publish_facts();
   bool sink_query(GstQuery* query);
   void answer_caps(GstPad* pad, GstQuery* query) const;
@@ -107,6 +115,8 @@ class Transform : public Element, private Output {
   std::unique_ptr<Stream> stream_;
   Flights flights_;
   size_t most_in_flight_ = 1;
+  int device_ = 0;
+  Batch batch_;
   Format input_;
   std::optional<AudioIn> audio_in_;
   std::optional<AudioOut> audio_out_;
@@ -122,7 +132,7 @@ class Transform : public Element, private Output {
   std::mutex facts_mutex_;
   Facts facts_;
   Stats earlier_;  // All rows in, and what the streams before this one met.
-  Alarm alarm_;    // For rows that wait for a late column when no more come.
+  Alarm alarm_;    // For rows that wait, in the batch or for a late column, when no more come.
 };
 
 // ElementKind::make for a subclass.

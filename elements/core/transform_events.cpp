@@ -74,7 +74,7 @@ void Transform::serialized_event(Owned<GstEvent> event) {
       if (!is_linked_) throw Stopped{GST_FLOW_NOT_LINKED};
       break;
     default:
-      flights_.drain();
+      drain();
   }
   forward(std::move(event));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/core/allocator.h"
+#include "elements/core/device_memory.h"
 #include "elements/core/purpose_query.h"
 #include "elements/core/stats_property.h"
 #include "elements/core/transform.h"
@@ -36,17 +37,18 @@ bool Transform::sink_query(GstQuery* query) {
     if (backend_ && backend_->is_asynchronous()) {
       gst_query_add_allocation_param(query, make_allocator(backend_->allocator()).get(), nullptr);
     }
+    if (takes_device_rows()) offer_device(query, device_);
     return true;
   }
   if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
     answer_caps(sink_, query);
     return true;
   }
-  if (const auto own_purpose = purpose()) {
+  if (const auto own_purpose = purpose(); own_purpose && GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM) {
     const bool dejitters = own_purpose == Purpose::resample && settings().flag("dejitter");
     if (answer_purpose(query, *own_purpose, dejitters)) return true;
   }
-  if (GST_QUERY_IS_SERIALIZED(query)) flights_.drain();
+  if (GST_QUERY_IS_SERIALIZED(query)) drain();
   return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
 }
 

@@ -4,7 +4,6 @@
 #include <hwy/targets.h>
 
 #include "kernels/cpu/convert.h"
-#include "kernels/cpu/curves.h"
 #include "kernels/cpu/deform.h"
 #include "kernels/cpu/fir.h"
 #include "kernels/cpu/knn.h"
@@ -23,8 +22,6 @@ class Done : public Work {
  private:
   Tally tally_;
 };
-
-bool any_is_set(const std::vector<uint8_t>& flags) { return std::ranges::find(flags, 1) != flags.end(); }
 
 class CpuBackend : public Backend {
  public:
@@ -109,7 +106,6 @@ class CpuBackend : public Backend {
   }
 
   Threads threads_;
-  std::vector<uint8_t> flags_;
   RegridRunner regrid_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/device_bytes.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/scan.cpp"
 #include <hwy/foreach_target.h>
@@ -74,6 +76,7 @@ HWY_EXPORT(count_f64);
 StepRange step_range(std::span<const int64_t> times) { return HWY_DYNAMIC_DISPATCH(find_step_range)(times); }
 
 uint64_t count_missing(SampleType type, const Bytes& values) {
+  if (is_on_device(values)) return 0;
   if (type.scalar == Scalar::f32)
     return HWY_DYNAMIC_DISPATCH(count_f32)(values.as<const float>(), type.parts);
   return type.scalar == Scalar::f64 ? HWY_DYNAMIC_DISPATCH(count_f64)(values.as<const double>(), type.parts)

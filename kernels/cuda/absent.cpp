@@ -2,6 +2,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
 
 namespace sig {
 namespace {
@@ -14,6 +15,12 @@ constexpr const char* kReason =
 std::unique_ptr<Backend> make_cuda_backend(int /*device*/, int /*threads*/) {
   throw UsageError("--backend cuda has no usable GPU: {}", kReason);
 }
+
+Bytes allocate_on_device(int /*device*/, size_t /*size*/) { throw UsageError("{}", kReason); }
+
+std::optional<int> device_of(const Bytes& /*bytes*/) { return std::nullopt; }
+
+Bytes on_host(const Bytes& bytes) { return bytes; }
 
 std::vector<std::string> describe_gpus() { return {fmt::format("cuda: no usable GPU: {}", kReason)}; }
 

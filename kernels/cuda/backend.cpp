@@ -5,8 +5,9 @@
 #include <mutex>
 
 #include "kernels/base/error.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/cpu/copy.h"
 #include "kernels/cuda/slot.h"
+#include "kernels/device_bytes.h"
 
 namespace sig {
 namespace cuda {
@@ -84,9 +85,9 @@ class CudaBackend : public Backend {
 
   // The driver would copy foreign memory through a buffer of its own, on one thread, at a fifth of the speed.
   void stage(Bytes& bytes) {
-    if (bytes.size == 0 || is_pinned(bytes.data)) return;
+    if (bytes.size == 0 || is_pinned(bytes.data) || is_on_device(bytes)) return;
     Bytes pinned = allocate_pinned(device_, bytes.size);
-    threads_.copy(pinned.data, bytes.data, bytes.size);
+    cpu::copy_past_cache(threads_, pinned.data, bytes.data, bytes.size);
     bytes = std::move(pinned);
   }
 

@@ -8,127 +8,214 @@ namespace sig::cuda {
 namespace {
 
 constexpr int kWarp = 32;
-constexpr int kMostThreads = 1024;
+// The cells of a curve that one warp gathers.
+constexpr int kTile = 512;
+// Only the device knows how many curves are wanted, so the blocks are few and each takes many items.
+constexpr int64_t kMostBlocks = 2048;
 
-// The gathered curves. Each has room for all of the view's knots.
+// A curve that is wanted. Positive doubles are in the order of their bits.
+struct Entry {
+  int64_t index;
+  int64_t count;
+  uint64_t shortest;
+  uint64_t longest;
+};
+
+// The gathered curves, in any order. Each has a slot with room for all of the view's knots.
 template <class View>
 struct Gathered {
   using Knot = typename View::Knot;
 
   View view;
-  const uint8_t* flags;
-  int64_t* counts;
+  unsigned* wanted;
+  Entry* entries;
+  int* tile_counts;
   Knot* knots;
   double* values;
   double* moments;
 
-  __device__ int64_t first_value(int64_t index) const { return index * view.knots * view.most_parts(); }
-  __device__ Curve<Knot> curve(int64_t index) const {
-    return {knots + index * view.knots,   values + first_value(index),
-            moments + first_value(index), counts[index],
-            view.longest_step(),          view.rule(index)};
+  [[nodiscard]] __host__ __device__ int64_t tiles() const { return divide_up(view.knots, kTile); }
+  [[nodiscard]] __device__ int64_t first_value(int64_t slot) const {
+    return slot * view.knots * view.most_parts();
+  }
+  [[nodiscard]] __device__ Curve<Knot> curve(int64_t slot) const {
+    return {knots + slot * view.knots, values + first_value(slot), moments + first_value(slot),
+            entries[slot].count,       view.longest_step(),        view.rule(entries[slot].index)};
+  }
+
+  // Calls body(slot, tile) with a whole warp.
+  template <class Body>
+  __device__ void each_tile(const Body& body) const {
+    for (int64_t item = item_index() / kWarp; item < *wanted * tiles(); item += gridDim.x * (kBlock / kWarp))
+      body(item / tiles(), item % tiles());
+  }
+
+  // Calls found(n, knot, value) for the n-th knot of the tile, in rising order. Returns their number.
+  template <class Found>
+  __device__ int each_knot(int64_t slot, int64_t tile, const Found& found) const {
+    const int64_t index = entries[slot].index;
+    const bool is_falling = view.is_falling(index);
+    const unsigned lane = threadIdx.x % kWarp;
+    int count = 0;
+    for (int64_t first = tile * kTile; first < min((tile + 1) * kTile, view.knots); first += kWarp) {
+      const int64_t i = first + lane;
+      Knot knot{};
+      Value value{};
+      const bool is_knot =
+          i < view.knots && view.read(index, is_falling ? view.knots - 1 - i : i, knot, value);
+      const unsigned votes = __ballot_sync(~0U, is_knot);
+      if (is_knot) found(count + __popc(votes & ((1U << lane) - 1)), knot, value);
+      count += __popc(votes);
+    }
+    return count;
   }
 };
 
-// Packs the cells that a curve has, in rising order.
-template <class View>
-__global__ void __launch_bounds__(kMostThreads) block_per_curve(Gathered<View> all, Tally* tally) {
-  __shared__ int warp_counts[kMostThreads / kWarp];
-  const View& view = all.view;
-  const int64_t index = blockIdx.x;
-  if (!view.is_wanted(index, all.flags)) return;
-  const int parts = view.rule(index).parts;
-  const bool is_falling = view.is_falling(index);
-  auto* knots = all.knots + index * view.knots;
-  double* values = all.values + all.first_value(index);
-  const unsigned warp = threadIdx.x / kWarp;
-  const unsigned lane = threadIdx.x % kWarp;
+template <class T, class Combine>
+__device__ T across_warp(T own, const Combine& combine) {
+  for (int distance = kWarp / 2; distance > 0; distance /= 2)
+    own = combine(own, __shfl_xor_sync(~0U, own, distance));
+  return own;
+}
 
-  int64_t count = 0;
-  for (int64_t first = 0; first < view.knots; first += blockDim.x) {
-    const int64_t i = first + threadIdx.x;
-    typename View::Knot knot{};
-    Value value{};
-    const bool is_knot = i < view.knots && view.read(index, is_falling ? view.knots - 1 - i : i, knot, value);
-    const unsigned votes = __ballot_sync(~0U, is_knot);
-    if (lane == 0) warp_counts[warp] = __popc(votes);
-    __syncthreads();
-    int64_t place = count + __popc(votes & ((1U << lane) - 1));
-    for (unsigned other = 0; other < blockDim.x / kWarp; ++other) {
-      place += other < warp ? warp_counts[other] : 0;
-      count += warp_counts[other];
-    }
-    if (is_knot) {
-      knots[place] = knot;
-      for (int p = 0; p < parts; ++p) values[place * parts + p] = value.part[p];
-    }
-    __syncthreads();
-  }
+__device__ uint64_t warp_sum(uint64_t own) {
+  return across_warp(own, [](uint64_t a, uint64_t b) { return a + b; });
+}
 
-  // Positive doubles are in the order of their bits.
-  __shared__ unsigned long long shortest;
-  __shared__ unsigned long long longest;
-  if (threadIdx.x == 0) {
-    shortest = __double_as_longlong(DBL_MAX);
-    longest = 0;
-    all.counts[index] = count;
-  }
-  __syncthreads();
-  const auto curve = all.curve(index);
-  bool is_disordered = false;
-  double own_shortest = DBL_MAX;
-  double own_longest = 0;
-  for (int64_t i = threadIdx.x; i < count; i += blockDim.x) {
-    is_disordered |= !is_in_order(knots, i);
-    if (curve(i) > 0) own_shortest = fmin(own_shortest, curve(i));
-    own_longest = fmax(own_longest, curve(i));
-  }
-  if (curve.rule.method == Method::spline) {
-    atomicMin(&shortest, static_cast<unsigned long long>(__double_as_longlong(own_shortest)));
-    atomicMax(&longest, static_cast<unsigned long long>(__double_as_longlong(own_longest)));
-  }
-  is_disordered = __syncthreads_or(is_disordered) != 0;
-  if (threadIdx.x != 0) return;
-  if (is_disordered) {
-    all.counts[index] = 0;
-    atomicMin(word(tally->first_disordered), static_cast<unsigned long long>(index));
-  } else if (__longlong_as_double(longest) / kMostStepRatio > __longlong_as_double(shortest)) {
-    atomicAdd(word(tally->uneven), 1);
-  }
+__device__ uint64_t warp_max(uint64_t own) {
+  return across_warp(own, [](uint64_t a, uint64_t b) { return max(a, b); });
 }
 
 template <class View>
-__global__ void __launch_bounds__(kReductionThreads) thread_per_knot(Gathered<View> all, unsigned tiles) {
-  const int64_t index = blockIdx.x / tiles;
-  const int64_t tile = blockIdx.x % tiles;
-  const Rule rule = all.view.rule(index);
-  if (rule.method != Method::spline || !all.view.is_wanted(index, all.flags)) return;
-  const auto curve = all.curve(index);
-  if (tile * reduction_knots(View::kStages) >= curve.count) return;
-  solve_tile<View::kStages>(curve, curve.count, rule.ends, tile, curve.values,
-                            all.moments + all.first_value(index), rule.parts, 0, rule.parts);
+__global__ void list_wanted(Gathered<View> all, const uint8_t* flags) {
+  const int64_t index = item_index();
+  if (index < all.view.curves && all.view.is_wanted(index, flags))
+    all.entries[atomicAdd(all.wanted, 1)] = {index, 0, UINT64_MAX, 0};
 }
 
 template <class View>
-__global__ void thread_per_query(Gathered<View> all, Tally* tally) {
+__global__ void count_knots(Gathered<View> all) {
+  all.each_tile([&](int64_t slot, int64_t tile) {
+    const int count = all.each_knot(slot, tile, [](int, auto, const Value&) {});
+    if (threadIdx.x % kWarp == 0) all.tile_counts[slot * all.tiles() + tile] = count;
+  });
+}
+
+template <class View>
+__global__ void gather_knots(Gathered<View> all) {
+  all.each_tile([&](int64_t slot, int64_t tile) {
+    int64_t before = 0;
+    for (int64_t other = threadIdx.x % kWarp; other < tile; other += kWarp)
+      before += all.tile_counts[slot * all.tiles() + other];
+    before = static_cast<int64_t>(warp_sum(before));
+    const int parts = all.view.rule(all.entries[slot].index).parts;
+    const int count = all.each_knot(slot, tile, [&](int n, auto knot, const Value& value) {
+      all.knots[slot * all.view.knots + before + n] = knot;
+#pragma unroll
+      for (int p = 0; p < kMostParts; ++p) {
+        if (p < parts) all.values[all.first_value(slot) + (before + n) * parts + p] = value.part[p];
+      }
+    });
+    if (threadIdx.x % kWarp == 0 && tile + 1 == all.tiles()) all.entries[slot].count = before + count;
+  });
+}
+
+// Finds knots out of order, and each curve's shortest and longest step.
+template <class View>
+__global__ void inspect_knots(Gathered<View> all, Tally* tally) {
+  all.each_tile([&](int64_t slot, int64_t tile) {
+    const auto curve = all.curve(slot);
+    uint64_t shortest = UINT64_MAX;
+    uint64_t longest = 0;
+    bool is_disordered = false;
+    for (int64_t i = tile * kTile + threadIdx.x % kWarp; i < min((tile + 1) * kTile, curve.count);
+         i += kWarp) {
+      is_disordered |= !is_in_order(curve.knots, i);
+      if (!(curve(i) > 0)) continue;
+      shortest = min(shortest, static_cast<uint64_t>(__double_as_longlong(curve(i))));
+      longest = max(longest, static_cast<uint64_t>(__double_as_longlong(curve(i))));
+    }
+    is_disordered = __any_sync(~0U, is_disordered) != 0;
+    shortest = ~warp_max(~shortest);
+    longest = warp_max(longest);
+    if (threadIdx.x % kWarp != 0) return;
+    Entry& entry = all.entries[slot];
+    if (is_disordered) atomicMin(word(tally->first_disordered), entry.index);
+    atomicMin(word(entry.shortest), shortest);
+    atomicMax(word(entry.longest), longest);
+  });
+}
+
+// The slots are solved as one signal with a gap after each, so short curves share a block.
+template <class View>
+__global__ void __launch_bounds__(kReductionThreads) solve_splines(Gathered<View> all, Ends ends, int parts) {
+  const int64_t knots = all.view.knots;
+  const int64_t total = *all.wanted * knots;
+  const auto step = [&](int64_t k) {
+    if (k < 0 || k >= total) return 0.0;
+    const auto curve = all.curve(k / knots);
+    return curve.rule.method == Method::spline ? curve(k % knots) : 0;
+  };
+  const auto place = [&](int64_t k) -> int64_t {
+    if (k < 0 || k >= total) return -1;
+    const auto curve = all.curve(k / knots);
+    const bool is_knot = curve.rule.method == Method::spline && k % knots < curve.count;
+    return is_knot ? all.first_value(k / knots) + k % knots * parts : -1;
+  };
+  for (int64_t tile = blockIdx.x; tile * reduction_knots(View::kStages) < total; tile += gridDim.x)
+    solve_tile<View::kStages>(step, place, ends, tile, all.values, all.moments, 0, parts);
+}
+
+template <class View>
+__global__ void __launch_bounds__(kBlock) answer_queries(Gathered<View> all, Tally* tally) {
   const View& view = all.view;
-  const int64_t index = item_index() / view.queries;
-  const int64_t j = item_index() % view.queries;
-  Answer answer{};
-  bool is_spoiled = false;
-  if (index < view.curves && view.is_wanted(index, all.flags)) {
+  Tally own;
+  for (int64_t item = item_index(); item < *all.wanted * view.queries; item += gridDim.x * kBlock) {
+    const int64_t slot = item / view.queries;
+    const int64_t j = item - slot * view.queries;
+    const Entry entry = all.entries[slot];
+    const auto curve = all.curve(slot);
     int64_t k = -1;
-    answer = view.work_out(all.curve(index), index, j, k);
-    is_spoiled = answer.is_spoiled<typename View::Sample>(view.rule(index));
-    // Few threads get past the test.
-    const uint64_t bridge = Bridge::of(answer.step, index).word;
-    if (bridge > *static_cast<volatile uint64_t*>(&tally->bridge.word))
-      atomicMax(word(tally->bridge.word), bridge);
+    const Answer answer = view.work_out(curve, entry.index, j, k);
+    own.spoiled += answer.is_spoiled<typename View::Sample>(curve.rule) ? 1 : 0;
+    own.outside += answer.is_outside ? 1 : 0;
+    own.bridge.word = max(own.bridge.word, Bridge::of(answer.step, entry.index).word);
+    if (j == 0 && curve.rule.method == Method::spline &&
+        __longlong_as_double(entry.longest) / kMostStepRatio > __longlong_as_double(entry.shortest))
+      atomicAdd(word(tally->uneven), 1);
   }
-  const int spoiled = __syncthreads_count(is_spoiled);
-  if (threadIdx.x == 0 && spoiled > 0) atomicAdd(word(tally->spoiled), spoiled);
-  const int outside = __syncthreads_count(answer.is_outside);
-  if (threadIdx.x == 0 && outside > 0) atomicAdd(word(tally->outside), outside);
+  own.spoiled = warp_sum(own.spoiled);
+  own.outside = warp_sum(own.outside);
+  own.bridge.word = warp_max(own.bridge.word);
+  if (threadIdx.x % kWarp != 0) return;
+  if (own.spoiled > 0) atomicAdd(word(tally->spoiled), own.spoiled);
+  if (own.outside > 0) atomicAdd(word(tally->outside), own.outside);
+  raise_bridge(*tally, own.bridge);
+}
+
+// What all splines of a view have in common.
+template <class T>
+Rule spline_rule(const RowsView<T>& view) {
+  return view.row_rule;
+}
+
+template <class T>
+Rule spline_rule(const ColumnsView<T>& view) {
+  return {Method::spline, view.rules.ends, Outside::missing, view.rules.tracks.parts};
+}
+
+template <class T>
+bool has_own_knots(const RowsView<T>& view) {
+  return view.shared_knots == nullptr;
+}
+
+template <class T>
+bool has_own_knots(const ColumnsView<T>& /*view*/) {
+  return false;
+}
+
+int64_t blocks_for(int64_t items, int64_t per_block) {
+  return std::min(divide_up(items, per_block), kMostBlocks);
 }
 
 }  // namespace
@@ -136,20 +223,27 @@ __global__ void thread_per_query(Gathered<View> all, Tally* tally) {
 template <class View>
 void DeviceCurves::run(const Queue& queue, const View& view, const uint8_t* flags, Tally* tally) {
   const int64_t cells = view.curves * view.knots;
+  const int64_t tiles = view.curves * divide_up(view.knots, kTile);
   const Gathered<View> all{view,
-                           flags,
-                           counts_.reserve<int64_t>(view.curves),
+                           wanted_.reserve<unsigned>(1),
+                           entries_.reserve<Entry>(view.curves),
+                           tile_counts_.reserve<int>(tiles),
                            knots_.reserve<typename View::Knot>(cells),
                            values_.reserve<double>(cells * view.most_parts()),
                            view.has_spline() ? moments_.reserve<double>(cells * view.most_parts()) : nullptr};
-  const auto threads =
-      static_cast<unsigned>(std::min<int64_t>(divide_up(view.knots, kWarp) * kWarp, kMostThreads));
-  launch(block_per_curve<View>, view.curves, threads, 0, queue, all, tally);
+  queue.clear(all.wanted, sizeof(unsigned));
+  launch_items(list_wanted<View>, view.curves, queue, all, flags);
+  const int64_t tile_blocks = blocks_for(tiles, kBlock / kWarp);
+  if (all.tiles() > 1) launch(count_knots<View>, tile_blocks, kBlock, 0, queue, all);
+  launch(gather_knots<View>, tile_blocks, kBlock, 0, queue, all);
+  if (view.has_spline() || has_own_knots(view))
+    launch(inspect_knots<View>, tile_blocks, kBlock, 0, queue, all, tally);
   if (view.has_spline()) {
-    const auto tiles = static_cast<unsigned>(divide_up(view.knots, reduction_knots(View::kStages)));
-    launch(thread_per_knot<View>, view.curves * tiles, kReductionThreads, 0, queue, all, tiles);
+    const Rule rule = spline_rule(view);
+    launch(solve_splines<View>, blocks_for(cells, reduction_knots(View::kStages)), kReductionThreads, 0,
+           queue, all, rule.ends, rule.parts);
   }
-  launch_items(thread_per_query<View>, view.curves * view.queries, queue, all, tally);
+  launch(answer_queries<View>, blocks_for(view.curves * view.queries, kBlock), kBlock, 0, queue, all, tally);
 }
 
 template void DeviceCurves::run(const Queue&, const RowsView<float>&, const uint8_t*, Tally*);

@@ -13,7 +13,9 @@ class DeviceCurves {
   void run(const Queue& queue, const View& view, const uint8_t* flags, Tally* tally);
 
  private:
-  DeviceMemory counts_;
+  DeviceMemory wanted_;
+  DeviceMemory entries_;
+  DeviceMemory tile_counts_;
   DeviceMemory knots_;
   DeviceMemory values_;
   DeviceMemory moments_;

@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
+#include "kernels/plan/tally.h"
 
 namespace sig::cuda {
 
@@ -26,6 +27,19 @@ void launch_items(void (*kernel)(Parameters...), int64_t count, const Queue& que
   launch(kernel, divide_up(count, kBlock), kBlock, 0, queue, arguments...);
 }
 
+// The blocks of a kernel that the current device runs at once.
+template <class Kernel>
+int resident_blocks(Kernel kernel, int threads, size_t shared_bytes) {
+  int device = 0;
+  int multiprocessors = 0;
+  int each = 0;
+  check(cudaGetDevice(&device), "describe itself");
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device), "describe itself");
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shared_bytes),
+        "describe itself");
+  return each * multiprocessors;
+}
+
 __device__ inline int64_t item_index() { return int64_t{blockIdx.x} * kBlock + threadIdx.x; }
 
 // The type that atomic functions take for 64 bits.
@@ -33,11 +47,21 @@ __device__ inline unsigned long long* word(uint64_t& value) {
   return reinterpret_cast<unsigned long long*>(&value);
 }
 
+// Each write to the host crosses the bus, so a flag that is up already is left alone.
+__device__ inline void raise_any(const Flags& flags) {
+  if (*static_cast<volatile int*>(flags.seen) == 0) *flags.seen = *flags.any = 1;
+}
+
 __device__ inline void raise(const Flags& flags, int64_t index) {
-  // Each write to the host crosses the bus, so a flag that is up already is left alone.
   if (flags.raised[index] != 0) return;
   flags.raised[index] = 1;
-  *flags.any = 1;
+  raise_any(flags);
+}
+
+// Few threads get past the test.
+__device__ inline void raise_bridge(Tally& tally, Bridge bridge) {
+  if (bridge.word > *static_cast<volatile uint64_t*>(&tally.bridge.word))
+    atomicMax(word(tally.bridge.word), bridge.word);
 }
 
 }  // namespace sig::cuda

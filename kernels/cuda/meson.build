@@ -37,11 +37,12 @@ foreach arch : get_option('gpu_archs')
 endforeach
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_archs')[-1])
 
-foreach name : ['convert', 'curves', 'deform', 'fir', 'knn_dense', 'knn_tree', 'regrid_linear', 'regrid_spline', 'resample']
+foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn_tree', 'regrid_inline',
+    'regrid_linear', 'regrid_spline', 'resample', 'resample_down']
   kernels_sources += custom_target(name + '.cu',
     input: name + '.cu',
     output: name + '.cu.o',
     depfile: name + '.cu.d',
     command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
-kernels_sources += files('backend.cpp', 'points.cpp', 'regrid.cpp', 'runtime.cpp', 'slot.cpp')
+kernels_sources += files('backend.cpp', 'device_bytes.cpp', 'points.cpp', 'regrid.cpp', 'runtime.cpp', 'slot.cpp')

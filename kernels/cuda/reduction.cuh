@@ -3,9 +3,10 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/plan/spline.h"
 
+// The spline's equations, solved by the first stages of cyclic reduction.
 namespace sig::cuda {
 
-// A block solves a tile of this many knots, a thread for each. The outer 2^stages on either side only serve
+// A block takes a tile of this many knots, a thread for each. The outer 2^stages on either side only serve
 // the rest.
 constexpr int kReductionThreads = 512;
 
@@ -21,77 +22,109 @@ __device__ T add_weighted(T sum, T weight, T value) {
   return weight == 0 ? sum : fma(weight, value, sum);
 }
 
-// Writes the moments of one tile of a signal by truncated cyclic reduction, for lanes `first_lane` to
-// `end_lane`. Each comes from a fixed window of knots by fixed operations, so it has the same bits in every
-// signal that holds that window. Values and moments have `pitch` lanes for each of `count` knots.
-template <int kStages, class T, class Step>
-__device__ void solve_tile(const Step& step, int64_t count, Ends ends, int64_t tile, const T* values,
-                           T* moments, int64_t pitch, int64_t first_lane, int64_t end_lane) {
+// A knot's moment starts as d = left·(y[i] − y[i−1]) + right·(y[i+1] − y[i]). Stage s adds
+// below·d[i − 2^s] + above·d[i + 2^s], and the result is scaled once.
+template <class T, int kStages>
+struct KnotWeights {
+  T left;
+  T right;
+  T below[kStages];
+  T above[kStages];
+  T scale;
+};
+
+// The weights of knot `first_knot` + threadIdx.x. The whole block calls it.
+template <class T, int kStages, class Step>
+__device__ KnotWeights<T, kStages> weigh_knots(const Step& step, int64_t first_knot, Ends ends) {
+  constexpr int kMargin = kEndKnots + 1;
+  __shared__ double steps[kMargin + kReductionThreads + kMargin];
+  __shared__ double belows[kReductionThreads];  // These two are divided by the diagonal.
+  __shared__ double aboves[kReductionThreads];
+  __shared__ double inverses[kReductionThreads];
+  const int me = threadIdx.x;
+  for (int i = me; i < kReductionThreads + 2 * kMargin; i += kReductionThreads)
+    steps[i] = step(first_knot - kMargin + i);
+  __syncthreads();
+
+  const double* h = steps + kMargin + me;
+  bool is_inner = true;
+  for (int k = -kEndKnots; k < kEndKnots; ++k) is_inner &= h[k] != 0;
+  Equation e = is_inner ? inner_equation(h[-2], h[-1], h[0], h[1])
+                        : spline_equation([h](int64_t k) { return h[k]; }, 0, ends);
+  KnotWeights<T, kStages> weights{static_cast<T>(e.left), static_cast<T>(e.right)};
+  double diagonal = 1;
+  double inverse = 1;
+#pragma unroll
+  for (int stage = 0; stage < kStages; ++stage) {
+    belows[me] = e.below * inverse;
+    aboves[me] = e.above * inverse;
+    inverses[me] = inverse;
+    __syncthreads();
+    const int low = max(me - (1 << stage), 0);
+    const int high = min(me + (1 << stage), kReductionThreads - 1);
+    weights.below[stage] = static_cast<T>(add_weighted(0.0, -e.below, inverses[low]));
+    weights.above[stage] = static_cast<T>(add_weighted(0.0, -e.above, inverses[high]));
+    diagonal = add_weighted(add_weighted(diagonal, -e.below, aboves[low]), -e.above, belows[high]);
+    e.below = add_weighted(0.0, -e.below, belows[low]);
+    e.above = add_weighted(0.0, -e.above, aboves[high]);
+    inverse = 1 / diagonal;
+    __syncthreads();
+  }
+  weights.scale = static_cast<T>(inverse);
+  return weights;
+}
+
+// Writes the moments of one tile, for lanes `first_lane` to `end_lane`. Each comes from a fixed window of
+// knots by fixed operations, so it has the same bits in every signal that holds that window. `place(knot)` is
+// where its lane 0 lies in `values` and `moments`, or negative if there is no such knot.
+template <int kStages, class T, class Step, class Place>
+__device__ void solve_tile(const Step& step, const Place& place, Ends ends, int64_t tile, const T* values,
+                           T* moments, int64_t first_lane, int64_t end_lane) {
   constexpr int kHalo = 1 << kStages;
   constexpr int kLanes = kReductionLanes<T>;
-  __shared__ double below[kReductionThreads];
-  __shared__ double above[kReductionThreads];
+  __shared__ int64_t places[kReductionThreads];
   __shared__ T cells[kReductionThreads][kLanes + 1];  // The odd width spreads the knots over the banks.
 
   const int me = threadIdx.x;
   const int64_t first_knot = tile * reduction_knots(kStages) - kHalo;
   const auto lower = [me](int distance) { return max(me - distance, 0); };
   const auto upper = [me](int distance) { return min(me + distance, kReductionThreads - 1); };
-
-  Equation equation = spline_equation(step, first_knot + me, ends);
-  T own[kStages];
-  T from_below[kStages];
-  T from_above[kStages];
-#pragma unroll
-  for (int stage = 0; stage < kStages; ++stage) {
-    below[me] = equation.below;
-    above[me] = equation.above;
-    __syncthreads();
-    const int low = lower(1 << stage);
-    const int high = upper(1 << stage);
-    const Reduction r =
-        reduce(equation.below, equation.above, below[low], above[low], below[high], above[high]);
-    __syncthreads();
-    own[stage] = static_cast<T>(r.own);
-    from_below[stage] = static_cast<T>(r.from_below);
-    from_above[stage] = static_cast<T>(r.from_above);
-    equation.below = r.below;
-    equation.above = r.above;
-  }
+  places[me] = place(first_knot + me);
+  const KnotWeights<T, kStages> weights = weigh_knots<T, kStages>(step, first_knot, ends);
 
   for (int64_t lane = first_lane; lane < end_lane; lane += kLanes) {
     const int width = static_cast<int>(min(end_lane - lane, int64_t{kLanes}));
     for (int i = me; i < kReductionThreads * width; i += kReductionThreads) {
-      const int64_t knot = first_knot + i / width;
-      cells[i / width][i % width] = knot >= 0 && knot < count ? values[knot * pitch + lane + i % width] : 0;
+      const int64_t at = places[i / width];
+      cells[i / width][i % width] = at >= 0 ? values[at + lane + i % width] : 0;
     }
     __syncthreads();
     T d[kLanes];
 #pragma unroll
     for (int c = 0; c < kLanes; ++c) {
       if (c >= width) break;
-      d[c] = add_weighted(T{0}, static_cast<T>(equation.left), cells[me][c] - cells[lower(1)][c]);
-      d[c] = add_weighted(d[c], static_cast<T>(equation.right), cells[upper(1)][c] - cells[me][c]);
+      d[c] = add_weighted(T{0}, weights.left, cells[me][c] - cells[lower(1)][c]);
+      d[c] = add_weighted(d[c], weights.right, cells[upper(1)][c] - cells[me][c]);
     }
 #pragma unroll
     for (int stage = 0; stage <= kStages; ++stage) {
       __syncthreads();
 #pragma unroll
       for (int c = 0; c < kLanes; ++c) {
-        if (c < width) cells[me][c] = d[c];
+        if (c < width) cells[me][c] = stage == kStages ? weights.scale * d[c] : d[c];
       }
       __syncthreads();
       if (stage == kStages) break;
 #pragma unroll
       for (int c = 0; c < kLanes; ++c) {
         if (c >= width) break;
-        d[c] = add_weighted(own[stage] * d[c], from_below[stage], cells[lower(1 << stage)][c]);
-        d[c] = add_weighted(d[c], from_above[stage], cells[upper(1 << stage)][c]);
+        d[c] = add_weighted(d[c], weights.below[stage], cells[lower(1 << stage)][c]);
+        d[c] = add_weighted(d[c], weights.above[stage], cells[upper(1 << stage)][c]);
       }
     }
     for (int i = kHalo * width + me; i < (kReductionThreads - kHalo) * width; i += kReductionThreads) {
-      const int64_t knot = first_knot + i / width;
-      if (knot < count) moments[knot * pitch + lane + i % width] = cells[i / width][i % width];
+      const int64_t at = places[i / width];
+      if (at >= 0) moments[at + lane + i % width] = cells[i / width][i % width];
     }
     __syncthreads();
   }

@@ -5,6 +5,7 @@
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/plan/regrid_plan.h"
+#include "kernels/plan/tally.h"
 
 namespace sig::cuda {
 
@@ -17,16 +18,24 @@ class DeviceRegrid {
 
   template <class T>
   RowsView<T> view(const T* input, T* output, int64_t rows) const {
-    return plan_->view(input, output, rows, knots_.get<double>(), grid_.get<double>());
+    RowsView<T> result = plan_->view(input, output, rows, knots_.get<double>(), grid_.get<double>());
+    result.has_fast_path = plan_->has_weights() || probes_.size() > 0;
+    return result;
   }
 
-  // The fast path, for a plan with weights. Raises a flag for each row that gave a NaN or an infinity.
+  // Whether a grid point is missing in every row.
+  [[nodiscard]] bool has_missing_taps() const { return has_missing_taps_; }
+
+  // The fast path. Raises a flag for each row that the general path must take. Only rows with their own knots
+  // need `tally`.
   template <class T>
-  void run(const Queue& queue, const RowsView<T>& view, const Flags& flags) const;
+  void run(const Queue& queue, const RowsView<T>& view, const Flags& flags, Tally* tally = nullptr) const;
 
  private:
   template <class T>
   void upload_weights(const Queue& queue);
+  template <class T>
+  void upload_probes(const Queue& queue);
 
   std::shared_ptr<const RegridPlan> plan_;
   DeviceMemory knots_;
@@ -36,6 +45,8 @@ class DeviceRegrid {
   DeviceMemory bends_;
   DeviceMemory sweeps_;
   DeviceMemory tiles_;
+  DeviceMemory probes_;
+  bool has_missing_taps_ = false;
   unsigned tile_count_ = 0;
   int tile_size_ = 0;
 };

@@ -3,6 +3,7 @@
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/plan/regrid_plan.h"
+#include "kernels/plan/tally.h"
 
 namespace sig::cuda {
 
@@ -26,5 +27,26 @@ void regrid_linear(const Queue& queue, const RowsView<T>& view, const DeviceWeig
 template <class T>
 void regrid_spline(const Queue& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                    const Flags& flags);
+
+// A query of rows with their own knots: `high` is the largest T that is not above it, and `low` the rest.
+template <class T>
+struct alignas(16) Probe {
+  T high;
+  T low;
+  int32_t column;
+};
+
+// Two rows and their results must fit the shared memory that every GPU gives a block.
+constexpr size_t kInlineBytes = 48 << 10;
+
+template <class T>
+constexpr size_t inline_row_bytes(int64_t knots, int64_t queries) {
+  return (2 * knots + queries) * sizeof(T) + sizeof(int);
+}
+
+// Straight lines through real rows with their own knots. The probes rise.
+template <class T>
+void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* probes, const Flags& flags,
+                   Tally* tally);
 
 }  // namespace sig::cuda

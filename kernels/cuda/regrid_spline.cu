@@ -202,17 +202,10 @@ void launch_runs(const Queue& queue, const RowsView<T>& view, const DeviceWeight
   static_assert(kShared <= 48 << 10, "every GPU gives a block this much without being asked");
   // Loading the weights costs as much as a few packs of rows, so there are only as many blocks as run at
   // once.
-  int device = 0;
-  int multiprocessors = 0;
-  int resident = 0;
-  check(cudaGetDevice(&device), "describe itself");
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device), "describe itself");
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, kSplineBlock, kShared),
-        "describe itself");
+  const int resident = resident_blocks(kernel, kSplineBlock, kShared);
   const int64_t passes =
       divide_up(view.curves, kSplineBlock / kThreads * (Pack<T>::kSize / view.most_parts()));
-  const int64_t blocks_per_tile =
-      std::clamp<int64_t>(resident * multiprocessors / weights.tile_count, 1, passes);
+  const int64_t blocks_per_tile = std::clamp<int64_t>(resident / weights.tile_count, 1, passes);
   launch(kernel, blocks_per_tile * weights.tile_count, kSplineBlock, kShared, queue, view, weights, flags);
 }
 

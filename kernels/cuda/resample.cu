@@ -3,79 +3,161 @@
 #include <algorithm>
 
 #include "kernels/cuda/reduction.cuh"
-#include "kernels/plan/regrid_plan.h"
 
 namespace sig::cuda {
 namespace {
 
-// The plan is made here too, a thread for each output row: for few columns it is most of the work.
+// The queries of one block. They are in order, so their knots lie between two that are searched for first.
+constexpr int kThreadQueries = 4;
+constexpr int kGroup = kBlock * kThreadQueries;
+
+// With no more lanes than this, the thread that finds a query's knot also draws its straight lines.
+constexpr int kFewLanes = 4;
+// From here on a spline in f32 has enough lanes to give each a thread.
+constexpr int kManyLanes = 96;
+
 template <class T>
-__global__ void thread_per_query(ColumnsView<T> view, Tap<T>* taps, BendTap<T>* bends) {
-  const int64_t j = item_index();
-  if (j >= view.queries) return;
-  const Position<int64_t> query = view.query(j);
-  const RowKnots& x = view.row_knots;
-  const int64_t k =
-      x.times == nullptr ? query.whole - x.first : last_not_above(x.times, view.knots, query.whole);
-  const double past = query.past(x[k]);
+__global__ void thread_per_group(ColumnsView<T> view, int* bounds) {
+  const int64_t group = item_index();
+  if (group > divide_up(view.queries, kGroup)) return;
+  const int64_t whole = view.query(min(group * kGroup, view.queries - 1)).whole;
+  bounds[group] = static_cast<int>(last_not_above(view.row_knots.times, view.knots, whole));
+}
+
+// The last of `count` knots that is not above each query, for all of a thread's queries side by side.
+__device__ void search(const int64_t* knots, int count, const Position<int64_t> (&queries)[kThreadQueries],
+                       int (&found)[kThreadQueries]) {
+  for (; count > 1; count -= count / 2) {
+#pragma unroll
+    for (int n = 0; n < kThreadQueries; ++n)
+      found[n] += knots[found[n] + count / 2] <= queries[n].whole ? count / 2 : 0;
+  }
+}
+
+template <class T>
+__device__ RowTap<T> tap_of(const ColumnsView<T>& view, int k, Position<int64_t> query, bool is_spline) {
+  const double past = query.past(view.row_knots[k]);
   const double t = past == 0 ? 0 : past / view(k);
-  taps[j] = {static_cast<int32_t>(k), static_cast<T>(t)};
-  if (bends == nullptr) return;
-  const Bend bend = t == 0 ? Bend{} : spline_bend(view, k, t, view.rules.ends);
-  bends[j] = {static_cast<int32_t>(k + bend.shift), static_cast<T>(bend.first), static_cast<T>(bend.second)};
+  Bend bend;
+  if (is_spline && t != 0) {
+    const bool is_inner = k >= kEndKnots && k + kEndKnots < view.knots;
+    bend = is_inner ? inner_bend(view(k - 1), view(k), view(k + 1), t)
+                    : spline_bend(view, k, t, view.rules.ends);
+  }
+  return {static_cast<uint32_t>(k) * 4 + 1 + bend.shift, static_cast<T>(t), static_cast<T>(bend.first),
+          static_cast<T>(bend.second)};
+}
+
+template <class T>
+__device__ T line_at(const ColumnsView<T>& view, const RowTap<T>& tap, int64_t lane) {
+  const T* row = view.input + tap.knot() * view.lanes() + lane;
+  // A query on a knot does not touch the next row, which may not have come yet.
+  const T value = __ldg(row);
+  return fma(tap.t, __ldg(row + (tap.t == 0 ? 0 : view.lanes())) - value, value);
+}
+
+// The plan is made here too: for few columns it is most of the work. `bounds` is null where there is one
+// group, or the knots are the rows' numbers.
+template <class T, bool kDraws>
+__global__ void __launch_bounds__(kBlock)
+    block_per_group(ColumnsView<T> view, const int* bounds, RowTap<T>* taps, Flags flags) {
+  __shared__ int64_t near[kGroup];
+  const int64_t first = int64_t{blockIdx.x} * kGroup + threadIdx.x;
+  const int low = bounds != nullptr ? bounds[blockIdx.x] : 0;
+  const int count = bounds != nullptr ? bounds[blockIdx.x + 1] - low + 1 : static_cast<int>(view.knots);
+  const int64_t* times = view.row_knots.times;
+  for (int i = threadIdx.x; times != nullptr && count <= kGroup && i < count; i += kBlock)
+    near[i] = times[low + i];
+  Position<int64_t> queries[kThreadQueries];
+  int found[kThreadQueries];
+#pragma unroll
+  for (int n = 0; n < kThreadQueries; ++n) {
+    queries[n] = view.query(min(first + n * kBlock, view.queries - 1));
+    found[n] = times != nullptr ? 0 : static_cast<int>(queries[n].whole - view.row_knots.first);
+  }
+  __syncthreads();
+  if (times != nullptr && count <= kGroup) search(near, count, queries, found);
+  if (times != nullptr && count > kGroup) search(times + low, count, queries, found);
+
+  RowTap<T> own[kThreadQueries];
+#pragma unroll
+  for (int n = 0; n < kThreadQueries; ++n) {
+    own[n] = tap_of(view, low + found[n], queries[n], !kDraws && view.fast_method() == Method::spline);
+    if (!kDraws && first + n * kBlock < view.queries) taps[first + n * kBlock] = own[n];
+  }
+  for (int lane = 0; kDraws && lane < view.lanes(); ++lane) {
+    T results[kThreadQueries];
+#pragma unroll
+    for (int n = 0; n < kThreadQueries; ++n) results[n] = line_at(view, own[n], lane);
+#pragma unroll
+    for (int n = 0; n < kThreadQueries; ++n) {
+      if (first + n * kBlock >= view.queries) break;
+      view.output[(first + n * kBlock) * view.lanes() + lane] = results[n];
+      if (!isfinite(results[n])) raise(flags, lane);
+    }
+  }
 }
 
 template <class T>
 __global__ void __launch_bounds__(kReductionThreads)
     thread_per_knot(ColumnsView<T> view, T* moments, unsigned bands, int64_t band_lanes) {
   const int64_t first_lane = blockIdx.x % bands * band_lanes;
-  solve_tile<kReductionStages<T>>(view, view.knots, view.rules.ends, blockIdx.x / bands, view.input, moments,
-                                  view.lanes(), first_lane, min(first_lane + band_lanes, view.lanes()));
+  const auto place = [&](int64_t knot) { return knot < view.knots ? knot * view.lanes() : -1; };
+  solve_tile<kReductionStages<T>>(view, place, view.rules.ends, blockIdx.x / bands, view.input, moments,
+                                  first_lane, min(first_lane + band_lanes, view.lanes()));
 }
 
+// `moments` is null for straight lines.
 template <class T>
-__global__ void thread_per_cell(ColumnsView<T> view, const Tap<T>* taps, const BendTap<T>* bends,
-                                const T* moments, Flags flags) {
+__global__ void thread_per_cell(ColumnsView<T> view, const RowTap<T>* taps, const T* moments, Flags flags) {
   const int64_t cell = item_index();
   const int64_t lanes = view.lanes();
   if (cell >= view.queries * lanes) return;
   const int64_t j = cell / lanes;
   const int64_t lane = cell - j * lanes;
-  const Tap<T> tap = taps[j];
-  const T* row = view.input + tap.knot * lanes + lane;
-  // A query on a knot does not touch the next row, which may not have come yet.
-  const int64_t next = tap.t == 0 ? 0 : lanes;
-  T result = fma(tap.t, row[next] - row[0], row[0]);
-  if (bends != nullptr) {
-    const BendTap<T> bend = bends[j];
-    const T* moment = moments + bend.moment * lanes + lane;
-    result = fma(bend.second, moment[bend.moment + 1 < view.knots ? lanes : 0],
-                 fma(bend.first, moment[0], result));
+  const RowTap<T> tap = taps[j];
+  T result = line_at(view, tap, lane);
+  if (moments != nullptr) {
+    const T* moment = moments + tap.moment() * lanes + lane;
+    result =
+        fma(tap.second, moment[tap.moment() + 1 < view.knots ? lanes : 0], fma(tap.first, moment[0], result));
   }
   view.output[cell] = result;
   if (!isfinite(result)) raise(flags, lane);
 }
 
+template <class T>
+void solve(const Queue& queue, const ColumnsView<T>& view, T* moments) {
+  // A block makes its weights once for a band of lanes. Bands are as wide as still leaves blocks for the
+  // whole GPU.
+  constexpr int64_t kEnoughBlocks = 1024;
+  const int64_t tiles = divide_up(view.knots, reduction_knots(kReductionStages<T>));
+  const int64_t sectors = divide_up(view.lanes(), kReductionLanes<T>);
+  const int64_t band_lanes = divide_up(sectors, divide_up(kEnoughBlocks, tiles)) * kReductionLanes<T>;
+  const auto bands = static_cast<unsigned>(divide_up(view.lanes(), band_lanes));
+  launch(thread_per_knot<T>, tiles * bands, kReductionThreads, 0, queue, view, moments, bands, band_lanes);
+}
+
 }  // namespace
 
+// The kernels differ in their bits, so the choice depends on nothing that a cut changes.
 template <class T>
 void DeviceResample::run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags) {
   const bool is_spline = view.fast_method() == Method::spline;
-  auto* taps = taps_.reserve<Tap<T>>(view.queries);
-  auto* bends = is_spline ? bends_.reserve<BendTap<T>>(view.queries) : nullptr;
-  T* moments = is_spline ? moments_.reserve<T>(view.knots * view.lanes()) : nullptr;
-  launch_items(thread_per_query<T>, view.queries, queue, view, taps, bends);
-  if (is_spline) {
-    // A block makes its weights once for a band of lanes. Bands are as wide as still leaves blocks for the
-    // whole GPU.
-    constexpr int64_t kEnoughBlocks = 1024;
-    const int64_t tiles = divide_up(view.knots, reduction_knots(kReductionStages<T>));
-    const int64_t sectors = divide_up(view.lanes(), kReductionLanes<T>);
-    const int64_t band_lanes = divide_up(sectors, divide_up(kEnoughBlocks, tiles)) * kReductionLanes<T>;
-    const auto bands = static_cast<unsigned>(divide_up(view.lanes(), band_lanes));
-    launch(thread_per_knot<T>, tiles * bands, kReductionThreads, 0, queue, view, moments, bands, band_lanes);
+  const int64_t groups = divide_up(view.queries, kGroup);
+  int* bounds = groups > 1 && view.row_knots.times != nullptr ? bounds_.reserve<int>(groups + 1) : nullptr;
+  if (bounds != nullptr) launch_items(thread_per_group<T>, groups + 1, queue, view, bounds);
+  if (!is_spline && view.lanes() <= kFewLanes)
+    return launch(block_per_group<T, true>, groups, kBlock, 0, queue, view, bounds, nullptr, flags);
+
+  auto* taps = taps_.reserve<RowTap<T>>(view.queries);
+  launch(block_per_group<T, false>, groups, kBlock, 0, queue, view, bounds, taps, flags);
+  if constexpr (std::is_same_v<T, float>) {
+    if (is_spline && view.lanes() >= kManyLanes) return run_down(queue, view, taps, flags);
   }
-  launch_items(thread_per_cell<T>, view.queries * view.lanes(), queue, view, taps, bends, moments, flags);
+  T* moments = is_spline ? spline_.reserve<T>(view.knots * view.lanes()) : nullptr;
+  if (is_spline) solve(queue, view, moments);
+  launch_items(thread_per_cell<T>, view.queries * view.lanes(), queue, view, taps, moments, flags);
 }
 
 template void DeviceResample::run(const Queue&, const ColumnsView<float>&, const Flags&);

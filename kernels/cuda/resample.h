@@ -6,17 +6,35 @@
 
 namespace sig::cuda {
 
+// The weights of one output row: y[knot] + t·(y[knot + 1] − y[knot]), and for a spline
+// first·u[moment] + second·u[moment + 1].
+template <class T>
+struct alignas(16) RowTap {
+  uint32_t place;  // The knot times 4, plus 1 + moment − knot.
+  T t;
+  T first;
+  T second;
+
+  [[nodiscard]] SIG_PORTABLE int knot() const { return static_cast<int>(place >> 2); }
+  [[nodiscard]] SIG_PORTABLE int moment() const { return knot() + static_cast<int>(place & 3) - 1; }
+};
+
 // The fast path of resample, with the scratch memory of one queue.
 class DeviceResample {
  public:
-  // Raises a flag for each lane that gave a NaN or an infinity.
+  // Raises a flag for each lane that gave a NaN or an infinity. The view has fewer than 2^30 rows.
   template <class T>
   void run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags);
 
  private:
+  // A spline for many lanes of f32.
+  void run_down(const Queue& queue, const ColumnsView<float>& view, const RowTap<float>* taps,
+                const Flags& flags);
+
+  DeviceMemory bounds_;
   DeviceMemory taps_;
-  DeviceMemory bends_;
-  DeviceMemory moments_;
+  DeviceMemory first_queries_;
+  DeviceMemory spline_;  // The moments, or the weights of run_down().
 };
 
 }  // namespace sig::cuda

@@ -1,12 +1,37 @@
 #include "kernels/cuda/slot.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/cuda/convert.h"
 #include "kernels/cuda/deform.h"
 #include "kernels/cuda/fir.h"
+#include "kernels/cuda/holes.h"
+#include "kernels/device_bytes.h"
 
 namespace sig::cuda {
+namespace {
+
+constexpr size_t kTinyBytes = 4 << 10;
+
+size_t total_size(std::span<const Bytes> pieces) {
+  size_t size = 0;
+  for (const Bytes& piece : pieces) size += piece.size;
+  return size;
+}
+
+// A filter reads each cell many times, and a spline its knots.
+bool is_tiny(const Job& job) {
+  const auto* resample = std::get_if<ResampleTask>(&job.task);
+  const bool reads_once =
+      std::holds_alternative<RegridTask>(job.task) ||
+      (resample != nullptr && !resample->rules.has_spline && total_size(resample->tables) <= kTinyBytes);
+  const auto is_here = [](const Bytes& bytes) { return bytes.size == 0 || is_pinned(bytes.data); };
+  return reads_once && total_size(job.input) + job.output.size <= kTinyBytes && is_here(job.output) &&
+         std::ranges::all_of(job.input, is_here);
+}
+
+}  // namespace
 
 Slot::Slot(int device) : device_(device), report_(allocate_pinned(device, sizeof(Report))) {
   std::construct_at(&report());
@@ -15,14 +40,14 @@ Slot::Slot(int device) : device_(device), report_(allocate_pinned(device, sizeof
 void Slot::start(Job job, Residents residents, bool expects_missing) {
   job_ = std::move(job);
   residents_ = std::move(residents);
+  is_tiny_ = is_tiny(job_);
   if (const auto* knn = std::get_if<KnnTask>(&job_.task)) return search(*knn);
   scalar_ = job_.scalar();
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
-  const bool with_curves = expects_missing ||
-                           (residents_.regrid && !residents_.regrid->plan()->has_weights()) ||
-                           (resample != nullptr && resample->needs_curves());
+  minds_missing_ = expects_missing || (residents_.regrid && !residents_.regrid->plan()->has_weights()) ||
+                   (resample != nullptr && resample->needs_curves());
+  scalar_ == Scalar::f32 ? upload<float>() : upload<double>();
   scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
-  scalar_ == Scalar::f32 ? complete<float>(with_curves) : complete<double>(with_curves);
 }
 
 Tally Slot::finish() {
@@ -30,11 +55,19 @@ Tally Slot::finish() {
   queue_.wait();
   if (std::holds_alternative<FirTask>(job_.task)) {
     report().tally.needs_mending = met_missing();
-  } else if (met_missing() && !ran_curves_) {
-    scalar_ == Scalar::f32 ? complete<float>(true) : complete<double>(true);
+  } else if (met_missing() && !std::exchange(minds_missing_, true)) {
+    scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
     queue_.wait();
   }
+  report().tally.is_complete = is_complete();
   return report().tally;
+}
+
+bool Slot::is_complete() const {
+  if (!is_float(job_.output_scalar)) return true;
+  if (std::holds_alternative<ConvertTask>(job_.task)) return !is_float(job_.input_scalar);
+  return !minds_missing_ && !met_missing() && !residents_.graph &&
+         !(residents_.regrid && residents_.regrid->has_missing_taps());
 }
 
 void Slot::release() noexcept {
@@ -45,101 +78,132 @@ void Slot::release() noexcept {
 }
 
 Flags Slot::clean_flags(size_t count) {
-  const bool is_clean = count <= flags_.size() && report().any_flag == 0;
-  auto* raised = flags_.reserve<uint8_t>(count);
-  if (!is_clean) queue_.clear(raised, flags_.size());
+  const bool is_clean = sizeof(int) + count <= flags_.size() && report().any_flag == 0;
+  auto* memory = flags_.reserve<uint8_t>(sizeof(int) + count);
+  if (!is_clean) queue_.clear(memory, flags_.size());
   report().any_flag = 0;
-  return {raised, &report().any_flag};
+  return {memory + sizeof(int), flags_.get<int>(), &report().any_flag};
 }
 
-template <class T>
-ColumnsView<T> Slot::columns_view(const ResampleTask& task) const {
-  return task.view<T>(input_.get<T>(), output_.get<T>(),
-                      [this](size_t table) { return tables_[table].get<void>(); });
+void Slot::join(std::span<const Bytes> pieces, std::byte* to) const {
+  for (const Bytes& piece : pieces) {
+    queue_.copy(to, piece.data, piece.size);
+    to += piece.size;
+  }
+}
+
+const std::byte* Slot::place(std::span<const Bytes> pieces, DeviceMemory& memory) {
+  const size_t size = total_size(pieces);
+  const Bytes& whole = *std::ranges::max_element(pieces, {}, &Bytes::size);
+  // Kernels read 16 bytes at a time.
+  const bool is_aligned = reinterpret_cast<uintptr_t>(whole.data) % 16 == 0;
+  if (whole.size == size && (is_tiny_ || (is_aligned && device_of(whole) == device_))) return whole.data;
+  if (!is_tiny_) {
+    join(pieces, memory.reserve<std::byte>(size));
+    return memory.get<std::byte>();
+  }
+  if (joined_.size == 0) joined_ = allocate_pinned(device_, kTinyBytes);
+  std::byte* to = joined_.data;
+  for (const Bytes& piece : pieces) to = std::copy_n(piece.data, piece.size, to);
+  return joined_.data;
 }
 
 void Slot::search(const KnnTask& task) {
-  ran_curves_ = true;
+  minds_missing_ = true;
   report().tally = {};
-  auto* queries = input_.reserve<std::byte>(job_.input[0].size + job_.input[1].size);
-  upload(queries);
   auto* results = output_.reserve<double>(job_.output_count());
-  knn_.run(queue_, *residents_.index, {job_.input_scalar, queries, task.rows, results});
+  knn_.run(queue_, *residents_.index, {job_.input_scalar, place(job_.input, input_), task.rows, results});
   queue_.copy(job_.output.data, results, job_.output.size);
 }
 
-void Slot::upload(std::byte* to) const {
-  queue_.copy(to, job_.input[0].data, job_.input[0].size);
-  queue_.copy(to + job_.input[0].size, job_.input[1].data, job_.input[1].size);
+template <class T>
+void Slot::upload() {
+  const bool is_in_place =
+      std::holds_alternative<DeformTask>(job_.task) || std::holds_alternative<ConvertTask>(job_.task);
+  DeviceMemory& memory = is_in_place ? output_ : input_;
+  if (job_.output_scalar != scalar_) unconverted_.reserve<std::byte>(job_.output.size);
+  if (job_.input_scalar != scalar_) {
+    widen(queue_, job_.input_scalar, place(job_.input, unconverted_), memory.reserve<T>(job_.input_count()),
+          job_.input_count());
+    input_at_ = memory.get<T>();
+  } else if (is_in_place) {
+    join(job_.input, memory.reserve<std::byte>(total_size(job_.input)));
+  } else {
+    input_at_ = place(job_.input, memory);
+  }
+  if (const auto* resample = std::get_if<ResampleTask>(&job_.task)) {
+    for (size_t i = 0; i < tables_.size(); ++i) tables_at_[i] = place({&resample->tables[i], 1}, tables_[i]);
+  }
 }
 
 template <class T>
 void Slot::compute() {
   const auto* regrid = std::get_if<RegridTask>(&job_.task);
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
-  T* output = output_.reserve<T>(job_.output_count());
-  const auto* warp = std::get_if<DeformTask>(&job_.task);
-  const bool is_in_place = warp != nullptr || std::holds_alternative<ConvertTask>(job_.task);
-  T* input = is_in_place ? output : input_.reserve<T>(job_.input_count());
-  const size_t input_bytes = job_.input[0].size + job_.input[1].size;
-  auto* unconverted = unconverted_.reserve<std::byte>(std::max(
-      job_.input_scalar != scalar_ ? input_bytes : 0, job_.output_scalar != scalar_ ? job_.output.size : 0));
-
-  upload(job_.input_scalar != scalar_ ? unconverted : reinterpret_cast<std::byte*>(input));
-  if (job_.input_scalar != scalar_) widen(queue_, job_.input_scalar, unconverted, input, job_.input_count());
-
-  if (regrid != nullptr) {
-    const Flags flags = clean_flags(regrid->rows);
-    if (regrid->plan->has_weights())
-      residents_.regrid->run(queue_, residents_.regrid->view<T>(input, output, regrid->rows), flags);
-  } else if (resample != nullptr) {
-    for (size_t i = 0; i < tables_.size(); ++i) {
-      const Bytes& table = resample->tables[i];
-      queue_.copy(tables_[i].reserve<std::byte>(table.size), table.data, table.size);
-    }
-    const ColumnsView<T> view = columns_view<T>(*resample);
-    const Flags flags = clean_flags(view.lanes());
-    if (has_fixed_weights(view.fast_method())) {
-      resample_.run(queue_, view, flags);
-    } else if (view.rules.tracks.list != nullptr) {
-      queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills the lanes that no track has.
-    }
-  } else if (const auto* filter = std::get_if<FirTask>(&job_.task)) {
-    // Holding the last weights keeps their address from standing for others.
-    if (held_weights_.data != filter->weights.data) {
-      held_weights_ = {};
-      queue_.copy(weights_.reserve<std::byte>(filter->weights.size), filter->weights.data,
-                  filter->weights.size);
-      held_weights_ = filter->weights;
-    }
-    fir(queue_, filter->shape, input, weights_.get<T>(), output, clean_flags(1));
-  } else if (warp != nullptr) {
-    deform(queue_, residents_.graph->view(), *warp->columns, output, warp->rows, lists_);
-  }
-}
-
-template <class T>
-void Slot::complete(bool with_curves) {
+  const auto* filter = std::get_if<FirTask>(&job_.task);
   const bool converts = job_.output_scalar != scalar_;
-  const bool counts = with_curves || converts;
+  const bool counts = minds_missing_ || converts;
+  const bool is_direct = (is_tiny_ || device_of(job_.output) == device_) && !converts &&
+                         (regrid != nullptr || resample != nullptr || filter != nullptr);
+  T* output = is_direct ? job_.output.as<T>().data() : output_.reserve<T>(job_.output_count());
   auto* tally = tally_.reserve<Tally>(1);
   report().tally = {};
   if (counts) queue_.copy(tally, &report().empty, sizeof(Tally));
 
-  const T* input = input_.get<T>();
-  T* output = output_.get<T>();
-  ran_curves_ = with_curves;
-  if (const auto* regrid = std::get_if<RegridTask>(&job_.task); regrid != nullptr && with_curves) {
-    curves_.run(queue_, residents_.regrid->view(input, output, regrid->rows), flags_.get<uint8_t>(), tally);
-  }
-  if (const auto* resample = std::get_if<ResampleTask>(&job_.task); resample != nullptr && with_curves) {
-    curves_.run(queue_, columns_view<T>(*resample), flags_.get<uint8_t>(), tally);
-  }
+  if (regrid != nullptr) apply(*regrid, output, tally);
+  if (resample != nullptr) apply(*resample, output, tally);
+  if (filter != nullptr) apply(*filter, output);
+  if (const auto* warp = std::get_if<DeformTask>(&job_.task))
+    deform(queue_, residents_.graph->view(), *warp->columns, output, warp->rows, lists_);
 
   if (converts)
     narrow_all(queue_, output, job_.output_scalar, unconverted_.get<void>(), job_.output_count(), tally);
-  queue_.copy(job_.output.data, converts ? unconverted_.get<void>() : output, job_.output.size);
+  if (!is_direct)
+    queue_.copy(job_.output.data, converts ? unconverted_.get<void>() : output, job_.output.size);
   if (counts) queue_.copy(&report().tally, tally, sizeof(Tally));
+}
+
+template <class View>
+View Slot::with_holes_filled(View view, const Flags& flags, Tally* tally) {
+  view.input = fill_holes(queue_, view, filled_, flags, tally);
+  return view;
+}
+
+template <class T>
+void Slot::apply(const RegridTask& task, T* output, Tally* tally) {
+  const DeviceRegrid& regrid = *residents_.regrid;
+  const RowsView<T> view = regrid.view(static_cast<const T*>(input_at_), output, task.rows);
+  const Flags flags = clean_flags(task.rows);
+  const bool fills = minds_missing_ && view.has_spline();
+  if (view.has_fast_path)
+    regrid.run(queue_, fills ? with_holes_filled(view, flags, tally) : view, flags, tally);
+  if (minds_missing_) curves_.run(queue_, view, flags.raised, tally);
+}
+
+template <class T>
+void Slot::apply(const ResampleTask& task, T* output, Tally* tally) {
+  const ColumnsView<T> view =
+      task.view(static_cast<const T*>(input_at_), output, [this](size_t table) { return tables_at_[table]; });
+  const Flags flags = clean_flags(view.lanes());
+  const bool has_list = view.rules.tracks.list != nullptr;
+  if (has_fixed_weights(view.fast_method())) {
+    const bool fills = minds_missing_ && view.rules.may_fill_holes;
+    resample_.run(queue_, fills ? with_holes_filled(view, flags, tally) : view, flags);
+  } else if (has_list) {
+    queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills the lanes that no track has.
+  }
+  if (minds_missing_) curves_.run(queue_, view, flags.raised, tally);
+}
+
+template <class T>
+void Slot::apply(const FirTask& task, T* output) {
+  // Holding the last weights keeps their address from standing for others.
+  if (held_weights_.data != task.weights.data) {
+    held_weights_ = {};
+    queue_.copy(weights_.reserve<std::byte>(task.weights.size), task.weights.data, task.weights.size);
+    held_weights_ = task.weights;
+  }
+  fir(queue_, task.shape, static_cast<const T*>(input_at_), weights_.get<T>(), output, clean_flags(1));
 }
 
 }  // namespace sig::cuda

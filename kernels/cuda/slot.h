@@ -21,11 +21,12 @@ class Slot {
  public:
   explicit Slot(int device);
 
-  // Queues the upload, the kernels and the download. The job's memory is pinned. With `expects_missing` the
-  // general path is queued too, which saves a second download where it is needed.
+  // Queues the upload, the kernels and the download. The job's memory is pinned, or the device's. With
+  // `expects_missing` the kernels for missing cells are queued too, which saves a second round where they are
+  // needed.
   void start(Job job, Residents residents, bool expects_missing);
 
-  // Waits for the output, first running the general path if that turns out to be needed.
+  // Waits for the output, first running those kernels if they turn out to be needed.
   Tally finish();
   [[nodiscard]] bool met_missing() const { return report().any_flag != 0; }
 
@@ -41,15 +42,25 @@ class Slot {
   };
 
   [[nodiscard]] Report& report() const { return report_.as<Report>().front(); }
+  [[nodiscard]] bool is_complete() const;
   Flags clean_flags(size_t count);
-  template <class T>
-  ColumnsView<T> columns_view(const ResampleTask& task) const;
-  void upload(std::byte* to) const;
+  // Where the kernels find `pieces`, one after the other. That is `memory`, unless they can stay where they
+  // are.
+  const std::byte* place(std::span<const Bytes> pieces, DeviceMemory& memory);
+  void join(std::span<const Bytes> pieces, std::byte* to) const;
   void search(const KnnTask& task);
+  template <class T>
+  void upload();
   template <class T>
   void compute();
   template <class T>
-  void complete(bool with_curves);
+  void apply(const RegridTask& task, T* output, Tally* tally);
+  template <class T>
+  void apply(const ResampleTask& task, T* output, Tally* tally);
+  template <class T>
+  void apply(const FirTask& task, T* output);
+  template <class View>
+  View with_holes_filled(View view, const Flags& flags, Tally* tally);
 
   int device_;
   Queue queue_;
@@ -57,9 +68,14 @@ class Slot {
   Job job_{};
   Scalar scalar_ = Scalar::f32;
   Residents residents_;
-  bool ran_curves_ = false;
+  bool minds_missing_ = false;
+  bool is_tiny_ = false;  // The kernels work on the job's pinned memory, since a copy would take longer.
+  const void* input_at_ = nullptr;
+  std::array<const void*, ResampleTask::table_count> tables_at_{};
+  Bytes joined_;
 
   DeviceMemory input_;
+  DeviceMemory filled_;
   DeviceMemory output_;
   DeviceMemory unconverted_;  // The input or the output, where its scalar is not the one computed in.
   std::array<DeviceMemory, ResampleTask::table_count> tables_;

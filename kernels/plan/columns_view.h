@@ -38,6 +38,8 @@ struct ColumnRules {
   int64_t longest_step = INT64_MAX;  // Between two knots of a track. No job has a longer one between rows.
   int most_parts = 1;                // These two sum up the tracks.
   bool has_spline = false;
+  // Whether jobs hold the further rows that a backend needs to fill a missing cell, and take it for a knot.
+  bool may_fill_holes = false;
 };
 
 // A resample job in the memory of its backend. As a set of curves, each track is one.

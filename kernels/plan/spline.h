@@ -41,6 +41,10 @@ constexpr int kEndKnots = 3;
 // The knots on either side of a query that decide every bit of its value, its interval's own included.
 constexpr int spline_reach(int stages) { return (1 << stages) + kEndKnots; }
 
+// The rows on either side of a missing cell that a backend may fill it from.
+template <class T>
+constexpr int kHoleReach = 1 << kReductionStages<T>;
+
 // The equation of a knot far from the ends, from the two steps on either side.
 SIG_PORTABLE Equation inner_equation(double far_left, double left, double right, double far_right) {
   const double half = (left + right) / 2;

@@ -39,6 +39,7 @@ struct Tally {
   uint64_t first_missing = kNone;     // The first output scalar that is missing though it is an integer.
   uint64_t first_disordered = kNone;  // The first row whose own knots neither rise nor fall strictly.
   Bridge bridge;
+  bool is_complete = false;    // The output is known to have no missing cell.
   bool needs_mending = false;  // A filter gave a NaN or an infinity.
 
   void add(const Tally& other) {

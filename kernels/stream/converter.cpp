@@ -12,7 +12,7 @@ Converter::Converter(const StreamContext& context, const Format& input, SampleTy
 }
 
 void Converter::feed(const Rows& rows) {
-  if (type_ == input_.type) {
+  if (changes_nothing()) {
     output_.send([rows](const Tally&) { return std::vector<Rows>{rows}; });
     return;
   }

@@ -10,9 +10,12 @@ class Converter : public Stream {
   Converter(const StreamContext& context, const Format& input, SampleType type);
 
   void feed(const Rows& rows) override;
+  [[nodiscard]] bool takes_device_rows() const override { return !changes_nothing(); }
   void report() override { delivery_.report(); }
 
  private:
+  [[nodiscard]] bool changes_nothing() const { return type_ == input_.type; }
+
   Output& output_;
   Format input_;
   SampleType type_;

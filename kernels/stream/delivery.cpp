@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
 #include "kernels/stream/mend.h"
 
 namespace sig {
@@ -47,12 +48,16 @@ void Delivery::set_format(const Format& format) {
 
 void Delivery::submit(Job job, Rows rows) {
   job.output_scalar = format_.type.scalar;
-  job.output = rows.values =
-      output_.allocate(rows.count * format_.columns * input_type_.parts * size_of(job.output_scalar));
+  const size_t size = rows.count * format_.columns * input_type_.parts * size_of(job.output_scalar);
+  const bool may_stay = was_complete_ && format_.type.parts == input_type_.parts;
+  job.output = rows.values = may_stay ? output_.allocate_result(size) : output_.allocate(size);
   const bool may_mend = std::holds_alternative<FirTask>(job.task) && is_float(job.output_scalar);
-  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{}, may_mend](Tally tally) {
+  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{},
+                   may_mend](Tally tally) mutable {
+    was_complete_ = tally.is_complete;
+    if (!tally.is_complete) to_mend.output = rows.values = on_host(rows.values);
     if (may_mend && tally.needs_mending) tally.spoiled = mend_filtered(to_mend);
-    return std::vector<Rows>{finish(rows, tally)};
+    return std::vector<Rows>{finish(std::move(rows), tally)};
   };
   output_.submit(std::move(job), std::move(complete));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -54,6 +55,7 @@ class Delivery {
   std::string advice_;
   Format format_;  // It changes only while no job is in flight.
   Tally tally_;
+  std::atomic<bool> was_complete_ = true;  // The last result. One that is not goes through the host.
   uint64_t spoiled_before_ = 0;
 };
 

@@ -23,13 +23,19 @@ int widest_reach(const Tracks& tracks, Scalar computed_in) {
 
 }  // namespace
 
-ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step) {
+ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill) {
   const int64_t splines = count_of(tracks, Method::spline);
   const int64_t lines = count_of(tracks, Method::linear);
   const int most_parts = count_of(tracks, Method::slerp) > 0 ? 4 : input.type.parts;
   if (tracks.list != nullptr)
     tracks.method = splines > lines ? Method::spline : (lines > 0 ? Method::linear : Method::previous);
-  return {tracks, ends, input.columns * input.type.parts, longest_step, most_parts, splines > 0};
+  return {tracks,
+          ends,
+          input.columns * input.type.parts,
+          longest_step,
+          most_parts,
+          splines > 0,
+          may_fill && splines > 0 && tracks.list == nullptr};
 }
 
 Interpolator::Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,

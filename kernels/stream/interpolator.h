@@ -72,6 +72,6 @@ class Interpolator {
 };
 
 // The rules for `tracks`, with the commonest method that has fixed weights on the fast path.
-ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step);
+ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill);
 
 }  // namespace sig

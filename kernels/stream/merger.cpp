@@ -4,6 +4,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/scan.h"
+#include "kernels/device_bytes.h"
 #include "kernels/plan/rotation.h"
 #include "kernels/plan/rounding.h"
 
@@ -19,7 +20,7 @@ std::vector<Rows> Merger::feed(const Rows& rows) {
   if (rule_ == Duplicates::keep) return {rows};
   rows_ += rows.count;
   const auto times = rows.times.as<const int64_t>();
-  if (time_ == times.front() || step_range(times).least == 0) return merge(rows);
+  if (time_ == times.front() || step_range(times).least == 0) return merge(on_host(rows));
   std::vector<Rows> distinct = flush();
   time_ = times.back();
   const int64_t count = rows.count - (waits_ ? 1 : 0);

@@ -39,7 +39,7 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
   std::vector<bool> is_searched;
   const int64_t end = std::min(std::max(row, near) + 1, window.size() - whole_rows_);
   for (int64_t i = std::min(row, near); i < end; ++i) {
-    if (!has_missing(std::span<const T>(cells(i), rules_.lanes))) continue;
+    if (cells(i) == nullptr || !has_missing(std::span<const T>(cells(i), rules_.lanes))) continue;
     is_searched.resize(tracks.count);
     for (int64_t index = 0; index < tracks.count; ++index) {
       if (is_searched[index] || !tracks[index].is_missing(cells(i))) continue;
@@ -50,12 +50,16 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
   }
 
   Farthest far{near};
+  if (rules_.may_fill_holes && !searches.empty()) {
+    const int64_t filled_from = near + int64_t{direction} * (samples_ - kEndKnots);
+    far = {std::clamp<int64_t>(filled_from, 0, window.size() - 1), searches.front().index};
+  }
   for (int64_t i = row; !searches.empty() && i >= 0 && i < window.size(); i += direction) {
     const T* values = cells(i);
     for (size_t s = 0; s < searches.size();) {
       Search& search = searches[s];
       const bool meets_gap = (knots[i] - search.last_knot) * direction > rules_.longest_step;
-      if (!meets_gap && !search.track.is_missing(values)) {
+      if (!meets_gap && (values == nullptr || !search.track.is_missing(values))) {
         search.last_knot = knots[i];
         ++search.found;
         if ((i - far.row) * direction > 0) far = {i, search.index};

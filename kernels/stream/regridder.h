@@ -28,6 +28,7 @@ class Regridder : public Stream {
   Regridder(const StreamContext& context, const Format& input, RegridOptions options);
 
   void feed(const Rows& rows) override;
+  [[nodiscard]] bool takes_device_rows() const override { return signal_.is_whole_row(); }
   void report() override;
 
  private:

@@ -1,6 +1,7 @@
 #include "kernels/stream/resampler.h"
 
 #include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
 
 namespace sig {
 namespace {
@@ -60,8 +61,16 @@ void Resampler::announce() {
   has_format_ = true;
 }
 
+// Bins, filters, angles and the watch for late columns read the values.
+bool Resampler::takes_device_rows() const {
+  const Tracks tracks = stages_->methods.interpolated();
+  return !context_.is_live && tracks.list == nullptr && tracks.count > 0;
+}
+
 void Resampler::feed(const Rows& rows) {
   if (rows.count == 0) return;
+  // The first row may show a quaternion.
+  if (!has_rows_ && is_on_device(rows.values)) return feed(on_host(rows));
   if (!std::exchange(has_rows_, true) && options_.role != Role::inner) stages_.emplace(*this, &rows);
   if (missing_) *missing_ += count_missing(input_.type, rows.values);
   if (orders_rows()) {

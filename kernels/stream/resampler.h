@@ -14,6 +14,7 @@ class Resampler : public Stream {
   Resampler(const StreamContext& context, Format input, ResampleOptions options);
 
   void feed(const Rows& rows) override;
+  [[nodiscard]] bool takes_device_rows() const override;
   void flush() override { end_input(false); }
   void finish() override { end_input(true); }
   void reset() override;

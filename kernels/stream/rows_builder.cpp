@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/device_bytes.h"
+
 namespace sig {
 
 RowsBuilder::RowsBuilder(const Format& format, int64_t most_rows)
@@ -14,7 +16,8 @@ std::byte* RowsBuilder::add(const Rows& from, int64_t first, int64_t count) {
   std::byte* values = rows_.values.data + rows_.count * row_bytes_;
   if (count == 0) return values;
   if (rows_.count == 0) rows_.offset = from.offset + first;
-  std::copy_n(from.values.data + first * row_bytes_, count * row_bytes_, values);
+  std::copy_n(on_host(from.values.slice(first * row_bytes_, count * row_bytes_)).data, count * row_bytes_,
+              values);
   std::copy_n(&from.times.as<const int64_t>()[first], count, &rows_.times.as<int64_t>()[rows_.count]);
   for (int64_t i = first * carried_columns_; i < (first + count) * carried_columns_; ++i)
     carried_.add((*from.carried)[i]);

@@ -36,7 +36,7 @@ std::vector<SideColumn> SignalColumns::side(int64_t columns) const {
 }
 
 Rows SignalColumns::split(Rows rows, const Allocate& allocate) const {
-  if (signal_columns_ == columns_) return rows;
+  if (is_whole_row()) return rows;
   const Bytes values = allocate(rows.count * signal_columns_ * type_.size());
   auto carried = std::make_shared<TextCells>();
   std::byte* to = values.data;

@@ -17,6 +17,8 @@ class SignalColumns {
   // The side columns of the result, whose `columns` stand where the signal began.
   [[nodiscard]] std::vector<SideColumn> side(int64_t columns) const;
 
+  [[nodiscard]] bool is_whole_row() const { return signal_columns_ == columns_; }
+
   // The signal's values, with all else carried.
   [[nodiscard]] Rows split(Rows rows, const Allocate& allocate) const;
 

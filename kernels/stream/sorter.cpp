@@ -5,6 +5,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/scan.h"
+#include "kernels/device_bytes.h"
 #include "kernels/stream/rows_builder.h"
 
 namespace sig {
@@ -69,7 +70,8 @@ class Waiting {
 
 std::vector<Rows> Sorter::feed(const Rows& rows) {
   const auto times = rows.times.as<const int64_t>();
-  if (times.front() < latest_time_ || step_range(times).least < 0) return release(sort_with_held(rows));
+  if (times.front() < latest_time_ || step_range(times).least < 0)
+    return release(sort_with_held(on_host(rows)));
   latest_time_ = times.back();
   return release(rows);
 }

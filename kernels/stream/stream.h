@@ -23,6 +23,8 @@ class Output {
   virtual void set_format(const Format& format) = 0;
   // Memory that the backend works fastest on. Only after set_format().
   virtual Bytes allocate(size_t size) = 0;
+  // The same for a result that the host need not read. It may be on a GPU; see device_bytes.h.
+  virtual Bytes allocate_result(size_t size) { return allocate(size); }
   virtual void submit(Job job, Finish finish) = 0;
   // Does a job at once, for a step whose result the stream itself needs.
   virtual Tally run(Job job) = 0;
@@ -50,6 +52,8 @@ class Stream {
   virtual ~Stream() = default;
 
   virtual void feed(const Rows& rows) = 0;
+  // Whether their values may be on a GPU.
+  [[nodiscard]] virtual bool takes_device_rows() const { return false; }
 
   // The signal ends here: gives out all that was held back. Later rows start a new one.
   // The output's format has been set when it returns.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/device_bytes.h"
+
 namespace sig {
 
 Window::Window(const Format& format, Allocate allocate)
@@ -23,6 +25,7 @@ void Window::append(const Rows& rows) {
   if (rows.carried) carried_.push_back({size(), rows.carried});
   fresh_ = rows.values;
   fresh_rows_ = rows.count;
+  is_fresh_on_device_ = is_on_device(fresh_);
 }
 
 void Window::list_knots(int64_t first, int64_t count) {
@@ -33,7 +36,15 @@ void Window::list_knots(int64_t first, int64_t count) {
 void Window::keep_from(int64_t row) {
   const auto [kept, fresh] = values(row, size());
   kept_.drop(kept_.bytes().size - kept.size);
-  std::copy_n(fresh.data, fresh.size, kept_.extend(fresh.size, allocate_));
+  if (fresh.size > 0) {
+    if (is_kept_on_device_) kept_ = Ledger(on_host(kept));
+    is_kept_on_device_ = is_fresh_on_device_ && kept.size == 0;
+    if (is_kept_on_device_) {
+      kept_ = Ledger(fresh);
+    } else {
+      std::copy_n(on_host(fresh).data, fresh.size, kept_.extend(fresh.size, allocate_));
+    }
+  }
   kept_rows_ = size() - row;
   fresh_ = {};
   fresh_rows_ = 0;
@@ -55,6 +66,7 @@ RowKnots Window::knots() const {
 }
 
 const std::byte* Window::row(int64_t row) const {
+  if (row < kept_rows_ ? is_kept_on_device_ : is_fresh_on_device_) return nullptr;
   return row < kept_rows_ ? kept_.bytes().data + row * row_bytes_
                           : fresh_.data + (row - kept_rows_) * row_bytes_;
 }

@@ -11,7 +11,7 @@
 namespace sig {
 
 // The rows that outputs still depend on, numbered from 0. The newest buffer is used in place;
-// only the rows that outlast it are copied.
+// only the rows that outlast it are copied, unless they are on a GPU.
 class Window {
  public:
   Window(const Format& format, Allocate allocate);
@@ -29,6 +29,7 @@ class Window {
   // The last row whose knot is not above `knot`.
   [[nodiscard]] int64_t row_at(int64_t knot) const { return last_not_above(knots(), size(), knot); }
 
+  // Null for a row on a GPU, which has no missing cell.
   [[nodiscard]] const std::byte* row(int64_t row) const;
   [[nodiscard]] std::array<Bytes, 2> values(int64_t first, int64_t end) const;
   // Empty where the knots count up by one.
@@ -51,6 +52,8 @@ class Window {
   int64_t kept_rows_ = 0;
   Bytes fresh_;
   int64_t fresh_rows_ = 0;
+  bool is_kept_on_device_ = false;
+  bool is_fresh_on_device_ = false;
   Ledger times_;
   int64_t first_knot_ = 0;
   std::deque<Carried> carried_;

@@ -117,6 +117,7 @@ void check_row(const RegridPlan& plan, const T* input, const T* output) {
     const test::Reference reference({plan.knots().begin(), plan.knots().end()}, values, plan.rule().method);
     for (size_t j = 0; j < plan.grid().size(); ++j) {
       const test::Real wanted = reference.at(plan.grid()[j], plan.rule().outside);
+      if (std::isnan(wanted) && std::isnan(output[j * parts + part])) continue;
       if (std::abs(output[j * parts + part] - wanted) <= (sizeof(T) == 4 ? 2e-6 : 1e-12)) continue;
       throw Error("point {} is {}, not {}", j, output[j * parts + part], static_cast<double>(wanted));
     }

@@ -17,12 +17,10 @@ Figure regrid(SampleType type, Method method, bool is_uneven) {
   const int64_t in_row = kKnots * type.parts;
   const int64_t out_row = kPoints * type.parts;
   const cuda::Queue queue;
-  cuda::DeviceMemory memory[3];
+  cuda::DeviceMemory memory[2];
   T* input = memory[0].reserve<T>(rows * in_row);
   T* output = memory[1].reserve<T>(rows * in_row);
-  const Bytes any_flag = cuda::allocate_pinned(0, sizeof(int));
-  const cuda::Flags flags{memory[2].reserve<uint8_t>(rows), any_flag.as<int>().data()};
-  queue.clear(flags.raised, rows);
+  const OwnFlags flags(queue, rows);
 
   // An odd number of distinct rows, so that a row in the wrong place shows.
   constexpr int64_t kDistinct = 4099;
@@ -36,7 +34,7 @@ Figure regrid(SampleType type, Method method, bool is_uneven) {
   const double copy = device_seconds(queue, [&] { queue.copy(output, input, bytes / 2); });
   const cuda::DeviceRegrid kernel(plan, type.scalar);
   const double ours =
-      device_seconds(queue, [&] { kernel.run(queue, kernel.view<T>(input, output, rows), flags); });
+      device_seconds(queue, [&] { kernel.run(queue, kernel.view<T>(input, output, rows), flags.get()); });
 
   std::vector<T> result(out_row);
   for (int64_t row = rows - 1; row >= 0; row -= 1001) {
@@ -56,7 +54,6 @@ Figure regrid(SampleType type, Method method, bool is_uneven) {
 }
 
 void regrid_both_types(const Report& report, Method method, bool is_uneven) {
-  make_cuda_backend(0, 1);
   report(regrid<float>({Scalar::f32}, method, is_uneven));
   report(regrid<double>({Scalar::f64, 2}, method, is_uneven));
 }
@@ -89,7 +86,7 @@ Figure sinc(int from, int to) {
   for (int64_t i = 0; i < std::ssize(tones); ++i)
     tones[i] = static_cast<float>(tone(first_row + i / kColumns, i % kColumns, from, to));
   const cuda::Queue queue;
-  cuda::DeviceMemory memory[4];
+  cuda::DeviceMemory memory[3];
   auto* input = memory[0].reserve<float>(kRows * kColumns);
   auto* output = memory[1].reserve<float>(task.shape.count * kColumns);
   for (int64_t row = 0; row < kRows; row += period) {
@@ -97,10 +94,9 @@ Figure sinc(int from, int to) {
                std::min(period, kRows - row) * kColumns * sizeof(float));
   }
   queue.copy(memory[2].reserve<std::byte>(task.weights.size), task.weights.data, task.weights.size);
-  const Bytes any_flag = cuda::allocate_pinned(0, sizeof(int));
-  const cuda::Flags flags{memory[3].reserve<uint8_t>(1), any_flag.as<int>().data()};
+  const OwnFlags flags(queue, 1);
   const double seconds = device_seconds(
-      queue, [&] { cuda::fir(queue, task.shape, input, memory[2].get<float>(), output, flags); });
+      queue, [&] { cuda::fir(queue, task.shape, input, memory[2].get<float>(), output, flags.get()); });
 
   std::vector<float> result(kColumns);
   for (int64_t row = task.shape.count - 1; row >= 0; row -= 1001) {
@@ -121,7 +117,6 @@ Figure sinc(int from, int to) {
 }
 
 void sinc_both_ratios(const Report& report) {
-  make_cuda_backend(0, 1);
   report(sinc(44100, 48000));
   report(sinc(30000, 2500));
 }
@@ -138,6 +133,14 @@ std::vector<Workload> device_workloads() {
       {"G5", sinc_both_ratios},
   };
   std::ranges::copy(device_point_workloads(), std::back_inserter(workloads));
+  std::ranges::copy(device_job_workloads(), std::back_inserter(workloads));
+  std::ranges::sort(workloads, {}, [](const Workload& workload) { return std::stoi(workload.id.substr(1)); });
+  for (Workload& workload : workloads) {
+    workload.run = [run = workload.run](const Report& report) {
+      make_cuda_backend(0, 1);  // Says why, if there is no GPU.
+      run(report);
+    };
+  }
   return workloads;
 }
 

@@ -38,7 +38,7 @@ std::string launch_line(const SweepCase& c, SweepBackend backend) {
     line += fmt::format(" rate={}/{}", 1000 * c.out, c.in);
   } else {
     line += c.has_inline_knots ? fmt::format(" knots=inline grid=0.5:{}.5:1", c.columns - 2)
-                               : fmt::format(" count={}", points_of(c));
+                               : fmt::format(" count={} outside=hold", points_of(c));
   }
   const bool is_of_columns = c.method == "slerp" || c.method == "degrees";
   line +=
@@ -238,6 +238,8 @@ class SweepRig::Run {
     return own(allocator);
   }
 
+  [[nodiscard]] int64_t rows_in() const { return rows_in_; }
+
   void push() {
     GstBuffer* buffer = rig_.signal_->buffer_from(rows_in_);
     rows_in_ += rig_.signal_->buffer_rows();
@@ -323,7 +325,9 @@ void SweepRig::prepare(const Run& run) {
 double SweepRig::steady_speed(double seconds) {
   Run run(*this);
   prepare(run);
-  const size_t before = run.push_for(seconds / 5);
+  // A window of wide rows takes a while to fill, and its memory to be pinned.
+  size_t before = run.push_for(seconds / 5);
+  while (case_.job != Kind::regrid && run.rows_in() < 1024) before = run.push_for(0);
   const double start = seconds_now(backend_ == SweepBackend::core);
   const size_t bytes = run.push_for(seconds) - before;
   const double taken = seconds_now(backend_ == SweepBackend::core) - start;

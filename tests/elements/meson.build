@@ -2,6 +2,7 @@ elements_tests = files(
   'align_flush_test.cpp',
   'align_test.cpp',
   'audio_test.cpp',
+  'device_test.cpp',
   'encoder_test.cpp',
   'latency_test.cpp',
   'main.cpp',

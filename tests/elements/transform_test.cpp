@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gst/check/gstharness.h>
 
+#include <numeric>
 #include <random>
 
 #include "elements/core/buffer.h"
@@ -86,6 +87,19 @@ TEST_P(Transforms, AResultLeavesWithoutWaitingForTheNextBuffer) {
   EXPECT_EQ(GST_BUFFER_PTS(buffer.get()), 5 * GST_SECOND);
   EXPECT_EQ(GST_BUFFER_DURATION(buffer.get()), 1500 * GST_MSECOND);
   EXPECT_THAT(map_bytes(std::move(buffer)).as<const double>(), ElementsAre(0, 1, 2));
+}
+
+TEST_P(Transforms, RowsThatWereGatheredLeaveWithoutMoreInput) {
+  open("rate=1 method=linear");
+  std::vector<double> wanted(500);
+  std::iota(wanted.begin(), wanted.end(), 0);
+  for (const double value : wanted) ASSERT_EQ(push({value}), GST_FLOW_OK);
+  std::vector<double> got;
+  while (got.size() < wanted.size()) {
+    const Bytes values = map_bytes(own(gst_harness_pull(harness())));
+    std::ranges::copy(values.as<const double>(), std::back_inserter(got));
+  }
+  EXPECT_EQ(got, wanted);
 }
 
 TEST_P(Transforms, EosGapAndANewSegmentFlushTheLookAhead) {

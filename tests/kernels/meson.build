@@ -17,7 +17,9 @@ kernels_tests = files(
   'restamper_test.cpp',
   'sensor_test.cpp',
   'sinc_test.cpp',
-  'vectors_test.cpp', 'wait_test.cpp',
+  'vectors_test.cpp',
+  'wait_test.cpp',
+  'wide_test.cpp',
 )
 
 test('kernels',

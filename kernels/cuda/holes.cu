@@ -1,0 +1,315 @@
+#include "kernels/cuda/holes.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/cuda/cells.cuh"
+#include "kernels/cuda/launch.cuh"
+
+namespace sig::cuda {
+namespace {
+
+// A filled cell is rounded, and a spline magnifies that by about the ratio of the steps near it.
+constexpr int kMostRatio = 8;
+constexpr int kLongestRun = 3;
+constexpr int kTileBytes = 43 << 10;
+constexpr int kLineBytes = 64;  // Of a tile, if the sheet is that wide.
+
+// Memory as lines of `width` cells, one for each curve. The rows of a regrid follow each other in lines of
+// one.
+template <class T>
+struct Sheet {
+  int64_t lines;
+  int64_t width;
+  int64_t knots;  // Of a curve.
+  double longest_step;
+  bool is_natural;
+  const T* input;
+  T* filled;
+  const T* steps;  // From each knot to the next, with kHoleReach zeros beyond either end.
+  int band;        // A tile's curves, and its lines between the two margins.
+  int tile_lines;
+  unsigned bands;
+  bool is_aligned;  // Whether tiles can be moved 16 bytes at a time.
+};
+
+struct RowSteps {
+  const double* knots;
+  int64_t count;
+
+  __device__ double operator()(int64_t k) const {
+    return k >= 0 && k + 1 < count ? fabs(knots[k + 1] - knots[k]) : 0;
+  }
+};
+
+template <class T, class Steps>
+__global__ void thread_per_step(Steps step, int64_t count, T* steps) {
+  if (item_index() < count) steps[item_index()] = static_cast<T>(step(item_index() - kHoleReach<T>));
+}
+
+// Within a rounding or two for the ratios of steps, at a fifth of the cost of a division.
+__device__ double inverse_of(double x) {
+  double inverse = 0;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
+  const double error = fma(-x, inverse, 1.0);
+  return fma(inverse, fma(error, error, error), inverse);
+}
+
+template <class T, int kParts>
+__device__ bool is_missing(const Cell<T, kParts>& cell) {
+  return isnan(cell.part[0]) || isnan(cell.part[kParts - 1]);
+}
+
+// What lies on one side of a missing cell, by its distance in lines.
+template <class T, int kParts>
+struct Side {
+  const Cell<T, kParts>* cells;
+  int cell_stride;
+  const T* steps;
+  int step_stride;
+
+  int near = 0;  // The nearest sample, and the farthest that is used.
+  int far = 0;
+  double distance = 0;  // To the nearest.
+  T shortest = std::numeric_limits<T>::max();
+  T longest = 0;
+
+  [[nodiscard]] __device__ Cell<T, kParts> cell(int n) const { return cells[n * cell_stride]; }
+  [[nodiscard]] __device__ T step(int n) const { return steps[n * step_stride]; }
+
+  // Returns whether there are samples enough. On such a mesh their influence falls about four times from one
+  // to the next, so those in half the reach decide the value.
+  __device__ bool survey(bool is_natural) {
+    constexpr int kReach = kHoleReach<T>;
+    int samples = 0;
+    int count = 0;
+    bool goes_on = true;
+#pragma unroll 8
+    for (int n = 0; n < kReach; ++n) {
+      const T next = step(n);
+      const bool is_sample = !is_missing(cell(n + 1));
+      goes_on &= next != 0;
+      if (!goes_on) continue;
+      ++count;
+      shortest = fmin(shortest, next);
+      longest = fmax(longest, next);
+      if (is_sample && ++samples <= kReach / 2) far = n + 1;
+    }
+    if (samples == 0) return false;
+    do distance += step(near++);
+    while (is_missing(cell(near)));
+    return count - samples <= kReach / 4 && (count == kReach || is_natural);
+  }
+
+  // Eliminates the spline's equations from the farthest sample inwards. That leaves, for a sixth of the
+  // second derivative at the nearest, u = offset − gain·(that across the hole), with `bridge` as the unit of
+  // length. Returns false at a gap.
+  __device__ bool sweep(const Cell<T, kParts>& across, double bridge, double longest_step, double& gain,
+                        double (&offset)[kParts]) const {
+    const double unit = 1 / bridge;
+    Cell<T, kParts> value = cell(far);
+    double slope[kParts] = {};
+    double before = 0;
+    double length = 0;
+    bool has_gap = false;
+    for (int n = far - 1; n >= near - 1; --n) {
+      const Cell<T, kParts> next = n < near ? across : cell(n);
+      length = n < near ? bridge : length + step(n);
+      if (is_missing(next)) continue;
+      // The steps were rounded, so one near the limit is left to the general path.
+      has_gap |= length > longest_step * 0.999;
+      const double after = length * unit;
+      const double pivot = before > 0 ? inverse_of(fma(before, 2 - gain, 2 * after)) : 0;
+      const double per_length = inverse_of(after);
+      for (int p = 0; p < kParts; ++p) {
+        const double next_slope = (double{next.part[p]} - value.part[p]) * per_length;
+        offset[p] = fma(-before, offset[p], next_slope - slope[p]) * pivot;
+        slope[p] = next_slope;
+      }
+      gain = after * pivot;
+      before = after;
+      value = next;
+      length = 0;
+    }
+    return !has_gap;
+  }
+};
+
+template <class T>
+__device__ T from_partner(T own) {
+  return __shfl_xor_sync(~0U, own, 1);
+}
+
+// Two neighbouring threads each take a side of a cell. Both get its value and the step that it lies in, or 0
+// if it stays missing. The whole warp calls it.
+template <class T, int kParts>
+__device__ double fill(Side<T, kParts> side, bool is_wanted, const Sheet<T>& sheet, Cell<T, kParts>& result) {
+  bool is_good = is_wanted && side.survey(sheet.is_natural);
+  const int other_near = from_partner(side.near);
+  const double bridge = side.distance + from_partner(side.distance);
+  const T shortest = fmin(side.shortest, from_partner(side.shortest));
+  const T longest = fmax(side.longest, from_partner(side.longest));
+  is_good &= from_partner(is_good) && side.near + other_near - 1 <= kLongestRun &&
+             longest / kMostRatio <= shortest && shortest >= std::numeric_limits<T>::min();
+  double gain = 0;
+  double offset[kParts] = {};
+  is_good = is_good && side.sweep(side.cell(-other_near), bridge, sheet.longest_step, gain, offset);
+  is_good &= from_partner(is_good);
+
+  const double other_gain = from_partner(gain);
+  const double t = side.distance / bridge;
+  for (int p = 0; p < kParts; ++p) {
+    const double other_offset = from_partner(offset[p]);
+    if (!is_good) continue;
+    const double own = (offset[p] - gain * other_offset) / (1 - gain * other_gain);
+    const double other = other_offset - other_gain * own;
+    const double value = side.cell(side.near).part[p];
+    const double rise = side.cell(-other_near).part[p] - value;
+    result.part[p] = static_cast<T>(value + t * (rise + (t - 1) * ((2 - t) * own + (1 + t) * other)));
+  }
+  return is_good ? bridge : 0;
+}
+
+// A block's part of the sheet, in shared memory.
+template <class T, int kParts>
+struct Tile {
+  using Cells = Cell<T, kParts>;
+  static constexpr int kReach = kHoleReach<T>;
+  static constexpr unsigned kRun = kLineBytes / sizeof(Cells);
+
+  int64_t first_line;
+  int64_t first_curve;
+  Cells* cells;
+  uint16_t* holes;
+  int* hole_count;
+
+  // Where cell i lies in the sheet. A tile of whole lines is one stretch of it.
+  [[nodiscard]] __device__ int64_t place(const Sheet<T>& sheet, unsigned i) const {
+    return first_line * sheet.width + first_curve + i / kRun * (sheet.bands > 1 ? sheet.width : kRun) +
+           i % kRun;
+  }
+
+  // Reads it, kCount cells at a time. Copies those between the margins, and lists the missing ones.
+  template <int kCount>
+  __device__ void read(const Sheet<T>& sheet) const {
+    struct alignas(kCount * sizeof(Cells)) Group {
+      Cells cell[kCount];
+    };
+    constexpr int kLoads = 4;
+    constexpr int kPass = kBlock * kCount;
+    const int lines = sheet.tile_lines + 2 * kReach;
+    const int end = static_cast<int>(min(sheet.lines - first_line, int64_t{lines})) * sheet.band;
+    const int own_first = kReach * sheet.band;
+    const int own_end = min(end, (lines - kReach) * sheet.band);
+    const int start = (first_line < 0 ? own_first : 0) + threadIdx.x * kCount;
+    if (sheet.bands > 1 && first_curve + start % kRun >= sheet.width) return;
+    const int64_t stride = place(sheet, kPass) - place(sheet, 0);
+    int64_t at = place(sheet, start);
+    for (int first = start; first < end; first += kLoads * kPass, at += kLoads * stride) {
+      Group loaded[kLoads];
+#pragma unroll
+      for (int n = 0; n < kLoads; ++n) {
+        if (first + n * kPass < end)
+          loaded[n] = *reinterpret_cast<const Group*>(sheet.input + (at + n * stride) * kParts);
+      }
+#pragma unroll
+      for (int n = 0; n < kLoads; ++n) {
+        const int i = first + n * kPass;
+        if (i < end) *reinterpret_cast<Group*>(cells + i) = loaded[n];
+        if (i < own_first || i >= own_end) continue;
+        *reinterpret_cast<Group*>(sheet.filled + (at + n * stride) * kParts) = loaded[n];
+        unsigned missing = 0;
+#pragma unroll
+        for (int c = 0; c < kCount; ++c) missing |= is_missing(loaded[n].cell[c]) ? 1U << c : 0;
+        for (; missing != 0; missing &= missing - 1) holes[atomicAdd(hole_count, 1)] = i + __ffs(missing) - 1;
+      }
+    }
+  }
+};
+
+template <class T, int kParts>
+__global__ void __launch_bounds__(kBlock, sizeof(T) * kParts == 4 ? 5 : 4)
+    block_per_tile(Sheet<T> sheet, Flags flags, Tally* tally) {
+  using Cells = Cell<T, kParts>;
+  extern __shared__ uint4 shared[];
+  __shared__ int hole_count;
+  const int me = threadIdx.x;
+  auto* cells = reinterpret_cast<Cells*>(shared);
+  const Tile<T, kParts> tile{
+      int64_t{blockIdx.x / sheet.bands} * sheet.tile_lines - kHoleReach<T>,
+      int64_t{blockIdx.x % sheet.bands} * sheet.band, cells,
+      reinterpret_cast<uint16_t*>(cells + (sheet.tile_lines + 2 * kHoleReach<T>)*sheet.band), &hole_count};
+  if (me == 0) hole_count = 0;
+  __syncthreads();
+  sheet.is_aligned ? tile.template read<16 / sizeof(Cells)>(sheet) : tile.template read<1>(sheet);
+  __syncthreads();
+
+  if (me == 0 && hole_count > 0) raise_any(flags);
+  const int direction = me % 2 == 0 ? -1 : 1;
+  for (int first = me / 32 * 16; first < hole_count; first += kBlock / 2) {
+    const int hole = first + me % 32 / 2;
+    const int at = tile.holes[min(hole, hole_count - 1)];
+    const int64_t knot = (tile.first_line + at / sheet.band) % sheet.knots;
+    const Side<T, kParts> side{cells + at, direction * sheet.band, sheet.steps + knot + min(direction, 0),
+                               direction};
+    Cells result;
+    const double bridge = fill(side, hole < hole_count, sheet, result);
+    if (bridge == 0 || direction > 0) continue;
+    reinterpret_cast<Cells*>(sheet.filled)[tile.place(sheet, at)] = result;
+    raise_bridge(*tally, Bridge::of(bridge, tile.first_curve + at % sheet.band));
+  }
+}
+
+template <class T, class Steps>
+const T* launch_tiles(const Queue& queue, Sheet<T> sheet, int parts, const Steps& steps, DeviceMemory& memory,
+                      const Flags& flags, Tally* tally) {
+  const int64_t numbers = sheet.lines * sheet.width * parts;
+  const int64_t step_count = sheet.knots + 2 * kHoleReach<T>;
+  sheet.filled = memory.reserve<T>(numbers + step_count);
+  launch_items(thread_per_step<T, Steps>, step_count, queue, steps, step_count, sheet.filled + numbers);
+  sheet.steps = sheet.filled + numbers + kHoleReach<T>;
+
+  const size_t cell_bytes = parts * sizeof(T);
+  sheet.band = static_cast<int>(std::min<int64_t>(sheet.width, kLineBytes / cell_bytes));
+  sheet.bands = static_cast<unsigned>(divide_up(sheet.width, sheet.band));
+  const size_t line_bytes = sheet.band * (cell_bytes + sizeof(uint16_t));
+  sheet.tile_lines = static_cast<int>(kTileBytes / line_bytes / 32 * 32) - 2 * kHoleReach<T>;
+  sheet.is_aligned = reinterpret_cast<uintptr_t>(sheet.input) % 16 == 0 &&
+                     (sheet.bands > 1 ? 1 : sheet.lines) * sheet.width * cell_bytes % 16 == 0;
+  launch(parts == 1 ? block_per_tile<T, 1> : block_per_tile<T, 2>,
+         divide_up(sheet.lines, sheet.tile_lines) * sheet.bands, kBlock, kTileBytes, queue, sheet, flags,
+         tally);
+  return sheet.filled;
+}
+
+}  // namespace
+
+template <class T>
+const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& memory, const Flags& flags,
+                    Tally* tally) {
+  const Sheet<T> sheet{
+      view.curves * view.knots, 1, view.knots, DBL_MAX, view.row_rule.ends == Ends::natural, view.input};
+  return launch_tiles(queue, sheet, view.most_parts(), RowSteps{view.shared_knots, view.knots}, memory, flags,
+                      tally);
+}
+
+template <class T>
+const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
+                    Tally* tally) {
+  const Sheet<T> sheet{view.knots,
+                       view.curves,
+                       view.knots,
+                       static_cast<double>(view.longest_step()),
+                       view.rules.ends == Ends::natural,
+                       view.input};
+  return launch_tiles(queue, sheet, view.most_parts(), view, memory, flags, tally);
+}
+
+template const float* fill_holes(const Queue&, const RowsView<float>&, DeviceMemory&, const Flags&, Tally*);
+template const double* fill_holes(const Queue&, const RowsView<double>&, DeviceMemory&, const Flags&, Tally*);
+template const float* fill_holes(const Queue&, const ColumnsView<float>&, DeviceMemory&, const Flags&,
+                                 Tally*);
+template const double* fill_holes(const Queue&, const ColumnsView<double>&, DeviceMemory&, const Flags&,
+                                  Tally*);
+
+}  // namespace sig::cuda
