@@ -61,7 +61,7 @@ Sampler::Sampler(const StreamContext& context, const Format& input, const Resamp
       timetable_(timetable),
       rules_(rules_for(input, methods.interpolated(), options.ends,
                        longest_bridged(input, options, timetable),
-                       context.is_asynchronous && !context.is_live)),
+                       !context.is_live)),
       plain_step_(std::min(rules_.longest_step, step_within_fill(options, timetable))),
       binner_(make_binner(input, options, methods.binned(), timetable)),
       assembler_(input, timetable, drops_missing(options, methods), delivery),
