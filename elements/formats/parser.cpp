@@ -12,6 +12,7 @@
 #include "elements/core/purpose_query.h"
 #include "elements/core/upstream.h"
 #include "elements/formats/annex_event.h"
+#include "elements/formats/buffer_size.h"
 #include "elements/formats/extent.h"
 #include "elements/formats/live.h"
 #include "elements/formats/pad_source.h"
@@ -20,8 +21,6 @@
 namespace sig {
 namespace {
 
-// Copies to a GPU come within 6% of their peak at this size.
-constexpr size_t kGpuBufferBytes = 4 << 20;
 // How far annexes may run ahead of the sink.
 constexpr size_t kAnnexBytesInFlight = 8 << 20;
 
@@ -234,7 +233,7 @@ void Parser::push_next() {
     stream_.segment_is_sent = true;
     const bool to_gpu =
         ask_allocator(source_pad_, own(gst_pad_get_current_caps(source_pad_)).get()) != nullptr;
-    stream_.buffer_bytes = to_gpu ? kGpuBufferBytes : kBufferBytes;
+    stream_.buffer_bytes = buffer_bytes_for(to_gpu);
   }
   const int64_t end_row = stream_.end_row.value_or(G_MAXINT64);
   std::optional<Rows> rows = next_row_ < end_row ? stream_.reader->next() : std::nullopt;

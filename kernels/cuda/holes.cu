@@ -24,6 +24,7 @@ struct Sheet {
   int64_t knots;  // Of a curve.
   double longest_step;
   bool is_natural;
+  bool fills_ends;
   const T* input;
   T* filled;
   const T* steps;  // From each knot to the next, with kHoleReach zeros beyond either end.
@@ -68,8 +69,8 @@ struct Side {
   const T* steps;
   int step_stride;
 
-  int near = 0;  // The nearest sample, and the farthest that is used.
-  int far = 0;
+  int near = 0;         // The nearest sample, and the farthest that is used.
+  int far = 0;          // 0 where the signal ends before any sample.
   double distance = 0;  // To the nearest.
   T shortest = std::numeric_limits<T>::max();
   T longest = 0;
@@ -79,7 +80,7 @@ struct Side {
 
   // Returns whether there are samples enough. On such a mesh their influence falls about four times from one
   // to the next, so those in half the reach decide the value.
-  __device__ bool survey(bool is_natural) {
+  __device__ bool survey(const Sheet<T>& sheet) {
     constexpr int kReach = kHoleReach<T>;
     int samples = 0;
     int count = 0;
@@ -95,10 +96,13 @@ struct Side {
       longest = fmax(longest, next);
       if (is_sample && ++samples <= kReach / 2) far = n + 1;
     }
-    if (samples == 0) return false;
+    if (samples == 0) {
+      near = count + 1;
+      return sheet.fills_ends;
+    }
     do distance += step(near++);
     while (is_missing(cell(near)));
-    return count - samples <= kReach / 4 && (count == kReach || is_natural);
+    return count - samples <= kReach / 4 && (count == kReach || sheet.is_natural);
   }
 
   // Eliminates the spline's equations from the farthest sample inwards. That leaves, for a sixth of the
@@ -140,34 +144,45 @@ __device__ T from_partner(T own) {
   return __shfl_xor_sync(~0U, own, 1);
 }
 
-// Two neighbouring threads each take a side of a cell. Both get its value and the step that it lies in, or 0
-// if it stays missing. The whole warp calls it.
+// Two neighbouring threads each take a side of a cell. One of them returns true, with its value and the step
+// that it lies in, unless it stays missing. The whole warp calls it.
 template <class T, int kParts>
-__device__ double fill(Side<T, kParts> side, bool is_wanted, const Sheet<T>& sheet, Cell<T, kParts>& result) {
-  bool is_good = is_wanted && side.survey(sheet.is_natural);
+__device__ bool fill(Side<T, kParts> side, bool is_wanted, const Sheet<T>& sheet, Cell<T, kParts>& result,
+                     double& bridge) {
+  bool is_good = is_wanted && side.survey(sheet);
   const int other_near = from_partner(side.near);
-  const double bridge = side.distance + from_partner(side.distance);
+  const bool is_at_end = from_partner(side.far) == 0;
+  bridge = side.distance + from_partner(side.distance);
   const T shortest = fmin(side.shortest, from_partner(side.shortest));
   const T longest = fmax(side.longest, from_partner(side.longest));
   is_good &= from_partner(is_good) && side.near + other_near - 1 <= kLongestRun &&
              longest / kMostRatio <= shortest && shortest >= std::numeric_limits<T>::min();
   double gain = 0;
   double offset[kParts] = {};
-  is_good = is_good && side.sweep(side.cell(-other_near), bridge, sheet.longest_step, gain, offset);
-  is_good &= from_partner(is_good);
+  if (is_good && side.far > 0)
+    is_good =
+        side.sweep(side.cell(is_at_end ? side.near : -other_near), bridge, sheet.longest_step, gain, offset);
+  is_good &=
+      from_partner(is_good) && (is_at_end ? side.far > side.near : side.far > 0 && side.cell_stride < 0);
 
   const double other_gain = from_partner(gain);
   const double t = side.distance / bridge;
   for (int p = 0; p < kParts; ++p) {
     const double other_offset = from_partner(offset[p]);
     if (!is_good) continue;
+    const double value = side.cell(side.near).part[p];
+    if (is_at_end) {
+      // A natural spline goes on as a straight line.
+      result.part[p] = static_cast<T>(value - offset[p] / gain);
+      continue;
+    }
     const double own = (offset[p] - gain * other_offset) / (1 - gain * other_gain);
     const double other = other_offset - other_gain * own;
-    const double value = side.cell(side.near).part[p];
     const double rise = side.cell(-other_near).part[p] - value;
     result.part[p] = static_cast<T>(value + t * (rise + (t - 1) * ((2 - t) * own + (1 + t) * other)));
   }
-  return is_good ? bridge : 0;
+  if (is_at_end) bridge = 0;
+  return is_good;
 }
 
 // A block's part of the sheet, in shared memory.
@@ -253,10 +268,30 @@ __global__ void __launch_bounds__(kBlock, sizeof(T) * kParts == 4 ? 5 : 4)
     const Side<T, kParts> side{cells + at, direction * sheet.band, sheet.steps + knot + min(direction, 0),
                                direction};
     Cells result;
-    const double bridge = fill(side, hole < hole_count, sheet, result);
-    if (bridge == 0 || direction > 0) continue;
+    double bridge = 0;
+    if (!fill(side, hole < hole_count, sheet, result, bridge)) continue;
     reinterpret_cast<Cells*>(sheet.filled)[tile.place(sheet, at)] = result;
-    raise_bridge(*tally, Bridge::of(bridge, tile.first_curve + at % sheet.band));
+    if (bridge > 0) raise_bridge(*tally, Bridge::of(bridge, tile.first_curve + at % sheet.band));
+  }
+}
+
+// A warp takes one end of a curve.
+template <class T>
+__global__ void warp_per_end(ColumnsView<T> view) {
+  const int64_t curve = item_index() / 64;
+  const bool is_first = item_index() / 32 % 2 == 0;
+  if (curve >= view.curves) return;
+  const Track track = view.rules.tracks[curve];
+  const auto row = [&](int n) { return is_first ? n : view.knots - 1 - n; };
+  int run = 0;
+  while (run <= kLongestRun && run < view.knots && track.is_missing(view.input + row(run) * view.lanes()))
+    ++run;
+  if (run == 0 || run > kLongestRun || run == view.knots) return;
+  for (int64_t n = threadIdx.x % 32; n < view.queries; n += 32) {
+    const int64_t j = is_first ? n : view.queries - 1 - n;
+    const double past = view.query(j).past(view.row_knots[row(run)]);
+    if (is_first ? past >= 0 : past <= 0) return;
+    for (int p = 0; p < track.parts; ++p) view.output[j * view.lanes() + track.lanes[p]] = NAN;
   }
 }
 
@@ -287,8 +322,13 @@ const T* launch_tiles(const Queue& queue, Sheet<T> sheet, int parts, const Steps
 template <class T>
 const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& memory, const Flags& flags,
                     Tally* tally) {
-  const Sheet<T> sheet{
-      view.curves * view.knots, 1, view.knots, DBL_MAX, view.row_rule.ends == Ends::natural, view.input};
+  const Sheet<T> sheet{view.curves * view.knots,
+                       1,
+                       view.knots,
+                       DBL_MAX,
+                       view.row_rule.ends == Ends::natural,
+                       false,
+                       view.input};
   return launch_tiles(queue, sheet, view.most_parts(), RowSteps{view.shared_knots, view.knots}, memory, flags,
                       tally);
 }
@@ -296,15 +336,19 @@ const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& m
 template <class T>
 const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
                     Tally* tally) {
-  const Sheet<T> sheet{view.knots,
-                       view.curves,
-                       view.knots,
-                       static_cast<double>(view.longest_step()),
-                       view.rules.ends == Ends::natural,
-                       view.input};
+  const bool is_natural = view.rules.ends == Ends::natural;
+  const Sheet<T> sheet{view.knots, view.curves, view.knots, static_cast<double>(view.longest_step()),
+                       is_natural, is_natural,  view.input};
   return launch_tiles(queue, sheet, view.most_parts(), view, memory, flags, tally);
 }
 
+template <class T>
+void blank_ends(const Queue& queue, const ColumnsView<T>& view) {
+  launch_items(warp_per_end<T>, 64 * view.curves, queue, view);
+}
+
+template void blank_ends(const Queue&, const ColumnsView<float>&);
+template void blank_ends(const Queue&, const ColumnsView<double>&);
 template const float* fill_holes(const Queue&, const RowsView<float>&, DeviceMemory&, const Flags&, Tally*);
 template const double* fill_holes(const Queue&, const RowsView<double>&, DeviceMemory&, const Flags&, Tally*);
 template const float* fill_holes(const Queue&, const ColumnsView<float>&, DeviceMemory&, const Flags&,

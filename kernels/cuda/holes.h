@@ -17,4 +17,9 @@ template <class T>
 const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
                     Tally* tally);
 
+// The ends of columns are filled too, or one cell would send a whole column to the general path. This makes
+// the results before a column's first sample and after its last missing again.
+template <class T>
+void blank_ends(const Queue& queue, const ColumnsView<T>& view);
+
 }  // namespace sig::cuda

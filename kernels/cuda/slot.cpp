@@ -189,6 +189,7 @@ void Slot::apply(const ResampleTask& task, T* output, Tally* tally) {
   if (has_fixed_weights(view.fast_method())) {
     const bool fills = minds_missing_ && view.rules.may_fill_holes;
     resample_.run(queue_, fills ? with_holes_filled(view, flags, tally) : view, flags);
+    if (fills) blank_ends(queue_, view);
   } else if (has_list) {
     queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills the lanes that no track has.
   }

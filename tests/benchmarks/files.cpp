@@ -4,7 +4,6 @@
 #include <fast_float/fast_float.h>
 #include <fmt/compile.h>
 #include <glib.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,7 +70,11 @@ void run(const Arguments& arguments, const std::function<void(pid_t)>& watch = n
   std::ranges::transform(arguments, words.begin(),
                          [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   pid_t process = 0;
-  if (posix_spawnp(&process, words[0], nullptr, nullptr, words.data(), environ) != 0)
+  // Every run warns that the rate is lowered.
+  if (!g_spawn_async(nullptr, words.data(), nullptr,
+                     GSpawnFlags(G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                                 G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_LEAVE_DESCRIPTORS_OPEN),
+                     nullptr, nullptr, &process, nullptr))
     throw UsageError("{} cannot be started", arguments.front());
   int status = -1;
   while (waitpid(process, &status, watch ? WNOHANG : 0) == 0) {

@@ -8,6 +8,7 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/formats/buffer_size.h"
 #include "elements/plugin.h"
 #include "kernels/base/error.h"
 #include "tests/benchmarks/sweep.h"
@@ -54,7 +55,7 @@ std::string launch_line(const SweepCase& c, SweepBackend backend) {
 class SweepRig::Signal {
  public:
   Signal(const SweepCase& c, Owned<GstAllocator> allocator) : case_(c), allocator_(std::move(allocator)) {
-    const size_t wanted = c.buffer_bytes > 0 ? c.buffer_bytes : (allocator_ ? 4 << 20 : 1 << 20);
+    const size_t wanted = c.buffer_bytes > 0 ? c.buffer_bytes : buffer_bytes_for(allocator_ != nullptr);
     const size_t record = row_bytes_ + (c.job == Kind::stamped ? sizeof(int64_t) : 0);
     buffer_rows_ = power_within(wanted * std::min(c.in, c.out) / c.out / record);
     rows_ = std::max<int64_t>(

@@ -214,10 +214,12 @@ class TableReader : public Reader {
       std::optional<Lines> lines = blocks_->next(kBlockBytes);
       return lines ? std::optional(job_for(std::move(*lines))()) : std::nullopt;
     }
+    // Each core has blocks of its own, so they need not grow with the cores.
+    const size_t size = std::min(context_.buffer_bytes(), kBufferBytes);
     while (!blocks_->exhausted() && !jobs_.is_full() && (jobs_.empty() || !has_long_lines_)) {
-      std::optional<Lines> lines = blocks_->next(context_.buffer_bytes());
+      std::optional<Lines> lines = blocks_->next(size);
       if (!lines) break;
-      has_long_lines_ = lines->text.size() > context_.buffer_bytes() + 3 * kBlockBytes;
+      has_long_lines_ = lines->text.size() > size + 3 * kBlockBytes;
       jobs_.start(job_for(std::move(*lines)));
     }
     return jobs_.empty() ? std::nullopt : std::optional(jobs_.finish_oldest());
