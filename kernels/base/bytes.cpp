@@ -31,6 +31,15 @@ void* obtain_pages(size_t size) {
 }  // namespace
 
 Bytes allocate_bytes(size_t size) {
+  // Threads take small blocks for scratch, and would queue at the list's lock. The C library keeps such
+  // blocks for each thread, unless it is asked to align them.
+  if (size <= 64 << 10) {
+    size_t room = size + static_cast<size_t>(kAlignment);
+    auto block = std::make_shared_for_overwrite<std::byte[]>(room);
+    void* first = block.get();
+    std::align(static_cast<size_t>(kAlignment), size, first, room);
+    return {std::move(block), static_cast<std::byte*>(first), size};
+  }
   // Never destroyed: an application may hold buffers until it exits.
   static auto* const list = new FreeList(
       obtain_pages, [](void* block) { ::operator delete(block, kAlignment); }, 32 << 20);

@@ -22,8 +22,8 @@ namespace sig::cpu::HWY_NAMESPACE {
 // Regrids a band of rows at a time. A knot holds kChains vectors, which are the parts of a complex number or
 // two groups of rows, so that they share its weights and one sweep's latency hides behind the other's.
 //
-// One core has few misses outstanding, so the two directions of memory take turns: the processor's own
-// prefetcher brings the input during the forward sweep, and the output's lines are asked for during the rest.
+// One core has few misses outstanding, so the two directions of memory take turns: the input's lines are
+// asked for during the forward sweep, and the output's during the rest.
 template <class D, int kParts, int kGroups>
 class Band {
   using T = hn::TFromD<D>;
@@ -94,6 +94,14 @@ class Band {
     next += taps * kKnotSize;
   }
 
+  // Asks for the lines that lie six ahead in each row, or past its end in the next band's.
+  HWY_INLINE void prefetch_input(const T* const (&rows)[kLanes], ptrdiff_t i, ptrdiff_t start) const {
+    const ptrdiff_t pitch = view_.knots * kParts;
+    i += 6 * 64 / sizeof(T);
+    if (start + i >= pitch) i += (kRows - 1) * pitch;
+    for (const T* row : rows) __builtin_prefetch(row + i, 0, 2);
+  }
+
   static HWY_INLINE void take(Forward& chain, V value, const Sweep<T>* before, T* y, T* u) {
     const D d;
     hn::Store(value, d, y);
@@ -137,6 +145,7 @@ class Band {
       V v[kLanes];
 #pragma GCC unroll 16
       for (int r = 0; r < kLanes; ++r) v[r] = hn::LoadU(d, in[r] + knot * kParts);
+      if (knot * kParts * sizeof(T) % 64 == 0) prefetch_input(in, knot * kParts, start);
       transpose(d, v);
 #pragma GCC unroll 16
       for (int i = 0; i < kLanes; ++i) {

@@ -2,7 +2,11 @@
 
 #include <soxr.h>
 
+#include <future>
+
+#include "elements/formats/buffer_size.h"
 #include "kernels/base/error.h"
+#include "kernels/cpu/threads.h"
 #include "kernels/stream/resampler.h"
 #include "tests/benchmarks/benchmark.h"
 #include "tests/support.h"
@@ -55,7 +59,7 @@ class CheckedOutput : public Output {
   Backend& backend_;
 };
 
-// In buffers of 1 MiB, as the parsers give them.
+// In buffers of the size that the parsers give.
 void resample(const Signal& signal, const Rows& input, Backend& backend) {
   Format format;
   format.type = {Scalar::f32};
@@ -68,7 +72,7 @@ void resample(const Signal& signal, const Rows& input, Backend& backend) {
   CheckedOutput output(signal, backend);
   test::Notes notes;
   Resampler stream({output, notes, false, false, backend.threads()}, format, options);
-  const auto most = static_cast<int64_t>((1 << 20) / format.row_bytes());
+  const auto most = static_cast<int64_t>(buffer_bytes_for(false) / format.row_bytes());
   for (int64_t first = 0; first < input.count; first += most)
     stream.feed(slice(format, input, first, std::min(most, input.count - first)));
   stream.finish();
@@ -80,9 +84,10 @@ Rows tones_of(const Signal& signal) {
   input.count = signal.rows;
   input.values = allocate_bytes(signal.rows * signal.columns * sizeof(float));
   const auto values = input.values.as<float>();
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    values[i] = static_cast<float>(tone(i / signal.columns, i % signal.columns, signal.from, signal.to));
-  }
+  cpu::Threads(0).share(std::ssize(values), 64, [&](int64_t first, int64_t end) {
+    for (int64_t i = first; i < end; ++i)
+      values[i] = static_cast<float>(tone(i / signal.columns, i % signal.columns, signal.from, signal.to));
+  });
   return input;
 }
 
@@ -117,8 +122,25 @@ void on_all_cores(const Report& report, const Signal& signal) {
   const Rows input = tones_of(signal);
   const double copy = static_cast<double>(signal.rows * signal.columns) / 1e6 /
                       parallel_copy_seconds(input.values.size + input.values.size * signal.to / signal.from);
-  report_scaling(report, signal.describe(), speed_of(signal, input, 1), speed_of(signal, input, 0), copy,
-                 "Minput/s");
+  const double all = speed_of(signal, input, 0);
+  report_scaling(report, signal.describe(), speed_of(signal, input, 1), all, copy, "Minput/s");
+
+  // What the cores can do at all, where two of them share their arithmetic.
+  std::vector<std::future<void>> streams(cpu::Threads(0).count());
+  const double seconds = median_seconds(
+      [&] {
+        for (auto& stream : streams)
+          stream = std::async(std::launch::async, [&] { resample(signal, input, *make_cpu_backend(1)); });
+        for (auto& stream : streams) stream.get();
+      },
+      3);
+  report({fmt::format("{}, {} threads", signal.describe(), streams.size()),
+          all,
+          "a stream of its own on each",
+          static_cast<double>(std::ssize(streams) * signal.rows * signal.columns) / 1e6 / seconds,
+          "Minput/s",
+          {},
+          {}});
 }
 
 }  // namespace
@@ -128,7 +150,9 @@ std::vector<Workload> sinc_workloads() {
   static constexpr Signal kProbe{30000, 2500, 384, 60'000};
   return {{"C3", [](const Report& report) { beside_soxr(report, kStereo, 1, 2); }},
           {"C4", [](const Report& report) { beside_soxr(report, kProbe, 2, 4); }},
-          {"C7", [](const Report& report) { on_all_cores(report, kProbe); }}};
+          {"C7", [](const Report& report) {
+             on_all_cores(report, {30000, 2500, 384, 600'000});
+           }}};
 }
 
 }  // namespace sig::benchmark
