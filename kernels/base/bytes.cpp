@@ -28,6 +28,8 @@ void* obtain_pages(size_t size) {
   return block;
 }
 
+void release_pages(void* block) { ::operator delete(block, kAlignment); }
+
 }  // namespace
 
 Bytes allocate_bytes(size_t size) {
@@ -41,9 +43,10 @@ Bytes allocate_bytes(size_t size) {
     return {std::move(block), static_cast<std::byte*>(first), size};
   }
   // Never destroyed: an application may hold buffers until it exits.
-  static auto* const list = new FreeList(
-      obtain_pages, [](void* block) { ::operator delete(block, kAlignment); }, 32 << 20);
-  return list->allocate(size);
+  static auto* const small = new FreeList(obtain_pages, release_pages, 32 << 20);
+  // A very long row, or a window of wide ones, would otherwise spend half its time on fresh pages.
+  static auto* const large = new FreeList(obtain_pages, release_pages, 256 << 20);
+  return (size > 16 << 20 ? large : small)->allocate(size);
 }
 
 Bytes FreeList::allocate(size_t size) {
