@@ -26,12 +26,13 @@ void widen_loop(const In* HWY_RESTRICT from, T* HWY_RESTRICT to, int64_t count) 
   for (int64_t i = 0; i < count; ++i) to[i] = static_cast<T>(from[i]);
 }
 
-// The compiler makes no vectors of narrow() for integers of 8 and 16 bits. These are its steps for as many
+// The compiler makes no vectors of narrow() for integers. These are its steps for as many
 // whole vectors as `count` holds.
-template <class Out>
-int64_t round_vectors(const float* HWY_RESTRICT from, Out* HWY_RESTRICT to, int64_t count, uint32_t& clipped,
+template <class T, class Out>
+int64_t round_vectors(const T* HWY_RESTRICT from, Out* HWY_RESTRICT to, int64_t count, uint32_t& clipped,
                       uint32_t& missing) {
-  const hn::ScalableTag<float> d;
+  const hn::ScalableTag<T> d;
+  const hn::Rebind<int32_t, decltype(d)> integers;
   const hn::Rebind<Out, decltype(d)> out;
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
   const auto least = hn::Set(d, std::numeric_limits<Out>::min());
@@ -45,7 +46,13 @@ int64_t round_vectors(const float* HWY_RESTRICT from, Out* HWY_RESTRICT to, int6
       clipped += hn::CountTrue(d, hn::Or(hn::Lt(whole, least), hn::Gt(whole, most)));
       whole = hn::Clamp(hn::IfThenZeroElse(is_missing, whole), least, most);
     }
-    hn::StoreU(hn::DemoteTo(out, hn::NearestInt(whole)), out, to + i);
+    if constexpr (std::is_same_v<T, float>) {
+      hn::StoreU(hn::DemoteTo(out, hn::ConvertTo(integers, whole)), out, to + i);
+    } else if constexpr (sizeof(Out) == 4) {
+      hn::StoreU(hn::DemoteTo(integers, whole), out, to + i);
+    } else {
+      hn::StoreU(hn::DemoteTo(out, hn::DemoteTo(integers, whole)), out, to + i);
+    }
   }
   return i;
 }
@@ -55,7 +62,7 @@ uint64_t narrow_loop(const T* HWY_RESTRICT from, Out* HWY_RESTRICT to, int64_t c
   uint32_t clipped = 0;  // A job has fewer than 2^32 scalars.
   uint32_t missing = 0;
   int64_t i = 0;
-  if constexpr (std::is_same_v<T, float> && sizeof(Out) <= 2)
+  if constexpr (std::is_integral_v<Out> && sizeof(Out) < sizeof(T))
     i = round_vectors(from, to, count, clipped, missing);
   for (; i < count; ++i) {
     bool is_clipped = false;

@@ -47,7 +47,8 @@ HWY_INLINE hn::Vec<D> settle(D d, hn::Vec<D> sum, hn::Vec<D> left, hn::Vec<D> ri
 template <class T>
 HWY_NOINLINE bool is_constant(const FirJob<T>& job, int64_t row, int64_t lane) {
   const T value = job.row(row)[lane];
-  for (int distance = 0; distance < job.shape.half; ++distance) {
+  // The far rows first: integers that change slowly have many short plateaus.
+  for (int distance = job.shape.half - 1; distance >= 0; --distance) {
     if (job.row(row - distance)[lane] != value || job.row(row + 1 + distance)[lane] != value) return false;
   }
   return true;
