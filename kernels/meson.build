@@ -23,6 +23,7 @@ kernels_sources = files(
   'cpu/regrid_spline.cpp',
   'cpu/resample.cpp',
   'cpu/resample_curves.cpp',
+  'cpu/resample_holes.cpp',
   'cpu/scan.cpp',
   'cpu/threads.cpp',
   'plan/clock.cpp',

@@ -1,4 +1,5 @@
-// Each lane of a vector takes a column, and a bin's figures stay in registers while its rows pass.
+// Each lane of a vector takes a column, and a bin's figures stay in registers while its rows pass. Threads
+// share the bins, and the bands of wide rows.
 
 #include "kernels/cpu/bins.h"
 
@@ -90,30 +91,60 @@ HWY_INLINE hn::Vec<D> load_cells(D d, const T* cells, bool is_complex, [[maybe_u
   return hn::IfThenElse(hn::Eq(other, other), value, other);
 }
 
-// The last strip of lanes overlaps the one before, and has figures of its own.
+constexpr int64_t kBandLanes = 256;
+
+// One bin in a band of strips. The last strip of a row overlaps the one before, and has figures of its own.
 template <class D, class T>
-void add_strips(Bins::State& state, const T* rows, std::span<const int64_t> ends, double* results) {
+HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int64_t> ends, int64_t bin,
+                         int64_t band, double* results) {
   using Open = Figures<D>;
+  // All strips take this many rows before any goes on, so that they find them in the cache.
+  constexpr int64_t kRows = 32;
   const int64_t lanes = state.lanes;
-  const int64_t strips = (lanes + Open::kLanes - 1) / Open::kLanes;
   const bool is_complex = state.parts == 2;
-  const bool was_empty = state.figures.empty();
-  state.figures.resize(strips * Open::kSize);
-  double* kept = state.figures.data();
-  const double* methods = state.methods.data();
-  for (size_t bin = 0; bin < ends.size(); ++bin, results += lanes) {
-    for (int64_t strip = 0; strip < strips; ++strip) {
-      const int64_t lane = std::min(strip * Open::kLanes, lanes - Open::kLanes);
-      Open open = bin > 0 || was_empty ? Open::empty() : Open::load(kept + strip * Open::kSize);
-      for (int64_t row = bin > 0 ? ends[bin - 1] : 0; row < ends[bin]; ++row)
+  const int64_t ahead = lanes > kBandLanes ? kBandLanes : kRows * std::max<int64_t>(lanes, 32);
+  const int64_t first_lane = band * kBandLanes;
+  const int64_t end_lane = first_lane + kBandLanes + Open::kLanes > lanes ? lanes : first_lane + kBandLanes;
+  const int64_t first_figure = first_lane / Open::kLanes * Open::kSize;
+  double between[(kBandLanes / Open::kLanes + 1) * Open::kSize];
+  const double* from = bin == 0 && !state.figures.empty() ? state.figures.data() + first_figure : nullptr;
+  for (int64_t first = bin > 0 ? ends[bin - 1] : 0;; first += kRows, from = between) {
+    const int64_t end = std::min(first + kRows, ends[bin]);
+    const bool is_last = end == ends[bin];
+    for (int64_t strip = first_lane, at = 0; strip < end_lane; strip += Open::kLanes, at += Open::kSize) {
+      const int64_t lane = std::min(strip, lanes - Open::kLanes);
+      Open open = from == nullptr ? Open::empty() : Open::load(from + at);
+      for (int64_t row = first; row < end; ++row) {
+        __builtin_prefetch(rows + row * lanes + lane + ahead);
         open.add(load_cells(D(), rows + row * lanes, is_complex, lane));
-      if (bin + 1 == ends.size()) {
-        open.store(kept + strip * Open::kSize);
+      }
+      if (is_last && bin + 1 < std::ssize(ends)) {
+        hn::StoreU(open.result(state.methods.data() + lane), D(), results + bin * lanes + lane);
       } else {
-        hn::StoreU(open.result(methods + lane), D(), results + lane);
+        open.store((is_last ? state.next.data() + first_figure : between) + at);
       }
     }
+    if (is_last) return;
   }
+}
+
+template <class D, class T>
+void add_bands(Bins::State& state, const T* rows, std::span<const int64_t> ends, double* results) {
+  constexpr int64_t kLanes = Figures<D>::kLanes;
+  const int64_t strips = (state.lanes + kLanes - 1) / kLanes;
+  // A last strip that overlaps stays in the band of the one before, which writes some of its results.
+  const int64_t bands = (state.lanes - kLanes) / kBandLanes + 1;
+  state.next.resize(strips * Figures<D>::kSize);
+  const int64_t items = std::ssize(ends) * bands;
+  // A strip of a row takes about as long as the copy of 64 bytes.
+  share(state.threads, items, 64 * strips * (ends.back() + std::ssize(ends)) / items,
+        [&](int64_t first, int64_t end) {
+          for (int64_t item = first, bin = first / bands, band = first % bands; item < end; ++item) {
+            add_band<D>(state, rows, ends, bin, band, results);
+            if (++band == bands) band = 0, ++bin;
+          }
+        });
+  std::swap(state.figures, state.next);
 }
 
 // Takes the widest vectors that a row fills.
@@ -122,7 +153,7 @@ void add_rows(Bins::State& state, const T* rows, std::span<const int64_t> ends, 
   if constexpr (kLanes > 1) {
     if (state.lanes < int64_t{kLanes}) return add_rows<T, kLanes / 2>(state, rows, ends, results);
   }
-  add_strips<hn::CappedTag<double, kLanes>>(state, rows, ends, results);
+  add_bands<hn::CappedTag<double, kLanes>>(state, rows, ends, results);
 }
 
 void add_f32(Bins::State& state, const float* rows, std::span<const int64_t> ends, double* results) {
@@ -142,8 +173,8 @@ namespace sig::cpu {
 HWY_EXPORT(add_f32);
 HWY_EXPORT(add_f64);
 
-Bins::Bins(const Tracks& tracks, int64_t lanes)
-    : state_{lanes, tracks[0].parts, std::vector<double>(lanes), {}} {
+Bins::Bins(const Tracks& tracks, int64_t lanes, Threads* threads)
+    : state_{threads, lanes, tracks[0].parts, std::vector<double>(lanes), {}, {}} {
   for (int64_t i = 0; i < tracks.count; ++i) {
     const Track track = tracks[i];
     for (int p = 0; p < track.parts; ++p) state_.methods[track.lanes[p]] = static_cast<int>(track.method);

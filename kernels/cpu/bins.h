@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/threads.h"
 #include "kernels/plan/tracks.h"
 
 namespace sig::cpu {
@@ -13,7 +14,7 @@ namespace sig::cpu {
 class Bins {
  public:
   // Lanes that are in no track give a number of no meaning.
-  Bins(const Tracks& tracks, int64_t lanes);
+  Bins(const Tracks& tracks, int64_t lanes, Threads* threads);
 
   // Adds the rows before ends[0] to the open bin, and those up to each further end to a new one. The last bin
   // stays open, and each of the others gives a row of `results`.
@@ -23,10 +24,12 @@ class Bins {
   void close(double* results);
 
   struct State {
+    Threads* threads;
     int64_t lanes;
     int parts;
     std::vector<double> methods;  // One for each lane.
     std::vector<double> figures;  // In the kernel's own layout. Empty for an empty bin.
+    std::vector<double> next;     // Takes the new ones, while another thread may still read the old.
   };
 
  private:

@@ -214,8 +214,11 @@ void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally) {
   const ColumnsView<T>& view = window.view;
   std::vector<uint8_t> flags(view.lanes());
   if (window.is_fast(view.fast_method())) run_fast(threads, window, flags.data());
-  if (view.rules.tracks.list != nullptr || std::memchr(flags.data(), 1, flags.size()) != nullptr)
-    resample_curves(threads, window, flags.data(), tally);
+  const bool is_uniform = view.rules.tracks.list == nullptr;
+  if (is_uniform && std::memchr(flags.data(), 1, flags.size()) == nullptr) return;
+  if (is_uniform && view.fast_method() != Method::spline && view.fast_method() != Method::pchip)
+    return resample_holes(threads, window, tally);
+  resample_curves(threads, window, flags.data(), tally);
 }
 
 template void resample(Threads&, const SplitWindow<float>&, Tally&);

@@ -41,4 +41,8 @@ void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally);
 template <class T>
 void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, Tally& tally);
 
+// The same for less, where all tracks are `linear`, `previous` or `nearest`.
+template <class T>
+void resample_holes(Threads& threads, const SplitWindow<T>& window, Tally& tally);
+
 }  // namespace sig::cpu

@@ -76,27 +76,33 @@ class TrackWorker {
         values_(view_.knots * view_.most_parts()),
         moments_(view_.has_spline() ? view_.knots * view_.most_parts() : 0) {}
 
-  void run(int64_t index, Tally& tally) {
-    const int parts = view_.rules.tracks[index].parts;
-    parts == 1 ? run<1>(index, tally) : (parts == 2 ? run<2>(index, tally) : run<kMostParts>(index, tally));
+  // Takes up a track: gathers its samples, and solves its spline.
+  void prepare(int64_t index, Tally& tally) {
+    const Track track = view_.rules.tracks[index];
+    const int64_t count = track.parts == 1
+                              ? gather<1>(track)
+                              : (track.parts == 2 ? gather<2>(track) : gather<kMostParts>(track));
+    index_ = index;
+    curve_ = {knots_.data(), values_.data(), moments_.data(), count, view_.longest_step(), view_.rule(index)};
+    if (track.method == Method::spline) solve_moments(curve_, view_.kStages, moments_.data(), tally);
+  }
+
+  void answer(int64_t first, int64_t end, Tally& tally) const {
+    if (curve_.rule.parts == 1) return answer<1>(first, end, tally);
+    curve_.rule.parts == 2 ? answer<2>(first, end, tally) : answer<kMostParts>(first, end, tally);
   }
 
  private:
   template <int kParts>
-  void run(int64_t index, Tally& tally) {
+  void answer(int64_t first, int64_t end, Tally& tally) const {
+    const int64_t index = index_;
     const Track track = view_.rules.tracks[index];
-    const int64_t count = gather<kParts>(track);
-    const Curve<int64_t> curve{knots_.data(), values_.data(),       moments_.data(),
-                               count,         view_.longest_step(), view_.rule(index)};
-    if (track.method == Method::spline) solve_moments(curve, view_.kStages, moments_.data(), tally);
-
+    const Curve<int64_t> curve = curve_;
     const bool has_results = window_.is_fast(track.method);
-
     const int64_t lanes = view_.lanes();
-    const int64_t queries = view_.queries;
     double longest = 0;
-    T* row = view_.output;
-    for (int64_t j = 0; j < queries; ++j, row += lanes) {
+    T* row = view_.output + first * lanes;
+    for (int64_t j = first; j < end; ++j, row += lanes) {
       if (has_results && std::isfinite(row[track.lanes[0]]) && std::isfinite(row[track.lanes[kParts - 1]]))
         continue;
       int64_t k = ranks_.data()[rows_[j]];
@@ -145,6 +151,8 @@ class TrackWorker {
   Array<int64_t> knots_;
   Array<double> values_;
   Array<double> moments_;
+  int64_t index_ = 0;
+  Curve<int64_t> curve_{};
 };
 
 }  // namespace
@@ -170,12 +178,32 @@ void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8
   listed.view.positions = {{}, positions.data()};
 
   std::mutex mutex;
-  threads.share(std::ssize(wanted), 32 * (view.knots + view.queries), [&](int64_t first, int64_t end) {
-    TrackWorker<T> worker(listed, rows.data());
-    Tally own;
-    for (int64_t i = first; i < end; ++i) worker.run(wanted[i], own);
-    const std::lock_guard lock(mutex);
-    tally.add(own);
+  const auto share_out = [&](int64_t items, size_t item_bytes, const auto& body) {
+    threads.share(items, item_bytes, [&](int64_t first, int64_t end) {
+      Tally own;
+      for (int64_t item = first; item < end; ++item) body(item, own);
+      const std::lock_guard lock(mutex);
+      tally.add(own);
+    });
+  };
+  // A few tracks cannot keep the threads busy, and write to the same cache lines. They are one group, which
+  // the threads share by its queries.
+  constexpr int64_t kRun = 256;
+  const int64_t track_bytes = 32 * (view.knots + view.queries);
+  const bool are_few = wanted.size() <= 16 && std::ssize(wanted) * track_bytes <= 32 << 20;
+  const int64_t group = are_few ? std::ssize(wanted) : 1;
+  threads.share(std::ssize(wanted) / group, group * track_bytes, [&](int64_t first, int64_t end) {
+    std::vector<TrackWorker<T>> workers;
+    workers.reserve(group);
+    for (int64_t i = 0; i < group; ++i) workers.emplace_back(listed, rows.data());
+    for (int64_t start = first * group; start < end * group; start += group) {
+      share_out(group, track_bytes,
+                [&](int64_t i, Tally& own) { workers[i].prepare(wanted[start + i], own); });
+      share_out((view.queries + kRun - 1) / kRun, 32 * kRun * group, [&](int64_t run, Tally& own) {
+        for (int64_t i = 0; i < group; ++i)
+          workers[i].answer(run * kRun, std::min((run + 1) * kRun, view.queries), own);
+      });
+    }
   });
 }
 

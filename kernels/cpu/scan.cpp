@@ -1,6 +1,7 @@
 #include "kernels/cpu/scan.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "kernels/device_bytes.h"
@@ -63,6 +64,19 @@ uint64_t count_f64(std::span<const double> values, int parts) {
   return parts == 1 ? count_cells<1>(values) : count_cells<2>(values);
 }
 
+template <class T>
+const T* find_in(const T* first, const T* end) {
+  const hn::ScalableTag<T> d;
+  for (constexpr ptrdiff_t kLanes = hn::MaxLanes(d); end - first >= kLanes; first += kLanes) {
+    const intptr_t lane = hn::FindFirstTrue(d, hn::Not(hn::IsFinite(hn::LoadU(d, first))));
+    if (lane >= 0) return first + lane;
+  }
+  return std::find_if(first, end, [](T value) { return !std::isfinite(value); });
+}
+
+const float* find_f32(const float* first, const float* end) { return find_in(first, end); }
+const double* find_f64(const double* first, const double* end) { return find_in(first, end); }
+
 }  // namespace sig::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -72,19 +86,30 @@ namespace sig {
 HWY_EXPORT(find_step_range);
 HWY_EXPORT(count_f32);
 HWY_EXPORT(count_f64);
+HWY_EXPORT(find_f32);
+HWY_EXPORT(find_f64);
 
 StepRange step_range(std::span<const int64_t> times) { return HWY_DYNAMIC_DISPATCH(find_step_range)(times); }
 
-uint64_t count_missing(SampleType type, const Bytes& values) {
-  if (is_on_device(values)) return 0;
-  if (type.scalar == Scalar::f32)
-    return HWY_DYNAMIC_DISPATCH(count_f32)(values.as<const float>(), type.parts);
-  return type.scalar == Scalar::f64 ? HWY_DYNAMIC_DISPATCH(count_f64)(values.as<const double>(), type.parts)
-                                    : 0;
+uint64_t count_missing(SampleType type, const Bytes& values, cpu::Threads* threads) {
+  if (!is_float(type.scalar) || values.size == 0 || is_on_device(values)) return 0;
+  const auto count_in = [&](int64_t first, int64_t end) {
+    const Bytes part{nullptr, values.data + first * type.size(), (end - first) * type.size()};
+    return type.scalar == Scalar::f32 ? HWY_DYNAMIC_DISPATCH(count_f32)(part.as<const float>(), type.parts)
+                                      : HWY_DYNAMIC_DISPATCH(count_f64)(part.as<const double>(), type.parts);
+  };
+  std::atomic<uint64_t> count = 0;
+  cpu::share(threads, static_cast<int64_t>(values.size / type.size()), type.size(),
+             [&](int64_t first, int64_t end) { count += count_in(first, end); });
+  return count;
 }
 
-bool has_missing(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(count_f32)(values, 1) > 0; }
-bool has_missing(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(count_f64)(values, 1) > 0; }
+const float* find_not_finite(const float* first, const float* end) {
+  return HWY_DYNAMIC_DISPATCH(find_f32)(first, end);
+}
+const double* find_not_finite(const double* first, const double* end) {
+  return HWY_DYNAMIC_DISPATCH(find_f64)(first, end);
+}
 
 }  // namespace sig
 #endif

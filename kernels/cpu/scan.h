@@ -5,6 +5,7 @@
 
 #include "kernels/base/bytes.h"
 #include "kernels/base/sample_type.h"
+#include "kernels/cpu/threads.h"
 
 // The passes that a stream makes over every stamp or cell, in vectors.
 namespace sig {
@@ -17,8 +18,10 @@ struct StepRange {
 StepRange step_range(std::span<const int64_t> times);
 
 // The missing cells among `values`.
-uint64_t count_missing(SampleType type, const Bytes& values);
-bool has_missing(std::span<const float> values);
-bool has_missing(std::span<const double> values);
+uint64_t count_missing(SampleType type, const Bytes& values, cpu::Threads* threads = nullptr);
+
+// The first value that is NaN or infinite, or else `end`.
+const float* find_not_finite(const float* first, const float* end);
+const double* find_not_finite(const double* first, const double* end);
 
 }  // namespace sig

@@ -7,22 +7,24 @@
 
 namespace sig {
 
-Binner::Binner(const Format& input, const Tracks& tracks, const Timetable& timetable, bool labels_end)
+Binner::Binner(const Format& input, const Tracks& tracks, const Timetable& timetable, bool labels_end,
+               cpu::Threads* threads)
     : scalar_(input.type.scalar),
       lanes_(input.columns * input.type.parts),
       timetable_(timetable),
       labels_end_(labels_end),
+      threads_(threads),
       overlay_(tracks, lanes_),
-      bins_(tracks, lanes_) {}
+      bins_(tracks, lanes_, threads) {}
 
 int64_t Binner::bin_of(int64_t knot) const {
   return labels_end_ ? timetable_.first_from(knot) : timetable_.first_after(knot) - 1;
 }
 
-// The rows go in parts that stay in the cache, since the kernel walks down one strip of lanes at a time.
+// The rows go in parts that are large enough for all threads, and bound the memory for their results.
 void Binner::feed(const Rows& rows) {
   if (!std::exchange(is_open_, true)) open(rows.knot(0));
-  const int64_t most = std::max<int64_t>((16 << 10) / lanes_, 8);
+  const int64_t most = std::max<int64_t>((1 << 20) / (lanes_ + 2), 8);
   for (int64_t first = 0; first < rows.count; first += most) {
     const int64_t count = std::min(most, rows.count - first);
     find_ends(rows, first, count);
@@ -43,7 +45,8 @@ void Binner::add(const std::byte* values, int64_t count, double* results) {
   if (is_float(scalar_)) return bins_.add(reinterpret_cast<const T*>(values), ends_, results);
   const Bytes widened = allocate_bytes(count * lanes_ * sizeof(T));
   cpu::Threads alone(1);
-  cpu::widen(alone, scalar_, values, widened.as<T>().data(), count * lanes_);
+  cpu::widen(threads_ != nullptr ? *threads_ : alone, scalar_, values, widened.as<T>().data(),
+             count * lanes_);
   bins_.add(widened.as<const T>().data(), ends_, results);
 }
 

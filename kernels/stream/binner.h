@@ -14,7 +14,8 @@ namespace sig {
 class Binner {
  public:
   // A bin is [t, t + step), or with `labels_end`, (t − step, t].
-  Binner(const Format& input, const Tracks& tracks, const Timetable& timetable, bool labels_end);
+  Binner(const Format& input, const Tracks& tracks, const Timetable& timetable, bool labels_end,
+         cpu::Threads* threads);
 
   [[nodiscard]] int64_t bin_of(int64_t knot) const;
 
@@ -43,6 +44,7 @@ class Binner {
   int64_t lanes_;
   const Timetable& timetable_;
   bool labels_end_;
+  cpu::Threads* threads_;
   Overlay overlay_;
   cpu::Bins bins_;
   bool is_open_ = false;

@@ -136,11 +136,16 @@ Tracks ColumnMethods::view(const std::vector<Track>& list) const {
 
 void ColumnMethods::watch_angles(const Rows& rows) {
   for (Track& track : interpolated_) {
-    for (int64_t row = 0; is_angle(track.method) && row < rows.count; ++row) {
-      const int64_t knot = rows.knot(row);
-      if (knot < track.signed_from && cell_of(format_, rows, row, track.lanes[0]) < 0)
-        track.signed_from = knot;
-    }
+    if (!is_angle(track.method)) continue;
+    with_scalar(format_.type.scalar, [&]<class T>(T) {
+      const auto cells = rows.values.as<const T>().subspan(track.lanes[0]);
+      const int64_t columns = format_.columns;
+      int64_t first = track.signed_from;
+      for (int64_t row = 0; row < rows.count; ++row) {
+        if (std::less<T>()(cells[row * columns], 0)) first = std::min(first, rows.knot(row));
+      }
+      track.signed_from = first;
+    });
   }
 }
 

@@ -1,6 +1,5 @@
 #include "kernels/stream/filter.h"
 
-#include <atomic>
 #include <utility>
 
 #include "kernels/cpu/scan.h"
@@ -34,16 +33,6 @@ double rows_held(const std::vector<FilterDesign>& cascade) {
   for (const FilterDesign& design : cascade)
     rows = (rows + design.half() + 3) / design.step.to_double() + kFirBlock;
   return rows;
-}
-
-bool any_missing(cpu::Threads* threads, Scalar scalar, const Bytes& values) {
-  if (!is_float(scalar)) return false;
-  const size_t size = size_of(scalar);
-  std::atomic<bool> is_found = false;
-  cpu::share(threads, static_cast<int64_t>(values.size / size), size, [&](int64_t first, int64_t end) {
-    if (count_missing({scalar}, values.slice(first * size, (end - first) * size)) > 0) is_found = true;
-  });
-  return is_found;
 }
 
 }  // namespace
@@ -125,7 +114,7 @@ bool Filter::take_regular(const Rows& rows, bool may_miss_cells) {
     // need no scan.
     const size_t used =
         has_rows_ && stages_.size() > 1 ? stages_.front().would_use(rows) * input_.row_bytes() : 0;
-    if (any_missing(context_.threads, input_.type.scalar, rows.values.slice(used, rows.values.size - used)))
+    if (count_missing(input_.type, rows.values.slice(used, rows.values.size - used), context_.threads) > 0)
       return false;
     if (used > 0) unchecked_ = rows.values.slice(0, used);
   }
@@ -158,7 +147,8 @@ bool Filter::run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, i
   const Job job{std::move(task), from,        std::move(input),
                 computed_in_,    rows.values, computed_in_ == Scalar::f64};
   const Tally tally = context_.output.run(job);
-  if (index == 0 && tally.needs_mending && any_missing(context_.threads, from, std::exchange(unchecked_, {})))
+  if (index == 0 && tally.needs_mending &&
+      count_missing({from}, std::exchange(unchecked_, {}), context_.threads) > 0)
     return false;
   mend(job, tally);
   return next.feed(rows);

@@ -12,6 +12,13 @@ Allocate allocator_of(Output& output) {
   return [&output](size_t size) { return output.allocate(size); };
 }
 
+// A job reads a whole span for even one block, so where that is large it waits for as many new rows.
+size_t least_window(const StreamContext& context, size_t span_bytes, bool gathers) {
+  constexpr size_t kLarge = 4 << 20;
+  if (span_bytes > kLarge && !context.is_live) return 2 * span_bytes;
+  return gathers ? std::min(3 * span_bytes, kLarge) : 0;
+}
+
 }  // namespace
 
 FirStage::FirStage(const StreamContext& context, Format format, const FilterDesign& design,
@@ -23,7 +30,7 @@ FirStage::FirStage(const StreamContext& context, Format format, const FilterDesi
       window_(context, format_.row_bytes(), allocator_of(context.output)),
       half_(design.half()),
       margin_(half_ + static_cast<int64_t>((design.step * kFirBlock).ceil()) + 2),
-      least_bytes_(gathers ? std::min<size_t>(format_.row_bytes() * 3 * plan_.span(), 4 << 20) : 0) {}
+      least_bytes_(least_window(context, format_.row_bytes() * plan_.span(), gathers)) {}
 
 void FirStage::start(int64_t first, int64_t end) {
   window_.clear();
@@ -87,7 +94,7 @@ void FirStage::finish(int64_t end) {
 bool FirStage::emit_until(int64_t end) {
   const int64_t rows = std::max<int64_t>(rows_per_job(format_.columns * format_.type.parts *
                                                       std::max(size_of(format_.type.scalar), sizeof(float))),
-                                         2 * plan_.span());
+                                         3 * plan_.span());
   const int64_t most = std::min(rows, plan_.most_outputs());
   for (end = std::min(end, end_); next_ < end;) {
     const int64_t first_row = plan_.first_row(next_);

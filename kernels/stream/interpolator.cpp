@@ -8,6 +8,8 @@ namespace sig {
 namespace {
 
 constexpr size_t kMostHeldBytes = 256 << 20;
+// So few rows of this size make a job that the rows about it cost as much as its own.
+constexpr size_t kWideRowBytes = 16 << 10;
 
 int64_t count_of(const Tracks& tracks, Method method) {
   if (tracks.list == nullptr) return tracks.method == method ? tracks.count : 0;
@@ -48,8 +50,9 @@ Interpolator::Interpolator(const StreamContext& context, const Format& input, Sc
       rules_(rules),
       timetable_(timetable),
       emit_(std::move(emit)),
-      window_(input, [this](size_t size) { return output_.allocate(size); }),
-      reach_(input.type.scalar, rules, widest_reach(rules.tracks, computed_in)),
+      window_(
+          input, [this](size_t size) { return output_.allocate(size); }, context.threads),
+      reach_(input.type.scalar, rules, widest_reach(rules.tracks, computed_in), context.threads),
       most_rows_(
           std::max<int64_t>(static_cast<int64_t>(kMostHeldBytes / (input.row_bytes() + sizeof(int64_t))),
                             int64_t{16} * reach_.samples())) {
@@ -66,10 +69,11 @@ void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
     if (stalls_) count = stalls_->watch(rows, first, count);
     const Rows part = slice(input_, rows, first, count);
     window_.append(part);
-    if (!is_asynchronous_) reach_.note(part);
+    if (!is_asynchronous_ || input_.row_bytes() >= kWideRowBytes) reach_.note(part);
     first += count;
     unused_rows_ += count;
-    const bool may_wait = more_follows && window_.size() * input_.row_bytes() <= 1 << 20;
+    const bool may_wait =
+        more_follows && (window_.size() * input_.row_bytes() <= 1 << 20 || unused_rows_ == 1);
     if (window_.size() == most_rows_ || (!may_wait && is_worth_a_job())) {
       advance(boundary);
     } else {
@@ -114,9 +118,11 @@ int64_t Interpolator::row_of(int64_t output_row) const {
 }
 
 void Interpolator::emit_until(int64_t end, int64_t boundary) {
-  // A long window, held for a column's missing cells, takes few and large jobs: each may read all of it.
   const size_t wide_row = rules_.lanes * std::max(size_of(input_.type.scalar), sizeof(float));
-  const int64_t most = std::max(rows_per_job(wide_row + sizeof(int64_t)), window_.size() / 8);
+  // A job is longer than the rows that it reads on either side. A long window, held for a column's missing
+  // cells, takes few and large jobs: each may read all of it.
+  const int64_t most = std::max(
+      {rows_per_job(wide_row + sizeof(int64_t)), window_.size() / 8, int64_t{3} * (reach_.samples() - 1)});
   auto [first, last] = timetable_.wanted(next_, end);
   next_ = std::max(next_, end);
   while (first < last) {

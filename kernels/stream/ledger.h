@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "kernels/base/bytes.h"
+#include "kernels/cpu/threads.h"
 
 namespace sig {
 
@@ -13,7 +14,7 @@ class Ledger {
   Ledger() = default;
   explicit Ledger(Bytes bytes) : used_(std::move(bytes)) {}
 
-  std::byte* extend(size_t size, const Allocate& allocate);
+  std::byte* extend(size_t size, const Allocate& allocate, cpu::Threads* threads = nullptr);
   void drop(size_t size) { used_ = used_.slice(size, used_.size - size); }
   [[nodiscard]] const Bytes& bytes() const { return used_; }
 

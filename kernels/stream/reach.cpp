@@ -11,7 +11,8 @@ int reach_of(Method method, Scalar computed_in) {
 }
 
 void Reach::note(const Rows& rows) {
-  const bool is_whole = rows.count <= int64_t{2} * samples_ && count_missing({scalar_}, rows.values) == 0;
+  const bool is_whole =
+      rows.count <= int64_t{2} * samples_ && count_missing({scalar_}, rows.values, threads_) == 0;
   whole_rows_ = is_whole ? whole_rows_ + rows.count : 0;
 }
 
@@ -24,9 +25,24 @@ Reach::Farthest Reach::farthest(const Window& window, int64_t row, int direction
 }
 
 template <class T>
+std::vector<int> Reach::count_by_lane(const Window& window, int64_t first, int64_t end) const {
+  std::vector<int> counts;
+  const int64_t lanes = rules_.lanes;
+  for (const Bytes& piece : window.values(first, std::min(end, window.size() - whole_rows_))) {
+    if (count_missing({scalar_}, piece, threads_) == 0) continue;
+    counts.resize(lanes);
+    for (auto cells = piece.as<const T>(); !cells.empty(); cells = cells.subspan(lanes)) {
+      for (int64_t lane = 0; lane < lanes; ++lane) counts[lane] += std::isnan(cells[lane]) ? 1 : 0;
+    }
+  }
+  return counts;
+}
+
+template <class T>
 Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int direction, int64_t near,
                                        std::span<const int64_t> given_up) const {
-  const auto cells = [&](int64_t i) { return reinterpret_cast<const T*>(window.row(i)); };
+  const std::vector<int> missing = count_by_lane<T>(window, std::min(row, near), std::max(row, near) + 1);
+  if (missing.empty()) return {near};
   struct Search {
     Track track;
     int64_t index;
@@ -34,19 +50,16 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
     int found;
   };
   const RowKnots knots = window.knots();
-  const Tracks& tracks = rules_.tracks;
+  // Where no gap can lie among the near rows, and a track is one lane, the counts stand for them.
+  const bool skips_near = rules_.longest_step == INT64_MAX && rules_.most_parts == 1;
+  const int skipped = skips_near ? static_cast<int>(std::abs(near - row)) + 1 : 0;
   std::vector<Search> searches;
-  std::vector<bool> is_searched;
-  const int64_t end = std::min(std::max(row, near) + 1, window.size() - whole_rows_);
-  for (int64_t i = std::min(row, near); i < end; ++i) {
-    if (cells(i) == nullptr || !has_missing(std::span<const T>(cells(i), rules_.lanes))) continue;
-    is_searched.resize(tracks.count);
-    for (int64_t index = 0; index < tracks.count; ++index) {
-      if (is_searched[index] || !tracks[index].is_missing(cells(i))) continue;
-      is_searched[index] = true;
-      if (given_up.empty() || given_up[index] >= knots[row])
-        searches.push_back({tracks[index], index, knots[row], 0});
-    }
+  for (int64_t index = 0; index < rules_.tracks.count; ++index) {
+    const Track track = rules_.tracks[index];
+    int lacked = 0;
+    for (int p = 0; p < track.parts; ++p) lacked += missing[track.lanes[p]];
+    if (lacked > 0 && (given_up.empty() || given_up[index] >= knots[row]))
+      searches.push_back({track, index, knots[row], skips_near ? skipped - lacked : 0});
   }
 
   Farthest far{near};
@@ -54,8 +67,9 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
     const int64_t filled_from = near + int64_t{direction} * (samples_ - kEndKnots);
     far = {std::clamp<int64_t>(filled_from, 0, window.size() - 1), searches.front().index};
   }
-  for (int64_t i = row; !searches.empty() && i >= 0 && i < window.size(); i += direction) {
-    const T* values = cells(i);
+  for (int64_t i = row + int64_t{direction} * skipped; !searches.empty() && i >= 0 && i < window.size();
+       i += direction) {
+    const auto* values = reinterpret_cast<const T*>(window.row(i));
     for (size_t s = 0; s < searches.size();) {
       Search& search = searches[s];
       const bool meets_gap = (knots[i] - search.last_knot) * direction > rules_.longest_step;

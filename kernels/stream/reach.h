@@ -17,8 +17,8 @@ class Reach {
     int64_t track = 0;  // The one that needs it.
   };
 
-  Reach(Scalar scalar, const ColumnRules& rules, int samples)
-      : scalar_(scalar), rules_(rules), samples_(samples) {}
+  Reach(Scalar scalar, const ColumnRules& rules, int samples, cpu::Threads* threads)
+      : scalar_(scalar), rules_(rules), samples_(samples), threads_(threads) {}
 
   [[nodiscard]] int samples() const { return samples_; }
 
@@ -33,6 +33,9 @@ class Reach {
                                   std::span<const int64_t> given_up = {}) const;
 
  private:
+  // How many cells each lane misses in rows `first` to `end`. Empty if none does.
+  template <class T>
+  [[nodiscard]] std::vector<int> count_by_lane(const Window& window, int64_t first, int64_t end) const;
   template <class T>
   [[nodiscard]] Farthest farthest_sample(const Window& window, int64_t row, int direction, int64_t near,
                                          std::span<const int64_t> given_up) const;
@@ -40,6 +43,7 @@ class Reach {
   Scalar scalar_;
   ColumnRules rules_;
   int samples_;
+  cpu::Threads* threads_;
   int64_t whole_rows_ = 0;  // The newest rows that are known to miss no cell.
 };
 

@@ -72,7 +72,7 @@ void Resampler::feed(const Rows& rows) {
   // The first row may show a quaternion.
   if (!has_rows_ && is_on_device(rows.values)) return feed(on_host(rows));
   if (!std::exchange(has_rows_, true) && options_.role != Role::inner) stages_.emplace(*this, &rows);
-  if (missing_) *missing_ += count_missing(input_.type, rows.values);
+  if (missing_) *missing_ += count_missing(input_.type, rows.values, context_.threads);
   if (orders_rows()) {
     sort(restamper_.feed(rows));
   } else {

@@ -27,9 +27,9 @@ int64_t step_within_fill(const ResampleOptions& options, const Timetable& timeta
 }
 
 std::optional<Binner> make_binner(const Format& input, const ResampleOptions& options, const Tracks& tracks,
-                                  const Timetable& timetable) {
+                                  const Timetable& timetable, cpu::Threads* threads) {
   if (tracks.count == 0) return std::nullopt;
-  return Binner(input, tracks, timetable, options.labels_end);
+  return Binner(input, tracks, timetable, options.labels_end, threads);
 }
 
 // An Aligner drops the rows itself. Only bins make a lane give rows inside a gap, which may be very many.
@@ -63,7 +63,7 @@ Sampler::Sampler(const StreamContext& context, const Format& input, const Resamp
                        longest_bridged(input, options, timetable),
                        !context.is_live)),
       plain_step_(std::min(rules_.longest_step, step_within_fill(options, timetable))),
-      binner_(make_binner(input, options, methods.binned(), timetable)),
+      binner_(make_binner(input, options, methods.binned(), timetable, context.threads)),
       assembler_(input, timetable, drops_missing(options, methods), delivery),
       interpolator_(context, input, computed_in(input, options, methods), rules_, timetable,
                     wait_in_knots(options, timetable),

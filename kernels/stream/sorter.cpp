@@ -11,58 +11,71 @@
 namespace sig {
 namespace {
 
-// Rows that wait, and leave earliest first into rows of their own. Only those that came late need a heap.
+// Rows that wait, and leave earliest first into rows of their own. Those in order move in runs, and only
+// those that came late, all among `fresh`, need a heap.
 class Waiting {
  public:
-  Waiting(const Format& format, int64_t most_rows) : sorted_(format, most_rows) {}
+  Waiting(const Format& format, const Rows& fresh, int64_t most_rows, int64_t released_time)
+      : fresh_(fresh), released_time_(released_time), sorted_(format, most_rows) {}
 
-  [[nodiscard]] int64_t size() const { return std::ssize(in_order_) + std::ssize(late_); }
-
-  void add(const Rows& rows, int64_t row, bool is_late) {
-    const Entry entry{rows.knot(row), arrivals_++, &rows, row};
-    is_late ? late_.push(entry) : in_order_.push_back(entry);
+  void add_run(const Rows& rows, int64_t first, int64_t count) {
+    runs_.push_back({&rows, first, count});
+    size_ += count;
   }
 
-  // Returns the row's time.
-  int64_t let_go() {
-    const bool is_late = !late_.empty() && (in_order_.empty() || in_order_.front() > late_.top());
-    const Entry entry = is_late ? late_.top() : in_order_.front();
-    is_late ? late_.pop() : in_order_.pop_front();
-    if (entry.rows != run_.rows || entry.row != run_.row + run_rows_) {
-      copy_run();
-      run_ = entry;
+  void add_late(int64_t row) {
+    late_.emplace(fresh_.knot(row), row);
+    ++size_;
+  }
+
+  // Returns the time of the last row that has left.
+  int64_t keep_only(int64_t kept) {
+    while (size_ > kept) {
+      if (runs_.empty() ||
+          (!late_.empty() && late_.top().first < runs_.front().rows->knot(runs_.front().first))) {
+        let_go({&fresh_, late_.top().second, 1});
+        late_.pop();
+        continue;
+      }
+      Run& run = runs_.front();
+      const auto times =
+          run.rows->times.as<const int64_t>().subspan(run.first, std::min(run.count, size_ - kept));
+      // A row in order came before any late one of the same time.
+      const int64_t count = late_.empty()
+                                ? std::ssize(times)
+                                : std::ranges::upper_bound(times, late_.top().first) - times.begin();
+      let_go({run.rows, run.first, count});
+      run.first += count;
+      run.count -= count;
+      if (run.count == 0) runs_.pop_front();
     }
-    ++run_rows_;
-    return entry.time;
+    return released_time_;
   }
 
   Rows take() {
-    while (size() > 0) let_go();
-    copy_run();
+    keep_only(0);
     return sorted_.take();
   }
 
  private:
-  struct Entry {
-    int64_t time;
-    int64_t arrival;
+  struct Run {
     const Rows* rows;
-    int64_t row;
-
-    bool operator>(const Entry& other) const {
-      return std::tie(time, arrival) > std::tie(other.time, other.arrival);
-    }
+    int64_t first;
+    int64_t count;
   };
+  using Late = std::pair<int64_t, int64_t>;  // Its time and its row.
 
-  void copy_run() {
-    if (run_rows_ > 0) sorted_.add(*run_.rows, run_.row, std::exchange(run_rows_, 0));
+  void let_go(const Run& run) {
+    sorted_.add(*run.rows, run.first, run.count);
+    released_time_ = run.rows->knot(run.first + run.count - 1);
+    size_ -= run.count;
   }
 
-  std::deque<Entry> in_order_;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> late_;
-  int64_t arrivals_ = 0;
-  Entry run_{};  // The first of the rows that have left one after the other, and are not copied yet.
-  int64_t run_rows_ = 0;
+  const Rows& fresh_;
+  std::deque<Run> runs_;
+  std::priority_queue<Late, std::vector<Late>, std::greater<>> late_;
+  int64_t size_ = 0;
+  int64_t released_time_;
   RowsBuilder sorted_;
 };
 
@@ -78,14 +91,20 @@ std::vector<Rows> Sorter::feed(const Rows& rows) {
 
 // Each row waits among `reach_` others, as if it had come alone.
 Rows Sorter::sort_with_held(const Rows& rows) {
-  Waiting waiting(format_, held_rows_ + rows.count);
-  for (const Rows& held : held_) {
-    for (int64_t row = 0; row < held.count; ++row) waiting.add(held, row, false);
-  }
+  Waiting waiting(format_, rows, held_rows_ + rows.count, released_time_);
+  for (const Rows& held : held_) waiting.add_run(held, 0, held.count);
 
-  int64_t earliest = released_time_;
+  const auto times = rows.times.as<const int64_t>();
   for (int64_t row = 0; row < rows.count; ++row) {
-    const int64_t time = rows.times.as<const int64_t>()[row];
+    const int64_t time = times[row];
+    if (time >= latest_time_) {
+      const int64_t end = std::is_sorted_until(times.begin() + row, times.end()) - times.begin();
+      waiting.add_run(rows, row, end - row);
+      row = end - 1;
+      latest_time_ = times[row];
+      continue;
+    }
+    const int64_t earliest = waiting.keep_only(reach_);
     if (time < earliest && drops_late_) {
       dropped_.add(rows, row);
       continue;
@@ -97,10 +116,8 @@ Rows Sorter::sort_with_held(const Rows& rows) {
           rows.describe(row),
           describe_seconds((Rational(Int128{latest_time_} - time) * format_.tick()).to_double()), reach_);
     }
-    if (time < latest_time_) sorted_.add(rows, row);
-    waiting.add(rows, row, time < latest_time_);
-    latest_time_ = std::max(latest_time_, time);
-    if (waiting.size() > reach_) earliest = waiting.let_go();
+    sorted_.add(rows, row);
+    waiting.add_late(row);
   }
   Rows sorted = waiting.take();
   held_.clear();
@@ -125,7 +142,10 @@ std::vector<Rows> Sorter::release(const Rows& rows) {
     }
   }
   if (surplus > 0) released.push_back(slice(format_, rows, 0, surplus));
-  if (surplus < rows.count) held_.push_back(copy_of(format_, rows, surplus, rows.count - surplus));
+  // Wide rows fill whole buffers, which are held as they are, unless a live source may need them back.
+  const int64_t kept = rows.count - surplus;
+  const bool is_borrowed = !drops_late_ && kept >= surplus && kept * format_.row_bytes() >= 256 << 10;
+  if (kept > 0) held_.push_back((is_borrowed ? slice : copy_of)(format_, rows, surplus, kept));
   if (!released.empty()) released_time_ = released.back().times.as<const int64_t>().back();
   return released;
 }

@@ -7,14 +7,15 @@
 
 namespace sig {
 
-Window::Window(const Format& format, Allocate allocate)
+Window::Window(const Format& format, Allocate allocate, cpu::Threads* threads)
     : allocate_(std::move(allocate)),
+      threads_(threads),
       row_bytes_(format.row_bytes()),
       carried_columns_(format.carried_columns()) {}
 
 void Window::append(const Rows& rows) {
   if (rows.times.size > 0) {
-    std::copy_n(rows.times.data, rows.times.size, times_.extend(rows.times.size, allocate_));
+    add_to(times_, rows.times);
   } else if (size() == 0) {
     first_knot_ = rows.offset;
   } else if (times_.bytes().size > 0 || rows.offset != first_knot_ + size()) {
@@ -26,6 +27,10 @@ void Window::append(const Rows& rows) {
   fresh_ = rows.values;
   fresh_rows_ = rows.count;
   is_fresh_on_device_ = is_on_device(fresh_);
+}
+
+void Window::add_to(Ledger& ledger, const Bytes& bytes) {
+  cpu::copy(threads_, ledger.extend(bytes.size, allocate_, threads_), bytes.data, bytes.size);
 }
 
 void Window::list_knots(int64_t first, int64_t count) {
@@ -42,7 +47,7 @@ void Window::keep_from(int64_t row) {
     if (is_kept_on_device_) {
       kept_ = Ledger(fresh);
     } else {
-      std::copy_n(on_host(fresh).data, fresh.size, kept_.extend(fresh.size, allocate_));
+      add_to(kept_, on_host(fresh));
     }
   }
   kept_rows_ = size() - row;

@@ -14,7 +14,7 @@ namespace sig {
 // only the rows that outlast it are copied, unless they are on a GPU.
 class Window {
  public:
-  Window(const Format& format, Allocate allocate);
+  Window(const Format& format, Allocate allocate, cpu::Threads* threads);
 
   // The rows' knots are their stamps, or else their offsets. keep_from() must follow before the next call.
   void append(const Rows& rows);
@@ -43,9 +43,11 @@ class Window {
     std::shared_ptr<const TextCells> cells;
   };
 
+  void add_to(Ledger& ledger, const Bytes& bytes);
   void list_knots(int64_t first, int64_t count);
 
   Allocate allocate_;
+  cpu::Threads* threads_;
   size_t row_bytes_;
   int64_t carried_columns_;
   Ledger kept_;

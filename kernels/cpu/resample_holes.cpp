@@ -1,0 +1,110 @@
+// Missing cells under the methods that take one sample on either side. Only the results beside them need
+// work, so no track is gathered.
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "kernels/cpu/places.h"
+#include "kernels/cpu/resample.h"
+#include "kernels/cpu/scan.h"
+
+namespace sig::cpu {
+namespace {
+
+constexpr int64_t kBandTracks = 256;
+constexpr int64_t kRunQueries = 256;
+
+// Goes down a band of tracks.
+template <class T>
+class Bridger {
+ public:
+  Bridger(const SplitWindow<T>& window, int64_t first_track)
+      : window_(window), view_(window.view), first_track_(first_track) {}
+
+  void run(int64_t first, Tally& tally) {
+    const int64_t count = std::min(kRunQueries, view_.queries - first);
+    int64_t rows[kRunQueries];
+    double shares[kRunQueries];
+    place_queries(view_.row_knots, view_.knots, view_.positions.after(first),
+                  {rows, static_cast<size_t>(count)}, shares);
+    const int parts = view_.rules.tracks.parts;
+    const int64_t lanes = view_.lanes();
+    const int64_t first_lane = first_track_ * parts;
+    const int64_t end_lane = std::min(first_lane + kBandTracks * parts, lanes);
+    const T* results = view_.output + first * lanes;
+    // A band of whole rows is searched in one piece.
+    const int64_t height = end_lane - first_lane == lanes ? count : 1;
+    for (int64_t top = 0; top < count; top += height) {
+      const T* end = results + (top + height - 1) * lanes + end_lane;
+      for (const T* at = results + top * lanes + first_lane; (at = find_not_finite(at, end)) < end; ++at) {
+        const int64_t j = (at - results) / lanes;
+        bridge((at - results) % lanes / parts, first + j, rows[j], tally);
+        // The second part of a complex cell is done too.
+        if (parts == 2 && (at - results) % 2 == 0) ++at;
+      }
+    }
+  }
+
+ private:
+  // The rows of a track's samples about a query, which lie outside the window if it has none. They are kept,
+  // so that a long run of missing cells is walked once.
+  struct Banks {
+    int64_t before = 0;
+    int64_t after = 0;
+  };
+
+  void bridge(int64_t index, int64_t query, int64_t row, Tally& tally) {
+    const Track track = view_.rules.tracks[index];
+    auto& [before, after] = banks_[index - first_track_];
+    if (row >= after) {
+      for (before = row; before >= 0 && track.is_missing(window_.row(before));) --before;
+      for (after = row + 1; after < view_.knots && track.is_missing(window_.row(after));) ++after;
+    }
+    int64_t knots[2] = {};
+    double values[4] = {};
+    int64_t count = 0;
+    for (const int64_t i : {before, after}) {
+      if (i < 0 || i == view_.knots) continue;
+      std::copy_n(window_.row(i) + track.lanes[0], track.parts, values + count * track.parts);
+      knots[count++] = view_.row_knots[i];
+    }
+    const Curve<int64_t> curve{knots, values, nullptr, count, view_.longest_step(), view_.rule(index)};
+    int64_t k = before < 0 ? -1 : 0;
+    const Answer answer = view_.work_out(curve, index, query, k);
+    tally.outside += answer.is_outside ? 1 : 0;
+    tally.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
+    tally.bridge.word = std::max(tally.bridge.word, Bridge::of(answer.step, index).word);
+  }
+
+  const SplitWindow<T>& window_;
+  const ColumnsView<T>& view_;
+  int64_t first_track_;
+  std::array<Banks, kBandTracks> banks_;
+};
+
+}  // namespace
+
+template <class T>
+void resample_holes(Threads& threads, const SplitWindow<T>& window, Tally& tally) {
+  const ColumnsView<T>& view = window.view;
+  const int64_t bands = (view.curves + kBandTracks - 1) / kBandTracks;
+  const int64_t runs = (view.queries + kRunQueries - 1) / kRunQueries;
+  std::mutex mutex;
+  threads.share(bands * runs, 16 * view.lanes() * view.queries / (bands * runs),
+                [&](int64_t item, int64_t end) {
+                  Tally own;
+                  for (int64_t band = item / runs; item < end; ++band) {
+                    Bridger<T> bridger(window, band * kBandTracks);
+                    for (; item < std::min(end, (band + 1) * runs); ++item)
+                      bridger.run(item % runs * kRunQueries, own);
+                  }
+                  const std::lock_guard lock(mutex);
+                  tally.add(own);
+                });
+}
+
+template void resample_holes(Threads&, const SplitWindow<float>&, Tally&);
+template void resample_holes(Threads&, const SplitWindow<double>&, Tally&);
+
+}  // namespace sig::cpu
