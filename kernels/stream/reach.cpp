@@ -59,7 +59,7 @@ Reach::Farthest Reach::farthest_sample(const Window& window, int64_t row, int di
     int lacked = 0;
     for (int p = 0; p < track.parts; ++p) lacked += missing[track.lanes[p]];
     if (lacked > 0 && (given_up.empty() || given_up[index] >= knots[row]))
-      searches.push_back({track, index, knots[row], skips_near ? skipped - lacked : 0});
+      searches.push_back({track, index, knots[row], std::max(skipped - lacked, 0)});
   }
 
   Farthest far{near};
