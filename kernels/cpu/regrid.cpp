@@ -29,6 +29,8 @@ void RegridRunner::prepare(const std::shared_ptr<const RegridPlan>& plan) {
     fast_.emplace<Picks<T>>(*plan);
   } else if (plan->has_weights()) {
     fast_ = schedule_regrid<T>(plan);
+  } else if (AreaWeights::serve(*plan)) {
+    fast_.emplace<AreaWeights>(*plan);
   }
   plan_ = plan;
 }
@@ -45,6 +47,8 @@ void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input,
     regrid(threads, *picks, view, is_final && overflows_cache(bytes), flags_.data());
   } else if (const auto* schedule = std::get_if<RegridSchedule>(&fast_)) {
     regrid(threads, *schedule, view, flags_.data());
+  } else if (const auto* area = std::get_if<AreaWeights>(&fast_)) {
+    area->run(threads, view, flags_.data(), tally);
   }
 
   const auto is_done = [this] { return std::memchr(flags_.data(), 1, flags_.size()) == nullptr; };

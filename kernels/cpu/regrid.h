@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/backend.h"
+#include "kernels/cpu/regrid_area.h"
 #include "kernels/cpu/regrid_curves.h"
 #include "kernels/cpu/regrid_picks.h"
 #include "kernels/cpu/regrid_schedule.h"
@@ -25,7 +26,7 @@ class RegridRunner {
   void prepare(const std::shared_ptr<const RegridPlan>& plan);
 
   std::shared_ptr<const RegridPlan> plan_;
-  std::variant<std::monostate, Picks<float>, Picks<double>, RegridSchedule> fast_;
+  std::variant<std::monostate, Picks<float>, Picks<double>, RegridSchedule, AreaWeights> fast_;
   std::optional<SortedGrid> sorted_;  // Made when a row first needs it.
   std::vector<uint8_t> flags_;        // The rows that are still to be done.
 };

@@ -18,15 +18,25 @@ struct CellEdges {
     if (i == count) return points[i - 1] + (points[i - 1] - points[i - 2]) / 2;
     return points[i - 1] + (points[i] - points[i - 1]) / 2;
   }
+
+  // Whether a part of a span lies outside all cells. Edges that should meet may differ by their rounding.
+  [[nodiscard]] SIG_PORTABLE bool miss(double low, double high) const {
+    const double slack = 1e-9 * (high - low);
+    return low < (*this)[0] - slack || high > (*this)[count] + slack;
+  }
+
+  // The length of the span in cell k, or less than zero. Unless the cells `stop`, the end ones have no end.
+  [[nodiscard]] SIG_PORTABLE double overlap(int64_t k, double low, double high, bool stop) const {
+    const double from = k == 0 && !stop ? low : std::fmax(low, (*this)[k]);
+    return (k + 1 == count && !stop ? high : std::fmin(high, (*this)[k + 1])) - from;
+  }
 };
 
 // The curve's mean from `low` to `high`. The outside rule gives the part that its cells do not cover.
 SIG_PORTABLE Answer answer_over(const Curve<double>& curve, double low, double high) {
   if (curve.count == 0) return {filled(NAN)};
   const CellEdges edges{curve.knots, curve.count};
-  // Edges that should meet may differ by their rounding.
-  const double slack = 1e-9 * (high - low);
-  const bool is_outside = low < edges[0] - slack || high > edges[curve.count] + slack;
+  const bool is_outside = edges.miss(low, high);
   if (is_outside && curve.rule.outside == Outside::missing) return {filled(NAN), true};
   const bool stops = is_outside && curve.rule.outside == Outside::zero;
 
@@ -37,11 +47,9 @@ SIG_PORTABLE Answer answer_over(const Curve<double>& curve, double low, double h
   const Value base = !has_base ? filled(0) : curve.value(first);
   Value sum{};
   for (int64_t k = first; k < curve.count && (k == first || edges[k] < high); ++k) {
-    const double from = k == 0 && !stops ? low : std::fmax(low, edges[k]);
-    const double to = k + 1 == curve.count && !stops ? high : std::fmin(high, edges[k + 1]);
-    for (int p = 0; p < curve.rule.parts && to > from; ++p) {
-      sum.part[p] += (to - from) * (curve.values[k * curve.rule.parts + p] - base.part[p]);
-    }
+    const double length = edges.overlap(k, low, high, stops);
+    for (int p = 0; p < curve.rule.parts && length > 0; ++p)
+      sum.part[p] += length * (curve.values[k * curve.rule.parts + p] - base.part[p]);
   }
   for (int p = 0; p < curve.rule.parts; ++p) sum.part[p] = base.part[p] + sum.part[p] / (high - low);
   return {sum, is_outside, high - low};
