@@ -144,8 +144,4 @@ std::vector<std::string> describe_gpus();
 // A line for the CPU, then those.
 std::vector<std::string> describe_backends();
 
-// The fixed rule of backend=auto: whether a GPU would finish sooner, its start included.
-// `rows` is the length of the stream, where it is known.
-bool gpu_is_faster(Method method, SampleType type, int64_t columns, std::optional<int64_t> rows, int threads);
-
 }  // namespace sig

@@ -115,7 +115,7 @@ void Align::begin() {
   const auto allowed = own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
   options.resample.output_type =
       sample_type_named(now.text("output-type")).value_or(type_for(allowed.get(), joined.type));
-  backend_ = choose_backend(now, options.resample.method, joined, std::nullopt);
+  backend_ = choose_backend(now, {}, std::nullopt);
   aligner_ = std::make_unique<Aligner>(StreamContext{*this, *this}, std::move(inputs), std::move(options),
                                        steady_seconds());
   publish();

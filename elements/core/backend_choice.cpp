@@ -42,12 +42,6 @@ void check_backend(const Settings& settings) {
   if (settings.text("backend") == "cuda") make_gpu(settings);
 }
 
-std::unique_ptr<Backend> choose_backend(const Settings& settings, std::optional<Method> method,
-                                        const Format& format, std::optional<int64_t> rows) {
-  return make_chosen(
-      settings, method && gpu_is_faster(*method, format.type, format.columns, rows, threads_of(settings)));
-}
-
 std::unique_ptr<Backend> choose_backend(const Settings& settings, const RowCost& cost,
                                         std::optional<int64_t> rows) {
   return make_chosen(settings, gpu_is_faster(cost, rows, threads_of(settings)));

@@ -6,8 +6,7 @@
 
 #include "elements/core/settings.h"
 #include "kernels/backend.h"
-#include "kernels/base/format.h"
-#include "kernels/points/row_cost.h"
+#include "kernels/row_cost.h"
 
 namespace sig {
 
@@ -17,10 +16,7 @@ std::vector<Property> backend_properties();
 // Throws UsageError if the settings ask for a GPU that cannot be used.
 void check_backend(const Settings& settings);
 
-// The backend for a stream of `rows` rows, where that is known. With no method, the work is too light for a
-// GPU.
-std::unique_ptr<Backend> choose_backend(const Settings& settings, std::optional<Method> method,
-                                        const Format& format, std::optional<int64_t> rows);
+// The backend for a stream of `rows` rows, where that is known.
 std::unique_ptr<Backend> choose_backend(const Settings& settings, const RowCost& cost,
                                         std::optional<int64_t> rows);
 

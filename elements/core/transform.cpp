@@ -101,8 +101,13 @@ std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const
   gint64 rows = -1;
   const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
   const auto length = has_length ? std::optional<int64_t>(rows) : std::nullopt;
-  if (row_cost_) return choose_backend(settings, *row_cost_, length);
-  return choose_backend(settings, method(settings, input), input, length);
+  RowCost cost = row_cost_.value_or(RowCost{});
+  if (const auto chosen = method(settings, input))
+    cost = row_cost(keeps_rate() ? Use::regrid : Use::resample, *chosen, input.type, input.columns);
+  if (upstream_name(sink_))
+    cost.file_bytes =
+        static_cast<double>(input.row_bytes() + (input.timing == Timing::stamped ? sizeof(int64_t) : 0));
+  return choose_backend(settings, cost, length);
 }
 
 Owned<GstCaps> Transform::downstream_caps() const {
@@ -254,6 +259,9 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
       throw Error(
           "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps");
     if (was_reconfigured_.exchange(false)) renegotiate_audio();
+    // A resampler may hold rows in place, and would wait for ever on a pool that needs them back.
+    if (buffer->pool != nullptr && !keeps_rate() && !passes_through_)
+      buffer = own(gst_buffer_copy_deep(buffer.get()));
     passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
   });
   // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.

@@ -9,7 +9,7 @@
 #include "elements/core/flights.h"
 #include "elements/core/outlet.h"
 #include "elements/core/purpose.h"
-#include "kernels/points/row_cost.h"
+#include "kernels/row_cost.h"
 #include "kernels/stream/batch.h"
 
 namespace sig {

@@ -1,12 +1,13 @@
 #include "kernels/cpu/threads.h"
 
-#include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
+#include <vector>
 
 namespace sig::cpu {
 namespace {
@@ -34,10 +35,30 @@ void Threads::share(int64_t items, size_t item_bytes, const std::function<void(i
     body(0, items);
     return;
   }
-  arena_->execute([&] {
-    tbb::parallel_for(tbb::blocked_range<int64_t>(0, items, grain),
-                      [&](const tbb::blocked_range<int64_t>& range) { body(range.begin(), range.end()); });
-  });
+  // A thread first works through a stretch of its own, whose memory it may still hold from the last job, and
+  // then helps the others. TBB's own stealing scatters the items, which takes a fifth longer on 16 cores.
+  struct alignas(64) Stretch {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+  const auto parts = static_cast<int>(std::min<int64_t>({count_, items, 2 * items / grain}));
+  const int64_t step = std::max<int64_t>({grain / 4, items / parts / 8, 1});
+  std::vector<Stretch> stretches(parts);
+  for (int i = 0; i < parts; ++i) {
+    stretches[i].next = items * i / parts;
+    stretches[i].end = items * (i + 1) / parts;
+  }
+  const auto work = [&](int /*task*/) {
+    const int own = tbb::this_task_arena::current_thread_index();
+    for (int i = 0; i < parts; ++i) {
+      Stretch& stretch = stretches[(own + i) % parts];
+      while (stretch.next.load(std::memory_order_relaxed) < stretch.end) {
+        const int64_t first = stretch.next.fetch_add(step, std::memory_order_relaxed);
+        if (first < stretch.end) body(first, std::min(first + step, stretch.end));
+      }
+    }
+  };
+  arena_->execute([&] { tbb::parallel_for(0, parts, work, tbb::static_partitioner()); });
 }
 
 void Threads::copy(std::byte* to, const std::byte* from, size_t size) {

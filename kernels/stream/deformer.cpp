@@ -15,7 +15,7 @@ size_t bytes_of(const Rows& rows) {
 }  // namespace
 
 RowCost deform_cost(const Format& input, int neighbours) {
-  return {20e-9 * (neighbours + 1), 2 * static_cast<double>(input.row_bytes())};
+  return {25e-9 * (neighbours + 1), 2 * static_cast<double>(input.row_bytes())};
 }
 
 Deformer::Deformer(const StreamContext& context, const Format& input, DeformOptions options)

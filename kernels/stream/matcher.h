@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/points/row_cost.h"
+#include "kernels/row_cost.h"
 #include "kernels/stream/delivery.h"
 
 namespace sig {

@@ -74,16 +74,25 @@ double parallel_copy_seconds(size_t bytes) {
   return median_seconds([&] { threads.copy(to.data, from.data, to.size); }, 21);
 }
 
-void report_scaling(const Report& report, const std::string& workload, double one, double all, double copy,
-                    const std::string& unit) {
+void report_scaling(const Report& report, const std::string& workload,
+                    const std::function<double(int)>& speed, double copy, const std::string& unit) {
   const int cores = cpu::Threads(0).count();
-  Figure figure{fmt::format("{}, {} threads", workload, cores), all, "one thread", one, unit, {}, {}};
-  if (cores >= 16) {
-    figure.must = std::min(8.0, copy / one);
-    figure.goal = 14;
-  }
-  report(figure);
-  report({figure.workload, all, "memcpy on as many", copy, unit, {}, {}});
+  Figure figure;
+  on_each_instruction_set([&](const std::string& name) {
+    figure = {fmt::format("{}, {}, {} threads", workload, name, cores),
+              speed(0),
+              "one thread",
+              speed(1),
+              unit,
+              {},
+              {}};
+    if (cores >= 16 && name == "AVX2") {
+      figure.must = std::min(8.0, copy / figure.theirs);
+      figure.goal = 14;
+    }
+    report(figure);
+  });
+  report({figure.workload, figure.ours, "memcpy on as many", copy, unit, {}, {}});
 }
 
 double tone(int64_t row, int64_t column, double rate, double to_rate) {

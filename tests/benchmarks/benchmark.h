@@ -59,9 +59,10 @@ void on_each_instruction_set(const std::function<void(const std::string&)>& body
 // The time that all cores take to read half of `bytes` and write the other half.
 double parallel_copy_seconds(size_t bytes);
 
-// The lines of C7: the speed on `all` cores beside `one`, and beside a `copy` of the job's bytes on all.
-void report_scaling(const Report& report, const std::string& workload, double one, double all, double copy,
-                    const std::string& unit);
+// The lines of C7: the `speed` with a number of threads, on all cores beside one, and beside a `copy` of the
+// job's bytes on all.
+void report_scaling(const Report& report, const std::string& workload,
+                    const std::function<double(int)>& speed, double copy, const std::string& unit);
 
 // A tone for each column, in the pass band of `to_rate`, at row `row` of `rate`.
 double tone(int64_t row, int64_t column, double rate, double to_rate);

@@ -105,7 +105,8 @@ void regrid_linear(const Report& report) {
 void regrid_on_all_cores(const Report& report) {
   const RegridRows rows(Method::spline);
   const double copy = kMegasamples / parallel_copy_seconds(kRows * (kKnots + kPoints) * sizeof(float));
-  report_scaling(report, "regrid spline, f32", rows.ours(1), rows.ours(0), copy, "Msample/s");
+  report_scaling(
+      report, "regrid spline, f32", [&](int threads) { return rows.ours(threads); }, copy, "Msample/s");
 }
 
 }  // namespace

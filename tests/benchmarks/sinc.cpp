@@ -2,8 +2,6 @@
 
 #include <soxr.h>
 
-#include <future>
-
 #include "elements/formats/buffer_size.h"
 #include "kernels/base/error.h"
 #include "kernels/cpu/threads.h"
@@ -122,25 +120,9 @@ void on_all_cores(const Report& report, const Signal& signal) {
   const Rows input = tones_of(signal);
   const double copy = static_cast<double>(signal.rows * signal.columns) / 1e6 /
                       parallel_copy_seconds(input.values.size + input.values.size * signal.to / signal.from);
-  const double all = speed_of(signal, input, 0);
-  report_scaling(report, signal.describe(), speed_of(signal, input, 1), all, copy, "Minput/s");
-
-  // What the cores can do at all, where two of them share their arithmetic.
-  std::vector<std::future<void>> streams(cpu::Threads(0).count());
-  const double seconds = median_seconds(
-      [&] {
-        for (auto& stream : streams)
-          stream = std::async(std::launch::async, [&] { resample(signal, input, *make_cpu_backend(1)); });
-        for (auto& stream : streams) stream.get();
-      },
-      3);
-  report({fmt::format("{}, {} threads", signal.describe(), streams.size()),
-          all,
-          "a stream of its own on each",
-          static_cast<double>(std::ssize(streams) * signal.rows * signal.columns) / 1e6 / seconds,
-          "Minput/s",
-          {},
-          {}});
+  report_scaling(
+      report, signal.describe(), [&](int threads) { return speed_of(signal, input, threads); }, copy,
+      "Minput/s");
 }
 
 }  // namespace
@@ -150,9 +132,7 @@ std::vector<Workload> sinc_workloads() {
   static constexpr Signal kProbe{30000, 2500, 384, 60'000};
   return {{"C3", [](const Report& report) { beside_soxr(report, kStereo, 1, 2); }},
           {"C4", [](const Report& report) { beside_soxr(report, kProbe, 2, 4); }},
-          {"C7", [](const Report& report) {
-             on_all_cores(report, {30000, 2500, 384, 600'000});
-           }}};
+          {"C7", [](const Report& report) { on_all_cores(report, kProbe); }}};
 }
 
 }  // namespace sig::benchmark

@@ -117,6 +117,9 @@ void Launch::note_data(GstPadProbeInfo* info) {
 }
 
 void Launch::set_state(GstState state) {
+  // A bin that is turned back on its way to PLAYING may stay ASYNC for good, though its sink has prerolled.
+  if (state == GST_STATE_PAUSED && GST_STATE_TARGET(pipeline()) == GST_STATE_PLAYING)
+    gst_element_get_state(pipeline(), nullptr, nullptr, kPatienceSeconds * GST_SECOND);
   gst_element_set_state(pipeline(), state);
   const std::lock_guard lock(mutex_);
   if (state <= GST_STATE_READY) outcome_ = {};

@@ -102,6 +102,26 @@ TEST_P(Transforms, RowsThatWereGatheredLeaveWithoutMoreInput) {
   EXPECT_EQ(got, wanted);
 }
 
+TEST_P(Transforms, RowsThatWaitLeaveTheirPoolItsBuffers) {
+  constexpr guint kBytes = sizeof(int64_t) + 100'000 * sizeof(double);
+  open("rate=1 method=linear", "application/x-signal,type=f64,columns=100000,timing=stamped");
+  const auto pool =
+      std::unique_ptr<GstBufferPool, void (*)(gpointer)>(gst_buffer_pool_new(), gst_object_unref);
+  GstStructure* config = gst_buffer_pool_get_config(pool.get());
+  gst_buffer_pool_config_set_params(config, nullptr, kBytes, 1, 1);
+  ASSERT_TRUE(gst_buffer_pool_set_config(pool.get(), config) && gst_buffer_pool_set_active(pool.get(), TRUE));
+  GstBufferPoolAcquireParams at_once{};
+  at_once.flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT;
+  for (int64_t time = 0; time < 5'000'000'000; time += GST_SECOND) {
+    GstBuffer* buffer = nullptr;
+    ASSERT_EQ(gst_buffer_pool_acquire_buffer(pool.get(), &buffer, &at_once), GST_FLOW_OK);
+    gst_buffer_memset(buffer, 0, 0, kBytes);
+    gst_buffer_fill(buffer, 0, &time, sizeof time);
+    ASSERT_EQ(gst_harness_push(harness(), buffer), GST_FLOW_OK);
+  }
+  gst_buffer_pool_set_active(pool.get(), FALSE);
+}
+
 TEST_P(Transforms, EosGapAndANewSegmentFlushTheLookAhead) {
   open("rate=1 method=spline");
   push({1, 2});

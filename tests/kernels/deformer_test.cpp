@@ -89,5 +89,16 @@ TEST(AutoBackend, TakesTheGpuOnlyForWorkThatRepaysItsStart) {
   EXPECT_TRUE(gpu_is_faster(deform_cost(format_of({}, 3), 3), 100'000'000, 1));
 }
 
+TEST(AutoBackend, LeavesLightWorkOnAFileToTheCpuAtAnyLength) {
+  RowCost cost = row_cost(Use::regrid, Method::spline, {Scalar::f32}, 1024);
+  EXPECT_TRUE(gpu_is_faster(cost, 10'000'000, 1));
+  cost.file_bytes = 4096;
+  EXPECT_FALSE(gpu_is_faster(cost, 10'000'000, 1));
+  cost = row_cost(Use::resample, Method::sinc, {Scalar::f32}, 1024);
+  cost.file_bytes = 4096;
+  EXPECT_TRUE(gpu_is_faster(cost, 250'000, 1));
+  EXPECT_FALSE(gpu_is_faster(row_cost(Use::resample, Method::mean, {Scalar::f32}, 6), INT64_MAX, 1));
+}
+
 }  // namespace
 }  // namespace sig::test
