@@ -104,7 +104,8 @@ RowCost ReferenceRows::cost() const {
   const double dimensions = index_->dimensions();
   const double k = index_->k();
   const Scalar scalar = index_->scalar_for(Scalar::u8);
-  const double scan = static_cast<double>(index_->count()) * dimensions / 40e9;
+  const double scan =
+      static_cast<double>(index_->count()) * dimensions / (scalar == Scalar::u8 ? 80e9 : 40e9);
   double seconds = scan;
   // A tree prunes less with each dimension.
   if (index_->search() == Search::tree) seconds = std::min(scan, 0.1e-6 * std::pow(1.6, dimensions));

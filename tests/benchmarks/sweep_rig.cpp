@@ -326,9 +326,9 @@ void SweepRig::prepare(const Run& run) {
 double SweepRig::steady_speed(double seconds) {
   Run run(*this);
   prepare(run);
-  // A window of wide rows takes a while to fill, and its memory to be pinned.
+  // With wide rows, it takes a while until a window is full and all memory is pinned.
   size_t before = run.push_for(seconds / 5);
-  while (case_.job != Kind::regrid && run.rows_in() < 1024) before = run.push_for(0);
+  while (run.rows_in() < (case_.job == Kind::regrid ? 8 : 2048)) before = run.push_for(0);
   const double start = seconds_now(backend_ == SweepBackend::core);
   const size_t bytes = run.push_for(seconds) - before;
   const double taken = seconds_now(backend_ == SweepBackend::core) - start;
