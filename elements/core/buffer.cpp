@@ -72,13 +72,15 @@ class Mapping {
   GstMapInfo info_{};
 };
 
-// Bytes `first` to `first + size` of a buffer, copied only if they span blocks or are not aligned.
+// Bytes `first` to `first + size` of a buffer, copied only if they span blocks or are not aligned. Rows may
+// be held for long, so those of a pool, which may need them back, are copied too.
 Bytes map_region(GstBuffer* buffer, size_t first, size_t size, size_t alignment) {
   guint index = 0;
   guint blocks = 0;
   gsize skip = 0;
   if (size == 0) return {};
-  if (gst_buffer_find_memory(buffer, first, size, &index, &blocks, &skip) && blocks == 1) {
+  if (buffer->pool == nullptr && gst_buffer_find_memory(buffer, first, size, &index, &blocks, &skip) &&
+      blocks == 1) {
     Bytes mapped = Mapping::make(own(gst_buffer_ref(buffer)), index, 1, GST_MAP_READ).slice(skip, size);
     if (reinterpret_cast<uintptr_t>(mapped.data) % alignment == 0) return mapped;
   }
@@ -89,7 +91,10 @@ Bytes map_region(GstBuffer* buffer, size_t first, size_t size, size_t alignment)
 
 }  // namespace
 
-Bytes map_bytes(Owned<GstBuffer> buffer) { return Mapping::make(std::move(buffer), 0, -1, GST_MAP_READ); }
+Bytes map_bytes(Owned<GstBuffer> buffer) {
+  if (buffer->pool != nullptr) return map_region(buffer.get(), 0, gst_buffer_get_size(buffer.get()), 1);
+  return Mapping::make(std::move(buffer), 0, -1, GST_MAP_READ);
+}
 
 GstMemory* wrap_bytes(const Bytes& bytes) {
   if (is_on_device(bytes)) return wrap_device_bytes(bytes);

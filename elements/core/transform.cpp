@@ -259,9 +259,6 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
       throw Error(
           "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps");
     if (was_reconfigured_.exchange(false)) renegotiate_audio();
-    // A resampler may hold rows in place, and would wait for ever on a pool that needs them back.
-    if (buffer->pool != nullptr && !keeps_rate() && !passes_through_)
-      buffer = own(gst_buffer_copy_deep(buffer.get()));
     passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
   });
   // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.

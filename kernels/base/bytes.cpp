@@ -45,7 +45,7 @@ Bytes allocate_bytes(size_t size) {
   // Never destroyed: an application may hold buffers until it exits.
   static auto* const small = new FreeList(obtain_pages, release_pages, 32 << 20);
   // A very long row, or a window of wide ones, would otherwise spend half its time on fresh pages.
-  static auto* const large = new FreeList(obtain_pages, release_pages, 256 << 20);
+  static auto* const large = new FreeList(obtain_pages, release_pages, 128 << 20);
   return (size > 16 << 20 ? large : small)->allocate(size);
 }
 

@@ -47,7 +47,8 @@ void AreaWeights::run_rows(const RowsView<T>& view, int64_t first, uint8_t* flag
       const T* in = rows + cell.knot * parts + part;
       double bases[kRows];
       double sums[kRows];
-      for (int r = 0; r < kRows; ++r) sums[r] = cell.covered * (bases[r] = in[r * in_pitch]);
+      for (int r = 0; r < kRows; ++r)
+        sums[r] = 0 + cell.covered * (bases[r] = in[r * in_pitch]);  // Never −0.
       for (; weight < cell.end_weight; ++weight) {
         in += direction_ * parts;
         for (int r = 0; r < kRows; ++r) sums[r] += weights_[weight] * (in[r * in_pitch] - bases[r]);

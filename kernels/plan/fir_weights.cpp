@@ -67,7 +67,7 @@ HWY_EXPORT(lay_out_blocks);
 }  // namespace cpu
 
 void lay_out_weights(const SincWeights& sinc, Progression at, int span, int64_t blocks, std::byte* to) {
-  using namespace cpu;  // Highway's macro takes a plain name.
+  using namespace cpu;  // NOLINT(google-build-using-namespace): Highway's macro takes a plain name.
   HWY_DYNAMIC_DISPATCH(lay_out_blocks)(sinc, at, span, blocks, to);
 }
 

@@ -12,10 +12,12 @@ Allocate allocator_of(Output& output) {
   return [&output](size_t size) { return output.allocate(size); };
 }
 
-// A job reads a whole span for even one block, so where that is large it waits for as many new rows.
+// A job reads a whole span for even one block, so where that is large it waits for more new rows: as many
+// again where the span has to cross the bus.
 size_t least_window(const StreamContext& context, size_t span_bytes, bool gathers) {
   constexpr size_t kLarge = 4 << 20;
-  if (span_bytes > kLarge && !context.is_live) return 2 * span_bytes;
+  if (span_bytes > kLarge && !context.is_live)
+    return span_bytes + (context.is_asynchronous ? span_bytes : kLarge);
   return gathers ? std::min(3 * span_bytes, kLarge) : 0;
 }
 

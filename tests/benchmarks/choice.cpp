@@ -270,7 +270,8 @@ void choice(const Report& report) {
   if (g_getenv("SIG_AUTO_RIVAL") == nullptr && !describe_gpus().front().starts_with("cuda ("))
     throw UsageError("{}", describe_gpus().front());
   g_setenv("GST_PLUGIN_PATH", SIG_PLUGIN_DIR, FALSE);
-  if (std::error_code unused; std::filesystem::space("/dev/shm", unused).available / 2 > 6e9 && !unused)
+  if (std::error_code unused;
+      std::filesystem::space("/dev/shm", unused).available > uintmax_t{12} << 30 && !unused)
     g_setenv("TMPDIR", "/dev/shm", TRUE);
   Contest().run(report);
 }

@@ -49,6 +49,7 @@ struct Axis {
 std::vector<Point> widths(
     const std::vector<int64_t>& counts, const Change& also = [](SweepCase&) {}) {
   std::vector<Point> points;
+  points.reserve(counts.size());
   for (const int64_t count : counts)
     points.push_back({std::to_string(count), [=](SweepCase& c) { c.columns = count, also(c); }});
   return points;
@@ -63,6 +64,7 @@ std::vector<Point> buffer_sizes() {
 
 std::vector<Point> ratios(const std::vector<std::pair<int64_t, int64_t>>& fractions) {
   std::vector<Point> points;
+  points.reserve(fractions.size());
   for (const auto& fraction : fractions) {
     points.push_back({fmt::format("{}/{}", fraction.first, fraction.second),
                       [=](SweepCase& c) { std::tie(c.out, c.in) = fraction; }});
@@ -80,6 +82,7 @@ std::vector<Point> types() {
 std::vector<Point> methods(
     const std::vector<std::string>& names, const Change& also = [](SweepCase&) {}) {
   std::vector<Point> points;
+  points.reserve(names.size());
   for (const std::string& name : names)
     points.push_back({name, [=](SweepCase& c) { c.method = name, also(c); }});
   return points;
@@ -177,6 +180,7 @@ class Sweep {
       if (std::ranges::none_of(axis.bases, is_in_name) || !is_chosen("SIG_SWEEP_BASE", base.name)) continue;
       if (!heading.empty()) fmt::print("{}\n", std::exchange(heading, {}));
       std::vector<double> speeds;
+      speeds.reserve(axis.points.size());
       for (const Point& point : axis.points) speeds.push_back(measure(axis, base, point));
       fmt::print("  {:<14}", base.name);
       for (size_t i = 0; i < speeds.size(); ++i) {

@@ -40,8 +40,8 @@ class Transforms : public testing::TestWithParam<std::string> {
            properties;
   }
 
-  void open(const std::string& properties, const char* caps = kOneHertz) {
-    harness_.reset(gst_harness_new_parse(element(properties).c_str()));
+  void open(const std::string& properties, const char* caps = kOneHertz, const char* before = "") {
+    harness_.reset(gst_harness_new_parse((before + element(properties)).c_str()));
     gst_harness_set_src_caps_str(harness(), caps);
   }
   [[nodiscard]] GstHarness* harness() const { return harness_.get(); }
@@ -104,7 +104,8 @@ TEST_P(Transforms, RowsThatWereGatheredLeaveWithoutMoreInput) {
 
 TEST_P(Transforms, RowsThatWaitLeaveTheirPoolItsBuffers) {
   constexpr guint kBytes = sizeof(int64_t) + 100'000 * sizeof(double);
-  open("rate=1 method=linear", "application/x-signal,type=f64,columns=100000,timing=stamped");
+  open("rate=1 method=linear", "application/x-signal,type=f64,columns=100000,timing=stamped",
+       "sigconvert ! ");
   const auto pool =
       std::unique_ptr<GstBufferPool, void (*)(gpointer)>(gst_buffer_pool_new(), gst_object_unref);
   GstStructure* config = gst_buffer_pool_get_config(pool.get());

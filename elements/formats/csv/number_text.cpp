@@ -259,7 +259,7 @@ void spell(std::span<const T> values, int digits, char mark, NumberText* texts) 
     const auto part = values.subspan(first, std::min(kBatch, values.size() - first));
     find_digits(part, digits, batch);
     // The whole part of a large f32 takes its last zero from the next slot.
-    std::memset(&batch.slots[part.size() * kSlot], '0', kSlot);
+    std::fill_n(&batch.slots[part.size() * kSlot], kSlot, '0');
     for (size_t i = 0; i < part.size(); ++i) {
       NumberText& text = texts[first + i];
       char* const slot = &batch.slots[i * kSlot];

@@ -163,7 +163,7 @@ TEST_P(Numbers, LinesAreCountedAtAnyLength) {
   for (int64_t lines = 0; text.size() < 300;) {
     ASSERT_EQ(csv::count_lines(text), lines) << text.size();
     ASSERT_TRUE(csv::is_ascii(text));
-    ASSERT_FALSE(csv::is_ascii(text + "\xB0" + text));
+    ASSERT_FALSE(csv::is_ascii(std::string(text).append("\xB0").append(text)));
     const char c = "a\r\n"[engine_() % 3];
     lines += c == '\r' || (c == '\n' && !text.ends_with('\r')) ? 1 : 0;
     text += c;
