@@ -15,7 +15,7 @@ FreeList& pinned_list() {
   // Never destroyed: an application may hold buffers until it exits. A block that cannot be freed is only
   // lost.
   static auto* const list = new FreeList(
-      obtain, [](void* block) { static_cast<void>(cudaFreeHost(block)); }, 512 << 20);
+      obtain, [](void* block) { static_cast<void>(cudaFreeHost(block)); }, size_t{2} << 30);
   return *list;
 }
 
