@@ -9,28 +9,22 @@ elements_sources = files(
   'audio/audio_in.cpp',
   'audio/audio_out.cpp',
   'audio/even_rows.cpp',
-  'column_choices.cpp',
-  'core/alarm.cpp',
   'core/allocator.cpp',
   'core/backend_choice.cpp',
   'core/buffer.cpp',
   'core/caps.cpp',
   'core/device_memory.cpp',
   'core/element.cpp',
-  'core/flights.cpp',
   'core/gobject.cpp',
   'core/log.cpp',
   'core/outlet.cpp',
   'core/settings.cpp',
   'core/stats_property.cpp',
-  'core/transform.cpp',
-  'core/transform_audio.cpp',
-  'core/transform_events.cpp',
-  'core/transform_queries.cpp',
   'core/upstream.cpp',
   'kinds.cpp',
+  'options/column_choices.cpp',
+  'options/resample_settings.cpp',
   'plugin.cpp',
-  'resample_settings.cpp',
   'sigalign.cpp',
   'sigconvert.cpp',
   'sigdeform.cpp',
@@ -39,17 +33,30 @@ elements_sources = files(
   'sigresample.cpp',
   'sigtestsrc.cpp',
   'test_signal.cpp',
+  'transform/alarm.cpp',
+  'transform/flights.cpp',
+  'transform/transform.cpp',
+  'transform/transform_audio.cpp',
+  'transform/transform_events.cpp',
+  'transform/transform_output.cpp',
+  'transform/transform_queries.cpp',
 )
 elements_deps = [kernels_dep, gst_dep, gst_base_dep, dependency('spdlog', include_type: 'system'), formats_deps]
 
 elements_library = static_library('sigelements', elements_sources, formats_sources, dependencies: elements_deps)
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)
 
+plugin_install_dir = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'
 plugin = shared_module('gstsig', 'core/unwinder.cpp',
   link_args: ['-Wl,--wrap=_Unwind_Resume', '-Wl,--wrap=__gxx_personality_v0'],
   link_whole: elements_library,
   link_language: 'cpp',
   dependencies: elements_deps,
   install: true,
-  install_dir: get_option('libdir') / 'gstreamer-1.0')
+  install_dir: plugin_install_dir)
 plugin_dir = meson.current_build_dir()
+
+if plugin_install_dir != gst_dep.get_variable('pluginsdir')
+  meson.add_install_script(find_program('echo'),
+    'gst-sig is ready. For other GStreamer programs to find its elements, add', plugin_install_dir, 'to GST_PLUGIN_PATH.')
+endif

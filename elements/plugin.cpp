@@ -15,6 +15,6 @@ gboolean init_plugin(GstPlugin* plugin) noexcept {
 
 #define PACKAGE "gst-sig"
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, sig, "Resampling of streams of sampled rows",
-                  init_plugin, SIG_VERSION, GST_LICENSE_UNKNOWN, PACKAGE, PACKAGE)
+                  init_plugin, SIG_VERSION, "MIT/X11", PACKAGE, "Unknown package origin")
 
 void sig::register_static_plugin() { gst_plugin_sig_register(); }

@@ -4,8 +4,8 @@
 //   location=out.npy
 
 #include "elements/audio/even_rows.h"
-#include "elements/core/transform.h"
 #include "elements/kinds.h"
+#include "elements/transform/transform.h"
 #include "kernels/stream/converter.h"
 
 namespace sig {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "elements/core/transform.h"
+#include "elements/transform/transform.h"
 #include "kernels/stream/node_table.h"
 
 namespace sig {

@@ -3,9 +3,9 @@
 //   gst-launch-1.0 filesrc location=cloud.ply ! sigplyparse ! sigknn reference=graph.csv k=2 ! sigcsvenc !
 //   fdsink
 
-#include "elements/core/transform.h"
 #include "elements/formats/load.h"
 #include "elements/kinds.h"
+#include "elements/transform/transform.h"
 #include "kernels/base/error.h"
 #include "kernels/points/nearest.h"
 #include "kernels/stream/matcher.h"

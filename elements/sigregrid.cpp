@@ -5,10 +5,10 @@
 
 #include <cmath>
 
-#include "elements/core/transform.h"
 #include "elements/formats/load.h"
 #include "elements/kinds.h"
-#include "elements/method_properties.h"
+#include "elements/options/method_properties.h"
+#include "elements/transform/transform.h"
 #include "kernels/base/error.h"
 #include "kernels/plan/grid.h"
 #include "kernels/stream/regridder.h"

@@ -3,10 +3,10 @@
 //   gst-launch-1.0 filesrc location=imu.csv ! sigcsvparse ! sigresample rate=100 method=spline ! sigcsvenc !
 //   fdsink
 
-#include "elements/core/transform.h"
 #include "elements/formats/load.h"
 #include "elements/kinds.h"
-#include "elements/resample_settings.h"
+#include "elements/options/resample_settings.h"
+#include "elements/transform/transform.h"
 #include "kernels/base/error.h"
 #include "kernels/stream/resampler.h"
 
@@ -93,7 +93,7 @@ ElementKind sigresample_kind() {
   ElementKind kind;
   kind.name = "sigresample";
   kind.title = "Signal resampler";
-  kind.klass = "Filter/Converter";
+  kind.klass = "Filter/Converter/Audio";
   kind.description = "Gives the columns at a new rate";
   kind.properties = {
       Property::text("like", "Take the times of this table as the new ones"),

@@ -5,6 +5,7 @@ kernels_sources = files(
   'base/rational.cpp',
   'base/rows.cpp',
   'base/sample_type.cpp',
+  'base/threads.cpp',
   'cpu/backend.cpp',
   'cpu/bins.cpp',
   'cpu/convert.cpp',
@@ -26,7 +27,6 @@ kernels_sources = files(
   'cpu/resample_curves.cpp',
   'cpu/resample_holes.cpp',
   'cpu/scan.cpp',
-  'cpu/threads.cpp',
   'plan/clock.cpp',
   'plan/fir_plan.cpp',
   'plan/fir_weights.cpp',
@@ -34,12 +34,13 @@ kernels_sources = files(
   'plan/method.cpp',
   'plan/regrid_plan.cpp',
   'plan/sinc.cpp',
-  'points/graph.cpp',
   'points/bin_axes.cpp',
   'points/bin_tree.cpp',
+  'points/graph.cpp',
   'points/kd_tree.cpp',
   'points/neighbour_index.cpp',
   'points/node_search.cpp',
+  'points/project.cpp',
   'row_cost.cpp',
   'stream/align_input.cpp',
   'stream/aligner.cpp',
@@ -67,19 +68,19 @@ kernels_sources = files(
   'stream/overlay.cpp',
   'stream/reach.cpp',
   'stream/regridder.cpp',
-  'stream/rows_builder.cpp',
   'stream/regularizer.cpp',
   'stream/resampler.cpp',
   'stream/restamper.cpp',
+  'stream/rows_builder.cpp',
   'stream/sampler.cpp',
   'stream/sampler_report.cpp',
   'stream/signal_columns.cpp',
   'stream/sorter.cpp',
+  'stream/stalls.cpp',
   'stream/stamps/dejitterer.cpp',
   'stream/stamps/first_fit.cpp',
   'stream/stamps/jump_guard.cpp',
   'stream/stamps/tracker.cpp',
-  'stream/stalls.cpp',
   'stream/steps.cpp',
   'stream/time_list.cpp',
   'stream/timetable.cpp',
@@ -90,7 +91,7 @@ kernels_sources = files(
 highway_dep = declare_dependency(
   dependencies: dependency('libhwy', include_type: 'system'),
   compile_args: '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)')
-kernels_deps = [fmt_dep, highway_dep, dependency('threads'), dependency('tbb', include_type: 'system')]
+kernels_deps = [release_dep, fmt_dep, highway_dep, dependency('threads'), dependency('tbb', include_type: 'system')]
 
 subdir('cuda')
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/backend.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig {
 namespace {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "elements/align/align_pad.h"
+#include "elements/core/annex.h"
 #include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
@@ -152,10 +153,7 @@ void Align::chain(GstPad* pad, GstBuffer* buffer) {
   Inlet& inlet = Inlet::of(pad);
   Arrival arrival;
   try {
-    if (!inlet.format) {
-      throw Error(
-          "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps");
-    }
+    if (!inlet.format) throw Error("{}", kNoCaps);
     arrival.rows = to_rows(*inlet.format, buffer, inlet.next_offset);
   } catch (const Error& error) {
     throw Error("{}: {}", upstream_name(pad).value_or(GST_PAD_NAME(pad)), error.what());
@@ -183,7 +181,11 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   }
   if (std::exchange(inlet.format, input->format) == input->format && inboxes_.is_described(inlet.number))
     return;
-  input->label = pad_settings(pad).text("label");
+  if (const auto annexes = input->format.style.find(kAnnexStyle); annexes != input->format.style.end()) {
+    warn(fmt::format("{}: align takes only the vertices of a mesh, so these are left out: {}", input->name,
+                     annexes->second));
+  }
+  input->label = pad_settings(pad).text("prefix");
   if (input->label.empty() && file && file->find("://") == std::string::npos && *file != "standard input")
     input->label = std::filesystem::path(*file).stem();
   if (input->label.empty()) input->label = fmt::format("in{}", place);

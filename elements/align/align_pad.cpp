@@ -11,7 +11,8 @@ const std::vector<Property>& properties() {
   static const std::vector<Property> all = {
       Property::text("time-offset",
                      "A duration that is added to the times of this input, such as 500ms or -2h"),
-      Property::text("label", "Goes in front of column names that clash; unset, the stem of the file's name"),
+      Property::text("prefix",
+                     "Goes in front of column names that clash; unset, the stem of the file's name"),
   };
   return all;
 }

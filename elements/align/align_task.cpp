@@ -10,7 +10,7 @@
 #include "elements/core/stats_property.h"
 #include "elements/formats/csv/style.h"
 #include "elements/formats/csv/time_bound.h"
-#include "elements/resample_settings.h"
+#include "elements/options/resample_settings.h"
 #include "kernels/base/error.h"
 
 namespace sig {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "elements/audio/audio_caps.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/device_memory.h"
@@ -18,6 +17,10 @@ std::string describe(const GstCaps* caps) {
   for (guint i = 0; i < gst_caps_get_size(brief.get()); ++i)
     gst_structure_remove_fields(gst_caps_get_structure(brief.get(), i), "names", "side", "style", nullptr);
   return own(gst_caps_to_string(brief.get())).get();
+}
+
+bool are_rows(const GstCaps* caps) {
+  return gst_structure_has_name(gst_caps_get_structure(caps, 0), "application/x-signal") != FALSE;
 }
 
 // GStreamer itself would only say "Internal data stream error", and at the next buffer.
@@ -70,7 +73,7 @@ Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {
 }
 
 void Outlet::set_format(const Format& format) {
-  if (format_ != format || is_audio(caps_.get())) set_format(format, to_caps(format));
+  if (format_ != format || !are_rows(caps_.get())) set_format(format, to_caps(format));
 }
 
 void Outlet::set_format(const Format& format, Owned<GstCaps> caps) {

@@ -6,14 +6,22 @@
 
 namespace sig {
 
-// GStreamer 1.22's own answer reads the current caps with no reference, while the pad may drop them.
-inline void answer_fixed_caps(GstPad* pad, GstQuery* query) {
-  auto caps = own(gst_pad_get_current_caps(pad));
-  if (!caps) caps = own(gst_pad_get_pad_template_caps(pad));
+// The error for a buffer that comes before any caps.
+constexpr const char* kNoCaps =
+    "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps";
+
+// Answers a caps query with those of `caps` that pass its filter.
+inline void answer_with_caps(GstQuery* query, Owned<GstCaps> caps) {
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
   if (filter != nullptr) caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
   gst_query_set_caps_result(query, caps.get());
+}
+
+// GStreamer 1.22's own answer reads the current caps with no reference, while the pad may drop them.
+inline void answer_fixed_caps(GstPad* pad, GstQuery* query) {
+  auto caps = own(gst_pad_get_current_caps(pad));
+  answer_with_caps(query, caps ? std::move(caps) : own(gst_pad_get_pad_template_caps(pad)));
 }
 
 // What upstream is told of an event that is refused because the stream has stopped for `flow`. GStreamer

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <system_error>
 
 #include "elements/formats/csv/time_bound.h"
@@ -53,6 +54,10 @@ struct Warnings : Reporter {
 
 const FileFormat& readable_format_of(const std::string& path) {
   if (const FileFormat* format = file_format_of(path)) return *format;
+  if (const std::string extension = extension_of(path); extension == ".wav" || extension == ".flac")
+    throw UsageError("a flag cannot name an audio file; gst-sig convert makes a table of it, with its times");
+  // A pipe, as of <(...), is a table.
+  if (std::error_code ignored; std::filesystem::is_fifo(path, ignored)) return *file_format_of("pipe.csv");
   std::string known;
   for (const FileFormat& format : file_formats()) {
     for (const std::string& extension : format.extensions) known += " " + extension;
@@ -65,7 +70,7 @@ void read_table(const std::string& path, Purpose purpose, const Format* input, R
                 const TakeRows& take) {
   const FileFormat& format = readable_format_of(path);
   Settings settings(format.read_properties);
-  if (const std::string type = extension_of(path).substr(1); sample_type_named(type))
+  if (const std::string type = extension_of(path).erase(0, 1); sample_type_named(type))
     settings.set("type", type);
   // Points are known by their rows, so their stamps are not read, and a bad one does no harm.
   if (purpose == Purpose::points && format.name == "csv") settings.set("input-rate", std::string("1"));

@@ -33,6 +33,11 @@ void release_pages(void* block) { ::operator delete(block, kAlignment); }
 }  // namespace
 
 Bytes allocate_bytes(size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+  // Padding and reuse would hide an overrun, or a late use, from the sanitizer.
+  auto* exact = static_cast<std::byte*>(obtain_pages(size));
+  return {std::shared_ptr<std::byte>(exact, release_pages), exact, size};
+#endif
   // Threads take small blocks for scratch, and would queue at the list's lock. The C library keeps such
   // blocks for each thread, unless it is asked to align them.
   if (size <= 64 << 10) {

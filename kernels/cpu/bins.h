@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/tracks.h"
 
 namespace sig::cpu {

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "kernels/backend.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig::cpu {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig::cpu {
 

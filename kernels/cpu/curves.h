@@ -1,14 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <mutex>
 #include <vector>
 
 #include "kernels/backend.h"
 #include "kernels/cpu/moments.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/cpu/tallied.h"
 
-// The general path of regrid on the CPU.
+// The general path of regrid, a query at a time. It takes the rows that regrid_curves() leaves.
 namespace sig::cpu {
 
 template <class View>
@@ -68,14 +67,11 @@ void run_curves(Threads& threads, const View& view, const uint8_t* flags, Tally&
   for (int64_t index = 0; index < view.curves; ++index) {
     if (view.is_wanted(index, flags)) wanted.push_back(index);
   }
-  std::mutex mutex;
-  threads.share(std::ssize(wanted), 64 * (view.knots + view.queries), [&](int64_t first, int64_t end) {
+  const auto work = [&](int64_t first, int64_t end, Tally& own) {
     CurveWorker<View> worker(view);
-    Tally own;
     for (int64_t i = first; i < end; ++i) worker.run(wanted[i], own);
-    const std::lock_guard lock(mutex);
-    tally.add(own);
-  });
+  };
+  share_tallied(threads, std::ssize(wanted), 64 * (view.knots + view.queries), tally, work);
 }
 
 }  // namespace sig::cpu

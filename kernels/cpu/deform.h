@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/backend.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig::cpu {
 

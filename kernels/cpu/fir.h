@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/fir_view.h"
 
 namespace sig::cpu {

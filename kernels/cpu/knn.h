@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 #include "kernels/points/neighbour_index.h"
 
 namespace sig::cpu {
@@ -47,9 +47,5 @@ inline void knn(Threads& threads, const KnnJob& job) {
       return search_bins(threads, job);
   }
 }
-
-// The kMostAxes coordinates of a row from BinTree::centre_row. They have the same bits on every instruction
-// set, and are small enough that a float holds sums of their squares.
-void project(const BinTree& tree, const float* centred, float* place);
 
 }  // namespace sig::cpu

@@ -14,28 +14,10 @@
 #include <hwy/highway.h>
 
 #include "kernels/cpu/squares-inl.h"
+#include "kernels/points/project-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
-
-void project_row(const BinTree& tree, const float* centred, float* place) {
-  constexpr hn::ScalableTag<float> d;
-  constexpr size_t kLanes = hn::MaxLanes(d);
-  hn::Vec<decltype(d)> sums[BinTree::kMostAxes / kLanes];
-  for (auto& sum : sums) sum = hn::Zero(d);
-  const float* axes = tree.axes.data();
-  for (size_t c = 0; c < tree.centre.size(); ++c) {
-    const auto cell = hn::Set(d, centred[c]);
-    for (auto& sum : sums) {
-      sum = hn::Add(sum, hn::Mul(cell, hn::LoadU(d, axes)));
-      axes += kLanes;
-    }
-  }
-  for (const auto& sum : sums) {
-    hn::StoreU(hn::IfThenElseZero(hn::Lt(hn::Abs(sum), hn::Set(d, 1e15F)), sum), d, place);
-    place += kLanes;
-  }
-}
 
 namespace {
 
@@ -224,12 +206,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace sig::cpu {
 
-HWY_EXPORT(project_row);
 HWY_EXPORT(search_any_bins);
-
-void project(const BinTree& tree, const float* centred, float* place) {
-  HWY_DYNAMIC_DISPATCH(project_row)(tree, centred, place);
-}
 
 void search_bins(Threads& threads, const KnnJob& job) { HWY_DYNAMIC_DISPATCH(search_any_bins)(threads, job); }
 

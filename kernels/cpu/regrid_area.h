@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/regrid_plan.h"
 #include "kernels/plan/tally.h"
 

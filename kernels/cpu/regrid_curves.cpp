@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <mutex>
 #include <numeric>
 
 #include "kernels/base/bytes.h"
+#include "kernels/cpu/tallied.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/regrid_curves.cpp"
@@ -253,14 +253,11 @@ void run_rows(Threads& threads, const SortedGrid& sorted, const RowsView<T>& vie
   for (int64_t row = 0; row < view.curves; ++row) {
     if (flags[row] != 0) wanted.push_back(row);
   }
-  std::mutex mutex;
-  threads.share(std::ssize(wanted), 32 * (view.knots + view.queries), [&](int64_t first, int64_t end) {
+  const auto work = [&](int64_t first, int64_t end, Tally& own) {
     RowWorker<T, kParts> worker(sorted, view);
-    Tally own;
     for (int64_t i = first; i < end; ++i) flags[wanted[i]] = worker.run(wanted[i], own) ? 0 : 1;
-    const std::lock_guard lock(mutex);
-    tally.add(own);
-  });
+  };
+  share_tallied(threads, std::ssize(wanted), 32 * (view.knots + view.queries), tally, work);
 }
 
 void rows_f32(Threads& threads, const SortedGrid& sorted, const RowsView<float>& view, uint8_t* flags,

@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/regrid_plan.h"
 
 namespace sig::cpu {

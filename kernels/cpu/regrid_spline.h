@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "kernels/base/threads.h"
 #include "kernels/cpu/regrid_schedule.h"
-#include "kernels/cpu/threads.h"
 
 namespace sig::cpu {
 

@@ -213,8 +213,9 @@ template <class T>
 void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally) {
   const ColumnsView<T>& view = window.view;
   std::vector<uint8_t> flags(view.lanes());
-  if (window.is_fast(view.fast_method())) run_fast(threads, window, flags.data());
-  const bool is_uniform = view.rules.tracks.list == nullptr;
+  const bool is_fast = window.is_fast(view.fast_method());
+  if (is_fast) run_fast(threads, window, flags.data());
+  const bool is_uniform = is_fast && view.rules.tracks.list == nullptr;
   if (is_uniform && std::memchr(flags.data(), 1, flags.size()) == nullptr) return;
   if (is_uniform && view.fast_method() != Method::spline && view.fast_method() != Method::pchip)
     return resample_holes(threads, window, tally);

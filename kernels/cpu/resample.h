@@ -2,7 +2,8 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
+#include "kernels/cpu/methods.h"
 #include "kernels/plan/columns_view.h"
 #include "kernels/plan/tally.h"
 
@@ -18,9 +19,9 @@ struct SplitWindow {
   [[nodiscard]] const T* row(int64_t i) const {
     return (i < kept ? view.input : fresh) + (i < kept ? i : i - kept) * view.lanes();
   }
-  // Whether the fast path works out the tracks with this method. Where all have the same, it takes any.
+  // Whether the fast path works out the tracks with this method. Where all have the same, it takes more.
   [[nodiscard]] bool is_fast(Method method) const {
-    return view.rules.tracks.list == nullptr || view.is_fast(method);
+    return view.rules.tracks.list == nullptr ? is_vectorised(method) : view.is_fast(method);
   }
 };
 

@@ -1,13 +1,13 @@
 // The general path of resample. The queries are placed among the rows once, and that serves every track.
 
 #include <algorithm>
-#include <mutex>
 #include <vector>
 
 #include "kernels/base/bytes.h"
 #include "kernels/cpu/moments.h"
 #include "kernels/cpu/places.h"
 #include "kernels/cpu/resample.h"
+#include "kernels/cpu/tallied.h"
 
 namespace sig::cpu {
 namespace {
@@ -177,22 +177,18 @@ void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8
   SplitWindow<T> listed = window;
   listed.view.positions = {{}, positions.data()};
 
-  std::mutex mutex;
-  const auto share_out = [&](int64_t items, size_t item_bytes, const auto& body) {
-    threads.share(items, item_bytes, [&](int64_t first, int64_t end) {
-      Tally own;
-      for (int64_t item = first; item < end; ++item) body(item, own);
-      const std::lock_guard lock(mutex);
-      tally.add(own);
-    });
-  };
   // A few tracks cannot keep the threads busy, and write to the same cache lines. They are one group, which
   // the threads share by its queries.
   constexpr int64_t kRun = 256;
   const int64_t track_bytes = 32 * (view.knots + view.queries);
   const bool are_few = wanted.size() <= 16 && std::ssize(wanted) * track_bytes <= 32 << 20;
   const int64_t group = are_few ? std::ssize(wanted) : 1;
-  threads.share(std::ssize(wanted) / group, group * track_bytes, [&](int64_t first, int64_t end) {
+  const auto work = [&](int64_t first, int64_t end, Tally& of_groups) {
+    const auto share_out = [&](int64_t items, size_t item_bytes, const auto& body) {
+      share_tallied(threads, items, item_bytes, of_groups, [&](int64_t item, int64_t stop, Tally& own) {
+        for (; item < stop; ++item) body(item, own);
+      });
+    };
     std::vector<TrackWorker<T>> workers;
     workers.reserve(group);
     for (int64_t i = 0; i < group; ++i) workers.emplace_back(listed, rows.data());
@@ -204,7 +200,8 @@ void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8
           workers[i].answer(run * kRun, std::min((run + 1) * kRun, view.queries), own);
       });
     }
-  });
+  };
+  share_tallied(threads, std::ssize(wanted) / group, group * track_bytes, tally, work);
 }
 
 template void resample_curves(Threads&, const SplitWindow<float>&, const uint8_t*, Tally&);

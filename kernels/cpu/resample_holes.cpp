@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 
 #include "kernels/cpu/places.h"
 #include "kernels/cpu/resample.h"
 #include "kernels/cpu/scan.h"
+#include "kernels/cpu/tallied.h"
 
 namespace sig::cpu {
 namespace {
@@ -70,7 +70,7 @@ class Bridger {
       knots[count++] = view_.row_knots[i];
     }
     const Curve<int64_t> curve{knots, values, nullptr, count, view_.longest_step(), view_.rule(index)};
-    int64_t k = before < 0 ? -1 : 0;
+    int64_t k = -1;
     const Answer answer = view_.work_out(curve, index, query, k);
     tally.outside += answer.is_outside ? 1 : 0;
     tally.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
@@ -90,18 +90,13 @@ void resample_holes(Threads& threads, const SplitWindow<T>& window, Tally& tally
   const ColumnsView<T>& view = window.view;
   const int64_t bands = (view.curves + kBandTracks - 1) / kBandTracks;
   const int64_t runs = (view.queries + kRunQueries - 1) / kRunQueries;
-  std::mutex mutex;
-  threads.share(bands * runs, 16 * view.lanes() * view.queries / (bands * runs),
-                [&](int64_t item, int64_t end) {
-                  Tally own;
-                  for (int64_t band = item / runs; item < end; ++band) {
-                    Bridger<T> bridger(window, band * kBandTracks);
-                    for (; item < std::min(end, (band + 1) * runs); ++item)
-                      bridger.run(item % runs * kRunQueries, own);
-                  }
-                  const std::lock_guard lock(mutex);
-                  tally.add(own);
-                });
+  const auto work = [&](int64_t item, int64_t end, Tally& own) {
+    for (int64_t band = item / runs; item < end; ++band) {
+      Bridger<T> bridger(window, band * kBandTracks);
+      for (; item < std::min(end, (band + 1) * runs); ++item) bridger.run(item % runs * kRunQueries, own);
+    }
+  };
+  share_tallied(threads, bands * runs, 16 * view.lanes() * view.queries / (bands * runs), tally, work);
 }
 
 template void resample_holes(Threads&, const SplitWindow<float>&, Tally&);

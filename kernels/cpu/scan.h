@@ -5,7 +5,7 @@
 
 #include "kernels/base/bytes.h"
 #include "kernels/base/sample_type.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 // The passes that a stream makes over every stamp or cell, in vectors.
 namespace sig {

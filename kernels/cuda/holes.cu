@@ -242,8 +242,14 @@ struct Tile {
   }
 };
 
+#if __CUDA_ARCH__ == 750
+constexpr int kMostBlocks = 4;  // Turing holds 1024 threads at once.
+#else
+constexpr int kMostBlocks = 5;
+#endif
+
 template <class T, int kParts>
-__global__ void __launch_bounds__(kBlock, sizeof(T) * kParts == 4 ? 5 : 4)
+__global__ void __launch_bounds__(kBlock, sizeof(T) * kParts == 4 ? kMostBlocks : 4)
     block_per_tile(Sheet<T> sheet, Flags flags, Tally* tally) {
   using Cells = Cell<T, kParts>;
   extern __shared__ uint4 shared[];

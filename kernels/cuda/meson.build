@@ -1,5 +1,14 @@
 nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: get_option('cuda'))
 has_cuda = nvcc.found()
+if has_cuda
+  dry_run = run_command(nvcc, '-std=c++20', '--dryrun', '-E', '-x', 'cu', '/dev/null', check: false)
+  has_cuda = dry_run.returncode() == 0
+  if not has_cuda
+    reason = 'CUDA 12 or later is needed, and @0@ says: @1@'.format(nvcc.full_path(), dry_run.stderr().strip())
+    assert(not get_option('cuda').enabled(), reason)
+    warning('Building without CUDA.', reason)
+  endif
+endif
 if not has_cuda
   kernels_sources += files('absent.cpp')
   subdir_done()
@@ -10,7 +19,7 @@ endif
 # The program that was found may be a link or a wrapper script, so nvcc itself is asked where its toolkit is.
 toolkit_includes = []
 toolkit_libraries = []
-foreach line : run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr().split('\n')
+foreach line : dry_run.stderr().split('\n')
   foreach word : line.split('"')
     if line.startswith('#$ INCLUDES=') and word.startswith('-I')
       toolkit_includes += ['-isystem', word.substring(2)]

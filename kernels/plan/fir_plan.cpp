@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/fir_weights.h"
 
 namespace sig {

@@ -1,7 +1,9 @@
 #include "kernels/points/bin_tree.h"
 
-#include "kernels/cpu/knn.h"
+#include <array>
+
 #include "kernels/points/halving.h"
+#include "kernels/points/project.h"
 
 namespace sig {
 namespace {

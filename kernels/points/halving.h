@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig {
 

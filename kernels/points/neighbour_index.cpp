@@ -7,7 +7,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/base/format.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig {
 namespace {

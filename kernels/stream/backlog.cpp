@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig {
 

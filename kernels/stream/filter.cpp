@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "kernels/base/threads.h"
 #include "kernels/cpu/scan.h"
-#include "kernels/cpu/threads.h"
 #include "kernels/stream/mend.h"
 
 namespace sig {

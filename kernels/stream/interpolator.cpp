@@ -17,10 +17,10 @@ int64_t count_of(const Tracks& tracks, Method method) {
 }
 
 int widest_reach(const Tracks& tracks, Scalar computed_in) {
-  for (const Method method : {Method::spline, Method::pchip}) {
-    if (count_of(tracks, method) > 0) return reach_of(method, computed_in);
-  }
-  return 1;
+  const int64_t count = tracks.list != nullptr ? tracks.count : std::min<int64_t>(tracks.count, 1);
+  int widest = 1;
+  for (int64_t i = 0; i < count; ++i) widest = std::max(widest, reach_of(tracks[i].method, computed_in));
+  return widest;
 }
 
 }  // namespace

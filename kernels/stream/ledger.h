@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "kernels/base/bytes.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig {
 

@@ -12,7 +12,7 @@
 #include "elements/core/handles.h"
 #include "kernels/base/bytes.h"
 #include "kernels/base/error.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/grid.h"
 #include "tests/kernels/reference.h"
 

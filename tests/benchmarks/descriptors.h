@@ -11,7 +11,7 @@
 #include <random>
 #include <vector>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 namespace sig::benchmark {
 

@@ -13,8 +13,12 @@
 namespace sig::benchmark {
 namespace {
 
+std::string as_figure(double value, int digits = 4) {
+  return value >= 999 ? fmt::format("{:.0f}", value) : fmt::format("{:.{}g}", value, digits);
+}
+
 std::string as_ratio(double ratio) {
-  return ratio < 1.2 ? fmt::format("{:.0f}%", 100 * ratio) : fmt::format("{:.3g}x", ratio);
+  return ratio < 1.2 ? fmt::format("{:.0f}%", 100 * ratio) : as_figure(ratio, 3) + "x";
 }
 
 std::string as_comparison(const Figure& figure, double value) {
@@ -32,8 +36,8 @@ bool print(const std::string& id, const Figure& figure) {
   const std::string beside =
       figure.against.empty()
           ? " | "
-          : fmt::format("{} {:.4g} | {}", figure.against, figure.theirs, as_comparison(figure, value));
-  fmt::print("| {} | {} | {:.4g} {} | {} | {} | {} |\n", id, figure.workload, figure.ours, figure.unit,
+          : fmt::format("{} {} | {}", figure.against, as_figure(figure.theirs), as_comparison(figure, value));
+  fmt::print("| {} | {} | {} {} | {} | {} | {} |\n", id, figure.workload, as_figure(figure.ours), figure.unit,
              beside, target(figure.must), target(figure.goal));
   std::fflush(stdout);
   return !figure.must || meets(*figure.must);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "elements/core/transform.h"
+#include "elements/transform/transform.h"
 #include "kernels/stream/resampler.h"
 
 namespace sig::test {

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <gst/gst.h>
-#include <oneapi/tbb/global_control.h>
 #include <sanitizer/tsan_interface.h>
 
 #define REAL(name)                                                                        \
@@ -13,9 +12,6 @@
   }()
 
 namespace {
-
-// oneTBB hands tasks over where no wrapper can reach, so each runs on the thread that waits for it.
-const tbb::global_control kNoWorkers(tbb::global_control::max_allowed_parallelism, 1);
 
 // Drops a reference in sight of the sanitizer, unless it is the last, whose holder must finalize.
 template <class Count>

@@ -19,8 +19,8 @@ test('elements',
   protocol: 'gtest',
   timeout: 300)
 
-# A program of its own, so that .ci/sanitize need not build the other tests.
-stress_sources = files('main.cpp', 'stress_rig.cpp', 'stress_test.cpp')
+# A program of its own, so that the build for ThreadSanitizer needs no other tests.
+stress_sources = files('main.cpp', 'stress_rig.cpp', 'stress_test.cpp', 'support.cpp', 'threads_test.cpp')
 if get_option('b_sanitize').contains('thread')
   stress_sources += files('glib_for_tsan.cpp')
 endif

@@ -1,6 +1,6 @@
 // What every transform does with events, queries and buffers in flight, tried on sigresample.
 
-#include "elements/core/transform.h"
+#include "elements/transform/transform.h"
 
 #include <gmock/gmock.h>
 #include <gst/check/gstharness.h>

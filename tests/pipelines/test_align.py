@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from logs import BINS, CURVES, Result, assert_close, bins_of, curve_of, multiples, save, write
-from product import error_of, finish, names_in, shell, sig
+from product import ROOT, error_of, finish, names_in, shell, sig
 from scipy.io import wavfile
 from scipy.spatial.transform import Rotation, Slerp
 
@@ -171,6 +171,15 @@ def test_only_names_that_clash_get_the_stem(align):
     got = align("'left arm.v2.csv' right.csv")
     assert got.header == ["t", "left arm.v2.x", "a", "left arm.v2.note", "b", "right.x", "right.note"]
     assert got.rows[0] == ["0", "1", "2", "p", "3", "4", "q"]
+
+
+def test_the_faces_of_a_mesh_are_left_out_with_a_warning():
+    mesh = ROOT / "pipelines/samples/cloud.ply"
+    line = ["align", mesh, mesh, "--input-rate", "1", "-o", "both.ply"]
+    warnings = [text for text in sig(line).stderr.splitlines() if text.startswith("warning:")]
+    assert len(warnings) == 2
+    assert all("cloud.ply" in text and "face" in text for text in warnings)
+    assert "face" in error_of([*line, "--strict"], 1)
 
 
 def test_names_differ_even_where_stems_do_not(align):
@@ -416,6 +425,7 @@ def test_the_printed_pipeline_gives_the_same_bytes(pair, stem):
         "short.f32 short.f32 --input-rate 1 --rate 1M --method linear",
     ],
 )
+@pytest.mark.measures_memory
 def test_memory_stays_flat(flags):
     for name, rows in (("long.f32", 5_000_000), ("short.f32", 5)):
         with open(name, "wb") as file:

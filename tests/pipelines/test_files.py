@@ -208,6 +208,13 @@ def test_a_flag_that_is_wrong_for_all_inputs_is_reported_once():
     assert names_in() == ["ramp.csv"]
 
 
+def test_a_flag_may_name_a_pipe_but_no_audio():
+    done = shell("gst-sig resample ramp.csv --like <(printf 'time,x\\n0.5,0\\n1.5,0\\n')")
+    assert table(done.stdout).tolist() == [[0.5, 5], [1.5, 15]]
+    assert "sound.WAV: a flag cannot name an audio file" in error_of("resample ramp.csv --like sound.WAV", 2)
+
+
+@pytest.mark.measures_memory
 def test_memory_stays_flat():
     with open("long.f32", "wb") as file:
         file.truncate(400 << 20)

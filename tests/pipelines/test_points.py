@@ -103,6 +103,7 @@ def test_an_array_becomes_a_cloud_in_a_file_or_a_pipe(rng):
     assert sig("convert points.npy --output-format ply").stdout == data
 
 
+@pytest.mark.measures_memory
 def test_faces_wait_for_a_slow_reader_outside_memory():
     header, vertices, faces = binary_mesh(np.zeros(1, [("x", "f4")]), np.zeros((1_000_000, 3)))
     with open("big.ply", "wb") as file:

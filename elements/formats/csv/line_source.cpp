@@ -112,7 +112,10 @@ size_t LineSource::find_cut(size_t from, size_t most) const {
   for (size_t cut = limit; cut > from; cut -= unit) {
     if (is_line_end(ascii_at(cut - unit))) return cut;
   }
-  for (size_t at = limit; at < size; at += unit) {
+  size_t at = limit;
+  // A line may be hundreds of MiB long.
+  if (unit == 1) at = std::ranges::find_if(pending().substr(at), is_line_end) - pending().begin();
+  for (; at < size; at += unit) {
     if (is_line_end(ascii_at(at))) return at + unit;
   }
   return 0;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/base/error.h"
+#include "kernels/base/format.h"
+
 namespace sig::csv {
 namespace {
 
@@ -85,6 +88,18 @@ bool is_marked_missing(const std::vector<Cell>& row) {
          std::ranges::all_of(row, [](const Cell& cell) { return cell.text.empty(); });
 }
 
+// A sampled cell takes 30 times the memory of its shortest text, so the cells are counted first.
+void check_widths(std::string_view text, int64_t first_line, char separator) {
+  constexpr int64_t kMostCells = kMaxColumns + 1;  // With a time.
+  for (Cursor cursor(text, separator, true); std::ssize(cursor.rest()) > kMostCells;) {
+    const int64_t line = first_line + cursor.lines();
+    int64_t cells = 0;
+    for (cursor.begin_row(); !cursor.row_ended(); cursor.next()) {
+      if (++cells > kMostCells) throw Error("line {} is past the limit of 16,777,216 columns", line);
+    }
+  }
+}
+
 }  // namespace
 
 Marks default_marks(const Options& options) {
@@ -110,6 +125,7 @@ Content Record::lead() const {
 
 Sample::Sample(std::string_view text, int64_t first_line, char separator, bool comments,
                const Options& options) {
+  check_widths(text, first_line, separator);
   std::vector<uint32_t> sizes;
   std::vector<Cell> row;
   records_.reserve(count_lines(text));

@@ -17,7 +17,7 @@ void Scanner::fill(size_t count) {
   end_ -= std::exchange(begin_, 0);
   while (end_ < count && !ended_) {
     // It grows with the bytes that have come, not with what a damaged count asks for.
-    if (end_ == buffer_.size()) buffer_.resize(std::max(2 * end_, kBufferBytes));
+    if (end_ == buffer_.size()) buffer_.resize(end_ + kBufferBytes);
     const size_t got = source_.read(std::as_writable_bytes(std::span(buffer_)).subspan(end_));
     ended_ = got == 0;
     end_ += got;

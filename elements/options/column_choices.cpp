@@ -1,4 +1,4 @@
-#include "elements/column_choices.h"
+#include "elements/options/column_choices.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "elements/core/flights.h"
+#include "elements/transform/flights.h"
 
 #include "kernels/base/error.h"
 

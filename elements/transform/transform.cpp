@@ -1,13 +1,13 @@
-#include "elements/core/transform.h"
+// The pads and settings of a Transform, and the way of a buffer to its Stream.
 
-#include "elements/core/annex.h"
+#include "elements/transform/transform.h"
+
 #include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
-#include "kernels/device_bytes.h"
 
 namespace sig {
 namespace {
@@ -119,70 +119,6 @@ SampleType Transform::output_type(const Settings& settings, const Format& input)
   return audio_out_ ? audio_out_->type_for(input.type) : type_for(downstream_caps().get(), input.type);
 }
 
-void Transform::set_format(const Format& format) {
-  flights_.drain();
-  Format output = format;
-  // A type that is asked for has all its bits.
-  if (output.type.scalar != Scalar::i32 || settings().text("output-type") != "auto")
-    output.style.erase(kBitsStyle);
-  if (output.style.contains(kTypesStyle)) {
-    if (settings().text("output-type") != "auto") output.style[kTypesStyle] = "asked";
-    if (purpose() == Purpose::resample) output.style[kNewRowsStyle] = "yes";
-  }
-  audio_out_ ? outlet_.set_format(output, audio_out_->negotiate(output)) : outlet_.set_format(output);
-  for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(source_, event.release());
-}
-
-Bytes Transform::allocate(size_t size) {
-  return backend_->is_asynchronous() ? backend_->allocator()(size) : outlet_.allocate(size);
-}
-
-Bytes Transform::allocate_result(size_t size) {
-  const bool stays = backend_->is_asynchronous() && !audio_out_ && outlet_.may_stay_on(device_);
-  return stays ? allocate_on_device(device_, size) : allocate(size);
-}
-
-void Transform::submit(Job job, Finish finish) {
-  // Waking the task takes longer than a GPU does for a job this small.
-  const bool is_small = job.input[0].size + job.input[1].size + job.output.size <= 256 << 10;
-  if (!backend_->is_asynchronous() || (is_live_ && is_small && flights_.is_idle())) {
-    push(finish(backend_->start(std::move(job))->wait()));
-    return;
-  }
-  flights_.wait_for_room(most_in_flight_);
-  flights_.add(backend_->start(std::move(job)), std::move(finish));
-}
-
-void Transform::send(Finish finish) {
-  if (!backend_->is_asynchronous() || (is_live_ && flights_.is_idle())) {
-    push(finish({}));
-    return;
-  }
-  flights_.wait_for_room(most_in_flight_);
-  flights_.add(nullptr, std::move(finish));
-}
-
-void Transform::push(std::vector<Rows> buffers) {
-  for (Rows& rows : buffers) {
-    rows_out_ += rows.count;
-    update_stats([&](Stats& stats) { stats.rows_out += rows.count; });
-    if (const auto& format = outlet_.format()) outlet_.timeline().stamp(*format, rows);
-    push_buffer(audio_out_ ? audio_out_->write(std::move(rows)) : to_buffer(rows));
-  }
-}
-
-void Transform::push_buffer(Owned<GstBuffer> buffer) {
-  try {
-    outlet_.push(std::move(buffer));
-    is_linked_ = true;
-  } catch (const Stopped& stopped) {
-    // A branch of a tee may be linked again, so the stream goes on; upstream decides whether that is an
-    // error.
-    if (stopped.flow != GST_FLOW_NOT_LINKED) throw;
-    is_linked_ = false;
-  }
-}
-
 void Transform::feed(GstBuffer* buffer) {
   Rows rows =
       audio_in_ ? audio_in_->read(buffer) : to_rows(input_, buffer, next_offset_, takes_device_rows());
@@ -255,82 +191,13 @@ void Transform::ring() {
 GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
   const GstFlowReturn flow = guarded([&] {
     flights_.check();
-    if (!stream_)
-      throw Error(
-          "the data has no caps; put a parser such as sigcsvparse first, or give application/x-signal caps");
+    if (!stream_) throw Error("{}", kNoCaps);
     if (was_reconfigured_.exchange(false)) renegotiate_audio();
     passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
   });
   // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.
   if (flow != GST_FLOW_OK) flights_.halt(flow);
   return flow == GST_FLOW_OK && !is_linked_ ? GST_FLOW_NOT_LINKED : flow;
-}
-
-void Transform::start_stream(GstCaps* caps) {
-  const bool is_same = audio_in_ ? gst_caps_is_equal(caps, audio_in_->caps()) != FALSE
-                                 : !is_audio(caps) && from_caps(caps) == input_;
-  if (!stream_ || !is_same) restart_stream(caps);
-}
-
-void Transform::restart_stream(GstCaps* caps) {
-  end_signal();
-  if (stream_) {
-    report_stream();
-    stream_->count(earlier_);
-  }
-  stream_.reset();
-  passes_through_ = false;
-  choose_audio(caps);
-  input_ = audio_in_ ? audio_in_->format() : from_caps(caps);
-
-  const Settings now = settings();
-  row_cost_ = prepare(now, input_);
-  backend_ = make_backend(now, input_);
-  device_ = static_cast<int>(now.integer("device"));
-  most_in_flight_ = now.integer("in-flight");
-  is_live_ = is_live(now, input_, sink_);
-  stream_ =
-      make_stream(now, input_, {*this, *this, is_live_, backend_->is_asynchronous(), backend_->threads()});
-  if (audio_in_ && audio_out_) announce_audio(now);
-  publish_facts();
-}
-
-void Transform::report_stream() {
-  stream_->report();
-  if (audio_out_) audio_out_->report(*this);
-}
-
-void Transform::end_signal() {
-  feed_batch();
-  if (std::exchange(has_signal_, false) && stream_) stream_->flush();
-  flights_.drain();
-}
-
-void Transform::end_stream() {
-  flights_.wait_for_room(SIZE_MAX);
-  feed_batch();
-  if (stream_) stream_->finish();
-  has_signal_ = false;
-  flights_.drain();
-  if (!stream_) return;
-  publish_facts();
-  report_stream();
-  if (row_cost_ || method(settings(), input_)) summarize("backend " + backend_->describe());
-  summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"),
-                        std::exchange(rows_out_, 0)));
-}
-
-void Transform::abandon() {
-  flights_.halt(GST_FLOW_FLUSHING);
-  flights_.discard();
-  batch_ = {};
-  if (stream_) stream_->reset();
-  has_signal_ = false;
-  is_linked_ = true;
-  outlet_.mark_discont();
-  std::erase_if(held_events_,
-                [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
-  if (gst_pad_is_active(source_)) flights_.resume();
 }
 
 }  // namespace sig

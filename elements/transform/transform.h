@@ -4,11 +4,11 @@
 
 #include "elements/audio/audio_in.h"
 #include "elements/audio/audio_out.h"
-#include "elements/core/alarm.h"
 #include "elements/core/element.h"
-#include "elements/core/flights.h"
 #include "elements/core/outlet.h"
 #include "elements/core/purpose.h"
+#include "elements/transform/alarm.h"
+#include "elements/transform/flights.h"
 #include "kernels/row_cost.h"
 #include "kernels/stream/batch.h"
 
@@ -64,6 +64,7 @@ class Transform : public Element, private Output {
     std::optional<Rational> ratio;
   };
 
+  // transform_output.cpp
   void set_format(const Format& format) override;
   Bytes allocate(size_t size) override;
   Bytes allocate_result(size_t size) override;
@@ -73,6 +74,7 @@ class Transform : public Element, private Output {
   void push(std::vector<Rows> buffers);
   void push_buffer(Owned<GstBuffer> buffer);
 
+  // transform.cpp
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   void feed(GstBuffer* buffer);
   void follow(const Rows& rows);
@@ -80,6 +82,8 @@ class Transform : public Element, private Output {
   void feed_batch();
   void drain();
   void ring();
+
+  // transform_events.cpp
   bool sink_event(Owned<GstEvent> event);
   void serialized_event(Owned<GstEvent> event);
   void forward(Owned<GstEvent> event);
@@ -90,6 +94,7 @@ class Transform : public Element, private Output {
   void end_stream();
   void abandon();
 
+  // transform_audio.cpp
   [[nodiscard]] Owned<GstCaps> downstream_audio() const;
   void choose_audio(GstCaps* caps);
   void announce_audio(const Settings& settings);
@@ -101,6 +106,8 @@ class Transform : public Element, private Output {
   [[nodiscard]] bool takes_device_rows() const {
     return stream_ && !audio_in_ && backend_->is_asynchronous() && stream_->takes_device_rows();
   }
+
+  // transform_queries.cpp
   void publish_facts();
   bool sink_query(GstQuery* query);
   void answer_caps(GstPad* pad, GstQuery* query) const;

@@ -1,10 +1,10 @@
-#include "elements/resample_settings.h"
+#include "elements/options/resample_settings.h"
 
 #include <algorithm>
 
-#include "elements/column_choices.h"
 #include "elements/formats/csv/time_bound.h"
-#include "elements/method_properties.h"
+#include "elements/options/column_choices.h"
+#include "elements/options/method_properties.h"
 #include "kernels/base/error.h"
 
 namespace sig {

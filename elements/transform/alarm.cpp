@@ -1,4 +1,4 @@
-#include "elements/core/alarm.h"
+#include "elements/transform/alarm.h"
 
 #include "elements/core/stats_property.h"
 

@@ -1,9 +1,9 @@
 // Compiled once for each instruction set, so its guard toggles as Highway's own do.
-#if defined(SIG_KERNELS_CPU_TRANSPOSE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SIG_KERNELS_CPU_TRANSPOSE_INL_H
-#undef SIG_KERNELS_CPU_TRANSPOSE_INL_H
+#if defined(SIG_KERNELS_BASE_TRANSPOSE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SIG_KERNELS_BASE_TRANSPOSE_INL_H
+#undef SIG_KERNELS_BASE_TRANSPOSE_INL_H
 #else
-#define SIG_KERNELS_CPU_TRANSPOSE_INL_H
+#define SIG_KERNELS_BASE_TRANSPOSE_INL_H
 #endif
 
 #include <hwy/highway.h>

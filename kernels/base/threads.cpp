@@ -1,4 +1,4 @@
-#include "kernels/cpu/threads.h"
+#include "kernels/base/threads.h"
 
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>

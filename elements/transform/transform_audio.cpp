@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "elements/core/caps.h"
-#include "elements/core/transform.h"
+#include "elements/transform/transform.h"
 
 namespace sig {
 

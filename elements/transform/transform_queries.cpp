@@ -4,10 +4,11 @@
 
 #include "elements/core/allocator.h"
 #include "elements/core/device_memory.h"
+#include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
 #include "elements/core/stats_property.h"
-#include "elements/core/transform.h"
 #include "elements/core/upstream.h"
+#include "elements/transform/transform.h"
 
 namespace sig {
 
@@ -61,10 +62,7 @@ void Transform::answer_caps(GstPad* pad, GstQuery* query) const {
                       : with_any_rate(caps.get(), settings().text("output-type") != "auto", pad == sink_);
   caps = own(gst_caps_intersect_full(caps.get(), own(gst_pad_get_pad_template_caps(pad)).get(),
                                      GST_CAPS_INTERSECT_FIRST));
-  GstCaps* filter = nullptr;
-  gst_query_parse_caps(query, &filter);
-  if (filter != nullptr) caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
-  gst_query_set_caps_result(query, caps.get());
+  answer_with_caps(query, std::move(caps));
 }
 
 bool Transform::source_query(GstQuery* query) {

@@ -1,7 +1,10 @@
-// What a Transform does with the events that come from upstream.
+// What a Transform does with the events that come from upstream, which start and end its Stream.
 
+#include "elements/core/caps.h"
 #include "elements/core/failure.h"
-#include "elements/core/transform.h"
+#include "elements/core/upstream.h"
+#include "elements/transform/transform.h"
+#include "kernels/base/error.h"
 
 namespace sig {
 namespace {
@@ -89,6 +92,73 @@ void Transform::forward(Owned<GstEvent> event) {
   }
   // An element that refuses an event for a reason other than a flush posts that reason itself.
   gst_pad_push_event(source_, event.release());
+}
+
+void Transform::start_stream(GstCaps* caps) {
+  const bool is_same = audio_in_ ? gst_caps_is_equal(caps, audio_in_->caps()) != FALSE
+                                 : !is_audio(caps) && from_caps(caps) == input_;
+  if (!stream_ || !is_same) restart_stream(caps);
+}
+
+void Transform::restart_stream(GstCaps* caps) {
+  end_signal();
+  if (stream_) {
+    report_stream();
+    stream_->count(earlier_);
+  }
+  stream_.reset();
+  passes_through_ = false;
+  choose_audio(caps);
+  input_ = audio_in_ ? audio_in_->format() : from_caps(caps);
+
+  const Settings now = settings();
+  row_cost_ = prepare(now, input_);
+  backend_ = make_backend(now, input_);
+  device_ = static_cast<int>(now.integer("device"));
+  most_in_flight_ = now.integer("in-flight");
+  is_live_ = is_live(now, input_, sink_);
+  stream_ =
+      make_stream(now, input_, {*this, *this, is_live_, backend_->is_asynchronous(), backend_->threads()});
+  if (audio_in_ && audio_out_) announce_audio(now);
+  publish_facts();
+}
+
+void Transform::report_stream() {
+  stream_->report();
+  if (audio_out_) audio_out_->report(*this);
+}
+
+void Transform::end_signal() {
+  feed_batch();
+  if (std::exchange(has_signal_, false) && stream_) stream_->flush();
+  flights_.drain();
+}
+
+void Transform::end_stream() {
+  flights_.check();
+  feed_batch();
+  if (stream_) stream_->finish();
+  has_signal_ = false;
+  flights_.drain();
+  if (!stream_) return;
+  publish_facts();
+  report_stream();
+  if (row_cost_ || method(settings(), input_)) summarize("backend " + backend_->describe());
+  summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"),
+                        std::exchange(rows_out_, 0)));
+}
+
+void Transform::abandon() {
+  flights_.halt(GST_FLOW_FLUSHING);
+  flights_.discard();
+  batch_ = {};
+  if (stream_) stream_->reset();
+  has_signal_ = false;
+  is_linked_ = true;
+  outlet_.mark_discont();
+  std::erase_if(held_events_,
+                [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
+  if (gst_pad_is_active(source_)) flights_.resume();
 }
 
 }  // namespace sig
