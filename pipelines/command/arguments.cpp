@@ -123,7 +123,12 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
   app.callback([&] { request.verb = &verb; });
   CLI::Option* inputs =
       app.add_option("INPUT", request.inputs, "The file to read; - is standard input")->type_name("");
-  if (!verb.element.empty()) {
+  if (verb.draws) {
+    inputs->required();
+    app.add_option("-o,--output", request.output, "The picture to write")->type_name("PATH");
+    app.add_option("--output-format", request.output_format, "png or svg (default: by extension)")
+        ->type_name("FORMAT");
+  } else if (!verb.element.empty()) {
     inputs->required();
     app.add_option(
            "-o,--output", request.output,

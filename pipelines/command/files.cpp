@@ -199,6 +199,14 @@ void Output::attach(const Pipeline& pipeline) const {
   gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, deny_seeking, nullptr, nullptr);
 }
 
+void Output::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_.get(), bytes.data(), bytes.size());
+    if (count < 0) throw_reason(name_);
+    bytes.remove_prefix(count);
+  }
+}
+
 void Output::commit() {
   // After a rewritten header, whoever shares the stream must go on from its end.
   lseek(descriptor_.get(), 0, SEEK_END);

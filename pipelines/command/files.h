@@ -79,6 +79,8 @@ class Output {
   [[nodiscard]] Stage sink() const;
   // Starts the sink of `pipeline` without harm to what the stream holds already.
   void attach(const Pipeline& pipeline) const;
+  // For a result that no pipeline makes.
+  void write(std::string_view bytes) const;
   // For a result that is whole, once the pipeline is gone.
   void commit();
 

@@ -1,94 +1,20 @@
 #include "pipelines/command/info.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <exception>
-#include <unordered_map>
+#include <numeric>
 
-#include "elements/core/buffer.h"
-#include "elements/core/caps.h"
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
-#include "pipelines/command/audio.h"
+#include "kernels/base/reporter.h"
+#include "pipelines/command/files.h"
 #include "pipelines/command/plan.h"
-#include "pipelines/command/play.h"
+#include "pipelines/command/scan.h"
+#include "pipelines/command/survey.h"
 
 namespace sig::command {
 namespace {
 
 constexpr size_t kMostNames = 200;
-
-// The median of positive numbers in bounded memory. It is exact up to 65,536 different values; past that it
-// drops their last bits, which for steps of any size leaves 10 or more.
-class Median {
- public:
-  void add(double value) {
-    ++counts_[std::bit_cast<uint64_t>(value) >> dropped_];
-    ++total_;
-    while (counts_.size() > kMostValues) drop_bit();
-  }
-
-  [[nodiscard]] std::optional<double> value() const {
-    std::vector<std::pair<uint64_t, int64_t>> sorted(counts_.begin(), counts_.end());
-    std::ranges::sort(sorted);
-    int64_t below = 0;
-    for (const auto& [bits, count] : sorted) {
-      below += count;
-      if (2 * below >= total_)
-        return std::bit_cast<double>((bits << dropped_) + (uint64_t{1} << dropped_) / 2);
-    }
-    return std::nullopt;
-  }
-
- private:
-  static constexpr size_t kMostValues = 65'536;
-
-  void drop_bit() {
-    std::unordered_map<uint64_t, int64_t> merged;
-    for (const auto& [bits, count] : counts_) merged[bits >> 1] += count;
-    counts_ = std::move(merged);
-    ++dropped_;
-  }
-
-  std::unordered_map<uint64_t, int64_t> counts_;  // Positive doubles sort as their bits do.
-  int dropped_ = 0;
-  int64_t total_ = 0;
-};
-
-// What the rows of a stream add up to.
-struct Survey {
-  void add(const Rows& rows) {
-    count += rows.count;
-    for (const int64_t time : rows.times.as<const int64_t>()) {
-      if (last_time && time != *last_time)
-        steps.add(std::abs(static_cast<double>(Int128{time} - *last_time)));
-      last_time = time;
-    }
-  }
-
-  std::optional<Format> format;
-  int64_t count = 0;
-  std::optional<int64_t> last_time;
-  Median steps;
-  std::exception_ptr failure;
-};
-
-GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data) noexcept {
-  Survey& survey = *static_cast<Survey*>(data);
-  try {
-    if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) {
-      survey.add(to_rows(survey.format.value(), GST_PAD_PROBE_INFO_BUFFER(info), survey.count));
-    } else if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_CAPS) {
-      GstCaps* caps = nullptr;
-      gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
-      survey.format = from_caps(caps);
-    }
-  } catch (...) {
-    survey.failure = std::current_exception();
-  }
-  return GST_PAD_PROBE_OK;
-}
 
 std::string field(std::string_view name, const std::string& value) {
   return value.empty() ? "" : fmt::format("{:<9}{}\n", std::string(name) + ":", value);
@@ -105,17 +31,58 @@ std::string style_of(const Format& format, const std::string& key, const std::st
   return found != format.style.end() && !found->second.empty() ? found->second : absent;
 }
 
-std::string describe_rate(const Survey& survey, const Format& format) {
-  if (format.timing == Timing::regular) return fmt::format("{} Hz", format.rate.to_double());
-  const std::optional<double> step = survey.steps.value();
-  if (!step) return "";
-  const double seconds = *step * format.tick().to_double();
-  // Five digits, but written out: 44100, not 4.41e+04.
-  const double rate = g_ascii_strtod(fmt::format("{:.4e}", 1 / seconds).c_str(), nullptr);
-  return fmt::format("{} Hz (median step {})", rate, describe_seconds(seconds));
+// To that many digits, and yet printed in full: 44100, not 4.41e+04.
+double rounded(double value, int digits) {
+  return g_ascii_strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
 }
 
-std::string describe(const Survey& survey, const Format& format) {
+std::string describe_stamps(const Survey& survey) {
+  const std::optional<double> step = survey.steps.median();
+  if (!step) return "";
+  const double tick = survey.format.tick().to_double();
+  const auto seconds = [&](auto ticks) { return describe_seconds(static_cast<double>(ticks) * tick); };
+  const double rate = rounded(1 / (*step * tick), 5);
+  const Histogram::Spread spread = survey.steps.spread(10 * *step);
+  const std::string jitter = spread.deviation == 0
+                                 ? "none"
+                                 : fmt::format("{} (standard deviation; steps from {} to {})",
+                                               describe_seconds(rounded(spread.deviation * tick, 3)),
+                                               seconds(spread.least), seconds(spread.most));
+  const Steps::Gaps gaps = survey.rises.gaps();
+  const std::string of_gaps =
+      gaps.count == 0
+          ? "none"
+          : fmt::format("{}, {} in all; the longest is {}, before {}", gaps.count,
+                        seconds(survey.rises.all_gaps().second), seconds(gaps.longest), gaps.longest_place);
+  const auto rows = [](int64_t count) { return count == 0 ? "" : counted(count, "row", "rows"); };
+  return field("span", seconds(Int128{survey.latest} - survey.earliest)) +
+         field("rate", fmt::format("{} Hz (median step {})", rate, seconds(*step))) +
+         field("jitter", jitter) + field("gaps", of_gaps) + field("repeats", rows(survey.repeated)) +
+         field("late", rows(survey.late));
+}
+
+std::string describe_times(const Survey& survey) {
+  if (survey.format.timing != Timing::regular) return describe_stamps(survey);
+  const double rate = survey.format.rate.to_double();
+  return field("span", describe_seconds(static_cast<double>(survey.count) / rate)) +
+         field("rate", fmt::format("{} Hz", rate));
+}
+
+std::string describe_missing(const Survey& survey) {
+  if (survey.missing.empty()) return "none";
+  std::vector<std::string> columns;
+  for (int64_t column = 0; column < survey.format.columns; ++column) {
+    if (survey.missing[column] > 0)
+      columns.push_back(
+          fmt::format("{} in {}", survey.missing[column], survey.format.describe_column(column)));
+  }
+  const int64_t cells = std::reduce(survey.missing.begin(), survey.missing.end());
+  const double share = static_cast<double>(cells) / static_cast<double>(survey.count * survey.format.columns);
+  return fmt::format("{} ({:.3g}%): {}", counted(cells, "cell", "cells"), 100 * share, list_names(columns));
+}
+
+std::string describe(const Survey& survey) {
+  const Format& format = survey.format;
   std::vector<std::string> carried;
   for (const SideColumn& column : format.side) {
     if (column.kind != SideColumn::Kind::time) carried.push_back(column.name);
@@ -126,24 +93,14 @@ std::string describe(const Survey& survey, const Format& format) {
          field("names", list_names(format.names)) + field("carried", list_names(carried)) +
          field("type", format.type.name()) + field("time", style_of(format, "time-name", unnamed)) +
          field("unit", style_of(format, "time-unit", stamped && format.tick_exp == -9 ? "ns" : "")) +
-         field("rate", describe_rate(survey, format));
+         describe_times(survey) + field("missing", describe_missing(survey));
 }
 
 std::string describe_file(const Request& request, const std::string& path) {
-  const Plan plan = make_plan(request, {path}, "");
-  Inputs inputs;
-  const Input& input = inputs.emplace_back(path);
   Survey survey;
-  const Pipeline pipeline = make_pipeline(launch_arguments({input.source()}, plan, {"fakesink", {}}));
-  const auto kinds =
-      static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
-  gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &survey, nullptr);
-  const AudioWatch watch(pipeline, plan, inputs, nullptr);
-  play(pipeline, request, inputs, "");
-  watch.check();
-  if (survey.failure) std::rethrow_exception(survey.failure);
-  if (!survey.format) throw Error("{}: there are no rows", input.name());
-  return describe(survey, *survey.format);
+  scan_rows(request, path, make_plan(request, {path}, "").branches.front(),
+            [&](const Format& format, const Rows& rows) { survey.add(format, rows); });
+  return describe(survey);
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "pipelines/command/job.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <set>
 
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
@@ -14,6 +17,25 @@ namespace sig::command {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Two readers of one stream would each get a part of its rows.
+void check_streams_differ(const std::vector<std::string>& inputs) {
+  std::set<FileId> streams;
+  for (const std::string& path : inputs) {
+    const bool is_standard = path == kStandardStream;
+    struct stat status = {};
+    if (!is_stream(path) || stat(is_standard ? "/dev/stdin" : path.c_str(), &status) != 0) continue;
+    if (!streams.emplace(status.st_dev, status.st_ino).second)
+      throw UsageError("{} is given twice, and can be read only once", is_standard ? "standard input" : path);
+  }
+}
+
+void check_input_numbers(const Request& request) {
+  const auto beyond = request.own_flags.lower_bound(request.inputs.size());
+  if (beyond == request.own_flags.end()) return;
+  throw UsageError("--{} names input {}, and there are only {}", beyond->second.begin()->first,
+                   beyond->first + 1, request.inputs.size());
+}
 
 void print_pipeline(const Job& job) {
   std::vector<Stage> sources(job.inputs.size());
@@ -101,6 +123,17 @@ void Claims::claim(const Job& job) {
   const std::string& input = job.inputs.front();
   if (const auto [first, is_new] = outputs_.emplace(job.output, input); !is_new)
     throw UsageError("{}: its result would replace that of {} in {}", input, first->second, job.output);
+}
+
+Job joint_job(const Request& request) {
+  if (writes_folder(request))
+    throw UsageError("{}: {} makes one result; give -o a file, not a folder", request.output,
+                     request.verb->name);
+  check_input_numbers(request);
+  check_streams_differ(request.inputs);
+  Job job = {request.inputs, request.output, make_plan(request, request.inputs, request.output)};
+  Claims(request).claim(job);
+  return job;
 }
 
 void do_job(const Request& request, const Job& job) {

@@ -33,6 +33,9 @@ class Claims {
   std::map<std::string, std::string> outputs_;
 };
 
+// The one job of a verb that joins its inputs.
+Job joint_job(const Request& request);
+
 // Runs the job and prints its summary, or prints its pipeline if that is the request.
 void do_job(const Request& request, const Job& job);
 

@@ -88,7 +88,8 @@ struct Reading {
     const auto own_format = flags.extract(kInputFormat);
     const std::string& chosen = own_format ? own_format.mapped() : request.input_format;
     format = choose_format(path, chosen, false);
-    flags.erase(kTimeOffset);
+    // It would otherwise be refused only once rows come.
+    if (const auto offset = flags.extract(kTimeOffset)) parse_signed_duration(offset.mapped(), kTimeOffset);
     if (audio_file_named(format) != nullptr) return;
     parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
     if (!chosen.empty() && chosen != format) parser->properties[kVariant] = chosen;
@@ -167,11 +168,9 @@ void join_branches(const Request& request, const std::vector<std::string>& input
       stage.properties["name"] = fmt::format("{}{}", name, i + 1);
     }
     const std::string pad = pad_of_branch(i) + "::";
-    joint[pad + "label"] = label_of(inputs[i], i);
+    joint[pad + "prefix"] = label_of(inputs[i], i);
     if (!request.own_flags.contains(i) || !request.own_flags.at(i).contains(kTimeOffset)) continue;
-    const std::string& offset = request.own_flags.at(i).at(kTimeOffset);
-    parse_signed_duration(offset, kTimeOffset);  // The pad would refuse it only once rows come.
-    joint[pad + kTimeOffset] = offset;
+    joint[pad + kTimeOffset] = request.own_flags.at(i).at(kTimeOffset);
   }
 }
 
@@ -198,6 +197,10 @@ Plan make_plan(const Request& request, const std::vector<std::string>& inputs, c
     plan.trunk.insert(plan.trunk.end(), writers.begin(), writers.end());
   }
   if (!to.empty() && (to == "wav" || readings.front().format == "wav")) plan.trunk.front().has_queue = false;
+  if (to.empty()) {
+    for (const std::vector<Stage>& branch : plan.branches) check_settings({{branch}, {}});
+    return plan;
+  }
   if (request.verb->joins) join_branches(request, inputs, plan);
   check_settings(plan);
   return plan;

@@ -1,5 +1,7 @@
 #include "pipelines/command/play.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <thread>
@@ -8,14 +10,11 @@
 #include "elements/formats/live.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/audio.h"
+#include "pipelines/command/progress.h"
 #include "pipelines/command/signals.h"
 
 namespace sig::command {
 namespace {
-
-void print_note(const char* kind, const std::string& text) {
-  std::fprintf(stderr, "%s: %s\n", kind, text.c_str());
-}
 
 // The content of an error or warning message.
 struct Complaint {
@@ -113,6 +112,10 @@ void end_live_inputs(const Pipeline& pipeline, const Request& request, const Inp
 
 }  // namespace
 
+void print_note(const char* kind, const std::string& text) {
+  std::fprintf(stderr, "%s: %s\n", kind, text.c_str());
+}
+
 void check_settings(const Plan& plan) {
   const std::vector<Stage> sources(plan.branches.size(), {"fakesrc", {}});
   const Pipeline pipeline = make_pipeline(launch_arguments(sources, plan, {"fakesink", {}}));
@@ -131,6 +134,10 @@ void check_settings(const Plan& plan) {
 Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inputs,
              const std::string& output_name) {
   const auto bus = own(gst_element_get_bus(pipeline.get()));
+  // Rows on the same terminal show the progress themselves.
+  const bool prints_rows =
+      !output_name.empty() && request.output == kStandardStream && isatty(STDOUT_FILENO) != 0;
+  Progress progress(pipeline, inputs, !request.quiet && !prints_rows);
   const bool started = gst_element_set_state(pipeline.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
   // Sending the end of the stream can block, so the signal's thread only asks for it.
   std::optional<OnInterrupt> on_interrupt;
@@ -141,7 +148,13 @@ Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inp
   }
 
   Summary summary;
-  while (const auto message = own(gst_bus_timed_pop(bus.get(), started ? GST_CLOCK_TIME_NONE : 0))) {
+  for (;;) {
+    const auto message = own(gst_bus_timed_pop(bus.get(), started ? progress.patience() : 0));
+    if (!message && !started) throw Error("{}: the pipeline did not start", inputs.front().name());
+    if (!message) {
+      progress.draw();
+      continue;
+    }
     switch (GST_MESSAGE_TYPE(message.get())) {
       case GST_MESSAGE_EOS:
         return summary;
@@ -151,6 +164,10 @@ Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inp
           throw UsageError("{}", describe(message.get(), inputs, output_name));
         throw Error("{}", describe(message.get(), inputs, output_name));
       case GST_MESSAGE_WARNING:
+        progress.clear();
+        // It goes on after a damaged frame, with silence in its place.
+        if (factory_of(message.get()) == "flacdec")
+          throw Error("{}", describe(message.get(), inputs, output_name));
         print_note("warning", describe(message.get(), inputs, output_name));
         break;
       case GST_MESSAGE_APPLICATION:
@@ -165,7 +182,6 @@ Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inp
         break;
     }
   }
-  throw Error("{}: the pipeline did not start", inputs.front().name());
 }
 
 int report_failure() {

@@ -10,6 +10,9 @@
 
 namespace sig::command {
 
+// Prints "kind: text" on standard error.
+void print_note(const char* kind, const std::string& text);
+
 // Throws UsageError if an element refuses its properties. Nothing is read or written.
 void check_settings(const Plan& plan);
 

@@ -23,6 +23,7 @@ struct Verb {
   std::vector<std::string> targets;      // Flags of which one must be given.
   std::vector<std::string> file_flags;   // Flags whose value names a file, with no `@` in front.
   bool joins = false;                    // Whether all inputs go into one result.
+  bool draws = false;                    // Whether that is a picture.
   int (*run)(const Request&) = nullptr;  // Returns the exit status.
 };
 

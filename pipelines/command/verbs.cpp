@@ -1,5 +1,6 @@
 #include "pipelines/command/align.h"
 #include "pipelines/command/info.h"
+#include "pipelines/command/plot/plot.h"
 #include "pipelines/command/request.h"
 #include "pipelines/command/transform.h"
 
@@ -58,6 +59,15 @@ const std::vector<Verb>& verbs() {
        .targets = {},
        .file_flags = {},
        .run = print_info},
+      {.name = "plot",
+       .element = "",
+       .help = "Draw traces over time, as PNG or SVG",
+       .examples = {"imu.csv -o imu.png", "imu.csv pose.csv --select 1=gyro_z --select 2=x,y -o both.svg"},
+       .targets = {},
+       .file_flags = {},
+       .joins = true,
+       .draws = true,
+       .run = plot_all},
   };
   return table;
 }

@@ -31,6 +31,14 @@ def pose(rng: np.random.Generator) -> list[str]:
     return ["time,x,y,qw,qx,qy,qz", *lines]
 
 
+def sensor(rng: np.random.Generator) -> list[str]:
+    """A swinging mass, logged at uneven times near 10 Hz, with a dropout."""
+    times = np.cumsum(rng.integers(60, 140, 80)) / 1e3
+    times = times[(times < 4.2) | (times > 5.3)]
+    swing = np.exp(-times / 6) * np.sin(2 * np.pi * 1.4 * times)
+    return ["time,swing", *(f"{time:.3f},{value:.4f}" for time, value in zip(times, swing, strict=True))]
+
+
 def spectra(rng: np.random.Generator) -> list[str]:
     """Three absorption bands, on wavelengths that are unevenly spaced as a spectrometer's are."""
     pixels = np.linspace(0, 1, 128)
@@ -68,6 +76,6 @@ def graph(_: np.random.Generator) -> list[str]:
 
 
 if __name__ == "__main__":
-    for make in (imu, pose, spectra, cloud, graph):
+    for make in (imu, pose, sensor, spectra, cloud, graph):
         name = make.__name__ + (".ply" if make is cloud else ".csv")
         (HERE / name).write_text("\n".join(make(np.random.default_rng(1))) + "\n")

@@ -177,7 +177,8 @@ def test_a_pipe_takes_no_wav():
 
 def test_info_and_times():
     wavfile.write("in.WAV", 4, np.array([[1, 2], [3, 4]], "i2"))
-    assert sig("info in.WAV").stdout.split()[1::2] == [b"2", b"2", b"i16", b"regular", b"4"]
+    said = [line.split(":")[1].strip() for line in sig("info in.WAV").stdout.decode().splitlines()]
+    assert said == ["2", "2", "i16", "regular", "500 ms", "4 Hz", "none"]
     np.testing.assert_array_equal(table(sig("convert in.WAV").stdout), [[0, 1, 2], [0.25, 3, 4]])
 
 

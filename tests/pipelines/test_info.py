@@ -20,8 +20,28 @@ def test_a_table_with_a_gap_has_the_rate_of_its_median_step():
         "type": "f64",
         "time": "Time [ms]",
         "unit": "ms",
+        "span": "5.02 s",
         "rate": "50 Hz (median step 20 ms)",
+        "jitter": "none",
+        "gaps": "1, 4.94 s in all; the longest is 4.94 s, before line 6",
+        "missing": "none",
     }
+
+
+def test_jitter_is_the_deviation_of_the_steps_that_are_no_gaps():
+    times = np.cumsum([0, *[9, 11] * 50, 500, 10])
+    Path("log.csv").write_text("t_ms,x\n" + "".join(f"{t},1\n" for t in times))
+    said = info("log.csv")
+    deviation, rest = said["jitter"].split(" ", 1)
+    np.testing.assert_allclose(float(deviation), 1000 * np.std([*[9, 11] * 50, 10]), rtol=1e-3)
+    assert rest == "us (standard deviation; steps from 9 ms to 11 ms)"
+
+
+def test_repeated_and_late_rows_and_missing_cells_are_counted():
+    Path("log.csv").write_text("time,x,y,z\n0,1,,1\n1,1,NaN,1\n1,1,1,1\n3,,1,1\n2,1,1,1\n4,1,1,1\n")
+    said = info("log.csv")
+    assert (said["repeats"], said["late"], said["span"]) == ("1 row", "1 row", "4 s")
+    assert said["missing"] == "3 cells (16.7%): 1 in column 'x', 2 in column 'y'"
 
 
 def test_the_median_of_more_steps_than_are_kept():
@@ -35,7 +55,7 @@ def test_the_median_of_more_steps_than_are_kept():
 
 def test_an_array_has_a_rate_only_if_it_is_given_one():
     np.save("iq.npy", np.zeros((70, 3), "c8"))
-    assert info("iq.npy") == {"rows": "70", "columns": "3", "type": "cf32", "time": "none"}
+    assert info("iq.npy") == {"rows": "70", "columns": "3", "type": "cf32", "time": "none", "missing": "none"}
     assert info("iq.npy --input-rate 44.1k")["rate"] == "44100 Hz"
 
 

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+
+namespace sig::command {
+
+// A trace of any length in a few thousand bins, far narrower than a pixel. The bins widen as they fill up, so
+// one pass is enough, and a short trace keeps every point.
+class Envelope {
+ public:
+  struct Point {
+    int64_t knot;
+    double value;  // NaN if it is missing.
+  };
+
+  struct Bin {
+    Point first;
+    Point last;
+    double least = INFINITY;
+    double most = -INFINITY;
+    double longest_step = 0;
+    bool has_missing = false;
+  };
+
+  // Knots may come in any order.
+  void add(int64_t knot, double value) {
+    if (current_ == nullptr || knot >> shift_ != current_->first.knot >> shift_) move_to(knot);
+    const bool is_sample = std::isfinite(value);
+    take(*current_, {{knot, is_sample ? value : NAN},
+                     {knot, is_sample ? value : NAN},
+                     is_sample ? value : INFINITY,
+                     is_sample ? value : -INFINITY,
+                     0,
+                     !is_sample});
+  }
+
+  [[nodiscard]] const std::map<int64_t, Bin>& bins() const { return bins_; }
+
+  static double step(const Point& from, const Point& to) {
+    return static_cast<double>(static_cast<uint64_t>(to.knot) - static_cast<uint64_t>(from.knot));
+  }
+
+ private:
+  static void take(Bin& bin, const Bin& more) {
+    const double between = more.first.knot > bin.last.knot ? step(bin.last, more.first) : 0;
+    bin.longest_step = std::max(bin.longest_step, std::max(more.longest_step, between));
+    if (more.first.knot <= bin.first.knot) bin.first = more.first;
+    if (more.last.knot >= bin.last.knot) bin.last = more.last;
+    bin.least = std::min(bin.least, more.least);
+    bin.most = std::max(bin.most, more.most);
+    bin.has_missing |= more.has_missing;
+  }
+
+  void move_to(int64_t knot);
+
+  std::map<int64_t, Bin> bins_;  // By knot >> shift_.
+  Bin* current_ = nullptr;
+  int shift_ = 0;
+};
+
+}  // namespace sig::command

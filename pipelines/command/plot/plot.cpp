@@ -1,0 +1,89 @@
+#include "pipelines/command/plot/plot.h"
+
+#include <algorithm>
+
+#include "elements/formats/file_format.h"
+#include "kernels/base/error.h"
+#include "kernels/base/reporter.h"
+#include "pipelines/command/job.h"
+#include "pipelines/command/plan.h"
+#include "pipelines/command/play.h"
+#include "pipelines/command/plot/figure.h"
+#include "pipelines/command/scan.h"
+
+namespace sig::command {
+namespace {
+
+constexpr size_t kMostInputs = 60;
+
+bool wants_svg(const Request& request) {
+  const std::string kind =
+      request.output_format.empty() ? extension_of(request.output) : "." + request.output_format;
+  if (kind != ".png" && kind != ".svg")
+    throw UsageError(
+        "plot writes PNG or SVG: give -o a name that ends in .png or .svg, or --output-format png or svg");
+  return kind == ".svg";
+}
+
+long double time_offset_of(const Request& request, size_t input) {
+  const auto own = request.own_flags.find(input);
+  if (own == request.own_flags.end() || !own->second.contains(kTimeOffset)) return 0;
+  const Rational seconds = parse_signed_duration(own->second.at(kTimeOffset), kTimeOffset);
+  return static_cast<long double>(seconds.num()) / seconds.den();
+}
+
+void check_axis(const std::deque<Recording>& recordings) {
+  const Recording& first = recordings.front();
+  const Recording& last = recordings.back();
+  if (first.axis() == last.axis()) return;
+  const bool is_first_timed = first.axis() == Recording::Axis::time;
+  if (!is_first_timed && last.axis() != Recording::Axis::time)
+    throw Error("{}: it cannot share an axis with {}, since only one has knots in its header", last.name,
+                first.name);
+  throw Error("{}: it has no times, and {} has; give its rate with --input-rate {}=R",
+              (is_first_timed ? last : first).name, (is_first_timed ? first : last).name,
+              is_first_timed ? recordings.size() : 1);
+}
+
+void warn(const Request& request, const std::string& text) {
+  if (const auto strict = request.flags.find("strict");
+      strict != request.flags.end() && strict->second == "true")
+    throw Error("{}", text);
+  print_note("warning", text);
+}
+
+}  // namespace
+
+int plot_all(const Request& request) {
+  const bool is_svg = wants_svg(request);
+  if (request.inputs.size() > kMostInputs) throw UsageError("plot takes at most {} inputs", kMostInputs);
+  const Job job = joint_job(request);
+  std::deque<Recording> recordings;
+  Output output(job.output);
+  for (size_t i = 0; i < job.inputs.size(); ++i) {
+    Recording& recording = recordings.emplace_back();
+    recording.time_offset = time_offset_of(request, i);
+    recording.name = scan_rows(request, job.inputs[i], job.plan.branches[i],
+                               [&](const Format& format, const Rows& rows) { recording.add(format, rows); });
+    check_axis(recordings);
+    if (recording.all_traces() <= kMostPanels) continue;
+    const bool are_rows = recording.axis() == Recording::Axis::knot;
+    warn(request, fmt::format("{}: only the first {} of {} {} are drawn; in a table, {} chooses others",
+                              recording.name, kMostPanels, recording.all_traces(),
+                              are_rows ? "rows" : "columns", are_rows ? "--where" : "--select"));
+  }
+  std::vector<Panel> panels = arrange(recordings);
+  if (std::ssize(panels) > 2 * kMostPanels) {
+    warn(request,
+         fmt::format("only the first {} of {} different columns are drawn", 2 * kMostPanels, panels.size()));
+    panels.resize(2 * kMostPanels);
+  }
+  output.write(draw(recordings, panels, is_svg));
+  output.commit();
+  for (const Recording& recording : recordings) {
+    if (!request.quiet) print_note(recording.name.c_str(), counted(recording.rows(), "row", "rows"));
+  }
+  return 0;
+}
+
+}  // namespace sig::command

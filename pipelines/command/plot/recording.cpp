@@ -1,0 +1,84 @@
+#include "pipelines/command/plot/recording.h"
+
+#include <fmt/core.h>
+#include <glib.h>
+
+#include <algorithm>
+
+namespace sig::command {
+namespace {
+
+// The columns that are named by a number, with that number. Empty unless they are more than the panels.
+std::vector<std::pair<int64_t, double>> knots_in(const std::vector<std::string>& names) {
+  std::vector<std::pair<int64_t, double>> knots;
+  for (int64_t column = 0; column < std::ssize(names); ++column) {
+    char* end = nullptr;
+    const double knot = g_ascii_strtod(names[column].c_str(), &end);
+    if (!names[column].empty() && *end == '\0' && std::isfinite(knot)) knots.emplace_back(column, knot);
+  }
+  if (std::ssize(knots) <= kMostPanels) knots.clear();
+  return knots;
+}
+
+}  // namespace
+
+void Recording::start(const Format& format) {
+  format_ = format;
+  if (format.timing == Timing::none) {
+    knots_ = knots_in(format.names);
+    axis_ = knots_.empty() ? Axis::row : Axis::knot;
+  } else {
+    const long double tick = std::pow(10.0L, format.tick_exp);
+    const bool is_stamped = format.timing == Timing::stamped;
+    axis_ = Axis::time;
+    origin_ = time_offset + (is_stamped ? 0 : tick * format.origin);
+    unit_ = is_stamped ? tick : static_cast<long double>(format.rate.den()) / format.rate.num();
+    steps_ = Steps(is_stamped);
+  }
+  const int parts = format.type.parts;
+  for (int64_t lane = 0; axis_ != Axis::knot && lane < std::min(all_traces(), kMostPanels); ++lane) {
+    const std::string part = parts == 1 ? "" : (lane % 2 == 0 ? ".re" : ".im");
+    traces_.push_back({format.names.empty() ? "" : format.names[lane / parts] + part,
+                       fmt::format("column {}{}", lane / parts + 1, part)});
+  }
+}
+
+int64_t Recording::all_traces() const {
+  return axis_ == Axis::knot ? rows_ : format_.columns * format_.type.parts;
+}
+
+void Recording::add(const Format& format, const Rows& rows) {
+  if (rows.count == 0) return;
+  if (rows_ == 0) {
+    start(format);
+    latest_ = rows.knot(0);
+  }
+  for (int64_t row = 0; row < rows.count && !steps_.is_settled(); ++row) {
+    if (const Int128 step = Int128{rows.knot(row)} - latest_; step > 0 && step < INT64_MAX)
+      steps_.add(static_cast<int64_t>(step), true, rows, row);
+    latest_ = std::max(latest_, rows.knot(row));
+  }
+  with_scalar(format.type.scalar, [&]<class T>(T) { add_values<T>(rows); });
+  rows_ += rows.count;
+}
+
+template <class T>
+void Recording::add_values(const Rows& rows) {
+  const T* values = rows.values.as<const T>().data();
+  const int parts = format_.type.parts;
+  const int64_t lanes = format_.columns * parts;
+  if (axis_ == Axis::knot) {
+    for (int64_t row = 0; row < std::min(rows.count, kMostPanels - rows_); ++row) {
+      Trace& trace = traces_.emplace_back(Trace{"", fmt::format("row {}", rows_ + row + 1)});
+      for (int64_t i = 0; i < std::ssize(knots_); ++i)
+        trace.envelope.add(i, values[row * lanes + knots_[i].first * parts]);
+    }
+    return;
+  }
+  for (int64_t lane = 0; lane < std::ssize(traces_); ++lane) {
+    Envelope& envelope = traces_[lane].envelope;
+    for (int64_t row = 0; row < rows.count; ++row) envelope.add(rows.knot(row), values[row * lanes + lane]);
+  }
+}
+
+}  // namespace sig::command

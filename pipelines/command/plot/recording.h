@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/stream/steps.h"
+#include "pipelines/command/plot/envelope.h"
+
+namespace sig::command {
+
+constexpr int64_t kMostPanels = 16;
+
+// What is drawn of one input: its first columns over time or, where the header holds knots, its first rows
+// over those.
+class Recording {
+ public:
+  enum class Axis : uint8_t { time, row, knot };
+
+  struct Trace {
+    std::string name;    // Empty if the input has no names.
+    std::string number;  // "column 3"
+    Envelope envelope = {};
+  };
+
+  void add(const Format& format, const Rows& rows);
+
+  [[nodiscard]] Axis axis() const { return axis_; }
+  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] int64_t rows() const { return rows_; }
+  [[nodiscard]] const std::vector<Trace>& traces() const { return traces_; }
+  // Those that there would be with no limit.
+  [[nodiscard]] int64_t all_traces() const;
+  // Where a knot lies on the axis. Times are in seconds.
+  [[nodiscard]] long double place(int64_t knot) const {
+    return axis_ == Axis::knot ? knots_[knot].second : origin_ + unit_ * knot;
+  }
+  [[nodiscard]] bool is_gap(double step) const { return steps_.is_gap(step); }
+
+  std::string name;
+  long double time_offset = 0;
+
+ private:
+  void start(const Format& format);
+  template <class T>
+  void add_values(const Rows& rows);
+
+  Format format_;
+  Axis axis_ = Axis::row;
+  std::vector<std::pair<int64_t, double>> knots_;  // Each with its column.
+  long double origin_ = 1;                         // Rows are counted from 1.
+  long double unit_ = 1;
+  std::vector<Trace> traces_;
+  Steps steps_{false};
+  int64_t latest_ = 0;
+  int64_t rows_ = 0;
+};
+
+}  // namespace sig::command

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace sig::command {
+
+// Maps a range of values onto pixels. A long double holds the difference of any two doubles, and an epoch
+// time to the nanosecond.
+class Scale {
+ public:
+  // A range with no length gets one.
+  Scale(long double least, long double most, double first_pixel, double last_pixel);
+
+  [[nodiscard]] double operator()(long double value) const {
+    return first_pixel_ + pixels_ * static_cast<double>((value - least_) / (most_ - least_));
+  }
+  [[nodiscard]] long double least() const { return least_; }
+  [[nodiscard]] long double length() const { return most_ - least_; }
+
+  // At most about `count` round values, counted in `unit`s from `zero`: each one's pixel and text.
+  [[nodiscard]] std::vector<std::pair<double, std::string>> ticks(int count, long double zero = 0,
+                                                                  long double unit = 1) const;
+
+ private:
+  long double least_;
+  long double most_;
+  double first_pixel_;
+  double pixels_;
+};
+
+}  // namespace sig::command

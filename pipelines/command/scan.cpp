@@ -1,0 +1,66 @@
+#include "pipelines/command/scan.h"
+
+#include <exception>
+
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "kernels/base/error.h"
+#include "pipelines/command/audio.h"
+#include "pipelines/command/play.h"
+
+namespace sig::command {
+namespace {
+
+struct Scan {
+  const TakeRows& take;
+  std::optional<Format> format = {};
+  int64_t count = 0;
+  std::exception_ptr failure = {};
+};
+
+GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data) noexcept {
+  Scan& scan = *static_cast<Scan*>(data);
+  try {
+    if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) {
+      const Rows rows = to_rows(scan.format.value(), GST_PAD_PROBE_INFO_BUFFER(info), scan.count);
+      scan.count += rows.count;
+      if (!scan.failure) scan.take(*scan.format, rows);
+    } else if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_CAPS) {
+      GstCaps* caps = nullptr;
+      gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
+      Format format = from_caps(caps);
+      if (scan.count > 0 && (format.columns != scan.format->columns || format.type != scan.format->type))
+        throw Error("the columns change after row {}", scan.count);
+      scan.format = std::move(format);
+    }
+  } catch (...) {
+    if (!scan.failure) scan.failure = std::current_exception();
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+}  // namespace
+
+std::string scan_rows(const Request& request, const std::string& path, const std::vector<Stage>& branch,
+                      const TakeRows& take) {
+  const Plan plan = {{branch}, {}};
+  Inputs inputs;
+  const Input& input = inputs.emplace_back(path);
+  Scan scan{take};
+  const Pipeline pipeline = make_pipeline(launch_arguments({input.source()}, plan, {"fakesink", {}}));
+  const auto kinds =
+      static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
+  gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &scan, nullptr);
+  const AudioWatch watch(pipeline, plan, inputs, nullptr);
+  play(pipeline, request, inputs, "");
+  watch.check();
+  try {
+    if (scan.failure) std::rethrow_exception(scan.failure);
+  } catch (const Error& error) {
+    throw Error("{}: {}", input.name(), error.what());
+  }
+  if (scan.count == 0) throw Error("{}: there are no rows", input.name());
+  return input.name();
+}
+
+}  // namespace sig::command

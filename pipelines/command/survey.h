@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "kernels/stream/steps.h"
+
+namespace sig::command {
+
+// How often each of some positive numbers came, in bounded memory. It is exact up to 65,536 different values;
+// past that it drops their last bits, which for steps of any size leaves 10 or more.
+class Histogram {
+ public:
+  struct Spread {
+    double least;
+    double most;
+    double deviation;
+  };
+
+  void add(double value);
+  [[nodiscard]] std::optional<double> median() const;
+  // Of the values up to `limit`, of which there is one at least.
+  [[nodiscard]] Spread spread(double limit) const;
+
+ private:
+  [[nodiscard]] std::vector<std::pair<double, int64_t>> sorted() const;
+
+  std::unordered_map<uint64_t, int64_t> counts_;  // Positive doubles sort as their bits do.
+  int dropped_ = 0;
+  int64_t total_ = 0;
+};
+
+// What the rows of a stream add up to.
+struct Survey {
+  void add(const Format& of_rows, const Rows& rows);
+
+  Format format;
+  int64_t count = 0;
+  Histogram steps;    // In ticks, either way.
+  Steps rises{true};  // From the latest time so far.
+  int64_t earliest = INT64_MAX;
+  int64_t latest = INT64_MIN;
+  int64_t repeated = 0;
+  int64_t late = 0;
+  std::vector<int64_t> missing;  // For each column. Empty while none is.
+
+ private:
+  void add_times(const Rows& rows);
+  template <class T>
+  void add_missing(std::span<const T> values);
+
+  std::optional<int64_t> last_time_;
+};
+
+}  // namespace sig::command
