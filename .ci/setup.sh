@@ -3,11 +3,12 @@
 # there is nothing to do.
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
-build=$root/build
+build=${SIG_BUILD:-$root/build}
 PATH=$PATH:/usr/local/cuda/bin
 
 build_packages=(
   g++ meson ninja-build libgstreamer1.0-dev gstreamer1.0-plugins-good gstreamer1.0-tools libcli11-dev
+  fonts-dejavu-core libcairo2-dev
   libfast-float-dev libfmt-dev libhwy-dev libspdlog-dev libtbb-dev libuchardet-dev tzdata
 )
 

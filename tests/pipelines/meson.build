@@ -1,9 +1,9 @@
-# The distribution's Python is the one that has its NumPy and SciPy packages.
-python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+python = find_program(get_option('python'), 'python3', required: get_option('tests'))
 
 if python.found()
   pipelines_env = environment({
     'GST_PLUGIN_PATH': plugin_dir,
+    'SIG_MANUAL_PAGE': manual_page.full_path(),
     'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   })
   pipelines_env.prepend('PATH', command_dir)
@@ -11,6 +11,6 @@ if python.found()
     args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider',
            '--junitxml=' + meson.current_build_dir() / 'report.xml', meson.current_source_dir()],
     env: pipelines_env,
-    depends: [command, plugin],
+    depends: [command, plugin, manual_page],
     timeout: 900)
 endif
