@@ -5,6 +5,7 @@ endif
 
 subdir('kernels')
 subdir('formats')
+subdir('fuzz')
 subdir('elements')
 subdir('pipelines')
 subdir('benchmarks')

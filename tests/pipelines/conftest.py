@@ -1,7 +1,21 @@
+import os
 from pathlib import Path
 
 import pytest
 from product import sig
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "measures_memory: caps or measures the memory of the command")
+
+
+@pytest.fixture(autouse=True)
+def sanitized(request):
+    """Whether the command was built with AddressSanitizer, as .ci/sanitize tells."""
+    is_sanitized = "SIG_SANITIZED" in os.environ
+    if is_sanitized and request.node.get_closest_marker("measures_memory"):
+        pytest.skip("AddressSanitizer takes memory of its own")
+    return is_sanitized
 
 
 @pytest.fixture(autouse=True)
