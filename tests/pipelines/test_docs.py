@@ -1,5 +1,6 @@
 """Every command in the manual, the help and the examples runs, and the reference page is current."""
 
+import os
 import re
 import shutil
 import sys
@@ -7,10 +8,12 @@ import sys
 import pytest
 from product import ROOT, finish, shell, sig
 
+# A block of commands, and what it prints if a plain block follows.
+BLOCK = r"^ *```sh\n((?:(?!```).)*?)^ *```$(?:\n\n```\n(.*?)^```$)?"
 PAGES = {
     page.name: blocks
     for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
-    if (blocks := re.findall(r"^ *```sh\n(.*?)^ *```$", page.read_text(), re.MULTILINE | re.DOTALL))
+    if (blocks := re.findall(BLOCK, page.read_text(), re.MULTILINE | re.DOTALL))
 }
 
 
@@ -20,10 +23,26 @@ def samples(tmp_path):
         shutil.copy(sample, tmp_path)
 
 
+@pytest.fixture
+def other_machines(tmp_path, monkeypatch):
+    """An ssh that runs its command here, in an empty home folder for each host."""
+    ssh = tmp_path / "hosts/ssh"
+    ssh.parent.mkdir()
+    ssh.write_text(
+        '#!/bin/sh\nHOME=$(dirname "$0")/$1; shift; [ "$1" != -- ] || shift\n'
+        'mkdir -p "$HOME" && cd && exec bash -c "$*"\n'
+    )
+    ssh.chmod(0o755)
+    monkeypatch.setenv("PATH", str(ssh.parent), prepend=os.pathsep)
+    monkeypatch.setenv("HOME", str(ssh.parent))
+
+
+@pytest.mark.usefixtures("other_machines")
 @pytest.mark.parametrize("page", PAGES)
 def test_the_commands_of_a_page_run_in_order(page):
-    for block in PAGES[page]:
-        shell("set -x\n" + block)
+    for block, shown in PAGES[page]:
+        printed = shell("set -x\n" + block).stdout.decode()
+        assert not shown or printed == shown
 
 
 def test_the_examples_in_the_help_run():
