@@ -29,11 +29,16 @@ GstMemory* allocate_memory(GstAllocator* allocator, gsize size, GstAllocationPar
   }
 }
 
+// A program that holds the elements itself may load the plugin as well, so the type may be known already.
 GType allocator_type() {
-  static const GType type = g_type_register_static_simple(
-      GST_TYPE_ALLOCATOR, "GstSigAllocator", sizeof(GstAllocatorClass),
-      [](gpointer klass, gpointer /*data*/) { GST_ALLOCATOR_CLASS(klass)->alloc = allocate_memory; },
-      sizeof(GstAllocator), nullptr, GTypeFlags{});
+  static const GType type = [] {
+    constexpr const char* kName = "GstSigAllocator";
+    if (const GType known = g_type_from_name(kName)) return known;
+    return g_type_register_static_simple(
+        GST_TYPE_ALLOCATOR, kName, sizeof(GstAllocatorClass),
+        [](gpointer klass, gpointer /*data*/) { GST_ALLOCATOR_CLASS(klass)->alloc = allocate_memory; },
+        sizeof(GstAllocator), nullptr, GTypeFlags{});
+  }();
   return type;
 }
 

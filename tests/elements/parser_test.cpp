@@ -8,6 +8,7 @@
 
 #include "elements/core/element.h"
 #include "elements/core/purpose_query.h"
+#include "elements/formats/buffer_size.h"
 #include "tests/elements/support.h"
 
 namespace sig::test {
@@ -35,6 +36,7 @@ class Parser : public testing::Test {
   static bool has_rows(const Outcome& outcome) { return !outcome.rows.empty(); }
 
   Scratch scratch;
+  const int64_t buffer_rows = static_cast<int64_t>(buffer_bytes_for(false)) / 8;  // More with more cores.
 };
 
 struct Descriptor {
@@ -46,12 +48,12 @@ TEST_F(Parser, AnyWayInGivesTheSameBuffers) {
   for (const char* way :
        {"", "! identity", "! queue", "blocksize=1001 ! queue", "blocksize=9000000 ! queue"}) {
     SCOPED_TRACE(way);
-    const Outcome got = run(line(file(300'000) + " " + way));
+    const Outcome got = run(line(file(2 * buffer_rows + 1000) + " " + way));
     EXPECT_EQ(got.errors + got.warnings + got.summary, "");
-    EXPECT_TRUE(got.values<int32_t>() == counting<int32_t>(600'000));
+    EXPECT_TRUE(got.values<int32_t>() == counting<int32_t>(4 * buffer_rows + 2000));
     ASSERT_EQ(got.rows.size(), 3U);
-    EXPECT_EQ(got.rows[1].offset, 131'072);
-    EXPECT_EQ(got.rows[1].pts, 43'690'666'666'667);
+    EXPECT_EQ(got.rows[1].offset, buffer_rows);
+    EXPECT_EQ(got.rows[1].pts, (buffer_rows * GST_SECOND + 1) / 3);
     EXPECT_FALSE(got.format->style.contains("live"));
   }
 }
@@ -195,12 +197,13 @@ TEST_F(Parser, ErrorsNameTheFile) {
 }
 
 TEST_F(Parser, AFileThatShrinksIsAnErrorAndGivesNoInventedRows) {
-  Launch launch(line(file(300'000)));
+  Launch launch(line(file(2 * buffer_rows + 1000)));
   launch.preroll();
-  std::filesystem::resize_file(scratch.path("in.raw"), 2'200'000);
+  const int64_t left = 16 * buffer_rows + 4000;
+  std::filesystem::resize_file(scratch.path("in.raw"), left);
   const Outcome got = launch.finish();
-  EXPECT_THAT(got.errors, HasSubstr("2200000 of the 2400000 bytes"));
-  EXPECT_TRUE(got.values<int32_t>() == counting<int32_t>(2 << 18));
+  EXPECT_THAT(got.errors, HasSubstr(fmt::format("{} of the {} bytes", left, left + 4000)));
+  EXPECT_TRUE(got.values<int32_t>() == counting<int32_t>(4 * buffer_rows));
 }
 
 TEST_F(Parser, WrongSettingsAreUsageErrors) {
@@ -212,7 +215,7 @@ TEST_F(Parser, AFailureDownstreamIsAnError) {
   for (const std::string way : {"", " ! queue"}) {
     EXPECT_NE(run(file(5) + way + " ! " + kParse).errors, "");
     EXPECT_NE(run(line(file(5) + way, "! application/x-signal,columns=3")).errors, "");
-    EXPECT_NE(run(line(file(500'000) + way, "! identity error-after=2")).errors, "");
+    EXPECT_NE(run(line(file(4 * buffer_rows) + way, "! identity error-after=2")).errors, "");
   }
 }
 
