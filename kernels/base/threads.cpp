@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstring>
 #include <vector>
 
@@ -14,11 +15,18 @@ namespace {
 
 // Less work than this takes about as long as waking a thread.
 constexpr size_t kLeastBytes = 128 << 10;
+// After a job the threads spin for a while, and then join the next within 5 us.
+constexpr size_t kLeastBytesAwake = 16 << 10;
+constexpr std::chrono::microseconds kAwake{60};
+
+using Clock = std::chrono::steady_clock;
 
 }  // namespace
 
 struct Threads::Arena : tbb::task_arena {
   using task_arena::task_arena;
+
+  std::atomic<Clock::time_point> awake_until;
 };
 
 Threads::Threads(int most) : count_(tbb::info::default_concurrency()) {
@@ -29,12 +37,16 @@ Threads::Threads(int most) : count_(tbb::info::default_concurrency()) {
 Threads::~Threads() = default;
 
 void Threads::share(int64_t items, size_t item_bytes, const std::function<void(int64_t, int64_t)>& body) {
-  const auto grain =
-      static_cast<int64_t>(std::max<size_t>(2 * kLeastBytes / std::max<size_t>(item_bytes, 1), 1));
-  if (count_ == 1 || items <= grain) {
+  const auto grain_for = [&](size_t bytes) {
+    return static_cast<int64_t>(std::max<size_t>(2 * bytes / std::max<size_t>(item_bytes, 1), 1));
+  };
+  const bool is_large = items > grain_for(kLeastBytes);
+  const bool is_awake = items > grain_for(kLeastBytesAwake) && Clock::now() < arena_->awake_until.load();
+  if (count_ == 1 || !(is_large || is_awake)) {
     body(0, items);
     return;
   }
+  const int64_t grain = grain_for(is_awake ? kLeastBytesAwake : kLeastBytes);
   // A thread first works through a stretch of its own, whose memory it may still hold from the last job, and
   // then helps the others. TBB's own stealing scatters the items, which takes a fifth longer on 16 cores.
   struct alignas(64) Stretch {
@@ -42,7 +54,7 @@ void Threads::share(int64_t items, size_t item_bytes, const std::function<void(i
     int64_t end;
   };
   const auto parts = static_cast<int>(std::min<int64_t>({count_, items, 2 * items / grain}));
-  const int64_t step = std::max<int64_t>({grain / 4, items / parts / 8, 1});
+  const int64_t least_step = std::min(grain_for(kLeastBytes) / 8, grain / 2);
   std::vector<Stretch> stretches(parts);
   for (int i = 0; i < parts; ++i) {
     stretches[i].next = items * i / parts;
@@ -52,13 +64,17 @@ void Threads::share(int64_t items, size_t item_bytes, const std::function<void(i
     const int own = tbb::this_task_arena::current_thread_index();
     for (int i = 0; i < parts; ++i) {
       Stretch& stretch = stretches[(own + i) % parts];
-      while (stretch.next.load(std::memory_order_relaxed) < stretch.end) {
+      for (int64_t left = 0; (left = stretch.end - stretch.next.load(std::memory_order_relaxed)) > 0;) {
+        // The steps shrink, so that all end together.
+        const int64_t step = std::max<int64_t>({least_step, left / 4, 1});
         const int64_t first = stretch.next.fetch_add(step, std::memory_order_relaxed);
         if (first < stretch.end) body(first, std::min(first + step, stretch.end));
       }
     }
   };
   arena_->execute([&] { tbb::parallel_for(0, parts, work, tbb::static_partitioner()); });
+  // Small jobs alone must not keep them spinning.
+  if (is_large) arena_->awake_until = Clock::now() + kAwake;
 }
 
 void Threads::copy(std::byte* to, const std::byte* from, size_t size) {

@@ -99,8 +99,7 @@ uint64_t count_missing(SampleType type, const Bytes& values, cpu::Threads* threa
                                       : HWY_DYNAMIC_DISPATCH(count_f64)(part.as<const double>(), type.parts);
   };
   std::atomic<uint64_t> count = 0;
-  // It stands between two jobs, so the other threads are awake, and even a short scan is worth sharing.
-  cpu::share(threads, static_cast<int64_t>(values.size / type.size()), 4 * type.size(),
+  cpu::share(threads, static_cast<int64_t>(values.size / type.size()), type.size(),
              [&](int64_t first, int64_t end) { count += count_in(first, end); });
   return count;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/base/threads.h"
 #include "kernels/stream/delivery.h"
 
 namespace sig {
@@ -26,6 +27,7 @@ size_t least_window(const StreamContext& context, size_t span_bytes, bool gather
 FirStage::FirStage(const StreamContext& context, Format format, const FilterDesign& design,
                    const Rational& start, Scalar computed_in, bool gathers, Emit emit)
     : format_(std::move(format)),
+      threads_(context.threads),
       plan_(design, start, format_.columns * format_.type.parts, computed_in, allocator_of(context.output),
             context.threads),
       emit_(std::move(emit)),
@@ -71,10 +73,12 @@ Rows FirStage::mirrored(int64_t first, int64_t end) const {
   rows.count = end - first;
   rows.offset = first;
   rows.values = allocate_bytes(rows.count * format_.row_bytes());
-  for (int64_t row = first; row < end; ++row) {
-    std::copy_n(window_.row(reflected(row, window_.first(), last_row())), format_.row_bytes(),
-                rows.values.data + (row - first) * format_.row_bytes());
-  }
+  cpu::share(threads_, rows.count, format_.row_bytes(), [&](int64_t from, int64_t to) {
+    for (int64_t row = from; row < to; ++row) {
+      std::copy_n(window_.row(reflected(first + row, window_.first(), last_row())), format_.row_bytes(),
+                  rows.values.data + row * format_.row_bytes());
+    }
+  });
   return rows;
 }
 

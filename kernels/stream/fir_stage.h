@@ -48,6 +48,7 @@ class FirStage {
   bool emit_until(int64_t end);
 
   Format format_;
+  cpu::Threads* threads_;
   FirPlan plan_;
   Emit emit_;
   Backlog window_;

@@ -2,6 +2,8 @@
 
 #include <soxr.h>
 
+#include <future>
+
 #include "elements/formats/buffer_size.h"
 #include "kernels/base/error.h"
 #include "kernels/base/threads.h"
@@ -123,6 +125,25 @@ void on_all_cores(const Report& report, const Signal& signal) {
   report_scaling(
       report, signal.describe(), [&](int threads) { return speed_of(signal, input, threads); }, copy,
       "Minput/s");
+
+  // Streams that never wait for each other show what the cores give at this moment: virtual ones may be
+  // shared.
+  const int cores = cpu::Threads(0).count();
+  const auto alone = [&] { resample(signal, input, *make_cpu_backend(1)); };
+  const auto side_by_side = [&] {
+    std::vector<std::future<void>> streams(cores);
+    for (auto& stream : streams) stream = std::async(std::launch::async, alone);
+    for (auto& stream : streams) stream.get();
+  };
+  const double apart =
+      static_cast<double>(cores * signal.rows * signal.columns) / 1e6 / median_seconds(side_by_side, 5);
+  report({fmt::format("{}, {} threads", signal.describe(), cores),
+          speed_of(signal, input, 0),
+          "a stream on each",
+          apart,
+          "Minput/s",
+          {},
+          {}});
 }
 
 }  // namespace
