@@ -63,7 +63,7 @@ TEST(Grid, WhatIsNoGridIsRefusedAtOnce) {
   EXPECT_THAT([] { multiples_within(Rational(1, 1000), 0, 1e9); }, fails_with("16,777,216"));
 }
 
-TEST(FreeList, ABlockIsUsedAgainAndKnownAsItsOwn) {
+TEST(FreeList, KnowsItsBlocksAndKeepsNoMoreThanItMay) {
   static int live = 0;
   FreeList list([](size_t size) { return ++live, ::operator new(size); },
                 [](void* block) { --live, ::operator delete(block); }, 0);
@@ -73,6 +73,12 @@ TEST(FreeList, ABlockIsUsedAgainAndKnownAsItsOwn) {
     EXPECT_FALSE(list.holds(&list));
   }
   EXPECT_EQ(live, 0);
+}
+
+TEST(FreeList, BytesOfNearlyOneSizeShareABlock) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "no block is used again under AddressSanitizer";
+#endif
   const std::byte* first = allocate_bytes(100'000).data;
   EXPECT_EQ(allocate_bytes(100'001).data, first);
 }
