@@ -347,10 +347,12 @@ Block parse_block(const Plan& plan, const Lines& lines, Bytes values) {
 }
 
 std::string describe_length(const Layout& layout, size_t cells) {
-  return fmt::format("has {} cell{}, but {} {}", cells, cells == 1 ? "" : "s",
+  const bool may_be_decimal = cells == 1 && layout.width == 2 && layout.separator == ',';
+  return fmt::format("has {} cell{}, but {} {}{}", cells, cells == 1 ? "" : "s",
                      layout.header_line > 0 ? fmt::format("the header (line {}) has", layout.header_line)
                                             : "the other rows have",
-                     layout.width);
+                     layout.width,
+                     may_be_decimal ? " (for one column of numbers such as 1,5 give --decimal comma)" : "");
 }
 
 }  // namespace sig::csv

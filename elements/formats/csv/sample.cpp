@@ -58,7 +58,36 @@ Rating rate(std::string_view excerpt, char separator, const Options& options) {
   return rating;
 }
 
-Rating best_rating(std::string_view excerpt, const Options& options) {
+// Whether the line above the first row has several names; none if there is no such line. "Load, kN" is one.
+std::optional<bool> header_splits(std::string_view text, char separator, const Options& options) {
+  std::optional<bool> splits;
+  std::vector<Cell> cells;
+  const auto holds_value = [&](const Cell& cell) { return is_value(content_of(cell.text, options)); };
+  for (Cursor cursor(text, separator, false); !cursor.done();) {
+    const std::string_view rest = cursor.rest();
+    cursor.read_row(cells);
+    const std::string_view line = trimmed(rest.substr(0, rest.find_first_of("\r\n")));
+    if (std::ranges::any_of(cells, holds_value) && comment_mark(line, separator).empty()) break;
+    if (!line.empty()) splits = cells.size() > 1 && line.find(", ") == std::string_view::npos;
+  }
+  return splits;
+}
+
+// "1,5" and "1 500" can be one number or two. Lines with no such mark speak for one, but so would a row that
+// was cut off, so the header decides, and without one those lines must be more than the last or a rare one.
+bool is_one_column(std::string_view text, std::string_view excerpt, const Rating& whole, const Rating& split,
+                   const Options& options) {
+  if (whole.digits <= split.digits) return false;
+  if (split.separator != ',' && split.separator != kSpaces) return true;
+  if (split.lines < whole.lines / 2) return true;
+  if (const auto splits = header_splits(text, split.separator, options)) return !*splits;
+  const bool ends_short =
+      rate(excerpt.substr(0, excerpt.find('\n') + 1), split.separator, options).lines == 0;
+  return 20 * (whole.lines - split.lines - (ends_short ? 1 : 0)) > whole.lines;
+}
+
+Rating best_rating(std::string_view text, bool with_comments, const Options& options) {
+  const std::string excerpt = excerpt_of(text, with_comments);
   Rating best;
   for (const char separator : {'\t', ';', ',', '|'}) {
     Rating rating = rate(excerpt, separator, options);
@@ -72,7 +101,7 @@ Rating best_rating(std::string_view excerpt, const Options& options) {
                         (best.separator == ',' && spaces.words_with_commas == 0);
   if (spaces.digits > best.digits && explains) best = spaces;
   const Rating whole = rate(excerpt, kNoSeparator, options);
-  return whole.digits > best.digits ? whole : best;
+  return is_one_column(text, excerpt, whole, best, options) ? whole : best;
 }
 
 // `place` counts from 1.
@@ -176,8 +205,8 @@ Sample::Sample(std::string_view text, int64_t first_line, char separator, bool c
 
 char find_separator(std::string_view text, const Options& options) {
   if (options.separator != 0) return options.separator;
-  Rating best = best_rating(excerpt_of(text, false), options);
-  if (best.digits == 0) best = best_rating(excerpt_of(text, true), options);
+  Rating best = best_rating(text, false, options);
+  if (best.digits == 0) best = best_rating(text, true, options);
   return best.separator == kNoSeparator ? '\0' : best.separator;
 }
 
