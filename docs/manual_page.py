@@ -43,7 +43,8 @@ def sections_of(help_text: str) -> dict[str, Entries]:
 
 def print_entries(entries: Entries) -> None:
     for term, text in entries:
-        print(f".TP\n\\fB{escaped(term)}\\fR\n{escaped(text)}")
+        print(f".TP\n\\fB{escaped(term.removesuffix(' REQUIRED'))}\\fR")
+        print(*map(escaped, re.split(r" (?=For [a-z, ]+: )", text)), sep="\n.br\n")
 
 
 def print_command(name: str, help_text: str, first_with: dict[str, str]) -> None:

@@ -6,10 +6,11 @@ namespace sig {
 
 // What the rows are read for. It settles what a file leaves open.
 enum class Purpose : uint8_t {
-  table,     // Conversion or a report: a time is taken where one is found, and none is needed.
+  table,     // Conversion: a time is taken where one is found, and none is needed.
   resample,  // Columns over time: a monotonic first column may serve as the time.
   regrid,    // Each row is a signal: a 1-D array is one row, and a first row of numbers alone is data.
   points,    // Each row is a point, which its number may refer to.
+  report,    // As a table, but with the time that resample would take, unless that column is named as a knot.
 };
 
 // Whether a time is only passed through, so that no row is moved, dropped or refused for it.

@@ -183,8 +183,14 @@ Rational parse_signed_duration(std::string_view text, std::string_view flag) {
 }
 
 std::string describe_seconds(double seconds) {
-  static constexpr auto kUnits = std::to_array<std::pair<const char*, double>>(
-      {{"d", 86400}, {"h", 3600}, {"min", 60}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}});
+  static constexpr auto kUnits = std::to_array<std::pair<const char*, double>>({{"d", 86400},
+                                                                                {"h", 3600},
+                                                                                {"min", 60},
+                                                                                {"s", 1},
+                                                                                {"ms", 1e-3},
+                                                                                {"us", 1e-6},
+                                                                                {"ns", 1e-9},
+                                                                                {"ps", 1e-12}});
   for (const auto& [name, size] : kUnits) {
     if (std::abs(seconds) >= size) return fmt::format("{:.6g} {}", seconds / size, name);
   }

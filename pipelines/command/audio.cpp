@@ -71,11 +71,17 @@ int64_t rows_in_header(GstPad* source, const Format& format, size_t frame_bytes)
 
 // With no rows, wavenc would write a header before any segment, and GLib complain. So the end goes round it.
 GstPadProbeReturn await_first_rows(GstPad* sink, GstPadProbeInfo* info, gpointer wrote_nothing) {
-  if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) return GST_PAD_PROBE_REMOVE;
+  const auto source = own(gst_element_get_static_pad(GST_PAD_PARENT(sink), "src"));
+  if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) {
+    // With less than one block of rows, flacenc would send its segment before any caps, to the same effect.
+    if (!gst_pad_has_current_caps(source.get()))
+      gst_pad_set_caps(source.get(), own(gst_caps_fixate(gst_pad_get_pad_template_caps(source.get()))).get());
+    return GST_PAD_PROBE_REMOVE;
+  }
   GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
   if (GST_EVENT_TYPE(event) != GST_EVENT_EOS) return GST_PAD_PROBE_OK;
   *static_cast<bool*>(wrote_nothing) = true;
-  gst_pad_push_event(own(gst_element_get_static_pad(GST_PAD_PARENT(sink), "src")).get(), event);
+  gst_pad_push_event(source.get(), event);
   return GST_PAD_PROBE_HANDLED;
 }
 

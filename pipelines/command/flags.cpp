@@ -111,7 +111,12 @@ std::string merged_help(const std::vector<Use>& uses) {
   for (const Use& use : uses) purposes[help_of(use.property)].push_back(use.part.purpose);
   if (purposes.size() == 1) return purposes.begin()->first;
   std::string text;
-  for (const auto& [help, whose] : purposes) {
+  for (auto& [help, whose] : purposes) {
+    // "reading csv, npy or raw"
+    for (size_t i = whose.size() - 1; i > 0; --i) {
+      const std::string verb = whose[i - 1].substr(0, whose[i - 1].find(' ') + 1);
+      if (whose[i].starts_with(verb)) whose[i].erase(0, verb.size());
+    }
     text += fmt::format("{}For {}: {}", text.empty() ? "" : "\n", alternatives(whose), help);
   }
   return text;
@@ -155,7 +160,7 @@ std::string checked_value(GParamSpec* property, const std::string& text) {
     if (failure == std::errc() && stop == end && number >= spec.minimum && number <= spec.maximum) {
       return fmt::format("{}", number);
     }
-    throw UsageError("--{} takes a {}, {}, not '{}'", property->name,
+    throw UsageError("{}{} takes a {}, {}, not '{}'", property->name[1] == '\0' ? "-" : "--", property->name,
                      std::is_integral_v<decltype(number)> ? "whole number" : "number", describe_range(spec),
                      text);
   });

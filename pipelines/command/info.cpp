@@ -37,8 +37,9 @@ double rounded(double value, int digits) {
 }
 
 std::string describe_stamps(const Survey& survey) {
+  const auto rows = [](int64_t count) { return count == 0 ? "" : counted(count, "row", "rows"); };
   const std::optional<double> step = survey.steps.median();
-  if (!step) return "";
+  if (!step) return field("repeats", rows(survey.repeated));
   const double tick = survey.format.tick().to_double();
   const auto seconds = [&](auto ticks) { return describe_seconds(static_cast<double>(ticks) * tick); };
   const double rate = rounded(1 / (*step * tick), 5);
@@ -54,11 +55,18 @@ std::string describe_stamps(const Survey& survey) {
           ? "none"
           : fmt::format("{}, {} in all; the longest is {}, before {}", gaps.count,
                         seconds(survey.rises.all_gaps().second), seconds(gaps.longest), gaps.longest_place);
-  const auto rows = [](int64_t count) { return count == 0 ? "" : counted(count, "row", "rows"); };
-  return field("span", seconds(Int128{survey.latest} - survey.earliest)) +
-         field("rate", fmt::format("{} Hz (median step {})", rate, seconds(*step))) +
-         field("jitter", jitter) + field("gaps", of_gaps) + field("repeats", rows(survey.repeated)) +
-         field("late", rows(survey.late));
+  const Int128 span = Int128{survey.latest} - survey.earliest;
+  // Rows that are stamped in bursts come faster than their steps say.
+  const std::string mean =
+      survey.repeated == 0
+          ? ""
+          : fmt::format("; {} Hz on average, with the repeats",
+                        rounded(static_cast<double>(survey.count - 1) / static_cast<double>(span) / tick, 5));
+  return field("span", seconds(span)) +
+         field("rate", fmt::format("{} Hz (median step {}){}", rate, seconds(*step), mean)) +
+         field("jitter", jitter) +
+         field("gaps", survey.too_late == 0 ? of_gaps : "unknown, as rows are far out of order") +
+         field("repeats", rows(survey.repeated)) + field("late", rows(survey.late));
 }
 
 std::string describe_times(const Survey& survey) {
@@ -100,6 +108,7 @@ std::string describe_file(const Request& request, const std::string& path) {
   Survey survey;
   scan_rows(request, path, make_plan(request, {path}, "").branches.front(),
             [&](const Format& format, const Rows& rows) { survey.add(format, rows); });
+  survey.finish();
   return describe(survey);
 }
 

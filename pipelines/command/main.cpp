@@ -1,6 +1,8 @@
 // gst-sig: builds a pipeline of the sig elements from its arguments, and runs it.
 
+#include <fcntl.h>
 #include <gst/gst.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +13,13 @@
 #include "pipelines/command/signals.h"
 
 namespace {
+
+// Else the output could get a closed one's number, and the messages with it. Using it still fails.
+void reserve_standard_descriptors() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 // Reading the registry of all plugins takes 10 ms, and making it far longer, so the one stock plugin that the
 // command needs is loaded by its path, unless the user's settings call for others.
@@ -31,6 +40,7 @@ void start_gstreamer() {
 }  // namespace
 
 int main(int argc, char** argv) {
+  reserve_standard_descriptors();
   try {
     sig::command::watch_signals();
     start_gstreamer();

@@ -8,7 +8,7 @@
 
 namespace sig::command {
 
-// A bar on standard error for the share of the input files that has been read.
+// A bar on standard error for the share of the input files that has been worked through.
 class Progress {
  public:
   // Before the pipeline starts. It shows nothing unless standard error is a terminal and all inputs are
@@ -25,10 +25,17 @@ class Progress {
   void clear();
 
  private:
-  using Count = std::shared_ptr<std::atomic<int64_t>>;  // The sources may outlive this.
+  struct Counts {
+    std::atomic<int64_t> bytes = 0;
+    // The pipeline's times before and after sigresample, which may take long over a few rows.
+    std::atomic<int64_t> time_in = 0;
+    std::atomic<int64_t> time_out = 0;
+  };
+
+  [[nodiscard]] double share_done() const;
 
   int64_t total_ = 0;
-  Count read_ = std::make_shared<std::atomic<int64_t>>(0);
+  std::shared_ptr<Counts> counts_ = std::make_shared<Counts>();  // The elements may outlive this.
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool is_shown_ = false;
 };

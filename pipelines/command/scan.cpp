@@ -4,6 +4,7 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/purpose_query.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/audio.h"
 #include "pipelines/command/play.h"
@@ -39,6 +40,11 @@ GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
+GstPadProbeReturn say_purpose(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
+  return answer_purpose(GST_PAD_PROBE_INFO_QUERY(info), Purpose::report) ? GST_PAD_PROBE_HANDLED
+                                                                         : GST_PAD_PROBE_OK;
+}
+
 }  // namespace
 
 std::string scan_rows(const Request& request, const std::string& path, const std::vector<Stage>& branch,
@@ -51,6 +57,8 @@ std::string scan_rows(const Request& request, const std::string& path, const std
   const auto kinds =
       static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
   gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &scan, nullptr);
+  gst_pad_add_probe(sink_pad_of(pipeline).get(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, say_purpose, nullptr,
+                    nullptr);
   const AudioWatch watch(pipeline, plan, inputs, nullptr);
   play(pipeline, request, inputs, "");
   watch.check();

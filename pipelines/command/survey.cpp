@@ -64,21 +64,41 @@ void Survey::add(const Format& of_rows, const Rows& rows) {
 }
 
 void Survey::add_times(const Rows& rows) {
+  constexpr size_t kMostWaiting = 256;
+  const auto places = std::make_shared<Rows>();
+  places->offset = rows.offset;
+  places->lines = rows.lines;
   const auto times = rows.times.as<const int64_t>();
   for (int64_t row = 0; row < std::ssize(times); ++row) {
     const int64_t time = times[row];
-    if (last_time_ == time) {
-      ++repeated;
-    } else if (last_time_) {
-      steps.add(std::abs(static_cast<double>(Int128{time} - *last_time_)));
-      if (time < latest) ++late;
-      if (time > latest)
-        rises.add(static_cast<int64_t>(std::min<Int128>(Int128{time} - latest, INT64_MAX)), true, rows, row);
-    }
-    last_time_ = time;
+    const bool is_late = time < latest;
+    late += is_late ? 1 : 0;
+    waiting_.insert(is_late ? std::ranges::upper_bound(waiting_, time, {}, &Stamp::time) : waiting_.end(),
+                    {time, places, row});
     earliest = std::min(earliest, time);
     latest = std::max(latest, time);
+    if (waiting_.size() > kMostWaiting) take_earliest();
   }
+}
+
+void Survey::take_earliest() {
+  const auto& [time, rows, row] = waiting_.front();
+  if (last_time_ == time) {
+    ++repeated;
+  } else if (last_time_) {
+    steps.add(std::abs(static_cast<double>(Int128{time} - *last_time_)));
+    if (time < latest_taken_) ++too_late;
+    if (time > latest_taken_)
+      rises.add(static_cast<int64_t>(std::min<Int128>(Int128{time} - latest_taken_, INT64_MAX)), true, *rows,
+                row);
+  }
+  last_time_ = time;
+  latest_taken_ = std::max(latest_taken_, time);
+  waiting_.pop_front();
+}
+
+void Survey::finish() {
+  while (!waiting_.empty()) take_earliest();
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -34,6 +35,7 @@ class Histogram {
 // What the rows of a stream add up to.
 struct Survey {
   void add(const Format& of_rows, const Rows& rows);
+  void finish();
 
   Format format;
   int64_t count = 0;
@@ -43,14 +45,24 @@ struct Survey {
   int64_t latest = INT64_MIN;
   int64_t repeated = 0;
   int64_t late = 0;
+  int64_t too_late = 0;          // To be sorted into place.
   std::vector<int64_t> missing;  // For each column. Empty while none is.
 
  private:
+  struct Stamp {
+    int64_t time;
+    std::shared_ptr<const Rows> rows;  // For its place.
+    int64_t row;
+  };
+
   void add_times(const Rows& rows);
+  void take_earliest();
   template <class T>
   void add_missing(std::span<const T> values);
 
+  std::deque<Stamp> waiting_;  // In order, as resample sorts rows by default.
   std::optional<int64_t> last_time_;
+  int64_t latest_taken_ = INT64_MIN;
 };
 
 }  // namespace sig::command

@@ -139,7 +139,8 @@ int try_seed(Sample (*generate)(Random&), int64_t seed) {
     if (copy > 0 && !whole.other_flags.empty()) {
       for (const auto& [name, value] : whole.other_flags[random.bits() % whole.other_flags.size()])
         sample.flags[name] = value;
-      sample.purpose = random.pick({Purpose::table, Purpose::resample, Purpose::regrid, Purpose::points});
+      sample.purpose =
+          random.pick({Purpose::table, Purpose::resample, Purpose::regrid, Purpose::points, Purpose::report});
     }
     Outcome outcome;
     EXPECT_NO_THROW(outcome = read_every_way(sample, random));

@@ -210,3 +210,9 @@ def test_the_element_on_audio_equals_the_command(kind, backend):
     )
     assert read("run.wav")[1].shape == (5443, 70)
     np.testing.assert_array_equal(read("launched.wav")[1], read("run.wav")[1], strict=True)
+
+
+def test_flac_of_less_than_one_block_is_written_in_silence():
+    wavfile.write("in.wav", 8000, np.arange(100, dtype="i2"))
+    assert sig("convert in.wav -q -o short.flac").stderr == ""
+    assert table(sig("convert short.flac").stdout)[:, 1].tolist() == list(range(100))

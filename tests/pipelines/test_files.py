@@ -235,3 +235,28 @@ def test_memory_stays_flat():
         ]
     )
     assert int(Path("kib").read_text()) < 150 << 10
+
+
+@pytest.mark.parametrize("closed", [">&- 2>&-", "<&- 2>&-", "<&- >&- 2>&-"])
+def test_messages_stay_out_of_the_result_when_standard_streams_are_closed(closed):
+    Path("in.csv").write_text("time,x\n0,1\n1,oops\n2,3\n")
+    shell(f"gst-sig convert in.csv -o out.csv {closed}")
+    assert Path("out.csv").read_text() == "time,x\n0,1\n1,\n2,3\n"
+
+
+@pytest.mark.parametrize("header", ["", "millis{}adc\n"])
+@pytest.mark.parametrize("separator", [",", " "])
+def test_two_columns_of_integers_with_a_short_row_are_not_one_of_numbers(header, separator):
+    rows = "".join(f"{100 + i}{separator}512\n" for i in range(30))
+    Path("in.csv").write_text(header.format(separator) + rows + "13")
+    done = sig("convert in.csv --style plain")
+    assert table(done.stdout).tolist() == [[100 + i, 512] for i in range(30)]
+    assert "dropped" in done.stderr
+    Path("in.csv").write_text(header.format(separator) + rows + f"13\n131{separator}512\n")
+    assert "has 1 cell" in error_of("convert in.csv", 1)
+
+
+@pytest.mark.parametrize("header", ["", "load\n", "Load, kN\n"])
+def test_one_column_of_decimal_commas(header):
+    Path("in.csv").write_text(header + "1,5\n2\n2,25\n3\n")
+    assert sig("convert in.csv --style plain").stdout.splitlines()[1:] == [b"1.5", b"2", b"2.25", b"3"]

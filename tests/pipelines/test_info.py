@@ -69,3 +69,31 @@ def test_no_file_gives_the_backends():
         "cpu",
         "cuda",
     }
+
+
+def test_the_time_is_the_one_that_resample_takes():
+    Path("bare.csv").write_text("0,1\n1,2\n2,1\n")
+    assert (info("bare.csv")["columns"], info("bare.csv")["rate"]) == ("1", "1 Hz (median step 1 s)")
+    Path("spectra.csv").write_text("name,900,910\na,0,1\nb,1,2\n")
+    assert info("spectra.csv")["time"] == "none"
+
+
+def test_rows_are_sorted_as_resample_sorts_them():
+    def of(times):
+        Path("log.csv").write_text("time,x\n" + "".join(f"{t},1\n" for t in times))
+        said = info("log.csv")
+        return [said.get(name) for name in ("rate", "jitter", "gaps", "late")]
+
+    assert of([0, 5, 1, 4, 2, 3, 6]) == ["1 Hz (median step 1 s)", "none", "none", "4 rows"]
+    assert (
+        of([*range(100, 110), *range(10)])[2]
+        == "1, 1.51667 min in all; the longest is 1.51667 min, before line 2"
+    )
+    assert of([*range(2000, 3000), *range(1000)])[2] == "unknown, as rows are far out of order"
+
+
+def test_repeated_stamps():
+    Path("log.csv").write_text("time,x\n0,1\n0,1\n1,1\n1,1\n2,1\n")
+    assert info("log.csv")["rate"] == "1 Hz (median step 1 s); 2 Hz on average, with the repeats"
+    Path("log.csv").write_text("time,x\n1,1\n1,2\n1,3\n")
+    assert info("log.csv")["repeats"] == "2 rows"

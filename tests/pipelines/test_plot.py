@@ -103,8 +103,8 @@ def test_spectra_are_drawn_over_their_knots():
 
 def test_columns_past_the_sixteenth_bring_a_warning():
     np.save("wide.npy", np.random.default_rng(0).random((5, 17)))
-    assert "only the first 16 of 17 columns" in sig("plot wide.npy -o out.png").stderr
-    assert "only the first 16" in error_of("plot wide.npy --strict -o strict.png", 1)
+    assert "only 16 of 17 columns" in sig("plot wide.npy -o out.png").stderr
+    assert "only 16" in error_of("plot wide.npy --strict -o strict.png", 1)
     assert names_in() == ["out.png", "wide.npy"]
 
 
@@ -133,3 +133,39 @@ def test_what_cannot_be_drawn_leaves_the_old_picture():
     assert ".png or .svg" in error_of("plot imu.csv -o out.jpg", 2)
     assert Path("out.png").read_text() == "old"
     assert names_in() == ["bare.npy", "imu.csv", "out.png"]
+
+
+def test_a_table_with_no_header_lies_under_its_result():
+    Path("a.csv").write_text("0,1\n1,2\n2.5,3\n4,5\n")
+    sig("resample a.csv --rate 2 --start 2 -o b.csv")
+    picture = plot("a.csv b.csv")
+    assert len(frames(picture)) == 1
+    np.testing.assert_allclose(shares(ink(picture, ORANGE)[0].any(axis=0)), [0.5, 1], atol=0.005)
+
+
+def test_a_coarse_grid_lies_over_its_spectra():
+    shutil.copy(ROOT / "pipelines/samples/spectra.csv", ".")
+    sig("regrid spectra.csv --count 5 -o coarse.csv")
+    trace, _ = ink(plot("spectra.csv coarse.csv"), ORANGE)
+    assert np.ptp(shares(trace.any(axis=0))) > 0.5
+
+
+def test_empty_columns_of_a_wide_table_make_way():
+    names = ",".join(f"c{i}" for i in range(20))
+    Path("a.csv").write_text(f"time,{names}\n0{',' * 20}1\n1{',' * 20}1\n")
+    picture = plot("a.csv")
+    assert len(frames(picture)) == 1
+    assert ink(picture, BLUE)[0].any()
+
+
+def test_labels_of_large_values_are_not_cut_off():
+    write("a.csv", range(3), [1750000000000000 + i for i in range(3)])
+    assert (plot("a.csv")[:, :20] == 255).all()
+
+
+def test_times_that_cannot_be_trusted_to_meet():
+    write("local.csv", ["2025-07-01 00:00", "2025-07-01 01:00"], [1, 2])
+    write("zoned.csv", ["2025-07-01 00:00+02:00", "2025-07-01 01:00+02:00"], [1, 2])
+    assert "--timezone" in sig("plot local.csv zoned.csv -o out.png").stderr
+    np.save("bare.npy", np.zeros((4, 2)))
+    assert "no times for --time-offset" in error_of("plot bare.npy --time-offset 1=1s -o out.png", 1)

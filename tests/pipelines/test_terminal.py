@@ -13,12 +13,12 @@ from product import PATIENCE, ROOT, finish, shell, sig
 BAR = r"\r\[(#*) *\] +(\d+)%  (\d+ s left|\d+ min \d+ s left|starting|finishing)\x1b\[K"
 
 
-def on_a_terminal(flags, until):
+def on_a_terminal(job, until):
     """The standard error of a job whose output is held up until that text has shown, and a second more."""
     with open("long.f32", "wb") as file:
         file.truncate(64 << 20)
     screen, terminal = pty.openpty()
-    line = f"gst-sig convert long.f32 --output-format raw {flags}"
+    line = f"gst-sig {job} --output-format raw"
     with subprocess.Popen(line.split(), stdout=subprocess.PIPE, stderr=terminal) as process:
         os.close(terminal)
         process.stdout.read(16 << 20)
@@ -36,14 +36,20 @@ def on_a_terminal(flags, until):
 
 
 def test_a_bar_shows_the_share_and_the_time_left_and_makes_way_for_the_summary():
-    shown = on_a_terminal("", until="left")
+    shown = on_a_terminal("convert long.f32", until="left")
     assert any(25 <= int(share) <= 60 and "left" in left for _, share, left in re.findall(BAR, shown))
     assert all(abs(len(bar) - 0.3 * int(share)) <= 1 for bar, share, _ in re.findall(BAR, shown))
     assert re.sub(BAR, "", shown).startswith("\r\x1b[Kconvert: ")
 
 
+@pytest.mark.usefixtures("ramp")
+def test_the_bar_follows_the_output_where_few_rows_give_many():
+    shown = on_a_terminal("resample ramp.csv --rate 9M", until="%")
+    assert any(10 <= int(share) < 90 and "left" in left for _, share, left in re.findall(BAR, shown))
+
+
 def test_quiet_has_no_bar():
-    assert on_a_terminal("--quiet", until=None) == ""
+    assert on_a_terminal("convert long.f32 --quiet", until=None) == ""
 
 
 def completions(line):

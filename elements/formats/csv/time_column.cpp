@@ -275,7 +275,9 @@ TimeColumns find_time_columns(const Evidence& table) {
   if (table.layout.instrument) return of_instrument(table);
   const bool describes_time =
       !options.input_rate && !(options.time_unit.empty() && options.time_format.empty());
-  return wants_time || describes_time ? first_if_monotonic(table) : TimeColumns();
+  const bool shows_time =
+      table.purpose == Purpose::report && !options.input_rate && !read_number(table.layout.names[0], {});
+  return wants_time || describes_time || shows_time ? first_if_monotonic(table) : TimeColumns();
 }
 
 }  // namespace sig::csv

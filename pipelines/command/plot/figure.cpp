@@ -30,6 +30,7 @@ struct Labels {
   std::string title;
   long double zero = 0;
   long double unit = 1;
+  bool are_dates = false;
 };
 
 Labels labels_of(const Recording& first, const Scale& x) {
@@ -54,6 +55,7 @@ Labels labels_of(const Recording& first, const Scale& x) {
             local - offset, unit};
   const std::tm date = fmt::gmtime(static_cast<std::time_t>(local));
   const bool has_day = !style.contains("csv-day");
+  if (has_day && x.length() >= 12 * 86400 && x.length() < 1e11) return {"date", local - offset, unit, true};
   return {fmt::format("time in {} after {}{:%H:%M:%S}", name,
                       has_day ? fmt::format("{:%Y-%m-%d} ", date) : "", date),
           local - offset, unit};
@@ -136,8 +138,12 @@ Scale vertical_scale(const Panel& panel, double top, double bottom) {
 void draw_panel(Canvas& canvas, const std::deque<Recording>& recordings, const Panel& panel, const Scale& x,
                 double top, double bottom) {
   const Scale y = vertical_scale(panel, top, bottom);
-  canvas.text(panel.title, {kLeft, top - 5}, 0, kInk);
-  for (const auto& [at, label] : y.ticks(5)) {
+  // Labels of many digits would not fit, so they count from a round value.
+  const long double zero = std::abs(y.least()) > 1e5 * y.length() ? y.ticks(10).front().value : 0;
+  canvas.text(zero == 0 ? panel.title
+                        : fmt::format("{}, counted from {:.16g}", panel.title, static_cast<double>(zero)),
+              {kLeft, top - 5}, 0, kInk);
+  for (const auto& [value, at, label] : y.ticks(5, zero)) {
     canvas.lines({{{kLeft, at}, {kRight, at}}}, kGrid, 1);
     canvas.text(label, {kLeft - 6, at + 4}, 1, kInk);
   }
@@ -197,15 +203,20 @@ std::string draw(const std::deque<Recording>& recordings, const std::vector<Pane
 
   const Scale x = horizontal_scale(recordings);
   const Labels labels = labels_of(recordings.front(), x);
-  const auto ticks = x.ticks(12, labels.zero, labels.unit);
+  auto ticks = x.ticks(12, labels.zero, labels.unit);
+  for (Scale::Tick& tick : ticks) {
+    const long double local = tick.value + recordings.front().format().utc_offset;
+    if (labels.are_dates)
+      tick.text = fmt::format("{:%Y-%m-%d}", fmt::gmtime(static_cast<std::time_t>(local)));
+  }
   double bottom = first_top;
   for (const Panel& panel : panels) {
     const double top = bottom + kLine + 2;
     bottom += pitch;
-    for (const auto& [at, label] : ticks) canvas.lines({{{at, top}, {at, bottom}}}, kGrid, 1);
+    for (const auto& [value, at, label] : ticks) canvas.lines({{{at, top}, {at, bottom}}}, kGrid, 1);
     draw_panel(canvas, recordings, panel, x, top, bottom);
   }
-  for (const auto& [at, label] : ticks) canvas.text(label, {at, bottom + 16}, 0.5, kInk);
+  for (const auto& [value, at, label] : ticks) canvas.text(label, {at, bottom + 16}, 0.5, kInk);
   canvas.text(labels.title, {(kLeft + kRight) / 2, bottom + 16 + kLine}, 0.5, kInk);
   return canvas.finish();
 }

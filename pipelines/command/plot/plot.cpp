@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/formats/csv/time_bound.h"
 #include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
 #include "kernels/base/reporter.h"
@@ -38,8 +39,10 @@ void check_axis(const std::deque<Recording>& recordings) {
   if (first.axis() == last.axis()) return;
   const bool is_first_timed = first.axis() == Recording::Axis::time;
   if (!is_first_timed && last.axis() != Recording::Axis::time)
-    throw Error("{}: it cannot share an axis with {}, since only one has knots in its header", last.name,
-                first.name);
+    throw Error(
+        "{}: it cannot share an axis with {}, since only one has more than {} knots in its header; if the "
+        "other has fewer, name it last",
+        last.name, first.name, kMostPanels);
   throw Error("{}: it has no times, and {} has; give its rate with --input-rate {}=R",
               (is_first_timed ? last : first).name, (is_first_timed ? first : last).name,
               is_first_timed ? recordings.size() : 1);
@@ -63,13 +66,22 @@ int plot_all(const Request& request) {
   for (size_t i = 0; i < job.inputs.size(); ++i) {
     Recording& recording = recordings.emplace_back();
     recording.time_offset = time_offset_of(request, i);
+    recording.wants_knots = i > 0 && recordings.front().axis() == Recording::Axis::knot;
     recording.name = scan_rows(request, job.inputs[i], job.plan.branches[i],
                                [&](const Format& format, const Rows& rows) { recording.add(format, rows); });
     check_axis(recordings);
+    if (recording.time_offset != 0 && recording.axis() != Recording::Axis::time)
+      throw Error("{}: it has no times for --time-offset to move; give its rate with --input-rate",
+                  recording.name);
+    if (may_differ_in_zone(recordings.front().format(), recording.format())) {
+      warn(request, fmt::format("of {} and {}, only one has dates with an offset, and the other's are taken "
+                                "as UTC; see --timezone",
+                                recordings.front().name, recording.name));
+    }
     if (recording.all_traces() <= kMostPanels) continue;
     const bool are_rows = recording.axis() == Recording::Axis::knot;
-    warn(request, fmt::format("{}: only the first {} of {} {} are drawn; in a table, {} chooses others",
-                              recording.name, kMostPanels, recording.all_traces(),
+    warn(request, fmt::format("{}: only {} of {} {} are drawn; in a table, {} chooses others", recording.name,
+                              recording.traces().size(), recording.all_traces(),
                               are_rows ? "rows" : "columns", are_rows ? "--where" : "--select"));
   }
   std::vector<Panel> panels = arrange(recordings);

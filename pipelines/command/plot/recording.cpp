@@ -8,7 +8,7 @@
 namespace sig::command {
 namespace {
 
-// The columns that are named by a number, with that number. Empty unless they are more than the panels.
+// The columns that are named by a number, with that number.
 std::vector<std::pair<int64_t, double>> knots_in(const std::vector<std::string>& names) {
   std::vector<std::pair<int64_t, double>> knots;
   for (int64_t column = 0; column < std::ssize(names); ++column) {
@@ -16,17 +16,36 @@ std::vector<std::pair<int64_t, double>> knots_in(const std::vector<std::string>&
     const double knot = g_ascii_strtod(names[column].c_str(), &end);
     if (!names[column].empty() && *end == '\0' && std::isfinite(knot)) knots.emplace_back(column, knot);
   }
-  if (std::ssize(knots) <= kMostPanels) knots.clear();
   return knots;
 }
 
 }  // namespace
 
-void Recording::start(const Format& format) {
+// Where not all fit, a table's columns with no sample in these first rows make way.
+std::vector<int64_t> Recording::choose_lanes(const Rows& rows) const {
+  const int64_t all = all_traces();
+  const auto has_sample = [&](int64_t lane) {
+    return with_scalar(format_.type.scalar, [&]<class T>(T) {
+      const auto values = rows.values.as<const T>();
+      for (int64_t i = lane; i < std::ssize(values); i += all) {
+        if (std::isfinite(values[i])) return true;
+      }
+      return false;
+    });
+  };
+  std::vector<int64_t> lanes;
+  for (int64_t lane = 0; lane < all && std::ssize(lanes) < kMostPanels; ++lane) {
+    if (all <= kMostPanels || format_.names.empty() || has_sample(lane)) lanes.push_back(lane);
+  }
+  if (lanes.empty()) lanes.push_back(0);
+  return lanes;
+}
+
+void Recording::start(const Format& format, const Rows& rows) {
   format_ = format;
   if (format.timing == Timing::none) {
     knots_ = knots_in(format.names);
-    axis_ = knots_.empty() ? Axis::row : Axis::knot;
+    axis_ = std::ssize(knots_) > (wants_knots ? 0 : kMostPanels) ? Axis::knot : Axis::row;
   } else {
     const long double tick = std::pow(10.0L, format.tick_exp);
     const bool is_stamped = format.timing == Timing::stamped;
@@ -35,11 +54,12 @@ void Recording::start(const Format& format) {
     unit_ = is_stamped ? tick : static_cast<long double>(format.rate.den()) / format.rate.num();
     steps_ = Steps(is_stamped);
   }
+  if (axis_ == Axis::knot) return;
   const int parts = format.type.parts;
-  for (int64_t lane = 0; axis_ != Axis::knot && lane < std::min(all_traces(), kMostPanels); ++lane) {
+  for (const int64_t lane : choose_lanes(rows)) {
     const std::string part = parts == 1 ? "" : (lane % 2 == 0 ? ".re" : ".im");
     traces_.push_back({format.names.empty() ? "" : format.names[lane / parts] + part,
-                       fmt::format("column {}{}", lane / parts + 1, part)});
+                       fmt::format("column {}{}", lane / parts + 1, part), lane});
   }
 }
 
@@ -50,7 +70,7 @@ int64_t Recording::all_traces() const {
 void Recording::add(const Format& format, const Rows& rows) {
   if (rows.count == 0) return;
   if (rows_ == 0) {
-    start(format);
+    start(format, rows);
     latest_ = rows.knot(0);
   }
   for (int64_t row = 0; row < rows.count && !steps_.is_settled(); ++row) {
@@ -75,9 +95,9 @@ void Recording::add_values(const Rows& rows) {
     }
     return;
   }
-  for (int64_t lane = 0; lane < std::ssize(traces_); ++lane) {
-    Envelope& envelope = traces_[lane].envelope;
-    for (int64_t row = 0; row < rows.count; ++row) envelope.add(rows.knot(row), values[row * lanes + lane]);
+  for (Trace& trace : traces_) {
+    for (int64_t row = 0; row < rows.count; ++row)
+      trace.envelope.add(rows.knot(row), values[row * lanes + trace.lane]);
   }
 }
 

@@ -19,6 +19,7 @@ class Recording {
   struct Trace {
     std::string name;    // Empty if the input has no names.
     std::string number;  // "column 3"
+    int64_t lane = 0;
     Envelope envelope = {};
   };
 
@@ -38,9 +39,11 @@ class Recording {
 
   std::string name;
   long double time_offset = 0;
+  bool wants_knots = false;  // However few its header has.
 
  private:
-  void start(const Format& format);
+  void start(const Format& format, const Rows& rows);
+  [[nodiscard]] std::vector<int64_t> choose_lanes(const Rows& rows) const;
   template <class T>
   void add_values(const Rows& rows);
 

@@ -18,8 +18,7 @@ Scale::Scale(long double least, long double most, double first_pixel, double las
   most_ += margin;
 }
 
-std::vector<std::pair<double, std::string>> Scale::ticks(int count, long double zero,
-                                                         long double unit) const {
+std::vector<Scale::Tick> Scale::ticks(int count, long double zero, long double unit) const {
   const long double low = (least_ - zero) / unit;
   const long double high = (most_ - zero) / unit;
   const long double rough = length() / unit / count;
@@ -29,12 +28,12 @@ std::vector<std::pair<double, std::string>> Scale::ticks(int count, long double 
                                     : rough <= 5 * power ? 5
                                                          : 10);
   const int digits = std::clamp(static_cast<int>(std::log10(std::max(-low, high) / power)) + 1, 6, 17);
-  std::vector<std::pair<double, std::string>> ticks;
+  std::vector<Tick> ticks;
   for (int i = 0; i <= count; ++i) {
     const long double value = (std::ceil(low / step) + i) * step;
     if (value > high) break;
-    ticks.emplace_back((*this)(zero + value * unit),
-                       fmt::format("{:.{}g}", static_cast<double>(value), digits));
+    ticks.push_back({zero + value * unit, (*this)(zero + value * unit),
+                     fmt::format("{:.{}g}", static_cast<double>(value), digits)});
   }
   return ticks;
 }

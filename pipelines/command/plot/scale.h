@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace sig::command {
@@ -19,9 +18,13 @@ class Scale {
   [[nodiscard]] long double least() const { return least_; }
   [[nodiscard]] long double length() const { return most_ - least_; }
 
-  // At most about `count` round values, counted in `unit`s from `zero`: each one's pixel and text.
-  [[nodiscard]] std::vector<std::pair<double, std::string>> ticks(int count, long double zero = 0,
-                                                                  long double unit = 1) const;
+  struct Tick {
+    long double value;
+    double pixel;
+    std::string text;
+  };
+  // At most about `count` round values, whose text counts `unit`s from `zero`.
+  [[nodiscard]] std::vector<Tick> ticks(int count, long double zero = 0, long double unit = 1) const;
 
  private:
   long double least_;
