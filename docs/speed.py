@@ -1,4 +1,4 @@
-"""Draws docs/speed.svg from the tables of docs/speed.md: the worst line of each workload that has a goal."""
+"""Draws docs/speed.svg from the tables of docs/speed.md: the worst line of each workload that has a target."""
 
 import re
 from dataclasses import dataclass
@@ -30,10 +30,12 @@ def lines_of(section: str) -> list[Line]:
     """Leaves out costs, which are no ratios, and the instruction sets that have no targets of their own."""
     text = PAGE.read_text().split(f"\n## {section}\n")[1].split("\n## ")[0]
     worst: dict[str, Line] = {}
+    job = ""
     for row in re.findall(r"^\| ([A-Z]\d+ \|.*)\|$", text, re.MULTILINE):
         name, workload, _, beside, ratio, must, goal = (cell.strip() for cell in row.split("|"))
         peer = re.sub(r"( \(.*\))? \S+$", "", beside)
-        job = re.split(r",| from", workload)[0]
+        if not workload.startswith("the same"):
+            job = re.split(r",| from", workload.replace("`", ""))[0]
         line = Line(f"{name} {job} / {peer}", ratio_in(ratio) or 0, ratio_in(must), ratio_in(goal))
         if line.ratio and (line.must or line.goal) and "AVX-512" not in workload:
             key = f"{name} {peer}"
