@@ -1,4 +1,4 @@
-"""Draws docs/speed.svg from the tables of docs/speed.md: the worst line of each workload that has a target."""
+"""Draws docs/speed.svg from the tables of docs/speed.md: the worst line of each workload with a target."""
 
 import re
 from dataclasses import dataclass
