@@ -260,3 +260,8 @@ def test_two_columns_of_integers_with_a_short_row_are_not_one_of_numbers(header,
 def test_one_column_of_decimal_commas(header):
     Path("in.csv").write_text(header + "1,5\n2\n2,25\n3\n")
     assert sig("convert in.csv --style plain").stdout.splitlines()[1:] == [b"1.5", b"2", b"2.25", b"3"]
+
+
+def test_a_commented_setting_is_not_taken_for_a_header_that_names_a_unit():
+    Path("in.csv").write_text("# Source: bench\nmillis,adc\n1000,512\n1010,498\n")
+    assert sig("convert in.csv --style plain").stdout == b"millis,adc\n1000,512\n1010,498\n"

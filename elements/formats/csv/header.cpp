@@ -112,6 +112,7 @@ int64_t score(const Record& record, const Names& names) {
   const bool knots = has_knots(record, 2);
   std::unordered_set<std::string_view> different;
   for (const std::string& name : names) {
+    if (record.is_comment() && name.ends_with(':')) continue;  // The key of a setting.
     const Content content = content_of(name, {});
     if (content == Content::word ? !is_unit(name) : content == Content::number && knots)
       different.insert(name);
