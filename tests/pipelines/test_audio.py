@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import error_of, launch, names_in, sig, table
+from product import error_of, finish, launch, names_in, sig, table
 from scipy.io import wavfile
 
 TOP = 2**23 - 1
@@ -105,8 +105,7 @@ def test_rounded_stamps_give_their_whole_rate():
         ("time,v|0,1|1,2|2,3", "resample --rate 2.5 -o out.wav", "whole rate"),
         ("time,v|0,1|1,|2,3", "convert --output-type i32 -o out.flac", "missing"),
         ("time,v|0,1|1,2", "resample --rate 1 --start 5 -o out.wav", "no rows"),
-        ("time,v|0,1|1,2", "convert -o out.flac", "only integers of up to 24 bits"),
-        ("time,v|0,1|1,9000000", "convert --output-type i32 -o out.flac", "line 3: column 'v' is 9000000"),
+        ("time,v|0,1|1,2", "convert -o out.flac", "cannot hold f64"),
         ("time,v|0,1|1,2", "convert --output-type cf32 -o out.wav", "complex"),
         ("1,2,3,4,5,6,7,8,9", "convert --input-rate 9 --output-type i16 -o out.flac", "at most 8 channels"),
         ("1,2", "convert --input-rate 2M --output-type i16 -o out.flac", "does not take 2000000 Hz"),
@@ -216,3 +215,13 @@ def test_flac_of_less_than_one_block_is_written_in_silence():
     wavfile.write("in.wav", 8000, np.arange(100, dtype="i2"))
     assert sig("convert in.wav -q -o short.flac").stderr == ""
     assert table(sig("convert short.flac").stdout)[:, 1].tolist() == list(range(100))
+
+
+def test_a_value_past_24_bits_is_kept_or_refused_as_flacenc_allows():
+    Path("in.csv").write_text("time,v\n0,1\n1,9000000\n")
+    job = "convert in.csv --output-type i32 -o out.flac"
+    if b"S32LE" in finish(["gst-inspect-1.0", "flacenc"]).stdout:
+        sig(job)
+        assert table(sig("convert out.flac").stdout).tolist() == [[0, 1], [1, 9000000]]
+    else:
+        assert "line 3: column 'v' is 9000000" in error_of(job, 1)
