@@ -23,7 +23,7 @@ class Line:
 
 def ratio_in(cell: str) -> float | None:
     found = RATIO.match(cell)
-    return found and float(found[1]) / (100 if found[2] == "%" else 1)
+    return float(found[1]) / (100 if found[2] == "%" else 1) if found else None
 
 
 def lines_of(section: str) -> list[Line]:
