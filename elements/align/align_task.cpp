@@ -101,11 +101,8 @@ void Align::begin() {
     input_of_pad_[arrival.pad] = inputs.size();
     inputs_[inputs.size()] = arrival.input;
     inputs.push_back(*arrival.input);
-    if (inputs.size() > 1 && may_differ_in_zone(inputs.front().format, inputs.back().format)) {
-      warn(fmt::format(
-          "of {} and {}, only one has dates with an offset, and the other's are taken as UTC; see --timezone",
-          inputs.front().name, inputs.back().name));
-    }
+    if (inputs.size() > 1 && may_differ_in_zone(inputs.front().format, inputs.back().format))
+      warn(describe_zone_doubt(inputs.front().name, inputs.back().name));
   }
   warn_of_ignored_stamps(inputs, *this);
   const Settings now = settings();

@@ -81,6 +81,12 @@ bool sig::may_differ_in_zone(const Format& a, const Format& b) {
          a.utc_offset != b.utc_offset;
 }
 
+std::string sig::describe_zone_doubt(const std::string& a, const std::string& b) {
+  return fmt::format(
+      "of {} and {}, only one has dates with an offset, and the other's are taken as UTC; see --timezone", a,
+      b);
+}
+
 void sig::warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter) {
   const csv::Style ours = csv::load_style(input);
   const csv::Style theirs = csv::load_style(other);

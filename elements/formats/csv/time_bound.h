@@ -18,6 +18,8 @@ void share_time_flags(const Format& input, Settings& settings);
 
 // Whether only one of the tables says what zone its dates are in, and that makes a difference.
 bool may_differ_in_zone(const Format& a, const Format& b);
+// The warning for two inputs of these names that may.
+std::string describe_zone_doubt(const std::string& a, const std::string& b);
 
 // Warns where equal cells of the two tables would not be equal times.
 void warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter);

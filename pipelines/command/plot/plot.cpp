@@ -73,11 +73,8 @@ int plot_all(const Request& request) {
     if (recording.time_offset != 0 && recording.axis() != Recording::Axis::time)
       throw Error("{}: it has no times for --time-offset to move; give its rate with --input-rate",
                   recording.name);
-    if (may_differ_in_zone(recordings.front().format(), recording.format())) {
-      warn(request, fmt::format("of {} and {}, only one has dates with an offset, and the other's are taken "
-                                "as UTC; see --timezone",
-                                recordings.front().name, recording.name));
-    }
+    if (may_differ_in_zone(recordings.front().format(), recording.format()))
+      warn(request, describe_zone_doubt(recordings.front().name, recording.name));
     if (recording.all_traces() <= kMostPanels) continue;
     const bool are_rows = recording.axis() == Recording::Axis::knot;
     warn(request, fmt::format("{}: only {} of {} {} are drawn; in a table, {} chooses others", recording.name,
