@@ -4,9 +4,10 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from product import ROOT, finish, shell, sig
+from product import ROOT, finish, names_in, shell, sig
 
 # A block of commands, and what it prints if a plain block follows.
 BLOCK = r"^ *```sh\n((?:(?!```).)*?)^ *```$(?:\n\n```\n(.*?)^```$)?"
@@ -25,16 +26,17 @@ def samples(tmp_path):
 
 @pytest.fixture
 def other_machines(tmp_path, monkeypatch):
-    """An ssh that runs its command here, in an empty home folder for each host."""
+    """An ssh that runs its command here. Like a server, it sets SHELL, and HOME to a folder for each host."""
     ssh = tmp_path / "hosts/ssh"
     ssh.parent.mkdir()
     ssh.write_text(
-        '#!/bin/sh\nHOME=$(dirname "$0")/$1; shift; [ "$1" != -- ] || shift\n'
+        '#!/bin/sh\nexport SHELL=/bin/bash HOME="$(dirname "$0")/$1"; shift; [ "$1" != -- ] || shift\n'
         'mkdir -p "$HOME" && cd && exec bash -c "$*"\n'
     )
     ssh.chmod(0o755)
     monkeypatch.setenv("PATH", str(ssh.parent), prepend=os.pathsep)
     monkeypatch.setenv("HOME", str(ssh.parent))
+    monkeypatch.delenv("SHELL", raising=False)
 
 
 @pytest.mark.usefixtures("other_machines")
@@ -43,6 +45,20 @@ def test_the_commands_of_a_page_run_in_order(page):
     for block, shown in PAGES[page]:
         printed = shell("set -x\n" + block).stdout.decode()
         assert not shown or printed == shown
+
+
+@pytest.mark.usefixtures("other_machines")
+def test_a_failed_job_on_another_machine_returns_no_file():
+    spread = PAGES["parallel.md"][0][0].split("\n\n")[0]
+    shell(spread.replace("--rate 100", "--rate fast"), status=2)
+    assert not list(Path().glob("even/*"))
+
+
+@pytest.mark.usefixtures("other_machines")
+def test_a_job_on_another_machine_can_take_many_files():
+    recipe = PAGES["parallel.md"][0][0]
+    shell(recipe.replace("--sshlogin 1/node1,1/node2", "-X --sshlogin 1/node1"))
+    assert names_in("even") == ["imu.csv", "pose.csv"]
 
 
 def test_the_examples_in_the_help_run():
