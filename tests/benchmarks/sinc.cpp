@@ -24,20 +24,23 @@ struct Signal {
     return fmt::format("sinc high, {} columns, {} to {} Hz", columns, from, to);
   }
 
-  // Checks some columns of a row that is far from the ends. It is in the time, and on one thread.
+  // Checks a row, unless it is near an end.
   void check(const float* values, int64_t row, double tolerance) const {
     if (row < 200 || row > rows * to / from - 200) return;
-    for (int64_t column = row % std::min<int64_t>(columns, 13); column < columns; column += 13) {
+    for (int64_t column = 0; column < columns; ++column) {
       if (!(std::abs(values[column] - tone(row, column, to, from)) <= tolerance))
         throw Error("row {}, column {} is wrong", row, column);
     }
   }
 };
 
-// Runs each job at once, and checks the first row of each result.
-class CheckedOutput : public Output {
+// Takes a run of output rows.
+using Inspect = std::function<void(const Rows&)>;
+
+// Runs each job at once, and counts the rows.
+class CountedOutput : public Output {
  public:
-  CheckedOutput(const Signal& signal, Backend& backend) : signal_(signal), backend_(backend) {}
+  CountedOutput(Backend& backend, Inspect inspect) : backend_(backend), inspect_(std::move(inspect)) {}
 
   void set_format(const Format& /*format*/) override {}
   Bytes allocate(size_t size) override { return allocate_bytes(size); }
@@ -50,17 +53,17 @@ class CheckedOutput : public Output {
  private:
   void take(const std::vector<Rows>& results) {
     for (const Rows& result : results) {
-      signal_.check(result.values.as<const float>().data(), result.offset, 2e-6);
+      if (inspect_) inspect_(result);
       rows += result.count;
     }
   }
 
-  const Signal& signal_;
   Backend& backend_;
+  Inspect inspect_;
 };
 
 // In buffers of the size that the parsers give.
-void resample(const Signal& signal, const Rows& input, Backend& backend) {
+void resample(const Signal& signal, const Rows& input, Backend& backend, Inspect inspect = {}) {
   Format format;
   format.type = {Scalar::f32};
   format.columns = signal.columns;
@@ -69,7 +72,7 @@ void resample(const Signal& signal, const Rows& input, Backend& backend) {
   ResampleOptions options;
   options.target.rate = signal.to;
   options.method = Method::sinc;
-  CheckedOutput output(signal, backend);
+  CountedOutput output(backend, std::move(inspect));
   test::Notes notes;
   Resampler stream({output, notes, false, false, backend.threads()}, format, options);
   const auto most = static_cast<int64_t>(buffer_bytes_for(false) / format.row_bytes());
@@ -91,9 +94,13 @@ Rows tones_of(const Signal& signal) {
   return input;
 }
 
-// In millions of input values a second.
+// In millions of input values a second. The check takes longer than the filter, so it has a run of its own.
 double speed_of(const Signal& signal, const Rows& input, int threads) {
   const auto backend = make_cpu_backend(threads);
+  resample(signal, input, *backend, [&](const Rows& rows) {
+    for (int64_t row = 0; row < rows.count; ++row)
+      signal.check(&rows.values.as<const float>()[row * signal.columns], rows.offset + row, 2e-6);
+  });
   return static_cast<double>(signal.rows * signal.columns) / 1e6 /
          median_seconds([&] { resample(signal, input, *backend); }, threads == 1 ? 9 : 101);
 }
