@@ -195,8 +195,8 @@ void Aligner::check_overlap() const {
   if (options_.spans_all || (!has_empty && latest_start <= earliest_end)) return;
   throw Error(
       "the inputs do not overlap in time: {}. --time-offset moves an input, --time-unit and --timezone say "
-      "how to read its times, and --span all keeps every row",
-      spans);
+      "how to read its times, and --span all{} keeps the time of every input",
+      spans, list_ ? " with --rate or --every" : "");
 }
 
 }  // namespace sig

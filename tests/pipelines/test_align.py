@@ -257,6 +257,22 @@ def test_no_overlap_gives_each_span_and_keeps_the_old_output(pair, target):
     assert names_in() == ["a.csv", "b.csv", "out.csv"]
 
 
+@pytest.mark.parametrize(
+    ("target", "advice"), [("--rate 1", "all keeps"), ("", "all with --rate or --every keeps")]
+)
+def test_no_overlap_asks_for_a_rate_where_span_all_needs_one(pair, target, advice):
+    write("t,y 5,50 6,60", "b.csv")
+    assert f"--span {advice}" in error_of(f"align a.csv b.csv {target}", 1)
+
+
+def test_times_of_day_after_anothers_midnight_need_an_offset(align):
+    write("t,x 23:59:59,1 00:00:00,2 00:00:01,3 00:00:02,4", "a.csv")
+    write("t,y 00:00:01,30 00:00:02,40", "b.csv")
+    assert "--time-offset" in error_of("align a.csv b.csv", 1)
+    got = align("a.csv b.csv --time-offset 2=1d")
+    assert (got.cells("x"), got.cells("y")) == (["3", "4"], ["30", "40"])
+
+
 def test_span_all_needs_no_overlap(align, pair):
     write("t,y 5,50 6,60", "b.csv")
     got = align("a.csv b.csv --rate 1 --span all")
