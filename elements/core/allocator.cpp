@@ -29,20 +29,21 @@ GstMemory* allocate_memory(GstAllocator* allocator, gsize size, GstAllocationPar
   }
 }
 
-// A program that holds the elements itself may load the plugin as well, so the type may be known already.
 GType allocator_type() {
-  static const GType type = [] {
-    constexpr const char* kName = "GstSigAllocator";
-    if (const GType known = g_type_from_name(kName)) return known;
-    return g_type_register_static_simple(
-        GST_TYPE_ALLOCATOR, kName, sizeof(GstAllocatorClass),
-        [](gpointer klass, gpointer /*data*/) { GST_ALLOCATOR_CLASS(klass)->alloc = allocate_memory; },
-        sizeof(GstAllocator), nullptr, GTypeFlags{});
-  }();
+  static const GType type = register_allocator_type(
+      "GstSigAllocator",
+      [](gpointer klass, gpointer /*data*/) { GST_ALLOCATOR_CLASS(klass)->alloc = allocate_memory; },
+      nullptr);
   return type;
 }
 
 }  // namespace
+
+GType register_allocator_type(const char* name, GClassInitFunc init_class, GInstanceInitFunc init_instance) {
+  if (const GType known = g_type_from_name(name)) return known;
+  return g_type_register_static_simple(GST_TYPE_ALLOCATOR, name, sizeof(GstAllocatorClass), init_class,
+                                       sizeof(GstAllocator), init_instance, GTypeFlags{});
+}
 
 Owned<GstAllocator> make_allocator(Allocate allocate) {
   auto allocator = own(GST_ALLOCATOR(gst_object_ref_sink(g_object_new(allocator_type(), nullptr))));

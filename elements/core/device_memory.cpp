@@ -1,5 +1,6 @@
 #include "elements/core/device_memory.h"
 
+#include "elements/core/allocator.h"
 #include "elements/core/handles.h"
 #include "elements/core/log.h"
 #include "kernels/device_bytes.h"
@@ -48,15 +49,8 @@ void init_allocator(GTypeInstance* instance, gpointer /*klass*/) {
   GST_OBJECT_FLAG_SET(allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
 }
 
-// A program that holds the elements itself may load the plugin as well, so a type may be known already.
 GType allocator_type() {
-  static const GType type = [] {
-    const GType known = g_type_from_name(kMemoryType);
-    return known != 0 ? known
-                      : g_type_register_static_simple(GST_TYPE_ALLOCATOR, kMemoryType,
-                                                      sizeof(GstAllocatorClass), init_class,
-                                                      sizeof(GstAllocator), init_allocator, GTypeFlags{});
-  }();
+  static const GType type = register_allocator_type(kMemoryType, init_class, init_allocator);
   return type;
 }
 
