@@ -3,49 +3,105 @@
 // What the builders of both trees share.
 
 #include <algorithm>
+#include <array>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "kernels/base/threads.h"
 
 namespace sig {
 
-// A row, by its coordinate on the axis that is being cut.
-template <class T>
-struct RowKey {
-  T value;
-  int32_t row;
-
-  // Without branches, which would be guessed wrong half the time.
-  bool operator<(const RowKey& other) const {
-    return static_cast<bool>(int{value < other.value} | (int{value == other.value} & int{row < other.row}));
-  }
-};
-
-// As std::nth_element, with no branch that depends on a key's side.
-template <class T>
-void part_at(std::span<RowKey<T>> keys, size_t place) {
-  constexpr int kMostRounds = 64;  // After so many poor pivots, the library bounds the time.
-  for (int round = 0; round < kMostRounds && keys.size() > 4; ++round) {
-    RowKey<T>& pivot = keys.back();
-    RowKey<T>& low = keys[keys.size() / 4];
-    RowKey<T>& high = keys[keys.size() / 2];
-    if (high < low) std::swap(low, high);
-    if (pivot < low) std::swap(pivot, low);
-    if (high < pivot) std::swap(pivot, high);
-    const RowKey<T> bound = pivot;
-    size_t below = 0;
-    for (RowKey<T>& key : keys.first(keys.size() - 1)) {
-      const bool is_below = key < bound;
-      std::swap(key, keys[below]);
-      below += is_below ? 1 : 0;
-    }
-    std::swap(pivot, keys[below]);
-    if (below == place) return;
-    keys = place < below ? keys.first(below) : keys.subspan(below + 1);
-    if (place > below) place -= below + 1;
-  }
-  std::nth_element(keys.begin(), keys.begin() + place, keys.end());
+// Steps of the golden ratio keep time with no grid and no scanner's sweep.
+template <size_t kCount, class T>
+std::array<T, kCount> sample_of(std::span<const T> items) {
+  std::array<T, kCount> sample;
+  for (uint32_t i = 0; i < kCount; ++i) sample[i] = items[uint64_t{i * 0x9E3779B9U} * items.size() >> 32];
+  return sample;
 }
+
+// A list of rows whose stretches are parted in two, again and again. A stretch keeps the order of its rows,
+// so their memory is read forwards. No branch depends on a row's side, which would be guessed wrong half the
+// time.
+template <class T>
+class Halves {
+ public:
+  explicit Halves(std::vector<int32_t> rows)
+      : rows_(std::move(rows)),
+        values_(std::make_unique_for_overwrite<T[]>(rows_.size())),
+        candidates_(std::make_unique_for_overwrite<T[]>(rows_.size())),
+        set_aside_(std::make_unique_for_overwrite<int32_t[]>(rows_.size())) {}
+
+  [[nodiscard]] std::span<const int32_t> rows() const { return rows_; }
+
+  // Of the `count` rows from `first`, moves the `place` with the least `value_of(row)` to the front; equal
+  // ones go in their order. Returns the least value of the others. Threads may part different stretches at
+  // once.
+  template <class ValueOf>
+  T part(size_t first, size_t count, size_t place, const ValueOf& value_of) {
+    const std::span<int32_t> rows(&rows_[first], count);
+    T* values = &values_[first];
+    std::ranges::transform(rows, values, value_of);
+    auto [bound, equal_before] = select({values, count}, place, &candidates_[first]);
+
+    int32_t* set_aside = &set_aside_[first];
+    size_t front = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const size_t is_equal = size_t{values[i] == bound} & size_t{equal_before > 0};
+      rows[front] = set_aside[i - front] = rows[i];
+      front += size_t{values[i] < bound} | is_equal;
+      equal_before -= is_equal;
+    }
+    std::copy_n(set_aside, count - place, &rows[place]);
+    return bound;
+  }
+
+ private:
+  // The value at `place` if they were sorted, and how many equal ones would come before it.
+  static std::pair<T, size_t> select(std::span<const T> values, size_t place, T* candidates) {
+    constexpr int kMostRounds = 64;  // After so many poor pivots, the library bounds the time.
+    for (int round = 0;; ++round) {
+      if (round == kMostRounds) std::nth_element(candidates, candidates + place, candidates + values.size());
+      const T pivot = round == kMostRounds ? candidates[place] : pivot_of(values, place);
+      size_t below = 0;
+      size_t above = 0;
+      for (const T value : values) {
+        below += size_t{value < pivot};
+        above += size_t{value > pivot};
+      }
+      const size_t first_above = values.size() - above;
+      if (place >= below && place < first_above) return {pivot, place - below};
+      const T sign = place < below ? 1 : -1;
+      size_t kept = 0;
+      for (const T value : values) {
+        candidates[kept] = value;
+        kept += size_t{sign * value < sign * pivot};
+      }
+      if (place >= below) place -= first_above;
+      values = {candidates, kept};
+    }
+  }
+
+  // From a sample. One that lies a little nearer the middle than `place` leaves few candidates.
+  static T pivot_of(std::span<const T> values, size_t place) {
+    const size_t size = values.size();
+    if (size < 512) {
+      const T a = values[size / 4];
+      const T b = values[size / 2];
+      return std::max(std::min(a, b), std::min(std::max(a, b), values[size * 3 / 4]));
+    }
+    auto sample = sample_of<25>(values);
+    const auto pick = sample.begin() + 2 + place * (sample.size() - 4) / size;
+    std::ranges::nth_element(sample, pick);
+    return *pick;
+  }
+
+  std::vector<int32_t> rows_;
+  // A stretch has the same places in each of these.
+  std::unique_ptr<T[]> values_;
+  std::unique_ptr<T[]> candidates_;
+  std::unique_ptr<int32_t[]> set_aside_;
+};
 
 template <class Visit>
 void visit_subtree(int64_t node, int level, int depth, const Visit& visit) {

@@ -8,36 +8,43 @@ namespace {
 constexpr int64_t kLeafSize = TreeView::kLeafSize;
 constexpr size_t kSampleRows = 32;
 
+std::vector<int32_t> finite_rows(std::span<const double> points, int64_t dimensions) {
+  const int64_t count = std::ssize(points) / dimensions;
+  std::vector<int32_t> rows;
+  rows.reserve(count);
+  for (int32_t row = 0; row < count; ++row) {
+    if (std::ranges::all_of(points.subspan(row * dimensions, dimensions),
+                            [](double value) { return std::isfinite(value); }))
+      rows.push_back(row);
+  }
+  return rows;
+}
+
 class Builder {
  public:
-  using Key = RowKey<double>;
-
   Builder(KdTree& tree, std::span<const double> points, int dimensions)
-      : tree_(tree), points_(points.data()), dimensions_(dimensions) {
-    const int64_t rows = std::ssize(points) / dimensions;
-    keys_.reserve(rows);
-    for (int32_t row = 0; row < rows; ++row) {
-      if (std::all_of(point(row), point(row + 1), [](double value) { return std::isfinite(value); }))
-        keys_.push_back({0, row});
-    }
-  }
+      : tree_(tree),
+        points_(points.data()),
+        dimensions_(dimensions),
+        halves_(finite_rows(points, dimensions)),
+        rows_(halves_.rows()) {}
 
   void build(int threads) {
     TreeView& shape = tree_.shape;
     shape.dimensions = static_cast<int>(dimensions_);
-    while ((kLeafSize << shape.depth) < std::ssize(keys_)) ++shape.depth;
+    while ((kLeafSize << shape.depth) < std::ssize(rows_)) ++shape.depth;
     // One of the rows, as a stray one would draw the middle of their box away from all the others.
-    if (!keys_.empty()) std::copy_n(point(keys_[keys_.size() / 2].row), dimensions_, shape.centre);
+    if (!rows_.empty()) std::copy_n(point(rows_[rows_.size() / 2]), dimensions_, shape.centre);
 
     const int64_t leaves = int64_t{1} << shape.depth;
-    const int64_t used = std::max<int64_t>((std::ssize(keys_) + kLeafSize - 1) / kLeafSize, 1);
+    const int64_t used = std::max<int64_t>((std::ssize(rows_) + kLeafSize - 1) / kLeafSize, 1);
     tree_.boxes.resize(2 * leaves * 2 * dimensions_);
     tree_.least_rows.assign(2 * leaves, kNoNeighbour);
     tree_.cuts.assign(leaves, {INFINITY, 0});
     tree_.cells.assign(used * kLeafSize * dimensions_, NAN);
     tree_.rows.assign(used * kLeafSize, kNoNeighbour);
     cpu::Threads sharing(threads);
-    visit_nodes(sharing, shape.depth, keys_.size() * (sizeof(Key) + dimensions_ * sizeof(double)),
+    visit_nodes(sharing, shape.depth, rows_.size() * (dimensions_ + 2) * sizeof(double),
                 [&](int64_t node, int level) { make(node, level); });
     for (int64_t node = leaves - 1; node > 0; --node) enclose_children(node);
   }
@@ -47,24 +54,24 @@ class Builder {
 
   void make(int64_t node, int level) {
     const int64_t room = kLeafSize << (tree_.shape.depth - level);
-    const int64_t first = std::min((node - (int64_t{1} << level)) * room, std::ssize(keys_));
-    const std::span<Key> keys(keys_.data() + first, std::min(room, std::ssize(keys_) - first));
+    const int64_t first = std::min((node - (int64_t{1} << level)) * room, std::ssize(rows_));
+    const auto rows = rows_.subspan(first, std::min(room, std::ssize(rows_) - first));
     if (level == tree_.shape.depth) {
-      enclose(node, keys, 1);
-      fill_leaf(node, first, keys);
-    } else if (std::ssize(keys) > room / 2) {
-      // A sample serves to pick the axis. The step is odd, as the sides of grids seldom are.
-      enclose(node, keys, keys.size() / kSampleRows | 1);
+      enclose(node, rows);
+      fill_leaf(node, first, rows);
+    } else if (std::ssize(rows) > room / 2) {
+      // A sample serves to pick the axis.
+      enclose(node, sample_of<kSampleRows>(rows));
       const int widest = widest_axis(node);
-      for (Key& key : keys) key.value = point(key.row)[widest];
-      part_at(keys, room / 2);
-      tree_.cuts[node] = {static_cast<float>(keys[room / 2].value - tree_.shape.centre[widest]), widest};
+      const double cut =
+          halves_.part(first, rows.size(), room / 2, [&](int32_t row) { return point(row)[widest]; });
+      tree_.cuts[node] = {static_cast<float>(cut - tree_.shape.centre[widest]), widest};
     }
   }
 
   [[nodiscard]] double* box_of(int64_t node) const { return tree_.boxes.data() + node * 2 * dimensions_; }
 
-  void enclose(int64_t node, std::span<const Key> keys, size_t step) {
+  void enclose(int64_t node, std::span<const int32_t> rows) {
     double* box = box_of(node);
     // Three axes at a time, whose bounds stay in registers.
     for (int64_t first = 0; first < dimensions_; first += 3) {
@@ -72,11 +79,10 @@ class Builder {
                                std::min(first + 2, dimensions_ - 1)};
       double low[3] = {INFINITY, INFINITY, INFINITY};
       double high[3] = {-INFINITY, -INFINITY, -INFINITY};
-      for (size_t place = 0; place < keys.size(); place += step) {
-        const Key& key = keys[place];
+      for (const int32_t row : rows) {
         for (int i = 0; i < 3; ++i) {
-          low[i] = std::min(low[i], point(key.row)[axes[i]]);
-          high[i] = std::max(high[i], point(key.row)[axes[i]]);
+          low[i] = std::min(low[i], point(row)[axes[i]]);
+          high[i] = std::max(high[i], point(row)[axes[i]]);
         }
       }
       for (int i = 0; i < 3; ++i) {
@@ -106,19 +112,20 @@ class Builder {
     return widest;
   }
 
-  void fill_leaf(int64_t node, int64_t first, std::span<const Key> keys) {
-    for (int64_t i = 0; i < std::ssize(keys); ++i) {
-      tree_.rows[first + i] = keys[i].row;
-      tree_.least_rows[node] = std::min(tree_.least_rows[node], keys[i].row);
+  void fill_leaf(int64_t node, int64_t first, std::span<const int32_t> rows) {
+    for (int64_t i = 0; i < std::ssize(rows); ++i) {
+      tree_.rows[first + i] = rows[i];
+      tree_.least_rows[node] = std::min(tree_.least_rows[node], rows[i]);
       for (int64_t axis = 0; axis < dimensions_; ++axis)
-        tree_.cells[first * dimensions_ + axis * kLeafSize + i] = point(keys[i].row)[axis];
+        tree_.cells[first * dimensions_ + axis * kLeafSize + i] = point(rows[i])[axis];
     }
   }
 
   KdTree& tree_;
   const double* points_;
   int64_t dimensions_;
-  std::vector<Key> keys_;
+  Halves<double> halves_;
+  std::span<const int32_t> rows_;
 };
 
 }  // namespace
