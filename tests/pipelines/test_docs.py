@@ -1,4 +1,4 @@
-"""Every command in the manual, the help and the examples runs, and the reference page is current."""
+"""Every command in the manual, the help and the examples runs, and its links and reference page hold."""
 
 import os
 import re
@@ -11,9 +11,10 @@ from product import ROOT, finish, names_in, shell, sig
 
 # A block of commands, and what it prints if a plain block follows.
 BLOCK = r"^ *```sh\n((?:(?!```).)*?)^ *```$(?:\n\n```\n(.*?)^```$)?"
+MANUAL = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 PAGES = {
     page.name: blocks
-    for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+    for page in MANUAL
     if (blocks := re.findall(BLOCK, page.read_text(), re.MULTILINE | re.DOTALL))
 }
 
@@ -79,3 +80,13 @@ def test_the_reference_page_is_current():
     made = finish([sys.executable, ROOT / "docs/elements.py"]).stdout.decode()
     remake = "GST_PLUGIN_PATH=build/elements /usr/bin/python3 docs/elements.py > docs/elements.md"
     assert (ROOT / "docs/elements.md").read_text() == made, f"out of date; remake it with: {remake}"
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda path: path.name)
+def test_the_links_of_a_page_lead_to_a_file_and_its_heading(page):
+    for name, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)$", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], name
