@@ -77,6 +77,31 @@ HWY_INLINE void transpose([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D>* HWY
 #endif
 }
 
+// Sets `v` to the transpose of the square whose rows start at row_of(0), row_of(1) and so on.
+template <class D, class RowOf>
+HWY_INLINE void load_transposed(D d, hn::Vec<D>* HWY_RESTRICT v, const RowOf& row_of) {
+  constexpr int kLanes = hn::MaxLanes(D());
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kLanes * sizeof(hn::TFromD<D>) == 32) {
+    // Loading by halves saves the shuffles across blocks, which are the slow ones.
+    constexpr int kHalf = kLanes / 2;
+    const hn::Half<D> half;
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes; ++i) {
+      const int column = i / kHalf * kHalf;
+      v[i] = hn::Combine(d, hn::LoadU(half, row_of(i % kHalf + kHalf) + column),
+                         hn::LoadU(half, row_of(i % kHalf) + column));
+    }
+    transpose_blocks(d, v);
+    transpose_blocks(d, v + kHalf);
+    return;
+  }
+#endif
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) v[i] = hn::LoadU(d, row_of(i));
+  transpose(d, v);
+}
+
 }  // namespace sig::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -136,6 +136,9 @@ class Band {
     const auto before = [&](ptrdiff_t at, bool may_be_first) {
       return sweeps + (may_be_first && at == 0 ? 0 : at - 1);
     };
+    // A tile of whole rows is followed by one stretch of memory, which comes fastest in its own order.
+    const T* next_band =
+        tile.knots == view_.knots ? in_[0] + kKnotSize * view_.knots + group * kLanes * kLanes : nullptr;
     Forward chains[kParts];
     for (int p = 0; p < kParts; ++p) {
       chains[p] = knot > 0 ? forward_[group][p] : Forward{gather(group, start + p), hn::Zero(d), hn::Zero(d)};
@@ -143,10 +146,14 @@ class Band {
 
     for (; kLanes >= kParts && knot + kLanes / kParts <= end; knot += kLanes / kParts) {
       V v[kLanes];
+      load_transposed(d, v, [&](int r) { return in[r] + knot * kParts; });
+      if (next_band != nullptr) {
 #pragma GCC unroll 16
-      for (int r = 0; r < kLanes; ++r) v[r] = hn::LoadU(d, in[r] + knot * kParts);
-      if (knot * kParts * sizeof(T) % 64 == 0) prefetch_input(in, knot * kParts, start);
-      transpose(d, v);
+        for (ptrdiff_t i = 0; i < kLanes * kLanes; i += 64 / sizeof(T))
+          __builtin_prefetch(next_band + knot * kKnotSize + i, 0, 2);
+      } else if (knot * kParts * sizeof(T) % 64 == 0) {
+        prefetch_input(in, knot * kParts, start);
+      }
 #pragma GCC unroll 16
       for (int i = 0; i < kLanes; ++i) {
         const ptrdiff_t at = (knot & mask) * kKnotSize + place(i, 0);
@@ -181,15 +188,25 @@ class Band {
       moment[c] = hn::Zero(d);
       if (end == tile.knots) hn::Store(moment[c], d, u + ((end + 1) & mask) * kKnotSize + c * kLanes);
     }
-    for (ptrdiff_t i = std::min<ptrdiff_t>(end + schedule_.plan->halo(), tile.knots) - 1; i >= first; --i) {
-      if (i % 4 == 0) prefetch(coming, coming_end, 1);
-      const V weight = hn::Set(d, sweeps[i].backward);
-      T* at = u + ((i + 1) & mask) * kKnotSize;
-      for (int c = 0; c < kChains; ++c)
+    // Knot i - 1 has its sum and its moment at place i.
+    const auto step = [&](ptrdiff_t i, T* at, bool is_kept) HWY_ATTR {
+      const V weight = hn::Set(d, sweeps[i - 1].backward);
+      for (int c = 0; c < kChains; ++c) {
         moment[c] = hn::MulAdd(weight, moment[c], hn::Load(d, at + c * kLanes));
-      if (i >= end) continue;
-      for (int c = 0; c < kChains; ++c) hn::Store(moment[c], d, at + c * kLanes);
+        if (is_kept) hn::Store(moment[c], d, at + c * kLanes);
+      }
+    };
+    ptrdiff_t i = std::min<ptrdiff_t>(end + schedule_.plan->halo(), tile.knots);
+    for (; i > end; --i) step(i, u + (i & mask) * kKnotSize, false);
+    for (; i > first && i % 4 != 3; --i) step(i, u + (i & mask) * kKnotSize, true);
+    // The ring does not wrap within these four.
+    for (; i - 4 >= first; i -= 4) {
+      prefetch(coming, coming_end, 1);
+      T* at = u + (i & mask) * kKnotSize;
+#pragma GCC unroll 4
+      for (int k = 0; k < 4; ++k) step(i - k, at - k * kKnotSize, true);
     }
+    for (; i > first; --i) step(i, u + (i & mask) * kKnotSize, true);
     std::copy_n(u, kKnotSize, u + (mask + 1) * kKnotSize);
     coming_ = coming;
   }
