@@ -2,6 +2,8 @@
 
 #include <gsl/gsl_spline.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "kernels/backend.h"
@@ -67,7 +69,7 @@ class RegridRows {
         }
       }
     };
-    const double seconds = median_seconds(all_rows, 3);
+    const double seconds = median_seconds(all_rows, 1);
     check_row(*plan_, input_.as<float>().data(), output_.as<float>().data());
     return kMegasamples / seconds;
   }
@@ -80,11 +82,14 @@ class RegridRows {
 
 void regrid_spline(const Report& report) {
   const RegridRows rows(Method::spline);
-  const double gsl = rows.gsl();
   const double scipy = kMegasamples / python_seconds("si.CubicSpline(x, y, 1, 'natural')(q)");
   on_each_instruction_set([&](const std::string& name) {
     const std::string workload = "regrid spline, f32, " + name;
-    const double ours = rows.ours();
+    // A shared core changes its pace from one second to the next, so the two take turns.
+    std::array<std::pair<double, double>, 5> rounds;
+    std::ranges::generate(rounds, [&] { return std::pair{rows.gsl(), rows.ours()}; });
+    std::ranges::sort(rounds, {}, [](const auto& round) { return round.second / round.first; });
+    const auto [gsl, ours] = rounds[rounds.size() / 2];
     report({workload, ours, "GSL", gsl, "Msample/s", 40, {}});
     report({workload, ours, "SciPy", scipy, "Msample/s", 40, {}});
     report({workload, ours, "memcpy", rows.copy(), "Msample/s", {}, 0.7});
