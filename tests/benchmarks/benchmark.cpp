@@ -30,6 +30,13 @@ double median_seconds(const std::function<void()>& body, int repeats) {
   return seconds[seconds.size() / 2];
 }
 
+Speeds in_turns(const std::function<double()>& ours, const std::function<double()>& theirs) {
+  std::vector<Speeds> rounds(5);
+  std::ranges::generate(rounds, [&] { return Speeds{ours(), theirs()}; });
+  std::ranges::sort(rounds, {}, [](const Speeds& round) { return round.ours / round.theirs; });
+  return rounds[rounds.size() / 2];
+}
+
 std::string output_of(const std::vector<std::string>& arguments) {
   std::vector<gchar*> words(arguments.size() + 1);
   std::ranges::transform(arguments, words.begin(),
@@ -79,13 +86,8 @@ void report_scaling(const Report& report, const std::string& workload,
   const int cores = cpu::Threads(0).count();
   Figure figure;
   on_each_instruction_set([&](const std::string& name) {
-    figure = {fmt::format("{}, {}, {} threads", workload, name, cores),
-              speed(0),
-              "one thread",
-              speed(1),
-              unit,
-              {},
-              {}};
+    const auto [all, one] = in_turns([&] { return speed(0); }, [&] { return speed(1); });
+    figure = {fmt::format("{}, {}, {} threads", workload, name, cores), all, "one thread", one, unit, {}, {}};
     if (cores >= 16 && name == "AVX2") {
       figure.must = std::min(8.0, copy / figure.theirs);
       figure.goal = 14;

@@ -46,6 +46,15 @@ std::vector<Workload> sweep_workloads();
 // The median of `repeats` runs, after one that warms up.
 double median_seconds(const std::function<void()>& body, int repeats = 9);
 
+struct Speeds {
+  double ours;
+  double theirs;
+};
+
+// The round with the median ratio. A shared core changes its pace from one second to the next, so the two
+// take turns.
+Speeds in_turns(const std::function<double()>& ours, const std::function<double()>& theirs);
+
 // Runs a program and returns its standard output. Throws Error if it fails.
 std::string output_of(const std::vector<std::string>& arguments);
 

@@ -2,8 +2,6 @@
 
 #include <gsl/gsl_spline.h>
 
-#include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "kernels/backend.h"
@@ -85,11 +83,7 @@ void regrid_spline(const Report& report) {
   const double scipy = kMegasamples / python_seconds("si.CubicSpline(x, y, 1, 'natural')(q)");
   on_each_instruction_set([&](const std::string& name) {
     const std::string workload = "regrid spline, f32, " + name;
-    // A shared core changes its pace from one second to the next, so the two take turns.
-    std::array<std::pair<double, double>, 5> rounds;
-    std::ranges::generate(rounds, [&] { return std::pair{rows.gsl(), rows.ours()}; });
-    std::ranges::sort(rounds, {}, [](const auto& round) { return round.second / round.first; });
-    const auto [gsl, ours] = rounds[rounds.size() / 2];
+    const auto [ours, gsl] = in_turns([&] { return rows.ours(); }, [&] { return rows.gsl(); });
     report({workload, ours, "GSL", gsl, "Msample/s", 40, {}});
     report({workload, ours, "SciPy", scipy, "Msample/s", 40, {}});
     report({workload, ours, "memcpy", rows.copy(), "Msample/s", {}, 0.7});

@@ -118,10 +118,10 @@ void beside_soxr(const Report& report, const Signal& signal, double must, double
                  nullptr, output.data(), out_rows, nullptr, nullptr, &quality, nullptr);
   };
   on_each_instruction_set([&](const std::string& name) {
-    const double theirs = millions / median_seconds(soxr);
+    const auto [ours, theirs] = in_turns([&] { return speed_of(signal, input, 1); },
+                                         [&] { return millions / median_seconds(soxr, 3); });
     signal.check(&output[out_rows / 2 * signal.columns], out_rows / 2, 2e-3);
-    report({signal.describe() + ", " + name, speed_of(signal, input, 1), "soxr HQ", theirs, "Minput/s", must,
-            goal});
+    report({signal.describe() + ", " + name, ours, "soxr HQ", theirs, "Minput/s", must, goal});
   });
 }
 
@@ -142,10 +142,11 @@ void on_all_cores(const Report& report, const Signal& signal) {
     for (auto& stream : streams) stream = std::async(std::launch::async, alone);
     for (auto& stream : streams) stream.get();
   };
-  const double apart =
-      static_cast<double>(cores * signal.rows * signal.columns) / 1e6 / median_seconds(side_by_side, 5);
+  const double millions = static_cast<double>(cores * signal.rows * signal.columns) / 1e6;
+  const auto [together, apart] = in_turns([&] { return speed_of(signal, input, 0); },
+                                          [&] { return millions / median_seconds(side_by_side, 5); });
   report({fmt::format("{}, {} threads", signal.describe(), cores),
-          speed_of(signal, input, 0),
+          together,
           "a stream on each",
           apart,
           "Minput/s",
