@@ -23,9 +23,11 @@ def old_output():
     return path
 
 
-def start(line):
+def start(line, hangup="default"):
+    """Says what SIGHUP does, which the command would otherwise inherit from whatever started the tests."""
     pipe = subprocess.PIPE
-    return subprocess.Popen(["gst-sig", *line.split()], stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
+    arguments = ["env", f"--{hangup}-signal=HUP", "gst-sig", *line.split()]
+    return subprocess.Popen(arguments, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
 
 
 def read_line(process):
@@ -178,6 +180,15 @@ def test_any_other_signal_leaves_the_old_output(flags, number):
     assert interrupt(flags, number) == -number
     assert names_in() == ["out.raw", "ramp.csv"]
     assert Path("out.raw").read_text() == "old"
+
+
+def test_a_run_under_nohup_outlives_a_hangup():
+    with start("convert -", hangup="ignore") as process:
+        process.stdin.write(RAMP)
+        assert b"".join(read_line(process) for _ in range(4)) == RAMP
+        process.send_signal(signal.SIGHUP)
+        assert process.communicate(b"3,30\n", PATIENCE)[0] == b"3,30\n"
+        assert process.returncode == 0
 
 
 def test_a_bad_file_does_not_stop_the_rest():
