@@ -188,25 +188,15 @@ class Band {
       moment[c] = hn::Zero(d);
       if (end == tile.knots) hn::Store(moment[c], d, u + ((end + 1) & mask) * kKnotSize + c * kLanes);
     }
-    // Knot i - 1 has its sum and its moment at place i.
-    const auto step = [&](ptrdiff_t i, T* at, bool is_kept) HWY_ATTR {
-      const V weight = hn::Set(d, sweeps[i - 1].backward);
-      for (int c = 0; c < kChains; ++c) {
+    for (ptrdiff_t i = std::min<ptrdiff_t>(end + schedule_.plan->halo(), tile.knots) - 1; i >= first; --i) {
+      if (i % 4 == 0) prefetch(coming, coming_end, 1);
+      const V weight = hn::Set(d, sweeps[i].backward);
+      T* at = u + ((i + 1) & mask) * kKnotSize;
+      for (int c = 0; c < kChains; ++c)
         moment[c] = hn::MulAdd(weight, moment[c], hn::Load(d, at + c * kLanes));
-        if (is_kept) hn::Store(moment[c], d, at + c * kLanes);
-      }
-    };
-    ptrdiff_t i = std::min<ptrdiff_t>(end + schedule_.plan->halo(), tile.knots);
-    for (; i > end; --i) step(i, u + (i & mask) * kKnotSize, false);
-    for (; i > first && i % 4 != 3; --i) step(i, u + (i & mask) * kKnotSize, true);
-    // The ring does not wrap within these four.
-    for (; i - 4 >= first; i -= 4) {
-      prefetch(coming, coming_end, 1);
-      T* at = u + (i & mask) * kKnotSize;
-#pragma GCC unroll 4
-      for (int k = 0; k < 4; ++k) step(i - k, at - k * kKnotSize, true);
+      if (i >= end) continue;
+      for (int c = 0; c < kChains; ++c) hn::Store(moment[c], d, at + c * kLanes);
     }
-    for (; i > first; --i) step(i, u + (i & mask) * kKnotSize, true);
     std::copy_n(u, kKnotSize, u + (mask + 1) * kKnotSize);
     coming_ = coming;
   }
