@@ -98,7 +98,8 @@ subdir('cuda')
 kernels_dep = declare_dependency(
   link_with: static_library('sigkernels', kernels_sources,
     # Nothing reads the floating-point flags, and keeping them exact stops loops from being vectorised.
-    cpp_args: '-fno-trapping-math',
+    # Without -mprfchw, a prefetch for writing only reads. Intel cores before Broadwell pass over it.
+    cpp_args: ['-fno-trapping-math', cpp.get_supported_arguments('-mprfchw')],
     include_directories: root_include, dependencies: kernels_deps),
   include_directories: root_include,
   dependencies: kernels_deps)

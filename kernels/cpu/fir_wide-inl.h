@@ -84,6 +84,7 @@ class Wide {
     HWY_ALIGN T parts[kPasses * kSums * kLanes];
     HWY_ALIGN T totals[kPasses * kSums * kLanes];
     const Wide wide(job, strip);
+    wide.claim_output();
     for (int first = 0; first < job.shape.span; first += kChunk) {
       for (int pass = 0; pass < kPasses; ++pass)
         wide.add_chunk(pass, first, parts + pass * kSums * kLanes, totals + pass * kSums * kLanes);
@@ -102,6 +103,16 @@ class Wide {
 
   [[nodiscard]] HWY_INLINE ptrdiff_t offset(int vector) const {
     return vector + 1 < kVectors || kVectors == 1 ? vector * kLanes : strip_.last_lane - strip_.lane;
+  }
+
+  // Another core may hold these lines from the last job. They come over while the sums are made.
+  HWY_INLINE void claim_output() const {
+    for (int j = 0; j < kFirBlock; ++j) {
+      const int64_t row = job_.shape.output_row(strip_.block, j);
+      if (row < 0) continue;
+      for (int v = 0; v < kVectors; ++v)
+        __builtin_prefetch(job_.output + row * job_.shape.lanes + strip_.lane + offset(v), 1);
+    }
   }
 
   HWY_INLINE void add_chunk(int pass, int chunk, T* HWY_RESTRICT parts, T* HWY_RESTRICT totals) const {

@@ -123,7 +123,7 @@ class SplineTiles {
       result = hn::MulAdd(hn::Set(d, firsts_[j]), hn::LoadU(d, moment), result);
       result = hn::MulAdd(hn::Set(d, seconds_[j]), hn::LoadU(d, moment + kLanes), result);
       poison = poisoned(poison, result);
-      if constexpr (kLanes > 1) __builtin_prefetch(out + 128 / sizeof(T), 1, 2);
+      if constexpr (kLanes > 1) __builtin_prefetch(out + 128 / sizeof(T), 0, 2);
       hn::StoreU(result, d, out);
     }
     band_.flag(d, poison, lane);
