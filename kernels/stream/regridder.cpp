@@ -25,6 +25,21 @@ std::vector<double> make_grid(RegridOptions& options, const std::vector<double>&
   return spread(options.count, knots.front(), knots.back());
 }
 
+// As in "500,800,1k,2k".
+void warn_of_mixed_units(const std::vector<std::string>& names, const std::vector<int64_t>& knot_columns,
+                         Reporter& reporter) {
+  const auto is_led_by_digit = [](const std::string& name) { return name.find_first_of("0123456789") == 0; };
+  if (std::ranges::count_if(names, is_led_by_digit) < 2) return;
+  for (int64_t column = 0; column < std::ssize(names); ++column) {
+    if (!is_led_by_digit(names[column]) || std::ranges::binary_search(knot_columns, column)) continue;
+    reporter.warn(fmt::format(
+        "the name of column '{}' gives no knot, since the header's numbers differ in what follows them; "
+        "--knots gives all the knots",
+        names[column]));
+    return;
+  }
+}
+
 }  // namespace
 
 Regridder::Layout Regridder::find_layout(const Format& input, RegridOptions& options) {
@@ -97,6 +112,8 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
       delivery_(context, input.type, options.output_type.value_or(input.type),
                 fmt::format("{}, or ", kOutsideAdvice)) {
   check_parts(options.method, input.type.parts);
+  if (options.knots == RegridOptions::Knots::header)
+    warn_of_mixed_units(input.names, layout.columns, reporter_);
   std::vector<double> grid = make_grid(options, layout.knots);
   Format output = input;
   output.type = options.output_type.value_or(input.type);

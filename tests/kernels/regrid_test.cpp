@@ -248,6 +248,17 @@ TEST_P(Regrid, TheHeadersKnotsMayShareAUnit) {
   c.options.grid = {901};
   EXPECT_THAT(run(c)->format.names, ElementsAre("901 nm"));
   EXPECT_THAT(reals_of(*run(c)), ElementsAre(1.5));
+  EXPECT_EQ(run(c)->notes.warnings, "");
+}
+
+TEST_P(Regrid, KnotsInAnotherUnitBringAWarning) {
+  Case c{format_of(kF64, 3), {}, {7, 1, 3}};
+  c.options.count = 2;
+  for (const std::vector<std::string>& names : std::vector<std::vector<std::string>>{
+           {"500", "800", "1k"}, {"500 Hz", "800 Hz", "1 kHz"}, {"5 Hz", "1 kHz", "1 MHz"}}) {
+    c.format.names = names;
+    EXPECT_THAT(run(c)->notes.warnings, HasSubstr("--knots")) << names[0];
+  }
 }
 
 TEST_P(Regrid, AnyCutAndAnyThreadsGiveTheSameBits) {
