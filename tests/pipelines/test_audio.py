@@ -225,3 +225,10 @@ def test_a_value_past_24_bits_is_kept_or_refused_as_flacenc_allows():
         assert table(sig("convert out.flac").stdout).tolist() == [[0, 1], [1, 9000000]]
     else:
         assert "line 3: column 'v' is 9000000" in error_of(job, 1)
+
+
+def test_float_audio_that_becomes_integers_brings_a_warning():
+    wavfile.write("in.wav", 8000, np.array([0.4, -0.6, 300.2], "f4"))
+    assert "not rescaled" in sig("convert in.wav --output-type i16 -o out.wav").stderr
+    assert read("out.wav")[1].ravel().tolist() == [0, -1, 300]
+    assert "warning" not in sig("convert in.wav --output-type f64 -o out.wav").stderr
