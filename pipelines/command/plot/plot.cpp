@@ -77,9 +77,11 @@ int plot_all(const Request& request) {
       warn(request, describe_zone_doubt(recordings.front().name, recording.name));
     if (recording.all_traces() <= kMostPanels) continue;
     const bool are_rows = recording.axis() == Recording::Axis::knot;
-    warn(request, fmt::format("{}: only {} of {} {} are drawn; in a table, {} chooses others", recording.name,
-                              recording.traces().size(), recording.all_traces(),
-                              are_rows ? "rows" : "columns", are_rows ? "--where" : "--select"));
+    warn(request,
+         fmt::format("{}: only {} of {} {} are drawn; in a table, {}", recording.name,
+                     recording.traces().size(), recording.all_traces(), are_rows ? "rows" : "columns",
+                     are_rows ? "--where chooses others"
+                              : "--select chooses others, and --time none draws spectra by rows"));
   }
   std::vector<Panel> panels = arrange(recordings);
   if (std::ssize(panels) > 2 * kMostPanels) {
