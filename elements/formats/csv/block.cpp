@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "elements/formats/csv/names.h"
@@ -120,6 +121,11 @@ class Parser {
       return;
     }
     for (size_t column = cells; column < layout_.width; ++column) deferred_.push_back({column, {}});
+    if (is_header_in_other_order()) {
+      block_.error = {line_, fmt::format("repeats the header (line {}) with its columns in another order",
+                                         layout_.header_line)};
+      return;
+    }
     if (!passes_filters()) return;
     if (const Cell* noise = plan_.live && !deferred_.empty() ? find_noise() : nullptr)
       return refuse(fmt::format("has {} in place of a number", shown(noise->text)));
@@ -159,6 +165,18 @@ class Parser {
              const std::string& name = layout_.names[d.column];
              return d.column == 0 ? d.cell.text.ends_with(name) : d.cell.text == name;  // A BOM may lead it.
            });
+  }
+
+  // The rows below it would give their values to the wrong columns.
+  [[nodiscard]] bool is_header_in_other_order() const {
+    if (deferred_.size() != layout_.width || layout_.header_line == 0 ||
+        std::ranges::count(layout_.names, deferred_.back().cell.text) == 0) {
+      return false;
+    }
+    std::multiset<std::string_view> cells;
+    for (const auto& [column, cell] : deferred_)
+      cells.insert(cell.text.substr(cell.text.starts_with("\uFEFF") ? 3 : 0));
+    return cells == std::multiset<std::string_view>(layout_.names.begin(), layout_.names.end());
   }
 
   // A stray word is a missing value. But bytes outside ASCII are line noise, and a line with neither a time

@@ -21,7 +21,8 @@ FileFormat csv_format() {
       Property::text("time",
                      "The time column, or a date and a time column: COL[,COL]; none; or arrival, to stamp "
                      "live rows as they come"),
-      Property::choice("time-unit", "Unit of a numeric time column", {"auto", "s", "ms", "us", "ns"}),
+      Property::choice("time-unit", "Unit of a numeric time column",
+                       {"auto", "s", "ms", "us", "ns", "min", "h", "d"}),
       Property::text("time-format", "strptime pattern of the dates, with %f for a fraction of a second"),
       Property::choice("date-order", "Order of day, month and year", {"auto", "dmy", "mdy", "ymd"}),
       Property::text("timezone", "Zone of dates that have no offset, such as Europe/Berlin"),

@@ -59,20 +59,35 @@ std::vector<std::string> words_of(std::string_view name) {
 
 std::optional<TimeUnit> time_unit_named(std::string_view word) {
   static constexpr auto kSpellings = std::to_array<std::pair<std::string_view, TimeUnit>>({
-      {" s sec secs second seconds sek sekunden ", {"s", 0}},
-      {" ms msec msecs millis millisec millisecond milliseconds ", {"ms", -3}},
-      {" us µs μs usec µsec micros microsec microsecond microseconds ", {"us", -6}},
-      {" ns nsec nanos nanosec nanosecond nanoseconds ", {"ns", -9}},
-      {" ps psec picoseconds ", {"ps", -12}},
-      {" fs femtoseconds ", {"fs", -15}},
-      {" min mins minute minutes minuten ", {"min", 0, 60}},
-      {" h hr hrs hour hours stunden ", {"h", 0, 3'600}},
-      {" d day days tage ", {"d", 0, 86'400}},
+      {" millis ", {"ms", -3}},
+      {" micros ", {"us", -6}},
+      {" nanos ", {"ns", -9}},
+      {" min mins minute minutes minuten minutos minuti мин ", {"min", 0, 60}},
+      {" h hr hrs hour hours stunden heures horas ", {"h", 0, 3'600}},
+      {" d day days tage jours ", {"d", 0, 86'400}},
+  });
+  static constexpr std::string_view kSeconds =
+      " s sec secs second seconds sek sekunde sekunden seconde secondes segundos secondi с сек ";
+  static constexpr auto kPrefixes = std::to_array<std::pair<std::string_view, TimeUnit>>({
+      {" m milli mili м ", {"ms", -3}},
+      {" u µ μ micro mikro мк ", {"us", -6}},
+      {" n nano н ", {"ns", -9}},
+      {" p pico ", {"ps", -12}},
+      {" f femto ", {"fs", -15}},
   });
   if (std::ranges::any_of(word, is_digit)) return std::nullopt;
   const std::vector<std::string> words = words_of(lower_case(word));
+  if (words.size() != 1) return std::nullopt;
+  const std::string_view whole = words[0];
   for (const auto& [spellings, unit] : kSpellings) {
-    if (words.size() == 1 && lists(spellings, words[0])) return unit;
+    if (lists(spellings, whole)) return unit;
+  }
+  if (lists(kSeconds, whole)) return TimeUnit();
+  for (size_t cut = 1; cut <= 5 && cut < whole.size(); ++cut) {
+    if (!lists(kSeconds, whole.substr(cut))) continue;
+    for (const auto& [prefixes, unit] : kPrefixes) {
+      if (lists(prefixes, whole.substr(0, cut))) return unit;
+    }
   }
   return std::nullopt;
 }
@@ -90,10 +105,16 @@ std::optional<TimeUnit> time_unit_in(std::string_view name) {
       const auto unit = time_unit_named(words[i]);
       const bool says_which = i > 0 && words[i - 1] == "of";  // "time of day"
       // The min of T_min and the h of a height are no units.
-      const bool is_clear = words[i].size() > 3 || words[i] == "day" ||
+      const bool is_clear = words[i].size() > 3 || words[i] == "day" || name.starts_with("t/") ||
                             (i > 0 && (words[i - 1] == "in" || lists(kTimeWords, words[i - 1])));
-      if (unit && !says_which && (unit->factor == 1 || (is_clear && i + 1 == words.size()))) return unit;
+      const bool is_placed = i + 1 == words.size() || (words[i].size() > 3 && words[i].ends_with('s'));
+      if (unit && !says_which && (unit->factor == 1 || (is_clear && is_placed))) return unit;
     }
+  }
+  const std::string joined = lower_case(name);  // "timestampms"
+  for (const std::string_view stem : {"timestamp", "time"}) {
+    if (joined.starts_with(stem) && joined.size() > stem.size() + 1)
+      return time_unit_named(joined.substr(stem.size()));
   }
   return std::nullopt;
 }

@@ -53,6 +53,7 @@ class Finder {
     layout_.instrument = find_instrument(records_.first(first_));
     choose_header();
     set_widths();
+    doubt_spaces();
     return {std::move(layout_), first_};
   }
 
@@ -234,6 +235,21 @@ class Finder {
       return row.values == row.cells.size() && row.text(0).find_first_of(".:") == std::string_view::npos &&
              std::ranges::all_of(row.text(1), is_digit);
     });
+  }
+
+  // "Room 1,17" could as well be a label and a count.
+  void doubt_spaces() {
+    if (layout_.separator != kSpaces || options_.separator != 0 || options_.decimal != 0) return;
+    const auto has_comma = [](std::string_view text) { return text.find(',') != std::string_view::npos; };
+    if (header_ && std::ranges::none_of(layout_.names, has_comma)) return;
+    const auto is_doubtful = [&](const Record& row) {
+      return !has_values(row) ||
+             (row.words > 0 && std::ranges::count_if(row.cells, has_comma, &Cell::text) == 1);
+    };
+    if (!std::ranges::all_of(records_.subspan(first_), is_doubtful)) return;
+    layout_.warnings.push_back(
+        fmt::format("line {} is split at its spaces, but could be split at its comma; --separator settles it",
+                    model_->line));
   }
 
   void set_widths() {

@@ -13,6 +13,9 @@ struct Marks {
   // What the mark that is not `decimal` means in such a cell.
   enum class Other : uint8_t { likely_decimal, likely_thousands, thousands, never_decimal };
 
+  // For `decimal`, where a column has shown no mark yet. UTF-8 has no such byte.
+  static constexpr char kUnseen = '\xFF';
+
   char decimal = '.';
   Other other = Other::likely_decimal;
 };

@@ -42,6 +42,15 @@ Condition condition_of(const std::string& item) {
   return {parts[0], unescaped(trimmed(std::string_view(item).substr(parts[0].size() + 1)))};
 }
 
+std::string find_decimal_comma(const std::string& list) {
+  const std::vector<std::string> items = split_unescaped(list, ",");
+  for (size_t i = 1; i < items.size(); ++i) {
+    std::string pair = items[i - 1] + ',' + items[i];
+    if (pair.find('.') == std::string::npos && read_number(pair, {})) return pair;
+  }
+  return "";
+}
+
 }  // namespace
 
 Options read_options(const Settings& settings) {
@@ -73,6 +82,9 @@ Options read_options(const Settings& settings) {
     } else if (!word.empty()) {
       options.missing_words.push_back(word);
     }
+  }
+  for (const std::string& list : split_unescaped(settings.text("missing"), ";")) {
+    if (options.doubtful_missing.empty()) options.doubtful_missing = find_decimal_comma(list);
   }
   for (const std::string& item : split_unescaped(settings.text("select"), ";")) {
     if (!item.empty()) options.select.push_back(item);

@@ -27,6 +27,7 @@ struct Options {
   std::string timezone;
   std::vector<double> missing_numbers;
   std::vector<std::string> missing_words;
+  std::string doubtful_missing;  // Two of those numbers that could be one with a decimal comma.
   std::vector<std::string> select;
   std::vector<Condition> where;
   char separator = 0;

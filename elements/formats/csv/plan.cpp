@@ -187,6 +187,11 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
   std::vector<Profile> profiles = make_profiles(rows, survey.rows, layout.width, options);
   plan.style.separator = layout.separator;
   plan.style.decimal = settle_marks(profiles, layout, options);
+  if (plan.style.decimal == ',' && !options.doubtful_missing.empty()) {
+    context.reporter.warn(fmt::format(
+        "--missing {} is taken as two numbers; write one with a point, or give --missing for each",
+        options.doubtful_missing));
+  }
   plan.style.header = layout.header_line > 0;
   plan.style.header_mark = layout.header_mark;
   plan.style.is_order_given = options.date_order != DateOrder::unknown;

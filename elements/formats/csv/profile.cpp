@@ -113,8 +113,7 @@ char settle_marks(std::span<Profile> profiles, const Layout& layout, const Optio
     } else if (proven || by_commas) {
       profile.marks = {table, Other::likely_thousands};
     } else {
-      const bool expects_commas = profile.doubtful_mark == 0 && layout.separator == ';';
-      profile.marks = {expects_commas ? ',' : table, Other::likely_decimal};
+      profile.marks = {profile.doubtful_mark == 0 ? Marks::kUnseen : table, Other::likely_decimal};
     }
   }
   return table;

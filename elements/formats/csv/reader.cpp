@@ -113,9 +113,12 @@ class TableReader : public Reader {
       warn_if_tableless(lines);
       next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
     }
-    if (head.empty()) throw Error("the table has no rows: there is no text");
+    if (head.empty())
+      throw Error("the table has no rows: there is no text{}", options_.skip > 0 ? " after --skip" : "");
     if (!try_to_settle(Lines::join(head), true)) {
-      throw Error("the table has no rows of numbers; --separator or --encoding may help");
+      throw Error(
+          "the table has no rows of numbers; --separator or --encoding may help, and a compressed file must "
+          "be unpacked");
     }
   }
 

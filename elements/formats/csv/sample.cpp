@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "elements/formats/csv/labels.h"
 #include "kernels/base/error.h"
 #include "kernels/base/format.h"
 
@@ -58,29 +59,62 @@ Rating rate(std::string_view excerpt, char separator, const Options& options) {
   return rating;
 }
 
-// Whether the line above the first row has several names; none if there is no such line. "Load, kN" is one.
-std::optional<bool> header_splits(std::string_view text, char separator, const Options& options) {
-  std::optional<bool> splits;
+// The first line with a value, and the line above it. Each is empty if there is none.
+struct Top {
+  std::string_view header;
+  std::string_view row;
+};
+
+Top top_of(std::string_view text, char separator, const Options& options) {
+  Top top;
   std::vector<Cell> cells;
   const auto holds_value = [&](const Cell& cell) { return is_value(content_of(cell.text, options)); };
   for (Cursor cursor(text, separator, false); !cursor.done();) {
     const std::string_view rest = cursor.rest();
     cursor.read_row(cells);
     const std::string_view line = trimmed(rest.substr(0, rest.find_first_of("\r\n")));
-    if (std::ranges::any_of(cells, holds_value) && comment_mark(line, separator).empty()) break;
-    if (!line.empty()) splits = cells.size() > 1 && line.find(", ") == std::string_view::npos;
+    if (std::ranges::any_of(cells, holds_value) && comment_mark(line, separator).empty()) {
+      top.row = line;
+      break;
+    }
+    if (!line.empty()) top.header = line;
   }
-  return splits;
+  return top;
+}
+
+size_t count_cells(std::string_view line, char separator) {
+  const std::string ended = std::string(line) + '\n';
+  std::vector<Cell> cells;
+  Cursor(ended, separator, false).read_row(cells);
+  return cells.size();
+}
+
+// Whether the header has several names. With none, or one such as "Load, kN", it is open.
+std::optional<bool> header_splits(std::string_view header, char separator) {
+  const size_t comma = header.rfind(", ");
+  if (header.empty() || (comma != std::string_view::npos && is_unit(trimmed(header.substr(comma + 1)))))
+    return std::nullopt;
+  return count_cells(header, separator) > 1;
+}
+
+// "Room 1,17" is two cells either way, but not under "name,count". A title has a space after its comma.
+bool header_wants_commas(const Top& top, const Rating& spaces) {
+  const auto fits = [&](char separator) {
+    const size_t cells = count_cells(top.row, separator);
+    return cells > 1 && cells == count_cells(top.header, separator);
+  };
+  return top.header.find(", ") == std::string_view::npos && fits(',') && (spaces.words > 0 || !fits(kSpaces));
 }
 
 // "1,5" and "1 500" can be one number or two. Lines with no such mark speak for one, but so would a row that
-// was cut off, so the header decides, and without one those lines must be more than the last or a rare one.
+// was cut off, so the header decides. Where it cannot, those lines must be more than the last or a rare one.
 bool is_one_column(std::string_view text, std::string_view excerpt, const Rating& whole, const Rating& split,
                    const Options& options) {
   if (whole.digits <= split.digits) return false;
   if (split.separator != ',' && split.separator != kSpaces) return true;
   if (split.lines < whole.lines / 2) return true;
-  if (const auto splits = header_splits(text, split.separator, options)) return !*splits;
+  const std::string_view header = top_of(text, split.separator, options).header;
+  if (const auto splits = header_splits(header, split.separator)) return !*splits;
   const bool ends_short =
       rate(excerpt.substr(0, excerpt.find('\n') + 1), split.separator, options).lines == 0;
   return 20 * (whole.lines - split.lines - (ends_short ? 1 : 0)) > whole.lines;
@@ -99,7 +133,10 @@ Rating best_rating(std::string_view text, bool with_comments, const Options& opt
   const Rating spaces = rate(excerpt, kSpaces, options);
   const bool explains = spaces.words == 0 || 2 * best.lines < spaces.lines ||
                         (best.separator == ',' && spaces.words_with_commas == 0);
-  if (spaces.digits > best.digits && explains) best = spaces;
+  if (spaces.digits > best.digits && explains &&
+      (best.separator != ',' || !header_wants_commas(top_of(text, ',', options), spaces))) {
+    best = spaces;
+  }
   const Rating whole = rate(excerpt, kNoSeparator, options);
   return is_one_column(text, excerpt, whole, best, options) ? whole : best;
 }

@@ -1,4 +1,6 @@
 // Numbers, missing cells, text, and the flags that choose columns and rows.
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "elements/formats/csv/csv.h"
@@ -45,6 +47,35 @@ TEST(CsvColumns, ADoubtfulMarkIsNeverReadSilently) {
   EXPECT_THAT(values("t;v\n0;1.250\n1;1,250\n", {{"decimal", "comma"}}), ElementsAre(1250, 1.25));
   EXPECT_THAT(values("t;v\n0;1.250\n1;1,250\n", {{"decimal", "point"}}), ElementsAre(1.25, 1250));
   EXPECT_EQ(read("t;v\n0;1.250\n", {{{"decimal", "comma"}}}).warnings, "");
+}
+
+TEST(CsvColumns, ADoubtfulMarkAfterTheFirstRowsIsNotSilent) {
+  for (const std::string separator : {";", "\t", " "}) {
+    std::string text = "t" + separator + "v\n";
+    const auto add_rows = [&](int first, int end) {
+      for (int i = first; i < end; ++i) text += fmt::format("{}{}999\n", 1'000'000 + i, separator);
+    };
+    add_rows(0, 100'000);
+    const size_t late = text.size();
+    add_rows(100'001, 100'100);
+    for (const std::string cell : {"1,001", "1.001", "1,5", "1.5"}) {
+      const Read got = read(std::string(text).insert(late, fmt::format("1100000{}{}\n", separator, cell)));
+      const bool is_doubtful = cell.size() == 5;
+      EXPECT_EQ(values_of<double>(got.buffers).at(100'000), is_doubtful ? 1.001 : 1.5) << separator << cell;
+      EXPECT_EQ(got.warnings.find("line 100002") != std::string::npos, is_doubtful) << separator << cell;
+    }
+  }
+  EXPECT_THAT(read("t;v\n0;998\n1;999\n2;1,000\n", {.access = Access::live_pipe(6)}).warnings,
+              AllOf(HasSubstr("line 4"), HasSubstr("--decimal")));
+}
+
+TEST(CsvColumns, AMissingValueThatCouldHaveADecimalCommaBringsAWarning) {
+  const std::string text = "t;v\n0;1,5\n1;-999,9\n2;9\n";
+  EXPECT_THAT(read(text, {{{"missing", "off,-999,9"}}}).warnings,
+              HasSubstr("--missing -999,9 is taken as two"));
+  for (const std::string list : {"-999.9", "-999\\,9", "-999;9", "-999,-9"})
+    EXPECT_EQ(read(text, {{{"missing", list}}}).warnings, "") << list;
+  EXPECT_EQ(read("t,v\n0,1.5\n", {{{"missing", "-999,9"}}}).warnings, "");
 }
 
 TEST(CsvColumns, MissingCells) {

@@ -1,4 +1,6 @@
 // Separators, headers, encodings, and rows of the wrong length.
+#include <fmt/core.h>
+
 #include "tests/formats/csv/support.h"
 
 namespace sig::test {
@@ -118,6 +120,47 @@ TEST(CsvLayout, OneColumn) {
   EXPECT_EQ(plain("load\n1,5\n2,25\n", {{{"decimal", ","}}, Purpose::table}), "load\n1.5\n2.25\n");
 }
 
+TEST(CsvLayout, TwoNamesKeepTwoColumnsOfIntegersApart) {
+  const How how = {{}, Purpose::table};
+  for (const std::string header : {"n, value\n", "n,V\n", "n, V\n"}) {
+    const Read got = read(header + "0,15\n1,17\n2,21\n3", how);
+    EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(0, 15, 1, 17, 2, 21)) << header;
+    EXPECT_THAT(got.warnings, HasSubstr("line 5"));
+  }
+  EXPECT_THAT(error_of("n, value\n0,15\n1\n2,21\n", how), HasSubstr("line 3 has 1 cell"));
+}
+
+TEST(CsvLayout, ALabelThatEndsInANumberKeepsItsComma) {
+  const How how = {{}, Purpose::table};
+  for (const std::string header : {"name,count\n", "room name,count\n", "Floor 2\n\nname,V\n"}) {
+    for (const std::string label : {"Room 1", "0 days 00:00:01", "15 Okt 2024 10:00:00"}) {
+      const Read got = read(fmt::format("{}{},17\n{},250\n", header, label, label), how);
+      EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(17, 250)) << header << label;
+      EXPECT_EQ(got.warnings, "");
+    }
+  }
+  EXPECT_THAT(values_of<double>(read("day,count\n2024 123,17\n2024 124,5\n", how).buffers),
+              ElementsAre(17, 5));
+  for (const std::string header : {"", "name, count\n"})
+    EXPECT_THAT(read(header + "Room 1,17\nRoom 2,20\n", how).warnings, HasSubstr("--separator")) << header;
+}
+
+TEST(CsvLayout, SpacesStillSeparateDecimalCommas) {
+  for (const std::string text : {"name load\na 1,5\nb 2,5\n", "Bench, run A\n\nt v\n1 1,5\n2 2,5\n",
+                                 "Time,s Load,kN\n0,5 1,5\n1,5 2,5\n"}) {
+    const Read got = read(text, {{}, Purpose::table});
+    EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(1.5, 2.5)) << text;
+    EXPECT_EQ(got.warnings, "");
+  }
+}
+
+TEST(CsvLayout, AJoinedHeaderInAnotherOrderIsAnError) {
+  for (const std::string header : {"t,b,a", "\uFEFFa,t,b"}) {
+    EXPECT_THAT(error_of("t,a,b\n0,1,10\n1,2,20\n" + header + "\n2,30,3\n"),
+                HasSubstr("line 4 repeats the header (line 1) with its columns in another order"));
+  }
+}
+
 TEST(CsvLayout, FlagsOverrideWhatIsFound) {
   EXPECT_EQ(plain("1,2\n3,4\nt,v\n5,6\n", {{{"skip", int64_t{2}}}}), "t,v\n5,6\n");
   EXPECT_EQ(plain("7,8\n1,2\n", {{{"header", "yes"}}, Purpose::table}), "7,8\n1,2\n");
@@ -176,6 +219,7 @@ TEST(CsvLayout, NoRowsIsAnError) {
   for (const std::string text : {"", "\n\n", "t,v\n", "t,v\ns,V\n", "no table\n", "# 1,2\n", "\xFF\xFE"}) {
     EXPECT_THAT(error_of(text), HasSubstr("no rows")) << text;
   }
+  EXPECT_THAT(error_of(kClean, {{{"skip", int64_t{9}}}}), HasSubstr("--skip"));
 }
 
 TEST(CsvLayout, LinesAreCountedFromTheTopOfTheFile) {

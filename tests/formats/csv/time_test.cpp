@@ -72,10 +72,20 @@ TEST(CsvTime, Units) {
                                                                  {"millis", 1'000'000},
                                                                  {"Time (min)", 60 * kSecond},
                                                                  {"Zeit [h]", kHour},
+                                                                 {"time_usecs", 1'000},
+                                                                 {"time_nsecs", 1},
+                                                                 {"time_millisecs", 1'000'000},
+                                                                 {"timestampms", 1'000'000},
+                                                                 {"Zeit in Millisekunden", 1'000'000},
+                                                                 {"время (мс)", 1'000'000},
+                                                                 {"t/min", 60 * kSecond},
+                                                                 {"time_minutes_elapsed", 60 * kSecond},
+                                                                 {"timestamps", kSecond},
                                                                  {"time of day", kSecond}}) {
     EXPECT_THAT(times(name, {"2", "3000"}), ElementsAre(2 * tick, 3000 * tick)) << name;
   }
   EXPECT_THAT(times("t [ns]", {"2"}, {{"time-unit", "ms"}}), ElementsAre(2'000'000));
+  EXPECT_THAT(times("t", {"2"}, {{"time-unit", "min"}}), ElementsAre(120 * kSecond));
   EXPECT_EQ(plain("t,v\nms,V\n2,1\n"), "t [ms],v\n2,1\n");
   for (const std::string stamp : {"1773446400", "1773446400000", "1773446400000000", "1.7734464e18"}) {
     EXPECT_THAT(times("time", {stamp}), ElementsAre(kMarch14)) << stamp;
