@@ -40,7 +40,8 @@ std::optional<Aligner::Due> Aligner::due(const Lane& lane) const {
     const Lane& other = source.lane;
     const auto result = other.result_after(std::max(lane.passed(), next_));
     if (!other.input().is_live || result == other.results().end()) continue;
-    const double ready = result->arrival + std::max(look_ahead - other.look_ahead(), 0.0);
+    const double waited = result->is_early ? 0 : other.look_ahead();
+    const double ready = result->arrival + std::max(look_ahead - waited, 0.0);
     if (!due || ready < due->time) due = {ready, result->end()};
   }
   if (due) {

@@ -124,6 +124,7 @@ void Lane::feed(const Rows& rows, double arrival) {
 
 void Lane::flush() {
   if (is_done_) return;
+  is_cut_short_ = true;
   named([&] { resampler_->flush(); });
   update();
 }
@@ -144,6 +145,7 @@ void Lane::feed_part() {
   }
   const Rows part = slice(format_, pending_, 0, count);
   pending_ = count < pending_.count ? slice(format_, pending_, count, pending_.count - count) : Rows{};
+  is_cut_short_ = false;
   resampler_->feed(part);
 }
 
@@ -159,6 +161,7 @@ bool Lane::work() {
       update();
     }
     if (is_ending_ && !is_full() && !is_done_ && !std::exchange(is_finishing_, true)) {
+      is_cut_short_ = true;
       resampler_->finish();
       update();
     }
@@ -200,7 +203,7 @@ void Lane::keep(std::vector<Rows> results) {
     rows_late_ += late;
     if (!is_stalled_) repeated_.count += before(settled_);
     if (late == rows.count) continue;
-    results_.push_back({slice(format_, rows, late, rows.count - late), arrival_});
+    results_.push_back({slice(format_, rows, late, rows.count - late), arrival_, is_cut_short_});
     held_bytes_ += bytes_of(results_.back().rows);
     note_first();
     settled_ = results_.back().end();
@@ -214,6 +217,7 @@ std::optional<double> Lane::column_deadline() const {
 }
 
 void Lane::give_up_columns() {
+  is_cut_short_ = true;
   named([&] { resampler_->give_up(); });
   update();
 }

@@ -16,6 +16,7 @@ class Lane : private Output, private Reporter {
   struct Result {
     Rows rows;
     double arrival;  // Of the input that completed them.
+    bool is_early;   // The input ended or broke off, so they did not wait for their look-ahead.
 
     [[nodiscard]] int64_t end() const { return rows.offset + rows.count; }
   };
@@ -117,6 +118,7 @@ class Lane : private Output, private Reporter {
   bool is_finishing_ = false;
   bool is_done_ = false;
   bool is_unbounded_ = false;
+  bool is_cut_short_ = false;
   std::deque<Result> results_;
   size_t held_bytes_ = 0;
   bool has_begun_ = false;

@@ -347,6 +347,23 @@ TEST_F(LiveAlign, AStallGivesUpTheSplinesLookAhead) {
   EXPECT_THAT(out(), HasSubstr("1990:1990,1990 2000:2000,2000 2010:2010, "));
 }
 
+TEST_F(LiveAlign, AnInputThatEndsOrStallsMakesNoOtherLate) {
+  for (const Method method : {Method::sum, Method::spline}) {
+    for (const bool ends : {true, false}) {
+      AlignOptions options = every(1000);
+      options.chooses_method = false;
+      options.spans_all = true;
+      options.resample.method = method;
+      start(options);
+      run(0, 2020, {0, 1});
+      if (ends) aligner_->end(1);
+      run(2030, 5000, {0});
+      EXPECT_EQ(aligner_->stats(0).stalls, 0) << ends;
+      EXPECT_THAT(out(), HasSubstr(method == Method::sum ? "2000:249500,6030 " : "2000:2000,2000 ")) << ends;
+    }
+  }
+}
+
 TEST_F(LiveAlign, RowsThatComeAfterTheirTimeHasGoneOutAreCounted) {
   start(every(10));
   run(0, 10, {0, 1});
