@@ -317,6 +317,13 @@ def test_a_first_row_that_counts_the_columns_brings_a_warning():
     assert len(named.stdout.splitlines()) == 3
 
 
+def test_a_first_column_that_numbers_the_rows_brings_a_warning():
+    Path("frame.csv").write_text(",a,b\n0,1.5,2.25\n1,7.5,1.5\n")
+    assert "frame.csv: column 1 has no name" in sig("knn frame.csv --reference frame.csv").stderr
+    Path("named.csv").write_text(",x,y,z\n0,1.5,2.25,1\n1,7.5,1.5,1\n")
+    assert len(sig("knn named.csv --reference named.csv --strict").stdout.splitlines()) == 3
+
+
 def test_digits_round_distances_but_no_index():
     np.save("line.npy", np.arange(20_000.0))
     Path("query.csv").write_text("12345.123456\n")

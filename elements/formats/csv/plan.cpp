@@ -5,6 +5,7 @@
 
 #include "elements/formats/csv/names.h"
 #include "kernels/base/error.h"
+#include "kernels/stream/coordinates.h"
 
 namespace sig::csv {
 namespace {
@@ -157,6 +158,20 @@ void report_columns(const Plan& plan, std::span<const Profile> profiles, const R
   if (count > 0) context.reporter.summarize(carried + " carried as text");
 }
 
+// pandas writes the numbers of the rows under an empty name.
+void doubt_row_numbers(const Plan& plan, const Profile& first, Reporter& reporter) {
+  const auto& names = plan.layout.names;
+  if (!names[0].empty() || names.back().empty() || plan.columns[0].role != Role::number ||
+      first.integers != first.numbers) {
+    return;
+  }
+  const auto has = [&](std::string_view name) { return column_named(plan.format, name).has_value(); };
+  if (has("x") && has("y") && has("z")) return;
+  reporter.warn(
+      "column 1 has no name and may number the rows, but it is taken as a coordinate; if it is none, save "
+      "the table without it");
+}
+
 }  // namespace
 
 bool Filter::passes(const Cell& cell) const {
@@ -207,6 +222,7 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
   assign_roles(plan, profiles, context.purpose);
   make_format(plan);
   report_columns(plan, profiles, context);
+  if (plan.has_points) doubt_row_numbers(plan, profiles[0], context.reporter);
   if (plan.format.columns > 0) check_columns(plan.format.columns);
   return plan;
 }
