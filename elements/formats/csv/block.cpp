@@ -1,6 +1,7 @@
 #include "elements/formats/csv/block.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <set>
 #include <utility>
@@ -21,6 +22,11 @@ using Kind = TimeColumns::Kind;
 // A row takes a byte for each cell, so blank lines cost no memory however wide the table is.
 size_t most_rows(const Plan& plan, const Lines& lines) {
   return std::min<size_t>(lines.count, lines.text.size() / std::max<size_t>(plan.layout.least, 1));
+}
+
+// Each of the files that were joined may start with one.
+std::string_view without_bom(std::string_view cell) {
+  return cell.substr(cell.starts_with("\uFEFF") ? 3 : 0);
 }
 
 template <class T>
@@ -104,7 +110,10 @@ class Parser {
     line_ = first_line_ + cursor_.lines();
     cursor_.begin_row();
     if (!is_digit(*cursor_.at()) && skip_comment()) return;
+    const Cursor start = cursor_;
     const size_t cells = split_row();
+    const bool may_be_header = plan_.has_numeric_names && cells >= layout_.width && defers_only_names();
+    if (may_be_header) defer_row(start);
     const size_t filled = cells > layout_.width ? last_filled_ : 0;
     if (deferred_.size() == std::min(cells, layout_.width) && filled == 0 && is_no_row(cells)) return;
 
@@ -121,10 +130,9 @@ class Parser {
       return;
     }
     for (size_t column = cells; column < layout_.width; ++column) deferred_.push_back({column, {}});
-    if (is_header_in_other_order()) {
-      block_.error = {line_, fmt::format("repeats the header (line {}) with its columns in another order",
-                                         layout_.header_line)};
-      return;
+    if (!check_order(deferred_, &Deferred::cell)) return;
+    if (may_be_header && !layout_.names[0].empty() && is_name(deferred_[0])) {
+      notice(Notices::other_header, [] { return "this row is read as data, but may be another header"; });
     }
     if (!passes_filters()) return;
     if (const Cell* noise = plan_.live && !deferred_.empty() ? find_noise() : nullptr)
@@ -145,6 +153,11 @@ class Parser {
       Cursor(cursor_).read_row(cells);
       if (cells.size() == layout_.width) return false;
     }
+    if (!layout_.header_mark.empty()) {
+      std::vector<Cell> cells;
+      Cursor(cursor_.rest().substr(mark.size()), layout_.separator, false).read_row(cells);
+      check_order(cells, std::identity());
+    }
     cursor_.skip_line();
     return true;
   }
@@ -160,23 +173,40 @@ class Parser {
         block_.empty_line = line_;
       return true;
     }
-    return layout_.header_line > 0 && cells >= layout_.least &&
-           std::ranges::all_of(deferred_, [&](const Deferred& d) {
-             const std::string& name = layout_.names[d.column];
-             return d.column == 0 ? d.cell.text.ends_with(name) : d.cell.text == name;  // A BOM may lead it.
-           });
+    return layout_.header_line > 0 && cells >= layout_.least && defers_only_names();
   }
 
-  // The rows below it would give their values to the wrong columns.
-  [[nodiscard]] bool is_header_in_other_order() const {
-    if (deferred_.size() != layout_.width || layout_.header_line == 0 ||
-        std::ranges::count(layout_.names, deferred_.back().cell.text) == 0) {
-      return false;
+  [[nodiscard]] bool is_name(const Deferred& d) const {
+    return without_bom(d.cell.text) == layout_.names[d.column];
+  }
+
+  [[nodiscard]] bool defers_only_names() const {
+    return !deferred_.empty() &&
+           std::ranges::all_of(deferred_, [&](const Deferred& d) { return is_name(d); });
+  }
+
+  // A header's numbers are compared as text.
+  void defer_row(Cursor cursor) {
+    deferred_.clear();
+    while (deferred_.size() < layout_.width) deferred_.push_back({deferred_.size(), cursor.next()});
+  }
+
+  // Below the header in another order, rows would give their values to the wrong columns.
+  template <class Cells, class CellOf>
+  bool check_order(const Cells& cells, CellOf cell_of) {
+    const auto text_of = [&](const auto& cell) { return without_bom(std::invoke(cell_of, cell).text); };
+    const auto& names = layout_.names;
+    if (cells.size() != layout_.width || layout_.header_line == 0 ||
+        std::ranges::count(names, text_of(cells.back())) == 0 ||
+        std::ranges::equal(cells, names, {}, text_of)) {
+      return true;
     }
-    std::multiset<std::string_view> cells;
-    for (const auto& [column, cell] : deferred_)
-      cells.insert(cell.text.substr(cell.text.starts_with("\uFEFF") ? 3 : 0));
-    return cells == std::multiset<std::string_view>(layout_.names.begin(), layout_.names.end());
+    std::multiset<std::string_view> texts;
+    for (const auto& cell : cells) texts.insert(text_of(cell));
+    if (texts != std::multiset<std::string_view>(names.begin(), names.end())) return true;
+    block_.error = {line_, fmt::format("repeats the header (line {}) with its columns in another order",
+                                       layout_.header_line)};
+    return false;
   }
 
   // A stray word is a missing value. But bytes outside ASCII are line noise, and a line with neither a time

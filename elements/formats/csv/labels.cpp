@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,30 @@ std::vector<std::string> words_of(std::string_view name) {
   return words;
 }
 
+bool is_time_word(const std::string& word) {
+  return lists(kTimeWords, word) || lists(kDateWords, word) || word.starts_with("timestamp") ||
+         word.ends_with("time") || word.ends_with("zeit");
+}
+
+bool is_count(const std::string& word) { return std::ranges::all_of(word, is_digit); }
+
+// The unit that `words[i]` names, but none in "time of day", "Day 1", "last 24 hours" or "US Eastern".
+std::optional<TimeUnit> unit_at(std::span<const std::string> words, size_t i) {
+  const auto unit = time_unit_named(words[i]);
+  const std::string before = i > 0 ? words[i - 1] : "-";
+  const std::string after = i + 1 < words.size() ? words[i + 1] : "-";
+  if (!unit || before == "of" || lists(" eastern central mountain pacific ", after)) return std::nullopt;
+  return unit->factor > 1 && (is_count(after) || (is_count(before) && before != "1")) ? std::nullopt : unit;
+}
+
+// "min", "10ms", "milliseconden".
+bool may_be_unit(std::string_view word) {
+  word.remove_prefix(std::min(word.find_first_not_of("0123456789"), word.size()));
+  const auto starts = [&](std::string_view stem) { return word.starts_with(stem); };
+  return time_unit_named(word) || lists(" milli micro mikro nano std tick ticks ", word) ||
+         std::ranges::any_of(std::array{"millis", "micros", "mikros", "nanos"}, starts);
+}
+
 }  // namespace
 
 std::optional<TimeUnit> time_unit_named(std::string_view word) {
@@ -96,19 +121,20 @@ std::optional<TimeUnit> time_unit_in(std::string_view name) {
   // What is in brackets counts first, and there "mS" is one word.
   const size_t bracket = name.find_first_of("([");
   if (bracket != std::string_view::npos) {
-    for (const std::string& word : words_of(lower_case(name.substr(bracket)))) {
-      if (const auto unit = time_unit_named(word)) return unit;
+    const std::vector<std::string> words = words_of(lower_case(name.substr(bracket)));
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (const auto unit = unit_at(words, i)) return unit;
     }
   }
   for (const std::vector<std::string>& words : {words_of(lower_case(name)), words_of(name)}) {
     for (size_t i = words.size(); i-- > 0;) {
-      const auto unit = time_unit_named(words[i]);
-      const bool says_which = i > 0 && words[i - 1] == "of";  // "time of day"
+      const auto unit = unit_at(words, i);
       // The min of T_min and the h of a height are no units.
       const bool is_clear = words[i].size() > 3 || words[i] == "day" || name.starts_with("t/") ||
-                            (i > 0 && (words[i - 1] == "in" || lists(kTimeWords, words[i - 1])));
+                            name.starts_with("t /") ||
+                            (i > 0 && (words[i - 1] == "in" || is_time_word(words[i - 1])));
       const bool is_placed = i + 1 == words.size() || (words[i].size() > 3 && words[i].ends_with('s'));
-      if (unit && !says_which && (unit->factor == 1 || (is_clear && is_placed))) return unit;
+      if (unit && (unit->factor == 1 || (is_clear && is_placed))) return unit;
     }
   }
   const std::string joined = lower_case(name);  // "timestampms"
@@ -137,19 +163,16 @@ Likeness time_likeness(std::string_view name) {
   if (words.size() > 1 && words.back() == "in") words.pop_back();
   std::string whole;
   for (const std::string& word : words) whole += word;
-  if (whole == "t" && !has_unit) {  // T is as often a temperature.
+  if (name == "t/h" || name == "t/d") return Likeness::partial;  // As often tonnes.
+  if (whole == "t" && !has_unit) {                               // T is as often a temperature.
     if (bracket < name.size()) return Likeness::none;
     if (name.starts_with('T')) return Likeness::partial;
   }
   if (lists(kTimeWords, whole) || lists(kDateWords, whole) || lists(kTimeNames, whole))
     return Likeness::exact;
-  const auto is_time = [](const std::string& word) {
-    return lists(kTimeWords, word) || lists(kDateWords, word) || word.starts_with("timestamp") ||
-           word.ends_with("time") || word.ends_with("zeit");
-  };
   const bool only_unit = words.size() == 1 && has_unit && whole.size() > 1 && time_unit_named(whole) &&
                          time_unit_named(whole)->factor == 1;
-  return only_unit || std::ranges::any_of(words, is_time) ? Likeness::partial : Likeness::none;
+  return only_unit || std::ranges::any_of(words, is_time_word) ? Likeness::partial : Likeness::none;
 }
 
 bool mentions_date(std::string_view name) {
@@ -158,11 +181,17 @@ bool mentions_date(std::string_view name) {
 }
 
 bool has_odd_unit(std::string_view name) {
+  const bool has_unit = time_unit_in(name).has_value();
   const size_t bracket = name.find_first_of("([");
-  if (bracket == std::string_view::npos) return false;
-  const std::vector<std::string> words = words_of(name.substr(bracket));
-  return !words.empty() &&
-         (!time_unit_in(name) || (is_digit(words[0][0]) && words.size() + words[0].size() > 3));
+  if (!has_unit && bracket != std::string_view::npos && !words_of(name.substr(bracket)).empty()) return true;
+  const std::vector<std::string> words = words_of(name);
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (!may_be_unit(words[i])) continue;
+    const std::string before = i > 0 ? words[i - 1] : "-";
+    const bool is_one = before == "1" && (i < 2 || !is_count(words[i - 2]));  // Not that of "0.1 s".
+    if (has_unit ? is_digit(before[0]) && !is_one : before != "of") return true;
+  }
+  return false;
 }
 
 bool names_identifier(std::string_view name) {

@@ -31,7 +31,7 @@ Likeness time_likeness(std::string_view name);
 
 bool mentions_date(std::string_view name);
 
-// Whether brackets hold something other than a known unit: "Time [ticks]", "Time (10 ms)".
+// Whether it may state a unit other than what time_unit_in() gives: "Time [ticks]", "Time (10 ms)", "t_min".
 bool has_odd_unit(std::string_view name);
 
 // "site_no", "Sensor ID".

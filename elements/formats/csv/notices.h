@@ -19,6 +19,7 @@ class Notices {
     garbled,
     ignored_cell,
     empty_row,
+    other_header,
     kinds
   };
 

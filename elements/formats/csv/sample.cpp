@@ -97,13 +97,20 @@ std::optional<bool> header_splits(std::string_view header, char separator) {
   return count_cells(header, separator) > 1;
 }
 
-// "Room 1,17" is two cells either way, but not under "name,count". A title has a space after its comma.
+// A title has a space after its comma, and "Sample Load,kN" has a unit.
+bool is_comma_header(std::string_view header) {
+  const bool has_spaces = header.find(' ') != std::string_view::npos;
+  return comment_mark(header, ',').empty() && header.find(", ") == std::string_view::npos &&
+         !(has_spaces && is_unit(header.substr(header.rfind(',') + 1)));
+}
+
+// "Room 1,17" is two cells either way, but not under "name,count".
 bool header_wants_commas(const Top& top, const Rating& spaces) {
   const auto fits = [&](char separator) {
     const size_t cells = count_cells(top.row, separator);
     return cells > 1 && cells == count_cells(top.header, separator);
   };
-  return top.header.find(", ") == std::string_view::npos && fits(',') && (spaces.words > 0 || !fits(kSpaces));
+  return is_comma_header(top.header) && fits(',') && (spaces.words > 0 || !fits(kSpaces));
 }
 
 // "1,5" and "1 500" can be one number or two. Lines with no such mark speak for one, but so would a row that

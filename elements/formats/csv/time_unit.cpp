@@ -35,7 +35,7 @@ bool may_count_days(const Evidence& table, size_t column, const Trend& trend) {
 FoundUnit find_unit(const Evidence& table, size_t column, const Trend& trend) {
   if (const auto unit = time_unit_named(table.options.time_unit)) return {*unit, false, ""};
   const std::string& name = table.layout.names[column];
-  const std::string odd = has_odd_unit(name) ? "its name has another unit" : "";
+  const std::string odd = has_odd_unit(name) ? "its name may state another unit" : "";
   if (const auto unit = time_unit_in(name)) return {*unit, false, odd};
   if (!table.layout.units.empty()) {
     if (const auto unit = time_unit_in(table.layout.units[column])) return {*unit, true, ""};

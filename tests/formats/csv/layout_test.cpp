@@ -152,9 +152,29 @@ TEST(CsvLayout, SpacesStillSeparateDecimalCommas) {
     EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(1.5, 2.5)) << text;
     EXPECT_EQ(got.warnings, "");
   }
+  for (const std::string text :
+       {"Time [s]   Load,kN\n0   1,5\n1   2,5\n", "Sample Load,kN\na 1,5\nb 2,5\n",
+        "Name Time,s Load,kN\na 0,5 1,5\nb 1,5 2,5\n", "# Bench 4,run A\n0 1,5\n1 2,5\n"})
+    EXPECT_EQ(values_of<double>(read(text, {{}, Purpose::table}).buffers).back(), 2.5) << text;
+}
+
+TEST(CsvLayout, AJoinedHeaderOfNumbersIsNoRow) {
+  const How how = {{}, Purpose::regrid};
+  for (const std::string label : {"name", ""}) {
+    const std::string first = label + ",900,902.5\na,1,2\n";
+    const Read got = read(first + label + ",900,902.5\nb,3,4\n", how);
+    EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(1, 2, 3, 4)) << label;
+    EXPECT_EQ(got.warnings, "");
+    EXPECT_THAT(error_of(first + label + ",902.5,900\nb,3,4\n", how), HasSubstr("line 3 repeats the header"));
+  }
+  EXPECT_THAT(read("name,900,902\na,1,2\nname,901,903\nb,3,4\n", how).warnings,
+              AllOf(HasSubstr("line 3"), HasSubstr("another header")));
+  EXPECT_EQ(read(",900,902\na,1,2\n,3,4\n", how).warnings, "");
 }
 
 TEST(CsvLayout, AJoinedHeaderInAnotherOrderIsAnError) {
+  EXPECT_THAT(error_of("# t a b\n0 1 10\n1 2 20\n# t b a\n2 30 3\n"), HasSubstr("line 4 repeats the header"));
+  EXPECT_EQ(read("# t a b\n0 1 10\n# t a b\n# a b\n1 2 20\n").warnings, "");
   for (const std::string header : {"t,b,a", "\uFEFFa,t,b"}) {
     EXPECT_THAT(error_of("t,a,b\n0,1,10\n1,2,20\n" + header + "\n2,30,3\n"),
                 HasSubstr("line 4 repeats the header (line 1) with its columns in another order"));

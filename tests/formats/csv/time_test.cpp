@@ -79,6 +79,12 @@ TEST(CsvTime, Units) {
                                                                  {"Zeit in Millisekunden", 1'000'000},
                                                                  {"время (мс)", 1'000'000},
                                                                  {"t/min", 60 * kSecond},
+                                                                 {"t / min", 60 * kSecond},
+                                                                 {"runtime_min", 60 * kSecond},
+                                                                 {"uptime_h", kHour},
+                                                                 {"Time (Day 1)", kSecond},
+                                                                 {"Time US Eastern", kSecond},
+                                                                 {"timestamp_last_24_hours_utc", kSecond},
                                                                  {"time_minutes_elapsed", 60 * kSecond},
                                                                  {"timestamps", kSecond},
                                                                  {"time of day", kSecond}}) {
@@ -93,7 +99,17 @@ TEST(CsvTime, Units) {
   EXPECT_THAT(read(table("t [ns]", {"2"})).summary, HasSubstr("time column 't [ns]' in ns"));
 }
 
+TEST(CsvTime, TonnesAnHourAreNoTime) {
+  EXPECT_EQ(time_name("Sample_time,t/h\n0,5\n1,4\n2,6\n"), "Sample_time");
+}
+
 TEST(CsvTime, ADoubtfulUnitBringsAWarning) {
+  for (const std::string name :
+       {"t_min", "time_rel_min", "time_min_rel", "Zeit/Std", "time_milli", "timeNano", "Time_10ms",
+        "time_100_ns", "Time (5 ms)", "Time [0.1 s]", "Time (10 min)", "Tijd in milliseconden"})
+    EXPECT_THAT(read(table(name, {"1", "2"})).warnings, HasSubstr("--time-unit")) << name;
+  for (const std::string name : {"time of day", "Time (1 ms)", "time_s_2", "microphone_time", "time_2"})
+    EXPECT_EQ(read(table(name, {"1", "2"})).warnings, "") << name;
   for (const std::string& text :
        {table("Date", {"46095.5"}), table("time", {"46095.4166666667", "46095.4166782407"}),
         table("time [ticks]", {"1"}), table("Time (10 ms)", {"1"}), table("time", {"50000000000000"})}) {
