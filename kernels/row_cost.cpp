@@ -24,7 +24,7 @@ struct Pace {
 
 Pace pace_of(Use use, Method method) {
   if (is_bin(method)) return {};  // Bins are summed on the host.
-  if (method == Method::sinc) return {6, 0};
+  if (method == Method::sinc) return {3, 0};
   if (method == Method::spline) return use == Use::regrid ? Pace{0.7, 0} : Pace{4, 5};
   if (method == Method::pchip) return use == Use::regrid ? Pace{6, 0} : Pace{1.7, 10};
   if (method == Method::area) return {2, 0};
