@@ -15,6 +15,9 @@ constexpr double kFileBytesPerSecond = 4e9;
 constexpr double kCoresInGpu = 500;
 // Sixteen threads do the work of about nine.
 constexpr double kScaling = 0.8;
+// More threads than this slow the reader of a file, by the factor below or more.
+constexpr int kCrowd = 4;
+constexpr double kCrowdedReading = 1.11;
 
 // Nanoseconds on one core, in f32.
 struct Pace {
@@ -46,8 +49,9 @@ bool gpu_is_faster(const RowCost& cost, std::optional<int64_t> rows, int threads
   if (count * cost.core_seconds < kGpuStartSeconds) return false;
   const double reading = cost.file_bytes / kFileBytesPerSecond;
   const double on_gpu = std::max({reading, cost.bytes / kBusBytesPerSecond, cost.core_seconds / kCoresInGpu});
-  const double on_cpu =
-      std::max(reading, cost.core_seconds / std::pow(cpu::Threads(threads).count(), kScaling));
+  const int cores = cpu::Threads(threads).count();
+  const double on_cpu = std::max(reading * (cores > kCrowd ? kCrowdedReading : 1),
+                                 cost.core_seconds / std::pow(cores, kScaling));
   return kGpuStartSeconds + count * on_gpu < count * on_cpu;
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/stream/deformer.h"
 
+#include "kernels/base/threads.h"
 #include "tests/kernels/harness.h"
 
 namespace sig::test {
@@ -89,7 +90,7 @@ TEST(AutoBackend, TakesTheGpuOnlyForWorkThatRepaysItsStart) {
   EXPECT_TRUE(gpu_is_faster(deform_cost(format_of({}, 3), 3), 100'000'000, 1));
 }
 
-TEST(AutoBackend, LeavesLightWorkOnAFileToTheCpuAtAnyLength) {
+TEST(AutoBackend, LeavesLightWorkOnAFileToTheCpu) {
   RowCost cost = row_cost(Use::regrid, Method::spline, {Scalar::f32}, 1024);
   EXPECT_TRUE(gpu_is_faster(cost, 10'000'000, 1));
   cost.file_bytes = 4096;
@@ -98,6 +99,14 @@ TEST(AutoBackend, LeavesLightWorkOnAFileToTheCpuAtAnyLength) {
   cost.file_bytes = 4096;
   EXPECT_TRUE(gpu_is_faster(cost, 250'000, 1));
   EXPECT_FALSE(gpu_is_faster(row_cost(Use::resample, Method::mean, {Scalar::f32}, 6), INT64_MAX, 1));
+}
+
+TEST(AutoBackend, TakesTheGpuForAVeryLongFileThatManyThreadsWouldSlow) {
+  RowCost cost = row_cost(Use::regrid, Method::spline, {Scalar::f32}, 1024);
+  cost.file_bytes = 4096;
+  EXPECT_EQ(gpu_is_faster(cost, 2'500'000, 0), cpu::Threads(0).count() > 4);
+  EXPECT_FALSE(gpu_is_faster(cost, 2'500'000, 4));
+  EXPECT_FALSE(gpu_is_faster(cost, 1'000'000, 0));
 }
 
 }  // namespace
