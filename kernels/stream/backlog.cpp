@@ -68,7 +68,7 @@ void Backlog::keep_from(int64_t row) {
   first_ = row;
   // A live source may need its buffer back, and a few rows are not worth holding a large one for.
   const size_t borrowed = std::exchange(borrowed_, 0);
-  if (borrowed > 0 && (is_live_ || 32 * bytes() < borrowed)) join(bytes());
+  if (borrowed > 0 && (is_live_ || 128 * bytes() < borrowed)) join(bytes());
 }
 
 void Backlog::clear() {
