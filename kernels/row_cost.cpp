@@ -40,7 +40,7 @@ RowCost row_cost(Use use, Method method, SampleType type, int64_t columns) {
   const Pace pace = pace_of(use, method);
   const double width = compute_scalar(type.scalar, type.scalar) == Scalar::f64 ? 2 : 1;
   return {1e-9 * (pace.number * width * static_cast<double>(columns * type.parts) + pace.row),
-          2 * static_cast<double>(columns * type.size())};
+          2 * static_cast<double>(columns * type.size()), 0, method == Method::sinc};
 }
 
 bool gpu_is_faster(const RowCost& cost, std::optional<int64_t> rows, int threads) {
@@ -50,8 +50,8 @@ bool gpu_is_faster(const RowCost& cost, std::optional<int64_t> rows, int threads
   const double reading = cost.file_bytes / kFileBytesPerSecond;
   const double on_gpu = std::max({reading, cost.bytes / kBusBytesPerSecond, cost.core_seconds / kCoresInGpu});
   const int cores = cpu::Threads(threads).count();
-  const double on_cpu = std::max(reading * (cores > kCrowd ? kCrowdedReading : 1),
-                                 cost.core_seconds / std::pow(cores, kScaling));
+  const double crowding = cores > kCrowd && !cost.is_scanned ? kCrowdedReading : 1;
+  const double on_cpu = std::max(reading * crowding, cost.core_seconds / std::pow(cores, kScaling));
   return kGpuStartSeconds + count * on_gpu < count * on_cpu;
 }
 

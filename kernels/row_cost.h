@@ -13,6 +13,7 @@ struct RowCost {
   double core_seconds = 0;  // Of the work that a GPU would take over.
   double bytes = 0;         // To the GPU and back.
   double file_bytes = 0;    // Read from a file, which sets the pace of both backends where the work is light.
+  bool is_scanned = false;  // The host's threads pass over the row, with either backend.
 };
 
 RowCost row_cost(Use use, Method method, SampleType type, int64_t columns);

@@ -107,6 +107,8 @@ TEST(AutoBackend, TakesTheGpuForAVeryLongFileThatManyThreadsWouldSlow) {
   EXPECT_EQ(gpu_is_faster(cost, 2'500'000, 0), cpu::Threads(0).count() > 4);
   EXPECT_FALSE(gpu_is_faster(cost, 2'500'000, 4));
   EXPECT_FALSE(gpu_is_faster(cost, 1'000'000, 0));
+  cost.is_scanned = row_cost(Use::resample, Method::sinc, {Scalar::f32}, 1024).is_scanned;
+  EXPECT_FALSE(gpu_is_faster(cost, 2'500'000, 0));
 }
 
 }  // namespace
