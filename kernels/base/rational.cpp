@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 
 #include "kernels/base/error.h"
@@ -33,9 +34,16 @@ Int128 plus(Int128 a, Int128 b) {
 
 // std::gcd takes no 128-bit integers in standard C++.
 Int128 gcd(Int128 a, Int128 b) {
+  if (a == 1 || b == 1) return 1;
+  // Most values are small, and a division of 128 bits is slow.
+  constexpr Int128 kSmall = INT64_MAX;
+  if (a >= -kSmall && a <= kSmall && b >= -kSmall && b <= kSmall)
+    return std::gcd(static_cast<int64_t>(a), static_cast<int64_t>(b));
   while (b != 0) a = std::exchange(b, a % b);
   return a < 0 ? -a : a;
 }
+
+Int128 reduced(Int128 value, Int128 divisor) { return divisor == 1 ? value : value / divisor; }
 
 std::optional<Rational> parse_decimal(std::string_view text) {
   const bool negative = text.starts_with('-');
@@ -105,8 +113,8 @@ int64_t to_int64(Int128 value) {
 Rational::Rational(Int128 num, Int128 den) {
   if (den == 0) throw Error("a fraction has the denominator 0");
   const Int128 common = den < 0 ? -gcd(num, den) : gcd(num, den);
-  num_ = num / common;
-  den_ = den / common;
+  num_ = reduced(num, common);
+  den_ = reduced(den, common);
 }
 
 Rational Rational::power_of_ten(int exponent) {
@@ -138,7 +146,8 @@ Rational operator-(const Rational& a, const Rational& b) { return a + Rational(-
 Rational operator*(const Rational& a, const Rational& b) {
   const Int128 first = gcd(a.num_, b.den_);
   const Int128 second = gcd(b.num_, a.den_);
-  return {times(a.num_ / first, b.num_ / second), times(a.den_ / second, b.den_ / first)};
+  return {times(reduced(a.num_, first), reduced(b.num_, second)),
+          times(reduced(a.den_, second), reduced(b.den_, first))};
 }
 
 Rational operator/(const Rational& a, const Rational& b) { return a * Rational(b.den_, b.num_); }

@@ -104,7 +104,9 @@ void Filter::start_stages(int64_t row) {
     stages_[index].start(row, INT64_MAX);
   }
   const auto [first, end] = timetable_.wanted(first_, INT64_MAX);
-  if (!stages_.empty()) stages_.back().start(first, end);
+  if (stages_.empty()) return;
+  stages_.back().start(first, end);
+  regularizer_.share(stages_.front().window(), stages_.front().margin());
 }
 
 bool Filter::take_regular(const Rows& rows, bool may_miss_cells) {

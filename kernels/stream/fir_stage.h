@@ -40,6 +40,9 @@ class FirStage {
   void finish(int64_t end);
 
   [[nodiscard]] int64_t last_row() const { return window_.end() - 1; }
+  // Between two feeds it holds at least the last margin() rows.
+  [[nodiscard]] const Backlog& window() const { return window_; }
+  [[nodiscard]] int64_t margin() const { return margin_; }
 
  private:
   // Rows `first` to `end` of the window's reflection.

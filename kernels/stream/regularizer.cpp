@@ -77,20 +77,23 @@ void Regularizer::start_stamped() {
 }
 
 void Regularizer::feed_regular(const Rows& rows) {
-  const bool follows_on = history_.size() == 0 || rows.offset == history_.end();
-  if (!is_splining_ && follows_on && emit_(rows, true)) {
+  if (!is_splining_ && remembered_ == 0) passed_end_ = rows.offset;
+  if (!is_splining_ && rows.offset == passed_end_ && emit_(rows, true)) {
+    passed_end_ += rows.count;
+    remembered_ = std::min<int64_t>(remembered_ + rows.count, reach_);
+    if (window_ != nullptr) return;
     history_.append(rows);
-    history_.keep_from(std::max(history_.end() - reach_, history_.first()));
+    history_.keep_from(passed_end_ - remembered_);
     return;
   }
   if (!std::exchange(is_splining_, true)) {
     if (!spline_) make_spline({{}, 1});
-    first_splined_ = next_row_ = history_.size() > 0 ? history_.first() : rows.offset;
+    first_splined_ = passed_end_ - remembered_;
     shift_.reset();
     Rows before;
     before.offset = first_splined_;
-    next_row_ += history_.size();
-    for (const Bytes& piece : history_.values(history_.first(), history_.end())) {
+    const Backlog& history = window_ != nullptr ? *window_ : history_;
+    for (const Bytes& piece : history.values(first_splined_, passed_end_)) {
       before.offset += std::exchange(before.count, static_cast<int64_t>(piece.size / bare_.row_bytes()));
       before.values = piece;
       spline_->feed(before);
@@ -118,7 +121,7 @@ void Regularizer::take(std::vector<Rows> results) {
     }
     if (!shift_) shift_ = first_splined_ - rows.offset;
     rows.offset += *shift_;
-    const int64_t passed = std::max<int64_t>(next_row_ - rows.offset, 0);
+    const int64_t passed = std::max<int64_t>(passed_end_ - rows.offset, 0);
     if (passed < rows.count) emit_(slice(bare_, rows, passed, rows.count - passed), false);
   }
 }
@@ -134,6 +137,8 @@ void Regularizer::clear() {
   is_splining_ = false;
   early_.clear();
   history_.clear();
+  window_ = nullptr;
+  remembered_ = 0;
 }
 
 void Regularizer::report() {

@@ -27,6 +27,8 @@ class Regularizer : private Output, private Reporter {
   [[nodiscard]] Rational step() const;
 
   void feed(const Rows& rows);
+  // Until the signal ends, `window` holds the last `rows` that were emitted. Enough of them spare a copy.
+  void share(const Backlog& window, int64_t rows) { window_ = rows >= reach_ ? &window : nullptr; }
   // The signal ends.
   void finish();
   void clear();
@@ -69,9 +71,12 @@ class Regularizer : private Output, private Reporter {
   Rational factor_ = 2;
   int64_t origin_ = 0;
 
-  Backlog history_;  // The last regular rows that passed.
+  // The last regular rows that passed, from which a spline can start. They are in window_ if there is one.
+  Backlog history_;
+  const Backlog* window_ = nullptr;
+  int64_t remembered_ = 0;
+  int64_t passed_end_ = 0;
   int64_t first_splined_ = 0;
-  int64_t next_row_ = 0;
   std::optional<int64_t> shift_;  // From the spline's offsets to the input's.
 };
 

@@ -126,6 +126,18 @@ TEST_P(Resample, SincFindsALateMissingCellWhereverTheCutIs) {
   }
 }
 
+// The spline that fills it starts from earlier rows: the filter's own, or a copy if the filter is too short.
+TEST_P(Resample, SincFillsACellFromTheRowsOfEarlierBuffers) {
+  for (unsigned seed = 0; seed < 48; ++seed) {
+    Dice dice(seed);
+    const Scalar scalar = dice.pick({Scalar::f32, Scalar::f64});
+    ResampleCase c = sinc_case({scalar}, 2, dice.pick({1, 3, 24}), 2, dice.values(2 * 1500, scalar));
+    c.options.quality = dice.pick({Quality::fast, Quality::high});
+    c.values[2 * dice.pick({1, 9, 60, 1100})] = NAN;
+    EXPECT_TRUE(bits_of(*run(c)) == bits_of(*run(c, dice.pick({1, 7, 30}), 1))) << seed;
+  }
+}
+
 TEST_P(Resample, SincGivesTheSameBitsOnManyThreads) {
   for (const int64_t columns : {2, 385}) {
     for (const auto& [from, to] : {std::pair{12, 1}, {100'003, 99'991}}) {
