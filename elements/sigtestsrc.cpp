@@ -3,6 +3,8 @@
 #include <gst/base/gstpushsrc.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "elements/core/buffer.h"
@@ -51,6 +53,7 @@ class TestSource : public Element {
     auto made = std::make_shared<const Plan>(settings());
     gst_base_src_set_live(base(), made->live);
     next_slot_ = next_row_ = buffers_ = 0;
+    last_end_.reset();
     const std::lock_guard lock(plan_mutex_);
     plan_ = std::move(made);
   }
@@ -71,7 +74,9 @@ class TestSource : public Element {
                                    : signal.due(rows.offset);
     rows.duration = signal.due(next_slot_) - *rows.pts;
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
-    return to_buffer(rows);
+    auto buffer = to_buffer(rows);
+    if (plan_->live) sleep_if_near(*rows.pts + *rows.duration);
+    return buffer;
   }
 
   // Returns false for what the base class should answer.
@@ -91,6 +96,17 @@ class TestSource : public Element {
 
  private:
   [[nodiscard]] GstBaseSrc* base() const { return GST_BASE_SRC(gst()); }
+
+  // GStreamer's clock wakes twice in a wait of 0.5 to 2 ms. After one sleep here, the base class finds
+  // nothing to wait for. Its position is the end of the last buffer, shifted as it will shift this `end`.
+  void sleep_if_near(int64_t end) {
+    constexpr int64_t kNear = 2 * GST_MSECOND;
+    const std::optional<int64_t> last_end = std::exchange(last_end_, end);
+    const GstClockTime now = gst_element_get_current_running_time(gst());
+    if (!last_end || !GST_CLOCK_TIME_IS_VALID(now)) return;
+    const int64_t left = GST_CLOCK_DIFF(now, base()->segment.position) + end - *last_end;
+    if (left < kNear) std::this_thread::sleep_for(std::chrono::nanoseconds(left));
+  }
 
   bool answer_duration(const Plan& plan, GstQuery* query) const {
     GstFormat unit{};
@@ -125,6 +141,7 @@ class TestSource : public Element {
   int64_t next_slot_ = 0;
   int64_t next_row_ = 0;
   int64_t buffers_ = 0;
+  std::optional<int64_t> last_end_;
 };
 
 gboolean on_query(GstBaseSrc* self, GstQuery* query) {

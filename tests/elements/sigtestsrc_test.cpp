@@ -102,17 +102,20 @@ TEST(Sigtestsrc, UsesTheProposedMemoryUnlessPageable) {
 }
 
 TEST(Sigtestsrc, LiveBuffersLeaveWhenTheClockReachesTheirEnd) {
-  const std::unique_ptr<GstHarness, decltype(&gst_harness_teardown)> harness(
-      gst_harness_new_parse("sigtestsrc is-live=true rate=200"), gst_harness_teardown);
-  gst_harness_play(harness.get());
-  EXPECT_EQ(gst_harness_query_latency(harness.get()), 10 * GST_MSECOND);
-  for (guint sent = 0; sent < 3; ++sent) {
-    ASSERT_TRUE(gst_harness_wait_for_clock_id_waits(harness.get(), 1, 30));
-    EXPECT_EQ(gst_harness_buffers_received(harness.get()), sent);
-    ASSERT_TRUE(gst_harness_crank_single_clock_wait(harness.get()));
-    const auto buffer = own(gst_harness_pull(harness.get()));
-    EXPECT_EQ(GST_BUFFER_PTS(buffer.get()), sent * 10 * GST_MSECOND);
-    EXPECT_EQ(gst_element_get_current_clock_time(harness->element), (sent + 1) * 10 * GST_MSECOND);
+  for (const auto& [description, length] : {std::pair{"sigtestsrc is-live=true rate=200", 10 * GST_MSECOND},
+                                            {"sigtestsrc is-live=true rows-per-buffer=1", GST_MSECOND}}) {
+    const std::unique_ptr<GstHarness, decltype(&gst_harness_teardown)> harness(
+        gst_harness_new_parse(description), gst_harness_teardown);
+    gst_harness_play(harness.get());
+    EXPECT_EQ(gst_harness_query_latency(harness.get()), length);
+    for (guint sent = 0; sent < 3; ++sent) {
+      ASSERT_TRUE(gst_harness_wait_for_clock_id_waits(harness.get(), 1, 30));
+      EXPECT_EQ(gst_harness_buffers_received(harness.get()), sent);
+      ASSERT_TRUE(gst_harness_crank_single_clock_wait(harness.get()));
+      const auto buffer = own(gst_harness_pull(harness.get()));
+      EXPECT_EQ(GST_BUFFER_PTS(buffer.get()), sent * length);
+      EXPECT_EQ(gst_element_get_current_clock_time(harness->element), (sent + 1) * length);
+    }
   }
 }
 
