@@ -17,8 +17,8 @@ need_from_conda() {
   micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" </dev/null >&2
 }
 
-# Prints the name of a clang tool: version 16, which the code is formatted with, wherever apt has it.
+# clang_tool NAME VERSION prints the name of that version wherever apt has it, else that of apt's own.
 clang_tool() {
-  command -v "$1-16" >/dev/null || install_packages "$1-16" || install_packages "$1"
-  command -v "$1-16" || command -v "$1"
+  command -v "$1-$2" >/dev/null || install_packages "$1-$2" || install_packages "$1"
+  command -v "$1-$2" || command -v "$1"
 }

@@ -43,7 +43,10 @@ elements_sources = files(
 )
 elements_deps = [kernels_dep, gst_dep, gst_base_dep, dependency('spdlog', include_type: 'system'), formats_deps]
 
-elements_library = static_library('sigelements', elements_sources, formats_sources, dependencies: elements_deps)
+csv_vectors = static_library('sigcsvvectors', csv_vector_sources, override_options: ['unity=off'],
+  dependencies: elements_deps)
+elements_library = static_library('sigelements', elements_sources, formats_sources, link_whole: csv_vectors,
+  dependencies: elements_deps)
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)
 
 plugin_install_dir = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'

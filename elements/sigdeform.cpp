@@ -15,13 +15,6 @@
 namespace sig {
 namespace {
 
-struct Warnings : Reporter {
-  void warn(const std::string& text) override { texts.push_back(text); }
-  void summarize(const std::string& /*text*/) override {}
-
-  std::vector<std::string> texts;
-};
-
 // Returns the number of rows in the file.
 int64_t find_places(const std::string& path, NodePlaces& places, Reporter& reporter) {
   int64_t count = 0;
@@ -62,7 +55,7 @@ NodePlaces read_ahead(GstElement* element, const NodeTable& table) {
   const auto path = upstream_name(own(gst_element_get_static_pad(element, "sink")).get());
   if (!path || !g_file_test(path->c_str(), G_FILE_TEST_IS_REGULAR)) return places;
   try {
-    Warnings ignored;
+    HeldWarnings ignored;
     find_places(*path, places, ignored);
   } catch (const Error& error) {
     log_debug("not reading ahead: {}", error.what());
@@ -94,7 +87,7 @@ void Deform::check_settings(const Settings& settings) {
 
 std::optional<RowCost> Deform::prepare(const Settings& /*settings*/, const Format& input) {
   take_news();
-  Warnings warnings;
+  HeldWarnings warnings;
   {
     // The settings are read under the lock, so that no change falls between this and reload().
     const std::lock_guard lock(load_mutex_);
@@ -118,7 +111,7 @@ std::unique_ptr<Stream> Deform::make_stream(const Settings& settings, const Form
 void Deform::reload() {
   const std::lock_guard lock(load_mutex_);
   if (!loaded_) return;
-  Warnings warnings;
+  HeldWarnings warnings;
   std::shared_ptr<const NodeTable> table;
   try {
     const Settings now = settings();

@@ -7,29 +7,13 @@ kernels_sources = files(
   'base/sample_type.cpp',
   'base/threads.cpp',
   'cpu/backend.cpp',
-  'cpu/bins.cpp',
-  'cpu/convert.cpp',
-  'cpu/copy.cpp',
-  'cpu/deform.cpp',
-  'cpu/fir.cpp',
-  'cpu/knn_bins.cpp',
-  'cpu/knn_scan.cpp',
-  'cpu/knn_tree.cpp',
-  'cpu/moments.cpp',
-  'cpu/places.cpp',
   'cpu/regrid.cpp',
   'cpu/regrid_area.cpp',
-  'cpu/regrid_curves.cpp',
-  'cpu/regrid_picks.cpp',
   'cpu/regrid_schedule.cpp',
-  'cpu/regrid_spline.cpp',
-  'cpu/resample.cpp',
   'cpu/resample_curves.cpp',
   'cpu/resample_holes.cpp',
-  'cpu/scan.cpp',
   'plan/clock.cpp',
   'plan/fir_plan.cpp',
-  'plan/fir_weights.cpp',
   'plan/grid.cpp',
   'plan/method.cpp',
   'plan/regrid_plan.cpp',
@@ -40,7 +24,6 @@ kernels_sources = files(
   'points/kd_tree.cpp',
   'points/neighbour_index.cpp',
   'points/node_search.cpp',
-  'points/project.cpp',
   'row_cost.cpp',
   'stream/align_input.cpp',
   'stream/aligner.cpp',
@@ -87,6 +70,27 @@ kernels_sources = files(
   'stream/window.cpp',
 )
 
+# Highway includes each of these again for every instruction set, so they cannot share a unity file.
+kernels_vector_sources = files(
+  'cpu/bins.cpp',
+  'cpu/convert.cpp',
+  'cpu/copy.cpp',
+  'cpu/deform.cpp',
+  'cpu/fir.cpp',
+  'cpu/knn_bins.cpp',
+  'cpu/knn_scan.cpp',
+  'cpu/knn_tree.cpp',
+  'cpu/moments.cpp',
+  'cpu/places.cpp',
+  'cpu/regrid_curves.cpp',
+  'cpu/regrid_picks.cpp',
+  'cpu/regrid_spline.cpp',
+  'cpu/resample.cpp',
+  'cpu/scan.cpp',
+  'plan/fir_weights.cpp',
+  'points/project.cpp',
+)
+
 # The kernels keep vectors in arrays, so their length must be known when compiling.
 highway_dep = declare_dependency(
   dependencies: dependency('libhwy', include_type: 'system'),
@@ -95,11 +99,16 @@ kernels_deps = [release_dep, fmt_dep, highway_dep, dependency('threads'), depend
 
 subdir('cuda')
 
+# Nothing reads the floating-point flags, and keeping them exact stops loops from being vectorised.
+# Without -mprfchw, a prefetch for writing only reads. Intel cores before Broadwell pass over it.
+kernels_options = {
+  'cpp_args': ['-fno-trapping-math', cpp.get_supported_arguments('-mprfchw')],
+  'include_directories': root_include,
+  'dependencies': kernels_deps,
+}
+kernels_vectors = static_library('sigvectors', kernels_vector_sources, override_options: ['unity=off'],
+  kwargs: kernels_options)
 kernels_dep = declare_dependency(
-  link_with: static_library('sigkernels', kernels_sources,
-    # Nothing reads the floating-point flags, and keeping them exact stops loops from being vectorised.
-    # Without -mprfchw, a prefetch for writing only reads. Intel cores before Broadwell pass over it.
-    cpp_args: ['-fno-trapping-math', cpp.get_supported_arguments('-mprfchw')],
-    include_directories: root_include, dependencies: kernels_deps),
+  link_with: static_library('sigkernels', kernels_sources, link_whole: kernels_vectors, kwargs: kernels_options),
   include_directories: root_include,
   dependencies: kernels_deps)

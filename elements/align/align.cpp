@@ -43,7 +43,7 @@ bool has_length(GstPad* pad) {
                              });
 }
 
-std::optional<unsigned> number_in(const gchar* pad_name) {
+std::optional<unsigned> pad_number(const gchar* pad_name) {
   const std::string_view name = pad_name != nullptr ? pad_name : "";
   unsigned number = 0;
   if (!name.starts_with(kPadPrefix) ||
@@ -106,7 +106,7 @@ void Align::check() {
 }
 
 GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
-  const auto number = inboxes_.open(number_in(name));
+  const auto number = inboxes_.open(pad_number(name));
   if (!number) return nullptr;
   const std::string pad_name = fmt::format("{}{}", kPadPrefix, *number);
   GstPad* pad = gst_pad_new_from_template(pad_template, pad_name.c_str());

@@ -28,13 +28,13 @@ State& state_of(gpointer pad) {
   return *static_cast<State*>(g_object_get_qdata(G_OBJECT(pad), state_quark()));
 }
 
-void set_property(GObject* pad, guint /*id*/, const GValue* value, GParamSpec* spec) {
+void set_pad_property(GObject* pad, guint /*id*/, const GValue* value, GParamSpec* spec) {
   const gchar* text = g_value_get_string(value);
   const std::lock_guard lock(state_of(pad).mutex);
   state_of(pad).settings.set(spec->name, std::string(text != nullptr ? text : ""));
 }
 
-void get_property(GObject* pad, guint /*id*/, GValue* value, GParamSpec* spec) {
+void get_pad_property(GObject* pad, guint /*id*/, GValue* value, GParamSpec* spec) {
   State& state = state_of(pad);
   const std::lock_guard lock(state.mutex);
   if (GST_VALUE_HOLDS_STRUCTURE(value)) return g_value_take_boxed(value, to_structure(state.stats).release());
@@ -42,10 +42,10 @@ void get_property(GObject* pad, guint /*id*/, GValue* value, GParamSpec* spec) {
   g_value_set_string(value, text.empty() ? nullptr : text.c_str());
 }
 
-void init_class(gpointer klass, gpointer /*data*/) {
+void init_pad_class(gpointer klass, gpointer /*data*/) {
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
+  object_class->set_property = set_pad_property;
+  object_class->get_property = get_pad_property;
   guint id = 0;
   for (const Property& property : properties()) {
     const char* name = property.name.c_str();
@@ -81,8 +81,9 @@ void init_child_proxy(gpointer interface, gpointer /*data*/) {
 }  // namespace
 
 GType align_pad_type() {
-  static const GType type = g_type_register_static_simple(GST_TYPE_PAD, "GstSigalignPad", sizeof(GstPadClass),
-                                                          init_class, sizeof(GstPad), init_pad, GTypeFlags{});
+  static const GType type =
+      g_type_register_static_simple(GST_TYPE_PAD, "GstSigalignPad", sizeof(GstPadClass), init_pad_class,
+                                    sizeof(GstPad), init_pad, GTypeFlags{});
   return type;
 }
 

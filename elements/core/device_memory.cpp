@@ -35,7 +35,7 @@ GstMemory* share_memory(GstMemory* memory, gssize offset, gssize size) {
       own_part(memory).on_device.slice(memory->offset + offset, size < 0 ? memory->size - offset : size));
 }
 
-void init_class(gpointer klass, gpointer /*data*/) {
+void init_allocator_class(gpointer klass, gpointer /*data*/) {
   GST_ALLOCATOR_CLASS(klass)->free = [](GstAllocator*, GstMemory* memory) { delete &own_part(memory); };
 }
 
@@ -49,8 +49,8 @@ void init_allocator(GTypeInstance* instance, gpointer /*klass*/) {
   GST_OBJECT_FLAG_SET(allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
 }
 
-GType allocator_type() {
-  static const GType type = register_allocator_type(kMemoryType, init_class, init_allocator);
+GType device_allocator_type() {
+  static const GType type = register_allocator_type(kMemoryType, init_allocator_class, init_allocator);
   return type;
 }
 
@@ -67,7 +67,8 @@ GType offer_api(int device) {
 }  // namespace
 
 GstMemory* wrap_device_bytes(const Bytes& bytes) {
-  const auto allocator = own(GST_ALLOCATOR(gst_object_ref_sink(g_object_new(allocator_type(), nullptr))));
+  const auto allocator =
+      own(GST_ALLOCATOR(gst_object_ref_sink(g_object_new(device_allocator_type(), nullptr))));
   auto* self = new DeviceMemory{{}, bytes, {}, {}};
   gst_memory_init(&self->memory, GST_MEMORY_FLAG_READONLY, allocator.get(), nullptr, bytes.size, 0, 0,
                   bytes.size);

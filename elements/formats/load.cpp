@@ -43,15 +43,6 @@ class FileSource : public ByteSource {
   std::optional<int64_t> size_;
 };
 
-// Keeps warnings back until the file is read, so that one which throws is not given the path twice.
-struct Warnings : Reporter {
-  void warn(const std::string& text) override { texts.push_back(text); }
-  // The summary is about the stream, not about this file.
-  void summarize(const std::string& /*text*/) override {}
-
-  std::vector<std::string> texts;
-};
-
 const FileFormat& readable_format_of(const std::string& path) {
   if (const FileFormat* format = file_format_of(path)) return *format;
   if (const std::string extension = extension_of(path); extension == ".wav" || extension == ".flac")
@@ -93,7 +84,8 @@ void read_table(const std::string& path, Purpose purpose, const Format* input, R
 
 void scan(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
           const TakeRows& take) {
-  Warnings warnings;
+  // They wait until the file is read, so that one which throws is not given the path twice.
+  HeldWarnings warnings;
   try {
     read_table(path, purpose, input, warnings, take);
   } catch (const UsageError& error) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace sig {
 
@@ -15,6 +16,14 @@ class Reporter {
 
   // One phrase of the closing summary, such as "4000 rows in".
   virtual void summarize(const std::string& text) = 0;
+};
+
+// For a file that is read beside the stream, and so has no part in the summary.
+struct HeldWarnings : Reporter {
+  void warn(const std::string& text) override { texts.push_back(text); }
+  void summarize(const std::string& /*text*/) override {}
+
+  std::vector<std::string> texts;
 };
 
 // "1 row", "2 rows".

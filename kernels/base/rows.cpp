@@ -32,6 +32,12 @@ Rational time_of(const Format& format, const Rows& rows, int64_t row) {
   return format.origin + (Int128{rows.offset} + row) * format.step();
 }
 
+double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t column) {
+  return with_scalar(format.type.scalar, [&]<class T>(T) {
+    return static_cast<double>(rows.values.as<const T>()[row * format.columns + column]);
+  });
+}
+
 Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count) {
   if (count == rows.count) return rows;
   Rows part;

@@ -74,6 +74,9 @@ struct Rows {
 // The exact time of a regular or stamped row, in ticks.
 Rational time_of(const Format& format, const Rows& rows, int64_t row);
 
+// One real cell, which a double holds exactly.
+double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t column);
+
 // Rows `first` to `first + count`, sharing the values and times. Only a slice from the start keeps the PTS.
 Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count);
 

@@ -23,7 +23,7 @@ double cell(const ChosenRows& chosen, int64_t i, int64_t column) {
   });
 }
 
-double median(Vector& values) {
+double upper_median(Vector& values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
   return *middle;
@@ -58,8 +58,8 @@ std::vector<int64_t> liveliest_columns(const BinTree& tree, const ChosenRows& ch
 }
 
 // Each row less the mean of them all.
-std::vector<Vector> sample_of(const BinTree& tree, const ChosenRows& chosen,
-                              const std::vector<int64_t>& columns) {
+std::vector<Vector> sampled_rows(const BinTree& tree, const ChosenRows& chosen,
+                                 const std::vector<int64_t>& columns) {
   const int64_t count = std::min({std::ssize(chosen.rows), kSampleRows, kSampleCells / std::ssize(columns)});
   std::vector<Vector> sample(count);
   Vector sum(columns.size());
@@ -109,18 +109,18 @@ void BinTree::find_centre_and_scale(const ChosenRows& chosen) {
   centre.resize(chosen.columns);
   for (int64_t column = 0; column < chosen.columns; ++column) {
     for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = cell(chosen, i, column);
-    centre[column] = median(values);
+    centre[column] = upper_median(values);
     for (int64_t i = 0; i < std::ssize(values); ++i)
       reaches[i] = std::max(reaches[i], std::abs(cell(chosen, i, column) - centre[column]));
   }
   std::erase(reaches, 0.0);
-  if (!reaches.empty()) scale = std::ldexp(1.0, std::min(-std::ilogb(median(reaches)), 500));
+  if (!reaches.empty()) scale = std::ldexp(1.0, std::min(-std::ilogb(upper_median(reaches)), 500));
 }
 
 void BinTree::find_axes(const ChosenRows& chosen) {
   const std::vector<int64_t> columns = liveliest_columns(*this, chosen);
   axis_count = static_cast<int>(std::min<int64_t>(chosen.columns, kMostAxes));
-  const std::vector<Vector> found = principal_axes(sample_of(*this, chosen, columns), axis_count);
+  const std::vector<Vector> found = principal_axes(sampled_rows(*this, chosen, columns), axis_count);
   axes.assign(chosen.columns * kMostAxes, 0);
   for (size_t i = 0; i < columns.size(); ++i) {
     for (int a = 0; a < axis_count; ++a) axes[columns[i] * kMostAxes + a] = static_cast<float>(found[a][i]);

@@ -6,7 +6,7 @@ namespace sig {
 namespace {
 
 constexpr int64_t kLeafSize = TreeView::kLeafSize;
-constexpr size_t kSampleRows = 32;
+constexpr size_t kRowsForBox = 32;
 
 std::vector<int32_t> finite_rows(std::span<const double> points, int64_t dimensions) {
   const int64_t count = std::ssize(points) / dimensions;
@@ -61,7 +61,7 @@ class Builder {
       fill_leaf(node, first, rows);
     } else if (std::ssize(rows) > room / 2) {
       // A sample serves to pick the axis.
-      enclose(node, sample_of<kSampleRows>(rows));
+      enclose(node, sample_of<kRowsForBox>(rows));
       const int widest = widest_axis(node);
       const double cut =
           halves_.part(first, rows.size(), room / 2, [&](int32_t row) { return point(row)[widest]; });

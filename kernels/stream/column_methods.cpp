@@ -12,12 +12,6 @@
 namespace sig {
 namespace {
 
-double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t column) {
-  return with_scalar(format.type.scalar, [&]<class T>(T) {
-    return static_cast<double>(rows.values.as<const T>()[row * format.columns + column]);
-  });
-}
-
 double first_length(const Format& format, const Rows& rows, int64_t first) {
   Value value{};
   for (int p = 0; p < 4; ++p) value.part[p] = cell_of(format, rows, 0, first + p);

@@ -56,9 +56,11 @@ std::optional<int64_t> column_named(const Format& format, std::string_view name)
   return found;
 }
 
+std::vector<int64_t> named_point(const Format& format) { return columns_named(format, {"x", "y", "z"}); }
+
 std::vector<int64_t> search_columns(const Format& format) {
   check_real(format);
-  std::vector<int64_t> columns = columns_named(format, {"x", "y", "z"});
+  std::vector<int64_t> columns = named_point(format);
   if (!columns.empty()) return columns;
   columns.resize(format.columns);
   std::iota(columns.begin(), columns.end(), 0);
@@ -67,7 +69,7 @@ std::vector<int64_t> search_columns(const Format& format) {
 
 PointColumns point_columns(const Format& format) {
   check_real(format);
-  const std::vector<int64_t> point = columns_named(format, {"x", "y", "z"});
+  const std::vector<int64_t> point = named_point(format);
   if (format.columns < 3)
     throw Error("a point needs 3 columns of numbers, but the rows have {}", format.columns);
   PointColumns columns;
@@ -79,12 +81,6 @@ PointColumns point_columns(const Format& format) {
         "the first three columns are no point, since they hold a normal; name the point's x, y and z");
   std::ranges::copy(normal, columns.normal);
   return columns;
-}
-
-double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t column) {
-  return with_scalar(format.type.scalar, [&]<class T>(T) {
-    return static_cast<double>(rows.values.as<const T>()[row * format.columns + column]);
-  });
 }
 
 Bytes select_columns(const Format& format, const Rows& rows, const std::vector<int64_t>& columns,

@@ -14,6 +14,9 @@ namespace sig {
 // In any letter case, and with any unit in brackets. Throws Error if two columns answer to `name` alike.
 std::optional<int64_t> column_named(const Format& format, std::string_view name);
 
+// x, y and z, or none unless the file has all three. Throws Error if one of them is text.
+std::vector<int64_t> named_point(const Format& format);
+
 // For a search: x, y and z, else all columns.
 std::vector<int64_t> search_columns(const Format& format);
 
@@ -22,9 +25,6 @@ PointColumns point_columns(const Format& format);
 
 // Throws Error for complex samples, as the two above do.
 void check_real(const Format& format);
-
-// One cell, which a double holds exactly.
-double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t column);
 
 // The cells of `columns`, row after row, in the same scalar. Where that is all of them, nothing is copied.
 Bytes select_columns(const Format& format, const Rows& rows, const std::vector<int64_t>& columns,

@@ -7,10 +7,10 @@
 namespace sig {
 namespace {
 
-constexpr size_t kMostHeldBytes = 4 << 20;
+constexpr size_t kMostResultBytes = 4 << 20;
 
 // The resampler's memory for few rows is a whole block.
-size_t bytes_of(const Rows& rows) { return rows.values.size + 512; }
+size_t result_bytes(const Rows& rows) { return rows.values.size + 512; }
 
 }  // namespace
 
@@ -66,7 +66,7 @@ void Lane::start(ResampleOptions options, const std::optional<Rational>& zero, b
   });
 }
 
-bool Lane::is_full() const { return held_bytes_ >= kMostHeldBytes && !is_unbounded_; }
+bool Lane::is_full() const { return held_bytes_ >= kMostResultBytes && !is_unbounded_; }
 
 bool Lane::awaits_times() const {
   if (!list_ || !list_->is_open() || gives_times_) return false;
@@ -204,7 +204,7 @@ void Lane::keep(std::vector<Rows> results) {
     if (!is_stalled_) repeated_.count += before(settled_);
     if (late == rows.count) continue;
     results_.push_back({slice(format_, rows, late, rows.count - late), arrival_, is_cut_short_});
-    held_bytes_ += bytes_of(results_.back().rows);
+    held_bytes_ += result_bytes(results_.back().rows);
     note_first();
     settled_ = results_.back().end();
     is_stalled_ = false;
@@ -258,7 +258,7 @@ std::deque<Lane::Result>::const_iterator Lane::result_after(int64_t row) const {
 
 void Lane::drop_before(int64_t row) {
   for (; !results_.empty() && results_.front().end() <= row; results_.pop_front())
-    held_bytes_ -= bytes_of(results_.front().rows);
+    held_bytes_ -= result_bytes(results_.front().rows);
 }
 
 std::optional<double> Lane::step_seconds() const {

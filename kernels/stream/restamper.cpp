@@ -10,14 +10,14 @@
 namespace sig {
 namespace {
 
-constexpr size_t kMostHeldBytes = size_t{32} << 20;
+constexpr size_t kMostUnstampedBytes = size_t{32} << 20;
 constexpr size_t kMostHeldRows = size_t{1} << 17;
 
 ClockLimits limits_of(const Format& format, const Restamper::Options& options) {
   return {.second = (1 / format.tick()).to_double(),
           .is_live = options.is_live,
           .longest_jump = options.is_live ? options.longest_jump : INT64_MAX,
-          .most_held = std::clamp<size_t>(kMostHeldBytes / format.row_bytes(), 16, kMostHeldRows)};
+          .most_held = std::clamp<size_t>(kMostUnstampedBytes / format.row_bytes(), 16, kMostHeldRows)};
 }
 
 Rows with_times(Rows rows, std::span<const Verdict> verdicts) {

@@ -11,7 +11,7 @@
 namespace sig::test {
 namespace {
 
-constexpr int64_t kEpoch = 1'760'000'000'000'000'000;
+constexpr int64_t kDayStart = 1'760'000'000'000'000'000;
 constexpr double kStallSeconds = 120;
 
 // Its one column holds the time at which it really sampled. It is stamped on arrival.
@@ -28,7 +28,7 @@ class Sensor {
     rows.count = 1;
     rows.offset = taken_++;
     rows.values = bytes_of(std::vector{time()});
-    rows.times = bytes_of(std::vector<int64_t>{kEpoch + std::llround(arrival_ * 1e9)});
+    rows.times = bytes_of(std::vector<int64_t>{kDayStart + std::llround(arrival_ * 1e9)});
     ++sample_;
     if (dice_.chance(1e-4)) {
       sample_ += dice_.pick({1, 2, 5, 40});
@@ -118,7 +118,7 @@ class Day : public testing::TestWithParam<Scene> {
   void look_at_output(double now) {
     output_.land();
     for (const Rows& rows : output_.results) {
-      const double origin = static_cast<double>(output_.format.origin - kEpoch) / 1e9;
+      const double origin = static_cast<double>(output_.format.origin - kDayStart) / 1e9;
       const auto values = rows.values.as<const double>();
       for (int64_t row = 0; row < rows.count; ++row) {
         const double time = origin + static_cast<double>(rows.offset + row) * GetParam().step();

@@ -9,19 +9,19 @@ namespace {
 using Vector = std::array<Real, 3>;
 using Nodes = std::vector<NodeMotion>;
 
-enum class Shape : uint8_t { cube, plane, lattice, copies, clusters };
+enum class Cloud : uint8_t { cube, plane, lattice, copies, clusters };
 
 // Within a unit cube at `centre`.
-Nodes nodes_of(Dice& dice, Shape shape, int count, double centre = 0) {
+Nodes nodes_of(Dice& dice, Cloud shape, int count, double centre = 0) {
   Nodes nodes(count);
   for (int i = 0; i < count; ++i) {
     NodeMotion& node = nodes[i];
     for (int axis = 0; axis < 3; ++axis) {
       double place = dice.between(0, 1);
-      if (shape == Shape::plane && axis == 1) place = 0.5;
-      if (shape == Shape::lattice) place = (i >> 3 * axis & 7) / 8.0;
-      if (shape == Shape::copies) place = static_cast<double>(dice.from(0, 1));
-      if (shape == Shape::clusters) place = (i >> axis & 1) + place * 1e-3;
+      if (shape == Cloud::plane && axis == 1) place = 0.5;
+      if (shape == Cloud::lattice) place = (i >> 3 * axis & 7) / 8.0;
+      if (shape == Cloud::copies) place = static_cast<double>(dice.from(0, 1));
+      if (shape == Cloud::clusters) place = (i >> axis & 1) + place * 1e-3;
       node.place[axis] = centre + place;
       node.shift[axis] = dice.between(-0.1, 0.1);
     }
@@ -98,8 +98,8 @@ Warped warp(const Nodes& nodes, int neighbours, const Vector& v, const Vector& n
 
 constexpr PointColumns kWithNormals{8, {5, 1, 2}, {7, 3, 4}};
 
-struct Case {
-  Shape shape;
+struct DeformCase {
+  Cloud shape;
   int nodes;
   int neighbours;
   Scalar scalar = Scalar::f64;
@@ -112,7 +112,7 @@ Real rounded(Real value, Scalar scalar) {
   return scalar == Scalar::f32 ? Real{static_cast<float>(value)} : Real{static_cast<double>(value)};
 }
 
-std::vector<Real> cloud_of(Dice& dice, const Case& test, const Nodes& nodes) {
+std::vector<Real> cloud_of(Dice& dice, const DeformCase& test, const Nodes& nodes) {
   std::vector<Real> cells = dice.values(test.points * test.columns.count, test.scalar);
   for (int64_t row = 0; row < test.points; ++row) {
     const Vector point = point_near(dice, nodes, test.centre);
@@ -122,7 +122,8 @@ std::vector<Real> cloud_of(Dice& dice, const Case& test, const Nodes& nodes) {
   return cells;
 }
 
-testing::AssertionResult is_warped(const Case& test, const Nodes& nodes, const Real* input, const Real* got) {
+testing::AssertionResult is_warped(const DeformCase& test, const Nodes& nodes, const Real* input,
+                                   const Real* got) {
   const PointColumns& columns = test.columns;
   Vector point;
   Vector normal{};
@@ -176,8 +177,8 @@ class Deform : public OnEveryBackend {
     return collector;
   }
 
-  static void check(std::initializer_list<Case> cases) {
-    for (const Case& test : cases) {
+  static void check(std::initializer_list<DeformCase> cases) {
+    for (const DeformCase& test : cases) {
       Dice dice(test.nodes + test.neighbours);
       const Nodes nodes = nodes_of(dice, test.shape, test.nodes, test.centre);
       const std::vector<Real> cells = cloud_of(dice, test, nodes);
@@ -193,25 +194,25 @@ class Deform : public OnEveryBackend {
 };
 
 TEST_P(Deform, FollowsTheFormula) {
-  check({{Shape::cube, 4, 3},
-         {Shape::cube, 200, 3, Scalar::f32, {}, 0, 2000},
-         {Shape::cube, 200, 4, Scalar::f64, kWithNormals},
-         {Shape::cube, 200, 1, Scalar::f32, kWithNormals},
-         {Shape::plane, 60, 7, Scalar::f32, {4, {1, 2, 3}}},
-         {Shape::cube, 41, 40, Scalar::f32},
-         {Shape::cube, 1000, 8, Scalar::f64, kWithNormals},
-         {Shape::cube, 1000, 3},
-         {Shape::cube, 70'000, 3, Scalar::f64, {}, 0, 40}});
+  check({{Cloud::cube, 4, 3},
+         {Cloud::cube, 200, 3, Scalar::f32, {}, 0, 2000},
+         {Cloud::cube, 200, 4, Scalar::f64, kWithNormals},
+         {Cloud::cube, 200, 1, Scalar::f32, kWithNormals},
+         {Cloud::plane, 60, 7, Scalar::f32, {4, {1, 2, 3}}},
+         {Cloud::cube, 41, 40, Scalar::f32},
+         {Cloud::cube, 1000, 8, Scalar::f64, kWithNormals},
+         {Cloud::cube, 1000, 3},
+         {Cloud::cube, 70'000, 3, Scalar::f64, {}, 0, 40}});
 }
 
 TEST_P(Deform, TiesCrowdsAndFarCoordinates) {
-  check({{Shape::lattice, 512, 3},
-         {Shape::lattice, 64, 5, Scalar::f32, kWithNormals},
-         {Shape::lattice, 128, 40, Scalar::f64, {}, 5e6},
-         {Shape::copies, 200, 3},
-         {Shape::copies, 16, 4, Scalar::f64, kWithNormals},
-         {Shape::clusters, 1000, 3},
-         {Shape::cube, 200, 3, Scalar::f64, kWithNormals, -5e6}});
+  check({{Cloud::lattice, 512, 3},
+         {Cloud::lattice, 64, 5, Scalar::f32, kWithNormals},
+         {Cloud::lattice, 128, 40, Scalar::f64, {}, 5e6},
+         {Cloud::copies, 200, 3},
+         {Cloud::copies, 16, 4, Scalar::f64, kWithNormals},
+         {Cloud::clusters, 1000, 3},
+         {Cloud::cube, 200, 3, Scalar::f64, kWithNormals, -5e6}});
 }
 
 TEST_P(Deform, OneRigidMotionMovesEveryPointRigidly) {
@@ -220,13 +221,13 @@ TEST_P(Deform, OneRigidMotionMovesEveryPointRigidly) {
     return Real{kTurn[3 * axis]} * v[0] + Real{kTurn[3 * axis + 1]} * v[1] + Real{kTurn[3 * axis + 2]} * v[2];
   };
   Dice dice(3);
-  Nodes nodes = nodes_of(dice, Shape::cube, 200);
+  Nodes nodes = nodes_of(dice, Cloud::cube, 200);
   for (NodeMotion& node : nodes) {
     std::ranges::copy(kTurn, node.matrix);
     for (int axis = 0; axis < 3; ++axis)
       node.shift[axis] = static_cast<double>(turn(node.place, axis) + axis - node.place[axis]);
   }
-  const Case test{Shape::cube, 200, 3, Scalar::f64, {6, {0, 1, 2}, {3, 4, 5}}, 0, 3000};
+  const DeformCase test{Cloud::cube, 200, 3, Scalar::f64, {6, {0, 1, 2}, {3, 4, 5}}, 0, 3000};
   const std::vector<Real> cells = cloud_of(dice, test, nodes);
   std::vector<Real> wanted(cells.size());
   for (size_t i = 0; i < cells.size(); i += 6) {
@@ -264,8 +265,8 @@ TEST_P(Deform, MissingValuesStayInTheirRowAndIntegersAreRounded) {
 }
 
 TEST_P(Deform, AnyCutGivesTheSameBits) {
-  for (const Case& test : {Case{Shape::cube, 200, 3, Scalar::f32, {}, 0, 5000},
-                           Case{Shape::lattice, 64, 9, Scalar::f64, kWithNormals, 0, 2000}}) {
+  for (const DeformCase& test : {DeformCase{Cloud::cube, 200, 3, Scalar::f32, {}, 0, 5000},
+                                 DeformCase{Cloud::lattice, 64, 9, Scalar::f64, kWithNormals, 0, 2000}}) {
     Dice dice(5);
     const Nodes nodes = nodes_of(dice, test.shape, test.nodes);
     const auto graph = make_graph(nodes, test.neighbours);
@@ -287,7 +288,7 @@ std::vector<int32_t> nearest_nodes(const GraphView& view, const double* point) {
 }
 
 TEST(NodeGrid, FindsWhatTheTreeFindsAtTheCornersOfItsCells) {
-  for (const Shape shape : {Shape::cube, Shape::plane, Shape::lattice, Shape::copies}) {
+  for (const Cloud shape : {Cloud::cube, Cloud::plane, Cloud::lattice, Cloud::copies}) {
     for (const double centre : {0.0, 6e6}) {
       Dice dice(7);
       const auto graph = make_graph(nodes_of(dice, shape, 128, centre), centre > 0 ? 3 : 6);
@@ -310,7 +311,7 @@ TEST(NodeGrid, FindsWhatTheTreeFindsAtTheCornersOfItsCells) {
 
 TEST(Graph, SharesTheSearchOnlyForTheSamePlacesAndNeighbours) {
   Dice dice(9);
-  Nodes nodes = nodes_of(dice, Shape::cube, 10);
+  Nodes nodes = nodes_of(dice, Cloud::cube, 10);
   const auto first = make_graph(nodes, 3);
   nodes[4].shift[0] += 1;
   EXPECT_EQ(make_graph(nodes, 3, first.get())->search, first->search);

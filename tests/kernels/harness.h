@@ -14,6 +14,8 @@
 
 namespace sig::test {
 
+constexpr int64_t kSecond = 1'000'000'000;  // In nanoseconds.
+
 // Runs a test on each instruction set of this processor, and on the GPU.
 class OnEveryBackend : public testing::TestWithParam<std::string> {
  public:

@@ -13,7 +13,7 @@ using Search = NeighbourIndex::Search;
 using Values = std::vector<double>;
 using Index = std::shared_ptr<const NeighbourIndex>;
 
-Bytes bytes_of(Scalar scalar, std::span<const double> values) {
+Bytes bytes_as(Scalar scalar, std::span<const double> values) {
   Bytes bytes = allocate_bytes(values.size() * size_of(scalar));
   with_scalar(scalar, [&]<class T>(T) {
     std::ranges::transform(values, bytes.as<T>().begin(), [](double value) { return static_cast<T>(value); });
@@ -22,7 +22,7 @@ Bytes bytes_of(Scalar scalar, std::span<const double> values) {
 }
 
 Scalar narrowest(const Values& values) {
-  return narrowest_scalar(Scalar::f64, bytes_of(Scalar::f64, values));
+  return narrowest_scalar(Scalar::f64, bytes_as(Scalar::f64, values));
 }
 
 enum class Shape : uint8_t {
@@ -84,7 +84,7 @@ void spoil(Dice& dice, Values& values, int64_t dimensions, double share) {
   }
 }
 
-struct Case {
+struct KnnCase {
   int64_t dimensions;
   int k;
   Values reference;
@@ -94,7 +94,7 @@ struct Case {
 
   [[nodiscard]] Index index(int64_t checks = 0) const {
     const Scalar scalar = narrowest(reference);
-    return std::make_shared<NeighbourIndex>(scalar, bytes_of(scalar, reference), dimensions, k, checks, 0);
+    return std::make_shared<NeighbourIndex>(scalar, bytes_as(scalar, reference), dimensions, k, checks, 0);
   }
 
   [[nodiscard]] double square(int64_t query, int64_t row) const {
@@ -143,11 +143,11 @@ struct Case {
   }
 };
 
-Case draw_case(Dice& dice, Shape shape, int64_t dimensions, int k, int64_t rows, int64_t queries) {
+KnnCase draw_case(Dice& dice, Shape shape, int64_t dimensions, int k, int64_t rows, int64_t queries) {
   return {dimensions, k, draw(dice, shape, rows, dimensions), draw(dice, shape, queries, dimensions)};
 }
 
-testing::AssertionResult has_same_bits(const Case& input, const Values& got, const Values& wanted) {
+testing::AssertionResult has_same_bits(const KnnCase& input, const Values& got, const Values& wanted) {
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (std::bit_cast<uint64_t>(got[i]) == std::bit_cast<uint64_t>(wanted[i]) ||
         (std::isnan(got[i]) && std::isnan(wanted[i])))
@@ -163,7 +163,8 @@ testing::AssertionResult has_same_bits(const Case& input, const Values& got, con
 class Knn : public OnEveryBackend {
  protected:
   // In jobs of `most` queries, all in flight at once.
-  Values search(const Case& input, const Index& index, int64_t most = INT32_MAX, Scalar least = Scalar::u8) {
+  Values search(const KnnCase& input, const Index& index, int64_t most = INT32_MAX,
+                Scalar least = Scalar::u8) {
     if (!backend_) backend_ = backend();
     const Scalar scalar = index->scalar_for(std::max(narrowest(input.queries), least));
     const size_t result_bytes = sizeof(double) * 2 * input.k;
@@ -172,7 +173,7 @@ class Knn : public OnEveryBackend {
     std::vector<std::unique_ptr<Work>> works;
     for (int64_t first = 0; first < input.query_count(); first += most) {
       const int64_t rows = std::min(most, input.query_count() - first);
-      const Bytes queries = bytes_of(
+      const Bytes queries = bytes_as(
           scalar, std::span(input.queries).subspan(first * input.dimensions, rows * input.dimensions));
       works.push_back(backend_->start({KnnTask{index, rows},
                                        scalar,
@@ -184,7 +185,7 @@ class Knn : public OnEveryBackend {
     return {output.as<double>().begin(), output.as<double>().end()};
   }
 
-  void expect_exact(const Case& input) {
+  void expect_exact(const KnnCase& input) {
     EXPECT_TRUE(has_same_bits(input, search(input, input.index()), input.brute_force()));
   }
 
@@ -252,13 +253,13 @@ TEST_P(Knn, ExactInTightClustersAndAtAnyScale) {
 TEST_P(Knn, MissingAndInfiniteValuesAreNeverNeighbours) {
   for (const int dimensions : {1, 3, 17, 128}) {
     for (const double share : {0.0, 0.3, 0.99, 1.0}) {
-      Case input = draw_case(dice_, dice_.pick({Shape::bytes, Shape::doubles}), dimensions, 4, 300, 40);
+      KnnCase input = draw_case(dice_, dice_.pick({Shape::bytes, Shape::doubles}), dimensions, 4, 300, 40);
       spoil(dice_, input.reference, dimensions, share);
       spoil(dice_, input.queries, dimensions, 0.3);
       expect_exact(input);
     }
     // The stream refuses such a query, but a backend must stay within its arrays all the same.
-    Case far = draw_case(dice_, Shape::doubles, dimensions, 1, 300, 1);
+    KnnCase far = draw_case(dice_, Shape::doubles, dimensions, 1, 300, 1);
     far.queries[0] = -1.7e308;
     for (const int checks : {0, 20}) EXPECT_FALSE(std::isfinite(search(far, far.index(checks))[1]));
   }
@@ -266,7 +267,7 @@ TEST_P(Knn, MissingAndInfiniteValuesAreNeverNeighbours) {
 
 TEST_P(Knn, OneIndexServesQueriesOfEveryScalar) {
   for (const int dimensions : {3, 100}) {
-    Case input = draw_case(dice_, Shape::bytes, dimensions, 3, 400, 20);
+    KnnCase input = draw_case(dice_, Shape::bytes, dimensions, 3, 400, 20);
     const Index index = input.index();
     for (const Shape shape : {Shape::far, Shape::bytes, Shape::floats, Shape::strays, Shape::doubles}) {
       input.queries = draw(dice_, shape, 20, dimensions);
@@ -282,7 +283,7 @@ TEST_P(Knn, ChecksGiveKTrueRowsInOrderForAnyCutIntoJobs) {
          {dice_.pick({1, 2, 3, 5}), dice_.pick({16, 17, 33}), shape <= Shape::floats ? 128 : 40}) {
       const int checks = dice_.pick({1, 20, 200});
       SCOPED_TRACE(fmt::format("shape {}, checks {}", static_cast<int>(shape), checks));
-      Case input =
+      KnnCase input =
           draw_case(dice_, shape, dimensions, dice_.pick({1, 2, 5, 17, 33}), dice_.from(300, 500), 20);
       if (shape == Shape::doubles) spoil(dice_, input.reference, dimensions, 0.1);
       if (shape == Shape::doubles) spoil(dice_, input.queries, dimensions, 0.3);
@@ -297,7 +298,7 @@ TEST_P(Knn, ChecksGiveKTrueRowsInOrderForAnyCutIntoJobs) {
 }
 
 TEST_P(Knn, ChecksServeTheLargestKAndWideRows) {
-  for (const Case& input :
+  for (const KnnCase& input :
        {draw_case(dice_, Shape::floats, 5, 1024, 3000, 3), draw_case(dice_, Shape::bytes, 130, 2, 100, 5),
         draw_case(dice_, Shape::floats, 2100, 2, 40, 5)}) {
     const Index index = input.index(10);
@@ -306,7 +307,7 @@ TEST_P(Knn, ChecksServeTheLargestKAndWideRows) {
     EXPECT_TRUE(has_same_bits(input, got, input.ranked_again(got)));
     EXPECT_EQ(std::ranges::count(got, -1), 0);
   }
-  const Case few = draw_case(dice_, Shape::floats, 33, 70, 50, 5);
+  const KnnCase few = draw_case(dice_, Shape::floats, 33, 70, 50, 5);
   for (const int checks : {10, 50})
     EXPECT_TRUE(has_same_bits(few, search(few, few.index(checks)), few.brute_force()));
 }
@@ -315,10 +316,10 @@ TEST_P(Knn, RecallRisesWithChecksAtAnyScale) {
   constexpr int64_t kRows = 4000;
   constexpr int64_t kQueries = 100;
   const auto values_of = [](const std::vector<uint8_t>& bytes) { return Values(bytes.begin(), bytes.end()); };
-  static const Case plain{128, 1, values_of(benchmark::sift_like(kRows, 1)),
-                          values_of(benchmark::sift_like_queries(kQueries, kRows, 1))};
+  static const KnnCase plain{128, 1, values_of(benchmark::sift_like(kRows, 1)),
+                             values_of(benchmark::sift_like_queries(kQueries, kRows, 1))};
   const Values truth = search(plain, plain.index());
-  const auto recall = [&](const Case& input, int checks) {
+  const auto recall = [&](const KnnCase& input, int checks) {
     const Values got = search(input, input.index(checks));
     int hits = 0;
     for (int64_t i = 0; i < kQueries; ++i) hits += got[2 * i] == truth[2 * i] ? 1 : 0;
@@ -330,7 +331,7 @@ TEST_P(Knn, RecallRisesWithChecksAtAnyScale) {
   EXPECT_GE(some, 75);
   EXPECT_GE(recall(plain, 1500), std::max(some, 97));
   for (const auto& [factor, offset] : {std::pair(1.0 / 512, 0.0), {1e-40, 0.0}, {1e40, 1e48}}) {
-    Case scaled = plain;
+    KnnCase scaled = plain;
     for (double& value : scaled.reference) value = value * factor + offset;
     for (double& value : scaled.queries) value = value * factor + offset;
     EXPECT_GE(recall(scaled, 200), 75) << factor;
@@ -340,7 +341,7 @@ TEST_P(Knn, RecallRisesWithChecksAtAnyScale) {
 SIG_ON_EVERY_BACKEND(Knn);
 
 TEST(NeighbourIndex, ScansOnlyTheFirstKCopiesOfARow) {
-  Case copies{20, 3, Values(size_t{20} * 5000, 0.5), {}};
+  KnnCase copies{20, 3, Values(size_t{20} * 5000, 0.5), {}};
   copies.reference[20] = NAN;
   copies.reference.back() = 7;
   const Index index = copies.index();
@@ -350,7 +351,7 @@ TEST(NeighbourIndex, ScansOnlyTheFirstKCopiesOfARow) {
 
 TEST(NeighbourIndex, NamesItsLimits) {
   const auto index_of = [](const Values& values, int k) {
-    return [=] { static_cast<void>(Case{2, k, values, {}}.index()); };
+    return [=] { static_cast<void>(KnnCase{2, k, values, {}}.index()); };
   };
   EXPECT_THAT(index_of({1, 2}, 1025), fails_with("limit of 1024"));
   EXPECT_THAT(index_of({1, 2}, 0), fails_with("from 1"));

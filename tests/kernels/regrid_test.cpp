@@ -15,7 +15,7 @@ using testing::HasSubstr;
 constexpr SampleType kF32{Scalar::f32};
 constexpr SampleType kF64{Scalar::f64};
 
-struct Case {
+struct RegridCase {
   Format format;
   RegridOptions options;
   std::vector<Real> values;
@@ -44,13 +44,13 @@ std::vector<double> random_grid(Dice& dice, const std::vector<double>& knots, in
   return grid;
 }
 
-Case random_case(unsigned seed, double missing = 0) {
+RegridCase random_case(unsigned seed, double missing = 0) {
   Dice dice(seed);
   // Lengths around the vectors' widths and the tiles' sizes.
   const auto length = [&] {
     return dice.chance(0.6) ? dice.from(1, 40) : dice.pick<int64_t>({255, 321, 1024, 1152, 1153, 3001});
   };
-  Case c;
+  RegridCase c;
   c.format = format_of({dice.pick({Scalar::f32, Scalar::f64}), dice.pick({1, 1, 2})}, length());
   c.options.method = dice.pick({Method::linear, Method::spline, Method::spline});
   c.options.ends = dice.pick({Ends::natural, Ends::not_a_knot, Ends::clamped});
@@ -66,7 +66,7 @@ Case random_case(unsigned seed, double missing = 0) {
 }
 
 // The same rows, each behind the knots moved by its number.
-Case with_own_knots(Case c) {
+RegridCase with_own_knots(RegridCase c) {
   const int parts = c.format.type.parts;
   const auto row_size = static_cast<size_t>(c.format.columns * parts);
   std::vector<Real> values;
@@ -83,7 +83,7 @@ Case with_own_knots(Case c) {
   return c;
 }
 
-std::vector<Real> reference_result(const Case& c) {
+std::vector<Real> reference_result(const RegridCase& c) {
   const int parts = c.format.type.parts;
   const int64_t count = c.format.columns / (c.has_own_knots() ? 2 : 1);
   std::vector<Real> result;
@@ -107,23 +107,23 @@ std::vector<Real> reference_result(const Case& c) {
 
 class Regrid : public OnEveryBackend {
  protected:
-  static std::unique_ptr<Collector> run(const Case& c, int64_t most_rows = 0, int threads = 0) {
+  static std::unique_ptr<Collector> run(const RegridCase& c, int64_t most_rows = 0, int threads = 0) {
     auto collector = std::make_unique<Collector>(backend(threads));
     Regridder stream(collector->context(), c.format, c.options);
     collector->run(stream, c.format, rows_of(c.format, c.values), most_rows);
     return collector;
   }
 
-  static void expect_reference(const Case& c) {
+  static void expect_reference(const RegridCase& c) {
     // A row's own knots are no part of its magnitude.
     const std::vector<Real> peak = c.has_own_knots() ? std::vector<Real>{1} : c.values;
     EXPECT_TRUE(is_accurate(reals_of(*run(c)), reference_result(c), peak, c.format.type.scalar))
         << c.describe();
   }
 
-  static Case simple(SampleType type, const std::vector<double>& knots, std::vector<double> grid,
-                     std::vector<Real> values) {
-    Case c{format_of(type, std::ssize(knots)), {}, std::move(values)};
+  static RegridCase simple(SampleType type, const std::vector<double>& knots, std::vector<double> grid,
+                           std::vector<Real> values) {
+    RegridCase c{format_of(type, std::ssize(knots)), {}, std::move(values)};
     c.options.knots = RegridOptions::Knots::listed;
     c.options.listed_knots = knots;
     c.options.grid = std::move(grid);
@@ -155,7 +155,7 @@ TEST_P(Regrid, RowsWithTheirOwnKnots) {
 TEST_P(Regrid, MethodsThatDependOnTheValues) {
   for (unsigned seed = 4000; seed < 4090; ++seed) {
     SCOPED_TRACE(seed);
-    Case c = random_case(seed, seed % 2 == 0 ? 0 : 0.1);
+    RegridCase c = random_case(seed, seed % 2 == 0 ? 0 : 0.1);
     c.options.method = std::array{Method::previous, Method::nearest, Method::pchip}[seed % 3];
     if (c.options.method == Method::pchip && c.format.type.is_complex()) {
       EXPECT_THAT([&] { run(c); }, fails_with("complex"));
@@ -170,7 +170,7 @@ TEST_P(Regrid, EvenGridsWithAFewMissingCells) {
   for (unsigned seed = 5000; seed < 5150; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed + 1);
-    Case c = random_case(seed, dice.pick({0.0, 0.01, 0.05}));
+    RegridCase c = random_case(seed, dice.pick({0.0, 0.01, 0.05}));
     c.options.method = std::array{Method::linear, Method::previous, Method::nearest}[seed % 3];
     const std::vector<double>& knots = c.options.listed_knots;
     const auto count = static_cast<int64_t>(static_cast<double>(knots.size()) * dice.between(0.3, 2.5)) + 2;
@@ -216,7 +216,8 @@ TEST_P(Regrid, AreaAgreesWithTheReference) {
       grid[j] = static_cast<double>(mesh[0]) + (static_cast<double>(j) - 1) * step;
     if (dice.chance(0.5)) std::ranges::reverse(grid);
     if (dice.chance(0.3)) std::ranges::rotate(grid, grid.begin() + std::ssize(grid) / 2);
-    Case c = simple(kF64, {mesh.begin(), mesh.end()}, grid, dice.values(std::ssize(mesh), Scalar::f64, 0.1));
+    RegridCase c =
+        simple(kF64, {mesh.begin(), mesh.end()}, grid, dice.values(std::ssize(mesh), Scalar::f64, 0.1));
     c.options.method = Method::area;
     c.options.outside = dice.pick({Outside::missing, Outside::hold, Outside::zero});
     std::vector<Real> wanted(grid.size());
@@ -226,24 +227,24 @@ TEST_P(Regrid, AreaAgreesWithTheReference) {
     });
     EXPECT_TRUE(is_accurate(reals_of(*run(c)), wanted, c.values, Scalar::f32)) << seed;
   }
-  Case c = simple(kF64, {1, 2, 3, 4}, {1.5, 3.5}, {0, 6, 1, 2});
+  RegridCase c = simple(kF64, {1, 2, 3, 4}, {1.5, 3.5}, {0, 6, 1, 2});
   c.options.method = Method::area;
   EXPECT_THAT(reals_of(*run(c)), ElementsAre(3, 1.5));
 }
 
 TEST_P(Regrid, InfinitiesAndUnevenSplinesBringWarnings) {
-  Case c = simple(kF32, {0, 1, 2, 3, 300}, {0.5, 1, 1.5, 2.5}, {1, INFINITY, 3e38F, -3e38F, 0});
+  RegridCase c = simple(kF32, {0, 1, 2, 3, 300}, {0.5, 1, 1.5, 2.5}, {1, INFINITY, 3e38F, -3e38F, 0});
   EXPECT_THAT(reals_of(*run(c)), ElementsAre(INFINITY, INFINITY, INFINITY, 0));
   EXPECT_EQ(run(c)->notes.warnings, "");
   c.options.method = Method::spline;
-  for (const Case& variant : {c, with_own_knots(c)}) {
+  for (const RegridCase& variant : {c, with_own_knots(c)}) {
     EXPECT_THAT(run(variant)->notes.warnings,
                 testing::AllOf(HasSubstr("3 cells of the result are not finite"), HasSubstr("pchip")));
   }
 }
 
 TEST_P(Regrid, TheHeadersKnotsMayShareAUnit) {
-  Case c{format_of(kF64, 3), {}, {7, 1, 3}};
+  RegridCase c{format_of(kF64, 3), {}, {7, 1, 3}};
   c.format.names = {"id", "900 nm", "904 nm"};
   c.options.grid = {901};
   EXPECT_THAT(run(c)->format.names, ElementsAre("901 nm"));
@@ -252,7 +253,7 @@ TEST_P(Regrid, TheHeadersKnotsMayShareAUnit) {
 }
 
 TEST_P(Regrid, KnotsInAnotherUnitBringAWarning) {
-  Case c{format_of(kF64, 3), {}, {7, 1, 3}};
+  RegridCase c{format_of(kF64, 3), {}, {7, 1, 3}};
   c.options.count = 2;
   for (const std::vector<std::string>& names : std::vector<std::vector<std::string>>{
            {"500", "800", "1k"}, {"500 Hz", "800 Hz", "1 kHz"}, {"5 Hz", "1 kHz", "1 MHz"}}) {
@@ -263,7 +264,7 @@ TEST_P(Regrid, KnotsInAnotherUnitBringAWarning) {
 
 TEST_P(Regrid, AnyCutAndAnyThreadsGiveTheSameBits) {
   for (unsigned seed = 3000; seed < 3060; ++seed) {
-    const Case c = random_case(seed, seed % 3 == 0 ? 0.002 : 0);
+    const RegridCase c = random_case(seed, seed % 3 == 0 ? 0.002 : 0);
     EXPECT_TRUE(bits_of(*run(c)) == bits_of(*run(c, 1 + seed % 9, 1))) << seed << ": " << c.describe();
   }
 }
@@ -273,8 +274,8 @@ TEST_P(Regrid, ManyShortRowsAndOneLongRow) {
     Dice dice(rows);
     const std::vector<int64_t> mesh = dice.mesh(columns);
     const std::vector<double> knots(mesh.begin(), mesh.end());
-    Case c = simple(kF32, knots, random_grid(dice, knots, columns + 2),
-                    dice.values(int64_t{rows} * columns, Scalar::f32));
+    RegridCase c = simple(kF32, knots, random_grid(dice, knots, columns + 2),
+                          dice.values(int64_t{rows} * columns, Scalar::f32));
     c.options.method = Method::spline;
     expect_reference(c);
   }
@@ -287,15 +288,15 @@ TEST_P(Regrid, StepsThatGrowForLongNeedALongHalo) {
   std::vector<double> grid;
   for (size_t i = 1; i < knots.size(); ++i) grid.push_back((knots[i - 1] + knots[i]) / 2);
   for (const SampleType type : {kF32, kF64}) {
-    Case c = simple(type, knots, grid, Dice(1).values(6000, type.scalar));
+    RegridCase c = simple(type, knots, grid, Dice(1).values(6000, type.scalar));
     c.options.method = Method::spline;
     expect_reference(c);
   }
 }
 
 TEST_P(Regrid, AConstantAndAQueryOnAKnotAreExact) {
-  Case c = simple(kF32, {0, 0.3, 1, 1.1, 5}, {-0.2, 0, 0.7, 1.1, 5, 6},
-                  {0.1F, 0.1F, 0.1F, 0.1F, 0.1F, 7, 1, 3, 0.3F, 1e-9F});
+  RegridCase c = simple(kF32, {0, 0.3, 1, 1.1, 5}, {-0.2, 0, 0.7, 1.1, 5, 6},
+                        {0.1F, 0.1F, 0.1F, 0.1F, 0.1F, 7, 1, 3, 0.3F, 1e-9F});
   c.options.method = Method::spline;
   c.options.outside = Outside::extrapolate;
   const auto any = testing::_;
@@ -304,7 +305,7 @@ TEST_P(Regrid, AConstantAndAQueryOnAKnotAreExact) {
 }
 
 TEST_P(Regrid, IntegersAreRoundedAndSaturated) {
-  Case c = simple({Scalar::u8}, {0, 1}, {-1, 0.26, 0.5, 2}, {100, 201});
+  RegridCase c = simple({Scalar::u8}, {0, 1}, {-1, 0.26, 0.5, 2}, {100, 201});
   c.options.outside = Outside::extrapolate;
   const auto result = run(c);
   EXPECT_THAT(reals_of(*result), ElementsAre(0, 126, 150, 255));
@@ -312,12 +313,12 @@ TEST_P(Regrid, IntegersAreRoundedAndSaturated) {
 }
 
 TEST_P(Regrid, AMissingIntegerIsAnError) {
-  const Case c = simple({Scalar::i16}, {0, 1}, {0.5, 3}, {1, 2});
+  const RegridCase c = simple({Scalar::i16}, {0, 1}, {0.5, 3}, {1, 2});
   EXPECT_THAT([&] { run(c); }, fails_with("row 1: column '3' of the result is missing"));
 }
 
 TEST_P(Regrid, PointsOutsideBringAWarningUnlessARuleIsGiven) {
-  Case c = simple(kF64, {0, 1}, {0.5, 3, 4}, {1, 2});
+  RegridCase c = simple(kF64, {0, 1}, {0.5, 3, 4}, {1, 2});
   EXPECT_THAT(run(c)->notes.warnings, HasSubstr("2 grid points are outside the knots, 0 to 1"));
   EXPECT_THAT(run(with_own_knots(c))->notes.warnings,
               HasSubstr("2 cells are outside the knots of their row"));
@@ -326,13 +327,14 @@ TEST_P(Regrid, PointsOutsideBringAWarningUnlessARuleIsGiven) {
 }
 
 TEST_P(Regrid, ARowWhoseOwnKnotsRepeatIsNamed) {
-  Case c = simple(kF64, {0, 0, 0, 0, 0, 0}, {1}, {0, 1, 2, 5, 5, 5, 2, 1, 0, 5, 5, 5, 0, 1, 1, 5, 5, 5});
+  RegridCase c =
+      simple(kF64, {0, 0, 0, 0, 0, 0}, {1}, {0, 1, 2, 5, 5, 5, 2, 1, 0, 5, 5, 5, 0, 1, 1, 5, 5, 5});
   c.options.knots = RegridOptions::Knots::in_row;
   EXPECT_THAT([&] { run(c, 2); }, fails_with("row 3: the knots must"));
 }
 
 TEST_P(Regrid, TheHeaderGivesTheKnotsAndOtherColumnsAreCarried) {
-  Case c{format_of(kF64, 5), {}, {7, 1, 0.25, 3, 9}};
+  RegridCase c{format_of(kF64, 5), {}, {7, 1, 0.25, 3, 9}};
   c.format.names = {"id", "10", "gain", " 20", "30.0"};
   c.options.step = Rational(15);
   const auto result = run(c);

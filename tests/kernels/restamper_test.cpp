@@ -15,7 +15,6 @@ using testing::IsEmpty;
 using Seconds = std::vector<double>;
 using Ticks = std::vector<int64_t>;
 
-constexpr int64_t kSecond = 1'000'000'000;
 constexpr int64_t kEpoch = 1'760'000'000'123'456'789;
 
 struct Outcome {

@@ -13,8 +13,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr int64_t kSecond = 1'000'000'000;
-
 // Stamps in nanoseconds with repeats, swaps and gaps; a method for each column; any rule for each.
 ResampleCase messy_case(unsigned seed) {
   Dice dice(seed);

@@ -14,11 +14,8 @@ formats_sources += files(
   'names.cpp',
   'noise.cpp',
   'notices.cpp',
-  'number_text.cpp',
   'numbers.cpp',
   'options.cpp',
-  'plain_cells.cpp',
-  'plain_rows.cpp',
   'plan.cpp',
   'profile.cpp',
   'reader.cpp',
@@ -27,7 +24,6 @@ formats_sources += files(
   'spelling.cpp',
   'stamper.cpp',
   'style.cpp',
-  'text_scan.cpp',
   'time_bound.cpp',
   'time_column.cpp',
   'time_plan.cpp',
@@ -36,5 +32,7 @@ formats_sources += files(
   'writer.cpp',
   'zone.cpp',
 )
+# Written with Highway, so they cannot share a unity file.
+csv_vector_sources = files('number_text.cpp', 'plain_cells.cpp', 'plain_rows.cpp', 'text_scan.cpp')
 formats_deps += [dependency('uchardet', include_type: 'system')]
 cpp.has_header('fast_float/fast_float.h', required: true)

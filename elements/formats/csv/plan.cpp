@@ -162,11 +162,9 @@ void report_columns(const Plan& plan, std::span<const Profile> profiles, const R
 void doubt_row_numbers(const Plan& plan, const Profile& first, Reporter& reporter) {
   const auto& names = plan.layout.names;
   if (!names[0].empty() || names.back().empty() || plan.columns[0].role != Role::number ||
-      first.integers != first.numbers) {
+      first.integers != first.numbers || !named_point(plan.format).empty()) {
     return;
   }
-  const auto has = [&](std::string_view name) { return column_named(plan.format, name).has_value(); };
-  if (has("x") && has("y") && has("z")) return;
   reporter.warn(
       "column 1 has no name and may number the rows, but it is taken as a coordinate; if it is none, save "
       "the table without it");

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/stream/steps.h"
+
 namespace sig {
 namespace {
 
-constexpr size_t kUsualSteps = 64;
 constexpr double kFarSteps = 1000;
 constexpr double kFarSecondsAtFirst = 60;
 constexpr size_t kMostHeld = 2;
