@@ -56,10 +56,12 @@ std::vector<Rational> ResampleCase::wanted_times() const {
 
 std::vector<Real> ResampleCase::wanted_values() const {
   std::vector<Real> knots;
+  knots.reserve(rows());
   for (int64_t i = 0; i < rows(); ++i)
     knots.push_back(static_cast<Real>(times.empty() ? i : times[i] - times.front()));
   const int parts = format.type.parts;
   std::vector<Reference> curves;
+  curves.reserve(format.columns * parts);
   for (int64_t lane = 0; lane < format.columns * parts; ++lane) {
     curves.emplace_back(
         knots, signal_of(values, parts, lane / parts, format.columns, rows(), static_cast<int>(lane % parts)),

@@ -110,7 +110,8 @@ HWY_INLINE size_t parse_cells(const Plan& plan, Cursor& cursor, size_t first, T*
     const char* stop = nullptr;
     if (*at == '"') [[unlikely]] {
       stop = plan.has_numeric_names ? nullptr : parse(at + 1);
-      if (stop == nullptr || *stop++ != '"') break;
+      if (stop == nullptr || *stop != '"') break;
+      ++stop;
     } else if (stop = parse(at); stop == nullptr) [[unlikely]] {
       // An empty cell is a missing value, once a number has shown that this is no empty row.
       if (column == columns + first || column->role == Column::Role::time) break;

@@ -30,7 +30,8 @@ class Numbers : public testing::TestWithParam<int64_t> {
     const auto add_around = [&](T value) {
       values.insert(values.end(), {value, std::nextafter(value, T{0}), std::nextafter(value, Limits::max())});
     };
-    for (T power = Limits::denorm_min(); std::isfinite(power); power *= 2) add_around(power);
+    for (int i = Limits::min_exponent - Limits::digits; i < Limits::max_exponent; ++i)
+      add_around(std::ldexp(T{1}, i));
     for (int i = Limits::min_exponent10; i <= Limits::max_exponent10; ++i)
       add_around(static_cast<T>(std::stod(fmt::format("1e{}", i))));
     for (int i = 0; i < count; ++i) {
