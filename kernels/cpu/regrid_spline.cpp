@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "kernels/base/bytes.h"
+#include "kernels/cpu/prefetcher.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/regrid_spline.cpp"
@@ -22,8 +23,9 @@ namespace sig::cpu::HWY_NAMESPACE {
 // Regrids a band of rows at a time. A knot holds kChains vectors, which are the parts of a complex number or
 // two groups of rows, so that they share its weights and one sweep's latency hides behind the other's.
 //
-// One core has few misses outstanding, so the two directions of memory take turns: the input's lines are
-// asked for during the forward sweep, and the output's during the rest.
+// One core has few misses outstanding, so the next band's lines are asked for at an even pace. The forward
+// sweep and the taps each ask for half of its input and half of its output. Where one of them takes much
+// longer, it asks for all of its own.
 template <class D, int kParts, int kGroups>
 class Band {
   using T = hn::TFromD<D>;
@@ -32,6 +34,9 @@ class Band {
   static constexpr int kChains = kParts * kGroups;
   static constexpr ptrdiff_t kKnotSize = ptrdiff_t{kChains} * kLanes;
   static constexpr int kBlock = kLanes;  // Taps worked out between two transposes.
+  // Half of the numbers that a step of the forward sweep loads, and that a block of taps gives.
+  static constexpr ptrdiff_t kHalfLoad = ptrdiff_t{kLanes} * kLanes / 2;
+  static constexpr ptrdiff_t kHalfBlock = kBlock * kKnotSize / 2;
 
  public:
   static constexpr int kRows = kGroups * kLanes;
@@ -45,20 +50,21 @@ class Band {
         mask_(schedule.ring_knots - 1),
         scratch_(allocate_bytes(2 * (mask_ + 2) * kKnotSize * sizeof(T))),
         y_(scratch_.as<T>().data()),
-        u_(y_ + (mask_ + 2) * kKnotSize) {}
+        u_(y_ + (mask_ + 2) * kKnotSize),
+        reads_whole_rows_(schedule.tiles.size() == 1 && schedule.tiles.front().knots == view.knots),
+        reads_more_(4 * view.knots > 5 * view.queries),
+        writes_more_(4 * view.queries > 5 * view.knots),
+        input_(prefetcher(view.input, reads_whole_rows_ ? view.knots : 0)),
+        output_(prefetcher(view.output, view.queries)) {}
 
-  void move_to(int64_t first_row) {
-    first_row_ = first_row;
-    const int64_t out_pitch = view_.queries * kParts;
+  void move_to(int64_t band) {
+    first_row_ = band * kRows;
     for (int r = 0; r < kRows; ++r) {
       in_[r] = view_.input + row(r) * view_.knots * kParts;
-      out_[r] = view_.output + row(r) * out_pitch;
+      out_[r] = view_.output + row(r) * view_.queries * kParts;
     }
-    // Rows too long for the second-level cache are left to the processor.
-    const bool fits = out_pitch * kRows * sizeof(T) <= 256 << 10;
-    const int64_t next = std::min(first_row + kRows, view_.curves);
-    coming_ = view_.output + next * out_pitch;
-    coming_end_ = fits ? view_.output + std::min(next + kRows, view_.curves) * out_pitch : coming_;
+    input_.move_to(band);
+    output_.move_to(band);
   }
 
   void run(size_t tile_index) {
@@ -80,18 +86,22 @@ class Band {
     V sum;
   };
 
+  // Rows too long for the second-level cache are left to the processor.
+  [[nodiscard]] Prefetcher<T> prefetcher(const T* rows, int64_t cells) const {
+    const ptrdiff_t size = kRows * cells * kParts;
+    return {std::span(rows, view_.curves * cells * kParts), size * sizeof(T) <= 256 << 10 ? size : 0};
+  }
+
   // Lanes past the last row repeat it.
   [[nodiscard]] int64_t row(int r) const { return std::min(first_row_ + r, view_.curves - 1); }
 
   // Where real number `i` of the rows of `group` lies in a transposed tile.
   static constexpr ptrdiff_t place(ptrdiff_t i, int group) { return (i * kGroups + group) * kLanes; }
 
-  // Asks for as much of the next band's output as `taps` take.
-  static HWY_INLINE void prefetch(const T*& next, const T* end, int taps) {
-    if (next >= end) return;
-#pragma GCC unroll 16
-    for (ptrdiff_t i = 0; i < taps * kKnotSize; i += 64 / sizeof(T)) __builtin_prefetch(next + i, 0, 2);
-    next += taps * kKnotSize;
+  // Copies a ring's first place past its last.
+  HWY_INLINE void wrap(T* ring) const {
+    for (int c = 0; c < kChains; ++c)
+      hn::Store(hn::Load(D(), ring + c * kLanes), D(), ring + (mask_ + 1) * kKnotSize + c * kLanes);
   }
 
   // Asks for the lines that lie six ahead in each row, or past its end in the next band's.
@@ -120,7 +130,7 @@ class Band {
   // Brings knots `first` to `end` of the tile into the ring.
   HWY_NOINLINE void load(const Tile& tile, ptrdiff_t first, ptrdiff_t end) {
     for (int group = 0; group < kGroups; ++group) load_group(tile, group, first, end);
-    std::copy_n(y_, kKnotSize, y_ + (mask_ + 1) * kKnotSize);
+    wrap(y_);
   }
 
   HWY_INLINE void load_group(const Tile& tile, int group, ptrdiff_t knot, ptrdiff_t end) {
@@ -136,9 +146,6 @@ class Band {
     const auto before = [&](ptrdiff_t at, bool may_be_first) {
       return sweeps + (may_be_first && at == 0 ? 0 : at - 1);
     };
-    // A tile of whole rows is followed by one stretch of memory, which comes fastest in its own order.
-    const T* next_band =
-        tile.knots == view_.knots ? in_[0] + kKnotSize * view_.knots + group * kLanes * kLanes : nullptr;
     Forward chains[kParts];
     for (int p = 0; p < kParts; ++p) {
       chains[p] = knot > 0 ? forward_[group][p] : Forward{gather(group, start + p), hn::Zero(d), hn::Zero(d)};
@@ -147,15 +154,12 @@ class Band {
     for (; kLanes >= kParts && knot + kLanes / kParts <= end; knot += kLanes / kParts) {
       V v[kLanes];
       load_transposed(d, v, [&](int r) { return in[r] + knot * kParts; });
-      if (next_band != nullptr) {
-#pragma GCC unroll 16
-        for (ptrdiff_t i = 0; i < kLanes * kLanes; i += 64 / sizeof(T))
-          __builtin_prefetch(next_band + knot * kKnotSize + i, 0, 2);
-      } else if (knot * kParts * sizeof(T) % 64 == 0) {
-        prefetch_input(in, knot * kParts, start);
-      }
+      input_.template advance<kHalfLoad>();
+      if (reads_more_) input_.template advance<kHalfLoad>();
+      if (!reads_whole_rows_ && knot * kParts * sizeof(T) % 64 == 0) prefetch_input(in, knot * kParts, start);
 #pragma GCC unroll 16
       for (int i = 0; i < kLanes; ++i) {
+        if (i == kLanes / 2) output_.template advance<kHalfLoad>();
         const ptrdiff_t at = (knot & mask) * kKnotSize + place(i, 0);
         take(chains[i % kParts], v[i], before(knot + i / kParts, i < kParts), y + at, u + at);
       }
@@ -181,24 +185,29 @@ class Band {
     const Sweep<T>* HWY_RESTRICT sweeps = weights_.sweeps.data() + tile.first_knot;
     T* HWY_RESTRICT u = u_;
     const ptrdiff_t mask = mask_;
-    const T* coming = coming_;
-    const T* const coming_end = coming_end_;
     V moment[kChains];
     for (int c = 0; c < kChains; ++c) {
       moment[c] = hn::Zero(d);
       if (end == tile.knots) hn::Store(moment[c], d, u + ((end + 1) & mask) * kKnotSize + c * kLanes);
     }
-    for (ptrdiff_t i = std::min<ptrdiff_t>(end + schedule_.plan->halo(), tile.knots) - 1; i >= first; --i) {
-      if (i % 4 == 0) prefetch(coming, coming_end, 1);
-      const V weight = hn::Set(d, sweeps[i].backward);
-      T* at = u + ((i + 1) & mask) * kKnotSize;
-      for (int c = 0; c < kChains; ++c)
-        moment[c] = hn::MulAdd(weight, moment[c], hn::Load(d, at + c * kLanes));
-      if (i >= end) continue;
-      for (int c = 0; c < kChains; ++c) hn::Store(moment[c], d, at + c * kLanes);
+    const auto step = [&](const Sweep<T>& sweep, T* at, bool keeps) HWY_ATTR {
+      for (int c = 0; c < kChains; ++c) {
+        moment[c] = hn::MulAdd(hn::Set(d, sweep.backward), moment[c], hn::Load(d, at + c * kLanes));
+        if (keeps) hn::Store(moment[c], d, at + c * kLanes);
+      }
+    };
+    ptrdiff_t i = std::min<ptrdiff_t>(end + schedule_.plan->halo(), tile.knots);
+    for (; i > end; --i) step(sweeps[i - 1], u + (i & mask) * kKnotSize, false);
+    while (i > first) {
+      T* at = u + (i & mask) * kKnotSize;
+      if (i - first < 4 || (i & mask) < 3) {
+        step(sweeps[--i], at, true);
+        continue;
+      }
+#pragma GCC unroll 4
+      for (int n = 0; n < 4; ++n) step(sweeps[--i], at - n * kKnotSize, true);
     }
-    std::copy_n(u, kKnotSize, u + (mask + 1) * kKnotSize);
-    coming_ = coming;
+    wrap(u);
   }
 
   // Works out tap j for all rows.
@@ -236,8 +245,6 @@ class Band {
     const T* HWY_RESTRICT u = u_;
     const ptrdiff_t first_knot = tile.first_knot;
     const ptrdiff_t mask = mask_;
-    const T* coming = coming_;
-    const T* const coming_end = coming_end_;
     HWY_ALIGN T block[kBlock * kKnotSize];
     const auto work_out = [&](ptrdiff_t j, T* to)
                               HWY_ATTR { apply(taps, bends, j, first_knot, mask, y, u, to); };
@@ -253,12 +260,12 @@ class Band {
       const ptrdiff_t first = std::min(next, end_tap - kBlock);
 #pragma GCC unroll 16
       for (int j = 0; j < kBlock; ++j) {
-        if (j % 4 != 3) prefetch(coming, coming_end, 1);
+        if (j == 0 || (j == kBlock / 2 && writes_more_)) output_.template advance<kHalfBlock>();
         work_out(first + j, block + j * kKnotSize);
       }
+      input_.template advance<kHalfBlock>();
       store(block, tile.first_tap + first);
     }
-    coming_ = coming;
   }
 
   void scatter(const T* tap, ptrdiff_t column) {
@@ -302,11 +309,14 @@ class Band {
   Bytes scratch_;
   T* y_;  // Two rings, each followed by a copy of its first place.
   T* u_;  // A knot's moment is one place after its value.
+  bool reads_whole_rows_;
+  bool reads_more_;
+  bool writes_more_;
+  Prefetcher<T> input_;
+  Prefetcher<T> output_;
   int64_t first_row_ = 0;
   const T* in_[kRows] = {};
   T* out_[kRows] = {};
-  const T* coming_ = nullptr;
-  const T* coming_end_ = nullptr;
 };
 
 template <class Kernel, class T>
@@ -318,7 +328,7 @@ void run_bands(Threads& threads, const RegridSchedule& schedule, const RowsView<
   threads.share(bands * tiles, tile_bytes, [&](int64_t first, int64_t end) {
     Kernel band(schedule, view, flags);
     for (int64_t item = first; item < end; ++item) {
-      if (item == first || item % tiles == 0) band.move_to(item / tiles * Kernel::kRows);
+      if (item == first || item % tiles == 0) band.move_to(item / tiles);
       band.run(item % tiles);
     }
   });
