@@ -24,8 +24,8 @@ namespace sig::cpu::HWY_NAMESPACE {
 // two groups of rows, so that they share its weights and one sweep's latency hides behind the other's.
 //
 // One core has few misses outstanding, so the next band's lines are asked for at an even pace. The forward
-// sweep and the taps each ask for half of its input and half of its output. Where one of them takes much
-// longer, it asks for all of its own.
+// sweep and the taps each ask for half of its input and half of its output. With a quarter more knots than
+// queries, the sweep asks for all the input; in the reverse case, the taps ask for all the output.
 template <class D, int kParts, int kGroups>
 class Band {
   using T = hn::TFromD<D>;
