@@ -213,9 +213,7 @@ class Strips {
         vectors_((job.shape.lanes + kLanes - 1) / kLanes),
         across_((vectors_ + 2) / 3),
         full_(vectors_ == 1 ? 0 : vectors_ - 2 * across_),
-        run_(std::max<int64_t>(
-            (512 << 10) / (job.shape.lanes * sizeof(T) * kFirBlock * (job.shape.positions.step_whole + 1)),
-            8)) {}
+        run_(run_for(job.shape)) {}
 
   [[nodiscard]] int64_t count() const { return job_.shape.blocks() * across_; }
 
@@ -244,6 +242,14 @@ class Strips {
   }
 
  private:
+  // As many blocks as the second-level cache has rows for, but a few at least. If it cannot hold even one
+  // block's rows, each run reads a whole span again, so runs must be longer.
+  static int64_t run_for(const FirShape& shape) {
+    const int64_t rows = (512 << 10) / (shape.lanes * int64_t{sizeof(T)});
+    return std::max<int64_t>(rows / (kFirBlock * (shape.positions.step_whole + 1)),
+                             shape.span <= rows ? 3 : 8);
+  }
+
   [[nodiscard]] int64_t first_lane(int64_t column) const {
     return (2 * column + std::min(column, full_)) * kLanes;
   }

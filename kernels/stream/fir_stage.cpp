@@ -19,7 +19,9 @@ size_t least_window(const StreamContext& context, size_t span_bytes, bool gather
   constexpr size_t kLarge = 4 << 20;
   if (span_bytes > kLarge && !context.is_live)
     return span_bytes + (context.is_asynchronous ? span_bytes : kLarge);
-  return gathers ? std::min(3 * span_bytes, kLarge) : 0;
+  if (!gathers) return 0;
+  // Each thread fetches a span of rows from the others' caches before its first sum.
+  return std::min(std::clamp(context.threads->count() / 2, 3, 8) * span_bytes, kLarge);
 }
 
 }  // namespace

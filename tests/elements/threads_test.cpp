@@ -31,6 +31,10 @@ std::vector<Shared> shared_work() {
       {"Spline", wide + "jitter=0.4 " + resample + "spline"},
       {"Pchip", wide + resample + "pchip"},
       {"Sinc", wide + resample + "sinc quality=fast"},
+      {"SincCascade",
+       "sigtestsrc waveform=noise num-buffers=8 columns=384 rows-per-buffer=1000 "
+       "! sigresample ratio=1/12 method=sinc quality=fast" +
+           cpu},
       {"Mean", wide + "! sigresample rate=100 method=mean" + cpu},
       {"RegridLinear", wide + regrid + "linear"},
       {"RegridSpline", wide + regrid + "spline"},
