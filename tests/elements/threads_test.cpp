@@ -78,7 +78,7 @@ TEST_P(Threads, GiveTheBitsOfOne) {
   };
   const std::vector<uint8_t> alone = bytes_with(1);
   EXPECT_FALSE(alone.empty());
-  EXPECT_TRUE(bytes_with(4) == alone);
+  EXPECT_TRUE(bytes_with(8) == alone);
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, Threads, testing::ValuesIn(shared_work()),

@@ -4,7 +4,7 @@
 
 namespace tbb::info {
 
-// The same on every machine, so that work is shared even on one core.
-inline int default_concurrency() { return 4; }
+// The same on every machine, so that work is shared even on one core. Sinc gathers more from eight on.
+inline int default_concurrency() { return 8; }
 
 }  // namespace tbb::info
