@@ -99,6 +99,12 @@ bool PadSource::is_ready_by(std::chrono::steady_clock::time_point deadline) {
                              [this] { return flow_ != GST_FLOW_OK || ended_ || !queue_.empty(); });
 }
 
+bool PadSource::ends_by(std::chrono::steady_clock::time_point deadline) {
+  if (pulls_) return size_.has_value();
+  std::unique_lock lock(mutex_);
+  return changed_.wait_until(lock, deadline, [this] { return flow_ != GST_FLOW_OK || ended_; });
+}
+
 LivePiece PadSource::wait_for_piece(int64_t number, std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience,

@@ -21,6 +21,7 @@ class PadSource : public ByteSource {
   void seek(int64_t position) override { position_ = position; }
   [[nodiscard]] bool is_live() const override { return live_; }
   bool is_ready_by(std::chrono::steady_clock::time_point deadline) override;
+  bool ends_by(std::chrono::steady_clock::time_point deadline) override;
   [[nodiscard]] Link link() const override { return link_; }
   void read_by_piece() override { by_piece_ = true; }
   [[nodiscard]] LivePiece last_piece() const override { return last_piece_; }

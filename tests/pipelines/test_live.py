@@ -121,6 +121,21 @@ def test_a_garbled_line_is_reported_while_the_stream_runs():
         assert lines_of(process.stdout, 4) == ["t,v", "0,0", "1,10", "2,20"]
 
 
+def test_late_rows_at_the_start_are_no_file_with_the_newest_first():
+    with running("gst-sig resample - --rate 1") as process:
+        process.stdin.write(b"t,v\n2,20\n1,10\n0,0\n")
+        assert "late" in lines_of(process.stderr, 1)[0]
+        process.stdin.write(b"3,30\n4,40\n5,50\n")
+        assert lines_of(process.stdout, 4) == ["t,v", "2,20", "3,30", "4,40"]
+
+
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_a_piped_file_may_have_the_newest_row_first(rows):
+    lines = [f"{row},{row % 7}" for row in range(rows)]
+    done = sig("resample - --rate 1", input="\n".join(["t,v", *lines[::-1], ""]).encode())
+    assert done.stdout.decode().splitlines() == ["t,v", *lines]
+
+
 def test_a_fifo_is_live():
     os.mkfifo("sensor")
     with running("gst-sig convert sensor") as process:

@@ -16,6 +16,11 @@
 namespace sig::csv {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kBulkBytes = 2048;  // Half of what fdsrc reads at once.
+constexpr std::chrono::milliseconds kBulkPatience{250};
+
 // Whether the lines that have arrived are a table, and not settings such as "Rate,100" above one.
 bool is_settled(const Survey& survey) {
   const size_t rows = survey.rows.size();
@@ -133,11 +138,7 @@ class TableReader : public Reader {
 
   // A file that is piped in comes in large pieces with no pause, and must be read as the file is.
   bool is_in_bulk(const Lines& piece) {
-    using Clock = std::chrono::steady_clock;
-    constexpr size_t kLeastBytes = 2048;  // Half of what fdsrc reads at once.
-    if (!bulk_deadline_ && piece.text.size() >= kLeastBytes) {
-      bulk_deadline_ = Clock::now() + std::chrono::milliseconds(250);
-    }
+    if (!bulk_deadline_ && piece.text.size() >= kBulkBytes) bulk_deadline_ = Clock::now() + kBulkPatience;
     return bulk_deadline_ && context_.source.is_ready_by(*bulk_deadline_);
   }
 
@@ -164,6 +165,9 @@ class TableReader : public Reader {
     const int64_t end = head.position + head.size;
     remainder.growth = static_cast<double>(context_.source.size().value_or(end)) / static_cast<double>(end);
     remainder.is_live = live && !lines_.exhausted();
+    remainder.is_piped_file = [&] {
+      return head.text.size() >= kBulkBytes || context_.source.ends_by(Clock::now() + kBulkPatience);
+    };
     remainder.find_order = [&](const Layout& table, size_t column) {
       return find_order(head, table, column);
     };

@@ -67,9 +67,9 @@ class Planner {
                       described()));
     }
     plan_.newest_first = plan_.newest_first && !keeps_rows(table_.purpose);
-    // One garbled stamp must not make a live stream wait for its end.
+    // A few garbled or late stamps must not make a live stream wait for its end.
     if (plan_.newest_first && remainder_.is_live)
-      plan_.newest_first = trend_of(table_, plan_, style_.order).falls > 1;
+      plan_.newest_first = trend_of(table_, plan_, style_.order).falls > 1 && remainder_.is_piped_file();
     if (plan_.newest_first) reporter_.summarize("newest row first");
     return plan_;
   }
