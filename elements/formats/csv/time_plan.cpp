@@ -49,6 +49,8 @@ class Planner {
       const std::string& name = table_.layout.names[column];
       style_.time_name += (style_.time_name.empty() || name.empty() ? "" : " ") + name;
     }
+    // Digits that miss the pattern are a fault, and no count of seconds.
+    if (plan_.kind == Kind::number && !options_.time_format.empty()) plan_.kind = Kind::date;
     if (options_.input_rate) {
       ignore_stamps();
     } else if (plan_.kind == Kind::number) {

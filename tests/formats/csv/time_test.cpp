@@ -179,6 +179,16 @@ TEST(CsvTime, TimeFormat) {
   EXPECT_EQ(read("d,h,v\n260314,010000,1\n", two).text(), "d,h,v\n260314,010000,1\n");
 }
 
+TEST(CsvTime, DigitsThatMissTheTimeFormatAreNoSeconds) {
+  const std::string days = table("time", {"20260314", "20260315"});
+  EXPECT_THAT(read(days, {{{"time-format", "%Y%m%d"}}}).times(),
+              ElementsAre(kMarch14, kMarch14 + 24 * kHour));
+  EXPECT_THAT(error_of(days, {{{"time-format", "%d.%m.%Y"}}}),
+              AllOf(HasSubstr("line 2"), HasSubstr("does not match")));
+  EXPECT_THAT(error_of(table("time", {"20260314", "20260315", "20260399"}), {{{"time-format", "%Y%m%d"}}}),
+              HasSubstr("line 4"));
+}
+
 TEST(CsvTime, DayAndMonthAreNeverGuessed) {
   EXPECT_THAT(error_of(table("date", {"03/04/2026", "03/05/2026"})),
               AllOf(HasSubstr("line 2"), HasSubstr("--date-order")));
