@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 
 namespace sig {
 namespace {
@@ -56,7 +57,7 @@ std::vector<Property> TestSignal::properties() {
       Property::real("dropouts", "The share of rows that are lost", 0, 0, 0.99),
       Property::integer("dropout-rows", "How many neighbouring rows are lost together", 1, 1, 1'000'000),
       Property::flag("stamped", "Stamp the rows even without jitter or dropouts"),
-      Property::integer("origin", "The time of the first row, in nanoseconds", 0, INT64_MIN, INT64_MAX),
+      Property::text("origin", "The time of the first row, such as 1760000000s (default 0)"),
       Property::integer("seed", "Chooses the noise, the jitter and the dropouts", 0, 0, INT32_MAX),
   };
 }
@@ -83,7 +84,8 @@ TestSignal::TestSignal(const Settings& settings)
     format_.timing = Timing::regular;
     format_.rate = rate_;
   }
-  format_.origin = settings.integer("origin");
+  if (const std::string& origin = settings.text("origin"); !origin.empty())
+    format_.origin = to_int64((parse_signed_duration(origin, "origin") * kSecond).round());
   if (waveform_ != Waveform::sine && waveform_ != Waveform::square) return;
   for (int64_t column = 0; column < format_.columns; ++column) {
     phases_.push_back(turn(static_cast<double>(column) / static_cast<double>(format_.columns)));

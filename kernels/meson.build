@@ -2,6 +2,7 @@ kernels_sources = files(
   'backend.cpp',
   'base/bytes.cpp',
   'base/format.cpp',
+  'base/quantity.cpp',
   'base/rational.cpp',
   'base/rows.cpp',
   'base/sample_type.cpp',

@@ -13,6 +13,7 @@
 #include "elements/core/purpose_query.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 
 namespace sig {
 

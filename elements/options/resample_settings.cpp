@@ -6,6 +6,7 @@
 #include "elements/options/column_choices.h"
 #include "elements/options/method_properties.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 
 namespace sig {
 namespace {

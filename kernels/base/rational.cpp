@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <span>
 
 #include "kernels/base/error.h"
 
@@ -72,37 +70,6 @@ std::optional<Rational> parse_decimal(std::string_view text) {
   return Rational(negative ? -digits : digits) * Rational::power_of_ten(exponent);
 }
 
-struct Unit {
-  std::string_view suffix;
-  int64_t num;
-  int64_t den;
-};
-
-// Reads a positive number followed by one of `units`. Its terms must fit 63 bits, as they do in caps.
-Rational parse_quantity(std::string_view number, std::span<const Unit> units, std::string_view flag,
-                        std::string_view text, std::string_view expected) {
-  for (const Unit& unit : units) {
-    if (!number.ends_with(unit.suffix)) continue;
-    std::string_view digits = number.substr(0, number.size() - unit.suffix.size());
-    if (digits.ends_with(' ')) digits.remove_suffix(1);
-    const auto value = parse_rational(digits);
-    if (!value) continue;
-    const auto fits = [](const Rational& r) {
-      return std::max({r.num(), -r.num(), r.den()}) <= std::numeric_limits<int64_t>::max();
-    };
-    if (!fits(*value) || !fits(*value * Rational(unit.num, unit.den))) {
-      throw UsageError("--{} '{}' is too large, too small or has too many digits", flag, text);
-    }
-    return *value * Rational(unit.num, unit.den);
-  }
-  throw UsageError("--{} takes {}, not '{}'", flag, expected, text);
-}
-
-Rational above_zero(const Rational& value, std::string_view flag, std::string_view text) {
-  if (value.num() <= 0) throw UsageError("--{} must be above zero, not '{}'", flag, text);
-  return value;
-}
-
 }  // namespace
 
 int64_t to_int64(Int128 value) {
@@ -162,48 +129,6 @@ std::optional<Rational> parse_rational(std::string_view text) try {
   return num && den ? std::optional(*num / *den) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;  // Too many digits, or a denominator of zero.
-}
-
-Rational parse_rate(std::string_view text, std::string_view flag) {
-  static constexpr auto kUnits = std::to_array<Unit>(
-      {{"", 1, 1}, {"k", 1'000, 1}, {"K", 1'000, 1}, {"M", 1'000'000, 1}, {"G", 1'000'000'000, 1}});
-  const bool hertz = text.ends_with("Hz") || text.ends_with("hz");
-  const Rational rate = parse_quantity(text.substr(0, text.size() - (hertz ? 2 : 0)), kUnits, flag, text,
-                                       "a rate such as 100, 0.1, 48k or 30000/1001");
-  return above_zero(rate, flag, text);
-}
-
-Rational parse_duration(std::string_view text, std::string_view flag) {
-  return above_zero(parse_signed_duration(text, flag), flag, text);
-}
-
-Rational parse_signed_duration(std::string_view text, std::string_view flag) {
-  static constexpr auto kUnits = std::to_array<Unit>({{"", 1, 1},
-                                                      {"ps", 1, 1'000'000'000'000},
-                                                      {"ns", 1, 1'000'000'000},
-                                                      {"us", 1, 1'000'000},
-                                                      {"µs", 1, 1'000'000},
-                                                      {"ms", 1, 1'000},
-                                                      {"s", 1, 1},
-                                                      {"min", 60, 1},
-                                                      {"h", 3'600, 1},
-                                                      {"d", 86'400, 1}});
-  return parse_quantity(text, kUnits, flag, text, "a duration such as 10ms, 2s, 15min, 1h or 1d");
-}
-
-std::string describe_seconds(double seconds) {
-  static constexpr auto kUnits = std::to_array<std::pair<const char*, double>>({{"d", 86400},
-                                                                                {"h", 3600},
-                                                                                {"min", 60},
-                                                                                {"s", 1},
-                                                                                {"ms", 1e-3},
-                                                                                {"us", 1e-6},
-                                                                                {"ns", 1e-9},
-                                                                                {"ps", 1e-12}});
-  for (const auto& [name, size] : kUnits) {
-    if (std::abs(seconds) >= size) return fmt::format("{:.6g} {}", seconds / size, name);
-  }
-  return fmt::format("{:.6g} s", seconds);
 }
 
 }  // namespace sig

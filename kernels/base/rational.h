@@ -49,16 +49,4 @@ class Rational {
 // Reads "-12", "0.1", "2.5e9" or "30000/1001" exactly.
 std::optional<Rational> parse_rational(std::string_view text);
 
-// A rate above zero in Hz: "100", "48k", "2.5GHz", "30000/1001". Throws UsageError naming `flag`.
-Rational parse_rate(std::string_view text, std::string_view flag);
-
-// A duration above zero in seconds: "10ms", "15min", "1d", "0.5". Throws UsageError naming `flag`.
-Rational parse_duration(std::string_view text, std::string_view flag);
-
-// The same, but it may be zero or below.
-Rational parse_signed_duration(std::string_view text, std::string_view flag);
-
-// For messages: "12.5 ms", "3 h".
-std::string describe_seconds(double seconds);
-
 }  // namespace sig

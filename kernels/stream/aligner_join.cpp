@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "kernels/stream/aligner.h"
 
 namespace sig {

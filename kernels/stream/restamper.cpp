@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "kernels/stream/rows_builder.h"
 
 namespace sig {

@@ -1,6 +1,7 @@
 #include "kernels/stream/sampler.h"
 
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 
 namespace sig {
 namespace {

@@ -1,6 +1,7 @@
 // What a Sampler tells of its stream: figures and warnings.
 
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "kernels/stream/sampler.h"
 
 namespace sig {

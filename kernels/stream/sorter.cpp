@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "kernels/cpu/scan.h"
 #include "kernels/device_bytes.h"
 #include "kernels/stream/rows_builder.h"

@@ -5,6 +5,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "kernels/base/reporter.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/plan.h"

@@ -5,6 +5,7 @@
 
 #include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "pipelines/command/audio.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "elements/transform/transform.h"
+#include "kernels/base/quantity.h"
 #include "kernels/stream/resampler.h"
 
 namespace sig::test {

@@ -145,7 +145,7 @@ TEST_F(Parser, LiveRowsKeepThePipelinesTimeWhateverTheirStampsSay) {
 
 TEST_F(Parser, LiveRowsTakeTheTimeAndTheLatencyOfALiveSource) {
   Launch launch(
-      "sigtestsrc is-live=true rate=100 rows-per-buffer=2 columns=1 num-buffers=3 origin=1760000000000000000 "
+      "sigtestsrc is-live=true rate=100 rows-per-buffer=2 columns=1 num-buffers=3 origin=1760000000s "
       "! "
       "sigrawparse name=parse type=f32 ! fakesink name=out sync=true");
   const Outcome got = launch.finish();

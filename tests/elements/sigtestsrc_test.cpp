@@ -38,7 +38,7 @@ TEST(Sigtestsrc, MakesRegularRowsOfF32ByDefault) {
 TEST(Sigtestsrc, SineFollowsTheStamps) {
   constexpr int64_t kOrigin = 1'760'000'000'000'000'000;
   const Outcome got = run(line("num-buffers=1 type=cf64 columns=3 frequency=7 amplitude=2 jitter=1 origin=" +
-                               std::to_string(kOrigin)));
+                               std::to_string(kOrigin) + "ns"));
   const auto values = got.values<double>();
   const auto times = got.times();
   ASSERT_EQ(values.size(), 1024U * 6);

@@ -1,3 +1,4 @@
+#include "kernels/base/quantity.h"
 #include "kernels/plan/clock.h"
 #include "kernels/plan/grid.h"
 #include "tests/kernels/harness.h"
@@ -17,6 +18,11 @@ TEST(Rational, RatesAndDurationsAreExact) {
   EXPECT_EQ(parse_duration("15min", "every"), 900);
   EXPECT_EQ(parse_duration("10ms", "every"), Rational(1, 100));
   EXPECT_EQ(parse_duration("1/3s", "every"), Rational(1, 3));
+}
+
+TEST(Rational, ADurationNeedsItsUnitUnlessItIsZero) {
+  EXPECT_THAT([] { parse_duration("50", "max-gap"); }, fails_with("with its unit"));
+  EXPECT_EQ(parse_signed_duration("0", "wait"), 0);
 }
 
 TEST(Rational, WhatIsNoRateIsRefused) {

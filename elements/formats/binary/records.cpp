@@ -1,4 +1,5 @@
 #include "elements/formats/binary/records.h"
+#include "kernels/base/quantity.h"
 
 #include <fmt/core.h>
 

@@ -7,6 +7,7 @@
 #include "elements/formats/csv/numbers.h"
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 
 namespace sig::csv {
 namespace {

@@ -8,6 +8,7 @@
 #include "elements/formats/csv/spelling.h"
 #include "elements/formats/csv/time_unit.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 
 namespace sig::csv {
 namespace {

@@ -5,6 +5,7 @@
 #include "elements/formats/csv/time_bound.h"
 #include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "kernels/base/reporter.h"
 #include "pipelines/command/job.h"
 #include "pipelines/command/plan.h"
