@@ -395,7 +395,8 @@ Block parse_block(const Plan& plan, const Lines& lines, Bytes values) {
 }
 
 std::string describe_length(const Layout& layout, size_t cells) {
-  const bool may_be_decimal = cells == 1 && layout.width == 2 && layout.separator == ',';
+  const bool may_be_decimal =
+      cells == 1 && layout.width == 2 && layout.separator == ',' && layout.header_line == 0;
   return fmt::format("has {} cell{}, but {} {}{}", cells, cells == 1 ? "" : "s",
                      layout.header_line > 0 ? fmt::format("the header (line {}) has", layout.header_line)
                                             : "the other rows have",

@@ -122,8 +122,8 @@ class TableReader : public Reader {
       throw Error("the table has no rows: there is no text{}", options_.skip > 0 ? " after --skip" : "");
     if (!try_to_settle(Lines::join(head), true)) {
       throw Error(
-          "the table has no rows of numbers; --separator or --encoding may help, and a compressed file must "
-          "be unpacked");
+          "the table has no rows of numbers; --separator, --decimal or --encoding may help, and a compressed "
+          "file must be unpacked");
     }
   }
 
