@@ -1,7 +1,6 @@
 #include "elements/core/stats_property.h"
 
-#include <algorithm>
-#include <cmath>
+#include "elements/core/clock_time.h"
 
 namespace sig {
 
@@ -28,10 +27,6 @@ Owned<GstStructure> to_structure(const Stats& stats) {
   gst_structure_set(structure.get(), "rate", G_TYPE_DOUBLE, stats.rate, nullptr);
   put("latency", to_clock_time(stats.latency));
   return structure;
-}
-
-GstClockTime to_clock_time(double seconds) {
-  return static_cast<GstClockTime>(std::ceil(std::min(seconds, 1e9) * GST_SECOND));
 }
 
 }  // namespace sig

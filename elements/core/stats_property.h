@@ -9,7 +9,4 @@ namespace sig {
 GParamSpec* stats_spec();
 Owned<GstStructure> to_structure(const Stats& stats);
 
-// Rounds up, so that a latency is never too short.
-GstClockTime to_clock_time(double seconds);
-
 }  // namespace sig

@@ -1,6 +1,6 @@
 #include "elements/transform/alarm.h"
 
-#include "elements/core/stats_property.h"
+#include "elements/core/clock_time.h"
 
 namespace sig {
 

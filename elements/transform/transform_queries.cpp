@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "elements/core/allocator.h"
+#include "elements/core/clock_time.h"
 #include "elements/core/device_memory.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
-#include "elements/core/stats_property.h"
 #include "elements/core/upstream.h"
 #include "elements/transform/transform.h"
 

@@ -10,6 +10,7 @@
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/audio.h"
+#include "pipelines/command/audio_watch.h"
 #include "pipelines/command/plan.h"
 #include "pipelines/command/play.h"
 

@@ -7,6 +7,7 @@
 #include "elements/core/purpose_query.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/audio.h"
+#include "pipelines/command/audio_watch.h"
 #include "pipelines/command/play.h"
 
 namespace sig::command {
