@@ -185,8 +185,8 @@ TEST(CsvTime, DigitsThatMissTheTimeFormatAreNoSeconds) {
               ElementsAre(kMarch14, kMarch14 + 24 * kHour));
   EXPECT_THAT(error_of(days, {{{"time-format", "%d.%m.%Y"}}}),
               AllOf(HasSubstr("line 2"), HasSubstr("does not match")));
-  EXPECT_THAT(error_of(table("time", {"20260314", "20260315", "20260399"}), {{{"time-format", "%Y%m%d"}}}),
-              HasSubstr("line 4"));
+  EXPECT_THAT(read(days + "20260399\t1\n", {{{"time-format", "%Y%m%d"}}}).warnings,
+              HasSubstr("line 4: '20260399' is not a time"));
 }
 
 TEST(CsvTime, DayAndMonthAreNeverGuessed) {
