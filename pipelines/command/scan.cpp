@@ -6,7 +6,6 @@
 #include "elements/core/caps.h"
 #include "elements/core/purpose_query.h"
 #include "kernels/base/error.h"
-#include "pipelines/command/audio.h"
 #include "pipelines/command/audio_watch.h"
 #include "pipelines/command/play.h"
 

@@ -1,10 +1,11 @@
 #include "elements/formats/binary/records.h"
-#include "kernels/base/quantity.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
+
+#include "kernels/base/quantity.h"
 
 namespace sig {
 
