@@ -40,10 +40,12 @@ class Encoder : public Element, private ByteSink {
   void write(Bytes bytes) override;
   [[nodiscard]] bool can_rewrite() const override;
   void rewrite_start(Bytes bytes) override {
-    go_to_start();
+    const uint64_t end = next_byte_;
+    go_to(0);
     write(std::move(bytes));
+    if (next_byte_ < end) go_to(end);
   }
-  void go_to_start();
+  void go_to(uint64_t byte);
 
   // A file that has lost bytes stays broken, so the first failure is the answer until a flush.
   template <class F>
@@ -107,11 +109,12 @@ bool Encoder::can_rewrite() const {
   return seekable != FALSE;
 }
 
-void Encoder::go_to_start() {
+void Encoder::go_to(uint64_t byte) {
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_BYTES);
+  segment.start = segment.position = segment.time = byte;
   gst_pad_push_event(source_pad_, gst_event_new_segment(&segment));
-  next_byte_ = 0;
+  next_byte_ = byte;
 }
 
 bool Encoder::sink_event(Owned<GstEvent> event) {
@@ -120,7 +123,7 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
       return unless_failed([&] { set_caps(event.get()); }) == GST_FLOW_OK;
     case GST_EVENT_SEGMENT:
       // The segment of bytes takes the place of the first, ahead of any tags.
-      if (!writer_) go_to_start();
+      if (!writer_) go_to(0);
       has_segment_ = true;
       return true;
     case GST_EVENT_GAP:
@@ -159,8 +162,8 @@ const Format& Encoder::open_file() {
   if (!format_) throw Error("there are no rows, or no caps that describe them");
   if (writer_) return *format_;
   // An application that pushes rows may wait for their bytes, but a file will be read to its end.
-  context_.may_lag =
-      !format_->style.contains("live") && gst_pad_peer_query_duration(sink_pad_, GST_FORMAT_BYTES, nullptr);
+  context_.is_live = format_->style.contains("live");
+  context_.may_lag = !context_.is_live && gst_pad_peer_query_duration(sink_pad_, GST_FORMAT_BYTES, nullptr);
   writer_ = file_format_.make_writer(settings(), *format_, context_);
   if (writer_->keeps_annexes()) {
     for (const Annex& annex : early_annexes_) writer_->write_annex(annex);
@@ -193,7 +196,7 @@ void Encoder::encode(GstBuffer* buffer) {
 
 void Encoder::finish() {
   try {
-    if (format_ && !writer_) go_to_start();  // An empty stream need not have a segment.
+    if (format_ && !writer_) go_to(0);  // An empty stream need not have a segment.
     open_file();
     writer_->finish();
     writer_.reset();

@@ -11,10 +11,12 @@ class ByteSink {
  public:
   virtual ~ByteSink() = default;
 
+  // Appends. If the disk fills up, a recording is cut back to the end of the last call that succeeded, so each
+  // call should hold whole rows.
   virtual void write(Bytes bytes) = 0;
 
   [[nodiscard]] virtual bool can_rewrite() const = 0;
-  // Replaces the first bytes of the output. Nothing is written after it.
+  // Replaces the first bytes of the output. Later writes still append.
   virtual void rewrite_start(Bytes bytes) = 0;
 };
 
@@ -23,6 +25,8 @@ struct WriteContext {
   Reporter& reporter;
   // Nobody waits for single rows, so their bytes may go out in a later call.
   bool may_lag = false;
+  // The run may be killed at any time, so each Writer::write should leave a file that opens.
+  bool is_live = false;
 };
 
 // Turns rows into the bytes of one file format. It is made when the first format is known.
