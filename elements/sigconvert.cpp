@@ -4,6 +4,7 @@
 //   location=out.npy
 
 #include "elements/audio/even_rows.h"
+#include "elements/formats/audio/style.h"
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"
 #include "kernels/stream/converter.h"
@@ -20,8 +21,13 @@ class Convert : public Transform {
 
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
                                       const StreamContext& context) override {
-    if (turns_rows_into_audio()) return make_even_rows(context, input, output_type(settings, input));
-    return std::make_unique<Converter>(context, input, output_type(settings, input));
+    const SampleType type = output_type(settings, input);
+    if (input.style.contains(kFloatAudioStyle) && is_float(input.type.scalar) && !is_float(type.scalar))
+      warn(
+          "float audio is rounded to integers and not rescaled, so samples between -1 and 1 become -1, 0 or "
+          "1");
+    if (turns_rows_into_audio()) return make_even_rows(context, input, type);
+    return std::make_unique<Converter>(context, input, type);
   }
 };
 

@@ -3,8 +3,6 @@ cairo_headers = dependency('cairo', include_type: 'system').partial_dependency(c
 command = executable('gst-sig',
   'command/align.cpp',
   'command/arguments.cpp',
-  'command/audio.cpp',
-  'command/audio_watch.cpp',
   'command/files.cpp',
   'command/flags.cpp',
   'command/info.cpp',

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "elements/core/handles.h"
+#include "elements/formats/audio/style.h"
 #include "kernels/base/format.h"
 
 // How audio/x-raw caps read as regular rows, and what a caps query makes of them.
@@ -13,8 +14,7 @@ namespace sig {
 
 constexpr const char* kAudioMedia = "audio/x-raw";
 
-// Keys of Format::style, by which rows remember the audio that they were.
-constexpr const char* kBitsStyle = "audio-bits";  // Present where i32 rows hold 24 bits.
+// The key of Format::style under which rows keep the channel-mask of their caps.
 constexpr const char* kMaskStyle = "audio-channel-mask";
 
 // A value of the caps field `format`, in native byte order.

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include "elements/core/buffer.h"
+#include "elements/formats/audio/rate_fit.h"
 #include "kernels/base/error.h"
 
 namespace sig {
 namespace {
-
-constexpr int32_t kMost24 = (1 << 23) - 1;
 
 // Whether `caps` allow audio with this field.
 template <class... Value>
@@ -30,16 +28,6 @@ int nearest_allowed(const GstCaps* caps, const char* field, int wanted) {
     if (i == 0 || std::abs(value - wanted) < std::abs(best - wanted)) best = value;
   }
   return best;
-}
-
-int whole_rate(const Format& format) {
-  if (format.timing != Timing::regular)
-    throw Error("audio needs evenly spaced rows; resample with --rate, not --like");
-  if (format.rate.den() != 1 || format.rate > G_MAXINT) {
-    throw Error("audio needs a whole rate from 1 to {} Hz, not {:.10g} Hz; resample with such a --rate",
-                G_MAXINT, format.rate.to_double());
-  }
-  return static_cast<int>(format.rate.num());
 }
 
 }  // namespace
@@ -115,7 +103,9 @@ void AudioOut::choose_mask(GstCaps* caps, const Format& format) const {
 }
 
 Owned<GstCaps> AudioOut::negotiate(const Format& format) {
-  const int rate = whole_rate(format);
+  if (format.timing != Timing::regular)
+    throw Error("audio needs evenly spaced rows; resample with --rate, not --like");
+  const int rate = whole_rate(format.rate);
   if (gst_caps_is_empty(allowed()))
     throw Error("downstream takes no such audio; sigconvert turns audio into rows");
   encoding_ = &choose_encoding(format);
@@ -132,28 +122,8 @@ Owned<GstCaps> AudioOut::negotiate(const Format& format) {
   return caps;
 }
 
-// Rows that were 24-bit audio saturate like any integers. Other i32 rows were never meant to lose bits.
-template <size_t kBytes>
-Bytes AudioOut::narrowed(const Rows& rows) {
-  constexpr size_t kSkipped = std::endian::native == std::endian::big ? 4 - kBytes : 0;
-  const auto values = rows.values.as<const int32_t>();
-  const bool saturates = format_.style.contains(kBitsStyle);
-  Bytes narrow = allocate_bytes(values.size() * kBytes);
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    const int32_t value = std::clamp(values[i], -kMost24 - 1, kMost24);
-    if (value != values[i] && !saturates) {
-      throw Error("{}: {} is {}, but the audio output holds at most 24 bits; WAV holds 32",
-                  rows.describe(i / format_.columns), format_.describe_column(i % format_.columns),
-                  values[i]);
-    }
-    clipped_ += value != values[i] ? 1 : 0;
-    std::memcpy(narrow.data + i * kBytes, reinterpret_cast<const std::byte*>(&value) + kSkipped, kBytes);
-  }
-  return narrow;
-}
-
 Owned<GstBuffer> AudioOut::write(Rows rows) {
-  if (encoding_->has_24_bits) rows.values = encoding_->bytes == 3 ? narrowed<3>(rows) : narrowed<4>(rows);
+  if (encoding_->has_24_bits) rows.values = narrower_.narrow(format_, rows, encoding_->bytes);
   const int64_t pts = rows.pts.value_or(0);
   if (pts != next_pts_) next_offset_ = to_int64((pts * format_.rate / GST_SECOND).round());
   next_pts_ = pts + rows.duration.value_or(0);
@@ -167,14 +137,6 @@ Owned<GstBuffer> AudioOut::write(Rows rows) {
     GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_GAP);
   }
   return buffer;
-}
-
-void AudioOut::report(Reporter& reporter) {
-  const uint64_t clipped = std::exchange(clipped_, 0);
-  if (clipped == 0) return;
-  reporter.warn(
-      fmt::format("{} beyond the range of 24 bits and clipped; --output-type i32 or f32 keeps {} in WAV",
-                  counted(clipped, "sample is", "samples are"), clipped == 1 ? "it" : "them"));
 }
 
 }  // namespace sig

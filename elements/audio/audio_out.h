@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "elements/audio/audio_caps.h"
+#include "elements/formats/audio/narrower.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 
@@ -26,7 +27,7 @@ class AudioOut {
   // `rows` have a PTS and a duration.
   Owned<GstBuffer> write(Rows rows);
   // Warns of clipped samples.
-  void report(Reporter& reporter);
+  void report(Reporter& reporter) { narrower_.report(reporter); }
 
  private:
   [[nodiscard]] bool allows(const AudioEncoding& encoding) const;
@@ -34,8 +35,6 @@ class AudioOut {
   [[nodiscard]] const AudioEncoding& choose_encoding(const Format& format) const;
   void check_channels(int64_t columns) const;
   void choose_mask(GstCaps* caps, const Format& format) const;
-  template <size_t kBytes>
-  Bytes narrowed(const Rows& rows);
 
   Owned<GstCaps> allowed_;
   Owned<GstCaps> model_;
@@ -44,7 +43,7 @@ class AudioOut {
   std::atomic<bool> marks_silence_ = false;
   std::optional<int64_t> next_pts_;
   int64_t next_offset_ = 0;
-  uint64_t clipped_ = 0;
+  Narrower narrower_;
 };
 
 }  // namespace sig

@@ -1,72 +1,22 @@
 #include "elements/audio/even_rows.h"
 
-#include <algorithm>
-#include <cmath>
 #include <utility>
 
+#include "elements/formats/audio/rate_fit.h"
 #include "elements/formats/binary/dropped.h"
-#include "kernels/base/error.h"
 #include "kernels/stream/converter.h"
 
 namespace sig {
 namespace {
 
-// Stamps are within a quarter of a step, so this many tell whole rates apart up to 500 kHz.
-constexpr size_t kRowsToSettle = 262'144;
-constexpr size_t kLiveRowsToSettle = 64;
 constexpr size_t kMostHeldBytes = size_t{32} << 20;
 constexpr const char* kRemedy = "write a table";
-
-// A whole rate, and how many ticks a stamp may lie from it because it was rounded.
-struct Pace {
-  Rational rate;
-  Rational step;
-  Rational slack;
-
-  [[nodiscard]] bool fits(Int128 ticks, int64_t rows) const {
-    const Rational slip = ticks - rows * step;
-    return std::max(slip, 0 - slip) <= slack;
-  }
-};
-
-[[noreturn]] void refuse_rate(const Rational& rate) {
-  throw Error(
-      "the rows come at {:.10g} Hz, but audio needs a whole rate; resample with a whole --rate, or ignore "
-      "the times with --input-rate",
-      rate.to_double());
-}
-
-// `stamps` are evenly spaced. Few rounded ones fit several rates, of which the roundest is taken.
-Pace pace_of(const std::vector<int64_t>& stamps, const Rational& tick) {
-  if (stamps.size() < 2) throw Error("one row has no rate, which audio needs; give --input-rate");
-  const int64_t steps = std::ssize(stamps) - 1;
-  const Int128 span = Int128{stamps.back()} - stamps.front();
-  const Rational measured = steps / (span * tick);
-  int64_t resolution = 1'000'000'000'000'000'000;
-  bool is_rounded = false;
-  for (size_t i = 1; i < stamps.size(); ++i) {
-    const int64_t step = stamps[i] - stamps[i - 1];
-    while (step % resolution != 0) resolution /= 10;
-    is_rounded |= step != stamps[1] - stamps[0];
-  }
-  for (const int unit : {1000, 100, 25, 1}) {
-    const Rational rate = (measured / unit).round() * unit;
-    if (rate == 0) continue;
-    const Rational step = 1 / (rate * tick);
-    const Pace pace = {rate, step, std::clamp<Rational>(resolution, step / 1'000'000, step / 4)};
-    // Equal steps show no rounding, unless it is too fine to have shown yet.
-    const bool is_exact = !is_rounded && resolution * Rational(1000) > step;
-    if (is_exact ? rate == measured : pace.fits(span, steps)) return pace;
-  }
-  refuse_rate(measured);
-}
 
 class EvenRows : public Stream {
  public:
   EvenRows(const StreamContext& context, const Format& input, SampleType type)
-      : context_(context), input_(input), type_(type) {
-    if (input.timing == Timing::none)
-      throw Error("the rows have no times, and audio needs a rate; give --input-rate");
+      : context_(context), input_(input), type_(type), stamps_(input.tick()) {
+    check_has_times(input);
     warn_of_carried_columns(input, "audio", context.reporter);
     if (input.timing == Timing::regular) converter_.emplace(context, input, type);
   }
@@ -79,9 +29,10 @@ class EvenRows : public Stream {
       return;
     }
     held_.push_back(rows);
-    std::ranges::copy(rows.times.as<const int64_t>(), std::back_inserter(stamps_));
-    const bool is_full = stamps_.size() > 1 && stamps_.size() * input_.row_bytes() >= kMostHeldBytes;
-    if (is_full || stamps_.size() >= (context_.is_live ? kLiveRowsToSettle : kRowsToSettle)) settle();
+    stamps_.add(rows.times.as<const int64_t>());
+    const int64_t count = stamps_.count();
+    const bool is_full = count > 1 && count * input_.row_bytes() >= kMostHeldBytes;
+    if (is_full || count >= (context_.is_live ? kLiveRowsToSettleRate : kRowsToSettleRate)) settle();
   }
 
   void flush() override {
@@ -91,7 +42,7 @@ class EvenRows : public Stream {
 
   void reset() override {
     held_.clear();
-    stamps_.clear();
+    stamps_ = RateFit(input_.tick());
     count_ = 0;
     has_ended_ = true;
   }
@@ -103,13 +54,12 @@ class EvenRows : public Stream {
 
  private:
   void settle() {
-    pace_ = pace_of(stamps_, input_.tick());
+    pace_ = stamps_.require();
     Format regular = input_;
     regular.timing = Timing::regular;
     regular.rate = pace_.rate;
-    regular.origin = origin_ = stamps_.front();
+    regular.origin = origin_ = stamps_.first();
     converter_.emplace(context_, regular, type_);
-    stamps_ = {};
     for (const Rows& rows : std::exchange(held_, {})) convert(rows);
   }
 
@@ -133,7 +83,7 @@ class EvenRows : public Stream {
   EvenSpacing spacing_{kRemedy};
   bool has_ended_ = false;
   std::vector<Rows> held_;
-  std::vector<int64_t> stamps_;  // Of the held rows.
+  RateFit stamps_;  // Of the held rows.
   std::optional<Converter> converter_;
   Pace pace_;
   int64_t origin_ = 0;

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <filesystem>
 
+#include "elements/formats/audio/flac.h"
+#include "elements/formats/audio/wav.h"
 #include "elements/formats/binary/npy.h"
 #include "elements/formats/binary/raw.h"
 #include "elements/formats/csv/csv.h"
@@ -13,8 +15,8 @@
 namespace sig {
 
 const std::vector<FileFormat>& file_formats() {
-  static const std::vector<FileFormat> formats = {csv_format(), npy_format(), raw_format(), ply_format(),
-                                                  vecs_format()};
+  static const std::vector<FileFormat> formats = {csv_format(),  npy_format(), raw_format(), ply_format(),
+                                                  vecs_format(), wav_format(), flac_format()};
   return formats;
 }
 

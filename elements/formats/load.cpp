@@ -45,8 +45,6 @@ class FileSource : public ByteSource {
 
 const FileFormat& readable_format_of(const std::string& path) {
   if (const FileFormat* format = file_format_of(path)) return *format;
-  if (const std::string extension = extension_of(path); extension == ".wav" || extension == ".flac")
-    throw UsageError("a flag cannot name an audio file; gst-sig convert makes a table of it, with its times");
   // A pipe, as of <(...), is a table.
   if (std::error_code ignored; std::filesystem::is_fifo(path, ignored)) return *file_format_of("pipe.csv");
   std::string known;

@@ -1,5 +1,13 @@
 formats_sources = files(
   'arrival.cpp',
+  'audio/audio_writer.cpp',
+  'audio/flac.cpp',
+  'audio/flac_reader.cpp',
+  'audio/narrower.cpp',
+  'audio/rate_fit.cpp',
+  'audio/wav.cpp',
+  'audio/wav_header.cpp',
+  'audio/wav_samples.cpp',
   'binary/column_major.cpp',
   'binary/dropped.cpp',
   'binary/npy.cpp',
@@ -21,5 +29,8 @@ formats_sources = files(
   'points/scanner.cpp',
   'points/vecs.cpp',
 )
-formats_deps = []
+formats_deps = [
+  dependency('flac', version: '>= 1.3.3', include_type: 'system'),
+  dependency('sndfile', version: '>= 1.0.28', include_type: 'system'),
+]
 subdir('csv')

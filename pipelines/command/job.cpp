@@ -9,8 +9,6 @@
 
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
-#include "pipelines/command/audio.h"
-#include "pipelines/command/audio_watch.h"
 #include "pipelines/command/plan.h"
 #include "pipelines/command/play.h"
 
@@ -78,7 +76,6 @@ void print_summary(const Summary& summary, const Verb& verb, const Plan& plan, c
   for (size_t i = 0; i < inputs.size(); ++i)
     print_phrases(summary, plan.branches[i].front().label(), inputs[i].name());
   print_phrases(summary, plan.trunk.front().label(), verb.name);
-  print_phrases(summary, kToAudio, output.name());
   print_phrases(summary, plan.trunk.back().label(), output.name());
 }
 
@@ -92,12 +89,10 @@ void run_job(const Request& request, const Job& job) {
   if (failure) throw Error("{}: {}", request.output, failure.message());
   Output output(job.output);
   Pipeline pipeline = make_pipeline(launch_arguments(sources, job.plan, output.sink()));
-  const AudioWatch watch(pipeline, job.plan, inputs, &output);
   output.attach(pipeline);
   Summary summary = play(pipeline, request, inputs, output.name());
   if (inputs.size() > 1) share_out_phrases(pipeline, job.plan, summary);
   pipeline.reset();
-  watch.check();
   output.commit();
   if (!request.quiet) print_summary(summary, *request.verb, job.plan, inputs, output);
 }

@@ -46,7 +46,7 @@ void append_queued(std::vector<std::string>& arguments, const std::vector<Stage>
   const Stage queue = {"queue", {{"max-size-buffers", "2"}, {"max-size-bytes", "0"}, {"max-size-time", "0"}}};
   for (const Stage& stage : stages) {
     append_linked(arguments, stage);
-    if (stage.has_queue) append_linked(arguments, queue);
+    append_linked(arguments, queue);
   }
 }
 

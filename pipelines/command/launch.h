@@ -15,8 +15,6 @@ namespace sig::command {
 struct Stage {
   std::string element;
   std::map<std::string, std::string> properties;
-  // Whether a queue follows. wavparse gives buffers of 40 ms, which cost less to work on than to hand over.
-  bool has_queue = true;
 
   // The name that it was given, else its factory's.
   [[nodiscard]] const std::string& label() const {

@@ -6,7 +6,6 @@
 #include "elements/formats/file_format.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
-#include "pipelines/command/audio.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
 #include "pipelines/command/play.h"
@@ -14,16 +13,14 @@
 namespace sig::command {
 namespace {
 
-// Not for audio.
 const FileFormat& format_named(const std::string& name) {
   return *std::ranges::find(file_formats(), name, &FileFormat::name);
 }
 
 // The name of the format that the extension stands for, or nothing.
 std::string format_of_extension(const std::string& path) {
-  if (const FileFormat* format = file_format_of(path)) return format->name;
-  const std::string extension = extension_of(path);
-  return !extension.empty() && audio_file_named(extension.substr(1)) != nullptr ? extension.substr(1) : "";
+  const FileFormat* format = file_format_of(path);
+  return format != nullptr ? format->name : "";
 }
 
 std::string choose_format(const std::string& path, const std::string& chosen, bool writes) {
@@ -91,15 +88,14 @@ struct Reading {
     format = choose_format(path, chosen, false);
     // It would otherwise be refused only once rows come.
     if (const auto offset = flags.extract(kTimeOffset)) parse_signed_duration(offset.mapped(), kTimeOffset);
-    if (audio_file_named(format) != nullptr) return;
     parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
-    if (!chosen.empty() && chosen != format) parser->properties[kVariant] = chosen;
+    if (!chosen.empty() && chosen != format) parser.properties[kVariant] = chosen;
   }
 
   std::string path;
   Flags flags;
   std::string format;
-  std::optional<Stage> parser;  // Audio has none of ours.
+  Stage parser;
 };
 
 std::string describe_job(const std::vector<Reading>& readings, const std::string& to) {
@@ -115,42 +111,25 @@ void hand_out_flags(const Request& request, std::vector<Reading>& readings, std:
                     const std::string& to) {
   for (const auto& [name, value] : request.flags) {
     bool taken = name == "strict";  // Every pipeline has an element that takes it.
-    for (Reading& reading : readings) {
-      if (!reading.parser) continue;
-      taken |= reading.flags.contains(name) || offer_flag(*reading.parser, name, value);
-    }
+    for (Reading& reading : readings)
+      taken |= reading.flags.contains(name) || offer_flag(reading.parser, name, value);
     for (Stage& stage : trunk) taken |= offer_flag(stage, name, value);
     if (!taken) refuse_flag(request, name, describe_job(readings, to));
   }
   for (Reading& reading : readings) {
     for (const auto& [name, value] : reading.flags) {
-      if (!reading.parser || !offer_flag(*reading.parser, name, value))
+      if (!offer_flag(reading.parser, name, value))
         refuse_flag(request, name, fmt::format("{} is read as {}", reading.path, reading.format));
     }
   }
 }
 
-// The stock elements, with a sigconvert on the side of the rows unless the verb's element is one. They get
-// no flags: flacenc has a `quality` of its own.
-std::vector<Stage> audio_stages(const Request& request, std::vector<Stage> stock, bool reads) {
-  for (const Stage& stage : stock) load_audio_element(stage.element);
-  if (request.verb->element == "sigconvert") return stock;
-  Stage convert = {"sigconvert", {{"name", reads ? kFromAudio : kToAudio}}, false};
-  if (const auto strict = request.flags.find("strict"); strict != request.flags.end())
-    convert.properties.insert(*strict);
-  stock.insert(reads ? stock.end() : stock.begin(), convert);
-  return stock;
-}
-
-// The verb's element, and the encoder unless it writes audio.
+// The verb's element and the encoder.
 std::vector<Stage> plan_trunk(const Request& request, const std::string& output, const std::string& to) {
-  std::vector<Stage> trunk = {
-      stage_with_type(request.verb->element, "output-type", type_of_extension(to, output))};
-  if (audio_file_named(to) != nullptr) return trunk;
   if (format_named(to).make_writer == nullptr)
     throw UsageError("{}: {} can be read but not written", output, to);
-  trunk.push_back({encoder_of(to), {}});
-  return trunk;
+  return {stage_with_type(request.verb->element, "output-type", type_of_extension(to, output)),
+          {encoder_of(to), {}}};
 }
 
 // What clashing names get in front. The number of a descriptor would say nothing.
@@ -159,15 +138,12 @@ std::string label_of(const std::string& path, size_t place) {
   return own(g_utf8_make_valid(std::filesystem::path(path).stem().c_str(), -1)).get();
 }
 
-// Names the stages of each branch after its input, and describes the input to the pad that it ends at.
+// Names the parser of each branch after its input, and describes the input to the pad that it ends at.
 void join_branches(const Request& request, const std::vector<std::string>& inputs, Plan& plan) {
   Flags& joint = plan.trunk.front().properties;
   joint["name"] = request.verb->name;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    for (Stage& stage : plan.branches[i]) {
-      const std::string name = stage.properties.contains("name") ? stage.label() : "parser";
-      stage.properties["name"] = fmt::format("{}{}", name, i + 1);
-    }
+    plan.branches[i].front().properties["name"] = fmt::format("parser{}", i + 1);
     const std::string pad = pad_of_branch(i) + "::";
     joint[pad + "prefix"] = label_of(inputs[i], i);
     if (!request.own_flags.contains(i) || !request.own_flags.at(i).contains(kTimeOffset)) continue;
@@ -188,16 +164,7 @@ Plan make_plan(const Request& request, const std::vector<std::string>& inputs, c
   if (!to.empty()) plan.trunk = plan_trunk(request, output, to);
   hand_out_flags(request, readings, plan.trunk, to);
 
-  for (const Reading& reading : readings) {
-    plan.branches.push_back(reading.parser
-                                ? std::vector{*reading.parser}
-                                : audio_stages(request, audio_file_named(reading.format)->readers, true));
-  }
-  if (const AudioFile* audio = audio_file_named(to)) {
-    const std::vector<Stage> writers = audio_stages(request, {audio->writer}, false);
-    plan.trunk.insert(plan.trunk.end(), writers.begin(), writers.end());
-  }
-  if (!to.empty() && (to == "wav" || readings.front().format == "wav")) plan.trunk.front().has_queue = false;
+  for (const Reading& reading : readings) plan.branches.push_back({reading.parser});
   if (to.empty()) {
     for (const std::vector<Stage>& branch : plan.branches) check_settings({{branch}, {}});
     return plan;
@@ -214,7 +181,6 @@ std::vector<std::string> format_names(bool writes) {
     names.push_back(format.name);
     names.insert(names.end(), format.variants.begin(), format.variants.end());
   }
-  for (const AudioFile& file : audio_files()) names.push_back(file.name);
   return names;
 }
 
@@ -223,8 +189,7 @@ std::string result_name(const Request& request, const std::string& input) {
   const std::string to =
       request.output_format.empty() ? from : choose_format(input, request.output_format, true);
   std::filesystem::path name = std::filesystem::path(input).filename();
-  if (format_of_extension(input) != to)
-    return name.replace_extension(audio_file_named(to) != nullptr ? to : format_named(to).extensions.front());
+  if (format_of_extension(input) != to) return name.replace_extension(format_named(to).extensions.front());
   const auto type = request.flags.find("output-type");
   if (type != request.flags.end() && sample_type_named(type->second) &&
       !type_of_extension(to, input).empty()) {

@@ -9,7 +9,6 @@
 #include "elements/core/element.h"
 #include "elements/formats/live.h"
 #include "kernels/base/error.h"
-#include "pipelines/command/audio.h"
 #include "pipelines/command/progress.h"
 #include "pipelines/command/signals.h"
 
@@ -69,22 +68,11 @@ std::string describe(GstMessage* message, const Inputs& inputs, const std::strin
     std::string text = complaint.error->message;
     for (const Input& input : inputs) text = input.named_in(text);
     // An element knows the file that feeds it, unless several do.
-    const bool writes = factory_of(message).ends_with("enc") || label_of(message) == kToAudio;
+    const bool writes = factory_of(message).ends_with("enc");
     return writes && inputs.size() > 1 && !complaint.is_usage() ? output_name + ": " + text : text;
   }
   const Input& input = input_of(GST_MESSAGE_SRC(message), inputs);
-  if (const std::string factory = factory_of(message);
-      factory == "wavparse" || factory == "flacparse" || factory == "flacdec") {
-    return fmt::format("{}: this is damaged, or not {} ({})", input.name(),
-                       factory == "wavparse" ? "WAV with plain integer or float samples" : "FLAC",
-                       complaint.error->message);
-  }
-  if (factory_of(message) == "flacenc" &&
-      g_error_matches(complaint.error.get(), GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT))
-    return output_name +
-           ": above 65535 Hz, FLAC takes only multiples of 10; give another --rate, or write WAV";
-  const bool from_sink = GST_OBJECT_FLAG_IS_SET(GST_MESSAGE_SRC(message), GST_ELEMENT_FLAG_SINK) ||
-                         factory_of(message).ends_with("enc");
+  const bool from_sink = GST_OBJECT_FLAG_IS_SET(GST_MESSAGE_SRC(message), GST_ELEMENT_FLAG_SINK);
   return (from_sink ? output_name : input.name()) + ": " + complaint.reason();
 }
 
@@ -165,9 +153,6 @@ Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inp
         throw Error("{}", describe(message.get(), inputs, output_name));
       case GST_MESSAGE_WARNING:
         progress.clear();
-        // It goes on after a damaged frame, with silence in its place.
-        if (factory_of(message.get()) == "flacdec")
-          throw Error("{}", describe(message.get(), inputs, output_name));
         print_note("warning", describe(message.get(), inputs, output_name));
         break;
       case GST_MESSAGE_APPLICATION:

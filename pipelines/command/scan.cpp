@@ -6,7 +6,6 @@
 #include "elements/core/caps.h"
 #include "elements/core/purpose_query.h"
 #include "kernels/base/error.h"
-#include "pipelines/command/audio_watch.h"
 #include "pipelines/command/play.h"
 
 namespace sig::command {
@@ -59,9 +58,7 @@ std::string scan_rows(const Request& request, const std::string& path, const std
   gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &scan, nullptr);
   gst_pad_add_probe(sink_pad_of(pipeline).get(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, say_purpose, nullptr,
                     nullptr);
-  const AudioWatch watch(pipeline, plan, inputs, nullptr);
   play(pipeline, request, inputs, "");
-  watch.check();
   try {
     if (scan.failure) std::rethrow_exception(scan.failure);
   } catch (const Error& error) {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import error_of, finish, launch, names_in, sig, table
+from product import error_of, launch, names_in, sig, table
 from scipy.io import wavfile
 
 TOP = 2**23 - 1
@@ -30,7 +30,8 @@ def write_24_bits(path, rate, sound):
 
 
 def read_24_bits(path):
-    assert Path(path).read_bytes()[34] == 24
+    with wave.open(path) as file:
+        assert file.getsampwidth() == 3
     return read(path)[1] >> 8
 
 
@@ -50,10 +51,10 @@ def test_values_and_types_survive(kind, channels):
 @pytest.mark.parametrize("channels", range(1, 9))
 def test_flac_keeps_values_and_the_order_of_channels(channels):
     sound = noise("i2", channels)
-    wavfile.write("in.wav", 100010, sound)
+    wavfile.write("in.wav", 100001, sound)
     sig("convert in.wav -o mid.flac")
     sig("convert mid.flac -o out.wav")
-    assert read("out.wav")[0] == 100010
+    assert read("out.wav")[0] == 100001
     np.testing.assert_array_equal(read("out.wav")[1], sound, strict=True)
 
 
@@ -164,11 +165,6 @@ def test_a_stream_of_unknown_length_is_read(extension):
     assert b" 90000\n" in sig(f"info - --input-format {extension}", input=data).stdout
 
 
-def test_a_rate_that_flac_cannot_hold_is_refused():
-    wavfile.write("in.wav", 100001, noise("i2"))
-    assert "multiples of 10" in error_of("convert in.wav -o out.flac", 1)
-
-
 def test_a_pipe_takes_no_wav():
     wavfile.write("in.wav", 8000, noise("i2"))
     assert "-o FILE" in error_of("convert in.wav --output-format wav", 1)
@@ -217,14 +213,12 @@ def test_flac_of_less_than_one_block_is_written_in_silence():
     assert table(sig("convert short.flac").stdout)[:, 1].tolist() == list(range(100))
 
 
-def test_a_value_past_24_bits_is_kept_or_refused_as_flacenc_allows():
+def test_i32_rows_have_32_bits_unless_24_are_asked_for():
     Path("in.csv").write_text("time,v\n0,1\n1,9000000\n")
     job = "convert in.csv --output-type i32 -o out.flac"
-    if b"S32LE" in finish(["gst-inspect-1.0", "flacenc"]).stdout:
-        sig(job)
-        assert table(sig("convert out.flac").stdout).tolist() == [[0, 1], [1, 9000000]]
-    else:
-        assert "line 3: column 'v' is 9000000" in error_of(job, 1)
+    sig(job)
+    assert table(sig("convert out.flac").stdout).tolist() == [[0, 1], [1, 9000000]]
+    assert "line 3: column 'v' is 9000000" in error_of(f"{job} --bits 24", 1)
 
 
 def test_float_audio_that_becomes_integers_brings_a_warning():

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "kernels/base/format.h"
+
+// Audio has a whole rate and no times. This finds the rate of rows that are to become audio.
+namespace sig {
+
+// Stamps are within a quarter of a step, so this many tell whole rates apart up to 500 kHz.
+constexpr int64_t kRowsToSettleRate = 262'144;
+constexpr int64_t kLiveRowsToSettleRate = 64;
+
+// Throws Error for rows with no times.
+void check_has_times(const Format& format);
+// Throws Error unless `rate` is whole and fits an int.
+int whole_rate(const Rational& rate);
+// For stamped rows that come at `rate`, which is not whole.
+[[noreturn]] void refuse_rate(const Rational& rate);
+
+// A whole rate, and how many ticks a stamp may lie from it because it was rounded.
+struct Pace {
+  Rational rate;
+  Rational step;
+  Rational slack;
+
+  [[nodiscard]] bool fits(Int128 ticks, int64_t steps) const;
+};
+
+// Fits a whole rate to stamps that are known to be evenly spaced. It keeps none of them.
+class RateFit {
+ public:
+  explicit RateFit(const Rational& tick) : tick_(tick) {}
+
+  void add(std::span<const int64_t> stamps);
+
+  [[nodiscard]] int64_t count() const { return count_; }
+  [[nodiscard]] int64_t first() const { return first_; }
+  [[nodiscard]] Rational seconds() const { return span() * tick_; }
+  // Needs two stamps.
+  [[nodiscard]] Rational measured() const { return (count_ - 1) / seconds(); }
+
+  // A few rounded stamps fit several rates, of which this is the roundest. Nothing if none fits.
+  [[nodiscard]] std::optional<Pace> find() const;
+  // The same, but throws Error if none fits.
+  [[nodiscard]] Pace require() const;
+  // Throws Error if the stamps have drifted from `pace`.
+  void check(const Pace& pace) const;
+
+ private:
+  [[nodiscard]] Int128 span() const { return Int128{last_} - first_; }
+
+  Rational tick_;
+  int64_t count_ = 0;
+  int64_t first_ = 0;
+  int64_t last_ = 0;
+  int64_t first_step_ = 0;
+  int64_t resolution_ = 1'000'000'000'000'000'000;  // The largest power of ten that divides every step.
+  bool is_rounded_ = false;                         // Whether the steps differ.
+};
+
+}  // namespace sig

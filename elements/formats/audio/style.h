@@ -1,0 +1,11 @@
+#pragma once
+
+// Keys of Format::style, by which rows remember the audio that they were.
+namespace sig {
+
+constexpr const char* kBitsStyle = "audio-bits";         // Present where i32 rows hold 24 bits.
+constexpr const char* kFloatAudioStyle = "audio-float";  // Present where a file had float samples.
+// The speakers of the channels, in WAV's bits, which FLAC shares. GStreamer's channel-mask has other bits.
+constexpr const char* kSpeakersStyle = "audio-speakers";
+
+}  // namespace sig
