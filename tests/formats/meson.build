@@ -1,4 +1,5 @@
 formats_tests = files(
+  'audio_test.cpp',
   'load_test.cpp',
   'npy_test.cpp',
   'points_test.cpp',

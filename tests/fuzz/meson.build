@@ -1,5 +1,5 @@
 test('fuzz',
-  executable('fuzz_test', 'arrays_test.cpp', 'damage.cpp', 'fuzzer.cpp', 'tables_test.cpp',
+  executable('fuzz_test', 'arrays_test.cpp', 'audio_test.cpp', 'damage.cpp', 'fuzzer.cpp', 'tables_test.cpp',
     dependencies: [elements_dep, gtest_dep, dependency('gtest_main', include_type: 'system')]),
   protocol: 'gtest',
   timeout: 300)

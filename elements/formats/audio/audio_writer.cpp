@@ -50,7 +50,7 @@ AudioLayout audio_layout_of(const AudioFileKind& kind, const Settings& settings,
                 format.columns, kind.name, kind.most_channels);
   }
   return {format.type.scalar, sample_bits(kind, settings.text("bits"), format),
-          static_cast<int>(format.columns), speakers_of(format)};
+          static_cast<int>(format.columns), speakers_of(format), load_audio_tags(format)};
 }
 
 class AudioWriter : public Writer {

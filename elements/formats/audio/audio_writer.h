@@ -5,17 +5,19 @@
 #include <vector>
 
 #include "elements/core/settings.h"
+#include "elements/formats/audio/tags.h"
 #include "elements/formats/writer.h"
 
 // What the writers of WAV and FLAC share: checking that rows can be audio, and finding their rate.
 namespace sig {
 
-// All that an audio file says of its samples, but for their rate.
+// All that an audio file says of its samples, but for their rate and count.
 struct AudioLayout {
   Scalar scalar = Scalar::i16;
   int bits = 16;
   int channels = 1;
   uint32_t speakers = 0;  // WAV's channel mask, or 0 if the channels are for no speakers in particular.
+  AudioTags tags;
 };
 
 // Lays out the bytes of one audio file.

@@ -1,5 +1,6 @@
 #include "elements/formats/audio/flac.h"
 
+#include <FLAC/metadata.h>
 #include <FLAC/stream_encoder.h>
 
 #include <algorithm>
@@ -19,7 +20,8 @@ namespace {
 // is finished, and so a file that is never finished is still valid.
 class FlacEncoder : public AudioEncoder {
  public:
-  FlacEncoder(const AudioLayout& layout, const WriteContext& context) : layout_(layout), context_(context) {}
+  FlacEncoder(AudioLayout layout, const WriteContext& context)
+      : layout_(std::move(layout)), context_(context) {}
 
   void append(const Bytes& samples, int rate) override {
     if (!encoder_) start(rate);
@@ -41,6 +43,7 @@ class FlacEncoder : public AudioEncoder {
  private:
   struct Delete {
     void operator()(FLAC__StreamEncoder* encoder) const { FLAC__stream_encoder_delete(encoder); }
+    void operator()(FLAC__StreamMetadata* block) const { FLAC__metadata_object_delete(block); }
   };
   using Encoder = const FLAC__StreamEncoder*;
 
@@ -58,7 +61,7 @@ class FlacEncoder : public AudioEncoder {
     // Rows wait in libFLAC until their block is full.
     if (context_.is_live)
       FLAC__stream_encoder_set_blocksize(encoder, std::clamp<uint32_t>(rate / 4, FLAC__MIN_BLOCK_SIZE, 4096));
-    name_speakers();
+    set_comments();
 
     const auto on_write = [](Encoder, const FLAC__byte* bytes, size_t size, uint32_t rows, uint32_t,
                              void* self) {
@@ -83,16 +86,19 @@ class FlacEncoder : public AudioEncoder {
     unwritten_ = header_;
   }
 
-  void name_speakers() {
-    if (layout_.speakers == 0 || layout_.speakers == usual_flac_speakers(layout_.channels)) return;
-    comment_text_ = fmt::format("{}=0x{:04X}", kFlacSpeakersComment, layout_.speakers);
-    comment_ = {static_cast<uint32_t>(comment_text_.size()),
-                reinterpret_cast<FLAC__byte*>(comment_text_.data())};
-    comments_.type = FLAC__METADATA_TYPE_VORBIS_COMMENT;
-    comments_.length =
-        3 * sizeof(uint32_t) + comment_.length;  // The count, and the sizes of vendor and text.
-    comments_.data.vorbis_comment = {{0, nullptr}, 1, &comment_};
-    FLAC__StreamMetadata* block = &comments_;
+  void set_comments() {
+    AudioTags tags = layout_.tags;
+    if (layout_.speakers != 0 && layout_.speakers != usual_flac_speakers(layout_.channels))
+      tags[kFlacSpeakersComment] = fmt::format("0x{:04X}", layout_.speakers);
+    comments_.reset(FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT));
+    FLAC__StreamMetadata* block = comments_.get();
+    if (block == nullptr) throw std::bad_alloc();
+    for (const auto& [name, value] : tags) {
+      std::string text = fmt::format("{}={}", name, value);
+      // libFLAC leaves out text that FLAC does not allow.
+      FLAC__metadata_object_vorbiscomment_append_comment(
+          block, {static_cast<uint32_t>(text.size()), reinterpret_cast<FLAC__byte*>(text.data())}, true);
+    }
     FLAC__stream_encoder_set_metadata(encoder_.get(), &block, 1);
   }
 
@@ -124,10 +130,7 @@ class FlacEncoder : public AudioEncoder {
   std::string unwritten_;
   bool has_frames_ = false;  // In unwritten_.
   uint64_t position_ = 0;
-  // libFLAC points to these for as long as it encodes.
-  std::string comment_text_;
-  FLAC__StreamMetadata_VorbisComment_Entry comment_{};
-  FLAC__StreamMetadata comments_{};
+  std::unique_ptr<FLAC__StreamMetadata, Delete> comments_;  // The encoder points to them.
   CallbackGuard guard_;
   std::unique_ptr<FLAC__StreamEncoder, Delete> encoder_;
 };

@@ -31,6 +31,7 @@ class WavReader : public Reader {
     if (stored.samples.has_24_bits()) format_.style[kBitsStyle] = "24";
     if (is_float(format_.type.scalar)) format_.style[kFloatAudioStyle] = "yes";
     if (stored.speakers != 0) format_.style[kSpeakersStyle] = std::to_string(stored.speakers);
+    store_audio_tags(header_->tags, format_);
     return format_;
   }
 
@@ -43,6 +44,8 @@ class WavReader : public Reader {
       if (!std::exchange(has_ended_, true)) check_end();
       return std::nullopt;
     }
+    if (next_row_ == 0 && !claimed_rows() && is_wav_trailer(*header_, stored))
+      throw Error("there are no rows");
     Rows rows;
     rows.count = static_cast<int64_t>(stored.size) / row_bytes();
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
@@ -79,7 +82,7 @@ class WavReader : public Reader {
     if (left_over > 0 && !is_pad_byte) {
       const std::string text = fmt::format("row {}: the samples end after {} of the {} bytes of a row",
                                            next_row_ + 1, left_over, row_bytes());
-      if (!claimed && !source.is_live()) throw Error("{}; the file is cut off", text);
+      if (!source.is_live()) throw Error("{}; the file is cut off or damaged", text);
       context_.reporter.warn(text + ", which is dropped");
     }
     // A live sender may keep its pipe open long after the last row.
@@ -96,7 +99,8 @@ class WavReader : public Reader {
 
 class WavEncoder : public AudioEncoder {
  public:
-  WavEncoder(const AudioLayout& layout, const WriteContext& context) : layout_(layout), context_(context) {}
+  WavEncoder(AudioLayout layout, const WriteContext& context)
+      : layout_(std::move(layout)), context_(context) {}
 
   void append(const Bytes& samples, int rate) override {
     rate_ = rate;

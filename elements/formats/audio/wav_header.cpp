@@ -1,7 +1,7 @@
 #include "elements/formats/audio/wav_header.h"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 #include <string_view>
 
 #include "elements/formats/audio/bytes.h"
@@ -16,6 +16,19 @@ constexpr size_t kChunkHeadBytes = 8;  // An identifier and a size.
 constexpr size_t kDs64Bytes = 28;
 constexpr size_t kPlainFormatBytes = 16;
 constexpr size_t kExtensibleFormatBytes = 40;
+constexpr int64_t kMostListBytes = 1 << 17;
+
+// The identifiers in a LIST chunk of the kind INFO, and the tags that they stand for.
+constexpr std::array<std::pair<const char*, const char*>, 8> kInfoTags = {{
+    {"INAM", "TITLE"},
+    {"IART", "ARTIST"},
+    {"IPRD", "ALBUM"},
+    {"ITRK", "TRACKNUMBER"},
+    {"ICRD", "DATE"},
+    {"IGNR", "GENRE"},
+    {"ICMT", "COMMENT"},
+    {"ICOP", "COPYRIGHT"},
+}};
 
 // Fewer than `count` only at the end.
 std::string read_text(ByteSource& source, size_t count) {
@@ -50,8 +63,11 @@ WavFormat parse_wav_format(std::string_view chunk, bool is_big_endian) {
     // The tag starts a GUID. In RIFX, some programs swap two of its bytes and some four.
     tag = static_cast<uint16_t>(field(24, 2) | field(26, 2));
   }
-  const int bytes = bits == 24 && row_bytes == 4 * channels ? 4 : (bits + 7) / 8;
-  const WavFormat format = {WavSamples(tag, bytes, bits, is_big_endian), channels, rate, speakers};
+  // The extensible form may give the bits that are used, which are the top ones, in place of all that are
+  // stored.
+  const bool has_spare_bytes = field(0, 2) == kWavExtensible && row_bytes / channels * 8 > bits;
+  const int bytes = has_spare_bytes ? row_bytes / channels : (bits + 7) / 8;
+  const WavFormat format = {WavSamples(tag, bytes, is_big_endian), channels, rate, speakers};
   // The field has 16 bits, so it wraps for very wide rows.
   if (format.row_bytes() % 65536 != row_bytes) {
     throw Error("the header is damaged: it gives {} channels of {} bits, but rows of {} bytes", channels,
@@ -60,10 +76,35 @@ WavFormat parse_wav_format(std::string_view chunk, bool is_big_endian) {
   return format;
 }
 
-// A program that writes to a pipe, or is killed, leaves a size of 0 or of about 2 or 4 GiB.
+void parse_wav_tags(std::string_view list, bool is_big_endian, AudioTags& tags) {
+  if (!list.starts_with("INFO")) return;
+  for (size_t at = 4; at + kChunkHeadBytes <= list.size();) {
+    const auto size = static_cast<size_t>(riff_number(list.substr(at + 4, 4), is_big_endian));
+    for (const auto& [id, name] : kInfoTags) {
+      if (list.substr(at, 4) == id) add_audio_tag(tags, name, list.substr(at + kChunkHeadBytes, size));
+    }
+    at += kChunkHeadBytes + size + size % 2;
+  }
+}
+
+// Looks through the first chunks after the samples of a file. check_wav_trailer tells of any damage there.
+void read_late_wav_tags(ByteSource& source, WavHeader& header) {
+  source.seek(header.size + header.data_bytes.value());
+  const std::string trailer = read_text(source, kMostListBytes);
+  source.seek(header.size);
+  for (std::string_view rest = trailer; rest.size() > kChunkHeadBytes;) {
+    if (rest.front() == '\0') rest.remove_prefix(1);  // A pad byte.
+    const auto size = static_cast<size_t>(riff_number(rest.substr(4, 4), header.is_big_endian));
+    if (rest.starts_with("LIST"))
+      parse_wav_tags(rest.substr(kChunkHeadBytes, size), header.is_big_endian, header.tags);
+    rest.remove_prefix(std::min(kChunkHeadBytes + size, rest.size()));
+  }
+}
+
+// A program that writes to a pipe, or is killed, leaves a size of about 2 or 4 GiB, if not 0.
 bool is_placeholder_size(int64_t bytes) {
-  const auto is_near = [&](int64_t limit) { return bytes > limit - 0x20000 && bytes <= limit + 0x100; };
-  return bytes == 0 || is_near(kFourGibibytes / 2) || is_near(kFourGibibytes);
+  const auto is_near = [&](int64_t limit) { return bytes > limit - 0x20000 && bytes <= limit; };
+  return is_near(kFourGibibytes / 2) || is_near(kFourGibibytes);
 }
 
 // The size of the samples, given that the header claims `claimed` and the file, if it is one, has `held`
@@ -73,9 +114,8 @@ std::optional<int64_t> true_data_bytes(const WavHeader& header, int64_t claimed,
   // A size is no placeholder if the header counts chunks after the samples, or if the file ends with them.
   const int64_t padded = claimed + claimed % 2;
   const int64_t after = header.file_bytes - header.size - padded;
-  const bool has_trailer = after >= 7 && header.file_bytes - 8 != UINT32_MAX &&
-                           (claimed > 0 || !is_placeholder_size(header.file_bytes));
-  if ((is_rf64 ? claimed == 0 : is_placeholder_size(claimed)) && !has_trailer && held != padded)
+  const bool has_trailer = after >= 7 && header.file_bytes - 8 != UINT32_MAX;
+  if (claimed == 0 || (!is_rf64 && is_placeholder_size(claimed) && !has_trailer && held != padded))
     return std::nullopt;
   if (!held) return claimed;
   if (claimed > *held) {
@@ -123,6 +163,17 @@ std::string wav_format_chunk(const AudioLayout& layout, int rate) {
   return riff_chunk("fmt ", content);
 }
 
+std::string wav_tags_chunk(const AudioTags& tags) {
+  std::string items;
+  for (const auto& [id, name] : kInfoTags) {
+    const auto tag = tags.find(name);
+    // The text ends in a zero, and is padded to an even size.
+    if (tag != tags.end())
+      items += riff_chunk(id, tag->second + std::string(2 - tag->second.size() % 2, '\0'));
+  }
+  return items.empty() ? "" : riff_chunk("LIST", "INFO" + items);
+}
+
 }  // namespace
 
 WavHeader read_wav_header(ByteSource& source) {
@@ -138,6 +189,7 @@ WavHeader read_wav_header(ByteSource& source) {
   };
   std::optional<WavFormat> format;
   std::string ds64;
+  AudioTags tags;
   for (int64_t position = std::ssize(start);;) {
     const std::string head = read_text(source, kChunkHeadBytes);
     if (head.size() < kChunkHeadBytes)
@@ -148,13 +200,14 @@ WavHeader read_wav_header(ByteSource& source) {
       if (!format) throw Error("the header is damaged: no format chunk comes before the samples");
       const bool has_long_sizes = is_rf64 && ds64.size() >= 16;
       const int64_t riff_bytes = has_long_sizes ? number(ds64, 0, 8) : number(start, 4, 4);
-      WavHeader header = {*format, is_big_endian, position, std::nullopt, riff_bytes + 8};
+      WavHeader header = {*format, is_big_endian, position, std::nullopt, riff_bytes + 8, tags};
       const auto total = source.is_live() ? std::nullopt : source.size();
       header.data_bytes = true_data_bytes(header, has_long_sizes ? number(ds64, 8, 8) : size, has_long_sizes,
                                           total ? std::optional(*total - position) : std::nullopt);
+      if (total && header.data_bytes && tags.empty()) read_late_wav_tags(source, header);
       return header;
     }
-    const std::string content = read_text(source, std::min<int64_t>(size, kExtensibleFormatBytes));
+    const std::string content = read_text(source, std::min<int64_t>(size, kMostListBytes));
     const int64_t rest = size + size % 2 - std::ssize(content);
     if (skip_bytes(source, rest) < rest)
       throw Error("byte {}: the file is cut off or damaged: it ends within a chunk of {} bytes", position,
@@ -162,7 +215,14 @@ WavHeader read_wav_header(ByteSource& source) {
     position += size + size % 2;
     if (head.starts_with("fmt ")) format = parse_wav_format(content, is_big_endian);
     if (head.starts_with("ds64")) ds64 = content;
+    if (head.starts_with("LIST")) parse_wav_tags(content, is_big_endian, tags);
   }
+}
+
+bool is_wav_trailer(const WavHeader& header, const Bytes& bytes) {
+  const std::string_view text(bytes.as<const char>().data(), bytes.size);
+  const int64_t left = header.file_bytes - header.size;
+  return left > 0 && !is_placeholder_size(left) && starts_chunk_or_tag(text, left, header.is_big_endian);
 }
 
 void check_wav_trailer(const WavHeader& header, ByteSource& source, Reporter& reporter) {
@@ -187,6 +247,7 @@ Bytes make_wav_header(const AudioLayout& layout, int rate, int64_t data_bytes, b
   std::string chunks = wav_format_chunk(layout, rate);
   if (is_float(layout.scalar))
     chunks += riff_chunk("fact", little_endian(std::min<int64_t>(rows, UINT32_MAX), 4));
+  chunks += wav_tags_chunk(layout.tags);
   const int64_t riff_bytes = static_cast<int64_t>(4 + 2 * kChunkHeadBytes + kDs64Bytes + chunks.size()) +
                              data_bytes + (is_padded ? 1 : 0);
   if (riff_bytes < UINT32_MAX) {

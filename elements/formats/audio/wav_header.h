@@ -29,11 +29,16 @@ struct WavHeader {
   int64_t size = 0;                   // The samples start here.
   std::optional<int64_t> data_bytes;  // Nothing if the writer did not know: the samples then run to the end.
   int64_t file_bytes = 0;             // As the header claims.
+  AudioTags tags{};
 };
 
-// Reads up to the first sample, and never seeks back. Throws Error for a file that is too short for its
-// header.
+// Leaves the source at the first sample. Throws Error for a file that is too short for its header. Tags that
+// follow the samples are found only in a file.
 WavHeader read_wav_header(ByteSource& source);
+
+// Whether `bytes`, which follow a header that gives no size, are further chunks, and so the file has no
+// samples.
+bool is_wav_trailer(const WavHeader& header, const Bytes& bytes);
 
 // Reads from the end of the samples to the end of the file. What is no chunk or tag may be rows that the
 // header does not count: that is an Error if the header counts it as part of the file, and otherwise a

@@ -81,8 +81,7 @@ class SoundInMemory {
 
 }  // namespace
 
-WavSamples::WavSamples(uint16_t tag, int bytes, int bits, bool is_big_endian)
-    : bytes_(bytes), has_24_bits_(tag == kWavIntegers && (bytes == 3 || (bytes == 4 && bits == 24))) {
+WavSamples::WavSamples(uint16_t tag, int bytes, bool is_big_endian) : bytes_(bytes) {
   const auto found = std::ranges::find_if(
       kWavEncodings, [&](const WavEncoding& known) { return known.tag == tag && known.bytes == bytes; });
   if (found == kWavEncodings.end()) {
@@ -90,12 +89,12 @@ WavSamples::WavSamples(uint16_t tag, int bytes, int bits, bool is_big_endian)
         "the file is compressed or damaged: its samples have format tag {} and {} bits, and only integers of "
         "up to "
         "32 bits, floats, A-law and mu-law are read",
-        tag, bits);
+        tag, 8 * bytes);
   }
   scalar_ = found->scalar;
   sndfile_format_ = SF_FORMAT_RAW | found->subtype | (is_big_endian ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE);
   const bool has_our_order = bytes == 1 || is_big_endian == (std::endian::native == std::endian::big);
-  is_native_ = has_our_order && bytes_ == size_of(scalar_) && !has_24_bits_;
+  is_native_ = has_our_order && bytes_ == size_of(scalar_);
 }
 
 void WavSamples::decode(const Bytes& stored, const Bytes& cells) const {
@@ -104,10 +103,8 @@ void WavSamples::decode(const Bytes& stored, const Bytes& cells) const {
   if (scalar_ == Scalar::i32) sound.decode(sf_read_int, cells);
   if (scalar_ == Scalar::f32) sound.decode(sf_read_float, cells);
   if (scalar_ == Scalar::f64) sound.decode(sf_read_double, cells);
-  if (!has_24_bits_) return;
-  // libsndfile puts three bytes at the top of an int. Of four, arecord fills the lower three.
-  const int unused = bytes_ == 4 ? 8 : 0;
-  for (int32_t& cell : cells.as<int32_t>()) cell = (cell << unused) >> 8;
+  if (!has_24_bits()) return;
+  for (int32_t& cell : cells.as<int32_t>()) cell >>= 8;  // libsndfile puts 24 bits at the top of an int.
 }
 
 }  // namespace sig

@@ -17,12 +17,12 @@ constexpr uint16_t kWavExtensible = 0xFFFE;  // The true tag follows the channel
 // How the samples of a WAV file are stored. libsndfile decodes them.
 class WavSamples {
  public:
-  // Each sample has `bits` in `bytes`. Throws Error for an encoding that is not read.
-  WavSamples(uint16_t tag, int bytes, int bits, bool is_big_endian);
+  // Throws Error for an encoding that is not read.
+  WavSamples(uint16_t tag, int bytes, bool is_big_endian);
 
   [[nodiscard]] size_t stored_size() const { return bytes_; }
   [[nodiscard]] Scalar scalar() const { return scalar_; }
-  [[nodiscard]] bool has_24_bits() const { return has_24_bits_; }
+  [[nodiscard]] bool has_24_bits() const { return bytes_ == 3; }
   // Whether the stored bytes are already cells of scalar().
   [[nodiscard]] bool is_native() const { return is_native_; }
 
@@ -31,7 +31,6 @@ class WavSamples {
 
  private:
   size_t bytes_;
-  bool has_24_bits_;
   Scalar scalar_ = Scalar::i16;
   int sndfile_format_ = 0;
   bool is_native_ = false;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "kernels/base/format.h"
+
+namespace sig {
+
+// The text tags of an audio file, under the names that FLAC's comments have: TITLE, ARTIST and so on.
+using AudioTags = std::map<std::string, std::string>;
+
+// Leaves out what would take the tags past 64 KiB, such as a picture in base64. Text that is not UTF-8 is
+// taken for Latin-1, and the values of a repeated name are joined.
+void add_audio_tag(AudioTags& tags, std::string name, std::string_view text);
+
+// Rows carry their tags in Format::style.
+void store_audio_tags(const AudioTags& tags, Format& format);
+AudioTags load_audio_tags(const Format& format);
+
+}  // namespace sig
