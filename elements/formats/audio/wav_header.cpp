@@ -115,8 +115,7 @@ std::optional<int64_t> true_data_bytes(const WavHeader& header, int64_t claimed,
   const int64_t padded = claimed + claimed % 2;
   const int64_t after = header.file_bytes - header.size - padded;
   const bool has_trailer = after >= 7 && header.file_bytes - 8 != UINT32_MAX;
-  if (claimed == 0 || (!is_rf64 && is_placeholder_size(claimed) && !has_trailer && held != padded))
-    return std::nullopt;
+  if (claimed == 0 || (is_placeholder_size(claimed) && !has_trailer && held != padded)) return std::nullopt;
   if (!held) return claimed;
   if (claimed > *held) {
     throw Error("the file is cut off: its header claims {} bytes of samples, and it holds {}", claimed,
