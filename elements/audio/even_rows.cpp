@@ -85,7 +85,7 @@ class EvenRows : public Stream {
   std::vector<Rows> held_;
   RateFit stamps_;  // Of the held rows.
   std::optional<Converter> converter_;
-  Pace pace_;
+  WholeRate pace_;
   int64_t origin_ = 0;
   int64_t first_stamp_ = 0;  // Of this signal, as is the count.
   int64_t count_ = 0;

@@ -158,8 +158,8 @@ class AudioWriter : public Writer {
   AudioLayout layout_;
   std::unique_ptr<AudioEncoder> encoder_;
   Seen seen_;
-  std::optional<int> rate_;   // Once it can no longer change.
-  std::optional<Pace> pace_;  // The same, for stamped rows.
+  std::optional<int> rate_;        // Once it can no longer change.
+  std::optional<WholeRate> pace_;  // The same, for stamped rows.
   std::vector<Bytes> held_;
   bool has_rows_ = false;
   bool has_refused_ = false;

@@ -8,7 +8,7 @@
 
 namespace sig {
 
-inline Bytes copy_of(std::string_view text) {
+inline Bytes text_as_bytes(std::string_view text) {
   Bytes bytes = allocate_bytes(text.size());
   std::ranges::copy(text, bytes.as<char>().begin());
   return bytes;

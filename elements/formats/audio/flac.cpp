@@ -37,7 +37,7 @@ class FlacEncoder : public AudioEncoder {
   void finish() override {
     check(FLAC__stream_encoder_finish(encoder_.get()));
     write_frames();
-    context_.sink.rewrite_start(copy_of(header_));
+    context_.sink.rewrite_start(text_as_bytes(header_));
   }
 
  private:
@@ -118,7 +118,7 @@ class FlacEncoder : public AudioEncoder {
 
   void write_frames() {
     if (!has_frames_) return;
-    context_.sink.write(copy_of(unwritten_));
+    context_.sink.write(text_as_bytes(unwritten_));
     unwritten_.clear();
     has_frames_ = false;
   }

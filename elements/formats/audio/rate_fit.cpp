@@ -27,7 +27,7 @@ void refuse_rate(const Rational& rate) {
       rate.to_double());
 }
 
-bool Pace::fits(Int128 ticks, int64_t steps) const {
+bool WholeRate::fits(Int128 ticks, int64_t steps) const {
   const Rational slip = ticks - steps * step;
   return std::max(slip, 0 - slip) <= slack;
 }
@@ -46,13 +46,13 @@ void RateFit::add(std::span<const int64_t> stamps) {
   }
 }
 
-std::optional<Pace> RateFit::find() const {
+std::optional<WholeRate> RateFit::find() const {
   if (count_ < 2) return std::nullopt;
   for (const int unit : {1000, 100, 25, 1}) {
     const Rational rate = (measured() / unit).round() * unit;
     if (rate == 0) continue;
     const Rational step = 1 / (rate * tick_);
-    const Pace pace = {rate, step, std::clamp<Rational>(resolution_, step / 1'000'000, step / 4)};
+    const WholeRate pace = {rate, step, std::clamp<Rational>(resolution_, step / 1'000'000, step / 4)};
     // Equal steps show no rounding, unless it is too fine to have shown yet.
     const bool is_exact = !is_rounded_ && resolution_ * Rational(1000) > step;
     if (is_exact ? rate == measured() : pace.fits(span(), count_ - 1)) return pace;
@@ -60,13 +60,13 @@ std::optional<Pace> RateFit::find() const {
   return std::nullopt;
 }
 
-Pace RateFit::require() const {
+WholeRate RateFit::require() const {
   if (count_ < 2) throw Error("one row has no rate, which audio needs; give --input-rate");
   if (const auto pace = find()) return *pace;
   refuse_rate(measured());
 }
 
-void RateFit::check(const Pace& pace) const {
+void RateFit::check(const WholeRate& pace) const {
   if (!pace.fits(span(), count_ - 1)) refuse_rate(measured());
 }
 

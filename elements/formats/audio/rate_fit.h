@@ -21,7 +21,7 @@ int whole_rate(const Rational& rate);
 [[noreturn]] void refuse_rate(const Rational& rate);
 
 // A whole rate, and how many ticks a stamp may lie from it because it was rounded.
-struct Pace {
+struct WholeRate {
   Rational rate;
   Rational step;
   Rational slack;
@@ -43,11 +43,11 @@ class RateFit {
   [[nodiscard]] Rational measured() const { return (count_ - 1) / seconds(); }
 
   // A few rounded stamps fit several rates, of which this is the roundest. Nothing if none fits.
-  [[nodiscard]] std::optional<Pace> find() const;
+  [[nodiscard]] std::optional<WholeRate> find() const;
   // The same, but throws Error if none fits.
-  [[nodiscard]] Pace require() const;
+  [[nodiscard]] WholeRate require() const;
   // Throws Error if the stamps have drifted from `pace`.
-  void check(const Pace& pace) const;
+  void check(const WholeRate& pace) const;
 
  private:
   [[nodiscard]] Int128 span() const { return Int128{last_} - first_; }

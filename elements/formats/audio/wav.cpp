@@ -113,7 +113,7 @@ class WavEncoder : public AudioEncoder {
 
   void finish() override {
     const bool is_odd = data_bytes_ % 2 == 1;
-    if (is_odd) context_.sink.write(copy_of(std::string(1, '\0')));
+    if (is_odd) context_.sink.write(text_as_bytes(std::string(1, '\0')));
     context_.sink.rewrite_start(header(data_bytes_, is_odd));
   }
 

@@ -31,7 +31,7 @@ constexpr std::array<std::pair<const char*, const char*>, 8> kInfoTags = {{
 }};
 
 // Fewer than `count` only at the end.
-std::string read_text(ByteSource& source, size_t count) {
+std::string read_wav_bytes(ByteSource& source, size_t count) {
   std::string text(count, '\0');
   text.resize(read_fully(source, std::as_writable_bytes(std::span(text))));
   return text;
@@ -90,7 +90,7 @@ void parse_wav_tags(std::string_view list, bool is_big_endian, AudioTags& tags) 
 // Looks through the first chunks after the samples of a file. check_wav_trailer tells of any damage there.
 void read_late_wav_tags(ByteSource& source, WavHeader& header) {
   source.seek(header.size + header.data_bytes.value());
-  const std::string trailer = read_text(source, kMostListBytes);
+  const std::string trailer = read_wav_bytes(source, kMostListBytes);
   source.seek(header.size);
   for (std::string_view rest = trailer; rest.size() > kChunkHeadBytes;) {
     if (rest.front() == '\0') rest.remove_prefix(1);  // A pad byte.
@@ -133,14 +133,14 @@ bool starts_chunk_or_tag(std::string_view bytes, int64_t left, bool is_big_endia
          (bytes.starts_with("LIST") || riff_number(bytes.substr(4, 4), is_big_endian) <= left);
 }
 
-std::string little_endian(uint64_t value, size_t size) {
+std::string riff_field(uint64_t value, size_t size) {
   std::string bytes;
   for (; size > 0; --size, value >>= 8) bytes += static_cast<char>(value & 0xFF);
   return bytes;
 }
 
 std::string riff_chunk(const std::string& id, const std::string& content) {
-  return id + little_endian(content.size(), 4) + content;
+  return id + riff_field(content.size(), 4) + content;
 }
 
 // The plain form, which every program reads, has no place for the speakers of more than two channels.
@@ -148,16 +148,15 @@ std::string wav_format_chunk(const AudioLayout& layout, int rate) {
   const uint16_t tag = is_float(layout.scalar) ? kWavFloats : kWavIntegers;
   const bool is_extensible = layout.channels > 2;
   const int64_t row_bytes = layout.channels * layout.bits / 8;
-  std::string content = little_endian(is_extensible ? kWavExtensible : tag, 2) +
-                        little_endian(layout.channels, 2) + little_endian(rate, 4) +
-                        little_endian(rate * row_bytes, 4) + little_endian(row_bytes, 2) +
-                        little_endian(layout.bits, 2);
+  std::string content = riff_field(is_extensible ? kWavExtensible : tag, 2) + riff_field(layout.channels, 2) +
+                        riff_field(rate, 4) + riff_field(rate * row_bytes, 4) + riff_field(row_bytes, 2) +
+                        riff_field(layout.bits, 2);
   if (is_extensible) {
     const std::string rest_of_guid("\x00\x00\x10\x00\x80\x00\x00\xAA\x00\x38\x9B\x71", 12);
-    content += little_endian(22, 2) + little_endian(layout.bits, 2) + little_endian(layout.speakers, 4) +
-               little_endian(tag, 4) + rest_of_guid;
+    content += riff_field(22, 2) + riff_field(layout.bits, 2) + riff_field(layout.speakers, 4) +
+               riff_field(tag, 4) + rest_of_guid;
   } else if (tag != kWavIntegers) {
-    content += little_endian(0, 2);
+    content += riff_field(0, 2);
   }
   return riff_chunk("fmt ", content);
 }
@@ -176,7 +175,7 @@ std::string wav_tags_chunk(const AudioTags& tags) {
 }  // namespace
 
 WavHeader read_wav_header(ByteSource& source) {
-  const std::string start = read_text(source, 12);
+  const std::string start = read_wav_bytes(source, 12);
   const bool is_big_endian = start.starts_with("RIFX");
   const bool is_rf64 = start.starts_with("RF64") || start.starts_with("BW64");
   if (!(start.starts_with("RIFF") || is_big_endian || is_rf64) ||
@@ -190,7 +189,7 @@ WavHeader read_wav_header(ByteSource& source) {
   std::string ds64;
   AudioTags tags;
   for (int64_t position = std::ssize(start);;) {
-    const std::string head = read_text(source, kChunkHeadBytes);
+    const std::string head = read_wav_bytes(source, kChunkHeadBytes);
     if (head.size() < kChunkHeadBytes)
       throw Error("the file is cut off or damaged: it has no chunk of samples");
     position += kChunkHeadBytes;
@@ -206,7 +205,7 @@ WavHeader read_wav_header(ByteSource& source) {
       if (total && header.data_bytes && tags.empty()) read_late_wav_tags(source, header);
       return header;
     }
-    const std::string content = read_text(source, std::min<int64_t>(size, kMostListBytes));
+    const std::string content = read_wav_bytes(source, std::min<int64_t>(size, kMostListBytes));
     const int64_t rest = size + size % 2 - std::ssize(content);
     if (skip_bytes(source, rest) < rest)
       throw Error("byte {}: the file is cut off or damaged: it ends within a chunk of {} bytes", position,
@@ -225,7 +224,7 @@ bool is_wav_trailer(const WavHeader& header, const Bytes& bytes) {
 }
 
 void check_wav_trailer(const WavHeader& header, ByteSource& source, Reporter& reporter) {
-  const std::string start = read_text(source, 4096);
+  const std::string start = read_wav_bytes(source, 4096);
   const int64_t left = std::ssize(start) + skip_bytes(source, INT64_MAX);
   const int64_t data_bytes = header.data_bytes.value();
   if (left < static_cast<int64_t>(kChunkHeadBytes)) return;
@@ -245,19 +244,19 @@ Bytes make_wav_header(const AudioLayout& layout, int rate, int64_t data_bytes, b
   const int64_t rows = data_bytes / (layout.channels * layout.bits / 8);
   std::string chunks = wav_format_chunk(layout, rate);
   if (is_float(layout.scalar))
-    chunks += riff_chunk("fact", little_endian(std::min<int64_t>(rows, UINT32_MAX), 4));
+    chunks += riff_chunk("fact", riff_field(std::min<int64_t>(rows, UINT32_MAX), 4));
   chunks += wav_tags_chunk(layout.tags);
   const int64_t riff_bytes = static_cast<int64_t>(4 + 2 * kChunkHeadBytes + kDs64Bytes + chunks.size()) +
                              data_bytes + (is_padded ? 1 : 0);
   if (riff_bytes < UINT32_MAX) {
-    return copy_of("RIFF" + little_endian(riff_bytes, 4) + "WAVE" +
-                   riff_chunk("JUNK", std::string(kDs64Bytes, '\0')) + chunks + "data" +
-                   little_endian(data_bytes, 4));
+    return text_as_bytes("RIFF" + riff_field(riff_bytes, 4) + "WAVE" +
+                         riff_chunk("JUNK", std::string(kDs64Bytes, '\0')) + chunks + "data" +
+                         riff_field(data_bytes, 4));
   }
-  const std::string unknown = little_endian(UINT32_MAX, 4);
-  const std::string sizes = little_endian(riff_bytes, 8) + little_endian(data_bytes, 8) +
-                            little_endian(rows, 8) + little_endian(0, 4);
-  return copy_of("RF64" + unknown + "WAVE" + riff_chunk("ds64", sizes) + chunks + "data" + unknown);
+  const std::string unknown = riff_field(UINT32_MAX, 4);
+  const std::string sizes =
+      riff_field(riff_bytes, 8) + riff_field(data_bytes, 8) + riff_field(rows, 8) + riff_field(0, 4);
+  return text_as_bytes("RF64" + unknown + "WAVE" + riff_chunk("ds64", sizes) + chunks + "data" + unknown);
 }
 
 }  // namespace sig
