@@ -21,8 +21,13 @@ ElementKind sigalign_kind() {
   kind.description = "Puts several streams on one clock";
   kind.source_caps = kSignalCaps;
   kind.properties = resample_properties("sinc for regular rows onto an even rate, otherwise linear");
-  kind.properties.push_back(
-      Property::choice("span", "Give the time that all inputs cover, or that any covers", {"common", "all"}));
+  Property span = Property::choice(
+      "span",
+      "Give the time that all inputs cover, or that any covers; auto is the time of any live input, and for "
+      "files common",
+      {"common", "all", "auto"});
+  span.initial = std::string("auto");
+  kind.properties.push_back(std::move(span));
   kind.properties.push_back(Property::sample_type(
       "output-type", "The sample type of the result; auto is one that holds every input's"));
   std::ranges::move(backend_properties(), std::back_inserter(kind.properties));

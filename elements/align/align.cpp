@@ -9,6 +9,7 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/no_rows_query.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
 #include "elements/core/upstream.h"
@@ -22,6 +23,7 @@ struct Align::Inlet {
   std::optional<Format> format = {};
   GstSegment segment = {};
   int64_t next_offset = 0;
+  std::string why_empty = {};  // As its parser says.
 
   static GQuark quark() { return g_quark_from_static_string("sig-inlet"); }
   static Inlet& of(GstPad* pad) { return *static_cast<Inlet*>(g_object_get_qdata(G_OBJECT(pad), quark())); }
@@ -53,9 +55,15 @@ std::optional<unsigned> pad_number(const gchar* pad_name) {
   return number;
 }
 
-gboolean sink_query(GstPad* pad, GstObject* parent, GstQuery* query) {
-  if (answer_purpose(query, Purpose::resample, Element::of(parent).settings().flag("dejitter"))) return TRUE;
-  return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, parent, query);
+// A bin sends EOS to one source after another, and a source takes it only once its push has returned. So a
+// source that is held back for an input later in that order would block it for good. The only sign of this is
+// the bin's state lock, which gst_element_send_event() holds.
+bool may_be_sending_eos(GstElement* element) {
+  const auto bin = own(GST_ELEMENT(gst_element_get_parent(element)));
+  if (!bin) return false;
+  if (!GST_STATE_TRYLOCK(bin.get())) return true;
+  GST_STATE_UNLOCK(bin.get());
+  return may_be_sending_eos(bin.get());
 }
 
 }  // namespace
@@ -99,11 +107,46 @@ Align::Align(GstElement* element, const ElementKind& kind)
 void Align::check() {
   parse_options(settings());
   check_backend(settings());
-  for (guint index = 0;; ++index) {
-    GObject* child = gst_child_proxy_get_child_by_index(GST_CHILD_PROXY(gst()), index);
-    if (child == nullptr) break;
-    time_offset_of(own(GST_PAD(child)).get());
+  for (const auto& [number, pad] : sink_pads()) time_offset_of(pad.get());
+}
+
+// After a failure, what the inputs' sudden ends cause is no news, and must not be a second error.
+void Align::warn(const std::string& text) {
+  if (!inboxes_.has_failed()) Element::warn(text);
+}
+
+// With their numbers.
+std::vector<std::pair<unsigned, Owned<GstPad>>> Align::sink_pads() const {
+  std::vector<std::pair<unsigned, Owned<GstPad>>> pads;
+  GST_OBJECT_LOCK(gst());
+  for (const GList* item = gst()->sinkpads; item != nullptr; item = item->next) {
+    auto* pad = static_cast<GstPad*>(gst_object_ref(item->data));
+    pads.emplace_back(Inlet::of(pad).number, own(pad));
   }
+  GST_OBJECT_UNLOCK(gst());
+  return pads;
+}
+
+std::string Align::name_of_input(unsigned number) {
+  const auto pad = own(gst_element_get_static_pad(gst(), fmt::format("{}{}", kPadPrefix, number).c_str()));
+  const auto file = pad ? upstream_name(pad.get()) : std::nullopt;
+  return file ? *file : fmt::format("input {}", inboxes_.place_of(number));
+}
+
+// As guarded(). The input ends at an error, since not every source tells of it.
+GstFlowReturn Align::guard_input(GstPad* pad, const std::function<void()>& body) {
+  const GstFlowReturn flow = guarded(body);
+  if (flow == GST_FLOW_ERROR) inboxes_.fail(Inlet::of(pad).number);
+  return flow;
+}
+
+bool Align::sink_query(GstPad* pad, GstQuery* query) {
+  if (auto cause = no_rows_cause(query)) {
+    Inlet::of(pad).why_empty = std::move(*cause);
+    return true;
+  }
+  if (answer_purpose(query, Purpose::resample, settings().flag("dejitter"))) return true;
+  return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, GST_OBJECT(gst()), query);
 }
 
 GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
@@ -116,13 +159,15 @@ GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
   // Caps that lack a field are let in, so that the error can name it.
   GST_PAD_SET_ACCEPT_INTERSECT(pad);
   GST_PAD_SET_ACCEPT_TEMPLATE(pad);
-  gst_pad_set_query_function(pad, sink_query);
+  gst_pad_set_query_function(pad, [](GstPad* sink, GstObject* self, GstQuery* query) -> gboolean {
+    return of(self).sink_query(sink, query);
+  });
   gst_pad_set_chain_function(pad, [](GstPad* sink, GstObject* self, GstBuffer* buffer) {
-    return of(self).guarded([&] { of(self).chain(sink, own(buffer).get()); });
+    return of(self).guard_input(sink, [&] { of(self).chain(sink, own(buffer).get()); });
   });
   gst_pad_set_event_full_function(pad, [](GstPad* sink, GstObject* self, GstEvent* event) {
     const GstEventType type = GST_EVENT_TYPE(event);
-    const GstFlowReturn flow = of(self).guarded([&] { of(self).sink_event(sink, own(event)); });
+    const GstFlowReturn flow = of(self).guard_input(sink, [&] { of(self).sink_event(sink, own(event)); });
     return flow == GST_FLOW_OK || flow == GST_FLOW_EOS ? GST_FLOW_OK : refusal_of(type, flow);
   });
   if (!gst_element_add_pad(gst(), pad)) {
@@ -146,7 +191,8 @@ void Align::release_pad(GstPad* pad) {
 }
 
 void Align::put(GstPad* pad, Arrival arrival) {
-  const GstFlowReturn flow = inboxes_.put(Inlet::of(pad).number, std::move(arrival));
+  const GstFlowReturn flow =
+      inboxes_.put(Inlet::of(pad).number, std::move(arrival), [&] { return may_be_sending_eos(gst()); });
   if (flow != GST_FLOW_OK) throw Stopped{flow};
 }
 
@@ -193,7 +239,20 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   input->time_offset = time_offset_of(pad);
   input->is_live = is_live(settings(), input->format, pad);
   input->has_length = has_length(pad);
+  input->place = place;
   put(pad, {Arrival::Kind::input, {}, std::move(input)});
+}
+
+void Align::end_input(GstPad* pad) {
+  Inlet& inlet = Inlet::of(pad);
+  Arrival end{Arrival::Kind::end};
+  end.why_empty = std::exchange(inlet.why_empty, {});
+  if (!inboxes_.is_described(inlet.number)) {
+    auto input = std::make_shared<AlignInput>();
+    input->is_live = is_live(settings(), input->format, pad);
+    end.input = std::move(input);
+  }
+  put(pad, std::move(end));
 }
 
 void Align::sink_event(GstPad* pad, Owned<GstEvent> event) {
@@ -220,9 +279,9 @@ void Align::sink_event(GstPad* pad, Owned<GstEvent> event) {
     case GST_EVENT_GAP:
       return put(pad, {Arrival::Kind::discont});
     case GST_EVENT_EOS:
-      return put(pad, {Arrival::Kind::end});
+      return end_input(pad);
     default:
-      if (gst_event_has_name(event.get(), kFailureEvent)) inboxes_.fail();
+      if (gst_event_has_name(event.get(), kFailureEvent)) inboxes_.fail(inlet.number);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 
 #include "elements/align/inboxes.h"
 #include "elements/core/element.h"
@@ -20,6 +21,7 @@ class Align : public Element, private Output {
 
   void check() override;
   void stop() override { forget(); }
+  void warn(const std::string& text) override;
 
  private:
   // What the streaming thread of a sink pad keeps.
@@ -31,6 +33,11 @@ class Align : public Element, private Output {
   // align.cpp: the pads.
   GstPad* request_pad(GstPadTemplate* pad_template, const gchar* name);
   void release_pad(GstPad* pad);
+  [[nodiscard]] std::vector<std::pair<unsigned, Owned<GstPad>>> sink_pads() const;
+  [[nodiscard]] std::string name_of_input(unsigned number);
+  GstFlowReturn guard_input(GstPad* pad, const std::function<void()>& body);
+  bool sink_query(GstPad* pad, GstQuery* query);
+  void end_input(GstPad* pad);
   void chain(GstPad* pad, GstBuffer* buffer);
   void put(GstPad* pad, Arrival arrival);
   void sink_event(GstPad* pad, Owned<GstEvent> event);
@@ -44,6 +51,8 @@ class Align : public Element, private Output {
   void start_task();
   void run_task();
   void begin();
+  [[nodiscard]] AlignOptions fit_options(std::span<const AlignInput> inputs, bool lacks_inputs);
+  void warn_of_empty(const Arrival& end);
   void step();
   void hand_over(const Arrival& arrival);
   void follow(const Arrival& arrival, size_t input);
@@ -71,7 +80,10 @@ class Align : public Element, private Output {
   std::unique_ptr<Aligner> aligner_;
   std::map<unsigned, size_t> input_of_pad_;
   std::map<size_t, std::shared_ptr<const AlignInput>> inputs_;
+  std::deque<Arrival> taken_;       // Not handed over yet.
+  std::set<unsigned> absent_pads_;  // The output has started without them.
   std::optional<double> silence_deadline_;
+  bool is_wound_up_ = false;
   bool has_stream_start_ = false;
   std::optional<size_t> followed_;  // The live input whose PTS the output's follow.
   double followed_at_ = 0;

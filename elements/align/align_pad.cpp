@@ -70,6 +70,11 @@ void init_child_proxy(gpointer interface, gpointer /*data*/) {
     GST_OBJECT_UNLOCK(element);
     return static_cast<GObject*>(pad);
   };
+  // The default would ask for each index in turn.
+  proxy->get_child_by_name = [](GstChildProxy* element, const gchar* name) {
+    GstPad* pad = g_str_equal(name, "src") ? nullptr : gst_element_get_static_pad(GST_ELEMENT(element), name);
+    return reinterpret_cast<GObject*>(pad);
+  };
   proxy->get_children_count = [](GstChildProxy* element) {
     GST_OBJECT_LOCK(element);
     const guint count = GST_ELEMENT(element)->numsinkpads;

@@ -1,6 +1,9 @@
 // The task of sigalign, which hands the arrivals to the Aligner and pushes its rows.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "elements/align/align.h"
 #include "elements/align/align_pad.h"
@@ -10,6 +13,7 @@
 #include "elements/core/failure.h"
 #include "elements/formats/csv/style.h"
 #include "elements/formats/csv/time_bound.h"
+#include "elements/options/column_choices.h"
 #include "elements/options/resample_settings.h"
 #include "kernels/base/error.h"
 
@@ -34,13 +38,23 @@ Format with_joined_style(Format format, bool is_live) {
 void warn_of_ignored_stamps(std::span<const AlignInput> inputs, Reporter& reporter) {
   const auto ignores = [](const AlignInput& input) { return input.format.style.contains("stamps"); };
   for (const AlignInput& input : inputs) {
+    if (!ignores(input)) continue;
     const auto other = std::ranges::find_if(inputs, [&](const AlignInput& each) {
       return !ignores(each) && each.format.timing == Timing::regular && each.format.rate == input.format.rate;
     });
-    if (!ignores(input) || other == inputs.end()) continue;
+    if (other == inputs.end()) continue;
     reporter.warn(fmt::format("{}: --input-rate ignores its times; --input-rate {}=RATE is for {} alone",
-                              input.name, other - inputs.begin() + 1, other->name));
+                              input.name, other->place, other->name));
   }
+}
+
+Span span_named(const std::string& name) {
+  if (name == "auto") return Span::automatic;
+  return name == "all" ? Span::all : Span::common;
+}
+
+std::string why_empty(const Arrival& end) {
+  return end.why_empty.empty() ? "it ended with no rows" : end.why_empty;
 }
 
 }  // namespace
@@ -50,8 +64,12 @@ AlignOptions Align::parse_options(const Settings& settings) {
   if (has_rate && !settings.text("every").empty())
     throw UsageError("align takes only one of --rate and --every");
   const bool is_auto = settings.text("method") == "auto";
-  return {parse_resample_options(settings, is_auto ? Method::linear : method_named(settings.text("method"))),
-          is_auto, settings.text("span") == "all"};
+  AlignOptions options;
+  options.resample =
+      parse_resample_options(settings, is_auto ? Method::linear : method_named(settings.text("method")));
+  options.chooses_method = is_auto;
+  options.span = span_named(settings.text("span"));
+  return options;
 }
 
 void Align::start_task() {
@@ -61,15 +79,25 @@ void Align::start_task() {
 }
 
 void Align::run_task() {
-  const GstFlowReturn flow = guarded([this] {
+  bool keeps_rows = false;  // After an error of its own, the live rows from before it still go out.
+  const GstFlowReturn flow = guarded([&] {
     try {
       aligner_ ? step() : begin();
     } catch (const Stopped& stopped) {
       // An error that comes as a flow has been posted by the element that had it.
       if (stopped.flow != GST_FLOW_ERROR) report_flow(stopped.flow);
       throw;
+    } catch (const Error&) {
+      keeps_rows = aligner_ && aligner_->is_live();
+      if (inboxes_.has_failed()) throw Stopped{GST_FLOW_ERROR};
+      throw;
     }
   });
+  if (keeps_rows) {
+    inboxes_.fail(std::nullopt);
+    is_wound_up_ = false;
+    return;
+  }
   if (flow == GST_FLOW_OK) return;
   inboxes_.halt(flow);
   gst_pad_pause_task(source_);
@@ -85,19 +113,30 @@ void Align::begin() {
     gst_event_set_group_id(start, gst_util_group_id_next());
     gst_pad_push_event(source_, start);
   }
-  std::vector<size_t> silent;
-  const std::vector<Arrival> first = inboxes_.take_first(silence_deadline_, silent);
+  const AlignOptions asked = parse_options(settings());
+  // The common time needs every input.
+  std::optional<double> patience;
+  if (asked.span != Span::common)
+    patience = std::max(kSilentSeconds, asked.resample.wait.value_or(0).to_double());
+  const auto [first, silent] = inboxes_.take_first(patience, silence_deadline_);
   if (first.empty()) {
     silence_deadline_.reset();
-    if (silent.empty()) return;
-    return warn(
-        fmt::format("input {} has sent nothing for {} s, and no row can go out until its columns are known",
-                    fmt::join(silent, " and "), kSilentSeconds));
+    for (const unsigned pad : silent) {
+      warn(fmt::format("{}: it has sent nothing for {} s, and no row goes out until its columns are known",
+                       name_of_input(pad), kSilentSeconds));
+    }
+    return;
   }
 
+  const auto is_live = [](const Arrival& arrival) { return arrival.input && arrival.input->is_live; };
+  const auto is_empty = [](const Arrival& arrival) { return arrival.kind != Arrival::Kind::input; };
+  const bool may_lack_inputs =
+      patience && std::ranges::any_of(first, is_live) && !std::ranges::all_of(first, is_empty);
   std::vector<AlignInput> inputs;
   for (const Arrival& arrival : first) {
-    if (!arrival.input) throw Error("input {} ended with no rows", inputs.size() + 1);
+    if (is_empty(arrival) && !may_lack_inputs)
+      throw Error("{}: {}", name_of_input(arrival.pad), why_empty(arrival));
+    if (is_empty(arrival)) continue;
     input_of_pad_[arrival.pad] = inputs.size();
     inputs_[inputs.size()] = arrival.input;
     inputs.push_back(*arrival.input);
@@ -105,17 +144,50 @@ void Align::begin() {
       warn(describe_zone_doubt(inputs.front().name, inputs.back().name));
   }
   warn_of_ignored_stamps(inputs, *this);
-  const Settings now = settings();
-  const Format joined = with_joined_style(joined_format(inputs), false);
-  AlignOptions options = parse_options(now);
-  fit_resample_options(now, joined, options.resample);
-  const auto allowed = own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
-  options.resample.output_type =
-      sample_type_named(now.text("output-type")).value_or(type_for(allowed.get(), joined.type));
-  backend_ = choose_backend(now, {}, std::nullopt);
+  absent_pads_ = {silent.begin(), silent.end()};
+  AlignOptions options = fit_options(inputs, inputs.size() < first.size() + silent.size());
+  backend_ = choose_backend(settings(), {}, std::nullopt);
   aligner_ = std::make_unique<Aligner>(StreamContext{*this, *this}, std::move(inputs), std::move(options),
                                        steady_seconds());
   publish();
+  // Only now, so that the other inputs keep their rows under --strict.
+  for (const Arrival& arrival : first) {
+    if (is_empty(arrival)) warn_of_empty(arrival);
+  }
+  for (const unsigned pad : silent) {
+    warn(fmt::format("{}: it has sent nothing for {:g} s, so the result starts without its columns",
+                     name_of_input(pad), patience.value_or(0)));
+  }
+}
+
+AlignOptions Align::fit_options(std::span<const AlignInput> inputs, bool lacks_inputs) {
+  Settings now = settings();
+  AlignOptions options = parse_options(now);
+  options.has_absent_inputs = !absent_pads_.empty();
+  std::vector<std::string> labels(inputs.size());
+  std::ranges::transform(inputs, labels.begin(), &AlignInput::label);
+  const std::string choices = now.text("column-method");
+  options.choose_columns = [choices, labels](const Format& format) {
+    const Format styled = with_joined_style(format, false);
+    return parse_column_choices(column_choices_among(choices, styled, labels), styled);
+  };
+  const Format joined = with_joined_style(joined_format(inputs), false);
+  if (lacks_inputs) now.set("column-method", column_choices_among(choices, joined, labels));
+  fit_resample_options(now, joined, options.resample);
+
+  SampleType type = joined.type;
+  // Live inputs start and end apart, and no integer can stand for the missing cells.
+  if (options.span != Span::common && std::ranges::any_of(inputs, &AlignInput::is_live))
+    type.scalar = compute_scalar(type.scalar, type.scalar);
+  if (options.has_absent_inputs) type.scalar = Scalar::f64;  // It holds whatever they bring.
+  const auto allowed = own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
+  options.resample.output_type =
+      sample_type_named(now.text("output-type")).value_or(type_for(allowed.get(), type));
+  return options;
+}
+
+void Align::warn_of_empty(const Arrival& end) {
+  warn(fmt::format("{}: the result goes without it: {}", name_of_input(end.pad), why_empty(end)));
 }
 
 void Align::step() {
@@ -123,33 +195,50 @@ void Align::step() {
     const auto known = input_of_pad_.find(pad);
     return known == input_of_pad_.end() || aligner_->wants(known->second);
   };
-  if (const auto arrival = inboxes_.take(wants, aligner_->deadline())) {
-    hand_over(*arrival);
-  } else {
-    aligner_->expire(steady_seconds());
+  if (inboxes_.has_failed() && !std::exchange(is_wound_up_, true)) {
+    aligner_->wind_up();
+  } else if (taken_.empty()) {
+    taken_ = inboxes_.take(wants, aligner_->deadline());
+    if (taken_.empty()) aligner_->expire(steady_seconds());
   }
+  aligner_->defer();
+  while (!taken_.empty()) {
+    const Arrival arrival = std::move(taken_.front());
+    taken_.pop_front();
+    hand_over(arrival);
+  }
+  if (absent_pads_.empty()) aligner_->forget_absent_inputs();
+  aligner_->advance();
   publish();
   // Files are read to their end, for their warnings and their spans. Other inputs may have none.
   if (aligner_->is_over() && (aligner_->is_live() || inboxes_.have_all_ended())) finish();
 }
 
 void Align::hand_over(const Arrival& arrival) {
+  const bool was_absent = absent_pads_.erase(arrival.pad) > 0;
   const auto known = input_of_pad_.find(arrival.pad);
   if (arrival.kind == Arrival::Kind::input) {
     const auto before = known != input_of_pad_.end() ? std::optional(known->second) : std::nullopt;
     const size_t input = aligner_->renew(before, *arrival.input, steady_seconds());
     input_of_pad_[arrival.pad] = input;
     inputs_[input] = arrival.input;
+    const AlignInput& first = *inputs_.at(0);
+    if (was_absent && may_differ_in_zone(first.format, arrival.input->format))
+      warn(describe_zone_doubt(first.name, arrival.input->name));
   }
-  if (known == input_of_pad_.end()) return;
-  const size_t input = known->second;
-  if (arrival.kind == Arrival::Kind::rows) {
-    follow(arrival, input);
-    aligner_->feed(input, arrival.rows, arrival.time);
+  if (known != input_of_pad_.end()) {
+    const size_t input = known->second;
+    if (arrival.kind == Arrival::Kind::rows) {
+      follow(arrival, input);
+      aligner_->feed(input, arrival.rows, arrival.time);
+    }
+    if (arrival.kind == Arrival::Kind::discont) aligner_->flush(input);
+    if (arrival.kind == Arrival::Kind::end) aligner_->end(input);
+    if (arrival.kind == Arrival::Kind::removal) aligner_->remove(input);
   }
-  if (arrival.kind == Arrival::Kind::discont) aligner_->flush(input);
-  if (arrival.kind == Arrival::Kind::end) aligner_->end(input);
-  if (arrival.kind == Arrival::Kind::removal) aligner_->remove(input);
+  if (arrival.why_empty.empty()) return;
+  if (!aligner_->is_live()) throw Error("{}: {}", name_of_input(arrival.pad), arrival.why_empty);
+  warn_of_empty(arrival);
 }
 
 // The output keeps to one input until that pauses, since each has a delay of its own.
@@ -171,11 +260,12 @@ void Align::publish() {
   total.add(earlier_);
   total.rows_out = rows_out_;
   update_stats([&](Stats& stats) { stats = total; });
-  for (const auto& [number, input] : input_of_pad_) {
-    const auto pad = own(gst_element_get_static_pad(gst(), fmt::format("sink_{}", number).c_str()));
-    Stats own_stats = aligner_->stats(input);
-    own_stats.rows_out = rows_out_;
-    if (pad) set_pad_stats(pad.get(), own_stats);
+  std::vector<Stats> each = aligner_->stats_of_inputs();
+  for (const auto& [number, pad] : sink_pads()) {
+    const auto known = input_of_pad_.find(number);
+    if (known == input_of_pad_.end()) continue;
+    each[known->second].rows_out = rows_out_;
+    set_pad_stats(pad.get(), each[known->second]);
   }
   // It falls once the inputs' steps are known.
   const GstClockTime latency = to_clock_time(total.latency);
@@ -185,6 +275,7 @@ void Align::publish() {
 }
 
 void Align::finish() {
+  if (inboxes_.has_failed()) throw Stopped{GST_FLOW_ERROR};
   aligner_->report();
   summarize("backend " + backend_->describe());
   summarize(fmt::format("{} in, {} out", counted(stats().rows_in, "row", "rows"), rows_out_));
@@ -197,6 +288,9 @@ void Align::forget() {
   outlet_.reset();
   input_of_pad_.clear();
   inputs_.clear();
+  taken_.clear();
+  absent_pads_.clear();
+  is_wound_up_ = false;
   followed_.reset();
   latency_ = 0;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <ranges>
 #include <utility>
 
@@ -13,12 +14,28 @@ namespace {
 // Some seconds of a sensor that sends each row alone, or a few buffers of a file.
 constexpr size_t kMostBytes = 4 << 20;
 
+// How long after a failure the rows of live inputs are still taken.
+constexpr double kLastRowsSeconds = 0.5;
+
 size_t bytes_of(const Arrival& arrival) { return arrival.rows.values.size + arrival.rows.times.size + 1024; }
 
 }  // namespace
 
 double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void Inboxes::Inbox::push(Arrival arrival) {
+  bytes += bytes_of(arrival);
+  arrivals.push_back(std::move(arrival));
+}
+
+void Inboxes::Inbox::cut_off() {
+  if (is_open && !has_ended && !std::exchange(is_cut_off, true)) push({Arrival::Kind::end});
+}
+
+void Inboxes::wake_pads() {
+  for (auto& [number, has_room] : has_room_) has_room.notify_all();
 }
 
 std::optional<unsigned> Inboxes::open(std::optional<unsigned> number) {
@@ -29,7 +46,7 @@ std::optional<unsigned> Inboxes::open(std::optional<unsigned> number) {
   if (is_taken(chosen)) return std::nullopt;
   Inbox& inbox = inboxes_[chosen];
   inbox.is_open = true;
-  inbox.is_shut = inbox.is_flushing = inbox.has_ended = false;
+  inbox.is_shut = inbox.is_flushing = inbox.has_ended = inbox.is_cut_off = false;
   inbox.latest.reset();
   return chosen;
 }
@@ -37,7 +54,7 @@ std::optional<unsigned> Inboxes::open(std::optional<unsigned> number) {
 void Inboxes::shut(unsigned number) {
   const std::lock_guard lock(mutex_);
   inboxes_[number].is_shut = true;
-  has_room_.notify_all();
+  has_room_[number].notify_all();
 }
 
 void Inboxes::close(unsigned number) {
@@ -47,11 +64,10 @@ void Inboxes::close(unsigned number) {
   if (!inbox.taken) {
     inbox.arrivals.clear();
     inbox.bytes = 0;
-  } else {
-    inbox.bytes += bytes_of(inbox.arrivals.emplace_back(Arrival{Arrival::Kind::removal}));
   }
+  if (inbox.taken || inbox.is_awaited) inbox.push({Arrival::Kind::removal});
   arrived_.notify_all();
-  has_room_.notify_all();
+  has_room_[number].notify_all();
 }
 
 size_t Inboxes::place_of(unsigned number) {
@@ -65,11 +81,17 @@ bool Inboxes::is_described(unsigned number) {
   return inboxes_[number].latest != nullptr;
 }
 
-GstFlowReturn Inboxes::put(unsigned number, Arrival arrival) {
+GstFlowReturn Inboxes::put(unsigned number, Arrival arrival, const std::function<bool()>& is_urgent) {
   std::unique_lock lock(mutex_);
   Inbox& inbox = inboxes_[number];
   const auto flow = [&] { return !inbox.is_shut && !inbox.is_flushing ? flow_ : GST_FLOW_FLUSHING; };
-  has_room_.wait(lock, [&] { return flow() != GST_FLOW_OK || inbox.bytes < kMostBytes; });
+  const auto may_go_on = [&] { return flow() != GST_FLOW_OK || inbox.bytes < kMostBytes; };
+  for (bool must = false;
+       !must && !has_room_[number].wait_for(lock, std::chrono::milliseconds(250), may_go_on);) {
+    lock.unlock();
+    must = is_urgent();
+    lock.lock();
+  }
   if (inbox.is_shut) return GST_FLOW_FLUSHING;
   if (arrival.kind == Arrival::Kind::discont && !inbox.latest) return flow();
   // A flush brings the task back, and it then needs these two.
@@ -77,16 +99,22 @@ GstFlowReturn Inboxes::put(unsigned number, Arrival arrival) {
   if (inbox.has_ended) return GST_FLOW_EOS;
   if (arrival.kind == Arrival::Kind::end) inbox.has_ended = true;
   if (flow() != GST_FLOW_OK) return flow();
-  inbox.bytes += bytes_of(arrival);
-  inbox.arrivals.push_back(std::move(arrival));
+  if (inbox.is_cut_off) return GST_FLOW_EOS;
+  inbox.push(std::move(arrival));
   arrived_.notify_all();
   return GST_FLOW_OK;
 }
 
-void Inboxes::fail() {
+void Inboxes::fail(std::optional<unsigned> number) {
   const std::lock_guard lock(mutex_);
-  has_failed_ = true;
+  if (!failed_at_) failed_at_ = steady_seconds();
+  if (number) inboxes_[*number].cut_off();
   arrived_.notify_all();
+}
+
+bool Inboxes::has_failed() {
+  const std::lock_guard lock(mutex_);
+  return failed_at_.has_value();
 }
 
 size_t Inboxes::flushing() const {
@@ -100,7 +128,7 @@ std::optional<size_t> Inboxes::start_flush(unsigned number) {
   is_stopping_ = true;
   flow_ = GST_FLOW_OK;
   arrived_.notify_all();
-  has_room_.notify_all();
+  wake_pads();
   return flushing();
 }
 
@@ -119,6 +147,10 @@ void Inboxes::rewind() {
   const std::lock_guard lock(mutex_);
   for (auto& [number, inbox] : inboxes_) {
     auto& arrivals = inbox.arrivals;
+    inbox.is_awaited = false;
+    if (std::exchange(inbox.is_cut_off, false) && !arrivals.empty() &&
+        arrivals.back().kind == Arrival::Kind::end)
+      arrivals.pop_back();
     // Whatever came before a removal is of a pad that is gone.
     const auto removals =
         std::ranges::find(arrivals | std::views::reverse, Arrival::Kind::removal, &Arrival::kind);
@@ -135,20 +167,32 @@ void Inboxes::rewind() {
     inbox.bytes = 0;
     for (const Arrival& arrival : arrivals) inbox.bytes += bytes_of(arrival);
   }
-  is_stopping_ = has_failed_ = false;
-  has_room_.notify_all();
+  is_stopping_ = has_cut_off_ = false;
+  failed_at_.reset();
+  wake_pads();
 }
 
-void Inboxes::check() const {
+void Inboxes::check() {
   if (is_stopping_) throw Stopped{GST_FLOW_FLUSHING};
-  if (has_failed_) throw Stopped{GST_FLOW_ERROR};
+  if (!failed_at_ || has_cut_off_) return;
+  if (std::ranges::none_of(inboxes_, [](const auto& pad) { return pad.second.is_live(); }))
+    throw Stopped{GST_FLOW_ERROR};
+  if (steady_seconds() < *failed_at_ + kLastRowsSeconds) return;
+  has_cut_off_ = true;
+  // A file is still read as far as the live rows go.
+  for (auto& [number, inbox] : inboxes_) {
+    if (inbox.is_live() || !inbox.latest || !inbox.latest->has_length) inbox.cut_off();
+  }
 }
 
 bool Inboxes::wait(std::unique_lock<std::mutex>& lock, std::optional<double> deadline) {
   constexpr double kLongestWait = 3600;  // A longer one could overflow.
-  const double seconds = deadline ? *deadline - steady_seconds() : kLongestWait;
-  if (seconds > 0) arrived_.wait_for(lock, std::chrono::duration<double>(std::min(seconds, kLongestWait)));
-  return seconds > 0;
+  const double now = steady_seconds();
+  if (deadline && *deadline <= now) return false;
+  double seconds = std::min(deadline.value_or(INFINITY) - now, kLongestWait);
+  if (failed_at_ && !has_cut_off_) seconds = std::min(seconds, *failed_at_ + kLastRowsSeconds - now);
+  arrived_.wait_for(lock, std::chrono::duration<double>(seconds));
+  return true;
 }
 
 Arrival Inboxes::pop(unsigned number, Inbox& inbox) {
@@ -158,47 +202,60 @@ Arrival Inboxes::pop(unsigned number, Inbox& inbox) {
   arrival.pad = number;
   if (arrival.kind == Arrival::Kind::input) inbox.taken = arrival.input;
   if (arrival.kind == Arrival::Kind::removal) inbox.taken.reset();
-  has_room_.notify_all();
+  inbox.is_awaited = false;
+  has_room_[number].notify_all();
   return arrival;
 }
 
-std::vector<Arrival> Inboxes::take_first(std::optional<double> deadline, std::vector<size_t>& silent) {
+Inboxes::Start Inboxes::take_first(std::optional<double> patience, std::optional<double> deadline) {
   std::unique_lock lock(mutex_);
-  size_t open = 0;
-  do {
+  Start start;
+  for (;;) {
     check();
-    silent.clear();
-    open = 0;
+    start.silent.clear();
+    bool has_any = false;
+    std::optional<double> latest_start;
     for (const auto& [number, inbox] : inboxes_) {
-      if (inbox.is_open) ++open;
-      if (inbox.is_open && inbox.arrivals.empty()) silent.push_back(open);
+      if (inbox.is_open && inbox.arrivals.empty()) start.silent.push_back(number);
+      if (!inbox.is_open || inbox.arrivals.empty()) continue;
+      has_any = true;
+      if (patience && inbox.is_live())
+        latest_start = std::min(latest_start.value_or(INFINITY), inbox.arrivals.front().time + *patience);
     }
-    if (open > 0 && silent.empty()) {
-      std::vector<Arrival> first;
-      for (auto& [number, inbox] : inboxes_) {
-        if (inbox.is_open) first.push_back(pop(number, inbox));
-      }
-      return first;
-    }
-  } while (wait(lock, deadline));
-  if (silent.size() == open) silent.clear();
-  return {};
+    if (has_any && start.silent.empty()) break;
+    if (wait(lock, latest_start ? latest_start : deadline)) continue;
+    if (latest_start) break;
+    return has_any ? start : Start{};
+  }
+  for (auto& [number, inbox] : inboxes_) {
+    inbox.is_awaited = inbox.is_open && inbox.arrivals.empty();
+    if (inbox.is_open && !inbox.is_awaited) start.first.push_back(pop(number, inbox));
+  }
+  return start;
 }
 
-std::optional<Arrival> Inboxes::take(const std::function<bool(unsigned)>& wants,
-                                     std::optional<double> deadline) {
+std::deque<Arrival> Inboxes::take(const std::function<bool(unsigned)>& wants,
+                                  std::optional<double> deadline) {
   std::unique_lock lock(mutex_);
+  std::deque<Arrival> taken;
   do {
     check();
-    auto first = inboxes_.end();
-    for (auto pad = inboxes_.begin(); pad != inboxes_.end(); ++pad) {
-      const auto& arrivals = pad->second.arrivals;
-      if (arrivals.empty() || !wants(pad->first)) continue;
-      if (first == inboxes_.end() || arrivals.front().time < first->second.arrivals.front().time) first = pad;
+    std::vector<unsigned> ready;
+    // No live arrival may overtake one that has to stay, since delays are measured in this order.
+    double latest = INFINITY;
+    for (const auto& [number, inbox] : inboxes_) {
+      if (inbox.arrivals.empty() || !wants(number)) continue;
+      ready.push_back(number);
+      if (inbox.is_live() && inbox.arrivals.size() > 1)
+        latest = std::min(latest, std::max(inbox.arrivals[0].time, inbox.arrivals[1].time));
     }
-    if (first != inboxes_.end()) return pop(first->first, first->second);
-  } while (wait(lock, deadline));
-  return std::nullopt;
+    for (const unsigned number : ready) {
+      Inbox& inbox = inboxes_[number];
+      if (!inbox.is_live() || inbox.arrivals.front().time <= latest) taken.push_back(pop(number, inbox));
+    }
+  } while (taken.empty() && wait(lock, deadline));
+  std::ranges::sort(taken, {}, &Arrival::time);
+  return taken;
 }
 
 bool Inboxes::have_all_ended() {
@@ -213,18 +270,19 @@ bool Inboxes::have_all_ended() {
 void Inboxes::halt(GstFlowReturn flow) {
   const std::lock_guard lock(mutex_);
   if (!is_stopping_) flow_ = flow;
-  has_room_.notify_all();
+  wake_pads();
 }
 
 void Inboxes::reset(GstFlowReturn flow) {
   const std::lock_guard lock(mutex_);
   for (auto& [number, inbox] : inboxes_)
     inbox = {.arrivals = {}, .latest = {}, .taken = {}, .is_open = inbox.is_open, .is_shut = inbox.is_shut};
-  has_failed_ = false;
+  failed_at_.reset();
+  has_cut_off_ = false;
   flow_ = flow;
   is_stopping_ = flow != GST_FLOW_OK;
   arrived_.notify_all();
-  has_room_.notify_all();
+  wake_pads();
 }
 
 }  // namespace sig

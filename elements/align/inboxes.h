@@ -23,7 +23,9 @@ struct Arrival {
 
   Kind kind = Kind::rows;
   Rows rows = {};  // Their PTS is a running time.
+  // An `end` has one, with no format, if the pad has had no caps.
   std::shared_ptr<const AlignInput> input = {};
+  std::string why_empty = {};  // With an `end`: why there were no rows, if the parser has said so.
   double time = steady_seconds();
   unsigned pad = 0;  // Its number.
 };
@@ -31,6 +33,12 @@ struct Arrival {
 // The bounded queues between sigalign's sink pads and its task.
 class Inboxes {
  public:
+  // The first arrival of each pad, and the numbers of the pads that have none.
+  struct Start {
+    std::vector<Arrival> first;
+    std::vector<unsigned> silent;
+  };
+
   // Makes the queue of a pad, with the lowest free number unless one is asked for. None if that is taken.
   std::optional<unsigned> open(std::optional<unsigned> number);
   // It takes no more, and its thread stops waiting.
@@ -42,11 +50,14 @@ class Inboxes {
 
   [[nodiscard]] bool is_described(unsigned number);
 
-  // Waits for room. Returns what upstream is to be told.
-  GstFlowReturn put(unsigned number, Arrival arrival);
+  // Waits for room, or until `is_urgent`, which is asked a few times a second. Returns what upstream is to be
+  // told.
+  GstFlowReturn put(unsigned number, Arrival arrival, const std::function<bool()>& is_urgent);
 
-  // Upstream has posted an error, so the output must not look whole.
-  void fail();
+  // An error has been posted, for the input at that pad or for the element. The input ends here. Live inputs
+  // end a moment later, when the rows that were on their way have come. With none, the task stops at once.
+  void fail(std::optional<unsigned> number);
+  [[nodiscard]] bool has_failed();
 
   // Both return how many pads are flushing then, or none if this one already was, or was not.
   std::optional<size_t> start_flush(unsigned number);
@@ -56,10 +67,12 @@ class Inboxes {
 
   // The rest is for the task. The waiting calls throw Stopped after a halt and during a flush.
 
-  // The first arrival of each pad, once all have one. At `deadline`, none; `silent` then has the others.
-  std::vector<Arrival> take_first(std::optional<double> deadline, std::vector<size_t>& silent);
-  // The earliest arrival at a pad that `wants` it. None at `deadline`.
-  std::optional<Arrival> take(const std::function<bool(unsigned)>& wants, std::optional<double> deadline);
+  // Waits until every pad has an arrival, or a live one has had its for `patience` seconds. If neither is in
+  // sight at `deadline`, returns only the silent pads.
+  Start take_first(std::optional<double> patience, std::optional<double> deadline);
+  // The next arrivals, at most one for each pad that `wants` it, in the order in which they came. None at
+  // `deadline`.
+  std::deque<Arrival> take(const std::function<bool(unsigned)>& wants, std::optional<double> deadline);
   // Of the inputs that have a length.
   [[nodiscard]] bool have_all_ended();
 
@@ -78,20 +91,28 @@ class Inboxes {
     bool is_shut = false;
     bool is_flushing = false;
     bool has_ended = false;
+    bool is_cut_off = false;  // By a failure.
+    bool is_awaited = false;  // The task has started without it.
+
+    void push(Arrival arrival);
+    void cut_off();
+    [[nodiscard]] bool is_live() const { return latest && latest->is_live; }
   };
 
   [[nodiscard]] size_t flushing() const;
-  void check() const;
+  void check();
+  void wake_pads();
   // Returns false if `deadline` has passed.
   bool wait(std::unique_lock<std::mutex>& lock, std::optional<double> deadline);
   Arrival pop(unsigned number, Inbox& inbox);
 
   std::mutex mutex_;
   std::condition_variable arrived_;
-  std::condition_variable has_room_;
+  std::map<unsigned, std::condition_variable> has_room_;
   std::map<unsigned, Inbox> inboxes_;
   GstFlowReturn flow_ = GST_FLOW_FLUSHING;
-  bool has_failed_ = false;
+  std::optional<double> failed_at_;
+  bool has_cut_off_ = false;
   bool is_stopping_ = true;  // The element is, or the task's state is about to be dropped.
 };
 

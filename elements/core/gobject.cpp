@@ -44,7 +44,9 @@ GParamSpec* make_spec(Registered& owner, const Property& property) {
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): GStreamer adds flags of its own
   const auto flags = static_cast<GParamFlags>(G_PARAM_READWRITE | when);
   if (!property.choices.empty()) {
-    return g_param_spec_enum(name, name, help, register_enumeration(owner, property), 0, flags);
+    const auto initial = std::ranges::find(property.choices, std::get<std::string>(property.initial));
+    return g_param_spec_enum(name, name, help, register_enumeration(owner, property),
+                             static_cast<gint>(initial - property.choices.begin()), flags);
   }
   if (const auto* initial = std::get_if<bool>(&property.initial)) {
     return g_param_spec_boolean(name, name, help, *initial ? TRUE : FALSE, flags);

@@ -7,6 +7,7 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/no_rows_query.h"
 #include "elements/core/outlet.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
@@ -57,6 +58,7 @@ class Parser : public Element {
   void stop_task();
   void forget_stream();
 
+  bool has_ended_without_rows();
   void run_task();
   void open();
   void push_next();
@@ -171,6 +173,12 @@ void Parser::forget_stream() {
   extent_ = {};
 }
 
+// Of a live input, or of a pipe that was closed before its first byte.
+bool Parser::has_ended_without_rows() {
+  return !stream_.may_end && !source_.size() && (is_live_ || source_.position() == 0) &&
+         source_.ends_by(std::chrono::steady_clock::now());
+}
+
 void Parser::run_task() {
   const GstFlowReturn flow = guarded([this] {
     try {
@@ -178,6 +186,11 @@ void Parser::run_task() {
       push_next();
     } catch (const Stopped& stopped) {
       report_flow(stopped.flow);
+      throw;
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      if (has_ended_without_rows() && offer_no_rows(source_pad_, error.what())) throw Stopped{GST_FLOW_EOS};
       throw;
     }
   });

@@ -1,8 +1,10 @@
 #include "elements/options/column_choices.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/style.h"
@@ -79,6 +81,31 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Form
     choices.push_back(std::move(choice));
   }
   return choices;
+}
+
+std::string column_choices_among(std::string_view text, const Format& format,
+                                 std::span<const std::string> labels) {
+  const std::vector<std::string> columns = file_columns(format).names;
+  const auto is_there = [&](const std::string& names) {
+    try {
+      return !csv::find_columns(names, columns, "column-method").empty();
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  std::string kept;
+  for (const Item& item : split_items(text)) {
+    std::vector<std::string> names =
+        is_there(item.names) ? std::vector{item.names} : csv::split_unescaped(item.names, ",");
+    for (std::string& name : names) {
+      for (const std::string& label : labels) {
+        if (name.starts_with(label + ".") && !is_there(name)) name.erase(0, label.size() + 1);
+      }
+    }
+    std::erase_if(names, std::not_fn(is_there));
+    if (!names.empty()) kept += fmt::format("{}={};", fmt::join(names, ","), name_of(item.method));
+  }
+  return kept;
 }
 
 }  // namespace sig

@@ -47,7 +47,7 @@ std::vector<Property> resample_properties(const std::string& auto_method) {
                      "are stamped on arrival"),
       Property::text("wait",
                      "When live, the longest that a row waits for a late input or column; unset, three steps "
-                     "of the slowest"),
+                     "of the slowest, and for an input its measured delay too"),
       Property::text("max-gap", "Times inside a longer gap than this, such as 100ms, are missing"),
       Property::choice("gaps", "Whether rows that are wholly missing are kept", {"keep", "drop"}),
       Property::integer("max-fill", "The most output rows between two neighbouring input rows", 10'000'000, 1,

@@ -19,10 +19,15 @@ SampleType joined_type(std::span<const AlignInput> inputs) {
 }
 
 // Inputs with the same label get their number too.
-std::string label_of(std::span<const AlignInput> inputs, size_t index) {
-  const std::string& label = inputs[index].label;
-  return std::ranges::count(inputs, label, &AlignInput::label) > 1 ? fmt::format("{}-{}", label, index + 1)
-                                                                   : label;
+std::vector<std::string> labels_of(std::span<const AlignInput> inputs) {
+  std::map<std::string_view, size_t> uses;
+  for (const AlignInput& input : inputs) ++uses[input.label];
+  std::vector<std::string> labels;
+  for (const AlignInput& input : inputs) {
+    const size_t place = input.place > 0 ? input.place : labels.size() + 1;
+    labels.push_back(uses[input.label] > 1 ? fmt::format("{}-{}", input.label, place) : input.label);
+  }
+  return labels;
 }
 
 // A name of the result, and the input that it is from.
@@ -32,7 +37,7 @@ struct Name {
 };
 
 // A name with a label may clash with another that had none, so this repeats.
-void label_clashes(std::vector<Name> plain, std::span<const AlignInput> inputs) {
+void label_clashes(std::vector<Name> plain, std::span<const std::string> labels) {
   std::map<std::string, size_t> owners;  // SIZE_MAX: more than one.
   const auto claim = [&](const Name& name) {
     size_t& owner = owners.emplace(*name.text, name.input).first->second;
@@ -43,7 +48,7 @@ void label_clashes(std::vector<Name> plain, std::span<const AlignInput> inputs) 
     const auto clashes =
         std::ranges::partition(plain, [&](const Name& name) { return owners[*name.text] != SIZE_MAX; });
     for (const Name& name : clashes) {
-      *name.text = label_of(inputs, name.input) + "." + *name.text;
+      *name.text = labels[name.input] + "." + *name.text;
       claim(name);
     }
     has_changed = !clashes.empty();
@@ -63,6 +68,7 @@ Format joined_format(std::span<const AlignInput> inputs) {
   joined.side.clear();
   const bool has_names =
       std::ranges::any_of(inputs, [](const auto& input) { return !input.format.names.empty(); });
+  const std::vector<std::string> labels = labels_of(inputs);
   std::vector<size_t> owners;
   std::vector<size_t> side_owners;
   for (size_t index = 0; index < inputs.size(); ++index) {
@@ -75,7 +81,7 @@ Format joined_format(std::span<const AlignInput> inputs) {
       side_owners.push_back(index);
     }
     for (int64_t column = 0; has_names && column < format.columns; ++column) {
-      joined.names.push_back(format.names.empty() ? fmt::format("{}.{}", label_of(inputs, index), column + 1)
+      joined.names.push_back(format.names.empty() ? fmt::format("{}.{}", labels[index], column + 1)
                                                   : format.names[column]);
       owners.push_back(index);
     }
@@ -95,7 +101,7 @@ Format joined_format(std::span<const AlignInput> inputs) {
     names.push_back({is_time ? &time_names.emplace_back(side.name) : &side.name, side_owners[i]});
   }
   std::erase_if(names, [](const Name& name) { return name.text->empty(); });
-  label_clashes(std::move(names), inputs);
+  label_clashes(std::move(names), labels);
   return joined;
 }
 

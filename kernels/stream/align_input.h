@@ -15,6 +15,7 @@ struct AlignInput {
   Rational time_offset;  // Seconds that are added to its times.
   bool is_live = false;
   bool has_length = false;  // Whether it is known to end.
+  size_t place = 0;         // Among all inputs, counted from 1. With 0, the order in which they are given.
 };
 
 // Stamped rows with the columns of all inputs, in the finest tick and in a type that holds every value. The

@@ -14,6 +14,17 @@ bool has_same_columns(const Format& a, const Format& b) {
   return a.columns == b.columns && a.names == b.names && a.side == b.side;
 }
 
+// The rows' times in ticks. Those of a live input are copied, since upstream may want its buffer back.
+Bytes ticks_of(const Format& format, const Rows& rows, bool is_live) {
+  if (rows.times.size > 0 && !is_live) return rows.times;
+  Bytes times = allocate_bytes(rows.count * sizeof(int64_t));
+  for (int64_t row = 0; row < rows.count; ++row) {
+    times.as<int64_t>()[row] =
+        rows.times.size > 0 ? rows.knot(row) : to_int64(time_of(format, rows, row).round());
+  }
+  return times;
+}
+
 }  // namespace
 
 Aligner::Aligner(const StreamContext& context, std::vector<AlignInput> inputs, AlignOptions options,
@@ -27,25 +38,27 @@ Aligner::Aligner(const StreamContext& context, std::vector<AlignInput> inputs, A
           output_.type.parts},
       delivery_(context, lane_type_, options_.resample.output_type.value_or(output_.type), "") {
   output_.type = options_.resample.output_type.value_or(output_.type);
+  if (options_.has_absent_inputs) absent_passed_ = Lane::kNoRow;
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
     add_slot(inputs_[slot].format);
-    add_lane(slot, false, now);
+    sources_.emplace_back(context_, inputs_[slot], output_.tick_exp, now, slot, false);
   }
   Target& target = options_.resample.target;
-  const Format& first = current(0).lane.format();
+  const Format& first = sources_.front().lane.format();
   if (target.rate) {
     if (!target.counts_from_first) zero_ = -first.utc_offset / first.tick();
   } else if (first.timing == Timing::regular) {
     target.rate = first.rate;
     zero_ = first.origin;
   } else {
-    list_ = std::make_shared<TimeList>();
+    list_ = timekeeper_.emplace(target, options_.span != Span::common).list();
     zero_ = 0;
   }
   if (target.rate) {
     output_.timing = Timing::regular;
     output_.rate = *target.rate;
   }
+  for (Source& source : sources_) use_lane(source);
   advance();
 }
 
@@ -69,8 +82,17 @@ void Aligner::add_slot(const Format& format) {
   current_.push_back(nullptr);
 }
 
-void Aligner::add_lane(size_t slot, bool joined_late, double now) {
-  current_[slot] = &sources_.emplace_back(context_, inputs_[slot], output_.tick_exp, now, slot, joined_late);
+// Makes it the lane that its input feeds.
+void Aligner::use_lane(Source& source) {
+  const AlignInput& input = source.lane.input();
+  current_[source.slot] = &source;
+  is_live_ = is_live_ || input.is_live;
+  if (offers_times(source.slot)) timekeeper_->admit(source.slot, input.place);
+}
+
+// A file loses no rows by waiting, so only live inputs stand in for the first.
+bool Aligner::offers_times(size_t input) const {
+  return timekeeper_ && (input == 0 || inputs_[input].is_live);
 }
 
 void Aligner::start_lane(Source& source) {
@@ -82,27 +104,26 @@ void Aligner::start_lane(Source& source) {
     options.method = format.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
   if (list_)
     options.target = {.rate = {}, .ratio = {}, .times = list_};  // It holds only times within the bounds.
-  if (source.slot == 0) options.on_ordered = [this, &format](const Rows& rows) { take_times(format, rows); };
-  source.lane.start(std::move(options), zero_, source.slot == 0);
+  options.on_ordered = [this, &source](const Rows& rows) { note_ordered(source, rows); };
+  source.lane.start(std::move(options), zero_);
 }
 
-void Aligner::take_times(const Format& format, const Rows& rows) {
+void Aligner::note_ordered(Source& source, const Rows& rows) {
+  const Lane& lane = source.lane;
+  const Format& format = lane.format();
+  const bool is_live = lane.input().is_live;
   if (!zero_) zero_ = time_of(format, rows, 0);
-  if (!list_) return;
-  const Target& target = options_.resample.target;
-  const Int128 start = target.start ? target.start->ceil() : INT64_MIN;
-  const Int128 end = target.end ? target.end->ceil() : INT64_MAX;
-  const auto times = rows.times.as<const int64_t>();
-  if (!times.empty() && times.front() > list_->horizon() && times.front() >= start && times.back() < end &&
-      step_range(times).least > 0) {
-    return list_->add(times);
+  if (is_live) {
+    const auto seconds = [&](int64_t row) {
+      return (time_of(format, rows, row) * format.tick()).to_double();
+    };
+    const double last = seconds(rows.count - 1);
+    frontier_.note(seconds(0), last, lane.last_arrival());
+    source.delay.confirm(last);
   }
-  for (int64_t row = 0; row < rows.count; ++row) {
-    const int64_t time = rows.times.size > 0 ? rows.knot(row) : to_int64(time_of(format, rows, row).round());
-    if (time <= list_->horizon()) continue;
-    if (time >= end) return list_->close();
-    time < start ? list_->move_horizon(time) : list_->add({&time, 1});
-  }
+  if (offers_times(source.slot))
+    timekeeper_->offer(source.slot, ticks_of(format, rows, is_live),
+                       is_live ? lane.last_arrival() : INFINITY);
 }
 
 bool Aligner::wants(size_t input) const {
@@ -110,18 +131,24 @@ bool Aligner::wants(size_t input) const {
 }
 
 void Aligner::feed(size_t input, const Rows& rows, double arrival) {
-  current(input).lane.feed(rows, arrival);
-  advance();
+  Source& source = current(input);
+  if (const AlignInput& given = source.lane.input(); given.is_live && rows.count > 0) {
+    const Rational time = time_of(given.format, rows, 0) * given.format.tick() + given.time_offset;
+    source.delay.measure(frontier_, time.to_double(), arrival);
+  }
+  source.lane.feed(rows, arrival);
+  source.lane.work();  // At once, so that the next input's delay is measured against these rows.
+  update();
 }
 
 void Aligner::flush(size_t input) {
   current(input).lane.flush();
-  advance();
+  update();
 }
 
 void Aligner::end(size_t input) {
   current(input).lane.end();
-  advance();
+  update();
 }
 
 void Aligner::remove(size_t input) {
@@ -134,26 +161,45 @@ size_t Aligner::renew(std::optional<size_t> before, AlignInput input, double now
     current(*before).is_removed = true;
     current(*before).lane.end();
   }
-  size_t slot = before.value_or(0);
-  if (before && has_same_columns(input.format, inputs_[slot].format)) {
+  const bool keeps_slot = before && has_same_columns(input.format, inputs_[*before].format);
+  const size_t slot = keeps_slot ? *before : inputs_.size();
+  // What may throw comes first, so that the other inputs can be wound up.
+  std::list<Source> made;
+  Source& source = made.emplace_back(context_, input, output_.tick_exp, now, slot, true);
+  if (keeps_slot) {
     inputs_[slot] = std::move(input);
   } else {
-    slot = inputs_.size();
-    inputs_.push_back(std::move(input));
+    std::vector<AlignInput> inputs = inputs_;
+    inputs.push_back(std::move(input));
+    const Format joined = joined_format(inputs);
+    if (options_.choose_columns) options_.resample.column_methods = options_.choose_columns(joined);
+    inputs_ = std::move(inputs);
     add_slot(inputs_.back().format);
-    const Format joined = joined_format(inputs_);
     output_.columns = joined.columns;
     output_.names = joined.names;
     output_.side = joined.side;
   }
-  add_lane(slot, true, now);
+  sources_.splice(sources_.end(), made);
+  use_lane(source);
+  if (has_begun_) source.lane.skip_to(next_);
   // Only now that the slot has a lane, since a flush stops the stream in this call.
-  if (has_begun_ && before != slot) delivery_.set_format(output_);
-  advance();
+  if (has_begun_ && !keeps_slot) deliver([&] { delivery_.set_format(output_); });
+  update();
   return slot;
 }
 
+void Aligner::forget_absent_inputs() {
+  absent_passed_.reset();
+  update();
+}
+
+void Aligner::wind_up() {
+  if (options_.span == Span::all) options_.span = Span::automatic;
+  update();
+}
+
 void Aligner::advance() {
+  is_deferred_ = false;
   for (bool has_changed = true; has_changed;) {
     has_changed = work();
     has_changed = join() || has_changed;
@@ -166,21 +212,42 @@ void Aligner::advance() {
 
 bool Aligner::work() {
   bool has_changed = false;
+  const int64_t horizon = list_ ? list_->horizon() : 0;
   const bool is_awaited = std::ranges::any_of(sources_, [&](const Source& source) {
     return source.lane.is_gated() && source.lane.passed() <= next_;
   });
   for (Source& source : sources_) {
     if (is_over_) source.lane.abandon();
-    if (!source.lane.has_started() && !is_over_ && (zero_ || source.slot == 0)) start_lane(source);
-    if (source.slot == 0) source.lane.set_unbounded(is_awaited);
+    if (!source.lane.has_started() && !source.lane.is_done() && (zero_ || source.slot == 0))
+      start_lane(source);
+    source.lane.set_unbounded(is_awaited && (source.slot == 0 || source.slot == timekeeper_->keeper()));
     has_changed = source.lane.work() || has_changed;
   }
-  if (current(0).lane.is_done() && (!zero_ || (list_ && list_->is_open()))) {
-    zero_ = zero_.value_or(0);
-    if (list_) list_->close();
+  if (!zero_ && current(0).lane.is_done()) {
+    zero_ = 0;
     has_changed = true;
   }
-  return has_changed;
+  if (timekeeper_) follow_timekeeper();
+  return has_changed || (list_ && list_->horizon() != horizon);
+}
+
+// Tells it which inputs have ended, and holds back those that have offered too much.
+void Aligner::follow_timekeeper() {
+  constexpr size_t kMostBacklogBytes = 4 << 20;
+  constexpr size_t kOfferBytes = 64;
+  for (size_t input = 0; input < slots_.size(); ++input) {
+    if (offers_times(input) && current(input).lane.has_ordered_all()) timekeeper_->finish(input);
+  }
+  for (size_t input = 0; input < slots_.size(); ++input) {
+    if (!offers_times(input)) continue;
+    Lane& lane = current(input).lane;
+    const size_t bytes = timekeeper_->backlog(input) * (lane.format().row_bytes() + kOfferBytes);
+    lane.set_runs_ahead(bytes <= (lane.input().is_live ? kMostBacklogBytes : 0));
+  }
+  const bool ends_with_first = span() == Span::common && !current(0).is_removed;
+  const bool is_complete = ends_with_first ? current(0).lane.has_ordered_all() && timekeeper_->backlog(0) == 0
+                                           : timekeeper_->is_finished() && !absent_passed_;
+  if (is_complete) list_->close();
 }
 
 void Aligner::retire_lanes() {
@@ -193,31 +260,47 @@ void Aligner::retire_lanes() {
   });
 }
 
-Stats Aligner::stats(size_t input) const {
-  Stats stats = slots_.at(input).earlier;
+std::vector<Stats> Aligner::stats_of_inputs() const {
+  std::vector<Stats> all(slots_.size());
+  std::ranges::transform(slots_, all.begin(), &Slot::earlier);
   for (const Source& source : sources_) {
-    if (source.slot == input) source.lane.count(stats);
+    source.lane.count(all[source.slot]);
+    all[source.slot].latency = source.lane.look_ahead();
   }
-  stats.latency = current(input).lane.look_ahead();
-  return stats;
+  return all;
 }
 
 Stats Aligner::stats() const {
-  Stats sum = stats(0);
-  for (size_t input = 1; input < slots_.size(); ++input) sum.add(stats(input));
+  const std::vector<Stats> all = stats_of_inputs();
+  Stats sum = all.front();
+  for (size_t input = 1; input < all.size(); ++input) sum.add(all[input]);
   sum.latency = latency();
   return sum;
 }
 
 void Aligner::report() {
+  const auto has_rows = [](const Source& source) { return source.lane.span().has_value(); };
+  if (!has_begun_ && std::ranges::none_of(sources_, has_rows)) throw Error("no input has any rows");
+  if (const auto doubt = span() != Span::all ? describe_no_overlap() : std::nullopt) {
+    if (span() == Span::automatic) {
+      context_.reporter.warn(*doubt);
+    } else if (!has_begun_) {
+      throw Error("{}, and --span all{} keeps the time of every input", *doubt,
+                  list_ ? " with --rate or --every" : "");
+    }
+  }
   if (!has_begun_) {
-    check_overlap();
     announce();
     const Target& target = options_.resample.target;
     context_.reporter.warn(fmt::format("no output time lies within the inputs' common times{}",
                                        target.start || target.end ? " and --start to --end" : ""));
   }
   for (Source& source : sources_) source.lane.report(true);
+  if (span() == Span::automatic) context_.reporter.summarize("the span of the live inputs");
+  for (size_t input = 1; input < slots_.size(); ++input) {
+    if (offers_times(input) && timekeeper_->has_given_times(input))
+      context_.reporter.summarize(fmt::format("partly at the times of input {}", inputs_[input].place));
+  }
   delivery_.report();
 }
 

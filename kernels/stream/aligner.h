@@ -2,19 +2,27 @@
 
 #include <list>
 
+#include "kernels/stream/delays.h"
 #include "kernels/stream/lane.h"
+#include "kernels/stream/timekeeper.h"
 
 namespace sig {
 
-// An input that all others must wait for is reported after so many seconds. Boards that restart when their
-// port is opened take a few.
-constexpr double kSilentSeconds = 10;
+// The time that the output covers.
+enum class Span : uint8_t {
+  common,     // That of all inputs.
+  all,        // That of any input.
+  automatic,  // That of any live input; with none, `common`.
+};
 
 struct AlignOptions {
   // Its target has a rate or nothing. Bounds and chosen columns are those of joined_format().
   ResampleOptions resample;
   bool chooses_method = true;  // Whether regular inputs take sinc, where the output is regular too.
-  bool spans_all = false;
+  Span span = Span::automatic;
+  bool has_absent_inputs = false;  // See Aligner::forget_absent_inputs().
+  // If set, gives the chosen columns anew once an input has added its own.
+  std::function<std::vector<ColumnChoice>(const Format&)> choose_columns;
 };
 
 // Puts several streams on one clock. It has no thread and reads no clock: the caller gives it the input that
@@ -35,6 +43,16 @@ class Aligner {
   // A further input, or a new format of the one numbered `before`. Returns its number, which stays if its
   // columns do; else they are added to the output's.
   size_t renew(std::optional<size_t> before, AlignInput input, double now);
+  // While inputs that have not shown their columns are expected, the output does not end, and each row waits
+  // for them as for a late input. This says that all of them have joined or ended.
+  void forget_absent_inputs();
+  // After a failure, its own or an input's: the output ends with the live inputs, whatever the span. An input
+  // that it has thrown for has ended at the fault.
+  void wind_up();
+
+  // Each call above takes a pass over all inputs. After defer() they share one, which advance() makes.
+  void defer() { is_deferred_ = true; }
+  void advance();
 
   // When rows stop waiting for a late input or column.
   [[nodiscard]] std::optional<double> deadline() const;
@@ -45,10 +63,10 @@ class Aligner {
   // After the end: gives the warnings and the summary. Throws Error if the inputs had no time in common.
   void report();
 
-  [[nodiscard]] bool is_live() const;
-  // The most seconds that a live row is held.
+  [[nodiscard]] bool is_live() const { return is_live_; }
+  // The most seconds that a live row is held while no input stalls.
   [[nodiscard]] double latency() const;
-  [[nodiscard]] Stats stats(size_t input) const;
+  [[nodiscard]] std::vector<Stats> stats_of_inputs() const;
   // The sums over all inputs, and the rate of the first. Neither counts the rows out.
   [[nodiscard]] Stats stats() const;
 
@@ -67,6 +85,7 @@ class Aligner {
         : lane(context, input, tick_exp, now), slot(place), joined_late(is_late) {}
 
     Lane lane;
+    DelayMeter delay;
     size_t slot;
     bool joined_late;
     bool is_removed = false;
@@ -79,27 +98,41 @@ class Aligner {
 
   [[nodiscard]] Source& current(size_t input) const { return *current_.at(input); }
   void add_slot(const Format& format);
-  void add_lane(size_t slot, bool joined_late, double now);
+  void use_lane(Source& source);
   void start_lane(Source& source);
-  void take_times(const Format& format, const Rows& rows);
-  void advance();
+  void note_ordered(Source& source, const Rows& rows);
+  [[nodiscard]] bool offers_times(size_t input) const;
+  void follow_timekeeper();
+  void update() {
+    if (!is_deferred_) advance();
+  }
   bool work();
   void retire_lanes();
 
+  [[nodiscard]] Span span() const;
   [[nodiscard]] int64_t first_row() const;
   [[nodiscard]] int64_t end_row() const;
   bool join();
+  void deliver(const std::function<void()>& body);
   void announce();
   void skip_empty(int64_t end);
   void emit(int64_t end);
   [[nodiscard]] std::shared_ptr<const TextCells> join_carried(int64_t end) const;
 
-  // An input whose step is not known yet counts with `unknown_step`.
-  [[nodiscard]] double wait(double unknown_step = 1) const;
+  [[nodiscard]] std::optional<std::string> describe_no_overlap() const;
+
+  // Of the live inputs. One whose step is not known yet counts with `unknown`.
+  [[nodiscard]] double slowest_step(double unknown) const;
+  [[nodiscard]] double default_wait(const Source& source, double since) const;
+  [[nodiscard]] double late_at(const Source& source, double since) const;
   [[nodiscard]] bool vouches_for(const Lane& lane) const;
-  [[nodiscard]] std::optional<Due> due(const Lane& lane) const;
-  [[nodiscard]] std::optional<double> silence_deadline() const;
-  void check_overlap() const;
+  [[nodiscard]] std::optional<Due> first_ready(int64_t row, double look_ahead) const;
+  [[nodiscard]] std::optional<Due> due(const Source& source) const;
+  [[nodiscard]] std::optional<Due> absent_due() const;
+  [[nodiscard]] double times_deadline() const;
+  [[nodiscard]] double zero_deadline() const;
+  void give_up_times();
+  void give_up_zero();
 
   StreamContext context_;
   std::vector<AlignInput> inputs_;
@@ -111,13 +144,17 @@ class Aligner {
   std::list<Source> sources_;
   std::vector<Source*> current_;
 
-  std::optional<Rational> zero_;    // In ticks; none until the first input's first row settles it.
-  std::shared_ptr<TimeList> list_;  // The first input's times, if they are the output's.
+  std::optional<Rational> zero_;          // In ticks; none until the first input's first row settles it.
+  std::optional<Timekeeper> timekeeper_;  // Unless the output has a rate.
+  std::shared_ptr<TimeList> list_;        // The timekeeper's.
+  Frontier frontier_;
+  std::optional<int64_t> absent_passed_;  // While inputs are absent, rows before this need not wait for them.
   int64_t next_ = Lane::kNoRow;
   int64_t origin_row_ = 0;  // The one that has the output's offset 0.
   bool has_begun_ = false;
   bool is_over_ = false;
-  std::optional<double> told_silence_;  // The last arrival before the silence that was warned of.
+  bool is_live_ = false;
+  bool is_deferred_ = false;
 };
 
 }  // namespace sig

@@ -27,6 +27,8 @@ void write(const Patch& patch, Scalar scalar, int64_t stride, std::span<double> 
   });
 }
 
+bool sets_span(const Lane& lane, Span span) { return span != Span::automatic || lane.input().is_live; }
+
 // An epoch time gets its date too.
 std::string describe_time(const Rational& seconds, int utc_offset) {
   const double value = seconds.to_double();
@@ -37,17 +39,29 @@ std::string describe_time(const Rational& seconds, int utc_offset) {
 
 }  // namespace
 
+// `automatic` only while the live inputs set the span.
+Span Aligner::span() const {
+  if (options_.span != Span::automatic) return options_.span;
+  if (!is_live_) return Span::common;
+  const bool has_live_rows = std::ranges::any_of(sources_, [](const Source& source) {
+    return source.lane.input().is_live && (source.lane.span() || !source.lane.is_done());
+  });
+  return has_live_rows ? Span::automatic : Span::all;
+}
+
 int64_t Aligner::first_row() const {
+  const Span span = this->span();
   std::optional<int64_t> first;
   for (const Source& source : sources_) {
     const int64_t own = source.lane.first();
-    if (!options_.spans_all && source.joined_late) continue;
+    if (span == Span::common ? source.joined_late : !sets_span(source.lane, span)) continue;
     if (own != Lane::kNoRow) {
-      first = options_.spans_all ? std::min(first.value_or(own), own) : std::max(first.value_or(own), own);
-    } else if (options_.spans_all && source.lane.passed() == Lane::kNoRow) {
+      first = span == Span::common ? std::max(first.value_or(own), own) : std::min(first.value_or(own), own);
+    } else if (span != Span::common && source.lane.passed() == Lane::kNoRow) {
       return Lane::kNoRow;
     }
   }
+  if (span == Span::automatic) return first.value_or(Lane::kNoRow);
   // The inputs from the start may all have gone.
   for (auto source = sources_.begin(); !first && source != sources_.end(); ++source) {
     if (source->lane.first() != Lane::kNoRow) first = source->lane.first();
@@ -57,15 +71,17 @@ int64_t Aligner::first_row() const {
 
 // INT64_MAX while it is not known.
 int64_t Aligner::end_row() const {
+  if (absent_passed_) return INT64_MAX;
+  const Span span = this->span();
   int64_t common = INT64_MAX;
   int64_t any = Lane::kNoRow;
   for (const Source& source : sources_) {
     const int64_t end = source.lane.is_done() ? source.lane.settled() : INT64_MAX;
-    any = std::max(any, end);
+    if (sets_span(source.lane, span)) any = std::max(any, end);
     if (!source.is_removed) common = std::min(common, end);
   }
   if (list_ && !list_->is_open()) any = std::min(any, list_->end());
-  return options_.spans_all ? any : std::min(common, any);
+  return span == Span::common ? std::min(common, any) : any;
 }
 
 // Returns whether it came any further.
@@ -73,20 +89,32 @@ bool Aligner::join() {
   if (is_over_) return false;
   const int64_t before = next_;
   const int64_t last = end_row();
-  int64_t end = last;
+  int64_t end = absent_passed_.value_or(last);
   for (const Source& source : sources_) end = std::min(end, source.lane.passed());
   if (!has_begun_) next_ = std::max(next_, first_row());
-  while (next_ != Lane::kNoRow && next_ < end) {
-    if (!has_begun_) announce();
-    skip_empty(end);
-    if (next_ < end) emit(end);
-  }
+  deliver([&] {
+    while (next_ != Lane::kNoRow && next_ < end) {
+      if (!has_begun_) announce();
+      skip_empty(end);
+      if (next_ < end) emit(end);
+    }
+  });
   for (Source& source : sources_) source.lane.drop_before(next_);
   if (list_) list_->drop_before(next_);
   // With every input removed, others may yet come.
   is_over_ = (next_ >= last || (next_ == Lane::kNoRow && last != INT64_MAX && end == last)) &&
              !std::ranges::all_of(sources_, &Source::is_removed);
   return is_over_ || next_ != before;
+}
+
+// Runs `body`. If it throws, rows may be missing from the output, so no more follow.
+void Aligner::deliver(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (...) {
+    is_over_ = true;
+    throw;
+  }
 }
 
 void Aligner::announce() {
@@ -126,7 +154,7 @@ std::shared_ptr<const TextCells> Aligner::join_carried(int64_t end) const {
   const int64_t width = output_.carried_columns();
   if (width == 0) return nullptr;
   std::vector<std::string_view> texts((end - next_) * width);
-  for (const auto& [lane, slot, joined_late, is_removed] : sources_) {
+  for (const auto& [lane, delay, slot, joined_late, is_removed] : sources_) {
     const int64_t own = lane.format().carried_columns();
     for (auto result = lane.result_after(next_); own > 0 && result != lane.results().end(); ++result) {
       const Rows& rows = result->rows;
@@ -149,8 +177,17 @@ void Aligner::emit(int64_t end) {
   const int64_t most =
       rows_per_job(8 * (stride * sizeof(double) + output_.carried_columns() * sizeof(std::string_view)));
   end = static_cast<int64_t>(std::min<Int128>(end, Int128{next_} + most));
+  for (const Source& source : sources_) {
+    const auto& results = source.lane.results();
+    size_t text = 0;
+    for (auto result = source.lane.result_after(next_); result != results.end() && result->end() < end;
+         ++result) {
+      text += result->text_bytes;
+      if (text >= kMostTextBytes / 2) end = result->end();
+    }
+  }
   std::vector<Patch> patches;
-  for (const auto& [lane, slot, joined_late, is_removed] : sources_) {
+  for (const auto& [lane, delay, slot, joined_late, is_removed] : sources_) {
     const size_t row_bytes = lane.format().columns * lane_type_.size();
     for (auto result = lane.result_after(next_); result != lane.results().end(); ++result) {
       const int64_t first = std::max(result->rows.offset, next_);
@@ -174,7 +211,7 @@ void Aligner::emit(int64_t end) {
                                 options_.resample.drops_missing);
 }
 
-void Aligner::check_overlap() const {
+std::optional<std::string> Aligner::describe_no_overlap() const {
   std::optional<Rational> latest_start;
   std::optional<Rational> earliest_end;
   bool has_empty = false;
@@ -193,11 +230,11 @@ void Aligner::check_overlap() const {
     latest_start = std::max(latest_start.value_or(span->first), span->first);
     earliest_end = std::min(earliest_end.value_or(span->second), span->second);
   }
-  if (options_.spans_all || (!has_empty && latest_start <= earliest_end)) return;
-  throw Error(
+  if ((!has_empty || span() == Span::automatic) && latest_start <= earliest_end) return std::nullopt;
+  return fmt::format(
       "the inputs do not overlap in time: {}. --time-offset moves an input, --time-unit and --timezone say "
-      "how to read its times, and --span all{} keeps the time of every input",
-      spans, list_ ? " with --rate or --every" : "");
+      "how to read its times",
+      spans);
 }
 
 }  // namespace sig

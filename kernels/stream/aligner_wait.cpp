@@ -1,74 +1,114 @@
 // When the rows of a live Aligner stop waiting for an input.
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/stream/aligner.h"
 
 namespace sig {
+namespace {
 
-bool Aligner::is_live() const { return std::ranges::any_of(inputs_, &AlignInput::is_live); }
+// The wait for an input whose delay is not known yet: enough for one that is a second behind.
+constexpr double kFirstWait = 1 + kLeastPause;
+constexpr double kWaitedSteps = 3;
+// A delay or a burst may be this much longer than the longest of late.
+constexpr double kDelayMargin = 1.5;
 
-double Aligner::wait(double unknown_step) const {
-  if (options_.resample.wait) return options_.resample.wait->to_double();
+}  // namespace
+
+double Aligner::slowest_step(double unknown) const {
   double slowest = 0;
   for (const Source& source : sources_) {
     if (source.lane.input().is_live && !source.lane.is_done())
-      slowest = std::max(slowest, source.lane.step_seconds().value_or(unknown_step));
+      slowest = std::max(slowest, source.lane.step_seconds().value_or(unknown));
   }
-  return 3 * slowest;
+  return slowest;
+}
+
+// For a row that another input had `since` then.
+double Aligner::default_wait(const Source& source, double since) const {
+  const double pause = source.delay.is_settled(since) ? kLeastPause : kFirstWait;
+  return kDelayMargin * source.delay.delay() + std::max(kWaitedSteps * slowest_step(1), pause);
 }
 
 double Aligner::latency() const {
   double look_ahead = 0;
+  double delay = 0;
   for (const Source& source : sources_) {
-    if (source.lane.input().is_live || !is_live())
-      look_ahead = std::max(look_ahead, source.lane.look_ahead());
+    if (source.lane.input().is_live || !is_live_) look_ahead = std::max(look_ahead, source.lane.look_ahead());
+    if (!source.lane.is_done()) delay = std::max(delay, source.delay.delay());
   }
-  if (!is_live()) return look_ahead;
+  if (!is_live_) return look_ahead;
+  if (options_.resample.wait) return look_ahead + options_.resample.wait->to_double();
   // A sink that syncs would hold the first rows for a guess, though the steps are known by then.
-  return look_ahead + (has_begun_ ? wait() : wait(0));
+  return look_ahead + delay + kWaitedSteps * slowest_step(has_begun_ ? 1 : 0);
 }
 
-// A row's clock starts when another live input has given it. A file is never late, and never early.
-std::optional<Aligner::Due> Aligner::due(const Lane& lane) const {
-  if (!lane.input().is_live || lane.is_done() || !lane.wants_input()) return std::nullopt;
-  std::optional<Due> due;
-  const double look_ahead = lane.look_ahead();
+// When the input is late for a row that has been ready `since` then. A file is never late.
+double Aligner::late_at(const Source& source, double since) const {
+  const Lane& lane = source.lane;
+  if (!lane.input().is_live || lane.is_done() || !lane.wants_input()) return INFINITY;
+  since = std::max({since, lane.ready_at(), lane.rushed().value_or(since)});
+  return since + (options_.resample.wait ? options_.resample.wait->to_double() : default_wait(source, since));
+}
+
+// The result from `row` on that a live input had first, and when an input with `look_ahead` should have it.
+std::optional<Aligner::Due> Aligner::first_ready(int64_t row, double look_ahead) const {
+  std::optional<Due> first;
   for (const Source& source : sources_) {
-    const Lane& other = source.lane;
-    const auto result = other.result_after(std::max(lane.passed(), next_));
-    if (!other.input().is_live || result == other.results().end()) continue;
-    const double waited = result->is_early ? 0 : other.look_ahead();
+    const Lane& lane = source.lane;
+    const auto result = lane.result_after(std::max(row, next_));
+    if (!lane.input().is_live || result == lane.results().end()) continue;
+    const double waited = result->is_early ? 0 : lane.look_ahead();
     const double ready = result->arrival + std::max(look_ahead - waited, 0.0);
-    if (!due || ready < due->time) due = {ready, result->end()};
+    if (!first || ready < first->time) first = {ready, result->end()};
   }
-  if (due) {
-    due->time = std::max(due->time, lane.ready_at()) + wait();
-    if (const auto rushed = lane.rushed())
-      due->time =
-          std::max(due->time, *rushed + (options_.resample.wait ? wait() : std::max(wait(), kLeastPause)));
-  }
+  return first;
+}
+
+std::optional<Aligner::Due> Aligner::due(const Source& source) const {
+  if (!source.lane.input().is_live) return std::nullopt;
+  auto due = first_ready(source.lane.passed(), source.lane.look_ahead());
+  if (due) due->time = late_at(source, due->time);
   return due;
 }
 
-// No row can go out without the input whose times are the output's.
-std::optional<double> Aligner::silence_deadline() const {
+std::optional<Aligner::Due> Aligner::absent_due() const {
+  auto due = absent_passed_ ? first_ready(*absent_passed_, 0) : std::nullopt;
+  if (due) due->time += options_.resample.wait ? options_.resample.wait->to_double() : kFirstWait;
+  return due;
+}
+
+// When an input's times are listed though others rank before it. Their waits add up, so that they take over
+// in order.
+double Aligner::times_deadline() const {
+  const auto holdup = timekeeper_ ? timekeeper_->holdup() : std::nullopt;
+  if (!holdup) return INFINITY;
+  double time = holdup->since;
+  for (const size_t input : holdup->inputs) {
+    const Source& source = current(input);
+    // Neither a short --wait nor a slow start may put other times among those of the first input.
+    const double least = source.lane.step_seconds() ? default_wait(source, time) : kSilentSeconds;
+    time = std::max(late_at(source, time + source.lane.look_ahead()), input == 0 ? time + least : time);
+  }
+  return time;
+}
+
+// With --origin first, no other lane starts before the first input's first row has been confirmed.
+double Aligner::zero_deadline() const {
   const Lane& lane = current(0).lane;
-  const bool is_awaited = list_ && lane.input().is_live && !lane.is_done() && lane.wants_input();
-  if (!is_awaited || told_silence_ == lane.last_arrival()) return std::nullopt;
-  return lane.last_arrival() + std::max(lane.look_ahead() + wait(), kSilentSeconds);
+  return zero_ ? INFINITY
+               : std::max(late_at(current(0), lane.last_arrival()), lane.last_arrival() + kSilentSeconds);
 }
 
 std::optional<double> Aligner::deadline() const {
-  std::optional<double> first = silence_deadline();
-  const auto note = [&](double time) { first = std::min(first.value_or(time), time); };
+  double first = std::min(times_deadline(), zero_deadline());
+  if (const auto absent = absent_due()) first = std::min(first, absent->time);
   for (const Source& source : sources_) {
-    if (const auto own = due(source.lane)) note(own->time);
-    if (const auto own = source.lane.column_deadline()) note(*own);
+    if (const auto own = due(source)) first = std::min(first, own->time);
+    if (const auto own = source.lane.column_deadline()) first = std::min(first, *own);
   }
-  return first;
+  return std::isinf(first) ? std::nullopt : std::optional(first);
 }
 
 // Whether its times lie among those of another input, and so are not garbled.
@@ -81,20 +121,32 @@ bool Aligner::vouches_for(const Lane& lane) const {
          });
 }
 
+void Aligner::give_up_times() {
+  const auto holdup = timekeeper_ ? timekeeper_->holdup() : std::nullopt;
+  if (!holdup || !timekeeper_) return;
+  // A stall may release the times that were waited for.
+  for (const size_t input : holdup->inputs) {
+    if (Lane& lane = current(input).lane; lane.stall(vouches_for(lane))) return;
+  }
+  timekeeper_->pass_over();
+  for (const size_t input : holdup->inputs) current(input).lane.give_up(next_, list_->end(), false);
+}
+
+void Aligner::give_up_zero() {
+  current(0).lane.flush();
+  if (zero_) return;
+  zero_ = 0;
+  start_lane(current(0));
+}
+
 // One step only: it may make room for input that the caller has.
 void Aligner::expire(double now) {
-  if (const auto silence = silence_deadline(); silence && *silence <= now) {
-    const Lane& lane = current(0).lane;
-    told_silence_ = lane.last_arrival();
-    ++slots_[0].earlier.stalls;
-    context_.reporter.warn(
-        fmt::format("{}: it has sent nothing for {:.0f} s, and no row goes out without its times; with "
-                    "--rate the others go on",
-                    lane.input().name, now - lane.last_arrival()));
-  }
+  if (zero_deadline() <= now) give_up_zero();
+  if (times_deadline() <= now) give_up_times();
+  if (const auto absent = absent_due(); absent && absent->time <= now) absent_passed_ = absent->end;
   for (Source& source : sources_) {
     if (const auto own = source.lane.column_deadline(); own && *own <= now) source.lane.give_up_columns();
-    if (const auto own = due(source.lane); own && own->time <= now)
+    if (const auto own = due(source); own && own->time <= now)
       source.lane.give_up(next_, own->end, vouches_for(source.lane));
   }
   advance();

@@ -43,16 +43,13 @@ int64_t Assembler::deliver_outside(const Rows& rows, int64_t end) {
     for (Overlay* overlay : overlays_) first = std::min(first, overlay->first_filled(rows.offset));
   }
   if (first >= end) return end;
-  const int64_t most = drops_missing_ ? 1 : rows_per_job(input_.columns * input_.type.parts * sizeof(double));
+  const size_t text = rows.carried ? text_bytes(*rows.carried, 0, rows.carried->size()) : 0;
+  const int64_t most = std::min(rows_per_job(input_.columns * input_.type.parts * sizeof(double)),
+                                static_cast<int64_t>(kMostTextBytes / (text + 1)) + 1);
   Piece piece;
   piece.rows.offset = first;
-  piece.rows.count = std::min(most, end - first);
-  if (const int64_t carried = input_.carried_columns(); carried > 0) {
-    auto cells = std::make_shared<TextCells>();
-    for (int64_t i = 0; i < piece.rows.count * carried; ++i)
-      cells->add(rows.carried ? (*rows.carried)[i % carried] : "");
-    piece.rows.carried = cells;
-  }
+  piece.rows.count = drops_missing_ ? 1 : std::min(most, end - first);
+  piece.text.add(rows.carried, 0, piece.rows.count);
   end = first + piece.rows.count;
   deliver(std::move(piece));
   return end;
@@ -61,6 +58,8 @@ int64_t Assembler::deliver_outside(const Rows& rows, int64_t end) {
 void Assembler::deliver(Piece piece) {
   has_delivered_ = true;
   const int64_t first = piece.rows.offset;
+  if (const int64_t width = input_.carried_columns(); width > 0)
+    piece.rows.carried = piece.text.expand(width);
   piece.rows.times = timetable_.times(first, piece.rows.count);
   if (piece.task && !uses_host(!overlays_.empty(), drops_missing_)) {
     delivery_.submit(std::move(*piece.task), std::move(piece.input), std::move(piece.rows));

@@ -131,9 +131,19 @@ void Interpolator::emit_until(int64_t end, int64_t boundary) {
       stop = std::min(stop, timetable_.first_after(window_.knots()[far_row]));
     }
     if (first < boundary) stop = std::min(stop, boundary);
+    if (input_.carried_columns() > 0) stop = end_within_text_limit(first, stop);
     emit_(cut(first, stop));
     first = stop;
   }
+}
+
+// Each output row gets a copy of its text, so long cells make short jobs.
+int64_t Interpolator::end_within_text_limit(int64_t first, int64_t end) const {
+  int64_t count = end - first;
+  while (count > 1 &&
+         count * window_.longest_text(row_of(first), row_of(first + count - 1) + 1) > kMostTextBytes)
+    count /= 2;
+  return first + count;
 }
 
 Piece Interpolator::cut(int64_t first, int64_t end) const {
@@ -155,13 +165,11 @@ Piece Interpolator::cut(int64_t first, int64_t end) const {
     timetable_.list_positions(first, positions.as<Position<int64_t>>());
   }
   if (input_.carried_columns() > 0) {
-    auto cells = std::make_shared<TextCells>();
     Queries at{task.progression, task.tables[ResampleTask::query_table].as<const Position<int64_t>>().data()};
     for (int64_t j = 0, row = low; j < task.queries; ++j, at.advance()) {
       row = last_not_above(window_.knots(), window_.size(), at.position().whole, row);
-      window_.copy_carried(row, *cells);
+      window_.add_carried(row, piece.text);
     }
-    piece.rows.carried = cells;
   }
   if (rules_.tracks.count == 0) return piece;
   if (rules_.tracks.list != nullptr) {

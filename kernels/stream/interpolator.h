@@ -12,7 +12,8 @@ namespace sig {
 
 // Output rows that follow each other, and what it takes to interpolate them.
 struct Piece {
-  Rows rows;                         // Their number, offset and carried cells.
+  Rows rows;  // Their number and offset.
+  CarriedText text;
   std::optional<ResampleTask> task;  // None if they lie outside the signal, or no column is interpolated.
   std::array<Bytes, 2> input;
 };
@@ -52,6 +53,7 @@ class Interpolator {
   [[nodiscard]] bool is_worth_a_job() const;
   void advance(int64_t boundary);
   void emit_until(int64_t end, int64_t boundary);
+  [[nodiscard]] int64_t end_within_text_limit(int64_t first, int64_t end) const;
   [[nodiscard]] Piece cut(int64_t first, int64_t end) const;
   [[nodiscard]] int64_t row_of(int64_t output_row) const;
 

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMostResultBytes = 4 << 20;
 
 // The resampler's memory for few rows is a whole block.
-size_t result_bytes(const Rows& rows) { return rows.values.size + 512; }
+size_t result_bytes(const Lane::Result& result) { return result.rows.values.size + result.text_bytes + 512; }
 
 }  // namespace
 
@@ -34,20 +34,20 @@ Lane::Lane(const StreamContext& context, AlignInput input, int tick_exp, double 
   });
 }
 
-void Lane::named(const std::function<void()>& body) const {
+void Lane::named(const std::function<void()>& body) {
   try {
     body();
-  } catch (const UsageError&) {
-    throw;
   } catch (const Error& error) {
+    pending_ = {};
+    if (std::exchange(is_ending_, true) || !resampler_) abandon();
+    if (dynamic_cast<const UsageError*>(&error) != nullptr) throw;
     // With --strict a warning is thrown, which has the name already.
     if (std::string_view(error.what()).starts_with(input_.name + ": ")) throw;
     throw Error("{}: {}", input_.name, error.what());
   }
 }
 
-void Lane::start(ResampleOptions options, const std::optional<Rational>& zero, bool gives_times) {
-  gives_times_ = gives_times;
+void Lane::start(ResampleOptions options, const std::optional<Rational>& zero) {
   dejitters_ = options.dejitters && format_.timing == Timing::stamped;
   options.role = Role::lane;
   Target& target = options.target;
@@ -70,7 +70,7 @@ void Lane::start(ResampleOptions options, const std::optional<Rational>& zero, b
 bool Lane::is_full() const { return held_bytes_ >= kMostResultBytes && !is_unbounded_; }
 
 bool Lane::awaits_times() const {
-  if (!list_ || !list_->is_open() || gives_times_) return false;
+  if (!list_ || !list_->is_open() || runs_ahead_) return false;
   // Before --start the list is empty, and only its horizon moves.
   return is_gated() || (settled_ >= list_->end() && resampler_->is_past_horizon());
 }
@@ -204,8 +204,10 @@ void Lane::keep(std::vector<Rows> results) {
     rows_late_ += late;
     if (!is_stalled_) repeated_.count += before(settled_);
     if (late == rows.count) continue;
-    results_.push_back({slice(format_, rows, late, rows.count - late), arrival_, is_cut_short_});
-    held_bytes_ += result_bytes(results_.back().rows);
+    Rows kept = slice(format_, rows, late, rows.count - late);
+    const size_t text = kept.carried ? text_bytes(*kept.carried, 0, kept.carried->size()) : 0;
+    results_.push_back({std::move(kept), arrival_, is_cut_short_, text});
+    held_bytes_ += result_bytes(results_.back());
     note_first();
     settled_ = results_.back().end();
     is_stalled_ = false;
@@ -236,19 +238,23 @@ std::optional<double> Lane::rushed() const {
   return lead_ > least ? std::optional(arrival_) : std::nullopt;
 }
 
+// The stall is a gap: the rows before it need no look-ahead, and nothing bridges it.
+bool Lane::stall(bool is_trusted) {
+  if (is_stalled_) return false;
+  is_cut_short_ = true;
+  const bool releases_first_row = is_trusted && rows_in_ == 1 && !dejitters_;
+  named([&] { releases_first_row ? resampler_->flush() : resampler_->interrupt(); });
+  update();
+  ++stalls_.count;
+  is_stalled_ = true;
+  return true;
+}
+
 void Lane::give_up(int64_t first, int64_t end, bool is_trusted) {
   give_up_columns();
   if (passed() >= end) return;
-  named([&] {
-    if (is_stalled_) return;
-    // The stall is a gap: the rows before it need no look-ahead, and nothing bridges it.
-    const bool releases_first_row = is_trusted && rows_in_ == 1 && !dejitters_;
-    releases_first_row ? resampler_->flush() : resampler_->interrupt();
-    update();
-    ++stalls_.count;
-    is_stalled_ = true;
-  });
-  if (passed() >= end) return;
+  stall(is_trusted);
+  if (passed() >= end || is_full()) return;
   if (first != kNoRow) rows_missed_ += std::max<int64_t>(end - std::max(first, passed()), 0);
   excused_ = end;
 }
@@ -259,7 +265,7 @@ std::deque<Lane::Result>::const_iterator Lane::result_after(int64_t row) const {
 
 void Lane::drop_before(int64_t row) {
   for (; !results_.empty() && results_.front().end() <= row; results_.pop_front())
-    held_bytes_ -= result_bytes(results_.front().rows);
+    held_bytes_ -= result_bytes(results_.front());
 }
 
 std::optional<double> Lane::step_seconds() const {
@@ -284,6 +290,10 @@ void Lane::report(bool is_end) {
                     "and --live no "
                     "waits for every input",
                     counted(stalls_.count, "time", "times"), extent));
+  }
+  if (is_end && stalls_.count == 0 && rows_late_ > repeated_.count) {
+    warn(fmt::format("{} for times that had gone out before it joined, and left out",
+                     counted(rows_late_ - repeated_.count, "result was", "results were")));
   }
   if (repeated_.tell(is_end)) {
     warn(fmt::format("its time stepped back, so {} for times that had passed, and left out",

@@ -17,6 +17,7 @@ class Lane : private Output, private Reporter {
     Rows rows;
     double arrival;  // Of the input that completed them.
     bool is_early;   // The input ended or broke off, so they did not wait for their look-ahead.
+    size_t text_bytes;
 
     [[nodiscard]] int64_t end() const { return rows.offset + rows.count; }
   };
@@ -29,8 +30,7 @@ class Lane : private Output, private Reporter {
   [[nodiscard]] const AlignInput& input() const { return input_; }
 
   // It does nothing before this. Steps are counted from the time `zero`; with none, from its first row.
-  // With `gives_times`, it is the one that a list of times grows by.
-  void start(ResampleOptions options, const std::optional<Rational>& zero, bool gives_times);
+  void start(ResampleOptions options, const std::optional<Rational>& zero);
   [[nodiscard]] bool has_started() const { return resampler_ != nullptr; }
 
   // Whether it takes one of the next three calls.
@@ -43,10 +43,16 @@ class Lane : private Output, private Reporter {
   bool work();
   // Lets it keep more than its share, because another lane waits for its times.
   void set_unbounded(bool is_unbounded) { is_unbounded_ = is_unbounded; }
+  // Lets it take rows beyond the list of times, which may have to grow by them.
+  void set_runs_ahead(bool runs_ahead) { runs_ahead_ = runs_ahead; }
+  // The rows before this one went out before the lane was there.
+  void skip_to(int64_t row) { excused_ = row; }
   // It needs to give no more rows.
   void abandon();
-  // The rows from `first` up to `end` go out without it, unless it can give them now. A first row that
-  // no second has confirmed is used if it `is_trusted`.
+  // Its input is late: the signal ends, and the rows held for look-ahead come out. A first row that no second
+  // has confirmed is used if it `is_trusted`. Returns false if it had stalled already.
+  bool stall(bool is_trusted);
+  // The rows from `first` up to `end` go out without it, unless it can give them now. That is a stall.
   void give_up(int64_t first, int64_t end, bool is_trusted);
   // When its rows stop waiting for a late column of its own.
   [[nodiscard]] std::optional<double> column_deadline() const;
@@ -58,6 +64,8 @@ class Lane : private Output, private Reporter {
   // Rows before this one need not wait for it.
   [[nodiscard]] int64_t passed() const { return is_done_ ? INT64_MAX : std::max(settled_, excused_); }
   [[nodiscard]] bool has_input_ended() const { return is_ending_; }
+  // Whether all its input has been put in order.
+  [[nodiscard]] bool has_ordered_all() const { return is_finishing_ || is_done_; }
   [[nodiscard]] bool is_done() const { return is_done_; }
   [[nodiscard]] bool is_gated() const { return !is_done_ && resampler_ && resampler_->is_gated(); }
 
@@ -90,8 +98,8 @@ class Lane : private Output, private Reporter {
   void warn(const std::string& text) override { context_.reporter.warn(input_.name + ": " + text); }
   void summarize(const std::string& text) override { summary_ += (summary_.empty() ? "" : ", ") + text; }
 
-  // Runs `body`, and puts the input's name in front of what it throws.
-  void named(const std::function<void()>& body) const;
+  // Runs `body`, and puts the input's name in front of what it throws. The input then ends at the fault.
+  void named(const std::function<void()>& body);
   [[nodiscard]] Rows retimed(Rows rows) const;
   void note_arrival(const Rows& rows, double arrival);
   [[nodiscard]] bool awaits_times() const;
@@ -107,7 +115,7 @@ class Lane : private Output, private Reporter {
   int64_t offset_ticks_ = 0;
   std::unique_ptr<Resampler> resampler_;
   std::shared_ptr<const TimeList> list_;
-  bool gives_times_ = false;
+  bool runs_ahead_ = false;
   bool dejitters_ = false;
   std::optional<Rational> zero_;
   Rational step_;      // In ticks, unless the times are listed.

@@ -1,5 +1,7 @@
 #include "kernels/stream/resampler.h"
 
+#include <algorithm>
+
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
 
@@ -85,8 +87,21 @@ void Resampler::sort(const std::vector<Restamper::Stretch>& stretches) {
   for (const auto& [rows, starts_anew] : stretches) {
     if (starts_anew) end_signal(false);
     stages_->methods.watch_angles(rows);
-    merge(sorter_.feed(rows), false);
+    const std::vector<Rows> sorted = sorter_.feed(rows);
+    if (context_.is_live && duplicates_ == Duplicates::error) {
+      for (const Rows& part : sorted) merge_up_to_repeat(part);
+    } else {
+      merge(sorted, false);
+    }
   }
+}
+
+// A recording keeps the rows before a refused time, also those that came in the same buffer.
+void Resampler::merge_up_to_repeat(const Rows& rows) {
+  const auto times = rows.times.as<const int64_t>();
+  const int64_t sound = std::min(std::ranges::adjacent_find(times) - times.begin() + 1, rows.count);
+  merge({slice(input_, rows, 0, sound)}, false);
+  if (sound < rows.count) merge({slice(input_, rows, sound, rows.count - sound)}, false);
 }
 
 void Resampler::merge(const std::vector<Rows>& sorted, bool is_last) {
@@ -106,7 +121,8 @@ void Resampler::admit(const Rows& rows, bool more_follows) {
 void Resampler::resume() {
   Sampler& sampler = stages_->sampler;
   while (const auto rows = gate_ ? gate_->pass(sampler.last_knot()) : std::nullopt) {
-    rows->count > 0 ? sample(*rows, true) : sampler.end_signal(false);
+    // Listed times have no bins or filters to start anew, so the rows of any signal can wait for room.
+    rows->count > 0 ? sample(*rows, true) : sampler.end_signal(true);
   }
   sampler.resume();
 }
@@ -139,7 +155,7 @@ void Resampler::reset() {
 
 std::optional<Resampler::Coverage> Resampler::coverage() const {
   const Sampler& sampler = stages_->sampler;
-  const bool awaits_start = is_gated() && !sampler.last_knot();
+  const bool awaits_start = is_gated() && !sampler.last_knot() && !sampler.holds_rows();
   if (!sampler.first_row() && !awaits_start) return std::nullopt;
   const int64_t settled = awaits_start ? timetable_.listed()->end() : sampler.settled();
   const auto [first, end] = timetable_.wanted(sampler.first_row().value_or(settled), settled);

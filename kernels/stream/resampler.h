@@ -61,6 +61,7 @@ class Resampler : public Stream {
   }
   void announce();
   void sort(const std::vector<Restamper::Stretch>& stretches);
+  void merge_up_to_repeat(const Rows& rows);
   void merge(const std::vector<Rows>& sorted, bool is_last);
   void admit(const Rows& rows, bool more_follows);
   void sample(const Rows& rows, bool more_follows);

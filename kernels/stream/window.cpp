@@ -90,10 +90,24 @@ Bytes Window::times(int64_t first, int64_t end) const {
   return times_.bytes().slice(first * sizeof(int64_t), (end - first) * sizeof(int64_t));
 }
 
-void Window::copy_carried(int64_t row, TextCells& cells) const {
-  const Carried& part = *std::prev(std::ranges::upper_bound(carried_, row, {}, &Carried::first_row));
-  for (int64_t c = 0; c < carried_columns_; ++c)
-    cells.add((*part.cells)[(row - part.first_row) * carried_columns_ + c]);
+const Window::Carried& Window::carried_at(int64_t row) const {
+  return *std::prev(std::ranges::upper_bound(carried_, row, {}, &Carried::first_row));
+}
+
+void Window::add_carried(int64_t row, CarriedText& text) const {
+  const Carried& part = carried_at(row);
+  text.add(part.cells, row - part.first_row, 1);
+}
+
+size_t Window::longest_text(int64_t first, int64_t end) const {
+  size_t longest = 0;
+  for (int64_t row = first; row < end;) {
+    const auto& [first_row, cells] = carried_at(row);
+    const int64_t stop = std::min(end, first_row + static_cast<int64_t>(cells->size()) / carried_columns_);
+    for (; row < stop; ++row)
+      longest = std::max(longest, text_bytes(*cells, (row - first_row) * carried_columns_, carried_columns_));
+  }
+  return longest;
 }
 
 }  // namespace sig

@@ -6,6 +6,7 @@
 
 #include "kernels/base/rows.h"
 #include "kernels/plan/columns_view.h"
+#include "kernels/stream/carried_text.h"
 #include "kernels/stream/ledger.h"
 
 namespace sig {
@@ -34,8 +35,10 @@ class Window {
   [[nodiscard]] std::array<Bytes, 2> values(int64_t first, int64_t end) const;
   // Empty where the knots count up by one.
   [[nodiscard]] Bytes times(int64_t first, int64_t end) const;
-  // Adds the row's carried cells to `cells`.
-  void copy_carried(int64_t row, TextCells& cells) const;
+  // Adds a row with this row's carried cells to `text`.
+  void add_carried(int64_t row, CarriedText& text) const;
+  // The most bytes of carried text in any of rows `first` to `end`.
+  [[nodiscard]] size_t longest_text(int64_t first, int64_t end) const;
 
  private:
   struct Carried {
@@ -43,6 +46,7 @@ class Window {
     std::shared_ptr<const TextCells> cells;
   };
 
+  [[nodiscard]] const Carried& carried_at(int64_t row) const;
   void add_to(Ledger& ledger, const Bytes& bytes);
   void list_knots(int64_t first, int64_t count);
 

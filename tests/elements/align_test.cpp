@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/elements/support.h"
@@ -57,6 +58,16 @@ guint64 stat(gpointer object, const char* field) {
   return value;
 }
 
+// Until the queue has been full for a while.
+void wait_until_held_back(GstElement* queue) {
+  for (int full = 0; full < 20;) {
+    guint level = 0;
+    g_object_get(queue, "current-level-buffers", &level, nullptr);
+    full = level > 0 ? full + 1 : 0;
+    g_usleep(10'000);
+  }
+}
+
 TEST(Sigalign, TakesAPadsOffsetFromALaunchLine) {
   Launch launch(two_inputs("rate=100 sink_1::time-offset=-10ms"));
   launch.set_state(GST_STATE_PLAYING);
@@ -93,7 +104,7 @@ TEST(Sigalign, LiveRowsGoOutWithoutAStalledInput) {
 }
 
 TEST(Sigalign, GoesOnWhenAPadIsReleased) {
-  Launch launch(two_inputs("rate=100 live=yes wait=1h"));
+  Launch launch(two_inputs("rate=100 live=yes wait=1h span=common"));
   launch.set_state(GST_STATE_PLAYING);
   push(launch, "a", {0, 10}, {0, 1});
   push(launch, "b", {-10, 0}, {4, 5});
@@ -131,6 +142,87 @@ TEST(Sigalign, FailsWhenAnInputDoes) {
   launch.set_state(GST_STATE_PLAYING);
   launch.end_input();
   EXPECT_THAT(launch.finish().errors, HasSubstr("no rows"));
+}
+
+TEST(Sigalign, KeepsTheLiveRowsFromBeforeABadBuffer) {
+  Launch launch(two_inputs("rate=100 live=yes wait=1h"));
+  launch.set_state(GST_STATE_PLAYING);
+  push(launch, "a", {0, 10, 20}, {0, 1, 2});
+  push(launch, "b", {0, 10}, {4, 5});
+  wait_for_cells(launch, 4);
+  push(launch, "b", {20}, {});
+  const Outcome outcome = launch.wait_until([](const Outcome& so_far) { return so_far.ended; });
+  EXPECT_THAT(outcome.errors, HasSubstr("sink_1: "));
+  EXPECT_THAT(outcome.values<double>(), ElementsAre(0, 4, 1, 5, 2, IsNan()));
+}
+
+TEST(Sigalign, KeepsTheLiveRowsFromBeforeAnErrorOfItsOwn) {
+  Launch launch(two_inputs("rate=100 live=yes wait=1h strict=true"));
+  launch.set_state(GST_STATE_PLAYING);
+  push(launch, "a", {0, 10, 20}, {0, 1, 2});
+  push(launch, "b", {0, 10}, {4, 5});
+  wait_for_cells(launch, 4);
+  push(launch, "b", {5}, {6});
+  const Outcome outcome = launch.wait_until([](const Outcome& so_far) { return so_far.ended; });
+  EXPECT_THAT(outcome.errors, HasSubstr("input 2: row 3"));
+  EXPECT_EQ(std::ranges::count(outcome.errors, '\n'), 1) << outcome.errors;
+  EXPECT_THAT(outcome.values<double>(), ElementsAre(0, 4, 1, 5, 2, IsNan()));
+}
+
+TEST(Sigalign, KeepsTheLiveRowsFromBeforeAParserFails) {
+  Launch launch(
+      "sigalign name=align rate=100 live=yes wait=1h ! fakesink name=out" + source("a") +
+      " ! align.sink_0 appsrc name=in ! sigcsvparse live=yes strict=true time-unit=ms ! align.sink_1");
+  launch.set_state(GST_STATE_PLAYING);
+  push(launch, "a", {0, 10, 20}, {0, 1, 2});
+  launch.push("t,y\n1760000000000,4\n1760000000010,5\n");
+  wait_for_cells(launch, 4);
+  launch.push("1760000000020,6,7\n");
+  const Outcome outcome = launch.wait_until([](const Outcome& so_far) { return so_far.ended; });
+  EXPECT_THAT(outcome.errors, HasSubstr("line 4"));
+  EXPECT_THAT(outcome.values<double>(), ElementsAre(0, 4, 1, 5, 2, IsNan()));
+}
+
+// The one case that takes the 10 s.
+TEST(Sigalign, StartsWithoutASilentInputAndAddsItsColumnsLater) {
+  Launch launch(
+      "sigalign name=align rate=1 live=yes column-method=a.x,b.x=previous sink_0::prefix=a sink_1::prefix=b "
+      "! "
+      "fakesink name=out appsrc name=a ! sigcsvparse live=yes ! align.sink_0 "
+      "appsrc name=in ! sigcsvparse live=yes ! align.sink_1");
+  launch.set_state(GST_STATE_PLAYING);
+  launch.push("t,x\n0,0\n2,2\n");
+  EXPECT_THAT(wait_for_cells(launch, 3), ElementsAre(0, 0, 2));
+  const Outcome early = launch.wait_until([](const Outcome& so_far) { return !so_far.warnings.empty(); });
+  EXPECT_THAT(early.warnings, HasSubstr("input 1: it has sent nothing for 10 s"));
+  EXPECT_THAT(early.format.value_or(Format{}).names, ElementsAre("x"));
+
+  launch.end_input();
+  const std::string late = "t,x\n3,30\n5,50\n";
+  GstFlowReturn flow = GST_FLOW_OK;
+  g_signal_emit_by_name(launch.element("a"), "push-buffer",
+                        own(gst_buffer_new_memdup(late.data(), late.size())).get(), &flow);
+  end(launch, "a");
+  const Outcome outcome = launch.finish();
+  const auto nan = IsNan();
+  EXPECT_THAT(outcome.format.value_or(Format{}).names, ElementsAre("b.x", "a.x"));
+  EXPECT_THAT(outcome.values<double>(), ElementsAre(0, 0, 2, nan, 30, nan, 30, nan, 50));
+}
+
+TEST(Sigalign, TakesAnEosThatIsSentToOneSourceAfterAnother) {
+  for (const bool is_fast_first : {true, false}) {
+    const std::string fast =
+        " sigtestsrc rate=100 columns=1000 ! queue name=held max-size-buffers=1 ! align.sink_1";
+    const std::string stalled = source("a") + " is-live=true ! align.sink_0";
+    Launch launch("sigalign name=align ! fakesink name=out async=false" +
+                  (is_fast_first ? fast + stalled : stalled + fast));
+    launch.set_state(GST_STATE_PLAYING);
+    push(launch, "a", {-kEpoch / kMs, 10 - kEpoch / kMs}, {0, 1});
+    wait_for_cells(launch, 2002);
+    wait_until_held_back(launch.element("held"));
+    gst_element_send_event(launch.pipeline(), gst_event_new_eos());
+    EXPECT_TRUE(launch.finish().ended);
+  }
 }
 
 TEST(Wait, RowsGoOutWithoutALateColumnWhenNoMoreCome) {

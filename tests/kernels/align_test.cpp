@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "kernels/stream/aligner.h"
@@ -80,7 +81,7 @@ std::string aligned(const std::vector<Recording>& recordings, const AlignOptions
 AlignOptions every(int64_t ms, bool spans_all = false) {
   AlignOptions options;
   if (ms > 0) options.resample.target.rate = Rational(1000, ms);
-  options.spans_all = spans_all;
+  if (spans_all) options.span = Span::all;
   return options;
 }
 
@@ -153,7 +154,7 @@ TEST(Align, ClashingNamesGetTheirLabels) {
 std::pair<std::vector<Recording>, AlignOptions> random_job(unsigned seed) {
   Dice dice(seed);
   AlignOptions options;
-  options.spans_all = dice.chance(0.5);
+  options.span = dice.chance(0.5) ? Span::all : Span::common;
   options.chooses_method = false;
   ResampleOptions& resample = options.resample;
   const bool has_rate = dice.chance(0.5);
@@ -213,7 +214,7 @@ TEST_P(Resample, AligningEqualsResamplingEachInputForAnyCutAndOrder) {
     std::vector<Rational> times;
     std::vector<Real> wanted;
     for (const auto& [time, count] : inputs_at) {
-      if (!options.spans_all && count < recordings.size()) continue;
+      if (options.span == Span::common && count < recordings.size()) continue;
       times.push_back(time);
       for (size_t i = 0; i < alone.size(); ++i) {
         std::vector<Real> row = alone[i][time];
@@ -263,9 +264,14 @@ TEST(Align, ALongFillIsNotHeldInMemory) {
 // Two live ramps, whose rows arrive at their own time.
 class LiveAlign : public testing::Test {
  protected:
-  void start(const AlignOptions& options) {
-    std::vector inputs = {ramp("a", {0}).input, ramp("b", {0}).input};
-    for (AlignInput& input : inputs) input.is_live = true;
+  // A capital letter is a file.
+  void start(const AlignOptions& options, std::string_view names = "ab") {
+    std::vector<AlignInput> inputs;
+    for (const char name : names) {
+      inputs.push_back(ramp({name}, {0}).input);
+      inputs.back().is_live = name >= 'a';
+    }
+    collector_.results.clear();
     aligner_.emplace(collector_.context(), inputs, options, 0);
   }
   void wait_until(int64_t ms) {
@@ -282,6 +288,56 @@ class LiveAlign : public testing::Test {
       }
     }
   }
+  // A sensor that samples every 10 ms from `first` to `last`. It sends `burst` rows at a time, `delay` late.
+  struct Sensor {
+    size_t input;
+    int64_t first;
+    int64_t last;
+    int64_t delay = 0;
+    int64_t burst = 1;
+  };
+  void run(const std::vector<Sensor>& sensors) {
+    std::multimap<int64_t, std::pair<size_t, std::vector<int64_t>>> arrivals;
+    for (const auto& [input, first, last, delay, burst] : sensors) {
+      std::vector<int64_t> times;
+      for (int64_t ms = first; ms <= last; ms += 10) {
+        times.push_back(ms);
+        if (std::ssize(times) == burst || ms + 10 > last)
+          arrivals.emplace(ms + delay, std::pair(input, std::exchange(times, {})));
+      }
+    }
+    for (const auto& [ms, sent] : arrivals) {
+      wait_until(ms);
+      ASSERT_TRUE(aligner_->wants(sent.first));
+      aligner_->feed(sent.first, ramp("", sent.second).rows, static_cast<double>(ms) / 1000);
+    }
+  }
+  void end(std::initializer_list<size_t> inputs) {
+    for (const size_t input : inputs) aligner_->end(input);
+  }
+  // For each column, the stretches of time in which it has its right values: "0-50 80-90|0-90". The rows
+  // must be at most 10 ms apart for that.
+  std::string filled() {
+    collector_.land();
+    const std::vector<Real> values = reals_of(collector_);
+    const std::vector<Rational> times = times_of(collector_);
+    const int64_t columns = collector_.format.columns;
+    std::string text;
+    for (int64_t column = 0; column < columns; ++column) {
+      std::vector<std::pair<double, double>> runs;
+      for (size_t row = 0; row < times.size(); ++row) {
+        const double ms = (times[row] / kMs).to_double();
+        const Real value = values[row * columns + column];
+        if (std::isnan(value) || std::abs(value - ms) > 1e-6) continue;
+        if (runs.empty() || ms > runs.back().second + 10) runs.emplace_back(ms, ms);
+        runs.back().second = ms;
+      }
+      if (column > 0) text += '|';
+      for (const auto& run : runs)
+        text += fmt::format("{}{}-{}", &run == runs.data() ? "" : " ", run.first, run.second);
+    }
+    return text;
+  }
   // The rows that have gone out since the last call.
   std::string out() {
     std::string text = text_of(collector_);
@@ -293,22 +349,162 @@ class LiveAlign : public testing::Test {
   std::optional<Aligner> aligner_;
 };
 
-TEST_F(LiveAlign, AStalledInputHoldsRowsForThreeStepsAndJoinsAgain) {
+TEST_F(LiveAlign, AStalledInputHoldsRowsForHalfASecondAndJoinsAgain) {
   for (const int64_t step : {10, 0}) {
     start(every(step));
-    run(0, 20, {0, 1});
-    EXPECT_EQ(out(), "0:0,0 10:10,10 20:20,20");
-    run(30, 50, {0});
-    EXPECT_EQ(out(), "");
-    run(60, 70, {0});
-    EXPECT_EQ(out(), "30:30, 40:40,");
-    EXPECT_THAT(collector_.notes.warnings, AllOf(HasSubstr("b.csv: it was late"), HasSubstr("--wait")));
-    run(80, 90, {0, 1});
-    EXPECT_EQ(out(), "50:50, 60:60, 70:70, 80:80,80 90:90,90");
-    EXPECT_EQ(aligner_->stats().stalls, 1);
-    EXPECT_EQ(aligner_->stats(0).stalls, 0);
+    run(0, 3000, {0, 1});
+    EXPECT_EQ(filled(), "0-3000|0-3000");
     EXPECT_NEAR(aligner_->latency(), 0.04, 1e-9);
+    run(3010, 3500, {0});
+    EXPECT_EQ(filled(), "0-3000|0-3000");
+    run(3510, 3520, {0});
+    EXPECT_EQ(filled(), "0-3020|0-3000");
+    EXPECT_THAT(collector_.notes.warnings, AllOf(HasSubstr("b.csv: it was late"), HasSubstr("--wait")));
+    run(3530, 3540, {0, 1});
+    EXPECT_EQ(filled(), "0-3540|0-3000 3530-3540");
+    EXPECT_EQ(aligner_->stats().stalls, 1);
+    EXPECT_EQ(aligner_->stats_of_inputs()[0].stalls, 0);
   }
+}
+
+TEST_F(LiveAlign, ASensorThatIsBehindOrComesInBurstsLosesNoCell) {
+  for (const int64_t step : {10, 0}) {
+    for (const size_t behind : {0, 1}) {
+      for (const auto& [delay, burst] : {std::pair{50, 1}, {1000, 1}, {0, 25}, {0, 100}, {700, 60}}) {
+        start(every(step));
+        run({{behind, 0, 6000, delay, burst}, {1 - behind, 0, 6000}});
+        EXPECT_EQ(filled(), "0-6000|0-6000") << step << " " << behind << " " << delay << " " << burst;
+        EXPECT_NEAR(aligner_->latency(), 0.04 + delay / 1e3 + (burst - 1) / 1e2, 0.002);
+      }
+    }
+  }
+  EXPECT_EQ(collector_.notes.warnings, "");
+}
+
+TEST_F(LiveAlign, TheWaitGrowsWithADelayAndShrinksAfterIt) {
+  start(every(10));
+  run({{0, 0, 20'000}, {1, 0, 5000}, {1, 5010, 17'000, 3000}});
+  EXPECT_EQ(filled(), "0-17000|0-5000 7520-17000");
+  EXPECT_GT(aligner_->latency(), 3);
+  run(20'010, 150'000, {0, 1});
+  EXPECT_LT(aligner_->latency(), 0.06);
+}
+
+TEST_F(LiveAlign, AStallOfASensorThatIsBehindLetsRowsGoOut) {
+  start(every(10));
+  run({{0, 0, 9000}, {1, 0, 3000, 1000}});
+  EXPECT_EQ(filled(), "0-7000|0-3000");
+}
+
+TEST_F(LiveAlign, NeitherALongStallNorAGarbledStampIsADelay) {
+  start(every(10));
+  run(0, 3000, {0, 1});
+  aligner_->feed(0, ramp("", {9'000'000}).rows, 3.001);
+  run(3010, 4000, {0, 1});
+  aligner_->feed(1, ramp("", {5}).rows, 4.001);
+  run({{0, 4010, 31'000}, {1, 4010, 30'000, 0, 9999}, {1, 30'010, 31'000}});
+  EXPECT_NEAR(aligner_->latency(), 0.04, 0.011);
+}
+
+TEST_F(LiveAlign, AnInputThatStartsLateOrEndsEarlyCostsTheOtherNoRow) {
+  for (const int64_t step : {10, 0}) {
+    for (const size_t brief : {0, 1}) {
+      start(every(step));
+      run({{brief, 4000, 5000}, {1 - brief, 0, 5000}});
+      end({brief});
+      run(5010, 6000, {1 - brief});
+      EXPECT_EQ(filled(), brief == 0 ? "4000-5000|0-6000" : "0-6000|4000-5000") << step;
+      EXPECT_FALSE(aligner_->is_over());
+      end({1 - brief});
+      EXPECT_TRUE(aligner_->is_over());
+    }
+  }
+}
+
+TEST_F(LiveAlign, TheCommonSpanEndsWithAnyInput) {
+  for (const int64_t step : {10, 0}) {
+    for (const size_t brief : {0, 1}) {
+      AlignOptions options = every(step);
+      options.span = Span::common;
+      start(options);
+      run({{brief, 100, 200}, {1 - brief, 0, 300}});
+      end({brief});
+      EXPECT_TRUE(aligner_->is_over());
+      EXPECT_EQ(filled(), "100-200|100-200");
+    }
+  }
+}
+
+TEST_F(LiveAlign, AnInputWithNoRowsCostsTheOtherNone) {
+  for (const int64_t step : {10, 0}) {
+    for (const size_t dead : {0, 1}) {
+      AlignOptions options = every(step);
+      options.resample.target.counts_from_first = true;
+      start(options);
+      wait_until(20'000);
+      run(20'000, 40'000, {1 - dead});
+      EXPECT_THAT(filled(), HasSubstr("20000-3")) << step << " " << dead;
+      end({0, 1});
+      EXPECT_EQ(filled(), dead == 0 ? "|20000-40000" : "20000-40000|");
+    }
+  }
+}
+
+TEST_F(LiveAlign, TheLiveInputsSetTheSpanBesideAFile) {
+  for (const int64_t step : {10, 0}) {
+    for (const size_t file : {0, 1}) {
+      for (const auto& [first, last] : {std::pair{0, 2000}, {500, 600}}) {
+        start(every(step), file == 0 ? "Fa" : "aF");
+        std::vector<int64_t> times;
+        for (int64_t ms = first; ms <= last; ms += 10) times.push_back(ms);
+        aligner_->feed(file, ramp("", times).rows, 0);
+        run(300, 400, {1 - file});
+        for (int64_t ms = 410; ms <= 900; ms += 10) {
+          if (aligner_->wants(file)) end({file});
+          run(ms, ms, {1 - file});
+        }
+        end({1 - file});
+        EXPECT_TRUE(aligner_->is_over());
+        const std::string own = first == 0 ? "300-900" : "500-600";
+        EXPECT_EQ(filled(), file == 0 ? own + "|300-900" : "300-900|" + own) << step;
+      }
+    }
+  }
+}
+
+TEST_F(LiveAlign, RowsWaitForAnAbsentInputAndTheOutputDoesNotEndWithoutIt) {
+  for (const int64_t step : {10, 0}) {
+    AlignOptions options = every(step);
+    options.has_absent_inputs = true;
+    start(options, "a");
+    run(0, 3000, {0});
+    EXPECT_EQ(filled(), "0-1500");
+    end({0});
+    EXPECT_FALSE(aligner_->is_over());
+    out();
+    AlignInput late = ramp("b", {0}).input;
+    late.is_live = true;
+    aligner_->renew(std::nullopt, late, 3);
+    aligner_->forget_absent_inputs();
+    run({{1, 2000, 4000, 1000}});
+    end({1});
+    EXPECT_TRUE(aligner_->is_over());
+    EXPECT_EQ(filled(), "1510-3000|2000-4000");
+  }
+}
+
+TEST_F(LiveAlign, TheRowsBeforeAnErrorOfItsOwnStillGoOut) {
+  AlignOptions options = every(10);
+  options.chooses_method = false;
+  options.resample.method = Method::spline;
+  options.resample.duplicates = Duplicates::error;
+  start(options);
+  run({{0, 0, 100}, {1, 0, 50}});
+  EXPECT_THAT([&] { aligner_->feed(1, ramp("", {60, 70, 70, 80}).rows, 0.1); }, fails_with("b.csv: row 3"));
+  aligner_->wind_up();
+  end({0});
+  EXPECT_TRUE(aligner_->is_over());
+  EXPECT_EQ(filled(), "0-100|0-70");
 }
 
 TEST_F(LiveAlign, RowsGoOutAfterWaitThoughNothingMoreComes) {
@@ -324,17 +520,28 @@ TEST_F(LiveAlign, RowsGoOutAfterWaitThoughNothingMoreComes) {
   EXPECT_EQ(out(), "20:,20 30:,30");
 }
 
-TEST_F(LiveAlign, AStallOfTheInputThatGivesTheTimesIsReportedOnce) {
-  start(every(0));
-  run(0, 20, {0, 1});
-  wait_until(10'000);
-  EXPECT_EQ(collector_.notes.warnings, "");
-  wait_until(60'000);
-  EXPECT_THAT(collector_.notes.warnings, AllOf(HasSubstr("a.csv: it has sent nothing"), HasSubstr("--rate")));
-  EXPECT_EQ(aligner_->stats(0).stalls, 1);
-  out();
-  run(60'000, 60'010, {0, 1});
-  EXPECT_THAT(out(), testing::EndsWith("60010:60010,60010"));
+TEST_F(LiveAlign, TheNextInputGivesTheTimesWhileTheFirstIsStalled) {
+  for (const int64_t delay : {0, 300}) {
+    start(every(0), "abc");
+    run({{0, 0, 3000}, {0, 6000, 7000, 300 - delay}, {1, 3, 7003, delay}, {2, 6, 7006}});
+    collector_.land();
+    std::string last_digits;
+    for (const Rational& time : times_of(collector_)) {
+      const char digit = (time / kMs).to_string().back();
+      if (!last_digits.ends_with(digit)) last_digits += digit;
+    }
+    EXPECT_EQ(last_digits, "030");
+    EXPECT_EQ(filled(), "0-3000 6000-7000|10-7000|10-7000");
+    EXPECT_EQ(aligner_->stats().stalls, 1);
+  }
+}
+
+TEST_F(LiveAlign, ASlowFirstInputKeepsItsTimesWhateverTheWait) {
+  AlignOptions options = every(0);
+  options.resample.wait = Rational(1, 50);
+  start(options);
+  run({{0, 0, 0}, {0, 5000, 5000}, {0, 10'000, 10'000}, {0, 20'000, 20'000}, {1, 0, 21'000}});
+  EXPECT_EQ(out(), "0:0,0 5000:5000,5000 10000:10000,10000 20000:20000,20000");
 }
 
 TEST_F(LiveAlign, AStallGivesUpTheSplinesLookAhead) {
@@ -352,41 +559,43 @@ TEST_F(LiveAlign, AnInputThatEndsOrStallsMakesNoOtherLate) {
     for (const bool ends : {true, false}) {
       AlignOptions options = every(1000);
       options.chooses_method = false;
-      options.spans_all = true;
       options.resample.method = method;
       start(options);
       run(0, 2020, {0, 1});
       if (ends) aligner_->end(1);
       run(2030, 5000, {0});
-      EXPECT_EQ(aligner_->stats(0).stalls, 0) << ends;
+      EXPECT_EQ(aligner_->stats_of_inputs()[0].stalls, 0) << ends;
       EXPECT_THAT(out(), HasSubstr(method == Method::sum ? "2000:249500,6030 " : "2000:2000,2000 ")) << ends;
     }
   }
 }
 
 TEST_F(LiveAlign, RowsThatComeAfterTheirTimeHasGoneOutAreCounted) {
-  start(every(10));
+  AlignOptions options = every(10);
+  options.resample.wait = Rational(3, 100);
+  start(options);
   run(0, 10, {0, 1});
   run(20, 60, {0});
   out();
   aligner_->feed(1, ramp("", {20, 30, 40, 50, 60}).rows, 0.061);
   EXPECT_EQ(out(), "40:40,40 50:50,50 60:60,60");
-  EXPECT_EQ(aligner_->stats(1).late, 2);
+  EXPECT_EQ(aligner_->stats_of_inputs()[1].late, 2);
 }
 
-TEST_F(LiveAlign, AnInputThatIsReplayedGetsTimeToCatchUp) {
-  start(every(10));
-  aligner_->feed(0, ramp("", {0, 10, 20, 30, 40}).rows, 0);
-  aligner_->feed(1, ramp("", {0, 10, 20}).rows, 0);
-  EXPECT_EQ(aligner_->deadline(), kLeastPause);
+TEST_F(LiveAlign, AnInputThatIsReplayedIsNotLateWhileItsRowsCome) {
+  AlignOptions options = every(10);
+  options.resample.wait = Rational(1, 10);
+  start(options);
+  run({{0, 0, 1000, -1000, 999}, {1, 0, 500, -420, 999}});
+  EXPECT_NEAR(aligner_->deadline().value_or(0), 0.18, 1e-9);
 }
 
 TEST_F(LiveAlign, JitterIsNoReplay) {
   start(every(10));
-  run(0, 1000, {0, 1});
-  aligner_->feed(1, ramp("", {1010}).rows, 1.001);
-  run(1010, 1020, {0});
-  EXPECT_NEAR(aligner_->deadline().value_or(0), 1.05, 1e-9);
+  run(0, 3000, {0, 1});
+  run(3010, 3200, {0});
+  aligner_->feed(1, ramp("", {3010}).rows, 3.2);
+  EXPECT_NEAR(aligner_->deadline().value_or(0), 3.02 + 1.5 * 0.19 + kLeastPause, 1e-9);
 }
 
 TEST_F(LiveAlign, TheLatencyIsNoGuess) {

@@ -183,8 +183,8 @@ TEST_P(Day, SensorsStayAlignedInFlatMemory) {
   EXPECT_EQ(found_.filled_in_stall, 0);
   EXPECT_LT(found_.longest_hold, 50 * scene.step() + kLeastPause);
   EXPECT_GT(found_.complete_after_stall, found_.rows_after_stall * 99 / 100);
-  EXPECT_GT(aligner.stats(1).stalls, 0);
-  EXPECT_LT(growth, 64 << 10);
+  EXPECT_GT(aligner.stats_of_inputs()[1].stalls, 0);
+  EXPECT_LT(growth, 128 << 10);  // The rows that wait in the stall.
 }
 
 }  // namespace

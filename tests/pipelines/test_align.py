@@ -354,7 +354,7 @@ def test_a_switch_may_be_for_one_input(align):
         ("a.csv b.csv -o out/", "folder"),
         ("a.csv b.csv --rate 1 --every 1s", "--every"),
         ("a.csv b.csv --like a.csv", "--like"),
-        ("a.csv b.csv --span some", "common or all"),
+        ("a.csv b.csv --span some", "common, all or auto"),
         ("a.csv b.csv --wait soon", "soon"),
         ("a.csv b.csv --time-offset 1s", "N=D"),
         ("a.csv b.csv --time-offset b=1s", "N=D"),
@@ -449,3 +449,33 @@ def test_memory_stays_flat(flags):
     line = f"align {flags} --columns 16 --backend cpu --output-format raw -o {os.devnull}"
     finish(["time", "-f", "%M", "-o", "kib", "gst-sig", *line.split()])
     assert int(Path("kib").read_text()) < 150 << 10
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "resample notes.csv --rate 300",
+        "resample notes.csv --rate 300 --method spline",
+        "resample notes.csv --rate 300 --method sinc",
+        "resample notes.csv --rate 300 --method mean",
+        "resample notes.csv --rate 300 --method mean --max-gap 1s",
+        "resample notes.csv --like dense.csv",
+        "align notes.csv dense.csv --rate 300",
+        "align dense.csv notes.csv",
+        "align dense.csv notes.csv --method spline",
+    ],
+)
+@pytest.mark.measures_memory
+def test_a_long_text_cell_takes_no_memory_for_each_output(line):
+    write(f"t,v,note 0,0,{'x' * 10_000} 100,2,b", "notes.csv")
+    save({"t": np.arange(30_001) / 300, "w": np.zeros(30_001)}, "dense.csv")
+    size = shell(f"command time -f %M -o kib gst-sig {line} --backend cpu | wc -c").stdout
+    assert int(size) > 30_000 * 10_000
+    assert int(Path("kib").read_text()) < 100 << 10
+
+
+def test_a_thousand_inputs():
+    names = [write(f"t,v 0,0 2,{2 * number}", f"{number}.csv") for number in range(1000)]
+    got = Result(sig(["align", *(f"{number}.csv" for number in range(len(names))), "--rate", "1"]))
+    assert got.header[-1] == "999.v"
+    assert got.values()[1].tolist() == [1, *range(1000)]

@@ -60,7 +60,7 @@ def start():
 
 @pytest.mark.parametrize("target", ["--rate 1", ""])
 def test_rows_come_out_while_the_pipes_are_open(start, target):
-    run = start(f"a b --wait 1h {target}")
+    run = start(f"a b --wait 1h --span common {target}")
     run.send("b", "t,x -0.5,-5 1.5,15")  # The second is opened first, and the first has no writer yet.
     run.send("a", "t,x 0,0 1,1 2,2 3,3")
     run.expect("t,a.x,b.x 0,0,0 1,1,10")
@@ -107,7 +107,7 @@ def test_a_signal_ends_the_pipes_as_their_end_would(start, number):
 
 @pytest.mark.parametrize(("stalled", "flooded"), ["ab", "ba"])
 def test_a_signal_ends_an_input_that_a_stalled_one_holds_back(start, stalled, flooded):
-    run = start("a b --rate 1 --wait 1h")
+    run = start("a b --rate 1 --wait 1h --span common")
     run.send(stalled, "t,x 0,0 1,1")
     run.send(flooded, "t,x 0,0 1,1")
     run.expect("t,a.x,b.x 0,0,0 1,1,1")
@@ -129,14 +129,62 @@ def test_a_signal_lets_a_file_beside_a_pipe_run_to_its_end(start):
     assert run.finish()[0] == [f"{row},,{row}" for row in range(2, rows)]
 
 
-def test_a_signal_ends_the_wait_for_a_pipe_that_nobody_opens(start):
+@pytest.mark.parametrize("line", ["a b", "b a", "a b --rate 1"])
+def test_a_pipe_that_nobody_opens_costs_the_other_no_row(start, line):
+    run = start(f"{line} --live yes")
+    rows = [f"{row},{row}" for row in range(20000)]
+    run.send("a", " ".join(["t,x", *rows]))  # More than a pipe holds, so the pipeline is running.
+    run.fifos["a"].close()
+    run.process.send_signal(signal.SIGINT)
+    output, messages = run.finish()
+    assert len(output) > 5000  # The signal cuts off what is still in the pipe.
+    assert output[1:] == rows[: len(output) - 1]
+    assert "warning: b: the result goes without it" in messages
+
+
+def test_the_common_span_needs_rows_of_every_pipe(start):
     Path("out.csv").write_text("old")
-    run = start("a b -o out.csv")
-    run.send("a", "t,x" + " 0,0" * 40000)  # More than a pipe holds, so the pipeline is running.
+    run = start("a b --span common -o out.csv")
+    run.send("a", "t,x" + " 0,0" * 40000)
     run.process.send_signal(signal.SIGINT)
     assert "error: b: " in run.finish(1)[1]
     assert names_in() == ["a", "b", "out.csv"]
     assert Path("out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("text", ["", "t,y"])
+def test_a_sensor_that_ends_with_no_rows_is_left_out(start, text):
+    run = start("b a --live yes")
+    run.send("b", text)
+    run.fifos["b"].close()
+    run.send("a", "t,x 0,0 1,1")
+    run.expect("t,x 0,0 1,1")
+    run.close()
+    assert "warning: b: the result goes without it: the table has no rows" in run.finish()[1]
+
+
+def test_an_empty_pipe_beside_a_file_is_an_error():
+    write("t,x 0,0 1,1", "a.csv")
+    assert "standard input: the table has no rows" in error_of("align a.csv - --live no", 1, input=b"")
+
+
+@pytest.mark.parametrize("ended", ["a", "b"])
+@pytest.mark.parametrize("target", ["--rate 1", ""])
+def test_the_result_goes_on_until_every_pipe_has_ended(start, ended, target):
+    run = start(f"a b --live yes --wait 1h {target}")
+    run.send("a", "t,x 0,0 1,1")
+    run.send("b", "t,y 0,0 1,1")
+    run.fifos[ended].close()
+    run.send("b" if ended == "a" else "a", "2,2 3,3")
+    run.expect("t,x,y 0,0,0 1,1,1 " + ("2,,2 3,,3" if ended == "a" else "2,2, 3,3,"))
+
+
+def test_live_integers_become_floats_so_that_cells_can_be_missing(start):
+    run = start("a b --live yes --input-format raw --type u8 --columns 1 --input-rate 1 --method previous")
+    run.send("a", "AB")
+    run.send("b", "C")
+    run.close()
+    assert run.finish()[0][1:] == ["0,65,67", "1,66,10", "2,10,"]
 
 
 def test_an_error_in_one_input_ends_the_run_while_another_is_open(start):
@@ -164,7 +212,7 @@ def test_descriptors_are_named_by_their_place():
     write("t,x 0,0 1,1", "a.csv")
     got = Result(shell("cat a.csv | gst-sig align - <(cat a.csv) a.csv"))
     assert got.header == ["t", "in1.x", "in2.x", "a.x"]
-    message = shell("cat a.csv | gst-sig align - <(cat a.csv) --time-offset 2=1h", 1).stderr
+    message = shell("cat a.csv | gst-sig align - <(cat a.csv) --span common --time-offset 2=1h", 1).stderr
     assert "standard input" in message
     assert "/dev/fd/" in message
     assert "fd://" not in message
@@ -178,7 +226,8 @@ def test_bulk_data_through_pipes_gives_the_result_of_the_files(flags):
     for name, rows, step in (("x", 300_000, 1000), ("y", 9000, 33_000)):
         times = rng.integers(step // 2, step * 3 // 2, rows).cumsum()
         save({"t_us": times, name: rng.normal(size=rows).round(3)}, f"{name}.csv")
-    piped = shell(f"gst-sig align <(cat x.csv) <(cat y.csv) --wait 1min {flags}").stdout
+    span = "" if "--span" in flags else "--span common"
+    piped = shell(f"gst-sig align <(cat x.csv) <(cat y.csv) --wait 1min {span} {flags}").stdout
     assert piped.count(b"\n") > 20_000
     assert piped.split() == sig(f"align x.csv y.csv {flags}").stdout.split()
 
@@ -198,6 +247,6 @@ def test_a_recording_may_outlast_a_pipe():
 
 def test_the_example_of_stats_counts_rows():
     got = Result(finish([sys.executable, ROOT / "pipelines/examples/watch_stats.py"]))
-    assert 1000 < got["rows-in"][-1] < 2400
-    assert 100 < got["rows-out"][-1] <= 200
+    assert 1000 < got["rows-in"][-1] <= 2400
+    assert 200 <= got["rows-out"][-1] < 400
     assert got["rate"][-1] == pytest.approx(1000, rel=0.01)
