@@ -125,6 +125,14 @@ std::optional<int64_t> true_data_bytes(const WavHeader& header, int64_t claimed,
   return is_rf64 ? claimed : claimed + (*held - claimed) / kFourGibibytes * kFourGibibytes;
 }
 
+// Replaces the size of the samples that the header claims with the true one, and looks for tags after them.
+void settle_wav_header(WavHeader& header, bool is_rf64, ByteSource& source) {
+  const auto total = source.is_live() ? std::nullopt : source.size();
+  const auto held = total ? std::optional(*total - header.size) : std::nullopt;
+  header.data_bytes = true_data_bytes(header, header.data_bytes.value(), is_rf64, held);
+  if (held && header.data_bytes && header.tags.empty()) read_late_wav_tags(source, header);
+}
+
 // Whether `bytes`, which start the last `left` bytes of a file, start a chunk or a tag.
 bool starts_chunk_or_tag(std::string_view bytes, int64_t left, bool is_big_endian) {
   if (bytes.starts_with("TAG") || bytes.starts_with("ID3") || bytes.starts_with("APETAGEX")) return true;
@@ -196,13 +204,12 @@ WavHeader read_wav_header(ByteSource& source) {
     const int64_t size = number(head, 4, 4);
     if (head.starts_with("data")) {
       if (!format) throw Error("the header is damaged: no format chunk comes before the samples");
-      const bool has_long_sizes = is_rf64 && ds64.size() >= 16;
-      const int64_t riff_bytes = has_long_sizes ? number(ds64, 0, 8) : number(start, 4, 4);
-      WavHeader header = {*format, is_big_endian, position, std::nullopt, riff_bytes + 8, tags};
-      const auto total = source.is_live() ? std::nullopt : source.size();
-      header.data_bytes = true_data_bytes(header, has_long_sizes ? number(ds64, 8, 8) : size, has_long_sizes,
-                                          total ? std::optional(*total - position) : std::nullopt);
-      if (total && header.data_bytes && tags.empty()) read_late_wav_tags(source, header);
+      WavHeader header = {*format, is_big_endian, position, size, number(start, 4, 4) + 8, tags};
+      if (is_rf64 && ds64.size() >= 16) {
+        header.file_bytes = number(ds64, 0, 8) + 8;
+        header.data_bytes = number(ds64, 8, 8);
+      }
+      settle_wav_header(header, is_rf64, source);
       return header;
     }
     const std::string content = read_wav_bytes(source, std::min<int64_t>(size, kMostListBytes));
