@@ -1,11 +1,11 @@
 #include "elements/formats/csv/block.h"
 
 #include <algorithm>
-#include <functional>
+#include <cmath>
 #include <limits>
-#include <set>
 #include <utility>
 
+#include "elements/formats/csv/joined.h"
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/noise.h"
 #include "elements/formats/csv/plain_cells.h"
@@ -19,32 +19,35 @@ namespace {
 using Role = Column::Role;
 using Kind = TimeColumns::Kind;
 
+// Short of 2^63 by more than the Stamper can add for a zone.
+constexpr double kMostTicks = 9.2e18;
+
 // A row takes a byte for each cell, so blank lines cost no memory however wide the table is.
 size_t most_rows(const Plan& plan, const Lines& lines) {
   return std::min<size_t>(lines.count, lines.text.size() / std::max<size_t>(plan.layout.least, 1));
 }
 
-// Each of the files that were joined may start with one.
-std::string_view without_bom(std::string_view cell) {
-  return cell.substr(cell.starts_with("\uFEFF") ? 3 : 0);
+std::string_view first_line_of(std::string_view text) {
+  return trimmed({text.begin(), std::ranges::find_if(text, is_line_end)});
 }
 
 template <class T>
 class Parser {
  public:
-  Parser(const Plan& plan, const Lines& lines, Bytes values)
+  Parser(const Plan& plan, const Lines& lines, Bytes values, std::vector<size_t> order)
       : plan_(plan),
         layout_(plan.layout),
         first_line_(lines.first),
-        cursor_(lines.text, plan.layout.separator, plan.multiline),
+        cursor_(lines.text, plan.layout.separator, plan.quotes),
         counts_rows_(plan.options.input_rate || (plan.time.kind == Kind::instrument && !plan.time.indexed)) {
+    block_.order = std::move(order);
     block_.rows.values = std::move(values);
     row_ = block_.rows.values.template as<T>().data();
     if (plan.format.timing == Timing::stamped) {
       block_.rows.times = allocate_bytes(most_rows(plan, lines) * sizeof(int64_t));
     }
     if (plan.format.carried_columns() > 0) carried_ = std::make_shared<TextCells>();
-    if (plan.live && !plan.style.zone.empty()) zone_.emplace(plan.style.zone);
+    if (plan.time.kind == Kind::date && !plan.options.timezone.empty()) zone_.emplace(plan.options.timezone);
   }
 
   Block parse() {
@@ -77,7 +80,7 @@ class Parser {
   void read_plain_rows() {
     Rows& rows = block_.rows;
     const int64_t line = first_line_ + cursor_.lines();
-    if (block_.short_end || block_.empty_line != 0 || line < next_plain_line_) return;
+    if (block_.bad_end || block_.empty_line != 0 || line < next_plain_line_ || !block_.order.empty()) return;
     int64_t* const times = rows.times.size > 0 ? rows.times.as<int64_t>().data() + rows.count : nullptr;
     const int64_t count = parse_plain_rows(plan_, cursor_, row_, times);
     // A try that ends soon costs more than it saves.
@@ -93,6 +96,12 @@ class Parser {
   size_t split_row() {
     deferred_.clear();
     size_t count = 0;
+    if (!block_.order.empty()) {
+      while (count < block_.order.size() && !cursor_.row_ended())
+        deferred_.push_back({block_.order[count++], cursor_.next()});
+      std::ranges::sort(deferred_, {}, &Deferred::column);
+      if (cursor_.row_ended()) return count;
+    }
     while (count < plan_.columns.size()) {
       if (plan_.columns[count].quick) count = parse_plain_cells(plan_, cursor_, count, row_, time_);
       if (!cursor_.row_ended() && count < plan_.columns.size())
@@ -112,28 +121,29 @@ class Parser {
     if (!is_digit(*cursor_.at()) && skip_comment()) return;
     const Cursor start = cursor_;
     const size_t cells = split_row();
-    const bool may_be_header = plan_.has_numeric_names && cells >= layout_.width && defers_only_names();
-    if (may_be_header) defer_row(start);
     const size_t filled = cells > layout_.width ? last_filled_ : 0;
-    if (deferred_.size() == std::min(cells, layout_.width) && filled == 0 && is_no_row(cells)) return;
+    if (deferred_.size() == std::min(cells, layout_.width) && filled == 0 && is_empty_row(cells)) return;
+    const bool fits = cells >= layout_.least && filled <= layout_.most;
+    if ((!fits || may_be_header(cells)) && skip_header(start)) return;
 
     block_.has_records = true;
-    if (block_.short_end) {
-      block_.error = block_.short_end;
+    if (block_.bad_end) {
+      block_.error = header_ahead(start).value_or(*block_.bad_end);
       return;
     }
-    if (cursor_.bad_quote()) return refuse("has a quote that is not closed");
-    if (filled > layout_.most) return refuse(describe_length(layout_, cells));
-    if (cells < layout_.least) {
-      if (plan_.live) return refuse(describe_length(layout_, cells));
-      block_.short_end = {line_, describe_length(layout_, cells)};
+    if (cursor_.bad_quote() || (cursor_.lines() > start.lines() + 1 && has_quoted_rows()))
+      return refuse("has a quote that is not closed");
+    if (!fits && plan_.live) return refuse(describe_length(layout_, cells));
+    if (!fits) {
+      const Fault fault = {line_, describe_length(layout_, cells)};
+      if (cells < layout_.least) {
+        block_.bad_end = fault;
+      } else {
+        block_.error = header_ahead(cursor_).value_or(fault);
+      }
       return;
     }
     for (size_t column = cells; column < layout_.width; ++column) deferred_.push_back({column, {}});
-    if (!check_order(deferred_, &Deferred::cell)) return;
-    if (may_be_header && !layout_.names[0].empty() && is_name(deferred_[0])) {
-      notice(Notices::other_header, [] { return "this row is read as data, but may be another header"; });
-    }
     if (!passes_filters()) return;
     if (const Cell* noise = plan_.live && !deferred_.empty() ? find_noise() : nullptr)
       return refuse(fmt::format("has {} in place of a number", shown(noise->text)));
@@ -145,68 +155,158 @@ class Parser {
     keep_row();
   }
 
+  // Wide enough to judge a line by, and bounded however long it is.
+  std::span<const Cell> cells_at(Cursor cursor) {
+    cursor.read_row(cells_, 2 * layout_.most + 1024);
+    return cells_;
+  }
+
   bool skip_comment() {
-    const std::string_view mark = layout_.comments ? comment_mark(cursor_.rest(), layout_.separator) : "";
+    const std::string_view mark = comment_mark(cursor_.rest(), layout_.separator);
     if (mark.empty()) return false;
-    if (plan_.columns[0].role == Role::text && !mark.ends_with(' ')) {  // "#7" may be a label.
-      std::vector<Cell> cells;
-      Cursor(cursor_).read_row(cells);
-      if (cells.size() == layout_.width) return false;
-    }
-    if (!layout_.header_mark.empty()) {
-      std::vector<Cell> cells;
-      Cursor(cursor_.rest().substr(mark.size()), layout_.separator, false).read_row(cells);
-      check_order(cells, std::identity());
+    if (!is_commented_header(mark) && (!layout_.holds_values[0] || plan_.columns[0].role == Role::text) &&
+        looks_like_row(cells_at(cursor_), layout_, plan_.options)) {
+      if (!mark.ends_with(' ')) return false;  // "#7" is a label.
+      if (std::ranges::any_of(std::span(cells_).subspan(1),
+                              [](const Cell& c) { return read_number(c.text, {}).has_value(); })) {
+        notice(Notices::row_like_comment, [] {
+          return "a comment that looks like a row is skipped; if it is a row, put its first cell in quotes";
+        });
+      }
     }
     cursor_.skip_line();
     return true;
   }
 
-  // An empty row, or the header again where files were joined.
-  bool is_no_row(size_t cells) {
-    if (std::ranges::all_of(deferred_, [](const Deferred& d) { return d.cell.text.empty(); })) {
-      // A quoted empty cell is how a row with nothing but missing values is written.
-      if (cells >= layout_.least && deferred_[0].cell.quoted &&
-          (plan_.format.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
-        return false;
-      if ((counts_rows_ || plan_.has_points) && cells >= layout_.least && block_.empty_line == 0)
-        block_.empty_line = line_;
+  // Only a table whose own header is commented can have one.
+  bool is_commented_header(std::string_view mark) {
+    if (layout_.header_mark.empty()) return false;
+    const auto cells = cells_at({cursor_.rest().substr(mark.size()), layout_.separator, Quotes::one_line});
+    if (cells.size() != layout_.width) return false;
+    const LineKind kind = judge_line(cells, layout_, plan_.options);
+    const bool is_remark =
+        kind == LineKind::names || (kind == LineKind::other_header && cells[0].text != layout_.names[0]);
+    return !is_remark && meet_header(kind);
+  }
+
+  // Two stray quotes, or the ditto marks of two rows, make one cell of all the rows between them.
+  [[nodiscard]] bool has_quoted_rows() const {
+    const auto ends_cell = [&](char c) { return c == layout_.separator || is_line_end(c); };
+    return layout_.separator != kSpaces && std::ranges::any_of(deferred_, [&](const Deferred& d) {
+             const std::string_view text = d.cell.text;
+             const size_t end = text.find_last_of("\r\n");
+             if (end == std::string_view::npos ||
+                 std::ranges::count(text, layout_.separator) + 1 < std::ssize(layout_.names))
+               return false;
+             const bool goes_on_as_row =
+                 layout_.holds_values[d.column] && end + 1 < text.size() && starts_number(text[end + 1]);
+             return goes_on_as_row ||
+                    (layout_.width > 1 && ends_cell(text.front()) && ends_cell(text.back()));
+           });
+  }
+
+  bool is_empty_row(size_t cells) {
+    if (!std::ranges::all_of(deferred_, [](const Deferred& d) { return d.cell.text.empty(); })) return false;
+    // A quoted empty cell is how a row with nothing but missing values is written.
+    if (cells >= layout_.least && deferred_[0].cell.quoted &&
+        (plan_.format.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
+      return false;
+    if ((counts_rows_ || plan_.has_points) && cells >= layout_.least && block_.empty_line == 0)
+      block_.empty_line = line_;
+    return true;
+  }
+
+  // A quick test that nearly all rows fail: it has a name of the header, or words in place of values.
+  [[nodiscard]] bool may_be_header(size_t cells) const {
+    bool has_number = deferred_.size() < std::min(cells, layout_.width);
+    const Deferred* word = nullptr;
+    size_t names = 0;
+    for (const Deferred& d : deferred_) {
+      const std::string_view text = d.cell.text;
+      if (without_bom(text) == layout_.names[d.column] && (++names == deferred_.size() || !text.empty()))
+        return plan_.has_numeric_names || !text.empty();
+      if (text.empty() || !layout_.holds_values[d.column]) continue;
+      if (starts_number(text[0]) && !text.starts_with("--")) {
+        has_number = true;
+      } else if (word == nullptr) {
+        word = &d;
+      }
+    }
+    if (word == nullptr) return plan_.has_numeric_names && !has_number;
+    const bool leads = word->column == 0 && plan_.time.kind != Kind::date;
+    return (!has_number || leads || plan_.has_numeric_names) && !is_missing(word->cell.text);
+  }
+
+  // Returns whether the line at `start` is a header, or a line from above the rows again.
+  bool skip_header(const Cursor& start) {
+    LineKind kind = judge_line(cells_at(start), layout_, plan_.options);
+    if (kind != LineKind::same_header &&
+        std::ranges::count(layout_.preamble, without_bom(first_line_of(start.rest()))) > 0)
+      return true;
+    // Totals at the end may have a heading. Their own lines are dropped for having no time.
+    if (kind == LineKind::names && !plan_.time.columns.empty() && plan_.time.columns[0] == 0 &&
+        !cursor_.done() && is_letter(*cursor_.at()) &&
+        !scan_date(cells_at(cursor_)[0].text, DateOrder::unknown)) {
+      kind = LineKind::row;
+    }
+    return meet_header(kind);
+  }
+
+  // Acts on the line in `cells_`, and returns whether that is done with it.
+  bool meet_header(LineKind kind) {
+    if (kind == LineKind::same_header) block_.order.clear();
+    if (kind == LineKind::row || kind == LineKind::same_header) return kind == LineKind::same_header;
+    if (plan_.live) return meet_live_header(kind);
+    block_.has_records = true;
+    const bool follows_bad_line = block_.bad_end.has_value();
+    if (!std::exchange(has_other_header_, true)) block_.bad_end = header_fault(line_, kind);
+    if (follows_bad_line) block_.error = block_.bad_end;
+    return true;
+  }
+
+  // A stream stops only where its values would go on under the wrong names. Any other line is a message.
+  bool meet_live_header(LineKind kind) {
+    if (kind == LineKind::reordered) {
+      block_.order = order_of_columns(std::span(cells_).first(layout_.width), layout_);
+      notice(Notices::reordered,
+             [] { return "the header has its columns in another order, which is followed"; });
       return true;
     }
-    return layout_.header_line > 0 && cells >= layout_.least && defers_only_names();
-  }
-
-  [[nodiscard]] bool is_name(const Deferred& d) const {
-    return without_bom(d.cell.text) == layout_.names[d.column];
-  }
-
-  [[nodiscard]] bool defers_only_names() const {
-    return !deferred_.empty() &&
-           std::ranges::all_of(deferred_, [&](const Deferred& d) { return is_name(d); });
-  }
-
-  // A header's numbers are compared as text.
-  void defer_row(Cursor cursor) {
-    deferred_.clear();
-    while (deferred_.size() < layout_.width) deferred_.push_back({deferred_.size(), cursor.next()});
-  }
-
-  // Below the header in another order, rows would give their values to the wrong columns.
-  template <class Cells, class CellOf>
-  bool check_order(const Cells& cells, CellOf cell_of) {
-    const auto text_of = [&](const auto& cell) { return without_bom(std::invoke(cell_of, cell).text); };
-    const auto& names = layout_.names;
-    if (cells.size() != layout_.width || layout_.header_line == 0 ||
-        std::ranges::count(names, text_of(cells.back())) == 0 ||
-        std::ranges::equal(cells, names, {}, text_of)) {
-      return true;
+    const bool fits = cells_.size() >= layout_.width &&
+                      (cells_.size() == layout_.width || cells_[layout_.width].text.empty());
+    const bool has_number =
+        std::ranges::any_of(cells_, [](const Cell& c) { return read_number(c.text, {}).has_value(); });
+    if (kind == LineKind::other_header && layout_.header_line > 0 && fits &&
+        has_number == plan_.has_numeric_names && !is_damaged_header(cells_, layout_)) {
+      block_.error = header_fault(line_, kind);
+    } else {
+      refuse("has names in place of values");
     }
-    std::multiset<std::string_view> texts;
-    for (const auto& cell : cells) texts.insert(text_of(cell));
-    if (texts != std::multiset<std::string_view>(names.begin(), names.end())) return true;
-    block_.error = {line_, fmt::format("repeats the header (line {}) with its columns in another order",
-                                       layout_.header_line)};
-    return false;
+    return true;
+  }
+
+  [[nodiscard]] Fault header_fault(int64_t line, LineKind kind) const {
+    if (kind == LineKind::reordered)
+      return {line, fmt::format("repeats the header (line {}) with its columns in another order",
+                                layout_.header_line)};
+    return {line,
+            fmt::format("is a header that differs from {}; tables with different columns cannot be joined{}",
+                        layout_.header_line > 0 ? fmt::format("the first (line {})", layout_.header_line)
+                                                : "the rows above it",
+                        plan_.live ? "" : fmt::format(", and --skip {} reads from there", line - 1))};
+  }
+
+  // A line of the wrong length may be the title of a file that was joined on. Its header is then the cause.
+  std::optional<Fault> header_ahead(Cursor cursor) {
+    constexpr int kMostTitleLines = 16;
+    for (int i = 0; i < kMostTitleLines && !cursor.done() && !starts_number(*cursor.at()); ++i) {
+      const LineKind kind = judge_line(cells_at(cursor), layout_, plan_.options);
+      const bool is_comment = !comment_mark(cursor.rest(), layout_.separator).empty();
+      if (kind == LineKind::same_header || has_other_header_) break;
+      if (kind != LineKind::row && !is_comment) return header_fault(first_line_ + cursor.lines(), kind);
+      cursor.skip_line();
+    }
+    return std::nullopt;
   }
 
   // A stray word is a missing value. But bytes outside ASCII are line noise, and a line with neither a time
@@ -277,12 +377,16 @@ class Parser {
     auto decimal = number ? decimal_of(*number) : std::nullopt;
     if (!decimal) return drop_untimed(cells[0]);
     decimal->digits *= plan_.style.unit.factor;
-    return set_time(decimal->scaled(time.indexed ? 0 : plan_.time_scale()), cells[0]);
+    if (!time.indexed) return set_time(decimal->scaled(plan_.time_scale()), cells[0]);
+    const std::optional<int64_t> index = decimal->scaled(0);
+    const double ticks = time.axis.start.to_double() +
+                         static_cast<double>(index.value_or(0)) * time.axis.increment.to_double();
+    return set_time(std::abs(ticks) < kMostTicks ? index : std::nullopt, cells[0]);
   }
 
   bool read_date_in(std::span<const std::string_view> cells) {
     const Style& style = plan_.style;
-    const auto date = read_date(cells, style.order, style.time_format);
+    auto date = read_date(cells, style.order, style.time_format);
     if (!date || date->has_day != style.has_day) return drop_untimed(cells.back());
     if (!date->exists() || (date->needs_order && style.order == DateOrder::unknown)) {
       refuse(fmt::format("has the date {}, which {}{}", shown(cells[0]),
@@ -290,8 +394,19 @@ class Parser {
                          date->needs_order ? "; --date-order gives the order of day and month" : ""));
       return false;
     }
-    if (!set_time(Decimal{date->ticks(plan_.time.tick_exp)}.scaled(0), cells[0])) return false;
-    if (zone_ && !date->offset && !zone_->offset_of_next(to_int64(date->local_seconds()))) {
+    if (zone_ && date->zone[0] != 0) zone_->resolve_abbreviation(*date);
+    if (date->has_unclear_zone()) {
+      refuse("has " + describe_unclear_zone(*date, plan_.options.timezone));
+      return false;
+    }
+    const Int128 ticks = date->ticks(plan_.time.tick_exp);
+    constexpr auto kMost = static_cast<Int128>(kMostTicks);
+    if (!set_time(ticks > -kMost && ticks < kMost ? std::optional(static_cast<int64_t>(ticks)) : std::nullopt,
+                  cells[0]))
+      return false;
+    // The Stamper would stop a live run at such a time.
+    if (plan_.live && zone_ && date->has_day && !date->offset &&
+        !zone_->offset_of_next(to_int64(date->local_seconds()))) {
       refuse(fmt::format("has a time that clocks in {} skip; check --timezone", style.zone));
       return false;
     }
@@ -360,12 +475,14 @@ class Parser {
   const Layout& layout_;
   int64_t first_line_;
   Cursor cursor_;
-  bool counts_rows_;          // A row's time comes from its number.
-  std::optional<Zone> zone_;  // When live, to drop the rows that would fail in the Stamper.
+  bool counts_rows_;  // A row's time comes from its number.
+  std::optional<Zone> zone_;
   Block block_;
   std::shared_ptr<TextCells> carried_;
   std::shared_ptr<LineMap> lines_ = std::make_shared<LineMap>();
   int64_t next_plain_line_ = 0;
+  bool has_other_header_ = false;
+  std::vector<Cell> cells_;  // Of a line that is looked at more closely.
 
   // Of the row in hand.
   T* row_ = nullptr;
@@ -389,9 +506,10 @@ size_t most_value_bytes(const Plan& plan, const Lines& lines) {
   return std::min<size_t>(most_rows(plan, lines) + 1, lines.count) * plan.format.row_bytes();
 }
 
-Block parse_block(const Plan& plan, const Lines& lines, Bytes values) {
-  if (plan.format.type.scalar == Scalar::f32) return Parser<float>(plan, lines, std::move(values)).parse();
-  return Parser<double>(plan, lines, std::move(values)).parse();
+Block parse_block(const Plan& plan, const Lines& lines, Bytes values, std::vector<size_t> order) {
+  if (plan.format.type.scalar == Scalar::f32)
+    return Parser<float>(plan, lines, std::move(values), std::move(order)).parse();
+  return Parser<double>(plan, lines, std::move(values), std::move(order)).parse();
 }
 
 std::string describe_length(const Layout& layout, size_t cells) {

@@ -17,10 +17,12 @@ struct Block {
   std::vector<bool> is_local;  // With --timezone: whether each time still lacks its offset.
   std::optional<int> first_offset;
   std::optional<int> last_offset;
-  bool has_records = false;        // Whether kept as rows or not.
-  std::optional<Fault> error;      // Parsing stopped here.
-  std::optional<Fault> short_end;  // Its last record has too few cells, which only the file's last may.
-  int64_t empty_line = 0;          // Of an empty row after its last row, where rows are counted.
+  bool has_records = false;    // Whether kept as rows or not.
+  std::optional<Fault> error;  // Parsing stopped here.
+  std::optional<Fault>
+      bad_end;             // Its last record is too short or is a header, which only the file's last may be.
+  int64_t empty_line = 0;  // Of an empty row after its last row, where rows are counted.
+  std::vector<size_t> order;  // See parse_block().
   Notices notices;
 };
 
@@ -29,7 +31,9 @@ void note_empty_row(Notices& notices, const Plan& plan, int64_t line);
 // Bytes enough for the values of `lines`.
 size_t most_value_bytes(const Plan& plan, const Lines& lines);
 
-Block parse_block(const Plan& plan, const Lines& lines, Bytes values);
+// Once a live stream has sent its header in another order, `order` has the column of each cell. It is passed
+// from one block to the next.
+Block parse_block(const Plan& plan, const Lines& lines, Bytes values, std::vector<size_t> order);
 
 // "has 2 cells, but the header (line 1) has 3".
 std::string describe_length(const Layout& layout, size_t cells);

@@ -1,17 +1,26 @@
 #include "elements/formats/csv/block_source.h"
 
-#include "elements/formats/csv/cells.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
 
 // Adds lines until the last row's quotes are closed. If they never are, the parser names the line.
 Lines BlockSource::close_quotes(Lines block) {
-  const size_t open = multiline_ ? find_open_row(block.text, separator_) : std::string_view::npos;
+  const size_t open =
+      quotes_ == Quotes::one_line ? std::string_view::npos : find_open_row(block.text, separator_, quotes_);
   if (open == std::string_view::npos) return block;
   // Noise in a live stream can open a quote, and must not hold it up for long.
   constexpr int64_t kMostLiveLines = 16;
   const int64_t line = block.first + count_lines(block.text.substr(0, open));
+  if (bytes_.is_live() && open > 0) {  // The rows before it do not wait.
+    first_ = block;
+    first_->text.remove_prefix(open);
+    first_->first = line;
+    block.text = block.text.substr(0, open);
+    block.count = line - block.first;
+    first_->count -= block.count;
+    return block;
+  }
   std::string added;
   Lines last = block;
   for (bool is_open = true; is_open;) {
@@ -24,7 +33,7 @@ Lines BlockSource::close_quotes(Lines block) {
     last = *more;
     added += last.text;
     // The line goes on inside a quoted cell, so it reads as if it opened one.
-    is_open = find_open_row("\"" + std::string(last.text), separator_) != std::string_view::npos;
+    is_open = find_open_row("\"\n" + std::string(last.text), separator_, quotes_) != std::string_view::npos;
   }
   if (added.empty()) return block;
   last.set_text(std::move(added));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "elements/formats/csv/cells.h"
 #include "elements/formats/csv/line_source.h"
 
 namespace sig::csv {
@@ -8,12 +9,8 @@ namespace sig::csv {
 class BlockSource {
  public:
   // `first` is what has been taken from `lines` already, from the first row on.
-  BlockSource(ByteSource& bytes, LineSource& lines, Lines first, char separator, bool multiline)
-      : bytes_(bytes),
-        lines_(lines),
-        first_(std::move(first)),
-        separator_(separator),
-        multiline_(multiline) {}
+  BlockSource(ByteSource& bytes, LineSource& lines, Lines first, char separator, Quotes quotes)
+      : bytes_(bytes), lines_(lines), first_(std::move(first)), separator_(separator), quotes_(quotes) {}
 
   // About `size` bytes. Backwards, the blocks are those that turn_round() cut.
   std::optional<Lines> next(size_t size);
@@ -31,9 +28,9 @@ class BlockSource {
 
   ByteSource& bytes_;
   LineSource& lines_;
-  std::optional<Lines> first_;
+  std::optional<Lines> first_;  // Taken from `lines_`, and not yet given.
   char separator_;
-  bool multiline_;
+  Quotes quotes_;
   bool backwards_ = false;
   std::vector<Lines> stack_;  // Without their text where it can be read again.
 };

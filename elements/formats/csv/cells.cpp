@@ -65,7 +65,11 @@ bool Cursor::read_quoted(Cell& cell) {
   for (; close != end_; ++close) {
     if (is_line_end(*close)) {
       spans_lines = true;
-      if (!multiline_) break;
+      if (quotes_ == Quotes::one_line) break;
+      if (quotes_ == Quotes::until_number) {
+        const char* next = std::find_if_not(close + 1, end_, is_padding);
+        if (next != end_ && starts_number(*next)) break;
+      }
     } else if (*close == '"') {
       if (close[1] != '"') break;
       ++close;
@@ -97,17 +101,18 @@ Cell Cursor::next() {
   return {{start, stop}, false};
 }
 
-void Cursor::read_row(std::vector<Cell>& cells) {
+void Cursor::read_row(std::vector<Cell>& cells, size_t most) {
   cells.clear();
   begin_row();
-  while (!row_ended_) cells.push_back(next());
+  while (!row_ended_ && cells.size() < most) cells.push_back(next());
+  while (!row_ended_) next();
 }
 
 void Cursor::skip_line() { end_padded_cell_at(std::find_if(at_, end_, is_line_end)); }
 
-size_t find_open_row(std::string_view text, char separator) {
+size_t find_open_row(std::string_view text, char separator, Quotes quotes) {
   if (!may_end_in_quotes(text, separator)) return std::string_view::npos;
-  for (Cursor cursor(text, separator, true); !cursor.done();) {
+  for (Cursor cursor(text, separator, quotes); !cursor.done();) {
     const size_t start = cursor.at() - text.data();
     cursor.begin_row();
     if (!comment_mark(cursor.rest(), separator).empty()) cursor.skip_line();

@@ -14,6 +14,8 @@ namespace sig::csv {
 constexpr char kSpaces = ' ';
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+constexpr bool starts_number(char c) { return is_digit(c) || c == '-' || c == '+' || c == '.'; }
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 // Loggers that lose power and fixed-width exports pad with NUL; DOS ends a file with 0x1A.
 constexpr bool is_padding(char c) { return c == ' ' || c == '\t' || c == '\0' || c == '\x1A'; }
@@ -32,12 +34,18 @@ struct Cell {
   [[nodiscard]] std::string unquoted() const;
 };
 
+// How far a quoted cell may reach.
+enum class Quotes : uint8_t {
+  one_line,
+  until_number,  // Not into a line that starts with a number, so that live noise swallows no row.
+  any_lines,
+};
+
 // Walks through the cells of one row after another.
 class Cursor {
  public:
-  // With `multiline`, a quoted cell may hold line ends.
-  Cursor(std::string_view text, char separator, bool multiline)
-      : at_(text.data()), end_(text.data() + text.size()), separator_(separator), multiline_(multiline) {}
+  Cursor(std::string_view text, char separator, Quotes quotes)
+      : at_(text.data()), end_(text.data() + text.size()), separator_(separator), quotes_(quotes) {}
 
   [[nodiscard]] bool done() const { return at_ == end_; }
   [[nodiscard]] const char* at() const { return at_; }
@@ -60,7 +68,8 @@ class Cursor {
   [[nodiscard]] bool open_quote() const { return open_quote_; }
 
   Cell next();
-  void read_row(std::vector<Cell>& cells);
+  // Keeps only the first `most` cells.
+  void read_row(std::vector<Cell>& cells, size_t most = SIZE_MAX);
   void skip_line();
   // Passes `count` whole lines, which end at `next`.
   void skip_lines(int64_t count, const char* next) {
@@ -109,7 +118,7 @@ class Cursor {
   const char* at_;
   const char* end_;
   char separator_;
-  bool multiline_;
+  Quotes quotes_;
   int64_t lines_ = 0;
   bool row_ended_ = false;
   bool bad_quote_ = false;
@@ -117,7 +126,7 @@ class Cursor {
 };
 
 // Where the row starts that `text` leaves inside a quoted cell, or npos.
-size_t find_open_row(std::string_view text, char separator);
+size_t find_open_row(std::string_view text, char separator, Quotes quotes);
 
 bool needs_quotes(std::string_view text, char separator, bool starts_line);
 

@@ -25,7 +25,7 @@ FileFormat csv_format() {
                        {"auto", "s", "ms", "us", "ns", "min", "h", "d"}),
       Property::text("time-format", "strptime pattern of the dates, with %f for a fraction of a second"),
       Property::choice("date-order", "Order of day, month and year", {"auto", "dmy", "mdy", "ymd"}),
-      Property::text("timezone", "Zone of dates that have no offset, such as Europe/Berlin"),
+      Property::text("timezone", "Zone of dates that have no offset, such as Europe/Berlin or UTC+2"),
       Property::list("missing", "Further values that mean a missing cell: V,..."),
       Property::list("select", "Keep only these columns: names, #N or globs"),
       Property::list("where", "Keep only the rows with COL=VALUE"),

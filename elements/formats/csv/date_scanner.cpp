@@ -9,34 +9,6 @@
 namespace sig::csv {
 namespace {
 
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
-                                     "september", "october", "november", "december"});
-constexpr auto kWeekdays = std::to_array<std::string_view>(
-    {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
-// In hours. Names that several countries use for different offsets (CST, IST, BST) are left out.
-constexpr auto kZones = std::to_array<std::pair<std::string_view, int>>({{"Z", 0},
-                                                                         {"z", 0},
-                                                                         {"UTC", 0},
-                                                                         {"GMT", 0},
-                                                                         {"WET", 0},
-                                                                         {"WEST", 1},
-                                                                         {"CET", 1},
-                                                                         {"CEST", 2},
-                                                                         {"MEZ", 1},
-                                                                         {"MESZ", 2},
-                                                                         {"EET", 2},
-                                                                         {"EEST", 3},
-                                                                         {"JST", 9},
-                                                                         {"EST", -5},
-                                                                         {"EDT", -4},
-                                                                         {"MST", -7},
-                                                                         {"MDT", -6},
-                                                                         {"PST", -8},
-                                                                         {"PDT", -7}});
-
-bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-
 int to_int(std::string_view digits) {
   int value = 0;
   for (const char c : digits) value = value * 10 + (c - '0');
@@ -244,10 +216,7 @@ class Scanner {
     if (!marked || part.empty()) return;
     note(take(1));
     note("%f");
-    take(part.size());
-    date_.decimals = static_cast<int>(std::min<size_t>(part.size(), 18));
-    for (const char c : part.substr(0, 18)) date_.attoseconds = date_.attoseconds * 10 + (c - '0');
-    date_.attoseconds *= static_cast<int64_t>(power_of_ten(18 - date_.decimals));
+    take(date_.read_fraction(part));
   }
 
   bool clock() {
@@ -290,25 +259,22 @@ class Scanner {
   bool offset() {
     if (peek() == ' ' && !is_digit(peek(1))) copy(" ");
     if (const std::string_view name = letters(); !name.empty()) {
-      const auto* zone = std::ranges::find(kZones, name, [](const auto& entry) { return entry.first; });
-      if (zone == kZones.end()) return false;
-      take(name.size());
-      date_.offset = zone->second * 3600;
-      note(zone->second != 0 ? "%:z" : name.size() == 1 ? "%Z" : name);
-      if (zone->second != 0 || name.size() == 1) return true;
+      date_.set_zone(take(name.size()));
+      // Any other word after a time is no zone.
+      if (!date_.offset) {
+        note("%:z");
+        return name.size() >= 3 && name.size() <= 5 && name == date_.zone.data() && name.ends_with('T');
+      }
+      note(date_.offset != 0 ? "%:z" : name.size() == 1 ? "%Z" : name);
+      if (date_.offset != 0 || name.size() == 1) return true;
     }
     if (peek() != '+' && peek() != '-') return true;
-    const int sign = take(1) == "-" ? -1 : 1;
-    const size_t size = digits().size();
-    if (size == 0 || size == 3 || size > 4) return false;
-    const int hours = to_int(take(std::min<size_t>(size, 2)));
-    if (peek() == ':' && digits(1).size() == 2) take(1);
-    const int minutes = digits().size() == 2 ? to_int(take(2)) : 0;
-    note(size == 4 ? "%z" : "%:z");
-    date_.offset = sign * (hours * 60 + minutes) * 60;
+    note(digits(1).size() == 4 ? "%z" : "%:z");
+    date_.offset = take_offset(text_);
+    date_.zone = {};
     // A zone's name after the offset adds nothing: "+0100 CET", "+01:00[Europe/Berlin]".
     if (peek() == '[' || (peek() == ' ' && (is_letter(peek(1)) || peek(1) == '('))) take(text_.size());
-    return hours < 24 && minutes < 60;
+    return date_.offset.has_value();
   }
 
   std::string_view text_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <climits>
 #include <clocale>
 #include <ctime>
 
@@ -15,6 +14,15 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kOrders = {"auto", "dmy", "mdy", "ymd"};
 
+// In minutes. Names that several countries use for different offsets (CST, IST, BST) are left out.
+constexpr auto kZones = std::to_array<std::pair<std::string_view, int>>({
+    {"Z", 0},       {"UTC", 0},     {"GMT", 0},    {"WET", 0},    {"WEST", 60},  {"CET", 60},
+    {"CEST", 120},  {"MEZ", 60},    {"MESZ", 120}, {"EET", 120},  {"EEST", 180}, {"JST", 540},
+    {"EST", -300},  {"EDT", -240},  {"MST", -420}, {"MDT", -360}, {"PST", -480}, {"PDT", -420},
+    {"AKST", -540}, {"AKDT", -480}, {"HST", -600}, {"SAST", 120}, {"HKT", 480},  {"AWST", 480},
+    {"ACST", 570},  {"ACDT", 630},  {"AEST", 600}, {"AEDT", 660}, {"NZST", 720}, {"NZDT", 780},
+});
+
 locale_t english() {
   static const locale_t locale = newlocale(LC_ALL_MASK, "C", nullptr);
   return locale;
@@ -22,38 +30,6 @@ locale_t english() {
 
 std::chrono::year_month_day day_of(const Date& date) {
   return std::chrono::year(date.year) / date.month / date.day;
-}
-
-bool has_any(const std::string& pattern, std::string_view letters) {
-  for (size_t at = pattern.find('%'); at != std::string::npos; at = pattern.find('%', at + 1)) {
-    at = pattern.find_first_not_of("-_0^", at + 1);
-    if (at == std::string::npos) break;
-    if (letters.find(pattern[at]) != std::string_view::npos) return true;
-  }
-  return false;
-}
-
-// strptime knows no fractions, so this takes the one at %f, or after %S, out of the text and the pattern.
-void extract_fraction(std::string& text, std::string& pattern, Date& date) {
-  replace_first(pattern, "%S.%f", "%S");
-  size_t split = pattern.find("%f");
-  const bool marked = split != std::string::npos;
-  if (marked) {
-    pattern.erase(split, 2);
-  } else if (split = pattern.find("%S"); split != std::string::npos) {
-    split += 2;
-  } else {
-    return;
-  }
-  std::tm ignored{};
-  const char* stop = strptime_l(text.c_str(), pattern.substr(0, split).c_str(), &ignored, english());
-  if (stop == nullptr) return;
-  if (!marked && ((*stop != '.' && *stop != ',') || *stop == pattern[split] || !is_digit(stop[1]))) return;
-  const char* digit = marked ? stop : stop + 1;
-  for (; is_digit(*digit); ++digit) {
-    if (date.decimals < 18) date.attoseconds += (*digit - '0') * int64_t(power_of_ten(18 - ++date.decimals));
-  }
-  text.erase(stop - text.c_str(), digit - stop);
 }
 
 // As strftime, in a fraction of its time, if the pattern has only the usual numbers. Returns whether it has.
@@ -134,46 +110,47 @@ void Date::set_clock(const Date& clock) {
   attoseconds = clock.attoseconds;
   decimals = clock.decimals;
   offset = clock.offset;
+  zone = clock.zone;
+}
+
+void Date::set_zone(std::string_view abbreviation) {
+  zone = {};
+  std::ranges::transform(abbreviation.substr(0, zone.size() - 1), zone.begin(),
+                         [](char letter) { return static_cast<char>(letter & ~0x20); });
+  const auto* known =
+      std::ranges::find(kZones, std::string_view(zone.data()), &std::pair<std::string_view, int>::first);
+  offset = known == kZones.end() ? std::nullopt : std::optional(known->second * 60);
+}
+
+size_t Date::read_fraction(std::string_view text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  decimals = static_cast<int>(std::min<size_t>(digits.size(), 18));
+  attoseconds = 0;
+  for (const char c : digits.substr(0, 18)) attoseconds = attoseconds * 10 + (c - '0');
+  attoseconds *= static_cast<int64_t>(power_of_ten(18 - decimals));
+  return digits.size();
+}
+
+std::optional<int> take_offset(std::string_view& text) {
+  if (!text.starts_with('+') && !text.starts_with('-')) return std::nullopt;
+  const auto has_digit = [&](size_t at) { return at < text.size() && is_digit(text[at]); };
+  const auto pair_at = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  size_t end = 1;
+  while (has_digit(end)) ++end;
+  if (end == 1 || end == 4 || end > 5) return std::nullopt;
+  const int hours = end == 2 ? text[1] - '0' : pair_at(1);
+  if (end < 5 && has_digit(end + 1) && has_digit(end + 2) && text[end] == ':') end += 3;
+  const int minutes = end >= 5 ? pair_at(end - 2) : 0;
+  if (hours >= 24 || minutes >= 60) return std::nullopt;
+  const int sign = text[0] == '-' ? -1 : 1;
+  text.remove_prefix(end);
+  return sign * (hours * 60 + minutes) * 60;
 }
 
 bool replace_first(std::string& text, std::string_view from, std::string_view to) {
   const size_t at = text.find(from);
   if (at != std::string::npos) text.replace(at, from.size(), to);
   return at != std::string::npos;
-}
-
-std::string expand_pattern(std::string pattern) {
-  replace_first(pattern, "%T", "%H:%M:%S");
-  replace_first(pattern, "%X", "%H:%M:%S");
-  replace_first(pattern, "%R", "%H:%M");
-  replace_first(pattern, "%r", "%I:%M:%S %p");
-  replace_first(pattern, "%F", "%Y-%m-%d");
-  replace_first(pattern, "%D", "%m/%d/%y");
-  replace_first(pattern, "%:z", "%z");
-  return pattern;
-}
-
-std::optional<Date> parse_date(std::string_view text, const std::string& pattern) {
-  std::string whole(trimmed(text));
-  std::string rest = pattern;
-  Date date;
-  extract_fraction(whole, rest, date);
-  std::tm fields{};
-  fields.tm_year = 70;
-  fields.tm_mday = 1;
-  fields.tm_gmtoff = LONG_MIN;
-  const char* stop = strptime_l(whole.c_str(), rest.c_str(), &fields, english());
-  if (stop == nullptr || *stop != '\0') return std::nullopt;
-  date.has_day = has_any(pattern, "YyCmbBhdejcx");
-  date.has_clock = has_any(pattern, "HIklMSc");
-  date.year = fields.tm_year + 1900;
-  date.month = fields.tm_mon + 1;
-  date.day = fields.tm_mday;
-  date.hour = fields.tm_hour;
-  date.minute = fields.tm_min;
-  date.second = fields.tm_sec;
-  if (fields.tm_gmtoff != LONG_MIN) date.offset = static_cast<int>(fields.tm_gmtoff);
-  return date;
 }
 
 void append_date(std::string& text, const std::string& pattern, int64_t local_seconds) {

@@ -56,7 +56,7 @@ std::vector<Names> other_cuts(const Record& record, const Names& names, const Re
         std::string(record.start + record.mark_size, record.cells.back().text.end()) + '\n';
     for (const char other : {',', kSpaces}) {
       std::vector<Cell> cells;
-      Cursor(line, other, false).read_row(cells);
+      Cursor(line, other, Quotes::one_line).read_row(cells);
       cuts.emplace_back();
       for (const Cell& cell : cells) cuts.back().push_back(cell.unquoted());
     }
@@ -114,12 +114,19 @@ int64_t score(const Record& record, const Names& names) {
   for (const std::string& name : names) {
     if (record.is_comment() && name.ends_with(':')) continue;  // The key of a setting.
     const Content content = content_of(name, {});
-    if (content == Content::word ? !is_unit(name) : content == Content::number && knots)
+    if (content == Content::word ? !is_unit(name) && !is_fault_word(name)
+                                 : content == Content::number && knots)
       different.insert(name);
   }
   const bool is_setting = 2 * record.values >= record.filled && !knots;
   return 2 * std::ssize(different) + (names_a_time(record) && !is_setting ? 3 : 0) - (is_setting ? 2 : 0) -
          (record.is_comment() ? 1 : 0);
+}
+
+// It has a label as `row` does, and a value or a fault in place of one.
+bool may_be_labelled_row(const Record& record, const Record& row) {
+  return record.cells.size() == row.cells.size() && row.lead() == Content::word &&
+         (record.values > 0 || std::ranges::any_of(record.cells, is_fault_word, &Cell::text));
 }
 
 std::vector<double> numbers_in(const Record& record) {
@@ -140,10 +147,15 @@ bool overlap(const Record& a, const Record& b) {
 
 }  // namespace
 
-bool starts_with_knots(std::span<const Record> rows) {
+bool may_start_with_knots(std::span<const Record> rows) {
   if (rows.size() < 2 || !has_knots(rows[0], 3)) return false;
   return !has_knots(rows[1], 3) ||
          (rows.size() > 2 && !overlap(rows[0], rows[1]) && overlap(rows[1], rows[2]));
+}
+
+bool starts_with_knots(std::span<const Record> rows) {
+  return may_start_with_knots(rows) &&
+         (rows[0].values >= 8 || rows[0].content(0) == Content::empty || !overlap(rows[0], rows[1]));
 }
 
 bool has_knots(const Record& record, size_t least) {
@@ -202,9 +214,11 @@ std::optional<Header> find_header(std::span<const Record> records, const Record&
   int64_t best_score = 0;
   for (size_t i = records.size(), rows = 0; i-- > 0 && rows < kMostRows;) {
     const Record& record = records[i];
-    rows += record.is_comment() && !best ? 0 : 1;
+    rows += (record.is_comment() && !best) || may_be_labelled_row(record, first_row) ? 0 : 1;
     const bool is_near = !record.is_comment() || i + kMostRows >= records.size();
-    if (record.words > 0 && is_near) {
+    const bool is_faulty_row =
+        record.values > 0 && std::ranges::count_if(record.cells, is_fault_word, &Cell::text) == record.words;
+    if (record.words > 0 && is_near && !is_faulty_row) {
       Header header = header_at(records, i, first_row, shape, separator);
       if (fits(header.names, shape, instrument)) {
         const int64_t points = score(record, header.names);

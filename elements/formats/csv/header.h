@@ -30,6 +30,8 @@ std::optional<Header> find_header(std::span<const Record> records, const Record&
 bool has_knots(const Record& record, size_t least);
 
 // Whether the first row has knots, and is unlike those below it.
+bool may_start_with_knots(std::span<const Record> rows);
+// The same, beyond chance: a few numbers often rise, so they must also lie apart from the next row's.
 bool starts_with_knots(std::span<const Record> rows);
 
 // Settings such as "Rate,100" look like rows. Returns the record after a row of names that ends them, or 0.

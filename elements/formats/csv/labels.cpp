@@ -22,6 +22,9 @@ constexpr std::string_view kDateWords = " date datum fecha дата 日期 日�
 constexpr std::string_view kTimeNames =
     " t ts when xvalue sec secs second seconds millis milliseconds micros microseconds nanos nanoseconds ";
 constexpr std::string_view kIdentifierWords = " id no nr code serial zip station site sample subject ";
+constexpr std::string_view kFaultWords =
+    " err error fail failed fault bad invalid over under ovf overflow overload overrange timeout off offline "
+    "nodata nd n.d. bdl lod loq trace ";
 constexpr std::string_view kUnits =
     " % - 1 V mV uV µV kV Volt Volts volt volts A mA uA µA Amp Ampere W mW kW Wh kWh Hz kHz MHz m mm cm km "
     "um µm "
@@ -197,6 +200,12 @@ bool has_odd_unit(std::string_view name) {
 bool names_identifier(std::string_view name) {
   return std::ranges::any_of(words_of(name),
                              [](const std::string& word) { return lists(kIdentifierWords, word); });
+}
+
+bool is_fault_word(std::string_view cell) {
+  return lists(kFaultWords, lower_case(cell)) || cell == "MM" ||
+         (cell.starts_with('#') && cell.ends_with('!')) ||
+         (cell.size() > 1 && cell[0] == '<' && is_digit(cell[1]));
 }
 
 bool is_unit(std::string_view cell) {

@@ -37,6 +37,9 @@ bool has_odd_unit(std::string_view name);
 // "site_no", "Sensor ID".
 bool names_identifier(std::string_view name);
 
+// "ERR", "OVER", "#DIV/0!": what loggers and spreadsheets write in place of a value.
+bool is_fault_word(std::string_view cell);
+
 // Whether a cell looks like one of a row of units.
 bool is_unit(std::string_view cell);
 

@@ -1,23 +1,16 @@
 #include "elements/formats/csv/layout.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "elements/formats/csv/header.h"
+#include "elements/formats/csv/joined.h"
 #include "elements/formats/csv/labels.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
 namespace {
-
-// Rows such as "#1,0.5" under a header are no comments.
-bool marks_are_text(std::span<const Record> records) {
-  if (std::ranges::count(records, false, &Record::is_comment) != 1) return false;
-  const Record& header = *std::ranges::find(records, false, &Record::is_comment);
-  const Record& last = records.back();
-  return &header != &last && header.words > 0 && last.mark_size == 1 && last.values > 0 &&
-         last.cells.size() == header.cells.size();
-}
 
 // A lone whole number above rows of several numbers.
 const Record* find_count(std::span<const Record> records) {
@@ -38,6 +31,18 @@ bool is_dashes(std::string_view cell) {
          (!cell.empty() && cell.find_first_not_of('-') == std::string_view::npos);
 }
 
+// Anything but a ruler, or a dash that stands for no unit.
+bool is_label(std::string_view cell) {
+  return !is_dashes(cell) && cell.find_first_not_of("-=_[]()") != std::string_view::npos;
+}
+
+// The layout, and which records are its rows.
+struct Found {
+  Layout layout;
+  size_t first = 0;
+  size_t end = 0;
+};
+
 class Finder {
  public:
   Finder(std::span<const Record> records, char separator, const Options& options, Purpose purpose, bool live)
@@ -45,16 +50,20 @@ class Finder {
     layout_.separator = separator;
   }
 
-  // Returns the layout, and the record that is its first row.
-  std::pair<Layout, size_t> find() {
+  Found find() {
     const size_t body = skip_settings(records_);
     find_shape(records_.subspan(body));
     find_first_row(body);
     layout_.instrument = find_instrument(records_.first(first_));
     choose_header();
     set_widths();
+    // Where files were joined, the first one counts. The parser then meets the next header among its rows.
+    const auto above = records_.first(header_ ? header_->record : first_);
+    if (const size_t end = layout_.instrument ? 0 : end_of_earlier_table(above, layout_.names, *model_))
+      return Finder(records_.first(end), layout_.separator, options_, purpose_, live_).find();
     doubt_spaces();
-    return {std::move(layout_), first_};
+    doubt_skipped_labels();
+    return {std::move(layout_), first_, records_.size()};
   }
 
  private:
@@ -105,10 +114,36 @@ class Finder {
     return is_marked;
   }
 
-  // A label with no values. Only below a header is it sure to be no title.
-  [[nodiscard]] bool is_bare_label(const Record& record) const {
-    return keeps_rows(purpose_) && record.cells.size() == shape_.cells &&
-           !has(record, [](Content c) { return c != Content::empty; });
+  // Nothing stands in place of its values, as in `a,,`, `a,-,-` and `NaN,NaN`. It could also be a title.
+  [[nodiscard]] bool is_valueless_row(const Record& record) const {
+    if (record.is_comment() || record.cells.size() < shape_.filled || record.filled > shape_.cells ||
+        has(record, [](Content c) { return c == Content::word || is_value(c); })) {
+      return false;
+    }
+    return std::ranges::any_of(record.cells, is_label, &Cell::text);
+  }
+
+  // Whether `holds` is true of a word in the columns that hold values.
+  template <class Holds>
+  [[nodiscard]] bool has_word(const Record& record, Holds holds) const {
+    for (size_t i = 0; i < shape_.cells; ++i) {
+      if (holds_values_[i] && record.content(i) == Content::word && holds(record.text(i))) return true;
+    }
+    return false;
+  }
+
+  // For a line below the header. Units and remarks are no rows.
+  [[nodiscard]] bool is_flawed_row(const Record& record) const {
+    if (record.is_comment()) return false;
+    const bool is_all_faults = record.cells.size() == shape_.cells && has_word(record, is_fault_word) &&
+                               !has_word(record, std::not_fn(is_fault_word));
+    if (is_all_faults || is_valueless_row(record)) return true;
+    // The only number among units is 1.
+    const auto is_measured = [](const SampleCell& cell) {
+      return is_value(cell.content) && cell.text != "1";
+    };
+    return has(record, is_value) && (!has_word(record, is_unit) ||
+                                     (!holds_values_[0] && std::ranges::any_of(record.cells, is_measured)));
   }
 
   void find_first_row(size_t body) {
@@ -134,7 +169,7 @@ class Finder {
     if (has_other_header || is_missing_row(row) || (row.words == 0 && !empty_corner)) return false;
     if (purpose_ == Purpose::regrid) return row.words > 0 || has_knots(row, 2);
     if (is_led_by_value(row) && !empty_corner) return false;
-    return starts_with_knots(records_.subspan(first_));
+    return (purpose_ == Purpose::points ? may_start_with_knots : starts_with_knots)(records_.subspan(first_));
   }
 
   void doubt_first_point() {
@@ -164,22 +199,47 @@ class Finder {
     return true;
   }
 
+  // A row with no values is the header only if no line above it can be.
+  [[nodiscard]] std::optional<Header> look_for_header() const {
+    const auto find_above = [&](size_t end) {
+      return find_header(records_.first(end), *model_, shape_, layout_.separator,
+                         layout_.instrument.has_value());
+    };
+    size_t top = first_;
+    for (size_t i = first_; i-- > 0;) {
+      if (records_[i].is_comment()) continue;
+      if (!is_valueless_row(records_[i])) break;
+      top = i;
+    }
+    std::optional<Header> header = find_above(top);
+    return header || top == first_ ? header : find_above(first_);
+  }
+
+  [[nodiscard]] bool is_commented_knots(const Header& header) const {
+    const Record& record = records_[header.record];
+    return purpose_ == Purpose::regrid && has_knots(record, std::max<size_t>(model_->values, 2)) &&
+           !starts_with_knots(records_.subspan(first_));
+  }
+
   void choose_header() {
     const char separator = layout_.separator;
-    header_ = find_header(records_.first(first_), *model_, shape_, separator, layout_.instrument.has_value());
+    header_ = look_for_header();
     if (header_) take_rows_below(header_->record);
     if (options_.header == false) {
       header_.reset();
+      take_rows_above();
       return;
     }
-    const bool is_certain = header_ && !records_[header_->record].is_comment();
+    const bool is_certain =
+        header_ && (!records_[header_->record].is_comment() || is_commented_knots(*header_));
     if ((first_row_is_header(is_certain) && !keeps_labelled_point()) ||
         (!header_ && options_.header == true && !is_below_names())) {
       header_ = header_at(records_, first_++, *model_, shape_, separator);
     } else if (!header_ && is_below_commented_knots()) {
       header_ = header_at(records_, first_ - 1, *model_, shape_, separator);
-    } else if (!header_ && first_ > 0) {
-      explain_line_above();
+    } else if (!header_) {
+      take_rows_above();
+      if (first_ > 0) explain_line_above();
     }
     if (!header_ && first_point_counts_columns()) doubt_first_point();
   }
@@ -197,13 +257,39 @@ class Finder {
     return !above.is_comment() && above.words > 1 && above.values == 0;
   }
 
-  // Between a header and the first clean row, a line with values and no units is a row too.
   void take_rows_below(size_t header) {
     for (size_t i = header + 1; i < first_; ++i) {
+      if (is_flawed_row(records_[i])) first_ = i;
+    }
+  }
+
+  // With no header, the rows reach up to a blank line, a line of another length, or a setting such as
+  // `Rate,100`.
+  void take_rows_above() {
+    for (size_t i = first_; i-- > 0;) {
+      if (records_[i + 1].after_blank) break;
       const Record& record = records_[i];
-      const bool has_units = std::ranges::any_of(
-          record.cells, [](const SampleCell& c) { return c.content == Content::word && is_unit(c.text); });
-      if (!record.is_comment() && !has_units && (has(record, is_value) || is_bare_label(record))) first_ = i;
+      if (record.is_comment()) continue;
+      const bool is_setting = holds_values_[0] && record.content(0) == Content::word &&
+                              !is_fault_word(record.text(0)) && record.values < 2;
+      if (record.cells.size() != shape_.cells || is_setting || !is_flawed_row(record)) break;
+      first_ = i;
+    }
+  }
+
+  // Below the header of labelled rows, `b,low,high` could be units or a row.
+  void doubt_skipped_labels() {
+    if (!header_ || holds_values_[0] || live_) return;
+    const auto is_plain_word = [](const SampleCell& cell) {
+      return cell.text.empty() || (is_label(cell.text) && !is_digit(cell.text[0]));
+    };
+    for (const Record& record : records_.first(first_).subspan(header_->record + 1)) {
+      if (record.is_comment() || record.text(0).empty() || has_word(record, is_unit) ||
+          !std::ranges::all_of(record.cells, is_plain_word)) {
+        continue;
+      }
+      layout_.warnings.push_back(
+          fmt::format("line {} has no values, and is skipped as a row of units or a remark", record.line));
     }
   }
 
@@ -279,6 +365,8 @@ class Finder {
       }
     }
     layout_.names.resize(width);
+    layout_.holds_values = holds_values_;
+    layout_.holds_values.resize(width);
   }
 
   std::span<const Record> records_;
@@ -293,16 +381,20 @@ class Finder {
   std::optional<Header> header_;
 };
 
-}  // namespace
+std::vector<std::string> last_lines(std::span<const Record> records, std::string_view text) {
+  constexpr size_t kMostLines = 64;
+  constexpr size_t kLongestLine = 64 << 10;
+  std::vector<std::string> lines;
+  for (const Record& record : records.last(std::min(records.size(), kMostLines))) {
+    const std::string_view rest = text.substr(record.start - text.data(), kLongestLine);
+    if (!record.is_comment())
+      lines.emplace_back(trimmed({rest.begin(), std::ranges::find_if(rest, is_line_end)}));
+  }
+  return lines;
+}
 
-std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options,
-                             Purpose purpose, bool live) {
-  char separator = find_separator(text, options);
-  // A single column takes a separator that it does not hold.
-  if (separator == 0) separator = text.find(',') == std::string_view::npos ? ',' : '\t';
-  Sample sample(text, first_line, separator, true, options);
-  const bool comments = !marks_are_text(sample.records());
-  if (!comments) sample = Sample(text, first_line, separator, false, options);
+std::optional<Survey> survey_of(Sample sample, std::string_view text, char separator, const Options& options,
+                                Purpose purpose, bool live) {
   const Record* count = options.may_have_count ? find_count(sample.records()) : nullptr;
   const int64_t count_line = count != nullptr ? count->line : 0;
   const int64_t stated_count = count != nullptr ? std::stoll(std::string(count->text(0))) : 0;
@@ -310,9 +402,9 @@ std::optional<Survey> survey(std::string_view text, int64_t first_line, const Op
   const std::span<const Record> records = sample.records();
   if (std::ranges::none_of(records, has_values)) return std::nullopt;
 
-  auto [layout, first] = Finder(records, separator, options, purpose, live).find();
-  if (first == records.size()) return std::nullopt;
-  layout.comments = comments;
+  auto [layout, first, end] = Finder(records, separator, options, purpose, live).find();
+  if (first == end) return std::nullopt;
+  layout.preamble = last_lines(records.first(first), text);
   layout.start = records[first].start - text.data();
   layout.start_line = records[first].line;
   layout.count_line = count_line;
@@ -320,11 +412,72 @@ std::optional<Survey> survey(std::string_view text, int64_t first_line, const Op
   // The line below a count is free for a remark.
   if (count_line > 0 && layout.start_line == count_line + 2) layout.warnings.clear();
   std::vector<const Record*> rows;
-  for (const Record& record : records.subspan(first)) {
+  for (const Record& record : records.subspan(first, end - first)) {
     if (live && record.has_bad_quote) continue;
     if (!record.is_comment() && layout.fits(record)) rows.push_back(&record);
   }
   return Survey{std::move(sample), std::move(layout), std::move(rows)};
+}
+
+// The last line that can only be a comment if it has a mark: the header, unless that may be a row itself.
+int64_t last_line_of_comments(const Survey& survey, const Options& options, Purpose purpose) {
+  const Layout& layout = survey.layout;
+  if (layout.header_mark.empty() || purpose == Purpose::regrid || options.header) return layout.header_line;
+  const std::span<const Record> records = survey.sample.records();
+  const auto header = std::ranges::find(records, layout.header_line, &Record::line);
+  return header->values == 0 || starts_with_knots({header, records.end()}) ? layout.header_line : 0;
+}
+
+}  // namespace
+
+bool looks_like_row(std::span<const Cell> cells, const Layout& layout, const Options& options) {
+  if (cells.size() < layout.least || layout.width < 2) return false;
+  int64_t values = 0;
+  int64_t words = 0;
+  for (size_t column = 1; column < cells.size(); ++column) {
+    const std::string_view cell = cells[column].text;
+    if (column >= layout.most && !cell.empty()) return false;
+    if (column >= layout.width || !layout.holds_values[column]) continue;
+    const Content content = content_of(cell, options);
+    values += is_value(content) ? 1 : 0;
+    words += content == Content::word && !is_fault_word(cell) ? 1 : 0;
+  }
+  // Spaces also cut a remark into cells.
+  return words == 0 || (words <= values && layout.separator != kSpaces);
+}
+
+std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options,
+                             Purpose purpose, bool live) {
+  char separator = find_separator(text, options);
+  // A single column takes a separator that it does not hold.
+  if (separator == 0) separator = text.find(',') == std::string_view::npos ? ',' : '\t';
+  const auto survey_with = [&](const Sample::RowTest& is_row) {
+    return survey_of(Sample(text, first_line, separator, options, is_row), text, separator, options, purpose,
+                     live);
+  };
+  std::optional<Survey> found = survey_with({});
+  if (!found) {
+    // Every row may have a label such as #1. Live, only a header shows that they are no settings.
+    found = survey_with([&](int64_t, std::string_view mark, std::span<const Cell> cells) {
+      return !mark.ends_with(' ') && cells.size() > 1 &&
+             std::ranges::any_of(cells.subspan(1),
+                                 [&](const Cell& cell) { return is_value(content_of(cell.text, options)); });
+    });
+    if (!found || (live && found->layout.header_line == 0 && options.header != false)) return std::nullopt;
+  }
+  if (found->layout.holds_values[0] || std::ranges::none_of(found->sample.records(), &Record::is_comment))
+    return found;
+
+  // The rows have labels, so some of the comments may be rows.
+  const int64_t last_comment = last_line_of_comments(*found, options, purpose);
+  const Layout layout = std::move(found->layout);
+  found.reset();
+  return survey_with([&](int64_t line, std::string_view mark, std::span<const Cell> cells) {
+    // The parser warns of `# 1,0,1`, so the rows must start early enough for it to see one.
+    const bool is_below_header = last_comment > 0 && line < layout.start_line;
+    return line > last_comment && (!mark.ends_with(' ') || is_below_header) &&
+           looks_like_row(cells, layout, options);
+  });
 }
 
 }  // namespace sig::csv

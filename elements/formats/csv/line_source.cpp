@@ -215,9 +215,10 @@ void LineSource::decode(Lines& lines) {
   }
   if (!exact && !std::exchange(warned_, true)) {
     const int64_t line = lines.first + count_lines(std::string_view(text).substr(0, text.find("\uFFFD")));
-    reporter_.warn(
-        fmt::format("line {}: some bytes are not {} text, and were replaced; --encoding names another", line,
-                    encoding_->name.empty() ? legacy_encoding_ : encoding_->name));
+    notices_.add(Notices::bad_encoding, line, [&] {
+      return fmt::format("some bytes are not {} text, and were replaced; --encoding names another",
+                         encoding_->name.empty() ? legacy_encoding_ : encoding_->name);
+    });
   }
   lines.set_text(std::move(text));
 }

@@ -32,8 +32,8 @@ struct Lines {
 class LineSource {
  public:
   // Live lines that are noise come out blank, and are counted in `notices`.
-  LineSource(ByteSource& source, std::string encoding, Reporter& reporter, Notices& notices)
-      : source_(source), named_encoding_(std::move(encoding)), reporter_(reporter), notices_(notices) {}
+  LineSource(ByteSource& source, std::string encoding, Notices& notices)
+      : source_(source), named_encoding_(std::move(encoding)), notices_(notices) {}
 
   // For a live source: a line that grows past this is noise, and is not kept.
   void set_longest_line(size_t bytes) { longest_line_ = bytes; }
@@ -41,7 +41,10 @@ class LineSource {
   // Whether to note which piece each line ends in. Lines are asked for in rising order.
   void keep_pieces(bool keep);
   LivePiece piece_of(int64_t line);
-  void forget_pieces() { pieces_.clear(); }
+  // Keeps the last, whose lines may not all have been parsed.
+  void forget_pieces() {
+    if (!pieces_.empty()) pieces_.erase(pieces_.begin(), pieces_.end() - 1);
+  }
 
   // The lines in the next `most` bytes, but at least one; nothing at the end. A live source gives those that
   // have arrived.
@@ -69,7 +72,6 @@ class LineSource {
 
   ByteSource& source_;
   std::string named_encoding_;
-  Reporter& reporter_;
   Notices& notices_;
   size_t longest_line_ = kMaxLineBytes;
   size_t discarded_ = 0;  // Of the line in hand.

@@ -1,6 +1,8 @@
 #include "elements/formats/csv/notices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 namespace sig::csv {
 
@@ -13,8 +15,21 @@ void Notices::add(const Notices& others) {
   }
 }
 
+int64_t Notices::first_line() const {
+  int64_t line = INT64_MAX;
+  for (const Tally& tally : tallies_) {
+    if (tally.count > 0) line = std::min(line, tally.line);
+  }
+  return line;
+}
+
+// In the order of their lines, so that --strict stops at the first.
 void Notices::report(Reporter& reporter, bool is_end) {
-  for (Tally& tally : tallies_) {
+  std::array<Tally*, kinds> sorted{};
+  std::ranges::transform(tallies_, sorted.begin(), [](Tally& tally) { return &tally; });
+  std::ranges::sort(sorted, {}, &Tally::line);
+  for (Tally* next : sorted) {
+    Tally& tally = *next;
     if (tally.count == tally.told || (!is_end && tally.count < 10 * tally.told)) continue;
     tally.told = tally.count;
     const std::string more = tally.count > 1 ? fmt::format(" (the first of {})", tally.count) : "";

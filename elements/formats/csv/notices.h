@@ -19,7 +19,9 @@ class Notices {
     garbled,
     ignored_cell,
     empty_row,
-    other_header,
+    row_like_comment,
+    reordered,
+    bad_encoding,
     kinds
   };
 
@@ -32,6 +34,8 @@ class Notices {
   void add(const Notices& others);
   // Before the end, only at the first of a kind and at each tenfold count.
   void report(Reporter& reporter, bool is_end);
+  // The first line that any notice is about.
+  [[nodiscard]] int64_t first_line() const;
   // The rows that were dropped because they could not be read.
   [[nodiscard]] uint64_t unreadable() const { return tallies_[garbled].count + tallies_[no_time].count; }
 

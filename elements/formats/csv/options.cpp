@@ -5,6 +5,7 @@
 #include "elements/formats/csv/encoding.h"
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/numbers.h"
+#include "elements/formats/csv/time_format.h"
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -65,7 +66,7 @@ Options read_options(const Settings& settings) {
     throw UsageError("give --time arrival or --input-rate, not both");
   if (settings.text("time-unit") != "auto") options.time_unit = settings.text("time-unit");
   options.time_format = expand_pattern(settings.text("time-format"));
-  if (options.time_format == "%s") {  // strptime would read it in the machine's zone.
+  if (options.time_format == "%s" || options.time_format == "%s.%f") {  // A plain number.
     options.time_format.clear();
     options.time_unit = "s";
   }

@@ -211,9 +211,11 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
   plan.style.is_unit_given = !options.time_unit.empty();
   plan.time =
       plan_time({layout, rows, profiles, options, context.purpose}, remainder, plan.style, context.reporter);
-  plan.multiline = layout.most > layout.width || !std::ranges::all_of(profiles, [](const Profile& profile) {
-                     return profile.filled() > 0 && 2 * profile.words < profile.filled();
-                   });
+  const bool is_all_values =
+      layout.most == layout.width && std::ranges::all_of(profiles, [](const Profile& profile) {
+        return profile.filled() > 0 && 2 * profile.words < profile.filled();
+      });
+  if (plan.live && is_all_values) plan.quotes = Quotes::until_number;
 
   plan.has_numeric_names = std::ranges::any_of(
       layout.names, [](const std::string& name) { return read_number(name, {}).has_value(); });

@@ -33,7 +33,7 @@ struct Plan {
   TimePlan time;
   Style style;
   Format format;
-  bool multiline = false;  // Whether a quoted cell may hold line ends.
+  Quotes quotes = Quotes::any_lines;
   bool live = false;
   bool has_points = false;         // Rows are known by their numbers.
   bool has_numeric_names = false;  // So a row of numbers in quotes may be the header again.

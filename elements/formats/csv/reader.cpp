@@ -1,6 +1,7 @@
 #include "elements/formats/csv/reader.h"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "elements/formats/arrival.h"
@@ -15,11 +16,6 @@
 
 namespace sig::csv {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-constexpr size_t kBulkBytes = 2048;  // Half of what fdsrc reads at once.
-constexpr std::chrono::milliseconds kBulkPatience{250};
 
 // Whether the lines that have arrived are a table, and not settings such as "Rate,100" above one.
 bool is_settled(const Survey& survey) {
@@ -49,7 +45,7 @@ class TableReader : public Reader {
   TableReader(const Settings& settings, const ReadContext& context)
       : context_(context),
         options_(read_options(settings)),
-        lines_(context.source, options_.encoding, context.reporter, notices_),
+        lines_(context.source, options_.encoding, notices_),
         jobs_(settings.integer("threads")) {
     if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
     options_.may_have_count = context.purpose == Purpose::points || extension_of(context.name) == ".xyz";
@@ -105,16 +101,17 @@ class TableReader : public Reader {
     size_t next_try = 0;
     while (const std::optional<Lines> more =
                lines_.take(size < kBlockBytes ? kBlockBytes - size : kBlockBytes)) {
-      tell(false);
+      check_width(more->text, more->first, options_);
       head.push_back(*more);
       size += more->text.size();
       const int64_t lines = more->first + more->count - head[0].first;
       // Long lines must not leave the sample with a header alone.
       const bool is_full = size + more->text.size() / more->count >= kBlockBytes && lines >= 3;
       if (lines_.exhausted() || (size > 16 * kBlockBytes && lines > 16)) break;
-      if (size < next_try || (!is_full && (!context_.source.is_live() || is_in_bulk(*more)))) continue;
+      if (size < next_try || (!is_full && !context_.source.is_live())) continue;
       head = {Lines::join(head)};
       if (try_to_settle(head[0], is_full)) return;
+      tell(false);
       warn_if_tableless(lines);
       next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
     }
@@ -129,17 +126,9 @@ class TableReader : public Reader {
 
   // A live source that sends something else would be waited for in silence.
   void warn_if_tableless(int64_t lines) {
-    if (!context_.source.is_live() || bulk_deadline_ || lines < 100 ||
-        std::exchange(warned_of_no_table_, true))
-      return;
+    if (!context_.source.is_live() || lines < 100 || std::exchange(warned_of_no_table_, true)) return;
     context_.reporter.warn(fmt::format(
         "the first {} lines hold no table of numbers; --separator or --input-format may help", lines));
-  }
-
-  // A file that is piped in comes in large pieces with no pause, and must be read as the file is.
-  bool is_in_bulk(const Lines& piece) {
-    if (!bulk_deadline_ && piece.text.size() >= kBulkBytes) bulk_deadline_ = Clock::now() + kBulkPatience;
-    return bulk_deadline_ && context_.source.is_ready_by(*bulk_deadline_);
   }
 
   bool try_to_settle(Lines head, bool must) {
@@ -164,10 +153,7 @@ class TableReader : public Reader {
     Remainder remainder;
     const int64_t end = head.position + head.size;
     remainder.growth = static_cast<double>(context_.source.size().value_or(end)) / static_cast<double>(end);
-    remainder.is_live = live && !lines_.exhausted();
-    remainder.is_piped_file = [&] {
-      return head.text.size() >= kBulkBytes || context_.source.ends_by(Clock::now() + kBulkPatience);
-    };
+    remainder.is_live = live;
     remainder.find_order = [&](const Layout& table, size_t column) {
       return find_order(head, table, column);
     };
@@ -183,7 +169,7 @@ class TableReader : public Reader {
     head.count -= layout.start_line - head.first;
     head.first = layout.start_line;
     blocks_.emplace(context_.source, lines_, std::move(head), layout.separator,
-                    plan_.multiline && link != Link::datagrams);
+                    link == Link::datagrams ? Quotes::one_line : plan_.quotes);
     return true;
   }
 
@@ -195,9 +181,9 @@ class TableReader : public Reader {
     while (order == DateOrder::unknown) {
       const std::optional<Lines> lines = lines_.take(kBlockBytes);
       if (!lines) break;
-      for (Cursor cursor(lines->text, layout.separator, true);
+      for (Cursor cursor(lines->text, layout.separator, Quotes::any_lines);
            !cursor.done() && order == DateOrder::unknown;) {
-        cursor.read_row(cells);
+        cursor.read_row(cells, layout.width);
         if (cells.size() >= layout.least && column < cells.size()) order = order_shown_by(cells[column].text);
       }
     }
@@ -208,8 +194,8 @@ class TableReader : public Reader {
   [[nodiscard]] auto job_for(Lines lines) const {
     const size_t size = most_value_bytes(plan_, lines);
     Bytes values = is_open_ ? context_.allocate(size) : allocate_bytes(size);
-    return [this, lines = std::move(lines), values = std::move(values)] {
-      Block block = parse_block(plan_, lines, values);
+    return [this, lines = std::move(lines), values = std::move(values), order = order_] {
+      Block block = parse_block(plan_, lines, values, order);
       if (plan_.time.newest_first) reverse(block, plan_.format);
       return block;
     };
@@ -238,15 +224,15 @@ class TableReader : public Reader {
                 may_be_title ? fmt::format("; --skip {} leaves it out", fault.line) : "");
   }
 
-  // Only the file's last record may be short.
+  // Only the file's last record may be too short, or a header.
   void check_faults(const Block& block) {
     if (plan_.time.newest_first) {
-      if (block.short_end && has_records_) fail(*block.short_end);
-    } else if (short_end_ && block.has_records) {
-      fail(*short_end_);
+      if (block.bad_end && has_records_) fail(*block.bad_end);
+    } else if (bad_end_ && block.has_records) {
+      fail(*bad_end_);
     }
     if (block.error) fail(*block.error);
-    if (block.short_end) short_end_ = block.short_end;
+    if (block.bad_end) bad_end_ = block.bad_end;
     has_records_ = has_records_ || block.has_records;
   }
 
@@ -264,14 +250,32 @@ class TableReader : public Reader {
     }
   }
 
-  std::optional<Rows> next_rows() {
-    while (std::optional<Block> block = next_block()) {
-      check_faults(*block);
-      notices_.add(block->notices);
-      if (empty_line_ != 0 && block->rows.count > 0)
+  // Tells of a block's faults. Live, the rows before one that stops the run are handed on first.
+  void report(Block& block) {
+    int64_t stop_line = INT64_MAX;
+    try {
+      if (!plan_.live) check_faults(block);
+      notices_.add(block.notices);
+      if (empty_line_ != 0 && block.rows.count > 0)
         note_empty_row(notices_, plan_, std::exchange(empty_line_, 0));
-      if (empty_line_ == 0) empty_line_ = block->empty_line;
+      if (empty_line_ == 0) empty_line_ = block.empty_line;
+      stop_line = notices_.first_line();  // Under --strict, the first warning stops the run.
       tell(false);
+      stop_line = INT64_MAX;  // The parser has kept no row past an error.
+      if (plan_.live && block.error) fail(*block.error);
+    } catch (const Error&) {
+      if (!plan_.live) throw;
+      failure_ = std::current_exception();
+      int64_t count = 0;
+      while (count < block.rows.count && block.rows.lines->line_of(count) < stop_line) ++count;
+      block.rows = count > 0 ? slice(plan_.format, block.rows, 0, count) : Rows();
+    }
+  }
+
+  std::optional<Rows> next_rows() {
+    while (std::optional<Block> block = failure_ ? std::nullopt : next_block()) {
+      order_ = std::move(block->order);
+      report(*block);
       if (arrival_) {
         stamp_arrivals(*arrival_, block->rows);
         lines_.forget_pieces();
@@ -281,7 +285,8 @@ class TableReader : public Reader {
       stamper_->stamp(*block);
       return std::move(block->rows);
     }
-    if (const auto last = std::exchange(short_end_, std::nullopt)) {
+    if (failure_) std::rethrow_exception(failure_);
+    if (const auto last = std::exchange(bad_end_, std::nullopt)) {
       context_.reporter.warn(fmt::format("line {}: the last row is dropped: it {}", last->line, last->cause));
     }
     // Bare separators at the end may be a missing point, but a blank line there is none.
@@ -310,12 +315,13 @@ class TableReader : public Reader {
   std::optional<Stamper> stamper_;
   std::optional<ArrivalStamper> arrival_;
   std::optional<Rows> first_rows_;
-  std::optional<std::chrono::steady_clock::time_point> bulk_deadline_;
+  std::vector<size_t> order_;   // Of the columns, as the last block left it.
+  std::exception_ptr failure_;  // Thrown once the rows before it have been handed on.
   bool is_open_ = false;
   bool warned_of_no_table_ = false;
   bool has_long_lines_ = false;
   bool has_records_ = false;
-  std::optional<Fault> short_end_;
+  std::optional<Fault> bad_end_;
   int64_t empty_line_ = 0;  // Of an empty row that no row has followed yet.
   int64_t count_ = 0;
   Jobs<Block> jobs_;  // Last, so that jobs end before what they use.

@@ -1,9 +1,11 @@
 #include "elements/formats/csv/sample.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "elements/formats/csv/labels.h"
+#include "elements/formats/csv/time_format.h"
 #include "kernels/base/error.h"
 #include "kernels/base/format.h"
 
@@ -42,7 +44,7 @@ struct Rating {
 Rating rate(std::string_view excerpt, char separator, const Options& options) {
   Rating rating{separator};
   std::vector<Cell> cells;
-  for (Cursor cursor(excerpt, separator, false); !cursor.done();) {
+  for (Cursor cursor(excerpt, separator, Quotes::one_line); !cursor.done();) {
     cursor.read_row(cells);
     if (cells.size() < 2 && separator != kNoSeparator) continue;
     Rating with_line = rating;
@@ -67,13 +69,15 @@ struct Top {
 
 Top top_of(std::string_view text, char separator, const Options& options) {
   Top top;
-  std::vector<Cell> cells;
-  const auto holds_value = [&](const Cell& cell) { return is_value(content_of(cell.text, options)); };
-  for (Cursor cursor(text, separator, false); !cursor.done();) {
+  for (Cursor cursor(text, separator, Quotes::one_line); !cursor.done();) {
     const std::string_view rest = cursor.rest();
-    cursor.read_row(cells);
-    const std::string_view line = trimmed(rest.substr(0, rest.find_first_of("\r\n")));
-    if (std::ranges::any_of(cells, holds_value) && comment_mark(line, separator).empty()) {
+    bool has_value = false;
+    for (cursor.begin_row(); !cursor.row_ended();) {
+      const Cell cell = cursor.next();
+      has_value = has_value || is_value(content_of(cell.text, options));
+    }
+    const std::string_view line = trimmed({rest.begin(), std::ranges::find_if(rest, is_line_end)});
+    if (has_value && comment_mark(line, separator).empty()) {
       top.row = line;
       break;
     }
@@ -84,9 +88,10 @@ Top top_of(std::string_view text, char separator, const Options& options) {
 
 size_t count_cells(std::string_view line, char separator) {
   const std::string ended = std::string(line) + '\n';
-  std::vector<Cell> cells;
-  Cursor(ended, separator, false).read_row(cells);
-  return cells.size();
+  Cursor cursor(ended, separator, Quotes::one_line);
+  size_t cells = 0;
+  for (cursor.begin_row(); !cursor.row_ended(); cursor.next()) ++cells;
+  return cells;
 }
 
 // Whether the header has several names. With none, or one such as "Load, kN", it is open.
@@ -148,13 +153,6 @@ Rating best_rating(std::string_view text, bool with_comments, const Options& opt
   return is_one_column(text, excerpt, whole, best, options) ? whole : best;
 }
 
-// `place` counts from 1.
-void tally(Content content, size_t place, Record& record) {
-  if (content != Content::empty) record.filled = place;
-  record.values += is_value(content) ? 1 : 0;
-  record.words += content == Content::word ? 1 : 0;
-}
-
 // How a row with nothing but missing values is written: only its first empty cell is in quotes.
 bool is_marked_missing(const std::vector<Cell>& row) {
   return std::ranges::count(row, true, &Cell::quoted) == 1 && row[0].quoted &&
@@ -162,13 +160,23 @@ bool is_marked_missing(const std::vector<Cell>& row) {
 }
 
 // A sampled cell takes 30 times the memory of its shortest text, so the cells are counted first.
-void check_widths(std::string_view text, int64_t first_line, char separator) {
-  constexpr int64_t kMostCells = kMaxColumns + 1;  // With a time.
-  for (Cursor cursor(text, separator, true); std::ssize(cursor.rest()) > kMostCells;) {
+void check_widths(std::string_view text, int64_t first_line, char separator, const Options& options) {
+  for (Cursor cursor(text, separator, Quotes::any_lines); std::ssize(cursor.rest()) > kMaxColumns;) {
     const int64_t line = first_line + cursor.lines();
+    std::array<std::string_view, 2> lead;
     int64_t cells = 0;
-    for (cursor.begin_row(); !cursor.row_ended(); cursor.next()) {
-      if (++cells > kMostCells) throw Error("line {} is past the limit of 16,777,216 columns", line);
+    for (cursor.begin_row(); !cursor.row_ended();) {
+      const Cell cell = cursor.next();
+      if (cells < 2) lead.at(cells) = cell.text;
+      if (++cells <= kMaxColumns || (cell.text.empty() && cursor.row_ended())) continue;
+      if (cells == kMaxColumns + 1) {
+        // A first column of times or labels does not count.
+        const bool is_side =
+            content_of(lead[0], options) != Content::number &&
+            (content_of(lead[1], options) == Content::number || time_likeness(lead[0]) == Likeness::exact);
+        if (is_side) continue;
+      }
+      throw Error("line {} is past the limit of 16,777,216 columns", line);
     }
   }
 }
@@ -196,36 +204,43 @@ Content Record::lead() const {
   return first == cells.end() ? Content::empty : first->content;
 }
 
-Sample::Sample(std::string_view text, int64_t first_line, char separator, bool comments,
-               const Options& options) {
-  check_widths(text, first_line, separator);
+void Record::count(Content content, size_t place) {
+  if (content != Content::empty) filled = place;
+  values += is_value(content) ? 1 : 0;
+  words += content == Content::word ? 1 : 0;
+}
+
+Sample::Sample(std::string_view text, int64_t first_line, char separator, const Options& options,
+               const RowTest& is_row) {
+  check_widths(text, first_line, separator, options);
   std::vector<uint32_t> sizes;
   std::vector<Cell> row;
   records_.reserve(count_lines(text));
   bool after_blank = false;
   bool in_rows = false;
   bool may_hold_text = false;  // Among nothing but numbers, an open quote is noise.
-  for (Cursor cursor(text, separator, true); !cursor.done();) {
+  for (Cursor cursor(text, separator, Quotes::any_lines); !cursor.done();) {
     Record record;
     record.line = first_line + cursor.lines();
     cursor.begin_row();
     record.start = cursor.at();
-    const std::string_view mark = comments ? comment_mark(cursor.rest(), separator) : "";
-    if (mark.empty()) {
+    const std::string_view mark = comment_mark(cursor.rest(), separator);
+    if (!mark.empty() && is_row) Cursor(cursor).read_row(row);
+    if (mark.empty() || (is_row && is_row(record.line, mark, row))) {
       cursor.read_row(row);
       record.has_bad_quote = cursor.bad_quote();
       // The lines that follow are inside a cell whose end has not been read.
       if (cursor.open_quote() && in_rows && may_hold_text) break;
     } else {
       record.mark_size = static_cast<uint16_t>(std::min<size_t>(mark.size(), UINT16_MAX));
-      Cursor(cursor.rest().substr(mark.size()), separator, false).read_row(row);
+      Cursor(cursor.rest().substr(mark.size()), separator, Quotes::one_line).read_row(row);
       cursor.skip_line();
     }
     const size_t first = cells_.size();
     for (const Cell& cell : row) {
       const Content content = content_of(cell.text, options);
       cells_.push_back({cell, content});
-      tally(content, cells_.size() - first, record);
+      record.count(content, cells_.size() - first);
     }
     in_rows = in_rows || has_values(record);
     if (has_values(record) && !cursor.open_quote())
@@ -252,6 +267,15 @@ char find_separator(std::string_view text, const Options& options) {
   Rating best = best_rating(text, false, options);
   if (best.digits == 0) best = best_rating(text, true, options);
   return best.separator == kNoSeparator ? '\0' : best.separator;
+}
+
+void check_width(std::string_view text, int64_t line, const Options& options) {
+  if (std::ssize(text) <= kMaxColumns) return;
+  const std::string start = std::string(text.substr(0, 4096)) + '\n';
+  char separator = find_separator(start, options);
+  // A header has no numbers to go by.
+  if (separator == 0) separator = start[std::min(start.find_first_of("\t;,|"), start.size() - 1)];
+  check_widths(text, line, separator == '\n' ? kSpaces : separator, options);
 }
 
 }  // namespace sig::csv

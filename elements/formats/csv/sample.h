@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -45,6 +46,8 @@ struct Record {
   }
   // The content of the first cell that is not empty.
   [[nodiscard]] Content lead() const;
+  // Counts the next cell, whose `place` is counted from 1.
+  void count(Content content, size_t place);
 };
 
 inline bool has_values(const Record& record) { return record.values > 0 && !record.is_comment(); }
@@ -53,7 +56,11 @@ inline bool is_led_by_value(const Record& record) { return has_values(record) &&
 // The first lines of a file, cut into cells. It points into their text.
 class Sample {
  public:
-  Sample(std::string_view text, int64_t first_line, char separator, bool comments, const Options& options);
+  // Whether a line that starts with this comment mark is a row all the same. Its first cell has the mark.
+  using RowTest = std::function<bool(int64_t line, std::string_view mark, std::span<const Cell> cells)>;
+
+  Sample(std::string_view text, int64_t first_line, char separator, const Options& options,
+         const RowTest& is_row = {});
   Sample(Sample&&) = default;
   Sample& operator=(Sample&&) = default;
 
@@ -67,5 +74,8 @@ class Sample {
 
 // The separator that makes the most of `text` numbers and dates; 0 where each line is one cell.
 char find_separator(std::string_view text, const Options& options);
+
+// Throws Error if this line has too many columns. It needs no other line, and no memory for the cells.
+void check_width(std::string_view text, int64_t line, const Options& options);
 
 }  // namespace sig::csv

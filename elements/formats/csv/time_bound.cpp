@@ -5,6 +5,7 @@
 #include "elements/formats/csv/cells.h"
 #include "elements/formats/csv/numbers.h"
 #include "elements/formats/csv/style.h"
+#include "elements/formats/csv/time_format.h"
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 
@@ -31,7 +32,9 @@ std::optional<Date> date_in(std::string_view text, const Style& style) {
 
 bool is_placed(const Style& style) { return style.has_offset || !style.zone.empty(); }
 
-int offset_of(const Date& date, const Style& style, const Format& format, std::string_view text) {
+int offset_of(Date date, const Style& style, const Format& format, std::string_view text) {
+  if (date.zone[0] != 0 && !style.zone.empty()) Zone(style.zone).resolve_abbreviation(date);
+  if (date.has_unclear_zone()) throw Error("{} has {}", shown(text), describe_unclear_zone(date, style.zone));
   if (date.offset) return *date.offset;
   if (style.zone.empty()) return format.utc_offset;
   const std::optional<int> offset = Zone(style.zone).offset_of_next(date.local_seconds());

@@ -8,6 +8,7 @@
 #include "elements/formats/arrival.h"
 #include "elements/formats/csv/labels.h"
 #include "elements/formats/csv/names.h"
+#include "elements/formats/csv/time_format.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {

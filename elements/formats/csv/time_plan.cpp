@@ -7,6 +7,7 @@
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/spelling.h"
 #include "elements/formats/csv/time_unit.h"
+#include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 
@@ -69,10 +70,8 @@ class Planner {
                       "--time names the column, and --input-rate gives a rate",
                       described()));
     }
-    plan_.newest_first = plan_.newest_first && !keeps_rows(table_.purpose);
-    // A few garbled or late stamps must not make a live stream wait for its end.
-    if (plan_.newest_first && remainder_.is_live)
-      plan_.newest_first = trend_of(table_, plan_, style_.order).falls > 1 && remainder_.is_piped_file();
+    // Live, falling times are late rows.
+    plan_.newest_first = plan_.newest_first && !keeps_rows(table_.purpose) && !remainder_.is_live;
     if (plan_.newest_first) reporter_.summarize("newest row first");
     return plan_;
   }
@@ -183,6 +182,22 @@ class Planner {
                 year_is_open ? "ymd, dmy or mdy" : "dmy or --date-order mdy");
   }
 
+  // Returns false if the first date's zone stays unclear, and the job can do without a time.
+  [[nodiscard]] bool settle_zone() const {
+    for (const Record* row : table_.rows) {
+      auto date = read_date(*row, plan_, style_.order, options_.time_format);
+      if (!date) continue;
+      if (date->zone[0] != 0 && !options_.timezone.empty())
+        Zone(options_.timezone).resolve_abbreviation(*date);
+      if (!date->has_unclear_zone()) break;
+      const bool is_asked_for =
+          !options_.time.empty() || !options_.time_format.empty() || !options_.timezone.empty();
+      if (table_.purpose != Purpose::resample && !is_asked_for) return false;
+      throw Error("line {} has {}", row->line, describe_unclear_zone(*date, options_.timezone));
+    }
+    return true;
+  }
+
   void note_spelling() {
     style_.decimals = 18;
     bool is_first = true;
@@ -192,7 +207,7 @@ class Planner {
       if (std::exchange(is_first, false)) {
         style_.has_day = date->has_day;
         if (!date->has_day) plan_.period = date->period();
-        style_.has_offset = date->offset.has_value();
+        style_.has_offset = date->offset || date->zone[0] != 0;
       }
       style_.decimals = std::min(style_.decimals, date->decimals);
       style_.elapsed = style_.elapsed || (!date->has_day && date->hour >= 24);
@@ -208,7 +223,7 @@ class Planner {
   }
 
   void plan_dates() {
-    if (!settle_order()) {
+    if (!settle_order() || !settle_zone()) {
       plan_ = {};  // They are carried as text.
       return;
     }

@@ -18,10 +18,8 @@ struct TimePlan : TimeColumns {
 
 // What the reader knows of the part of the file after the sample.
 struct Remainder {
-  double growth = 1;     // The size of the file over that of the sample.
-  bool is_live = false;  // More rows may still be measured.
-  // For live input: whether it is a file on a pipe after all. It may wait a moment.
-  std::function<bool()> is_piped_file;
+  double growth = 1;  // The size of the file over that of the sample.
+  bool is_live = false;
   // The order of day and month that any of its rows shows in a column.
   std::function<DateOrder(const Layout&, size_t column)> find_order;
 };

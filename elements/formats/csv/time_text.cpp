@@ -7,6 +7,7 @@
 
 #include "elements/formats/csv/cells.h"
 #include "elements/formats/csv/numbers.h"
+#include "elements/formats/csv/time_format.h"
 
 namespace sig::csv {
 namespace {
@@ -60,15 +61,27 @@ std::string offset_text(int seconds, std::string_view mark) {
 bool has(std::string_view pattern, std::string_view part) {
   return pattern.find(part) != std::string_view::npos;
 }
-bool has_hours(std::string_view pattern) {
-  return std::ranges::any_of(std::array{"%H", "%-H", "%I", "%-I", "%k", "%l", "%M"},
-                             [&](std::string_view part) { return has(pattern, part); });
+bool has_hours(std::string_view pattern) { return has_directive(pattern, "HIklMs"); }
+
+// No step is a month or a year, and few are weeks.
+void add_day(std::string& pattern) {
+  if (has_directive(pattern, "dejuwaAs") || has_hours(pattern)) return;
+  if (has_directive(pattern, "UWV")) {
+    pattern += "-%u";
+  } else if (has_directive(pattern, "Yy")) {
+    pattern += has_directive(pattern, "mbB") ? "-%d" : "-%m-%d";
+  }
+}
+
+void add_fraction(std::string& pattern) {
+  if (!has(pattern, "%f") && !replace_first(pattern, "%S", "%S.%f")) replace_first(pattern, "%s", "%s.%f");
 }
 
 void add_minutes(std::string& pattern) {
   if (!has_hours(pattern)) pattern += " %H:%M";
   if (has(pattern, "%M") || replace_first(pattern, "%d%H", "%d%H%M")) return;
-  for (const std::string hour : {"%H", "%-H", "%I", "%-I"}) replace_first(pattern, hour, hour + ":%M");
+  for (const std::string hour : {"%H", "%-H", "%I", "%-I", "%k", "%l"})
+    replace_first(pattern, hour, hour + ":%M");
 }
 
 }  // namespace
@@ -120,8 +133,9 @@ void TimeText::make_patterns() {
     replace_first(pattern, "%Z", utc_offset_ == 0 ? "Z" : "%:z");
     replace_first(pattern, "%:z", offset_text(utc_offset_, ":"));
     replace_first(pattern, "%z", offset_text(utc_offset_, ""));
-    if (pattern == "%Y-%m") pattern += "-%d";  // No step is a month.
-    const bool grows = spelled == (clock == style_.patterns.end() ? style_.patterns.begin() : clock);
+    if (style_.patterns.size() == 1) add_day(pattern);
+    const bool grows =
+        !has(pattern, "%s") && spelled == (clock == style_.patterns.end() ? style_.patterns.begin() : clock);
     DateColumn& column = dates_.emplace_back();
     for (const Detail detail : {days, minutes, seconds}) {
       // Hours alone are enough only for rows that are known to be on the hour.
@@ -129,7 +143,7 @@ void TimeText::make_patterns() {
       if (grows && detail == seconds && !has(pattern, "%S") && !replace_first(pattern, "%H%M", "%H%M%S")) {
         replace_first(pattern, "%M", "%M:%S");
       }
-      if (!has(pattern, "%f")) replace_first(pattern, "%S", "%S.%f");
+      add_fraction(pattern);
       const size_t at = pattern.find("%f");
       const size_t mark = at != std::string::npos && at > 0 && has(".,:", pattern.substr(at - 1, 1)) ? 1 : 0;
       column.patterns.at(detail) =
@@ -173,6 +187,11 @@ char* TimeText::put_number(char* out, Int128 value, int scale) const {
 }
 
 void TimeText::append_date_part(std::string& text, const std::string& pattern, int64_t local) const {
+  if (has(pattern, "%s")) {  // strftime would count in the machine's zone.
+    std::string counted = pattern;
+    replace_first(counted, "%s", std::to_string(utc_));
+    return append_date(text, counted, local);
+  }
   if (!style_.elapsed) return append_date(text, pattern, local);
   std::string elapsed = pattern;
   if (!replace_first(elapsed, "%H", fmt::format("{:02}", local / 3600)))

@@ -1,19 +1,59 @@
 #include "elements/formats/csv/zone.h"
 
+#include <fmt/format.h>
 #include <glib.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <tuple>
 
-#include "elements/formats/csv/dates.h"
+#include "elements/formats/csv/cells.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
+namespace {
+
+// GLib reads UTC+2 as POSIX does, as two hours west.
+GTimeZone* new_zone(const std::string& name) {
+  std::string plain = lower_case(name);
+  std::erase(plain, ' ');
+  replace_first(plain, "\u2212", "-");
+  const std::string_view word(plain.begin(), std::ranges::find_if_not(plain, is_letter));
+  std::string_view rest = std::string_view(plain).substr(word.size());
+  const bool is_utc = word == "utc" || word == "gmt" || word == "ut" || word == "z";
+  if (is_utc && (rest.empty() || rest == "0")) return g_time_zone_new_utc();
+  if (is_utc || (word.empty() && !rest.starts_with('/') && !rest.starts_with(':'))) {
+    const std::optional<int> offset = take_offset(rest);
+    return offset && rest.empty() ? g_time_zone_new_offset(*offset) : nullptr;
+  }
+  // CET+1 could be meant either way.
+  if (!rest.empty() && std::ranges::none_of(rest, is_letter)) return nullptr;
+  return g_time_zone_new_identifier(name.c_str());
+}
+
+}  // namespace
 
 Zone::Zone(const std::string& name) {
-  GTimeZone* zone = g_time_zone_new_identifier(name.c_str());
+  GTimeZone* zone = new_zone(name);
   if (zone == nullptr)
-    throw UsageError("--timezone takes a zone such as Europe/Berlin or UTC, not '{}'", name);
+    throw UsageError("--timezone takes a zone such as Europe/Berlin, UTC or UTC+05:30, not '{}'", name);
   zone_.reset(zone, g_time_zone_unref);
+}
+
+void Zone::resolve_abbreviation(Date& date) {
+  const auto key = [](const Date& d) { return std::tie(d.zone, d.year, d.month, d.day); };
+  if (last_resolved_ && key(*last_resolved_) == key(date)) {
+    date.offset = last_resolved_->offset;
+    return;
+  }
+  for (const int64_t days : {0, -2, 2, -91, 91, -182, 182}) {
+    const int interval = g_time_zone_find_interval(zone_.get(), G_TIME_TYPE_UNIVERSAL,
+                                                   date.local_seconds() + days * kSecondsPerDay);
+    if (std::string_view(g_time_zone_get_abbreviation(zone_.get(), interval)) != date.zone.data()) continue;
+    date.offset = g_time_zone_get_offset(zone_.get(), interval);
+    break;
+  }
+  last_resolved_ = date;
 }
 
 int Zone::look_up(int64_t utc) const {
@@ -50,6 +90,12 @@ std::optional<int> Zone::offset_of_next(int64_t local) {
   last_step_ = local - offset - last_utc_.value_or(local - offset);
   last_utc_ = local - offset;
   return offset;
+}
+
+std::string describe_unclear_zone(const Date& date, const std::string& timezone) {
+  return fmt::format(
+      "the zone '{}', which {}; give --timezone with a place that uses it, such as Europe/London for BST",
+      date.zone.data(), timezone.empty() ? "is unknown or has several meanings" : timezone + " does not use");
 }
 
 }  // namespace sig::csv

@@ -167,8 +167,8 @@ TEST(CsvLayout, AJoinedHeaderOfNumbersIsNoRow) {
     EXPECT_EQ(got.warnings, "");
     EXPECT_THAT(error_of(first + label + ",902.5,900\nb,3,4\n", how), HasSubstr("line 3 repeats the header"));
   }
-  EXPECT_THAT(read("name,900,902\na,1,2\nname,901,903\nb,3,4\n", how).warnings,
-              AllOf(HasSubstr("line 3"), HasSubstr("another header")));
+  EXPECT_THAT(error_of("name,900,902\na,1,2\nname,901,903\nb,3,4\n", how),
+              HasSubstr("line 3 is a header that differs"));
   EXPECT_EQ(read(",900,902\na,1,2\n,3,4\n", how).warnings, "");
 }
 

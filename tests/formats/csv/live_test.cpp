@@ -220,6 +220,78 @@ TEST(Noise, LinesThatMakeNoTableBringAWarning) {
   EXPECT_THAT(hear_lines(lines).warnings, HasSubstr("the first 100 lines hold no table"));
 }
 
+TEST(Restart, ABannerAndTheSameHeaderStopNothing) {
+  for (const std::string header : {"t,temp\n", "2t,temp\n", "t,te\xFFp\n", "t,tem\n", "2,t,temp\n"}) {
+    const Heard got =
+        hear_lines({"t,temp\n0,1\n", "1,2\n", "Booting,please wait\n", "v1.2\n", header, "2,3\n"});
+    EXPECT_EQ(got.text(), "t,temp\n0,1\n1,2\n2,3\n") << header;
+  }
+  const Heard joined_late = hear_lines({"0,1\n", "1,2\n", "t,temp\n", "2,3\n"});
+  EXPECT_EQ(joined_late.text(), "0,1\n1,2\n2,3\n");
+}
+
+TEST(Restart, AHeaderInAnotherOrderIsFollowed) {
+  const Heard got =
+      hear_lines({"t,s,a,b\n0,x,1,2\n", "b,a,t,s\n4,3,1,y\n", "6,5,2,z\n7\n", "t,s,a,b\n3,w,7,8\n"});
+  EXPECT_EQ(got.text(), "t,s,a,b\n0,x,1,2\n1,y,3,4\n2,z,5,6\n3,w,7,8\n");
+  EXPECT_THAT(got.warnings, HasSubstr("line 3: the header has its columns in another order"));
+}
+
+// The lines of the rows that were handed on, and the error that followed them.
+std::pair<std::vector<int64_t>, std::string> lines_before_error(const Script& script, Reporter& reporter) {
+  ScriptedSource source(script, Link::stream);
+  const auto reader = file_format_of("a.csv")->make_reader(
+      read_settings({}), {source, reporter, Purpose::resample, allocate_bytes});
+  Read got;
+  try {
+    reader->open();
+    while (auto rows = reader->next()) got.buffers.push_back(std::move(*rows));
+  } catch (const Error& error) {
+    return {got.lines(), error.what()};
+  }
+  return {got.lines(), "no error"};
+}
+
+TEST(Stopping, AnotherHeaderStopsTheRunAfterTheRowsBeforeIt) {
+  Notes notes;
+  const auto [lines, error] = lines_before_error({{"t,temp\n0,1\n1,2\nt,pressure\n2,1013\n", 0}}, notes);
+  EXPECT_THAT(lines, ElementsAre(2, 3));
+  EXPECT_THAT(error, HasSubstr("line 4 is a header that differs"));
+}
+
+TEST(Stopping, StrictHandsOnExactlyTheRowsBeforeTheFirstBadOne) {
+  struct Strict : Notes {
+    void warn(const std::string& text) override { throw Error("{}", text); }
+  } strict;
+  for (const std::string bad : {"3,ERR", "3", "3,4,5", "x,4", "3,\x01", "3,\"4", "1e99,4"}) {
+    const std::string rest = "1,2\n2,3\n" + bad + "\n4,5\n5,OVER\n6,7\n";
+    for (const Script& script : {Script{{"t,v\n0,1\n", 0}, {rest, 1}}, Script{{"t,v\n0,1\n" + rest, 0}}}) {
+      if (bad == "1e99,4" && script.size() == 1) continue;  // Among the first rows it sets the tick.
+      const auto [lines, error] = lines_before_error(script, strict);
+      EXPECT_THAT(lines, ElementsAre(2, 3, 4)) << bad;
+      EXPECT_THAT(error, HasSubstr("line 5")) << bad;
+    }
+  }
+}
+
+TEST(Noise, AQuotedLineBreakAmongNumbersIsOneRow) {
+  const Heard got =
+      hear_lines({"t,a,b\n0,1,2\n", "1,\"sensor\n", "fault\",3\n", "2,\"4,5\n", "3,6,7\"\n4,8,9\n"});
+  EXPECT_EQ(got.text(), "t,a,b\n0,1,2\n1,,3\n3,6,\n4,8,9\n");
+  EXPECT_EQ(got.garbled, 1U);
+}
+
+TEST(Noise, AnOpenQuoteHoldsNoEarlierRowBack) {
+  EXPECT_EQ(hear_lines({"t,s,v\n0,a,1\n1,b,2\n2,\"c\n", "d\",3\n"}).pieces_before_rows, 1);
+}
+
+TEST(Noise, AnInstrumentsCountThatIsOutOfRangeIsGarbled) {
+  const Heard got =
+      hear_lines({"X,CH1,Start,Increment\nSequence,Volt,0,1\n0,1\n1,2\n", "99999999999,3\n3,4\n"});
+  EXPECT_EQ(got.times().size(), 3U);
+  EXPECT_EQ(got.garbled, 1U);
+}
+
 TEST(Noise, OneStepBackDoesNotTurnTheStreamRound) {
   const Heard got = hear_lines({"t,v\n9,1\n1,2\n", "2,3\n", "3,4\n"});
   EXPECT_EQ(got.pieces_before_rows, 1);

@@ -3,8 +3,10 @@ csv_tests = files(
   'layout_test.cpp',
   'live_test.cpp',
   'number_test.cpp',
+  'rows_test.cpp',
   'stream_test.cpp',
   'support.cpp',
+  'time_format_test.cpp',
   'time_test.cpp',
   'writer_test.cpp',
 )

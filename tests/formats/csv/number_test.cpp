@@ -199,9 +199,11 @@ TEST(CsvNumbers, AnOpenQuoteIsFoundAsByAWalkThroughAllCells) {
     text += '\n';
     const char separator = i % 2 == 0 ? ',' : csv::kSpaces;
     bool is_open = false;
-    for (csv::Cursor cursor(text, separator, true); !cursor.done(); is_open |= cursor.open_quote())
+    for (csv::Cursor cursor(text, separator, csv::Quotes::any_lines); !cursor.done();
+         is_open |= cursor.open_quote())
       cursor.read_row(cells);
-    ASSERT_EQ(csv::find_open_row(text, separator) != std::string_view::npos, is_open) << text;
+    ASSERT_EQ(csv::find_open_row(text, separator, csv::Quotes::any_lines) != std::string_view::npos, is_open)
+        << text;
   }
 }
 

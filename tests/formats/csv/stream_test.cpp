@@ -1,5 +1,5 @@
 // Files of many blocks, pipes and live sources.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 
@@ -191,6 +191,20 @@ TEST(CsvStream, InputPastALimitIsRefused) {
               AllOf(HasSubstr("newest-first"), HasSubstr("256 MiB")));
 }
 
+TEST(CsvStream, ARowPastTheColumnLimitIsRefusedBeforeTheNextIsRead) {
+  for (const std::string cell : {"1,", "c;", "1 ", "c "}) {
+    std::string line;
+    for (int64_t column = 0; column <= kMaxColumns; ++column) line += cell;
+    MemorySource source(fmt::format("{0}\n{0}\n{0}\n", line), Access::pipe());
+    Notes notes;
+    const auto reader =
+        csv_format().make_reader(read_settings({}), {source, notes, Purpose::table, allocate_bytes});
+    EXPECT_THAT([&] { reader->open(); }, testing::ThrowsMessage<Error>(HasSubstr("line 1 is past the limit")))
+        << cell;
+    EXPECT_LE(source.position(), 2 * line.size());
+  }
+}
+
 TEST(CsvStream, ALiveRowGoesOutAsSoonAsItsLineIsComplete) {
   const std::string start = "Logger 2\r\nRate,100\r\nGain,2\r\nt,v\r\n";
   MemorySource source(start + "0,1\r\n1,2\r\n2,3\r\n", Access::live_pipe(1));
@@ -212,18 +226,16 @@ TEST(CsvStream, GarbledLiveRowsAreDroppedAndCounted) {
   EXPECT_THAT(got.warnings, HasSubstr("line 1 (the first of 4): a garbled row"));
 }
 
-TEST(CsvStream, AFileThatIsPipedInIsSettledLikeTheFile) {
-  struct BulkSource : MemorySource {
-    using MemorySource::MemorySource;
-    bool is_ready_by(std::chrono::steady_clock::time_point /*deadline*/) override { return true; }
-  };
+TEST(CsvStream, APipeThatIsNotLiveIsSettledLikeTheFile) {
   std::string text = "t,event,v\n";
   for (int row = 0; row < 5000; ++row) text += fmt::format("{},{},1\n", row, row == 4000 ? "stop" : "");
-  BulkSource source(text, Access::live_pipe(4096));
-  Notes notes;
-  EXPECT_EQ(
-      csv_format().make_reader(read_settings({}), {source, notes, Purpose::resample, allocate_bytes})->open(),
-      read(text).format);
+  EXPECT_EQ(read(text, {{}, Purpose::resample, Access::pipe()}).format, read(text).format);
+}
+
+TEST(CsvStream, LiveRowsKeepTheirOrderEvenIfTheirTimesFall) {
+  const Read got = read(even_table(140'000, true), {{}, Purpose::resample, Access::live_pipe(SIZE_MAX)});
+  EXPECT_EQ(got.times().size(), 140'000);
+  EXPECT_TRUE(std::ranges::is_sorted(got.lines()));
 }
 
 }  // namespace
