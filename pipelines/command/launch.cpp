@@ -35,6 +35,15 @@ void append(std::vector<std::string>& arguments, const Stage& stage) {
   for (const auto& [name, value] : stage.properties) arguments.push_back(name + "=" + launch_value(value));
 }
 
+// `argument` is PAD::NAME=VALUE, as append() writes it.
+void set_pad_property(GstElement* element, const std::string& argument) {
+  const size_t colons = argument.find("::");
+  const size_t equals = argument.find('=');
+  const auto pad = own(gst_element_get_static_pad(element, argument.substr(0, colons).c_str()));
+  gst_util_set_object_arg(G_OBJECT(pad.get()), argument.substr(colons + 2, equals - colons - 2).c_str(),
+                          own(g_strcompress(argument.substr(equals + 1).c_str())).get());
+}
+
 // Leaves a link open at the end.
 void append_linked(std::vector<std::string>& arguments, const Stage& stage) {
   append(arguments, stage);
@@ -79,13 +88,28 @@ std::string shell_line(const std::vector<std::string>& arguments) {
 }
 
 Pipeline make_pipeline(const std::vector<std::string>& arguments) {
-  std::vector<const gchar*> argv(arguments.size() + 1);
-  std::ranges::transform(arguments, argv.begin(),
-                         [](const std::string& argument) { return argument.c_str(); });
+  // The launch parser tries each pad's properties again whenever a pad is added, which takes seconds for a
+  // thousand inputs. So they are set afterwards.
+  std::vector<const gchar*> argv;
+  std::vector<std::pair<std::string, std::string>> pad_properties;  // With the name of their element.
+  std::string name;
+  for (const std::string& argument : arguments) {
+    if (constexpr std::string_view kName = "name="; argument.starts_with(kName))
+      name = argument.substr(kName.size());
+    if (argument.starts_with(kBranchPad)) {
+      pad_properties.emplace_back(name, argument);
+    } else {
+      argv.push_back(argument.c_str());
+    }
+  }
+  argv.push_back(nullptr);
   GError* error = nullptr;
-  GstElement* pipeline = gst_parse_launchv_full(argv.data(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
-  if (pipeline == nullptr) throw Error("cannot build the pipeline: {}", own(error)->message);
-  return Pipeline(GST_ELEMENT(gst_object_ref_sink(pipeline)));
+  GstElement* parsed = gst_parse_launchv_full(argv.data(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  if (parsed == nullptr) throw Error("cannot build the pipeline: {}", own(error)->message);
+  Pipeline pipeline(GST_ELEMENT(gst_object_ref_sink(parsed)));
+  for (const auto& [element, argument] : pad_properties)
+    set_pad_property(own(gst_bin_get_by_name(GST_BIN(parsed), element.c_str())).get(), argument);
+  return pipeline;
 }
 
 std::optional<size_t> branch_of(GstElement* element) {

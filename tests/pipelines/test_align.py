@@ -475,7 +475,9 @@ def test_a_long_text_cell_takes_no_memory_for_each_output(line):
 
 
 def test_a_thousand_inputs():
-    names = [write(f"t,v 0,0 2,{2 * number}", f"{number}.csv") for number in range(1000)]
-    got = Result(sig(["align", *(f"{number}.csv" for number in range(len(names))), "--rate", "1"]))
+    names = [f"{number}.csv" for number in range(1000)]
+    for number, name in enumerate(names):
+        write(f"t,v 0,0 2,{2 * number}", name)
+    got = Result(shell(f"ulimit -Sn $(ulimit -Hn); gst-sig align {' '.join(names)} --rate 1"))
     assert got.header[-1] == "999.v"
     assert got.values()[1].tolist() == [1, *range(1000)]
