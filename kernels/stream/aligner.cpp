@@ -120,6 +120,11 @@ void Aligner::note_ordered(Source& source, const Rows& rows) {
     const double last = seconds(rows.count - 1);
     frontier_.note(seconds(0), last, lane.last_arrival());
     source.delay.confirm(last);
+    if (timekeeper_ && timekeeper_->keeper() == source.slot && timekeeper_->backlog(source.slot) == 0 &&
+        list_->end() > 0) {
+      const double pause = seconds(0) - (list_->horizon() * format.tick()).to_double();
+      if (pause > longest_pause(source, lane.last_arrival())) timekeeper_->forget_keeper();
+    }
   }
   if (offers_times(source.slot))
     timekeeper_->offer(source.slot, ticks_of(format, rows, is_live),

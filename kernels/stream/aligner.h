@@ -124,6 +124,7 @@ class Aligner {
   // Of the live inputs. One whose step is not known yet counts with `unknown`.
   [[nodiscard]] double slowest_step(double unknown) const;
   [[nodiscard]] double default_wait(const Source& source, double since) const;
+  [[nodiscard]] double longest_pause(const Source& source, double since) const;
   [[nodiscard]] double late_at(const Source& source, double since) const;
   [[nodiscard]] bool vouches_for(const Lane& lane) const;
   [[nodiscard]] std::optional<Due> first_ready(int64_t row, double look_ahead) const;

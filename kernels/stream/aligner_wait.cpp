@@ -31,6 +31,12 @@ double Aligner::default_wait(const Source& source, double since) const {
   return kDelayMargin * source.delay.delay() + std::max(kWaitedSteps * slowest_step(1), pause);
 }
 
+// Between two output times of one input. Neither a short --wait nor a slow start may put others among them.
+double Aligner::longest_pause(const Source& source, double since) const {
+  return std::max(source.lane.step_seconds() ? default_wait(source, since) : kSilentSeconds,
+                  options_.resample.wait.value_or(0).to_double());
+}
+
 double Aligner::latency() const {
   double look_ahead = 0;
   double delay = 0;
@@ -67,7 +73,7 @@ std::optional<Aligner::Due> Aligner::first_ready(int64_t row, double look_ahead)
 }
 
 std::optional<Aligner::Due> Aligner::due(const Source& source) const {
-  if (!source.lane.input().is_live) return std::nullopt;
+  if (!source.lane.input().is_live || source.lane.is_gated()) return std::nullopt;
   auto due = first_ready(source.lane.passed(), source.lane.look_ahead());
   if (due) due->time = late_at(source, due->time);
   return due;
@@ -87,9 +93,8 @@ double Aligner::times_deadline() const {
   double time = holdup->since;
   for (const size_t input : holdup->inputs) {
     const Source& source = current(input);
-    // Neither a short --wait nor a slow start may put other times among those of the first input.
-    const double least = source.lane.step_seconds() ? default_wait(source, time) : kSilentSeconds;
-    time = std::max(late_at(source, time + source.lane.look_ahead()), input == 0 ? time + least : time);
+    time = std::max(late_at(source, time + source.lane.look_ahead()),
+                    input == 0 ? time + longest_pause(source, time) : time);
   }
   return time;
 }
@@ -128,8 +133,8 @@ void Aligner::give_up_times() {
   for (const size_t input : holdup->inputs) {
     if (Lane& lane = current(input).lane; lane.stall(vouches_for(lane))) return;
   }
-  timekeeper_->pass_over();
-  for (const size_t input : holdup->inputs) current(input).lane.give_up(next_, list_->end(), false);
+  const int64_t end = timekeeper_->pass_over();
+  for (const size_t input : holdup->inputs) current(input).lane.give_up(next_, end, false);
 }
 
 void Aligner::give_up_zero() {

@@ -254,7 +254,7 @@ void Lane::give_up(int64_t first, int64_t end, bool is_trusted) {
   give_up_columns();
   if (passed() >= end) return;
   stall(is_trusted);
-  if (passed() >= end || is_full()) return;
+  if (passed() >= end || is_full() || is_gated()) return;
   if (first != kNoRow) rows_missed_ += std::max<int64_t>(end - std::max(first, passed()), 0);
   excused_ = end;
 }

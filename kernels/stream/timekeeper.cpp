@@ -1,6 +1,7 @@
 #include "kernels/stream/timekeeper.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "kernels/cpu/scan.h"
@@ -48,11 +49,7 @@ bool Timekeeper::is_finished() const {
   return std::ranges::all_of(order_, [&](size_t input) { return candidates_[input].is_finished; });
 }
 
-std::optional<size_t> Timekeeper::first_offering() const {
-  const auto first = std::ranges::find_if(order_, [&](size_t input) { return backlog(input) > 0; });
-  return first != order_.end() ? std::optional(*first) : std::nullopt;
-}
-
+// Of the inputs that rank before the keeper, the one that offers the earliest time.
 std::optional<size_t> Timekeeper::heir() const {
   std::optional<size_t> heir;
   for (const size_t input : order_) {
@@ -63,13 +60,21 @@ std::optional<size_t> Timekeeper::heir() const {
   return heir;
 }
 
-size_t Timekeeper::first_keeper(size_t first) const {
-  const auto& offers = candidates_[first].offers;
+// The input whose offer is to be listed next.
+std::optional<size_t> Timekeeper::next_input() const {
+  if (const auto next = heir()) return next;
+  const auto first = std::ranges::find_if(order_, [&](size_t input) { return backlog(input) > 0; });
+  return first != order_.end() ? std::optional(*first) : std::nullopt;
+}
+
+// `next`, unless another input offers a time that is more than a step before its first.
+size_t Timekeeper::earliest_beside(size_t next) const {
+  const auto& offers = candidates_[next].offers;
   const auto times = offers.front().times.as<const int64_t>();
   int64_t second = times.size() > 1 ? times[1] : times[0];
   if (times.size() == 1 && offers.size() > 1) second = offers[1].times.as<const int64_t>().front();
   Int128 earliest = 2 * Int128{times[0]} - second;
-  size_t keeper = first;
+  size_t keeper = next;
   for (const size_t input : order_) {
     if (backlog(input) == 0 || candidates_[input].next_time() >= earliest) continue;
     earliest = candidates_[input].next_time();
@@ -79,39 +84,35 @@ size_t Timekeeper::first_keeper(size_t first) const {
 }
 
 std::optional<Timekeeper::Holdup> Timekeeper::holdup() const {
-  const auto first = first_offering();
-  if (!first) return std::nullopt;
-  const auto heir = this->heir();
-  Holdup holdup{{}, candidates_[heir.value_or(*first)].offers.front().arrival};
-  bool ranks_before = true;
+  const auto next = next_input();
+  if (!next) return std::nullopt;
+  Holdup holdup{{}, candidates_[*next].offers.front().arrival};
   for (const size_t input : order_) {
+    // The keeper waits for those that rank before it. Before the keeper changes, any input may have earlier
+    // times.
+    if (input == next && input == keeper_) break;
     const Candidate& candidate = candidates_[input];
-    ranks_before = ranks_before && input != first;
-    if (!keeper_ && candidate.backlog > 0)
-      holdup.since = std::min(holdup.since, candidate.offers.front().arrival);
-    // At the start any input may have the earliest time. An heir waits until the keeper has come up to it.
-    const bool is_needed = !keeper_ || (heir ? input == keeper_ : ranks_before);
-    if (is_needed && candidate.backlog == 0 && !candidate.is_finished) holdup.inputs.push_back(input);
+    if (candidate.backlog == 0 && !candidate.is_finished) holdup.inputs.push_back(input);
+    if (candidate.backlog > 0 && std::isinf(holdup.since)) holdup.since = candidate.offers.front().arrival;
   }
   return holdup;
 }
 
-void Timekeeper::pass_over() {
+int64_t Timekeeper::pass_over() {
   step();
+  const int64_t end = list_->end();
   advance();
+  return end;
 }
 
-// Chooses a keeper, or lists one offer.
+// Lists one offer of the keeper, or changes the keeper.
 void Timekeeper::step() {
-  const auto first = first_offering();
-  if (!first) return;
-  if (!keeper_) {
-    keeper_ = first_keeper(*first);
-  } else if (const auto next = heir()) {
-    keeper_ = next;
+  const auto next = next_input();
+  if (!next) return;
+  if (next == keeper_) {
+    list_from(*next, INT64_MAX);
   } else {
-    keeper_ = first;
-    list_from(*first, INT64_MAX);
+    keeper_ = earliest_beside(*next);
   }
 }
 

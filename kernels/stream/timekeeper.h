@@ -29,12 +29,14 @@ class Timekeeper {
   void admit(size_t input, size_t rank);
   // `times` are sorted int64 ticks. The arrival of a file's is infinite, since it makes no other input late.
   void offer(size_t input, Bytes times, double arrival);
+  // The keeper's next time follows a stall, so other inputs may have earlier ones, as at the start.
+  void forget_keeper() { keeper_.reset(); }
   // The input offers no more.
   void finish(size_t input);
 
   [[nodiscard]] std::optional<Holdup> holdup() const;
-  // Gets past the holdup once, because its inputs are late.
-  void pass_over();
+  // Gets past the holdup once, because its inputs are late. Returns the row before which they are.
+  int64_t pass_over();
 
   // The input whose times were listed last.
   [[nodiscard]] std::optional<size_t> keeper() const { return keeper_; }
@@ -63,11 +65,9 @@ class Timekeeper {
 
   void step();
   void advance();
-  // Of the inputs with offers: the one that ranks first.
-  [[nodiscard]] std::optional<size_t> first_offering() const;
-  // Of those that rank before the keeper: the one with the earliest time.
   [[nodiscard]] std::optional<size_t> heir() const;
-  [[nodiscard]] size_t first_keeper(size_t first) const;
+  [[nodiscard]] std::optional<size_t> next_input() const;
+  [[nodiscard]] size_t earliest_beside(size_t next) const;
   void list_from(size_t input, int64_t last);
   void add_to_list(std::span<const int64_t> times);
 

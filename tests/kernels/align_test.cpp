@@ -295,25 +295,40 @@ class LiveAlign : public testing::Test {
     int64_t last;
     int64_t delay = 0;
     int64_t burst = 1;
+    bool ends = false;
   };
   void run(const std::vector<Sensor>& sensors) {
     std::multimap<int64_t, std::pair<size_t, std::vector<int64_t>>> arrivals;
-    for (const auto& [input, first, last, delay, burst] : sensors) {
+    for (const auto& [input, first, last, delay, burst, ends] : sensors) {
       std::vector<int64_t> times;
       for (int64_t ms = first; ms <= last; ms += 10) {
         times.push_back(ms);
         if (std::ssize(times) == burst || ms + 10 > last)
           arrivals.emplace(ms + delay, std::pair(input, std::exchange(times, {})));
       }
+      if (ends) arrivals.emplace(last + delay, std::pair(input, times));
     }
     for (const auto& [ms, sent] : arrivals) {
       wait_until(ms);
       ASSERT_TRUE(aligner_->wants(sent.first));
       aligner_->feed(sent.first, ramp("", sent.second).rows, static_cast<double>(ms) / 1000);
+      if (sent.second.empty()) aligner_->end(sent.first);
     }
   }
   void end(std::initializer_list<size_t> inputs) {
     for (const size_t input : inputs) aligner_->end(input);
+  }
+  // Whether the output has a value for each of the sensor's rows.
+  bool covers(const Sensor& sensor) {
+    collector_.land();
+    const std::vector<Real> values = reals_of(collector_);
+    int64_t count = 0;
+    size_t cell = sensor.input;
+    for (const Rational& time : times_of(collector_)) {
+      if (time >= sensor.first * kMs && time <= sensor.last * kMs && !std::isnan(values[cell])) ++count;
+      cell += collector_.format.columns;
+    }
+    return count == (sensor.last - sensor.first) / 10 + 1;
   }
   // For each column, the stretches of time in which it has its right values: "0-50 80-90|0-90". The rows
   // must be at most 10 ms apart for that.
@@ -418,6 +433,30 @@ TEST_F(LiveAlign, AnInputThatStartsLateOrEndsEarlyCostsTheOtherNoRow) {
       end({1 - brief});
       EXPECT_TRUE(aligner_->is_over());
     }
+  }
+}
+
+TEST_F(LiveAlign, NoSensorLosesARowWhateverTheOthersDo) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    Dice dice(seed);
+    AlignOptions options = every(dice.pick({0, 10}));
+    options.chooses_method = false;
+    options.resample.method = dice.pick({Method::linear, Method::previous, Method::pchip, Method::spline});
+    start(options, "abc");
+    std::vector<Sensor> sensors;
+    for (const size_t input : {0, 1, 2}) {
+      const int64_t first = dice.pick({0, 0, 30, 900, 5000});
+      const int64_t last = first + 10 * dice.from(100, 500);
+      const int64_t delay = dice.pick({0, 0, 40, 450});
+      const int64_t burst = dice.pick({1, 1, 7, 50});
+      const bool returns = dice.chance(0.4);
+      sensors.push_back({input, first, last, delay, burst, !returns});
+      if (returns) sensors.push_back({input, last + 20'000, last + 22'000, delay, burst, true});
+    }
+    run(sensors);
+    EXPECT_TRUE(aligner_->is_over()) << seed;
+    for (const Sensor& sensor : sensors)
+      EXPECT_TRUE(covers(sensor)) << "seed " << seed << ", input " << sensor.input << ": " << filled();
   }
 }
 
@@ -530,7 +569,7 @@ TEST_F(LiveAlign, TheNextInputGivesTheTimesWhileTheFirstIsStalled) {
       const char digit = (time / kMs).to_string().back();
       if (!last_digits.ends_with(digit)) last_digits += digit;
     }
-    EXPECT_EQ(last_digits, "030");
+    EXPECT_THAT(last_digits, testing::AnyOf("030", "0360"));  // The third has the last row of the stall.
     EXPECT_EQ(filled(), "0-3000 6000-7000|10-7000|10-7000");
     EXPECT_EQ(aligner_->stats().stalls, 1);
   }
