@@ -285,7 +285,7 @@ Stats Aligner::stats() const {
 
 void Aligner::report() {
   const auto has_rows = [](const Source& source) { return source.lane.span().has_value(); };
-  if (!has_begun_ && std::ranges::none_of(sources_, has_rows)) throw Error("no input has any rows");
+  if (!has_begun_ && std::ranges::none_of(sources_, has_rows)) throw Error("there are no rows in any input");
   if (const auto doubt = span() != Span::all ? describe_no_overlap() : std::nullopt) {
     if (span() == Span::automatic) {
       context_.reporter.warn(*doubt);

@@ -144,7 +144,7 @@ def test_a_pipe_that_nobody_opens_costs_the_other_no_row(start, line):
 
 def test_the_common_span_needs_rows_of_every_pipe(start):
     Path("out.csv").write_text("old")
-    run = start("a b --span common -o out.csv")
+    run = start("a b --span common --live yes -o out.csv")
     run.send("a", "t,x" + " 0,0" * 40000)
     run.process.send_signal(signal.SIGINT)
     assert "error: b: " in run.finish(1)[1]
