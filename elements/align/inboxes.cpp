@@ -207,6 +207,15 @@ Arrival Inboxes::pop(unsigned number, Inbox& inbox) {
   return arrival;
 }
 
+std::optional<double> Inboxes::first_live_arrival() const {
+  std::optional<double> first;
+  for (const auto& [number, inbox] : inboxes_) {
+    if (inbox.is_open && inbox.is_live() && !inbox.arrivals.empty())
+      first = std::min(first.value_or(INFINITY), inbox.arrivals.front().time);
+  }
+  return first;
+}
+
 Inboxes::Start Inboxes::take_first(std::optional<double> patience, std::optional<double> deadline) {
   std::unique_lock lock(mutex_);
   Start start;
@@ -214,15 +223,13 @@ Inboxes::Start Inboxes::take_first(std::optional<double> patience, std::optional
     check();
     start.silent.clear();
     bool has_any = false;
-    std::optional<double> latest_start;
     for (const auto& [number, inbox] : inboxes_) {
       if (inbox.is_open && inbox.arrivals.empty()) start.silent.push_back(number);
-      if (!inbox.is_open || inbox.arrivals.empty()) continue;
-      has_any = true;
-      if (patience && inbox.is_live())
-        latest_start = std::min(latest_start.value_or(INFINITY), inbox.arrivals.front().time + *patience);
+      has_any = has_any || (inbox.is_open && !inbox.arrivals.empty());
     }
     if (has_any && start.silent.empty()) break;
+    const auto since = first_live_arrival();
+    const auto latest_start = since && patience ? std::optional(*since + *patience) : std::nullopt;
     if (wait(lock, latest_start ? latest_start : deadline)) continue;
     if (latest_start) break;
     return has_any ? start : Start{};

@@ -100,6 +100,7 @@ class Inboxes {
   };
 
   [[nodiscard]] size_t flushing() const;
+  [[nodiscard]] std::optional<double> first_live_arrival() const;
   void check();
   void wake_pads();
   // Returns false if `deadline` has passed.
