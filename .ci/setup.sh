@@ -7,9 +7,13 @@ build=${SIG_BUILD:-$root/build}
 PATH=$PATH:/usr/local/cuda/bin
 
 build_packages=(
-  g++ meson ninja-build libgstreamer1.0-dev gstreamer1.0-plugins-good gstreamer1.0-tools libcli11-dev
-  fonts-dejavu-core libcairo2-dev
-  libfast-float-dev libfmt-dev libhwy-dev libspdlog-dev libtbb-dev libuchardet-dev tzdata
+  g++ meson ninja-build pkgconf libgstreamer1.0-dev gstreamer1.0-tools libcli11-dev fonts-dejavu-core libcairo2-dev
+  libfast-float-dev libflac-dev libfmt-dev libhwy-dev libsndfile1-dev libspdlog-dev libtbb-dev libuchardet-dev tzdata
+)
+test_packages=(
+  libgmock-dev libgtest-dev gir1.2-gstreamer-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi
+  python3-numpy python3-pil python3-pytest python3-scipy flac man-db parallel rsync sox strace time
+  libflann-dev libgsl-dev liblz4-dev libnanoflann-dev libsoxr-dev # The benchmark's peers.
 )
 
 as_root() {
@@ -38,6 +42,11 @@ install_packages() {
 # Installs what the product needs, and any further packages named.
 install_build_packages() {
   install_packages "${build_packages[@]}" "$@"
+}
+
+# The same, with what the tests need.
+install_test_packages() {
+  install_build_packages "${test_packages[@]}" "$@"
 }
 
 is_configured() {

@@ -22,3 +22,12 @@ clang_tool() {
   command -v "$1-$2" >/dev/null || install_packages "$1-$2" || install_packages "$1"
   command -v "$1-$2" || command -v "$1"
 }
+
+# Sets clang_format and clang_tidy, and puts the other linters in reach.
+# shellcheck disable=SC2034
+install_linters() {
+  install_packages git mypy python3-numpy shellcheck
+  need_from_conda ruff ruff=0.16
+  clang_format=$(clang_tool clang-format 16)
+  clang_tidy=$(clang_tool clang-tidy 22) # It passes over system headers, so it takes a third of the time of 16.
+}

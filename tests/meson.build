@@ -3,9 +3,14 @@ if not gtest_dep.found()
   subdir_done()
 endif
 
+# The tests' own code need not be fast. The benchmark's peers must be.
+test_options = get_option('optimization') == '3' ? ['optimization=1'] : []
+
 subdir('kernels')
 subdir('formats')
 subdir('fuzz')
 subdir('elements')
 subdir('pipelines')
-subdir('benchmarks')
+if get_option('benchmark')
+  subdir('benchmarks')
+endif

@@ -1,6 +1,6 @@
 #include "kernels/base/rows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "kernels/backend.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include "kernels/cpu/convert.h"

@@ -1,6 +1,6 @@
 #include "kernels/stream/column_methods.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "kernels/stream/signal_columns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

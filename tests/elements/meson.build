@@ -15,7 +15,8 @@ elements_tests = files(
 
 test('elements',
   executable('elements_test', elements_tests,
-    dependencies: [elements_dep, gtest_dep, dependency('gstreamer-check-1.0', include_type: 'system')]),
+    dependencies: [elements_dep, gtest_dep, dependency('gstreamer-check-1.0', include_type: 'system')],
+    override_options: test_options),
   protocol: 'gtest',
   timeout: 300)
 
@@ -25,6 +26,7 @@ if get_option('b_sanitize').contains('thread')
   stress_sources += files('glib_for_tsan.cpp')
 endif
 test('stress',
-  executable('stress_test', stress_sources, dependencies: [elements_dep, gtest_dep], export_dynamic: true),
+  executable('stress_test', stress_sources, dependencies: [elements_dep, gtest_dep], export_dynamic: true,
+    override_options: test_options),
   protocol: 'gtest',
   timeout: 300)

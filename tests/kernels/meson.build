@@ -26,6 +26,6 @@ kernels_tests = files(
 test('kernels',
   executable('kernels_test', kernels_tests,
     dependencies: [kernels_dep, reference_dep, gtest_dep, dependency('gtest_main', include_type: 'system')],
-    override_options: ['optimization=1']),
+    override_options: test_options),
   protocol: 'gtest',
   timeout: 600)

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 
@@ -184,14 +184,14 @@ TEST_P(Regrid, EvenGridsWithAFewMissingCells) {
 
 // The first job is large enough for the CPU to write past its cache.
 TEST_P(Regrid, AHugeJobGivesTheSameBitsAsSmallOnes) {
-  constexpr int64_t kKnots = 1024;
+  constexpr int64_t kRowLength = 1024;
   constexpr int64_t kRowBytes = 1001 * sizeof(float);
   constexpr int64_t kRows = 37;
   constexpr int64_t kCopies = 600;
   const auto plan =
-      std::make_shared<RegridPlan>(Scalar::f32, Rule{}, spread(kKnots, 0, 1), 0, spread(1001, 0, 1));
+      std::make_shared<RegridPlan>(Scalar::f32, Rule{}, spread(kRowLength, 0, 1), 0, spread(1001, 0, 1));
   const Bytes some =
-      rows_of(format_of(kF32, kKnots), Dice(1).values(kRows * kKnots, Scalar::f32, 1e-4)).values;
+      rows_of(format_of(kF32, kRowLength), Dice(1).values(kRows * kRowLength, Scalar::f32, 1e-4)).values;
   const Bytes all = allocate_bytes(kCopies * some.size);
   for (int64_t i = 0; i < kCopies; ++i) std::memcpy(all.data + i * some.size, some.data, some.size);
   const auto regrid = [&](const Bytes& input, int64_t rows) {

@@ -1,6 +1,6 @@
 #include "tests/kernels/resample_case.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sig::test {
 

@@ -1,6 +1,6 @@
 #include "elements/formats/binary/records.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -55,8 +55,8 @@ constexpr auto kPowersOfTen = [] {
 template <class T>
 [[gnu::noinline]] const char* parse_long_value(const char* at, const char* end, char mark, T& value) {
   if (*at == '+' && is_digit(at[1])) ++at;
-  const auto result =
-      fast_float::from_chars_advanced(at, end, value, fast_float::parse_options(fast_float::general, mark));
+  const auto result = fast_float::from_chars_advanced(
+      at, end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
   return result.ec == std::errc() ? result.ptr : nullptr;
 }
 

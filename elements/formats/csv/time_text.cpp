@@ -1,6 +1,6 @@
 #include "elements/formats/csv/time_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

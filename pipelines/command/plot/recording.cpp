@@ -1,6 +1,6 @@
 #include "pipelines/command/plot/recording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glib.h>
 
 #include <algorithm>

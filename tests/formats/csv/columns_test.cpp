@@ -1,5 +1,5 @@
 // Numbers, missing cells, text, and the flags that choose columns and rows.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // Separators, headers, encodings, and rows of the wrong length.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/formats/csv/support.h"
 

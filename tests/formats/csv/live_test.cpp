@@ -1,5 +1,5 @@
 // Live input as the readers see it: pieces with times, datagrams and noise.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 
