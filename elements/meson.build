@@ -18,6 +18,7 @@ elements_sources = files(
   'core/gobject.cpp',
   'core/log.cpp',
   'core/outlet.cpp',
+  'core/printable.cpp',
   'core/settings.cpp',
   'core/stats_property.cpp',
   'core/upstream.cpp',
@@ -41,7 +42,8 @@ elements_sources = files(
   'transform/transform_output.cpp',
   'transform/transform_queries.cpp',
 )
-elements_deps = [kernels_dep, gst_dep, gst_base_dep, dependency('spdlog', include_type: 'system'), formats_deps]
+elements_deps = [kernels_dep, gst_dep, gst_base_dep, formats_deps,
+  dependency('spdlog', version: '>= 1.10', include_type: 'system')]
 
 csv_vectors = static_library('sigcsvvectors', csv_vector_sources, override_options: ['unity=off'],
   dependencies: elements_deps)

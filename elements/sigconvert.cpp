@@ -4,7 +4,6 @@
 //   location=out.npy
 
 #include "elements/audio/even_rows.h"
-#include "elements/formats/audio/style.h"
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"
 #include "kernels/stream/converter.h"
@@ -22,10 +21,6 @@ class Convert : public Transform {
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
                                       const StreamContext& context) override {
     const SampleType type = output_type(settings, input);
-    if (input.style.contains(kFloatAudioStyle) && is_float(input.type.scalar) && !is_float(type.scalar))
-      warn(
-          "float audio is rounded to integers and not rescaled, so samples between -1 and 1 become -1, 0 or "
-          "1");
     if (turns_rows_into_audio()) return make_even_rows(context, input, type);
     return std::make_unique<Converter>(context, input, type);
   }

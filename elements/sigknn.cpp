@@ -56,7 +56,7 @@ ElementKind sigknn_kind() {
   kind.klass = "Filter/Analyzer";
   kind.description = "Gives for each row the nearest rows of a reference";
   kind.properties = {
-      Property::text("reference", "The file of rows to search, in any format but WAV and FLAC"),
+      Property::text("reference", "The file of rows to search, in any format"),
       Property::integer("k", "How many of the nearest rows to give", 1, 1, kMostNeighbours),
       Property::integer("checks", "Search best bin first, and stop after about this many rows; 0 is exact", 0,
                         0, INT32_MAX),

@@ -32,6 +32,7 @@ kernels_sources = files(
   'stream/aligner_wait.cpp',
   'stream/assembler.cpp',
   'stream/backlog.cpp',
+  'stream/bad_rows.cpp',
   'stream/batch.cpp',
   'stream/binner.cpp',
   'stream/carried_text.cpp',
@@ -95,11 +96,13 @@ kernels_vector_sources = files(
   'points/project.cpp',
 )
 
-# The kernels keep vectors in arrays, so their length must be known when compiling.
+# The kernels keep vectors in arrays, so their length must be known when compiling, which rules out SVE and RVV.
+# Each further instruction set that a newer Highway knows would only lengthen the build.
 highway_dep = declare_dependency(
-  dependencies: dependency('libhwy', include_type: 'system'),
-  compile_args: '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)')
-kernels_deps = [release_dep, fmt_dep, highway_dep, dependency('threads'), dependency('tbb', include_type: 'system')]
+  dependencies: dependency('libhwy', version: '>= 1.0.3', include_type: 'system'),
+  compile_args: '-DHWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))')
+kernels_deps = [release_dep, fmt_dep, highway_dep, dependency('threads'),
+  dependency('tbb', version: '>= 2021.5', include_type: 'system')]
 
 subdir('cuda')
 

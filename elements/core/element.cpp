@@ -2,6 +2,7 @@
 
 #include "elements/core/handles.h"
 #include "elements/core/log.h"
+#include "elements/core/printable.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 
@@ -28,9 +29,9 @@ void Element::warn(const std::string& text) {
 }
 
 void Element::summarize(const std::string& text) {
-  log_debug("{}: {}", GST_ELEMENT_NAME(element_), text);
-  const auto valid = own(g_utf8_make_valid(text.c_str(), -1));
-  GstStructure* content = gst_structure_new(kSummaryMessage, "text", G_TYPE_STRING, valid.get(), nullptr);
+  const std::string shown = printable(text);
+  log_debug("{}: {}", GST_ELEMENT_NAME(element_), shown);
+  GstStructure* content = gst_structure_new(kSummaryMessage, "text", G_TYPE_STRING, shown.c_str(), nullptr);
   gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), content));
 }
 
@@ -68,9 +69,9 @@ std::string Element::with_source(const std::string& text) const {
 }
 
 void Element::post(GstMessageType type, GQuark domain, int code, const std::string& text) {
-  log_debug("{}: {}", GST_ELEMENT_NAME(element_), text);
-  gst_element_message_full(element_, type, domain, code, g_utf8_make_valid(text.c_str(), -1), nullptr, "", "",
-                           0);
+  const std::string shown = printable(text);
+  log_debug("{}: {}", GST_ELEMENT_NAME(element_), shown);
+  gst_element_message_full(element_, type, domain, code, g_strdup(shown.c_str()), nullptr, "", "", 0);
 }
 
 }  // namespace sig

@@ -30,7 +30,7 @@ struct Property {
   static Property text(std::string name, std::string help);
   // Text with `;` between items: the command joins a repeated flag.
   static Property list(std::string name, std::string help);
-  // The first choice is the default.
+  // The first choice is the default, unless `initial` is then changed.
   static Property choice(std::string name, std::string help, std::vector<std::string> choices);
   // "auto", or the name of a sample type.
   static Property sample_type(std::string name, std::string help);

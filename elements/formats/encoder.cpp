@@ -9,20 +9,22 @@
 #include "elements/core/failure.h"
 #include "elements/core/pad_answers.h"
 #include "elements/formats/annex_event.h"
+#include "elements/formats/recording_events.h"
 #include "kernels/base/error.h"
 
 namespace sig {
 namespace {
 
-void check_same_columns(const Format& before, const Format& after) {
+// How `after` differs from `before`, if one file cannot hold both.
+std::optional<std::string> describe_change(const Format& before, const Format& after) {
   if (after.columns != before.columns || after.type != before.type) {
-    throw Error("the rows change from {} columns of {} to {} columns of {}, which one file cannot hold",
-                before.columns, before.type.name(), after.columns, after.type.name());
+    return fmt::format("the rows change from {} columns of {} to {} columns of {}", before.columns,
+                       before.type.name(), after.columns, after.type.name());
   }
   const bool renamed = !before.names.empty() && !after.names.empty() && before.names != after.names;
-  if (renamed || after.carried_columns() != before.carried_columns()) {
-    throw Error("the rows change to other columns, which one file cannot hold");
-  }
+  if (renamed || after.carried_columns() != before.carried_columns())
+    return "the rows change to other columns";
+  return std::nullopt;
 }
 
 class Encoder : public Element, private ByteSink {
@@ -55,11 +57,16 @@ class Encoder : public Element, private ByteSink {
   }
   bool sink_event(Owned<GstEvent> event);
   void set_caps(GstEvent* event);
+  void start_next_file(const std::string& change);
   void encode(GstBuffer* buffer);
+  template <class F>
+  void write_rows(F&& body);
   void take_annex(Annex annex);
   void finish();
+  void salvage();
   const Format& open_file();
   void forget_file();
+  [[nodiscard]] bool has_live_rows() const { return format_ && format_->style.contains("live"); }
 
   const FileFormat& file_format_;
   GstPad* sink_pad_ = add_pad("sink");
@@ -69,6 +76,8 @@ class Encoder : public Element, private ByteSink {
   std::unique_ptr<Writer> writer_;
   std::vector<Annex> early_annexes_;  // They overtook the caps or the segment.
   bool has_segment_ = false;
+  bool has_failed_upstream_ = false;
+  bool is_recording_ = false;  // Whether kRecordingEvent has been sent for this file.
   int64_t next_row_ = 0;
   uint64_t next_byte_ = 0;
   GstFlowReturn flow_ = GST_FLOW_OK;
@@ -123,16 +132,20 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
       return unless_failed([&] { set_caps(event.get()); }) == GST_FLOW_OK;
     case GST_EVENT_SEGMENT:
       // The segment of bytes takes the place of the first, ahead of any tags.
-      if (!writer_) go_to(0);
+      if (!writer_ && next_byte_ == 0) go_to(0);
       has_segment_ = true;
       return true;
     case GST_EVENT_GAP:
       return true;
     case GST_EVENT_EOS:
+      if (flow_ == GST_FLOW_ERROR || has_failed_upstream_) salvage();
       unless_failed([this] { finish(); });
       break;
     case GST_EVENT_CUSTOM_DOWNSTREAM:
-      if (gst_event_has_name(event.get(), kFailureEvent)) flow_ = GST_FLOW_ERROR;
+      if (gst_event_has_name(event.get(), kFailureEvent)) {
+        has_failed_upstream_ = true;
+        if (!has_live_rows()) flow_ = GST_FLOW_ERROR;  // A live file still takes those that were held back.
+      }
       if (gst_event_has_name(event.get(), kAnnexEvent))
         return unless_failed([&] { take_annex(annex_of(event.get())); }) == GST_FLOW_OK;
       break;
@@ -149,7 +162,8 @@ void Encoder::set_caps(GstEvent* event) {
   GstCaps* caps = nullptr;
   gst_event_parse_caps(event, &caps);
   Format format = from_caps(caps);
-  if (writer_ && format_) check_same_columns(*format_, format);
+  if (const auto change = writer_ && format_ ? describe_change(*format_, format) : std::nullopt)
+    start_next_file(*change);
   if (!format_) {
     gst_pad_push_event(source_pad_,
                        gst_event_new_caps(own(gst_pad_get_pad_template_caps(source_pad_)).get()));
@@ -157,12 +171,45 @@ void Encoder::set_caps(GstEvent* event) {
   format_ = std::move(format);
 }
 
+// Live rows cannot be read again, so they go on wherever there is a place for them.
+void Encoder::start_next_file(const std::string& change) {
+  if (!context_.is_live) throw Error("{}, which one file cannot hold", change);
+  write_rows([this] { std::exchange(writer_, nullptr)->finish(); });
+  gst_pad_peer_query(source_pad_, own(gst_query_new_drain()).get());
+  const auto query = own(gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(kNextFileQuery)));
+  if (gst_pad_peer_query(source_pad_, query.get())) {
+    is_recording_ = false;
+    go_to(0);
+  } else if (file_format_.media_type.starts_with("text/")) {
+    warn(change + ", so a new header follows");
+  } else {
+    throw Error("{}, which one stream cannot hold; with -o FILE they go on in a new file", change);
+  }
+}
+
+// Runs a call of the writer, and tells downstream once live rows have gone out, even if the call then fails.
+template <class F>
+void Encoder::write_rows(F&& body) {
+  const auto announce = [this, start = next_byte_] {
+    if (!context_.is_live || next_byte_ == start || std::exchange(is_recording_, true)) return;
+    gst_pad_push_event(source_pad_, gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM,
+                                                         gst_structure_new_empty(kRecordingEvent)));
+  };
+  try {
+    body();
+  } catch (const Error&) {
+    announce();
+    throw;
+  }
+  announce();
+}
+
 // Not done at the caps, because a writer may write at once, and no buffer may come before the segment.
 const Format& Encoder::open_file() {
   if (!format_) throw Error("there are no rows, or no caps that describe them");
   if (writer_) return *format_;
   // An application that pushes rows may wait for their bytes, but a file will be read to its end.
-  context_.is_live = format_->style.contains("live");
+  context_.is_live = has_live_rows();
   context_.may_lag = !context_.is_live && gst_pad_peer_query_duration(sink_pad_, GST_FORMAT_BYTES, nullptr);
   writer_ = file_format_.make_writer(settings(), *format_, context_);
   if (writer_->keeps_annexes()) {
@@ -191,12 +238,20 @@ void Encoder::encode(GstBuffer* buffer) {
   const Rows rows = to_rows(format, buffer, next_row_);
   if (rows.count == 0) return;
   next_row_ = rows.offset + rows.count;
-  writer_->write(format, rows);
+  write_rows([&] { writer_->write(format, rows); });
+}
+
+// After a failure, a live file is finished with the rows that it has. Any other is left unfinished, so that
+// it cannot pass for a whole result.
+void Encoder::salvage() {
+  flow_ = GST_FLOW_ERROR;
+  if (!context_.is_live || !writer_) return;
+  guarded([this] { write_rows([this] { std::exchange(writer_, nullptr)->finish(); }); });
 }
 
 void Encoder::finish() {
   try {
-    if (format_ && !writer_) go_to(0);  // An empty stream need not have a segment.
+    if (format_ && next_byte_ == 0) go_to(0);  // An empty stream need not have a segment.
     open_file();
     writer_->finish();
     writer_.reset();
@@ -209,7 +264,7 @@ void Encoder::finish() {
 
 void Encoder::forget_file() {
   early_annexes_.clear();
-  has_segment_ = false;
+  has_segment_ = has_failed_upstream_ = is_recording_ = false;
   writer_.reset();
   next_row_ = 0;
   next_byte_ = 0;

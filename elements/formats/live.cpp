@@ -89,6 +89,11 @@ bool upstream_is_live(GstPad* sink_pad) {
   return uri ? names_a_stream(uri.get()) : starts_at_a_socket(sink_pad);
 }
 
+bool upstream_is_pipe(GstPad* sink_pad) {
+  const auto uri = upstream_uri(sink_pad);
+  return uri && S_ISFIFO(mode_of(uri.get())) && !says_it_is_live(sink_pad);
+}
+
 Link upstream_link(GstPad* sink_pad) {
   const auto uri = upstream_uri(sink_pad);
   if (!uri) return Link::stream;

@@ -9,6 +9,8 @@ namespace sig {
 // Whether the bytes that reach `sink_pad` come from a live element, a pipe, a terminal, a device or a socket.
 // Upstream must have started.
 bool upstream_is_live(GstPad* sink_pad);
+// Whether they come from a pipe, which may carry a whole file as well as a sensor.
+bool upstream_is_pipe(GstPad* sink_pad);
 Link upstream_link(GstPad* sink_pad);
 
 // By the buffer's PTS, else by the element's clock. 0 while that clock stands still.

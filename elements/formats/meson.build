@@ -24,6 +24,7 @@ formats_sources = files(
   'load.cpp',
   'pad_source.cpp',
   'parser.cpp',
+  'piped_file.cpp',
   'points/ply.cpp',
   'points/ply_header.cpp',
   'points/ply_layout.cpp',

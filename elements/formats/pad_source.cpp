@@ -52,6 +52,33 @@ void PadSource::open() {
   }
 }
 
+PadSource::Peek PadSource::peek(size_t size, double seconds) {
+  std::unique_lock lock(mutex_);
+  const int64_t start = queue_.empty() ? end_time_ : queue_.front().piece.time;
+  const auto seconds_between = [](int64_t from, int64_t to) { return static_cast<double>(to - from) / 1e9; };
+  peeked_bytes_ = size;
+  changed_.notify_all();
+  changed_.wait_for(lock, std::chrono::duration<double>(seconds - seconds_between(start, arrival_time())),
+                    [&] { return flow_ != GST_FLOW_OK || ended_ || queued_bytes_ >= size; });
+  peeked_bytes_ = 0;
+  if (flow_ != GST_FLOW_OK) throw Stopped{flow_};
+
+  const int64_t now = ended_ ? end_time_ : arrival_time();
+  Peek peek{{}, queued_bytes_, seconds_between(start, now), 0, ended_, interrupted_};
+  int64_t last = start;
+  for (const Queued& queued : queue_) {
+    peek.pieces.push_back(queued.unread);
+    peek.longest_pause = std::max(peek.longest_pause, seconds_between(last, queued.piece.time));
+    last = queued.piece.time;
+  }
+  peek.longest_pause = std::max(peek.longest_pause, seconds_between(last, now));
+  return peek;
+}
+
+bool PadSource::is_full() const {
+  return queued_bytes_ >= peeked_bytes_ && queued_bytes_ + queue_.size() * kPlaceBytes >= kMostQueuedBytes;
+}
+
 void PadSource::set_live(bool live, Link link) {
   live_ = live;
   link_ = live && !pulls_ ? link : Link::stream;
@@ -92,17 +119,9 @@ void PadSource::wait_for_bytes(std::unique_lock<std::mutex>& lock) {
   if (flow_ != GST_FLOW_OK) throw Stopped{flow_};
 }
 
-bool PadSource::is_ready_by(std::chrono::steady_clock::time_point deadline) {
-  if (pulls_) return size_.has_value();
-  std::unique_lock lock(mutex_);
-  return changed_.wait_until(lock, deadline,
-                             [this] { return flow_ != GST_FLOW_OK || ended_ || !queue_.empty(); });
-}
-
-bool PadSource::ends_by(std::chrono::steady_clock::time_point deadline) {
-  if (pulls_) return size_.has_value();
-  std::unique_lock lock(mutex_);
-  return changed_.wait_until(lock, deadline, [this] { return flow_ != GST_FLOW_OK || ended_; });
+bool PadSource::has_ended() {
+  const std::lock_guard lock(mutex_);
+  return ended_;
 }
 
 LivePiece PadSource::wait_for_piece(int64_t number, std::chrono::milliseconds patience) {
@@ -115,6 +134,7 @@ LivePiece PadSource::wait_for_piece(int64_t number, std::chrono::milliseconds pa
 size_t PadSource::take(std::span<std::byte> into) {
   std::unique_lock lock(mutex_);
   wait_for_bytes(lock);
+  if (queue_.empty() && interrupted_ && !live_) throw Error("the input was interrupted before its end");
   size_t filled = 0;
   while (filled < into.size() && !queue_.empty()) {
     Bytes& front = queue_.front().unread;
@@ -136,9 +156,7 @@ GstFlowReturn PadSource::add(Bytes bytes, int64_t running_time) {
   const int64_t time = arrival_time();
   bytes = compacted(std::move(bytes));
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] {
-    return flow_ != GST_FLOW_OK || queued_bytes_ + queue_.size() * kPlaceBytes < kMostQueuedBytes;
-  });
+  changed_.wait(lock, [this] { return flow_ != GST_FLOW_OK || !is_full(); });
   if (flow_ != GST_FLOW_OK || bytes.size == 0) return flow_;
   queued_bytes_ += bytes.size;
   const auto size = static_cast<int64_t>(bytes.size);
@@ -153,6 +171,7 @@ void PadSource::end(bool interrupted) {
   const std::lock_guard lock(mutex_);
   interrupted_ = interrupted;
   ended_ = true;
+  end_time_ = arrival_time();
   changed_.notify_all();
 }
 

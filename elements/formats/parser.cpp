@@ -17,6 +17,8 @@
 #include "elements/formats/extent.h"
 #include "elements/formats/live.h"
 #include "elements/formats/pad_source.h"
+#include "elements/formats/piped_file.h"
+#include "elements/formats/recording_events.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -60,6 +62,7 @@ class Parser : public Element {
 
   bool has_ended_without_rows();
   void run_task();
+  bool is_source_live(const Settings& chosen);
   void open();
   void push_next();
   void push_own_event(GstEvent* event);
@@ -175,8 +178,7 @@ void Parser::forget_stream() {
 
 // Of a live input, or of a pipe that was closed before its first byte.
 bool Parser::has_ended_without_rows() {
-  return !stream_.may_end && !source_.size() && (is_live_ || source_.position() == 0) &&
-         source_.ends_by(std::chrono::steady_clock::now());
+  return !stream_.may_end && !source_.size() && (is_live_ || source_.position() == 0) && source_.has_ended();
 }
 
 void Parser::run_task() {
@@ -202,16 +204,27 @@ void Parser::run_task() {
   push_own_event(gst_event_new_eos());
 }
 
+bool Parser::is_source_live(const Settings& chosen) {
+  const bool may_be_file = upstream_is_pipe(sink_pad_) && chosen.text("framing") != "datagram";
+  return may_be_file ? !is_piped_file(source_, file_format_, chosen, context_.purpose)
+                     : upstream_is_live(sink_pad_);
+}
+
 void Parser::open() {
   source_.open();
   const Settings chosen = settings();
-  const bool live =
-      chosen.text("live") == "auto" ? upstream_is_live(sink_pad_) : chosen.text("live") == "yes";
+  context_.purpose = ask_purpose(source_pad_);
+  const bool live = chosen.text("live") == "auto" ? is_source_live(chosen) : chosen.text("live") == "yes";
   const std::string& framing = chosen.text("framing");
   Link link = framing == "datagram" ? Link::datagrams : upstream_link(sink_pad_);
   if (framing == "stream" && link == Link::datagrams) link = Link::stream;
   source_.set_live(live, link);
-  if (live) summarize("live");
+  if (live) {
+    summarize("live");
+  } else {
+    gst_element_post_message(
+        gst(), gst_message_new_element(GST_OBJECT(gst()), gst_structure_new_empty(kReadsFileMessage)));
+  }
   is_live_ = live && !source_.size();
   if (is_live_) gst_element_post_message(gst(), gst_message_new_latency(GST_OBJECT(gst())));
 
@@ -220,7 +233,6 @@ void Parser::open() {
   gst_event_set_group_id(start, gst_util_group_id_next());
   push_own_event(start);
 
-  context_.purpose = ask_purpose(source_pad_);
   context_.is_dejittered = ask_if_dejittered(source_pad_);
   context_.pass_on = [this](const Annex& annex) { push_annex(annex); };
   context_.name = upstream_name(sink_pad_).value_or("");
@@ -380,9 +392,11 @@ ElementKind parser_kind(const FileFormat& format) {
   kind.sink_caps = "ANY";
   kind.source_caps = kSignalCaps;
   kind.properties = format.read_properties;
-  kind.properties.push_back(Property::choice(
-      "live", "Pass each row on as it arrives; auto: for a pipe, terminal, device, socket or live upstream",
-      {"auto", "yes", "no"}));
+  kind.properties.push_back(
+      Property::choice("live",
+                       "Pass each row on as it arrives; auto: for a terminal, device, socket or live "
+                       "upstream, and for a pipe that does not carry a whole file",
+                       {"auto", "yes", "no"}));
   kind.properties.push_back(Property::choice(
       "framing",
       "datagram: each live buffer holds whole lines or records; auto: for UDP and datagram sockets",

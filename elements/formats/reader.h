@@ -42,10 +42,6 @@ class ByteSource {
 
   // Whether bytes come as they are measured, so that nothing may wait for more than it needs.
   [[nodiscard]] virtual bool is_live() const = 0;
-  // For a live source: waits until a read would return at once, or until `deadline`, and says which it was.
-  virtual bool is_ready_by(std::chrono::steady_clock::time_point /*deadline*/) { return false; }
-  // The same, until its last byte has come.
-  virtual bool ends_by(std::chrono::steady_clock::time_point /*deadline*/) { return false; }
 
   [[nodiscard]] virtual Link link() const { return Link::stream; }
   // From now on no read goes past the end of a piece. It never does with datagrams.

@@ -11,8 +11,8 @@ class ByteSink {
  public:
   virtual ~ByteSink() = default;
 
-  // Appends. If the disk fills up, a recording is cut back to the end of the last call that succeeded, so each
-  // call should hold whole rows.
+  // Appends. If the disk fills up, a recording is cut back to the end of the last call that succeeded, so
+  // each call should hold whole rows.
   virtual void write(Bytes bytes) = 0;
 
   [[nodiscard]] virtual bool can_rewrite() const = 0;

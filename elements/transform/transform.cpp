@@ -143,8 +143,19 @@ void Transform::feed(GstBuffer* buffer) {
   stream_->feed(rows);
   publish_facts();
   if (!is_live_) return;
-  stream_->warn_so_far();
+  warn_so_far();
   alarm_.set(stream_->patience());
+}
+
+// Under `strict` a warning ends the stream. The rows that were held for look-ahead go out first, since live
+// rows cannot be read again.
+void Transform::warn_so_far() {
+  try {
+    stream_->warn_so_far();
+  } catch (const Error&) {
+    end_signal();
+    throw;
+  }
 }
 
 // Rows are gathered only while the GPU is busy, so an application that waits for each result loses no time.
@@ -182,7 +193,7 @@ void Transform::ring() {
     if (!is_live_) return feed_batch();
     stream_->give_up();
     publish_facts();
-    stream_->warn_so_far();
+    warn_so_far();
   });
   if (flow != GST_FLOW_OK) flights_.halt(flow);
   GST_PAD_STREAM_UNLOCK(sink_);

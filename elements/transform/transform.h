@@ -77,6 +77,7 @@ class Transform : public Element, private Output {
   // transform.cpp
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   void feed(GstBuffer* buffer);
+  void warn_so_far();
   void follow(const Rows& rows);
   void gather(const Rows& rows);
   void feed_batch();

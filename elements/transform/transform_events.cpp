@@ -3,6 +3,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/upstream.h"
+#include "elements/formats/audio/style.h"
 #include "elements/transform/transform.h"
 #include "kernels/base/error.h"
 
@@ -119,7 +120,8 @@ void Transform::restart_stream(GstCaps* caps) {
   is_live_ = is_live(now, input_, sink_);
   stream_ =
       make_stream(now, input_, {*this, *this, is_live_, backend_->is_asynchronous(), backend_->threads()});
-  if (audio_in_ && is_float(input_.type.scalar) && !is_float(output_type(now, input_).scalar))
+  const bool was_audio = audio_in_ || input_.style.contains(kFloatAudioStyle);
+  if (was_audio && is_float(input_.type.scalar) && !is_float(output_type(now, input_).scalar))
     warn(
         "float audio is rounded to integers and not rescaled, so samples between -1 and 1 become -1, 0 or 1");
   if (audio_in_ && audio_out_) announce_audio(now);

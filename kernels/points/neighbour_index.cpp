@@ -13,7 +13,6 @@ namespace sig {
 namespace {
 
 // A double holds the square of either, even summed over 16,777,216 columns.
-constexpr double kMostCoordinate = 1e150;
 constexpr double kLeastCoordinate = 1e-150;
 constexpr int64_t kMostRows = kNoNeighbour;
 
@@ -112,11 +111,14 @@ Scalar narrowest_scalar(Scalar scalar, const Bytes& values) {
   return with_scalar(scalar, [&]<class T>(T) { return narrowest_of(values.as<const T>()); });
 }
 
+bool is_past_coordinate_limit(double value) {
+  return std::abs(value) > kMostCoordinate && std::isfinite(value);
+}
+
 void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, int64_t first_row) {
   if (scalar != Scalar::f64) return;
   const auto cells = values.as<const double>();
-  const auto found = std::ranges::find_if(
-      cells, [](double value) { return std::abs(value) > kMostCoordinate && std::isfinite(value); });
+  const auto found = std::ranges::find_if(cells, is_past_coordinate_limit);
   if (found == cells.end()) return;
   throw Error(
       "row {} (counted from 0) has the coordinate {}, and past the limit of {} squared distances overflow; "

@@ -14,8 +14,12 @@ namespace sig {
 // The first of u8, f32 and f64 that holds each of `values` exactly. A NaN needs f32.
 Scalar narrowest_scalar(Scalar scalar, const Bytes& values);
 
-// Throws Error if a finite value is so large that squared distances would overflow. The index checks its own
-// rows; whoever makes a job checks the queries. `first_row` is the number of the first one, for the message.
+// Squared distances would overflow with a larger finite coordinate.
+constexpr double kMostCoordinate = 1e150;
+bool is_past_coordinate_limit(double value);
+
+// Throws Error if a value is past that limit. The index checks its own rows; whoever makes a job checks the
+// queries. `first_row` is the number of the first one, for the message.
 void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, int64_t first_row = 0);
 
 // Reference rows, laid out for one kind of search. Any thread may use it.

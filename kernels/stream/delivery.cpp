@@ -33,7 +33,11 @@ std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> val
 }  // namespace
 
 Delivery::Delivery(const StreamContext& context, SampleType input, SampleType output, std::string advice)
-    : output_(context.output), reporter_(context.reporter), input_type_(input), advice_(std::move(advice)) {
+    : output_(context.output),
+      reporter_(context.reporter),
+      input_type_(input),
+      advice_(std::move(advice)),
+      is_live_(context.is_live) {
   if (input.is_complex() && !output.is_complex()) {
     throw Error(
         "the samples are complex ({}), and {} would lose their imaginary parts; give a complex --output-type",
@@ -60,6 +64,7 @@ void Delivery::submit(Job job, Rows rows) {
     return std::vector<Rows>{finish(std::move(rows), tally)};
   };
   output_.submit(std::move(job), std::move(complete));
+  throw_if_cut();
 }
 
 void Delivery::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
@@ -75,6 +80,7 @@ void Delivery::submit_through_host(std::optional<ResampleTask> task, std::array<
     std::vector<Rows> kept;
     for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), lanes)) {
       kept.push_back(narrowed(slice(format_, rows, first, count)));
+      if (is_cut_) break;
     }
     return kept;
   };
@@ -84,6 +90,7 @@ void Delivery::submit_through_host(std::optional<ResampleTask> task, std::array<
   } else {
     output_.send(std::move(complete));
   }
+  throw_if_cut();
 }
 
 Rows Delivery::narrowed(Rows rows) {
@@ -97,30 +104,41 @@ Rows Delivery::narrowed(Rows rows) {
 }
 
 Rows Delivery::finish(Rows rows, const Tally& tally) {
+  throw_if_cut();
   if (tally.first_disordered != Tally::kNone) {
     throw Error("{}: the knots must be finite, and rise or fall strictly",
                 rows.describe(static_cast<int64_t>(tally.first_disordered)));
   }
-  if (tally.first_missing != Tally::kNone) refuse_missing(rows, tally.first_missing);
+  if (tally.first_missing != Tally::kNone) rows = cut_at_missing(rows, tally.first_missing);
   tally_.add(tally);
   if (format_.type.parts > input_type_.parts)
     rows.values = with_imaginary_zeros(rows.values, size_of(format_.type.scalar));
   return rows;
 }
 
-void Delivery::refuse_missing(const Rows& rows, uint64_t scalar) const {
+// An integer cannot be missing. Live, the rows before that one are returned, so that a recording keeps them.
+Rows Delivery::cut_at_missing(const Rows& rows, uint64_t scalar) {
   const auto cell = static_cast<int64_t>(scalar / input_type_.parts);
   const int64_t row = cell / format_.columns;
   const std::string place =
       rows.lines || format_.timing == Timing::none
           ? rows.describe(row)
           : fmt::format("the row at {} s", (time_of(format_, rows, row) * format_.tick()).to_double());
-  throw Error("{}: {} of the result is missing, which {} cannot hold; give {}--output-type {}f32", place,
-              format_.describe_column(cell % format_.columns), format_.type.name(), advice_,
-              format_.type.is_complex() ? "c" : "");
+  cut_cause_ =
+      fmt::format("{}: {} of the result is missing, which {} cannot hold; give {}--output-type {}f32", place,
+                  format_.describe_column(cell % format_.columns), format_.type.name(), advice_,
+                  format_.type.is_complex() ? "c" : "");
+  if (!is_live_ || row == 0) throw Error("{}", cut_cause_);
+  is_cut_ = true;
+  return slice(format_, rows, 0, row);
+}
+
+void Delivery::throw_if_cut() const {
+  if (is_cut_) throw Error("{}", cut_cause_);
 }
 
 Tally Delivery::report() {
+  throw_if_cut();
   tally_.spoiled += std::exchange(spoiled_before_, 0);
   const Tally tally = std::exchange(tally_, {});
   if (tally.clipped > 0) {

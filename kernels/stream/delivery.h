@@ -47,7 +47,8 @@ class Delivery {
 
  private:
   Rows finish(Rows rows, const Tally& tally);
-  [[noreturn]] void refuse_missing(const Rows& rows, uint64_t scalar) const;
+  Rows cut_at_missing(const Rows& rows, uint64_t scalar);
+  void throw_if_cut() const;
 
   Output& output_;
   Reporter& reporter_;
@@ -57,6 +58,10 @@ class Delivery {
   Tally tally_;
   std::atomic<bool> was_complete_ = true;  // The last result. One that is not goes through the host.
   uint64_t spoiled_before_ = 0;
+  bool is_live_;
+  // The error for a live result that was cut short. It is thrown once the rows before it have gone out.
+  std::string cut_cause_;
+  std::atomic<bool> is_cut_ = false;
 };
 
 }  // namespace sig

@@ -123,6 +123,11 @@ Matcher::Matcher(const StreamContext& context, const Format& input, ReferenceRow
       index_(*reference_.index_),
       delivery_(context, {Scalar::f64}, output_type, "") {
   check_type(output_type);
+  if (context.is_live && input.type.scalar == Scalar::f64) {
+    bad_rows_.emplace(
+        [](std::span<const double> row) { return std::ranges::any_of(row, is_past_coordinate_limit); },
+        fmt::format("a coordinate is past the limit of {}", kMostCoordinate));
+  }
   delivery_.set_format(result_format(input, reference_.options_.k, output_type));
 }
 
@@ -135,10 +140,11 @@ void Matcher::check_type(SampleType type) const {
               reference_.rows_ - 1, reference_.path_);
 }
 
-Matcher::Queries Matcher::queries_of(const Rows& rows) const {
+Matcher::Queries Matcher::queries_of(const Rows& rows) {
   const Allocate allocate = [this](size_t size) { return output_.allocate(size); };
   const Scalar given = input_.type.scalar;
-  const Bytes values = select_columns(input_, rows, reference_.input_columns_, allocate);
+  Bytes values = select_columns(input_, rows, reference_.input_columns_, allocate);
+  if (bad_rows_) values = bad_rows_->blank(given, values, rows);
   check_coordinates(given, values, index_.dimensions(), rows.offset);
   const Scalar scalar = index_.scalar_for(narrowest_scalar(given, values));
   if (scalar == given) return {scalar, values};
@@ -182,6 +188,7 @@ Rows Matcher::complete(Rows rows) {
 }
 
 void Matcher::report() {
+  if (bad_rows_) bad_rows_->warn(reporter_, true);
   delivery_.report();
   const Counts counts = std::exchange(counts_, {});
   std::string search = index_.search() == Search::tree ? "exact by k-d tree" : "exact by full scan";

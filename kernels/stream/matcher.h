@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/row_cost.h"
+#include "kernels/stream/bad_rows.h"
 #include "kernels/stream/delivery.h"
 
 namespace sig {
@@ -46,6 +47,9 @@ class Matcher : public Stream {
 
   void feed(const Rows& rows) override;
   void report() override;
+  void warn_so_far() override {
+    if (bad_rows_) bad_rows_->warn(reporter_, false);
+  }
 
  private:
   struct Queries {
@@ -59,7 +63,7 @@ class Matcher : public Stream {
   };
 
   void check_type(SampleType type) const;
-  [[nodiscard]] Queries queries_of(const Rows& rows) const;
+  [[nodiscard]] Queries queries_of(const Rows& rows);
   // `rows` come with the job's output as their values.
   Rows complete(Rows rows);
 
@@ -70,6 +74,7 @@ class Matcher : public Stream {
   const NeighbourIndex& index_;
   Delivery delivery_;
   Counts counts_;
+  std::optional<BadRows> bad_rows_;  // When live.
 };
 
 }  // namespace sig

@@ -40,6 +40,16 @@ void warn_of_mixed_units(const std::vector<std::string>& names, const std::vecto
   }
 }
 
+// For a row of M knots and M values. A knot counts only if neither it nor its value is missing.
+bool has_bad_knots(std::span<const double> row) {
+  const size_t count = row.size() / 2;
+  std::vector<double> knots;
+  for (size_t i = 0; i < count; ++i) {
+    if (!std::isnan(row[i]) && !std::isnan(row[count + i])) knots.push_back(row[i]);
+  }
+  return first_disordered(knots) || std::ranges::any_of(knots, [](double knot) { return std::isinf(knot); });
+}
+
 }  // namespace
 
 Regridder::Layout Regridder::find_layout(const Format& input, RegridOptions& options) {
@@ -134,6 +144,8 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
   plan_ = std::make_shared<RegridPlan>(compute_scalar(input.type.scalar, output.type.scalar), rule,
                                        std::move(layout.knots), inline_knots, std::move(grid));
   rows_per_job_ = rows_per_job(std::max(input.row_bytes(), output.row_bytes()));
+  if (context.is_live && options.knots == RegridOptions::Knots::in_row && !input.type.is_complex())
+    bad_rows_.emplace(has_bad_knots, "the knots must be finite, and rise or fall strictly");
   warn_of_plan();
   delivery_.set_format(output);
 }
@@ -160,13 +172,15 @@ void Regridder::warn_of_plan() {
 
 void Regridder::feed(const Rows& rows) {
   for (int64_t first = 0; first < rows.count; first += rows_per_job_) {
-    const Rows part = signal_.split(slice(input_, rows, first, std::min(rows_per_job_, rows.count - first)),
-                                    [this](size_t size) { return output_.allocate(size); });
+    Rows part = signal_.split(slice(input_, rows, first, std::min(rows_per_job_, rows.count - first)),
+                              [this](size_t size) { return output_.allocate(size); });
+    if (bad_rows_) part.values = bad_rows_->blank(input_.type.scalar, part.values, part);
     delivery_.submit(RegridTask{plan_, part.count}, {Bytes{}, part.values}, part);
   }
 }
 
 void Regridder::report() {
+  if (bad_rows_) bad_rows_->warn(reporter_, true);
   const Tally tally = delivery_.report();
   if (is_uneven_ || tally.uneven > 0) reporter_.warn(kUnevenSpline);
   if (const uint64_t outside = tally.outside; outside > 0 && warns_of_outside_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/stream/bad_rows.h"
 #include "kernels/stream/delivery.h"
 #include "kernels/stream/signal_columns.h"
 
@@ -28,8 +29,11 @@ class Regridder : public Stream {
   Regridder(const StreamContext& context, const Format& input, RegridOptions options);
 
   void feed(const Rows& rows) override;
-  [[nodiscard]] bool takes_device_rows() const override { return signal_.is_whole_row(); }
+  [[nodiscard]] bool takes_device_rows() const override { return signal_.is_whole_row() && !bad_rows_; }
   void report() override;
+  void warn_so_far() override {
+    if (bad_rows_) bad_rows_->warn(reporter_, false);
+  }
 
  private:
   // The knots of the rows, and the columns that hold their values.
@@ -52,6 +56,7 @@ class Regridder : public Stream {
   SignalColumns signal_;
   Delivery delivery_;
   std::shared_ptr<const RegridPlan> plan_;
+  std::optional<BadRows> bad_rows_;  // For live rows with their own knots.
   int64_t rows_per_job_ = 1;
   bool is_uneven_ = false;
 };

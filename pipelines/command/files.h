@@ -16,6 +16,13 @@ namespace sig::command {
 // Whether `path` is a standard stream, a pipe or a device rather than a file of that name.
 bool is_stream(const std::string& path);
 
+// The open descriptor that `path` stands for; "-" is `standard`. Opening such a path anew would lose its
+// position, and replacing it would hit the file behind it.
+std::optional<int> descriptor_of(const std::string& path, int standard);
+
+// Throws Error with `name` and the reason in errno.
+[[noreturn]] void throw_reason(const std::string& name);
+
 // Equal for all paths to one regular file. Nothing for any other kind, or none.
 using FileId = std::pair<dev_t, ino_t>;
 std::optional<FileId> input_id(const std::string& path);
@@ -24,6 +31,7 @@ std::optional<FileId> output_id(const std::string& path);
 // The source and sink that gst-launch-1.0 needs for a path, with nothing opened for it.
 Stage source_stage(const std::string& path);
 Stage sink_stage(const std::string& path);
+Stage descriptor_sink(int descriptor);
 
 // Writes to standard output.
 void print_result(const std::string& text);
@@ -68,34 +76,5 @@ class Input {
 
 // One for each branch of a pipeline.
 using Inputs = std::deque<Input>;
-
-// A regular file is written under another name until `commit`. Anything else is written in place.
-class Output {
- public:
-  explicit Output(const std::string& path);
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
-  [[nodiscard]] Stage sink() const;
-  // Starts the sink of `pipeline` without harm to what the stream holds already.
-  void attach(const Pipeline& pipeline) const;
-  // For a result that no pipeline makes.
-  void write(std::string_view bytes) const;
-  // For a result that is whole, once the pipeline is gone.
-  void commit();
-
- private:
-  struct Unfinished {
-    ~Unfinished();
-    std::string path;
-  };
-
-  void open_beside_target();
-
-  std::string name_;
-  std::string target_;
-  Unfinished unfinished_;
-  Descriptor descriptor_;
-};
 
 }  // namespace sig::command

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "elements/core/printable.h"
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr size_t kMostNames = 200;
 
 std::string field(std::string_view name, const std::string& value) {
-  return value.empty() ? "" : fmt::format("{:<9}{}\n", std::string(name) + ":", value);
+  return value.empty() ? "" : fmt::format("{:<9}{}\n", std::string(name) + ":", printable(value));
 }
 
 std::string list_names(const std::vector<std::string>& names) {

@@ -1,14 +1,16 @@
 #include "pipelines/command/job.h"
 
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <set>
 
+#include "elements/core/printable.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
+#include "pipelines/command/notes.h"
 #include "pipelines/command/plan.h"
 #include "pipelines/command/play.h"
 
@@ -50,7 +52,7 @@ void print_phrases(const Summary& summary, const std::string& element, const std
   if (phrases == summary.end()) return;
   std::string line;
   for (const std::string& phrase : phrases->second) line += (line.empty() ? "" : ", ") + phrase;
-  std::fprintf(stderr, "%s: %s\n", label.c_str(), line.c_str());
+  print_note(label, line);
 }
 
 // The element that joins inputs sums up each as "NAME (PHRASES)". Moves those phrases to the input's line.
@@ -61,7 +63,7 @@ void share_out_phrases(const Pipeline& pipeline, const Plan& plan, Summary& summ
   for (size_t i = 0; i < plan.branches.size(); ++i) {
     const auto pad = own(gst_element_get_static_pad(joint.get(), pad_of_branch(i).c_str()));
     const std::string name = upstream_name(pad.get()).value_or("");
-    const std::string start = own(g_utf8_make_valid(name.c_str(), -1)).get() + std::string(" (");
+    const std::string start = printable(name) + " (";
     const auto phrase =
         std::ranges::find_if(phrases, [&](const std::string& text) { return text.starts_with(start); });
     if (phrase == phrases.end()) continue;
@@ -88,13 +90,18 @@ void run_job(const Request& request, const Job& job) {
   if (writes_folder(request)) fs::create_directories(request.output, failure);
   if (failure) throw Error("{}: {}", request.output, failure.message());
   Output output(job.output);
-  Pipeline pipeline = make_pipeline(launch_arguments(sources, job.plan, output.sink()));
-  output.attach(pipeline);
-  Summary summary = play(pipeline, request, inputs, output.name());
-  if (inputs.size() > 1) share_out_phrases(pipeline, job.plan, summary);
-  pipeline.reset();
-  output.commit();
-  if (!request.quiet) print_summary(summary, *request.verb, job.plan, inputs, output);
+  const Pipeline pipeline = make_pipeline(launch_arguments(sources, job.plan, output.sink()));
+  try {
+    Player player(pipeline, request, inputs, &output);
+    Summary summary = player.play();
+    if (inputs.size() > 1) share_out_phrases(pipeline, job.plan, summary);
+    output.commit();
+    if (!request.quiet) print_summary(summary, *request.verb, job.plan, inputs, output);
+  } catch (const std::exception& error) {
+    const std::vector<std::string> kept = output.salvage();
+    if (kept.empty()) throw;
+    throw Error("{}. The rows up to there are kept in {}", error.what(), fmt::join(kept, " and "));
+  }
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 #include "elements/plugin.h"
 #include "pipelines/command/arguments.h"
-#include "pipelines/command/play.h"
+#include "pipelines/command/notes.h"
 #include "pipelines/command/signals.h"
 
 namespace {

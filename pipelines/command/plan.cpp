@@ -8,7 +8,7 @@
 #include "kernels/base/quantity.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
-#include "pipelines/command/play.h"
+#include "pipelines/command/messages.h"
 
 namespace sig::command {
 namespace {

@@ -3,181 +3,175 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <thread>
 
 #include "elements/core/element.h"
 #include "elements/formats/live.h"
+#include "elements/formats/recording_events.h"
 #include "kernels/base/error.h"
-#include "pipelines/command/progress.h"
-#include "pipelines/command/signals.h"
+#include "pipelines/command/disk_space.h"
+#include "pipelines/command/messages.h"
+#include "pipelines/command/notes.h"
 
 namespace sig::command {
 namespace {
 
-// The content of an error or warning message.
-struct Complaint {
-  explicit Complaint(GstMessage* message) {
-    GError* parsed = nullptr;
-    gchar* parsed_debug = nullptr;
-    const bool is_error = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
-    (is_error ? gst_message_parse_error : gst_message_parse_warning)(message, &parsed, &parsed_debug);
-    error = own(parsed);
-    debug = own(parsed_debug);
-  }
+constexpr GstClockTime kDrawInterval = GST_SECOND / 4;
+constexpr GstClockTime kSyncInterval = 2 * GST_SECOND;
+// How long the rows from before a failure may take to reach the output.
+constexpr GstClockTime kLongestDrain = 5 * GST_SECOND;
 
-  [[nodiscard]] bool is_usage() const {
-    return g_error_matches(error.get(), GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS) != FALSE;
-  }
+bool is_source(gpointer element) { return GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE); }
 
-  // Stock sources and sinks put the system's reason last in the debug text, which starts with a line of its
-  // own.
-  [[nodiscard]] std::string reason() const {
-    if (g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT))
-      return g_strerror(ENOSPC);
-    const std::string text = debug ? debug.get() : "";
-    const size_t colon = text.rfind(": ");
-    const bool has_reason = colon != std::string::npos && colon > text.find('\n');
-    return error->domain == GST_RESOURCE_ERROR && has_reason ? text.substr(colon + 2) : error->message;
-  }
-
-  Owned<GError> error;
-  Owned<gchar> debug;
-};
-
-std::string factory_of(GstMessage* message) {
-  GstObject* source = GST_MESSAGE_SRC(message);
-  GstElementFactory* factory =
-      GST_IS_ELEMENT(source) ? gst_element_get_factory(GST_ELEMENT(source)) : nullptr;
-  return factory != nullptr ? GST_OBJECT_NAME(factory) : "";
+// The pipeline may have stopped meanwhile, and a stopped fdsrc cannot take the event.
+void end_source(GstElement* source) {
+  GST_STATE_LOCK(source);
+  if (GST_STATE(source) >= GST_STATE_PAUSED) gst_element_send_event(source, new_interrupt_event());
+  GST_STATE_UNLOCK(source);
 }
 
-std::string label_of(GstMessage* message) {
-  const std::string name = GST_MESSAGE_SRC_NAME(message);
-  return name.starts_with(factory_of(message)) ? factory_of(message) : name;
-}
-
-// The input that `element` reads; the first for an element that is behind them all.
-const Input& input_of(gpointer element, const Inputs& inputs) {
-  return inputs.at(GST_IS_ELEMENT(element) ? branch_of(GST_ELEMENT(element)).value_or(0) : 0);
-}
-
-std::string describe(GstMessage* message, const Inputs& inputs, const std::string& output_name) {
-  const Complaint complaint(message);
-  if (factory_of(message).starts_with("sig")) {
-    std::string text = complaint.error->message;
-    for (const Input& input : inputs) text = input.named_in(text);
-    // An element knows the file that feeds it, unless several do.
-    const bool writes = factory_of(message).ends_with("enc");
-    return writes && inputs.size() > 1 && !complaint.is_usage() ? output_name + ": " + text : text;
-  }
-  const Input& input = input_of(GST_MESSAGE_SRC(message), inputs);
-  const bool from_sink = GST_OBJECT_FLAG_IS_SET(GST_MESSAGE_SRC(message), GST_ELEMENT_FLAG_SINK);
-  return (from_sink ? output_name : input.name()) + ": " + complaint.reason();
-}
-
-// A read that meets a hang-up may fail with EIO. fdsrc then ends its stream as well, which is all that is
-// wanted.
-bool is_hang_up(GstMessage* error, const Inputs& inputs) {
-  return factory_of(error) == "fdsrc" && has_hung_up(input_of(GST_MESSAGE_SRC(error), inputs).descriptor());
-}
-
-bool is_live(const Request& request, const Input& input) {
-  const auto live = request.flags.find("live");
-  return live == request.flags.end() || live->second == "auto" ? !input.is_file() : live->second == "yes";
-}
-
-// A file among them is read to its end. A source that is held back takes the event only after the input that
-// holds it has ended, so each gets a thread.
-void end_live_inputs(const Pipeline& pipeline, const Request& request, const Inputs& inputs) {
-  std::vector<std::jthread> senders;
-  for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
-    if (GST_OBJECT_FLAG_IS_SET(child->data, GST_ELEMENT_FLAG_SOURCE) &&
-        is_live(request, input_of(child->data, inputs)))
-      senders.emplace_back(gst_element_send_event, GST_ELEMENT(child->data), new_interrupt_event());
-  }
+GstClockTime time_until(GstClockTime deadline) {
+  return deadline - std::min(deadline, gst_util_get_timestamp());
 }
 
 }  // namespace
 
-void print_note(const char* kind, const std::string& text) {
-  std::fprintf(stderr, "%s: %s\n", kind, text.c_str());
-}
-
-void check_settings(const Plan& plan) {
-  const std::vector<Stage> sources(plan.branches.size(), {"fakesrc", {}});
-  const Pipeline pipeline = make_pipeline(launch_arguments(sources, plan, {"fakesink", {}}));
-  gst_element_set_state(pipeline.get(), GST_STATE_READY);
-  const auto message = own(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_MESSAGE_ERROR));
-  if (!message) return;
-  const Complaint complaint(message.get());
-  if (!complaint.is_usage()) return;
-  if (const auto branch = branch_of(GST_ELEMENT(GST_MESSAGE_SRC(message.get())))) {
-    throw UsageError("input {}: {} (as N=VALUE, a reading flag is for input N alone)", *branch + 1,
-                     complaint.error->message);
+Player::Player(const Pipeline& pipeline, const Request& request, const Inputs& inputs, Output* output)
+    : pipeline_(pipeline),
+      request_(request),
+      inputs_(inputs),
+      output_(output),
+      bus_(own(gst_element_get_bus(pipeline.get()))),
+      progress_(pipeline, request, inputs) {
+  const std::string live = request.flags.contains("live") ? request.flags.at("live") : "auto";
+  for (const Input& input : inputs)
+    may_be_live_.emplace_back(live == "auto" ? !input.is_file() : live == "yes");
+  if (output != nullptr) {
+    guard_disk_space(pipeline, *output, progress_);
+    output->attach(pipeline);
   }
-  throw UsageError("{}", complaint.error->message);
+  const auto handler = [](GstBus*, GstMessage* message, gpointer self) {
+    static_cast<Player*>(self)->note_at_once(message);
+    return GST_BUS_PASS;
+  };
+  gst_bus_set_sync_handler(bus_.get(), handler, this, nullptr);
+  on_interrupt_.emplace([this] { return interrupt(); });
 }
 
-Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inputs,
-             const std::string& output_name) {
-  const auto bus = own(gst_element_get_bus(pipeline.get()));
+Player::~Player() {
+  gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
+  senders_.clear();
+  gst_bus_set_sync_handler(bus_.get(), nullptr, nullptr, nullptr);
+}
+
+Summary Player::play() {
   // Rows on the same terminal show the progress themselves.
   const bool prints_rows =
-      !output_name.empty() && request.output == kStandardStream && isatty(STDOUT_FILENO) != 0;
-  Progress progress(pipeline, inputs, !request.quiet && !prints_rows);
-  const bool started = gst_element_set_state(pipeline.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
-  // Sending the end of the stream can block, so the signal's thread only asks for it.
-  std::optional<OnInterrupt> on_interrupt;
-  if (std::ranges::any_of(inputs, [&](const Input& input) { return is_live(request, input); })) {
-    on_interrupt.emplace([&] {
-      gst_bus_post(bus.get(), gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
-    });
-  }
-
+      output_ != nullptr && request_.output == kStandardStream && isatty(STDOUT_FILENO) != 0;
+  const bool draws = !request_.quiet && !prints_rows && isatty(STDERR_FILENO) != 0 &&
+                     std::ranges::all_of(inputs_, &Input::is_file);
+  const GstClockTime interval = draws ? kDrawInterval : kSyncInterval;
+  const bool started = gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
   Summary summary;
-  for (;;) {
-    const auto message = own(gst_bus_timed_pop(bus.get(), started ? progress.patience() : 0));
-    if (!message && !started) throw Error("{}: the pipeline did not start", inputs.front().name());
+  for (GstClockTime tick = gst_util_get_timestamp() + interval;;) {
+    const auto message = own(gst_bus_timed_pop(bus_.get(), started ? time_until(tick) : 0));
+    if (!message && !started) throw Error("{}: the pipeline did not start", inputs_.front().name());
     if (!message) {
-      progress.draw();
+      if (draws) bar_.draw(progress_.share_done());
+      if (output_ != nullptr) output_->sync();
+      tick = gst_util_get_timestamp() + interval;
       continue;
     }
-    switch (GST_MESSAGE_TYPE(message.get())) {
-      case GST_MESSAGE_EOS:
-        return summary;
-      case GST_MESSAGE_ERROR:
-        if (is_hang_up(message.get(), inputs)) break;
-        if (Complaint(message.get()).is_usage())
-          throw UsageError("{}", describe(message.get(), inputs, output_name));
-        throw Error("{}", describe(message.get(), inputs, output_name));
-      case GST_MESSAGE_WARNING:
-        progress.clear();
-        print_note("warning", describe(message.get(), inputs, output_name));
-        break;
-      case GST_MESSAGE_APPLICATION:
-        end_live_inputs(pipeline, request, inputs);
-        break;
-      case GST_MESSAGE_ELEMENT:
-        if (!gst_message_has_name(message.get(), kSummaryMessage)) break;
-        summary[label_of(message.get())].emplace_back(
-            gst_structure_get_string(gst_message_get_structure(message.get()), "text"));
-        break;
-      default:
-        break;
+    if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) break;
+    if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR && !is_hang_up(message.get())) {
+      if (may_be_live()) drain_after(message.get());
+      fail(message.get());
     }
+    note(message.get(), summary);
+  }
+  bar_.clear();
+  if (const Input* input = cut_file_)
+    throw Error("{}: the input was interrupted before its end", input->name());
+  return summary;
+}
+
+void Player::note(GstMessage* message, Summary& summary) {
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+    bar_.clear();
+    print_note("warning", text_of(message));
+  } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_APPLICATION) {
+    end_live_inputs();
+  } else if (gst_message_has_name(message, kSummaryMessage)) {
+    summary[label_of(message)].emplace_back(
+        gst_structure_get_string(gst_message_get_structure(message), "text"));
   }
 }
 
-int report_failure() {
-  try {
-    throw;
-  } catch (const UsageError& error) {
-    print_note("error", error.what());
-    return kBadUsage;
-  } catch (const std::exception& error) {
-    print_note("error", error.what());
-    return kFailure;
+void Player::note_at_once(GstMessage* message) {
+  GstObject* sender = GST_MESSAGE_SRC(message);
+  if (gst_message_has_name(message, kReadsFileMessage)) {
+    const size_t place = input_of(sender);
+    // Ctrl-C also kills the program that feeds a pipe, which then ends as early as a short file would.
+    if (may_be_live_[place].exchange(false) && was_interrupted_) cut_file_ = &inputs_[place];
+  }
+  if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR || factory_of(message) != "fdsrc") return;
+  // fdsrc follows a failed read with a plain EOS, after which half a line would pass for a row.
+  const auto source = own(gst_element_get_static_pad(GST_ELEMENT(sender), "src"));
+  gst_pad_send_event(own(gst_pad_get_peer(source.get())).get(), new_interrupt_event());
+}
+
+// Sending the end of the stream can block, so the signal's thread only asks for it.
+bool Player::interrupt() {
+  was_interrupted_ = true;
+  if (!may_be_live()) return false;
+  gst_bus_post(bus_.get(), gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
+  return true;
+}
+
+bool Player::may_be_live() const {
+  return std::ranges::any_of(may_be_live_, [](const std::atomic<bool>& flag) { return flag.load(); });
+}
+
+// A read that meets a hang-up may fail with EIO. The stream then ends, which is all that is wanted.
+bool Player::is_hang_up(GstMessage* error) const {
+  return factory_of(error) == "fdsrc" && has_hung_up(inputs_[input_of(GST_MESSAGE_SRC(error))].descriptor());
+}
+
+std::string Player::text_of(GstMessage* message) const {
+  return describe(message, inputs_, output_ != nullptr ? output_->name() : "");
+}
+
+void Player::fail(GstMessage* error) {
+  if (is_usage_error(error)) throw UsageError("{}", text_of(error));
+  throw Error("{}", text_of(error));
+}
+
+// Live rows cannot be read again, so those from before a failure are let through to the output.
+void Player::drain_after(GstMessage* error) {
+  const GstClockTime deadline = gst_util_get_timestamp() + kLongestDrain;
+  for (auto message = own(gst_message_ref(error));
+       message && GST_MESSAGE_TYPE(message.get()) != GST_MESSAGE_EOS;
+       message = own(
+           gst_bus_timed_pop_filtered(bus_.get(), time_until(deadline),
+                                      static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)))) {
+    GstObject* sender = GST_MESSAGE_SRC(message.get());
+    if (GST_OBJECT_FLAG_IS_SET(sender, GST_ELEMENT_FLAG_SINK)) return;
+    // An early error leaves the pipeline paused, with the first rows waiting at the sink.
+    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+    if (GST_STATE(pipeline_.get()) == GST_STATE_NULL) return;
+    if (message.get() == error) end_live_inputs();
+    // The queue ahead of an element that has failed passes nothing on, not even EOS.
+    if (auto sink = own(gst_element_get_static_pad(GST_ELEMENT(sender), "sink"));
+        sink && factory_of(message.get()).starts_with("sig"))
+      senders_.emplace_back([pad = std::move(sink)] { gst_pad_send_event(pad.get(), gst_event_new_eos()); });
+  }
+}
+
+// A file among them is read to its end. A source that is held back takes the event only after the input that
+// holds it has ended, so each gets a thread.
+void Player::end_live_inputs() {
+  for (const GList* child = GST_BIN_CHILDREN(pipeline_.get()); child != nullptr; child = child->next) {
+    if (is_source(child->data) && may_be_live_[input_of(child->data)])
+      senders_.emplace_back(end_source, GST_ELEMENT(child->data));
   }
 }
 

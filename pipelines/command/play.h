@@ -1,29 +1,62 @@
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <map>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "pipelines/command/files.h"
-#include "pipelines/command/launch.h"
+#include "pipelines/command/output.h"
+#include "pipelines/command/progress.h"
+#include "pipelines/command/progress_bar.h"
 #include "pipelines/command/request.h"
+#include "pipelines/command/signals.h"
 
 namespace sig::command {
-
-// Prints "kind: text" on standard error.
-void print_note(const char* kind, const std::string& text);
-
-// Throws UsageError if an element refuses its properties. Nothing is read or written.
-void check_settings(const Plan& plan);
 
 // The phrases of the closing summary, by the name that an element was given, else by its factory's.
 using Summary = std::map<std::string, std::vector<std::string>>;
 
-// Runs `pipeline` to its end, prints its warnings, and throws its first error.
-Summary play(const Pipeline& pipeline, const Request& request, const Inputs& inputs,
-             const std::string& output_name);
+// Runs a pipeline, and stops it when it is destroyed. Until then a signal ends the live inputs, if there are
+// any, instead of the process.
+class Player {
+ public:
+  // `output` is null for a verb that only reads.
+  Player(const Pipeline& pipeline, const Request& request, const Inputs& inputs, Output* output);
+  Player(const Player&) = delete;
+  Player& operator=(const Player&) = delete;
+  ~Player();
 
-// Prints the exception being handled as an error, and returns its exit status.
-int report_failure();
+  // Plays to the end, prints the warnings, and throws the first error.
+  Summary play();
+
+ private:
+  // These two run on the thread that posts a message or takes a signal.
+  void note_at_once(GstMessage* message);
+  bool interrupt();
+
+  void note(GstMessage* message, Summary& summary);
+  [[nodiscard]] bool may_be_live() const;
+  [[nodiscard]] bool is_hang_up(GstMessage* error) const;
+  [[nodiscard]] std::string text_of(GstMessage* message) const;
+  [[noreturn]] void fail(GstMessage* error);
+  void drain_after(GstMessage* error);
+  void end_live_inputs();
+
+  const Pipeline& pipeline_;
+  const Request& request_;
+  const Inputs& inputs_;
+  Output* output_;
+  Owned<GstBus> bus_;
+  Progress progress_;
+  ProgressBar bar_;
+  std::deque<std::atomic<bool>> may_be_live_;  // For each input. A pipe may turn out to carry a file.
+  std::atomic<bool> was_interrupted_ = false;
+  std::atomic<const Input*> cut_file_ = nullptr;
+  std::vector<std::jthread> senders_;  // Of EOS, which can block.
+  std::optional<OnInterrupt> on_interrupt_;
+};
 
 }  // namespace sig::command

@@ -58,7 +58,7 @@ std::string scan_rows(const Request& request, const std::string& path, const std
   gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &scan, nullptr);
   gst_pad_add_probe(sink_pad_of(pipeline).get(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, say_purpose, nullptr,
                     nullptr);
-  play(pipeline, request, inputs, "");
+  Player(pipeline, request, inputs, nullptr).play();
   try {
     if (scan.failure) std::rethrow_exception(scan.failure);
   } catch (const Error& error) {

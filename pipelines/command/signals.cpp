@@ -1,19 +1,30 @@
 #include "pipelines/command/signals.h"
 
+#include <poll.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <mutex>
+#include <optional>
+#include <system_error>
 #include <thread>
 #include <utility>
 
 namespace sig::command {
 namespace {
 
+// `timeout` and systemd send two signals at once, which are one request.
+constexpr std::chrono::milliseconds kSameRequest{100};
+
 struct Watch {
+  int signals = -1;  // A signalfd.
   std::mutex mutex;
-  std::string unfinished_file;
-  std::function<void()> on_interrupt;
+  std::string hidden_file;
+  std::function<bool()> on_interrupt;
+  std::optional<std::chrono::steady_clock::time_point> interrupted_at;
 };
 
 // Never destroyed, because its thread outlives main.
@@ -22,21 +33,39 @@ Watch& watch() {
   return *state;
 }
 
-// A thread of its own, so that a signal takes effect whatever the others are blocked in.
-void wait_for(sigset_t signals) {
-  int number = 0;
-  while (sigwait(&signals, &number) == 0) {
-    const std::lock_guard lock(watch().mutex);
-    if (number != SIGHUP && watch().on_interrupt) {
-      std::exchange(watch().on_interrupt, nullptr)();
-      continue;
+// Dying of the signal, not exiting, is what stops a shell's loop.
+[[noreturn]] void die_of(int number) {
+  if (!watch().hidden_file.empty()) unlink(watch().hidden_file.c_str());
+  sigset_t signal;
+  sigemptyset(&signal);
+  sigaddset(&signal, number);
+  std::signal(number, SIG_DFL);
+  pthread_sigmask(SIG_UNBLOCK, &signal, nullptr);
+  std::raise(number);
+  _exit(128 + number);  // A container's first process survives its own signals.
+}
+
+// The caller holds the mutex.
+void act_on_signals() {
+  for (signalfd_siginfo signal{}; read(watch().signals, &signal, sizeof signal) > 0;) {
+    const auto number = static_cast<int>(signal.ssi_signo);
+    const auto now = std::chrono::steady_clock::now();
+    if (const auto first = watch().interrupted_at) {
+      // A lost connection brings SIGHUP from both the kernel and the shell.
+      if (number != SIGHUP && now - *first > kSameRequest) die_of(number);
+    } else if (watch().on_interrupt && watch().on_interrupt()) {
+      watch().interrupted_at = now;
+    } else {
+      die_of(number);
     }
-    if (!watch().unfinished_file.empty()) unlink(watch().unfinished_file.c_str());
-    // Dying of the signal, not exiting, is what stops a shell's loop.
-    std::signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-    std::raise(number);
-    _exit(128 + number);  // A container's first process survives its own signals.
+  }
+}
+
+// A thread of its own, so that a signal takes effect whatever the others are blocked in.
+void wait_for_signals() {
+  for (pollfd signals = {watch().signals, POLLIN, 0}; poll(&signals, 1, -1) >= 0 || errno == EINTR;) {
+    const std::lock_guard lock(watch().mutex);
+    act_on_signals();
   }
 }
 
@@ -53,15 +82,20 @@ void watch_signals() {
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // nohup ignores it.
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread(wait_for, signals).detach();
+  watch().signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+  if (watch().signals < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot watch for signals");
+  std::thread(wait_for_signals).detach();
 }
 
-void change_unfinished_file(const std::function<std::string()>& change) {
+void change_hidden_file(const std::function<std::string()>& change) {
   const std::lock_guard lock(watch().mutex);
-  watch().unfinished_file = change();
+  // Ctrl-C also kills the program that feeds a pipe. What it wrote until then must not pass for a whole file.
+  act_on_signals();
+  watch().hidden_file = change();
 }
 
-OnInterrupt::OnInterrupt(std::function<void()> action) {
+OnInterrupt::OnInterrupt(std::function<bool()> action) {
   const std::lock_guard lock(watch().mutex);
   watch().on_interrupt = std::move(action);
 }
@@ -69,6 +103,7 @@ OnInterrupt::OnInterrupt(std::function<void()> action) {
 OnInterrupt::~OnInterrupt() {
   const std::lock_guard lock(watch().mutex);
   watch().on_interrupt = nullptr;
+  watch().interrupted_at.reset();
 }
 
 }  // namespace sig::command

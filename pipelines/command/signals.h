@@ -5,18 +5,19 @@
 
 namespace sig::command {
 
-// From now on SIGINT, SIGTERM and SIGHUP remove the unfinished file before they end the process, and a closed
+// From now on SIGINT, SIGTERM and SIGHUP remove the hidden file before they end the process, and a closed
 // pipe or a file size limit is an error of the write. Call it before any thread starts.
 void watch_signals();
 
-// Runs `change` with signals held off. It returns the path of the unfinished file, or nothing if there is
-// none.
-void change_unfinished_file(const std::function<std::string()>& change);
+// Acts on any signal that has come, then runs `change` with signals held off. `change` returns the path of
+// the hidden file, or nothing if there is none.
+void change_hidden_file(const std::function<std::string()>& change);
 
-// While it lives, the first SIGINT or SIGTERM calls `action` on another thread, and does not end the process.
+// While it lives, the first of those signals calls `action`, on any thread. If that returns true the process
+// goes on, until a further SIGINT or SIGTERM.
 class OnInterrupt {
  public:
-  explicit OnInterrupt(std::function<void()> action);
+  explicit OnInterrupt(std::function<bool()> action);
   OnInterrupt(const OnInterrupt&) = delete;
   OnInterrupt& operator=(const OnInterrupt&) = delete;
   ~OnInterrupt();

@@ -5,8 +5,8 @@
 
 #include "kernels/base/error.h"
 #include "pipelines/command/job.h"
+#include "pipelines/command/notes.h"
 #include "pipelines/command/plan.h"
-#include "pipelines/command/play.h"
 
 namespace sig::command {
 namespace {

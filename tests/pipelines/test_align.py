@@ -478,6 +478,6 @@ def test_a_thousand_inputs():
     names = [f"{number}.csv" for number in range(1000)]
     for number, name in enumerate(names):
         write(f"t,v 0,0 2,{2 * number}", name)
-    got = Result(shell(f"ulimit -Sn $(ulimit -Hn); gst-sig align {' '.join(names)} --rate 1"))
+    got = Result(shell(f"ulimit -Sn 1024; gst-sig align {' '.join(names)} --rate 1"))
     assert got.header[-1] == "999.v"
     assert got.values()[1].tolist() == [1, *range(1000)]

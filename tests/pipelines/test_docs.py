@@ -11,7 +11,7 @@ from product import ROOT, finish, names_in, shell, sig
 
 # A block of commands, and what it prints if a plain block follows.
 BLOCK = r"^ *```sh\n((?:(?!```).)*?)^ *```$(?:\n\n```\n(.*?)^```$)?"
-MANUAL = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+MANUAL = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 PAGES = {
     page.name: blocks
     for page in MANUAL

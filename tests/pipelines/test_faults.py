@@ -5,6 +5,7 @@ import ctypes
 import io
 import itertools
 import os
+import re
 import resource
 import signal
 import struct
@@ -107,14 +108,6 @@ def ply_header(vertices, faces=0, encoding="binary_little_endian"):
 # The output fails.
 
 
-@pytest.fixture
-def stock_leaks(kind, monkeypatch):
-    """The buffer that wavenc or flacenc was given is not freed if its header cannot be written."""
-    if kind in ("wav", "flac"):
-        monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
-
-
-@pytest.mark.usefixtures("stock_leaks")
 @pytest.mark.parametrize("size", [400, MIB])
 @pytest.mark.parametrize("kind", OUTPUTS)
 def test_a_full_disk(kind, size):
@@ -123,7 +116,6 @@ def test_a_full_disk(kind, size):
     assert error_of(line, 1) == "/dev/full: No space left on device"
 
 
-@pytest.mark.usefixtures("stock_leaks")
 @pytest.mark.parametrize("share", [0, 0.5, 1], ids=["header", "middle", "last byte"])
 @pytest.mark.parametrize("kind", OUTPUTS)
 def test_a_disk_that_fills_up(kind, share):
@@ -132,6 +124,43 @@ def test_a_disk_that_fills_up(kind, share):
     room = max(int(Path(f"out.{kind}").stat().st_size * share) - 1, 10)
     error = refusal(f"convert in {SOUND}", output=f"out.{kind}", **capped(FSIZE=room))
     assert error == f"out.{kind}: File too large"
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "size"),
+    [
+        ("resample in.f32 --ratio 5000000/1 --method linear", "out.f32", 200e12),
+        ("resample in.f32 --input-rate 1 --rate 1M --method linear", "out.npy", 40e12),
+        ("resample in.f32 --input-rate 1 --rate 1M --method linear --end 50000", "out.wav", 200e9),
+        ("regrid in.f32 --columns 4 --count 1000000", "out.f32", 10e12),
+        ("resample in.csv --rate 1M", "out.csv", 13e9),
+        ("align in.csv in.csv --rate 1M --time-offset 2=1s", "out.f64", 16e9),
+    ],
+)
+def test_a_result_that_cannot_fit_stops_early_with_its_size(line, output, size):
+    zeros("in.f32", 40_000_000)
+    Path("in.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in range(1001)))
+    error = refusal(line, output=output, **capped(FSIZE=1 << 30))
+    number, prefix = re.search(r"would take about (\S+) (.)B", error).groups()
+    assert float(number) * 1000 ** " kMGT".index(prefix) == pytest.approx(size, rel=0.5)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "resample in.csv --rate 600k --end 10",
+        "resample in.csv --rate 600k --start 199990",
+        "resample in.csv --rate 600k --where early=1 --select v",
+        "resample gap.csv --rate 300k --max-gap 2s --gaps drop --stamped",
+        "align in.csv short.csv --rate 300k --select v",
+    ],
+)
+def test_a_part_that_fits_is_not_refused(line):
+    Path("in.csv").write_text("t,v,early\n" + "".join(f"{row},1,{row <= 10:d}\n" for row in range(200_000)))
+    Path("gap.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in [*range(11), 90_000]))
+    Path("short.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in range(11)))
+    sig(f"{line} -o out.f64", **capped(FSIZE=100 * MIB))
+    assert Path("out.f64").stat().st_size > 40e6
 
 
 @pytest.mark.parametrize("kind", ["csv", "raw", "ply"])

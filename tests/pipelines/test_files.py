@@ -156,28 +156,19 @@ def test_a_row_comes_out_while_the_input_is_open():
         assert read_line(process) == b"3,30\n"
 
 
-def interrupt(flags, number):
+def interrupt(number):
     """Signals a run whose input stays open once it has begun to write, and returns its status."""
-    with start(f"convert - --input-format raw --type u8 {flags} -o out.raw") as process:
+    with start("convert - --input-format raw --type u8 --live no -o out.raw") as process:
         process.stdin.write(bytes(16 << 20))
         wait_until(lambda: any(path.stat().st_size for path in Path().glob(".gst-sig-*")))
         process.send_signal(number)
         return process.wait(PATIENCE)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_live_input_as_its_end_would(number):
-    assert interrupt("", number) == 0
-    assert names_in() == ["out.raw", "ramp.csv"]
-    assert Path("out.raw").stat().st_size > 15 << 20
-
-
-@pytest.mark.parametrize(
-    ("flags", "number"), [("--live no", signal.SIGINT), ("--live no", signal.SIGTERM), ("", signal.SIGHUP)]
-)
-def test_any_other_signal_leaves_the_old_output(flags, number):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_stops_a_job_that_is_not_live_and_leaves_the_old_output(number):
     Path("out.raw").write_text("old")
-    assert interrupt(flags, number) == -number
+    assert interrupt(number) == -number
     assert names_in() == ["out.raw", "ramp.csv"]
     assert Path("out.raw").read_text() == "old"
 
@@ -219,10 +210,9 @@ def test_a_flag_that_is_wrong_for_all_inputs_is_reported_once():
     assert names_in() == ["ramp.csv"]
 
 
-def test_a_flag_may_name_a_pipe_but_no_audio():
+def test_a_flag_may_name_a_pipe():
     done = shell("gst-sig resample ramp.csv --like <(printf 'time,x\\n0.5,0\\n1.5,0\\n')")
     assert table(done.stdout).tolist() == [[0.5, 5], [1.5, 15]]
-    assert "sound.WAV: a flag cannot name an audio file" in error_of("resample ramp.csv --like sound.WAV", 2)
 
 
 @pytest.mark.measures_memory

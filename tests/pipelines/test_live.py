@@ -129,13 +129,6 @@ def test_late_rows_at_the_start_are_no_file_with_the_newest_first():
         assert lines_of(process.stdout, 4) == ["t,v", "2,20", "3,30", "4,40"]
 
 
-@pytest.mark.parametrize("rows", [3, 3000])
-def test_a_piped_file_may_have_the_newest_row_first(rows):
-    lines = [f"{row},{row % 7}" for row in range(rows)]
-    done = sig("resample - --rate 1", input="\n".join(["t,v", *lines[::-1], ""]).encode())
-    assert done.stdout.decode().splitlines() == ["t,v", *lines]
-
-
 def test_a_fifo_is_live():
     os.mkfifo("sensor")
     with running("gst-sig convert sensor") as process:
@@ -280,10 +273,10 @@ def test_a_time_that_the_zone_skips_is_garbled():
     clocks = ["01:59:57", "01:59:58", "02:30:00", "01:59:59.75", "03:00:00"]
     text = "time,v\n" + "".join(f"2024-03-31 {clock},{i}\n" for i, clock in enumerate(clocks))
     line = "resample - --rate 1 --method previous --timezone Europe/Berlin"
-    done = sig(line, input=text.encode())
+    done = sig(f"{line} --live yes", input=text.encode())
     assert [row.split(",")[1] for row in done.stdout.decode().splitlines()[1:]] == ["0", "1", "1", "4"]
     assert "line 4: a garbled row is dropped" in done.stderr
-    assert "line 4" in error_of(f"{line} --live no", 1, input=text.encode())
+    assert "line 4" in error_of(line, 1, input=text.encode())
 
 
 @pytest.mark.parametrize(
@@ -296,7 +289,7 @@ def test_a_time_that_the_zone_skips_is_garbled():
 )
 def test_a_garbled_time_of_day_is_no_midnight(clocks):
     text = "time,v\n" + "".join(f"{clock},{i}\n" for i, clock in enumerate(clocks.split()))
-    done = sig("resample - --rate 1", input=text.encode())
+    done = sig("resample - --rate 1 --live yes", input=text.encode())
     assert [float(row.split(",")[1]) for row in done.stdout.decode().splitlines()[1:]] == pytest.approx(
         range(5)
     )
@@ -305,6 +298,6 @@ def test_a_garbled_time_of_day_is_no_midnight(clocks):
 
 def test_the_summary_gives_the_rate_that_dejitter_settled_on():
     text = "t,v\n" + "".join(f"{(row // 50 + 1) / 10},0\n" for row in range(30_000))
-    messages = sig("resample - --rate 500 --dejitter", input=text.encode()).stderr
+    messages = sig("resample - --rate 500 --dejitter --live yes", input=text.encode()).stderr
     fitted, measured = re.search(r"dejittered to (\S+) Hz.* (\S+) Hz to 500 Hz", messages).groups()
     assert float(measured) == pytest.approx(float(fitted), rel=1e-5)

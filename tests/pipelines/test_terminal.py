@@ -6,6 +6,7 @@ import pty
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 from product import PATIENCE, ROOT, finish, shell, sig
@@ -50,6 +51,37 @@ def test_the_bar_follows_the_output_where_few_rows_give_many():
 
 def test_quiet_has_no_bar():
     assert on_a_terminal("convert long.f32 --quiet", until=None) == ""
+
+
+STEERING = "x\x1b]0;y\x07\x9b2J"
+ESCAPED = rb"x\x1b]0;y\x07\x9b2J"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gst-sig info NAME.csv",
+        "gst-sig convert NAME.csv",
+        "gst-sig convert NAME.csv -o out.npy",
+        "gst-sig convert absent-NAME.csv",
+        "gst-sig plot NAME.csv -o out.png",
+        "gst-launch-1.0 filesrc location=in.csv ! sigcsvparse ! signpyenc ! filesink location=out.npy",
+    ],
+)
+def test_control_characters_reach_a_terminal_escaped(line):
+    for name in [f"{STEERING}.csv", "in.csv"]:
+        Path(name).write_text(f"t,v,{STEERING}\n0,1,a\n1,2,b\n2,3,c\n")
+    screen, terminal = pty.openpty()
+    subprocess.run(line.replace("NAME", STEERING).split(), stdout=terminal, stderr=terminal, timeout=PATIENCE)
+    shown = os.read(screen, 1 << 16)
+    os.close(terminal), os.close(screen)
+    assert ESCAPED in shown
+    assert not re.search(b"\x07|\x1b]|\xc2\x9b", shown)
+
+
+def test_control_characters_stay_as_they_are_in_a_file():
+    text = f"t,{STEERING}\n0,1\n".encode()
+    assert sig("convert -", input=text).stdout == text
 
 
 def completions(line):

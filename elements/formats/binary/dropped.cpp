@@ -36,7 +36,7 @@ void warn_of_carried_columns(const Format& format, std::string_view format_name,
   }
 }
 
-void EvenSpacing::check(const Format& format, const Rows& rows) {
+void EvenSpacing::pass(const Format& format, const Rows& rows, const std::function<void(const Rows&)>& take) {
   if (count_ == 0) {
     timing_ = format.timing;
     tick_exp_ = format.tick_exp;
@@ -46,12 +46,15 @@ void EvenSpacing::check(const Format& format, const Rows& rows) {
   if (!follows_on(format, rows)) refuse(rows, 0);
   if (timing_ != Timing::stamped) {
     count_ += rows.count;
-    return;
+    return take(rows);
   }
   const auto stamps = rows.times.as<const int64_t>();
   for (int64_t row = 0; row < rows.count; ++row, ++count_) {
-    if (count_ > 0 && !fits(stamps[row])) refuse(rows, row);
+    if (count_ == 0 || fits(stamps[row])) continue;
+    if (row > 0) take(slice(format, rows, 0, row));
+    refuse(rows, row);
   }
+  take(rows);
 }
 
 bool EvenSpacing::follows_on(const Format& format, const Rows& rows) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -20,7 +21,11 @@ class EvenSpacing {
   explicit EvenSpacing(std::string remedy) : remedy_(std::move(remedy)) {}
 
   // Throws Error at the first row that is out of step.
-  void check(const Format& format, const Rows& rows);
+  void check(const Format& format, const Rows& rows) {
+    pass(format, rows, [](const Rows&) {});
+  }
+  // The same, but first gives `take` the rows before that one, or all of them.
+  void pass(const Format& format, const Rows& rows, const std::function<void(const Rows&)>& take);
   // Gives the start and the rate, if the rows had times.
   void summarize(Reporter& reporter) const;
 

@@ -152,14 +152,17 @@ class NpyWriter : public Writer {
     }
     warn_of_carried_columns(format, "npy", context.reporter);
     if (format.style.contains(kOneDimension)) one_dimension_ = format.style.at(kOneDimension);
-    // Until it is finished, the file claims more than any can hold, so that no reader takes it for whole.
-    context.sink.write(make_npy_header(dtype_, {INT64_MAX, columns_}));
+    // Until it is finished, a file that is not live claims more rows than any can hold, so that no reader
+    // takes it for whole.
+    context.sink.write(make_npy_header(dtype_, {context.is_live ? 0 : INT64_MAX, columns_}));
   }
 
   void write(const Format& format, const Rows& rows) override {
-    spacing_.check(format, rows);
-    context_.sink.write(rows.values);
-    rows_ += rows.count;
+    spacing_.pass(format, rows, [this](const Rows& even) {
+      context_.sink.write(even.values);
+      rows_ += even.count;
+      if (context_.is_live) context_.sink.rewrite_start(make_npy_header(dtype_, shape()));
+    });
   }
 
   void finish() override {

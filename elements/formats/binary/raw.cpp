@@ -119,8 +119,7 @@ class RawWriter : public Writer {
   explicit RawWriter(const WriteContext& context) : context_(context) {}
 
   void write(const Format& format, const Rows& rows) override {
-    spacing_.check(format, rows);
-    context_.sink.write(rows.values);
+    spacing_.pass(format, rows, [this](const Rows& even) { context_.sink.write(even.values); });
   }
   void finish() override { spacing_.summarize(context_.reporter); }
 

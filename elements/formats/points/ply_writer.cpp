@@ -53,7 +53,25 @@ class PlyWriter : public Writer {
   }
 
   void write(const Format& format, const Rows& rows) override {
-    spacing_.check(format, rows);
+    spacing_.pass(format, rows, [&](const Rows& even) { write_vertices(format, even); });
+  }
+
+  void finish() override {
+    if (layout_.is_as_read) {
+      check_whole();
+    } else {
+      holds_ ? context_.sink.write(counted_header()) : context_.sink.rewrite_start(counted_header());
+      release();
+    }
+    warn_of(rounded_, "rounded");
+    warn_of(clipped_, "clipped");
+    spacing_.summarize(context_.reporter);
+  }
+
+ private:
+  [[nodiscard]] bool is_text() const { return header_.encoding == Encoding::ascii; }
+
+  void write_vertices(const Format& format, const Rows& rows) {
     if (layout_.is_as_read && (rows.offset != rows_ || rows.count > header_.vertices().count - rows_))
       refuse_rows();
     const Bytes bytes =
@@ -62,6 +80,7 @@ class PlyWriter : public Writer {
     if (!holds_) {
       context_.sink.write(bytes);
       if (rows_ == header_.vertices().count) release();
+      if (context_.is_live && !layout_.is_as_read) context_.sink.rewrite_start(counted_header());
       return;
     }
     held_.push_back(bytes);
@@ -73,22 +92,11 @@ class PlyWriter : public Writer {
     }
   }
 
-  void finish() override {
-    if (layout_.is_as_read) {
-      check_whole();
-    } else {
-      layout_.set_count(rows_);
-      const Bytes header = to_bytes(header_.text());
-      holds_ ? context_.sink.write(header) : context_.sink.rewrite_start(header);
-      release();
-    }
-    warn_of(rounded_, "rounded");
-    warn_of(clipped_, "clipped");
-    spacing_.summarize(context_.reporter);
+  // The header for the rows so far. Its size does not depend on their number.
+  Bytes counted_header() {
+    layout_.set_count(rows_);
+    return to_bytes(header_.text());
   }
-
- private:
-  [[nodiscard]] bool is_text() const { return header_.encoding == Encoding::ascii; }
 
   void release() {
     for (; !held_.empty(); held_.pop_front()) context_.sink.write(held_.front());

@@ -8,8 +8,9 @@
 #include "kernels/base/quantity.h"
 #include "kernels/base/reporter.h"
 #include "pipelines/command/job.h"
+#include "pipelines/command/notes.h"
+#include "pipelines/command/output.h"
 #include "pipelines/command/plan.h"
-#include "pipelines/command/play.h"
 #include "pipelines/command/plot/figure.h"
 #include "pipelines/command/scan.h"
 
@@ -93,7 +94,7 @@ int plot_all(const Request& request) {
   output.write(draw(recordings, panels, is_svg));
   output.commit();
   for (const Recording& recording : recordings) {
-    if (!request.quiet) print_note(recording.name.c_str(), counted(recording.rows(), "row", "rows"));
+    if (!request.quiet) print_note(recording.name, counted(recording.rows(), "row", "rows"));
   }
   return 0;
 }
