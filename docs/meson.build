@@ -11,7 +11,7 @@ endif
 
 # These keep the layout of the checkout, so that the links between them hold.
 doc_dir = get_option('datadir') / 'doc/gst-sig'
-install_data('../README.md', '../LICENSE', install_dir: doc_dir)
+install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: doc_dir)
 install_subdir('.', install_dir: doc_dir / 'docs', strip_directory: true, exclude_files: 'meson.build')
 foreach folder : ['examples', 'samples']
   install_subdir('../pipelines' / folder, install_dir: doc_dir / 'pipelines')
