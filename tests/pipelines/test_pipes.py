@@ -120,7 +120,7 @@ def test_an_interrupted_sensor_gives_its_result(flags, size):
 
 def test_a_slow_sensor_is_not_held_back_although_its_times_run_fast():
     with subprocess.Popen(
-        "gst-sig convert - -o out.csv".split(), stdin=subprocess.PIPE, bufsize=0
+        ["gst-sig", "convert", "-", "-o", "out.csv"], stdin=subprocess.PIPE, bufsize=0
     ) as process:
         process.stdin.write(b"t,v\n")
         for row in range(100 * PATIENCE):

@@ -116,13 +116,16 @@ def test_a_kill_leaves_a_file_that_opens(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_reset_socket_keeps_every_whole_line(kind):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        with socket.create_connection(server.getsockname()) as ours, server.accept()[0] as sensor:
-            with recording(kind, "--method spline", stdin=ours) as process:
-                feed(lambda data: sensor.sendall(data + b"3.2,12"), kind)
-                sensor.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-                sensor.close()
-                error, kept = failure_of(process, kind)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(server.getsockname()) as ours,
+        server.accept()[0] as sensor,
+        recording(kind, "--method spline", stdin=ours) as process,
+    ):
+        feed(lambda data: sensor.sendall(data + b"3.2,12"), kind)
+        sensor.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        sensor.close()
+        error, kept = failure_of(process, kind)
     assert "Connection reset by peer" in error
     assert kept == VALUES[:ROWS]
 
