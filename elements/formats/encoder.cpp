@@ -78,6 +78,8 @@ class Encoder : public Element, private ByteSink {
   bool has_segment_ = false;
   bool has_failed_upstream_ = false;
   bool is_recording_ = false;  // Whether kRecordingEvent has been sent for this file.
+  bool writes_live_file_ = false;
+  int64_t rows_written_ = 0;
   int64_t next_row_ = 0;
   uint64_t next_byte_ = 0;
   GstFlowReturn flow_ = GST_FLOW_OK;
@@ -211,6 +213,8 @@ const Format& Encoder::open_file() {
   // An application that pushes rows may wait for their bytes, but a file will be read to its end.
   context_.is_live = has_live_rows();
   context_.may_lag = !context_.is_live && gst_pad_peer_query_duration(sink_pad_, GST_FORMAT_BYTES, nullptr);
+  writes_live_file_ = context_.is_live && can_rewrite();
+  rows_written_ = 0;
   writer_ = file_format_.make_writer(settings(), *format_, context_);
   if (writer_->keeps_annexes()) {
     for (const Annex& annex : early_annexes_) writer_->write_annex(annex);
@@ -238,7 +242,11 @@ void Encoder::encode(GstBuffer* buffer) {
   const Rows rows = to_rows(format, buffer, next_row_);
   if (rows.count == 0) return;
   next_row_ = rows.offset + rows.count;
-  write_rows([&] { writer_->write(format, rows); });
+  // A full disk takes the whole of the write that it strikes, so no write is large beside the file so far.
+  for (int64_t first = 0, count = 0; first < rows.count; first += count, rows_written_ += count) {
+    count = std::min(rows.count - first, writes_live_file_ ? 1 + rows_written_ / 64 : rows.count);
+    write_rows([&] { writer_->write(format, slice(format, rows, first, count)); });
+  }
 }
 
 // After a failure, a live file is finished with the rows that it has. Any other is left unfinished, so that

@@ -100,6 +100,17 @@ void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, co
   scan(path, purpose, nullptr, reporter, take);
 }
 
+void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, Purpose purpose,
+                const TakeRows& take) {
+  FileSource source(path);
+  HeldWarnings unheard;
+  ReadContext context{source, unheard, purpose, allocate_bytes};
+  context.name = path;
+  const auto reader = format.make_reader(settings, context);
+  const Format found = reader->open();
+  while (auto rows = reader->next()) take(found, std::move(*rows));
+}
+
 void scan_times(const std::string& path, const Format& input, Reporter& reporter, const TakeRows& take) {
   scan(path, Purpose::resample, &input, reporter, take);
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "elements/formats/reader.h"
+#include "elements/formats/file_format.h"
 
 namespace sig {
 
@@ -21,6 +21,10 @@ using TakeRows = std::function<void(const Format&, Rows)>;
 
 // The same in flat memory: hands each buffer to `take` and keeps none. What `take` throws gets `path` too.
 void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take);
+
+// Reads a file as a parser with these settings would. Its warnings are dropped.
+void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, Purpose purpose,
+                const TakeRows& take);
 
 // scan_table for a file whose times are set against those of `input`, as with --like. A table is read in the
 // input's --timezone and --date-order, and a clock that may differ from the input's brings a warning.

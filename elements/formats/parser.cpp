@@ -176,10 +176,8 @@ void Parser::forget_stream() {
   extent_ = {};
 }
 
-// Of a live input, or of a pipe that was closed before its first byte.
-bool Parser::has_ended_without_rows() {
-  return !stream_.may_end && !source_.size() && (is_live_ || source_.position() == 0) && source_.has_ended();
-}
+// Of a pipe or another source that cannot seek. It may be a sensor that died as it started.
+bool Parser::has_ended_without_rows() { return !stream_.may_end && !source_.size() && source_.has_ended(); }
 
 void Parser::run_task() {
   const GstFlowReturn flow = guarded([this] {

@@ -28,7 +28,10 @@ double Aligner::slowest_step(double unknown) const {
 // For a row that another input had `since` then.
 double Aligner::default_wait(const Source& source, double since) const {
   const double pause = source.delay.is_settled(since) ? kLeastPause : kFirstWait;
-  return kDelayMargin * source.delay.delay() + std::max(kWaitedSteps * slowest_step(1), pause);
+  // After one row, a slow sensor cannot be told from a dead one.
+  const double second_row =
+      source.lane.has_had_rows() && !source.lane.step_seconds() ? kSilentSeconds + pause : 0;
+  return kDelayMargin * source.delay.delay() + std::max({kWaitedSteps * slowest_step(1), pause, second_row});
 }
 
 // Between two output times of one input. Neither a short --wait nor a slow start may put others among them.

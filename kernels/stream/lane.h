@@ -75,6 +75,7 @@ class Lane : private Output, private Reporter {
   void drop_before(int64_t row);
 
   [[nodiscard]] std::optional<double> step_seconds() const;
+  [[nodiscard]] bool has_had_rows() const { return rows_in_ > 0; }
   [[nodiscard]] double look_ahead() const { return resampler_ ? resampler_->look_ahead() : 0; }
   // It cannot be late before this: its look-ahead, or the first stamps for --dejitter, are still coming.
   [[nodiscard]] double ready_at() const;

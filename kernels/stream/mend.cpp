@@ -38,13 +38,13 @@ class Column {
 template <class Out, class Weight>
 uint64_t mend_lane(const Job& job, const FirTask& task, int64_t lane) {
   const FirShape& shape = task.shape;
-  std::optional<Column> column;
+  std::unique_ptr<Column> column;
   uint64_t spoiled = 0;
   Progression at = shape.positions.after(shape.skipped);
   for (int64_t row = 0; row < shape.count; ++row, at.advance()) {
     Out& result = job.output.as<Out>()[row * shape.lanes + lane];
     if (std::isfinite(result)) continue;
-    if (!column) column.emplace(job, shape.lanes, lane);
+    if (!column) column = std::make_unique<Column>(job, shape.lanes, lane);
     result = NAN;
     if (!column->has(at.whole) || (at.remainder > 0 && !column->has(at.whole + 1))) continue;
     column->enter(at.whole);

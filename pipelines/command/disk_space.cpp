@@ -17,8 +17,6 @@ namespace {
 // The size is forecast after this many bytes, or after this long and a thirty-second of them.
 constexpr uint64_t kBytesBetweenForecasts = 32 << 20;
 constexpr std::chrono::seconds kTimeBetweenForecasts{1};
-// Rows of text vary in length, so only a forecast that is this far over counts.
-constexpr double kForecastMargin = 1.25;
 
 std::string describe_bytes(double bytes) {
   const char* unit = "kMGTPE";
@@ -34,35 +32,54 @@ double free_bytes(int descriptor) {
          static_cast<double>(disk.f_frsize);
 }
 
-void check_forecast(const Output& output, double written, double share) {
-  if (share <= 0 || share >= 1) return;
-  const double size = written / share;
+// How many times smaller than the rows so far the later ones may be: silence compresses, and a missing cell
+// takes no digits.
+double slack_of(GstPad* pad) {
+  const auto caps = own(gst_pad_get_current_caps(pad));
+  const std::string_view type = gst_structure_get_name(gst_caps_get_structure(caps.get(), 0));
+  return type.ends_with("flac") ? 20 : type.starts_with("text/") || type.ends_with("ply") ? 2 : 1;
+}
+
+void check_forecast(const Output& output, double written, double slack, Progress& progress) {
+  if (!progress.result_grows_evenly()) return;
   rlimit limit = {};
   getrlimit(RLIMIT_FSIZE, &limit);
   const double on_disk = written + free_bytes(output.descriptor());
   const double room = std::min(on_disk, static_cast<double>(limit.rlim_cur));
-  if (size <= room * kForecastMargin) return;
-  throw Error("{}: the result would take about {}, and {} {}; check the target and the input's unit of time",
-              output.name(), describe_bytes(size),
+  const auto forecast = [&] {
+    const double share = progress.share_done();
+    return share > 0 ? written / share : written;
+  };
+  const auto fits = [&](double size) {
+    return size == written || written + (size - written) / slack <= room;
+  };
+  if (fits(forecast())) return;
+  progress.measure_files();
+  const double size = forecast();
+  if (fits(size)) return;
+  throw Error("{}: the result would take {} {}, and {} {}; check the target and the input's unit of time",
+              output.name(), progress.reads_pipe() ? "at least" : "about", describe_bytes(size),
               room == on_disk ? "its disk has room for" : "the limit on file size is", describe_bytes(room));
 }
 
 }  // namespace
 
-void guard_disk_space(const Pipeline& pipeline, const Output& output, const Progress& progress) {
+void guard_disk_space(const Pipeline& pipeline, const Output& output, Progress& progress) {
   struct stat status = {};
   if (fstat(output.descriptor(), &status) != 0 || !S_ISREG(status.st_mode)) return;
   using Clock = std::chrono::steady_clock;
-  const auto probe = [&, checked = uint64_t{0}, checked_at = Clock::now()](GstPadProbeInfo* info) mutable {
+  const auto pad = sink_pad_of(pipeline);
+  const auto probe = [&, probed = pad.get(), checked = uint64_t{0},
+                      checked_at = Clock::now()](GstPadProbeInfo* info) mutable {
     const uint64_t size = GST_BUFFER_OFFSET_END(GST_PAD_PROBE_INFO_BUFFER(info));
     const bool is_late = Clock::now() - checked_at >= kTimeBetweenForecasts;
     if (size < checked + kBytesBetweenForecasts / (is_late ? 32 : 1)) return GST_PAD_PROBE_OK;
     checked = size;
     checked_at = Clock::now();
-    check_forecast(output, static_cast<double>(size), progress.share_of_result());
+    check_forecast(output, static_cast<double>(size), slack_of(probed), progress);
     return GST_PAD_PROBE_OK;
   };
-  add_probe(sink_pad_of(pipeline).get(), GST_PAD_PROBE_TYPE_BUFFER, probe);
+  add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe);
 }
 
 }  // namespace sig::command

@@ -97,7 +97,8 @@ void Descriptor::adopt(int descriptor, const std::string& name) {
 bool Descriptor::close() { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
 
 Input::Input(const std::string& path)
-    : name_(path == kStandardStream ? "standard input" : path),
+    : path_(path),
+      name_(path == kStandardStream ? "standard input" : path),
       is_file_(input_id(path)),
       source_(source_stage(path)) {
   const std::optional<int> inherited = descriptor_of(path, STDIN_FILENO);

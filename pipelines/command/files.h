@@ -58,6 +58,7 @@ class Input {
   explicit Input(const std::string& path);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_file() const { return is_file_; }
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   // Of a file, in bytes.
@@ -67,6 +68,7 @@ class Input {
   [[nodiscard]] std::string named_in(const std::string& text) const;
 
  private:
+  std::string path_;
   std::string name_;
   Descriptor descriptor_;
   bool is_file_ = false;

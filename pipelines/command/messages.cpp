@@ -26,7 +26,8 @@ struct Complaint {
   [[nodiscard]] std::string reason() const {
     if (g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT))
       return g_strerror(ENOSPC);
-    const std::string text = debug ? debug.get() : "";
+    std::string text = debug ? debug.get() : "";
+    if (text.ends_with('.')) text.pop_back();
     const size_t colon = text.rfind(": ");
     const bool has_reason = colon != std::string::npos && colon > text.find('\n');
     return error->domain == GST_RESOURCE_ERROR && has_reason ? text.substr(colon + 2) : error->message;

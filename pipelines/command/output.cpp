@@ -144,7 +144,7 @@ void Output::commit() {
 std::vector<std::string> Output::salvage() {
   std::vector<std::string> names;
   for (const ResultFile& file : files_) {
-    if (!file.is_kept()) continue;
+    if (!file.is_kept() || access(file.path().c_str(), F_OK) != 0) continue;
     names.push_back(file.path());
     struct stat status = {};
     if (&file == &files_.back() && fstat(file.descriptor(), &status) == 0 && status.st_size < next_size_)

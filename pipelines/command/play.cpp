@@ -11,6 +11,7 @@
 #include "pipelines/command/disk_space.h"
 #include "pipelines/command/messages.h"
 #include "pipelines/command/notes.h"
+#include "pipelines/command/probe.h"
 
 namespace sig::command {
 namespace {
@@ -45,6 +46,9 @@ Player::Player(const Pipeline& pipeline, const Request& request, const Inputs& i
   const std::string live = request.flags.contains("live") ? request.flags.at("live") : "auto";
   for (const Input& input : inputs)
     may_be_live_.emplace_back(live == "auto" ? !input.is_file() : live == "yes");
+  for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
+    if (is_source(child->data)) mark_cut_off_ends(GST_ELEMENT(child->data));
+  }
   if (output != nullptr) {
     guard_disk_space(pipeline, *output, progress_);
     output->attach(pipeline);
@@ -89,8 +93,6 @@ Summary Player::play() {
     note(message.get(), summary);
   }
   bar_.clear();
-  if (const Input* input = cut_file_)
-    throw Error("{}: the input was interrupted before its end", input->name());
   return summary;
 }
 
@@ -108,20 +110,26 @@ void Player::note(GstMessage* message, Summary& summary) {
 
 void Player::note_at_once(GstMessage* message) {
   GstObject* sender = GST_MESSAGE_SRC(message);
-  if (gst_message_has_name(message, kReadsFileMessage)) {
-    const size_t place = input_of(sender);
-    // Ctrl-C also kills the program that feeds a pipe, which then ends as early as a short file would.
-    if (may_be_live_[place].exchange(false) && was_interrupted_) cut_file_ = &inputs_[place];
-  }
-  if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR || factory_of(message) != "fdsrc") return;
-  // fdsrc follows a failed read with a plain EOS, after which half a line would pass for a row.
-  const auto source = own(gst_element_get_static_pad(GST_ELEMENT(sender), "src"));
-  gst_pad_send_event(own(gst_pad_get_peer(source.get())).get(), new_interrupt_event());
+  if (gst_message_has_name(message, kReadsFileMessage)) may_be_live_[input_of(sender)] = false;
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR && is_source(sender)) has_read_failed_ = true;
+}
+
+// A source sends a plain EOS after a failed read, and when Ctrl-C has killed the program that feeds its pipe.
+// Half a line would then pass for a row.
+void Player::mark_cut_off_ends(GstElement* source) {
+  const auto probe = [this, place = input_of(source)](GstPadProbeInfo* info) {
+    if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_EOS && may_be_live_[place] &&
+        (has_read_failed_ || was_interrupted())) {
+      gst_event_unref(GST_PAD_PROBE_INFO_EVENT(info));
+      GST_PAD_PROBE_INFO_DATA(info) = new_interrupt_event();
+    }
+    return GST_PAD_PROBE_OK;
+  };
+  add_probe(own(gst_element_get_static_pad(source, "src")).get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, probe);
 }
 
 // Sending the end of the stream can block, so the signal's thread only asks for it.
 bool Player::interrupt() {
-  was_interrupted_ = true;
   if (!may_be_live()) return false;
   gst_bus_post(bus_.get(), gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
   return true;

@@ -37,6 +37,7 @@ class Player {
   void note_at_once(GstMessage* message);
   bool interrupt();
 
+  void mark_cut_off_ends(GstElement* source);
   void note(GstMessage* message, Summary& summary);
   [[nodiscard]] bool may_be_live() const;
   [[nodiscard]] bool is_hang_up(GstMessage* error) const;
@@ -53,8 +54,7 @@ class Player {
   Progress progress_;
   ProgressBar bar_;
   std::deque<std::atomic<bool>> may_be_live_;  // For each input. A pipe may turn out to carry a file.
-  std::atomic<bool> was_interrupted_ = false;
-  std::atomic<const Input*> cut_file_ = nullptr;
+  std::atomic<bool> has_read_failed_ = false;
   std::vector<std::jthread> senders_;  // Of EOS, which can block.
   std::optional<OnInterrupt> on_interrupt_;
 };

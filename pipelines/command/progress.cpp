@@ -5,9 +5,13 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/element.h"
+#include "elements/core/purpose_query.h"
 #include "elements/formats/csv/time_bound.h"
+#include "elements/formats/load.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
+#include "pipelines/command/flags.h"
 #include "pipelines/command/probe.h"
 
 namespace sig::command {
@@ -35,9 +39,9 @@ double end_of(const std::string& text, const Format& format) try {
 Progress::Progress(const Pipeline& pipeline, const Request& request, const Inputs& inputs)
     : request_(request),
       goes_by_time_(request.verb->element == "sigresample" || request.verb->joins),
+      ratio_(parse_rational(flag_of(request.flags, "ratio")).value_or(1).to_double()),
       sources_(inputs.size()),
       end_(kInfinity) {
-  const double ratio = parse_rational(flag_of(request.flags, "ratio")).value_or(1).to_double();
   for (const auto& [place, flags] : request.own_flags) {
     if (const std::string offset = flag_of(flags, kTimeOffset); !offset.empty() && place < sources_.size())
       sources_[place].time_offset = parse_signed_duration(offset, kTimeOffset).to_double();
@@ -51,10 +55,12 @@ Progress::Progress(const Pipeline& pipeline, const Request& request, const Input
 
     const size_t place = branch_of(element).value_or(0);
     Source& source = sources_[place];
+    source.input = &inputs[place];
+    source.parser = element;
     source.size = inputs[place].is_file() ? inputs[place].size() : 0;
     const auto sink = own(gst_element_get_static_pad(element, "sink"));
     const auto rows = own(gst_element_get_static_pad(element, "src"));
-    watch_rows(rows.get(), source, ratio);
+    watch_rows(rows.get(), source, ratio_);
     if (source.size == 0) continue;
     add_probe(sink.get(), GST_PAD_PROBE_TYPE_BUFFER, [&source, rows = rows.get()](GstPadProbeInfo* info) {
       source.bytes += static_cast<int64_t>(gst_buffer_get_size(GST_PAD_PROBE_INFO_BUFFER(info)));
@@ -73,19 +79,24 @@ void Progress::watch_rows(GstPad* pad, Passed& passed, double ratio) {
       if (format->style.contains("live")) is_live_ = true;
     }
     if (is_live_) return GST_PAD_PROBE_REMOVE;
-    const Rows rows = to_rows(*format, GST_PAD_PROBE_INFO_BUFFER(info), passed.rows);
-    if (rows.count == 0) return GST_PAD_PROBE_OK;
-    if (goes_by_time_ && format->timing != Timing::none) {
-      const double tick = format->tick().to_double();
-      if (passed.rows == 0) passed.first = time_of(*format, rows, 0).to_double() * tick;
-      passed.last = time_of(*format, rows, rows.count - 1).to_double() * tick;
-    } else {
-      passed.last = static_cast<double>(passed.rows + rows.count) * ratio;
-    }
-    passed.rows += rows.count;
+    note(passed, *format, to_rows(*format, GST_PAD_PROBE_INFO_BUFFER(info), passed.rows), ratio);
     return GST_PAD_PROBE_OK;
   };
   add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, probe);
+}
+
+void Progress::note(Passed& passed, const Format& format, const Rows& rows, double ratio) const {
+  if (rows.count == 0) return;
+  if (goes_by_time_ && format.timing != Timing::none) {
+    const double tick = format.tick().to_double();
+    if (passed.rows == 0) passed.first = time_of(format, rows, 0).to_double() * tick;
+    passed.last = time_of(format, rows, rows.count - 1).to_double() * tick;
+    passed.has_stamps = format.timing == Timing::stamped;
+  } else {
+    if (passed.rows == 0) passed.first = ratio;
+    passed.last = static_cast<double>(passed.rows + rows.count) * ratio;
+  }
+  passed.rows += rows.count;
 }
 
 double Progress::Source::share_read() const {
@@ -93,27 +104,48 @@ double Progress::Source::share_read() const {
                       : fraction(static_cast<double>(bytes), static_cast<double>(size));
 }
 
-double Progress::share(bool extrapolates) const {
-  if (request_.verb->element.empty()) return sources_.front().share_read();
-  if (output_.rows == 0) return 0;
-  const bool ends_with_last = flag_of(request_.flags, "span") == "all" &&
-                              (request_.flags.contains("rate") || request_.flags.contains("every"));
-  double end = ends_with_last ? -kInfinity : kInfinity;
-  for (const Source& source : sources_) {
-    const double read = extrapolates && source.rows > 0 ? source.share_read() : 1;
-    const double own_end = source.first + (source.last - source.first) / read + source.time_offset;
-    end = ends_with_last ? std::max(end, own_end) : std::min(end, own_end);
-  }
-  return fraction(output_.last - output_.first, std::min<double>(end, end_) - output_.first);
+double Progress::Source::end() const {
+  if (measured.rows > 0) return measured.last + time_offset;
+  return first + (last - first) / (rows > 0 ? share_read() : 1) + time_offset;
 }
 
-double Progress::share_of_result() const {
-  const Flags& flags = request_.flags;
-  if (is_live_ || flags.contains("like") || flag_of(flags, "gaps") == "drop") return 1;
-  const bool filters =
-      flags.contains("where") ||
-      std::ranges::any_of(request_.own_flags, [](const auto& own) { return own.second.contains("where"); });
-  return share(!filters);
+double Progress::share_done() const {
+  if (request_.verb->element.empty()) return sources_.front().share_read();
+  if (output_.rows < 2) return 0;
+  const bool ends_with_last = flag_of(request_.flags, "span") == "all" && !output_.has_stamps;
+  double end = sources_.front().end();
+  for (const Source& source : sources_)
+    end = ends_with_last ? std::max(end, source.end()) : std::min(end, source.end());
+  const double made = output_.last - output_.first;
+  const double step = made / static_cast<double>(output_.rows - 1);
+  return fraction(made + step, std::min<double>(end, end_) - output_.first + step);
+}
+
+bool Progress::result_grows_evenly() const {
+  return !is_live_ && !output_.has_stamps && flag_of(request_.flags, "gaps") != "drop";
+}
+
+bool Progress::reads_pipe() const {
+  return std::ranges::any_of(sources_, [](const Source& source) { return source.size == 0; });
+}
+
+void Progress::measure_files() {
+  for (Source& source : sources_) {
+    const bool is_known = source.measured.rows > 0 || (source.all_rows > 0 && !source.has_stamps);
+    if (is_known || source.size == 0) continue;
+    const std::string factory = GST_OBJECT_NAME(gst_element_get_factory(source.parser));
+    const FileFormat& file_format = *std::ranges::find(
+        file_formats(), factory, [](const FileFormat& format) { return parser_of(format.name); });
+    const Purpose purpose = ask_purpose(own(gst_element_get_static_pad(source.parser, "src")).get());
+    const std::string path = source.input->path() == kStandardStream ? "/dev/stdin" : source.input->path();
+    try {
+      scan_again(
+          path, file_format, Element::of(source.parser).settings(), purpose,
+          [&](const Format& format, const Rows& rows) { note(source.measured, format, rows, ratio_); });
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The job will stop at the same row, and say why.
+    }
+  }
 }
 
 }  // namespace sig::command

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <deque>
-#include <optional>
 
+#include "kernels/base/rows.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/request.h"
 
@@ -15,11 +15,15 @@ class Progress {
  public:
   Progress(const Pipeline& pipeline, const Request& request, const Inputs& inputs);
 
-  // From 0 to 1. The length of a file's unread part is estimated from its bytes.
-  [[nodiscard]] double share_done() const { return share(true); }
-  // The share of the result's size that has been made. It errs on the high side, and is 1 where rows may be
-  // left out at will, or are live.
-  [[nodiscard]] double share_of_result() const;
+  // From 0 to 1. Where a file ends is estimated from its bytes, and a pipe ends where it has been read to.
+  [[nodiscard]] double share_done() const;
+
+  // Whether the result grows in proportion to that share. It does not where rows are listed, dropped or live.
+  [[nodiscard]] bool result_grows_evenly() const;
+  [[nodiscard]] bool reads_pipe() const;
+
+  // Makes the share exact, by reading each file of unknown length to its end, once.
+  void measure_files();
 
  private:
   // The rows that have passed a pad. Their places are seconds if the job goes by time, else row numbers.
@@ -27,21 +31,27 @@ class Progress {
     std::atomic<int64_t> rows = 0;
     std::atomic<double> first = 0;
     std::atomic<double> last = 0;
+    std::atomic<bool> has_stamps = false;
   };
   struct Source : Passed {
+    const Input* input = nullptr;
+    GstElement* parser = nullptr;
     int64_t size = 0;  // In bytes; 0 for a pipe.
     std::atomic<int64_t> bytes = 0;
     std::atomic<int64_t> all_rows = 0;  // 0 unless the format states it.
     double time_offset = 0;
+    Passed measured;
 
     [[nodiscard]] double share_read() const;
+    [[nodiscard]] double end() const;
   };
 
   void watch_rows(GstPad* pad, Passed& passed, double ratio);
-  [[nodiscard]] double share(bool extrapolates) const;
+  void note(Passed& passed, const Format& format, const Rows& rows, double ratio) const;
 
   const Request& request_;
   bool goes_by_time_;
+  double ratio_;  // Rows out for each row in, where the job does not go by time.
   std::deque<Source> sources_;
   Passed output_;
   std::atomic<double> end_;  // Of --end.

@@ -95,6 +95,12 @@ void change_hidden_file(const std::function<std::string()>& change) {
   watch().hidden_file = change();
 }
 
+bool was_interrupted() {
+  const std::lock_guard lock(watch().mutex);
+  act_on_signals();
+  return watch().interrupted_at.has_value();
+}
+
 OnInterrupt::OnInterrupt(std::function<bool()> action) {
   const std::lock_guard lock(watch().mutex);
   watch().on_interrupt = std::move(action);
@@ -103,7 +109,6 @@ OnInterrupt::OnInterrupt(std::function<bool()> action) {
 OnInterrupt::~OnInterrupt() {
   const std::lock_guard lock(watch().mutex);
   watch().on_interrupt = nullptr;
-  watch().interrupted_at.reset();
 }
 
 }  // namespace sig::command

@@ -13,6 +13,9 @@ void watch_signals();
 // the hidden file, or nothing if there is none.
 void change_hidden_file(const std::function<std::string()>& change);
 
+// Whether a signal has come that OnInterrupt took, even if only just now.
+bool was_interrupted();
+
 // While it lives, the first of those signals calls `action`, on any thread. If that returns true the process
 // goes on, until a further SIGINT or SIGTERM.
 class OnInterrupt {

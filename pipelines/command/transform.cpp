@@ -7,6 +7,7 @@
 #include "pipelines/command/job.h"
 #include "pipelines/command/notes.h"
 #include "pipelines/command/plan.h"
+#include "pipelines/command/signals.h"
 
 namespace sig::command {
 namespace {
@@ -51,6 +52,7 @@ int transform_each(const Request& request) {
   int status = jobs.size() == request.inputs.size() ? 0 : kFailure;
   for (const Job& job : jobs) {
     try {
+      if (was_interrupted()) throw Error("{}: not read, as the run was interrupted", job.inputs.front());
       do_job(request, job);
     } catch (const std::exception&) {
       const int failure = report_failure();

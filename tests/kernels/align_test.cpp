@@ -396,6 +396,15 @@ TEST_F(LiveAlign, ASensorThatIsBehindOrComesInBurstsLosesNoCell) {
   EXPECT_EQ(collector_.notes.warnings, "");
 }
 
+TEST_F(LiveAlign, ASlowSensorLosesNoCellBeforeItsStepIsKnown) {
+  for (const int64_t step : {5000, 10'000}) {
+    start(every(10));
+    for (int64_t ms = 0; ms <= 3 * step; ms += 10) ms % step == 0 ? run(ms, ms, {0, 1}) : run(ms, ms, {0});
+    end({0, 1});
+    EXPECT_EQ(filled(), fmt::format("0-{0}|0-{0}", 3 * step));
+  }
+}
+
 TEST_F(LiveAlign, TheWaitGrowsWithADelayAndShrinksAfterIt) {
   start(every(10));
   run({{0, 0, 20'000}, {1, 0, 5000}, {1, 5010, 17'000, 3000}});

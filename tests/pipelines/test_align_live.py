@@ -163,6 +163,14 @@ def test_a_sensor_that_ends_with_no_rows_is_left_out(start, text):
     assert "warning: b: the result goes without it: the table has no rows" in run.finish()[1]
 
 
+@pytest.mark.parametrize("text", ["t,y", "cannot open /dev/ttyUSB0"])
+def test_a_sensor_that_dies_at_once_is_left_out(text):
+    sensor = "printf 't,x\\n0,0\\n1,1\\n'; until [ -e out.partial.csv ]; do sleep 0.05; done; echo 2,2"
+    done = shell(f"gst-sig align <({sensor}) <(echo '{text}') --rate 1 -o out.csv")
+    assert Path("out.csv").read_text() == "t,x\n0,0\n1,1\n2,2\n"
+    assert "the result goes without it" in done.stderr
+
+
 def test_an_empty_pipe_beside_a_file_is_an_error():
     write("t,x 0,0 1,1", "a.csv")
     assert "standard input: the table has no rows" in error_of("align a.csv - --live no", 1, input=b"")

@@ -150,6 +150,7 @@ def test_a_result_that_cannot_fit_stops_early_with_its_size(line, output, size):
     [
         "resample in.csv --rate 600k --end 10",
         "resample in.csv --rate 600k --start 199990",
+        "resample sparse-first.csv --rate 24",
         "resample in.csv --rate 600k --where early=1 --select v",
         "resample gap.csv --rate 300k --max-gap 2s --gaps drop --stamped",
         "align in.csv short.csv --rate 300k --select v",
@@ -158,9 +159,17 @@ def test_a_result_that_cannot_fit_stops_early_with_its_size(line, output, size):
 def test_a_part_that_fits_is_not_refused(line):
     Path("in.csv").write_text("t,v,early\n" + "".join(f"{row},1,{row <= 10:d}\n" for row in range(200_000)))
     Path("gap.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in [*range(11), 90_000]))
+    times = [*range(300_000), *(300_000 + row / 1000 for row in range(900_000 * ("sparse" in line)))]
+    Path("sparse-first.csv").write_text("t,v\n" + "".join(f"{time},1\n" for time in times))
     Path("short.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in range(11)))
     sig(f"{line} -o out.f64", **capped(FSIZE=100 * MIB))
     assert Path("out.f64").stat().st_size > 40e6
+
+
+def test_a_flac_that_falls_silent_is_not_refused():
+    zeros("in.i16", 80 * MIB, noise(40 * MIB))
+    sig("convert in.i16 --input-rate 48k -o out.flac", **capped(FSIZE=60 * MIB))
+    assert Path("out.flac").stat().st_size > 40e6
 
 
 @pytest.mark.parametrize("kind", ["csv", "raw", "ply"])

@@ -89,6 +89,33 @@ def test_a_signal_finishes_the_file(kind, number):
     assert values_in(f"rec.{kind}") == VALUES[:ROWS]
 
 
+def test_ctrl_c_drops_half_a_line_although_it_ends_the_sender_too():
+    sender = "printf 't,v\\n0,12345\\n1,12'; exec sleep 100"
+    for _ in range(5):
+        line = f"({sender}) | gst-sig convert - --live yes -o rec.csv"
+        with subprocess.Popen(
+            ["env", "--default-signal=INT", "bash", "-c", line], start_new_session=True
+        ) as shell:
+            wait_until(lambda: holds("rec.partial.csv", 1))
+            os.killpg(shell.pid, signal.SIGINT)
+        assert values_in("rec.csv") == [12345]
+
+
+def test_a_signal_ends_a_batch_after_the_present_recording():
+    os.mkfifo("a.csv"), os.mkfifo("b.csv")
+    line = ["gst-sig", "convert", "a.csv", "b.csv", "-o", "out/"]
+    with (
+        subprocess.Popen(line, stderr=subprocess.PIPE) as process,
+        open("a.csv", "wb", buffering=0) as sensor,
+    ):
+        sensor.write(b"t,v\n" + lines(0, 9))
+        wait_until(lambda: holds("out/a.partial.csv", 9))
+        process.terminate()
+        assert b"b.csv: not read" in process.communicate(timeout=PATIENCE)[1]
+    assert process.returncode == 1
+    assert names_in("out") == ["a.csv"]
+
+
 def test_a_lost_connection_brings_several_hang_ups_and_the_end_of_the_input():
     with recording("csv") as process:
         feed(process.stdin.write, "csv")
@@ -138,16 +165,11 @@ def test_a_full_disk_keeps_whole_rows(kind):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     with recording(kind, preexec_fn=cap) as process:
-        feed(process.stdin.write, kind)
-        # A write that fails is lost whole, so each batch is awaited.
-        with contextlib.suppress(BrokenPipeError):
-            for first in range(ROWS, len(VALUES), 80):
-                process.stdin.write(lines(first, first + 80))
-                wait_until(lambda n=first: process.poll() is not None or holds(f"rec.partial.{kind}", n + 1))
+        process.stdin.write(b"t,v\n" + lines(0, len(VALUES)))
         error, kept = failure_of(process, kind)
     assert "File too large" in error
     assert kept == VALUES[: len(kept)]
-    assert Path(f"rec.partial.{kind}").stat().st_size > room - 1000
+    assert Path(f"rec.partial.{kind}").stat().st_size > 0.95 * room
 
 
 @pytest.mark.parametrize("row", [b"3.2,ERR\n", b"3.2,1,2\n", b"1,5\n"], ids=["word", "ragged", "late"])
