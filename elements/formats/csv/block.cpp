@@ -10,6 +10,7 @@
 #include "elements/formats/csv/noise.h"
 #include "elements/formats/csv/plain_cells.h"
 #include "elements/formats/csv/plain_rows.h"
+#include "elements/formats/csv/time_format.h"
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
 
@@ -21,6 +22,8 @@ using Kind = TimeColumns::Kind;
 
 // Short of 2^63 by more than the Stamper can add for a zone.
 constexpr double kMostTicks = 9.2e18;
+
+constexpr std::string_view kMayBeHeader = "; the row has no number, and may be the header of a joined file";
 
 // A row takes a byte for each cell, so blank lines cost no memory however wide the table is.
 size_t most_rows(const Plan& plan, const Lines& lines) {
@@ -178,15 +181,32 @@ class Parser {
     return true;
   }
 
-  // Only a table whose own header is commented can have one.
+  // A comment is a header if it has the header's length, and starts with its first name or that of a time.
   bool is_commented_header(std::string_view mark) {
-    if (layout_.header_mark.empty()) return false;
+    if (layout_.header_line == 0) return false;
+    const std::string_view line = first_line_of(cursor_.rest());
     const auto cells = cells_at({cursor_.rest().substr(mark.size()), layout_.separator, Quotes::one_line});
     if (cells.size() != layout_.width) return false;
     const LineKind kind = judge_line(cells, layout_, plan_.options);
-    const bool is_remark =
-        kind == LineKind::names || (kind == LineKind::other_header && cells[0].text != layout_.names[0]);
-    return !is_remark && meet_header(kind);
+    if (kind == LineKind::same_header || kind == LineKind::reordered) return meet_header(kind);
+    const bool starts_as_header =
+        cells[0].text == layout_.names[0] || time_likeness(cells[0].text) == Likeness::exact;
+    return kind == LineKind::other_header && starts_as_header && !is_remark(line) &&
+           std::ranges::count(layout_.preamble, line) == 0 && meet_header(kind);
+  }
+
+  // Such as "# t, in seconds" or "# t 12", where the header is not spelled like that. Its cells are in
+  // `cells_`.
+  [[nodiscard]] bool is_remark(std::string_view line) const {
+    const auto is_phrase = [](std::string_view text) {
+      return std::ranges::adjacent_find(text, [](char a, char b) { return a == ' ' && is_letter(b); }) !=
+             text.end();
+    };
+    const auto is_number = [](std::string_view text) { return read_number(text, {}).has_value(); };
+    const auto only_here = [&](auto holds) {
+      return std::ranges::any_of(cells_, holds, &Cell::text) && std::ranges::none_of(layout_.names, holds);
+    };
+    return only_here(is_number) || (line.find(", ") != std::string_view::npos && only_here(is_phrase));
   }
 
   // Two stray quotes, or the ditto marks of two rows, make one cell of all the rows between them.
@@ -243,18 +263,21 @@ class Parser {
     if (kind != LineKind::same_header &&
         std::ranges::count(layout_.preamble, without_bom(first_line_of(start.rest()))) > 0)
       return true;
-    // Totals at the end may have a heading. Their own lines are dropped for having no time.
-    if (kind == LineKind::names && !plan_.time.columns.empty() && plan_.time.columns[0] == 0 &&
-        !cursor_.done() && is_letter(*cursor_.at()) &&
-        !scan_date(cells_at(cursor_)[0].text, DateOrder::unknown)) {
+    // Words alone are stray words, unless they stand where a file starts or where its units belong.
+    const bool is_units_row =
+        line_ == repeated_header_line_ + 1 && !std::ranges::all_of(layout_.units, &std::string::empty);
+    if (kind == LineKind::names && !plan_.live && !is_units_row &&
+        without_bom(start.rest()).size() == start.rest().size())
       kind = LineKind::row;
-    }
     return meet_header(kind);
   }
 
   // Acts on the line in `cells_`, and returns whether that is done with it.
   bool meet_header(LineKind kind) {
-    if (kind == LineKind::same_header) block_.order.clear();
+    if (kind == LineKind::same_header) {
+      block_.order.clear();
+      repeated_header_line_ = line_;
+    }
     if (kind == LineKind::row || kind == LineKind::same_header) return kind == LineKind::same_header;
     if (plan_.live) return meet_live_header(kind);
     block_.has_records = true;
@@ -388,6 +411,13 @@ class Parser {
     const Style& style = plan_.style;
     auto date = read_date(cells, style.order, style.time_format);
     if (!date || date->has_day != style.has_day) return drop_untimed(cells.back());
+    if (date->month == 2 && date->day == 29 && !date->exists() && lacks_year(style.time_format)) {
+      refuse(
+          fmt::format("has the date {}, but dates with no year are read in years of 365 days; add the year "
+                      "to the dates, and %Y to --time-format",
+                      shown(cells[0])));
+      return false;
+    }
     if (!date->exists() || (date->needs_order && style.order == DateOrder::unknown)) {
       refuse(fmt::format("has the date {}, which {}{}", shown(cells[0]),
                          date->exists() ? "could have the day or the month first" : "does not exist",
@@ -437,18 +467,29 @@ class Parser {
     }
     notice(Notices::no_time, [&] {
       return cell.empty() ? "a row with no time is dropped"
-                          : fmt::format("{} is not a time, and its row is dropped", shown(cell));
+                          : fmt::format("{} is not a time, and its row is dropped{}", shown(cell),
+                                        has_no_number() ? kMayBeHeader : "");
     });
     return false;
+  }
+
+  [[nodiscard]] bool has_no_number() const {
+    return layout_.width > 1 && deferred_.size() == layout_.width &&
+           std::ranges::none_of(deferred_, [&](const Deferred& d) {
+             return layout_.holds_values[d.column] &&
+                    std::ranges::any_of(d.cell.text.substr(0, 1), starts_number);
+           });
   }
 
   T value_in(size_t column, std::string_view cell) {
     if (cell.empty()) return kMissing;
     if (const auto number = number_in(column, cell)) return value_of<T>(*number);
     if (!is_missing(cell)) {
-      notice(Notices::stray_word, [&] {
-        return fmt::format("{} in {} is no number, and is taken as missing; --missing names such values",
-                           shown(cell), describe_column(layout_.names, column));
+      const bool is_all_words = has_no_number();
+      notice(is_all_words ? Notices::row_of_words : Notices::stray_word, [&] {
+        return fmt::format("{} in {} is no number, and is taken as missing; --missing names such values{}",
+                           shown(cell), describe_column(layout_.names, column),
+                           is_all_words ? kMayBeHeader : "");
       });
     }
     return kMissing;
@@ -482,6 +523,7 @@ class Parser {
   std::shared_ptr<LineMap> lines_ = std::make_shared<LineMap>();
   int64_t next_plain_line_ = 0;
   bool has_other_header_ = false;
+  int64_t repeated_header_line_ = -1;
   std::vector<Cell> cells_;  // Of a line that is looked at more closely.
 
   // Of the row in hand.

@@ -58,7 +58,9 @@ LineKind judge_words(const Record& line, const Layout& layout) {
     const std::string_view word = name_in(line.cells[column]);
     if (word.empty()) continue;
     const bool is_own_name = column < layout.width && word == layout.names[column];
-    shares_name = shares_name || names.contains(word) || time_likeness(word) == Likeness::exact;
+    const bool may_be_label = column < layout.width && !layout.holds_values[column];
+    shares_name = shares_name || is_own_name ||
+                  (!may_be_label && (names.contains(word) || time_likeness(word) == Likeness::exact));
     if (!holds_values_at(layout, column)) continue;
     if (is_own_name && line.words > 1) return LineKind::other_header;
     in_value_columns.insert(word);

@@ -13,6 +13,7 @@ class Notices {
  public:
   enum Kind : uint8_t {
     stray_word,
+    row_of_words,
     doubtful_mark,
     no_time,
     no_offset,

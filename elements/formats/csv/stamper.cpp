@@ -71,13 +71,22 @@ void Stamper::forget_stray_clock(int64_t clock, int64_t period) {
 
 void Stamper::pass_midnights(Rows& rows) {
   const int64_t period = plan_.time.period * ticks_per_second_;
-  for (int64_t& time : rows.times.as<int64_t>()) {
+  const std::span<int64_t> times = rows.times.as<int64_t>();
+  for (int64_t row = 0; row < rows.count; ++row) {
+    int64_t& time = times[row];
     if (!last_clock_) first_clock_ = time / ticks_per_second_;
     if (plan_.live) forget_stray_clock(time, period);
     const int64_t step = time - last_clock_.value_or(time);
     if (step < -period / 2) ++periods_;
     // A row from just before midnight that came late.
     if (periods_ > 0 && step > period - 60 * ticks_per_second_) --periods_;
+    // Dates with no year would reach 1972, which has a day more.
+    if (plan_.style.has_day && periods_ > 1) {
+      throw Error(
+          "{} is past a second New Year, and its date has no year; add the year to the dates, and %Y to "
+          "--time-format",
+          rows.describe(row));
+    }
     last_clock_ = time;
     time = to_int64(time + Int128{periods_} * period);
   }

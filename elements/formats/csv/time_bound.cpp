@@ -60,6 +60,9 @@ Rational bound_of(std::string_view text, const Format& format) {
   // As between rows, a step back of more than half a day is midnight.
   if (!date->has_day && !style.elapsed && seconds + date->period() / 2 < style.first_clock)
     seconds += date->period();
+  if (lacks_year(style.time_format) && parse_date(text, style.time_format) &&
+      seconds + kSecondsPerYear / 2 < style.first_clock)
+    seconds += kSecondsPerYear;
   return (seconds + Rational(date->attoseconds, power_of_ten(18))) / format.tick();
 }
 

@@ -198,6 +198,13 @@ TimeColumns first_if_monotonic(const Evidence& table) {
   return trend.varies() && (trend.rises == 0 || trend.falls == 0) ? time : TimeColumns();
 }
 
+// Times of day and dates with no year start again, so the turn that is nearest to `last` counts.
+long double unwrapped(long double seconds, long double last, const Date& date, bool has_no_year) {
+  if (date.has_day && !has_no_year) return seconds;
+  const int64_t period = date.has_day ? kSecondsPerYear : date.period();
+  return last + std::remainder(seconds - last, static_cast<long double>(period));
+}
+
 }  // namespace
 
 std::optional<Date> read_date(std::span<const std::string_view> cells, DateOrder order,
@@ -233,15 +240,14 @@ DateOrder order_shown_by(std::string_view cell) {
 Trend trend_of(const Evidence& table, const TimeColumns& time, DateOrder order) {
   Trend trend;
   std::vector<double> steps;
+  const bool has_no_year = lacks_year(table.options.time_format);
   for (const Record* row : table.rows) {
     long double value = 0;
     if (time.kind == Kind::date) {
       const auto date = read_date(*row, time, order, table.options.time_format);
       if (!date || !date->exists()) continue;
       value = static_cast<long double>(date->ticks(-9)) / 1e9L;
-      if (!date->has_day && trend.read > 0) {
-        value = trend.last + std::remainder(value - trend.last, static_cast<long double>(date->period()));
-      }
+      if (trend.read > 0) value = unwrapped(value, trend.last, *date, has_no_year);
     } else {
       const auto number = read_number(row->text(time.columns[0]), table.profiles[time.columns[0]].marks);
       const auto decimal = number ? decimal_of(*number) : std::nullopt;

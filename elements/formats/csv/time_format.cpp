@@ -300,7 +300,11 @@ class PatternReader {
         (!has_any("de") || day_of_month == date_.day) && (!has('j') || day == by_year_day) &&
         (!has_any("uw") || chrono::weekday(day) == weekday) &&
         (!week || (day >= *week && day < *week + chrono::weeks(1) && (!has('V') || is_in_iso_year())));
-    if (!agrees) date_.day = 0;
+    if (agrees) return;
+    // February 29 of a common year stays as it is written, for the error to explain.
+    const bool is_leap_day = field('m') == 2 && day_of_month == 29 && !found.year().is_leap();
+    date_.day = is_leap_day ? 29 : 0;
+    if (is_leap_day) date_.month = 2;
   }
 
   std::string_view text_;
@@ -319,6 +323,10 @@ bool has_directive(std::string_view pattern, std::string_view letters) {
     if (letters.find(pattern[at]) != std::string_view::npos) return true;
   }
   return false;
+}
+
+bool lacks_year(std::string_view pattern) {
+  return has_directive(pattern, "mbBj") && !has_directive(pattern, "YyGgs");
 }
 
 std::string expand_pattern(std::string_view pattern) {

@@ -16,4 +16,10 @@ std::optional<Date> parse_date(std::string_view text, std::string_view pattern);
 // Whether an expanded pattern has a directive with one of these letters.
 bool has_directive(std::string_view pattern, std::string_view letters);
 
+// Dates with no year start in 1970, and start again after this many seconds.
+constexpr int64_t kSecondsPerYear = 365 * kSecondsPerDay;
+
+// Whether an expanded pattern gives a day of the year, but not the year.
+bool lacks_year(std::string_view pattern);
+
 }  // namespace sig::csv

@@ -6,6 +6,7 @@
 
 #include "elements/formats/csv/names.h"
 #include "elements/formats/csv/spelling.h"
+#include "elements/formats/csv/time_format.h"
 #include "elements/formats/csv/time_unit.h"
 #include "elements/formats/csv/zone.h"
 #include "kernels/base/error.h"
@@ -207,6 +208,7 @@ class Planner {
       if (std::exchange(is_first, false)) {
         style_.has_day = date->has_day;
         if (!date->has_day) plan_.period = date->period();
+        if (lacks_year(options_.time_format)) plan_.period = kSecondsPerYear;
         style_.has_offset = date->offset || date->zone[0] != 0;
       }
       style_.decimals = std::min(style_.decimals, date->decimals);

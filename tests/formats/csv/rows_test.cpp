@@ -84,6 +84,9 @@ TEST(CsvRows, ALabelMayStartWithACommentMark) {
 TEST(CsvRows, CommentsStayComments) {
   EXPECT_THAT(kept("t,v|#0,1|1,2|#2,3|3,4"), ElementsAre(3, 5));
   EXPECT_THAT(kept("name t v|#run 2 started|a 0 1|#paused for now|b 1 2"), ElementsAre(3, 5));
+  for (const std::string comment :
+       {"# t,temp", "# t, in seconds", "# paused,resumed", "# note,temp", "# t,12"})
+    EXPECT_THAT(kept("t,temp|0,20|" + comment + "|1,21"), ElementsAre(2, 4)) << comment;
   const std::string text = "name,t,v|# a,0,1|b,1,2|# c,2,3|d,3,4";
   EXPECT_THAT(kept(text), ElementsAre(3, 5));
   EXPECT_THAT(read(lines_of(text)).warnings,
@@ -104,7 +107,11 @@ TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
   for (const auto& [text, line] : std::vector<std::pair<std::string, int>>{
            {"t,temp|0,20|1,21|t,pressure|2,1013|3,1014", 4},
            {"t,temp|0,20|time,pressure|2,1013", 3},
-           {"t,temp|0,20|1,21|x,y|2,1013", 4},
+           {"t,temp|0,20|1,21|\uFEFFx,y|2,1013", 4},
+           {"t,temp|0,20|1,21|# t,pressure|2,1013|3,1014", 4},
+           {"t,temp|0,20|%time, pressure (hPa)|2,1013", 3},
+           {"t temp|0 20|# t pressure|2 1013", 3},
+           {"name,x|a,20|#name,y|c,1013", 3},
            {"t,temp|0,20|t,error|2,1013", 3},
            {"t,temp|0,20|\uFEFFt,400|2,1013", 3},
            {"t,a|0,1|t,a,b|2,3,4|3,4,5|4,5,6", 3},
@@ -117,7 +124,6 @@ TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
            {"0,1|1,2||t,v|2,3", 4},
            {"# t a|0 1|# t b|2 3", 3},
            {"name,x|a,1|b,2||name,y|c,3", 5},
-           {"name,x,y|a,1,2|id,p,q|c,3,4", 3},
            {"name,x|a,1|name,x,y|c,3,4|d,5,6", 3},
            {"date,a|2026-01-01,1|date,b|2026-01-02,2", 3},
            {"t,400,410|0,1,2|t,401,411|1,3,4", 3},
@@ -155,6 +161,20 @@ TEST(CsvJoined, TheSameTitleHeaderAndUnitsAreSkipped) {
     EXPECT_THAT(kept(text), ElementsAre(5, 10)) << top;
     EXPECT_EQ(read(lines_of(text), kConvert).warnings, "");
   }
+}
+
+TEST(CsvJoined, ARowOfWordsIsDataWithAWarning) {
+  for (const std::string row : {"y,low,high", "y,pending,unknown", "a,low,high", "time,low,high"}) {
+    const std::string text = "name,a,b|x,1,2|" + row + "|z,3,4";
+    ASSERT_THAT(kept(text), ElementsAre(2, 3, 4)) << row;
+    EXPECT_THAT(plain(lines_of(text), kConvert), HasSubstr(",,\nz,3,4")) << row;
+  }
+  for (const std::string text : {"name,x|a,20|b,21|id,y|c,1013|d,1014", "t,temp|0,20|1,21|x,y|2,1013"})
+    EXPECT_THAT(read(lines_of(text), kConvert).warnings,
+                testing::ContainsRegex("line 4.*header of a joined file"))
+        << text;
+  EXPECT_THAT(read(lines_of("name,a,b|x,1,2|y,low,5|z,3,4"), kConvert).warnings,
+              testing::Not(HasSubstr("joined")));
 }
 
 TEST(CsvJoined, StrayWordsAndTotalsAreNoHeader) {

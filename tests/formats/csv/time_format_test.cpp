@@ -103,6 +103,21 @@ TEST(CsvTimeFormat, EachDirectiveCountsAndIsWrittenBack) {
             3'601'000'000'000);
 }
 
+TEST(CsvTimeFormat, DatesWithNoYearRunOnAcrossNewYear) {
+  const How syslog = {{{"time-format", "%b %d %H:%M:%S"}}};
+  constexpr int64_t kSecond = 1'000'000'000;
+  constexpr int64_t kNewYear = csv::kSecondsPerYear * kSecond;
+  for (const std::string rows :
+       {"Dec 31 23:59:59,1\nJan  1 00:00:01,2\n", "Jan  1 00:00:01,2\nDec 31 23:59:59,1\n"})
+    EXPECT_THAT(read("time,v\n" + rows, syslog).times(),
+                testing::ElementsAre(kNewYear - kSecond, kNewYear + kSecond))
+        << rows;
+  EXPECT_THAT(error_of("time,v\nFeb 28 12:00:00,1\nFeb 29 12:00:00,2\n", syslog),
+              AllOf(HasSubstr("line 3"), HasSubstr("add the year")));
+  EXPECT_THAT(error_of("time,v\nDec,1\nJan,2\nMay,3\nSep,4\nJan,5\n", {{{"time-format", "%b"}}}),
+              HasSubstr("line 6 is past a second New Year"));
+}
+
 TEST(CsvTimeFormat, WhatItCannotHonourIsRefused) {
   for (const std::string pattern : {"%F %Q", "%F %", "%F %I:%M", "%F %p", "%Y-%V", "%G-%m-%d", "%W %a",
                                     "%a %T", "%C", "%H:%M.%f", "%s%f"})
