@@ -42,6 +42,8 @@ install_packages() {
 # Installs what the product needs, and any further packages named.
 install_build_packages() {
   install_packages "${build_packages[@]}" "$@"
+  # Debian 13 keeps zones such as CET and US/Eastern apart.
+  [[ -e /usr/share/zoneinfo/CET ]] || install_packages tzdata-legacy
 }
 
 # The same, with what the tests need.

@@ -172,6 +172,9 @@ bool register_element(GstPlugin* plugin, ElementKind kind) {
   const std::string type_name = "GstS" + name.substr(1);  // Instances are named after it.
   // The command holds the elements itself, and GStreamer may load the plugin into it as well.
   GType type = g_type_from_name(type_name.c_str());
+  // A second factory would replace the first, to which the class goes on pointing.
+  if (type != G_TYPE_INVALID && gst_registry_check_feature_version(gst_registry_get(), name.c_str(), 0, 0, 0))
+    return true;
   if (type == G_TYPE_INVALID) {
     GTypeQuery parent;
     g_type_query(kind.parent(), &parent);

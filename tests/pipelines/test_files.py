@@ -173,6 +173,18 @@ def test_a_signal_stops_a_job_that_is_not_live_and_leaves_the_old_output(number)
     assert Path("out.raw").read_text() == "old"
 
 
+def test_the_command_runs_where_gstreamer_has_loaded_the_plugin_into_it():
+    stock = (
+        shell("gst-inspect-1.0 coreelements | awk '$1 == \"Filename\" { print $2 }'").stdout.decode().strip()
+    )
+    Path("plugins").mkdir()
+    Path("plugins/libgstcoreelements.so").symlink_to(stock)
+    scan = {"GST_PLUGIN_SYSTEM_PATH": "plugins", "GST_REGISTRY": "registry.bin", "GST_REGISTRY_FORK": "no"}
+    done = sig("convert ramp.csv", env=os.environ | scan)
+    assert done.stdout == RAMP
+    assert "convert: 3 rows in" in done.stderr
+
+
 def test_a_run_under_nohup_outlives_a_hangup():
     with start("convert -", hangup="ignore") as process:
         process.stdin.write(RAMP)
