@@ -5,28 +5,11 @@
 #include "kernels/base/error.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
+#include "pipelines/command/help.h"
 #include "pipelines/command/plan.h"
 
 namespace sig::command {
 namespace {
-
-constexpr size_t kNameWidth = 28;
-constexpr size_t kHelpWidth = 72;
-
-// CLI11 breaks lines itself only from version 2.5.
-std::string wrapped(std::string text) {
-  size_t line = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const size_t space = text.rfind(' ', i);
-    if (text[i] == '\n') {
-      line = i + 1;
-    } else if (i - line >= kHelpWidth && space != std::string::npos && space > line) {
-      text[space] = '\n';
-      line = space + 1;
-    }
-  }
-  return text;
-}
 
 std::string examples_of(const Verb& verb) {
   std::string text;
@@ -65,7 +48,7 @@ CLI::Option* add_own_option(CLI::App& app, const Flag& flag, Request& request,
     if (!shared.empty()) keep(CLI::detail::join(shared, ";"));
     return true;
   };
-  CLI::Option* option = app.add_option("--" + flag.name, sort, wrapped(flag.help))->group(flag.group);
+  CLI::Option* option = app.add_option("--" + flag.name, sort, flag.help)->group(flag.group);
   if (flag.value_name.empty()) option->expected(0);
   return option->type_name(flag.value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
@@ -93,7 +76,6 @@ void add_format_option(CLI::App& app, const std::string& name, std::string& valu
 
 void add_flag(CLI::App& app, const Verb& verb, const Flag& flag, Request& request) {
   const std::string name = (flag.name.size() == 1 ? "-" + flag.name + ",--" : "--") + flag.name;
-  const std::string help = wrapped(flag.help);
   const auto keep = [&request, key = flag.name](const std::string& value) { request.flags[key] = value; };
   if (verb.joins && flag.reads) {
     add_own_option(app, flag, request, keep);
@@ -101,14 +83,14 @@ void add_flag(CLI::App& app, const Verb& verb, const Flag& flag, Request& reques
   }
   if (flag.value_name.empty()) {
     const auto keep_count = [keep](int64_t count) { keep(count > 0 ? "true" : "false"); };
-    app.add_flag_function(name, keep_count, help)->group(flag.group);
+    app.add_flag_function(name, keep_count, flag.help)->group(flag.group);
     return;
   }
   const auto keep_items = [keep](const CLI::results_t& items) {
     keep(CLI::detail::join(items, ";"));
     return true;
   };
-  app.add_option(name, keep_items, help)
+  app.add_option(name, keep_items, flag.help)
       ->type_name(flag.value_name)
       ->group(flag.group)
       ->multi_option_policy(flag.repeats ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
@@ -119,7 +101,7 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
   const std::string note =
       "A reading flag is for every input. Given as N=VALUE, such as --time 2=stamp, it is for input "
       "N\nalone, counted from 1.\n\n";
-  app.group("Commands")->footer((verb.joins ? note : "") + "Examples:" + examples_of(verb));
+  app.footer((verb.joins ? note : "") + "Examples:" + examples_of(verb));
   app.callback([&] { request.verb = &verb; });
   CLI::Option* inputs =
       app.add_option("INPUT", request.inputs, "The file to read; - is standard input")->type_name("");
@@ -156,7 +138,9 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
 
 std::optional<Request> parse_arguments(int argc, const char* const* argv) {
   CLI::App app("Resamples streams of sampled rows.", "gst-sig");
-  app.get_formatter()->column_width(kNameWidth);
+  app.formatter_fn([](const CLI::App* shown, const std::string& name, CLI::AppFormatMode) {
+    return help_of(*shown, name);
+  });
   app.set_version_flag("--version", "gst-sig " SIG_VERSION);
   app.require_subcommand(0, 1);
   Request request;
