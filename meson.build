@@ -25,7 +25,10 @@ fmt_dep = dependency('fmt', version: '>= 9', include_type: 'system')
 gst_dep = dependency('gstreamer-1.0', version: '>= 1.20', include_type: 'system')
 gst_base_dep = dependency('gstreamer-base-1.0', include_type: 'system')
 
+# The first three are not given GStreamer's headers.
 subdir('kernels')
+subdir('formats')
+subdir('library')
 subdir('elements')
 subdir('pipelines')
 subdir('docs')

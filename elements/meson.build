@@ -1,5 +1,3 @@
-subdir('formats')
-
 elements_sources = files(
   'align/align.cpp',
   'align/align_pad.cpp',
@@ -17,14 +15,17 @@ elements_sources = files(
   'core/element.cpp',
   'core/gobject.cpp',
   'core/log.cpp',
-  'core/outlet.cpp',
+  'core/output_pad.cpp',
   'core/printable.cpp',
-  'core/settings.cpp',
   'core/stats_property.cpp',
   'core/upstream.cpp',
+  'formats/encoder.cpp',
+  'formats/extent.cpp',
+  'formats/live.cpp',
+  'formats/pad_source.cpp',
+  'formats/parser.cpp',
+  'formats/piped_file.cpp',
   'kinds.cpp',
-  'options/column_choices.cpp',
-  'options/resample_settings.cpp',
   'plugin.cpp',
   'sigalign.cpp',
   'sigconvert.cpp',
@@ -35,20 +36,16 @@ elements_sources = files(
   'sigtestsrc.cpp',
   'test_signal.cpp',
   'transform/alarm.cpp',
-  'transform/flights.cpp',
+  'transform/job_task.cpp',
   'transform/transform.cpp',
   'transform/transform_audio.cpp',
   'transform/transform_events.cpp',
   'transform/transform_output.cpp',
   'transform/transform_queries.cpp',
 )
-elements_deps = [kernels_dep, gst_dep, gst_base_dep, formats_deps,
-  dependency('spdlog', version: '>= 1.10', include_type: 'system')]
+elements_deps = [library_dep, gst_dep, gst_base_dep, dependency('spdlog', version: '>= 1.10', include_type: 'system')]
 
-csv_vectors = static_library('sigcsvvectors', csv_vector_sources, override_options: ['unity=off'],
-  dependencies: elements_deps)
-elements_library = static_library('sigelements', elements_sources, formats_sources, link_whole: csv_vectors,
-  dependencies: elements_deps)
+elements_library = static_library('sigelements', elements_sources, dependencies: elements_deps)
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)
 
 plugin_install_dir = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'

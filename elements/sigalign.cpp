@@ -9,7 +9,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/upstream.h"
 #include "elements/kinds.h"
-#include "elements/options/resample_settings.h"
+#include "library/options/resample_settings.h"
 
 namespace sig {
 

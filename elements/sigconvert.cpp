@@ -6,7 +6,7 @@
 #include "elements/audio/even_rows.h"
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"
-#include "kernels/stream/converter.h"
+#include "kernels/run/converter.h"
 
 namespace sig {
 namespace {

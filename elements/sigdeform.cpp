@@ -7,10 +7,10 @@
 
 #include "elements/core/log.h"
 #include "elements/core/upstream.h"
-#include "elements/formats/load.h"
 #include "elements/kinds.h"
+#include "formats/load.h"
 #include "kernels/base/error.h"
-#include "kernels/stream/deformer.h"
+#include "kernels/deform/deformer.h"
 
 namespace sig {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "elements/transform/transform.h"
-#include "kernels/stream/node_table.h"
+#include "kernels/deform/node_table.h"
 
 namespace sig {
 

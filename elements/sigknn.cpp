@@ -3,12 +3,12 @@
 //   gst-launch-1.0 filesrc location=cloud.ply ! sigplyparse ! sigknn reference=graph.csv k=2 ! sigcsvenc !
 //   fdsink
 
-#include "elements/formats/load.h"
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"
+#include "formats/load.h"
 #include "kernels/base/error.h"
+#include "kernels/knn/knn_stream.h"
 #include "kernels/points/nearest.h"
-#include "kernels/stream/matcher.h"
 
 namespace sig {
 namespace {
@@ -39,7 +39,7 @@ class Knn : public Transform {
     Format result;
     result.type = {Scalar::f64};
     const auto reference = std::move(reference_);
-    return std::make_unique<Matcher>(context, input, std::move(*reference), output_type(settings, result));
+    return std::make_unique<KnnStream>(context, input, std::move(*reference), output_type(settings, result));
   }
 
   [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::points; }

@@ -5,13 +5,13 @@
 
 #include <cmath>
 
-#include "elements/formats/load.h"
 #include "elements/kinds.h"
-#include "elements/options/method_properties.h"
 #include "elements/transform/transform.h"
+#include "formats/load.h"
 #include "kernels/base/error.h"
 #include "kernels/plan/grid.h"
-#include "kernels/stream/regridder.h"
+#include "kernels/regrid/regridder.h"
+#include "library/options/method_properties.h"
 
 namespace sig {
 namespace {

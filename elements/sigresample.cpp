@@ -3,12 +3,12 @@
 //   gst-launch-1.0 filesrc location=imu.csv ! sigcsvparse ! sigresample rate=100 method=spline ! sigcsvenc !
 //   fdsink
 
-#include "elements/formats/load.h"
 #include "elements/kinds.h"
-#include "elements/options/resample_settings.h"
 #include "elements/transform/transform.h"
+#include "formats/load.h"
 #include "kernels/base/error.h"
-#include "kernels/stream/resampler.h"
+#include "kernels/resample/resampler.h"
+#include "library/options/resample_settings.h"
 
 namespace sig {
 namespace {

@@ -3,8 +3,8 @@
 #include <complex>
 #include <vector>
 
-#include "elements/core/settings.h"
 #include "kernels/base/rows.h"
+#include "kernels/base/settings.h"
 
 namespace sig {
 

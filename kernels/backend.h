@@ -11,8 +11,8 @@
 #include "kernels/base/sample_type.h"
 #include "kernels/plan/columns_view.h"
 #include "kernels/plan/fir_plan.h"
+#include "kernels/plan/job_stats.h"
 #include "kernels/plan/regrid_plan.h"
-#include "kernels/plan/tally.h"
 
 namespace sig {
 
@@ -114,7 +114,7 @@ class Work {
  public:
   virtual ~Work() = default;
   // Returns when the output is complete. Called once, from any thread.
-  virtual Tally wait() = 0;
+  virtual JobStats wait() = 0;
 };
 
 class Backend {

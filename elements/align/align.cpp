@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "elements/align/align_pad.h"
-#include "elements/core/annex.h"
 #include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
@@ -13,6 +12,7 @@
 #include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
 #include "elements/core/upstream.h"
+#include "formats/io/passthrough_chunk.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 
@@ -86,7 +86,7 @@ void Align::init_class(GstElementClass* klass) {
 }
 
 Align::Align(GstElement* element, const ElementKind& kind)
-    : Element(element, kind), source_(add_pad("src")), outlet_(source_) {
+    : Element(element, kind), source_(add_pad("src")), output_pad_(source_) {
   gst_pad_use_fixed_caps(source_);
   gst_pad_set_activatemode_function(
       source_, [](GstPad*, GstObject* self, GstPadMode mode, gboolean active) -> gboolean {
@@ -219,7 +219,7 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   Inlet& inlet = Inlet::of(pad);
   const size_t place = inboxes_.place_of(inlet.number);
   const auto file = upstream_name(pad);
-  auto input = std::make_shared<AlignInput>();
+  auto input = std::make_shared<InputDescription>();
   input->name = file.value_or(fmt::format("input {}", place));
   try {
     input->format = from_caps(caps);
@@ -228,9 +228,9 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   }
   if (std::exchange(inlet.format, input->format) == input->format && inboxes_.is_described(inlet.number))
     return;
-  if (const auto annexes = input->format.style.find(kAnnexStyle); annexes != input->format.style.end()) {
+  if (const auto chunks = input->format.style.find(kChunkStyle); chunks != input->format.style.end()) {
     warn(fmt::format("{}: align takes only the vertices of a mesh, so these are left out: {}", input->name,
-                     annexes->second));
+                     chunks->second));
   }
   input->label = pad_settings(pad).text("prefix");
   if (input->label.empty() && file && file->find("://") == std::string::npos && *file != "standard input")
@@ -248,7 +248,7 @@ void Align::end_input(GstPad* pad) {
   Arrival end{Arrival::Kind::end};
   end.why_empty = std::exchange(inlet.why_empty, {});
   if (!inboxes_.is_described(inlet.number)) {
-    auto input = std::make_shared<AlignInput>();
+    auto input = std::make_shared<InputDescription>();
     input->is_live = is_live(settings(), input->format, pad);
     end.input = std::move(input);
   }
@@ -321,7 +321,7 @@ bool Align::source_query(GstQuery* query) {
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_POSITION: {
       gst_query_parse_position(query, &format, nullptr);
-      const auto position = format == GST_FORMAT_TIME ? outlet_.position() : std::nullopt;
+      const auto position = format == GST_FORMAT_TIME ? output_pad_.position() : std::nullopt;
       if (position) gst_query_set_position(query, format, *position);
       return position.has_value();
     }

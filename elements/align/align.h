@@ -5,8 +5,8 @@
 
 #include "elements/align/inboxes.h"
 #include "elements/core/element.h"
-#include "elements/core/outlet.h"
-#include "kernels/stream/aligner.h"
+#include "elements/core/output_pad.h"
+#include "kernels/align/aligner.h"
 
 namespace sig {
 
@@ -51,7 +51,7 @@ class Align : public Element, private Output {
   void start_task();
   void run_task();
   void begin();
-  [[nodiscard]] AlignOptions fit_options(std::span<const AlignInput> inputs, bool lacks_inputs);
+  [[nodiscard]] AlignOptions fit_options(std::span<const InputDescription> inputs, bool lacks_inputs);
   void warn_of_empty(const Arrival& end);
   void step();
   void hand_over(const Arrival& arrival);
@@ -63,7 +63,7 @@ class Align : public Element, private Output {
   void set_format(const Format& format) override;
   Bytes allocate(size_t size) override { return backend_->allocator()(size); }
   void submit(Job job, Finish finish) override { push(finish(run(std::move(job)))); }
-  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
+  JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override { push(finish({})); }
   void push(std::vector<Rows> buffers);
 
@@ -75,11 +75,11 @@ class Align : public Element, private Output {
   std::atomic<GstClockTime> latency_ = 0;
 
   // The task's own.
-  Outlet outlet_;
+  OutputPad output_pad_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Aligner> aligner_;
   std::map<unsigned, size_t> input_of_pad_;
-  std::map<size_t, std::shared_ptr<const AlignInput>> inputs_;
+  std::map<size_t, std::shared_ptr<const InputDescription>> inputs_;
   std::deque<Arrival> taken_;       // Not handed over yet.
   std::set<unsigned> absent_pads_;  // The output has started without them.
   std::optional<double> silence_deadline_;

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "elements/core/settings.h"
+#include "kernels/base/settings.h"
 #include "kernels/base/stats.h"
 
 // The type of sigalign's sink pads, which have properties of their own.

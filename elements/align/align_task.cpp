@@ -11,11 +11,11 @@
 #include "elements/core/caps.h"
 #include "elements/core/clock_time.h"
 #include "elements/core/failure.h"
-#include "elements/formats/csv/style.h"
-#include "elements/formats/csv/time_bound.h"
-#include "elements/options/column_choices.h"
-#include "elements/options/resample_settings.h"
+#include "formats/csv/style.h"
+#include "formats/csv/time_bound.h"
 #include "kernels/base/error.h"
+#include "library/options/column_choices.h"
+#include "library/options/resample_settings.h"
 
 namespace sig {
 namespace {
@@ -35,11 +35,11 @@ Format with_joined_style(Format format, bool is_live) {
 }
 
 // An --input-rate that is meant for the input without stamps also goes to those that have them.
-void warn_of_ignored_stamps(std::span<const AlignInput> inputs, Reporter& reporter) {
-  const auto ignores = [](const AlignInput& input) { return input.format.style.contains("stamps"); };
-  for (const AlignInput& input : inputs) {
+void warn_of_ignored_stamps(std::span<const InputDescription> inputs, Reporter& reporter) {
+  const auto ignores = [](const InputDescription& input) { return input.format.style.contains("stamps"); };
+  for (const InputDescription& input : inputs) {
     if (!ignores(input)) continue;
-    const auto other = std::ranges::find_if(inputs, [&](const AlignInput& each) {
+    const auto other = std::ranges::find_if(inputs, [&](const InputDescription& each) {
       return !ignores(each) && each.format.timing == Timing::regular && each.format.rate == input.format.rate;
     });
     if (other == inputs.end()) continue;
@@ -132,7 +132,7 @@ void Align::begin() {
   const auto is_empty = [](const Arrival& arrival) { return arrival.kind != Arrival::Kind::input; };
   const bool may_lack_inputs =
       patience && std::ranges::any_of(first, is_live) && !std::ranges::all_of(first, is_empty);
-  std::vector<AlignInput> inputs;
+  std::vector<InputDescription> inputs;
   for (const Arrival& arrival : first) {
     if (is_empty(arrival) && !may_lack_inputs)
       throw Error("{}: {}", name_of_input(arrival.pad), why_empty(arrival));
@@ -160,12 +160,12 @@ void Align::begin() {
   }
 }
 
-AlignOptions Align::fit_options(std::span<const AlignInput> inputs, bool lacks_inputs) {
+AlignOptions Align::fit_options(std::span<const InputDescription> inputs, bool lacks_inputs) {
   Settings now = settings();
   AlignOptions options = parse_options(now);
   options.has_absent_inputs = !absent_pads_.empty();
   std::vector<std::string> labels(inputs.size());
-  std::ranges::transform(inputs, labels.begin(), &AlignInput::label);
+  std::ranges::transform(inputs, labels.begin(), &InputDescription::label);
   const std::string choices = now.text("column-method");
   options.choose_columns = [choices, labels](const Format& format) {
     const Format styled = with_joined_style(format, false);
@@ -177,7 +177,7 @@ AlignOptions Align::fit_options(std::span<const AlignInput> inputs, bool lacks_i
 
   SampleType type = joined.type;
   // Live inputs start and end apart, and no integer can stand for the missing cells.
-  if (options.span != Span::common && std::ranges::any_of(inputs, &AlignInput::is_live))
+  if (options.span != Span::common && std::ranges::any_of(inputs, &InputDescription::is_live))
     type.scalar = compute_scalar(type.scalar, type.scalar);
   if (options.has_absent_inputs) type.scalar = Scalar::f64;  // It holds whatever they bring.
   const auto allowed = own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
@@ -222,7 +222,7 @@ void Align::hand_over(const Arrival& arrival) {
     const size_t input = aligner_->renew(before, *arrival.input, steady_seconds());
     input_of_pad_[arrival.pad] = input;
     inputs_[input] = arrival.input;
-    const AlignInput& first = *inputs_.at(0);
+    const InputDescription& first = *inputs_.at(0);
     if (was_absent && may_differ_in_zone(first.format, arrival.input->format))
       warn(describe_zone_doubt(first.name, arrival.input->name));
   }
@@ -243,15 +243,15 @@ void Align::hand_over(const Arrival& arrival) {
 
 // The output keeps to one input until that pauses, since each has a delay of its own.
 void Align::follow(const Arrival& arrival, size_t input) {
-  const AlignInput& described = *inputs_.at(input);
+  const InputDescription& described = *inputs_.at(input);
   const Rows& rows = arrival.rows;
-  if (!rows.pts && followed_ == input) outlet_.timeline().run_on();
+  if (!rows.pts && followed_ == input) output_pad_.timeline().run_on();
   if (!described.is_live || !rows.pts) return;
   if (followed_.value_or(input) != input && arrival.time < followed_at_ + 0.5) return;
   followed_ = input;
   followed_at_ = arrival.time;
   const Format& format = described.format;
-  outlet_.timeline().follow(time_of(format, rows, 0) * format.tick() + described.time_offset, *rows.pts,
+  output_pad_.timeline().follow(time_of(format, rows, 0) * format.tick() + described.time_offset, *rows.pts,
                             rows.duration.value_or(0));
 }
 
@@ -285,7 +285,7 @@ void Align::finish() {
 void Align::forget() {
   aligner_.reset();
   backend_.reset();
-  outlet_.reset();
+  output_pad_.reset();
   input_of_pad_.clear();
   inputs_.clear();
   taken_.clear();
@@ -296,9 +296,9 @@ void Align::forget() {
 }
 
 void Align::set_format(const Format& format) {
-  const bool is_first = !outlet_.format();
+  const bool is_first = !output_pad_.format();
   const bool is_live = std::ranges::any_of(inputs_, [](const auto& input) { return input.second->is_live; });
-  outlet_.set_format(with_joined_style(format, is_live));
+  output_pad_.set_format(with_joined_style(format, is_live));
   if (!is_first) return;
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
@@ -309,7 +309,7 @@ void Align::push(std::vector<Rows> buffers) {
   for (Rows& rows : buffers) {
     rows_out_ += rows.count;
     update_stats([&](Stats& stats) { stats.rows_out = rows_out_; });
-    outlet_.push(std::move(rows));
+    output_pad_.push(std::move(rows));
   }
 }
 

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <optional>
 
+#include "kernels/align/input_description.h"
 #include "kernels/base/rows.h"
-#include "kernels/stream/align_input.h"
 
 namespace sig {
 
@@ -24,7 +24,7 @@ struct Arrival {
   Kind kind = Kind::rows;
   Rows rows = {};  // Their PTS is a running time.
   // An `end` has one, with no format, if the pad has had no caps.
-  std::shared_ptr<const AlignInput> input = {};
+  std::shared_ptr<const InputDescription> input = {};
   std::string why_empty = {};  // With an `end`: why there were no rows, if the parser has said so.
   double time = steady_seconds();
   unsigned pad = 0;  // Its number.
@@ -85,8 +85,8 @@ class Inboxes {
   struct Inbox {
     std::deque<Arrival> arrivals;
     size_t bytes = 0;
-    std::shared_ptr<const AlignInput> latest;  // That the pad had.
-    std::shared_ptr<const AlignInput> taken;   // By the task.
+    std::shared_ptr<const InputDescription> latest;  // That the pad had.
+    std::shared_ptr<const InputDescription> taken;   // By the task.
     bool is_open = true;
     bool is_shut = false;
     bool is_flushing = false;

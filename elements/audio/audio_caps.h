@@ -6,7 +6,7 @@
 #include <string>
 
 #include "elements/core/handles.h"
-#include "elements/formats/audio/style.h"
+#include "formats/audio/style.h"
 #include "kernels/base/format.h"
 
 // How audio/x-raw caps read as regular rows, and what a caps query makes of them.

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "elements/core/buffer.h"
-#include "elements/formats/audio/rate_fit.h"
+#include "formats/audio/rate_fit.h"
 #include "kernels/base/error.h"
 
 namespace sig {

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "elements/audio/audio_caps.h"
-#include "elements/formats/audio/narrower.h"
+#include "formats/audio/narrower.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 

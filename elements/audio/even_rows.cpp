@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "elements/formats/audio/rate_fit.h"
-#include "elements/formats/binary/dropped.h"
-#include "kernels/stream/converter.h"
+#include "formats/audio/rate_fit.h"
+#include "formats/binary/dropped.h"
+#include "kernels/run/converter.h"
 
 namespace sig {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kernels/stream/stream.h"
+#include "kernels/run/stream.h"
 
 namespace sig {
 

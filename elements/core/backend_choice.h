@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "elements/core/settings.h"
 #include "kernels/backend.h"
-#include "kernels/row_cost.h"
+#include "kernels/base/settings.h"
+#include "kernels/run/row_cost.h"
 
 namespace sig {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "elements/core/settings.h"
 #include "kernels/base/reporter.h"
+#include "kernels/base/settings.h"
 #include "kernels/base/stats.h"
 
 namespace sig {

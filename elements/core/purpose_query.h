@@ -3,7 +3,7 @@
 #include <gst/gst.h>
 
 #include "elements/core/handles.h"
-#include "elements/core/purpose.h"
+#include "formats/io/purpose.h"
 
 // A parser asks downstream what its rows are for, so that a launch line needs no property to say so.
 namespace sig {

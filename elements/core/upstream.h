@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "elements/core/settings.h"
 #include "kernels/base/format.h"
+#include "kernels/base/settings.h"
 
 // What a sink pad can learn of the elements that feed it.
 namespace sig {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "elements/formats/reader.h"
+#include "formats/io/reader.h"
 
 namespace sig {
 

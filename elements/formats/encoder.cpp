@@ -8,7 +8,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/pad_answers.h"
-#include "elements/formats/annex_event.h"
+#include "elements/formats/chunk_event.h"
 #include "elements/formats/recording_events.h"
 #include "kernels/base/error.h"
 
@@ -61,7 +61,7 @@ class Encoder : public Element, private ByteSink {
   void encode(GstBuffer* buffer);
   template <class F>
   void write_rows(F&& body);
-  void take_annex(Annex annex);
+  void take_chunk(PassthroughChunk chunk);
   void finish();
   void salvage();
   const Format& open_file();
@@ -74,7 +74,7 @@ class Encoder : public Element, private ByteSink {
   WriteContext context_{*this, *this};
   std::optional<Format> format_;
   std::unique_ptr<Writer> writer_;
-  std::vector<Annex> early_annexes_;  // They overtook the caps or the segment.
+  std::vector<PassthroughChunk> early_chunks_;  // They overtook the caps or the segment.
   bool has_segment_ = false;
   bool has_failed_upstream_ = false;
   bool is_recording_ = false;  // Whether kRecordingEvent has been sent for this file.
@@ -148,8 +148,8 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
         has_failed_upstream_ = true;
         if (!has_live_rows()) flow_ = GST_FLOW_ERROR;  // A live file still takes those that were held back.
       }
-      if (gst_event_has_name(event.get(), kAnnexEvent))
-        return unless_failed([&] { take_annex(annex_of(event.get())); }) == GST_FLOW_OK;
+      if (gst_event_has_name(event.get(), kChunkEvent))
+        return unless_failed([&] { take_chunk(chunk_of(event.get())); }) == GST_FLOW_OK;
       break;
     case GST_EVENT_FLUSH_STOP:
       forget_file();  // filesink empties its file at a flush.
@@ -216,25 +216,25 @@ const Format& Encoder::open_file() {
   writes_live_file_ = context_.is_live && can_rewrite();
   rows_written_ = 0;
   writer_ = file_format_.make_writer(settings(), *format_, context_);
-  if (writer_->keeps_annexes()) {
-    for (const Annex& annex : early_annexes_) writer_->write_annex(annex);
-  } else if (format_->style.contains(kAnnexStyle)) {
+  if (writer_->keeps_chunks()) {
+    for (const PassthroughChunk& chunk : early_chunks_) writer_->write_chunk(chunk);
+  } else if (format_->style.contains(kChunkStyle)) {
     warn(fmt::format("{}, so these are left out: {}",
                      file_format_.name == "ply" ? "the rows are no longer the vertices of the mesh"
                                                 : file_format_.name + " holds only the vertices of a mesh",
-                     format_->style.at(kAnnexStyle)));
+                     format_->style.at(kChunkStyle)));
   }
-  early_annexes_.clear();
+  early_chunks_.clear();
   return *format_;
 }
 
-void Encoder::take_annex(Annex annex) {
+void Encoder::take_chunk(PassthroughChunk chunk) {
   if (!format_ || !has_segment_) {
-    early_annexes_.push_back(std::move(annex));
+    early_chunks_.push_back(std::move(chunk));
     return;
   }
   open_file();
-  if (writer_->keeps_annexes()) writer_->write_annex(annex);
+  if (writer_->keeps_chunks()) writer_->write_chunk(chunk);
 }
 
 void Encoder::encode(GstBuffer* buffer) {
@@ -271,7 +271,7 @@ void Encoder::finish() {
 }
 
 void Encoder::forget_file() {
-  early_annexes_.clear();
+  early_chunks_.clear();
   has_segment_ = has_failed_upstream_ = is_recording_ = false;
   writer_.reset();
   next_row_ = 0;

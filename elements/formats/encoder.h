@@ -1,7 +1,7 @@
 #pragma once
 
 #include "elements/core/element.h"
-#include "elements/formats/file_format.h"
+#include "formats/file_format.h"
 
 namespace sig {
 

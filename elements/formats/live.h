@@ -2,7 +2,7 @@
 
 #include <gst/gst.h>
 
-#include "elements/formats/reader.h"
+#include "formats/io/reader.h"
 
 namespace sig {
 

@@ -6,7 +6,7 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
-#include "elements/formats/arrival.h"
+#include "formats/io/arrival.h"
 #include "kernels/base/error.h"
 
 namespace sig {

@@ -7,7 +7,7 @@
 #include <deque>
 #include <mutex>
 
-#include "elements/formats/reader.h"
+#include "formats/io/reader.h"
 
 namespace sig {
 

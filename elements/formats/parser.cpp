@@ -8,12 +8,12 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/no_rows_query.h"
-#include "elements/core/outlet.h"
+#include "elements/core/output_pad.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/purpose_query.h"
 #include "elements/core/upstream.h"
-#include "elements/formats/annex_event.h"
 #include "elements/formats/buffer_size.h"
+#include "elements/formats/chunk_event.h"
 #include "elements/formats/extent.h"
 #include "elements/formats/live.h"
 #include "elements/formats/pad_source.h"
@@ -24,8 +24,8 @@
 namespace sig {
 namespace {
 
-// How far annexes may run ahead of the sink.
-constexpr size_t kAnnexBytesInFlight = 8 << 20;
+// How far passthrough chunks may run ahead of the sink.
+constexpr size_t kChunkBytesInFlight = 8 << 20;
 
 class Parser : public Element {
  public:
@@ -50,7 +50,7 @@ class Parser : public Element {
     guint32 seek_seqnum = GST_SEQNUM_INVALID;
     std::optional<int64_t> end_row;  // Where the last seek stops.
     bool may_end = false;            // There were rows, or a seek.
-    size_t annex_bytes = 0;          // Since downstream was last drained.
+    size_t chunk_bytes = 0;          // Since downstream was last drained.
   };
 
   static Parser& of(gpointer element) { return static_cast<Parser&>(Element::of(element)); }
@@ -66,7 +66,7 @@ class Parser : public Element {
   void open();
   void push_next();
   void push_own_event(GstEvent* event);
-  void push_annex(const Annex& annex);
+  void push_chunk(const PassthroughChunk& chunk);
 
   bool sink_event(Owned<GstEvent> event);
   bool seek(GstEvent* event);
@@ -80,12 +80,12 @@ class Parser : public Element {
   GstPad* sink_pad_ = add_pad("sink");
   GstPad* source_pad_ = add_pad("src");
   PadSource source_{sink_pad_};
-  Outlet outlet_{source_pad_};
+  OutputPad output_pad_{source_pad_};
   ReadContext context_{
       source_,
       *this,
       Purpose::table,
-      [this](size_t size) { return outlet_.allocate(size); },
+      [this](size_t size) { return output_pad_.allocate(size); },
       [this] { return stream_.buffer_bytes; },
       [this](uint64_t count) { update_stats([&](Stats& stats) { stats.garbled = count; }); }};
   Stream stream_;
@@ -169,7 +169,7 @@ void Parser::stop_task() {
 
 void Parser::forget_stream() {
   stream_ = {};
-  outlet_.reset();
+  output_pad_.reset();
   is_live_ = false;
   next_row_ = 0;
   const std::lock_guard lock(extent_mutex_);
@@ -232,14 +232,14 @@ void Parser::open() {
   push_own_event(start);
 
   context_.is_dejittered = ask_if_dejittered(source_pad_);
-  context_.pass_on = [this](const Annex& annex) { push_annex(annex); };
+  context_.pass_on = [this](const PassthroughChunk& chunk) { push_chunk(chunk); };
   context_.name = upstream_name(sink_pad_).value_or("");
   auto reader = file_format_.make_reader(chosen, context_);
   Format format = reader->open();
   check_columns(format.columns);  // A table of times alone serves load_table, but makes no stream.
   if (live) format.style["live"] = "yes";
   const bool regular = format.timing == Timing::regular;
-  if (regular) outlet_.timeline().anchor(format.origin * format.tick(), 0);
+  if (regular) output_pad_.timeline().anchor(format.origin * format.tick(), 0);
   gst_segment_init(&stream_.segment, GST_FORMAT_TIME);
 
   const std::lock_guard lock(extent_mutex_);
@@ -251,7 +251,7 @@ void Parser::open() {
 
 void Parser::push_next() {
   if (!stream_.segment_is_sent) {
-    outlet_.set_format(stream_.format);
+    output_pad_.set_format(stream_.format);
     push_own_event(gst_event_new_segment(&stream_.segment));
     stream_.segment_is_sent = true;
     const bool to_gpu =
@@ -271,7 +271,7 @@ void Parser::push_next() {
     stats.rows_in += rows->count;
     stats.rows_out += rows->count;
   });
-  outlet_.push(std::move(*rows));
+  output_pad_.push(std::move(*rows));
 }
 
 // A refusal needs no answer here: the next buffer meets it as a flow.
@@ -281,11 +281,11 @@ void Parser::push_own_event(GstEvent* event) {
 }
 
 // A queue takes any number of events, but makes a serialized query wait for its turn.
-void Parser::push_annex(const Annex& annex) {
-  push_own_event(new_annex_event(annex));
-  stream_.annex_bytes += annex.bytes.size;
-  if (stream_.annex_bytes < kAnnexBytesInFlight) return;
-  stream_.annex_bytes = 0;
+void Parser::push_chunk(const PassthroughChunk& chunk) {
+  push_own_event(new_chunk_event(chunk));
+  stream_.chunk_bytes += chunk.bytes.size;
+  if (stream_.chunk_bytes < kChunkBytesInFlight) return;
+  stream_.chunk_bytes = 0;
   gst_pad_peer_query(source_pad_, own(gst_query_new_drain()).get());
 }
 
@@ -317,7 +317,7 @@ bool Parser::seek(GstEvent* event) {
   if (!active_ || !whole.can_seek()) return false;
   // Each sink behind a tee sends the same seek.
   if (gst_event_get_seqnum(event) == stream_.seek_seqnum) return true;
-  const auto segment = whole.after_seek(event, stream_.segment, outlet_.position());
+  const auto segment = whole.after_seek(event, stream_.segment, output_pad_.position());
   if (!segment) return false;
   const int64_t first_row = whole.row_at(segment->start);
   const int64_t end_row = whole.row_at(segment->stop);
@@ -335,7 +335,7 @@ bool Parser::seek(GstEvent* event) {
   stream_.may_end = true;
   stream_.reader->seek(first_row);
   next_row_ = first_row;
-  outlet_.mark_discont();
+  output_pad_.mark_discont();
   start_task();
   return true;
 }
@@ -354,7 +354,7 @@ bool Parser::source_query(GstQuery* query) {
       gst_query_parse_position(query, &unit, nullptr);
       if (unit == GST_FORMAT_BYTES) answer = source_.position();
       if (unit == GST_FORMAT_DEFAULT) answer = next_row_;
-      if (unit == GST_FORMAT_TIME) answer = outlet_.position();
+      if (unit == GST_FORMAT_TIME) answer = output_pad_.position();
       if (answer) gst_query_set_position(query, unit, *answer);
       return answer.has_value();
     case GST_QUERY_SEEKING:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "elements/formats/arrival.h"
+#include "formats/io/arrival.h"
 #include "kernels/base/error.h"
 
 namespace sig {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "elements/formats/file_format.h"
 #include "elements/formats/pad_source.h"
+#include "formats/file_format.h"
 
 namespace sig {
 

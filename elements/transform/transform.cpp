@@ -20,8 +20,8 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
     : Element(element, kind),
       sink_(add_pad("sink")),
       source_(add_pad("src")),
-      outlet_(source_),
-      flights_(*this, source_, [this](std::vector<Rows> buffers) { push(std::move(buffers)); }),
+      output_pad_(source_),
+      jobs_(*this, source_, [this](std::vector<Rows> buffers) { push(std::move(buffers)); }),
       alarm_([this] { ring(); }) {
   // Caps that lack a field are let in, so that the error can name it.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
@@ -32,7 +32,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   gst_pad_set_event_full_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) {
     Transform& self = transform_of(parent);
     const GstEventType type = GST_EVENT_TYPE(event);
-    return self.sink_event(own(event)) ? GST_FLOW_OK : refusal_of(type, self.flights_.flow());
+    return self.sink_event(own(event)) ? GST_FLOW_OK : refusal_of(type, self.jobs_.flow());
   });
   gst_pad_set_query_function(sink_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
     bool answered = false;
@@ -57,10 +57,10 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   });
   gst_pad_set_activatemode_function(
       source_, [](GstPad*, GstObject* parent, GstPadMode mode, gboolean active) -> gboolean {
-        Flights& flights = transform_of(parent).flights_;
-        flights.halt(GST_FLOW_FLUSHING);
-        flights.discard();
-        if (active) flights.resume();
+        JobTask& jobs = transform_of(parent).jobs_;
+        jobs.halt(GST_FLOW_FLUSHING);
+        jobs.discard();
+        if (active) jobs.resume();
         return mode == GST_PAD_MODE_PUSH ? TRUE : FALSE;
       });
 }
@@ -88,7 +88,7 @@ void Transform::stop() {
   backend_.reset();
   audio_in_.reset();
   audio_out_.reset();
-  outlet_.reset();
+  output_pad_.reset();
   held_events_.clear();
   next_offset_ = rows_in_ = rows_out_ = 0;
   has_signal_ = false;
@@ -124,20 +124,20 @@ void Transform::feed(GstBuffer* buffer) {
       audio_in_ ? audio_in_->read(buffer) : to_rows(input_, buffer, next_offset_, takes_device_rows());
   if (GST_BUFFER_IS_DISCONT(buffer) || (audio_in_ && has_signal_ && audio_in_->jumps(rows))) {
     end_signal();
-    outlet_.mark_discont();
+    output_pad_.mark_discont();
   }
   if (rows.count == 0) return;
   if (audio_in_) place_audio(buffer, rows);
   if (!std::exchange(has_signal_, true) && input_.timing != Timing::none &&
-      (rows.pts || !outlet_.timeline().is_anchored())) {
-    outlet_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
+      (rows.pts || !output_pad_.timeline().is_anchored())) {
+    output_pad_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
   }
   if (is_live_ && input_.timing != Timing::none && !audio_in_ && !audio_out_) follow(rows);
   next_offset_ = to_int64(Int128{rows.offset} + rows.count);
   rows_in_ += rows.count;
   earlier_.rows_in += rows.count;
   if (!is_live_ && backend_->is_asynchronous() && Batch::wants(input_, rows) &&
-      !(batch_.is_empty() && flights_.is_idle()))
+      !(batch_.is_empty() && jobs_.is_idle()))
     return gather(rows);
   feed_batch();
   stream_->feed(rows);
@@ -174,14 +174,14 @@ void Transform::feed_batch() {
 
 void Transform::drain() {
   feed_batch();
-  flights_.drain();
+  jobs_.drain();
 }
 
 // It goes the way of the results, so that those still in flight are not moved.
 void Transform::follow(const Rows& rows) {
   send([this, seconds = time_of(input_, rows, 0) * input_.tick(), pts = rows.pts,
-        duration = rows.duration.value_or(0)](const Tally&) {
-    pts ? outlet_.timeline().follow(seconds, *pts, duration) : outlet_.timeline().run_on();
+        duration = rows.duration.value_or(0)](const JobStats&) {
+    pts ? output_pad_.timeline().follow(seconds, *pts, duration) : output_pad_.timeline().run_on();
     return std::vector<Rows>{};
   });
 }
@@ -189,25 +189,25 @@ void Transform::follow(const Rows& rows) {
 void Transform::ring() {
   GST_PAD_STREAM_LOCK(sink_);
   const GstFlowReturn flow = guarded([&] {
-    if (!alarm_.take() || !stream_ || flights_.flow() != GST_FLOW_OK) return;
+    if (!alarm_.take() || !stream_ || jobs_.flow() != GST_FLOW_OK) return;
     if (!is_live_) return feed_batch();
     stream_->give_up();
     publish_facts();
     warn_so_far();
   });
-  if (flow != GST_FLOW_OK) flights_.halt(flow);
+  if (flow != GST_FLOW_OK) jobs_.halt(flow);
   GST_PAD_STREAM_UNLOCK(sink_);
 }
 
 GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
   const GstFlowReturn flow = guarded([&] {
-    flights_.check();
+    jobs_.check();
     if (!stream_) throw Error("{}", kNoCaps);
     if (was_reconfigured_.exchange(false)) renegotiate_audio();
     passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
   });
   // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.
-  if (flow != GST_FLOW_OK) flights_.halt(flow);
+  if (flow != GST_FLOW_OK) jobs_.halt(flow);
   return flow == GST_FLOW_OK && !is_linked_ ? GST_FLOW_NOT_LINKED : flow;
 }
 

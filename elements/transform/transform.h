@@ -5,12 +5,12 @@
 #include "elements/audio/audio_in.h"
 #include "elements/audio/audio_out.h"
 #include "elements/core/element.h"
-#include "elements/core/outlet.h"
-#include "elements/core/purpose.h"
+#include "elements/core/output_pad.h"
 #include "elements/transform/alarm.h"
-#include "elements/transform/flights.h"
-#include "kernels/row_cost.h"
-#include "kernels/stream/batch.h"
+#include "elements/transform/job_task.h"
+#include "formats/io/purpose.h"
+#include "kernels/run/batch.h"
+#include "kernels/run/row_cost.h"
 
 namespace sig {
 
@@ -69,7 +69,7 @@ class Transform : public Element, private Output {
   Bytes allocate(size_t size) override;
   Bytes allocate_result(size_t size) override;
   void submit(Job job, Finish finish) override;
-  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
+  JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
   void push(std::vector<Rows> buffers);
   void push_buffer(Owned<GstBuffer> buffer);
@@ -117,11 +117,11 @@ class Transform : public Element, private Output {
 
   GstPad* sink_;
   GstPad* source_;
-  Outlet outlet_;
+  OutputPad output_pad_;
   std::optional<RowCost> row_cost_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Stream> stream_;
-  Flights flights_;
+  JobTask jobs_;
   size_t most_in_flight_ = 1;
   int device_ = 0;
   Batch batch_;

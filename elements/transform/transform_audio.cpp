@@ -60,11 +60,11 @@ void Transform::pass_through(Owned<GstBuffer> buffer) {
 
 void Transform::place_audio(GstBuffer* buffer, Rows& rows) {
   if (audio_out_ && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP)) audio_out_->mark_silence();
-  const int64_t pts = rows.pts.value_or(outlet_.position().value_or(0));
+  const int64_t pts = rows.pts.value_or(output_pad_.position().value_or(0));
   const bool starts = !std::exchange(has_signal_, true);
   if (starts) audio_in_->start_signal(pts);
   audio_in_->place(rows);
-  if (starts) outlet_.timeline().anchor(rows.offset / input_.rate, pts);
+  if (starts) output_pad_.timeline().anchor(rows.offset / input_.rate, pts);
 }
 
 }  // namespace sig

@@ -3,8 +3,8 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/upstream.h"
-#include "elements/formats/audio/style.h"
 #include "elements/transform/transform.h"
+#include "formats/audio/style.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -27,7 +27,7 @@ Owned<GstEvent> as_time_segment(Owned<GstEvent> event) {
 bool Transform::sink_event(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
   if (type == GST_EVENT_FLUSH_START) {
-    flights_.halt(GST_FLOW_FLUSHING);
+    jobs_.halt(GST_FLOW_FLUSHING);
     return gst_pad_push_event(source_, event.release()) != FALSE;
   }
   if (type == GST_EVENT_FLUSH_STOP) {
@@ -38,12 +38,12 @@ bool Transform::sink_event(Owned<GstEvent> event) {
     return gst_pad_event_default(sink_, GST_OBJECT(gst()), event.release()) != FALSE;
 
   // Downstream that wanted no more rows takes them again in a new segment.
-  if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && flights_.flow() == GST_FLOW_EOS) {
+  if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && jobs_.flow() == GST_FLOW_EOS) {
     guarded([&] { abandon(); });
   }
   const GstFlowReturn flow = guarded([&] { serialized_event(own(gst_event_ref(event.get()))); });
   if (flow == GST_FLOW_OK) return true;
-  flights_.halt(flow);
+  jobs_.halt(flow);
   if (type != GST_EVENT_EOS) return false;
   // Upstream has finished and will not hear of a failure, which would then pass for success.
   if (report_flow(flow)) gst_pad_push_event(source_, new_failure_event());
@@ -52,7 +52,7 @@ bool Transform::sink_event(Owned<GstEvent> event) {
 
 void Transform::serialized_event(Owned<GstEvent> event) {
   // A stream that has failed gives no more rows, and bad caps, which upstream sends again, no second error.
-  flights_.check();
+  jobs_.check();
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_CAPS: {
       GstCaps* caps = nullptr;
@@ -66,7 +66,7 @@ void Transform::serialized_event(Owned<GstEvent> event) {
       break;
     case GST_EVENT_SEGMENT:
       end_signal();
-      outlet_.timeline() = {};
+      output_pad_.timeline() = {};
       event = as_time_segment(std::move(event));
       break;
     case GST_EVENT_GAP:
@@ -87,7 +87,7 @@ void Transform::forward(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
   const bool follows_caps =
       GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
-  if (follows_caps && !outlet_.format()) {
+  if (follows_caps && !output_pad_.format()) {
     held_events_.push_back(std::move(event));
     return;
   }
@@ -136,15 +136,15 @@ void Transform::report_stream() {
 void Transform::end_signal() {
   feed_batch();
   if (std::exchange(has_signal_, false) && stream_) stream_->flush();
-  flights_.drain();
+  jobs_.drain();
 }
 
 void Transform::end_stream() {
-  flights_.check();
+  jobs_.check();
   feed_batch();
   if (stream_) stream_->finish();
   has_signal_ = false;
-  flights_.drain();
+  jobs_.drain();
   if (!stream_) return;
   publish_facts();
   report_stream();
@@ -154,16 +154,16 @@ void Transform::end_stream() {
 }
 
 void Transform::abandon() {
-  flights_.halt(GST_FLOW_FLUSHING);
-  flights_.discard();
+  jobs_.halt(GST_FLOW_FLUSHING);
+  jobs_.discard();
   batch_ = {};
   if (stream_) stream_->reset();
   has_signal_ = false;
   is_linked_ = true;
-  outlet_.mark_discont();
+  output_pad_.mark_discont();
   std::erase_if(held_events_,
                 [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
-  if (gst_pad_is_active(source_)) flights_.resume();
+  if (gst_pad_is_active(source_)) jobs_.resume();
 }
 
 }  // namespace sig

@@ -74,7 +74,7 @@ bool Transform::source_query(GstQuery* query) {
   if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION) {
     GstFormat format = GST_FORMAT_UNDEFINED;
     gst_query_parse_position(query, &format, nullptr);
-    const auto position = outlet_.position();
+    const auto position = output_pad_.position();
     if (format != GST_FORMAT_TIME) return false;
     if (position) gst_query_set_position(query, format, *position);
     if (position) return true;

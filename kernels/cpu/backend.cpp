@@ -16,11 +16,11 @@ namespace {
 
 class Done : public Work {
  public:
-  explicit Done(const Tally& tally) : tally_(tally) {}
-  Tally wait() override { return tally_; }
+  explicit Done(const JobStats& job_stats) : job_stats_(job_stats) {}
+  JobStats wait() override { return job_stats_; }
 
  private:
-  Tally tally_;
+  JobStats job_stats_;
 };
 
 class CpuBackend : public Backend {
@@ -41,7 +41,7 @@ class CpuBackend : public Backend {
     if (const auto* task = std::get_if<KnnTask>(&job.task)) {
       knn(threads_, {*task->index, job.input_scalar, job.input[job.input[0].size > 0 ? 0 : 1].data,
                      task->rows, job.output.as<double>().data()});
-      return std::make_unique<Done>(Tally{});
+      return std::make_unique<Done>(JobStats{});
     }
     const bool is_single = job.scalar() == Scalar::f32;
     return std::make_unique<Done>(is_single ? run<float>(job, Scalar::f32) : run<double>(job, Scalar::f64));
@@ -49,8 +49,8 @@ class CpuBackend : public Backend {
 
  private:
   template <class T>
-  Tally run(Job& job, Scalar scalar) {
-    Tally tally;
+  JobStats run(Job& job, Scalar scalar) {
+    JobStats job_stats;
     const bool only_converts = std::holds_alternative<ConvertTask>(job.task);
     Bytes result = job.output;
     if (job.output_scalar != scalar)
@@ -63,11 +63,11 @@ class CpuBackend : public Backend {
 
     if (const auto* regrid_task = std::get_if<RegridTask>(&job.task)) {
       regrid_.run(threads_, *regrid_task, job.input[1].as<const T>().data(), result.as<T>().data(),
-                  job.output_scalar == scalar, tally);
+                  job.output_scalar == scalar, job_stats);
     } else if (const auto* resample_task = std::get_if<ResampleTask>(&job.task)) {
-      run_resample(*resample_task, job, result.as<T>().data(), tally);
+      run_resample(*resample_task, job, result.as<T>().data(), job_stats);
     } else if (const auto* filter = std::get_if<FirTask>(&job.task)) {
-      tally.needs_mending = fir(threads_, FirJob<T>{filter->shape,
+      job_stats.needs_mending = fir(threads_, FirJob<T>{filter->shape,
                                                     {job.input[0].as<const T>(), job.input[1].as<const T>()},
                                                     filter->weights.as<const T>().data(),
                                                     result.as<T>().data()});
@@ -79,9 +79,9 @@ class CpuBackend : public Backend {
 
     if (job.output_scalar != scalar) {
       narrow_all(threads_, result.as<const T>().data(), job.output_scalar, job.output.data,
-                 job.output_count(), tally);
+                 job.output_count(), job_stats);
     }
-    return tally;
+    return job_stats;
   }
 
   // Makes the job's input one piece of `scalar`, in `joined`.
@@ -98,11 +98,11 @@ class CpuBackend : public Backend {
   }
 
   template <class T>
-  void run_resample(const ResampleTask& task, const Job& job, T* output, Tally& tally) {
+  void run_resample(const ResampleTask& task, const Job& job, T* output, JobStats& job_stats) {
     const ColumnsView<T> view = task.view(job.input[0].as<const T>().data(), output,
                                           [&](size_t table) { return task.tables[table].data; });
     const int64_t kept = std::ssize(job.input[0].as<const T>()) / view.lanes();
-    resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, tally);
+    resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, job_stats);
   }
 
   Threads threads_;

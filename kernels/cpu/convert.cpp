@@ -110,7 +110,7 @@ void widen(Threads& threads, Scalar scalar, const std::byte* from, T* to, size_t
 }
 
 template <class T>
-void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, size_t count, Tally& tally) {
+void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, size_t count, JobStats& job_stats) {
   std::atomic<uint64_t> clipped = 0;
   std::atomic<bool> any_missing = false;
   threads.share(static_cast<int64_t>(count), sizeof(T), [&](int64_t first, int64_t end) {
@@ -119,15 +119,15 @@ void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, s
                                                   has_missing);
     if (has_missing) any_missing = true;
   });
-  tally.clipped = clipped;
+  job_stats.clipped = clipped;
   if (any_missing)
-    tally.first_missing = std::find_if(from, from + count, [](T v) { return std::isnan(v); }) - from;
+    job_stats.first_missing = std::find_if(from, from + count, [](T v) { return std::isnan(v); }) - from;
 }
 
 template void widen(Threads&, Scalar, const std::byte*, float*, size_t);
 template void widen(Threads&, Scalar, const std::byte*, double*, size_t);
-template void narrow_all(Threads&, const float*, Scalar, std::byte*, size_t, Tally&);
-template void narrow_all(Threads&, const double*, Scalar, std::byte*, size_t, Tally&);
+template void narrow_all(Threads&, const float*, Scalar, std::byte*, size_t, JobStats&);
+template void narrow_all(Threads&, const double*, Scalar, std::byte*, size_t, JobStats&);
 
 }  // namespace sig::cpu
 #endif

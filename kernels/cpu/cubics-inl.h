@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-#include "kernels/plan/interpolate.h"
+#include "kernels/methods/interpolate.h"
 
 // The cubics of pchip and the spline for a whole curve, in plain loops that the compiler turns into vectors.
 HWY_BEFORE_NAMESPACE();

@@ -5,7 +5,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/cpu/moments.h"
-#include "kernels/cpu/tallied.h"
+#include "kernels/cpu/share_with_stats.h"
 
 // The general path of regrid, a query at a time. It takes the rows that regrid_curves() leaves.
 namespace sig::cpu {
@@ -17,28 +17,28 @@ class CurveWorker {
  public:
   explicit CurveWorker(const View& view) : view_(view) {}
 
-  void run(int64_t index, Tally& tally) {
+  void run(int64_t index, JobStats& job_stats) {
     const Rule rule = view_.rule(index);
     gather(index, rule);
     for (int64_t i = 0; i < std::ssize(knots_); ++i) {
       if (is_in_order(knots_.data(), i)) continue;
-      tally.first_disordered = std::min<uint64_t>(tally.first_disordered, index);
+      job_stats.first_disordered = std::min<uint64_t>(job_stats.first_disordered, index);
       return;
     }
     moments_.resize(rule.method == Method::spline ? values_.size() : 0);
     const Curve<Knot> curve{knots_.data(),      values_.data(),       moments_.data(),
                             std::ssize(knots_), view_.longest_step(), rule};
-    if (rule.method == Method::spline) solve_moments(curve, View::kStages, moments_.data(), tally);
+    if (rule.method == Method::spline) solve_moments(curve, View::kStages, moments_.data(), job_stats);
 
     int64_t k = -1;
     double longest = 0;
     for (int64_t j = 0; j < view_.queries; ++j) {
       const Answer answer = view_.work_out(curve, index, j, k);
-      tally.outside += answer.is_outside ? 1 : 0;
-      tally.spoiled += answer.is_spoiled<typename View::Sample>(rule) ? 1 : 0;
+      job_stats.outside += answer.is_outside ? 1 : 0;
+      job_stats.spoiled += answer.is_spoiled<typename View::Sample>(rule) ? 1 : 0;
       longest = std::max(longest, answer.step);
     }
-    tally.bridge.word = std::max(tally.bridge.word, Bridge::of(longest, index).word);
+    job_stats.bridge.word = std::max(job_stats.bridge.word, Bridge::of(longest, index).word);
   }
 
  private:
@@ -62,16 +62,16 @@ class CurveWorker {
 };
 
 template <class View>
-void run_curves(Threads& threads, const View& view, const uint8_t* flags, Tally& tally) {
+void run_curves(Threads& threads, const View& view, const uint8_t* flags, JobStats& job_stats) {
   std::vector<int64_t> wanted;
   for (int64_t index = 0; index < view.curves; ++index) {
     if (view.is_wanted(index, flags)) wanted.push_back(index);
   }
-  const auto work = [&](int64_t first, int64_t end, Tally& own) {
+  const auto work = [&](int64_t first, int64_t end, JobStats& own) {
     CurveWorker<View> worker(view);
     for (int64_t i = first; i < end; ++i) worker.run(wanted[i], own);
   };
-  share_tallied(threads, std::ssize(wanted), 64 * (view.knots + view.queries), tally, work);
+  share_with_stats(threads, std::ssize(wanted), 64 * (view.knots + view.queries), job_stats, work);
 }
 
 }  // namespace sig::cpu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/plan/method.h"
+#include "kernels/methods/method.h"
 
 namespace sig::cpu {
 

@@ -35,7 +35,7 @@ void solve_side(const Curve<Knot>& curve, int64_t begin, int64_t stop, int stage
 }
 
 template <class Knot>
-void solve_sides(const Curve<Knot>& curve, int stages, double* moments, Tally& tally) {
+void solve_sides(const Curve<Knot>& curve, int stages, double* moments, JobStats& job_stats) {
   Knot shortest = std::numeric_limits<Knot>::max();
   Knot longest = 0;
   for (int64_t first = 0, end = 1; first < curve.count; first = end++) {
@@ -47,15 +47,15 @@ void solve_sides(const Curve<Knot>& curve, int stages, double* moments, Tally& t
     }
     solve_side(curve, first, end, stages, moments);
   }
-  tally.uneven += static_cast<double>(longest) / kMostStepRatio > static_cast<double>(shortest) ? 1 : 0;
+  job_stats.uneven += static_cast<double>(longest) / kMostStepRatio > static_cast<double>(shortest) ? 1 : 0;
 }
 
-void solve_on_ticks(const Curve<int64_t>& curve, int stages, double* moments, Tally& tally) {
-  solve_sides(curve, stages, moments, tally);
+void solve_on_ticks(const Curve<int64_t>& curve, int stages, double* moments, JobStats& job_stats) {
+  solve_sides(curve, stages, moments, job_stats);
 }
 
-void solve_on_reals(const Curve<double>& curve, int stages, double* moments, Tally& tally) {
-  solve_sides(curve, stages, moments, tally);
+void solve_on_reals(const Curve<double>& curve, int stages, double* moments, JobStats& job_stats) {
+  solve_sides(curve, stages, moments, job_stats);
 }
 
 }  // namespace sig::cpu::HWY_NAMESPACE
@@ -67,12 +67,12 @@ namespace sig::cpu {
 HWY_EXPORT(solve_on_ticks);
 HWY_EXPORT(solve_on_reals);
 
-void solve_moments(const Curve<int64_t>& curve, int stages, double* moments, Tally& tally) {
-  HWY_DYNAMIC_DISPATCH(solve_on_ticks)(curve, stages, moments, tally);
+void solve_moments(const Curve<int64_t>& curve, int stages, double* moments, JobStats& job_stats) {
+  HWY_DYNAMIC_DISPATCH(solve_on_ticks)(curve, stages, moments, job_stats);
 }
 
-void solve_moments(const Curve<double>& curve, int stages, double* moments, Tally& tally) {
-  HWY_DYNAMIC_DISPATCH(solve_on_reals)(curve, stages, moments, tally);
+void solve_moments(const Curve<double>& curve, int stages, double* moments, JobStats& job_stats) {
+  HWY_DYNAMIC_DISPATCH(solve_on_reals)(curve, stages, moments, job_stats);
 }
 
 }  // namespace sig::cpu

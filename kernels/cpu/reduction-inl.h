@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-#include "kernels/plan/spline.h"
+#include "kernels/methods/spline.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {

@@ -38,7 +38,7 @@ void RegridRunner::prepare(const std::shared_ptr<const RegridPlan>& plan) {
 
 template <class T>
 void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final,
-                       Tally& tally) {
+                       JobStats& job_stats) {
   if (plan_ != task.plan) prepare<T>(task.plan);
   RowsView<T> view = plan_->view(input, output, task.rows, plan_->knots().data(), plan_->queries().data());
   view.has_fast_path = true;  // The flags alone say which rows are wanted.
@@ -49,19 +49,19 @@ void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input,
   } else if (const auto* schedule = std::get_if<RegridSchedule>(&fast_)) {
     regrid(threads, *schedule, view, flags_.data());
   } else if (const auto* area = std::get_if<AreaWeights>(&fast_)) {
-    area->run(threads, view, flags_.data(), tally);
+    area->run(threads, view, flags_.data(), job_stats);
   }
 
   const auto is_done = [this] { return std::memchr(flags_.data(), 1, flags_.size()) == nullptr; };
   if (task.rows == 0 || is_done()) return;
   if (const Method method = plan_->rule().method; is_vectorised(method) || method == Method::area) {
     if (!sorted_) sorted_.emplace(*plan_);
-    regrid_curves(threads, *sorted_, view, flags_.data(), tally);
+    regrid_curves(threads, *sorted_, view, flags_.data(), job_stats);
   }
-  if (!is_done()) run_curves(threads, view, flags_.data(), tally);
+  if (!is_done()) run_curves(threads, view, flags_.data(), job_stats);
 }
 
-template void RegridRunner::run(Threads&, const RegridTask&, const float*, float*, bool, Tally&);
-template void RegridRunner::run(Threads&, const RegridTask&, const double*, double*, bool, Tally&);
+template void RegridRunner::run(Threads&, const RegridTask&, const float*, float*, bool, JobStats&);
+template void RegridRunner::run(Threads&, const RegridTask&, const double*, double*, bool, JobStats&);
 
 }  // namespace sig::cpu

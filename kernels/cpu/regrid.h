@@ -19,7 +19,7 @@ class RegridRunner {
  public:
   // With `is_final`, the backend does not read the output again.
   template <class T>
-  void run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final, Tally& tally);
+  void run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final, JobStats& job_stats);
 
  private:
   template <class T>

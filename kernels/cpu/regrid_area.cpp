@@ -70,7 +70,7 @@ void AreaWeights::run_rows(const RowsView<T>& view, int64_t first, uint8_t* flag
 }
 
 template <class T>
-void AreaWeights::run(Threads& threads, const RowsView<T>& view, uint8_t* flags, Tally& tally) const {
+void AreaWeights::run(Threads& threads, const RowsView<T>& view, uint8_t* flags, JobStats& job_stats) const {
   constexpr int kRows = 4;
   const size_t band_bytes = 16 * kRows * (view.knots + view.queries);
   threads.share((view.curves + kRows - 1) / kRows, band_bytes, [&](int64_t first, int64_t end) {
@@ -79,10 +79,10 @@ void AreaWeights::run(Threads& threads, const RowsView<T>& view, uint8_t* flags,
       run_rows<kRows>(view, row, flags);
     for (; row < end; ++row) run_rows<1>(view, row, flags);
   });
-  tally.outside += outside_ * std::count(flags, flags + view.curves, 0);
+  job_stats.outside += outside_ * std::count(flags, flags + view.curves, 0);
 }
 
-template void AreaWeights::run(Threads&, const RowsView<float>&, uint8_t*, Tally&) const;
-template void AreaWeights::run(Threads&, const RowsView<double>&, uint8_t*, Tally&) const;
+template void AreaWeights::run(Threads&, const RowsView<float>&, uint8_t*, JobStats&) const;
+template void AreaWeights::run(Threads&, const RowsView<double>&, uint8_t*, JobStats&) const;
 
 }  // namespace sig::cpu

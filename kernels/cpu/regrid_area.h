@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "kernels/base/threads.h"
+#include "kernels/plan/job_stats.h"
 #include "kernels/plan/regrid_plan.h"
-#include "kernels/plan/tally.h"
 
 namespace sig::cpu {
 
@@ -16,7 +16,7 @@ class AreaWeights {
 
   // Sets the flags of the rows that it leaves undone.
   template <class T>
-  void run(Threads& threads, const RowsView<T>& view, uint8_t* flags, Tally& tally) const;
+  void run(Threads& threads, const RowsView<T>& view, uint8_t* flags, JobStats& job_stats) const;
 
  private:
   // A cell is covered·y[knot], plus its weights times the differences of the following values from y[knot].

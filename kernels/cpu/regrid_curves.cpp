@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "kernels/base/bytes.h"
-#include "kernels/cpu/tallied.h"
+#include "kernels/cpu/share_with_stats.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/regrid_curves.cpp"
@@ -36,7 +36,7 @@ class RowWorker {
         spare_(doubles(rule_.method == Method::spline || rule_.method == Method::area ? 1 : 0)) {}
 
   // Returns whether the row is done.
-  bool run(int64_t row, Tally& tally) {
+  bool run(int64_t row, JobStats& job_stats) {
     gather(row);
     if (count_ < kLeastKnots) return false;
     // Positive doubles are in the order of their bits, whose least and greatest take vectors.
@@ -57,8 +57,8 @@ class RowWorker {
     out_ = view_.output + row * view_.queries * kParts;
     outside_ = 0;
     if (!(rule_.method == Method::area ? average(curve) : interpolate_all())) return false;
-    tally.outside += outside_;
-    tally.uneven += rule_.method == Method::spline && longest / kMostStepRatio > shortest ? 1 : 0;
+    job_stats.outside += outside_;
+    job_stats.uneven += rule_.method == Method::spline && longest / kMostStepRatio > shortest ? 1 : 0;
     return true;
   }
 
@@ -248,26 +248,26 @@ class RowWorker {
 
 template <class T, int kParts>
 void run_rows(Threads& threads, const SortedGrid& sorted, const RowsView<T>& view, uint8_t* flags,
-              Tally& tally) {
+              JobStats& job_stats) {
   std::vector<int64_t> wanted;
   for (int64_t row = 0; row < view.curves; ++row) {
     if (flags[row] != 0) wanted.push_back(row);
   }
-  const auto work = [&](int64_t first, int64_t end, Tally& own) {
+  const auto work = [&](int64_t first, int64_t end, JobStats& own) {
     RowWorker<T, kParts> worker(sorted, view);
     for (int64_t i = first; i < end; ++i) flags[wanted[i]] = worker.run(wanted[i], own) ? 0 : 1;
   };
-  share_tallied(threads, std::ssize(wanted), 32 * (view.knots + view.queries), tally, work);
+  share_with_stats(threads, std::ssize(wanted), 32 * (view.knots + view.queries), job_stats, work);
 }
 
 void rows_f32(Threads& threads, const SortedGrid& sorted, const RowsView<float>& view, uint8_t* flags,
-              Tally& tally) {
-  (view.most_parts() == 1 ? run_rows<float, 1> : run_rows<float, 2>)(threads, sorted, view, flags, tally);
+              JobStats& job_stats) {
+  (view.most_parts() == 1 ? run_rows<float, 1> : run_rows<float, 2>)(threads, sorted, view, flags, job_stats);
 }
 
 void rows_f64(Threads& threads, const SortedGrid& sorted, const RowsView<double>& view, uint8_t* flags,
-              Tally& tally) {
-  (view.most_parts() == 1 ? run_rows<double, 1> : run_rows<double, 2>)(threads, sorted, view, flags, tally);
+              JobStats& job_stats) {
+  (view.most_parts() == 1 ? run_rows<double, 1> : run_rows<double, 2>)(threads, sorted, view, flags, job_stats);
 }
 
 }  // namespace sig::cpu::HWY_NAMESPACE
@@ -289,13 +289,13 @@ HWY_EXPORT(rows_f32);
 HWY_EXPORT(rows_f64);
 
 void regrid_curves(Threads& threads, const SortedGrid& sorted, const RowsView<float>& view, uint8_t* flags,
-                   Tally& tally) {
-  HWY_DYNAMIC_DISPATCH(rows_f32)(threads, sorted, view, flags, tally);
+                   JobStats& job_stats) {
+  HWY_DYNAMIC_DISPATCH(rows_f32)(threads, sorted, view, flags, job_stats);
 }
 
 void regrid_curves(Threads& threads, const SortedGrid& sorted, const RowsView<double>& view, uint8_t* flags,
-                   Tally& tally) {
-  HWY_DYNAMIC_DISPATCH(rows_f64)(threads, sorted, view, flags, tally);
+                   JobStats& job_stats) {
+  HWY_DYNAMIC_DISPATCH(rows_f64)(threads, sorted, view, flags, job_stats);
 }
 
 }  // namespace sig::cpu

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "kernels/base/threads.h"
+#include "kernels/plan/job_stats.h"
 #include "kernels/plan/regrid_plan.h"
-#include "kernels/plan/tally.h"
 
 namespace sig::cpu {
 
@@ -19,8 +19,8 @@ struct SortedGrid {
 // The general path for ordinary rows, in passes over a whole row. It works out the rows that are flagged, and
 // clears their flags, but for those with few knots, knots out of order, or a result that is not finite.
 void regrid_curves(Threads& threads, const SortedGrid& sorted, const RowsView<float>& view, uint8_t* flags,
-                   Tally& tally);
+                   JobStats& job_stats);
 void regrid_curves(Threads& threads, const SortedGrid& sorted, const RowsView<double>& view, uint8_t* flags,
-                   Tally& tally);
+                   JobStats& job_stats);
 
 }  // namespace sig::cpu

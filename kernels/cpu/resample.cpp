@@ -210,7 +210,7 @@ void run_fast(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
 }  // namespace
 
 template <class T>
-void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally) {
+void resample(Threads& threads, const SplitWindow<T>& window, JobStats& job_stats) {
   const ColumnsView<T>& view = window.view;
   std::vector<uint8_t> flags(view.lanes());
   const bool is_fast = window.is_fast(view.fast_method());
@@ -218,12 +218,12 @@ void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally) {
   const bool is_uniform = is_fast && view.rules.tracks.list == nullptr;
   if (is_uniform && std::memchr(flags.data(), 1, flags.size()) == nullptr) return;
   if (is_uniform && view.fast_method() != Method::spline && view.fast_method() != Method::pchip)
-    return resample_holes(threads, window, tally);
-  resample_curves(threads, window, flags.data(), tally);
+    return resample_holes(threads, window, job_stats);
+  resample_curves(threads, window, flags.data(), job_stats);
 }
 
-template void resample(Threads&, const SplitWindow<float>&, Tally&);
-template void resample(Threads&, const SplitWindow<double>&, Tally&);
+template void resample(Threads&, const SplitWindow<float>&, JobStats&);
+template void resample(Threads&, const SplitWindow<double>&, JobStats&);
 
 }  // namespace sig::cpu
 #endif

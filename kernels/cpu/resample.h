@@ -5,7 +5,7 @@
 #include "kernels/base/threads.h"
 #include "kernels/cpu/methods.h"
 #include "kernels/plan/columns_view.h"
-#include "kernels/plan/tally.h"
+#include "kernels/plan/job_stats.h"
 
 namespace sig::cpu {
 
@@ -35,15 +35,15 @@ struct Share {
 
 // Both paths of resample.
 template <class T>
-void resample(Threads& threads, const SplitWindow<T>& window, Tally& tally);
+void resample(Threads& threads, const SplitWindow<T>& window, JobStats& job_stats);
 
 // The general path: works out the tracks that are not fast, and in the others the cells that are not finite.
 // `flags` marks the lanes that have such cells.
 template <class T>
-void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, Tally& tally);
+void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, JobStats& job_stats);
 
 // The same for less, where all tracks are `linear`, `previous` or `nearest`.
 template <class T>
-void resample_holes(Threads& threads, const SplitWindow<T>& window, Tally& tally);
+void resample_holes(Threads& threads, const SplitWindow<T>& window, JobStats& job_stats);
 
 }  // namespace sig::cpu

@@ -7,7 +7,7 @@
 #include "kernels/cpu/moments.h"
 #include "kernels/cpu/places.h"
 #include "kernels/cpu/resample.h"
-#include "kernels/cpu/tallied.h"
+#include "kernels/cpu/share_with_stats.h"
 
 namespace sig::cpu {
 namespace {
@@ -77,24 +77,24 @@ class TrackWorker {
         moments_(view_.has_spline() ? view_.knots * view_.most_parts() : 0) {}
 
   // Takes up a track: gathers its samples, and solves its spline.
-  void prepare(int64_t index, Tally& tally) {
+  void prepare(int64_t index, JobStats& job_stats) {
     const Track track = view_.rules.tracks[index];
     const int64_t count = track.parts == 1
                               ? gather<1>(track)
                               : (track.parts == 2 ? gather<2>(track) : gather<kMostParts>(track));
     index_ = index;
     curve_ = {knots_.data(), values_.data(), moments_.data(), count, view_.longest_step(), view_.rule(index)};
-    if (track.method == Method::spline) solve_moments(curve_, view_.kStages, moments_.data(), tally);
+    if (track.method == Method::spline) solve_moments(curve_, view_.kStages, moments_.data(), job_stats);
   }
 
-  void answer(int64_t first, int64_t end, Tally& tally) const {
-    if (curve_.rule.parts == 1) return answer<1>(first, end, tally);
-    curve_.rule.parts == 2 ? answer<2>(first, end, tally) : answer<kMostParts>(first, end, tally);
+  void answer(int64_t first, int64_t end, JobStats& job_stats) const {
+    if (curve_.rule.parts == 1) return answer<1>(first, end, job_stats);
+    curve_.rule.parts == 2 ? answer<2>(first, end, job_stats) : answer<kMostParts>(first, end, job_stats);
   }
 
  private:
   template <int kParts>
-  void answer(int64_t first, int64_t end, Tally& tally) const {
+  void answer(int64_t first, int64_t end, JobStats& job_stats) const {
     const int64_t index = index_;
     const Track track = view_.rules.tracks[index];
     const Curve<int64_t> curve = curve_;
@@ -111,12 +111,12 @@ class TrackWorker {
         for (int p = 0; p < kParts; ++p) row[track.lanes[p]] = static_cast<T>(answer.value.part[p]);
       } else {
         answer = view_.work_out(curve, index, j, k);
-        tally.outside += answer.is_outside ? 1 : 0;
-        tally.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
+        job_stats.outside += answer.is_outside ? 1 : 0;
+        job_stats.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
       }
       longest = std::max(longest, answer.step);
     }
-    tally.bridge.word = std::max(tally.bridge.word, Bridge::of(longest, index).word);
+    job_stats.bridge.word = std::max(job_stats.bridge.word, Bridge::of(longest, index).word);
   }
 
   // Lists the track's samples, and for each row the last of them up to it. Returns how many there are.
@@ -158,7 +158,7 @@ class TrackWorker {
 }  // namespace
 
 template <class T>
-void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, Tally& tally) {
+void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, JobStats& job_stats) {
   const ColumnsView<T>& view = window.view;
   std::vector<int64_t> wanted;
   for (int64_t index = 0; index < view.curves; ++index) {
@@ -183,9 +183,9 @@ void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8
   const int64_t track_bytes = 32 * (view.knots + view.queries);
   const bool are_few = wanted.size() <= 16 && std::ssize(wanted) * track_bytes <= 32 << 20;
   const int64_t group = are_few ? std::ssize(wanted) : 1;
-  const auto work = [&](int64_t first, int64_t end, Tally& of_groups) {
+  const auto work = [&](int64_t first, int64_t end, JobStats& of_groups) {
     const auto share_out = [&](int64_t items, size_t item_bytes, const auto& body) {
-      share_tallied(threads, items, item_bytes, of_groups, [&](int64_t item, int64_t stop, Tally& own) {
+      share_with_stats(threads, items, item_bytes, of_groups, [&](int64_t item, int64_t stop, JobStats& own) {
         for (; item < stop; ++item) body(item, own);
       });
     };
@@ -194,17 +194,17 @@ void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8
     for (int64_t i = 0; i < group; ++i) workers.emplace_back(listed, rows.data());
     for (int64_t start = first * group; start < end * group; start += group) {
       share_out(group, track_bytes,
-                [&](int64_t i, Tally& own) { workers[i].prepare(wanted[start + i], own); });
-      share_out((view.queries + kRun - 1) / kRun, 32 * kRun * group, [&](int64_t run, Tally& own) {
+                [&](int64_t i, JobStats& own) { workers[i].prepare(wanted[start + i], own); });
+      share_out((view.queries + kRun - 1) / kRun, 32 * kRun * group, [&](int64_t run, JobStats& own) {
         for (int64_t i = 0; i < group; ++i)
           workers[i].answer(run * kRun, std::min((run + 1) * kRun, view.queries), own);
       });
     }
   };
-  share_tallied(threads, std::ssize(wanted) / group, group * track_bytes, tally, work);
+  share_with_stats(threads, std::ssize(wanted) / group, group * track_bytes, job_stats, work);
 }
 
-template void resample_curves(Threads&, const SplitWindow<float>&, const uint8_t*, Tally&);
-template void resample_curves(Threads&, const SplitWindow<double>&, const uint8_t*, Tally&);
+template void resample_curves(Threads&, const SplitWindow<float>&, const uint8_t*, JobStats&);
+template void resample_curves(Threads&, const SplitWindow<double>&, const uint8_t*, JobStats&);
 
 }  // namespace sig::cpu

@@ -7,7 +7,7 @@
 #include "kernels/cpu/places.h"
 #include "kernels/cpu/resample.h"
 #include "kernels/cpu/scan.h"
-#include "kernels/cpu/tallied.h"
+#include "kernels/cpu/share_with_stats.h"
 
 namespace sig::cpu {
 namespace {
@@ -22,7 +22,7 @@ class Bridger {
   Bridger(const SplitWindow<T>& window, int64_t first_track)
       : window_(window), view_(window.view), first_track_(first_track) {}
 
-  void run(int64_t first, Tally& tally) {
+  void run(int64_t first, JobStats& job_stats) {
     const int64_t count = std::min(kRunQueries, view_.queries - first);
     int64_t rows[kRunQueries];
     double shares[kRunQueries];
@@ -39,7 +39,7 @@ class Bridger {
       const T* end = results + (top + height - 1) * lanes + end_lane;
       for (const T* at = results + top * lanes + first_lane; (at = find_not_finite(at, end)) < end; ++at) {
         const int64_t j = (at - results) / lanes;
-        bridge((at - results) % lanes / parts, first + j, rows[j], tally);
+        bridge((at - results) % lanes / parts, first + j, rows[j], job_stats);
         // The second part of a complex cell is done too.
         if (parts == 2 && (at - results) % 2 == 0) ++at;
       }
@@ -54,7 +54,7 @@ class Bridger {
     int64_t after = 0;
   };
 
-  void bridge(int64_t index, int64_t query, int64_t row, Tally& tally) {
+  void bridge(int64_t index, int64_t query, int64_t row, JobStats& job_stats) {
     const Track track = view_.rules.tracks[index];
     auto& [before, after] = banks_[index - first_track_];
     if (row >= after) {
@@ -72,9 +72,9 @@ class Bridger {
     const Curve<int64_t> curve{knots, values, nullptr, count, view_.longest_step(), view_.rule(index)};
     int64_t k = -1;
     const Answer answer = view_.work_out(curve, index, query, k);
-    tally.outside += answer.is_outside ? 1 : 0;
-    tally.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
-    tally.bridge.word = std::max(tally.bridge.word, Bridge::of(answer.step, index).word);
+    job_stats.outside += answer.is_outside ? 1 : 0;
+    job_stats.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
+    job_stats.bridge.word = std::max(job_stats.bridge.word, Bridge::of(answer.step, index).word);
   }
 
   const SplitWindow<T>& window_;
@@ -86,20 +86,20 @@ class Bridger {
 }  // namespace
 
 template <class T>
-void resample_holes(Threads& threads, const SplitWindow<T>& window, Tally& tally) {
+void resample_holes(Threads& threads, const SplitWindow<T>& window, JobStats& job_stats) {
   const ColumnsView<T>& view = window.view;
   const int64_t bands = (view.curves + kBandTracks - 1) / kBandTracks;
   const int64_t runs = (view.queries + kRunQueries - 1) / kRunQueries;
-  const auto work = [&](int64_t item, int64_t end, Tally& own) {
+  const auto work = [&](int64_t item, int64_t end, JobStats& own) {
     for (int64_t band = item / runs; item < end; ++band) {
       Bridger<T> bridger(window, band * kBandTracks);
       for (; item < std::min(end, (band + 1) * runs); ++item) bridger.run(item % runs * kRunQueries, own);
     }
   };
-  share_tallied(threads, bands * runs, 16 * view.lanes() * view.queries / (bands * runs), tally, work);
+  share_with_stats(threads, bands * runs, 16 * view.lanes() * view.queries / (bands * runs), job_stats, work);
 }
 
-template void resample_holes(Threads&, const SplitWindow<float>&, Tally&);
-template void resample_holes(Threads&, const SplitWindow<double>&, Tally&);
+template void resample_holes(Threads&, const SplitWindow<float>&, JobStats&);
+template void resample_holes(Threads&, const SplitWindow<double>&, JobStats&);
 
 }  // namespace sig::cpu

@@ -34,23 +34,23 @@ class CudaBackend : public Backend {
     }
     if (auto* filter = std::get_if<FirTask>(&job.task)) stage(filter->weights);
     update_residents(job);
-    auto flight = std::make_unique<Flight>(*this);
-    flight->slot().start(std::move(job), residents_, expects_missing_);
-    return flight;
+    auto running = std::make_unique<RunningJob>(*this);
+    running->slot().start(std::move(job), residents_, expects_missing_);
+    return running;
   }
 
  private:
   // Borrows a slot for one job.
-  class Flight : public Work {
+  class RunningJob : public Work {
    public:
-    explicit Flight(CudaBackend& backend) : backend_(backend) {
+    explicit RunningJob(CudaBackend& backend) : backend_(backend) {
       const std::lock_guard lock(backend_.mutex_);
       if (backend_.idle_.empty()) backend_.idle_.emplace_back(backend_.device_);
       held_.splice(held_.end(), backend_.idle_, backend_.idle_.begin());
     }
-    Flight(const Flight&) = delete;
-    Flight& operator=(const Flight&) = delete;
-    ~Flight() override {
+    RunningJob(const RunningJob&) = delete;
+    RunningJob& operator=(const RunningJob&) = delete;
+    ~RunningJob() override {
       slot().release();
       const std::lock_guard lock(backend_.mutex_);
       backend_.idle_.splice(backend_.idle_.end(), held_);
@@ -58,10 +58,10 @@ class CudaBackend : public Backend {
 
     Slot& slot() { return held_.front(); }
 
-    Tally wait() override {
-      const Tally tally = slot().finish();
+    JobStats wait() override {
+      const JobStats job_stats = slot().finish();
       backend_.expects_missing_ = slot().met_missing();
-      return tally;
+      return job_stats;
     }
 
    private:

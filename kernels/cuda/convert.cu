@@ -12,16 +12,16 @@ __global__ void widen_items(const In* from, T* to, int64_t count) {
 }
 
 template <class T, class Out>
-__global__ void narrow_items(const T* from, Out* to, int64_t count, Tally* tally) {
+__global__ void narrow_items(const T* from, Out* to, int64_t count, JobStats* job_stats) {
   bool is_clipped = false;
   if (const int64_t i = item_index(); i < count) {
     to[i] = narrow<Out>(from[i], is_clipped);
     if (std::is_integral_v<Out> && isnan(from[i])) {
-      atomicMin(word(tally->first_missing), static_cast<unsigned long long>(i));
+      atomicMin(word(job_stats->first_missing), static_cast<unsigned long long>(i));
     }
   }
   const int clipped = __syncthreads_count(is_clipped);
-  if (threadIdx.x == 0 && clipped > 0) atomicAdd(word(tally->clipped), clipped);
+  if (threadIdx.x == 0 && clipped > 0) atomicAdd(word(job_stats->clipped), clipped);
 }
 
 }  // namespace
@@ -35,10 +35,10 @@ void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t co
 }
 
 template <class T>
-void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count, Tally* tally) {
+void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count, JobStats* job_stats) {
   with_scalar(scalar, [&](auto zero) {
     using Out = decltype(zero);
-    launch_items(narrow_items<T, Out>, count, queue, from, static_cast<Out*>(to), count, tally);
+    launch_items(narrow_items<T, Out>, count, queue, from, static_cast<Out*>(to), count, job_stats);
   });
 }
 
@@ -49,7 +49,7 @@ cudaError_t find_kernels() {
 
 template void widen(const Queue&, Scalar, const void*, float*, size_t);
 template void widen(const Queue&, Scalar, const void*, double*, size_t);
-template void narrow_all(const Queue&, const float*, Scalar, void*, size_t, Tally*);
-template void narrow_all(const Queue&, const double*, Scalar, void*, size_t, Tally*);
+template void narrow_all(const Queue&, const float*, Scalar, void*, size_t, JobStats*);
+template void narrow_all(const Queue&, const double*, Scalar, void*, size_t, JobStats*);
 
 }  // namespace sig::cuda

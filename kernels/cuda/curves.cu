@@ -122,7 +122,7 @@ __global__ void gather_knots(Gathered<View> all) {
 
 // Finds knots out of order, and each curve's shortest and longest step.
 template <class View>
-__global__ void inspect_knots(Gathered<View> all, Tally* tally) {
+__global__ void inspect_knots(Gathered<View> all, JobStats* job_stats) {
   all.each_tile([&](int64_t slot, int64_t tile) {
     const auto curve = all.curve(slot);
     uint64_t shortest = UINT64_MAX;
@@ -140,7 +140,7 @@ __global__ void inspect_knots(Gathered<View> all, Tally* tally) {
     longest = warp_max(longest);
     if (threadIdx.x % kWarp != 0) return;
     Entry& entry = all.entries[slot];
-    if (is_disordered) atomicMin(word(tally->first_disordered), entry.index);
+    if (is_disordered) atomicMin(word(job_stats->first_disordered), entry.index);
     atomicMin(word(entry.shortest), shortest);
     atomicMax(word(entry.longest), longest);
   });
@@ -167,9 +167,9 @@ __global__ void __launch_bounds__(kReductionThreads) solve_splines(Gathered<View
 }
 
 template <class View>
-__global__ void __launch_bounds__(kBlock) answer_queries(Gathered<View> all, Tally* tally) {
+__global__ void __launch_bounds__(kBlock) answer_queries(Gathered<View> all, JobStats* job_stats) {
   const View& view = all.view;
-  Tally own;
+  JobStats own;
   for (int64_t item = item_index(); item < *all.wanted * view.queries; item += gridDim.x * kBlock) {
     const int64_t slot = item / view.queries;
     const int64_t j = item - slot * view.queries;
@@ -182,15 +182,15 @@ __global__ void __launch_bounds__(kBlock) answer_queries(Gathered<View> all, Tal
     own.bridge.word = max(own.bridge.word, Bridge::of(answer.step, entry.index).word);
     if (j == 0 && curve.rule.method == Method::spline &&
         __longlong_as_double(entry.longest) / kMostStepRatio > __longlong_as_double(entry.shortest))
-      atomicAdd(word(tally->uneven), 1);
+      atomicAdd(word(job_stats->uneven), 1);
   }
   own.spoiled = warp_sum(own.spoiled);
   own.outside = warp_sum(own.outside);
   own.bridge.word = warp_max(own.bridge.word);
   if (threadIdx.x % kWarp != 0) return;
-  if (own.spoiled > 0) atomicAdd(word(tally->spoiled), own.spoiled);
-  if (own.outside > 0) atomicAdd(word(tally->outside), own.outside);
-  raise_bridge(*tally, own.bridge);
+  if (own.spoiled > 0) atomicAdd(word(job_stats->spoiled), own.spoiled);
+  if (own.outside > 0) atomicAdd(word(job_stats->outside), own.outside);
+  raise_bridge(*job_stats, own.bridge);
 }
 
 // What all splines of a view have in common.
@@ -221,7 +221,7 @@ int64_t blocks_for(int64_t items, int64_t per_block) {
 }  // namespace
 
 template <class View>
-void DeviceCurves::run(const Queue& queue, const View& view, const uint8_t* flags, Tally* tally) {
+void DeviceCurves::run(const Queue& queue, const View& view, const uint8_t* flags, JobStats* job_stats) {
   const int64_t cells = view.curves * view.knots;
   const int64_t tiles = view.curves * divide_up(view.knots, kTile);
   const Gathered<View> all{view,
@@ -237,18 +237,18 @@ void DeviceCurves::run(const Queue& queue, const View& view, const uint8_t* flag
   if (all.tiles() > 1) launch(count_knots<View>, tile_blocks, kBlock, 0, queue, all);
   launch(gather_knots<View>, tile_blocks, kBlock, 0, queue, all);
   if (view.has_spline() || has_own_knots(view))
-    launch(inspect_knots<View>, tile_blocks, kBlock, 0, queue, all, tally);
+    launch(inspect_knots<View>, tile_blocks, kBlock, 0, queue, all, job_stats);
   if (view.has_spline()) {
     const Rule rule = spline_rule(view);
     launch(solve_splines<View>, blocks_for(cells, reduction_knots(View::kStages)), kReductionThreads, 0,
            queue, all, rule.ends, rule.parts);
   }
-  launch(answer_queries<View>, blocks_for(view.curves * view.queries, kBlock), kBlock, 0, queue, all, tally);
+  launch(answer_queries<View>, blocks_for(view.curves * view.queries, kBlock), kBlock, 0, queue, all, job_stats);
 }
 
-template void DeviceCurves::run(const Queue&, const RowsView<float>&, const uint8_t*, Tally*);
-template void DeviceCurves::run(const Queue&, const RowsView<double>&, const uint8_t*, Tally*);
-template void DeviceCurves::run(const Queue&, const ColumnsView<float>&, const uint8_t*, Tally*);
-template void DeviceCurves::run(const Queue&, const ColumnsView<double>&, const uint8_t*, Tally*);
+template void DeviceCurves::run(const Queue&, const RowsView<float>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const Queue&, const RowsView<double>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const Queue&, const ColumnsView<float>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const Queue&, const ColumnsView<double>&, const uint8_t*, JobStats*);
 
 }  // namespace sig::cuda

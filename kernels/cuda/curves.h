@@ -10,7 +10,7 @@ class DeviceCurves {
  public:
   // `view` is a RowsView or a ColumnsView. All pointers are the device's.
   template <class View>
-  void run(const Queue& queue, const View& view, const uint8_t* flags, Tally* tally);
+  void run(const Queue& queue, const View& view, const uint8_t* flags, JobStats* job_stats);
 
  private:
   DeviceMemory wanted_;

@@ -250,7 +250,7 @@ constexpr int kMostBlocks = 5;
 
 template <class T, int kParts>
 __global__ void __launch_bounds__(kBlock, sizeof(T) * kParts == 4 ? kMostBlocks : 4)
-    block_per_tile(Sheet<T> sheet, Flags flags, Tally* tally) {
+    block_per_tile(Sheet<T> sheet, Flags flags, JobStats* job_stats) {
   using Cells = Cell<T, kParts>;
   extern __shared__ uint4 shared[];
   __shared__ int hole_count;
@@ -277,7 +277,7 @@ __global__ void __launch_bounds__(kBlock, sizeof(T) * kParts == 4 ? kMostBlocks 
     double bridge = 0;
     if (!fill(side, hole < hole_count, sheet, result, bridge)) continue;
     reinterpret_cast<Cells*>(sheet.filled)[tile.place(sheet, at)] = result;
-    if (bridge > 0) raise_bridge(*tally, Bridge::of(bridge, tile.first_curve + at % sheet.band));
+    if (bridge > 0) raise_bridge(*job_stats, Bridge::of(bridge, tile.first_curve + at % sheet.band));
   }
 }
 
@@ -303,7 +303,7 @@ __global__ void warp_per_end(ColumnsView<T> view) {
 
 template <class T, class Steps>
 const T* launch_tiles(const Queue& queue, Sheet<T> sheet, int parts, const Steps& steps, DeviceMemory& memory,
-                      const Flags& flags, Tally* tally) {
+                      const Flags& flags, JobStats* job_stats) {
   const int64_t numbers = sheet.lines * sheet.width * parts;
   const int64_t step_count = sheet.knots + 2 * kHoleReach<T>;
   sheet.filled = memory.reserve<T>(numbers + step_count);
@@ -319,7 +319,7 @@ const T* launch_tiles(const Queue& queue, Sheet<T> sheet, int parts, const Steps
                      (sheet.bands > 1 ? 1 : sheet.lines) * sheet.width * cell_bytes % 16 == 0;
   launch(parts == 1 ? block_per_tile<T, 1> : block_per_tile<T, 2>,
          divide_up(sheet.lines, sheet.tile_lines) * sheet.bands, kBlock, kTileBytes, queue, sheet, flags,
-         tally);
+         job_stats);
   return sheet.filled;
 }
 
@@ -327,7 +327,7 @@ const T* launch_tiles(const Queue& queue, Sheet<T> sheet, int parts, const Steps
 
 template <class T>
 const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    Tally* tally) {
+                    JobStats* job_stats) {
   const Sheet<T> sheet{view.curves * view.knots,
                        1,
                        view.knots,
@@ -336,16 +336,16 @@ const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& m
                        false,
                        view.input};
   return launch_tiles(queue, sheet, view.most_parts(), RowSteps{view.shared_knots, view.knots}, memory, flags,
-                      tally);
+                      job_stats);
 }
 
 template <class T>
 const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    Tally* tally) {
+                    JobStats* job_stats) {
   const bool is_natural = view.rules.ends == Ends::natural;
   const Sheet<T> sheet{view.knots, view.curves, view.knots, static_cast<double>(view.longest_step()),
                        is_natural, is_natural,  view.input};
-  return launch_tiles(queue, sheet, view.most_parts(), view, memory, flags, tally);
+  return launch_tiles(queue, sheet, view.most_parts(), view, memory, flags, job_stats);
 }
 
 template <class T>
@@ -355,11 +355,11 @@ void blank_ends(const Queue& queue, const ColumnsView<T>& view) {
 
 template void blank_ends(const Queue&, const ColumnsView<float>&);
 template void blank_ends(const Queue&, const ColumnsView<double>&);
-template const float* fill_holes(const Queue&, const RowsView<float>&, DeviceMemory&, const Flags&, Tally*);
-template const double* fill_holes(const Queue&, const RowsView<double>&, DeviceMemory&, const Flags&, Tally*);
+template const float* fill_holes(const Queue&, const RowsView<float>&, DeviceMemory&, const Flags&, JobStats*);
+template const double* fill_holes(const Queue&, const RowsView<double>&, DeviceMemory&, const Flags&, JobStats*);
 template const float* fill_holes(const Queue&, const ColumnsView<float>&, DeviceMemory&, const Flags&,
-                                 Tally*);
+                                 JobStats*);
 template const double* fill_holes(const Queue&, const ColumnsView<double>&, DeviceMemory&, const Flags&,
-                                  Tally*);
+                                  JobStats*);
 
 }  // namespace sig::cuda

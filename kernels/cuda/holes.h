@@ -12,10 +12,10 @@ namespace sig::cuda {
 // `flags.any` if a cell is missing. All pointers are the device's.
 template <class T>
 const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    Tally* tally);
+                    JobStats* job_stats);
 template <class T>
 const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    Tally* tally);
+                    JobStats* job_stats);
 
 // The ends of columns are filled too, or one cell would send a whole column to the general path. This makes
 // the results before a column's first sample and after its last missing again.

@@ -4,7 +4,7 @@
 
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
-#include "kernels/plan/tally.h"
+#include "kernels/plan/job_stats.h"
 
 namespace sig::cuda {
 
@@ -59,9 +59,9 @@ __device__ inline void raise(const Flags& flags, int64_t index) {
 }
 
 // Few threads get past the test.
-__device__ inline void raise_bridge(Tally& tally, Bridge bridge) {
-  if (bridge.word > *static_cast<volatile uint64_t*>(&tally.bridge.word))
-    atomicMax(word(tally.bridge.word), bridge.word);
+__device__ inline void raise_bridge(JobStats& job_stats, Bridge bridge) {
+  if (bridge.word > *static_cast<volatile uint64_t*>(&job_stats.bridge.word))
+    atomicMax(word(job_stats.bridge.word), bridge.word);
 }
 
 }  // namespace sig::cuda

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/cuda/launch.cuh"
-#include "kernels/plan/spline.h"
+#include "kernels/methods/spline.h"
 
 // The spline's equations, solved by the first stages of cyclic reduction.
 namespace sig::cuda {

@@ -55,8 +55,8 @@ void DeviceRegrid::upload_weights(const Queue& queue) {
 }
 
 template <class T>
-void DeviceRegrid::run(const Queue& queue, const RowsView<T>& view, const Flags& flags, Tally* tally) const {
-  if (probes_.size() > 0) return regrid_inline(queue, view, probes_.get<Probe<T>>(), flags, tally);
+void DeviceRegrid::run(const Queue& queue, const RowsView<T>& view, const Flags& flags, JobStats* job_stats) const {
+  if (probes_.size() > 0) return regrid_inline(queue, view, probes_.get<Probe<T>>(), flags, job_stats);
   const DeviceWeights<T> weights{taps_.get<Tap<T>>(),
                                  order_.get<int32_t>(),
                                  bends_.get<BendTap<T>>(),
@@ -68,7 +68,7 @@ void DeviceRegrid::run(const Queue& queue, const RowsView<T>& view, const Flags&
   (view.has_spline() ? regrid_spline<T> : regrid_linear<T>)(queue, view, weights, flags);
 }
 
-template void DeviceRegrid::run(const Queue&, const RowsView<float>&, const Flags&, Tally*) const;
-template void DeviceRegrid::run(const Queue&, const RowsView<double>&, const Flags&, Tally*) const;
+template void DeviceRegrid::run(const Queue&, const RowsView<float>&, const Flags&, JobStats*) const;
+template void DeviceRegrid::run(const Queue&, const RowsView<double>&, const Flags&, JobStats*) const;
 
 }  // namespace sig::cuda

@@ -4,8 +4,8 @@
 
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
+#include "kernels/plan/job_stats.h"
 #include "kernels/plan/regrid_plan.h"
-#include "kernels/plan/tally.h"
 
 namespace sig::cuda {
 
@@ -27,9 +27,9 @@ class DeviceRegrid {
   [[nodiscard]] bool has_missing_taps() const { return has_missing_taps_; }
 
   // The fast path. Raises a flag for each row that the general path must take. Only rows with their own knots
-  // need `tally`.
+  // need `job_stats`.
   template <class T>
-  void run(const Queue& queue, const RowsView<T>& view, const Flags& flags, Tally* tally = nullptr) const;
+  void run(const Queue& queue, const RowsView<T>& view, const Flags& flags, JobStats* job_stats = nullptr) const;
 
  private:
   template <class T>

@@ -50,7 +50,7 @@ __device__ T draw(const T* x, int direction, int knots, const Probe<T>& query, O
 // knots or neighbouring ones; their results pass through shared memory to leave in the grid's order.
 template <class T>
 __global__ void __launch_bounds__(kBlock)
-    block_per_rows(RowsView<T> view, const Probe<T>* probes, int block_rows, Flags flags, Tally* tally) {
+    block_per_rows(RowsView<T> view, const Probe<T>* probes, int block_rows, Flags flags, JobStats* job_stats) {
   extern __shared__ uint4 shared[];
   const int me = threadIdx.x;
   const auto knots = static_cast<int>(view.knots);
@@ -115,23 +115,23 @@ __global__ void __launch_bounds__(kBlock)
     if (states[row] < 0) raise(flags, first_row + row);
     outside += max(states[row], 0);
   }
-  if (outside > 0) atomicAdd(word(tally->outside), outside);
+  if (outside > 0) atomicAdd(word(job_stats->outside), outside);
 }
 
 }  // namespace
 
 template <class T>
 void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* probes, const Flags& flags,
-                   Tally* tally) {
+                   JobStats* job_stats) {
   const size_t row_bytes = inline_row_bytes<T>(view.knots, view.queries);
   int rows = 2;
   while (2 * rows * row_bytes <= kInlineBytes / 2) rows *= 2;
   launch(block_per_rows<T>, divide_up(view.curves, rows), kBlock, rows * row_bytes, queue, view, probes, rows,
-         flags, tally);
+         flags, job_stats);
 }
 
-template void regrid_inline(const Queue&, const RowsView<float>&, const Probe<float>*, const Flags&, Tally*);
+template void regrid_inline(const Queue&, const RowsView<float>&, const Probe<float>*, const Flags&, JobStats*);
 template void regrid_inline(const Queue&, const RowsView<double>&, const Probe<double>*, const Flags&,
-                            Tally*);
+                            JobStats*);
 
 }  // namespace sig::cuda

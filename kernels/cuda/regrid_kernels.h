@@ -2,8 +2,8 @@
 
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
+#include "kernels/plan/job_stats.h"
 #include "kernels/plan/regrid_plan.h"
-#include "kernels/plan/tally.h"
 
 namespace sig::cuda {
 
@@ -47,6 +47,6 @@ constexpr size_t inline_row_bytes(int64_t knots, int64_t queries) {
 // Straight lines through real rows with their own knots. The probes rise.
 template <class T>
 void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* probes, const Flags& flags,
-                   Tally* tally);
+                   JobStats* job_stats);
 
 }  // namespace sig::cuda

@@ -50,17 +50,17 @@ void Slot::start(Job job, Residents residents, bool expects_missing) {
   scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
 }
 
-Tally Slot::finish() {
+JobStats Slot::finish() {
   check(cudaSetDevice(device_), "start");
   queue_.wait();
   if (std::holds_alternative<FirTask>(job_.task)) {
-    report().tally.needs_mending = met_missing();
+    report().job_stats.needs_mending = met_missing();
   } else if (met_missing() && !std::exchange(minds_missing_, true)) {
     scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
     queue_.wait();
   }
-  report().tally.is_complete = is_complete();
-  return report().tally;
+  report().job_stats.is_complete = is_complete();
+  return report().job_stats;
 }
 
 bool Slot::is_complete() const {
@@ -110,7 +110,7 @@ const std::byte* Slot::place(std::span<const Bytes> pieces, DeviceMemory& memory
 
 void Slot::search(const KnnTask& task) {
   minds_missing_ = true;
-  report().tally = {};
+  report().job_stats = {};
   auto* results = output_.reserve<double>(job_.output_count());
   knn_.run(queue_, *residents_.index, {job_.input_scalar, place(job_.input, input_), task.rows, results});
   queue_.copy(job_.output.data, results, job_.output.size);
@@ -146,54 +146,54 @@ void Slot::compute() {
   const bool is_direct = (is_tiny_ || device_of(job_.output) == device_) && !converts &&
                          (regrid != nullptr || resample != nullptr || filter != nullptr);
   T* output = is_direct ? job_.output.as<T>().data() : output_.reserve<T>(job_.output_count());
-  auto* tally = tally_.reserve<Tally>(1);
-  report().tally = {};
-  if (counts) queue_.copy(tally, &report().empty, sizeof(Tally));
+  auto* job_stats = job_stats_.reserve<JobStats>(1);
+  report().job_stats = {};
+  if (counts) queue_.copy(job_stats, &report().empty, sizeof(JobStats));
 
-  if (regrid != nullptr) apply(*regrid, output, tally);
-  if (resample != nullptr) apply(*resample, output, tally);
+  if (regrid != nullptr) apply(*regrid, output, job_stats);
+  if (resample != nullptr) apply(*resample, output, job_stats);
   if (filter != nullptr) apply(*filter, output);
   if (const auto* warp = std::get_if<DeformTask>(&job_.task))
     deform(queue_, residents_.graph->view(), *warp->columns, output, warp->rows, lists_);
 
   if (converts)
-    narrow_all(queue_, output, job_.output_scalar, unconverted_.get<void>(), job_.output_count(), tally);
+    narrow_all(queue_, output, job_.output_scalar, unconverted_.get<void>(), job_.output_count(), job_stats);
   if (!is_direct)
     queue_.copy(job_.output.data, converts ? unconverted_.get<void>() : output, job_.output.size);
-  if (counts) queue_.copy(&report().tally, tally, sizeof(Tally));
+  if (counts) queue_.copy(&report().job_stats, job_stats, sizeof(JobStats));
 }
 
 template <class View>
-View Slot::with_holes_filled(View view, const Flags& flags, Tally* tally) {
-  view.input = fill_holes(queue_, view, filled_, flags, tally);
+View Slot::with_holes_filled(View view, const Flags& flags, JobStats* job_stats) {
+  view.input = fill_holes(queue_, view, filled_, flags, job_stats);
   return view;
 }
 
 template <class T>
-void Slot::apply(const RegridTask& task, T* output, Tally* tally) {
+void Slot::apply(const RegridTask& task, T* output, JobStats* job_stats) {
   const DeviceRegrid& regrid = *residents_.regrid;
   const RowsView<T> view = regrid.view(static_cast<const T*>(input_at_), output, task.rows);
   const Flags flags = clean_flags(task.rows);
   const bool fills = minds_missing_ && view.has_spline();
   if (view.has_fast_path)
-    regrid.run(queue_, fills ? with_holes_filled(view, flags, tally) : view, flags, tally);
-  if (minds_missing_) curves_.run(queue_, view, flags.raised, tally);
+    regrid.run(queue_, fills ? with_holes_filled(view, flags, job_stats) : view, flags, job_stats);
+  if (minds_missing_) curves_.run(queue_, view, flags.raised, job_stats);
 }
 
 template <class T>
-void Slot::apply(const ResampleTask& task, T* output, Tally* tally) {
+void Slot::apply(const ResampleTask& task, T* output, JobStats* job_stats) {
   const ColumnsView<T> view =
       task.view(static_cast<const T*>(input_at_), output, [this](size_t table) { return tables_at_[table]; });
   const Flags flags = clean_flags(view.lanes());
   const bool has_list = view.rules.tracks.list != nullptr;
   if (has_fixed_weights(view.fast_method())) {
     const bool fills = minds_missing_ && view.rules.may_fill_holes;
-    resample_.run(queue_, fills ? with_holes_filled(view, flags, tally) : view, flags);
+    resample_.run(queue_, fills ? with_holes_filled(view, flags, job_stats) : view, flags);
     if (fills) blank_ends(queue_, view);
   } else if (has_list) {
     queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills the lanes that no track has.
   }
-  if (minds_missing_) curves_.run(queue_, view, flags.raised, tally);
+  if (minds_missing_) curves_.run(queue_, view, flags.raised, job_stats);
 }
 
 template <class T>

@@ -27,7 +27,7 @@ class Slot {
   void start(Job job, Residents residents, bool expects_missing);
 
   // Waits for the output, first running those kernels if they turn out to be needed.
-  Tally finish();
+  JobStats finish();
   [[nodiscard]] bool met_missing() const { return report().any_flag != 0; }
 
   // Waits for whatever is queued, and lets go of the job.
@@ -36,8 +36,8 @@ class Slot {
  private:
   // In pinned memory.
   struct Report {
-    Tally empty;
-    Tally tally;
+    JobStats empty;
+    JobStats job_stats;
     int any_flag = 0;
   };
 
@@ -54,13 +54,13 @@ class Slot {
   template <class T>
   void compute();
   template <class T>
-  void apply(const RegridTask& task, T* output, Tally* tally);
+  void apply(const RegridTask& task, T* output, JobStats* job_stats);
   template <class T>
-  void apply(const ResampleTask& task, T* output, Tally* tally);
+  void apply(const ResampleTask& task, T* output, JobStats* job_stats);
   template <class T>
   void apply(const FirTask& task, T* output);
   template <class View>
-  View with_holes_filled(View view, const Flags& flags, Tally* tally);
+  View with_holes_filled(View view, const Flags& flags, JobStats* job_stats);
 
   int device_;
   Queue queue_;
@@ -82,7 +82,7 @@ class Slot {
   Bytes held_weights_;  // A filter's, which `weights_` is a copy of.
   DeviceMemory weights_;
   DeviceMemory flags_;
-  DeviceMemory tally_;
+  DeviceMemory job_stats_;
   DeviceResample resample_;
   DeviceCurves curves_;
   DeviceKnn knn_;

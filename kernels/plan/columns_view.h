@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/plan/interpolate.h"
+#include "kernels/methods/interpolate.h"
 #include "kernels/plan/tracks.h"
 
 namespace sig {

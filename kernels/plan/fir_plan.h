@@ -2,9 +2,9 @@
 
 #include "kernels/base/bytes.h"
 #include "kernels/base/sample_type.h"
-#include "kernels/plan/clock.h"
 #include "kernels/plan/fir_view.h"
 #include "kernels/plan/sinc.h"
+#include "kernels/times/clock.h"
 
 namespace sig {
 
@@ -54,5 +54,13 @@ class FirPlan {
   int64_t period_;       // Blocks after which the weights repeat; 0 if they are too many to keep.
   Bytes table_;
 };
+
+// Where `row` lies if rows `first` to `last` are mirrored about both of them, again and again.
+inline int64_t reflected(int64_t row, int64_t first, int64_t last) {
+  if (row >= first && row <= last) return row;
+  const int64_t period = std::max<int64_t>(2 * (last - first), 1);
+  const int64_t phase = std::abs(row - first) % period;
+  return first + std::min(phase, period - phase);
+}
 
 }  // namespace sig

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/plan/progression.h"
+#include "kernels/times/progression.h"
 
 namespace sig {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "kernels/plan/portable.h"
+#include "kernels/base/portable.h"
 
 namespace sig {
 

@@ -2,8 +2,8 @@
 
 #include <cfloat>
 
-#include "kernels/plan/area.h"
-#include "kernels/plan/interpolate.h"
+#include "kernels/methods/area.h"
+#include "kernels/methods/interpolate.h"
 
 namespace sig {
 

@@ -5,7 +5,7 @@
 
 #include "kernels/base/rational.h"
 #include "kernels/base/sample_type.h"
-#include "kernels/plan/progression.h"
+#include "kernels/times/progression.h"
 
 namespace sig {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/plan/curve.h"
+#include "kernels/methods/curve.h"
 
 namespace sig {
 

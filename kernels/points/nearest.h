@@ -9,7 +9,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/plan/portable.h"
+#include "kernels/base/portable.h"
 
 namespace sig {
 

@@ -6,7 +6,7 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
-#include "elements/formats/file_format.h"
+#include "formats/file_format.h"
 #include "kernels/base/error.h"
 
 namespace sig::command {

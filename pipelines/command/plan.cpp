@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "elements/formats/file_format.h"
+#include "formats/file_format.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "pipelines/command/files.h"

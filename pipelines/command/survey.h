@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "kernels/stream/steps.h"
+#include "kernels/times/steps.h"
 
 namespace sig::command {
 

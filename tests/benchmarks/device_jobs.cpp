@@ -8,7 +8,7 @@
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
 #include "kernels/plan/grid.h"
-#include "kernels/stream/interpolator.h"
+#include "kernels/resample/interpolator.h"
 #include "tests/benchmarks/device.h"
 #include "tests/kernels/reference.h"
 

@@ -15,7 +15,7 @@
 #include <random>
 #include <thread>
 
-#include "elements/formats/binary/npy_header.h"
+#include "formats/binary/npy_header.h"
 #include "kernels/base/error.h"
 #include "tests/benchmarks/benchmark.h"
 #include "tests/scratch.h"

@@ -7,7 +7,7 @@
 #include "elements/formats/buffer_size.h"
 #include "kernels/base/error.h"
 #include "kernels/base/threads.h"
-#include "kernels/stream/resampler.h"
+#include "kernels/resample/resampler.h"
 #include "tests/benchmarks/benchmark.h"
 #include "tests/support.h"
 
@@ -44,7 +44,7 @@ class CountedOutput : public Output {
 
   void set_format(const Format& /*format*/) override {}
   Bytes allocate(size_t size) override { return allocate_bytes(size); }
-  Tally run(Job job) override { return backend_.start(std::move(job))->wait(); }
+  JobStats run(Job job) override { return backend_.start(std::move(job))->wait(); }
   void submit(Job job, Finish finish) override { take(finish(run(std::move(job)))); }
   void send(Finish finish) override { take(finish({})); }
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "elements/core/element.h"
-#include "kernels/stream/aligner.h"
+#include "kernels/align/aligner.h"
 #include "tests/scratch.h"
 #include "tests/support.h"
 
@@ -17,14 +17,14 @@ TEST(AlignFlush, ANewInputLeavesTheFiguresReadable) {
       if (std::exchange(has_format, true)) throw Stopped{GST_FLOW_FLUSHING};
     }
     Bytes allocate(size_t size) override { return allocate_bytes(size); }
-    Tally run(Job job) override { return backend->start(std::move(job))->wait(); }
+    JobStats run(Job job) override { return backend->start(std::move(job))->wait(); }
     void submit(Job job, Finish finish) override { finish(run(std::move(job))); }
     void send(Finish finish) override { finish({}); }
 
     bool has_format = false;
     std::unique_ptr<Backend> backend = make_cpu_backend(1);
   } output;
-  AlignInput input;
+  InputDescription input;
   input.format.type = {Scalar::f32};
   input.format.columns = 1;
   input.format.rate = 1;

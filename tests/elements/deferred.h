@@ -2,7 +2,7 @@
 
 #include "elements/transform/transform.h"
 #include "kernels/base/quantity.h"
-#include "kernels/stream/resampler.h"
+#include "kernels/resample/resampler.h"
 
 namespace sig::test {
 
@@ -17,7 +17,7 @@ class DeferredBackend : public Backend {
  private:
   struct Deferred : Work {
     Deferred(Backend& to_use, Job to_do) : backend(to_use), job(std::move(to_do)) {}
-    Tally wait() override { return backend.start(std::move(job))->wait(); }
+    JobStats wait() override { return backend.start(std::move(job))->wait(); }
 
     Backend& backend;
     Job job;

@@ -7,7 +7,7 @@
 #include "elements/core/device_memory.h"
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
-#include "kernels/stream/batch.h"
+#include "kernels/run/batch.h"
 #include "tests/elements/support.h"
 
 namespace sig::test {

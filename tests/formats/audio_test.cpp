@@ -1,4 +1,4 @@
-#include "elements/formats/audio/wav_header.h"
+#include "formats/audio/wav_header.h"
 #include "tests/formats/binary_test.h"
 
 namespace sig::test::binary {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "elements/formats/file_format.h"
-#include "elements/formats/load.h"
+#include "formats/file_format.h"
+#include "formats/load.h"
 #include "kernels/base/error.h"
 #include "tests/formats/memory_io.h"
 #include "tests/scratch.h"

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "elements/formats/reader.h"
-#include "elements/formats/writer.h"
+#include "formats/io/reader.h"
+#include "formats/io/writer.h"
 
 namespace sig::test {
 

@@ -8,7 +8,7 @@ formats_tests = files(
 
 test('formats',
   executable('formats_test', formats_tests,
-    dependencies: [elements_dep, gtest_dep, dependency('gtest_main', include_type: 'system')],
+    dependencies: [formats_dep, gtest_dep, dependency('gtest_main', include_type: 'system')],
     override_options: test_options),
   protocol: 'gtest')
 

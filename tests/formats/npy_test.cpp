@@ -1,7 +1,7 @@
 #include <cmath>
 #include <complex>
 
-#include "elements/formats/binary/column_major.h"
+#include "formats/binary/column_major.h"
 #include "tests/formats/binary_test.h"
 
 namespace sig::test::binary {

@@ -39,12 +39,12 @@ std::string binary_mesh() {
 
 // Reads a PLY file into a PLY writer.
 struct Copy {
-  explicit Copy(const std::string& bytes, Access access = {}, bool with_annexes = true)
+  explicit Copy(const std::string& bytes, Access access = {}, bool with_chunks = true)
       : source(bytes, access) {
     const FileFormat& ply = *file_format_of("a.ply");
     std::unique_ptr<Writer> writer;
     ReadContext context{source, notes, Purpose::table, allocate_bytes, [] { return 16; }};
-    if (with_annexes) context.pass_on = [&](const Annex& annex) { writer->write_annex(annex); };
+    if (with_chunks) context.pass_on = [&](const PassthroughChunk& chunk) { writer->write_chunk(chunk); };
     const auto reader = ply.make_reader(Settings(ply.read_properties), context);
     const Format format = reader->open();
     writer = ply.make_writer(Settings(ply.write_properties), format, {sink, notes});

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "elements/formats/file_format.h"
+#include "formats/file_format.h"
 #include "tests/formats/memory_io.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support.h"

@@ -9,7 +9,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "elements/formats/csv/csv.h"
+#include "formats/csv/csv.h"
 #include "kernels/base/error.h"
 #include "tests/formats/memory_io.h"
 #include "tests/support.h"

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "elements/core/purpose.h"
-#include "elements/core/settings.h"
+#include "formats/io/purpose.h"
+#include "kernels/base/settings.h"
 
 namespace sig::test::fuzz {
 

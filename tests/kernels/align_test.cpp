@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "kernels/stream/aligner.h"
+#include "kernels/align/aligner.h"
 #include "tests/kernels/resample_case.h"
 
 namespace sig::test {
@@ -16,7 +16,7 @@ using testing::HasSubstr;
 constexpr int64_t kMs = 1'000'000;
 
 struct Recording {
-  AlignInput input;
+  InputDescription input;
   Rows rows;
 };
 
@@ -33,7 +33,7 @@ Recording ramp(const std::string& name, const std::vector<int64_t>& ms) {
 // Plays files as the element does: each input that is wanted gets its next rows, drawn up to `most_rows`.
 void play(Collector& collector, const std::vector<Recording>& recordings, const AlignOptions& options,
           int64_t most_rows = INT32_MAX, unsigned seed = 0) {
-  std::vector<AlignInput> inputs;
+  std::vector<InputDescription> inputs;
   inputs.reserve(recordings.size());
   for (const Recording& recording : recordings) inputs.push_back(recording.input);
   Aligner aligner(collector.context(), inputs, options, 0);
@@ -138,7 +138,7 @@ TEST(Align, AnErrorNamesItsInput) {
 }
 
 TEST(Align, ClashingNamesGetTheirLabels) {
-  std::vector<AlignInput> inputs(3, {format_of({}, 2, Timing::stamped), "", "imu", 0});
+  std::vector<InputDescription> inputs(3, {format_of({}, 2, Timing::stamped), "", "imu", 0});
   inputs[0].format.names = {"x", "gps.x"};
   inputs[0].format.side = {{"t", SideColumn::Kind::time, 0}};
   inputs[1].format.names = {"x", "t"};
@@ -266,7 +266,7 @@ class LiveAlign : public testing::Test {
  protected:
   // A capital letter is a file.
   void start(const AlignOptions& options, std::string_view names = "ab") {
-    std::vector<AlignInput> inputs;
+    std::vector<InputDescription> inputs;
     for (const char name : names) {
       inputs.push_back(ramp({name}, {0}).input);
       inputs.back().is_live = name >= 'a';
@@ -530,7 +530,7 @@ TEST_F(LiveAlign, RowsWaitForAnAbsentInputAndTheOutputDoesNotEndWithoutIt) {
     end({0});
     EXPECT_FALSE(aligner_->is_over());
     out();
-    AlignInput late = ramp("b", {0}).input;
+    InputDescription late = ramp("b", {0}).input;
     late.is_live = true;
     aligner_->renew(std::nullopt, late, 3);
     aligner_->forget_absent_inputs();
@@ -684,7 +684,7 @@ TEST_F(LiveAlign, ARemovedInputIsMissingUntilItIsRenewed) {
   aligner_->remove(1);
   run(20, 20, {0});
   EXPECT_EQ(out(), "0:0,0 10:10,10 20:20,");
-  AlignInput again = ramp("b", {0}).input;
+  InputDescription again = ramp("b", {0}).input;
   again.is_live = true;
   EXPECT_EQ(aligner_->renew(1, again, 0.025), 1);
   run(30, 40, {0, 1});

@@ -1,5 +1,5 @@
 #include "kernels/plan/rounding.h"
-#include "kernels/stream/converter.h"
+#include "kernels/run/converter.h"
 #include "tests/kernels/harness.h"
 
 namespace sig::test {

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/stream/aligner.h"
+#include "kernels/align/aligner.h"
 #include "tests/kernels/harness.h"
 
 namespace sig::test {

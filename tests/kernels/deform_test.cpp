@@ -170,7 +170,7 @@ class Deform : public OnEveryBackend {
       const Bytes input = std::exchange(part.values, collector->allocate(part.values.size));
       collector->submit(
           {DeformTask{graph, shared_columns, count}, scalar, {Bytes{}, input}, scalar, part.values},
-          [part](const Tally&) { return std::vector<Rows>{part}; });
+          [part](const JobStats&) { return std::vector<Rows>{part}; });
       first += count;
     }
     collector->land();

@@ -1,4 +1,4 @@
-#include "kernels/stream/deformer.h"
+#include "kernels/deform/deformer.h"
 
 #include "kernels/base/threads.h"
 #include "tests/kernels/harness.h"

@@ -32,10 +32,10 @@ std::unique_ptr<Backend> OnEveryBackend::backend(int threads) {
 }
 
 void Collector::land(size_t left) {
-  while (flights_.size() > left) {
-    const auto [work, finish] = std::move(flights_.front());
-    flights_.pop_front();
-    for (Rows& rows : finish(work ? work->wait() : Tally{})) results.push_back(std::move(rows));
+  while (jobs_.size() > left) {
+    const auto [work, finish] = std::move(jobs_.front());
+    jobs_.pop_front();
+    for (Rows& rows : finish(work ? work->wait() : JobStats{})) results.push_back(std::move(rows));
   }
 }
 
@@ -71,10 +71,10 @@ Bytes Collector::allocate(size_t size) {
 
 void Collector::submit(Job job, Finish finish) {
   land(2);
-  flights_.emplace_back(backend_->start(std::move(job)), std::move(finish));
+  jobs_.emplace_back(backend_->start(std::move(job)), std::move(finish));
 }
 
-void Collector::send(Finish finish) { flights_.emplace_back(nullptr, std::move(finish)); }
+void Collector::send(Finish finish) { jobs_.emplace_back(nullptr, std::move(finish)); }
 
 std::vector<int64_t> Dice::mesh(int64_t count) {
   const int64_t kind = from(0, 3);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/base/error.h"
-#include "kernels/stream/stream.h"
+#include "kernels/run/stream.h"
 #include "tests/kernels/reference.h"
 #include "tests/support.h"
 
@@ -49,7 +49,7 @@ class Collector : public Output {
   void set_format(const Format& next) override;
   Bytes allocate(size_t size) override;
   void submit(Job job, Finish finish) override;
-  Tally run(Job job) override { return backend_->start(std::move(job))->wait(); }
+  JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
 
   Notes notes;
@@ -58,7 +58,7 @@ class Collector : public Output {
 
  private:
   std::unique_ptr<Backend> backend_;
-  std::deque<std::pair<std::unique_ptr<Work>, Finish>> flights_;
+  std::deque<std::pair<std::unique_ptr<Work>, Finish>> jobs_;
 };
 
 // Seeded random choices.

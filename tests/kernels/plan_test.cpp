@@ -1,6 +1,6 @@
 #include "kernels/base/quantity.h"
-#include "kernels/plan/clock.h"
 #include "kernels/plan/grid.h"
+#include "kernels/times/clock.h"
 #include "tests/kernels/harness.h"
 
 namespace sig::test {

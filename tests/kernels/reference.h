@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/plan/method.h"
+#include "kernels/methods/method.h"
 
 namespace sig::test {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "kernels/plan/grid.h"
-#include "kernels/stream/regridder.h"
+#include "kernels/regrid/regridder.h"
 #include "tests/kernels/harness.h"
 
 namespace sig::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/stream/resampler.h"
+#include "kernels/resample/resampler.h"
 #include "tests/kernels/harness.h"
 
 namespace sig::test {

@@ -1,4 +1,4 @@
-#include "kernels/stream/restamper.h"
+#include "kernels/order/restamper.h"
 
 #include <cmath>
 #include <numeric>

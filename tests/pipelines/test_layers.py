@@ -15,7 +15,7 @@ def layer_of(path):
 def test_a_file_includes_only_its_own_folder_and_those_above_it_in_the_table():
     includes = [
         (source.relative_to(ROOT).as_posix(), header)
-        for top in ("kernels", "elements", "pipelines")
+        for top in ("kernels", "formats", "library", "elements", "pipelines")
         for source in (ROOT / top).rglob("*")
         if source.suffix in (".h", ".cpp", ".cu", ".cuh")
         for header in re.findall(r'^#include "(.+/.+)"', source.read_text(), re.MULTILINE)

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "elements/formats/csv/time_bound.h"
-#include "elements/formats/file_format.h"
+#include "formats/csv/time_bound.h"
+#include "formats/file_format.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "kernels/base/reporter.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/stream/steps.h"
+#include "kernels/times/steps.h"
 #include "pipelines/command/plot/envelope.h"
 
 namespace sig::command {

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "elements/formats/file_format.h"
+#include "formats/file_format.h"
 #include "kernels/base/error.h"
 #include "tests/formats/csv/support.h"
 

@@ -13,6 +13,6 @@ csv_tests = files(
 
 test('csv',
   executable('csv_test', csv_tests,
-    dependencies: [elements_dep, gtest_dep, dependency('gtest_main', include_type: 'system')],
+    dependencies: [formats_dep, gtest_dep, dependency('gtest_main', include_type: 'system')],
     override_options: test_options),
   protocol: 'gtest', timeout: 120)

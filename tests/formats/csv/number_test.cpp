@@ -8,9 +8,9 @@
 #include <cmath>
 #include <random>
 
-#include "elements/formats/csv/cells.h"
-#include "elements/formats/csv/dates.h"
-#include "elements/formats/csv/number_text.h"
+#include "formats/csv/cells.h"
+#include "formats/csv/dates.h"
+#include "formats/csv/number_text.h"
 #include "tests/formats/csv/support.h"
 
 namespace sig::test {

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "elements/formats/csv/csv.h"
+#include "formats/csv/csv.h"
 #include "kernels/base/error.h"
 #include "tests/formats/csv/support.h"
 

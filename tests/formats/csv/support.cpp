@@ -1,6 +1,6 @@
 #include "tests/formats/csv/support.h"
 
-#include "elements/formats/csv/csv.h"
+#include "formats/csv/csv.h"
 #include "kernels/base/error.h"
 
 namespace sig::test {

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "elements/core/settings.h"
+#include "kernels/base/settings.h"
 #include "tests/formats/memory_io.h"
 #include "tests/support.h"
 

@@ -1,0 +1,139 @@
+#include "elements/core/output_pad.h"
+
+#include <algorithm>
+
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+#include "elements/core/device_memory.h"
+#include "elements/core/element.h"
+#include "elements/core/log.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+std::string describe(const GstCaps* caps) {
+  const auto brief = own(gst_caps_copy(caps));
+  for (guint i = 0; i < gst_caps_get_size(brief.get()); ++i)
+    gst_structure_remove_fields(gst_caps_get_structure(brief.get(), i), "names", "side", "style", nullptr);
+  return own(gst_caps_to_string(brief.get())).get();
+}
+
+bool are_rows(const GstCaps* caps) {
+  return gst_structure_has_name(gst_caps_get_structure(caps, 0), "application/x-signal") != FALSE;
+}
+
+// GStreamer itself would only say "Internal data stream error", and at the next buffer.
+void check_accepted(GstPad* pad, GstCaps* caps) {
+  if (gst_pad_peer_query_accept_caps(pad, caps)) return;
+  if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
+  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps),
+              describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
+}
+
+// Null if it has no answer.
+Owned<GstQuery> ask_allocation(GstPad* pad, GstCaps* caps) {
+  auto query = own(gst_query_new_allocation(caps, FALSE));
+  return gst_pad_peer_query(pad, query.get()) ? std::move(query) : nullptr;
+}
+
+Owned<GstAllocator> allocator_of(GstQuery* answer) {
+  GstAllocator* allocator = nullptr;
+  if (answer != nullptr && gst_query_get_n_allocation_params(answer) > 0)
+    gst_query_parse_nth_allocation_param(answer, 0, &allocator, nullptr);
+  return own(allocator);
+}
+
+}  // namespace
+
+void Timeline::follow(const Rational& seconds, int64_t pts, int64_t duration) {
+  anchor(seconds, pts);
+  follows_ = true;
+  const Int128 most = Int128{pts} + std::max<int64_t>(duration, GST_SECOND);
+  most_ = static_cast<int64_t>(std::clamp<Int128>(most, least_, G_MAXINT64));
+}
+
+void Timeline::stamp(const Format& format, Rows& rows) {
+  if (rows.pts || rows.count == 0 || format.timing == Timing::none) return;
+  if (!zero_) anchor(time_of(format, rows, 0) * format.tick(), 0);
+  const Rational tick_ns = Rational::power_of_ten(format.tick_exp + 9);
+  const auto pts_of = [&, zero = zero_.value_or(0)](int64_t row) {
+    const Int128 pts = (time_of(format, rows, row) * tick_ns).round() - zero;
+    return static_cast<int64_t>(std::clamp<Int128>(pts, 0, G_MAXINT64));
+  };
+  const int64_t first = pts_of(0);
+  rows.pts = std::clamp(first, least_, most_);
+  if (follows_) least_ = *rows.pts;
+  rows.duration =
+      std::max<int64_t>(pts_of(rows.count - (format.timing == Timing::stamped ? 1 : 0)) - first, 0);
+}
+
+Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {
+  return allocator_of(ask_allocation(pad, caps).get());
+}
+
+void OutputPad::set_format(const Format& format) {
+  if (format_ != format || !are_rows(caps_.get())) set_format(format, to_caps(format));
+}
+
+void OutputPad::set_format(const Format& format, Owned<GstCaps> caps) {
+  if (caps_ && gst_caps_is_strictly_equal(caps_.get(), caps.get())) {
+    format_ = format;
+    return;
+  }
+  log_debug("{}: {} columns of {}", GST_OBJECT_NAME(GST_OBJECT_PARENT(pad_)), format.columns,
+            format.type.name());
+  check_accepted(pad_, caps.get());
+  if (!gst_pad_push_event(pad_, gst_event_new_caps(caps.get()))) {
+    throw Stopped{GST_PAD_IS_FLUSHING(pad_) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED};
+  }
+  format_ = format;
+  caps_ = std::move(caps);
+  proposal_.reset();
+}
+
+GstQuery* OutputPad::proposal() {
+  if (gst_pad_check_reconfigure(pad_) || !proposal_)
+    proposal_ = ask_allocation(pad_, own(gst_pad_get_current_caps(pad_)).get());
+  return proposal_->get();
+}
+
+Bytes OutputPad::allocate(size_t size) { return allocate_from(allocator_of(proposal()).get(), size); }
+
+bool OutputPad::may_stay_on(int device) {
+  GstQuery* answer = proposal();
+  return answer != nullptr && offers_device(answer, device);
+}
+
+void OutputPad::push(Rows rows) {
+  if (format_) timeline_.stamp(*format_, rows);
+  push(to_buffer(rows));
+}
+
+void OutputPad::push(Owned<GstBuffer> buffer) {
+  // A buffer that passes through may be shared, and stays as it is.
+  if (std::exchange(discont_, false) && gst_buffer_is_writable(buffer.get()))
+    GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
+  if (GST_BUFFER_PTS_IS_VALID(buffer.get())) {
+    position_ = static_cast<int64_t>(buffer->pts +
+                                     (GST_BUFFER_DURATION_IS_VALID(buffer.get()) ? buffer->duration : 0));
+  }
+  if (const GstFlowReturn flow = gst_pad_push(pad_, buffer.release()); flow != GST_FLOW_OK)
+    throw Stopped{flow};
+}
+
+std::optional<int64_t> OutputPad::position() const {
+  const int64_t position = position_;
+  return position >= 0 ? std::optional(position) : std::nullopt;
+}
+
+void OutputPad::reset() {
+  format_.reset();
+  caps_.reset();
+  proposal_.reset();
+  timeline_ = {};
+  discont_ = true;
+  position_ = -1;
+}
+
+}  // namespace sig

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "elements/formats/file_format.h"
-
-namespace sig {
-
-FileFormat wav_format();
-
-}  // namespace sig

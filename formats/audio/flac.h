@@ -1,0 +1,9 @@
+#pragma once
+
+#include "formats/file_format.h"
+
+namespace sig {
+
+FileFormat flac_format();
+
+}  // namespace sig

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/audio/audio_writer.h"
+#include "formats/audio/wav_samples.h"
+#include "formats/io/reader.h"
+
+// The chunks around the samples of a WAV file: RIFF, big-endian RIFX, and RF64 with its 64-bit sizes.
+//
+// libsndfile does not handle these for us. It refuses more than 1024 channels, takes a cut-off file for a
+// short one, and stops at the placeholder size of a pipe.
+namespace sig {
+
+// What the chunk "fmt " says.
+struct WavFormat {
+  WavSamples samples;
+  int channels = 0;
+  uint32_t rate = 0;
+  uint32_t speakers = 0;
+
+  [[nodiscard]] int64_t row_bytes() const { return channels * static_cast<int64_t>(samples.stored_size()); }
+};
+
+struct WavHeader {
+  WavFormat format;
+  bool is_big_endian = false;
+  int64_t size = 0;                   // The samples start here.
+  std::optional<int64_t> data_bytes;  // Nothing if the writer did not know: the samples then run to the end.
+  int64_t file_bytes = 0;             // As the header claims.
+  AudioTags tags{};
+};
+
+// Leaves the source at the first sample. Throws Error for a file that is too short for its header. Tags that
+// follow the samples are found only in a file.
+WavHeader read_wav_header(ByteSource& source);
+
+// Whether `bytes`, which follow a header that gives no size, are further chunks, and so the file has no
+// samples.
+bool is_wav_trailer(const WavHeader& header, const Bytes& bytes);
+
+// Reads from the end of the samples to the end of the file. What is no chunk or tag may be rows that the
+// header does not count: that is an Error if the header counts it as part of the file, and otherwise a
+// warning.
+void check_wav_trailer(const WavHeader& header, ByteSource& source, Reporter& reporter);
+
+// The header has one size for each layout, as it keeps room to become RF64 once the file passes 4 GiB.
+// `is_padded` says whether a byte follows the samples to make their size even.
+Bytes make_wav_header(const AudioLayout& layout, int rate, int64_t data_bytes, bool is_padded);
+
+}  // namespace sig

@@ -1,0 +1,207 @@
+#include "formats/binary/npy.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "formats/binary/column_major.h"
+#include "formats/binary/dropped.h"
+#include "formats/binary/npy_dtype.h"
+#include "formats/binary/npy_header.h"
+#include "formats/binary/records.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+// The key of Format::style that says what a 1-D array was read as: "row" or "column".
+constexpr const char* kOneDimension = "npy-1d";
+
+// The cells behind a header, as rows.
+class NpyArray {
+ public:
+  NpyArray(const ReadContext& context, const NpyHeader& header)
+      : context_(context),
+        dtype_(header.dtype),
+        format_(format_of(header)),
+        start_(header.size),
+        rows_(is_one_row(header) ? 1 : header.shape[0]),
+        stored_row_bytes_(format_.columns * static_cast<int64_t>(dtype_.size())),
+        records_(context, stored_row_bytes_) {
+    if (const auto size = context.source.size()) check_size(header, *size - start_);
+    if (header.fortran_order && rows_ > 1 && format_.columns > 1) {
+      by_columns_.emplace(context.source, ColumnMajor::Layout{start_, rows_, format_.columns,
+                                                              static_cast<int64_t>(dtype_.size())});
+    }
+  }
+
+  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] int64_t length() const { return rows_; }
+
+  std::optional<Rows> next() {
+    if (next_row_ == rows_) {
+      std::array<std::byte, 1> extra{};
+      if (!context_.source.size() && context_.source.read(extra) > 0) warn_of_extra_bytes();
+      return std::nullopt;
+    }
+    const int64_t most = std::min(rows_in_buffer(context_, format_.row_bytes()), rows_ - next_row_);
+    const Allocate allocate = dtype_.needs_converting() ? allocate_bytes : context_.allocate;
+    Rows rows;
+    rows.values = by_columns_ ? by_columns_->read(next_row_, most, allocate) : records_.read(most, allocate);
+    rows.count = static_cast<int64_t>(rows.values.size) / stored_row_bytes_;
+    if (rows.count == 0)
+      throw Error("row {}: the data is cut off; the header gives {} rows", next_row_ + 1, rows_);
+    rows.offset = std::exchange(next_row_, next_row_ + rows.count);
+    dtype_.make_native(rows.values);
+    if (dtype_.needs_converting()) convert(rows);
+    return rows;
+  }
+
+  void seek(int64_t row) {
+    records_.seek(start_ + row * stored_row_bytes_);
+    next_row_ = row;
+  }
+
+ private:
+  [[nodiscard]] bool is_one_row(const NpyHeader& header) const {
+    return header.shape.size() == 1 && context_.purpose == Purpose::regrid;
+  }
+
+  [[nodiscard]] Format format_of(const NpyHeader& header) const {
+    const std::vector<int64_t>& shape = header.shape;
+    if (shape.empty() || shape.size() > 2) {
+      throw Error("the array has {} dimensions, shape {:.80}; reshape it to (rows, columns)", shape.size(),
+                  describe_shape(shape));
+    }
+    if (std::ranges::count(shape, 0) > 0)
+      throw Error("there are no rows: the shape is {}", describe_shape(shape));
+    Format format;
+    format.type = dtype_.type();
+    format.columns = shape.size() == 2 || is_one_row(header) ? shape.back() : 1;
+    check_columns(format.columns);
+    if (shape.size() == 1) format.style[kOneDimension] = is_one_row(header) ? "row" : "column";
+    return format;
+  }
+
+  void check_size(const NpyHeader& header, int64_t held) const {
+    const Int128 claimed = Int128{rows_} * stored_row_bytes_;
+    if (claimed > held) {
+      throw Error("the header claims shape {}, or {} bytes, but the file holds {}; it is cut off or damaged",
+                  describe_shape(header.shape), Rational(claimed).to_string(), held);
+    }
+    if (claimed < held) warn_of_extra_bytes();
+  }
+
+  void warn_of_extra_bytes() const {
+    context_.reporter.warn("more bytes follow the array and are not read; the file may hold several arrays");
+  }
+
+  void convert(Rows& rows) const {
+    const Bytes cells = std::exchange(rows.values, context_.allocate(rows.count * format_.row_bytes()));
+    if (const auto cell = dtype_.convert(cells, rows.values)) {
+      throw Error(
+          "{}, column {}: the integer has more digits than f64 holds exactly; subtract an offset, or "
+          "round it with astype(float)",
+          rows.describe(static_cast<int64_t>(*cell) / format_.columns), *cell % format_.columns + 1);
+    }
+  }
+
+  const ReadContext& context_;
+  Dtype dtype_;
+  Format format_;
+  int64_t start_;
+  int64_t rows_;
+  int64_t stored_row_bytes_;
+  Records records_;
+  std::optional<ColumnMajor> by_columns_;
+  int64_t next_row_ = 0;
+};
+
+class NpyReader : public Reader {
+ public:
+  NpyReader(const Settings& settings, ReadContext context)
+      : context_(std::move(context)), rate_(input_rate(settings)) {}
+
+  Format open() override {
+    array_ = std::make_unique<NpyArray>(context_, read_npy_header(context_.source));
+    Format format = array_->format();
+    if (rate_) {
+      format.timing = Timing::regular;
+      format.rate = *rate_;
+    }
+    return format;
+  }
+  std::optional<Rows> next() override { return array_->next(); }
+  [[nodiscard]] std::optional<int64_t> length() const override { return array_->length(); }
+  void seek(int64_t row) override { array_->seek(row); }
+
+ private:
+  ReadContext context_;
+  std::optional<Rational> rate_;
+  std::unique_ptr<NpyArray> array_;
+};
+
+class NpyWriter : public Writer {
+ public:
+  NpyWriter(const Format& format, const WriteContext& context)
+      : context_(context), dtype_(Dtype::describe(format.type)), columns_(format.columns) {
+    if (!context.sink.can_rewrite()) {
+      throw Error(
+          "npy output must go to a file, because its header is written last; for a pipe, use "
+          "--output-format raw or csv");
+    }
+    warn_of_carried_columns(format, "npy", context.reporter);
+    if (format.style.contains(kOneDimension)) one_dimension_ = format.style.at(kOneDimension);
+    // Until it is finished, a file that is not live claims more rows than any can hold, so that no reader
+    // takes it for whole.
+    context.sink.write(make_npy_header(dtype_, {context.is_live ? 0 : INT64_MAX, columns_}));
+  }
+
+  void write(const Format& format, const Rows& rows) override {
+    spacing_.pass(format, rows, [this](const Rows& even) {
+      context_.sink.write(even.values);
+      rows_ += even.count;
+      if (context_.is_live) context_.sink.rewrite_start(make_npy_header(dtype_, shape()));
+    });
+  }
+
+  void finish() override {
+    context_.sink.rewrite_start(make_npy_header(dtype_, shape()));
+    spacing_.summarize(context_.reporter);
+  }
+
+ private:
+  [[nodiscard]] std::vector<int64_t> shape() const {
+    if (one_dimension_ == "column" && columns_ == 1) return {rows_};
+    if (one_dimension_ == "row" && rows_ == 1) return {columns_};
+    return {rows_, columns_};
+  }
+
+  WriteContext context_;
+  std::string dtype_;
+  int64_t columns_;
+  int64_t rows_ = 0;
+  std::string one_dimension_;
+  EvenSpacing spacing_{"write CSV"};
+};
+
+}  // namespace
+
+FileFormat npy_format() {
+  FileFormat format;
+  format.name = "npy";
+  format.media_type = "application/x-npy";
+  format.extensions = {".npy"};
+  format.read_properties = {input_rate_property()};
+  format.check_read = [](const Settings& settings) { input_rate(settings); };
+  format.make_reader = [](const Settings& settings, const ReadContext& context) -> std::unique_ptr<Reader> {
+    return std::make_unique<NpyReader>(settings, context);
+  };
+  format.make_writer = [](const Settings&, const Format& rows,
+                          const WriteContext& context) -> std::unique_ptr<Writer> {
+    return std::make_unique<NpyWriter>(rows, context);
+  };
+  return format;
+}
+
+}  // namespace sig

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/io/reader.h"
+
+namespace sig {
+
+struct NpyHeader {
+  std::string dtype;
+  bool fortran_order = false;
+  std::vector<int64_t> shape;
+  int64_t size = 0;  // In bytes: where the cells start.
+};
+
+// Reads the header, of version 1 to 3, and nothing after it.
+NpyHeader read_npy_header(ByteSource& source);
+
+// A header for C order, whose size is the same for any shape of one or two dimensions.
+Bytes make_npy_header(const std::string& dtype, const std::vector<int64_t>& shape);
+
+// As Python writes it: "(5,)", "(5, 3)".
+std::string describe_shape(const std::vector<int64_t>& shape);
+
+}  // namespace sig

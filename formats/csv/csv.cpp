@@ -1,0 +1,51 @@
+#include "formats/csv/csv.h"
+
+#include <limits>
+
+#include "formats/csv/options.h"
+#include "formats/csv/reader.h"
+#include "formats/csv/writer.h"
+
+namespace sig {
+
+FileFormat csv_format() {
+  const Property threads =
+      Property::integer("threads", "The most CPU threads to compute on; 0 is one for each core", 0, 0, 4096);
+  FileFormat format;
+  format.name = "csv";
+  format.media_type = "text/csv";
+  format.extensions = {".csv", ".tsv", ".txt", ".dat", ".lvm", ".xyz"};
+  format.read_properties = {
+      Property::sample_type("type", "Sample type of the input; a table is read as f64 or f32"),
+      Property::text("input-rate", "Rate of the input rows, such as 100 or 48k; any stamps are ignored"),
+      Property::text("time",
+                     "The time column, or a date and a time column: COL[,COL]; none; or arrival, to stamp "
+                     "live rows as they come"),
+      Property::choice("time-unit", "Unit of a numeric time column",
+                       {"auto", "s", "ms", "us", "ns", "min", "h", "d"}),
+      Property::text("time-format", "strptime pattern of the dates, with %f for a fraction of a second"),
+      Property::choice("date-order", "Order of day, month and year", {"auto", "dmy", "mdy", "ymd"}),
+      Property::text("timezone", "Zone of dates that have no offset, such as Europe/Berlin or UTC+2"),
+      Property::list("missing", "Further values that mean a missing cell: V,..."),
+      Property::list("select", "Keep only these columns: names, #N or globs"),
+      Property::list("where", "Keep only the rows with COL=VALUE"),
+      Property::text("separator", "What separates cells: one character, tab or space"),
+      Property::text("decimal", "The decimal mark: point or comma"),
+      Property::integer("skip", "Lines to skip at the top", 0, 0, std::numeric_limits<int32_t>::max()),
+      Property::choice("header", "Whether the table has a row of names", {"auto", "yes", "no"}),
+      Property::text("encoding", "Text encoding, such as windows-1250"),
+      threads,
+  };
+  format.check_read = [](const Settings& settings) { csv::read_options(settings); };
+  format.make_reader = csv::make_reader;
+  format.write_properties = {
+      Property::choice("style", "Spell the table like the input, or with commas, points and ISO dates",
+                       {"input", "plain"}),
+      Property::integer("digits", "Significant digits of values; 0 is the shortest exact text", 0, 0, 17),
+      threads,
+  };
+  format.make_writer = csv::make_writer;
+  return format;
+}
+
+}  // namespace sig

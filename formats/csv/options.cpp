@@ -1,0 +1,107 @@
+#include "formats/csv/options.h"
+
+#include "formats/csv/cells.h"
+#include "formats/csv/encoding.h"
+#include "formats/csv/names.h"
+#include "formats/csv/numbers.h"
+#include "formats/csv/time_format.h"
+#include "formats/csv/zone.h"
+#include "formats/io/arrival.h"
+#include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
+
+namespace sig::csv {
+namespace {
+
+char separator_of(const std::string& text) {
+  if (text.empty() || text == "auto") return 0;
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space" || text == "spaces") return kSpaces;
+  if (text == "comma") return ',';
+  if (text == "semicolon") return ';';
+  if (text.size() == 1 && std::string_view("\t !#$%&*,/:;=?@^_|~").find(text[0]) != std::string_view::npos) {
+    return text[0];
+  }
+  throw UsageError("--separator takes tab, space or one character such as , ; or |, not '{}'", text);
+}
+
+char decimal_of(const std::string& text) {
+  if (text.empty() || text == "auto") return 0;
+  if (text == "." || text == "point" || text == "dot") return '.';
+  if (text == "," || text == "comma") return ',';
+  throw UsageError("--decimal takes point or comma, not '{}'", text);
+}
+
+SampleType type_of(const std::string& text) {
+  if (text == "f32") return {Scalar::f32};
+  if (text == "f64" || text == "auto") return {Scalar::f64};
+  throw UsageError("a table is read with --type f32 or f64; --output-type {} converts it", text);
+}
+
+Condition condition_of(const std::string& item) {
+  const std::vector<std::string> parts = split_unescaped(item, "=");
+  if (parts.size() < 2 || parts[0].empty()) throw UsageError("--where takes COL=VALUE, not '{}'", item);
+  return {parts[0], unescaped(trimmed(std::string_view(item).substr(parts[0].size() + 1)))};
+}
+
+std::string find_decimal_comma(const std::string& list) {
+  const std::vector<std::string> items = split_unescaped(list, ",");
+  for (size_t i = 1; i < items.size(); ++i) {
+    std::string pair = items[i - 1] + ',' + items[i];
+    if (pair.find('.') == std::string::npos && read_number(pair, {})) return pair;
+  }
+  return "";
+}
+
+}  // namespace
+
+Options read_options(const Settings& settings) {
+  Options options;
+  options.type = type_of(settings.text("type"));
+  if (const std::string& rate = settings.text("input-rate"); !rate.empty()) {
+    options.input_rate = parse_rate(rate, "input-rate");
+  }
+  options.time = settings.text("time");
+  if (options.time == kArrival && options.input_rate)
+    throw UsageError("give --time arrival or --input-rate, not both");
+  if (settings.text("time-unit") != "auto") options.time_unit = settings.text("time-unit");
+  options.time_format = expand_pattern(settings.text("time-format"));
+  if (options.time_format == "%s" || options.time_format == "%s.%f") {  // A plain number.
+    options.time_format.clear();
+    options.time_unit = "s";
+  }
+  if (!options.time_format.empty() && options.time_format.find('%') == std::string::npos) {
+    throw UsageError("--time-format takes a pattern such as '%d.%m.%Y %H:%M', not '{}'", options.time_format);
+  }
+  options.date_order = date_order_named(settings.text("date-order"));
+  options.timezone = settings.text("timezone");
+  if (!options.timezone.empty()) Zone{options.timezone};
+
+  for (const std::string& item : split_unescaped(settings.text("missing"), ",;")) {
+    const std::string word = unescaped(trimmed(item));
+    if (const auto number = read_number(word, {})) {
+      options.missing_numbers.push_back(value_of<double>(*number));
+    } else if (!word.empty()) {
+      options.missing_words.push_back(word);
+    }
+  }
+  for (const std::string& list : split_unescaped(settings.text("missing"), ";")) {
+    if (options.doubtful_missing.empty()) options.doubtful_missing = find_decimal_comma(list);
+  }
+  for (const std::string& item : split_unescaped(settings.text("select"), ";")) {
+    if (!item.empty()) options.select.push_back(item);
+  }
+  for (const std::string& item : split_unescaped(settings.text("where"), ";")) {
+    if (!item.empty()) options.where.push_back(condition_of(item));
+  }
+
+  options.separator = separator_of(settings.text("separator"));
+  options.decimal = decimal_of(settings.text("decimal"));
+  options.skip = settings.integer("skip");
+  if (settings.text("header") != "auto") options.header = settings.text("header") == "yes";
+  options.encoding = settings.text("encoding");
+  if (!options.encoding.empty()) check_encoding(options.encoding);
+  return options;
+}
+
+}  // namespace sig::csv

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/io/writer.h"
+#include "kernels/base/settings.h"
+
+namespace sig::csv {
+
+std::unique_ptr<Writer> make_writer(const Settings& settings, const Format& format,
+                                    const WriteContext& context);
+
+}  // namespace sig::csv

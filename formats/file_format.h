@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/io/reader.h"
+#include "formats/io/writer.h"
+#include "kernels/base/settings.h"
+
+namespace sig {
+
+constexpr const char* kVariant = "variant";
+
+// One file format. Its elements, sigNAMEparse and sigNAMEenc, are made from this.
+struct FileFormat {
+  std::string name;                     // "csv"
+  std::string media_type;               // "text/csv"
+  std::vector<std::string> extensions;  // Lower case, with the dot.
+  // Further names for --input-format. Each is a value of the parser's property kVariant.
+  std::vector<std::string> variants;
+
+  std::vector<Property> read_properties;
+  // Throws UsageError for settings that are wrong whatever the file holds.
+  void (*check_read)(const Settings&) = nullptr;
+  std::unique_ptr<Reader> (*make_reader)(const Settings&, const ReadContext&) = nullptr;
+
+  std::vector<Property> write_properties;
+  std::unique_ptr<Writer> (*make_writer)(const Settings&, const Format&, const WriteContext&) = nullptr;
+};
+
+const std::vector<FileFormat>& file_formats();
+
+// In lower case, with the dot. Empty if there is none.
+std::string extension_of(const std::string& path);
+
+// By extension, in any letter case. Null if no format has it.
+const FileFormat* file_format_of(const std::string& path);
+
+}  // namespace sig

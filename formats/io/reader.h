@@ -1,0 +1,94 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "formats/io/passthrough_chunk.h"
+#include "formats/io/purpose.h"
+#include "kernels/base/reporter.h"
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// What live bytes come by.
+enum class Link : uint8_t {
+  stream,
+  device,     // It was running before it was opened, and may be unplugged at any byte.
+  datagrams,  // Each piece stands alone.
+};
+
+// Live bytes that came at once: one read of a pipe, or a datagram.
+struct LivePiece {
+  int64_t number = 0;  // Counted from 1.
+  int64_t time = 0;    // By arrival_time().
+  int64_t size = 0;
+  int64_t end = 0;  // The bytes of all pieces up to this one.
+};
+
+// Where a reader's bytes come from: a file, or the buffers of a pad. Any call may throw to stop the reader.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  // Fills `into` and returns the count, which is short only at the end. A live source returns as soon as
+  // it has any bytes, and 0 at the end.
+  virtual size_t read(std::span<std::byte> into) = 0;
+
+  // Known only for a source that can seek.
+  [[nodiscard]] virtual std::optional<int64_t> size() const = 0;
+  virtual void seek(int64_t position) = 0;
+
+  // Whether bytes come as they are measured, so that nothing may wait for more than it needs.
+  [[nodiscard]] virtual bool is_live() const = 0;
+
+  [[nodiscard]] virtual Link link() const { return Link::stream; }
+  // From now on no read goes past the end of a piece. It never does with datagrams.
+  virtual void read_by_piece() {}
+  // The piece that the last read ended in, and whether that read took the last of it.
+  [[nodiscard]] virtual LivePiece last_piece() const { return {}; }
+  [[nodiscard]] virtual bool is_between_pieces() const { return true; }
+  // The newest piece, once it has `number`, or the source has ended, or `patience` is over. It is not read.
+  virtual LivePiece wait_for_piece(int64_t /*number*/, std::chrono::milliseconds /*patience*/) { return {}; }
+  // At the end: whether it came from outside, at whatever byte the sender had reached.
+  [[nodiscard]] virtual bool was_cut_off() const { return false; }
+};
+
+// The size of a buffer of rows that a CPU's cache still holds when the next element works on it.
+constexpr size_t kBufferBytes = 1 << 20;
+
+struct ReadContext {
+  ByteSource& source;
+  Reporter& reporter;
+  Purpose purpose;
+  Allocate allocate;  // For Rows::values. Not to be called before Reader::open has returned.
+  // About how many bytes of rows Reader::next should gather when not live. The same rule applies.
+  std::function<size_t()> buffer_bytes = [] { return kBufferBytes; };
+  // Hears how many lines or datagrams have been skipped so far.
+  std::function<void(uint64_t)> set_garbled = [](uint64_t) {};
+  bool is_dejittered = false;  // A line will be fitted through the stamps.
+  // Takes what the file holds besides rows. Only Reader::next calls it.
+  std::function<void(const PassthroughChunk&)> pass_on = [](const PassthroughChunk&) {};
+  std::string name{};  // Of the file, where it has one.
+};
+
+// Turns the bytes of one file format into rows. Bad input throws Error with the place and the cause.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Reads as much as it takes to know the format. Called once, first.
+  virtual Format open() = 0;
+
+  // The next rows, at least one, with their offset set; nothing at the end.
+  virtual std::optional<Rows> next() = 0;
+
+  // The number of rows, where the format says it.
+  [[nodiscard]] virtual std::optional<int64_t> length() const { return std::nullopt; }
+
+  // Makes `row` the next one. Only called where length() is known and the source can seek.
+  virtual void seek(int64_t /*row*/) {}
+};
+
+}  // namespace sig

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "formats/io/passthrough_chunk.h"
+#include "kernels/base/reporter.h"
+#include "kernels/base/rows.h"
+
+namespace sig {
+
+// Where a writer's bytes go. Any call may throw to stop the writer.
+class ByteSink {
+ public:
+  virtual ~ByteSink() = default;
+
+  // Appends. If the disk fills up, a recording is cut back to the end of the last call that succeeded, so
+  // each call should hold whole rows.
+  virtual void write(Bytes bytes) = 0;
+
+  [[nodiscard]] virtual bool can_rewrite() const = 0;
+  // Replaces the first bytes of the output. Later writes still append.
+  virtual void rewrite_start(Bytes bytes) = 0;
+};
+
+struct WriteContext {
+  ByteSink& sink;
+  Reporter& reporter;
+  // Nobody waits for single rows, so their bytes may go out in a later call.
+  bool may_lag = false;
+  // The run may be killed at any time, so each Writer::write should leave a file that opens.
+  bool is_live = false;
+};
+
+// Turns rows into the bytes of one file format. It is made when the first format is known.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  // `format` is that of `rows`. Its timing and origin may differ from the first; its columns and type do not.
+  virtual void write(const Format& format, const Rows& rows) = 0;
+  virtual void finish() = 0;
+
+  // Whether the file has a place for the passthrough chunks of these rows. Only then does it get them.
+  [[nodiscard]] virtual bool keeps_chunks() const { return false; }
+  virtual void write_chunk(const PassthroughChunk& /*chunk*/) {}
+};
+
+}  // namespace sig

@@ -1,0 +1,127 @@
+#include "formats/load.h"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include "formats/csv/time_bound.h"
+#include "formats/file_format.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+[[noreturn]] void fail_with_errno() { throw Error("{}", std::generic_category().message(errno)); }
+
+class FileSource : public ByteSource {
+ public:
+  explicit FileSource(const std::string& path) : file_(std::fopen(path.c_str(), "rbe")) {
+    struct stat status {};
+    if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail_with_errno();
+    if (S_ISREG(status.st_mode)) size_ = status.st_size;
+  }
+
+  size_t read(std::span<std::byte> into) override {
+    const size_t count = std::fread(into.data(), 1, into.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) fail_with_errno();
+    return count;
+  }
+  [[nodiscard]] std::optional<int64_t> size() const override { return size_; }
+  void seek(int64_t position) override {
+    if (fseeko(file_.get(), position, SEEK_SET) != 0) fail_with_errno();
+  }
+  [[nodiscard]] bool is_live() const override { return false; }
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+  std::unique_ptr<std::FILE, Close> file_;
+  std::optional<int64_t> size_;
+};
+
+const FileFormat& readable_format_of(const std::string& path) {
+  if (const FileFormat* format = file_format_of(path)) return *format;
+  // A pipe, as of <(...), is a table.
+  if (std::error_code ignored; std::filesystem::is_fifo(path, ignored)) return *file_format_of("pipe.csv");
+  std::string known;
+  for (const FileFormat& format : file_formats()) {
+    for (const std::string& extension : format.extensions) known += " " + extension;
+  }
+  throw UsageError("the extension names no format; use one of{}", known);
+}
+
+// `input` is the stream that the file's times are for, if any.
+void read_table(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
+                const TakeRows& take) {
+  const FileFormat& format = readable_format_of(path);
+  Settings settings(format.read_properties);
+  if (const std::string type = extension_of(path).erase(0, 1); sample_type_named(type))
+    settings.set("type", type);
+  // Points are known by their rows, so their stamps are not read, and a bad one does no harm.
+  if (purpose == Purpose::points && format.name == "csv") settings.set("input-rate", std::string("1"));
+  const bool shares_clock = input != nullptr && format.name == "csv";
+  if (shares_clock) share_time_flags(*input, settings);
+
+  FileSource source(path);
+  ReadContext context{source, reporter, purpose, allocate_bytes};
+  context.name = path;
+  const auto reader = format.make_reader(settings, context);
+  const Format found = reader->open();
+  if (shares_clock && found.timing != Timing::none) warn_of_other_clock(*input, found, reporter);
+  bool has_rows = false;
+  while (auto rows = reader->next()) {
+    has_rows = true;
+    take(found, std::move(*rows));
+  }
+  if (!has_rows) throw Error("there are no rows");
+}
+
+void scan(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
+          const TakeRows& take) {
+  // They wait until the file is read, so that one which throws is not given the path twice.
+  HeldWarnings warnings;
+  try {
+    read_table(path, purpose, input, warnings, take);
+  } catch (const UsageError& error) {
+    throw UsageError("{}: {}", path, error.what());
+  } catch (const Error& error) {
+    throw Error("{}: {}", path, error.what());
+  }
+  for (const std::string& text : warnings.texts) reporter.warn(fmt::format("{}: {}", path, text));
+}
+
+}  // namespace
+
+void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take) {
+  scan(path, purpose, nullptr, reporter, take);
+}
+
+void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, Purpose purpose,
+                const TakeRows& take) {
+  FileSource source(path);
+  HeldWarnings unheard;
+  ReadContext context{source, unheard, purpose, allocate_bytes};
+  context.name = path;
+  const auto reader = format.make_reader(settings, context);
+  const Format found = reader->open();
+  while (auto rows = reader->next()) take(found, std::move(*rows));
+}
+
+void scan_times(const std::string& path, const Format& input, Reporter& reporter, const TakeRows& take) {
+  scan(path, Purpose::resample, &input, reporter, take);
+}
+
+Table load_table(const std::string& path, Purpose purpose, Reporter& reporter) {
+  Table table;
+  scan_table(path, purpose, reporter, [&](const Format& format, Rows rows) {
+    if (table.rows.empty()) table.format = format;
+    table.rows.push_back(std::move(rows));
+  });
+  return table;
+}
+
+}  // namespace sig

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "formats/io/reader.h"
+
+namespace sig {
+
+// The most that one line or record may take.
+constexpr size_t kMaxRecordBytes = 256 << 20;
+
+// Reads a file that has lines of text, binary records, or the one and then the other.
+// What a call returns is valid until the next that reads.
+class Scanner {
+ public:
+  explicit Scanner(ByteSource& source) : source_(source) {}
+
+  // At least `count` bytes, unless the file ends first. They stay unread.
+  std::string_view peek(size_t count) {
+    if (end_ - begin_ < count) fill(count);
+    return {buffer_.data() + begin_, end_ - begin_};
+  }
+  // At most what `peek` gave.
+  void skip(size_t count) {
+    begin_ += count;
+    position_ += static_cast<int64_t>(count);
+  }
+
+  // Skips a UTF-8 byte-order mark and settles the line end: that of the first line. Throws Error for UTF-16.
+  void start_text();
+  [[nodiscard]] const std::string& line_end() const { return line_end_; }
+  // Without its line end. Nothing at the end of the file.
+  std::optional<std::string_view> line();
+  // The next that is not blank.
+  std::optional<std::string_view> filled_line();
+  // Of the last line that was read, from 1.
+  [[nodiscard]] int64_t line_number() const { return line_number_; }
+
+  [[nodiscard]] int64_t position() const { return position_; }
+  // Known for a file.
+  [[nodiscard]] std::optional<int64_t> bytes_left() const;
+  // Whether rows in hand should go out now, because more of a live source has to be waited for.
+  [[nodiscard]] bool would_wait() const { return begin_ == end_ && source_.is_live(); }
+
+ private:
+  void fill(size_t count);
+
+  ByteSource& source_;
+  std::string buffer_;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+  bool ended_ = false;
+  int64_t position_ = 0;
+  int64_t line_number_ = 0;
+  std::string line_end_ = "\n";
+};
+
+// Takes the first word off `text`. Empty if there is none.
+inline std::string_view take_word(std::string_view& text) {
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  size_t begin = 0;
+  while (begin < text.size() && is_space(text[begin])) ++begin;
+  size_t end = begin;
+  while (end < text.size() && !is_space(text[end])) ++end;
+  const std::string_view word = text.substr(begin, end - begin);
+  text.remove_prefix(end);
+  return word;
+}
+
+// Nothing unless all of `word` is a number within the range of T, which is float or double.
+template <class T>
+std::optional<T> number_in(std::string_view word);
+
+// Nothing unless all of `word` is a whole number of zero or more.
+std::optional<int64_t> count_in(std::string_view word);
+
+// For messages: in quotes, printable and short.
+std::string quoted_word(std::string_view word);
+
+Bytes to_bytes(std::string text);
+
+}  // namespace sig

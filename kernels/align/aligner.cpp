@@ -1,0 +1,312 @@
+// How an Aligner feeds its inputs. aligner_join.cpp makes rows of their results, and aligner_wait.cpp says
+// when they stop waiting for one.
+
+#include "kernels/align/aligner.h"
+
+#include <algorithm>
+
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+bool has_same_columns(const Format& a, const Format& b) {
+  return a.columns == b.columns && a.names == b.names && a.side == b.side;
+}
+
+// The rows' times in ticks. Those of a live input are copied, since upstream may want its buffer back.
+Bytes ticks_of(const Format& format, const Rows& rows, bool is_live) {
+  if (rows.times.size > 0 && !is_live) return rows.times;
+  Bytes times = allocate_bytes(rows.count * sizeof(int64_t));
+  for (int64_t row = 0; row < rows.count; ++row) {
+    times.as<int64_t>()[row] =
+        rows.times.size > 0 ? rows.knot(row) : to_int64(time_of(format, rows, row).round());
+  }
+  return times;
+}
+
+}  // namespace
+
+Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inputs, AlignOptions options,
+                 double now)
+    : context_(context),
+      inputs_(std::move(inputs)),
+      options_(std::move(options)),
+      output_(joined_format(inputs_)),
+      input_type_{
+          compute_scalar(output_.type.scalar, options_.resample.output_type.value_or(output_.type).scalar),
+          output_.type.parts},
+      output_stage_(context, input_type_, options_.resample.output_type.value_or(output_.type), "") {
+  output_.type = options_.resample.output_type.value_or(output_.type);
+  if (options_.has_absent_inputs) absent_passed_ = AlignedInput::kNoRow;
+  for (size_t slot = 0; slot < inputs_.size(); ++slot) {
+    add_slot(inputs_[slot].format);
+    sources_.emplace_back(context_, inputs_[slot], output_.tick_exp, now, slot, false);
+  }
+  Target& target = options_.resample.target;
+  const Format& first = sources_.front().aligned.format();
+  if (target.rate) {
+    if (!target.counts_from_first) zero_ = -first.utc_offset / first.tick();
+  } else if (first.timing == Timing::regular) {
+    target.rate = first.rate;
+    zero_ = first.origin;
+  } else {
+    list_ = timekeeper_.emplace(target, options_.span != Span::common).list();
+    zero_ = 0;
+  }
+  if (target.rate) {
+    output_.timing = Timing::regular;
+    output_.rate = *target.rate;
+  }
+  for (Source& source : sources_) use_input(source);
+  advance();
+}
+
+// For the next input that has none.
+void Aligner::add_slot(const Format& format) {
+  Slot slot;
+  if (!slots_.empty()) {
+    const Format& before = inputs_[slots_.size() - 1].format;
+    slot.first_column = slots_.back().first_column + before.columns;
+    slot.first_carried = slots_.back().first_carried + before.carried_columns();
+  }
+  for (const ColumnChoice& choice : options_.resample.column_methods) {
+    ColumnChoice own{{}, choice.method};
+    for (const int64_t column : choice.columns) {
+      if (column >= slot.first_column && column < slot.first_column + format.columns)
+        own.columns.push_back(column - slot.first_column);
+    }
+    if (!own.columns.empty()) slot.choices.push_back(std::move(own));
+  }
+  slots_.push_back(std::move(slot));
+  current_.push_back(nullptr);
+}
+
+// From now on its input's rows go to this source.
+void Aligner::use_input(Source& source) {
+  const InputDescription& input = source.aligned.input();
+  current_[source.slot] = &source;
+  is_live_ = is_live_ || input.is_live;
+  if (offers_times(source.slot)) timekeeper_->admit(source.slot, input.place);
+}
+
+// A file loses no rows by waiting, so only live inputs stand in for the first.
+bool Aligner::offers_times(size_t input) const {
+  return timekeeper_ && (input == 0 || inputs_[input].is_live);
+}
+
+void Aligner::start_input(Source& source) {
+  ResampleOptions options = options_.resample;
+  options.output_type = input_type_;
+  options.column_methods = slots_[source.slot].choices;
+  const Format& format = source.aligned.format();
+  if (options_.chooses_method)
+    options.method = format.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
+  if (list_)
+    options.target = {.rate = {}, .ratio = {}, .times = list_};  // It holds only times within the bounds.
+  options.on_ordered = [this, &source](const Rows& rows) { note_ordered(source, rows); };
+  source.aligned.start(std::move(options), zero_);
+}
+
+void Aligner::note_ordered(Source& source, const Rows& rows) {
+  const AlignedInput& aligned = source.aligned;
+  const Format& format = aligned.format();
+  const bool is_live = aligned.input().is_live;
+  if (!zero_) zero_ = time_of(format, rows, 0);
+  if (is_live) {
+    const auto seconds = [&](int64_t row) {
+      return (time_of(format, rows, row) * format.tick()).to_double();
+    };
+    const double last = seconds(rows.count - 1);
+    frontier_.note(seconds(0), last, aligned.last_arrival());
+    source.delay.confirm(last);
+    if (timekeeper_ && timekeeper_->keeper() == source.slot && timekeeper_->history(source.slot) == 0 &&
+        list_->end() > 0) {
+      const double pause = seconds(0) - (list_->horizon() * format.tick()).to_double();
+      if (pause > longest_pause(source, aligned.last_arrival())) timekeeper_->forget_keeper();
+    }
+  }
+  if (offers_times(source.slot))
+    timekeeper_->offer(source.slot, ticks_of(format, rows, is_live),
+                       is_live ? aligned.last_arrival() : INFINITY);
+}
+
+bool Aligner::wants(size_t input) const {
+  return current(input).is_removed || current(input).aligned.wants_input();
+}
+
+void Aligner::feed(size_t input, const Rows& rows, double arrival) {
+  Source& source = current(input);
+  if (const InputDescription& given = source.aligned.input(); given.is_live && rows.count > 0) {
+    const Rational time = time_of(given.format, rows, 0) * given.format.tick() + given.time_offset;
+    source.delay.measure(frontier_, time.to_double(), arrival);
+  }
+  source.aligned.feed(rows, arrival);
+  source.aligned.work();  // At once, so that the next input's delay is measured against these rows.
+  update();
+}
+
+void Aligner::flush(size_t input) {
+  current(input).aligned.flush();
+  update();
+}
+
+void Aligner::end(size_t input) {
+  current(input).aligned.end();
+  update();
+}
+
+void Aligner::remove(size_t input) {
+  current(input).is_removed = true;
+  end(input);
+}
+
+size_t Aligner::renew(std::optional<size_t> before, InputDescription input, double now) {
+  if (before) {
+    current(*before).is_removed = true;
+    current(*before).aligned.end();
+  }
+  const bool keeps_slot = before && has_same_columns(input.format, inputs_[*before].format);
+  const size_t slot = keeps_slot ? *before : inputs_.size();
+  // What may throw comes first, so that the other inputs can be wound up.
+  std::list<Source> made;
+  Source& source = made.emplace_back(context_, input, output_.tick_exp, now, slot, true);
+  if (keeps_slot) {
+    inputs_[slot] = std::move(input);
+  } else {
+    std::vector<InputDescription> inputs = inputs_;
+    inputs.push_back(std::move(input));
+    const Format joined = joined_format(inputs);
+    if (options_.choose_columns) options_.resample.column_methods = options_.choose_columns(joined);
+    inputs_ = std::move(inputs);
+    add_slot(inputs_.back().format);
+    output_.columns = joined.columns;
+    output_.names = joined.names;
+    output_.side = joined.side;
+  }
+  sources_.splice(sources_.end(), made);
+  use_input(source);
+  if (has_begun_) source.aligned.skip_to(next_);
+  // Only now that the slot has a source, since a flush stops the stream in this call.
+  if (has_begun_ && !keeps_slot) deliver([&] { output_stage_.set_format(output_); });
+  update();
+  return slot;
+}
+
+void Aligner::forget_absent_inputs() {
+  absent_passed_.reset();
+  update();
+}
+
+void Aligner::wind_up() {
+  if (options_.span == Span::all) options_.span = Span::automatic;
+  update();
+}
+
+void Aligner::advance() {
+  is_deferred_ = false;
+  for (bool has_changed = true; has_changed;) {
+    has_changed = work();
+    has_changed = join() || has_changed;
+  }
+  retire_inputs();
+  for (Source& source : sources_) {
+    if (source.aligned.input().is_live) source.aligned.report(false);
+  }
+}
+
+bool Aligner::work() {
+  bool has_changed = false;
+  const int64_t horizon = list_ ? list_->horizon() : 0;
+  const bool is_awaited = std::ranges::any_of(sources_, [&](const Source& source) {
+    return source.aligned.is_held_back() && source.aligned.passed() <= next_;
+  });
+  for (Source& source : sources_) {
+    if (is_over_) source.aligned.abandon();
+    if (!source.aligned.has_started() && !source.aligned.is_done() && (zero_ || source.slot == 0))
+      start_input(source);
+    source.aligned.set_unbounded(is_awaited && (source.slot == 0 || source.slot == timekeeper_->keeper()));
+    has_changed = source.aligned.work() || has_changed;
+  }
+  if (!zero_ && current(0).aligned.is_done()) {
+    zero_ = 0;
+    has_changed = true;
+  }
+  if (timekeeper_) follow_timekeeper();
+  return has_changed || (list_ && list_->horizon() != horizon);
+}
+
+// Tells it which inputs have ended, and holds back those that have offered too much.
+void Aligner::follow_timekeeper() {
+  constexpr size_t kMostHistoryBytes = 4 << 20;
+  constexpr size_t kOfferBytes = 64;
+  for (size_t input = 0; input < slots_.size(); ++input) {
+    if (offers_times(input) && current(input).aligned.has_ordered_all()) timekeeper_->finish(input);
+  }
+  for (size_t input = 0; input < slots_.size(); ++input) {
+    if (!offers_times(input)) continue;
+    AlignedInput& aligned = current(input).aligned;
+    const size_t bytes = timekeeper_->history(input) * (aligned.format().row_bytes() + kOfferBytes);
+    aligned.set_runs_ahead(bytes <= (aligned.input().is_live ? kMostHistoryBytes : 0));
+  }
+  const bool ends_with_first = span() == Span::common && !current(0).is_removed;
+  const bool is_complete = ends_with_first ? current(0).aligned.has_ordered_all() && timekeeper_->history(0) == 0
+                                           : timekeeper_->is_finished() && !absent_passed_;
+  if (is_complete) list_->close();
+}
+
+void Aligner::retire_inputs() {
+  sources_.remove_if([&](Source& source) {
+    if (&source == current_[source.slot] || !source.aligned.is_done() || !source.aligned.results().empty())
+      return false;
+    source.aligned.report(true);
+    source.aligned.count(slots_[source.slot].earlier);
+    return true;
+  });
+}
+
+std::vector<Stats> Aligner::stats_of_inputs() const {
+  std::vector<Stats> all(slots_.size());
+  std::ranges::transform(slots_, all.begin(), &Slot::earlier);
+  for (const Source& source : sources_) {
+    source.aligned.count(all[source.slot]);
+    all[source.slot].latency = source.aligned.look_ahead();
+  }
+  return all;
+}
+
+Stats Aligner::stats() const {
+  const std::vector<Stats> all = stats_of_inputs();
+  Stats sum = all.front();
+  for (size_t input = 1; input < all.size(); ++input) sum.add(all[input]);
+  sum.latency = latency();
+  return sum;
+}
+
+void Aligner::report() {
+  const auto has_rows = [](const Source& source) { return source.aligned.span().has_value(); };
+  if (!has_begun_ && std::ranges::none_of(sources_, has_rows)) throw Error("there are no rows in any input");
+  if (const auto doubt = span() != Span::all ? describe_no_overlap() : std::nullopt) {
+    if (span() == Span::automatic) {
+      context_.reporter.warn(*doubt);
+    } else if (!has_begun_) {
+      throw Error("{}, and --span all{} keeps the time of every input", *doubt,
+                  list_ ? " with --rate or --every" : "");
+    }
+  }
+  if (!has_begun_) {
+    announce();
+    const Target& target = options_.resample.target;
+    context_.reporter.warn(fmt::format("no output time lies within the inputs' common times{}",
+                                       target.start || target.end ? " and --start to --end" : ""));
+  }
+  for (Source& source : sources_) source.aligned.report(true);
+  if (span() == Span::automatic) context_.reporter.summarize("the span of the live inputs");
+  for (size_t input = 1; input < slots_.size(); ++input) {
+    if (offers_times(input) && timekeeper_->has_given_times(input))
+      context_.reporter.summarize(fmt::format("partly at the times of input {}", inputs_[input].place));
+  }
+  output_stage_.report();
+}
+
+}  // namespace sig

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <list>
+
+#include "kernels/align/aligned_input.h"
+#include "kernels/align/delays.h"
+#include "kernels/align/timekeeper.h"
+
+namespace sig {
+
+// The time that the output covers.
+enum class Span : uint8_t {
+  common,     // That of all inputs.
+  all,        // That of any input.
+  automatic,  // That of any live input; with none, `common`.
+};
+
+struct AlignOptions {
+  // Its target has a rate or nothing. Bounds and chosen columns are those of joined_format().
+  ResampleOptions resample;
+  bool chooses_method = true;  // Whether regular inputs take sinc, where the output is regular too.
+  Span span = Span::automatic;
+  bool has_absent_inputs = false;  // See Aligner::forget_absent_inputs().
+  // If set, gives the chosen columns anew once an input has added its own.
+  std::function<std::vector<ColumnChoice>(const Format&)> choose_columns;
+};
+
+// Puts several streams on one clock. It has no thread and reads no clock: the caller gives it the input that
+// it wants, with the time of arrival in seconds, and calls expire() when it has none and deadline() is past.
+class Aligner {
+ public:
+  // Inputs are numbered from 0, in this order. Whether one is live is its own matter, not the context's.
+  Aligner(const StreamContext& context, std::vector<InputDescription> inputs, AlignOptions options, double now);
+
+  // Whether the input may take feed(), flush(), end(), remove() or renew().
+  [[nodiscard]] bool wants(size_t input) const;
+  void feed(size_t input, const Rows& rows, double arrival);
+  // Its next rows do not follow on.
+  void flush(size_t input);
+  void end(size_t input);
+  // The output goes on without it, with its cells missing.
+  void remove(size_t input);
+  // A further input, or a new format of the one numbered `before`. Returns its number, which stays if its
+  // columns do; else they are added to the output's.
+  size_t renew(std::optional<size_t> before, InputDescription input, double now);
+  // While inputs that have not shown their columns are expected, the output does not end, and each row waits
+  // for them as for a late input. This says that all of them have joined or ended.
+  void forget_absent_inputs();
+  // After a failure, its own or an input's: the output ends with the live inputs, whatever the span. An input
+  // that it has thrown for has ended at the fault.
+  void wind_up();
+
+  // Each call above takes a pass over all inputs. After defer() they share one, which advance() makes.
+  void defer() { is_deferred_ = true; }
+  void advance();
+
+  // When rows stop waiting for a late input or column.
+  [[nodiscard]] std::optional<double> deadline() const;
+  void expire(double now);
+
+  // Whether the output is complete. Later input only counts towards the spans in an error.
+  [[nodiscard]] bool is_over() const { return is_over_; }
+  // After the end: gives the warnings and the summary. Throws Error if the inputs had no time in common.
+  void report();
+
+  [[nodiscard]] bool is_live() const { return is_live_; }
+  // The most seconds that a live row is held while no input stalls.
+  [[nodiscard]] double latency() const;
+  [[nodiscard]] std::vector<Stats> stats_of_inputs() const;
+  // The sums over all inputs, and the rate of the first. Neither counts the rows out.
+  [[nodiscard]] Stats stats() const;
+
+ private:
+  // An input's place in the output.
+  struct Slot {
+    int64_t first_column = 0;
+    int64_t first_carried = 0;
+    std::vector<ColumnChoice> choices;
+    Stats earlier;  // Of its sources that are gone.
+  };
+  // A slot has more than one while the rows of an earlier format are on their way out.
+  struct Source {
+    Source(const StreamContext& context, const InputDescription& input, int tick_exp, double now, size_t place,
+           bool is_late)
+        : aligned(context, input, tick_exp, now), slot(place), joined_late(is_late) {}
+
+    AlignedInput aligned;
+    DelayMeter delay;
+    size_t slot;
+    bool joined_late;
+    bool is_removed = false;
+  };
+  // The rows up to `end` stop waiting for an input at `time`.
+  struct Due {
+    double time;
+    int64_t end;
+  };
+
+  [[nodiscard]] Source& current(size_t input) const { return *current_.at(input); }
+  void add_slot(const Format& format);
+  void use_input(Source& source);
+  void start_input(Source& source);
+  void note_ordered(Source& source, const Rows& rows);
+  [[nodiscard]] bool offers_times(size_t input) const;
+  void follow_timekeeper();
+  void update() {
+    if (!is_deferred_) advance();
+  }
+  bool work();
+  void retire_inputs();
+
+  [[nodiscard]] Span span() const;
+  [[nodiscard]] int64_t first_row() const;
+  [[nodiscard]] int64_t end_row() const;
+  bool join();
+  void deliver(const std::function<void()>& body);
+  void announce();
+  void skip_empty(int64_t end);
+  void emit(int64_t end);
+  [[nodiscard]] std::shared_ptr<const TextCells> join_carried(int64_t end) const;
+
+  [[nodiscard]] std::optional<std::string> describe_no_overlap() const;
+
+  // Of the live inputs. One whose step is not known yet counts with `unknown`.
+  [[nodiscard]] double slowest_step(double unknown) const;
+  [[nodiscard]] double default_wait(const Source& source, double since) const;
+  [[nodiscard]] double longest_pause(const Source& source, double since) const;
+  [[nodiscard]] double late_at(const Source& source, double since) const;
+  [[nodiscard]] bool vouches_for(const AlignedInput& aligned) const;
+  [[nodiscard]] std::optional<Due> first_ready(int64_t row, double look_ahead) const;
+  [[nodiscard]] std::optional<Due> due(const Source& source) const;
+  [[nodiscard]] std::optional<Due> absent_due() const;
+  [[nodiscard]] double times_deadline() const;
+  [[nodiscard]] double zero_deadline() const;
+  void give_up_times();
+  void give_up_zero();
+
+  StreamContext context_;
+  std::vector<InputDescription> inputs_;
+  AlignOptions options_;
+  Format output_;
+  SampleType input_type_;
+  OutputStage output_stage_;
+  std::vector<Slot> slots_;
+  std::list<Source> sources_;
+  std::vector<Source*> current_;
+
+  std::optional<Rational> zero_;          // In ticks; none until the first input's first row settles it.
+  std::optional<Timekeeper> timekeeper_;  // Unless the output has a rate.
+  std::shared_ptr<TimeList> list_;        // The timekeeper's.
+  Frontier frontier_;
+  std::optional<int64_t> absent_passed_;  // While inputs are absent, rows before this need not wait for them.
+  int64_t next_ = AlignedInput::kNoRow;
+  int64_t origin_row_ = 0;  // The one that has the output's offset 0.
+  bool has_begun_ = false;
+  bool is_over_ = false;
+  bool is_live_ = false;
+  bool is_deferred_ = false;
+};
+
+}  // namespace sig

@@ -1,0 +1,240 @@
+// How an Aligner makes rows of its inputs' results.
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "kernels/align/aligner.h"
+#include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
+
+namespace sig {
+namespace {
+
+// Some of an input's values, and where they go in the joined rows.
+struct Patch {
+  Bytes values;
+  int64_t rows;
+  int64_t first;  // The scalar that they start at.
+};
+
+void write(const Patch& patch, Scalar scalar, int64_t stride, std::span<double> joined) {
+  with_scalar(scalar, [&]<class T>(T) {
+    const auto values = patch.values.as<const T>();
+    const int64_t width = std::ssize(values) / patch.rows;
+    for (int64_t row = 0; row < patch.rows; ++row)
+      std::copy_n(values.data() + row * width, width, joined.data() + patch.first + row * stride);
+  });
+}
+
+bool sets_span(const AlignedInput& aligned, Span span) { return span != Span::automatic || aligned.input().is_live; }
+
+// An epoch time gets its date too.
+std::string describe_time(const Rational& seconds, int utc_offset) {
+  const double value = seconds.to_double();
+  std::string number = fmt::format("{:.15g} s", value);
+  if (value < 1e8 || value > 1e11) return number;
+  return fmt::format("{:%F %T} ({})", fmt::gmtime(static_cast<std::time_t>(value) + utc_offset), number);
+}
+
+}  // namespace
+
+// `automatic` only while the live inputs set the span.
+Span Aligner::span() const {
+  if (options_.span != Span::automatic) return options_.span;
+  if (!is_live_) return Span::common;
+  const bool has_live_rows = std::ranges::any_of(sources_, [](const Source& source) {
+    return source.aligned.input().is_live && (source.aligned.span() || !source.aligned.is_done());
+  });
+  return has_live_rows ? Span::automatic : Span::all;
+}
+
+int64_t Aligner::first_row() const {
+  const Span span = this->span();
+  std::optional<int64_t> first;
+  for (const Source& source : sources_) {
+    const int64_t own = source.aligned.first();
+    if (span == Span::common ? source.joined_late : !sets_span(source.aligned, span)) continue;
+    if (own != AlignedInput::kNoRow) {
+      first = span == Span::common ? std::max(first.value_or(own), own) : std::min(first.value_or(own), own);
+    } else if (span != Span::common && source.aligned.passed() == AlignedInput::kNoRow) {
+      return AlignedInput::kNoRow;
+    }
+  }
+  if (span == Span::automatic) return first.value_or(AlignedInput::kNoRow);
+  // The inputs from the start may all have gone.
+  for (auto source = sources_.begin(); !first && source != sources_.end(); ++source) {
+    if (source->aligned.first() != AlignedInput::kNoRow) first = source->aligned.first();
+  }
+  return first.value_or(AlignedInput::kNoRow);
+}
+
+// INT64_MAX while it is not known.
+int64_t Aligner::end_row() const {
+  if (absent_passed_) return INT64_MAX;
+  const Span span = this->span();
+  int64_t common = INT64_MAX;
+  int64_t any = AlignedInput::kNoRow;
+  for (const Source& source : sources_) {
+    const int64_t end = source.aligned.is_done() ? source.aligned.settled() : INT64_MAX;
+    if (sets_span(source.aligned, span)) any = std::max(any, end);
+    if (!source.is_removed) common = std::min(common, end);
+  }
+  if (list_ && !list_->is_open()) any = std::min(any, list_->end());
+  return span == Span::common ? std::min(common, any) : any;
+}
+
+// Returns whether it came any further.
+bool Aligner::join() {
+  if (is_over_) return false;
+  const int64_t before = next_;
+  const int64_t last = end_row();
+  int64_t end = absent_passed_.value_or(last);
+  for (const Source& source : sources_) end = std::min(end, source.aligned.passed());
+  if (!has_begun_) next_ = std::max(next_, first_row());
+  deliver([&] {
+    while (next_ != AlignedInput::kNoRow && next_ < end) {
+      if (!has_begun_) announce();
+      skip_empty(end);
+      if (next_ < end) emit(end);
+    }
+  });
+  for (Source& source : sources_) source.aligned.drop_before(next_);
+  if (list_) list_->drop_before(next_);
+  // With every input removed, others may yet come.
+  is_over_ = (next_ >= last || (next_ == AlignedInput::kNoRow && last != INT64_MAX && end == last)) &&
+             !std::ranges::all_of(sources_, &Source::is_removed);
+  return is_over_ || next_ != before;
+}
+
+// Runs `body`. If it throws, rows may be missing from the output, so no more follow.
+void Aligner::deliver(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (...) {
+    is_over_ = true;
+    throw;
+  }
+}
+
+void Aligner::announce() {
+  has_begun_ = true;
+  origin_row_ = next_ == AlignedInput::kNoRow ? 0 : next_;
+  if (!list_) {
+    // The origin is the last output time up to the first that is a whole number of ticks from zero.
+    const Rational step = output_.step();
+    origin_row_ = to_int64(floor_divide(origin_row_, step.den()) * step.den());
+    output_.origin = to_int64((zero_.value_or(0) + origin_row_ * step).round());
+  }
+  output_stage_.set_format(output_);
+}
+
+// Rows that no input has are left out at no cost, or else count towards --max-fill.
+void Aligner::skip_empty(int64_t end) {
+  int64_t filled = end;
+  for (const Source& source : sources_) {
+    const auto result = source.aligned.result_after(next_);
+    if (result != source.aligned.results().end())
+      filled = std::min(filled, std::max(result->rows.offset, next_));
+  }
+  const Int128 count = Int128{filled} - next_;
+  const bool is_too_long = count > options_.resample.max_fill && !list_;
+  if (is_too_long && !options_.resample.drops_missing && !is_live()) {
+    throw Error(
+        "no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the "
+        "times with --time-offset, leave the rows out with --gaps drop, or raise --max-fill",
+        describe_seconds((count / output_.rate).to_double()),
+        describe_time((zero_.value_or(0) + next_ * output_.step()) * output_.tick(), output_.utc_offset),
+        count, options_.resample.max_fill);
+  }
+  if (is_too_long || options_.resample.drops_missing) next_ = filled;
+}
+
+std::shared_ptr<const TextCells> Aligner::join_carried(int64_t end) const {
+  const int64_t width = output_.carried_columns();
+  if (width == 0) return nullptr;
+  std::vector<std::string_view> texts((end - next_) * width);
+  for (const auto& [aligned, delay, slot, joined_late, is_removed] : sources_) {
+    const int64_t own = aligned.format().carried_columns();
+    for (auto result = aligned.result_after(next_); own > 0 && result != aligned.results().end(); ++result) {
+      const Rows& rows = result->rows;
+      if (rows.offset >= end) break;
+      for (int64_t row = std::max(rows.offset, next_); row < std::min(result->end(), end); ++row) {
+        for (int64_t c = 0; c < own; ++c)
+          texts[(row - next_) * width + slots_[slot].first_carried + c] =
+              (*rows.carried)[(row - rows.offset) * own + c];
+      }
+    }
+  }
+  auto cells = std::make_shared<TextCells>();
+  for (const std::string_view text : texts) cells->add(text);
+  return cells;
+}
+
+// One job of the rows up to `end`.
+void Aligner::emit(int64_t end) {
+  const int64_t stride = output_.columns * input_type_.parts;
+  const int64_t most =
+      rows_per_job(8 * (stride * sizeof(double) + output_.carried_columns() * sizeof(std::string_view)));
+  end = static_cast<int64_t>(std::min<Int128>(end, Int128{next_} + most));
+  for (const Source& source : sources_) {
+    const auto& results = source.aligned.results();
+    size_t text = 0;
+    for (auto result = source.aligned.result_after(next_); result != results.end() && result->end() < end;
+         ++result) {
+      text += result->text_bytes;
+      if (text >= kMostTextBytes / 2) end = result->end();
+    }
+  }
+  std::vector<Patch> patches;
+  for (const auto& [aligned, delay, slot, joined_late, is_removed] : sources_) {
+    const size_t row_bytes = aligned.format().columns * input_type_.size();
+    for (auto result = aligned.result_after(next_); result != aligned.results().end(); ++result) {
+      const int64_t first = std::max(result->rows.offset, next_);
+      const int64_t count = std::min(result->end(), end) - first;
+      if (count <= 0) break;
+      patches.push_back(
+          {result->rows.values.slice((first - result->rows.offset) * row_bytes, count * row_bytes), count,
+           (first - next_) * stride + slots_[slot].first_column * input_type_.parts});
+    }
+  }
+  Rows rows;
+  rows.count = end - next_;
+  rows.offset = to_int64(Int128{next_} - origin_row_);
+  if (list_) rows.times = list_->slice(next_, rows.count);
+  rows.carried = join_carried(end);
+  next_ = end;
+  auto fill = [patches = std::move(patches), scalar = input_type_.scalar, stride](std::span<double> joined) {
+    for (const Patch& patch : patches) write(patch, scalar, stride, joined);
+  };
+  output_stage_.submit_through_host(std::nullopt, {}, std::move(rows), std::move(fill),
+                                options_.resample.drops_missing);
+}
+
+std::optional<std::string> Aligner::describe_no_overlap() const {
+  std::optional<Rational> latest_start;
+  std::optional<Rational> earliest_end;
+  bool has_empty = false;
+  std::string spans;
+  for (const Source& source : sources_) {
+    const auto& span = source.aligned.span();
+    spans += (spans.empty() ? "" : "; ") + source.aligned.input().name;
+    if (!span) {
+      spans += " has no rows";
+      has_empty = true;
+      continue;
+    }
+    spans += fmt::format(" runs from {} to {}{}", describe_time(span->first, output_.utc_offset),
+                         describe_time(span->second, output_.utc_offset),
+                         source.aligned.has_input_ended() ? "" : " so far");
+    latest_start = std::max(latest_start.value_or(span->first), span->first);
+    earliest_end = std::min(earliest_end.value_or(span->second), span->second);
+  }
+  if ((!has_empty || span() == Span::automatic) && latest_start <= earliest_end) return std::nullopt;
+  return fmt::format(
+      "the inputs do not overlap in time: {}. --time-offset moves an input, --time-unit and --timezone say "
+      "how to read its times",
+      spans);
+}
+
+}  // namespace sig

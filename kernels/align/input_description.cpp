@@ -1,0 +1,108 @@
+#include "kernels/align/input_description.h"
+
+#include <algorithm>
+#include <map>
+
+#include "kernels/backend.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+SampleType joined_type(std::span<const InputDescription> inputs) {
+  SampleType type = inputs.front().format.type;
+  for (const InputDescription& input : inputs) {
+    const SampleType other = input.format.type;
+    if (other != type) type = {compute_scalar(type.scalar, other.scalar), std::max(type.parts, other.parts)};
+  }
+  return type;
+}
+
+// Inputs with the same label get their number too.
+std::vector<std::string> labels_of(std::span<const InputDescription> inputs) {
+  std::map<std::string_view, size_t> uses;
+  for (const InputDescription& input : inputs) ++uses[input.label];
+  std::vector<std::string> labels;
+  for (const InputDescription& input : inputs) {
+    const size_t place = input.place > 0 ? input.place : labels.size() + 1;
+    labels.push_back(uses[input.label] > 1 ? fmt::format("{}-{}", input.label, place) : input.label);
+  }
+  return labels;
+}
+
+// A name of the result, and the input that it is from.
+struct Name {
+  std::string* text;
+  size_t input;
+};
+
+// A name with a label may clash with another that had none, so this repeats.
+void label_clashes(std::vector<Name> plain, std::span<const std::string> labels) {
+  std::map<std::string, size_t> owners;  // SIZE_MAX: more than one.
+  const auto claim = [&](const Name& name) {
+    size_t& owner = owners.emplace(*name.text, name.input).first->second;
+    if (owner != name.input) owner = SIZE_MAX;
+  };
+  std::ranges::for_each(plain, claim);
+  for (bool has_changed = true; has_changed;) {
+    const auto clashes =
+        std::ranges::partition(plain, [&](const Name& name) { return owners[*name.text] != SIZE_MAX; });
+    for (const Name& name : clashes) {
+      *name.text = labels[name.input] + "." + *name.text;
+      claim(name);
+    }
+    has_changed = !clashes.empty();
+    plain.erase(clashes.begin(), clashes.end());
+  }
+}
+
+}  // namespace
+
+Format joined_format(std::span<const InputDescription> inputs) {
+  Format joined = inputs.front().format;
+  joined.type = joined_type(inputs);
+  joined.timing = Timing::stamped;
+  joined.rate = 0;
+  joined.origin = joined.columns = 0;
+  joined.names.clear();
+  joined.side.clear();
+  const bool has_names =
+      std::ranges::any_of(inputs, [](const auto& input) { return !input.format.names.empty(); });
+  const std::vector<std::string> labels = labels_of(inputs);
+  std::vector<size_t> owners;
+  std::vector<size_t> side_owners;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const Format& format = inputs[index].format;
+    check_columns(joined.columns + format.columns);
+    for (SideColumn side : format.side) {
+      if (side.kind == SideColumn::Kind::time && index > 0) continue;
+      side.before += joined.columns;
+      joined.side.push_back(std::move(side));
+      side_owners.push_back(index);
+    }
+    for (int64_t column = 0; has_names && column < format.columns; ++column) {
+      joined.names.push_back(format.names.empty() ? fmt::format("{}.{}", labels[index], column + 1)
+                                                  : format.names[column]);
+      owners.push_back(index);
+    }
+    joined.columns += format.columns;
+    joined.tick_exp = std::min(joined.tick_exp, format.tick_exp);
+  }
+
+  std::vector<Name> names;
+  names.reserve(owners.size() + side_owners.size());
+  std::vector<std::string>
+      time_names;  // Copies: the time keeps its name, and a column with that name gives way.
+  time_names.reserve(side_owners.size());
+  for (size_t i = 0; i < owners.size(); ++i) names.push_back({&joined.names[i], owners[i]});
+  for (size_t i = 0; i < side_owners.size(); ++i) {
+    SideColumn& side = joined.side[i];
+    const bool is_time = side.kind == SideColumn::Kind::time;
+    names.push_back({is_time ? &time_names.emplace_back(side.name) : &side.name, side_owners[i]});
+  }
+  std::erase_if(names, [](const Name& name) { return name.text->empty(); });
+  label_clashes(std::move(names), labels);
+  return joined;
+}
+
+}  // namespace sig

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "kernels/base/format.h"
+
+namespace sig {
+
+// One of the streams that are put on one clock.
+struct InputDescription {
+  Format format;
+  std::string name;      // For messages.
+  std::string label;     // Goes in front of its column names where they clash.
+  Rational time_offset;  // Seconds that are added to its times.
+  bool is_live = false;
+  bool has_length = false;  // Whether it is known to end.
+  size_t place = 0;         // Among all inputs, counted from 1. With 0, the order in which they are given.
+};
+
+// Stamped rows with the columns of all inputs, in the finest tick and in a type that holds every value. The
+// time and the style are those of the first.
+Format joined_format(std::span<const InputDescription> inputs);
+
+}  // namespace sig

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "kernels/times/output_times.h"
+
+namespace sig {
+
+// Lists the output times of an Aligner that has no rate. They are the first input's. Before that input
+// starts, while it is stalled and after it has ended, the next input stands in, so that its rows are not
+// lost. Each input offers its times, and those that the list passes are dropped.
+class Timekeeper {
+ public:
+  // Times have been on offer `since` then, and are not listed because each of `inputs` may yet give others.
+  struct Holdup {
+    std::vector<size_t> inputs;
+    double since;
+  };
+
+  // Only times within the target's bounds are listed. With `keeps_lead_in`, an input that starts more than a
+  // step before the first stands in until then.
+  Timekeeper(const Target& target, bool keeps_lead_in);
+
+  [[nodiscard]] const std::shared_ptr<TimeList>& list() const { return list_; }
+
+  // Lets the input offer times, or offer them again after finish(). The lowest `rank` comes first.
+  void admit(size_t input, size_t rank);
+  // `times` are sorted int64 ticks. The arrival of a file's is infinite, since it makes no other input late.
+  void offer(size_t input, Bytes times, double arrival);
+  // The keeper's next time follows a stall, so other inputs may have earlier ones, as at the start.
+  void forget_keeper() { keeper_.reset(); }
+  // The input offers no more.
+  void finish(size_t input);
+
+  [[nodiscard]] std::optional<Holdup> holdup() const;
+  // Gets past the holdup once, because its inputs are late. Returns the row before which they are.
+  int64_t pass_over();
+
+  // The input whose times were listed last.
+  [[nodiscard]] std::optional<size_t> keeper() const { return keeper_; }
+  [[nodiscard]] bool has_given_times(size_t input) const { return candidates_.at(input).has_given_times; }
+  // How many of the input's times are on offer.
+  [[nodiscard]] int64_t history(size_t input) const { return candidates_.at(input).history; }
+  // Whether every input has finished.
+  [[nodiscard]] bool is_finished() const;
+
+ private:
+  struct Offer {
+    Bytes times;
+    double arrival;
+  };
+  struct Candidate {
+    size_t rank = 0;
+    std::deque<Offer> offers;
+    int64_t history = 0;
+    bool is_finished = false;
+    bool has_given_times = false;
+
+    [[nodiscard]] int64_t next_time() const { return offers.front().times.as<const int64_t>().front(); }
+    // Removes and returns the times of the oldest offer up to `last`.
+    Bytes take(int64_t last);
+  };
+
+  void step();
+  void advance();
+  [[nodiscard]] std::optional<size_t> heir() const;
+  [[nodiscard]] std::optional<size_t> next_input() const;
+  [[nodiscard]] size_t earliest_beside(size_t next) const;
+  void list_from(size_t input, int64_t last);
+  void add_to_list(std::span<const int64_t> times);
+
+  std::shared_ptr<TimeList> list_ = std::make_shared<TimeList>();
+  Int128 start_;
+  Int128 end_;
+  bool keeps_lead_in_;
+  std::vector<Candidate> candidates_;  // By input.
+  std::vector<size_t> order_;          // The inputs that were admitted, by rank.
+  std::optional<size_t> keeper_;
+};
+
+}  // namespace sig

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "kernels/methods/curve.h"
+#include "kernels/times/progression.h"
+
+// The mean over a cell. A value is constant over its own cell, whose edges lie midway between points.
+namespace sig {
+
+// The edges of the cells around rising points. An end cell reaches as far out as in.
+struct CellEdges {
+  const double* points;
+  int64_t count;
+
+  // The edge before point i, from 0 to count.
+  SIG_PORTABLE double operator[](int64_t i) const {
+    if (count == 1) return points[0];
+    if (i == 0) return points[0] - (points[1] - points[0]) / 2;
+    if (i == count) return points[i - 1] + (points[i - 1] - points[i - 2]) / 2;
+    return points[i - 1] + (points[i] - points[i - 1]) / 2;
+  }
+
+  // Whether a part of a span lies outside all cells. Edges that should meet may differ by their rounding.
+  [[nodiscard]] SIG_PORTABLE bool miss(double low, double high) const {
+    const double slack = 1e-9 * (high - low);
+    return low < (*this)[0] - slack || high > (*this)[count] + slack;
+  }
+
+  // The length of the span in cell k, or less than zero. Unless the cells `stop`, the end ones have no end.
+  [[nodiscard]] SIG_PORTABLE double overlap(int64_t k, double low, double high, bool stop) const {
+    const double from = k == 0 && !stop ? low : std::fmax(low, (*this)[k]);
+    return (k + 1 == count && !stop ? high : std::fmin(high, (*this)[k + 1])) - from;
+  }
+};
+
+// The curve's mean from `low` to `high`. The outside rule gives the part that its cells do not cover.
+SIG_PORTABLE Answer answer_over(const Curve<double>& curve, double low, double high) {
+  if (curve.count == 0) return {filled(NAN)};
+  const CellEdges edges{curve.knots, curve.count};
+  const bool is_outside = edges.miss(low, high);
+  if (is_outside && curve.rule.outside == Outside::missing) return {filled(NAN), true};
+  const bool stops = is_outside && curve.rule.outside == Outside::zero;
+
+  // Differences from the first value keep a constant exact.
+  const int64_t found = last_not_above(edges, curve.count, low);
+  const int64_t first = found < 0 ? 0 : found;
+  const bool has_base = !stops && std::isfinite(curve.value(first).part[0] + curve.value(first).part[1]);
+  const Value base = !has_base ? filled(0) : curve.value(first);
+  Value sum{};
+  for (int64_t k = first; k < curve.count && (k == first || edges[k] < high); ++k) {
+    const double length = edges.overlap(k, low, high, stops);
+    for (int p = 0; p < curve.rule.parts && length > 0; ++p)
+      sum.part[p] += length * (curve.values[k * curve.rule.parts + p] - base.part[p]);
+  }
+  for (int p = 0; p < curve.rule.parts; ++p) sum.part[p] = base.part[p] + sum.part[p] / (high - low);
+  return {sum, is_outside, high - low};
+}
+
+}  // namespace sig

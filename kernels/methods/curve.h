@@ -1,0 +1,78 @@
+#pragma once
+
+// The general path. A *curve* is one row or column with only the knots that it has values for. Its queries
+// are worked out one by one, in double, from the knots and values near them. It serves whatever shared
+// weights cannot: missing cells, rows with their own knots, and methods that depend on the values.
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/methods/method.h"
+
+namespace sig {
+
+// The most numbers in one value of a curve: those of a quaternion.
+constexpr int kMostParts = 4;
+
+// How one curve is interpolated.
+struct Rule {
+  Method method = Method::linear;
+  Ends ends = Ends::natural;
+  Outside outside = Outside::missing;
+  int parts = 1;
+};
+
+struct Value {
+  double part[kMostParts];
+};
+
+SIG_PORTABLE Value filled(double number) { return {{number, number, number, number}}; }
+
+template <class Knot>
+struct Curve {
+  const Knot* knots;      // Rising.
+  const double* values;   // `rule.parts` for each knot.
+  const double* moments;  // Likewise, for a spline.
+  int64_t count;
+  Knot longest_step;  // A longer one is a gap, and each side is a signal of its own.
+  Rule rule;
+
+  // The step of interval k, in the sense of spline.h.
+  SIG_PORTABLE double operator()(int64_t k) const {
+    if (k < 0 || k + 1 >= count) return 0;
+    const Knot step = knots[k + 1] - knots[k];
+    return step > longest_step ? 0 : static_cast<double>(step);
+  }
+
+  [[nodiscard]] SIG_PORTABLE Value value(int64_t k) const {
+    Value result{};
+    for (int p = 0; p < rule.parts; ++p) result.part[p] = values[k * rule.parts + p];
+    return result;
+  }
+};
+
+// Whether knot i is finite and above the one before it.
+template <class Knot>
+SIG_PORTABLE bool is_in_order(const Knot* knots, int64_t i) {
+  return std::isfinite(static_cast<double>(knots[i])) && (i == 0 || knots[i - 1] < knots[i]);
+}
+
+// A query's value, and what the user may have to hear of it.
+struct Answer {
+  Value value;
+  bool is_outside = false;  // Beyond the curve's knots.
+  double step = 0;          // Of the interval that it was interpolated in.
+
+  // Whether it was interpolated and yet has no value as a T. The infinity of a straight line is one.
+  template <class T>
+  [[nodiscard]] SIG_PORTABLE bool is_spoiled(const Rule& rule) const {
+    const bool bends = rule.method == Method::spline || rule.method == Method::pchip;
+    bool found = false;
+    for (int p = 0; p < rule.parts; ++p) {
+      found = found || (bends ? !std::isfinite(static_cast<T>(value.part[p])) : std::isnan(value.part[p]));
+    }
+    return step > 0 && found;
+  }
+};
+
+}  // namespace sig

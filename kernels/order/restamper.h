@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "kernels/base/incidents.h"
+#include "kernels/base/reporter.h"
+#include "kernels/base/rows.h"
+#include "kernels/base/stats.h"
+#include "kernels/order/stamps/dejitterer.h"
+#include "kernels/order/stamps/jump_guard.h"
+
+namespace sig {
+
+// The first stage for stamped rows, in the order in which they came: mends what their clock did to them.
+class Restamper {
+ public:
+  // Rows of one run of the clock.
+  struct Stretch {
+    Rows rows;
+    bool starts_anew = false;  // The clock was set, so the signal before them has ended.
+  };
+
+  struct Options {
+    bool dejitters = false;
+    bool is_live = false;
+    // In ticks. A live stream starts anew after a longer jump, which would be past --max-fill.
+    int64_t longest_jump = INT64_MAX;
+  };
+
+  // `format` must outlive this.
+  Restamper(const Format& format, const Options& options);
+
+  // Both return no empty stretch. After flush(), the next rows are a new signal.
+  std::vector<Stretch> feed(const Rows& rows);
+  std::vector<Stretch> flush();
+
+  // Gives the warnings that are due, and with `is_end` the summary too.
+  void report(Reporter& reporter, bool is_end);
+  // The mean step of the fitted lines in seconds, if there were any.
+  [[nodiscard]] std::optional<double> fitted_step() const;
+  // Adds what it has skipped.
+  void count(Stats& stats) const;
+
+ private:
+  Verdicts dejitter(const Verdicts& guarded, bool is_end);
+  std::vector<Stretch> release(const Verdicts& verdicts);
+  void cut(const Rows& rows, std::span<const Verdict> verdicts, std::vector<Stretch>& stretches);
+  void note(const Rows& rows, int64_t row, Verdict::Kind kind);
+  void report_fit(Reporter& reporter, bool is_end);
+
+  const Format& format_;
+  Options options_;
+  ClockLimits limits_;
+  JumpGuard guard_;
+  Dejitterer dejitterer_;
+  std::deque<Rows> held_;  // Rows without a verdict.
+
+  // A row with a garbled stamp keeps its place among dejittered rows, and borrows the next row's stamp.
+  int64_t borrowers_ = 0;
+  int64_t last_stamp_ = 0;
+  std::deque<uint64_t> garbled_rows_;  // Counted from the first row, as are the next two.
+  uint64_t guarded_rows_ = 0;
+  uint64_t released_rows_ = 0;
+
+  Incidents garbled_;
+  Incidents early_;
+  Incidents shifted_;
+  Incidents clock_set_;
+  Incidents unfitted_;
+  bool has_told_uneven_ = false;
+};
+
+}  // namespace sig

@@ -1,0 +1,173 @@
+#include "kernels/order/sorter.h"
+
+#include <algorithm>
+#include <queue>
+
+#include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
+#include "kernels/cpu/scan.h"
+#include "kernels/device_bytes.h"
+#include "kernels/order/rows_builder.h"
+
+namespace sig {
+namespace {
+
+// Rows that wait, and leave earliest first into rows of their own. Those in order move in runs, and only
+// those that came late, all among `fresh`, need a heap.
+class Waiting {
+ public:
+  Waiting(const Format& format, const Rows& fresh, int64_t most_rows, int64_t released_time)
+      : fresh_(fresh), released_time_(released_time), sorted_(format, most_rows) {}
+
+  void add_run(const Rows& rows, int64_t first, int64_t count) {
+    runs_.push_back({&rows, first, count});
+    size_ += count;
+  }
+
+  void add_late(int64_t row) {
+    late_.emplace(fresh_.knot(row), row);
+    ++size_;
+  }
+
+  // Returns the time of the last row that has left.
+  int64_t keep_only(int64_t kept) {
+    while (size_ > kept) {
+      if (runs_.empty() ||
+          (!late_.empty() && late_.top().first < runs_.front().rows->knot(runs_.front().first))) {
+        let_go({&fresh_, late_.top().second, 1});
+        late_.pop();
+        continue;
+      }
+      Run& run = runs_.front();
+      const auto times =
+          run.rows->times.as<const int64_t>().subspan(run.first, std::min(run.count, size_ - kept));
+      // A row in order came before any late one of the same time.
+      const int64_t count = late_.empty()
+                                ? std::ssize(times)
+                                : std::ranges::upper_bound(times, late_.top().first) - times.begin();
+      let_go({run.rows, run.first, count});
+      run.first += count;
+      run.count -= count;
+      if (run.count == 0) runs_.pop_front();
+    }
+    return released_time_;
+  }
+
+  Rows take() {
+    keep_only(0);
+    return sorted_.take();
+  }
+
+ private:
+  struct Run {
+    const Rows* rows;
+    int64_t first;
+    int64_t count;
+  };
+  using Late = std::pair<int64_t, int64_t>;  // Its time and its row.
+
+  void let_go(const Run& run) {
+    sorted_.add(*run.rows, run.first, run.count);
+    released_time_ = run.rows->knot(run.first + run.count - 1);
+    size_ -= run.count;
+  }
+
+  const Rows& fresh_;
+  std::deque<Run> runs_;
+  std::priority_queue<Late, std::vector<Late>, std::greater<>> late_;
+  int64_t size_ = 0;
+  int64_t released_time_;
+  RowsBuilder sorted_;
+};
+
+}  // namespace
+
+std::vector<Rows> Sorter::feed(const Rows& rows) {
+  const auto times = rows.times.as<const int64_t>();
+  if (times.front() < latest_time_ || step_range(times).least < 0)
+    return release(sort_with_held(on_host(rows)));
+  latest_time_ = times.back();
+  return release(rows);
+}
+
+// Each row waits among `reach_` others, as if it had come alone.
+Rows Sorter::sort_with_held(const Rows& rows) {
+  Waiting waiting(format_, rows, held_rows_ + rows.count, released_time_);
+  for (const Rows& held : held_) waiting.add_run(held, 0, held.count);
+
+  const auto times = rows.times.as<const int64_t>();
+  for (int64_t row = 0; row < rows.count; ++row) {
+    const int64_t time = times[row];
+    if (time >= latest_time_) {
+      const int64_t end = std::is_sorted_until(times.begin() + row, times.end()) - times.begin();
+      waiting.add_run(rows, row, end - row);
+      row = end - 1;
+      latest_time_ = times[row];
+      continue;
+    }
+    const int64_t earliest = waiting.keep_only(reach_);
+    if (time < earliest && drops_late_) {
+      dropped_.add(rows, row);
+      continue;
+    }
+    if (time < earliest) {
+      throw Error(
+          "{}: the time steps back by {}, further than --reorder {} can sort; raise it, or give "
+          "--input-rate if the clock started again",
+          rows.describe(row),
+          describe_seconds((Rational(Int128{latest_time_} - time) * format_.tick()).to_double()), reach_);
+    }
+    sorted_.add(rows, row);
+    waiting.add_late(row);
+  }
+  Rows sorted = waiting.take();
+  held_.clear();
+  held_rows_ = 0;
+  return sorted;
+}
+
+// `rows` follow the held ones in order.
+std::vector<Rows> Sorter::release(const Rows& rows) {
+  std::vector<Rows> released;
+  int64_t surplus = std::max<int64_t>(held_rows_ + rows.count - reach_, 0);
+  held_rows_ += rows.count - surplus;
+  while (surplus > 0 && !held_.empty()) {
+    Rows& oldest = held_.front();
+    const int64_t count = std::min(surplus, oldest.count);
+    released.push_back(slice(format_, oldest, 0, count));
+    surplus -= count;
+    if (count < oldest.count) {
+      oldest = slice(format_, oldest, count, oldest.count - count);
+    } else {
+      held_.pop_front();
+    }
+  }
+  if (surplus > 0) released.push_back(slice(format_, rows, 0, surplus));
+  // Wide rows fill whole buffers, which are held as they are, unless a live source may need them back.
+  const int64_t kept = rows.count - surplus;
+  const bool is_borrowed = !drops_late_ && kept >= surplus && kept * format_.row_bytes() >= 256 << 10;
+  if (kept > 0) held_.push_back((is_borrowed ? slice : copy_of)(format_, rows, surplus, kept));
+  if (!released.empty()) released_time_ = released.back().times.as<const int64_t>().back();
+  return released;
+}
+
+std::vector<Rows> Sorter::flush() {
+  std::vector<Rows> released(held_.begin(), held_.end());
+  held_.clear();
+  held_rows_ = 0;
+  released_time_ = latest_time_ = INT64_MIN;
+  return released;
+}
+
+void Sorter::report(Reporter& reporter, bool is_end) {
+  if (sorted_.tell(is_end)) {
+    reporter.warn(fmt::format("{}: {} out of order, and sorted", sorted_.first_place,
+                              counted(sorted_.count, "row was", "rows were")));
+  }
+  if (dropped_.tell(is_end)) {
+    reporter.warn(fmt::format("{}: {} late, and dropped; --reorder N waits for N rows", dropped_.first_place,
+                              counted(dropped_.count, "row was", "rows were")));
+  }
+}
+
+}  // namespace sig

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "kernels/base/incidents.h"
+#include "kernels/base/reporter.h"
+
+namespace sig {
+
+// Puts stamped rows that are a little out of order into order. Equal times keep their order.
+class Sorter {
+ public:
+  // A row may come after `reach` rows with later times. One that is later still is dropped, or else an error.
+  Sorter(const Format& format, int64_t reach, bool drops_late)
+      : format_(format), reach_(reach), drops_late_(drops_late) {}
+
+  // Both return the rows that nothing can come before any more.
+  std::vector<Rows> feed(const Rows& rows);
+  std::vector<Rows> flush();
+
+  void report(Reporter& reporter, bool is_end);
+  [[nodiscard]] uint64_t dropped() const { return dropped_.count; }
+
+ private:
+  Rows sort_with_held(const Rows& rows);
+  std::vector<Rows> release(const Rows& rows);
+
+  const Format& format_;
+  int64_t reach_;
+  bool drops_late_;
+  std::deque<Rows> held_;  // In order.
+  int64_t held_rows_ = 0;
+  int64_t released_time_ = INT64_MIN;
+  int64_t latest_time_ = INT64_MIN;
+  Incidents sorted_;
+  Incidents dropped_;
+};
+
+}  // namespace sig

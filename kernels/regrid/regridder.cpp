@@ -1,0 +1,195 @@
+#include "kernels/regrid/regridder.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/base/error.h"
+#include "kernels/plan/grid.h"
+
+namespace sig {
+namespace {
+
+// The grid's points name the output's columns, and are the knots of a regrid that follows. For rows that had
+// no names, a grid longer than this gets none, since they would cost far more than the values.
+constexpr size_t kMostUnaskedNames = 1 << 18;
+constexpr const char* kUnnamedGrid = "unnamed-grid";
+
+constexpr const char* kOutsideAdvice = "--outside hold, zero or extrapolate";
+
+std::vector<double> make_grid(RegridOptions& options, const std::vector<double>& knots) {
+  if (!options.grid.empty()) return std::move(options.grid);
+  if (options.step) {
+    const auto [low, high] = std::minmax(knots.front(), knots.back());
+    return multiples_within(*options.step, low, high);
+  }
+  return spread(options.count, knots.front(), knots.back());
+}
+
+// As in "500,800,1k,2k".
+void warn_of_mixed_units(const std::vector<std::string>& names, const std::vector<int64_t>& knot_columns,
+                         Reporter& reporter) {
+  const auto is_led_by_digit = [](const std::string& name) { return name.find_first_of("0123456789") == 0; };
+  if (std::ranges::count_if(names, is_led_by_digit) < 2) return;
+  for (int64_t column = 0; column < std::ssize(names); ++column) {
+    if (!is_led_by_digit(names[column]) || std::ranges::binary_search(knot_columns, column)) continue;
+    reporter.warn(fmt::format(
+        "the name of column '{}' gives no knot, since the header's numbers differ in what follows them; "
+        "--knots gives all the knots",
+        names[column]));
+    return;
+  }
+}
+
+// For a row of M knots and M values. A knot counts only if neither it nor its value is missing.
+bool has_bad_knots(std::span<const double> row) {
+  const size_t count = row.size() / 2;
+  std::vector<double> knots;
+  for (size_t i = 0; i < count; ++i) {
+    if (!std::isnan(row[i]) && !std::isnan(row[count + i])) knots.push_back(row[i]);
+  }
+  return first_disordered(knots) || std::ranges::any_of(knots, [](double knot) { return std::isinf(knot); });
+}
+
+}  // namespace
+
+Regridder::Layout Regridder::find_layout(const Format& input, RegridOptions& options) {
+  Layout layout;
+  // A header may give every knot the same unit, as in "900 nm". Bare numbers come first.
+  const auto collect = [&](std::string_view unit) {
+    layout = {};
+    for (int64_t column = 0; column < std::ssize(input.names); ++column) {
+      const std::string_view name = input.names[column];
+      const auto knot =
+          name.ends_with(unit) ? parse_number(name.substr(0, name.size() - unit.size())) : std::nullopt;
+      if (!knot) continue;
+      layout.knots.push_back(*knot);
+      layout.columns.push_back(column);
+    }
+    layout.unit = unit;
+  };
+  // One number among other names is more likely a year or a code than a knot.
+  const size_t least = std::min<int64_t>(input.columns, 2);
+  collect("");
+  if (layout.columns.size() < least && !input.names.empty()) {
+    const std::string& middle = input.names[input.names.size() / 2];
+    collect(
+        std::string_view(middle).substr(std::min(middle.find_first_not_of("+-.0123456789"), middle.size())));
+  }
+  const bool is_listed = options.knots == RegridOptions::Knots::listed;
+  if (layout.columns.size() < least || (is_listed && std::ssize(options.listed_knots) == input.columns))
+    layout = {};
+  const int64_t count = layout.columns.empty() ? input.columns : std::ssize(layout.columns);
+
+  if (options.knots == RegridOptions::Knots::in_row) {
+    if (count % 2 != 0)
+      throw Error("--knots inline takes M knots and M values in each row, but a row has {} columns", count);
+    return {{}, layout.columns, "in each row"};
+  }
+  if (is_listed) {
+    if (std::ssize(options.listed_knots) != count) {
+      throw Error("--knots gives {}, but a row has {}", counted(options.listed_knots.size(), "knot", "knots"),
+                  counted(count, "value", "values"));
+    }
+    return {std::move(options.listed_knots), layout.columns, "as given"};
+  }
+  if (options.knots == RegridOptions::Knots::header && !layout.knots.empty()) {
+    if (const auto i = first_disordered(layout.knots)) {
+      throw Error(
+          "the header's knots must rise or fall strictly, but knot {} is {} after {}; --knots gives others",
+          *i + 1, layout.knots[*i], layout.knots[*i - 1]);
+    }
+    return {layout.knots, layout.columns, "from the header", layout.unit};
+  }
+  const bool is_centred = options.knots == RegridOptions::Knots::centred;
+  if (!is_centred && input.style.contains(kUnnamedGrid)) {
+    throw Error("the rows are on a grid that is too long to pass on as names; give it again as --knots");
+  }
+  layout.knots.resize(count);
+  std::iota(layout.knots.begin(), layout.knots.end(), is_centred ? -(count / 2) : 0);
+  return {std::move(layout.knots), layout.columns, is_centred ? "centred on 0" : "numbered from 0"};
+}
+
+Regridder::Regridder(const StreamContext& context, const Format& input, RegridOptions options)
+    : Regridder(context, input, options, find_layout(input, options)) {}
+
+Regridder::Regridder(const StreamContext& context, const Format& input, RegridOptions& options, Layout layout)
+    : output_(context.output),
+      reporter_(context.reporter),
+      input_(input),
+      warns_of_outside_(!options.outside),
+      knots_origin_(layout.origin),
+      signal_(input, layout.columns),
+      output_stage_(context, input.type, options.output_type.value_or(input.type),
+                fmt::format("{}, or ", kOutsideAdvice)) {
+  check_parts(options.method, input.type.parts);
+  if (options.knots == RegridOptions::Knots::header)
+    warn_of_mixed_units(input.names, layout.columns, reporter_);
+  std::vector<double> grid = make_grid(options, layout.knots);
+  Format output = input;
+  output.type = options.output_type.value_or(input.type);
+  output.columns = std::ssize(grid);
+  check_columns(output.columns);
+  output.side = signal_.side(output.columns);
+  output.names.clear();
+  output.style.erase(kUnnamedGrid);
+  output.style.erase("csv-kept");  // The columns' places in their file.
+  if (grid.size() <= kMostUnaskedNames || !input.names.empty()) {
+    for (const double point : grid) output.names.push_back(fmt::format("{}{}", point, layout.unit));
+  } else {
+    output.style[kUnnamedGrid] = "yes";
+  }
+
+  const Rule rule{options.method, options.ends, options.outside.value_or(Outside::missing), input.type.parts};
+  const int64_t inline_knots = (layout.columns.empty() ? input.columns : std::ssize(layout.columns)) / 2;
+  plan_ = std::make_shared<RegridPlan>(compute_scalar(input.type.scalar, output.type.scalar), rule,
+                                       std::move(layout.knots), inline_knots, std::move(grid));
+  rows_per_job_ = rows_per_job(std::max(input.row_bytes(), output.row_bytes()));
+  if (context.is_live && options.knots == RegridOptions::Knots::in_row && !input.type.is_complex())
+    bad_rows_.emplace(has_bad_knots, "the knots must be finite, and rise or fall strictly");
+  warn_of_plan();
+  output_stage_.set_format(output);
+}
+
+void Regridder::warn_of_plan() {
+  const std::vector<double>& knots = plan_->knots();
+  if (knots.empty() || plan_->rule().method == Method::area) return;
+  if (plan_->rule().method == Method::spline && knots.size() > 2) {
+    std::vector<double> steps(knots.size());
+    std::adjacent_difference(knots.begin(), knots.end(), steps.begin(),
+                             [](double a, double b) { return std::abs(a - b); });
+    const auto [shortest, longest] = std::minmax_element(steps.begin() + 1, steps.end());
+    is_uneven_ = *longest / kMostStepRatio > *shortest;
+  }
+  const auto [low, high] = std::minmax(knots.front(), knots.back());
+  const auto outside =
+      std::ranges::count_if(plan_->grid(), [&](double point) { return point < low || point > high; });
+  if (outside > 0 && std::exchange(warns_of_outside_, false)) {
+    reporter_.warn(fmt::format("{} outside the knots, {} to {}, and missing; see {}",
+                               counted(outside, "grid point is", "grid points are"), low, high,
+                               kOutsideAdvice));
+  }
+}
+
+void Regridder::feed(const Rows& rows) {
+  for (int64_t first = 0; first < rows.count; first += rows_per_job_) {
+    Rows part = signal_.split(slice(input_, rows, first, std::min(rows_per_job_, rows.count - first)),
+                              [this](size_t size) { return output_.allocate(size); });
+    if (bad_rows_) part.values = bad_rows_->blank(input_.type.scalar, part.values, part);
+    output_stage_.submit(RegridTask{plan_, part.count}, {Bytes{}, part.values}, part);
+  }
+}
+
+void Regridder::report() {
+  if (bad_rows_) bad_rows_->warn(reporter_, true);
+  const JobStats job_stats = output_stage_.report();
+  if (is_uneven_ || job_stats.uneven > 0) reporter_.warn(kUnevenSpline);
+  if (const uint64_t outside = job_stats.outside; outside > 0 && warns_of_outside_) {
+    reporter_.warn(fmt::format("{} outside the knots of their row, and missing; see {}",
+                               counted(outside, "cell is", "cells are"), kOutsideAdvice));
+  }
+  reporter_.summarize(fmt::format("{} {} onto {}", counted(plan_->knot_count(), "knot", "knots"),
+                                  knots_origin_, counted(plan_->grid().size(), "point", "points")));
+  reporter_.summarize(fmt::format("method {}", name_of(plan_->rule().method)));
+}
+
+}  // namespace sig

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "kernels/regrid/signal_columns.h"
+#include "kernels/run/bad_rows.h"
+#include "kernels/run/output_stage.h"
+
+namespace sig {
+
+struct RegridOptions {
+  enum class Knots : uint8_t { header, listed, centred, in_row };
+
+  Method method = Method::linear;
+  Ends ends = Ends::natural;
+  std::optional<Outside> outside;  // Unset: missing, with a warning.
+  std::optional<SampleType> output_type;
+
+  Knots knots = Knots::header;
+  std::vector<double> listed_knots;  // They rise or fall strictly.
+
+  // One of these three.
+  std::vector<double> grid;
+  std::optional<Rational> step;
+  int64_t count = 0;
+};
+
+// Puts every row on a new grid.
+class Regridder : public Stream {
+ public:
+  Regridder(const StreamContext& context, const Format& input, RegridOptions options);
+
+  void feed(const Rows& rows) override;
+  [[nodiscard]] bool takes_device_rows() const override { return signal_.is_whole_row() && !bad_rows_; }
+  void report() override;
+  void warn_so_far() override {
+    if (bad_rows_) bad_rows_->warn(reporter_, false);
+  }
+
+ private:
+  // The knots of the rows, and the columns that hold their values.
+  struct Layout {
+    std::vector<double> knots;  // None if each row has its own.
+    std::vector<int64_t> columns;
+    std::string origin;     // For the summary.
+    std::string unit = {};  // What follows each number in the header.
+  };
+
+  Regridder(const StreamContext& context, const Format& input, RegridOptions& options, Layout layout);
+  static Layout find_layout(const Format& input, RegridOptions& options);
+  void warn_of_plan();
+
+  Output& output_;
+  Reporter& reporter_;
+  Format input_;
+  bool warns_of_outside_;
+  std::string knots_origin_;
+  SignalColumns signal_;
+  OutputStage output_stage_;
+  std::shared_ptr<const RegridPlan> plan_;
+  std::optional<BadRows> bad_rows_;  // For live rows with their own knots.
+  int64_t rows_per_job_ = 1;
+  bool is_uneven_ = false;
+};
+
+}  // namespace sig

@@ -1,0 +1,99 @@
+#include "kernels/resample/binner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/cpu/convert.h"
+
+namespace sig {
+
+Binner::Binner(const Format& input, const Tracks& tracks, const OutputTimes& output_times, bool labels_end,
+               cpu::Threads* threads)
+    : scalar_(input.type.scalar),
+      lanes_(input.columns * input.type.parts),
+      output_times_(output_times),
+      labels_end_(labels_end),
+      threads_(threads),
+      pending_(tracks, lanes_),
+      bins_(tracks, lanes_, threads) {}
+
+int64_t Binner::bin_of(int64_t knot) const {
+  return labels_end_ ? output_times_.first_from(knot) : output_times_.first_after(knot) - 1;
+}
+
+// The rows go in parts that are large enough for all threads, and bound the memory for their results.
+void Binner::feed(const Rows& rows) {
+  if (!std::exchange(is_open_, true)) open(rows.knot(0));
+  const int64_t most = std::max<int64_t>((1 << 20) / (lanes_ + 2), 8);
+  for (int64_t first = 0; first < rows.count; first += most) {
+    const int64_t count = std::min(most, rows.count - first);
+    find_ends(rows, first, count);
+    const Bytes results = allocate_bytes(closed_.size() * lanes_ * sizeof(double));
+    const std::byte* values = rows.values.data + first * lanes_ * size_of(scalar_);
+    if (compute_scalar(scalar_, scalar_) == Scalar::f32) {
+      add<float>(values, count, results.as<double>().data());
+    } else {
+      add<double>(values, count, results.as<double>().data());
+    }
+    keep_wanted(results);
+  }
+  pending_.first_open = open_;
+}
+
+template <class T>
+void Binner::add(const std::byte* values, int64_t count, double* results) {
+  if (is_float(scalar_)) return bins_.add(reinterpret_cast<const T*>(values), ends_, results);
+  const Bytes widened = allocate_bytes(count * lanes_ * sizeof(T));
+  cpu::Threads alone(1);
+  cpu::widen(threads_ != nullptr ? *threads_ : alone, scalar_, values, widened.as<T>().data(),
+             count * lanes_);
+  bins_.add(widened.as<const T>().data(), ends_, results);
+}
+
+void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {
+  ends_.clear();
+  closed_.clear();
+  const int64_t* times = rows.times.size > 0 ? rows.times.as<const int64_t>().data() + first : nullptr;
+  const int64_t last = rows.knot(first + count - 1);
+  for (int64_t row = 0; last > last_knot();) {
+    const int64_t bound = last_knot();
+    if (times == nullptr) row = std::max<int64_t>(bound + 1 - rows.knot(first), 0);
+    while (times != nullptr && times[row] <= bound) ++row;
+    ends_.push_back(row);
+    closed_.push_back(open_);
+    // Mostly it is the next bin, which takes no division.
+    edge_.advance();
+    ++open_;
+    if (const int64_t knot = rows.knot(first + row); knot > last_knot()) open(knot);
+  }
+  ends_.push_back(count);
+}
+
+void Binner::open(int64_t knot) {
+  open_ = bin_of(knot);
+  edge_ = output_times_.progression(open_ + (labels_end_ ? 0 : 1));
+}
+
+void Binner::keep_wanted(const Bytes& results) {
+  const auto [least, end] = output_times_.wanted(INT64_MIN, INT64_MAX);
+  const auto from = std::ranges::lower_bound(closed_, least);
+  const std::span<const int64_t> wanted(from, std::lower_bound(from, closed_.end(), end));
+  pending_.add(wanted,
+               results.as<const double>().subspan((from - closed_.begin()) * lanes_, wanted.size() * lanes_));
+}
+
+void Binner::finish() {
+  if (!std::exchange(is_open_, false)) return;
+  pending_.first_open = INT64_MAX;
+  const Bytes results = allocate_bytes(lanes_ * sizeof(double));
+  bins_.close(results.as<double>().data());
+  closed_ = {open_};
+  keep_wanted(results);
+}
+
+void Binner::clear() {
+  finish();
+  pending_.clear();
+}
+
+}  // namespace sig

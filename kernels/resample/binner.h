@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/base/rows.h"
+#include "kernels/cpu/bins.h"
+#include "kernels/resample/pending_columns.h"
+#include "kernels/times/output_times.h"
+
+namespace sig {
+
+// Gives the mean, sum, minimum or maximum of the rows in each output step. It keeps no rows, so a bin can be
+// of any length.
+class Binner {
+ public:
+  // A bin is [t, t + step), or with `labels_end`, (t − step, t].
+  Binner(const Format& input, const Tracks& tracks, const OutputTimes& output_times, bool labels_end,
+         cpu::Threads* threads);
+
+  [[nodiscard]] int64_t bin_of(int64_t knot) const;
+
+  void feed(const Rows& rows);
+  // Closes the last bin.
+  void finish();
+  void clear();
+
+  PendingColumns& pending() { return pending_; }
+  [[nodiscard]] int64_t first_open() const { return pending_.first_open; }
+
+ private:
+  // Lists the bins that `count` rows from `first` on close, and where the rows of each bin end among them.
+  void find_ends(const Rows& rows, int64_t first, int64_t count);
+  template <class T>
+  void add(const std::byte* values, int64_t count, double* results);
+  void open(int64_t knot);
+  // `results` are those of the closed bins.
+  void keep_wanted(const Bytes& results);
+  // Of the open bin.
+  [[nodiscard]] int64_t last_knot() const {
+    return edge_.whole - (labels_end_ || (edge_.remainder > 0 && !edge_.drops_fraction) ? 0 : 1);
+  }
+
+  Scalar scalar_;
+  int64_t lanes_;
+  const OutputTimes& output_times_;
+  bool labels_end_;
+  cpu::Threads* threads_;
+  PendingColumns pending_;
+  cpu::Bins bins_;
+  bool is_open_ = false;
+  int64_t open_ = 0;
+  Progression edge_;  // Where the open bin ends.
+  std::vector<int64_t> closed_;
+  std::vector<int64_t> ends_;
+};
+
+}  // namespace sig

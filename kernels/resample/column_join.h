@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+
+#include "kernels/resample/interpolator.h"
+#include "kernels/resample/pending_columns.h"
+#include "kernels/run/output_stage.h"
+
+namespace sig {
+
+// Makes output rows, in order, of their interpolated columns and of those that wait as PendingColumns.
+class ColumnJoin {
+ public:
+  ColumnJoin(const Format& input, const OutputTimes& output_times, bool drops_missing, OutputStage& output_stage)
+      : input_(input), output_times_(output_times), drops_missing_(drops_missing), output_stage_(output_stage) {}
+
+  void add_pending_columns(PendingColumns& pending) { pending_columns_.push_back(&pending); }
+
+  // Whether results pass through the host, which makes them f64 on their way.
+  [[nodiscard]] static bool uses_host(bool has_pending_columns, bool drops_missing) {
+    return has_pending_columns || drops_missing;
+  }
+
+  void add(Piece piece);
+  // Rows `first` to `end` lie outside the signal. Each gets the carried cells of `text`, which may be null.
+  void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
+  // Delivers the rows that all pending columns have reached, while there is room or else with `is_forced`.
+  void release(bool is_forced = false);
+  void clear() { waiting_.clear(); }
+
+  [[nodiscard]] int64_t first_waiting() const {
+    return waiting_.empty() ? INT64_MAX : waiting_.front().piece.rows.offset;
+  }
+  [[nodiscard]] bool has_delivered() const { return has_delivered_; }
+
+ private:
+  struct Waiting {
+    Piece piece;
+    bool is_outside;
+  };
+
+  // Delivers one job of them, and returns the row after it.
+  int64_t deliver_outside(const Rows& rows, int64_t end);
+  void deliver(Piece piece);
+
+  const Format& input_;
+  const OutputTimes& output_times_;
+  std::vector<PendingColumns*> pending_columns_;
+  bool drops_missing_;
+  OutputStage& output_stage_;
+  std::deque<Waiting> waiting_;
+  bool has_delivered_ = false;
+};
+
+}  // namespace sig

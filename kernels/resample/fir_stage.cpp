@@ -1,0 +1,119 @@
+#include "kernels/resample/fir_stage.h"
+
+#include <algorithm>
+
+#include "kernels/base/threads.h"
+#include "kernels/run/output_stage.h"
+
+namespace sig {
+
+namespace {
+
+Allocate allocator_of(Output& output) {
+  return [&output](size_t size) { return output.allocate(size); };
+}
+
+// A job reads a whole span for even one block, so where that is large it waits for more new rows: as many
+// again where the span has to cross the bus.
+size_t least_window(const StreamContext& context, size_t span_bytes, bool gathers) {
+  constexpr size_t kLarge = 4 << 20;
+  if (span_bytes > kLarge && !context.is_live)
+    return span_bytes + (context.is_asynchronous ? span_bytes : kLarge);
+  if (!gathers) return 0;
+  // Each thread fetches a span of rows from the others' caches before its first sum.
+  return std::min(std::clamp(context.threads->count() / 2, 3, 8) * span_bytes, kLarge);
+}
+
+}  // namespace
+
+FirStage::FirStage(const StreamContext& context, Format format, const FilterDesign& design,
+                   const Rational& start, Scalar computed_in, bool gathers, Emit emit)
+    : format_(std::move(format)),
+      threads_(context.threads),
+      plan_(design, start, format_.columns * format_.type.parts, computed_in, allocator_of(context.output),
+            context.threads),
+      emit_(std::move(emit)),
+      window_(context, format_.row_bytes(), allocator_of(context.output)),
+      half_(design.half()),
+      margin_(half_ + static_cast<int64_t>((design.step * kFirBlock).ceil()) + 2),
+      least_bytes_(least_window(context, format_.row_bytes() * plan_.span(), gathers)) {}
+
+void FirStage::start(int64_t first, int64_t end) {
+  window_.clear();
+  has_start_ = false;
+  next_ = first;
+  end_ = end;
+}
+
+bool FirStage::feed(const Rows& rows) {
+  // Only the rows that the reflection takes are copied for it.
+  const int64_t head = has_start_ ? 0 : std::min(rows.count, margin_ + 1 - window_.size());
+  if (head > 0) {
+    window_.append(slice(format_, rows, 0, head));
+    window_.keep_from(window_.first());
+    if (window_.size() > margin_) reflect_start();
+    if (!has_start_) return true;
+  }
+  if (head < rows.count) window_.append(slice(format_, rows, head, rows.count - head));
+  if (window_.bytes() >= least_bytes_ && !emit_until(plan_.first_needing(window_.end()))) {
+    window_.take_back(rows.count);
+    return false;
+  }
+  const int64_t needed = next_ < end_ ? plan_.first_row(next_) : window_.end();
+  window_.keep_from(std::clamp(needed, window_.first(), window_.end() - margin_ - 1));
+  return true;
+}
+
+int64_t FirStage::would_use(const Rows& rows) const {
+  const int64_t end = std::min(plan_.first_needing(rows.offset + rows.count), end_);
+  if (!has_start_ || least_bytes_ > 0 || end <= next_) return 0;
+  return std::max<int64_t>(clock().from(end - 1).whole + half_ + 1 - rows.offset, 0);
+}
+
+Rows FirStage::mirrored(int64_t first, int64_t end) const {
+  Rows rows;
+  rows.count = end - first;
+  rows.offset = first;
+  rows.values = allocate_bytes(rows.count * format_.row_bytes());
+  cpu::share(threads_, rows.count, format_.row_bytes(), [&](int64_t from, int64_t to) {
+    for (int64_t row = from; row < to; ++row) {
+      std::copy_n(window_.row(reflected(first + row, window_.first(), last_row())), format_.row_bytes(),
+                  rows.values.data + row * format_.row_bytes());
+    }
+  });
+  return rows;
+}
+
+void FirStage::reflect_start() {
+  const Rows extended = mirrored(window_.first() - margin_, window_.end());
+  window_.clear();
+  window_.append(extended);
+  window_.keep_from(extended.offset);
+  has_start_ = true;
+}
+
+void FirStage::finish(int64_t end) {
+  if (!has_start_) reflect_start();
+  window_.append(mirrored(window_.end(), window_.end() + margin_));
+  emit_until(end);
+  window_.clear();
+}
+
+bool FirStage::emit_until(int64_t end) {
+  const int64_t rows = std::max<int64_t>(rows_per_job(format_.columns * format_.type.parts *
+                                                      std::max(size_of(format_.type.scalar), sizeof(float))),
+                                         3 * plan_.span());
+  const int64_t most = std::min(rows, plan_.most_outputs());
+  for (end = std::min(end, end_); next_ < end;) {
+    const int64_t first_row = plan_.first_row(next_);
+    const int64_t stop =
+        std::min({end, (next_ + most) / kFirBlock * kFirBlock, plan_.first_needing(first_row + rows)});
+    if (!emit_(plan_.task(next_, stop), window_.values(first_row, plan_.first_row(stop - 1) + plan_.span()),
+               next_))
+      return false;
+    next_ = stop;
+  }
+  return true;
+}
+
+}  // namespace sig

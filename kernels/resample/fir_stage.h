@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+
+#include "kernels/plan/fir_plan.h"
+#include "kernels/resample/fir_history.h"
+
+namespace sig {
+
+// Runs one filter down a signal of regular rows, which it extends at both ends by reflection.
+class FirStage {
+ public:
+  // A task, its window, and the number of its first output row. False refuses the rows that are being fed.
+  using Emit = std::function<bool(FirTask, std::array<Bytes, 2>, int64_t)>;
+
+  // Output row n lies at input row `start` + n·step. `format` need only give the type and the columns.
+  // With `gathers`, a task waits for enough rows to keep many threads busy.
+  FirStage(const StreamContext& context, Format format, const FilterDesign& design, const Rational& start,
+           Scalar computed_in, bool gathers, Emit emit);
+
+  [[nodiscard]] const Clock& clock() const { return plan_.clock(); }
+
+  // A signal starts, of which the output rows from `first` up to at most `end` are wanted.
+  void start(int64_t first, int64_t end);
+  // Where the next rows are best written.
+  Bytes room(int64_t rows) { return window_.room(rows); }
+  // The rows follow on from the last ones. Returns false if a task refused them; they are then still to come.
+  bool feed(const Rows& rows);
+  // How many of these rows, from the first, would go into an output if they were fed now.
+  [[nodiscard]] int64_t would_use(const Rows& rows) const;
+  // The signal ends: emits its output rows up to `end`, which may lie up to a step beyond it.
+  void finish(int64_t end);
+
+  [[nodiscard]] int64_t last_row() const { return window_.end() - 1; }
+  // Between two feeds it holds at least the last margin() rows.
+  [[nodiscard]] const FirHistory& window() const { return window_; }
+  [[nodiscard]] int64_t margin() const { return margin_; }
+
+ private:
+  // Rows `first` to `end` of the window's reflection.
+  [[nodiscard]] Rows mirrored(int64_t first, int64_t end) const;
+  void reflect_start();
+  bool emit_until(int64_t end);
+
+  Format format_;
+  cpu::Threads* threads_;
+  FirPlan plan_;
+  Emit emit_;
+  FirHistory window_;
+  int half_;
+  int64_t margin_;  // Reflected rows at each end: enough for a block that holds only the outermost output.
+  size_t least_bytes_;  // Of the window, for a task.
+  bool has_start_ = false;
+  int64_t next_ = 0;
+  int64_t end_ = 0;
+};
+
+}  // namespace sig

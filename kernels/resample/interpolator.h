@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "kernels/resample/late_column_tracker.h"
+#include "kernels/resample/reach.h"
+#include "kernels/run/stream.h"
+#include "kernels/times/output_times.h"
+
+namespace sig {
+
+// Output rows that follow each other, and what it takes to interpolate them.
+struct Piece {
+  Rows rows;  // Their number and offset.
+  CarriedText text;
+  std::optional<ResampleTask> task;  // None if they lie outside the signal, or no column is interpolated.
+  std::array<Bytes, 2> input;
+};
+
+// Cuts a signal with no gap between its rows into pieces. Each holds all the rows that its outputs depend on,
+// so the result does not depend on how the input was cut.
+class Interpolator {
+ public:
+  using Emit = std::function<void(Piece)>;
+
+  // The list of `rules.tracks`, if any, must outlive this. `wait` is in knot units.
+  Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
+               const ColumnRules& rules, const OutputTimes& output_times, std::optional<double> wait, Emit emit);
+
+  // The first output row of the next signal.
+  void start(int64_t row) { next_ = row; }
+  // With `more_follows`, no piece is cut yet. A piece never has rows on both sides of `boundary`.
+  void feed(const Rows& rows, bool more_follows, int64_t boundary);
+  // Emits what its rows allow, after the list of times has grown or a late track was given up.
+  void resume(int64_t boundary);
+  // The signal ends: emits its rows up to `end`.
+  void finish(int64_t end, int64_t boundary);
+  void clear();
+
+  // The first output row that it has not passed.
+  [[nodiscard]] int64_t next() const { return next_; }
+  // In knot units, of which the input's usual step has `usual`.
+  [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const {
+    return stalls_ ? stalls_->look_ahead(usual, expects_lapse) : reach_.samples() * usual;
+  }
+  // Null unless the stream is live and its cells can be missing.
+  [[nodiscard]] LateColumnTracker* stalls() const { return stalls_.get(); }
+  // The first track whose run of missing cells was too long to hold, since the last call.
+  std::optional<int64_t> take_overlong() { return std::exchange(overlong_, std::nullopt); }
+
+ private:
+  [[nodiscard]] bool is_worth_a_job() const;
+  void advance(int64_t boundary);
+  void emit_until(int64_t end, int64_t boundary);
+  [[nodiscard]] int64_t end_within_text_limit(int64_t first, int64_t end) const;
+  [[nodiscard]] Piece cut(int64_t first, int64_t end) const;
+  [[nodiscard]] int64_t row_of(int64_t output_row) const;
+
+  const Format& input_;
+  Output& output_;
+  bool is_live_;
+  bool is_asynchronous_;
+  ColumnRules rules_;
+  const OutputTimes& output_times_;
+  Emit emit_;
+  RowHistory window_;
+  Reach reach_;
+  std::unique_ptr<LateColumnTracker> stalls_;
+  int64_t most_rows_;
+  int64_t next_ = 0;
+  int64_t unused_rows_ = 0;  // Rows that came since the last look for outputs.
+  std::optional<int64_t> overlong_;
+};
+
+// The rules for `tracks`, with the commonest method that has fixed weights on the fast path.
+ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill);
+
+}  // namespace sig

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/base/byte_queue.h"
+#include "kernels/plan/tracks.h"
+
+namespace sig {
+
+// Results for some tracks, which wait on the host until the other tracks of their rows are ready.
+class PendingColumns {
+ public:
+  // Rows that have results. In the others, the tracks are missing.
+  struct Part {
+    Bytes numbers;  // Rising, as int64.
+    Bytes values;   // A whole row of f64 for each.
+  };
+
+  PendingColumns(const Tracks& tracks, int64_t lanes) : tracks_(tracks), lanes_(lanes) {}
+
+  // The output rows before this one are settled.
+  int64_t first_open = INT64_MAX;
+
+  // Rows are added in order. `values` are whole rows, of which only the tracks' lanes count.
+  void add(std::span<const int64_t> rows, std::span<const double> values);
+  void add(int64_t row, std::span<const double> values) { add({&row, 1}, values); }
+  void clear();
+
+  // The first row with results, from `first` on; INT64_MAX if there is none. Earlier ones are dropped.
+  int64_t first_filled(int64_t first);
+  // Hands over those from `first` up to `end`.
+  Part take(int64_t first, int64_t end);
+  // Writes the tracks' lanes of the rows from `first` on. Any thread may call it.
+  void write(const Part& part, int64_t first, std::span<double> rows) const;
+
+ private:
+  [[nodiscard]] size_t count_before(int64_t row) const;
+
+  Tracks tracks_;
+  int64_t lanes_;
+  ByteQueue numbers_;
+  ByteQueue values_;
+};
+
+}  // namespace sig

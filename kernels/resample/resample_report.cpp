@@ -1,0 +1,149 @@
+// What a ResampleCore tells of its stream: figures and warnings.
+
+#include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
+#include "kernels/resample/resample_core.h"
+
+namespace sig {
+namespace {
+
+constexpr const char* kBridged = "bridged with made-up values; --max-gap leaves longer gaps missing";
+
+}  // namespace
+
+double ResampleCore::seconds_of(double knots) const {
+  return knots * output_times_.knot_seconds().value_or(0).to_double();
+}
+
+std::optional<double> ResampleCore::usual_seconds() const {
+  const auto step = steps_.usual();
+  return step && output_times_.knot_seconds() ? std::optional(seconds_of(*step)) : std::nullopt;
+}
+
+double ResampleCore::look_ahead() const {
+  const double usual = steps_.usual().value_or(0);
+  // An Aligner adds its own wait.
+  const bool expects_lapse = options_.wait && options_.role == Role::alone;
+  double knots = filter_ && filter_->is_alone() ? 0 : interpolator_.look_ahead(usual, expects_lapse);
+  if (binner_) knots += output_times_.step().to_double();
+  // Rows that come unevenly may be later than the usual step says. That step is a median of 64, whose error
+  // adds up over the rows of the look-ahead.
+  const double jitter = input_.timing == Timing::stamped
+                            ? std::clamp(static_cast<double>(steps_.longest()) - usual, 0.0, usual)
+                            : 0;
+  if (jitter > 0) knots += jitter * std::max(knots / usual / 8, 1.0);
+  if (!filter_) return seconds_of(knots);
+  // Stamped rows are not filtered before their usual step is known.
+  if (input_.timing == Timing::stamped) knots = std::max(knots, (usual + jitter / 8) * kUsualSteps + jitter);
+  // The spline ahead of the filter may wait for a late column too.
+  const double spline = inner_spline() != nullptr ? inner_spline()->look_ahead() : 0;
+  return std::max({seconds_of(knots), seconds_of(filter_->look_ahead(usual)),
+                   seconds_of(filter_->look_ahead(0)) + spline});
+}
+
+std::optional<double> ResampleCore::patience() const {
+  const LateColumnTracker* stalls = interpolator_.stalls();
+  if (stalls == nullptr || !stalls->holds_rows())
+    return inner_spline() != nullptr ? inner_spline()->patience() : std::nullopt;
+  return std::max(seconds_of(stalls->patience(steps_.usual().value_or(0))), options_.wait ? 0 : kLeastPause);
+}
+
+void ResampleCore::measure(int64_t steps, Int128 length) {
+  all_steps_.steps += steps;
+  all_steps_.seconds += seconds_of(static_cast<double>(length));
+  const auto [gaps, gap_length] = steps_.all_gaps();
+  meter_.note({all_steps_.steps - static_cast<int64_t>(gaps), all_steps_.seconds - seconds_of(gap_length)});
+}
+
+void ResampleCore::count(Stats& stats) const {
+  Stats inner;
+  if (inner_spline() != nullptr) inner_spline()->count(inner);
+  stats.stalls +=
+      std::max(inner.stalls, interpolator_.stalls() != nullptr ? interpolator_.stalls()->count() : 0);
+  stats.gaps += steps_.all_gaps().first;
+  stats.rate = meter_.rate();
+}
+
+std::string ResampleCore::describe_track(int64_t index) const {
+  return input_.describe_column(rules_.tracks[index].lanes[0] / input_.type.parts);
+}
+
+std::string ResampleCore::describe_knots(double knots) const {
+  return output_times_.knot_seconds() ? describe_seconds(seconds_of(knots)) : fmt::format("{:.0f} rows", knots);
+}
+
+void ResampleCore::warn_so_far(Reporter& reporter) {
+  if (inner_spline() != nullptr) inner_spline()->warn_so_far();
+  warn_of_stalls(reporter, false);
+  if (steps_.is_settled()) warn_of_steps(reporter, false);
+}
+
+void ResampleCore::report(Reporter& reporter, const JobStats& job_stats) {
+  const bool has_delivered = join_.has_delivered() || (filter_ && filter_->has_delivered());
+  if (first_row_ && !has_delivered && options_.role != Role::lane) {
+    const bool is_bounded = options_.target.start || options_.target.end;
+    reporter.warn(is_bounded
+                      ? "no output time lies within both the rows' times and --start to --end"
+                      : "no output time lies within the rows' times; --origin first starts at the first row");
+  }
+  if (const int64_t outside = std::exchange(listed_outside_, 0); outside > 0 && !options_.drops_missing) {
+    reporter.warn(
+        fmt::format("{} of --like outside the rows' times, and missing; --gaps drop leaves them out",
+                    counted(outside, "time", "times")));
+  }
+  if (const auto track = interpolator_.take_overlong()) {
+    reporter.warn(fmt::format(
+        "{} stays missing for more than the 256 MiB of rows that can be held back, so that run counts as a "
+        "gap; --max-gap sets what is one",
+        describe_track(*track)));
+  }
+  // The spline ahead of a filter sees every column, and gives the warnings of gaps and curves.
+  if (filter_) filter_->report();
+  warn_of_stalls(reporter, true);
+  warn_of_steps(reporter, true);
+  if (!filter_ && rules_.tracks.count > 0) warn_of_curves(reporter, job_stats);
+}
+
+void ResampleCore::warn_of_stalls(Reporter& reporter, bool is_end) {
+  LateColumnTracker* stalls = interpolator_.stalls();
+  if (stalls == nullptr || !stalls->incidents().tell(is_end)) return;
+  const std::string others =
+      stalls->count() > 1 ? fmt::format(" (the first of {} times that a column was)", stalls->count()) : "";
+  reporter.warn(fmt::format(
+      "{}: {} was late{}, and rows went out with it missing; --wait sets how long they wait, and --live no "
+      "waits for every sample",
+      stalls->incidents().first_place, describe_track(stalls->first_track()), others));
+}
+
+void ResampleCore::warn_of_steps(Reporter& reporter, bool is_end) {
+  if (rules_.tracks.count == 0) return;
+  const Steps::Gaps gaps = steps_.gaps();
+  gaps_.count = gaps.count;
+  if (!filter_ && !options_.max_gap && gaps.count > 0 && gaps_.tell(is_end)) {
+    const std::string others =
+        gaps.count > 1 ? fmt::format(", the longest of {} of more than 10 usual steps,", gaps.count) : "";
+    reporter.warn(fmt::format("{}: a gap of {} before this row{} was {}", gaps.longest_place,
+                              describe_knots(static_cast<double>(gaps.longest)), others, kBridged));
+  }
+  const double lowering = output_times_.mean_step() / steps_.usual().value_or(INFINITY);
+  const bool skips_samples = lowering >= 1.9 && !is_bin(options_.method) && options_.method != Method::sinc;
+  if (skips_samples && !std::exchange(has_told_aliasing_, true)) {
+    reporter.warn(fmt::format(
+        "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; --method "
+        "sinc filters them out, and --method mean averages them",
+        lowering));
+  }
+}
+
+void ResampleCore::warn_of_curves(Reporter& reporter, const JobStats& job_stats) const {
+  const double bridge = job_stats.bridge.step();
+  if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap) {
+    reporter.warn(fmt::format("{} has no value for {}, which was {}", describe_track(job_stats.bridge.curve()),
+                              describe_knots(bridge), kBridged));
+  }
+  const bool is_uneven =
+      static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());
+  if (rules_.has_spline && (is_uneven || job_stats.uneven > 0)) reporter.warn(kUnevenSpline);
+}
+
+}  // namespace sig

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+
+#include "kernels/resample/fir_stage.h"
+#include "kernels/resample/pending_columns.h"
+#include "kernels/resample/regularizer.h"
+#include "kernels/run/output_stage.h"
+
+namespace sig {
+
+// The method sinc: a cascade of low-pass filters over regular rows.
+class SincCascade {
+ public:
+  // If `is_alone`, its results are the whole output and go straight to `output_stage`; else they wait in
+  // pending(). The references must outlive this.
+  SincCascade(const StreamContext& context, const Format& input, const ResampleOptions& options,
+         const Tracks& tracks, const OutputTimes& output_times, const Steps& steps, bool is_alone,
+         OutputStage& output_stage);
+
+  [[nodiscard]] bool is_alone() const { return is_alone_; }
+  PendingColumns& pending() { return pending_; }
+
+  // A signal starts, whose first output row is this.
+  void start(int64_t row);
+  void feed(const Rows& rows) { regularizer_.feed(rows); }
+  // The signal ends: gives its output rows up to `end`.
+  void finish(int64_t end);
+  void clear();
+  void report() { regularizer_.report(); }
+
+  [[nodiscard]] Stream* spline() const { return regularizer_.spline(); }
+  [[nodiscard]] bool has_delivered() const { return has_delivered_; }
+  // In knot units, of which the input's usual step has `usual`.
+  [[nodiscard]] double look_ahead(double usual) const;
+
+ private:
+  bool take_regular(const Rows& rows, bool may_miss_cells);
+  void start_stages(int64_t row);
+  void build(const Rational& start, const Rational& step);
+  bool run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first);
+  void give(decltype(Job::task) task, std::array<Bytes, 2> input, int64_t first, int64_t count);
+  void mend(const Job& job, const JobStats& job_stats);
+
+  StreamContext context_;
+  const Format& input_;
+  Quality quality_;
+  Split split_;
+  const OutputTimes& output_times_;
+  bool is_alone_;
+  OutputStage& output_stage_;
+  Scalar computed_in_;
+  Regularizer regularizer_;
+  PendingColumns pending_;
+  Rational start_;  // What the stages were built for.
+  Rational step_;
+  std::deque<FirStage> stages_;  // None where the outputs are the input's own rows.
+  double stage_rows_ = 0;        // Their look-ahead, in output rows.
+  Bytes unchecked_;              // Rows on their way into the first stage that may have missing cells.
+  int64_t first_ = 0;
+  bool has_rows_ = false;
+  bool has_delivered_ = false;
+};
+
+}  // namespace sig

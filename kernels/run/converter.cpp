@@ -1,0 +1,26 @@
+#include "kernels/run/converter.h"
+
+#include <algorithm>
+
+namespace sig {
+
+Converter::Converter(const StreamContext& context, const Format& input, SampleType type)
+    : output_(context.output), input_(input), type_(type), output_stage_(context, input.type, type, "") {
+  Format output = input;
+  output.type = type;
+  output_stage_.set_format(output);
+}
+
+void Converter::feed(const Rows& rows) {
+  if (changes_nothing()) {
+    output_.send([rows](const JobStats&) { return std::vector<Rows>{rows}; });
+    return;
+  }
+  const int64_t most = rows_per_job(std::max(input_.row_bytes(), input_.columns * type_.size()));
+  for (int64_t first = 0; first < rows.count; first += most) {
+    const Rows part = slice(input_, rows, first, std::min(most, rows.count - first));
+    output_stage_.submit(ConvertTask{}, {Bytes{}, part.values}, part);
+  }
+}
+
+}  // namespace sig

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/run/output_stage.h"
+
+namespace sig {
+
+// Gives the same rows in another sample type.
+class Converter : public Stream {
+ public:
+  Converter(const StreamContext& context, const Format& input, SampleType type);
+
+  void feed(const Rows& rows) override;
+  [[nodiscard]] bool takes_device_rows() const override { return !changes_nothing(); }
+  void report() override { output_stage_.report(); }
+
+ private:
+  [[nodiscard]] bool changes_nothing() const { return type_ == input_.type; }
+
+  Output& output_;
+  Format input_;
+  SampleType type_;
+  OutputStage output_stage_;
+};
+
+}  // namespace sig

@@ -1,0 +1,85 @@
+#include "kernels/run/mend.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <vector>
+
+namespace sig {
+namespace {
+
+// One lane of a job's input.
+class Column {
+ public:
+  Column(const Job& job, int64_t lanes, int64_t lane) {
+    with_scalar(job.input_scalar, [&]<class T>(T) {
+      for (const Bytes& piece : job.input) {
+        const auto cells = piece.as<const T>();
+        for (size_t i = lane; i < cells.size(); i += lanes) values_.push_back(cells[i]);
+      }
+    });
+  }
+
+  [[nodiscard]] bool has(int64_t row) const { return !std::isnan(values_[row]); }
+
+  // Finds the run of samples around `row`, which is not before the last one given.
+  void enter(int64_t row) {
+    if (row <= last_) return;
+    for (first_ = row; first_ > 0 && has(first_ - 1);) --first_;
+    for (last_ = row; last_ + 1 < std::ssize(values_) && has(last_ + 1);) ++last_;
+  }
+
+  [[nodiscard]] int64_t first() const { return first_; }
+  double operator[](int64_t row) const { return values_[reflected(row, first_, last_)]; }
+
+ private:
+  std::vector<double> values_;
+  int64_t first_ = 0;
+  int64_t last_ = -1;
+};
+
+template <class Out, class Weight>
+uint64_t mend_lane(const Job& job, const FirTask& task, int64_t lane) {
+  const FirShape& shape = task.shape;
+  std::unique_ptr<Column> column;
+  uint64_t spoiled = 0;
+  Progression at = shape.positions.after(shape.skipped);
+  for (int64_t row = 0; row < shape.count; ++row, at.advance()) {
+    Out& result = job.output.as<Out>()[row * shape.lanes + lane];
+    if (std::isfinite(result)) continue;
+    if (!column) column = std::make_unique<Column>(job, shape.lanes, lane);
+    result = NAN;
+    if (!column->has(at.whole) || (at.remainder > 0 && !column->has(at.whole + 1))) continue;
+    column->enter(at.whole);
+    const int64_t before = at.whole - at.step_whole;
+    if (task.marks_gaps && column->first() > before && column->has(before)) continue;
+
+    const int64_t block = (shape.skipped + row) / kFirBlock;
+    const int64_t first_row = shape.first_row(shape.start_of(block));
+    const auto weights = task.weights.as<const Weight>().subspan(shape.first_weight(block) +
+                                                                 (shape.skipped + row) % kFirBlock);
+    // Differences from the nearest sample keep a constant exact.
+    const double base = (*column)[at.whole];
+    double sum = 0;
+    for (int64_t i = shape.first_row(at); i <= at.whole + shape.half; ++i) {
+      sum += weights[(i - first_row) * kFirBlock] * ((*column)[i] - base);
+    }
+    result = static_cast<Out>(base + sum);
+    spoiled += std::isfinite(result) ? 0 : 1;
+  }
+  return spoiled;
+}
+
+}  // namespace
+
+uint64_t mend_filtered(const Job& job) {
+  const auto& task = std::get<FirTask>(job.task);
+  auto* mend = mend_lane<double, double>;
+  if (job.output_scalar == Scalar::f32)
+    mend = job.scalar() == Scalar::f32 ? mend_lane<float, float> : mend_lane<float, double>;
+  uint64_t spoiled = 0;
+  for (int64_t lane = 0; lane < task.shape.lanes; ++lane) spoiled += mend(job, task, lane);
+  return spoiled;
+}
+
+}  // namespace sig

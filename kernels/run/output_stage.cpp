@@ -1,0 +1,160 @@
+#include "kernels/run/output_stage.h"
+
+#include <cstring>
+
+#include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
+#include "kernels/run/mend.h"
+
+namespace sig {
+namespace {
+
+Bytes with_imaginary_zeros(const Bytes& real, size_t scalar_size) {
+  Bytes complex = allocate_bytes(2 * real.size);
+  std::memset(complex.data, 0, complex.size);
+  for (size_t i = 0; i < real.size; i += scalar_size)
+    std::memcpy(complex.data + 2 * i, real.data + i, scalar_size);
+  return complex;
+}
+
+// The runs of rows that hold a number, as first row and count.
+std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> values, int64_t lanes) {
+  std::vector<std::pair<int64_t, int64_t>> runs;
+  for (int64_t row = 0; row * lanes < std::ssize(values); ++row) {
+    if (std::ranges::all_of(values.subspan(row * lanes, lanes),
+                            [](double value) { return std::isnan(value); }))
+      continue;
+    if (runs.empty() || runs.back().first + runs.back().second != row) runs.emplace_back(row, 0);
+    ++runs.back().second;
+  }
+  return runs;
+}
+
+}  // namespace
+
+OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleType output, std::string advice)
+    : output_(context.output),
+      reporter_(context.reporter),
+      input_type_(input),
+      advice_(std::move(advice)),
+      is_live_(context.is_live) {
+  if (input.is_complex() && !output.is_complex()) {
+    throw Error(
+        "the samples are complex ({}), and {} would lose their imaginary parts; give a complex --output-type",
+        input.name(), output.name());
+  }
+}
+
+void OutputStage::set_format(const Format& format) {
+  output_.set_format(format);
+  format_ = format;
+}
+
+void OutputStage::submit(Job job, Rows rows) {
+  job.output_scalar = format_.type.scalar;
+  const size_t size = rows.count * format_.columns * input_type_.parts * size_of(job.output_scalar);
+  const bool may_stay = was_complete_ && format_.type.parts == input_type_.parts;
+  job.output = rows.values = may_stay ? output_.allocate_result(size) : output_.allocate(size);
+  const bool may_mend = std::holds_alternative<FirTask>(job.task) && is_float(job.output_scalar);
+  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{},
+                   may_mend](JobStats job_stats) mutable {
+    was_complete_ = job_stats.is_complete;
+    if (!job_stats.is_complete) to_mend.output = rows.values = on_host(rows.values);
+    if (may_mend && job_stats.needs_mending) job_stats.spoiled = mend_filtered(to_mend);
+    return std::vector<Rows>{finish(std::move(rows), job_stats)};
+  };
+  output_.submit(std::move(job), std::move(complete));
+  throw_if_cut();
+}
+
+void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
+                                   Fill fill, bool drops_missing) {
+  const int64_t lanes = format_.columns * input_type_.parts;
+  const Bytes wide = rows.values = output_.allocate(rows.count * lanes * sizeof(double));
+  if (!task) std::ranges::fill(wide.as<double>(), NAN);
+  auto complete = [this, lanes, drops_missing, rows = std::move(rows),
+                   fill = std::move(fill)](const JobStats& job_stats) {
+    job_stats_.add(job_stats);
+    fill(rows.values.as<double>());
+    if (!drops_missing) return std::vector<Rows>{narrowed(rows)};
+    std::vector<Rows> kept;
+    for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), lanes)) {
+      kept.push_back(narrowed(slice(format_, rows, first, count)));
+      if (is_cut_) break;
+    }
+    return kept;
+  };
+  if (task) {
+    output_.submit({std::move(*task), input_type_.scalar, std::move(input), Scalar::f64, wide},
+                   std::move(complete));
+  } else {
+    output_.send(std::move(complete));
+  }
+  throw_if_cut();
+}
+
+Rows OutputStage::narrowed(Rows rows) {
+  const Scalar scalar = format_.type.scalar;
+  if (scalar == Scalar::f64) return finish(std::move(rows), {});
+  const Bytes wide =
+      std::exchange(rows.values, allocate_bytes(rows.values.size / sizeof(double) * size_of(scalar)));
+  const JobStats job_stats =
+      make_cpu_backend(1)->start({ConvertTask{}, Scalar::f64, {Bytes{}, wide}, scalar, rows.values})->wait();
+  return finish(std::move(rows), job_stats);
+}
+
+Rows OutputStage::finish(Rows rows, const JobStats& job_stats) {
+  throw_if_cut();
+  if (job_stats.first_disordered != JobStats::kNone) {
+    throw Error("{}: the knots must be finite, and rise or fall strictly",
+                rows.describe(static_cast<int64_t>(job_stats.first_disordered)));
+  }
+  if (job_stats.first_missing != JobStats::kNone) rows = cut_at_missing(rows, job_stats.first_missing);
+  job_stats_.add(job_stats);
+  if (format_.type.parts > input_type_.parts)
+    rows.values = with_imaginary_zeros(rows.values, size_of(format_.type.scalar));
+  return rows;
+}
+
+// An integer cannot be missing. Live, the rows before that one are returned, so that a recording keeps them.
+Rows OutputStage::cut_at_missing(const Rows& rows, uint64_t scalar) {
+  const auto cell = static_cast<int64_t>(scalar / input_type_.parts);
+  const int64_t row = cell / format_.columns;
+  const std::string place =
+      rows.lines || format_.timing == Timing::none
+          ? rows.describe(row)
+          : fmt::format("the row at {} s", (time_of(format_, rows, row) * format_.tick()).to_double());
+  cut_cause_ =
+      fmt::format("{}: {} of the result is missing, which {} cannot hold; give {}--output-type {}f32", place,
+                  format_.describe_column(cell % format_.columns), format_.type.name(), advice_,
+                  format_.type.is_complex() ? "c" : "");
+  if (!is_live_ || row == 0) throw Error("{}", cut_cause_);
+  is_cut_ = true;
+  return slice(format_, rows, 0, row);
+}
+
+void OutputStage::throw_if_cut() const {
+  if (is_cut_) throw Error("{}", cut_cause_);
+}
+
+JobStats OutputStage::report() {
+  throw_if_cut();
+  job_stats_.spoiled += std::exchange(spoiled_before_, 0);
+  const JobStats job_stats = std::exchange(job_stats_, {});
+  if (job_stats.clipped > 0) {
+    reporter_.warn(fmt::format("{} beyond the range of {} and {}; a wider --output-type keeps {}",
+                               counted(job_stats.clipped, "sample is", "samples are"), format_.type.name(),
+                               is_float(format_.type.scalar) ? "became infinite" : "clipped",
+                               job_stats.clipped == 1 ? "it" : "them"));
+  }
+  if (job_stats.spoiled > 0) {
+    reporter_.warn(
+        fmt::format("{} not finite, since a sample or a step near them is infinite or out of range; in a "
+                    "table, --missing inf,-inf "
+                    "leaves infinities out",
+                    counted(job_stats.spoiled, "cell of the result is", "cells of the result are")));
+  }
+  return job_stats;
+}
+
+}  // namespace sig

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/base/byte_queue.h"
+#include "kernels/base/rational.h"
+
+namespace sig {
+
+// Sorted output times in ticks, numbered from 0. A list that is open still grows at its end.
+class TimeList {
+ public:
+  TimeList() = default;
+  // A whole list of int64.
+  explicit TimeList(Bytes times);
+
+  // They rise from after the horizon, which the last becomes.
+  void add(std::span<const int64_t> times);
+  // No more times up to `time` will come.
+  void move_horizon(int64_t time) { horizon_ = time; }
+  void close() { horizon_ = INT64_MAX; }
+  void drop_before(int64_t number);
+
+  [[nodiscard]] bool is_open() const { return horizon_ < INT64_MAX; }
+  [[nodiscard]] int64_t horizon() const { return horizon_; }
+  // The numbers of the times that it holds.
+  [[nodiscard]] int64_t first() const { return first_; }
+  [[nodiscard]] int64_t end() const { return first_ + std::ssize(held()); }
+  // One that is still to come counts as the horizon, and one that was dropped as the first.
+  [[nodiscard]] int64_t at(int64_t number) const;
+  [[nodiscard]] int64_t first_from(Int128 time) const;
+  [[nodiscard]] Bytes slice(int64_t first, int64_t count) const;
+  [[nodiscard]] double mean_step() const;
+
+ private:
+  [[nodiscard]] std::span<const int64_t> held() const { return times_.bytes().as<const int64_t>(); }
+
+  ByteQueue times_;
+  int64_t first_ = 0;
+  int64_t horizon_ = INT64_MIN;
+  int64_t earliest_ = 0;  // Of all that it has held.
+  int64_t latest_ = 0;
+};
+
+}  // namespace sig

@@ -1,0 +1,8 @@
+library_sources = files(
+  'options/column_choices.cpp',
+  'options/resample_settings.cpp',
+)
+
+library_dep = declare_dependency(
+  link_with: static_library('siglibrary', library_sources, override_options: glue_options, dependencies: formats_dep),
+  dependencies: formats_dep)

@@ -1,0 +1,111 @@
+#include "library/options/column_choices.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "formats/csv/names.h"
+#include "formats/csv/style.h"
+#include "kernels/base/error.h"
+
+namespace sig {
+namespace {
+
+struct Item {
+  std::string names;
+  Method method;
+};
+
+std::vector<Item> split_items(std::string_view text) {
+  const std::vector<std::string> methods = method_names(Use::column);
+  std::vector<Item> items;
+  for (const std::string& item : csv::split_unescaped(text, ";")) {
+    if (item.empty()) continue;
+    const size_t mark = item.rfind('=');
+    if (mark == std::string::npos || mark == 0 || std::ranges::count(methods, item.substr(mark + 1)) == 0) {
+      throw UsageError("--column-method takes NAME[,NAME...]=METHOD with one of {}, not '{}'",
+                       fmt::join(methods, ", "), item);
+    }
+    items.push_back({item.substr(0, mark), method_named(item.substr(mark + 1))});
+  }
+  return items;
+}
+
+// The columns as "#3" counts them: all of the file's, those that the reader left out too.
+struct FileColumns {
+  std::vector<std::string> names;
+  std::vector<int64_t> numeric;  // Which of the stream's numeric columns each is, or -1.
+};
+
+FileColumns file_columns(const Format& format) {
+  FileColumns columns;
+  auto side = format.side.begin();
+  int64_t next = 0;
+  for (const bool is_kept : csv::load_kept(format)) {
+    std::string name;
+    int64_t numeric = -1;
+    if (is_kept && side != format.side.end() && (side->before <= next || next == format.columns)) {
+      name = (side++)->name;
+    } else if (is_kept) {
+      numeric = next++;
+      if (!format.names.empty()) name = format.names[numeric];
+    }
+    columns.names.push_back(std::move(name));
+    columns.numeric.push_back(numeric);
+  }
+  return columns;
+}
+
+}  // namespace
+
+void check_column_choices(std::string_view text) { split_items(text); }
+
+std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Format& format) {
+  if (text.empty()) return {};
+  const auto [names, numeric] = file_columns(format);
+  std::vector<ColumnChoice> choices;
+  for (const Item& item : split_items(text)) {
+    ColumnChoice choice{{}, item.method};
+    for (const size_t found : csv::find_columns(item.names, names, "column-method")) {
+      if (numeric[found] >= 0) choice.columns.push_back(numeric[found]);
+    }
+    std::ranges::sort(choice.columns);
+    choice.columns.erase(std::unique(choice.columns.begin(), choice.columns.end()), choice.columns.end());
+    if (choice.columns.empty()) {
+      throw Error(
+          "--column-method: '{}' names no numeric column that is kept; text always takes the previous row's",
+          item.names);
+    }
+    choices.push_back(std::move(choice));
+  }
+  return choices;
+}
+
+std::string column_choices_among(std::string_view text, const Format& format,
+                                 std::span<const std::string> labels) {
+  const std::vector<std::string> columns = file_columns(format).names;
+  const auto is_there = [&](const std::string& names) {
+    try {
+      return !csv::find_columns(names, columns, "column-method").empty();
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  std::string kept;
+  for (const Item& item : split_items(text)) {
+    std::vector<std::string> names =
+        is_there(item.names) ? std::vector{item.names} : csv::split_unescaped(item.names, ",");
+    for (std::string& name : names) {
+      for (const std::string& label : labels) {
+        if (name.starts_with(label + ".") && !is_there(name)) name.erase(0, label.size() + 1);
+      }
+    }
+    std::erase_if(names, std::not_fn(is_there));
+    if (!names.empty()) kept += fmt::format("{}={};", fmt::join(names, ","), name_of(item.method));
+  }
+  return kept;
+}
+
+}  // namespace sig
