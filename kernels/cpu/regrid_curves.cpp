@@ -27,7 +27,7 @@ class RowWorker {
   RowWorker(const SortedGrid& sorted, const RowsView<T>& view)
       : view_(view),
         rule_(view.row_rule),
-        is_cubic_(rule_.method == Method::spline || rule_.method == Method::pchip),
+        is_cubic_(is_cubic(rule_.method)),
         columns_(sorted.columns.empty() ? nullptr : sorted.columns.data()),
         points_(sorted.points.empty() ? view.grid : sorted.points.data()),
         x_(doubles(1)),

@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "kernels/base/threads.h"
-#include "kernels/cpu/methods.h"
 #include "kernels/plan/columns_view.h"
 #include "kernels/plan/job_stats.h"
 
@@ -21,7 +20,7 @@ struct SplitWindow {
   }
   // Whether the fast path works out the tracks with this method. Where all have the same, it takes more.
   [[nodiscard]] bool is_fast(Method method) const {
-    return view.rules.tracks.list == nullptr ? is_vectorised(method) : view.is_fast(method);
+    return view.rules.tracks.list == nullptr ? traits_of(method).has(MethodTraits::kCpuKernel) : view.is_fast(method);
   }
 };
 

@@ -66,7 +66,7 @@ struct Answer {
   // Whether it was interpolated and yet has no value as a T. The infinity of a straight line is one.
   template <class T>
   [[nodiscard]] SIG_PORTABLE bool is_spoiled(const Rule& rule) const {
-    const bool bends = rule.method == Method::spline || rule.method == Method::pchip;
+    const bool bends = is_cubic(rule.method);
     bool found = false;
     for (int p = 0; p < rule.parts; ++p) {
       found = found || (bends ? !std::isfinite(static_cast<T>(value.part[p])) : std::isnan(value.part[p]));

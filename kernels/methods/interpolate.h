@@ -9,10 +9,16 @@ namespace sig {
 
 SIG_PORTABLE int sign_of(double x) { return static_cast<int>(x > 0) - static_cast<int>(x < 0); }
 
+// The slope of the straight line through interval k.
+template <class Knot>
+SIG_PORTABLE double secant_of(const Curve<Knot>& curve, int64_t k) {
+  return (curve.values[k + 1] - curve.values[k]) / curve(k);
+}
+
 // The slope at knot i that keeps the curve monotonic between knots (Fritsch and Butland, with Moler's ends).
 template <class Knot>
 SIG_PORTABLE double pchip_slope(const Curve<Knot>& curve, int64_t i) {
-  const auto secant = [&](int64_t k) { return (curve.values[k + 1] - curve.values[k]) / curve(k); };
+  const auto secant = [&](int64_t k) { return secant_of(curve, k); };
   if (curve(i - 1) != 0 && curve(i) != 0) {
     if (sign_of(secant(i - 1)) * sign_of(secant(i)) <= 0) return 0;
     const double left = 2 * curve(i) + curve(i - 1);
@@ -28,6 +34,12 @@ SIG_PORTABLE double pchip_slope(const Curve<Knot>& curve, int64_t i) {
   const bool overshoots =
       sign_of(secant(outer)) != sign_of(secant(inner)) && std::abs(slope) > 3 * std::abs(secant(outer));
   return overshoots ? 3 * secant(outer) : slope;
+}
+
+// The slope at knot i, for a method of Family::hermite.
+template <class Knot>
+SIG_PORTABLE double hermite_slope(const Curve<Knot>& curve, int64_t i) {
+  return pchip_slope(curve, i);
 }
 
 // The value `past` beyond knot k, on the curve of interval k.
@@ -50,10 +62,10 @@ SIG_PORTABLE Value interpolate(const Curve<Knot>& curve, int64_t k, double past)
     value.part[p] = std::isfinite(difference) ? value.part[p] + t * difference
                                               : (1 - t) * value.part[p] + t * next.part[p];
   }
-  if (rule.method == Method::pchip) {
+  if (is_in<Family::hermite>(rule.method)) {
     value.part[0] +=
         t * (1 - t) *
-        ((1 - t) * (step * pchip_slope(curve, k) - rise) - t * (step * pchip_slope(curve, k + 1) - rise));
+        ((1 - t) * (step * hermite_slope(curve, k) - rise) - t * (step * hermite_slope(curve, k + 1) - rise));
   } else if (rule.method == Method::spline) {
     const Bend bend = spline_bend(curve, k, t, rule.ends);
     const double* moments = curve.moments + (k + bend.shift) * rule.parts;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -31,17 +32,96 @@ enum class Ends : uint8_t { natural, not_a_knot, clamped };
 // What a query beyond the first or last knot gives.
 enum class Outside : uint8_t { missing, hold, zero, extrapolate };
 
-// Where a method can be asked for.
+// Where a method can be asked for: in regrid, in resample, or for some columns by --column-method.
 enum class Use : uint8_t { regrid, resample, column };
 
-// Whether its weights depend on the knots alone, which gives it a fast path.
-SIG_PORTABLE bool has_fixed_weights(Method method) {
-  return method == Method::linear || method == Method::spline;
-}
-constexpr bool is_bin(Method method) { return method >= Method::mean && method <= Method::max; }
-SIG_PORTABLE bool is_angle(Method method) { return method == Method::degrees || method == Method::radians; }
+// How a method is computed.
+enum class Family : uint8_t {
+  pick,      // Takes one sample.
+  line,      // Weights that depend on the knots alone.
+  spline,    // The same, after a solve.
+  hermite,   // A cubic between two knots, from a slope at each.
+  rotation,  // On the sphere of quaternions.
+  angle,     // The short way round a circle.
+  filter,
+  bin,
+  area,
+};
 
-std::string_view name_of(Method method);
+// Nanoseconds on one core, in f32. backend=auto goes by them.
+struct MethodCost {
+  double per_number = 0;
+  double per_row = 0;
+};
+
+struct MethodTraits {
+  // Bits of `flags`. The first three are in the order of Use.
+  static constexpr unsigned kRegrid = 1;
+  static constexpr unsigned kResample = 2;
+  static constexpr unsigned kColumn = 4;
+  static constexpr unsigned kComplex = 8;     // It takes complex samples.
+  static constexpr unsigned kBlends = 16;     // It mixes samples, so quaternions get slerp instead.
+  static constexpr unsigned kCpuKernel = 32;  // The CPU has it in vectors. Else interpolate() does the work.
+
+  Method method;
+  std::string_view name;
+  Family family;
+  unsigned flags;
+  int reach = 1;  // The samples that an interpolated value needs on each side. A spline's depend on the type.
+  MethodCost regrid_cost = {};
+  MethodCost resample_cost = {};  // Zero for work that stays on the host.
+
+  [[nodiscard]] constexpr bool has(unsigned flag) const { return (flags & flag) != 0; }
+};
+
+// In the order of Method. A new one goes last, since applications may have the others' numbers compiled in.
+inline constexpr auto kMethods = [] {
+  using T = MethodTraits;
+  constexpr unsigned kInTime = T::kResample | T::kColumn;
+  constexpr unsigned kAnywhere = T::kRegrid | kInTime;
+  constexpr unsigned kFast = kAnywhere | T::kComplex | T::kCpuKernel;
+  constexpr MethodCost kCheap = {0.4, 3};
+  return std::to_array<T>({
+      {Method::linear, "linear", Family::line, kFast | T::kBlends, 1, kCheap, kCheap},
+      {Method::spline, "spline", Family::spline, kFast | T::kBlends, 0, {0.7, 0}, {4, 5}},
+      {Method::previous, "previous", Family::pick, kFast, 1, kCheap, kCheap},
+      {Method::nearest, "nearest", Family::pick, kFast, 1, kCheap, kCheap},
+      {Method::pchip, "pchip", Family::hermite, kAnywhere | T::kBlends | T::kCpuKernel, 2, {6, 0}, {1.7, 10}},
+      {Method::sinc, "sinc", Family::filter, kInTime | T::kComplex | T::kBlends, 1, {}, {3, 0}},
+      {Method::mean, "mean", Family::bin, kInTime | T::kComplex | T::kBlends},
+      {Method::sum, "sum", Family::bin, kInTime | T::kComplex},
+      {Method::min, "min", Family::bin, kInTime},
+      {Method::max, "max", Family::bin, kInTime},
+      {Method::area, "area", Family::area, T::kRegrid | T::kComplex, 1, {2, 0}},
+      {Method::slerp, "slerp", Family::rotation, T::kColumn},
+      {Method::degrees, "degrees", Family::angle, T::kColumn},
+      {Method::radians, "radians", Family::angle, T::kColumn},
+  });
+}();
+
+constexpr const MethodTraits& traits_of(Method method) { return kMethods[static_cast<size_t>(method)]; }
+
+// A bit for each method of a family. Device code can read this constant, but not the table.
+template <Family kFamily>
+inline constexpr uint64_t kMethodBits = [] {
+  uint64_t bits = 0;
+  for (const MethodTraits& traits : kMethods)
+    bits |= traits.family == kFamily ? uint64_t{1} << static_cast<int>(traits.method) : 0;
+  return bits;
+}();
+
+template <Family... kFamilies>
+SIG_PORTABLE bool is_in(Method method) {
+  return (((kMethodBits<kFamilies> | ...) >> static_cast<int>(method)) & 1) != 0;
+}
+
+// Whether its weights depend on the knots alone, which gives it a fast path on both backends.
+SIG_PORTABLE bool has_fixed_weights(Method method) { return is_in<Family::line, Family::spline>(method); }
+SIG_PORTABLE bool is_cubic(Method method) { return is_in<Family::spline, Family::hermite>(method); }
+SIG_PORTABLE bool is_bin(Method method) { return is_in<Family::bin>(method); }
+SIG_PORTABLE bool is_angle(Method method) { return is_in<Family::angle>(method); }
+
+inline std::string_view name_of(Method method) { return traits_of(method).name; }
 std::vector<std::string> method_names(Use use);
 
 // Throws Error if the method needs values that can be ordered, and they are complex.

@@ -18,12 +18,6 @@ double first_length(const Format& format, const Rows& rows, int64_t first) {
   return std::sqrt(dot(value, value));
 }
 
-// A method that picks one sample or a figure of its own does a quaternion no harm.
-bool blends(Method method) {
-  return has_fixed_weights(method) || method == Method::pchip || method == Method::sinc ||
-         method == Method::mean;
-}
-
 }  // namespace
 
 bool names_quaternion(const std::vector<std::string>& names, size_t first) {
@@ -74,7 +68,7 @@ ColumnMethods::ColumnMethods(const Format& format, Method method, const std::vec
     for (const int64_t column : left.columns) is_taken[column] = true;
     add(left, "");
   }
-  if (first_rows != nullptr && blends(method) && !format.type.is_complex())
+  if (first_rows != nullptr && traits_of(method).has(MethodTraits::kBlends) && !format.type.is_complex())
     add_quaternions(*first_rows, is_taken);
 
   if (std::count(is_taken.begin(), is_taken.end(), false) > 0) check_parts(method, format.type.parts);

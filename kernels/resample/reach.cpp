@@ -6,7 +6,7 @@
 namespace sig {
 
 int reach_of(Method method, Scalar computed_in) {
-  if (method != Method::spline) return method == Method::pchip ? 2 : 1;
+  if (method != Method::spline) return traits_of(method).reach;
   return spline_reach(computed_in == Scalar::f32 ? kReductionStages<float> : kReductionStages<double>);
 }
 

@@ -19,27 +19,12 @@ constexpr double kScaling = 0.8;
 constexpr int kCrowd = 4;
 constexpr double kCrowdedReading = 1.11;
 
-// Nanoseconds on one core, in f32.
-struct Pace {
-  double number;
-  double row;
-};
-
-Pace pace_of(Use use, Method method) {
-  if (is_bin(method)) return {};  // Bins are summed on the host.
-  if (method == Method::sinc) return {3, 0};
-  if (method == Method::spline) return use == Use::regrid ? Pace{0.7, 0} : Pace{4, 5};
-  if (method == Method::pchip) return use == Use::regrid ? Pace{6, 0} : Pace{1.7, 10};
-  if (method == Method::area) return {2, 0};
-  return {0.4, 3};
-}
-
 }  // namespace
 
 RowCost row_cost(Use use, Method method, SampleType type, int64_t columns) {
-  const Pace pace = pace_of(use, method);
+  const MethodCost cost = use == Use::regrid ? traits_of(method).regrid_cost : traits_of(method).resample_cost;
   const double width = compute_scalar(type.scalar, type.scalar) == Scalar::f64 ? 2 : 1;
-  return {1e-9 * (pace.number * width * static_cast<double>(columns * type.parts) + pace.row),
+  return {1e-9 * (cost.per_number * width * static_cast<double>(columns * type.parts) + cost.per_row),
           2 * static_cast<double>(columns * type.size()), 0, method == Method::sinc};
 }
 

@@ -101,6 +101,14 @@ std::vector<Real> Dice::values(int64_t count, Scalar scalar, double missing) {
   return values;
 }
 
+std::vector<Method> local_methods() {
+  std::vector<Method> methods;
+  for (const MethodTraits& traits : kMethods) {
+    if (is_in<Family::pick, Family::hermite>(traits.method)) methods.push_back(traits.method);
+  }
+  return methods;
+}
+
 Format format_of(SampleType type, int64_t columns, Timing timing, const Rational& rate) {
   Format format;
   format.type = type;

@@ -87,6 +87,9 @@ class Dice {
   std::mt19937_64 engine_;
 };
 
+// The methods that interpolate with no fixed weights, from the table of methods.
+std::vector<Method> local_methods();
+
 Format format_of(SampleType type, int64_t columns, Timing timing = Timing::none, const Rational& rate = 0);
 Rows rows_of(const Format& format, const std::vector<Real>& values, const std::vector<int64_t>& times = {});
 std::vector<Real> reals_of(const Collector& collector);

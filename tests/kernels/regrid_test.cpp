@@ -153,11 +153,12 @@ TEST_P(Regrid, RowsWithTheirOwnKnots) {
 }
 
 TEST_P(Regrid, MethodsThatDependOnTheValues) {
-  for (unsigned seed = 4000; seed < 4090; ++seed) {
+  const std::vector<Method> methods = local_methods();
+  for (unsigned seed = 4000; seed < 4000 + 30 * methods.size(); ++seed) {
     SCOPED_TRACE(seed);
     RegridCase c = random_case(seed, seed % 2 == 0 ? 0 : 0.1);
-    c.options.method = std::array{Method::previous, Method::nearest, Method::pchip}[seed % 3];
-    if (c.options.method == Method::pchip && c.format.type.is_complex()) {
+    c.options.method = methods[seed / 2 % methods.size()];
+    if (!traits_of(c.options.method).has(MethodTraits::kComplex) && c.format.type.is_complex()) {
       EXPECT_THAT([&] { run(c); }, fails_with("complex"));
     } else {
       expect_reference(seed % 5 == 0 ? with_own_knots(c) : c);

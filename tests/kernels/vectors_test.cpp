@@ -8,12 +8,12 @@ namespace sig::test {
 namespace {
 
 TEST_P(Resample, LocalMethodsAgreeWithTheReferenceAtAnyWidthAndCut) {
-  for (unsigned seed = 3000; seed < 3060; ++seed) {
+  const std::vector<Method> methods = local_methods();
+  for (unsigned seed = 3000; seed < 3000 + 25 * methods.size(); ++seed) {
     Dice dice(seed + 1);
     ResampleCase c = ResampleCase::random(seed, dice.pick({0.0, 0.0, 0.002, 0.2}));
-    const bool is_complex = c.format.type.is_complex();
-    c.options.method =
-        is_complex || dice.chance(0.4) ? dice.pick({Method::previous, Method::nearest}) : Method::pchip;
+    c.options.method = methods[seed % methods.size()];
+    if (c.format.type.is_complex() && !traits_of(c.options.method).has(MethodTraits::kComplex)) continue;
     if (seed % 5 == 0) {
       const int64_t rows = c.rows();
       c.format.columns = dice.from(18, 40);
