@@ -36,10 +36,29 @@ SIG_PORTABLE double pchip_slope(const Curve<Knot>& curve, int64_t i) {
   return overshoots ? 3 * secant(outer) : slope;
 }
 
+// The modified Akima slope at knot i: a weighted mean of the secants b and c on either side, in which the side
+// that is straighter and flatter counts more. Past an end or a gap, the secants a to d go on in a straight line.
+template <class Knot>
+SIG_PORTABLE double makima_slope(const Curve<Knot>& curve, int64_t i) {
+  const bool has_b = curve(i - 1) != 0;
+  const bool has_c = curve(i) != 0;
+  const bool has_a = has_b && curve(i - 2) != 0;
+  const bool has_d = has_c && curve(i + 1) != 0;
+  if (!has_b && !has_d) return secant_of(curve, i);
+  if (!has_c && !has_a) return secant_of(curve, i - 1);
+  const double b = has_b ? secant_of(curve, i - 1) : 2 * secant_of(curve, i) - secant_of(curve, i + 1);
+  const double c = has_c ? secant_of(curve, i) : 2 * b - secant_of(curve, i - 2);
+  const double a = has_a ? secant_of(curve, i - 2) : 2 * b - c;
+  const double d = has_d ? secant_of(curve, i + 1) : 2 * c - b;
+  const double b_weight = std::abs(d - c) + std::abs(d + c) / 2;
+  const double c_weight = std::abs(b - a) + std::abs(b + a) / 2;
+  return b_weight + c_weight == 0 ? 0 : b + (c - b) * (c_weight / (b_weight + c_weight));
+}
+
 // The slope at knot i, for a method of Family::hermite.
 template <class Knot>
 SIG_PORTABLE double hermite_slope(const Curve<Knot>& curve, int64_t i) {
-  return pchip_slope(curve, i);
+  return curve.rule.method == Method::makima ? makima_slope(curve, i) : pchip_slope(curve, i);
 }
 
 // The value `past` beyond knot k, on the curve of interval k.

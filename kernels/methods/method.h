@@ -25,6 +25,7 @@ enum class Method : uint8_t {
   slerp,
   degrees,
   radians,
+  makima,
 };
 
 enum class Ends : uint8_t { natural, not_a_knot, clamped };
@@ -96,6 +97,7 @@ inline constexpr auto kMethods = [] {
       {Method::slerp, "slerp", Family::rotation, T::kColumn},
       {Method::degrees, "degrees", Family::angle, T::kColumn},
       {Method::radians, "radians", Family::angle, T::kColumn},
+      {Method::makima, "makima", Family::hermite, kAnywhere | T::kBlends, 3, {25, 0}, {25, 0}},
   });
 }();
 

@@ -20,6 +20,7 @@ Reference::Reference(const std::vector<Real>& knots, const std::vector<Real>& va
   }
   if (method == Method::spline) slopes_ = spline_slopes(ends);
   if (method == Method::pchip) slopes_ = pchip_slopes();
+  if (method == Method::makima) slopes_ = makima_slopes();
 }
 
 // The slopes s at the knots solve a[i]·s[i−1] + b[i]·s[i] + c[i]·s[i+1] = d[i].
@@ -83,6 +84,22 @@ std::vector<Real> Reference::pchip_slopes() const {
   };
   slopes[0] = end_slope(0, 1);
   slopes[n - 1] = end_slope(n - 2, n - 3);
+  return slopes;
+}
+
+std::vector<Real> Reference::makima_slopes() const {
+  const size_t n = x_.size();
+  std::vector<Real> slopes(n, secant(0));
+  if (n == 2) return slopes;
+  std::vector<Real> m(n + 3);  // The secants, and two more at each end.
+  for (size_t k = 0; k + 1 < n; ++k) m[k + 2] = secant(k);
+  for (const size_t k : {1, 0}) m[k] = 2 * m[k + 1] - m[k + 2];
+  for (const size_t k : {n + 1, n + 2}) m[k] = 2 * m[k - 1] - m[k - 2];
+  const auto weight = [&](size_t k) { return std::abs(m[k + 1] - m[k]) + std::abs(m[k + 1] + m[k]) / 2; };
+  for (size_t i = 0; i < n; ++i) {
+    const Real sum = weight(i) + weight(i + 2);
+    slopes[i] = sum > 0 ? (weight(i + 2) * m[i + 1] + weight(i) * m[i + 2]) / sum : 0;
+  }
   return slopes;
 }
 

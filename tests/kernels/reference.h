@@ -27,6 +27,7 @@ class Reference {
   [[nodiscard]] Real secant(size_t k) const { return (y_[k + 1] - y_[k]) / step(k); }
   [[nodiscard]] std::vector<Real> spline_slopes(Ends ends) const;
   [[nodiscard]] std::vector<Real> pchip_slopes() const;
+  [[nodiscard]] std::vector<Real> makima_slopes() const;
 
   Method method_;
   std::vector<Real> x_;

@@ -54,6 +54,10 @@ TEST(Reference, PchipEqualsSciPy) {
                 {7.375, -0.873, 1.38608695652174, 2.56348610067618, 11.9038317054846});
 }
 
+TEST(Reference, MakimaEqualsSciPy) {
+  expect_values(Reference(kKnots, kValues, Method::makima), {2.98579545454546, -0.574386363636364, 1.73548387096774, 2.7111551227306, 9.90516933113962});
+}
+
 TEST(Reference, LinearJoinsTheKnots) {
   expect_values(Reference(kKnots, kValues, Method::linear), {2.5, 0.1, 1, 2 + 6 * 1.25 / 2.75, 8 + 3 / 2.75});
 }
