@@ -8,13 +8,12 @@ elements_sources = files(
   'audio/audio_out.cpp',
   'audio/even_rows.cpp',
   'core/allocator.cpp',
-  'core/backend_choice.cpp',
   'core/buffer.cpp',
   'core/caps.cpp',
+  'core/debug_log.cpp',
   'core/device_memory.cpp',
   'core/element.cpp',
   'core/gobject.cpp',
-  'core/log.cpp',
   'core/output_pad.cpp',
   'core/printable.cpp',
   'core/stats_property.cpp',
@@ -43,7 +42,7 @@ elements_sources = files(
   'transform/transform_output.cpp',
   'transform/transform_queries.cpp',
 )
-elements_deps = [library_dep, gst_dep, gst_base_dep, dependency('spdlog', version: '>= 1.10', include_type: 'system')]
+elements_deps = [library_dep, gst_dep, gst_base_dep]
 
 elements_library = static_library('sigelements', elements_sources, dependencies: elements_deps)
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "elements/core/debug_log.h"
 #include "elements/kinds.h"
 
 namespace {
 
 gboolean init_plugin(GstPlugin* plugin) noexcept {
+  sig::send_log_to_gstreamer();
   const auto add = [plugin](const sig::ElementKind& kind) { return sig::register_element(plugin, kind); };
   return std::ranges::all_of(sig::element_kinds(), add) ? TRUE : FALSE;
 }

@@ -5,10 +5,10 @@
 
 #include "elements/align/align.h"
 #include "elements/align/align_pad.h"
-#include "elements/core/backend_choice.h"
 #include "elements/core/caps.h"
 #include "elements/core/upstream.h"
 #include "elements/kinds.h"
+#include "kernels/run/backend_choice.h"
 #include "library/options/resample_settings.h"
 
 namespace sig {

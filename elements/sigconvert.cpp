@@ -6,23 +6,20 @@
 #include "elements/audio/even_rows.h"
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"
-#include "kernels/run/converter.h"
+#include "library/operations/convert.h"
 
 namespace sig {
 namespace {
 
-class Convert : public Transform {
+class Convert : public TransformOf<ConvertOperation> {
  public:
-  using Transform::Transform;
+  using TransformOf::TransformOf;
 
  private:
-  void check_settings(const Settings& /*settings*/) override {}
-
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
                                       const StreamContext& context) override {
-    const SampleType type = output_type(settings, input);
-    if (turns_rows_into_audio()) return make_even_rows(context, input, type);
-    return std::make_unique<Converter>(context, input, type);
+    return turns_rows_into_audio() ? make_even_rows(context, input, output_type(input.type))
+                                   : Transform::make_stream(settings, input, context);
   }
 };
 

@@ -5,83 +5,16 @@
 
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"
-#include "formats/load.h"
-#include "kernels/base/error.h"
-#include "kernels/resample/resampler.h"
-#include "library/options/resample_settings.h"
+#include "library/operations/resample.h"
 
 namespace sig {
 namespace {
 
-Method method_of(const Settings& settings, Timing timing) {
-  if (settings.text("method") != "auto") return method_named(settings.text("method"));
-  return timing != Timing::stamped && settings.text("like").empty() ? Method::sinc : Method::linear;
-}
-
-ResampleOptions parse_options(const Settings& settings, Timing timing) {
-  const std::string& ratio = settings.text("ratio");
-  if (std::ranges::count(
-          std::array{settings.text("rate"), settings.text("every"), ratio, settings.text("like")}, "") < 3) {
-    throw UsageError("resample takes only one of --rate, --every, --like and --ratio");
-  }
-  ResampleOptions options = parse_resample_options(settings, method_of(settings, timing));
-  if (!ratio.empty()) {
-    options.target.ratio = parse_rational(ratio);
-    if (options.target.ratio.value_or(0) <= 0)
-      throw UsageError("--ratio takes P/Q above zero, such as 2/5, not '{}'", ratio);
-  }
-  if ((is_bin(options.method) || options.method == Method::sinc) && !settings.text("like").empty()) {
-    throw UsageError("--method {} needs an even output rate; give --rate or --every, not --like",
-                     name_of(options.method));
-  }
-  return options;
-}
-
-// The times of a file, sorted, in the ticks of `input`.
-std::shared_ptr<const TimeList> load_times(const std::string& path, const Format& input, Reporter& reporter) {
-  auto times = std::make_shared<std::vector<int64_t>>();
-  scan_times(path, input, reporter, [&](const Format& format, const Rows& rows) {
-    if (format.timing == Timing::none) throw Error("--like needs a table with a time column");
-    const Rational scale = format.tick() / input.tick();
-    for (int64_t row = 0; row < rows.count; ++row)
-      times->push_back(to_int64((time_of(format, rows, row) * scale).round()));
-  });
-  if (!std::ranges::is_sorted(*times)) {
-    reporter.warn(fmt::format("{}: the times of --like are out of order, and were sorted", path));
-    std::ranges::sort(*times);
-  }
-  return std::make_shared<TimeList>(
-      Bytes{times, reinterpret_cast<std::byte*>(times->data()), times->size() * sizeof(int64_t)});
-}
-
-class Resample : public Transform {
+class Resample : public TransformOf<ResampleOperation> {
  public:
-  using Transform::Transform;
+  using TransformOf::TransformOf;
 
  private:
-  void check_settings(const Settings& settings) override { parse_options(settings, Timing::stamped); }
-
-  std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
-                                      const StreamContext& context) override {
-    ResampleOptions options = parse_options(settings, input.timing);
-    options.output_type = output_type(settings, input);
-    Target& target = options.target;
-    fit_resample_options(settings, input, options);
-    if (!settings.text("like").empty()) {
-      target.times = load_times(settings.text("like"), input, *this);
-    } else if (!target.rate && !target.ratio) {
-      target.rate = downstream_rate(input);
-      if (!target.rate)
-        throw UsageError(
-            "resample needs a target: --rate, --every, --like, --ratio, or a rate in the caps downstream");
-    }
-    return std::make_unique<Resampler>(context, input, options);
-  }
-
-  [[nodiscard]] std::optional<Method> method(const Settings& settings, const Format& input) const override {
-    return method_of(settings, input.timing);
-  }
-  [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::resample; }
   [[nodiscard]] bool may_pass_through(const Settings& settings) const override {
     return settings.text("start").empty() && settings.text("end").empty();
   }
@@ -95,12 +28,7 @@ ElementKind sigresample_kind() {
   kind.title = "Signal resampler";
   kind.klass = "Filter/Converter/Audio";
   kind.description = "Gives the columns at a new rate";
-  kind.properties = {
-      Property::text("like", "Take the times of this table as the new ones"),
-      Property::text("ratio", "P/Q: P rows out for Q in, for rows without stamps"),
-  };
-  std::ranges::move(resample_properties("sinc for regular rows and audio, otherwise linear"),
-                    std::back_inserter(kind.properties));
+  kind.properties = ResampleOperation::properties();
   kind.sink_caps = kind.source_caps = rows_or_plain_audio();
   kind.make = make_transform<Resample>;
   return Transform::complete(std::move(kind));

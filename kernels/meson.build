@@ -10,6 +10,7 @@ kernels_sources = files(
   'base/byte_queue.cpp',
   'base/bytes.cpp',
   'base/format.cpp',
+  'base/log.cpp',
   'base/quantity.cpp',
   'base/rational.cpp',
   'base/rows.cpp',
@@ -64,12 +65,15 @@ kernels_sources = files(
   'resample/row_history.cpp',
   'resample/sinc_cascade.cpp',
   'resample/watermark_buffer.cpp',
+  'run/backend_choice.cpp',
   'run/bad_rows.cpp',
   'run/batch.cpp',
   'run/converter.cpp',
+  'run/job_queue.cpp',
   'run/mend.cpp',
   'run/output_stage.cpp',
   'run/row_cost.cpp',
+  'run/runner.cpp',
   'times/clock.cpp',
   'times/output_times.cpp',
   'times/steps.cpp',
@@ -103,6 +107,7 @@ highway_dep = declare_dependency(
   dependencies: dependency('libhwy', version: '>= 1.0.3', include_type: 'system'),
   compile_args: '-DHWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))')
 kernels_deps = [release_dep, fmt_dep, highway_dep, dependency('threads'),
+  dependency('spdlog', version: '>= 1.10', include_type: 'system'),
   dependency('tbb', version: '>= 2021.5', include_type: 'system')]
 
 subdir('cuda')

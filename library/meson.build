@@ -1,4 +1,9 @@
 library_sources = files(
+  'operations/deform.cpp',
+  'operations/knn.cpp',
+  'operations/operation.cpp',
+  'operations/regrid.cpp',
+  'operations/resample.cpp',
   'options/column_choices.cpp',
   'options/resample_settings.cpp',
 )

@@ -8,6 +8,7 @@ test_options = get_option('optimization') == '3' ? ['optimization=1'] : []
 
 subdir('kernels')
 subdir('formats')
+subdir('library')
 subdir('fuzz')
 subdir('elements')
 subdir('pipelines')

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "elements/align/align_pad.h"
-#include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
@@ -15,6 +14,7 @@
 #include "formats/io/passthrough_chunk.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
+#include "kernels/run/backend_choice.h"
 
 namespace sig {
 

@@ -7,13 +7,13 @@
 
 #include "elements/align/align.h"
 #include "elements/align/align_pad.h"
-#include "elements/core/backend_choice.h"
 #include "elements/core/caps.h"
 #include "elements/core/clock_time.h"
 #include "elements/core/failure.h"
 #include "formats/csv/style.h"
 #include "formats/csv/time_bound.h"
 #include "kernels/base/error.h"
+#include "kernels/run/backend_choice.h"
 #include "library/options/column_choices.h"
 #include "library/options/resample_settings.h"
 
@@ -252,7 +252,7 @@ void Align::follow(const Arrival& arrival, size_t input) {
   followed_at_ = arrival.time;
   const Format& format = described.format;
   output_pad_.timeline().follow(time_of(format, rows, 0) * format.tick() + described.time_offset, *rows.pts,
-                            rows.duration.value_or(0));
+                                rows.duration.value_or(0));
 }
 
 void Align::publish() {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "elements/core/log.h"
+#include "kernels/base/log.h"
 
 namespace sig {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "elements/core/allocator.h"
 #include "elements/core/handles.h"
-#include "elements/core/log.h"
+#include "kernels/base/log.h"
 #include "kernels/device_bytes.h"
 
 namespace sig {

@@ -1,10 +1,10 @@
 #include "elements/core/element.h"
 
 #include "elements/core/handles.h"
-#include "elements/core/log.h"
 #include "elements/core/printable.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
+#include "kernels/base/log.h"
 
 namespace sig {
 

@@ -6,8 +6,8 @@
 #include "elements/core/caps.h"
 #include "elements/core/device_memory.h"
 #include "elements/core/element.h"
-#include "elements/core/log.h"
 #include "kernels/base/error.h"
+#include "kernels/base/log.h"
 
 namespace sig {
 namespace {

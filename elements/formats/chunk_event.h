@@ -6,7 +6,8 @@
 #include "formats/io/passthrough_chunk.h"
 #include "kernels/base/error.h"
 
-// A passthrough chunk travels as a serialized event, which the elements between parser and encoder need not know.
+// A passthrough chunk travels as a serialized event, which the elements between parser and encoder need not
+// know.
 namespace sig {
 
 constexpr const char* kChunkEvent = "sig-annex";

@@ -2,35 +2,23 @@
 
 #include <gst/gst.h>
 
-#include <condition_variable>
-#include <deque>
 #include <mutex>
 
 #include "elements/core/element.h"
-#include "kernels/run/stream.h"
+#include "kernels/run/job_queue.h"
 
 namespace sig {
 
-// The jobs in flight. A task on the source pad waits for each in turn and pushes its rows, so a result leaves
-// as soon as it is ready and not when the next buffer comes. The waiting calls throw Stopped once it has
-// halted.
+// A JobQueue whose worker is the task of a source pad, and which halts with a flow: its calls then throw
+// Stopped.
 class JobTask {
  public:
-  using Push = std::function<void(std::vector<Rows>)>;
+  JobTask(Element& element, GstPad* pad);
 
-  JobTask(Element& element, GstPad* pad, Push push) : element_(element), pad_(pad), push_(std::move(push)) {}
+  JobQueue& queue() { return queue_; }
 
   // Throws if it has halted.
-  void check() { wait_for_room(SIZE_MAX); }
-  void wait_for_room(size_t most);
-  // `work` may be null.
-  void add(std::unique_ptr<Work> work, Output::Finish finish);
-  // Returns when everything has been pushed.
-  void drain();
-
-  [[nodiscard]] bool is_idle();
-
-  // Wakes all who wait, and refuses more.
+  void check();
   void halt(GstFlowReturn flow);
   // After halt(): waits for the task, and drops what was in flight.
   void discard();
@@ -38,24 +26,14 @@ class JobTask {
   [[nodiscard]] GstFlowReturn flow();
 
  private:
-  struct Flight {
-    std::unique_ptr<Work> work;
-    Output::Finish finish;
-  };
-
-  void land_one();
-  void throw_if_halted() const;
+  void start_task();
+  void run_task();
 
   Element& element_;
   GstPad* pad_;
-  Push push_;
+  JobQueue queue_{[this] { start_task(); }};
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Flight> jobs_;
-  size_t unfinished_ = 0;  // Those queued, and the one that the task waits for.
-  size_t unpushed_ = 0;
-  GstFlowReturn flow_ = GST_FLOW_FLUSHING;
-  bool is_running_ = false;
+  GstFlowReturn flow_ = GST_FLOW_OK;
 };
 
 }  // namespace sig

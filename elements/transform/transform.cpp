@@ -2,15 +2,17 @@
 
 #include "elements/transform/transform.h"
 
-#include "elements/core/backend_choice.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
+#include "kernels/run/backend_choice.h"
 
 namespace sig {
 namespace {
+
+constexpr double kLongestGatherSeconds = 0.005;
 
 Transform& transform_of(GstObject* parent) { return static_cast<Transform&>(Element::of(parent)); }
 
@@ -21,7 +23,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
       sink_(add_pad("sink")),
       source_(add_pad("src")),
       output_pad_(source_),
-      jobs_(*this, source_, [this](std::vector<Rows> buffers) { push(std::move(buffers)); }),
+      jobs_(*this, source_),
       alarm_([this] { ring(); }) {
   // Caps that lack a field are let in, so that the error can name it.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
@@ -67,25 +69,21 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
 
 ElementKind Transform::complete(ElementKind kind) {
   if (kind.sink_caps.empty()) kind.sink_caps = kind.source_caps = kSignalCaps;
-  kind.properties.push_back(
-      Property::sample_type("output-type", "The sample type of the result; auto keeps the input's"));
-  for (Property& property : backend_properties()) kind.properties.push_back(std::move(property));
+  for (Property& property : common_properties()) kind.properties.push_back(std::move(property));
   kind.properties.push_back(live_property());
   kind.has_stats = true;
   return kind;
 }
 
 void Transform::check() {
-  check_settings(settings());
+  operation().check(settings());
   check_backend(settings());
 }
 
 void Transform::stop() {
   alarm_.stop();
   earlier_ = {};
-  batch_ = {};
-  stream_.reset();
-  backend_.reset();
+  runner_.reset();
   audio_in_.reset();
   audio_out_.reset();
   output_pad_.reset();
@@ -102,21 +100,10 @@ std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const
   const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
   const auto length = has_length ? std::optional<int64_t>(rows) : std::nullopt;
   RowCost cost = row_cost_.value_or(RowCost{});
-  if (const auto chosen = method(settings, input))
-    cost = row_cost(keeps_rate() ? Use::regrid : Use::resample, *chosen, input.type, input.columns);
   if (upstream_name(sink_))
     cost.file_bytes =
         static_cast<double>(input.row_bytes() + (input.timing == Timing::stamped ? sizeof(int64_t) : 0));
   return choose_backend(settings, cost, length);
-}
-
-Owned<GstCaps> Transform::downstream_caps() const {
-  return own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
-}
-
-SampleType Transform::output_type(const Settings& settings, const Format& input) const {
-  if (const auto type = sample_type_named(settings.text("output-type"))) return *type;
-  return audio_out_ ? audio_out_->type_for(input.type) : type_for(downstream_caps().get(), input.type);
 }
 
 void Transform::feed(GstBuffer* buffer) {
@@ -136,64 +123,43 @@ void Transform::feed(GstBuffer* buffer) {
   next_offset_ = to_int64(Int128{rows.offset} + rows.count);
   rows_in_ += rows.count;
   earlier_.rows_in += rows.count;
-  if (!is_live_ && backend_->is_asynchronous() && Batch::wants(input_, rows) &&
-      !(batch_.is_empty() && jobs_.is_idle()))
-    return gather(rows);
-  feed_batch();
-  stream_->feed(rows);
+  const bool had_gathered = runner_->has_gathered();
+  runner_->feed(rows);
   publish_facts();
+  if (!had_gathered && runner_->has_gathered()) alarm_.set(kLongestGatherSeconds);
   if (!is_live_) return;
   warn_so_far();
-  alarm_.set(stream_->patience());
+  alarm_.set(runner_->stream().patience());
 }
 
 // Under `strict` a warning ends the stream. The rows that were held for look-ahead go out first, since live
 // rows cannot be read again.
 void Transform::warn_so_far() {
   try {
-    stream_->warn_so_far();
+    runner_->stream().warn_so_far();
   } catch (const Error&) {
     end_signal();
     throw;
   }
 }
 
-// Rows are gathered only while the GPU is busy, so an application that waits for each result loses no time.
-void Transform::gather(const Rows& rows) {
-  constexpr double kLongestSeconds = 0.005;
-  if (!batch_.fits(rows)) feed_batch();
-  if (batch_.is_empty()) alarm_.set(kLongestSeconds);
-  batch_.add(rows, backend_->allocator());
-}
-
-void Transform::feed_batch() {
-  if (batch_.is_empty()) return;
-  stream_->feed(batch_.take());
-  publish_facts();
-}
-
-void Transform::drain() {
-  feed_batch();
-  jobs_.drain();
-}
+void Transform::drain() { runner_ ? runner_->drain() : jobs_.check(); }
 
 // It goes the way of the results, so that those still in flight are not moved.
 void Transform::follow(const Rows& rows) {
-  send([this, seconds = time_of(input_, rows, 0) * input_.tick(), pts = rows.pts,
-        duration = rows.duration.value_or(0)](const JobStats&) {
+  runner_->after_results([this, seconds = time_of(input_, rows, 0) * input_.tick(), pts = rows.pts,
+                          duration = rows.duration.value_or(0)] {
     pts ? output_pad_.timeline().follow(seconds, *pts, duration) : output_pad_.timeline().run_on();
-    return std::vector<Rows>{};
   });
 }
 
 void Transform::ring() {
   GST_PAD_STREAM_LOCK(sink_);
   const GstFlowReturn flow = guarded([&] {
-    if (!alarm_.take() || !stream_ || jobs_.flow() != GST_FLOW_OK) return;
-    if (!is_live_) return feed_batch();
-    stream_->give_up();
+    if (!alarm_.take() || !runner_ || jobs_.flow() != GST_FLOW_OK) return;
+    is_live_ ? runner_->stream().give_up() : runner_->feed_gathered();
     publish_facts();
-    warn_so_far();
+    if (is_live_) warn_so_far();
   });
   if (flow != GST_FLOW_OK) jobs_.halt(flow);
   GST_PAD_STREAM_UNLOCK(sink_);
@@ -202,7 +168,7 @@ void Transform::ring() {
 GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
   const GstFlowReturn flow = guarded([&] {
     jobs_.check();
-    if (!stream_) throw Error("{}", kNoCaps);
+    if (!runner_) throw Error("{}", kNoCaps);
     if (was_reconfigured_.exchange(false)) renegotiate_audio();
     passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
   });

@@ -8,16 +8,15 @@
 #include "elements/core/output_pad.h"
 #include "elements/transform/alarm.h"
 #include "elements/transform/job_task.h"
-#include "formats/io/purpose.h"
-#include "kernels/run/batch.h"
-#include "kernels/run/row_cost.h"
+#include "kernels/run/runner.h"
+#include "library/operations/operation.h"
 
 namespace sig {
 
-// The base of every element that turns rows into rows. It owns the pads, the backend and the buffers in
-// flight, and maps GStreamer's events and queries onto a Stream. A subclass only makes that Stream. Where its
-// pad templates take audio, the Stream sees regular rows.
-class Transform : public Element, private Output {
+// The base of every element with one pad each way. It maps GStreamer's buffers, events and queries onto a
+// Runner, whose Stream comes from an Operation. Where its pad templates take audio, the Stream sees regular
+// rows.
+class Transform : public Element, protected Caller, private RowSink {
  public:
   Transform(GstElement* element, const ElementKind& kind);
 
@@ -28,34 +27,18 @@ class Transform : public Element, private Output {
   void stop() final;
 
  protected:
-  // Throws UsageError for settings that are wrong whatever the input holds.
-  virtual void check_settings(const Settings& settings) = 0;
+  virtual Operation& operation() = 0;
   virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
-                                              const StreamContext& context) = 0;
-  // What backend=auto weighs. None for light work.
-  [[nodiscard]] virtual std::optional<Method> method(const Settings& /*settings*/,
-                                                     const Format& /*input*/) const {
-    return std::nullopt;
+                                              const StreamContext& context) {
+    return operation().make_stream(settings, input, context);
   }
-  // The same for a job on points. It comes before make_stream, and reads the files that the cost depends on.
-  virtual std::optional<RowCost> prepare(const Settings& /*settings*/, const Format& /*input*/) {
-    return std::nullopt;
-  }
-  // What a parser upstream is told. With none, the elements downstream tell it.
-  [[nodiscard]] virtual std::optional<Purpose> purpose() const { return std::nullopt; }
   // Whether audio whose rate and type stay the same needs no work at all.
   [[nodiscard]] virtual bool may_pass_through(const Settings& /*settings*/) const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Backend> make_backend(const Settings& settings,
                                                               const Format& input) const;
 
-  // The rows that downstream takes. Never null.
-  [[nodiscard]] Owned<GstCaps> downstream_caps() const;
-  // The rate that downstream asks for, or that it allows nearest to the input's.
-  [[nodiscard]] std::optional<Rational> downstream_rate(const Format& input) const;
   [[nodiscard]] bool turns_rows_into_audio() const { return audio_out_ && !audio_in_; }
-  // The `output-type` property, else the input's type, unless downstream takes only others.
-  [[nodiscard]] SampleType output_type(const Settings& settings, const Format& input) const;
 
  private:
   // What queries from other threads need to know of the stream.
@@ -65,13 +48,15 @@ class Transform : public Element, private Output {
   };
 
   // transform_output.cpp
+  [[nodiscard]] Settings current_settings() const override { return settings(); }
+  [[nodiscard]] SampleType preferred_type(SampleType natural) const override;
+  [[nodiscard]] std::optional<Rational> preferred_rate(const Format& input) const override;
+  [[nodiscard]] std::optional<std::string> input_file() const override;
+  [[nodiscard]] Owned<GstCaps> downstream_caps() const;
   void set_format(const Format& format) override;
-  Bytes allocate(size_t size) override;
-  Bytes allocate_result(size_t size) override;
-  void submit(Job job, Finish finish) override;
-  JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
-  void send(Finish finish) override;
-  void push(std::vector<Rows> buffers);
+  void push(Rows rows) override;
+  Bytes allocate(size_t size) override { return output_pad_.allocate(size); }
+  bool takes_rows_on(int device) override { return !audio_out_ && output_pad_.may_stay_on(device); }
   void push_buffer(Owned<GstBuffer> buffer);
 
   // transform.cpp
@@ -79,8 +64,6 @@ class Transform : public Element, private Output {
   void feed(GstBuffer* buffer);
   void warn_so_far();
   void follow(const Rows& rows);
-  void gather(const Rows& rows);
-  void feed_batch();
   void drain();
   void ring();
 
@@ -103,15 +86,15 @@ class Transform : public Element, private Output {
   void pass_through(Owned<GstBuffer> buffer);
   void place_audio(GstBuffer* buffer, Rows& rows);
 
-  [[nodiscard]] bool keeps_rate() const { return purpose() != Purpose::resample; }
+  [[nodiscard]] bool keeps_rate() { return operation().purpose() != Purpose::resample; }
   [[nodiscard]] bool takes_device_rows() const {
-    return stream_ && !audio_in_ && backend_->is_asynchronous() && stream_->takes_device_rows();
+    return runner_ && !audio_in_ && runner_->takes_device_rows();
   }
 
   // transform_queries.cpp
   void publish_facts();
   bool sink_query(GstQuery* query);
-  void answer_caps(GstPad* pad, GstQuery* query) const;
+  void answer_caps(GstPad* pad, GstQuery* query);
   bool source_query(GstQuery* query);
   bool answer_duration(GstQuery* query);
 
@@ -119,12 +102,9 @@ class Transform : public Element, private Output {
   GstPad* source_;
   OutputPad output_pad_;
   std::optional<RowCost> row_cost_;
-  std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Stream> stream_;
   JobTask jobs_;
-  size_t most_in_flight_ = 1;
+  std::unique_ptr<Runner> runner_;
   int device_ = 0;
-  Batch batch_;
   Format input_;
   std::optional<AudioIn> audio_in_;
   std::optional<AudioOut> audio_out_;
@@ -140,7 +120,19 @@ class Transform : public Element, private Output {
   std::mutex facts_mutex_;
   Facts facts_;
   Stats earlier_;  // All rows in, and what the streams before this one met.
-  Alarm alarm_;    // For rows that wait, in the batch or for a late column, when no more come.
+  Alarm alarm_;    // For rows that are gathered or wait for a late column, when no more come.
+};
+
+template <class Verb>
+class TransformOf : public Transform {
+ public:
+  using Transform::Transform;
+
+ protected:
+  Verb& operation() final { return operation_; }
+
+ private:
+  Verb operation_{*this};
 };
 
 // ElementKind::make for a subclass.

@@ -14,12 +14,6 @@ Owned<GstCaps> Transform::downstream_audio() const {
                                         : own(gst_pad_peer_query_caps(source_, audio.get()));
 }
 
-std::optional<Rational> Transform::downstream_rate(const Format& input) const {
-  if (audio_in_ && audio_out_) return nearest_audio_rate(audio_out_->allowed(), audio_in_->caps());
-  return rate_for(downstream_caps().get(),
-                  input.timing == Timing::regular ? std::optional(input.rate) : std::nullopt);
-}
-
 // A resampler gives what it gets. A converter gives rows unless downstream takes only audio.
 void Transform::choose_audio(GstCaps* caps) {
   audio_in_.reset();
@@ -35,8 +29,8 @@ void Transform::choose_audio(GstCaps* caps) {
 // A resampler's stream would wait for the first row, but audio elements expect caps to follow caps.
 void Transform::announce_audio(const Settings& settings) {
   Format output = input_;
-  output.type = output_type(settings, input_);
-  const std::optional<Rational> ratio = stream_->ratio();
+  output.type = output_type(input_.type);
+  const std::optional<Rational> ratio = runner_->stream().ratio();
   if (!ratio) output.timing = Timing::stamped;
   output.rate = input_.rate * ratio.value_or(1);
   set_format(output);

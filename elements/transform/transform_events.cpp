@@ -98,30 +98,31 @@ void Transform::forward(Owned<GstEvent> event) {
 void Transform::start_stream(GstCaps* caps) {
   const bool is_same = audio_in_ ? gst_caps_is_equal(caps, audio_in_->caps()) != FALSE
                                  : !is_audio(caps) && from_caps(caps) == input_;
-  if (!stream_ || !is_same) restart_stream(caps);
+  if (!runner_ || !is_same) restart_stream(caps);
 }
 
 void Transform::restart_stream(GstCaps* caps) {
   end_signal();
-  if (stream_) {
+  if (runner_) {
     report_stream();
-    stream_->count(earlier_);
+    runner_->stream().count(earlier_);
   }
-  stream_.reset();
+  runner_.reset();
   passes_through_ = false;
   choose_audio(caps);
   input_ = audio_in_ ? audio_in_->format() : from_caps(caps);
 
   const Settings now = settings();
-  row_cost_ = prepare(now, input_);
-  backend_ = make_backend(now, input_);
+  row_cost_ = operation().prepare(now, input_, *this);
+  auto backend = make_backend(now, input_);
   device_ = static_cast<int>(now.integer("device"));
-  most_in_flight_ = now.integer("in-flight");
   is_live_ = is_live(now, input_, sink_);
-  stream_ =
-      make_stream(now, input_, {*this, *this, is_live_, backend_->is_asynchronous(), backend_->threads()});
+  runner_ = std::make_unique<Runner>(
+      std::move(backend), jobs_.queue(), static_cast<RowSink&>(*this), *this, input_,
+      Runner::Options{is_live_, static_cast<size_t>(now.integer("in-flight")), device_},
+      [&](const StreamContext& context) { return make_stream(now, input_, context); });
   const bool was_audio = audio_in_ || input_.style.contains(kFloatAudioStyle);
-  if (was_audio && is_float(input_.type.scalar) && !is_float(output_type(now, input_).scalar))
+  if (was_audio && is_float(input_.type.scalar) && !is_float(output_type(input_.type).scalar))
     warn(
         "float audio is rounded to integers and not rescaled, so samples between -1 and 1 become -1, 0 or 1");
   if (audio_in_ && audio_out_) announce_audio(now);
@@ -129,26 +130,20 @@ void Transform::restart_stream(GstCaps* caps) {
 }
 
 void Transform::report_stream() {
-  stream_->report();
+  runner_->stream().report();
   if (audio_out_) audio_out_->report(*this);
 }
 
-void Transform::end_signal() {
-  feed_batch();
-  if (std::exchange(has_signal_, false) && stream_) stream_->flush();
-  jobs_.drain();
-}
+void Transform::end_signal() { std::exchange(has_signal_, false) && runner_ ? runner_->flush() : drain(); }
 
 void Transform::end_stream() {
   jobs_.check();
-  feed_batch();
-  if (stream_) stream_->finish();
+  if (!runner_) return;
   has_signal_ = false;
-  jobs_.drain();
-  if (!stream_) return;
+  runner_->finish();
   publish_facts();
   report_stream();
-  if (row_cost_ || method(settings(), input_)) summarize("backend " + backend_->describe());
+  if (row_cost_) summarize("backend " + runner_->backend().describe());
   summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"),
                         std::exchange(rows_out_, 0)));
 }
@@ -156,8 +151,7 @@ void Transform::end_stream() {
 void Transform::abandon() {
   jobs_.halt(GST_FLOW_FLUSHING);
   jobs_.discard();
-  batch_ = {};
-  if (stream_) stream_->reset();
+  if (runner_) runner_->reset();
   has_signal_ = false;
   is_linked_ = true;
   output_pad_.mark_discont();

@@ -13,9 +13,9 @@
 namespace sig {
 
 void Transform::publish_facts() {
-  const double seconds = passes_through_ ? 0 : stream_->look_ahead();
+  const double seconds = passes_through_ ? 0 : runner_->stream().look_ahead();
   Stats now = earlier_;
-  stream_->count(now);
+  runner_->stream().count(now);
   now.latency = seconds;
   update_stats([&](Stats& stats) {
     now.rows_out = stats.rows_out;
@@ -26,7 +26,7 @@ void Transform::publish_facts() {
   {
     const std::lock_guard lock(facts_mutex_);
     has_grown = look_ahead > facts_.look_ahead;
-    facts_ = {look_ahead, stream_->ratio()};
+    facts_ = {look_ahead, runner_->stream().ratio()};
   }
   if (has_grown) gst_element_post_message(gst(), gst_message_new_latency(GST_OBJECT(gst())));
 }
@@ -35,8 +35,8 @@ bool Transform::sink_query(GstQuery* query) {
   // Unlike a buffer, a serialized query reaches a pad that is no longer active, and would meet stop().
   if (GST_QUERY_IS_SERIALIZED(query) && !gst_pad_is_active(sink_)) return false;
   if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
-    if (backend_ && backend_->is_asynchronous()) {
-      gst_query_add_allocation_param(query, make_allocator(backend_->allocator()).get(), nullptr);
+    if (runner_ && runner_->backend().is_asynchronous()) {
+      gst_query_add_allocation_param(query, make_allocator(runner_->backend().allocator()).get(), nullptr);
     }
     if (takes_device_rows()) offer_device(query, device_);
     return true;
@@ -45,7 +45,8 @@ bool Transform::sink_query(GstQuery* query) {
     answer_caps(sink_, query);
     return true;
   }
-  if (const auto own_purpose = purpose(); own_purpose && GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM) {
+  if (const auto own_purpose = operation().purpose();
+      own_purpose && GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM) {
     const bool dejitters = own_purpose == Purpose::resample && settings().flag("dejitter");
     if (answer_purpose(query, *own_purpose, dejitters)) return true;
   }
@@ -55,7 +56,7 @@ bool Transform::sink_query(GstQuery* query) {
 
 // A rate that downstream asks for is passed on, for a resampler upstream that has no target. A resampler
 // passes on all else of audio, both ways.
-void Transform::answer_caps(GstPad* pad, GstQuery* query) const {
+void Transform::answer_caps(GstPad* pad, GstQuery* query) {
   GstPad* other = pad == sink_ ? source_ : sink_;
   auto caps = own(gst_pad_peer_query_caps(other, own(gst_pad_get_pad_template_caps(other)).get()));
   caps = keeps_rate() ? rates_of(caps.get())

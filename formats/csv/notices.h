@@ -30,7 +30,8 @@ class Notices {
   template <class Describe>
   void add(Kind kind, int64_t line, Describe describe) {
     JobStats& job_stats = tallies_.at(kind);
-    if (job_stats.count++ == 0 || line < job_stats.line) job_stats = {job_stats.count, line, describe(), job_stats.told};
+    if (job_stats.count++ == 0 || line < job_stats.line)
+      job_stats = {job_stats.count, line, describe(), job_stats.told};
   }
   void add(const Notices& others);
   // Before the end, only at the first of a kind and at each tenfold count.

@@ -178,7 +178,8 @@ class PlyReader : public Reader {
     if (vertices_->left() > 0)
       return format_.type.scalar == Scalar::f32 ? read_rows<float>() : read_rows<double>();
     if (element_ == header_.elements.size()) return std::nullopt;
-    while (++element_ < header_.elements.size()) pass_on(header_.elements[element_], PassthroughChunk::Place::after);
+    while (++element_ < header_.elements.size())
+      pass_on(header_.elements[element_], PassthroughChunk::Place::after);
     if (has_more())
       context_.reporter.warn(
           "more data follows what the header lists, and is not read; a count there may be too low");

@@ -11,7 +11,9 @@ namespace {
 constexpr size_t kMostResultBytes = 4 << 20;
 
 // The resampler's memory for few rows is a whole block.
-size_t result_bytes(const AlignedInput::Result& result) { return result.rows.values.size + result.text_bytes + 512; }
+size_t result_bytes(const AlignedInput::Result& result) {
+  return result.rows.values.size + result.text_bytes + 512;
+}
 
 }  // namespace
 

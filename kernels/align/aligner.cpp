@@ -250,8 +250,9 @@ void Aligner::follow_timekeeper() {
     aligned.set_runs_ahead(bytes <= (aligned.input().is_live ? kMostHistoryBytes : 0));
   }
   const bool ends_with_first = span() == Span::common && !current(0).is_removed;
-  const bool is_complete = ends_with_first ? current(0).aligned.has_ordered_all() && timekeeper_->history(0) == 0
-                                           : timekeeper_->is_finished() && !absent_passed_;
+  const bool is_complete = ends_with_first
+                               ? current(0).aligned.has_ordered_all() && timekeeper_->history(0) == 0
+                               : timekeeper_->is_finished() && !absent_passed_;
   if (is_complete) list_->close();
 }
 

@@ -30,7 +30,8 @@ struct AlignOptions {
 class Aligner {
  public:
   // Inputs are numbered from 0, in this order. Whether one is live is its own matter, not the context's.
-  Aligner(const StreamContext& context, std::vector<InputDescription> inputs, AlignOptions options, double now);
+  Aligner(const StreamContext& context, std::vector<InputDescription> inputs, AlignOptions options,
+          double now);
 
   // Whether the input may take feed(), flush(), end(), remove() or renew().
   [[nodiscard]] bool wants(size_t input) const;
@@ -80,8 +81,8 @@ class Aligner {
   };
   // A slot has more than one while the rows of an earlier format are on their way out.
   struct Source {
-    Source(const StreamContext& context, const InputDescription& input, int tick_exp, double now, size_t place,
-           bool is_late)
+    Source(const StreamContext& context, const InputDescription& input, int tick_exp, double now,
+           size_t place, bool is_late)
         : aligned(context, input, tick_exp, now), slot(place), joined_late(is_late) {}
 
     AlignedInput aligned;

@@ -27,7 +27,9 @@ void write(const Patch& patch, Scalar scalar, int64_t stride, std::span<double> 
   });
 }
 
-bool sets_span(const AlignedInput& aligned, Span span) { return span != Span::automatic || aligned.input().is_live; }
+bool sets_span(const AlignedInput& aligned, Span span) {
+  return span != Span::automatic || aligned.input().is_live;
+}
 
 // An epoch time gets its date too.
 std::string describe_time(const Rational& seconds, int utc_offset) {
@@ -208,7 +210,7 @@ void Aligner::emit(int64_t end) {
     for (const Patch& patch : patches) write(patch, scalar, stride, joined);
   };
   output_stage_.submit_through_host(std::nullopt, {}, std::move(rows), std::move(fill),
-                                options_.resample.drops_missing);
+                                    options_.resample.drops_missing);
 }
 
 std::optional<std::string> Aligner::describe_no_overlap() const {

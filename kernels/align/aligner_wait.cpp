@@ -44,7 +44,8 @@ double Aligner::latency() const {
   double look_ahead = 0;
   double delay = 0;
   for (const Source& source : sources_) {
-    if (source.aligned.input().is_live || !is_live_) look_ahead = std::max(look_ahead, source.aligned.look_ahead());
+    if (source.aligned.input().is_live || !is_live_)
+      look_ahead = std::max(look_ahead, source.aligned.look_ahead());
     if (!source.aligned.is_done()) delay = std::max(delay, source.delay.delay());
   }
   if (!is_live_) return look_ahead;
@@ -105,8 +106,9 @@ double Aligner::times_deadline() const {
 // With --origin first, no other input starts before the first input's first row has been confirmed.
 double Aligner::zero_deadline() const {
   const AlignedInput& aligned = current(0).aligned;
-  return zero_ ? INFINITY
-               : std::max(late_at(current(0), aligned.last_arrival()), aligned.last_arrival() + kSilentSeconds);
+  return zero_
+             ? INFINITY
+             : std::max(late_at(current(0), aligned.last_arrival()), aligned.last_arrival() + kSilentSeconds);
 }
 
 std::optional<double> Aligner::deadline() const {
@@ -153,7 +155,8 @@ void Aligner::expire(double now) {
   if (times_deadline() <= now) give_up_times();
   if (const auto absent = absent_due(); absent && absent->time <= now) absent_passed_ = absent->end;
   for (Source& source : sources_) {
-    if (const auto own = source.aligned.column_deadline(); own && *own <= now) source.aligned.give_up_columns();
+    if (const auto own = source.aligned.column_deadline(); own && *own <= now)
+      source.aligned.give_up_columns();
     if (const auto own = due(source); own && own->time <= now)
       source.aligned.give_up(next_, own->end, vouches_for(source.aligned));
   }

@@ -67,10 +67,11 @@ class CpuBackend : public Backend {
     } else if (const auto* resample_task = std::get_if<ResampleTask>(&job.task)) {
       run_resample(*resample_task, job, result.as<T>().data(), job_stats);
     } else if (const auto* filter = std::get_if<FirTask>(&job.task)) {
-      job_stats.needs_mending = fir(threads_, FirJob<T>{filter->shape,
-                                                    {job.input[0].as<const T>(), job.input[1].as<const T>()},
-                                                    filter->weights.as<const T>().data(),
-                                                    result.as<T>().data()});
+      job_stats.needs_mending =
+          fir(threads_, FirJob<T>{filter->shape,
+                                  {job.input[0].as<const T>(), job.input[1].as<const T>()},
+                                  filter->weights.as<const T>().data(),
+                                  result.as<T>().data()});
     } else if (const auto* deform_task = std::get_if<DeformTask>(&job.task)) {
       deform(threads_, *deform_task, job.input[1].as<const T>().data(), result.as<T>().data());
     } else {

@@ -110,7 +110,8 @@ void widen(Threads& threads, Scalar scalar, const std::byte* from, T* to, size_t
 }
 
 template <class T>
-void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, size_t count, JobStats& job_stats) {
+void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, size_t count,
+                JobStats& job_stats) {
   std::atomic<uint64_t> clipped = 0;
   std::atomic<bool> any_missing = false;
   threads.share(static_cast<int64_t>(count), sizeof(T), [&](int64_t first, int64_t end) {

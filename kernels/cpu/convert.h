@@ -13,6 +13,7 @@ void widen(Threads& threads, Scalar scalar, const std::byte* from, T* to, size_t
 
 // `count` computed values into the output's type.
 template <class T>
-void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, size_t count, JobStats& job_stats);
+void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, size_t count,
+                JobStats& job_stats);
 
 }  // namespace sig::cpu

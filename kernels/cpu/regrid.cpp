@@ -53,7 +53,8 @@ void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input,
 
   const auto is_done = [this] { return std::memchr(flags_.data(), 1, flags_.size()) == nullptr; };
   if (task.rows == 0 || is_done()) return;
-  if (const Method method = plan_->rule().method; traits_of(method).has(MethodTraits::kCpuKernel) || method == Method::area) {
+  if (const Method method = plan_->rule().method;
+      traits_of(method).has(MethodTraits::kCpuKernel) || method == Method::area) {
     if (!sorted_) sorted_.emplace(*plan_);
     regrid_curves(threads, *sorted_, view, flags_.data(), job_stats);
   }

@@ -19,7 +19,8 @@ class RegridRunner {
  public:
   // With `is_final`, the backend does not read the output again.
   template <class T>
-  void run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final, JobStats& job_stats);
+  void run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final,
+           JobStats& job_stats);
 
  private:
   template <class T>

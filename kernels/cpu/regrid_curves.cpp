@@ -267,7 +267,8 @@ void rows_f32(Threads& threads, const SortedGrid& sorted, const RowsView<float>&
 
 void rows_f64(Threads& threads, const SortedGrid& sorted, const RowsView<double>& view, uint8_t* flags,
               JobStats& job_stats) {
-  (view.most_parts() == 1 ? run_rows<double, 1> : run_rows<double, 2>)(threads, sorted, view, flags, job_stats);
+  (view.most_parts() == 1 ? run_rows<double, 1> : run_rows<double, 2>)(threads, sorted, view, flags,
+                                                                       job_stats);
 }
 
 }  // namespace sig::cpu::HWY_NAMESPACE

@@ -217,8 +217,7 @@ void resample(Threads& threads, const SplitWindow<T>& window, JobStats& job_stat
   if (is_fast) run_fast(threads, window, flags.data());
   const bool is_uniform = is_fast && view.rules.tracks.list == nullptr;
   if (is_uniform && std::memchr(flags.data(), 1, flags.size()) == nullptr) return;
-  if (is_uniform && !is_cubic(view.fast_method()))
-    return resample_holes(threads, window, job_stats);
+  if (is_uniform && !is_cubic(view.fast_method())) return resample_holes(threads, window, job_stats);
   resample_curves(threads, window, flags.data(), job_stats);
 }
 

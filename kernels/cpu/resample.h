@@ -20,7 +20,8 @@ struct SplitWindow {
   }
   // Whether the fast path works out the tracks with this method. Where all have the same, it takes more.
   [[nodiscard]] bool is_fast(Method method) const {
-    return view.rules.tracks.list == nullptr ? traits_of(method).has(MethodTraits::kCpuKernel) : view.is_fast(method);
+    return view.rules.tracks.list == nullptr ? traits_of(method).has(MethodTraits::kCpuKernel)
+                                             : view.is_fast(method);
   }
 };
 
@@ -39,7 +40,8 @@ void resample(Threads& threads, const SplitWindow<T>& window, JobStats& job_stat
 // The general path: works out the tracks that are not fast, and in the others the cells that are not finite.
 // `flags` marks the lanes that have such cells.
 template <class T>
-void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, JobStats& job_stats);
+void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags,
+                     JobStats& job_stats);
 
 // The same for less, where all tracks are `linear`, `previous` or `nearest`.
 template <class T>

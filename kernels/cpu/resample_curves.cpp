@@ -158,7 +158,8 @@ class TrackWorker {
 }  // namespace
 
 template <class T>
-void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags, JobStats& job_stats) {
+void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags,
+                     JobStats& job_stats) {
   const ColumnsView<T>& view = window.view;
   std::vector<int64_t> wanted;
   for (int64_t index = 0; index < view.curves; ++index) {

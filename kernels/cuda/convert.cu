@@ -35,7 +35,8 @@ void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t co
 }
 
 template <class T>
-void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count, JobStats* job_stats) {
+void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count,
+                JobStats* job_stats) {
   with_scalar(scalar, [&](auto zero) {
     using Out = decltype(zero);
     launch_items(narrow_items<T, Out>, count, queue, from, static_cast<Out*>(to), count, job_stats);

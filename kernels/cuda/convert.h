@@ -11,7 +11,8 @@ void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t co
 
 // `count` computed values into the output's type.
 template <class T>
-void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count, JobStats* job_stats);
+void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count,
+                JobStats* job_stats);
 
 // Fails if this build has no kernels for the current device.
 cudaError_t find_kernels();

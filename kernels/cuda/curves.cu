@@ -243,7 +243,8 @@ void DeviceCurves::run(const Queue& queue, const View& view, const uint8_t* flag
     launch(solve_splines<View>, blocks_for(cells, reduction_knots(View::kStages)), kReductionThreads, 0,
            queue, all, rule.ends, rule.parts);
   }
-  launch(answer_queries<View>, blocks_for(view.curves * view.queries, kBlock), kBlock, 0, queue, all, job_stats);
+  launch(answer_queries<View>, blocks_for(view.curves * view.queries, kBlock), kBlock, 0, queue, all,
+         job_stats);
 }
 
 template void DeviceCurves::run(const Queue&, const RowsView<float>&, const uint8_t*, JobStats*);

@@ -355,8 +355,10 @@ void blank_ends(const Queue& queue, const ColumnsView<T>& view) {
 
 template void blank_ends(const Queue&, const ColumnsView<float>&);
 template void blank_ends(const Queue&, const ColumnsView<double>&);
-template const float* fill_holes(const Queue&, const RowsView<float>&, DeviceMemory&, const Flags&, JobStats*);
-template const double* fill_holes(const Queue&, const RowsView<double>&, DeviceMemory&, const Flags&, JobStats*);
+template const float* fill_holes(const Queue&, const RowsView<float>&, DeviceMemory&, const Flags&,
+                                 JobStats*);
+template const double* fill_holes(const Queue&, const RowsView<double>&, DeviceMemory&, const Flags&,
+                                  JobStats*);
 template const float* fill_holes(const Queue&, const ColumnsView<float>&, DeviceMemory&, const Flags&,
                                  JobStats*);
 template const double* fill_holes(const Queue&, const ColumnsView<double>&, DeviceMemory&, const Flags&,

@@ -55,7 +55,8 @@ void DeviceRegrid::upload_weights(const Queue& queue) {
 }
 
 template <class T>
-void DeviceRegrid::run(const Queue& queue, const RowsView<T>& view, const Flags& flags, JobStats* job_stats) const {
+void DeviceRegrid::run(const Queue& queue, const RowsView<T>& view, const Flags& flags,
+                       JobStats* job_stats) const {
   if (probes_.size() > 0) return regrid_inline(queue, view, probes_.get<Probe<T>>(), flags, job_stats);
   const DeviceWeights<T> weights{taps_.get<Tap<T>>(),
                                  order_.get<int32_t>(),

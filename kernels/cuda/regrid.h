@@ -29,7 +29,8 @@ class DeviceRegrid {
   // The fast path. Raises a flag for each row that the general path must take. Only rows with their own knots
   // need `job_stats`.
   template <class T>
-  void run(const Queue& queue, const RowsView<T>& view, const Flags& flags, JobStats* job_stats = nullptr) const;
+  void run(const Queue& queue, const RowsView<T>& view, const Flags& flags,
+           JobStats* job_stats = nullptr) const;
 
  private:
   template <class T>

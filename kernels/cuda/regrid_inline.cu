@@ -49,8 +49,8 @@ __device__ T draw(const T* x, int direction, int knots, const Probe<T>& query, O
 // A thread searches two rows for one query. The queries are sorted, so the threads of a warp read the same
 // knots or neighbouring ones; their results pass through shared memory to leave in the grid's order.
 template <class T>
-__global__ void __launch_bounds__(kBlock)
-    block_per_rows(RowsView<T> view, const Probe<T>* probes, int block_rows, Flags flags, JobStats* job_stats) {
+__global__ void __launch_bounds__(kBlock) block_per_rows(RowsView<T> view, const Probe<T>* probes,
+                                                         int block_rows, Flags flags, JobStats* job_stats) {
   extern __shared__ uint4 shared[];
   const int me = threadIdx.x;
   const auto knots = static_cast<int>(view.knots);
@@ -130,7 +130,8 @@ void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* 
          flags, job_stats);
 }
 
-template void regrid_inline(const Queue&, const RowsView<float>&, const Probe<float>*, const Flags&, JobStats*);
+template void regrid_inline(const Queue&, const RowsView<float>&, const Probe<float>*, const Flags&,
+                            JobStats*);
 template void regrid_inline(const Queue&, const RowsView<double>&, const Probe<double>*, const Flags&,
                             JobStats*);
 

@@ -115,7 +115,7 @@ RowCost ReferenceRows::cost() const {
 }
 
 KnnStream::KnnStream(const StreamContext& context, const Format& input, ReferenceRows reference,
-                 SampleType output_type)
+                     SampleType output_type)
     : output_(context.output),
       reporter_(context.reporter),
       input_(input),

@@ -43,7 +43,8 @@ class ReferenceRows {
 // Gives for each row its nearest rows of a reference.
 class KnnStream : public Stream {
  public:
-  KnnStream(const StreamContext& context, const Format& input, ReferenceRows reference, SampleType output_type);
+  KnnStream(const StreamContext& context, const Format& input, ReferenceRows reference,
+            SampleType output_type);
 
   void feed(const Rows& rows) override;
   void report() override;

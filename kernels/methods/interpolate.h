@@ -36,8 +36,9 @@ SIG_PORTABLE double pchip_slope(const Curve<Knot>& curve, int64_t i) {
   return overshoots ? 3 * secant(outer) : slope;
 }
 
-// The modified Akima slope at knot i: a weighted mean of the secants b and c on either side, in which the side
-// that is straighter and flatter counts more. Past an end or a gap, the secants a to d go on in a straight line.
+// The modified Akima slope at knot i: a weighted mean of the secants b and c on either side, in which the
+// side that is straighter and flatter counts more. Past an end or a gap, the secants a to d go on in a
+// straight line.
 template <class Knot>
 SIG_PORTABLE double makima_slope(const Curve<Knot>& curve, int64_t i) {
   const bool has_b = curve(i - 1) != 0;

@@ -7,7 +7,8 @@
 namespace sig {
 namespace {
 
-static_assert(std::ranges::all_of(kMethods, [](const MethodTraits& row) { return &traits_of(row.method) == &row; }),
+static_assert(std::ranges::all_of(kMethods,
+                                  [](const MethodTraits& row) { return &traits_of(row.method) == &row; }),
               "the table must be in the order of Method");
 
 template <class Enum>

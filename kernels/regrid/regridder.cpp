@@ -120,7 +120,7 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
       knots_origin_(layout.origin),
       signal_(input, layout.columns),
       output_stage_(context, input.type, options.output_type.value_or(input.type),
-                fmt::format("{}, or ", kOutsideAdvice)) {
+                    fmt::format("{}, or ", kOutsideAdvice)) {
   check_parts(options.method, input.type.parts);
   if (options.knots == RegridOptions::Knots::header)
     warn_of_mixed_units(input.names, layout.columns, reporter_);

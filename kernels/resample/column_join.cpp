@@ -19,7 +19,8 @@ void ColumnJoin::add_outside(int64_t first, int64_t end, std::shared_ptr<const T
 
 void ColumnJoin::release(bool is_forced) {
   int64_t first_open = INT64_MAX;
-  for (const PendingColumns* pending : pending_columns_) first_open = std::min(first_open, pending->first_open);
+  for (const PendingColumns* pending : pending_columns_)
+    first_open = std::min(first_open, pending->first_open);
   while (first_waiting() < first_open && (is_forced || !output_stage_.is_full())) {
     Rows& rows = waiting_.front().piece.rows;
     if (waiting_.front().is_outside) {
@@ -40,7 +41,8 @@ int64_t ColumnJoin::deliver_outside(const Rows& rows, int64_t end) {
   // Rows that would be dropped cost nothing, however many they are.
   if (drops_missing_) {
     first = end;
-    for (PendingColumns* pending : pending_columns_) first = std::min(first, pending->first_filled(rows.offset));
+    for (PendingColumns* pending : pending_columns_)
+      first = std::min(first, pending->first_filled(rows.offset));
   }
   if (first >= end) return end;
   const size_t text = rows.carried ? text_bytes(*rows.carried, 0, rows.carried->size()) : 0;
@@ -73,7 +75,7 @@ void ColumnJoin::deliver(Piece piece) {
     for (const auto& [pending, part] : parts) pending->write(part, first, values);
   };
   output_stage_.submit_through_host(std::move(piece.task), std::move(piece.input), std::move(piece.rows),
-                                std::move(fill), drops_missing_);
+                                    std::move(fill), drops_missing_);
 }
 
 }  // namespace sig

@@ -11,8 +11,12 @@ namespace sig {
 // Makes output rows, in order, of their interpolated columns and of those that wait as PendingColumns.
 class ColumnJoin {
  public:
-  ColumnJoin(const Format& input, const OutputTimes& output_times, bool drops_missing, OutputStage& output_stage)
-      : input_(input), output_times_(output_times), drops_missing_(drops_missing), output_stage_(output_stage) {}
+  ColumnJoin(const Format& input, const OutputTimes& output_times, bool drops_missing,
+             OutputStage& output_stage)
+      : input_(input),
+        output_times_(output_times),
+        drops_missing_(drops_missing),
+        output_stage_(output_stage) {}
 
   void add_pending_columns(PendingColumns& pending) { pending_columns_.push_back(&pending); }
 

@@ -41,8 +41,8 @@ ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t lon
 }
 
 Interpolator::Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
-                           const ColumnRules& rules, const OutputTimes& output_times, std::optional<double> wait,
-                           Emit emit)
+                           const ColumnRules& rules, const OutputTimes& output_times,
+                           std::optional<double> wait, Emit emit)
     : input_(input),
       output_(context.output),
       is_live_(context.is_live),
@@ -101,7 +101,8 @@ void Interpolator::advance(int64_t boundary) {
   const Reach::Farthest waiting = reach_.farthest(window_, window_.size() - 1, -1, given_up);
   const int64_t limit = window_.knots()[waiting.row];
   // On a knot, the other methods need nothing after it.
-  emit_until(rules_.has_spline ? output_times_.first_from(limit) : output_times_.first_after(limit), boundary);
+  emit_until(rules_.has_spline ? output_times_.first_from(limit) : output_times_.first_after(limit),
+             boundary);
   int64_t keep = reach_.farthest(window_, row_of(next_), -1, given_up).row;
   if (keep == 0 && window_.size() == most_rows_) {
     // Tracks with samples in the newest rows go on as they were. For the others, the window's end is a gap.

@@ -26,7 +26,8 @@ class Interpolator {
 
   // The list of `rules.tracks`, if any, must outlive this. `wait` is in knot units.
   Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
-               const ColumnRules& rules, const OutputTimes& output_times, std::optional<double> wait, Emit emit);
+               const ColumnRules& rules, const OutputTimes& output_times, std::optional<double> wait,
+               Emit emit);
 
   // The first output row of the next signal.
   void start(int64_t row) { next_ = row; }

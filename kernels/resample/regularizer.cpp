@@ -26,7 +26,9 @@ Regularizer::Regularizer(const StreamContext& context, const Format& input, cons
       reach_(reach_of(Method::spline, compute_scalar(input.type.scalar, type_.scalar))),
       history_(context, input.row_bytes(), allocate_bytes) {}
 
-Rational Regularizer::step() const { return input_.timing == Timing::stamped ? factor_ : output_times_.step(); }
+Rational Regularizer::step() const {
+  return input_.timing == Timing::stamped ? factor_ : output_times_.step();
+}
 
 Rational Regularizer::start() const {
   if (input_.timing != Timing::stamped) return output_times_.first_knot();

@@ -12,7 +12,8 @@ constexpr int64_t kMostStep = INT64_MAX / 2;
 // Steps are first looked at this many at a time.
 constexpr int64_t kRunRows = 512;
 
-int64_t longest_bridged(const Format& input, const ResampleOptions& options, const OutputTimes& output_times) {
+int64_t longest_bridged(const Format& input, const ResampleOptions& options,
+                        const OutputTimes& output_times) {
   if (!options.max_gap) return INT64_MAX;
   const auto& unit = output_times.knot_seconds();
   if (!unit) throw Error("--max-gap needs times; give the rows' rate with --input-rate");
@@ -35,7 +36,7 @@ std::optional<Binner> make_binner(const Format& input, const ResampleOptions& op
 
 // An Aligner drops the rows itself. Only bins make a lane give rows inside a gap, which may be very many.
 bool drops_missing(const ResampleOptions& options, const ColumnMethods& methods) {
-  return options.drops_missing && (options.role != Role::lane || methods.binned().count > 0);
+  return options.drops_missing && (options.role != Role::aligned || methods.binned().count > 0);
 }
 
 std::optional<double> wait_in_knots(const ResampleOptions& options, const OutputTimes& output_times) {
@@ -48,15 +49,15 @@ std::optional<double> wait_in_knots(const ResampleOptions& options, const Output
 Scalar computed_in(const Format& input, const ResampleOptions& options, const ColumnMethods& methods) {
   const bool has_pending_columns = methods.interpolated().count < methods.all().count;
   const Scalar output = options.output_type.value_or(input.type).scalar;
-  return compute_scalar(input.type.scalar, ColumnJoin::uses_host(has_pending_columns, drops_missing(options, methods))
-                                               ? Scalar::f64
-                                               : output);
+  return compute_scalar(
+      input.type.scalar,
+      ColumnJoin::uses_host(has_pending_columns, drops_missing(options, methods)) ? Scalar::f64 : output);
 }
 
 }  // namespace
 
 ResampleCore::ResampleCore(const StreamContext& context, const Format& input, const ResampleOptions& options,
-                 const ColumnMethods& methods, OutputTimes& output_times, OutputStage& output_stage)
+                           const ColumnMethods& methods, OutputTimes& output_times, OutputStage& output_stage)
     : input_(input),
       options_(options),
       output_times_(output_times),
@@ -134,7 +135,7 @@ void ResampleCore::feed(const Rows& rows, bool more_follows) {
 }
 
 void ResampleCore::add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text) {
-  if (options_.role != Role::lane || binner_) join_.add_outside(first, end, std::move(text));
+  if (options_.role != Role::aligned || binner_) join_.add_outside(first, end, std::move(text));
 }
 
 void ResampleCore::resume() {
@@ -161,7 +162,7 @@ void ResampleCore::begin(const Rows& rows, int64_t knot) {
   add_outside(lead, first, label_text(rows, 0));
   const bool is_first = !first_row_;
   if (is_first) first_row_ = lead;
-  if (is_first && output_times_.listed() != nullptr && options_.role != Role::lane) {
+  if (is_first && output_times_.listed() != nullptr && options_.role != Role::aligned) {
     join_.add_outside(0, first, nullptr);
     listed_outside_ += output_times_.count_wanted(0, first);
   }
@@ -175,7 +176,8 @@ void ResampleCore::check_jump(const Rows& rows, int64_t row, int64_t before, int
                 reason);
   };
   const bool is_dropped = options_.drops_missing && step > rules_.longest_step;
-  const int64_t fill = output_times_.count_wanted(output_times_.first_after(before), output_times_.first_from(knot));
+  const int64_t fill =
+      output_times_.count_wanted(output_times_.first_after(before), output_times_.first_from(knot));
   if (fill > options_.max_fill && !is_dropped && output_times_.listed() == nullptr) {
     refuse(fmt::format(
         "which takes {} output rows, past the limit of {}; mend the time, leave the gap out with --max-gap "
@@ -186,8 +188,8 @@ void ResampleCore::check_jump(const Rows& rows, int64_t row, int64_t before, int
 }
 
 void ResampleCore::pass(const Rows& rows, bool more_follows) {
-  // A filter's results wait as pending columns for the rest of their rows, so it gets about one job's worth at a
-  // time.
+  // A filter's results wait as pending columns for the rest of their rows, so it gets about one job's worth
+  // at a time.
   int64_t most = rows.count;
   if (filter_ && !filter_->is_alone()) {
     const double outputs_per_row = steps_.usual().value_or(1) / output_times_.step().to_double();
@@ -223,7 +225,7 @@ void ResampleCore::end_signal(bool is_last) {
     binner_->finish();
     outside_end = binner_->bin_of(*last_knot_) + 1;
     end = std::min(end, outside_end);
-  } else if (is_last && output_times_.listed() != nullptr && options_.role != Role::lane) {
+  } else if (is_last && output_times_.listed() != nullptr && options_.role != Role::aligned) {
     outside_end = output_times_.listed()->end();
     listed_outside_ += output_times_.count_wanted(end, outside_end);
   }

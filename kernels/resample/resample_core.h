@@ -15,7 +15,7 @@ class ResampleCore {
  public:
   // All arguments must outlive this.
   ResampleCore(const StreamContext& context, const Format& input, const ResampleOptions& options,
-          const ColumnMethods& methods, OutputTimes& output_times, OutputStage& output_stage);
+               const ColumnMethods& methods, OutputTimes& output_times, OutputStage& output_stage);
 
   // None unless a signal is under way.
   [[nodiscard]] std::optional<int64_t> last_knot() const { return last_knot_; }

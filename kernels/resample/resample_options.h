@@ -12,7 +12,7 @@ namespace sig {
 enum class Role : uint8_t {
   alone,
   inner,  // The spline ahead of a filter. Its rows are in order, and its columns are taken one by one.
-  lane,   // An input of an Aligner, which makes up the rows outside the signal.
+  aligned,   // An input of an Aligner, which makes up the rows outside the signal.
 };
 
 struct ResampleOptions {

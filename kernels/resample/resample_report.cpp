@@ -69,7 +69,8 @@ std::string ResampleCore::describe_track(int64_t index) const {
 }
 
 std::string ResampleCore::describe_knots(double knots) const {
-  return output_times_.knot_seconds() ? describe_seconds(seconds_of(knots)) : fmt::format("{:.0f} rows", knots);
+  return output_times_.knot_seconds() ? describe_seconds(seconds_of(knots))
+                                      : fmt::format("{:.0f} rows", knots);
 }
 
 void ResampleCore::warn_so_far(Reporter& reporter) {
@@ -80,7 +81,7 @@ void ResampleCore::warn_so_far(Reporter& reporter) {
 
 void ResampleCore::report(Reporter& reporter, const JobStats& job_stats) {
   const bool has_delivered = join_.has_delivered() || (filter_ && filter_->has_delivered());
-  if (first_row_ && !has_delivered && options_.role != Role::lane) {
+  if (first_row_ && !has_delivered && options_.role != Role::aligned) {
     const bool is_bounded = options_.target.start || options_.target.end;
     reporter.warn(is_bounded
                       ? "no output time lies within both the rows' times and --start to --end"
@@ -138,8 +139,8 @@ void ResampleCore::warn_of_steps(Reporter& reporter, bool is_end) {
 void ResampleCore::warn_of_curves(Reporter& reporter, const JobStats& job_stats) const {
   const double bridge = job_stats.bridge.step();
   if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap) {
-    reporter.warn(fmt::format("{} has no value for {}, which was {}", describe_track(job_stats.bridge.curve()),
-                              describe_knots(bridge), kBridged));
+    reporter.warn(fmt::format("{} has no value for {}, which was {}",
+                              describe_track(job_stats.bridge.curve()), describe_knots(bridge), kBridged));
   }
   const bool is_uneven =
       static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());

@@ -12,7 +12,7 @@ namespace {
 int64_t longest_jump(const ResampleOptions& options, const OutputTimes& output_times) {
   const double ticks = output_times.step().to_double() * static_cast<double>(options.max_fill);
   return static_cast<int64_t>(output_times.listed() != nullptr ? 0x1p61
-                                                            : std::min(ticks * (1 - 0x1p-20), 0x1p61));
+                                                               : std::min(ticks * (1 - 0x1p-20), 0x1p61));
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ Resampler::Resampler(const StreamContext& context, Format input, ResampleOptions
   output_.type = options_.output_type.value_or(input_.type);
   if (output_times_.listed() != nullptr) {
     const ColumnMethods methods(input_, options_.method, options_.column_methods, nullptr);
-    const char* advice = options_.role == Role::lane ? "--rate or --every" : "--rate or --every, not --like";
+    const char* advice = options_.role == Role::aligned ? "--rate or --every" : "--rate or --every, not --like";
     if (methods.binned().count > 0)
       throw UsageError("mean, sum, min and max need bins of one length; give {}", advice);
     if (methods.filtered().count > 0) throw UsageError("sinc needs an even output rate; give {}", advice);
@@ -51,7 +51,7 @@ Resampler::Resampler(const StreamContext& context, Format input, ResampleOptions
     throw Error("{} output rows between two input rows are past the limit of {}; --max-fill raises it",
                 fill->to_double(), options_.max_fill);
   }
-  if (options_.role == Role::lane && output_times_.listed() != nullptr)
+  if (options_.role == Role::aligned && output_times_.listed() != nullptr)
     watermark_.emplace(input_, output_times_, stages_->core.longest_step());
   const bool is_cheap = input_.timing == Timing::stamped && !context.is_asynchronous;
   if (options_.role != Role::inner && (context.is_live || is_cheap)) missing_ = 0;

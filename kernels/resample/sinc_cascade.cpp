@@ -38,8 +38,8 @@ double rows_held(const std::vector<FilterDesign>& cascade) {
 }  // namespace
 
 SincCascade::SincCascade(const StreamContext& context, const Format& input, const ResampleOptions& options,
-               const Tracks& tracks, const OutputTimes& output_times, const Steps& steps, bool is_alone,
-               OutputStage& output_stage)
+                         const Tracks& tracks, const OutputTimes& output_times, const Steps& steps,
+                         bool is_alone, OutputStage& output_stage)
     : context_(context),
       input_(input),
       quality_(options.quality),
@@ -163,7 +163,7 @@ void SincCascade::give(decltype(Job::task) task, std::array<Bytes, 2> input, int
     rows.count = count;
     rows.offset = first;
     output_stage_.submit({std::move(task), from, std::move(input), from, {}, computed_in_ == Scalar::f64},
-                     std::move(rows));
+                         std::move(rows));
     has_delivered_ = true;
     return;
   }

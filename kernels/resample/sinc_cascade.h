@@ -15,8 +15,8 @@ class SincCascade {
   // If `is_alone`, its results are the whole output and go straight to `output_stage`; else they wait in
   // pending(). The references must outlive this.
   SincCascade(const StreamContext& context, const Format& input, const ResampleOptions& options,
-         const Tracks& tracks, const OutputTimes& output_times, const Steps& steps, bool is_alone,
-         OutputStage& output_stage);
+              const Tracks& tracks, const OutputTimes& output_times, const Steps& steps, bool is_alone,
+              OutputStage& output_stage);
 
   [[nodiscard]] bool is_alone() const { return is_alone_; }
   PendingColumns& pending() { return pending_; }

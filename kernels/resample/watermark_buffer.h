@@ -8,8 +8,8 @@
 
 namespace sig {
 
-// Stands before a ResampleCore whose output times are still being listed. A signal can start or end only where the
-// list has come to, so such rows wait here.
+// Stands before a ResampleCore whose output times are still being listed. A signal can start or end only
+// where the list has come to, so such rows wait here.
 class WatermarkBuffer {
  public:
   // The references must outlive this. A longer step than `longest_step` ends a signal.

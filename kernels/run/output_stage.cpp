@@ -32,7 +32,8 @@ std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> val
 
 }  // namespace
 
-OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleType output, std::string advice)
+OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleType output,
+                         std::string advice)
     : output_(context.output),
       reporter_(context.reporter),
       input_type_(input),
@@ -68,7 +69,7 @@ void OutputStage::submit(Job job, Rows rows) {
 }
 
 void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
-                                   Fill fill, bool drops_missing) {
+                                      Fill fill, bool drops_missing) {
   const int64_t lanes = format_.columns * input_type_.parts;
   const Bytes wide = rows.values = output_.allocate(rows.count * lanes * sizeof(double));
   if (!task) std::ranges::fill(wide.as<double>(), NAN);

@@ -39,7 +39,8 @@ class OutputStage {
   // The last step of such a result. `rows` have their values in f64.
   Rows narrowed(Rows rows);
 
-  // For results that were spoiled on their way here. Unlike the JobStats, it is safe while jobs are in flight.
+  // For results that were spoiled on their way here. Unlike the JobStats, it is safe while jobs are in
+  // flight.
   void count_spoiled(uint64_t count) { spoiled_before_ += count; }
 
   // Warns of values that the output does not hold. Returns the sum of all jobs' stats, and starts anew.

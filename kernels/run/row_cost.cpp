@@ -22,7 +22,8 @@ constexpr double kCrowdedReading = 1.11;
 }  // namespace
 
 RowCost row_cost(Use use, Method method, SampleType type, int64_t columns) {
-  const MethodCost cost = use == Use::regrid ? traits_of(method).regrid_cost : traits_of(method).resample_cost;
+  const MethodCost cost =
+      use == Use::regrid ? traits_of(method).regrid_cost : traits_of(method).resample_cost;
   const double width = compute_scalar(type.scalar, type.scalar) == Scalar::f64 ? 2 : 1;
   return {1e-9 * (cost.per_number * width * static_cast<double>(columns * type.parts) + cost.per_row),
           2 * static_cast<double>(columns * type.size()), 0, method == Method::sinc};

@@ -1,11 +1,11 @@
 // Kernels on data that is already on the GPU, beside a peer or a copy of as many bytes as they read and
 // write.
 
+#include "tests/benchmarks/device.h"
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
 #include "kernels/cuda/fir.h"
 #include "kernels/cuda/regrid.h"
-#include "tests/benchmarks/device.h"
 
 namespace sig::benchmark {
 namespace {

@@ -55,7 +55,8 @@ TEST(Reference, PchipEqualsSciPy) {
 }
 
 TEST(Reference, MakimaEqualsSciPy) {
-  expect_values(Reference(kKnots, kValues, Method::makima), {2.98579545454546, -0.574386363636364, 1.73548387096774, 2.7111551227306, 9.90516933113962});
+  expect_values(Reference(kKnots, kValues, Method::makima),
+                {2.98579545454546, -0.574386363636364, 1.73548387096774, 2.7111551227306, 9.90516933113962});
 }
 
 TEST(Reference, LinearJoinsTheKnots) {

@@ -1,7 +1,7 @@
-#include "elements/core/backend_choice.h"
+#include "kernels/run/backend_choice.h"
 
-#include "elements/core/log.h"
 #include "kernels/base/error.h"
+#include "kernels/base/log.h"
 
 namespace sig {
 namespace {

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/knn/knn_stream.h"
+#include "library/operations/operation.h"
+
+namespace sig {
+
+// Gives for each row the nearest rows of a reference file.
+class KnnOperation : public Operation {
+ public:
+  using Operation::Operation;
+
+  static std::vector<Property> properties();
+
+  [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::points; }
+  void check(const Settings& settings) const override;
+  std::optional<RowCost> prepare(const Settings& settings, const Format& input, Reporter& reporter) override;
+  std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+                                      const StreamContext& context) override;
+
+ private:
+  std::unique_ptr<ReferenceRows> reference_;  // From prepare() until the stream has it.
+};
+
+}  // namespace sig

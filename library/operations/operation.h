@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/io/purpose.h"
+#include "kernels/base/settings.h"
+#include "kernels/run/row_cost.h"
+#include "kernels/run/stream.h"
+
+namespace sig {
+
+// What an Operation may ask of the front end that runs it.
+class Caller {
+ public:
+  virtual ~Caller() = default;
+
+  // As they are now. They hold the operation's properties and common_properties().
+  [[nodiscard]] virtual Settings current_settings() const = 0;
+
+  // What the consumer of the result prefers, where the settings leave it open.
+  [[nodiscard]] virtual SampleType preferred_type(SampleType natural) const { return natural; }
+  [[nodiscard]] virtual std::optional<Rational> preferred_rate(const Format& /*input*/) const {
+    return std::nullopt;
+  }
+  // The file that the rows come from, if it can be read again.
+  [[nodiscard]] virtual std::optional<std::string> input_file() const { return std::nullopt; }
+
+  // The setting `output-type`, else the preferred type.
+  [[nodiscard]] SampleType output_type(SampleType natural) const;
+};
+
+// Turns the settings of one verb, such as resample, into a Stream.
+class Operation {
+ public:
+  // `caller` must outlive this and its streams.
+  explicit Operation(const Caller& caller) : caller_(caller) {}
+  virtual ~Operation() = default;
+
+  // What a reader should be told. With none, whatever follows the operation decides.
+  [[nodiscard]] virtual std::optional<Purpose> purpose() const { return std::nullopt; }
+
+  // Throws UsageError for settings that are wrong whatever the input holds.
+  virtual void check(const Settings& /*settings*/) const {}
+
+  // Comes before each make_stream(). Reads the files that the cost depends on, and returns that cost for
+  // backend=auto to weigh; nothing for light work.
+  virtual std::optional<RowCost> prepare(const Settings& /*settings*/, const Format& /*input*/,
+                                         Reporter& /*reporter*/) {
+    return std::nullopt;
+  }
+  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+                                              const StreamContext& context) = 0;
+
+ protected:
+  [[nodiscard]] const Caller& caller() const { return caller_; }
+
+ private:
+  const Caller& caller_;
+};
+
+// output-type, and the properties of the backend.
+std::vector<Property> common_properties();
+
+}  // namespace sig

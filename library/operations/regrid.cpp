@@ -1,0 +1,129 @@
+#include "library/operations/regrid.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/load.h"
+#include "kernels/base/error.h"
+#include "kernels/plan/grid.h"
+#include "kernels/regrid/regridder.h"
+#include "library/options/method_properties.h"
+
+namespace sig {
+namespace {
+
+// The numbers of a file with one row or one column.
+std::vector<double> load_points(const std::string& path, const char* flag, Reporter& reporter) {
+  if (path.empty()) throw UsageError("--{} needs a file's name after the @", flag);
+  const Table table = load_table(path, Purpose::regrid, reporter);
+  std::vector<double> points;
+  for (const Rows& rows : table.rows) {
+    with_scalar(table.format.type.scalar, [&]<class T>(T) {
+      const auto values = rows.values.as<const T>();
+      points.insert(points.end(), values.begin(), values.end());
+    });
+  }
+  if (table.format.type.is_complex() || !table.format.side.empty() ||
+      (table.format.columns > 1 && std::ssize(points) > table.format.columns)) {
+    throw Error("{}: --{} takes a file with one row or one column of real numbers", path, flag);
+  }
+  const auto bad = std::ranges::find_if(points, [](double point) { return !std::isfinite(point); });
+  if (bad != points.end())
+    throw Error("{}: number {} of --{} is missing or infinite", path, bad - points.begin() + 1, flag);
+  return points;
+}
+
+template <class Failure>
+void check_order(const std::vector<double>& knots, const std::string& source) {
+  if (const auto i = first_disordered(knots)) {
+    throw Failure("{}: knots must rise or fall strictly, but knot {} is {} after {}", source, *i + 1,
+                  knots[*i], knots[*i - 1]);
+  }
+}
+
+Method method_of(const Settings& settings) {
+  return settings.text("method") == "auto" ? Method::linear : method_named(settings.text("method"));
+}
+
+// All but what files hold.
+RegridOptions parse_options(const Settings& settings) {
+  RegridOptions options;
+  options.method = method_of(settings);
+  options.ends = ends_named(settings.text("ends"));
+  if (settings.text("outside") != "auto") options.outside = outside_named(settings.text("outside"));
+
+  const std::string& knots = settings.text("knots");
+  if (knots == "centred" || knots == "centered") {
+    options.knots = RegridOptions::Knots::centred;
+  } else if (knots == "inline") {
+    options.knots = RegridOptions::Knots::in_row;
+  } else if (!knots.empty()) {
+    options.knots = RegridOptions::Knots::listed;
+    if (!knots.starts_with('@')) options.listed_knots = parse_points(knots, "knots");
+    check_order<UsageError>(options.listed_knots, "--knots");
+  }
+
+  const std::string& grid = settings.text("grid");
+  const std::string& step = settings.text("step");
+  options.count = settings.integer("count");
+  if (static_cast<int>(!grid.empty()) + static_cast<int>(!step.empty()) +
+          static_cast<int>(options.count > 0) !=
+      1) {
+    throw UsageError("regrid takes one of --grid, --step and --count");
+  }
+  if (grid.empty() && options.knots == RegridOptions::Knots::in_row) {
+    throw UsageError("--knots inline needs --grid, since each row's knots span another range");
+  }
+  if (!grid.empty() && !grid.starts_with('@')) options.grid = parse_points(grid, "grid");
+  if (!step.empty()) {
+    options.step = parse_rational(step);
+    if (!options.step || *options.step <= 0)
+      throw UsageError("--step takes a number above zero, not '{}'", step);
+  }
+  return options;
+}
+
+}  // namespace
+
+std::vector<Property> RegridOperation::properties() {
+  std::vector<std::string> outside = outside_names();
+  outside.insert(outside.begin(), "auto");
+  return {
+      Property::text("grid",
+                     "The new points, in any order: START:STOP:STEP, a list such as 1,2.5,7, or @FILE"),
+      Property::text("step", "Take as the grid the multiples of this within the knots"),
+      Property::integer("count", "Take as the grid this many points from the first knot to the last", 0, 0,
+                        kMaxColumns),
+      Property::text(
+          "knots",
+          "Where a row's values lie: as for grid, or centred, or inline (each row is its knots, then its "
+          "values); by default the numbers in the header, else 0, 1, 2..."),
+      method_property("linear", method_names(Use::regrid)),
+      ends_property(),
+      Property::choice("outside", "What a point beyond the knots gives; auto is missing, with a warning",
+                       outside),
+  };
+}
+
+void RegridOperation::check(const Settings& settings) const { parse_options(settings); }
+
+std::optional<RowCost> RegridOperation::prepare(const Settings& settings, const Format& input,
+                                                Reporter& /*reporter*/) {
+  return row_cost(Use::regrid, method_of(settings), input.type, input.columns);
+}
+
+std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, const Format& input,
+                                                     const StreamContext& context) {
+  RegridOptions options = parse_options(settings);
+  options.output_type = caller().output_type(input.type);
+  if (const std::string& grid = settings.text("grid"); grid.starts_with('@')) {
+    options.grid = load_points(grid.substr(1), "grid", context.reporter);
+  }
+  if (const std::string& knots = settings.text("knots"); knots.starts_with('@')) {
+    options.listed_knots = load_points(knots.substr(1), "knots", context.reporter);
+    check_order<Error>(options.listed_knots, knots.substr(1));
+  }
+  return std::make_unique<Regridder>(context, input, std::move(options));
+}
+
+}  // namespace sig
