@@ -62,7 +62,7 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
   advance();
 }
 
-// For the next input that has none.
+// Makes the slot of the first input that has none.
 void Aligner::add_slot(const Format& format) {
   Slot slot;
   if (!slots_.empty()) {
@@ -82,7 +82,7 @@ void Aligner::add_slot(const Format& format) {
   current_.push_back(nullptr);
 }
 
-// From now on its input's rows go to this source.
+// Makes `source` the one that receives its slot's rows.
 void Aligner::use_input(Source& source) {
   const InputDescription& input = source.aligned.input();
   current_[source.slot] = &source;
@@ -102,10 +102,10 @@ void Aligner::start_input(Source& source) {
   const Format& format = source.aligned.format();
   if (options_.chooses_method)
     options.method = format.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
-  if (list_)
-    options.target = {.rate = {}, .ratio = {}, .times = list_};  // It holds only times within the bounds.
-  options.on_ordered = [this, &source](const Rows& rows) { note_ordered(source, rows); };
-  source.aligned.start(std::move(options), zero_);
+  // The target needs no bounds, since the list holds only times within them.
+  if (list_) options.target = {.rate = {}, .ratio = {}, .times = list_, .times_option = ""};
+  source.aligned.start(std::move(options), zero_,
+                       [this, &source](const Rows& rows) { note_ordered(source, rows); });
 }
 
 void Aligner::note_ordered(Source& source, const Rows& rows) {
@@ -118,17 +118,17 @@ void Aligner::note_ordered(Source& source, const Rows& rows) {
       return (time_of(format, rows, row) * format.tick()).to_double();
     };
     const double last = seconds(rows.count - 1);
-    frontier_.note(seconds(0), last, aligned.last_arrival());
+    frontier_.note(seconds(0), last, aligned.arrivals().last());
     source.delay.confirm(last);
-    if (timekeeper_ && timekeeper_->keeper() == source.slot && timekeeper_->history(source.slot) == 0 &&
+    if (timekeeper_ && timekeeper_->keeper() == source.slot && timekeeper_->backlog(source.slot) == 0 &&
         list_->end() > 0) {
       const double pause = seconds(0) - (list_->horizon() * format.tick()).to_double();
-      if (pause > longest_pause(source, aligned.last_arrival())) timekeeper_->forget_keeper();
+      if (pause > longest_pause(source, aligned.arrivals().last())) timekeeper_->forget_keeper();
     }
   }
   if (offers_times(source.slot))
     timekeeper_->offer(source.slot, ticks_of(format, rows, is_live),
-                       is_live ? aligned.last_arrival() : INFINITY);
+                       is_live ? aligned.arrivals().last() : INFINITY);
 }
 
 bool Aligner::wants(size_t input) const {
@@ -168,7 +168,7 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
   }
   const bool keeps_slot = before && has_same_columns(input.format, inputs_[*before].format);
   const size_t slot = keeps_slot ? *before : inputs_.size();
-  // What may throw comes first, so that the other inputs can be wound up.
+  // Nothing changes until the steps that may throw are done, so the other inputs can still be wound up.
   std::list<Source> made;
   Source& source = made.emplace_back(context_, input, output_.tick_exp, now, slot, true);
   if (keeps_slot) {
@@ -187,7 +187,7 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
   sources_.splice(sources_.end(), made);
   use_input(source);
   if (has_begun_) source.aligned.skip_to(next_);
-  // Only now that the slot has a source, since a flush stops the stream in this call.
+  // A flush makes set_format() throw, so the slot must have its source by now.
   if (has_begun_ && !keeps_slot) deliver([&] { output_stage_.set_format(output_); });
   update();
   return slot;
@@ -225,7 +225,8 @@ bool Aligner::work() {
     if (is_over_) source.aligned.abandon();
     if (!source.aligned.has_started() && !source.aligned.is_done() && (zero_ || source.slot == 0))
       start_input(source);
-    source.aligned.set_unbounded(is_awaited && (source.slot == 0 || source.slot == timekeeper_->keeper()));
+    source.aligned.results().set_unbounded(is_awaited &&
+                                           (source.slot == 0 || source.slot == timekeeper_->keeper()));
     has_changed = source.aligned.work() || has_changed;
   }
   if (!zero_ && current(0).aligned.is_done()) {
@@ -236,9 +237,9 @@ bool Aligner::work() {
   return has_changed || (list_ && list_->horizon() != horizon);
 }
 
-// Tells it which inputs have ended, and holds back those that have offered too much.
+// Tells the timekeeper which inputs have ended, and holds back those with too many times on offer.
 void Aligner::follow_timekeeper() {
-  constexpr size_t kMostHistoryBytes = 4 << 20;
+  constexpr size_t kMostBacklogBytes = 4 << 20;
   constexpr size_t kOfferBytes = 64;
   for (size_t input = 0; input < slots_.size(); ++input) {
     if (offers_times(input) && current(input).aligned.has_ordered_all()) timekeeper_->finish(input);
@@ -246,12 +247,12 @@ void Aligner::follow_timekeeper() {
   for (size_t input = 0; input < slots_.size(); ++input) {
     if (!offers_times(input)) continue;
     AlignedInput& aligned = current(input).aligned;
-    const size_t bytes = timekeeper_->history(input) * (aligned.format().row_bytes() + kOfferBytes);
-    aligned.set_runs_ahead(bytes <= (aligned.input().is_live ? kMostHistoryBytes : 0));
+    const size_t bytes = timekeeper_->backlog(input) * (aligned.format().row_bytes() + kOfferBytes);
+    aligned.set_runs_ahead(bytes <= (aligned.input().is_live ? kMostBacklogBytes : 0));
   }
   const bool ends_with_first = span() == Span::common && !current(0).is_removed;
   const bool is_complete = ends_with_first
-                               ? current(0).aligned.has_ordered_all() && timekeeper_->history(0) == 0
+                               ? current(0).aligned.has_ordered_all() && timekeeper_->backlog(0) == 0
                                : timekeeper_->is_finished() && !absent_passed_;
   if (is_complete) list_->close();
 }
@@ -285,7 +286,7 @@ Stats Aligner::stats() const {
 }
 
 void Aligner::report() {
-  const auto has_rows = [](const Source& source) { return source.aligned.span().has_value(); };
+  const auto has_rows = [](const Source& source) { return source.aligned.arrivals().span().has_value(); };
   if (!has_begun_ && std::ranges::none_of(sources_, has_rows)) throw Error("there are no rows in any input");
   if (const auto doubt = span() != Span::all ? describe_no_overlap() : std::nullopt) {
     if (span() == Span::automatic) {

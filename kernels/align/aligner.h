@@ -10,48 +10,48 @@ namespace sig {
 
 // The time that the output covers.
 enum class Span : uint8_t {
-  common,     // That of all inputs.
-  all,        // That of any input.
-  automatic,  // That of any live input; with none, `common`.
+  common,     // The time that all inputs cover.
+  all,        // The time that any input covers.
+  automatic,  // The time that any live input covers; with no live input, `common`.
 };
 
 struct AlignOptions {
-  // Its target has a rate or nothing. Bounds and chosen columns are those of joined_format().
+  // The target has a rate, or is empty. Its bounds and the column numbers refer to joined_format().
   ResampleOptions resample;
   bool chooses_method = true;  // Whether regular inputs take sinc, where the output is regular too.
   Span span = Span::automatic;
   bool has_absent_inputs = false;  // See Aligner::forget_absent_inputs().
-  // If set, gives the chosen columns anew once an input has added its own.
+  // If set, replaces resample.column_methods whenever a new input adds columns.
   std::function<std::vector<ColumnChoice>(const Format&)> choose_columns;
 };
 
-// Puts several streams on one clock. It has no thread and reads no clock: the caller gives it the input that
-// it wants, with the time of arrival in seconds, and calls expire() when it has none and deadline() is past.
+// Puts several streams on one clock. It has no thread and reads no clock. The caller feeds the inputs that
+// wants() names, with arrival times in seconds, and calls expire() if it has nothing to feed by deadline().
 class Aligner {
  public:
-  // Inputs are numbered from 0, in this order. Whether one is live is its own matter, not the context's.
+  // Inputs are numbered from 0, in this order. Each says whether it is live; `context.is_live` does not.
   Aligner(const StreamContext& context, std::vector<InputDescription> inputs, AlignOptions options,
           double now);
 
   // Whether the input may take feed(), flush(), end(), remove() or renew().
   [[nodiscard]] bool wants(size_t input) const;
   void feed(size_t input, const Rows& rows, double arrival);
-  // Its next rows do not follow on.
+  // Marks a discontinuity in the input.
   void flush(size_t input);
   void end(size_t input);
   // The output goes on without it, with its cells missing.
   void remove(size_t input);
-  // A further input, or a new format of the one numbered `before`. Returns its number, which stays if its
-  // columns do; else they are added to the output's.
+  // Adds an input, or changes the format of input `before`. Returns the input's number: `before` if its
+  // columns are the same, and otherwise a new one, whose columns are appended to the output.
   size_t renew(std::optional<size_t> before, InputDescription input, double now);
-  // While inputs that have not shown their columns are expected, the output does not end, and each row waits
-  // for them as for a late input. This says that all of them have joined or ended.
+  // An absent input is one whose format is not known yet. While there is one, the output does not end, and
+  // each row waits as for a late input. Call this once all absent inputs have joined or ended.
   void forget_absent_inputs();
-  // After a failure, its own or an input's: the output ends with the live inputs, whatever the span. An input
-  // that it has thrown for has ended at the fault.
+  // Call after a failure, here or upstream: the output then ends with the live inputs, whatever the span. An
+  // input whose rows caused an Error has already ended at that row.
   void wind_up();
 
-  // Each call above takes a pass over all inputs. After defer() they share one, which advance() makes.
+  // Each call above makes a pass over all inputs. After defer() they skip it, until advance() makes one.
   void defer() { is_deferred_ = true; }
   void advance();
 
@@ -59,7 +59,7 @@ class Aligner {
   [[nodiscard]] std::optional<double> deadline() const;
   void expire(double now);
 
-  // Whether the output is complete. Later input only counts towards the spans in an error.
+  // Whether the output is complete. Later input only extends the time spans quoted in an error.
   [[nodiscard]] bool is_over() const { return is_over_; }
   // After the end: gives the warnings and the summary. Throws Error if the inputs had no time in common.
   void report();
@@ -77,9 +77,9 @@ class Aligner {
     int64_t first_column = 0;
     int64_t first_carried = 0;
     std::vector<ColumnChoice> choices;
-    Stats earlier;  // Of its sources that are gone.
+    Stats earlier;  // The totals of its retired sources.
   };
-  // A slot has more than one while the rows of an earlier format are on their way out.
+  // An input in one format. A slot has several while rows of an earlier format are still going out.
   struct Source {
     Source(const StreamContext& context, const InputDescription& input, int tick_exp, double now,
            size_t place, bool is_late)
@@ -122,7 +122,7 @@ class Aligner {
 
   [[nodiscard]] std::optional<std::string> describe_no_overlap() const;
 
-  // Of the live inputs. One whose step is not known yet counts with `unknown`.
+  // The longest usual step of the live inputs, in seconds. `unknown` stands in for a step not yet known.
   [[nodiscard]] double slowest_step(double unknown) const;
   [[nodiscard]] double default_wait(const Source& source, double since) const;
   [[nodiscard]] double longest_pause(const Source& source, double since) const;
@@ -152,7 +152,7 @@ class Aligner {
   Frontier frontier_;
   std::optional<int64_t> absent_passed_;  // While inputs are absent, rows before this need not wait for them.
   int64_t next_ = AlignedInput::kNoRow;
-  int64_t origin_row_ = 0;  // The one that has the output's offset 0.
+  int64_t origin_row_ = 0;  // The row at the output's offset 0.
   bool has_begun_ = false;
   bool is_over_ = false;
   bool is_live_ = false;

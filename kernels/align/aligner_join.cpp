@@ -15,7 +15,7 @@ namespace {
 struct Patch {
   Bytes values;
   int64_t rows;
-  int64_t first;  // The scalar that they start at.
+  int64_t first;  // The index of their first scalar in the joined rows.
 };
 
 void write(const Patch& patch, Scalar scalar, int64_t stride, std::span<double> joined) {
@@ -41,12 +41,12 @@ std::string describe_time(const Rational& seconds, int utc_offset) {
 
 }  // namespace
 
-// `automatic` only while the live inputs set the span.
+// The span in effect. It is `automatic` only while live inputs set it.
 Span Aligner::span() const {
   if (options_.span != Span::automatic) return options_.span;
   if (!is_live_) return Span::common;
   const bool has_live_rows = std::ranges::any_of(sources_, [](const Source& source) {
-    return source.aligned.input().is_live && (source.aligned.span() || !source.aligned.is_done());
+    return source.aligned.input().is_live && (source.aligned.arrivals().span() || !source.aligned.is_done());
   });
   return has_live_rows ? Span::automatic : Span::all;
 }
@@ -86,7 +86,7 @@ int64_t Aligner::end_row() const {
   return span == Span::common ? std::min(common, any) : any;
 }
 
-// Returns whether it came any further.
+// Emits the rows that no input holds back. Returns whether it made progress.
 bool Aligner::join() {
   if (is_over_) return false;
   const int64_t before = next_;
@@ -101,7 +101,7 @@ bool Aligner::join() {
       if (next_ < end) emit(end);
     }
   });
-  for (Source& source : sources_) source.aligned.drop_before(next_);
+  for (Source& source : sources_) source.aligned.results().drop_before(next_);
   if (list_) list_->drop_before(next_);
   // With every input removed, others may yet come.
   is_over_ = (next_ >= last || (next_ == AlignedInput::kNoRow && last != INT64_MAX && end == last)) &&
@@ -131,13 +131,12 @@ void Aligner::announce() {
   output_stage_.set_format(output_);
 }
 
-// Rows that no input has are left out at no cost, or else count towards --max-fill.
+// Skips the rows that no input covers, if they are to be dropped. Otherwise checks them against --max-fill.
 void Aligner::skip_empty(int64_t end) {
   int64_t filled = end;
   for (const Source& source : sources_) {
-    const auto result = source.aligned.result_after(next_);
-    if (result != source.aligned.results().end())
-      filled = std::min(filled, std::max(result->rows.offset, next_));
+    const auto results = source.aligned.results().after(next_);
+    if (!results.empty()) filled = std::min(filled, std::max(results.front().rows.offset, next_));
   }
   const Int128 count = Int128{filled} - next_;
   const bool is_too_long = count > options_.resample.max_fill && !list_;
@@ -158,10 +157,11 @@ std::shared_ptr<const TextCells> Aligner::join_carried(int64_t end) const {
   std::vector<std::string_view> texts((end - next_) * width);
   for (const auto& [aligned, delay, slot, joined_late, is_removed] : sources_) {
     const int64_t own = aligned.format().carried_columns();
-    for (auto result = aligned.result_after(next_); own > 0 && result != aligned.results().end(); ++result) {
-      const Rows& rows = result->rows;
+    if (own == 0) continue;
+    for (const auto& result : aligned.results().after(next_)) {
+      const Rows& rows = result.rows;
       if (rows.offset >= end) break;
-      for (int64_t row = std::max(rows.offset, next_); row < std::min(result->end(), end); ++row) {
+      for (int64_t row = std::max(rows.offset, next_); row < std::min(result.end(), end); ++row) {
         for (int64_t c = 0; c < own; ++c)
           texts[(row - next_) * width + slots_[slot].first_carried + c] =
               (*rows.carried)[(row - rows.offset) * own + c];
@@ -173,30 +173,29 @@ std::shared_ptr<const TextCells> Aligner::join_carried(int64_t end) const {
   return cells;
 }
 
-// One job of the rows up to `end`.
+// Emits one job's worth of the rows before `end`.
 void Aligner::emit(int64_t end) {
   const int64_t stride = output_.columns * input_type_.parts;
   const int64_t most =
       rows_per_job(8 * (stride * sizeof(double) + output_.carried_columns() * sizeof(std::string_view)));
   end = static_cast<int64_t>(std::min<Int128>(end, Int128{next_} + most));
   for (const Source& source : sources_) {
-    const auto& results = source.aligned.results();
     size_t text = 0;
-    for (auto result = source.aligned.result_after(next_); result != results.end() && result->end() < end;
-         ++result) {
-      text += result->text_bytes;
-      if (text >= kMostTextBytes / 2) end = result->end();
+    for (const auto& result : source.aligned.results().after(next_)) {
+      if (result.end() >= end) break;
+      text += result.text_bytes;
+      if (text >= kMostTextBytes / 2) end = result.end();
     }
   }
   std::vector<Patch> patches;
   for (const auto& [aligned, delay, slot, joined_late, is_removed] : sources_) {
     const size_t row_bytes = aligned.format().columns * input_type_.size();
-    for (auto result = aligned.result_after(next_); result != aligned.results().end(); ++result) {
-      const int64_t first = std::max(result->rows.offset, next_);
-      const int64_t count = std::min(result->end(), end) - first;
+    for (const auto& result : aligned.results().after(next_)) {
+      const int64_t first = std::max(result.rows.offset, next_);
+      const int64_t count = std::min(result.end(), end) - first;
       if (count <= 0) break;
       patches.push_back(
-          {result->rows.values.slice((first - result->rows.offset) * row_bytes, count * row_bytes), count,
+          {result.rows.values.slice((first - result.rows.offset) * row_bytes, count * row_bytes), count,
            (first - next_) * stride + slots_[slot].first_column * input_type_.parts});
     }
   }
@@ -219,7 +218,7 @@ std::optional<std::string> Aligner::describe_no_overlap() const {
   bool has_empty = false;
   std::string spans;
   for (const Source& source : sources_) {
-    const auto& span = source.aligned.span();
+    const auto& span = source.aligned.arrivals().span();
     spans += (spans.empty() ? "" : "; ") + source.aligned.input().name;
     if (!span) {
       spans += " has no rows";

@@ -11,7 +11,7 @@ namespace {
 // The wait for an input whose delay is not known yet: enough for one that is a second behind.
 constexpr double kFirstWait = 1 + kLeastPause;
 constexpr double kWaitedSteps = 3;
-// A delay or a burst may be this much longer than the longest of late.
+// A delay or a burst may be this many times the longest recent one.
 constexpr double kDelayMargin = 1.5;
 
 }  // namespace
@@ -25,16 +25,17 @@ double Aligner::slowest_step(double unknown) const {
   return slowest;
 }
 
-// For a row that another input had `since` then.
+// How long to wait for `source`, for a row that another input had ready at time `since`.
 double Aligner::default_wait(const Source& source, double since) const {
   const double pause = source.delay.is_settled(since) ? kLeastPause : kFirstWait;
   // After one row, a slow sensor cannot be told from a dead one.
   const double second_row =
-      source.aligned.has_had_rows() && !source.aligned.step_seconds() ? kSilentSeconds + pause : 0;
+      source.aligned.arrivals().rows() > 0 && !source.aligned.step_seconds() ? kSilentSeconds + pause : 0;
   return kDelayMargin * source.delay.delay() + std::max({kWaitedSteps * slowest_step(1), pause, second_row});
 }
 
-// Between two output times of one input. Neither a short --wait nor a slow start may put others among them.
+// The longest pause between two times of one input before another input's times may be listed between
+// them. Neither a short --wait nor a slow start shortens it.
 double Aligner::longest_pause(const Source& source, double since) const {
   return std::max(source.aligned.step_seconds() ? default_wait(source, since) : kSilentSeconds,
                   options_.resample.wait.value_or(0).to_double());
@@ -54,24 +55,26 @@ double Aligner::latency() const {
   return look_ahead + delay + kWaitedSteps * slowest_step(has_begun_ ? 1 : 0);
 }
 
-// When the input is late for a row that has been ready `since` then. A file is never late.
+// When the input becomes late for a row that was ready at time `since`. A file is never late.
 double Aligner::late_at(const Source& source, double since) const {
   const AlignedInput& aligned = source.aligned;
   if (!aligned.input().is_live || aligned.is_done() || !aligned.wants_input()) return INFINITY;
-  since = std::max({since, aligned.ready_at(), aligned.rushed().value_or(since)});
+  since = std::max(since, aligned.ready_at());
   return since + (options_.resample.wait ? options_.resample.wait->to_double() : default_wait(source, since));
 }
 
-// The result from `row` on that a live input had first, and when an input with `look_ahead` should have it.
+// Of the live inputs' next results from `row` on, finds the one that was ready first. Returns its end, and
+// when an input with `look_ahead` should have the same rows.
 std::optional<Aligner::Due> Aligner::first_ready(int64_t row, double look_ahead) const {
   std::optional<Due> first;
   for (const Source& source : sources_) {
     const AlignedInput& aligned = source.aligned;
-    const auto result = aligned.result_after(std::max(row, next_));
-    if (!aligned.input().is_live || result == aligned.results().end()) continue;
-    const double waited = result->is_early ? 0 : aligned.look_ahead();
-    const double ready = result->arrival + std::max(look_ahead - waited, 0.0);
-    if (!first || ready < first->time) first = {ready, result->end()};
+    const auto results = aligned.results().after(std::max(row, next_));
+    if (!aligned.input().is_live || results.empty()) continue;
+    const ResultQueue::Result& result = results.front();
+    const double waited = result.is_early ? 0 : aligned.look_ahead();
+    const double ready = result.arrival + std::max(look_ahead - waited, 0.0);
+    if (!first || ready < first->time) first = {ready, result.end()};
   }
   return first;
 }
@@ -89,8 +92,8 @@ std::optional<Aligner::Due> Aligner::absent_due() const {
   return due;
 }
 
-// When an input's times are listed though others rank before it. Their waits add up, so that they take over
-// in order.
+// When an input's times get listed without waiting longer for the inputs that rank before it. The waits for
+// those add up, so that inputs take over in order of rank.
 double Aligner::times_deadline() const {
   const auto holdup = timekeeper_ ? timekeeper_->holdup() : std::nullopt;
   if (!holdup) return INFINITY;
@@ -106,9 +109,9 @@ double Aligner::times_deadline() const {
 // With --origin first, no other input starts before the first input's first row has been confirmed.
 double Aligner::zero_deadline() const {
   const AlignedInput& aligned = current(0).aligned;
-  return zero_
-             ? INFINITY
-             : std::max(late_at(current(0), aligned.last_arrival()), aligned.last_arrival() + kSilentSeconds);
+  return zero_ ? INFINITY
+               : std::max(late_at(current(0), aligned.arrivals().last()),
+                          aligned.arrivals().last() + kSilentSeconds);
 }
 
 std::optional<double> Aligner::deadline() const {
@@ -121,11 +124,11 @@ std::optional<double> Aligner::deadline() const {
   return std::isinf(first) ? std::nullopt : std::optional(first);
 }
 
-// Whether its times lie among those of another input, and so are not garbled.
+// Whether the times of `aligned` lie within another input's span, which shows that they are not garbled.
 bool Aligner::vouches_for(const AlignedInput& aligned) const {
-  const auto& own = aligned.span();
+  const auto& own = aligned.arrivals().span();
   return own && std::ranges::any_of(sources_, [&](const Source& source) {
-           const auto& other = source.aligned.span();
+           const auto& other = source.aligned.arrivals().span();
            return &source.aligned != &aligned && other && other->first <= own->first &&
                   own->second <= other->second;
          });
@@ -149,7 +152,7 @@ void Aligner::give_up_zero() {
   start_input(current(0));
 }
 
-// One step only: it may make room for input that the caller has.
+// Takes only one step, since that may make room for input that the caller is holding.
 void Aligner::expire(double now) {
   if (zero_deadline() <= now) give_up_zero();
   if (times_deadline() <= now) give_up_times();

@@ -31,7 +31,7 @@ class Frontier {
 // The longest delay of one input in the last minute or two. A burst counts with the delay of its first row.
 class DelayMeter {
  public:
-  // Measures rows from `time` on, as they came.
+  // Measures the delay of a buffer whose first row has `time`.
   void measure(const Frontier& frontier, double time, double arrival);
   // The input's stamps up to `time` have proved sound. Rows that step back from there are not measured.
   void confirm(double time) { confirmed_ = time; }

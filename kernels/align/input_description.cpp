@@ -36,7 +36,7 @@ struct Name {
   size_t input;
 };
 
-// A name with a label may clash with another that had none, so this repeats.
+// Prefixes each clashing name with its input's label. That can cause a new clash, so it repeats.
 void label_clashes(std::vector<Name> plain, std::span<const std::string> labels) {
   std::map<std::string, size_t> owners;  // SIZE_MAX: more than one.
   const auto claim = [&](const Name& name) {
@@ -91,8 +91,8 @@ Format joined_format(std::span<const InputDescription> inputs) {
 
   std::vector<Name> names;
   names.reserve(owners.size() + side_owners.size());
-  std::vector<std::string>
-      time_names;  // Copies: the time keeps its name, and a column with that name gives way.
+  // These are copies, so that in a clash the time column keeps its name and the other column is renamed.
+  std::vector<std::string> time_names;
   time_names.reserve(side_owners.size());
   for (size_t i = 0; i < owners.size(); ++i) names.push_back({&joined.names[i], owners[i]});
   for (size_t i = 0; i < side_owners.size(); ++i) {

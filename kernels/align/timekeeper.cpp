@@ -15,7 +15,7 @@ Bytes Timekeeper::Candidate::take(int64_t last) {
   Bytes taken = oldest.slice(0, count * sizeof(int64_t));
   oldest = oldest.slice(taken.size, oldest.size - taken.size);
   if (oldest.size == 0) offers.pop_front();
-  history -= count;
+  backlog -= count;
   return taken;
 }
 
@@ -36,7 +36,7 @@ void Timekeeper::admit(size_t input, size_t rank) {
 
 void Timekeeper::offer(size_t input, Bytes times, double arrival) {
   Candidate& candidate = candidates_.at(input);
-  candidate.history += std::ssize(times.as<const int64_t>());
+  candidate.backlog += std::ssize(times.as<const int64_t>());
   candidate.offers.push_back({std::move(times), arrival});
   advance();
 }
@@ -54,7 +54,7 @@ std::optional<size_t> Timekeeper::heir() const {
   std::optional<size_t> heir;
   for (const size_t input : order_) {
     if (!keeper_ || input == keeper_) break;
-    if (history(input) > 0 && (!heir || candidates_[input].next_time() < candidates_[*heir].next_time()))
+    if (backlog(input) > 0 && (!heir || candidates_[input].next_time() < candidates_[*heir].next_time()))
       heir = input;
   }
   return heir;
@@ -63,7 +63,7 @@ std::optional<size_t> Timekeeper::heir() const {
 // The input whose offer is to be listed next.
 std::optional<size_t> Timekeeper::next_input() const {
   if (const auto next = heir()) return next;
-  const auto first = std::ranges::find_if(order_, [&](size_t input) { return history(input) > 0; });
+  const auto first = std::ranges::find_if(order_, [&](size_t input) { return backlog(input) > 0; });
   return first != order_.end() ? std::optional(*first) : std::nullopt;
 }
 
@@ -76,7 +76,7 @@ size_t Timekeeper::earliest_beside(size_t next) const {
   Int128 earliest = 2 * Int128{times[0]} - second;
   size_t keeper = next;
   for (const size_t input : order_) {
-    if (history(input) == 0 || candidates_[input].next_time() >= earliest) continue;
+    if (backlog(input) == 0 || candidates_[input].next_time() >= earliest) continue;
     earliest = candidates_[input].next_time();
     keeper = input;
   }
@@ -92,8 +92,8 @@ std::optional<Timekeeper::Holdup> Timekeeper::holdup() const {
     // times.
     if (input == next && input == keeper_) break;
     const Candidate& candidate = candidates_[input];
-    if (candidate.history == 0 && !candidate.is_finished) holdup.inputs.push_back(input);
-    if (candidate.history > 0 && std::isinf(holdup.since)) holdup.since = candidate.offers.front().arrival;
+    if (candidate.backlog == 0 && !candidate.is_finished) holdup.inputs.push_back(input);
+    if (candidate.backlog > 0 && std::isinf(holdup.since)) holdup.since = candidate.offers.front().arrival;
   }
   return holdup;
 }
@@ -120,11 +120,11 @@ void Timekeeper::advance() {
   for (;;) {
     for (const size_t input : order_) {
       Candidate& candidate = candidates_[input];
-      while (candidate.history > 0 && candidate.next_time() <= list_->horizon())
+      while (candidate.backlog > 0 && candidate.next_time() <= list_->horizon())
         candidate.take(list_->horizon());
     }
     const auto next = heir();
-    if (next && keeper_ && history(*keeper_) > 0 &&
+    if (next && keeper_ && backlog(*keeper_) > 0 &&
         candidates_[*keeper_].next_time() < candidates_[*next].next_time()) {
       list_from(*keeper_, candidates_[*next].next_time() - 1);
     } else if (const auto held = holdup(); held && held->inputs.empty()) {

@@ -13,7 +13,7 @@ namespace sig {
 // lost. Each input offers its times, and those that the list passes are dropped.
 class Timekeeper {
  public:
-  // Times have been on offer `since` then, and are not listed because each of `inputs` may yet give others.
+  // Times have been on offer from time `since`, but are not listed because `inputs` may still offer others.
   struct Holdup {
     std::vector<size_t> inputs;
     double since;
@@ -35,14 +35,14 @@ class Timekeeper {
   void finish(size_t input);
 
   [[nodiscard]] std::optional<Holdup> holdup() const;
-  // Gets past the holdup once, because its inputs are late. Returns the row before which they are.
+  // Takes one step without the inputs of the holdup, which are late. Returns the end of the rows they miss.
   int64_t pass_over();
 
   // The input whose times were listed last.
   [[nodiscard]] std::optional<size_t> keeper() const { return keeper_; }
   [[nodiscard]] bool has_given_times(size_t input) const { return candidates_.at(input).has_given_times; }
   // How many of the input's times are on offer.
-  [[nodiscard]] int64_t history(size_t input) const { return candidates_.at(input).history; }
+  [[nodiscard]] int64_t backlog(size_t input) const { return candidates_.at(input).backlog; }
   // Whether every input has finished.
   [[nodiscard]] bool is_finished() const;
 
@@ -54,7 +54,7 @@ class Timekeeper {
   struct Candidate {
     size_t rank = 0;
     std::deque<Offer> offers;
-    int64_t history = 0;
+    int64_t backlog = 0;
     bool is_finished = false;
     bool has_given_times = false;
 

@@ -13,7 +13,7 @@ namespace sig {
 enum class Duplicates : uint8_t { mean, first, last, error, keep };
 
 // Makes one row of sorted rows with equal times. Missing cells take no part, and angles and quaternions are
-// averaged as what they are.
+// averaged as rotations.
 class Merger {
  public:
   // With `is_live`, the rule `first` does not wait to fill the first row's missing cells.
@@ -22,6 +22,7 @@ class Merger {
   std::vector<Rows> feed(const Rows& rows);
   std::vector<Rows> flush();
 
+  [[nodiscard]] Duplicates rule() const { return rule_; }
   // Whether a row is held back until the next has come.
   [[nodiscard]] bool waits() const { return waits_ && rule_ != Duplicates::keep; }
 

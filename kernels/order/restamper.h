@@ -13,7 +13,7 @@
 
 namespace sig {
 
-// The first stage for stamped rows, in the order in which they came: mends what their clock did to them.
+// Repairs the stamps of rows in their order of arrival: garbled stamps, clock resets and, if asked, jitter.
 class Restamper {
  public:
   // Rows of one run of the clock.
@@ -32,7 +32,7 @@ class Restamper {
   // `format` must outlive this.
   Restamper(const Format& format, const Options& options);
 
-  // Both return no empty stretch. After flush(), the next rows are a new signal.
+  // Neither returns an empty stretch. After flush(), the next rows are a new signal.
   std::vector<Stretch> feed(const Rows& rows);
   std::vector<Stretch> flush();
 
@@ -40,7 +40,7 @@ class Restamper {
   void report(Reporter& reporter, bool is_end);
   // The mean step of the fitted lines in seconds, if there were any.
   [[nodiscard]] std::optional<double> fitted_step() const;
-  // Adds what it has skipped.
+  // Counts the rows that it has skipped.
   void count(Stats& stats) const;
 
  private:
@@ -60,7 +60,7 @@ class Restamper {
   // A row with a garbled stamp keeps its place among dejittered rows, and borrows the next row's stamp.
   int64_t borrowers_ = 0;
   int64_t last_stamp_ = 0;
-  std::deque<uint64_t> garbled_rows_;  // Counted from the first row, as are the next two.
+  std::deque<uint64_t> garbled_rows_;  // Row numbers in the stream, as are the next two.
   uint64_t guarded_rows_ = 0;
   uint64_t released_rows_ = 0;
 

@@ -6,7 +6,7 @@
 
 namespace sig {
 
-// Copies stamped rows, from anywhere, into rows of their own.
+// Gathers stamped rows from any buffers, on the host or a GPU, into one new buffer.
 class RowsBuilder {
  public:
   RowsBuilder(const Format& format, int64_t most_rows);

@@ -12,8 +12,8 @@
 namespace sig {
 namespace {
 
-// Rows that wait, and leave earliest first into rows of their own. Those in order move in runs, and only
-// those that came late, all among `fresh`, need a heap.
+// A priority queue of rows, which copies them out earliest first. Rows that came in order move in runs. Only
+// the late ones, which are all in `fresh`, go through a heap.
 class Waiting {
  public:
   Waiting(const Format& format, const Rows& fresh, int64_t most_rows, int64_t released_time)
@@ -90,7 +90,7 @@ std::vector<Rows> Sorter::feed(const Rows& rows) {
   return release(rows);
 }
 
-// Each row waits among `reach_` others, as if it had come alone.
+// Gives the same result as feeding the rows one at a time, so the cut does not matter.
 Rows Sorter::sort_with_held(const Rows& rows) {
   Waiting waiting(format_, rows, held_rows_ + rows.count, released_time_);
   for (const Rows& held : held_) waiting.add_run(held, 0, held.count);

@@ -12,14 +12,16 @@ namespace sig {
 // Puts stamped rows that are a little out of order into order. Equal times keep their order.
 class Sorter {
  public:
-  // A row may come after `reach` rows with later times. One that is later still is dropped, or else an error.
+  // A row may come after `reach` rows with later times. One that comes after more is dropped with
+  // `drops_late`, and is an Error without.
   Sorter(const Format& format, int64_t reach, bool drops_late)
       : format_(format), reach_(reach), drops_late_(drops_late) {}
 
-  // Both return the rows that nothing can come before any more.
+  // Both return the rows whose place is final.
   std::vector<Rows> feed(const Rows& rows);
   std::vector<Rows> flush();
 
+  [[nodiscard]] int64_t reach() const { return reach_; }
   void report(Reporter& reporter, bool is_end);
   [[nodiscard]] uint64_t dropped() const { return dropped_.count; }
 

@@ -7,15 +7,15 @@
 
 namespace sig {
 
-Binner::Binner(const Format& input, const Tracks& tracks, const OutputTimes& output_times, bool labels_end,
+Binner::Binner(const Format& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
                cpu::Threads* threads)
     : scalar_(input.type.scalar),
-      lanes_(input.columns * input.type.parts),
+      channels_(input.columns * input.type.parts),
       output_times_(output_times),
       labels_end_(labels_end),
       threads_(threads),
-      pending_(tracks, lanes_),
-      bins_(tracks, lanes_, threads) {}
+      pending_(tracks, channels_),
+      bins_(tracks, channels_, threads) {}
 
 int64_t Binner::bin_of(int64_t knot) const {
   return labels_end_ ? output_times_.first_from(knot) : output_times_.first_after(knot) - 1;
@@ -24,12 +24,12 @@ int64_t Binner::bin_of(int64_t knot) const {
 // The rows go in parts that are large enough for all threads, and bound the memory for their results.
 void Binner::feed(const Rows& rows) {
   if (!std::exchange(is_open_, true)) open(rows.knot(0));
-  const int64_t most = std::max<int64_t>((1 << 20) / (lanes_ + 2), 8);
+  const int64_t most = std::max<int64_t>((1 << 20) / (channels_ + 2), 8);
   for (int64_t first = 0; first < rows.count; first += most) {
     const int64_t count = std::min(most, rows.count - first);
     find_ends(rows, first, count);
-    const Bytes results = allocate_bytes(closed_.size() * lanes_ * sizeof(double));
-    const std::byte* values = rows.values.data + first * lanes_ * size_of(scalar_);
+    const Bytes results = allocate_bytes(closed_.size() * channels_ * sizeof(double));
+    const std::byte* values = rows.values.data + first * channels_ * size_of(scalar_);
     if (compute_scalar(scalar_, scalar_) == Scalar::f32) {
       add<float>(values, count, results.as<double>().data());
     } else {
@@ -43,10 +43,10 @@ void Binner::feed(const Rows& rows) {
 template <class T>
 void Binner::add(const std::byte* values, int64_t count, double* results) {
   if (is_float(scalar_)) return bins_.add(reinterpret_cast<const T*>(values), ends_, results);
-  const Bytes widened = allocate_bytes(count * lanes_ * sizeof(T));
+  const Bytes widened = allocate_bytes(count * channels_ * sizeof(T));
   cpu::Threads alone(1);
   cpu::widen(threads_ != nullptr ? *threads_ : alone, scalar_, values, widened.as<T>().data(),
-             count * lanes_);
+             count * channels_);
   bins_.add(widened.as<const T>().data(), ends_, results);
 }
 
@@ -78,14 +78,14 @@ void Binner::keep_wanted(const Bytes& results) {
   const auto [least, end] = output_times_.wanted(INT64_MIN, INT64_MAX);
   const auto from = std::ranges::lower_bound(closed_, least);
   const std::span<const int64_t> wanted(from, std::lower_bound(from, closed_.end(), end));
-  pending_.add(wanted,
-               results.as<const double>().subspan((from - closed_.begin()) * lanes_, wanted.size() * lanes_));
+  pending_.add(wanted, results.as<const double>().subspan((from - closed_.begin()) * channels_,
+                                                          wanted.size() * channels_));
 }
 
 void Binner::finish() {
   if (!std::exchange(is_open_, false)) return;
   pending_.first_open = INT64_MAX;
-  const Bytes results = allocate_bytes(lanes_ * sizeof(double));
+  const Bytes results = allocate_bytes(channels_ * sizeof(double));
   bins_.close(results.as<double>().data());
   closed_ = {open_};
   keep_wanted(results);

@@ -5,7 +5,7 @@
 #include "kernels/base/rows.h"
 #include "kernels/cpu/bins.h"
 #include "kernels/resample/pending_columns.h"
-#include "kernels/times/output_times.h"
+#include "kernels/times/uniform_times.h"
 
 namespace sig {
 
@@ -14,7 +14,7 @@ namespace sig {
 class Binner {
  public:
   // A bin is [t, t + step), or with `labels_end`, (t − step, t].
-  Binner(const Format& input, const Tracks& tracks, const OutputTimes& output_times, bool labels_end,
+  Binner(const Format& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
          cpu::Threads* threads);
 
   [[nodiscard]] int64_t bin_of(int64_t knot) const;
@@ -35,14 +35,14 @@ class Binner {
   void open(int64_t knot);
   // `results` are those of the closed bins.
   void keep_wanted(const Bytes& results);
-  // Of the open bin.
+  // The last knot that falls in the open bin.
   [[nodiscard]] int64_t last_knot() const {
     return edge_.whole - (labels_end_ || (edge_.remainder > 0 && !edge_.drops_fraction) ? 0 : 1);
   }
 
   Scalar scalar_;
-  int64_t lanes_;
-  const OutputTimes& output_times_;
+  int64_t channels_;
+  const UniformTimes& output_times_;
   bool labels_end_;
   cpu::Threads* threads_;
   PendingColumns pending_;

@@ -62,7 +62,7 @@ void ColumnJoin::deliver(Piece piece) {
   const int64_t first = piece.rows.offset;
   if (const int64_t width = input_.carried_columns(); width > 0)
     piece.rows.carried = piece.text.expand(width);
-  piece.rows.times = output_times_.times(first, piece.rows.count);
+  piece.rows.times = output_times_.stamps(first, piece.rows.count);
   if (piece.task && !uses_host(!pending_columns_.empty(), drops_missing_)) {
     output_stage_.submit(std::move(*piece.task), std::move(piece.input), std::move(piece.rows));
     return;

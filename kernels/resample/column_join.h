@@ -8,7 +8,7 @@
 
 namespace sig {
 
-// Makes output rows, in order, of their interpolated columns and of those that wait as PendingColumns.
+// Joins the interpolated columns with the binned and filtered ones, and delivers the rows in order.
 class ColumnJoin {
  public:
   ColumnJoin(const Format& input, const OutputTimes& output_times, bool drops_missing,
@@ -28,7 +28,7 @@ class ColumnJoin {
   void add(Piece piece);
   // Rows `first` to `end` lie outside the signal. Each gets the carried cells of `text`, which may be null.
   void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
-  // Delivers the rows that all pending columns have reached, while there is room or else with `is_forced`.
+  // Delivers the rows that all pending columns have reached. Unless `is_forced`, it stops at a full output.
   void release(bool is_forced = false);
   void clear() { waiting_.clear(); }
 
@@ -43,7 +43,7 @@ class ColumnJoin {
     bool is_outside;
   };
 
-  // Delivers one job of them, and returns the row after it.
+  // Delivers one job's worth of rows outside the signal, and returns the row after them.
   int64_t deliver_outside(const Rows& rows, int64_t end);
   void deliver(Piece piece);
 

@@ -7,7 +7,7 @@
 namespace sig {
 
 // Regular rows that are still needed, in the two pieces that a job takes. In a steady stream no row is copied
-// twice: when one block is full the next begins, and the first has gone by the time that that one is full.
+// twice: when one block is full a second begins, and the first is released before the second fills.
 // A row never changes, so jobs in flight can share it.
 class FirHistory {
  public:
@@ -21,7 +21,7 @@ class FirHistory {
 
   // Where the next rows can be written, so that append() need not copy them.
   Bytes room(int64_t rows);
-  // The rows follow on from any that it has. Many are used in place. keep_from() or take_back() must follow.
+  // `rows` must follow on. A large buffer is used in place. keep_from() or take_back() must follow.
   void append(const Rows& rows);
   // Undoes the last append(), of this many rows.
   void take_back(int64_t rows);

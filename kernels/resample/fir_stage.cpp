@@ -13,8 +13,8 @@ Allocate allocator_of(Output& output) {
   return [&output](size_t size) { return output.allocate(size); };
 }
 
-// A job reads a whole span for even one block, so where that is large it waits for more new rows: as many
-// again where the span has to cross the bus.
+// A job reads the filter's whole span even for one block of outputs. So with a large span it waits for more
+// new rows: 4 MiB, or a second span if the rows are copied to a GPU.
 size_t least_window(const StreamContext& context, size_t span_bytes, bool gathers) {
   constexpr size_t kLarge = 4 << 20;
   if (span_bytes > kLarge && !context.is_live)

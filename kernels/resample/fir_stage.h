@@ -24,7 +24,7 @@ class FirStage {
   void start(int64_t first, int64_t end);
   // Where the next rows are best written.
   Bytes room(int64_t rows) { return window_.room(rows); }
-  // The rows follow on from the last ones. Returns false if a task refused them; they are then still to come.
+  // The rows follow on from the last ones. Returns false if a task refused them; they must be fed again.
   bool feed(const Rows& rows);
   // How many of these rows, from the first, would go into an output if they were fed now.
   [[nodiscard]] int64_t would_use(const Rows& rows) const;

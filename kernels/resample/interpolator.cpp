@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "kernels/run/output_stage.h"
+#include "kernels/times/uniform_times.h"
 
 namespace sig {
 namespace {
 
 constexpr size_t kMostHeldBytes = 256 << 20;
-// So few rows of this size make a job that the rows about it cost as much as its own.
+// A job holds so few rows of this size that the context rows around it cost as much as its own.
 constexpr size_t kWideRowBytes = 16 << 10;
 
 int64_t count_of(const Tracks& tracks, Method method) {
@@ -57,16 +58,17 @@ Interpolator::Interpolator(const StreamContext& context, const Format& input, Sc
           std::max<int64_t>(static_cast<int64_t>(kMostHeldBytes / (input.row_bytes() + sizeof(int64_t))),
                             int64_t{16} * reach_.samples())) {
   if (is_live_ && is_float(input.type.scalar) && rules.tracks.count > 0)
-    stalls_ = std::make_unique<LateColumnTracker>(input, rules, reach_.samples(), wait);
+    late_columns_ = std::make_unique<LateColumnTracker>(input, rules, reach_.samples(), wait);
 }
 
-// The limit is checked at the very row that reaches it, so even its effect does not depend on the cut.
+// The window's limit takes effect at exactly the row that reaches it, so the result does not depend on the
+// cut.
 void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
   for (int64_t first = 0; first < rows.count;) {
     // What has gone out without a track must not depend on whether its return came in the same buffer.
-    if (stalls_ && stalls_->has_return(rows, first)) resume(boundary);
+    if (late_columns_ && late_columns_->has_return(rows, first)) resume(boundary);
     int64_t count = std::min(rows.count - first, most_rows_ - window_.size());
-    if (stalls_) count = stalls_->watch(rows, first, count);
+    if (late_columns_) count = late_columns_->watch(rows, first, count);
     const Rows part = slice(input_, rows, first, count);
     window_.append(part);
     if (!is_asynchronous_ || input_.row_bytes() >= kWideRowBytes) reach_.note(part);
@@ -87,7 +89,7 @@ void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
 bool Interpolator::is_worth_a_job() const {
   const bool is_small = window_.size() * input_.row_bytes() <= 1 << 20;
   const bool is_method_alone = is_live_ && window_.size() <= int64_t{4} * reach_.samples();
-  const bool is_released = stalls_ && !stalls_->holds_rows();
+  const bool is_released = late_columns_ && !late_columns_->holds_rows();
   return is_small || is_method_alone || is_released || 2 * unused_rows_ >= window_.size();
 }
 
@@ -97,10 +99,10 @@ void Interpolator::resume(int64_t boundary) {
 
 void Interpolator::advance(int64_t boundary) {
   unused_rows_ = 0;
-  const auto given_up = stalls_ ? std::span(stalls_->given_up()) : std::span<const int64_t>();
+  const auto given_up = late_columns_ ? std::span(late_columns_->given_up()) : std::span<const int64_t>();
   const Reach::Farthest waiting = reach_.farthest(window_, window_.size() - 1, -1, given_up);
   const int64_t limit = window_.knots()[waiting.row];
-  // On a knot, the other methods need nothing after it.
+  // Except with a spline, an output that falls on a knot needs no later row.
   emit_until(rules_.has_spline ? output_times_.first_from(limit) : output_times_.first_after(limit),
              boundary);
   int64_t keep = reach_.farthest(window_, row_of(next_), -1, given_up).row;
@@ -153,14 +155,15 @@ Piece Interpolator::cut(int64_t first, int64_t end) const {
   piece.rows.offset = first;
   const int64_t low = reach_.farthest(window_, row_of(first), -1).row;
   const int64_t high = reach_.farthest(window_, std::min(row_of(end - 1) + 1, window_.size() - 1), 1).row + 1;
+  const UniformTimes* uniform = output_times_.uniform();
   ResampleTask task{rules_,
                     high - low,
                     window_.knots()[low],
                     end - first,
-                    output_times_.progression(first),
+                    uniform != nullptr ? uniform->progression(first) : Progression{},
                     {window_.times(low, high)}};
 
-  if (output_times_.listed() != nullptr) {
+  if (uniform == nullptr) {
     Bytes& positions = task.tables[ResampleTask::query_table] =
         output_.allocate(task.queries * sizeof(Position<int64_t>));
     output_times_.list_positions(first, positions.as<Position<int64_t>>());
@@ -191,7 +194,7 @@ void Interpolator::finish(int64_t end, int64_t boundary) {
 
 void Interpolator::clear() {
   window_.clear();
-  if (stalls_) stalls_->clear();
+  if (late_columns_) late_columns_->clear();
   unused_rows_ = 0;
 }
 

@@ -12,7 +12,7 @@ namespace sig {
 
 // Output rows that follow each other, and what it takes to interpolate them.
 struct Piece {
-  Rows rows;  // Their number and offset.
+  Rows rows;  // Only the count and the offset are set.
   CarriedText text;
   std::optional<ResampleTask> task;  // None if they lie outside the signal, or no column is interpolated.
   std::array<Bytes, 2> input;
@@ -39,14 +39,14 @@ class Interpolator {
   void finish(int64_t end, int64_t boundary);
   void clear();
 
-  // The first output row that it has not passed.
+  // The first output row that it has neither emitted nor skipped.
   [[nodiscard]] int64_t next() const { return next_; }
-  // In knot units, of which the input's usual step has `usual`.
+  // The result and `usual`, the input's usual step, are in knot units.
   [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const {
-    return stalls_ ? stalls_->look_ahead(usual, expects_lapse) : reach_.samples() * usual;
+    return late_columns_ ? late_columns_->look_ahead(usual, expects_lapse) : reach_.samples() * usual;
   }
   // Null unless the stream is live and its cells can be missing.
-  [[nodiscard]] LateColumnTracker* stalls() const { return stalls_.get(); }
+  [[nodiscard]] LateColumnTracker* late_columns() const { return late_columns_.get(); }
   // The first track whose run of missing cells was too long to hold, since the last call.
   std::optional<int64_t> take_overlong() { return std::exchange(overlong_, std::nullopt); }
 
@@ -67,7 +67,7 @@ class Interpolator {
   Emit emit_;
   RowHistory window_;
   Reach reach_;
-  std::unique_ptr<LateColumnTracker> stalls_;
+  std::unique_ptr<LateColumnTracker> late_columns_;
   int64_t most_rows_;
   int64_t next_ = 0;
   int64_t unused_rows_ = 0;  // Rows that came since the last look for outputs.

@@ -21,7 +21,8 @@ class LateColumnTracker {
 
   // Whether a track that was given up has a sample in this row.
   [[nodiscard]] bool has_return(const Rows& rows, int64_t row) const;
-  // Takes in up to `count` rows from `first` on, and returns how many. Only the first may have a return.
+  // Takes in up to `count` rows from `first` on, and returns how many. It stops before a later row
+  // for which has_return() is true.
   int64_t watch(const Rows& rows, int64_t first, int64_t count);
   // Waits no longer for the tracks that hold rows back.
   void give_up();
@@ -31,8 +32,8 @@ class LateColumnTracker {
   // For each track that was given up, the knot of its last sample; else INT64_MAX. It may be empty.
   [[nodiscard]] const std::vector<int64_t>& given_up() const { return given_up_; }
   [[nodiscard]] bool holds_rows() const { return holding_ > 0; }
-  // Both in knot units, of which a usual step has `usual`. The wait counts once a cell has been missing, or
-  // with `expects_lapse`.
+  // The results and `usual`, the input's usual step, are in knot units. The look-ahead includes the wait once
+  // a cell has been missing, or with `expects_lapse`.
   [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const;
   [[nodiscard]] double patience(double usual) const;
 
@@ -47,7 +48,7 @@ class LateColumnTracker {
     bool has_sample = false;
     int64_t missed = 0;  // Rows since its last sample.
     int64_t last_knot = 0;
-    int64_t due_knot = 0;  // Of the row from which on it has held others back.
+    int64_t due_knot = 0;  // Where its next sample was due.
     std::array<int64_t, 8> steps{};
     int64_t step = 1;
 

@@ -25,7 +25,7 @@ size_t PendingColumns::count_before(int64_t row) const {
 int64_t PendingColumns::first_filled(int64_t first) {
   const size_t count = count_before(first);
   numbers_.drop(count * sizeof(int64_t));
-  values_.drop(count * lanes_ * sizeof(double));
+  values_.drop(count * channels_ * sizeof(double));
   return numbers_.bytes().size == 0 ? INT64_MAX : numbers_.bytes().as<const int64_t>().front();
 }
 
@@ -33,7 +33,7 @@ PendingColumns::Part PendingColumns::take(int64_t first, int64_t end) {
   first_filled(first);
   const size_t count = count_before(end);
   Part part{numbers_.bytes().slice(0, count * sizeof(int64_t)),
-            values_.bytes().slice(0, count * lanes_ * sizeof(double))};
+            values_.bytes().slice(0, count * channels_ * sizeof(double))};
   first_filled(end);
   return part;
 }
@@ -46,12 +46,12 @@ void PendingColumns::write(const Part& part, int64_t first, std::span<double> ro
     return;
   }
   size_t next = 0;
-  for (int64_t row = 0; row * lanes_ < std::ssize(rows); ++row) {
+  for (int64_t row = 0; row * channels_ < std::ssize(rows); ++row) {
     const bool is_filled = next < numbers.size() && numbers[next] == first + row;
     for (int64_t i = 0; i < tracks_.count; ++i) {
       const Track track = tracks_[i];
       for (int p = 0; p < track.parts; ++p) {
-        rows[row * lanes_ + track.lanes[p]] = is_filled ? values[next * lanes_ + track.lanes[p]] : NAN;
+        rows[row * channels_ + track.lanes[p]] = is_filled ? values[next * channels_ + track.lanes[p]] : NAN;
       }
     }
     next += is_filled ? 1 : 0;

@@ -16,12 +16,12 @@ class PendingColumns {
     Bytes values;   // A whole row of f64 for each.
   };
 
-  PendingColumns(const Tracks& tracks, int64_t lanes) : tracks_(tracks), lanes_(lanes) {}
+  PendingColumns(const Tracks& tracks, int64_t channels) : tracks_(tracks), channels_(channels) {}
 
   // The output rows before this one are settled.
   int64_t first_open = INT64_MAX;
 
-  // Rows are added in order. `values` are whole rows, of which only the tracks' lanes count.
+  // Rows are added in order. `values` are whole rows, of which only the tracks' channels count.
   void add(std::span<const int64_t> rows, std::span<const double> values);
   void add(int64_t row, std::span<const double> values) { add({&row, 1}, values); }
   void clear();
@@ -30,14 +30,14 @@ class PendingColumns {
   int64_t first_filled(int64_t first);
   // Hands over those from `first` up to `end`.
   Part take(int64_t first, int64_t end);
-  // Writes the tracks' lanes of the rows from `first` on. Any thread may call it.
+  // Writes the tracks' channels of the rows from `first` on. Any thread may call it.
   void write(const Part& part, int64_t first, std::span<double> rows) const;
 
  private:
   [[nodiscard]] size_t count_before(int64_t row) const;
 
   Tracks tracks_;
-  int64_t lanes_;
+  int64_t channels_;
   ByteQueue numbers_;
   ByteQueue values_;
 };

@@ -25,14 +25,15 @@ Reach::Farthest Reach::farthest(const RowHistory& window, int64_t row, int direc
 }
 
 template <class T>
-std::vector<int> Reach::count_by_lane(const RowHistory& window, int64_t first, int64_t end) const {
+std::vector<int> Reach::count_by_channel(const RowHistory& window, int64_t first, int64_t end) const {
   std::vector<int> counts;
-  const int64_t lanes = rules_.lanes;
+  const int64_t channels = rules_.lanes;
   for (const Bytes& piece : window.values(first, std::min(end, window.size() - whole_rows_))) {
     if (count_missing({scalar_}, piece, threads_) == 0) continue;
-    counts.resize(lanes);
-    for (auto cells = piece.as<const T>(); !cells.empty(); cells = cells.subspan(lanes)) {
-      for (int64_t lane = 0; lane < lanes; ++lane) counts[lane] += std::isnan(cells[lane]) ? 1 : 0;
+    counts.resize(channels);
+    for (auto cells = piece.as<const T>(); !cells.empty(); cells = cells.subspan(channels)) {
+      for (int64_t channel = 0; channel < channels; ++channel)
+        counts[channel] += std::isnan(cells[channel]) ? 1 : 0;
     }
   }
   return counts;
@@ -41,7 +42,7 @@ std::vector<int> Reach::count_by_lane(const RowHistory& window, int64_t first, i
 template <class T>
 Reach::Farthest Reach::farthest_sample(const RowHistory& window, int64_t row, int direction, int64_t near,
                                        std::span<const int64_t> given_up) const {
-  const std::vector<int> missing = count_by_lane<T>(window, std::min(row, near), std::max(row, near) + 1);
+  const std::vector<int> missing = count_by_channel<T>(window, std::min(row, near), std::max(row, near) + 1);
   if (missing.empty()) return {near};
   struct Search {
     Track track;
@@ -50,7 +51,7 @@ Reach::Farthest Reach::farthest_sample(const RowHistory& window, int64_t row, in
     int found;
   };
   const RowKnots knots = window.knots();
-  // Where no gap can lie among the near rows, and a track is one lane, the counts stand for them.
+  // With no gaps and one channel for each track, the counts replace a search of the near rows.
   const bool skips_near = rules_.longest_step == INT64_MAX && rules_.most_parts == 1;
   const int skipped = skips_near ? static_cast<int>(std::abs(near - row)) + 1 : 0;
   std::vector<Search> searches;

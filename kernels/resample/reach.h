@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// How many samples of its own a query depends on, on each side.
+// How many samples of a column a query depends on, on each side.
 int reach_of(Method method, Scalar computed_in);
 
 // Finds the rows that queries depend on. A missing cell is no sample, so a track that has some reaches
@@ -22,8 +22,8 @@ class Reach {
 
   [[nodiscard]] int samples() const { return samples_; }
 
-  // Looks for missing cells in the rows that the window has just been given, if they are so few that it would
-  // otherwise do so again for each of several jobs.
+  // Call with the rows just added to the window. If they are few, it scans them for missing cells now, so
+  // that each of the jobs that read them need not.
   void note(const Rows& rows);
 
   // The farthest row that any track needs, starting at `row` and going in `direction` (1 or −1).
@@ -33,9 +33,9 @@ class Reach {
                                   std::span<const int64_t> given_up = {}) const;
 
  private:
-  // How many cells each lane misses in rows `first` to `end`. Empty if none does.
+  // How many cells each channel misses in rows `first` to `end`. Empty if none does.
   template <class T>
-  [[nodiscard]] std::vector<int> count_by_lane(const RowHistory& window, int64_t first, int64_t end) const;
+  [[nodiscard]] std::vector<int> count_by_channel(const RowHistory& window, int64_t first, int64_t end) const;
   template <class T>
   [[nodiscard]] Farthest farthest_sample(const RowHistory& window, int64_t row, int direction, int64_t near,
                                          std::span<const int64_t> given_up) const;

@@ -1,83 +1,70 @@
 #pragma once
 
 #include "kernels/resample/fir_history.h"
+#include "kernels/resample/inline_output.h"
 #include "kernels/resample/resample_options.h"
-#include "kernels/run/stream.h"
-#include "kernels/times/steps.h"
 
 namespace sig {
 
+class ResampleCore;
+
 // Makes the rows that a filter needs: evenly spaced, with cells missing only where a column has no signal.
-// Stamped rows go by spline onto the output rate times a power of two. Regular rows pass as they are, until a
-// cell or a row is missing; from then on a spline fills those in, which leaves all others as they were.
-class Regularizer : private Output, private Reporter {
+// It does so with a spline: StampedRegularizer for stamped rows, and HoleFiller for the others.
+class Regularizer : protected InlineOutput {
  public:
-  // With `may_miss_cells` nobody has looked for missing cells. If there is one, it takes no row and returns
-  // false.
+  // With `may_miss_cells`, the rows have not been checked for missing cells. If they have one, the callee
+  // takes none of them and returns false.
   using Emit = std::function<bool(const Rows&, bool may_miss_cells)>;
 
-  // The references must outlive this.
-  Regularizer(const StreamContext& context, const Format& input, const ResampleOptions& options,
-              Scalar computed_in, const OutputTimes& output_times, const Steps& steps, Emit emit);
+  ~Regularizer() override;
 
   // The type of the rows that it emits.
   [[nodiscard]] SampleType type() const { return type_; }
-  // Output row n lies at row start() + n·step() of those.
-  [[nodiscard]] Rational start() const;
-  [[nodiscard]] Rational step() const;
+  // The filter's output row n lies at emitted row start() + n·step().
+  [[nodiscard]] virtual Rational start() const = 0;
+  [[nodiscard]] virtual Rational step() const = 0;
+  // In input rows.
+  [[nodiscard]] virtual int look_ahead() const = 0;
 
-  void feed(const Rows& rows);
-  // Until the signal ends, `window` holds the last `rows` that were emitted. Enough of them spare a copy.
-  void share(const FirHistory& window, int64_t rows) { window_ = rows >= reach_ ? &window : nullptr; }
+  void feed(Rows rows);
+  // Until the signal ends, `window` holds the last `rows` that were emitted, so they need no other copy.
+  virtual void share(const FirHistory& /*window*/, int64_t /*rows*/) {}
   // The signal ends.
-  void finish();
-  void clear();
-  void report();
+  virtual void finish();
+  virtual void clear();
 
   // Null until one is needed.
-  [[nodiscard]] Stream* spline() const { return spline_.get(); }
-  // In input rows.
-  [[nodiscard]] int look_ahead() const { return input_.timing == Timing::stamped || spline_ ? reach_ : 0; }
+  [[nodiscard]] ResampleCore* spline() const { return spline_.get(); }
+
+ protected:
+  // `options` must outlive this.
+  Regularizer(const StreamContext& context, Format input, const ResampleOptions& options, SampleType type);
+
+  // The input's format without its text.
+  [[nodiscard]] const Format& format() const { return format_; }
+  // How many rows the spline needs on each side of an output.
+  [[nodiscard]] int reach() const { return reach_; }
+  // Replaces the spline, whose results go to take().
+  void make_spline(Target target);
+  void feed_spline(const Rows& rows);
+  // Counts results of the spline. Throws Error once gaps have made more of them than --max-fill allows.
+  void count_fill(int64_t rows);
+
+  bool is_splining_ = false;  // Whether the rows of this signal go through the spline.
 
  private:
-  void set_format(const Format& format) override { origin_ = format.origin; }
-  Bytes allocate(size_t size) override { return context_.output.allocate(size); }
-  void submit(Job job, Finish finish) override { take(finish(run(std::move(job)))); }
-  JobStats run(Job job) override { return context_.output.run(std::move(job)); }
-  void send(Finish finish) override { take(finish({})); }
-  void warn(const std::string& text) override { context_.reporter.warn(text); }
-  void summarize(const std::string& /*text*/) override {}
-
-  void make_spline(Target target);
-  void start_stamped();
-  void feed_regular(const Rows& rows);
-  void take(std::vector<Rows> results);
+  // `rows` have no text.
+  virtual void regularize(const Rows& rows) = 0;
 
   StreamContext context_;
-  const Format& input_;
-  Format bare_;  // The input without its text.
+  Format format_;
   const ResampleOptions& options_;
-  const OutputTimes& output_times_;
-  const Steps& steps_;
-  Emit emit_;
   SampleType type_;
   int reach_;
-  std::unique_ptr<Stream> spline_;
-  bool is_splining_ = false;
+  ResampleOptions spline_options_;
+  std::unique_ptr<ResampleCore> spline_;
   int64_t rows_in_ = 0;
-  int64_t rows_out_ = 0;  // Of the spline.
-
-  std::vector<Rows> early_;  // Stamped rows that wait for the usual step.
-  Rational factor_ = 2;
-  int64_t origin_ = 0;
-
-  // The last regular rows that passed, from which a spline can start. They are in window_ if there is one.
-  FirHistory history_;
-  const FirHistory* window_ = nullptr;
-  int64_t remembered_ = 0;
-  int64_t passed_end_ = 0;
-  int64_t first_splined_ = 0;
-  std::optional<int64_t> shift_;  // From the spline's offsets to the input's.
+  int64_t rows_filled_ = 0;
 };
 
 }  // namespace sig

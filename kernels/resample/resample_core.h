@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/order/row_orderer.h"
 #include "kernels/resample/binner.h"
 #include "kernels/resample/column_join.h"
 #include "kernels/resample/resample_options.h"
@@ -9,82 +10,109 @@
 
 namespace sig {
 
-// Resamples rows that are in order: splits them at gaps, and hands each signal to the interpolator, the
-// binner and the filter.
-class ResampleCore {
+// Takes ordered rows onto the output times. It splits each signal at its gaps into segments, and feeds those
+// to the interpolator, the binner and the filter.
+class ResampleCore final : public OrderedSink {
  public:
-  // All arguments must outlive this.
+  // Looks for quaternions in `first_rows`, unless that is null. `input` and `options` must outlive this.
+  // Throws Error if the options do not suit the input.
   ResampleCore(const StreamContext& context, const Format& input, const ResampleOptions& options,
-               const ColumnMethods& methods, OutputTimes& output_times, OutputStage& output_stage);
+               const Rows* first_rows);
 
-  // None unless a signal is under way.
-  [[nodiscard]] std::optional<int64_t> last_knot() const { return last_knot_; }
-  [[nodiscard]] int64_t longest_step() const { return rules_.longest_step; }
-  // Whether the output may start a row before the first knot.
-  [[nodiscard]] bool leads() const { return binner_.has_value(); }
+  // For the RowOrderer that feeds it, which must not be used once this is gone.
+  [[nodiscard]] RowOrderer::Options order_options() const;
 
-  // The output times must have been started for the signal. With `more_follows`, the next rows come at once.
-  void feed(const Rows& rows, bool more_follows);
-  // With `is_last`, listed times after the signal are given too.
-  void end_signal(bool is_last);
+  void preview(const Rows& rows) override { methods_.watch_angles(rows); }
+  void feed(const Rows& rows, bool more_follows) override;
+  // The output's format has been set when it returns.
+  void end_signal(bool is_last) override;
+  // Drops all held rows.
   void clear();
-  // Goes on after the output has room again, or the list of times has grown.
+  // Continues after the output has room again, or the list of times has grown.
   void resume();
 
-  // The first output row of the first signal, and the row before which all have been given.
+  [[nodiscard]] const OutputTimes& output_times() const { return *output_times_; }
+  // None between signals.
+  [[nodiscard]] std::optional<int64_t> last_knot() const { return last_knot_; }
+  // In knot units. A longer step is a gap.
+  [[nodiscard]] int64_t longest_step() const { return rules_.longest_step; }
+  // The first output row of the first signal.
   [[nodiscard]] std::optional<int64_t> first_row() const { return first_row_; }
+  // All output rows before this one have been delivered or skipped.
   [[nodiscard]] int64_t settled() const;
+  // Whether output rows are waiting to be delivered.
   [[nodiscard]] bool holds_rows() const { return join_.first_waiting() < INT64_MAX; }
 
   // As in Stream.
+  [[nodiscard]] bool takes_device_rows() const;
+  [[nodiscard]] std::optional<Rational> ratio() const;
   [[nodiscard]] std::optional<double> patience() const;
   void give_up();
-  void warn_so_far(Reporter& reporter);
   void count(Stats& stats) const;
-  void report(Reporter& reporter, const JobStats& job_stats);
-  // The usual step, if the rows have times.
+
+  // The input's usual step, if its rows have times.
   [[nodiscard]] std::optional<double> usual_seconds() const;
-  [[nodiscard]] double look_ahead() const;
+  // The seconds that a row is held, here and for `rows_upstream` usual steps before. With `reserves_wait`,
+  // --wait counts even before a column has been late.
+  [[nodiscard]] double look_ahead(int64_t rows_upstream, bool reserves_wait) const;
+  // Warns, once, of columns that are named as a quaternion but were not taken for one.
+  void warn_of_methods();
+  // Gives the other warnings that are due. With `is_end`, all jobs must have finished.
+  void warn(bool is_end);
+  // `fitted_step` is in seconds. If set, it gives the input's rate in place of the usual step.
+  void summarize(std::optional<double> fitted_step) const;
 
  private:
-  void begin(const Rows& rows, int64_t knot);
+  void set_output_format();
+  void begin_signal(const Rows& rows, int64_t knot);
   [[nodiscard]] int64_t plain_run(std::span<const int64_t> times) const;
   void check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const;
-  void start_side(int64_t first);
-  void finish_side(int64_t end);
+  void start_segment(int64_t first);
+  void finish_segment(int64_t end);
   void pass(const Rows& rows, bool more_follows);
   void pass_part(const Rows& rows, bool more_follows);
   [[nodiscard]] int64_t boundary() const { return binner_ ? binner_->first_open() : INT64_MAX; }
-  // What rows outside the signal carry: a bin's label takes the row beside it, and a missing row nothing.
+  // The carried text for output rows outside the signal, next to `row`. Only bins have any.
   [[nodiscard]] std::shared_ptr<const TextCells> label_text(const Rows& rows, int64_t row) const;
   void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
   void measure(int64_t steps, Int128 length);
-  [[nodiscard]] Stream* inner_spline() const { return filter_ ? filter_->spline() : nullptr; }
+  // The spline that feeds the filter, if there is one.
+  [[nodiscard]] ResampleCore* filter_spline() const { return filter_ ? filter_->spline() : nullptr; }
   [[nodiscard]] double seconds_of(double knots) const;
-  void warn_of_stalls(Reporter& reporter, bool is_end);
-  void warn_of_steps(Reporter& reporter, bool is_end);
-  void warn_of_curves(Reporter& reporter, const JobStats& job_stats) const;
+  [[nodiscard]] double own_look_ahead(bool reserves_wait) const;
+  void warn_at_end();
+  void warn_of_stalls(bool is_end);
+  void warn_of_steps(bool is_end);
+  void warn_of_curves(const JobStats& job_stats) const;
   [[nodiscard]] std::string describe_track(int64_t index) const;
   [[nodiscard]] std::string describe_knots(double knots) const;
 
+  Reporter& reporter_;
+  bool is_live_;
   const Format& input_;
   const ResampleOptions& options_;
-  OutputTimes& output_times_;
+  std::unique_ptr<OutputTimes> output_times_;
+  OutputStage output_stage_;
+  ColumnMethods methods_;
   ColumnRules rules_;
-  int64_t plain_step_;  // Up to this, a step is neither a gap nor near --max-fill.
+  int64_t plain_step_;  // A step up to this is neither a gap nor near --max-fill.
   std::optional<Binner> binner_;
   ColumnJoin join_;
   Interpolator interpolator_;
   Steps steps_;
   std::optional<SincCascade> filter_;
+
+  bool has_format_ = false;
   std::optional<int64_t> last_knot_;
   std::shared_ptr<const TextCells> last_text_;
   std::optional<int64_t> first_row_;
   int64_t end_row_ = 0;  // Of the last signal that ended.
-  int64_t listed_outside_ = 0;
+
+  int64_t listed_outside_ = 0;  // How many listed times were padded.
   RateMeter::Totals all_steps_;
   RateMeter meter_;
   Incidents gaps_;
+  bool has_told_methods_ = false;
   bool has_told_aliasing_ = false;
 };
 

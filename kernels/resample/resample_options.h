@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "kernels/order/merger.h"
 #include "kernels/plan/sinc.h"
 #include "kernels/resample/column_methods.h"
@@ -9,14 +7,7 @@
 
 namespace sig {
 
-enum class Role : uint8_t {
-  alone,
-  inner,  // The spline ahead of a filter. Its rows are in order, and its columns are taken one by one.
-  aligned,   // An input of an Aligner, which makes up the rows outside the signal.
-};
-
 struct ResampleOptions {
-  Role role = Role::alone;
   Target target;
   Method method = Method::linear;
   std::vector<ColumnChoice> column_methods;
@@ -25,16 +16,16 @@ struct ResampleOptions {
   bool labels_end = false;
   std::optional<SampleType> output_type;
 
-  // Unset, these two are 256 and mean, or when live, 0 and first.
+  // As in RowOrderer.
   std::optional<int64_t> reorder;
   std::optional<Duplicates> duplicates;
-
   bool dejitters = false;
-  // Sees the rows when they are in order, with no time twice.
-  std::function<void(const Rows&)> on_ordered;
 
-  std::optional<Rational> wait;  // Both in seconds.
-  std::optional<Rational> max_gap;
+  std::optional<Rational> wait;     // In seconds.
+  std::optional<Rational> max_gap;  // In seconds.
+  // Whether output times in a gap, and listed ones outside the signal, get rows of missing cells. Without
+  // padding the output's offsets skip them, and filling or dropping missing rows is left to the caller.
+  bool pads = true;
   bool drops_missing = false;
   int64_t max_fill = 10'000'000;
 };

@@ -1,4 +1,4 @@
-// What a ResampleCore tells of its stream: figures and warnings.
+// The figures and warnings of a ResampleCore.
 
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -12,20 +12,23 @@ constexpr const char* kBridged = "bridged with made-up values; --max-gap leaves 
 }  // namespace
 
 double ResampleCore::seconds_of(double knots) const {
-  return knots * output_times_.knot_seconds().value_or(0).to_double();
+  return knots * output_times_->knots().seconds.value_or(0).to_double();
 }
 
 std::optional<double> ResampleCore::usual_seconds() const {
   const auto step = steps_.usual();
-  return step && output_times_.knot_seconds() ? std::optional(seconds_of(*step)) : std::nullopt;
+  return step && output_times_->knots().seconds ? std::optional(seconds_of(*step)) : std::nullopt;
 }
 
-double ResampleCore::look_ahead() const {
+double ResampleCore::look_ahead(int64_t rows_upstream, bool reserves_wait) const {
+  return own_look_ahead(reserves_wait) + static_cast<double>(rows_upstream) * usual_seconds().value_or(0);
+}
+
+double ResampleCore::own_look_ahead(bool reserves_wait) const {
   const double usual = steps_.usual().value_or(0);
-  // An Aligner adds its own wait.
-  const bool expects_lapse = options_.wait && options_.role == Role::alone;
+  const bool expects_lapse = options_.wait && reserves_wait;
   double knots = filter_ && filter_->is_alone() ? 0 : interpolator_.look_ahead(usual, expects_lapse);
-  if (binner_) knots += output_times_.step().to_double();
+  if (binner_) knots += output_times_->mean_step();
   // Rows that come unevenly may be later than the usual step says. That step is a median of 64, whose error
   // adds up over the rows of the look-ahead.
   const double jitter = input_.timing == Timing::stamped
@@ -36,16 +39,17 @@ double ResampleCore::look_ahead() const {
   // Stamped rows are not filtered before their usual step is known.
   if (input_.timing == Timing::stamped) knots = std::max(knots, (usual + jitter / 8) * kUsualSteps + jitter);
   // The spline ahead of the filter may wait for a late column too.
-  const double spline = inner_spline() != nullptr ? inner_spline()->look_ahead() : 0;
+  const double spline = filter_spline() != nullptr ? filter_spline()->own_look_ahead(false) : 0;
   return std::max({seconds_of(knots), seconds_of(filter_->look_ahead(usual)),
                    seconds_of(filter_->look_ahead(0)) + spline});
 }
 
 std::optional<double> ResampleCore::patience() const {
-  const LateColumnTracker* stalls = interpolator_.stalls();
-  if (stalls == nullptr || !stalls->holds_rows())
-    return inner_spline() != nullptr ? inner_spline()->patience() : std::nullopt;
-  return std::max(seconds_of(stalls->patience(steps_.usual().value_or(0))), options_.wait ? 0 : kLeastPause);
+  const LateColumnTracker* late_columns = interpolator_.late_columns();
+  if (late_columns == nullptr || !late_columns->holds_rows())
+    return filter_spline() != nullptr ? filter_spline()->patience() : std::nullopt;
+  return std::max(seconds_of(late_columns->patience(steps_.usual().value_or(0))),
+                  options_.wait ? 0 : kLeastPause);
 }
 
 void ResampleCore::measure(int64_t steps, Int128 length) {
@@ -57,9 +61,9 @@ void ResampleCore::measure(int64_t steps, Int128 length) {
 
 void ResampleCore::count(Stats& stats) const {
   Stats inner;
-  if (inner_spline() != nullptr) inner_spline()->count(inner);
-  stats.stalls +=
-      std::max(inner.stalls, interpolator_.stalls() != nullptr ? interpolator_.stalls()->count() : 0);
+  if (filter_spline() != nullptr) filter_spline()->count(inner);
+  stats.stalls += std::max(
+      inner.stalls, interpolator_.late_columns() != nullptr ? interpolator_.late_columns()->count() : 0);
   stats.gaps += steps_.all_gaps().first;
   stats.rate = meter_.rate();
 }
@@ -69,82 +73,97 @@ std::string ResampleCore::describe_track(int64_t index) const {
 }
 
 std::string ResampleCore::describe_knots(double knots) const {
-  return output_times_.knot_seconds() ? describe_seconds(seconds_of(knots))
-                                      : fmt::format("{:.0f} rows", knots);
+  return output_times_->knots().seconds ? describe_seconds(seconds_of(knots))
+                                        : fmt::format("{:.0f} rows", knots);
 }
 
-void ResampleCore::warn_so_far(Reporter& reporter) {
-  if (inner_spline() != nullptr) inner_spline()->warn_so_far();
-  warn_of_stalls(reporter, false);
-  if (steps_.is_settled()) warn_of_steps(reporter, false);
+void ResampleCore::warn_of_methods() {
+  if (!methods_.doubt().empty() && !std::exchange(has_told_methods_, true)) reporter_.warn(methods_.doubt());
 }
 
-void ResampleCore::report(Reporter& reporter, const JobStats& job_stats) {
+void ResampleCore::warn(bool is_end) {
+  if (is_end) return warn_at_end();
+  if (filter_spline() != nullptr) filter_spline()->warn(false);
+  warn_of_stalls(false);
+  if (steps_.is_settled()) warn_of_steps(false);
+}
+
+void ResampleCore::summarize(std::optional<double> fitted_step) const {
+  // The usual step comes from the first rows, when a live line has not settled yet.
+  if (const auto step = fitted_step ? fitted_step : usual_seconds())
+    reporter_.summarize(fmt::format("{:.6g} Hz to {}", 1 / *step, output_times_->describe()));
+  reporter_.summarize(methods_.describe());
+}
+
+void ResampleCore::warn_at_end() {
+  const JobStats job_stats = output_stage_.report();
   const bool has_delivered = join_.has_delivered() || (filter_ && filter_->has_delivered());
-  if (first_row_ && !has_delivered && options_.role != Role::aligned) {
+  if (first_row_ && !has_delivered && options_.pads) {
     const bool is_bounded = options_.target.start || options_.target.end;
-    reporter.warn(is_bounded
-                      ? "no output time lies within both the rows' times and --start to --end"
-                      : "no output time lies within the rows' times; --origin first starts at the first row");
+    reporter_.warn(
+        is_bounded ? "no output time lies within both the rows' times and --start to --end"
+                   : "no output time lies within the rows' times; --origin first starts at the first row");
   }
   if (const int64_t outside = std::exchange(listed_outside_, 0); outside > 0 && !options_.drops_missing) {
-    reporter.warn(
+    reporter_.warn(
         fmt::format("{} of --like outside the rows' times, and missing; --gaps drop leaves them out",
                     counted(outside, "time", "times")));
   }
   if (const auto track = interpolator_.take_overlong()) {
-    reporter.warn(fmt::format(
+    reporter_.warn(fmt::format(
         "{} stays missing for more than the 256 MiB of rows that can be held back, so that run counts as a "
         "gap; --max-gap sets what is one",
         describe_track(*track)));
   }
   // The spline ahead of a filter sees every column, and gives the warnings of gaps and curves.
-  if (filter_) filter_->report();
-  warn_of_stalls(reporter, true);
-  warn_of_steps(reporter, true);
-  if (!filter_ && rules_.tracks.count > 0) warn_of_curves(reporter, job_stats);
+  if (filter_spline() != nullptr) filter_spline()->warn_at_end();
+  warn_of_stalls(true);
+  warn_of_steps(true);
+  if (!filter_ && rules_.tracks.count > 0) warn_of_curves(job_stats);
 }
 
-void ResampleCore::warn_of_stalls(Reporter& reporter, bool is_end) {
-  LateColumnTracker* stalls = interpolator_.stalls();
-  if (stalls == nullptr || !stalls->incidents().tell(is_end)) return;
+void ResampleCore::warn_of_stalls(bool is_end) {
+  LateColumnTracker* late_columns = interpolator_.late_columns();
+  if (late_columns == nullptr || !late_columns->incidents().tell(is_end)) return;
   const std::string others =
-      stalls->count() > 1 ? fmt::format(" (the first of {} times that a column was)", stalls->count()) : "";
-  reporter.warn(fmt::format(
+      late_columns->count() > 1
+          ? fmt::format(" (the first of {} times that a column was)", late_columns->count())
+          : "";
+  reporter_.warn(fmt::format(
       "{}: {} was late{}, and rows went out with it missing; --wait sets how long they wait, and --live no "
       "waits for every sample",
-      stalls->incidents().first_place, describe_track(stalls->first_track()), others));
+      late_columns->incidents().first_place, describe_track(late_columns->first_track()), others));
 }
 
-void ResampleCore::warn_of_steps(Reporter& reporter, bool is_end) {
+void ResampleCore::warn_of_steps(bool is_end) {
   if (rules_.tracks.count == 0) return;
   const Steps::Gaps gaps = steps_.gaps();
   gaps_.count = gaps.count;
   if (!filter_ && !options_.max_gap && gaps.count > 0 && gaps_.tell(is_end)) {
     const std::string others =
         gaps.count > 1 ? fmt::format(", the longest of {} of more than 10 usual steps,", gaps.count) : "";
-    reporter.warn(fmt::format("{}: a gap of {} before this row{} was {}", gaps.longest_place,
-                              describe_knots(static_cast<double>(gaps.longest)), others, kBridged));
+    reporter_.warn(fmt::format("{}: a gap of {} before this row{} was {}", gaps.longest_place,
+                               describe_knots(static_cast<double>(gaps.longest)), others, kBridged));
   }
-  const double lowering = output_times_.mean_step() / steps_.usual().value_or(INFINITY);
+  const double lowering = output_times_->mean_step() / steps_.usual().value_or(INFINITY);
   const bool skips_samples = lowering >= 1.9 && !is_bin(options_.method) && options_.method != Method::sinc;
   if (skips_samples && !std::exchange(has_told_aliasing_, true)) {
-    reporter.warn(fmt::format(
+    reporter_.warn(fmt::format(
         "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; --method "
         "sinc filters them out, and --method mean averages them",
         lowering));
   }
 }
 
-void ResampleCore::warn_of_curves(Reporter& reporter, const JobStats& job_stats) const {
+void ResampleCore::warn_of_curves(const JobStats& job_stats) const {
   const double bridge = job_stats.bridge.step();
   if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap) {
-    reporter.warn(fmt::format("{} has no value for {}, which was {}",
-                              describe_track(job_stats.bridge.curve()), describe_knots(bridge), kBridged));
+    reporter_.warn(fmt::format("{} has no value for {}, which was {}",
+                               describe_track(job_stats.bridge.curve()), describe_knots(bridge), kBridged));
   }
   const bool is_uneven =
       static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());
-  if (rules_.has_spline && (is_uneven || job_stats.uneven > 0)) reporter.warn(kUnevenSpline);
+  if (rules_.has_spline && (is_uneven || job_stats.uneven > 0)) reporter_.warn(kUnevenSpline);
 }
 
 }  // namespace sig

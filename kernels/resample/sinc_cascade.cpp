@@ -4,6 +4,8 @@
 
 #include "kernels/base/threads.h"
 #include "kernels/cpu/scan.h"
+#include "kernels/resample/hole_filler.h"
+#include "kernels/resample/stamped_regularizer.h"
 #include "kernels/run/mend.h"
 
 namespace sig {
@@ -15,7 +17,7 @@ Scalar scalar_for(const Format& input, const ResampleOptions& options, bool is_a
                         is_wide ? Scalar::f64 : options.output_type.value_or(input.type).scalar);
 }
 
-// Columns with gaps are to be expected where the user says what one is, and in a table.
+// Gaps in columns are likely with --max-gap or in a table, so those get the cascade with the finest edges.
 Split split_for(const StreamContext& context, const Format& input, const ResampleOptions& options) {
   constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
   const bool is_table = !input.names.empty() || input.timing == Timing::stamped;
@@ -38,7 +40,7 @@ double rows_held(const std::vector<FilterDesign>& cascade) {
 }  // namespace
 
 SincCascade::SincCascade(const StreamContext& context, const Format& input, const ResampleOptions& options,
-                         const Tracks& tracks, const OutputTimes& output_times, const Steps& steps,
+                         const Tracks& tracks, const UniformTimes& output_times, const Steps& steps,
                          bool is_alone, OutputStage& output_stage)
     : context_(context),
       input_(input),
@@ -48,13 +50,19 @@ SincCascade::SincCascade(const StreamContext& context, const Format& input, cons
       is_alone_(is_alone),
       output_stage_(output_stage),
       computed_in_(scalar_for(input, options, is_alone)),
-      regularizer_(
-          context, input, options, computed_in_, output_times, steps,
-          [this](const Rows& rows, bool may_miss_cells) { return take_regular(rows, may_miss_cells); }),
       pending_(tracks, input.columns * input.type.parts) {
+  const auto emit = [this](const Rows& rows, bool may_miss_cells) {
+    return take_regular(rows, may_miss_cells);
+  };
+  if (input.timing == Timing::stamped) {
+    regularizer_ = std::make_unique<StampedRegularizer>(context, input, options, computed_in_, output_times,
+                                                        steps, emit);
+  } else {
+    regularizer_ = std::make_unique<HoleFiller>(context, input, options, output_times, emit);
+  }
   const Rational phase = options.target.counts_from_first ? 0 : output_times.zero();
-  if (copies_rows(phase, regularizer_.step())) return;
-  stage_rows_ = rows_held(design_cascade(regularizer_.step(), quality_, split_));
+  if (copies_rows(phase, regularizer_->step())) return;
+  stage_rows_ = rows_held(design_cascade(regularizer_->step(), quality_, split_));
 }
 
 void SincCascade::start(int64_t row) {
@@ -72,11 +80,11 @@ void SincCascade::build(const Rational& start, const Rational& step) {
   stage_rows_ = rows_held(cascade);
   const bool may_gather = !context_.is_live && context_.threads != nullptr && context_.threads->count() > 1;
   Format format;
-  format.type = regularizer_.type();
+  format.type = regularizer_->type();
   format.columns = input_.columns;
   Rational position = start;
   for (size_t index = 0; index + 1 < cascade.size(); ++index) {
-    // Its rows are those in step with output row 0, numbered from before input row 0.
+    // This stage's output grid passes through final output row 0, and its own row 0 lies before input row 0.
     const Rational& divisor = cascade[index].step;
     const Rational anchor = position.floor() - ((position / divisor).floor() + 1) * divisor;
     stages_.emplace_back(context_, format, cascade[index], anchor, computed_in_, may_gather && index > 0,
@@ -96,8 +104,8 @@ void SincCascade::build(const Rational& start, const Rational& step) {
 }
 
 void SincCascade::start_stages(int64_t row) {
-  if (start_ != regularizer_.start() || step_ != regularizer_.step())
-    build(regularizer_.start(), regularizer_.step());
+  if (start_ != regularizer_->start() || step_ != regularizer_->step())
+    build(regularizer_->start(), regularizer_->step());
   // Each inner stage starts at or before the first row of the one before it.
   for (size_t index = 0; index + 1 < stages_.size(); ++index) {
     row = stages_[index].clock().first_after(row) - 1;
@@ -106,7 +114,7 @@ void SincCascade::start_stages(int64_t row) {
   const auto [first, end] = output_times_.wanted(first_, INT64_MAX);
   if (stages_.empty()) return;
   stages_.back().start(first, end);
-  regularizer_.share(stages_.front().window(), stages_.front().margin());
+  regularizer_->share(stages_.front().window(), stages_.front().margin());
 }
 
 bool SincCascade::take_regular(const Rows& rows, bool may_miss_cells) {
@@ -145,7 +153,7 @@ bool SincCascade::run_inner(size_t index, FirTask task, std::array<Bytes, 2> inp
   rows.offset = first;
   rows.values = next.room(rows.count);
   task.marks_gaps = true;
-  const Scalar from = index == 0 ? regularizer_.type().scalar : computed_in_;
+  const Scalar from = index == 0 ? regularizer_->type().scalar : computed_in_;
   const Job job{std::move(task), from,        std::move(input),
                 computed_in_,    rows.values, computed_in_ == Scalar::f64};
   const JobStats job_stats = context_.output.run(job);
@@ -157,7 +165,7 @@ bool SincCascade::run_inner(size_t index, FirTask task, std::array<Bytes, 2> inp
 }
 
 void SincCascade::give(decltype(Job::task) task, std::array<Bytes, 2> input, int64_t first, int64_t count) {
-  const Scalar from = stages_.size() > 1 ? computed_in_ : regularizer_.type().scalar;
+  const Scalar from = stages_.size() > 1 ? computed_in_ : regularizer_->type().scalar;
   if (is_alone_) {
     Rows rows;
     rows.count = count;
@@ -167,17 +175,17 @@ void SincCascade::give(decltype(Job::task) task, std::array<Bytes, 2> input, int
     has_delivered_ = true;
     return;
   }
-  const int64_t lanes = input_.columns * input_.type.parts;
-  const Bytes values = context_.output.allocate(count * lanes * sizeof(double));
+  const int64_t channels = input_.columns * input_.type.parts;
+  const Bytes values = context_.output.allocate(count * channels * sizeof(double));
   const Job job{std::move(task), from, std::move(input), Scalar::f64, values, computed_in_ == Scalar::f64};
   mend(job, context_.output.run(job));
   for (int64_t row = 0; row < count; ++row)
-    pending_.add(first + row, values.as<const double>().subspan(row * lanes, lanes));
+    pending_.add(first + row, values.as<const double>().subspan(row * channels, channels));
   pending_.first_open = first + count;
 }
 
 void SincCascade::finish(int64_t end) {
-  regularizer_.finish();
+  regularizer_->finish();
   for (size_t index = 0; has_rows_ && index < stages_.size(); ++index) {
     FirStage& stage = stages_[index];
     stage.finish(index + 1 < stages_.size() ? stage.clock().first_from(stage.last_row()) + 1 : end);
@@ -187,14 +195,14 @@ void SincCascade::finish(int64_t end) {
 }
 
 void SincCascade::clear() {
-  regularizer_.clear();
+  regularizer_->clear();
   pending_.clear();
   unchecked_ = {};
   has_rows_ = false;
 }
 
 double SincCascade::look_ahead(double usual) const {
-  return stage_rows_ * output_times_.step().to_double() + regularizer_.look_ahead() * usual;
+  return stage_rows_ * output_times_.step().to_double() + regularizer_->look_ahead() * usual;
 }
 
 }  // namespace sig

@@ -6,6 +6,8 @@
 #include "kernels/resample/pending_columns.h"
 #include "kernels/resample/regularizer.h"
 #include "kernels/run/output_stage.h"
+#include "kernels/times/steps.h"
+#include "kernels/times/uniform_times.h"
 
 namespace sig {
 
@@ -15,23 +17,22 @@ class SincCascade {
   // If `is_alone`, its results are the whole output and go straight to `output_stage`; else they wait in
   // pending(). The references must outlive this.
   SincCascade(const StreamContext& context, const Format& input, const ResampleOptions& options,
-              const Tracks& tracks, const OutputTimes& output_times, const Steps& steps, bool is_alone,
+              const Tracks& tracks, const UniformTimes& output_times, const Steps& steps, bool is_alone,
               OutputStage& output_stage);
 
   [[nodiscard]] bool is_alone() const { return is_alone_; }
   PendingColumns& pending() { return pending_; }
 
-  // A signal starts, whose first output row is this.
+  // Starts a signal whose first output row is `row`.
   void start(int64_t row);
-  void feed(const Rows& rows) { regularizer_.feed(rows); }
+  void feed(const Rows& rows) { regularizer_->feed(rows); }
   // The signal ends: gives its output rows up to `end`.
   void finish(int64_t end);
   void clear();
-  void report() { regularizer_.report(); }
 
-  [[nodiscard]] Stream* spline() const { return regularizer_.spline(); }
+  [[nodiscard]] ResampleCore* spline() const { return regularizer_->spline(); }
   [[nodiscard]] bool has_delivered() const { return has_delivered_; }
-  // In knot units, of which the input's usual step has `usual`.
+  // The result and `usual`, the input's usual step, are in knot units.
   [[nodiscard]] double look_ahead(double usual) const;
 
  private:
@@ -46,11 +47,11 @@ class SincCascade {
   const Format& input_;
   Quality quality_;
   Split split_;
-  const OutputTimes& output_times_;
+  const UniformTimes& output_times_;
   bool is_alone_;
   OutputStage& output_stage_;
   Scalar computed_in_;
-  Regularizer regularizer_;
+  std::unique_ptr<Regularizer> regularizer_;
   PendingColumns pending_;
   Rational start_;  // What the stages were built for.
   Rational step_;

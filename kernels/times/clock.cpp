@@ -5,7 +5,7 @@
 namespace sig {
 namespace {
 
-// A row, step or position that does not fit lies beyond every one that does.
+// Saturates, so that a value beyond 64 bits still compares correctly with those that fit.
 int64_t fitted(Int128 value) {
   return static_cast<int64_t>(std::clamp<Int128>(value, -INT64_MAX, INT64_MAX));
 }

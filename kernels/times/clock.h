@@ -20,7 +20,7 @@ class Clock {
   [[nodiscard]] Progression from(int64_t row) const;
 
  private:
-  Int128 start_ = 0;  // Both over the denominator.
+  Int128 start_ = 0;  // This and step_ are numerators over denominator_.
   Int128 step_ = 1;
   int64_t denominator_ = 1;
   bool rounds_ = false;

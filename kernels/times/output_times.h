@@ -3,94 +3,110 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <tuple>
 
 #include "kernels/base/bytes.h"
 #include "kernels/base/format.h"
-#include "kernels/times/clock.h"
+#include "kernels/times/progression.h"
 #include "kernels/times/time_list.h"
 
 namespace sig {
 
-// The times to resample to: one of the first three.
+class UniformTimes;
+
+// The times to resample to. Exactly one of `rate`, `ratio` and `times` is set.
 struct Target {
   std::optional<Rational> rate;                // In Hz.
   std::optional<Rational> ratio;               // Rows out for each row in.
   std::shared_ptr<const TimeList> times = {};  // In the input's ticks.
+  std::string_view times_option = "--like";    // For messages: the option that gave `times`, if any did.
+  // Steps are counted from local midnight of the epoch, or with this, from the first row.
   bool counts_from_first = false;
-  std::optional<Rational> start =
-      {};  // Only the rows from `start` up to `end` are wanted. Both are in ticks.
+  // Only output times in [start, end) are wanted. Both are in ticks.
+  std::optional<Rational> start = {};
   std::optional<Rational> end = {};
-  std::optional<Rational> zero = {};  // The knot that steps are counted from, in place of either rule.
+  std::optional<Rational> zero = {};  // The knot that steps are counted from, in place of that midnight.
 };
 
-// The times of the output rows, and where they fall among the input's knots: its stamps, or its row numbers.
-// An output row's number is its offset from the output's origin, or its place among the listed times.
+// Converts knots to times. A row's knot is its stamp, or its number if it has no stamp.
+struct KnotAxis {
+  explicit KnotAxis(const Format& input);
+
+  [[nodiscard]] Rational time_at(const Rational& knot) const { return origin + knot * ticks; }
+  [[nodiscard]] Rational knot_at(const Rational& time) const { return (time - origin) / ticks; }
+
+  bool is_stamped;
+  std::optional<Rational> seconds;  // In one knot unit; none for rows without times.
+  Rational ticks = 1;               // In one knot unit.
+  Rational origin;                  // The time of knot 0, in whole ticks.
+};
+
+// Numbers the output rows, and says where each falls among the input's knots. Each kind of output times is a
+// subclass, which make_output_times() picks.
 class OutputTimes {
  public:
-  // Throws Error if the input's timing does not suit the target.
-  OutputTimes(const Format& input, Target target);
+  virtual ~OutputTimes() = default;
 
-  // Sets the output's timing, rate and origin.
-  void describe(Format& output) const;
+  // Null for the other kinds. Bins, filters and positions without a table need uniform times.
+  [[nodiscard]] virtual const UniformTimes* uniform() const { return nullptr; }
+  [[nodiscard]] virtual const TimeList* listed() const { return nullptr; }
 
-  // A signal starts at `knot`, and with `lead` its output may start a row earlier. Returns whether the origin
-  // moved, which it does only to keep numbers positive.
+  // A signal starts at `knot`. With `lead`, its output may start one row earlier. Returns whether the rows
+  // were numbered anew, which happens for the first signal and whenever a number would be negative.
   bool start(int64_t knot, bool lead);
+  // Sets the timing, rate and origin of `output`.
+  virtual void set_timing(Format& output) const = 0;
+  // For the summary: "100 Hz".
+  [[nodiscard]] virtual std::string describe() const = 0;
 
-  // The first row at or after `knot`, and the first after it.
-  [[nodiscard]] int64_t first_from(Int128 knot) const;
-  [[nodiscard]] int64_t first_after(Int128 knot) const;
-  // The part of rows `first` to `end` that is wanted. It is empty if its first is not below its end.
+  // The first row at or after `knot`, and the first row after it.
+  [[nodiscard]] virtual int64_t first_from(Int128 knot) const = 0;
+  [[nodiscard]] virtual int64_t first_after(Int128 knot) const = 0;
+  [[nodiscard]] virtual Position<int64_t> position(int64_t row) const = 0;
+  // Fills `positions` for the rows from `first` on.
+  virtual void list_positions(int64_t first, std::span<Position<int64_t>> positions) const;
+  // The stamps of output rows. Empty if the output is regular.
+  [[nodiscard]] virtual Bytes stamps(int64_t /*first*/, int64_t /*count*/) const { return {}; }
+  // In knot units.
+  [[nodiscard]] virtual double mean_step() const = 0;
+
+  // Clips the rows [first, end) to those that are wanted. If none is, the result has first >= end.
   [[nodiscard]] std::pair<int64_t, int64_t> wanted(int64_t first, int64_t end) const {
-    return {std::max({first, first_wanted_, listed() != nullptr ? listed()->first() : 0}),
-            std::min(end, end_wanted_)};
+    return {std::max({first, first_wanted_, first_kept()}), std::min(end, end_wanted_)};
   }
   [[nodiscard]] int64_t count_wanted(int64_t first, int64_t end) const {
     std::tie(first, end) = wanted(first, end);
     return first < end ? end - first : 0;
   }
-  [[nodiscard]] Position<int64_t> position(int64_t row) const;
-  // Those of the listed rows from `first` on.
-  void list_positions(int64_t first, std::span<Position<int64_t>> positions) const;
+  // Whether no row from `row` on is wanted.
+  [[nodiscard]] virtual bool is_over_at(int64_t row) const { return row >= end_wanted_; }
+  // Whether all output times up to `knot` are known. They may not be while a list is still growing.
+  [[nodiscard]] virtual bool is_known_to(Int128 /*knot*/) const { return true; }
 
-  // The listed times. Where there are none, the rows follow a progression.
-  [[nodiscard]] const TimeList* listed() const { return target_.times.get(); }
-  // Whether all rows up to `knot` are known, as they always are but in a list that is open.
-  [[nodiscard]] bool is_known_to(Int128 knot) const;
-  // Whether no row from this one on is wanted.
-  [[nodiscard]] bool is_over_at(int64_t row) const;
-  [[nodiscard]] Bytes times(int64_t first, int64_t count) const;
-  [[nodiscard]] Progression progression(int64_t row) const {
-    return listed() == nullptr ? clock_.from(row) : Progression{};
-  }
+  [[nodiscard]] const KnotAxis& knots() const { return knots_; }
 
-  // Knot units between output rows, unless they are listed.
-  [[nodiscard]] const Rational& step() const { return step_; }
-  [[nodiscard]] double mean_step() const;
-  // The knot that steps are counted from, and that of output row 0.
-  [[nodiscard]] const Rational& zero() const { return zero_; }
-  [[nodiscard]] const Rational& first_knot() const { return start_; }
-  // Seconds in a knot unit; none for rows without times.
-  [[nodiscard]] const std::optional<Rational>& knot_seconds() const { return knot_seconds_; }
+ protected:
+  OutputTimes(const Format& input, const Target& target)
+      : knots_(input), start_time_(target.start), end_time_(target.end) {}
 
  private:
-  [[nodiscard]] int64_t first_at_time(const Rational& ticks) const;
+  // Numbers the rows so that at least `margin` of them lie before `knot`.
+  virtual void renumber(int64_t /*knot*/, int /*margin*/) {}
+  // The first row whose time is at least `ticks`.
+  [[nodiscard]] virtual int64_t first_at_time(const Rational& ticks) const = 0;
+  // The first row whose time has not been forgotten.
+  [[nodiscard]] virtual int64_t first_kept() const { return 0; }
 
-  Target target_;
-  bool is_stamped_;
-  bool rounds_ = false;
-  std::optional<Rational> knot_seconds_;
-  Rational knot_ticks_ = 1;
-  Rational knot_origin_;  // The time of knot 0, in whole ticks.
-  Rational step_;
-  Rational zero_;   // Output times are this knot plus multiples of the step.
-  Rational start_;  // The knot of output row 0.
-  int64_t origin_ = 0;
+  KnotAxis knots_;
+  std::optional<Rational> start_time_;
+  std::optional<Rational> end_time_;
   bool has_started_ = false;
-  Clock clock_;
   int64_t first_wanted_ = 0;
   int64_t end_wanted_ = INT64_MAX;
 };
+
+// Throws Error if the input's timing does not suit the target.
+std::unique_ptr<OutputTimes> make_output_times(const Format& input, const Target& target);
 
 }  // namespace sig

@@ -22,11 +22,12 @@ class Steps {
   // The usual step of regular rows is 1 whatever rows are dropped.
   explicit Steps(bool is_stamped) : usual_(is_stamped ? std::nullopt : std::optional(1.0)) {}
 
-  // `step` leads to that row. One that is not `bridged` only counts towards the usual step.
+  // `step` is the one that ends at `row`. If it is not bridged, it counts only towards the usual step and
+  // all_gaps().
   void add(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
     if (!is_bridged || !are_unremarkable(step, step)) note(step, is_bridged, rows, row);
   }
-  // Whether bridged steps from `least` to `most` would teach it nothing.
+  // Whether bridged steps from `least` to `most` would change none of its figures.
   [[nodiscard]] bool are_unremarkable(int64_t least, int64_t most) const {
     return is_settled_ && least >= shortest_ && most <= unremarkable_;
   }
@@ -39,7 +40,7 @@ class Steps {
   // How many steps were gaps, bridged or not, and their length.
   [[nodiscard]] std::pair<uint64_t, double> all_gaps() const;
   [[nodiscard]] bool is_gap(double step) const { return step > 10 * usual().value_or(step); }
-  // Of the bridged steps.
+  // The extremes of the bridged steps.
   [[nodiscard]] int64_t shortest() const { return shortest_; }
   [[nodiscard]] int64_t longest() const { return longest_; }
 

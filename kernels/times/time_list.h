@@ -11,10 +11,10 @@ namespace sig {
 class TimeList {
  public:
   TimeList() = default;
-  // A whole list of int64.
+  // A closed list. `times` holds int64.
   explicit TimeList(Bytes times);
 
-  // They rise from after the horizon, which the last becomes.
+  // `times` must rise, and lie after the horizon. The last becomes the new horizon.
   void add(std::span<const int64_t> times);
   // No more times up to `time` will come.
   void move_horizon(int64_t time) { horizon_ = time; }
@@ -26,7 +26,7 @@ class TimeList {
   // The numbers of the times that it holds.
   [[nodiscard]] int64_t first() const { return first_; }
   [[nodiscard]] int64_t end() const { return first_ + std::ssize(held()); }
-  // One that is still to come counts as the horizon, and one that was dropped as the first.
+  // Returns the horizon for a time not yet listed, and the first held time for one that was dropped.
   [[nodiscard]] int64_t at(int64_t number) const;
   [[nodiscard]] int64_t first_from(Int128 time) const;
   [[nodiscard]] Bytes slice(int64_t first, int64_t count) const;
@@ -38,7 +38,7 @@ class TimeList {
   ByteQueue times_;
   int64_t first_ = 0;
   int64_t horizon_ = INT64_MIN;
-  int64_t earliest_ = 0;  // Of all that it has held.
+  int64_t earliest_ = 0;  // This and latest_ include the dropped times.
   int64_t latest_ = 0;
 };
 

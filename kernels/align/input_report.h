@@ -1,0 +1,42 @@
+#pragma once
+
+#include "kernels/base/incidents.h"
+#include "kernels/base/reporter.h"
+#include "kernels/base/stats.h"
+
+namespace sig {
+
+// Reports on one input of an Aligner, under its name: what its resampler says, and the rows lost to lateness.
+class InputReport : public Reporter {
+ public:
+  InputReport(Reporter& outer, std::string name) : outer_(outer), name_(std::move(name)) {}
+
+  void warn(const std::string& text) override { outer_.warn(name_ + ": " + text); }
+  void summarize(const std::string& text) override { summary_ += (summary_.empty() ? "" : ", ") + text; }
+
+  void add_stall() { ++stalls_.count; }
+  // Output rows that went out with the input's cells missing.
+  void add_missed(uint64_t rows) { missed_ += rows; }
+  // Results that were dropped because their rows had gone out. `repeated` of them were for times that the
+  // input itself had passed.
+  void add_late(uint64_t rows, uint64_t repeated) {
+    late_ += rows;
+    repeated_.count += repeated;
+  }
+
+  void count(Stats& stats) const;
+  // Gives the warnings that are due, and with `is_end` the summary too.
+  void report(bool is_end);
+
+ private:
+  Reporter& outer_;
+  std::string name_;
+  std::string summary_;
+  Incidents stalls_;
+  uint64_t missed_ = 0;
+  uint64_t missed_told_ = 0;
+  uint64_t late_ = 0;
+  Incidents repeated_;
+};
+
+}  // namespace sig

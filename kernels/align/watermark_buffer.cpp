@@ -1,0 +1,45 @@
+#include "kernels/align/watermark_buffer.h"
+
+namespace sig {
+
+void WatermarkBuffer::feed(const Rows& rows, bool /*more_follows*/) {
+  waiting_.push_back(rows);
+  resume();
+}
+
+void WatermarkBuffer::resume() {
+  // Every signal can end as the last one does, with its results waiting for room in the output, because
+  // listed times have no bins or filters to restart.
+  while (const auto rows = next()) rows->count > 0 ? core_.feed(*rows, true) : core_.end_signal(true);
+  core_.resume();
+}
+
+std::optional<Rows> WatermarkBuffer::next() {
+  const std::optional<int64_t> last_knot = core_.last_knot();
+  const OutputTimes& output_times = core_.output_times();
+  while (!last_knot && holds_rows() && waiting_.front().count == 0) waiting_.pop_front();
+  if (!holds_rows()) return std::nullopt;
+  Rows& rows = waiting_.front();
+  const int64_t longest_step = core_.longest_step();
+  const auto is_gap = [&](int64_t before, int64_t knot) { return Int128{knot} - before > longest_step; };
+  if (last_knot && (rows.count == 0 || is_gap(*last_knot, rows.knot(0)))) {
+    // A regular row spans a step.
+    if (!output_times.is_known_to(Int128{*last_knot} + (input_.timing == Timing::regular ? 1 : 0)))
+      return std::nullopt;
+    gaps_ += rows.count > 0 ? 1 : 0;
+    return Rows{};
+  }
+  if (!last_knot && !output_times.is_known_to(rows.knot(0))) return std::nullopt;
+
+  int64_t count = longest_step == INT64_MAX ? rows.count : 1;
+  while (count < rows.count && !is_gap(rows.knot(count - 1), rows.knot(count))) ++count;
+  Rows passed = slice(input_, rows, 0, count);
+  if (count < rows.count) {
+    rows = slice(input_, rows, count, rows.count - count);
+  } else {
+    waiting_.pop_front();
+  }
+  return passed;
+}
+
+}  // namespace sig

@@ -1,0 +1,48 @@
+#include "kernels/times/uniform_times.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace sig {
+
+UniformTimes::UniformTimes(const Format& input, const Target& target)
+    : OutputTimes(input, target),
+      step_(1 / (target.ratio ? *target.ratio : target.rate.value_or(0) * input.tick() * knots().ticks)),
+      // Stamps are whole ticks, and so are the output's times, unless several would then share a tick.
+      rounds_(knots().is_stamped && step_ >= 1),
+      awaits_zero_(target.counts_from_first || target.ratio),
+      zero_(target.zero.value_or(knots().knot_at(-input.utc_offset / input.tick()))) {}
+
+Rational UniformTimes::rate() const {
+  const auto& seconds = knots().seconds;
+  return seconds ? 1 / (step_ * *seconds) : 0;
+}
+
+void UniformTimes::set_timing(Format& output) const {
+  if (!knots().seconds) return;
+  output.timing = Timing::regular;
+  output.rate = rate();
+  output.origin = origin_;
+}
+
+std::string UniformTimes::describe() const { return fmt::format("{:.6g} Hz", rate().to_double()); }
+
+void UniformTimes::renumber(int64_t knot, int margin) {
+  if (std::exchange(awaits_zero_, false)) zero_ = knot;
+  const Int128 first = ((knot - (rounds_ ? Rational(1, 2) : 0) - zero_) / step_).ceil() - margin;
+  // The origin must be a whole number of ticks from zero, which only one output time in each period is.
+  const Int128 period = knots().seconds ? (step_ * knots().ticks).den() : 1;
+  first_knot_ = zero_ + Rational(first, period).floor() * (step_ * period);
+  origin_ = knots().seconds ? to_int64(knots().time_at(first_knot_).round()) : 0;
+  clock_ = Clock(first_knot_, step_, rounds_);
+}
+
+int64_t UniformTimes::first_at_time(const Rational& ticks) const {
+  // A bound is compared with the times as they are written, which is rounded to the tick.
+  const Rational least = step_ * knots().ticks >= 1 ? ticks.ceil() - Rational(1, 2) : ticks;
+  const Int128 row = ((knots().knot_at(least) - first_knot_) / step_).ceil();
+  return static_cast<int64_t>(std::clamp<Int128>(row, 0, INT64_MAX));
+}
+
+}  // namespace sig
