@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <system_error>
 
-#include "formats/csv/time_bound.h"
 #include "formats/file_format.h"
+#include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -82,7 +82,8 @@ void read_table(const std::string& path, Purpose purpose, const Format* input, R
 
 void scan(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
           const TakeRows& take) {
-  // They wait until the file is read, so that one which throws is not given the path twice.
+  // Warnings are held until the file is read, so that one which throws under --strict does not get the path
+  // twice.
   HeldWarnings warnings;
   try {
     read_table(path, purpose, input, warnings, take);

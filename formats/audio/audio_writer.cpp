@@ -74,7 +74,7 @@ class AudioWriter : public Writer {
     } catch (const Error&) {
       has_refused_ = true;
       if (rows.count == 1) throw;
-      // Halving finds the bad row, and writes all before it.
+      // Bisection finds the bad row, and writes all rows before it.
       const int64_t half = rows.count / 2;
       write(format, slice(format, rows, 0, half));
       write(format, slice(format, rows, half, rows.count - half));
@@ -97,7 +97,7 @@ class AudioWriter : public Writer {
   }
 
  private:
-  // What the accepted rows add up to.
+  // The timing of the rows accepted so far.
   struct Seen {
     RateFit stamps;
     EvenSpacing spacing{"write a table"};
@@ -129,7 +129,7 @@ class AudioWriter : public Writer {
     return samples;
   }
 
-  // A recording may lag by a second, so it settles for what half a second of stamps show.
+  // A live recording must reach the file within a second, so its rate is fixed after half a second of stamps.
   void try_to_settle() {
     const RateFit& stamps = seen_.stamps;
     if (stamps.count() < kRowsToSettleRate && !(context_.is_live && stamps.seconds() >= Rational(1, 2)))
@@ -138,8 +138,8 @@ class AudioWriter : public Writer {
     if (pace_) rate_ = checked_rate(pace_->rate);
   }
 
-  // Stamps that fit no whole rate end in an Error, but until then a recording needs some rate to keep its
-  // rows.
+  // A provisional rate. Stamps that fit no whole rate end in an Error, but a recording must keep its rows
+  // until then.
   [[nodiscard]] int best_rate() const {
     if (rate_) return *rate_;
     if (seen_.stamps.count() < 2) return 1;

@@ -39,7 +39,8 @@ struct AudioFileKind {
   int most_channels = 0;
   int most_rate = 0;
   size_t bytes_of_24_bits = 0;  // In what the encoder takes.
-  // Whether each append may give another rate for the whole file. Then no row waits for the rate to be found.
+  // Whether a later append may correct the rate of the whole file. If so, rows need not wait until the rate
+  // is known.
   bool may_correct_rate = false;
   std::unique_ptr<AudioEncoder> (*make_encoder)(const AudioLayout&, const WriteContext&) = nullptr;
 };

@@ -56,7 +56,8 @@ class FlacEncoder : public AudioEncoder {
     FLAC__stream_encoder_set_channels(encoder, layout_.channels);
     FLAC__stream_encoder_set_bits_per_sample(encoder, layout_.bits);
     FLAC__stream_encoder_set_sample_rate(encoder, rate);
-    // The subset would refuse rates such as 100,001 Hz. Files at other rates are within it all the same.
+    // FLAC's streamable subset would refuse rates such as 100,001 Hz. Files at usual rates still conform to
+    // it.
     FLAC__stream_encoder_set_streamable_subset(encoder, false);
     // Rows wait in libFLAC until their block is full.
     if (context_.is_live)

@@ -36,7 +36,7 @@ class FlacDecoder {
 
   // The next bytes that are not decoded. Fewer than `count` only at the end.
   std::string_view peek(size_t count);
-  // Drops them all, to the end of the source, and returns their count.
+  // Drops all remaining bytes of the source, and returns their count.
   int64_t skip_rest();
 
   // Drops `count` bytes that peek() has shown. libFLAC then takes another frame, whatever the header's
@@ -44,7 +44,7 @@ class FlacDecoder {
   void resume_after(size_t count);
   // Takes the next bytes as the start of a file.
   void restart();
-  // Decodes the frame that holds the row with this number in the first stream, from that row on.
+  // Decodes the frame that holds sample `number` of the first stream, starting at that sample.
   void seek(int64_t number);
 
  private:

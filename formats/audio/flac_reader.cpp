@@ -80,7 +80,7 @@ class FlacReader : public Reader {
   // One of the files that were joined, or the only one.
   struct Part {
     std::optional<int64_t> claimed_rows;
-    std::optional<int64_t> first_number;  // What its first frame calls its first row.
+    std::optional<int64_t> first_number;  // The sample number in its first frame's header.
     int64_t rows = 0;
   };
 
@@ -143,7 +143,7 @@ class FlacReader : public Reader {
       has_ended_ = decoder_.expects_frame() && !find_frame();
       if (has_ended_ || decoder_.step()) continue;
       has_ended_ = true;
-      // After a whole file, the start of another may be a tag and no more.
+      // A complete file may be followed by an ID3 tag with no audio after it.
       if (source_.was_cut_off() || (decoded_rows_ > 0 && part_.rows == 0 && decoder_.peek(3) == "ID3")) break;
       throw Error("row {}: the FLAC file is cut off or damaged: it ends within a frame or header",
                   decoded_rows_ + 1);
@@ -151,7 +151,7 @@ class FlacReader : public Reader {
     return unread_.size > 0;
   }
 
-  // Between frames: passes over what is no frame. Returns false at the end.
+  // Skips anything between frames that is not a frame. Returns false at the end.
   bool find_frame() {
     const bool is_whole = part_.claimed_rows && part_.rows >= *part_.claimed_rows;
     if (decoder_.peek(3) == "TAG") decoder_.resume_after(decoder_.peek(kId3v1Bytes).size());

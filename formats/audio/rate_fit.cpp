@@ -53,7 +53,8 @@ std::optional<WholeRate> RateFit::find() const {
     if (rate == 0) continue;
     const Rational step = 1 / (rate * tick_);
     const WholeRate pace = {rate, step, std::clamp<Rational>(resolution_, step / 1'000'000, step / 4)};
-    // Equal steps show no rounding, unless it is too fine to have shown yet.
+    // Equal steps mean exact stamps, unless the stamps' resolution is so fine that rounding may not have
+    // shown yet.
     const bool is_exact = !is_rounded_ && resolution_ * Rational(1000) > step;
     if (is_exact ? rate == measured() : pace.fits(span(), count_ - 1)) return pace;
   }

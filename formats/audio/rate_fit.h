@@ -9,7 +9,7 @@
 // Audio has a whole rate and no times. This finds the rate of rows that are to become audio.
 namespace sig {
 
-// Stamps are within a quarter of a step, so this many tell whole rates apart up to 500 kHz.
+// Stamps are accurate to a quarter of a step, so this many rows distinguish whole rates up to 500 kHz.
 constexpr int64_t kRowsToSettleRate = 262'144;
 constexpr int64_t kLiveRowsToSettleRate = 64;
 
@@ -17,7 +17,7 @@ constexpr int64_t kLiveRowsToSettleRate = 64;
 void check_has_times(const Format& format);
 // Throws Error unless `rate` is whole and fits an int.
 int whole_rate(const Rational& rate);
-// For stamped rows that come at `rate`, which is not whole.
+// Throws the Error for stamped rows whose `rate` is not a whole number.
 [[noreturn]] void refuse_rate(const Rational& rate);
 
 // A whole rate, and how many ticks a stamp may lie from it because it was rounded.
@@ -42,7 +42,7 @@ class RateFit {
   // Needs two stamps.
   [[nodiscard]] Rational measured() const { return (count_ - 1) / seconds(); }
 
-  // A few rounded stamps fit several rates, of which this is the roundest. Nothing if none fits.
+  // A few rounded stamps may fit several rates; this returns the roundest, or nothing if none fits.
   [[nodiscard]] std::optional<WholeRate> find() const;
   // The same, but throws Error if none fits.
   [[nodiscard]] WholeRate require() const;

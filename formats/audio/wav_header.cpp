@@ -63,8 +63,7 @@ WavFormat parse_wav_format(std::string_view chunk, bool is_big_endian) {
     // The tag starts a GUID. In RIFX, some programs swap two of its bytes and some four.
     tag = static_cast<uint16_t>(field(24, 2) | field(26, 2));
   }
-  // The extensible form may give the bits that are used, which are the top ones, in place of all that are
-  // stored.
+  // In the extensible form, `bits` may count only the top bits that are used, and not all that are stored.
   const bool has_spare_bytes = field(0, 2) == kWavExtensible && row_bytes / channels * 8 > bits;
   const int bytes = has_spare_bytes ? row_bytes / channels : (bits + 7) / 8;
   const WavFormat format = {WavSamples(tag, bytes, is_big_endian), channels, rate, speakers};
@@ -107,8 +106,8 @@ bool is_placeholder_size(int64_t bytes) {
   return is_near(kFourGibibytes / 2) || is_near(kFourGibibytes);
 }
 
-// The size of the samples, given that the header claims `claimed` and the file, if it is one, has `held`
-// left.
+// The true size of the samples. `claimed` is the header's size, and `held` is the bytes after the header, if
+// known.
 std::optional<int64_t> true_data_bytes(const WavHeader& header, int64_t claimed, bool is_rf64,
                                        std::optional<int64_t> held) {
   // A size is no placeholder if the header counts chunks after the samples, or if the file ends with them.

@@ -40,13 +40,12 @@ WavHeader read_wav_header(ByteSource& source);
 // samples.
 bool is_wav_trailer(const WavHeader& header, const Bytes& bytes);
 
-// Reads from the end of the samples to the end of the file. What is no chunk or tag may be rows that the
-// header does not count: that is an Error if the header counts it as part of the file, and otherwise a
-// warning.
+// Reads from the end of the samples to the end of the file. Bytes that are neither a chunk nor a tag may be
+// uncounted samples. They are an Error if they lie within the header's file size, and otherwise a warning.
 void check_wav_trailer(const WavHeader& header, ByteSource& source, Reporter& reporter);
 
-// The header has one size for each layout, as it keeps room to become RF64 once the file passes 4 GiB.
-// `is_padded` says whether a byte follows the samples to make their size even.
+// The header's size depends only on the layout, since it reserves room to become RF64 past 4 GiB. `is_padded`
+// says whether a byte follows the samples to make their size even.
 Bytes make_wav_header(const AudioLayout& layout, int rate, int64_t data_bytes, bool is_padded);
 
 }  // namespace sig

@@ -8,7 +8,7 @@
 namespace sig {
 namespace {
 
-// Every digit, which a double would not keep of an epoch time.
+// Prints every digit; a double would lose some of an epoch time.
 std::string decimal_seconds(Int128 ticks, int tick_exp) {
   if (tick_exp >= 0) return (ticks * Rational::power_of_ten(tick_exp)).to_string();
   const size_t places = -tick_exp;

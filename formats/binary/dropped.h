@@ -8,23 +8,23 @@
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 
-// What a writer owes the user when its format holds nothing but values.
+// Checks and warnings for writers whose format holds only values, with no times or text.
 namespace sig {
 
 // Warns of the columns that are carried as text.
 void warn_of_carried_columns(const Format& format, std::string_view format_name, Reporter& reporter);
 
-// Makes sure that a start and a rate say all that the rows' times did.
+// Checks that the rows are evenly spaced, so that a start and a rate can replace their times.
 class EvenSpacing {
  public:
-  // `remedy` ends the error: how this format could keep the times, or what else could.
+  // `remedy` is the advice in the error: how to keep the times, in this format or another.
   explicit EvenSpacing(std::string remedy) : remedy_(std::move(remedy)) {}
 
   // Throws Error at the first row that is out of step.
   void check(const Format& format, const Rows& rows) {
     pass(format, rows, [](const Rows&) {});
   }
-  // The same, but first gives `take` the rows before that one, or all of them.
+  // As check(), but first passes the good rows to `take`.
   void pass(const Format& format, const Rows& rows, const std::function<void(const Rows&)>& take);
   // Gives the start and the rate, if the rows had times.
   void summarize(Reporter& reporter) const;
@@ -46,7 +46,8 @@ class EvenSpacing {
   Int128 least_step_ = 0;
   Int128 most_step_ = 0;
   int64_t resolution_ = 1'000'000'000'000'000'000;  // The largest power of ten that divides every step.
-  // The steps that explain all stamps so far, less the first step so that a double holds them.
+  // The range of steps that fits all stamps so far, relative to the first step so that a double is precise
+  // enough.
   double low_ = -std::numeric_limits<double>::infinity();
   double high_ = std::numeric_limits<double>::infinity();
 };

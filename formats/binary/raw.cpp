@@ -54,7 +54,7 @@ class RawReader : public Reader {
 
   std::optional<Rows> next() override {
     int64_t most = rows_in_buffer(context_, record_bytes_);
-    // One record more than the file holds finds its end, and any bytes left over.
+    // Asking for one record more than remains detects the end of the file, and any bytes left over.
     if (const auto whole = length()) most = std::clamp<int64_t>(*whole - next_row_ + 1, 1, most);
     const Bytes block = records_.read(most, stamped_ ? allocate_bytes : context_.allocate);
     if (block.size == 0) {

@@ -4,7 +4,7 @@
 #include "kernels/base/incidents.h"
 #include "kernels/base/settings.h"
 
-// What the formats that store rows as records of one size have in common when they are read.
+// Shared by the readers of formats whose rows are records of a fixed size.
 namespace sig {
 
 Property input_rate_property();

@@ -6,8 +6,8 @@
 namespace sig::csv {
 namespace {
 
-// Quotes inside a cell come in pairs, so only the last run of odd length can leave one open, and only from
-// the start of a cell. This spares the one thread that cuts blocks a walk through every cell.
+// A quick test that spares the thread that cuts blocks a walk through every cell. Quotes inside a cell come
+// in pairs, so a cell can be open only if the last odd-length run of quotes is at the start of a cell.
 bool may_end_in_quotes(std::string_view text, char separator) {
   while (const void* quote = memrchr(text.data(), '"', text.size())) {
     const size_t end = static_cast<const char*>(quote) - text.data() + 1;
@@ -19,27 +19,6 @@ bool may_end_in_quotes(std::string_view text, char separator) {
 }
 
 }  // namespace
-
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_padding(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_padding(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
-std::string shown(std::string_view text) {
-  size_t size = std::min<size_t>(text.size(), 60);
-  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
-  std::string part(text.substr(0, size));
-  std::ranges::replace_if(
-      part, [](unsigned char c) { return c < ' '; }, ' ');
-  return "'" + part + (size < text.size() ? "...'" : "'");
-}
 
 std::string_view comment_mark(std::string_view line, char separator) {
   if (line.empty() || line[0] == separator) return {};

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/csv/text_scan.h"
+#include "formats/text/chars.h"
+#include "formats/text/text_scan.h"
 
 // Cutting text into rows and cells. All text here is UTF-8 and ends with a line end.
 namespace sig::csv {
@@ -13,17 +14,6 @@ namespace sig::csv {
 // As a separator: any run of spaces and tabs.
 constexpr char kSpaces = ' ';
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-constexpr bool starts_number(char c) { return is_digit(c) || c == '-' || c == '+' || c == '.'; }
-constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-// Loggers that lose power and fixed-width exports pad with NUL; DOS ends a file with 0x1A.
-constexpr bool is_padding(char c) { return c == ' ' || c == '\t' || c == '\0' || c == '\x1A'; }
-
-std::string_view trimmed(std::string_view text);
-std::string lower_case(std::string_view text);
-// For messages: in quotes, on one line and not too long.
-std::string shown(std::string_view text);
 // The comment mark that `line` starts with and the spaces after it, or nothing.
 std::string_view comment_mark(std::string_view line, char separator);
 
@@ -64,7 +54,7 @@ class Cursor {
   [[nodiscard]] bool row_ended() const { return row_ended_; }
   // A quote opened a cell of this row and nothing closed it. The cell then runs to the next separator.
   [[nodiscard]] bool bad_quote() const { return bad_quote_; }
-  // Text that follows could still close it.
+  // The text ended inside that quote, so later text could still close it.
   [[nodiscard]] bool open_quote() const { return open_quote_; }
 
   Cell next();
@@ -130,7 +120,7 @@ size_t find_open_row(std::string_view text, char separator, Quotes quotes);
 
 bool needs_quotes(std::string_view text, char separator, bool starts_line);
 
-// Writes `text` as one cell, in quotes if it needs them, and returns the end: at most twice its size, and 2.
+// Writes `text` as one cell, quoted if necessary, and returns the end. It writes at most 2 × size + 2 bytes.
 char* put_cell(char* out, std::string_view text, char separator, bool starts_line);
 
 }  // namespace sig::csv

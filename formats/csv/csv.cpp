@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "formats/csv/options.h"
-#include "formats/csv/reader.h"
-#include "formats/csv/writer.h"
+#include "formats/csv/read/reader.h"
+#include "formats/csv/write/writer.h"
 
 namespace sig {
 

@@ -1,12 +1,12 @@
 #include "formats/csv/options.h"
 
 #include "formats/csv/cells.h"
-#include "formats/csv/encoding.h"
-#include "formats/csv/names.h"
-#include "formats/csv/numbers.h"
-#include "formats/csv/time_format.h"
-#include "formats/csv/zone.h"
 #include "formats/io/arrival.h"
+#include "formats/table/names.h"
+#include "formats/table/time_format.h"
+#include "formats/table/zone.h"
+#include "formats/text/decoder.h"
+#include "formats/text/numbers.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 

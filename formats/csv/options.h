@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/csv/dates.h"
+#include "formats/table/dates.h"
 #include "kernels/base/format.h"
 #include "kernels/base/settings.h"
 

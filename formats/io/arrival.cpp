@@ -29,7 +29,8 @@ ArrivalStamper::ArrivalStamper(const ReadContext& context)
 
 void ArrivalStamper::stamp(std::span<int64_t> times, const LivePiece& piece) {
   const int64_t count = std::ssize(times);
-  // --dejitter knows a late read by its heap of rows. Spread out, they would look like a shift of the clock.
+  // --dejitter recognises a late read by its many rows at one time. Spread out, they would look like a clock
+  // shift.
   double step = 1;
   if (spreads_) step = last_ ? next_step(count, piece) : first_step(count, piece);
   for (int64_t row = 0; row < count; ++row) {
@@ -38,8 +39,8 @@ void ArrivalStamper::stamp(std::span<int64_t> times, const LivePiece& piece) {
   }
 }
 
-// A backlog or a batch has no read before it. Heaped on one moment, its rows would pass for the stream's
-// usual step, so the pieces that follow are given a moment to show the pace.
+// The first read has no earlier one to measure the step from. Its rows must not share one time, which would
+// pass for the usual step, so this waits briefly for further pieces.
 double ArrivalStamper::first_step(int64_t count, const LivePiece& piece) {
   constexpr double kHeapedStep = 1000;
   constexpr int64_t kHarmlessRows = 8;

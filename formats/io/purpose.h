@@ -10,7 +10,7 @@ enum class Purpose : uint8_t {
   resample,  // Columns over time: a monotonic first column may serve as the time.
   regrid,    // Each row is a signal: a 1-D array is one row, and a first row of numbers alone is data.
   points,    // Each row is a point, which its number may refer to.
-  report,    // As a table, but with the time that resample would take, unless that column is named as a knot.
+  report,    // As `table`, but it finds the time as `resample` does, unless that column's name is a knot.
 };
 
 // Whether a time is only passed through, so that no row is moved, dropped or refused for it.

@@ -12,7 +12,7 @@
 
 namespace sig {
 
-// What live bytes come by.
+// The kind of connection that live bytes arrive on.
 enum class Link : uint8_t {
   stream,
   device,     // It was running before it was opened, and may be unplugged at any byte.
@@ -40,18 +40,19 @@ class ByteSource {
   [[nodiscard]] virtual std::optional<int64_t> size() const = 0;
   virtual void seek(int64_t position) = 0;
 
-  // Whether bytes come as they are measured, so that nothing may wait for more than it needs.
+  // Whether bytes arrive in real time. A reader must then not wait for more than it needs.
   [[nodiscard]] virtual bool is_live() const = 0;
 
   [[nodiscard]] virtual Link link() const { return Link::stream; }
-  // From now on no read goes past the end of a piece. It never does with datagrams.
+  // From now on, no read spans two pieces. With datagrams that is always so.
   virtual void read_by_piece() {}
   // The piece that the last read ended in, and whether that read took the last of it.
   [[nodiscard]] virtual LivePiece last_piece() const { return {}; }
   [[nodiscard]] virtual bool is_between_pieces() const { return true; }
-  // The newest piece, once it has `number`, or the source has ended, or `patience` is over. It is not read.
+  // Waits until piece `number` has arrived, the source has ended or `patience` has run out. Returns the
+  // newest piece without consuming it.
   virtual LivePiece wait_for_piece(int64_t /*number*/, std::chrono::milliseconds /*patience*/) { return {}; }
-  // At the end: whether it came from outside, at whatever byte the sender had reached.
+  // At the end: whether the stream was interrupted, and so may stop in the middle of a row.
   [[nodiscard]] virtual bool was_cut_off() const { return false; }
 };
 
@@ -63,7 +64,8 @@ struct ReadContext {
   Reporter& reporter;
   Purpose purpose;
   Allocate allocate;  // For Rows::values. Not to be called before Reader::open has returned.
-  // About how many bytes of rows Reader::next should gather when not live. The same rule applies.
+  // About how many bytes of rows Reader::next should gather when not live. Not to be called before
+  // Reader::open has returned.
   std::function<size_t()> buffer_bytes = [] { return kBufferBytes; };
   // Hears how many lines or datagrams have been skipped so far.
   std::function<void(uint64_t)> set_garbled = [](uint64_t) {};

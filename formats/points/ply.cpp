@@ -22,9 +22,8 @@ std::optional<double> value_in(std::string_view word, Type type) {
   return fits ? value : std::nullopt;
 }
 
-// Whether `value`, a float, is over a thousandth and over one last digit away from its text. So it is with
-// map coordinates in metres that are declared as float, but not with the text that any program writes of a
-// float.
+// Whether the float `value` differs from its text by more than 0.001 and by more than one in the last digit.
+// Map coordinates in metres that are declared as float do; text that was printed from a float never does.
 bool has_lost_digits(std::string_view word, double value) {
   if (!(std::abs(value) >= 0x1p15) || word.find_first_of("eE") != std::string_view::npos) return false;
   const size_t point = word.find('.');
@@ -186,7 +185,7 @@ class PlyReader : public Reader {
     return std::nullopt;
   }
 
-  // No length is given: it would invite seeks, which leave the faces without their vertices.
+  // length() is not overridden: a seek would separate the faces from their vertices.
 
  private:
   [[nodiscard]] bool is_text() const { return header_.encoding == Encoding::ascii; }
@@ -281,7 +280,7 @@ class PlyReader : public Reader {
   Format format_;
   std::unique_ptr<RecordReader> vertices_;
   bool warned_of_loss_ = false;
-  size_t element_ = 0;  // The one in hand.
+  size_t element_ = 0;  // The element being read.
 };
 
 }  // namespace

@@ -74,9 +74,9 @@ struct Header {
 Header read_header(Scanner& scanner);
 Header parse_header(std::vector<std::string> lines, std::string line_end);
 
-// A column for each property of the vertices that is no list, with the header in its style. The type is f32,
-// or f64 where that does not hold them all: with integer rows, an element would round before a writer could
-// warn of it.
+// A column for each scalar property of the vertices, with the header kept in Format::style. The type is f32,
+// or f64 if f32 cannot hold every property. It is never an integer, because an element would then round
+// values before a writer could warn.
 Format format_of(const Header& header);
 
 // The header of the file that rows of `format` stem from.

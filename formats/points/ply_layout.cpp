@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "formats/csv/style.h"
 #include "formats/io/passthrough_chunk.h"
+#include "formats/table/style.h"
 #include "kernels/base/error.h"
 
 namespace sig::ply {

@@ -7,8 +7,8 @@ namespace sig::ply {
 // The header to write for some rows.
 struct Layout {
   Header header;
-  // The rows are the vertices of a file, so the header is that file's and its chunks belong to it. Otherwise
-  // it has vertices alone, and set_count says how many.
+  // True if the rows are the vertices of a PLY file, whose header and passthrough chunks are then kept.
+  // Otherwise the header has only vertices, and set_count() gives their number.
   bool is_as_read = false;
 
   // The header keeps its size, so that it can be written again over the first.

@@ -11,8 +11,7 @@ namespace sig {
 // The most that one line or record may take.
 constexpr size_t kMaxRecordBytes = 256 << 20;
 
-// Reads a file that has lines of text, binary records, or the one and then the other.
-// What a call returns is valid until the next that reads.
+// A returned view is valid until the next call that reads.
 class Scanner {
  public:
   explicit Scanner(ByteSource& source) : source_(source) {}
@@ -41,7 +40,7 @@ class Scanner {
   [[nodiscard]] int64_t position() const { return position_; }
   // Known for a file.
   [[nodiscard]] std::optional<int64_t> bytes_left() const;
-  // Whether rows in hand should go out now, because more of a live source has to be waited for.
+  // Whether the rows read so far should go out now, because the next read of a live source would block.
   [[nodiscard]] bool would_wait() const { return begin_ == end_ && source_.is_live(); }
 
  private:

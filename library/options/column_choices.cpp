@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "formats/csv/names.h"
-#include "formats/csv/style.h"
+#include "formats/table/names.h"
+#include "formats/table/style.h"
 #include "kernels/base/error.h"
 
 namespace sig {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/csv/time_bound.h"
+#include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "library/options/column_choices.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/csv/time_bound.h"
 #include "formats/file_format.h"
+#include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "kernels/base/reporter.h"

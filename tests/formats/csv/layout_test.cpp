@@ -104,6 +104,37 @@ TEST(CsvLayout, EncodingsBecomeUtf8) {
               AllOf(HasSubstr("line 3"), HasSubstr("--encoding")));
 }
 
+TEST(CsvLayout, TheEncodingFlagComesBeforeTheFirstBytes) {
+  const auto names = [](const std::string& bytes, const std::string& encoding) {
+    return read(bytes, {{{"encoding", encoding}}}).format.names;
+  };
+  EXPECT_THAT(names("t;\xC3\xA4\n0;1\n", "windows-1252"), ElementsAre("Ã¤"));
+  for (const bool big : {false, true}) {
+    // With no BOM and no Latin letter at the start, only the flag tells.
+    EXPECT_THAT(names(wide("Ċč;t\n1;0\n", 2, big), big ? "utf-16be" : "utf-16le"), ElementsAre("Ċč"));
+    EXPECT_THAT(names(wide("Ċč;t\n1;0\n", 4, big), big ? "utf-32be" : "utf-32le"), ElementsAre("Ċč"));
+    // The file gives the byte order that the flag leaves open.
+    EXPECT_THAT(names(wide("t;Ċč\n0;1\n", 2, big), "utf-16"), ElementsAre("Ċč"));
+    EXPECT_THAT(names((big ? "\xFE\xFF" : "\xFF\xFE") + wide("Ċč;t\n1;0\n", 2, big), "utf-16"),
+                ElementsAre("Ċč"));
+  }
+}
+
+TEST(CsvLayout, WideTextNeedsNoBom) {
+  for (const size_t unit : {2, 4}) {
+    for (const bool big : {false, true}) {
+      EXPECT_THAT(read(wide("Länge;t\n1;0\n", unit, big)).format.names, ElementsAre("Länge"));
+      EXPECT_EQ(plain(wide(kClean, unit, big), {{}, Purpose::resample, Access::live_pipe(1)}), kClean);
+    }
+  }
+}
+
+TEST(CsvLayout, Windows1252MayFirstShowInALaterBlock) {
+  std::string text = "t,note,v\n";
+  for (int row = 0; row < 100'000; ++row) text += std::to_string(row) + ",plain,1\n";
+  EXPECT_TRUE(plain(text + "100000,L\xE4nge \xB5m,1\n") == text + "100000,Länge µm,1\n");
+}
+
 TEST(CsvLayout, NoHeader) {
   const Read got = read("Bench test\n1,5.5\n2,4\n");
   EXPECT_TRUE(got.format.names.empty());

@@ -9,8 +9,8 @@
 #include <random>
 
 #include "formats/csv/cells.h"
-#include "formats/csv/dates.h"
-#include "formats/csv/number_text.h"
+#include "formats/table/dates.h"
+#include "formats/text/number_text.h"
 #include "tests/formats/csv/support.h"
 
 namespace sig::test {

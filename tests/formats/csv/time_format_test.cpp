@@ -2,7 +2,7 @@
 #include <array>
 #include <ctime>
 
-#include "formats/csv/time_format.h"
+#include "formats/table/time_format.h"
 #include "kernels/base/error.h"
 #include "tests/formats/csv/support.h"
 

@@ -1,6 +1,6 @@
 // Finding the time, and reading it exactly.
-#include "formats/csv/time_bound.h"
 #include "formats/load.h"
+#include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "tests/formats/csv/support.h"
 #include "tests/scratch.h"

@@ -1,0 +1,230 @@
+#include "formats/csv/detect/plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "formats/table/names.h"
+#include "kernels/base/error.h"
+#include "kernels/points/coordinates.h"
+
+namespace sig::csv {
+namespace {
+
+using Role = Column::Role;
+
+// Without trailing zeros, so that equal numbers have equal fields.
+std::optional<Decimal> reduced(std::string_view cell, Marks marks) {
+  const auto number = read_number(cell, marks);
+  auto decimal = number ? decimal_of(*number) : std::nullopt;
+  if (decimal && decimal->digits == 0) return Decimal();
+  for (; decimal && decimal->digits % 10 == 0; decimal->digits /= 10) ++decimal->exponent;
+  return decimal;
+}
+
+// Conditions on one column are alternatives.
+std::vector<Filter> make_filters(const Options& options, const Layout& layout) {
+  std::vector<Filter> filters;
+  for (const Condition& condition : options.where) {
+    const size_t column = find_columns(condition.column, layout.names, "where").front();
+    auto filter = std::ranges::find(filters, column, &Filter::column);
+    if (filter == filters.end()) filter = filters.insert(filter, {column, default_marks(options), {}, {}});
+    filter->texts.push_back(condition.value);
+    if (const auto number = reduced(condition.value, {})) filter->numbers.push_back(*number);
+  }
+  return filters;
+}
+
+std::vector<const Record*> passing(SampleRows rows, std::span<const Filter> filters) {
+  std::vector<const Record*> kept;
+  std::ranges::copy_if(rows, std::back_inserter(kept), [&](const Record* row) {
+    return std::ranges::all_of(filters, [&](const Filter& filter) {
+      return filter.passes(filter.column < row->cells.size() ? Cell(row->cells[filter.column]) : Cell());
+    });
+  });
+  return kept;
+}
+
+// Profiles the rows that pass --where. A column that is empty in those is profiled from all rows.
+std::vector<Profile> make_profiles(SampleRows kept, SampleRows all, size_t width, const Options& options) {
+  std::vector<Profile> profiles = profile_columns(kept, width, options);
+  if (kept.size() == all.size()) return profiles;
+  const std::vector<Profile> of_all = profile_columns(all, width, options);
+  for (size_t column = 0; column < width; ++column) {
+    if (profiles[column].filled() == 0) profiles[column] = of_all[column];
+  }
+  return profiles;
+}
+
+std::vector<bool> selection(const Options& options, const Layout& layout) {
+  std::vector<bool> selected(layout.width, options.select.empty());
+  for (const std::string& list : options.select) {
+    for (const size_t column : find_columns(list, layout.names, "select")) selected[column] = true;
+  }
+  return selected;
+}
+
+void assign_roles(Plan& plan, std::span<const Profile> profiles, Purpose purpose) {
+  const std::vector<bool> selected = selection(plan.options, plan.layout);
+  plan.columns.resize(profiles.size());
+  for (size_t i = 0; i < profiles.size(); ++i) {
+    Column& column = plan.columns[i];
+    column.marks = profiles[i].marks;
+    const bool is_knot = purpose == Purpose::regrid && read_number(plan.layout.names[i], {});
+    const bool numeric =
+        is_knot || (profiles[i].is_numeric() && !profiles[i].is_identifier(plan.layout.names[i]));
+    if (selected[i]) column.role = numeric ? Role::number : Role::text;
+    column.quick = column.role == Role::number;
+  }
+  for (size_t i = 0; i < plan.time.columns.size(); ++i) {
+    Column& column = plan.columns[plan.time.columns[i]];
+    column.role = Role::time;
+    column.index = i;
+    column.quick = plan.time.kind == TimeColumns::Kind::number && plan.style.unit.factor == 1;
+  }
+  for (Column& column : plan.columns)
+    column.quick = column.quick && column.marks.decimal != plan.layout.separator;
+  for (Filter& filter : plan.filters) {
+    plan.columns[filter.column].quick = false;
+    filter.marks = plan.columns[filter.column].marks;
+  }
+}
+
+// Gives a numeric name a decimal point, which is what sigregrid reads.
+std::string name_of_numeric(const std::string& name, char decimal) {
+  const auto knot = read_number(name, {decimal, Marks::Other::likely_decimal});
+  return knot && name.find(',') != std::string::npos ? knot->text : name;
+}
+
+void make_format(Plan& plan) {
+  Format& format = plan.format;
+  const bool timed = plan.time.kind != TimeColumns::Kind::none;
+  format.type = plan.options.type;
+  format.timing = plan.options.input_rate ? Timing::regular : timed ? Timing::stamped : Timing::none;
+  format.rate = plan.options.input_rate.value_or(0);
+  format.tick_exp = plan.time.tick_exp;
+  format.columns = 0;
+  const bool one_time_column = !plan.style.has_dates() || plan.time.columns.size() == 1;
+  uint32_t carried = 0;
+  std::vector<bool> is_kept(plan.columns.size(), true);
+  for (size_t i = 0; i < plan.columns.size(); ++i) {
+    Column& column = plan.columns[i];
+    const std::string& name = plan.layout.names[i];
+    if (column.role == Role::number) {
+      column.index = format.columns++;
+      if (plan.style.header) format.names.push_back(name_of_numeric(name, plan.style.decimal));
+    } else if (column.role == Role::text) {
+      column.index = carried++;
+      format.side.push_back({name, SideColumn::Kind::text, format.columns});
+    } else if (column.role == Role::time && (!one_time_column || column.index == 0)) {
+      format.side.push_back(
+          {one_time_column ? plan.style.time_name : name, SideColumn::Kind::time, format.columns});
+    } else {
+      is_kept[i] = false;
+    }
+  }
+  store_kept(is_kept, format);
+  store_style(plan.style, format);
+  if (plan.options.input_rate && !plan.time.columns.empty()) format.style["stamps"] = "ignored";
+}
+
+void report_columns(const Plan& plan, std::span<const Profile> profiles, const ReadContext& context) {
+  std::string carried;
+  int64_t count = 0;
+  bool doubt_reported = false;
+  bool dress_reported = false;
+  for (size_t i = 0; i < profiles.size(); ++i) {
+    const Role role = plan.columns[i].role;
+    if (role == Role::text && ++count <= 3)
+      carried += (count > 1 ? ", " : "") + describe_column(plan.layout.names, i);
+    if (role == Role::text && 2 * profiles[i].dressed > profiles[i].words &&
+        !std::exchange(dress_reported, true)) {
+      const Record& row = *profiles[i].dressed_row;
+      context.reporter.warn(
+          fmt::format("line {}: {} is carried as text, because cells such as {} hold more than a number",
+                      row.line, describe_column(plan.layout.names, i), shown(row.text(i))));
+    }
+    if ((role == Role::number || role == Role::time) && !doubt_reported && profiles[i].is_numeric()) {
+      doubt_reported = report_doubt(profiles[i], i, plan.layout, context.reporter);
+    }
+  }
+  if (count > 3) carried += fmt::format(" and {} more", count - 3);
+  // A table of times alone is valid, for --like.
+  const bool only_times =
+      count == 0 && plan.format.timing == Timing::stamped && context.purpose == Purpose::resample;
+  if (plan.format.columns == 0 && !only_times) {
+    throw Error("line {}: there is no column of numbers{}; --separator, --decimal or --skip may help",
+                plan.layout.start_line, count > 0 ? ", only text in " + carried : " besides the time");
+  }
+  if (count > 0) context.reporter.summarize(carried + " carried as text");
+}
+
+// pandas writes the numbers of the rows under an empty name.
+void doubt_row_numbers(const Plan& plan, const Profile& first, Reporter& reporter) {
+  const auto& names = plan.layout.names;
+  if (!names[0].empty() || names.back().empty() || plan.columns[0].role != Role::number ||
+      first.integers != first.numbers || !named_point(plan.format).empty()) {
+    return;
+  }
+  reporter.warn(
+      "column 1 has no name and may number the rows, but it is taken as a coordinate; if it is none, save "
+      "the table without it");
+}
+
+}  // namespace
+
+bool Filter::passes(const Cell& cell) const {
+  const bool escaped = cell.quoted && cell.text.find('"') != std::string_view::npos;
+  if (escaped ? std::ranges::count(texts, cell.unquoted()) > 0
+              : std::ranges::count(texts, trimmed(cell.text)) > 0) {
+    return true;
+  }
+  const auto value = numbers.empty() ? std::nullopt : reduced(cell.text, marks);
+  return value && std::ranges::any_of(numbers, [&](const Decimal& number) {
+           return number.digits == value->digits && number.exponent == value->exponent;
+         });
+}
+
+Plan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
+               const ReadContext& context) {
+  Plan plan;
+  plan.options = options;
+  plan.layout = survey.layout;
+  plan.live = context.source.is_live();
+  plan.has_points = context.purpose == Purpose::points;
+  const Layout& layout = plan.layout;
+  for (const std::string& warning : layout.warnings) context.reporter.warn(warning);
+
+  plan.filters = make_filters(options, layout);
+  std::vector<const Record*> rows = passing(survey.rows, plan.filters);
+  if (rows.empty()) rows = survey.rows;
+  std::vector<Profile> profiles = make_profiles(rows, survey.rows, layout.width, options);
+  plan.style.separator = layout.separator;
+  plan.style.decimal = settle_marks(profiles, layout, options);
+  if (plan.style.decimal == ',' && !options.doubtful_missing.empty()) {
+    context.reporter.warn(fmt::format(
+        "--missing {} is taken as two numbers; write one with a point, or give --missing for each",
+        options.doubtful_missing));
+  }
+  plan.style.header = layout.header_line > 0;
+  plan.style.header_mark = layout.header_mark;
+  plan.style.is_order_given = options.date_order != DateOrder::unknown;
+  plan.style.is_unit_given = !options.time_unit.empty();
+  plan.time =
+      plan_time({layout, rows, profiles, options, context.purpose}, remainder, plan.style, context.reporter);
+  const bool is_all_values =
+      layout.most == layout.width && std::ranges::all_of(profiles, [](const Profile& profile) {
+        return profile.filled() > 0 && 2 * profile.words < profile.filled();
+      });
+  if (plan.live && is_all_values) plan.quotes = Quotes::until_number;
+
+  plan.has_numeric_names = std::ranges::any_of(
+      layout.names, [](const std::string& name) { return read_number(name, {}).has_value(); });
+  assign_roles(plan, profiles, context.purpose);
+  make_format(plan);
+  report_columns(plan, profiles, context);
+  if (plan.has_points) doubt_row_numbers(plan, profiles[0], context.reporter);
+  if (plan.format.columns > 0) check_columns(plan.format.columns);
+  return plan;
+}
+
+}  // namespace sig::csv

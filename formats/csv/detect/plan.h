@@ -1,0 +1,48 @@
+#pragma once
+
+#include "formats/csv/detect/time_plan.h"
+
+namespace sig::csv {
+
+struct Column {
+  enum class Role : uint8_t { unused, number, text, time };
+
+  Role role = Role::unused;
+  // Its usual cell is a plain number that can be parsed where it stands.
+  bool quick = false;
+  Marks marks;
+  uint32_t index = 0;  // Among the columns of its role.
+};
+
+// The rows to keep: those with one of the values in a column.
+struct Filter {
+  size_t column = 0;
+  Marks marks;
+  std::vector<std::string> texts;
+  std::vector<Decimal> numbers;
+
+  [[nodiscard]] bool passes(const Cell& cell) const;
+};
+
+// All that it takes to parse any block of a table's rows.
+struct Plan {
+  Options options;
+  Layout layout;
+  std::vector<Column> columns;
+  std::vector<Filter> filters;
+  TimePlan time;
+  Style style;
+  Format format;
+  Quotes quotes = Quotes::any_lines;
+  bool live = false;
+  bool has_points = false;         // Rows are known by their numbers.
+  bool has_numeric_names = false;  // So a row of numbers in quotes may be the header again.
+
+  // A numeric time's unit is ten to this power, in ticks.
+  [[nodiscard]] int time_scale() const { return style.unit.exponent - time.tick_exp; }
+};
+
+Plan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
+               const ReadContext& context);
+
+}  // namespace sig::csv

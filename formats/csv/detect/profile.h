@@ -1,0 +1,44 @@
+#pragma once
+
+#include "formats/csv/detect/layout.h"
+
+// What the first rows show of each column.
+namespace sig::csv {
+
+using SampleRows = std::span<const Record* const>;
+
+struct Profile {
+  uint32_t numbers = 0;
+  uint32_t dates = 0;
+  uint32_t clocks = 0;
+  uint32_t words = 0;
+
+  const Record* dressed_row = nullptr;  // The first with a number that has more to it, such as 12% or (3.5),
+  uint32_t dressed = 0;                 // and how many of the words are such.
+  bool zero_led = false;                // An integer has a leading zero.
+  uint32_t integers = 0;                // Numbers of digits alone.
+  uint32_t points = 0;                  // Numbers that prove a decimal point,
+  uint32_t commas = 0;                  // or a decimal comma.
+  bool grouped = false;                 // A number has thousands marks beyond doubt.
+  bool too_long = false;                // An integer has more digits than the sample type holds.
+  char doubtful_mark = 0;               // That of the first number like 1,234,
+  const Record* doubtful = nullptr;     // and its row.
+  Marks marks;
+  bool guessed_marks = false;  // Neither a flag nor any cell of the table proves them.
+
+  [[nodiscard]] uint32_t filled() const { return numbers + dates + clocks + words; }
+  // Also when no cell is filled yet.
+  [[nodiscard]] bool is_numeric() const { return 2 * numbers >= filled(); }
+  [[nodiscard]] bool is_identifier(std::string_view name) const;
+};
+
+std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Options& options);
+
+// Sets the marks of each column, and returns the table's decimal mark.
+char settle_marks(std::span<Profile> profiles, const Layout& layout, const Options& options);
+
+// For a column with nothing to tell a decimal mark from a thousands mark: a warning, or an Error where the
+// two are equally likely. Returns whether it warned.
+bool report_doubt(const Profile& profile, size_t column, const Layout& layout, Reporter& reporter);
+
+}  // namespace sig::csv

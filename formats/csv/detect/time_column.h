@@ -1,0 +1,59 @@
+#pragma once
+
+#include "formats/csv/detect/profile.h"
+
+// Finding which columns hold a table's time.
+namespace sig::csv {
+
+// What is known of a table before its columns have roles.
+struct Evidence {
+  const Layout& layout;
+  SampleRows rows;
+  std::span<const Profile> profiles;
+  const Options& options;
+  Purpose purpose;
+};
+
+struct TimeColumns {
+  enum class Kind : uint8_t {
+    none,
+    number,
+    date,        // In up to three columns: the day, the time of day, and AM or PM.
+    instrument,  // The column, if there is one, counts samples or is empty.
+    arrival,     // No column: rows are stamped as they come.
+  };
+  Kind kind = Kind::none;
+  std::vector<size_t> columns;
+  bool guessed = false;  // Only because the first column is monotonic.
+};
+
+// How times run down the rows.
+struct Trend {
+  int64_t read = 0;
+  int64_t rises = 0;
+  int64_t falls = 0;
+  long double first = 0;
+  long double last = 0;
+  long double largest = 0;  // In magnitude.
+  long double step = 0;     // The median magnitude of those that are not zero.
+
+  [[nodiscard]] bool varies() const { return read == 1 || rises + falls > 0; }
+  [[nodiscard]] bool is_falling() const { return falls > 0 && falls >= 3 * rises && last < first; }
+  [[nodiscard]] bool advances() const { return varies() && (rises >= 3 * falls || is_falling()); }
+};
+
+// Reads the cells of date columns as one date, by `format` unless it is empty.
+std::optional<Date> read_date(std::span<const std::string_view> cells, DateOrder order,
+                              const std::string& format);
+std::optional<Date> read_date(const Record& row, const TimeColumns& time, DateOrder order,
+                              const std::string& format);
+
+// The order of day and month that a cell proves, if any.
+DateOrder order_shown_by(std::string_view cell);
+
+// In seconds for dates, and otherwise as written.
+Trend trend_of(const Evidence& table, const TimeColumns& time, DateOrder order);
+
+TimeColumns find_time_columns(const Evidence& table);
+
+}  // namespace sig::csv

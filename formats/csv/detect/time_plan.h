@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+
+#include "formats/csv/detect/time_column.h"
+#include "formats/table/style.h"
+
+namespace sig::csv {
+
+// How the time columns become ticks.
+struct TimePlan : TimeColumns {
+  int tick_exp = -9;
+  bool newest_first = false;
+  int64_t period = 0;    // For times of day alone: the seconds after which they start again.
+  Instrument axis;       // In ticks.
+  bool indexed = false;  // The instrument's column gives each row's number.
+};
+
+// What the reader knows of the part of the file after the sample.
+struct Remainder {
+  double growth = 1;  // The size of the file over that of the sample.
+  bool is_live = false;
+  // The order of day and month that any of its rows shows in a column.
+  std::function<DateOrder(const Layout&, size_t column)> find_order;
+};
+
+// Also fills in how `style` spells time. Throws Error where the time cannot be read, or is ambiguous.
+TimePlan plan_time(const Evidence& table, const Remainder& remainder, Style& style, Reporter& reporter);
+
+}  // namespace sig::csv

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "formats/csv/detect/time_column.h"
+#include "formats/table/labels.h"
+
+namespace sig::csv {
+
+struct FoundUnit {
+  TimeUnit unit;
+  bool from_units_row = false;
+  std::string doubt;  // Why it may be wrong, if there is a reason.
+};
+
+// The unit of a numeric time column: by the flag, the header, the size of an epoch stamp, or else seconds.
+FoundUnit find_unit(const Evidence& table, size_t column, const Trend& trend);
+
+}  // namespace sig::csv

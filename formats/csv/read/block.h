@@ -1,0 +1,41 @@
+#pragma once
+
+#include "formats/csv/detect/plan.h"
+#include "formats/text/line_source.h"
+#include "formats/text/notices.h"
+
+// Parsing one block of lines. Blocks do not depend on one another, so they can run on all cores.
+namespace sig::csv {
+
+struct Fault {
+  int64_t line = 0;
+  std::string cause;
+};
+
+struct Block {
+  Rows rows;
+  std::vector<bool> is_local;  // With --timezone: whether each time still lacks its offset.
+  std::optional<int> first_offset;
+  std::optional<int> last_offset;
+  bool has_records = false;    // Dropped records count too.
+  std::optional<Fault> error;  // Parsing stopped here.
+  std::optional<Fault>
+      bad_end;  // A last record that is too short or is a header. Only the file's last record may be.
+  int64_t empty_line = 0;     // The line of an empty row after the last row, if row numbers matter.
+  std::vector<size_t> order;  // See parse_block().
+  Notices notices;
+};
+
+void note_empty_row(Notices& notices, const Plan& plan, int64_t line);
+
+// Bytes enough for the values of `lines`.
+size_t most_value_bytes(const Plan& plan, const Lines& lines);
+
+// Once a live stream has sent its header in another order, `order` has the column of each cell. It is passed
+// from one block to the next.
+Block parse_block(const Plan& plan, const Lines& lines, Bytes values, std::vector<size_t> order);
+
+// "has 2 cells, but the header (line 1) has 3".
+std::string describe_length(const Layout& layout, size_t cells);
+
+}  // namespace sig::csv

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "formats/csv/cells.h"
+#include "formats/text/line_source.h"
+
+namespace sig::csv {
+
+// Gives a table's rows in blocks that never end inside a quoted cell, from the first block or from the last.
+class BlockSource {
+ public:
+  // `first` is what has been taken from `lines` already, from the first row on.
+  BlockSource(ByteSource& bytes, LineSource& lines, Lines first, char separator, Quotes quotes)
+      : bytes_(bytes), lines_(lines), first_(std::move(first)), separator_(separator), quotes_(quotes) {}
+
+  // About `size` bytes. Backwards, the blocks are those that turn_round() cut.
+  std::optional<Lines> next(size_t size);
+
+  // Whether next() is known to give nothing more.
+  [[nodiscard]] bool exhausted() const { return backwards_ ? stack_.empty() : !first_ && lines_.exhausted(); }
+
+  // Reads to the end, and from then on gives the blocks last first. Throws Error past the limit for a pipe.
+  void turn_round();
+
+ private:
+  std::optional<Lines> next_forwards(size_t size);
+  Lines close_quotes(Lines block);
+  Lines read_again(const Lines& place);
+
+  ByteSource& bytes_;
+  LineSource& lines_;
+  std::optional<Lines> first_;  // Taken from `lines_`, and not yet given.
+  char separator_;
+  Quotes quotes_;
+  bool backwards_ = false;
+  std::vector<Lines> stack_;  // If the source can seek, only the first block keeps its text.
+};
+
+}  // namespace sig::csv

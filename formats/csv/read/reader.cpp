@@ -1,0 +1,337 @@
+#include "formats/csv/read/reader.h"
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include "formats/csv/detect/live_start.h"
+#include "formats/csv/read/block.h"
+#include "formats/csv/read/block_source.h"
+#include "formats/csv/read/stamper.h"
+#include "formats/file_format.h"
+#include "formats/io/arrival.h"
+#include "formats/io/ordered_tasks.h"
+#include "formats/table/labels.h"
+#include "formats/text/line_noise.h"
+#include "kernels/base/error.h"
+
+namespace sig::csv {
+namespace {
+
+// Whether the lines that have arrived are a table, and not settings such as "Rate,100" above one.
+bool is_settled(const Survey& survey) {
+  const size_t rows = survey.rows.size();
+  if (rows == 0 || needs_second_opinion(survey)) return false;
+  const Record& last = *survey.rows.back();
+  const bool has_header = survey.layout.header_line > 0;
+  const bool names_time = std::ranges::any_of(
+      survey.layout.names, [](const std::string& name) { return time_likeness(name) == Likeness::exact; });
+  const bool looks_like_row =
+      is_value(last.lead()) || last.values > last.words || (names_time && last.values > 1);
+  return looks_like_row ? rows >= (has_header ? 1 : 2) : rows >= 16;
+}
+
+// Whether the last line of `text` is the separators of a row and nothing else.
+bool ends_with_empty_row(std::string_view text, const Layout& layout) {
+  if (layout.least < 2 || layout.separator == kSpaces) return false;
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  text.remove_prefix(text.find_last_of("\r\n") + 1);
+  return text.size() + 1 >= layout.least &&
+         text.find_first_not_of(layout.separator) == std::string_view::npos;
+}
+
+class TableReader : public Reader {
+ public:
+  TableReader(const Settings& settings, const ReadContext& context)
+      : context_(context),
+        options_(read_options(settings)),
+        lines_(context.source, options_.encoding, notices_),
+        tasks_(settings.integer("threads")) {
+    if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
+    options_.may_have_count = context.purpose == Purpose::points || extension_of(context.name) == ".xyz";
+  }
+
+  Format open() override {
+    settle();
+    stamper_.emplace(plan_);
+    if (plan_.time.kind == TimeColumns::Kind::arrival) {
+      arrival_.emplace(context_);
+    } else {
+      lines_.keep_pieces(false);
+    }
+    if (plan_.time.newest_first) blocks_->turn_round();
+    // The first row gives the offset from UTC, and proves that the table is not empty.
+    first_rows_ = next_rows();
+    if (!first_rows_) {
+      throw Error("{}",
+                  plan_.filters.empty() ? "the table has no rows" : "no row of the table passes --where");
+    }
+    is_open_ = true;
+    Format format = plan_.format;
+    format.utc_offset = stamper_->first_offset();
+    Style style = plan_.style;
+    style.first_clock = stamper_->first_clock();
+    store_style(style, format);
+    name_xyz_columns(format);
+    return format;
+  }
+
+  std::optional<Rows> next() override {
+    if (first_rows_) return std::exchange(first_rows_, std::nullopt);
+    return next_rows();
+  }
+
+ private:
+  // Without names, the colours or normals of an XYZ file would count as further dimensions.
+  void name_xyz_columns(Format& format) const {
+    if (context_.purpose != Purpose::points || extension_of(context_.name) != ".xyz" ||
+        !format.names.empty() || format.columns <= 3 || !options_.select.empty()) {
+      return;
+    }
+    format.names = {"x", "y", "z"};
+    while (std::ssize(format.names) < format.columns)
+      format.names.push_back(fmt::format("column{}", format.names.size() + 1));
+  }
+
+  // Reads the first MiB, or what has arrived of it, and makes the plan.
+  void settle() {
+    for (int64_t skipped = 0; skipped < options_.skip && lines_.take(1);) ++skipped;
+    std::vector<Lines> head;
+    size_t size = 0;
+    size_t next_try = 0;
+    while (const std::optional<Lines> more =
+               lines_.take(size < kBlockBytes ? kBlockBytes - size : kBlockBytes)) {
+      check_width(more->text, more->first, options_);
+      head.push_back(*more);
+      size += more->text.size();
+      const int64_t lines = more->first + more->count - head[0].first;
+      // Long lines must not leave the sample with a header alone.
+      const bool is_full = size + more->text.size() / more->count >= kBlockBytes && lines >= 3;
+      if (lines_.exhausted() || (size > 16 * kBlockBytes && lines > 16)) break;
+      if (size < next_try || (!is_full && !context_.source.is_live())) continue;
+      head = {Lines::join(head)};
+      if (try_to_settle(head[0], is_full)) return;
+      tell(false);
+      warn_if_tableless(lines);
+      next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
+    }
+    if (head.empty())
+      throw Error("the table has no rows: there is no text{}", options_.skip > 0 ? " after --skip" : "");
+    if (!try_to_settle(Lines::join(head), true)) {
+      throw Error(
+          "the table has no rows of numbers; --separator, --decimal or --encoding may help, and a compressed "
+          "file must be unpacked");
+    }
+  }
+
+  // Otherwise a live source that sends no table would leave the user waiting with no message.
+  void warn_if_tableless(int64_t lines) {
+    if (!context_.source.is_live() || lines < 100 || std::exchange(warned_of_no_table_, true)) return;
+    context_.reporter.warn(fmt::format(
+        "the first {} lines hold no table of numbers; --separator or --input-format may help", lines));
+  }
+
+  bool try_to_settle(Lines head, bool must) {
+    const bool live = context_.source.is_live();
+    const Link link = context_.source.link();
+    const std::optional<Survey> found = survey(head.text, head.first, options_, context_.purpose, live);
+    if (!found || (!must && !is_settled(*found))) return false;
+    const FirstLine first_line = live ? judge_first_line(*found, options_, link) : FirstLine::whole;
+    if (first_line == FirstLine::undecided && !must) return false;
+    if (first_line == FirstLine::cut) {
+      head.text = {std::ranges::find_if(head.text, is_line_end), head.text.end()};
+      if (!try_to_settle(std::move(head), must)) return false;
+      note_garbled(notices_, 1, "seems to have lost its start");
+      return true;
+    }
+    const Layout& layout = found->layout;
+    if (found->rows.empty()) {
+      const auto first = std::ranges::find(found->sample.records(), layout.start_line, &Record::line);
+      throw Error("line {} {}; --separator, --decimal or --skip may help", layout.start_line,
+                  describe_length(layout, first->cells.size()));
+    }
+    Remainder remainder;
+    const int64_t end = head.position + head.size;
+    remainder.growth = static_cast<double>(context_.source.size().value_or(end)) / static_cast<double>(end);
+    remainder.is_live = live;
+    remainder.find_order = [&](const Layout& table, size_t column) {
+      return find_order(head, table, column);
+    };
+    plan_ = make_plan(*found, options_, remainder, context_);
+    if (live) {
+      note_skipped_lines(*found, link, notices_);
+      lines_.set_longest_line(16 * kBlockBytes + 64 * layout.width);
+    }
+
+    if (plan_.has_points && ends_with_empty_row(head.text.substr(0, layout.start), layout))
+      empty_line_ = layout.start_line - 1;
+    head.text.remove_prefix(layout.start);
+    head.count -= layout.start_line - head.first;
+    head.first = layout.start_line;
+    blocks_.emplace(context_.source, lines_, std::move(head), layout.separator,
+                    link == Link::datagrams ? Quotes::one_line : plan_.quotes);
+    return true;
+  }
+
+  // Looks through the rest of a file for a date that shows its order, and comes back.
+  DateOrder find_order(const Lines& head, const Layout& layout, size_t column) {
+    DateOrder order = DateOrder::unknown;
+    if (!context_.source.size() || lines_.exhausted()) return order;
+    std::vector<Cell> cells;
+    while (order == DateOrder::unknown) {
+      const std::optional<Lines> lines = lines_.take(kBlockBytes);
+      if (!lines) break;
+      for (Cursor cursor(lines->text, layout.separator, Quotes::any_lines);
+           !cursor.done() && order == DateOrder::unknown;) {
+        cursor.read_row(cells, layout.width);
+        if (cells.size() >= layout.least && column < cells.size()) order = order_shown_by(cells[column].text);
+      }
+    }
+    lines_.seek(head.position + head.size, head.first + head.count, head.text.ends_with('\r'));
+    return order;
+  }
+
+  [[nodiscard]] auto task_for(Lines lines) const {
+    const size_t size = most_value_bytes(plan_, lines);
+    Bytes values = is_open_ ? context_.allocate(size) : allocate_bytes(size);
+    return [this, lines = std::move(lines), values = std::move(values), order = order_] {
+      Block block = parse_block(plan_, lines, values, order);
+      if (plan_.time.newest_first) reverse(block, plan_.format);
+      return block;
+    };
+  }
+
+  std::optional<Block> next_block() {
+    // Live rows do not wait for later ones, and a short file starts no threads.
+    if (plan_.live || !is_open_) {
+      std::optional<Lines> lines = blocks_->next(kBlockBytes);
+      return lines ? std::optional(task_for(std::move(*lines))()) : std::nullopt;
+    }
+    // More cores take more blocks, so the blocks need not be larger.
+    const size_t size = std::min(context_.buffer_bytes(), kBufferBytes);
+    while (!blocks_->exhausted() && !tasks_.is_full() && (tasks_.empty() || !has_long_lines_)) {
+      std::optional<Lines> lines = blocks_->next(size);
+      if (!lines) break;
+      has_long_lines_ = lines->text.size() > size + 3 * kBlockBytes;
+      tasks_.start(task_for(std::move(*lines)));
+    }
+    return tasks_.empty() ? std::nullopt : std::optional(tasks_.finish_oldest());
+  }
+
+  [[noreturn]] void fail(const Fault& fault) const {
+    const bool may_be_title = fault.line == plan_.layout.start_line && plan_.layout.header_line == 0;
+    throw Error("line {} {}{}", fault.line, fault.cause,
+                may_be_title ? fmt::format("; --skip {} leaves it out", fault.line) : "");
+  }
+
+  // Only the file's last record may be too short, or a header.
+  void check_faults(const Block& block) {
+    if (plan_.time.newest_first) {
+      if (block.bad_end && has_records_) fail(*block.bad_end);
+    } else if (bad_end_ && block.has_records) {
+      fail(*bad_end_);
+    }
+    if (block.error) fail(*block.error);
+    if (block.bad_end) bad_end_ = block.bad_end;
+    has_records_ = has_records_ || block.has_records;
+  }
+
+  // A live stream may never end, so its warnings are given as they arise.
+  void tell(bool is_end) {
+    context_.set_garbled(notices_.unreadable());
+    if (is_end || context_.source.is_live()) notices_.report(context_.reporter, is_end);
+  }
+
+  void stamp_arrivals(ArrivalStamper& stamper, Rows& rows) {
+    for (int64_t first = 0, end = 0; first < rows.count; first = end) {
+      const LivePiece piece = lines_.piece_of(rows.lines->line_of(first));
+      while (end < rows.count && lines_.piece_of(rows.lines->line_of(end)).number == piece.number) ++end;
+      stamper.stamp(rows.times.as<int64_t>().subspan(first, end - first), piece);
+    }
+  }
+
+  // Reports a block's errors and warnings. In a live stream, the rows before a fatal one still go out first.
+  void report(Block& block) {
+    int64_t stop_line = INT64_MAX;
+    try {
+      if (!plan_.live) check_faults(block);
+      notices_.add(block.notices);
+      if (empty_line_ != 0 && block.rows.count > 0)
+        note_empty_row(notices_, plan_, std::exchange(empty_line_, 0));
+      if (empty_line_ == 0) empty_line_ = block.empty_line;
+      stop_line = notices_.first_line();  // Under --strict, the first warning stops the run.
+      tell(false);
+      stop_line = INT64_MAX;  // The parser has kept no row past an error.
+      if (plan_.live && block.error) fail(*block.error);
+    } catch (const Error&) {
+      if (!plan_.live) throw;
+      failure_ = std::current_exception();
+      int64_t count = 0;
+      while (count < block.rows.count && block.rows.lines->line_of(count) < stop_line) ++count;
+      block.rows = count > 0 ? slice(plan_.format, block.rows, 0, count) : Rows();
+    }
+  }
+
+  std::optional<Rows> next_rows() {
+    while (std::optional<Block> block = failure_ ? std::nullopt : next_block()) {
+      order_ = std::move(block->order);
+      report(*block);
+      if (arrival_) {
+        stamp_arrivals(*arrival_, block->rows);
+        lines_.forget_pieces();
+      }
+      if (block->rows.count == 0) continue;
+      block->rows.offset = std::exchange(count_, count_ + block->rows.count);
+      stamper_->stamp(*block);
+      return std::move(block->rows);
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    if (const auto last = std::exchange(bad_end_, std::nullopt)) {
+      context_.reporter.warn(fmt::format("line {}: the last row is dropped: it {}", last->line, last->cause));
+    }
+    // A last row of bare separators may be a missing point, so it gets a warning. A blank last line does not.
+    if (empty_line_ != 0 && plan_.has_points && plan_.layout.least > 1)
+      note_empty_row(notices_, plan_, std::exchange(empty_line_, 0));
+    tell(true);
+    check_count();
+    return std::nullopt;
+  }
+
+  void check_count() {
+    const int64_t line = std::exchange(plan_.layout.count_line, 0);
+    if (line == 0 || !plan_.filters.empty() || count_ == plan_.layout.stated_count) return;
+    context_.reporter.warn(
+        fmt::format("line {} is taken as a count of {}, but there are {}; the file may be cut off, "
+                    "and --skip {} leaves the line out",
+                    line, counted(plan_.layout.stated_count, "row", "rows"), count_, line));
+  }
+
+  ReadContext context_;
+  Options options_;
+  Notices notices_;
+  LineSource lines_;
+  Plan plan_;
+  std::optional<BlockSource> blocks_;
+  std::optional<Stamper> stamper_;
+  std::optional<ArrivalStamper> arrival_;
+  std::optional<Rows> first_rows_;
+  std::vector<size_t> order_;   // Of the columns, as the last block left it.
+  std::exception_ptr failure_;  // Thrown once the rows before it have been handed on.
+  bool is_open_ = false;
+  bool warned_of_no_table_ = false;
+  bool has_long_lines_ = false;
+  bool has_records_ = false;
+  std::optional<Fault> bad_end_;
+  int64_t empty_line_ = 0;  // Of an empty row that no row has followed yet.
+  int64_t count_ = 0;
+  OrderedTasks<Block> tasks_;  // Last, so that tasks end before what they use.
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> make_reader(const Settings& settings, const ReadContext& context) {
+  return std::make_unique<TableReader>(settings, context);
+}
+
+}  // namespace sig::csv

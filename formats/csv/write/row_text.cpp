@@ -1,0 +1,154 @@
+#include "formats/csv/write/row_text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "formats/csv/cells.h"
+#include "formats/csv/write/time_text.h"
+#include "formats/text/number_text.h"
+#include "formats/text/numbers.h"
+
+namespace sig::csv {
+namespace {
+
+// The longest number, in quotes, and a separator.
+constexpr size_t kMostNumberBytes = 32;
+
+// Writes the values of some rows in turn. It spells them ahead, a batch at a time, whatever a row's length.
+template <class T>
+class ValueText {
+ public:
+  ValueText(const RowPlan& plan, std::span<const T> values)
+      : plan_(plan), values_(values), has_exact_columns_(plan.digits > 0 && plan.index_columns > 0) {}
+
+  // The next `count` values, which start at `column`, each with a separator.
+  char* put(char* out, int64_t column, size_t count) {
+    while (count > 0) {
+      if (used_ == spelled_.size()) spell_more();
+      const size_t part = std::min(count, spelled_.size() - used_);
+      out = put_spelled(out, column, part);
+      used_ += part;
+      count -= part;
+      column += static_cast<int64_t>(part);
+    }
+    return out;
+  }
+
+ private:
+  void spell_more() {
+    spelled_ = values_.first(std::min(values_.size(), texts_.size()));
+    values_ = values_.subspan(spelled_.size());
+    used_ = 0;
+    if constexpr (std::is_floating_point_v<T>)
+      spell_numbers(spelled_, plan_.digits, plan_.style.decimal, texts_.data());
+  }
+
+  char* put_spelled(char* out, int64_t column, size_t count) {
+    const char separator = plan_.style.separator;
+    const bool is_usual = separator != plan_.style.decimal && !has_exact_columns_;
+    const T* const values = spelled_.data();
+    for (size_t i = used_, end = used_ + count; i < end; ++i, ++column) {
+      if constexpr (std::is_integral_v<T>) {
+        out = std::to_chars(out, out + kMostNumberBytes, int{values[i]}).ptr;
+      } else if (is_usual && !std::isnan(values[i])) {
+        std::memcpy(out, texts_[i].chars.data(), kMostNumberBytes);
+        out += texts_[i].size;
+      } else {
+        out = put_with_care(out, column, values[i], texts_[i]);
+      }
+      *out++ = separator;
+    }
+    return out;
+  }
+
+  char* put_with_care(char* out, int64_t column, T value, NumberText& text) const {
+    const Style& style = plan_.style;
+    if (std::isnan(value)) return style.separator == kSpaces ? std::copy_n("NaN", 3, out) : out;
+    if (column < plan_.index_columns) spell_numbers(std::span<const T>(&value, 1), 0, style.decimal, &text);
+    return put_cell(out, {text.chars.data(), text.size}, style.separator, false);
+  }
+
+  const RowPlan& plan_;
+  std::span<const T> values_;  // Those that are not spelled yet.
+  bool has_exact_columns_;
+  std::span<const T> spelled_;
+  size_t used_ = 0;
+  std::array<NumberText, 128> texts_{};
+};
+
+size_t most_bytes(const RowPlan& plan, const Format& format, const Rows& rows, int64_t first, int64_t end) {
+  size_t row = format.columns * format.type.parts * kMostNumberBytes + plan.runs.size() * 4 + 128;
+  for (const std::string& pattern : plan.style.patterns) row += 32 * pattern.size();
+  size_t size = (end - first) * row;
+  const int64_t carried = format.carried_columns();
+  for (int64_t i = first * carried; rows.carried && i < end * carried; ++i)
+    size += 2 * (*rows.carried)[i].size();
+  return size;
+}
+
+char* put_carried(char* out, const Style& style, const Run& run, std::string_view text, bool starts_line) {
+  if (run.kind == Run::Kind::text) return put_cell(out, text, style.separator, starts_line);
+  return put_cell(out, text.empty() && style.separator == kSpaces ? "NaN" : with_mark(text, style),
+                  style.separator, false);
+}
+
+// Readers skip a line of bare separators, so such a row starts with a quoted empty cell.
+char* end_line(char* line, char* out, char separator) {
+  if (std::all_of(line, out, [&](char c) { return c == separator; })) {
+    out = std::fill_n(out, 2, separator);
+    line[0] = line[1] = '"';
+  }
+  out[-1] = '\n';
+  return out;
+}
+
+template <class T>
+char* put_rows(char* out, const RowPlan& plan, const Format& format, const Rows& rows, int64_t first,
+               int64_t end) {
+  std::optional<TimeText> times;
+  if (format.timing != Timing::none) times.emplace(format, plan.style, rows, first);
+  const int parts = format.type.parts;
+  const int64_t width = format.columns * parts;
+  const int64_t carried = format.carried_columns();
+  ValueText<T> values(plan, rows.values.as<const T>().subspan(first * width, (end - first) * width));
+  for (int64_t row = first; row < end; ++row) {
+    char* const line = out;
+    for (const Run& run : plan.runs) {
+      if (run.kind == Run::Kind::values) {
+        out = values.put(out, run.first * parts, run.count * parts);
+        continue;
+      }
+      if (run.kind != Run::Kind::time) {
+        const std::string_view text = rows.carried ? (*rows.carried)[row * carried + run.first] : "";
+        out = put_carried(out, plan.style, run, text, out == line);
+      } else if (times) {
+        out = times->put(out, run.first, out == line);
+      }
+      *out++ = plan.style.separator;
+    }
+    out = end_line(line, out, plan.style.separator);
+    if (times) times->next_row();
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string with_mark(std::string_view text, const Style& style) {
+  std::string marked(text);
+  if (style.decimal != '.' && read_number(marked, {})) std::ranges::replace(marked, '.', style.decimal);
+  return marked;
+}
+
+Bytes text_of_rows(const RowPlan& plan, const Format& format, const Rows& rows, int64_t first, int64_t end) {
+  const Bytes bytes = allocate_bytes(most_bytes(plan, format, rows, first, end));
+  char* const start = bytes.as<char>().data();
+  const char* const stop = with_scalar(format.type.scalar, [&](auto zero) {
+    return put_rows<decltype(zero)>(start, plan, format, rows, first, end);
+  });
+  return bytes.slice(0, stop - start);
+}
+
+}  // namespace sig::csv

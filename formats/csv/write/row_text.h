@@ -1,0 +1,31 @@
+#pragma once
+
+#include "formats/table/style.h"
+#include "kernels/base/rows.h"
+
+namespace sig::csv {
+
+// Neighbouring cells of a row that are of one kind.
+struct Run {
+  enum class Kind : uint8_t { values, time, text, number };
+  Kind kind;
+  int64_t first;  // Among the columns of its kind; text and numbers are counted together.
+  int64_t count;
+  std::string name;
+};
+
+// All that it takes to write any of a table's rows.
+struct RowPlan {
+  Style style;
+  std::vector<Run> runs;
+  int digits = 0;
+  int64_t index_columns = 0;  // The first columns, which are never rounded.
+};
+
+// `text` with the style's decimal mark, if it is a number.
+std::string with_mark(std::string_view text, const Style& style);
+
+// The lines of rows `first` to `end`.
+Bytes text_of_rows(const RowPlan& plan, const Format& format, const Rows& rows, int64_t first, int64_t end);
+
+}  // namespace sig::csv

@@ -1,0 +1,185 @@
+#include "formats/csv/write/writer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "formats/csv/cells.h"
+#include "formats/csv/write/row_text.h"
+#include "formats/io/ordered_tasks.h"
+#include "formats/text/numbers.h"
+
+namespace sig::csv {
+namespace {
+
+// A piece of this many cells takes about 0.2 ms, which pays for a task and a write.
+constexpr int64_t kPieceCells = 16'384;
+// Bounds the memory where single rows are longer than a piece.
+constexpr int64_t kMostCellsInFlight = 1 << 20;
+
+Style plain_style(const Style& input) {
+  Style style;
+  style.time_name = input.time_name;
+  style.unit = input.unit;
+  style.elapsed = input.elapsed;
+  style.decimals = input.decimals;
+  style.has_offset = input.has_offset || !input.zone.empty();
+  if (!input.has_dates()) return style;
+  const bool is_zulu = std::ranges::any_of(input.patterns, [](const auto& p) { return p.ends_with("%Z"); });
+  style.patterns = {fmt::format("{}%H:%M:%S{}", input.has_day ? "%Y-%m-%dT" : "",
+                                !style.has_offset ? ""
+                                : is_zulu         ? "%Z"
+                                                  : "%:z")};
+  return style;
+}
+
+bool is_time(const SideColumn& column) { return column.kind == SideColumn::Kind::time; }
+
+// Whether the input's style needs a header. An added time column does, or it would read back as samples.
+// Names that are all numbers would too, so they are written only for a table.
+bool needs_header(const Format& format, const Style& style) {
+  if (format.timing != Timing::none && std::ranges::none_of(format.side, is_time)) return true;
+  if (!style.header || format.names.empty()) return false;
+  const auto is_number = [](const std::string& name) { return read_number(name, {}).has_value(); };
+  return is_from_table(format) || !format.side.empty() || format.type.is_complex() ||
+         !std::ranges::all_of(format.names, is_number);
+}
+
+std::vector<Run> runs_of(const Format& format, const Style& style, bool plain) {
+  std::vector<Run> runs;
+  const auto wanted = std::max<int64_t>(std::ssize(style.patterns), 1);
+  const bool timed = format.timing != Timing::none;
+  const bool in_place = timed && !plain && std::ranges::count_if(format.side, is_time) == wanted;
+  for (int64_t i = 0; timed && !in_place && i < wanted; ++i) {
+    runs.push_back({Run::Kind::time, i, 1, style.time_name.empty() ? "time" : style.time_name});
+  }
+  int64_t values = 0;
+  const auto add_values_to = [&](int64_t end) {
+    if (end > values) runs.push_back({Run::Kind::values, values, end - values, ""});
+    values = std::max(values, end);
+  };
+  int64_t times = 0;
+  int64_t carried = 0;
+  for (const SideColumn& column : format.side) {
+    add_values_to(std::min(column.before, format.columns));
+    if (!is_time(column)) {
+      const bool is_text = column.kind == SideColumn::Kind::text;
+      runs.push_back({is_text ? Run::Kind::text : Run::Kind::number, carried++, 1, column.name});
+    } else if (in_place) {
+      runs.push_back({Run::Kind::time, times++, 1, column.name});
+    }
+  }
+  add_values_to(format.columns);
+  return runs;
+}
+
+// The first columns of knn's result are row indices, which must not be rounded.
+int64_t index_columns_of(const Format& format) {
+  int64_t count = 0;
+  if (const auto entry = format.style.find("index-columns"); entry != format.style.end())
+    std::from_chars(entry->second.data(), entry->second.data() + entry->second.size(), count);
+  return count;
+}
+
+RowPlan make_row_plan(const Settings& settings, const Format& format) {
+  const bool plain = settings.text("style") == "plain";
+  const Style style = plain ? plain_style(load_style(format)) : load_style(format);
+  return {style, runs_of(format, style, plain), static_cast<int>(settings.integer("digits")),
+          index_columns_of(format)};
+}
+
+std::vector<std::string> header_names(const RowPlan& plan, const Format& format) {
+  const bool had_names = !format.names.empty() && load_style(format).header;
+  std::vector<std::string> names;
+  for (const Run& run : plan.runs) {
+    // Between spaces, one name stands over a date and its time.
+    if (run.kind == Run::Kind::time && run.first > 0 && run.name.empty() && plan.style.separator == kSpaces)
+      continue;
+    if (run.kind != Run::Kind::values) {
+      names.push_back(run.name.empty() && !had_names ? fmt::format("carried{}", run.first + 1) : run.name);
+      continue;
+    }
+    for (int64_t i = run.first; i < run.first + run.count; ++i) {
+      const std::string name =
+          format.names.empty() ? fmt::format("column{}", i + 1) : with_mark(format.names[i], plan.style);
+      names.push_back(format.type.is_complex() ? name + ".re" : name);
+      if (format.type.is_complex()) names.push_back(name + ".im");
+    }
+  }
+  return names;
+}
+
+Bytes header_of(const RowPlan& plan, const Format& format) {
+  const std::vector<std::string> names = header_names(plan, format);
+  size_t most = plan.style.header_mark.size();
+  for (const std::string& name : names) most += 2 * name.size() + 3;
+  const Bytes bytes = allocate_bytes(most);
+  char* const start = bytes.as<char>().data();
+  char* out = std::ranges::copy(plan.style.header_mark, start).out;
+  for (const std::string& name : names) {
+    out = put_cell(out, name, plan.style.separator, out == start);
+    *out++ = &name == &names.back() ? '\n' : plan.style.separator;
+  }
+  return bytes.slice(0, out - start);
+}
+
+class TableWriter : public Writer {
+ public:
+  TableWriter(const Settings& settings, const Format& format, const WriteContext& context)
+      : sink_(context.sink),
+        may_lag_(context.may_lag || (is_from_table(format) && !format.style.contains("live"))),
+        plan_(make_row_plan(settings, format)),
+        tasks_(settings.integer("threads")) {
+    if (settings.text("style") == "plain" || needs_header(format, plan_.style))
+      header_ = header_of(plan_, format);
+  }
+
+  void write(const Format& format, const Rows& rows) override {
+    write_header();
+    const int64_t row_cells = format.columns * format.type.parts + 1;
+    const int64_t piece_rows = std::max<int64_t>(kPieceCells / row_cells, 1);
+    // A short file or a live row starts no threads.
+    if (tasks_.empty() && rows.count * row_cells <= kPieceCells) {
+      sink_.write(text_of_rows(plan_, format, rows, 0, rows.count));
+      return;
+    }
+    if (!format_ || *format_ != format) format_ = std::make_shared<const Format>(format);
+    const int64_t pieces = (rows.count + piece_rows - 1) / piece_rows;
+    for (int64_t piece = 0; piece < pieces; ++piece) {
+      while (tasks_.is_full() || tasks_.size() * row_cells > kMostCellsInFlight) write_oldest();
+      tasks_.start(
+          [this, held = format_, rows, first = rows.count * piece / pieces,
+           end = rows.count * (piece + 1) / pieces] { return text_of_rows(plan_, *held, rows, first, end); });
+    }
+    if (!may_lag_) finish();
+  }
+
+  void finish() override {
+    write_header();
+    while (!tasks_.empty()) write_oldest();
+  }
+
+ private:
+  void write_header() {
+    if (header_.size > 0) sink_.write(std::exchange(header_, {}));
+  }
+  void write_oldest() { sink_.write(tasks_.finish_oldest()); }
+
+  ByteSink& sink_;
+  bool may_lag_;  // Also true after a CSV reader that is not live, since that reads ahead anyway.
+  RowPlan plan_;
+  Bytes header_;                          // Until it is written.
+  std::shared_ptr<const Format> format_;  // A copy, which tasks can keep.
+  OrderedTasks<Bytes> tasks_;             // Last, so that tasks end before what they use.
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_writer(const Settings& settings, const Format& format,
+                                    const WriteContext& context) {
+  return std::make_unique<TableWriter>(settings, format, context);
+}
+
+}  // namespace sig::csv
