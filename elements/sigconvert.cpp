@@ -16,7 +16,7 @@ class Convert : public TransformOf<ConvertOperation> {
   using TransformOf::TransformOf;
 
  private:
-  std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+  std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override {
     return turns_rows_into_audio() ? make_even_rows(context, input, output_type(input.type))
                                    : Transform::make_stream(settings, input, context);

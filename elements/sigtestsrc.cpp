@@ -20,12 +20,12 @@ int64_t usual_rows_per_buffer(const TestSignal& signal, bool live) {
   constexpr int64_t kMostBytes = 4 << 20;
   const Int128 rows = live ? (signal.rate() / 100).floor() : 1024;
   return static_cast<int64_t>(
-      std::max<Int128>(std::min<Int128>(rows, kMostBytes / signal.format().row_bytes()), 1));
+      std::max<Int128>(std::min<Int128>(rows, kMostBytes / signal.schema().row_bytes()), 1));
 }
 
 // What the properties said when the element started.
-struct Plan {
-  explicit Plan(const Settings& settings)
+struct Setup {
+  explicit Setup(const Settings& settings)
       : signal(settings),
         live(settings.flag("is-live")),
         pageable(settings.flag("pageable")),
@@ -48,50 +48,50 @@ class TestSource : public Element {
   }
   static TestSource& of(gpointer element) { return static_cast<TestSource&>(Element::of(element)); }
 
-  void check() override { gst_base_src_set_live(base(), Plan(settings()).live); }
+  void check() override { gst_base_src_set_live(base(), Setup(settings()).live); }
   void start() override {
-    auto made = std::make_shared<const Plan>(settings());
+    auto made = std::make_shared<const Setup>(settings());
     gst_base_src_set_live(base(), made->live);
     next_slot_ = next_row_ = buffers_ = 0;
     last_end_.reset();
-    const std::lock_guard lock(plan_mutex_);
-    plan_ = std::move(made);
+    const std::lock_guard lock(setup_mutex_);
+    setup_ = std::move(made);
   }
   void stop() override { filled_.clear(); }
 
   bool negotiate() {
-    Format format = plan_->signal.format();
-    if (plan_->live) format.style["live"] = "yes";
-    return gst_base_src_set_caps(base(), to_caps(format).get());
+    Schema schema = setup_->signal.schema();
+    if (setup_->live) schema.style["live"] = "yes";
+    return gst_base_src_set_caps(base(), to_caps(schema).get());
   }
 
   Owned<GstBuffer> create() {
-    const TestSignal& signal = plan_->signal;
+    const TestSignal& signal = setup_->signal;
     Rows rows;
-    for (; rows.count == 0; next_slot_ += plan_->slots) rows = signal.times(next_slot_, plan_->slots);
-    rows.values = values_for(rows).slice(0, rows.count * signal.format().row_bytes());
-    rows.pts = rows.times.size > 0 ? rows.times.as<const int64_t>()[0] - signal.format().origin
+    for (; rows.count == 0; next_slot_ += setup_->slots) rows = signal.times(next_slot_, setup_->slots);
+    rows.values = values_for(rows).slice(0, rows.count * signal.schema().row_bytes());
+    rows.pts = rows.times.size > 0 ? rows.times.as<const int64_t>()[0] - signal.schema().origin
                                    : signal.due(rows.offset);
     rows.duration = signal.due(next_slot_) - *rows.pts;
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
     auto buffer = to_buffer(rows);
-    if (plan_->live) sleep_if_near(*rows.pts + *rows.duration);
+    if (setup_->live) sleep_if_near(*rows.pts + *rows.duration);
     return buffer;
   }
 
   // Returns false for what the base class should answer.
   bool answer(GstQuery* query) {
-    std::unique_lock lock(plan_mutex_);
-    const std::shared_ptr<const Plan> plan = plan_;
+    std::unique_lock lock(setup_mutex_);
+    const std::shared_ptr<const Setup> setup = setup_;
     lock.unlock();
-    if (!plan) return false;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && plan->live) {
+    if (!setup) return false;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && setup->live) {
       // A buffer leaves when its last slot is over. No row is lost by waiting longer.
-      const Int128 wait = (Int128{plan->slots} * GST_SECOND / plan->signal.rate()).ceil();
+      const Int128 wait = (Int128{setup->slots} * GST_SECOND / setup->signal.rate()).ceil();
       gst_query_set_latency(query, TRUE, to_int64(wait), GST_CLOCK_TIME_NONE);
       return true;
     }
-    return GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(*plan, query);
+    return GST_QUERY_TYPE(query) == GST_QUERY_DURATION && answer_duration(*setup, query);
   }
 
  private:
@@ -108,26 +108,26 @@ class TestSource : public Element {
     if (left < kNear) std::this_thread::sleep_for(std::chrono::nanoseconds(left));
   }
 
-  bool answer_duration(const Plan& plan, GstQuery* query) const {
+  bool answer_duration(const Setup& setup, GstQuery* query) const {
     GstFormat unit{};
     gst_query_parse_duration(query, &unit, nullptr);
-    const int64_t rows = base()->num_buffers * plan.slots;
-    if (rows < 0 || plan.signal.loses_rows() || (unit != GST_FORMAT_DEFAULT && unit != GST_FORMAT_TIME))
+    const int64_t rows = base()->num_buffers * setup.slots;
+    if (rows < 0 || setup.signal.loses_rows() || (unit != GST_FORMAT_DEFAULT && unit != GST_FORMAT_TIME))
       return false;
-    gst_query_set_duration(query, unit, unit == GST_FORMAT_TIME ? plan.signal.due(rows) : rows);
+    gst_query_set_duration(query, unit, unit == GST_FORMAT_TIME ? setup.signal.due(rows) : rows);
     return true;
   }
 
   Bytes values_for(const Rows& rows) {
     const size_t number = buffers_++;
-    if (plan_->repeat > 0 && number >= plan_->repeat) return filled_[number % plan_->repeat];
+    if (setup_->repeat > 0 && number >= setup_->repeat) return filled_[number % setup_->repeat];
 
     GstAllocator* proposed = nullptr;
-    if (!plan_->pageable) gst_base_src_get_allocator(base(), &proposed, nullptr);
-    const size_t row_bytes = plan_->signal.format().row_bytes();
-    Bytes values = allocate_from(own(proposed).get(), plan_->slots * row_bytes);
-    plan_->signal.fill(rows, values);
-    if (plan_->repeat > 0) {
+    if (!setup_->pageable) gst_base_src_get_allocator(base(), &proposed, nullptr);
+    const size_t row_bytes = setup_->signal.schema().row_bytes();
+    Bytes values = allocate_from(own(proposed).get(), setup_->slots * row_bytes);
+    setup_->signal.fill(rows, values);
+    if (setup_->repeat > 0) {
       // A later buffer may lose fewer rows than this one.
       std::ranges::fill(values.as<std::byte>().subspan(rows.count * row_bytes), std::byte{});
       filled_.push_back(values);
@@ -135,8 +135,8 @@ class TestSource : public Element {
     return values;
   }
 
-  std::mutex plan_mutex_;  // For queries. The plan does not change while the streaming thread runs.
-  std::shared_ptr<const Plan> plan_;
+  std::mutex setup_mutex_;  // For queries. The setup does not change while the streaming thread runs.
+  std::shared_ptr<const Setup> setup_;
   std::vector<Bytes> filled_;
   int64_t next_slot_ = 0;
   int64_t next_row_ = 0;

@@ -16,7 +16,7 @@ class TestSignal {
   // Throws UsageError.
   explicit TestSignal(const Settings& settings);
 
-  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] const Rational& rate() const { return rate_; }
   [[nodiscard]] bool loses_rows() const { return dropouts_ > 0; }
   // When `slot` is due, in nanoseconds from the origin.
@@ -34,7 +34,7 @@ class TestSignal {
   [[nodiscard]] double random(uint64_t first_key, uint64_t second_key) const;
   void compute_row(int64_t key, double seconds, std::span<double> row) const;
 
-  Format format_;
+  Schema schema_;
   Rational rate_;
   Rational step_;  // In nanoseconds.
   Waveform waveform_;

@@ -26,7 +26,7 @@ struct FileFormat {
   std::unique_ptr<Reader> (*make_reader)(const Settings&, const ReadContext&) = nullptr;
 
   std::vector<Property> write_properties;
-  std::unique_ptr<Writer> (*make_writer)(const Settings&, const Format&, const WriteContext&) = nullptr;
+  std::unique_ptr<Writer> (*make_writer)(const Settings&, const Schema&, const WriteContext&) = nullptr;
 };
 
 const std::vector<FileFormat>& file_formats();

@@ -55,22 +55,22 @@ const FileFormat& readable_format_of(const std::string& path) {
 }
 
 // `input` is the stream that the file's times are for, if any.
-void read_table(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
+void read_table(const std::string& path, ReadHint hint, const Schema* input, Reporter& reporter,
                 const TakeRows& take) {
   const FileFormat& format = readable_format_of(path);
   Settings settings(format.read_properties);
   if (const std::string type = extension_of(path).erase(0, 1); sample_type_named(type))
     settings.set("type", type);
   // Points are known by their rows, so their stamps are not read, and a bad one does no harm.
-  if (purpose == Purpose::points && format.name == "csv") settings.set("input-rate", std::string("1"));
+  if (hint == ReadHint::points && format.name == "csv") settings.set("input-rate", std::string("1"));
   const bool shares_clock = input != nullptr && format.name == "csv";
   if (shares_clock) share_time_flags(*input, settings);
 
   FileSource source(path);
-  ReadContext context{source, reporter, purpose, allocate_bytes};
+  ReadContext context{source, reporter, hint, allocate_bytes};
   context.name = path;
   const auto reader = format.make_reader(settings, context);
-  const Format found = reader->open();
+  const Schema found = reader->open();
   if (shares_clock && found.timing != Timing::none) warn_of_other_clock(*input, found, reporter);
   bool has_rows = false;
   while (auto rows = reader->next()) {
@@ -80,13 +80,13 @@ void read_table(const std::string& path, Purpose purpose, const Format* input, R
   if (!has_rows) throw Error("there are no rows");
 }
 
-void scan(const std::string& path, Purpose purpose, const Format* input, Reporter& reporter,
+void scan(const std::string& path, ReadHint hint, const Schema* input, Reporter& reporter,
           const TakeRows& take) {
   // Warnings are held until the file is read, so that one which throws under --strict does not get the path
   // twice.
   HeldWarnings warnings;
   try {
-    read_table(path, purpose, input, warnings, take);
+    read_table(path, hint, input, warnings, take);
   } catch (const UsageError& error) {
     throw UsageError("{}: {}", path, error.what());
   } catch (const Error& error) {
@@ -97,29 +97,29 @@ void scan(const std::string& path, Purpose purpose, const Format* input, Reporte
 
 }  // namespace
 
-void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take) {
-  scan(path, purpose, nullptr, reporter, take);
+void scan_table(const std::string& path, ReadHint hint, Reporter& reporter, const TakeRows& take) {
+  scan(path, hint, nullptr, reporter, take);
 }
 
-void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, Purpose purpose,
+void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, ReadHint hint,
                 const TakeRows& take) {
   FileSource source(path);
   HeldWarnings unheard;
-  ReadContext context{source, unheard, purpose, allocate_bytes};
+  ReadContext context{source, unheard, hint, allocate_bytes};
   context.name = path;
   const auto reader = format.make_reader(settings, context);
-  const Format found = reader->open();
+  const Schema found = reader->open();
   while (auto rows = reader->next()) take(found, std::move(*rows));
 }
 
-void scan_times(const std::string& path, const Format& input, Reporter& reporter, const TakeRows& take) {
-  scan(path, Purpose::resample, &input, reporter, take);
+void scan_times(const std::string& path, const Schema& input, Reporter& reporter, const TakeRows& take) {
+  scan(path, ReadHint::resample, &input, reporter, take);
 }
 
-Table load_table(const std::string& path, Purpose purpose, Reporter& reporter) {
+Table load_table(const std::string& path, ReadHint hint, Reporter& reporter) {
   Table table;
-  scan_table(path, purpose, reporter, [&](const Format& format, Rows rows) {
-    if (table.rows.empty()) table.format = format;
+  scan_table(path, hint, reporter, [&](const Schema& schema, Rows rows) {
+    if (table.rows.empty()) table.schema = schema;
     table.rows.push_back(std::move(rows));
   });
   return table;

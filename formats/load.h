@@ -9,25 +9,25 @@
 namespace sig {
 
 struct Table {
-  Format format;
+  Schema schema;
   std::vector<Rows> rows;
 };
 
 // Reads a whole file that a property names, in the format of its extension and with default settings.
 // Errors and warnings start with `path`.
-Table load_table(const std::string& path, Purpose purpose, Reporter& reporter);
+Table load_table(const std::string& path, ReadHint hint, Reporter& reporter);
 
-using TakeRows = std::function<void(const Format&, Rows)>;
+using TakeRows = std::function<void(const Schema&, Rows)>;
 
 // The same in flat memory: hands each buffer to `take` and keeps none. What `take` throws gets `path` too.
-void scan_table(const std::string& path, Purpose purpose, Reporter& reporter, const TakeRows& take);
+void scan_table(const std::string& path, ReadHint hint, Reporter& reporter, const TakeRows& take);
 
 // Reads a file as a parser with these settings would. Its warnings are dropped.
-void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, Purpose purpose,
+void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, ReadHint hint,
                 const TakeRows& take);
 
 // scan_table for a file whose times are set against those of `input`, as with --like. A table is read in the
 // input's --timezone and --date-order, and a clock that may differ from the input's brings a warning.
-void scan_times(const std::string& path, const Format& input, Reporter& reporter, const TakeRows& take);
+void scan_times(const std::string& path, const Schema& input, Reporter& reporter, const TakeRows& take);
 
 }  // namespace sig

@@ -14,7 +14,7 @@ kernels_sources = files(
   'backend.cpp',
   'base/byte_queue.cpp',
   'base/bytes.cpp',
-  'base/format.cpp',
+  'base/schema.cpp',
   'base/log.cpp',
   'base/quantity.cpp',
   'base/rational.cpp',

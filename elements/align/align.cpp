@@ -9,7 +9,7 @@
 #include "elements/core/failure.h"
 #include "elements/core/no_rows_query.h"
 #include "elements/core/pad_answers.h"
-#include "elements/core/purpose_query.h"
+#include "elements/core/hints_query.h"
 #include "elements/core/upstream.h"
 #include "formats/io/passthrough_chunk.h"
 #include "kernels/base/error.h"
@@ -20,7 +20,7 @@ namespace sig {
 
 struct Align::Inlet {
   unsigned number;
-  std::optional<Format> format = {};
+  std::optional<Schema> schema = {};
   GstSegment segment = {};
   int64_t next_offset = 0;
   std::string why_empty = {};  // As its parser says.
@@ -145,7 +145,7 @@ bool Align::sink_query(GstPad* pad, GstQuery* query) {
     Inlet::of(pad).why_empty = std::move(*cause);
     return true;
   }
-  if (answer_purpose(query, Purpose::resample, settings().flag("dejitter"))) return true;
+  if (answer_purpose(query, ReadHint::resample, settings().flag("dejitter"))) return true;
   return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, GST_OBJECT(gst()), query);
 }
 
@@ -200,8 +200,8 @@ void Align::chain(GstPad* pad, GstBuffer* buffer) {
   Inlet& inlet = Inlet::of(pad);
   Arrival arrival;
   try {
-    if (!inlet.format) throw Error("{}", kNoCaps);
-    arrival.rows = to_rows(*inlet.format, buffer, inlet.next_offset);
+    if (!inlet.schema) throw Error("{}", kNoCaps);
+    arrival.rows = to_rows(*inlet.schema, buffer, inlet.next_offset);
   } catch (const Error& error) {
     throw Error("{}: {}", upstream_name(pad).value_or(GST_PAD_NAME(pad)), error.what());
   }
@@ -222,13 +222,13 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   auto input = std::make_shared<InputDescription>();
   input->name = file.value_or(fmt::format("input {}", place));
   try {
-    input->format = from_caps(caps);
+    input->schema = from_caps(caps);
   } catch (const Error& error) {
     throw Error("{}: {}", input->name, error.what());
   }
-  if (std::exchange(inlet.format, input->format) == input->format && inboxes_.is_described(inlet.number))
+  if (std::exchange(inlet.schema, input->schema) == input->schema && inboxes_.is_described(inlet.number))
     return;
-  if (const auto chunks = input->format.style.find(kChunkStyle); chunks != input->format.style.end()) {
+  if (const auto chunks = input->schema.style.find(kChunkStyle); chunks != input->schema.style.end()) {
     warn(fmt::format("{}: align takes only the vertices of a mesh, so these are left out: {}", input->name,
                      chunks->second));
   }
@@ -237,7 +237,7 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
     input->label = std::filesystem::path(*file).stem();
   if (input->label.empty()) input->label = fmt::format("in{}", place);
   input->time_offset = time_offset_of(pad);
-  input->is_live = is_live(settings(), input->format, pad);
+  input->is_live = is_live(settings(), input->schema, pad);
   input->has_length = has_length(pad);
   input->place = place;
   put(pad, {Arrival::Kind::input, {}, std::move(input)});
@@ -249,7 +249,7 @@ void Align::end_input(GstPad* pad) {
   end.why_empty = std::exchange(inlet.why_empty, {});
   if (!inboxes_.is_described(inlet.number)) {
     auto input = std::make_shared<InputDescription>();
-    input->is_live = is_live(settings(), input->format, pad);
+    input->is_live = is_live(settings(), input->schema, pad);
     end.input = std::move(input);
   }
   put(pad, std::move(end));

@@ -60,7 +60,7 @@ class Align : public Element, private Output {
   void finish();
   void forget();
 
-  void set_format(const Format& format) override;
+  void set_schema(const Schema& schema) override;
   Bytes allocate(size_t size) override { return backend_->allocator()(size); }
   void submit(Job job, Finish finish) override { push(finish(run(std::move(job)))); }
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }

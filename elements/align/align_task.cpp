@@ -1,6 +1,6 @@
 // The task of sigalign, which hands the arrivals to the Aligner and pushes its rows.
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -21,26 +21,26 @@ namespace sig {
 namespace {
 
 // Of the first input's style, only the spelling of a table holds for the joined rows.
-Format with_joined_style(Format format, bool is_live) {
-  const csv::Style style = csv::load_style(format);
-  const bool is_table = csv::is_from_table(format);
-  format.style.clear();
+Schema with_joined_style(Schema schema, bool is_live) {
+  const csv::Style style = csv::load_style(schema);
+  const bool is_table = csv::is_from_table(schema);
+  schema.style.clear();
   if (is_table) {
     csv::Style joined = style;
-    joined.header = style.header || !format.names.empty();
-    csv::store_style(joined, format);
+    joined.header = style.header || !schema.names.empty();
+    csv::store_style(joined, schema);
   }
-  if (is_live) format.style["live"] = "yes";
-  return format;
+  if (is_live) schema.style["live"] = "yes";
+  return schema;
 }
 
 // An --input-rate that is meant for the input without stamps also goes to those that have them.
 void warn_of_ignored_stamps(std::span<const InputDescription> inputs, Reporter& reporter) {
-  const auto ignores = [](const InputDescription& input) { return input.format.style.contains("stamps"); };
+  const auto ignores = [](const InputDescription& input) { return input.schema.style.contains("stamps"); };
   for (const InputDescription& input : inputs) {
     if (!ignores(input)) continue;
     const auto other = std::ranges::find_if(inputs, [&](const InputDescription& each) {
-      return !ignores(each) && each.format.timing == Timing::regular && each.format.rate == input.format.rate;
+      return !ignores(each) && each.schema.timing == Timing::regular && each.schema.rate == input.schema.rate;
     });
     if (other == inputs.end()) continue;
     reporter.warn(fmt::format("{}: --input-rate ignores its times; --input-rate {}=RATE is for {} alone",
@@ -140,7 +140,7 @@ void Align::begin() {
     input_of_pad_[arrival.pad] = inputs.size();
     inputs_[inputs.size()] = arrival.input;
     inputs.push_back(*arrival.input);
-    if (inputs.size() > 1 && may_differ_in_zone(inputs.front().format, inputs.back().format))
+    if (inputs.size() > 1 && may_differ_in_zone(inputs.front().schema, inputs.back().schema))
       warn(describe_zone_doubt(inputs.front().name, inputs.back().name));
   }
   warn_of_ignored_stamps(inputs, *this);
@@ -167,11 +167,11 @@ AlignOptions Align::fit_options(std::span<const InputDescription> inputs, bool l
   std::vector<std::string> labels(inputs.size());
   std::ranges::transform(inputs, labels.begin(), &InputDescription::label);
   const std::string choices = now.text("column-method");
-  options.choose_columns = [choices, labels](const Format& format) {
-    const Format styled = with_joined_style(format, false);
+  options.choose_columns = [choices, labels](const Schema& schema) {
+    const Schema styled = with_joined_style(schema, false);
     return parse_column_choices(column_choices_among(choices, styled, labels), styled);
   };
-  const Format joined = with_joined_style(joined_format(inputs), false);
+  const Schema joined = with_joined_style(joined_schema(inputs), false);
   if (lacks_inputs) now.set("column-method", column_choices_among(choices, joined, labels));
   fit_resample_options(now, joined, options.resample);
 
@@ -223,7 +223,7 @@ void Align::hand_over(const Arrival& arrival) {
     input_of_pad_[arrival.pad] = input;
     inputs_[input] = arrival.input;
     const InputDescription& first = *inputs_.at(0);
-    if (was_absent && may_differ_in_zone(first.format, arrival.input->format))
+    if (was_absent && may_differ_in_zone(first.schema, arrival.input->schema))
       warn(describe_zone_doubt(first.name, arrival.input->name));
   }
   if (known != input_of_pad_.end()) {
@@ -250,8 +250,8 @@ void Align::follow(const Arrival& arrival, size_t input) {
   if (followed_.value_or(input) != input && arrival.time < followed_at_ + 0.5) return;
   followed_ = input;
   followed_at_ = arrival.time;
-  const Format& format = described.format;
-  output_pad_.timeline().follow(time_of(format, rows, 0) * format.tick() + described.time_offset, *rows.pts,
+  const Schema& schema = described.schema;
+  output_pad_.timeline().follow(time_of(schema, rows, 0) * schema.tick() + described.time_offset, *rows.pts,
                                 rows.duration.value_or(0));
 }
 
@@ -295,10 +295,10 @@ void Align::forget() {
   latency_ = 0;
 }
 
-void Align::set_format(const Format& format) {
-  const bool is_first = !output_pad_.format();
+void Align::set_schema(const Schema& schema) {
+  const bool is_first = !output_pad_.schema();
   const bool is_live = std::ranges::any_of(inputs_, [](const auto& input) { return input.second->is_live; });
-  output_pad_.set_format(with_joined_style(format, is_live));
+  output_pad_.set_schema(with_joined_style(schema, is_live));
   if (!is_first) return;
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);

@@ -76,19 +76,19 @@ const AudioEncoding& encoding_of(const GstCaps* caps) {
   return *found;
 }
 
-Format audio_format_of(const GstCaps* caps) {
+Schema audio_schema_of(const GstCaps* caps) {
   const GstStructure* fields = gst_caps_get_structure(caps, 0);
   const AudioEncoding& encoding = encoding_of(caps);
-  Format format;
-  format.type = {encoding.scalar};
-  format.columns = positive_field(fields, "channels");
-  check_columns(format.columns);
-  format.timing = Timing::regular;
-  format.rate = positive_field(fields, "rate");
-  if (encoding.has_24_bits) format.style[kBitsStyle] = "24";
+  Schema schema;
+  schema.type = {encoding.scalar};
+  schema.columns = positive_field(fields, "channels");
+  check_columns(schema.columns);
+  schema.timing = Timing::regular;
+  schema.rate = positive_field(fields, "rate");
+  if (encoding.has_24_bits) schema.style[kBitsStyle] = "24";
   if (guint64 mask = 0; gst_structure_get(fields, "channel-mask", GST_TYPE_BITMASK, &mask, nullptr))
-    format.style[kMaskStyle] = std::to_string(mask);
-  return format;
+    schema.style[kMaskStyle] = std::to_string(mask);
+  return schema;
 }
 
 Owned<GstCaps> with_any_rate(const GstCaps* caps, bool frees_format, bool prefers_same) {

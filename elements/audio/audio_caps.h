@@ -7,17 +7,17 @@
 
 #include "elements/core/handles.h"
 #include "formats/audio/style.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 // How audio/x-raw caps read as regular rows, and what a caps query makes of them.
 namespace sig {
 
 constexpr const char* kAudioMedia = "audio/x-raw";
 
-// The key of Format::style under which rows keep the channel-mask of their caps.
+// The key of Schema::notes under which rows keep the channel-mask of their caps.
 constexpr const char* kMaskStyle = "audio-channel-mask";
 
-// A value of the caps field `format`, in native byte order.
+// A value of the caps field `schema`, in native byte order.
 struct AudioEncoding {
   std::string name;
   Scalar scalar;  // Of the rows.
@@ -34,7 +34,7 @@ std::string rows_or_plain_audio();
 bool is_audio(const GstCaps* caps);
 // Both throw Error that names the field which is absent or wrong.
 const AudioEncoding& encoding_of(const GstCaps* caps);
-Format audio_format_of(const GstCaps* caps);
+Schema audio_schema_of(const GstCaps* caps);
 
 // What can be on one side of a resampler that has `caps` on the other. For audio only the rate is free, and
 // the format if `frees_format`; with `prefers_same`, the same rate comes first.

@@ -33,17 +33,17 @@ Bytes widened(const Bytes& samples) {
 AudioIn::AudioIn(GstCaps* caps, bool counts_from_zero)
     : caps_(gst_caps_ref(caps)),
       encoding_(encoding_of(caps)),
-      format_(audio_format_of(caps)),
+      schema_(audio_schema_of(caps)),
       counts_from_zero_(counts_from_zero) {}
 
 Rows AudioIn::read(GstBuffer* buffer) const {
-  const size_t frame = encoding_.bytes * format_.columns;
+  const size_t frame = encoding_.bytes * schema_.columns;
   if (const size_t size = gst_buffer_get_size(buffer); size % frame != 0) {
     throw Error("row {}: a buffer of {} bytes does not hold whole audio frames of {} bytes",
                 first_row_ + count_ + 1, size, frame);
   }
-  if (!encoding_.has_24_bits) return to_rows(format_, buffer, 0);
-  Format bytes;
+  if (!encoding_.has_24_bits) return to_rows(schema_, buffer, 0);
+  Schema bytes;
   bytes.type = {Scalar::u8};
   bytes.columns = static_cast<int64_t>(frame);
   Rows rows = to_rows(bytes, buffer, 0);
@@ -53,14 +53,14 @@ Rows AudioIn::read(GstBuffer* buffer) const {
 
 bool AudioIn::jumps(const Rows& rows) const {
   if (!rows.pts) return false;
-  const Rational step = GST_SECOND / format_.rate;
+  const Rational step = GST_SECOND / schema_.rate;
   const Int128 slip = Int128{*rows.pts} - first_pts_ - (count_ * step).round();
   return std::max(slip, -slip) > std::max<Int128>(kMostJitter, (step / 2).ceil());
 }
 
 void AudioIn::start_signal(int64_t pts) {
   first_pts_ = pts;
-  first_row_ = counts_from_zero_ ? 0 : to_int64((pts * format_.rate / GST_SECOND).round());
+  first_row_ = counts_from_zero_ ? 0 : to_int64((pts * schema_.rate / GST_SECOND).round());
   count_ = 0;
 }
 

@@ -13,7 +13,7 @@ class AudioIn {
   AudioIn(GstCaps* caps, bool counts_from_zero);
 
   [[nodiscard]] const GstCaps* caps() const { return caps_.get(); }
-  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
 
   // The samples of a buffer, with its PTS.
   [[nodiscard]] Rows read(GstBuffer* buffer) const;
@@ -27,7 +27,7 @@ class AudioIn {
  private:
   Owned<GstCaps> caps_;
   const AudioEncoding& encoding_;
-  Format format_;
+  Schema schema_;
   bool counts_from_zero_;
   int64_t first_pts_ = 0;
   int64_t first_row_ = 0;

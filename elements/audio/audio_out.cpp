@@ -54,23 +54,23 @@ SampleType AudioOut::type_for(SampleType wanted) const {
   return types.size() == 1 && !wanted.is_complex() ? types.front() : wanted;
 }
 
-const AudioEncoding& AudioOut::choose_encoding(const Format& format) const {
+const AudioEncoding& AudioOut::choose_encoding(const Schema& schema) const {
   const AudioEncoding* chosen = nullptr;
   for (const AudioEncoding& encoding : audio_encodings()) {
-    if (SampleType{encoding.scalar} != format.type || !allows(encoding)) continue;
-    if (encoding.has_24_bits == format.style.contains(kBitsStyle)) return encoding;
+    if (SampleType{encoding.scalar} != schema.type || !allows(encoding)) continue;
+    if (encoding.has_24_bits == schema.style.contains(kBitsStyle)) return encoding;
     if (chosen == nullptr) chosen = &encoding;
   }
   if (chosen != nullptr) return *chosen;
-  if (format.type.is_complex())
-    throw Error("audio cannot hold complex samples ({}); write npy or raw", format.type.name());
+  if (schema.type.is_complex())
+    throw Error("audio cannot hold complex samples ({}); write npy or raw", schema.type.name());
   std::string names;
   for (const SampleType type : allowed_types()) names += (names.empty() ? "" : ", ") + type.name();
   const bool is_narrow = std::ranges::none_of(audio_encodings(), [&](const auto& other) {
     return other.bytes >= 4 && !other.has_24_bits && allows(other);
   });
   throw Error("the audio output cannot hold {}{}; give --output-type one of {} (values are not rescaled)",
-              format.type.name(), is_narrow ? ", only integers of up to 24 bits" : "", names);
+              schema.type.name(), is_narrow ? ", only integers of up to 24 bits" : "", names);
 }
 
 void AudioOut::check_channels(int64_t columns) const {
@@ -83,15 +83,15 @@ void AudioOut::check_channels(int64_t columns) const {
 
 // Above two channels, wavenc writes a broken header unless there is a mask, and flacenc has a mask of its own
 // for each count.
-void AudioOut::choose_mask(GstCaps* caps, const Format& format) const {
+void AudioOut::choose_mask(GstCaps* caps, const Schema& schema) const {
   GstStructure* fields = gst_caps_get_structure(caps, 0);
   gst_structure_remove_field(fields, "channel-mask");
   const auto fitting = own(gst_caps_intersect_full(allowed_.get(), caps, GST_CAPS_INTERSECT_FIRST));
   std::optional<guint64> mask;
-  if (format.columns > 2) mask = 0;
-  if (const auto kept = format.style.find(kMaskStyle); kept != format.style.end()) {
+  if (schema.columns > 2) mask = 0;
+  if (const auto kept = schema.style.find(kMaskStyle); kept != schema.style.end()) {
     const guint64 given = g_ascii_strtoull(kept->second.c_str(), nullptr, 10);
-    if (given == 0 || std::popcount(given) == format.columns) mask = given;
+    if (given == 0 || std::popcount(given) == schema.columns) mask = given;
   }
   const bool suits = mask && allows_field(fitting.get(), "channel-mask", GST_TYPE_BITMASK, *mask);
   if (guint64 asked = 0; !suits && gst_caps_get_size(fitting.get()) > 0 &&
@@ -102,30 +102,30 @@ void AudioOut::choose_mask(GstCaps* caps, const Format& format) const {
   if (mask) gst_structure_set(fields, "channel-mask", GST_TYPE_BITMASK, *mask, nullptr);
 }
 
-Owned<GstCaps> AudioOut::negotiate(const Format& format) {
-  if (format.timing != Timing::regular)
+Owned<GstCaps> AudioOut::negotiate(const Schema& schema) {
+  if (schema.timing != Timing::regular)
     throw Error("audio needs evenly spaced rows; resample with --rate, not --like");
-  const int rate = whole_rate(format.rate);
+  const int rate = whole_rate(schema.rate);
   if (gst_caps_is_empty(allowed()))
     throw Error("downstream takes no such audio; sigconvert turns audio into rows");
-  encoding_ = &choose_encoding(format);
-  check_channels(format.columns);
+  encoding_ = &choose_encoding(schema);
+  check_channels(schema.columns);
   if (const int nearest = nearest_allowed(allowed(), "rate", rate); nearest != rate)
     throw Error("the audio output does not take {} Hz; the nearest --rate that it takes is {}", rate,
                 nearest);
   auto caps = own(gst_caps_copy(model_.get()));
   gst_caps_set_simple(caps.get(), "format", G_TYPE_STRING, encoding_->name.c_str(), "layout", G_TYPE_STRING,
                       "interleaved", "rate", G_TYPE_INT, rate, "channels", G_TYPE_INT,
-                      static_cast<gint>(format.columns), nullptr);
-  choose_mask(caps.get(), format);
-  format_ = format;
+                      static_cast<gint>(schema.columns), nullptr);
+  choose_mask(caps.get(), schema);
+  schema_ = schema;
   return caps;
 }
 
 Owned<GstBuffer> AudioOut::write(Rows rows) {
-  if (encoding_->has_24_bits) rows.values = narrower_.narrow(format_, rows, encoding_->bytes);
+  if (encoding_->has_24_bits) rows.values = narrower_.narrow(schema_, rows, encoding_->bytes);
   const int64_t pts = rows.pts.value_or(0);
-  if (pts != next_pts_) next_offset_ = to_int64((pts * format_.rate / GST_SECOND).round());
+  if (pts != next_pts_) next_offset_ = to_int64((pts * schema_.rate / GST_SECOND).round());
   next_pts_ = pts + rows.duration.value_or(0);
   rows.offset = std::exchange(next_offset_, next_offset_ + rows.count);
   rows.carried = nullptr;

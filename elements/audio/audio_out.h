@@ -20,7 +20,7 @@ class AudioOut {
   // `wanted`, unless downstream takes one other type and no more.
   [[nodiscard]] SampleType type_for(SampleType wanted) const;
   // The caps of the buffers to come. Throws Error that says why such rows cannot be this audio.
-  Owned<GstCaps> negotiate(const Format& format);
+  Owned<GstCaps> negotiate(const Schema& schema);
 
   // The input has marked silence, so silent output is marked too. For any thread.
   void mark_silence() { marks_silence_ = true; }
@@ -32,13 +32,13 @@ class AudioOut {
  private:
   [[nodiscard]] bool allows(const AudioEncoding& encoding) const;
   [[nodiscard]] std::vector<SampleType> allowed_types() const;
-  [[nodiscard]] const AudioEncoding& choose_encoding(const Format& format) const;
+  [[nodiscard]] const AudioEncoding& choose_encoding(const Schema& schema) const;
   void check_channels(int64_t columns) const;
-  void choose_mask(GstCaps* caps, const Format& format) const;
+  void choose_mask(GstCaps* caps, const Schema& schema) const;
 
   Owned<GstCaps> allowed_;
   Owned<GstCaps> model_;
-  Format format_;
+  Schema schema_;
   const AudioEncoding* encoding_ = nullptr;
   std::atomic<bool> marks_silence_ = false;
   std::optional<int64_t> next_pts_;

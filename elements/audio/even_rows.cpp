@@ -14,7 +14,7 @@ constexpr const char* kRemedy = "write a table";
 
 class EvenRows : public Stream {
  public:
-  EvenRows(const StreamContext& context, const Format& input, SampleType type)
+  EvenRows(const StreamContext& context, const Schema& input, SampleType type)
       : context_(context), input_(input), type_(type), stamps_(input.tick()) {
     check_has_times(input);
     warn_of_carried_columns(input, "audio", context.reporter);
@@ -55,7 +55,7 @@ class EvenRows : public Stream {
  private:
   void settle() {
     pace_ = stamps_.require();
-    Format regular = input_;
+    Schema regular = input_;
     regular.timing = Timing::regular;
     regular.rate = pace_.rate;
     regular.origin = origin_ = stamps_.first();
@@ -78,7 +78,7 @@ class EvenRows : public Stream {
   }
 
   StreamContext context_;
-  Format input_;
+  Schema input_;
   SampleType type_;
   EvenSpacing spacing_{kRemedy};
   bool has_ended_ = false;
@@ -93,7 +93,7 @@ class EvenRows : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> make_even_rows(const StreamContext& context, const Format& input, SampleType type) {
+std::unique_ptr<Stream> make_even_rows(const StreamContext& context, const Schema& input, SampleType type) {
   return std::make_unique<EvenRows>(context, input, type);
 }
 

@@ -112,9 +112,9 @@ Bytes allocate_from(GstAllocator* allocator, size_t size) {
   return Mapping::make(std::move(buffer), 0, -1, GST_MAP_WRITE);
 }
 
-Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset, bool keeps_device) {
-  const size_t time_bytes = format.timing == Timing::stamped ? sizeof(int64_t) : 0;
-  const size_t record = time_bytes + format.row_bytes();
+Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool keeps_device) {
+  const size_t time_bytes = schema.timing == Timing::stamped ? sizeof(int64_t) : 0;
+  const size_t record = time_bytes + schema.row_bytes();
   const size_t size = gst_buffer_get_size(buffer);
   if (size % record != 0) {
     throw Error(
@@ -127,7 +127,7 @@ Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset, bool 
   if (keeps_device && size > 0)
     rows.values = device_bytes_of(gst_buffer_peek_memory(buffer, gst_buffer_n_memory(buffer) - 1));
   if (rows.values.size != size - rows.times.size)
-    rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(format.type.scalar));
+    rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(schema.type.scalar));
   // A file source behind a caps filter counts bytes.
   const bool counts_bytes = GST_BUFFER_OFFSET_END(buffer) - GST_BUFFER_OFFSET(buffer) == size && record > 1;
   rows.offset =
@@ -140,7 +140,7 @@ Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset, bool 
     rows.lines = side->lines;
   }
   if (static_cast<int64_t>(rows.carried ? rows.carried->size() : 0) !=
-      rows.count * format.carried_columns()) {
+      rows.count * schema.carried_columns()) {
     throw Error("an element on the way dropped the text columns, which travel as buffer metadata");
   }
   return rows;

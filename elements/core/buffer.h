@@ -15,9 +15,9 @@ GstMemory* wrap_bytes(const Bytes& bytes);
 Bytes allocate_from(GstAllocator* allocator, size_t size);
 
 // The rows of a buffer. `next_offset` numbers them where the buffer does not.
-// Throws Error if the buffer does not hold whole rows of `format`.
+// Throws Error if the buffer does not hold whole rows of `schema`.
 // With `keeps_device`, values that are on a GPU stay there.
-Rows to_rows(const Format& format, GstBuffer* buffer, int64_t next_offset, bool keeps_device = false);
+Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool keeps_device = false);
 
 // Times and values become a memory block each. Carried cells and line numbers travel as a meta,
 // so that a file sink or an application gets nothing but what the caps describe.

@@ -89,66 +89,66 @@ std::vector<SideColumn> side_field(const GstStructure* fields, int64_t columns) 
 
 }  // namespace
 
-Owned<GstCaps> to_caps(const Format& format) {
+Owned<GstCaps> to_caps(const Schema& schema) {
   GstStructure* fields =
-      gst_structure_new("application/x-signal", "type", G_TYPE_STRING, format.type.name().c_str(), "columns",
-                        G_TYPE_INT, static_cast<gint>(format.columns), "timing", G_TYPE_STRING,
-                        kTimings.at(static_cast<size_t>(format.timing)).data(), nullptr);
+      gst_structure_new("application/x-signal", "type", G_TYPE_STRING, schema.type.name().c_str(), "columns",
+                        G_TYPE_INT, static_cast<gint>(schema.columns), "timing", G_TYPE_STRING,
+                        kTimings.at(static_cast<size_t>(schema.timing)).data(), nullptr);
   auto caps = own(gst_caps_new_full(fields, nullptr));
-  if (format.timing == Timing::regular) {
-    if (std::max(format.rate.num(), format.rate.den()) <= G_MAXINT) {
-      gst_structure_set(fields, "rate", GST_TYPE_FRACTION, static_cast<gint>(format.rate.num()),
-                        static_cast<gint>(format.rate.den()), nullptr);
+  if (schema.timing == Timing::regular) {
+    if (std::max(schema.rate.num(), schema.rate.den()) <= G_MAXINT) {
+      gst_structure_set(fields, "rate", GST_TYPE_FRACTION, static_cast<gint>(schema.rate.num()),
+                        static_cast<gint>(schema.rate.den()), nullptr);
     } else {
-      const std::string exact = fmt::format("{}/{}", format.rate.num(), format.rate.den());
+      const std::string exact = fmt::format("{}/{}", schema.rate.num(), schema.rate.den());
       gst_structure_set(fields, "rate-exact", G_TYPE_STRING, exact.c_str(), nullptr);
     }
   }
-  if (format.origin != 0) gst_structure_set(fields, "origin", G_TYPE_INT64, format.origin, nullptr);
-  if (format.tick_exp != -9) gst_structure_set(fields, "tick-exp", G_TYPE_INT, format.tick_exp, nullptr);
-  if (format.utc_offset != 0) gst_structure_set(fields, "utc-offset", G_TYPE_INT, format.utc_offset, nullptr);
-  set_line(fields, "names", format.names);
+  if (schema.origin != 0) gst_structure_set(fields, "origin", G_TYPE_INT64, schema.origin, nullptr);
+  if (schema.tick_exp != -9) gst_structure_set(fields, "tick-exp", G_TYPE_INT, schema.tick_exp, nullptr);
+  if (schema.utc_offset != 0) gst_structure_set(fields, "utc-offset", G_TYPE_INT, schema.utc_offset, nullptr);
+  set_line(fields, "names", schema.names);
 
   std::vector<std::string> side;
-  for (const SideColumn& column : format.side) {
+  for (const SideColumn& column : schema.side) {
     side.insert(side.end(), {column.name, std::string(kSideKinds.at(static_cast<size_t>(column.kind))),
                              std::to_string(column.before)});
   }
   set_line(fields, "side", side);
 
   std::vector<std::string> style;
-  for (const auto& [key, value] : format.style) style.insert(style.end(), {key, value});
+  for (const auto& [key, value] : schema.style) style.insert(style.end(), {key, value});
   set_line(fields, "style", style);
   return caps;
 }
 
-Format from_caps(const GstCaps* caps) {
+Schema from_caps(const GstCaps* caps) {
   const GstStructure* fields = gst_caps_get_structure(caps, 0);
-  Format format;
+  Schema schema;
   const auto type = sample_type_named(text_field(fields, "type"));
   if (!type) throw Error("the caps need a sample type, as in type=f32");
-  format.type = *type;
-  format.columns = integer_field(fields, "columns", 0);
-  check_columns(format.columns);
+  schema.type = *type;
+  schema.columns = integer_field(fields, "columns", 0);
+  check_columns(schema.columns);
 
   const auto* timing = std::ranges::find(kTimings, text_field(fields, "timing"));
   if (timing == kTimings.end()) throw Error("the caps need timing=none, regular or stamped");
-  format.timing = static_cast<Timing>(timing - kTimings.begin());
-  if (format.timing == Timing::regular) format.rate = rate_field(fields);
-  format.origin = integer_field(fields, "origin", 0);
+  schema.timing = static_cast<Timing>(timing - kTimings.begin());
+  if (schema.timing == Timing::regular) schema.rate = rate_field(fields);
+  schema.origin = integer_field(fields, "origin", 0);
   const int64_t tick_exp = integer_field(fields, "tick-exp", -9);
   if (tick_exp < -18 || tick_exp > 9) throw Error("the caps field 'tick-exp' is {}, not -18 to 9", tick_exp);
-  format.tick_exp = static_cast<int>(tick_exp);
-  format.utc_offset = static_cast<int>(integer_field(fields, "utc-offset", 0));
+  schema.tick_exp = static_cast<int>(tick_exp);
+  schema.utc_offset = static_cast<int>(integer_field(fields, "utc-offset", 0));
 
-  format.names = split_line(fields, "names");
-  if (!format.names.empty() && std::ssize(format.names) != format.columns) {
-    throw Error("the caps give {} names for {} columns", format.names.size(), format.columns);
+  schema.names = split_line(fields, "names");
+  if (!schema.names.empty() && std::ssize(schema.names) != schema.columns) {
+    throw Error("the caps give {} names for {} columns", schema.names.size(), schema.columns);
   }
-  format.side = side_field(fields, format.columns);
+  schema.side = side_field(fields, schema.columns);
   const std::vector<std::string> style = split_line(fields, "style");
-  for (size_t i = 0; i + 1 < style.size(); i += 2) format.style[style[i]] = style[i + 1];
-  return format;
+  for (size_t i = 0; i + 1 < style.size(); i += 2) schema.style[style[i]] = style[i + 1];
+  return schema;
 }
 
 SampleType type_for(const GstCaps* caps, SampleType wanted) {

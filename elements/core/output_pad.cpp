@@ -53,41 +53,41 @@ void Timeline::follow(const Rational& seconds, int64_t pts, int64_t duration) {
   most_ = static_cast<int64_t>(std::clamp<Int128>(most, least_, G_MAXINT64));
 }
 
-void Timeline::stamp(const Format& format, Rows& rows) {
-  if (rows.pts || rows.count == 0 || format.timing == Timing::none) return;
-  if (!zero_) anchor(time_of(format, rows, 0) * format.tick(), 0);
-  const Rational tick_ns = Rational::power_of_ten(format.tick_exp + 9);
+void Timeline::stamp(const Schema& schema, Rows& rows) {
+  if (rows.pts || rows.count == 0 || schema.timing == Timing::none) return;
+  if (!zero_) anchor(time_of(schema, rows, 0) * schema.tick(), 0);
+  const Rational tick_ns = Rational::power_of_ten(schema.tick_exp + 9);
   const auto pts_of = [&, zero = zero_.value_or(0)](int64_t row) {
-    const Int128 pts = (time_of(format, rows, row) * tick_ns).round() - zero;
+    const Int128 pts = (time_of(schema, rows, row) * tick_ns).round() - zero;
     return static_cast<int64_t>(std::clamp<Int128>(pts, 0, G_MAXINT64));
   };
   const int64_t first = pts_of(0);
   rows.pts = std::clamp(first, least_, most_);
   if (follows_) least_ = *rows.pts;
   rows.duration =
-      std::max<int64_t>(pts_of(rows.count - (format.timing == Timing::stamped ? 1 : 0)) - first, 0);
+      std::max<int64_t>(pts_of(rows.count - (schema.timing == Timing::stamped ? 1 : 0)) - first, 0);
 }
 
 Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {
   return allocator_of(ask_allocation(pad, caps).get());
 }
 
-void OutputPad::set_format(const Format& format) {
-  if (format_ != format || !are_rows(caps_.get())) set_format(format, to_caps(format));
+void OutputPad::set_schema(const Schema& schema) {
+  if (schema_ != schema || !are_rows(caps_.get())) set_schema(schema, to_caps(schema));
 }
 
-void OutputPad::set_format(const Format& format, Owned<GstCaps> caps) {
+void OutputPad::set_schema(const Schema& schema, Owned<GstCaps> caps) {
   if (caps_ && gst_caps_is_strictly_equal(caps_.get(), caps.get())) {
-    format_ = format;
+    schema_ = schema;
     return;
   }
-  log_debug("{}: {} columns of {}", GST_OBJECT_NAME(GST_OBJECT_PARENT(pad_)), format.columns,
-            format.type.name());
+  log_debug("{}: {} columns of {}", GST_OBJECT_NAME(GST_OBJECT_PARENT(pad_)), schema.columns,
+            schema.type.name());
   check_accepted(pad_, caps.get());
   if (!gst_pad_push_event(pad_, gst_event_new_caps(caps.get()))) {
     throw Stopped{GST_PAD_IS_FLUSHING(pad_) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED};
   }
-  format_ = format;
+  schema_ = schema;
   caps_ = std::move(caps);
   proposal_.reset();
 }
@@ -106,7 +106,7 @@ bool OutputPad::may_stay_on(int device) {
 }
 
 void OutputPad::push(Rows rows) {
-  if (format_) timeline_.stamp(*format_, rows);
+  if (schema_) timeline_.stamp(*schema_, rows);
   push(to_buffer(rows));
 }
 
@@ -128,7 +128,7 @@ std::optional<int64_t> OutputPad::position() const {
 }
 
 void OutputPad::reset() {
-  format_.reset();
+  schema_.reset();
   caps_.reset();
   proposal_.reset();
   timeline_ = {};

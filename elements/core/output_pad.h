@@ -24,7 +24,7 @@ class Timeline {
   [[nodiscard]] bool is_anchored() const { return zero_.has_value(); }
 
   // Sets the PTS and duration of timed rows that have no PTS.
-  void stamp(const Format& format, Rows& rows);
+  void stamp(const Schema& schema, Rows& rows);
 
  private:
   std::optional<Int128> zero_;  // The rows' own time at PTS 0, in nanoseconds.
@@ -42,10 +42,10 @@ class OutputPad {
   explicit OutputPad(GstPad* pad) : pad_(pad) {}
 
   // Pushes the caps if they changed.
-  void set_format(const Format& format);
+  void set_schema(const Schema& schema);
   // The same for rows that leave as other media, such as audio.
-  void set_format(const Format& format, Owned<GstCaps> caps);
-  [[nodiscard]] const std::optional<Format>& format() const { return format_; }
+  void set_schema(const Schema& schema, Owned<GstCaps> caps);
+  [[nodiscard]] const std::optional<Schema>& schema() const { return schema_; }
 
   // Memory for the values of rows, of the kind that downstream asks for.
   Bytes allocate(size_t size);
@@ -68,7 +68,7 @@ class OutputPad {
   GstQuery* proposal();
 
   GstPad* pad_;
-  std::optional<Format> format_;
+  std::optional<Schema> schema_;
   Owned<GstCaps> caps_;
   std::optional<Owned<GstQuery>> proposal_;
   Timeline timeline_;

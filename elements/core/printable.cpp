@@ -1,6 +1,6 @@
 #include "elements/core/printable.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include "elements/core/handles.h"
 

@@ -38,12 +38,12 @@ Property live_property() {
       {"auto", "yes", "no"});
 }
 
-bool is_live(const Settings& settings, const Format& format, GstPad* sink) {
+bool is_live(const Settings& settings, const Schema& schema, GstPad* sink) {
   if (settings.text("live") != "auto") return settings.text("live") == "yes";
   const auto query = own(gst_query_new_latency());
   gboolean live = FALSE;
   if (gst_pad_peer_query(sink, query.get())) gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
-  return live != FALSE || format.style.contains("live");
+  return live != FALSE || schema.style.contains("live");
 }
 
 }  // namespace sig

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 #include "kernels/base/settings.h"
 
 // What a sink pad can learn of the elements that feed it.
@@ -17,8 +17,8 @@ std::optional<std::string> upstream_name(GstPad* sink);
 // Adds to the answer that upstream gave to a LATENCY query.
 void add_latency(GstQuery* query, GstClockTime latency);
 
-// The property `live`, and whether rows of `format` that come in at `sink` are live by it.
+// The property `live`, and whether rows of `schema` that come in at `sink` are live by it.
 Property live_property();
-bool is_live(const Settings& settings, const Format& format, GstPad* sink);
+bool is_live(const Settings& settings, const Schema& schema, GstPad* sink);
 
 }  // namespace sig

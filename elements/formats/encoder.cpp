@@ -16,7 +16,7 @@ namespace sig {
 namespace {
 
 // How `after` differs from `before`, if one file cannot hold both.
-std::optional<std::string> describe_change(const Format& before, const Format& after) {
+std::optional<std::string> describe_change(const Schema& before, const Schema& after) {
   if (after.columns != before.columns || after.type != before.type) {
     return fmt::format("the rows change from {} columns of {} to {} columns of {}", before.columns,
                        before.type.name(), after.columns, after.type.name());
@@ -33,7 +33,7 @@ class Encoder : public Element, private ByteSink {
 
   void stop() override {
     forget_file();
-    format_.reset();
+    schema_.reset();
   }
 
  private:
@@ -64,15 +64,15 @@ class Encoder : public Element, private ByteSink {
   void take_chunk(PassthroughChunk chunk);
   void finish();
   void salvage();
-  const Format& open_file();
+  const Schema& open_file();
   void forget_file();
-  [[nodiscard]] bool has_live_rows() const { return format_ && format_->style.contains("live"); }
+  [[nodiscard]] bool has_live_rows() const { return schema_ && schema_->style.contains("live"); }
 
   const FileFormat& file_format_;
   GstPad* sink_pad_ = add_pad("sink");
   GstPad* source_pad_ = add_pad("src");
   WriteContext context_{*this, *this};
-  std::optional<Format> format_;
+  std::optional<Schema> schema_;
   std::unique_ptr<Writer> writer_;
   std::vector<PassthroughChunk> early_chunks_;  // They overtook the caps or the segment.
   bool has_segment_ = false;
@@ -163,14 +163,14 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
 void Encoder::set_caps(GstEvent* event) {
   GstCaps* caps = nullptr;
   gst_event_parse_caps(event, &caps);
-  Format format = from_caps(caps);
-  if (const auto change = writer_ && format_ ? describe_change(*format_, format) : std::nullopt)
+  Schema schema = from_caps(caps);
+  if (const auto change = writer_ && schema_ ? describe_change(*schema_, schema) : std::nullopt)
     start_next_file(*change);
-  if (!format_) {
+  if (!schema_) {
     gst_pad_push_event(source_pad_,
                        gst_event_new_caps(own(gst_pad_get_pad_template_caps(source_pad_)).get()));
   }
-  format_ = std::move(format);
+  schema_ = std::move(schema);
 }
 
 // Live rows cannot be read again, so they go on wherever there is a place for them.
@@ -207,29 +207,29 @@ void Encoder::write_rows(F&& body) {
 }
 
 // Not done at the caps, because a writer may write at once, and no buffer may come before the segment.
-const Format& Encoder::open_file() {
-  if (!format_) throw Error("there are no rows, or no caps that describe them");
-  if (writer_) return *format_;
+const Schema& Encoder::open_file() {
+  if (!schema_) throw Error("there are no rows, or no caps that describe them");
+  if (writer_) return *schema_;
   // An application that pushes rows may wait for their bytes, but a file will be read to its end.
   context_.is_live = has_live_rows();
   context_.may_lag = !context_.is_live && gst_pad_peer_query_duration(sink_pad_, GST_FORMAT_BYTES, nullptr);
   writes_live_file_ = context_.is_live && can_rewrite();
   rows_written_ = 0;
-  writer_ = file_format_.make_writer(settings(), *format_, context_);
+  writer_ = file_format_.make_writer(settings(), *schema_, context_);
   if (writer_->keeps_chunks()) {
     for (const PassthroughChunk& chunk : early_chunks_) writer_->write_chunk(chunk);
-  } else if (format_->style.contains(kChunkStyle)) {
+  } else if (schema_->style.contains(kChunkStyle)) {
     warn(fmt::format("{}, so these are left out: {}",
                      file_format_.name == "ply" ? "the rows are no longer the vertices of the mesh"
                                                 : file_format_.name + " holds only the vertices of a mesh",
-                     format_->style.at(kChunkStyle)));
+                     schema_->style.at(kChunkStyle)));
   }
   early_chunks_.clear();
-  return *format_;
+  return *schema_;
 }
 
 void Encoder::take_chunk(PassthroughChunk chunk) {
-  if (!format_ || !has_segment_) {
+  if (!schema_ || !has_segment_) {
     early_chunks_.push_back(std::move(chunk));
     return;
   }
@@ -238,14 +238,14 @@ void Encoder::take_chunk(PassthroughChunk chunk) {
 }
 
 void Encoder::encode(GstBuffer* buffer) {
-  const Format& format = open_file();
-  const Rows rows = to_rows(format, buffer, next_row_);
+  const Schema& schema = open_file();
+  const Rows rows = to_rows(schema, buffer, next_row_);
   if (rows.count == 0) return;
   next_row_ = rows.offset + rows.count;
   // A full disk takes the whole of the write that it strikes, so no write is large beside the file so far.
   for (int64_t first = 0, count = 0; first < rows.count; first += count, rows_written_ += count) {
     count = std::min(rows.count - first, writes_live_file_ ? 1 + rows_written_ / 64 : rows.count);
-    write_rows([&] { writer_->write(format, slice(format, rows, first, count)); });
+    write_rows([&] { writer_->write(schema, slice(schema, rows, first, count)); });
   }
 }
 
@@ -259,7 +259,7 @@ void Encoder::salvage() {
 
 void Encoder::finish() {
   try {
-    if (format_ && next_byte_ == 0) go_to(0);  // An empty stream need not have a segment.
+    if (schema_ && next_byte_ == 0) go_to(0);  // An empty stream need not have a segment.
     open_file();
     writer_->finish();
     writer_.reset();

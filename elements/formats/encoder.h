@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// sigNAMEenc. `format` must outlive its elements.
+// sigNAMEenc. `schema` must outlive its elements.
 ElementKind encoder_kind(const FileFormat& format);
 
 }  // namespace sig

@@ -10,7 +10,7 @@
 #include "elements/core/no_rows_query.h"
 #include "elements/core/output_pad.h"
 #include "elements/core/pad_answers.h"
-#include "elements/core/purpose_query.h"
+#include "elements/core/hints_query.h"
 #include "elements/core/upstream.h"
 #include "elements/formats/buffer_size.h"
 #include "elements/formats/chunk_event.h"
@@ -43,7 +43,7 @@ class Parser : public Element {
   // All that belongs to one pass over the input. The task owns it while it runs.
   struct Stream {
     std::unique_ptr<Reader> reader;
-    Format format;
+    Schema schema;
     size_t buffer_bytes = 0;
     GstSegment segment{};
     bool segment_is_sent = false;
@@ -84,7 +84,7 @@ class Parser : public Element {
   ReadContext context_{
       source_,
       *this,
-      Purpose::table,
+      ReadHint::table,
       [this](size_t size) { return output_pad_.allocate(size); },
       [this] { return stream_.buffer_bytes; },
       [this](uint64_t count) { update_stats([&](Stats& stats) { stats.garbled = count; }); }};
@@ -204,14 +204,14 @@ void Parser::run_task() {
 
 bool Parser::is_source_live(const Settings& chosen) {
   const bool may_be_file = upstream_is_pipe(sink_pad_) && chosen.text("framing") != "datagram";
-  return may_be_file ? !is_piped_file(source_, file_format_, chosen, context_.purpose)
+  return may_be_file ? !is_piped_file(source_, file_format_, chosen, context_.hint)
                      : upstream_is_live(sink_pad_);
 }
 
 void Parser::open() {
   source_.open();
   const Settings chosen = settings();
-  context_.purpose = ask_purpose(source_pad_);
+  context_.hint = ask_purpose(source_pad_);
   const bool live = chosen.text("live") == "auto" ? is_source_live(chosen) : chosen.text("live") == "yes";
   const std::string& framing = chosen.text("framing");
   Link link = framing == "datagram" ? Link::datagrams : upstream_link(sink_pad_);
@@ -235,23 +235,23 @@ void Parser::open() {
   context_.pass_on = [this](const PassthroughChunk& chunk) { push_chunk(chunk); };
   context_.name = upstream_name(sink_pad_).value_or("");
   auto reader = file_format_.make_reader(chosen, context_);
-  Format format = reader->open();
-  check_columns(format.columns);  // A table of times alone serves load_table, but makes no stream.
-  if (live) format.style["live"] = "yes";
-  const bool regular = format.timing == Timing::regular;
-  if (regular) output_pad_.timeline().anchor(format.origin * format.tick(), 0);
+  Schema schema = reader->open();
+  check_columns(schema.columns);  // A table of times alone serves load_table, but makes no stream.
+  if (live) schema.style["live"] = "yes";
+  const bool regular = schema.timing == Timing::regular;
+  if (regular) output_pad_.timeline().anchor(schema.origin * schema.tick(), 0);
   gst_segment_init(&stream_.segment, GST_FORMAT_TIME);
 
   const std::lock_guard lock(extent_mutex_);
-  extent_ = {reader->length(), regular ? std::optional(format.rate) : std::nullopt,
+  extent_ = {reader->length(), regular ? std::optional(schema.rate) : std::nullopt,
              source_.size().has_value()};
   stream_.reader = std::move(reader);
-  stream_.format = std::move(format);
+  stream_.schema = std::move(schema);
 }
 
 void Parser::push_next() {
   if (!stream_.segment_is_sent) {
-    output_pad_.set_format(stream_.format);
+    output_pad_.set_schema(stream_.schema);
     push_own_event(gst_event_new_segment(&stream_.segment));
     stream_.segment_is_sent = true;
     const bool to_gpu =
@@ -263,7 +263,7 @@ void Parser::push_next() {
   if (!rows && !stream_.may_end) throw Error("there are no rows");
   if (!rows) throw Stopped{GST_FLOW_EOS};
   stream_.may_end = true;
-  if (rows->offset + rows->count > end_row) rows = slice(stream_.format, *rows, 0, end_row - rows->offset);
+  if (rows->offset + rows->count > end_row) rows = slice(stream_.schema, *rows, 0, end_row - rows->offset);
   next_row_ = rows->offset + rows->count;
   // A sensor's clock drifts from the pipeline's, and may be reset or garbled. A sink must not wait for it.
   if (is_live_) rows->pts = source_.running_time();

@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// sigNAMEparse. `format` must outlive its elements.
+// sigNAMEparse. `schema` must outlive its elements.
 ElementKind parser_kind(const FileFormat& format);
 
 }  // namespace sig

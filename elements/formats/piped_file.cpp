@@ -59,17 +59,17 @@ double robust_range(std::span<const int64_t> stamps) {
 // The seconds that the rows in `pieces` cover. Rows without times cover none, unless a header counts them,
 // which no sensor can: then the result is infinite.
 double seconds_covered(std::deque<Bytes> pieces, const FileFormat& file_format, const Settings& settings,
-                       Purpose purpose) {
+                       ReadHint hint) {
   PeekedSource source(std::move(pieces));
   HeldWarnings unheard;
-  const ReadContext context{source, unheard, purpose, allocate_bytes};
-  Format format;
+  const ReadContext context{source, unheard, hint, allocate_bytes};
+  Schema schema;
   int64_t count = 0;
   std::vector<int64_t> stamps;
   try {
     const auto reader = file_format.make_reader(settings, context);
-    format = reader->open();
-    if (format.timing == Timing::none) return reader->length() ? std::numeric_limits<double>::infinity() : 0;
+    schema = reader->open();
+    if (schema.timing == Timing::none) return reader->length() ? std::numeric_limits<double>::infinity() : 0;
     while (const auto rows = reader->next()) {
       count += rows->count;
       const auto times = rows->times.as<const int64_t>();
@@ -78,8 +78,8 @@ double seconds_covered(std::deque<Bytes> pieces, const FileFormat& file_format, 
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // The rows so far will do. The real reader reports the fault, if it is more than the cut at the end.
   }
-  return format.timing == Timing::regular ? static_cast<double>(count) / format.rate.to_double()
-                                          : robust_range(stamps) * format.tick().to_double();
+  return schema.timing == Timing::regular ? static_cast<double>(count) / schema.rate.to_double()
+                                          : robust_range(stamps) * schema.tick().to_double();
 }
 
 bool stamps_arrivals(const FileFormat& format, const Settings& settings) {
@@ -89,7 +89,7 @@ bool stamps_arrivals(const FileFormat& format, const Settings& settings) {
 
 }  // namespace
 
-bool is_piped_file(PadSource& source, const FileFormat& format, const Settings& settings, Purpose purpose) {
+bool is_piped_file(PadSource& source, const FileFormat& format, const Settings& settings, ReadHint hint) {
   if (stamps_arrivals(format, settings)) return false;
   double deadline = kPauseSeconds;
   for (size_t wanted = kSampleBytes;;) {
@@ -100,7 +100,7 @@ bool is_piped_file(PadSource& source, const FileFormat& format, const Settings& 
     // A device that delivers large blocks seems fast during the first, so an early answer must hold for the
     // whole of kPauseSeconds.
     const bool is_early = peek.seconds < kPauseSeconds && peek.size < kMostPeekedBytes;
-    const bool is_fast = seconds_covered(std::move(peek.pieces), format, settings, purpose) >
+    const bool is_fast = seconds_covered(std::move(peek.pieces), format, settings, hint) >
                          kLeastSpeed * (is_early ? kPauseSeconds : peek.seconds);
     if (is_fast && peek.size >= kSampleBytes) return true;
     if (!is_fast && !is_early) return false;

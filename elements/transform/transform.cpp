@@ -95,7 +95,7 @@ void Transform::stop() {
   facts_ = {};
 }
 
-std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const Format& input) const {
+std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const Schema& input) const {
   gint64 rows = -1;
   const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
   const auto length = has_length ? std::optional<int64_t>(rows) : std::nullopt;

@@ -28,7 +28,7 @@ class Transform : public Element, protected Caller, private RowSink {
 
  protected:
   virtual Operation& operation() = 0;
-  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                               const StreamContext& context) {
     return operation().make_stream(settings, input, context);
   }
@@ -36,7 +36,7 @@ class Transform : public Element, protected Caller, private RowSink {
   [[nodiscard]] virtual bool may_pass_through(const Settings& /*settings*/) const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Backend> make_backend(const Settings& settings,
-                                                              const Format& input) const;
+                                                              const Schema& input) const;
 
   [[nodiscard]] bool turns_rows_into_audio() const { return audio_out_ && !audio_in_; }
 
@@ -50,10 +50,10 @@ class Transform : public Element, protected Caller, private RowSink {
   // transform_output.cpp
   [[nodiscard]] Settings current_settings() const override { return settings(); }
   [[nodiscard]] SampleType preferred_type(SampleType natural) const override;
-  [[nodiscard]] std::optional<Rational> preferred_rate(const Format& input) const override;
+  [[nodiscard]] std::optional<Rational> preferred_rate(const Schema& input) const override;
   [[nodiscard]] std::optional<std::string> input_file() const override;
   [[nodiscard]] Owned<GstCaps> downstream_caps() const;
-  void set_format(const Format& format) override;
+  void set_schema(const Schema& schema) override;
   void push(Rows rows) override;
   Bytes allocate(size_t size) override { return output_pad_.allocate(size); }
   bool takes_rows_on(int device) override { return !audio_out_ && output_pad_.may_stay_on(device); }
@@ -86,7 +86,7 @@ class Transform : public Element, protected Caller, private RowSink {
   void pass_through(Owned<GstBuffer> buffer);
   void place_audio(GstBuffer* buffer, Rows& rows);
 
-  [[nodiscard]] bool keeps_rate() { return operation().purpose() != Purpose::resample; }
+  [[nodiscard]] bool keeps_rate() { return operation().hint() != ReadHint::resample; }
   [[nodiscard]] bool takes_device_rows() const {
     return runner_ && !audio_in_ && runner_->takes_device_rows();
   }
@@ -105,7 +105,7 @@ class Transform : public Element, protected Caller, private RowSink {
   JobTask jobs_;
   std::unique_ptr<Runner> runner_;
   int device_ = 0;
-  Format input_;
+  Schema input_;
   std::optional<AudioIn> audio_in_;
   std::optional<AudioOut> audio_out_;
   bool is_live_ = false;

@@ -28,12 +28,12 @@ void Transform::choose_audio(GstCaps* caps) {
 
 // A resampler's stream would wait for the first row, but audio elements expect caps to follow caps.
 void Transform::announce_audio(const Settings& settings) {
-  Format output = input_;
+  Schema output = input_;
   output.type = output_type(input_.type);
   const std::optional<Rational> ratio = runner_->stream().ratio();
   if (!ratio) output.timing = Timing::stamped;
   output.rate = input_.rate * ratio.value_or(1);
-  set_format(output);
+  set_schema(output);
   passes_through_ = output == input_ && may_pass_through(settings);
 }
 

@@ -87,7 +87,7 @@ void Transform::forward(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
   const bool follows_caps =
       GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
-  if (follows_caps && !output_pad_.format()) {
+  if (follows_caps && !output_pad_.schema()) {
     held_events_.push_back(std::move(event));
     return;
   }
@@ -110,7 +110,7 @@ void Transform::restart_stream(GstCaps* caps) {
   runner_.reset();
   passes_through_ = false;
   choose_audio(caps);
-  input_ = audio_in_ ? audio_in_->format() : from_caps(caps);
+  input_ = audio_in_ ? audio_in_->schema() : from_caps(caps);
 
   const Settings now = settings();
   row_cost_ = operation().prepare(now, input_, *this);

@@ -21,7 +21,7 @@ SampleType Transform::preferred_type(SampleType natural) const {
 }
 
 // The rate that downstream asks for, or that it allows nearest to the input's.
-std::optional<Rational> Transform::preferred_rate(const Format& input) const {
+std::optional<Rational> Transform::preferred_rate(const Schema& input) const {
   if (audio_in_ && audio_out_) return nearest_audio_rate(audio_out_->allowed(), audio_in_->caps());
   return rate_for(downstream_caps().get(),
                   input.timing == Timing::regular ? std::optional(input.rate) : std::nullopt);
@@ -32,8 +32,8 @@ std::optional<std::string> Transform::input_file() const {
   return name && g_file_test(name->c_str(), G_FILE_TEST_IS_REGULAR) ? std::move(name) : std::nullopt;
 }
 
-void Transform::set_format(const Format& format) {
-  Format output = format;
+void Transform::set_schema(const Schema& schema) {
+  Schema output = schema;
   // A type that is asked for has all its bits.
   if (output.type.scalar != Scalar::i32 || settings().text("output-type") != "auto")
     output.style.erase(kBitsStyle);
@@ -41,14 +41,14 @@ void Transform::set_format(const Format& format) {
     if (settings().text("output-type") != "auto") output.style[kTypesStyle] = "asked";
     if (!keeps_rate()) output.style[kNewRowsStyle] = "yes";
   }
-  audio_out_ ? output_pad_.set_format(output, audio_out_->negotiate(output)) : output_pad_.set_format(output);
+  audio_out_ ? output_pad_.set_schema(output, audio_out_->negotiate(output)) : output_pad_.set_schema(output);
   for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(source_, event.release());
 }
 
 void Transform::push(Rows rows) {
   rows_out_ += rows.count;
   update_stats([&](Stats& stats) { stats.rows_out += rows.count; });
-  if (const auto& format = output_pad_.format()) output_pad_.timeline().stamp(*format, rows);
+  if (const auto& schema = output_pad_.schema()) output_pad_.timeline().stamp(*schema, rows);
   push_buffer(audio_out_ ? audio_out_->write(std::move(rows)) : to_buffer(rows));
 }
 

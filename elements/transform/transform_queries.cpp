@@ -6,7 +6,7 @@
 #include "elements/core/clock_time.h"
 #include "elements/core/device_memory.h"
 #include "elements/core/pad_answers.h"
-#include "elements/core/purpose_query.h"
+#include "elements/core/hints_query.h"
 #include "elements/core/upstream.h"
 #include "elements/transform/transform.h"
 
@@ -45,9 +45,9 @@ bool Transform::sink_query(GstQuery* query) {
     answer_caps(sink_, query);
     return true;
   }
-  if (const auto own_purpose = operation().purpose();
+  if (const auto own_purpose = operation().hint();
       own_purpose && GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM) {
-    const bool dejitters = own_purpose == Purpose::resample && settings().flag("dejitter");
+    const bool dejitters = own_purpose == ReadHint::resample && settings().flag("dejitter");
     if (answer_purpose(query, *own_purpose, dejitters)) return true;
   }
   if (GST_QUERY_IS_SERIALIZED(query)) drain();

@@ -23,61 +23,61 @@ void check_sample_type(const AudioFileKind& kind, SampleType type) {
               type.name(), names);
 }
 
-int sample_bits(const AudioFileKind& kind, const std::string& asked, const Format& format) {
-  if (format.type.scalar != Scalar::i32) {
+int sample_bits(const AudioFileKind& kind, const std::string& asked, const Schema& schema) {
+  if (schema.type.scalar != Scalar::i32) {
     if (asked != "auto")
-      throw Error("--bits is for i32 rows, and these are {}; give --output-type i32", format.type.name());
-    return 8 * static_cast<int>(format.type.size());
+      throw Error("--bits is for i32 rows, and these are {}; give --output-type i32", schema.type.name());
+    return 8 * static_cast<int>(schema.type.size());
   }
-  if (asked == "auto") return format.style.contains(kBitsStyle) ? 24 : kind.most_bits;
+  if (asked == "auto") return schema.style.contains(kBitsStyle) ? 24 : kind.most_bits;
   const int bits = std::stoi(asked);
   if (bits > kind.most_bits)
     throw Error("this build writes {} of at most {} bits; WAV holds 32", kind.name, kind.most_bits);
   return bits;
 }
 
-uint32_t speakers_of(const Format& format) {
-  const auto kept = format.style.find(kSpeakersStyle);
-  if (kept == format.style.end()) return 0;
+uint32_t speakers_of(const Schema& schema) {
+  const auto kept = schema.style.find(kSpeakersStyle);
+  if (kept == schema.style.end()) return 0;
   const auto speakers = static_cast<uint32_t>(std::strtoul(kept->second.c_str(), nullptr, 10));
-  return std::popcount(speakers) == format.columns ? speakers : 0;
+  return std::popcount(speakers) == schema.columns ? speakers : 0;
 }
 
-AudioLayout audio_layout_of(const AudioFileKind& kind, const Settings& settings, const Format& format) {
-  check_sample_type(kind, format.type);
-  if (format.columns > kind.most_channels) {
+AudioLayout audio_layout_of(const AudioFileKind& kind, const Settings& settings, const Schema& schema) {
+  check_sample_type(kind, schema.type);
+  if (schema.columns > kind.most_channels) {
     throw Error("there are {} columns, but {} holds at most {} channels; in a table, --select chooses some",
-                format.columns, kind.name, kind.most_channels);
+                schema.columns, kind.name, kind.most_channels);
   }
-  return {format.type.scalar, sample_bits(kind, settings.text("bits"), format),
-          static_cast<int>(format.columns), speakers_of(format), load_audio_tags(format)};
+  return {schema.type.scalar, sample_bits(kind, settings.text("bits"), schema),
+          static_cast<int>(schema.columns), speakers_of(schema), load_audio_tags(schema)};
 }
 
 class AudioWriter : public Writer {
  public:
-  AudioWriter(AudioFileKind kind, const Settings& settings, const Format& format, const WriteContext& context)
-      : kind_(std::move(kind)), context_(context), seen_{RateFit(format.tick())} {
+  AudioWriter(AudioFileKind kind, const Settings& settings, const Schema& schema, const WriteContext& context)
+      : kind_(std::move(kind)), context_(context), seen_{RateFit(schema.tick())} {
     if (!context.sink.can_rewrite()) {
       throw Error("{} needs an output that can seek, as its header is written last; give -o FILE",
                   kind_.name);
     }
-    check_has_times(format);
-    if (format.timing == Timing::regular) rate_ = checked_rate(format.rate);
-    layout_ = audio_layout_of(kind_, settings, format);
-    warn_of_carried_columns(format, "audio", context.reporter);
+    check_has_times(schema);
+    if (schema.timing == Timing::regular) rate_ = checked_rate(schema.rate);
+    layout_ = audio_layout_of(kind_, settings, schema);
+    warn_of_carried_columns(schema, "audio", context.reporter);
     encoder_ = kind_.make_encoder(layout_, context);
   }
 
-  void write(const Format& format, const Rows& rows) override {
+  void write(const Schema& schema, const Rows& rows) override {
     try {
-      held_.push_back(accept(format, rows));
+      held_.push_back(accept(schema, rows));
     } catch (const Error&) {
       has_refused_ = true;
       if (rows.count == 1) throw;
       // Bisection finds the bad row, and writes all rows before it.
       const int64_t half = rows.count / 2;
-      write(format, slice(format, rows, 0, half));
-      write(format, slice(format, rows, half, rows.count - half));
+      write(schema, slice(schema, rows, 0, half));
+      write(schema, slice(schema, rows, half, rows.count - half));
       throw;
     }
     has_rows_ = true;
@@ -114,9 +114,9 @@ class AudioWriter : public Writer {
   }
 
   // Returns the samples of `rows`. Changes nothing if it throws.
-  Bytes accept(const Format& format, const Rows& rows) {
+  Bytes accept(const Schema& schema, const Rows& rows) {
     Seen seen = seen_;
-    seen.spacing.check(format, rows);
+    seen.spacing.check(schema, rows);
     seen.stamps.add(rows.times.as<const int64_t>());
     if (pace_) {
       seen.stamps.check(*pace_);
@@ -124,7 +124,7 @@ class AudioWriter : public Writer {
       checked_rate(seen.stamps.require().rate);
     }
     Bytes samples =
-        layout_.bits == 24 ? seen.narrower.narrow(format, rows, kind_.bytes_of_24_bits) : rows.values;
+        layout_.bits == 24 ? seen.narrower.narrow(schema, rows, kind_.bytes_of_24_bits) : rows.values;
     seen_ = std::move(seen);
     return samples;
   }
@@ -173,9 +173,9 @@ std::vector<Property> audio_write_properties() {
                            {"auto", "24", "32"})};
 }
 
-std::unique_ptr<Writer> make_audio_writer(AudioFileKind kind, const Settings& settings, const Format& format,
+std::unique_ptr<Writer> make_audio_writer(AudioFileKind kind, const Settings& settings, const Schema& schema,
                                           const WriteContext& context) {
-  return std::make_unique<AudioWriter>(std::move(kind), settings, format, context);
+  return std::make_unique<AudioWriter>(std::move(kind), settings, schema, context);
 }
 
 }  // namespace sig

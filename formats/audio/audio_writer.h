@@ -49,7 +49,7 @@ std::vector<Property> audio_write_properties();
 
 // Throws Error that says why such rows cannot go into such a file. If Writer::write refuses a row, the rows
 // before it are kept, and Writer::finish completes a file of them.
-std::unique_ptr<Writer> make_audio_writer(AudioFileKind kind, const Settings& settings, const Format& format,
+std::unique_ptr<Writer> make_audio_writer(AudioFileKind kind, const Settings& settings, const Schema& schema,
                                           const WriteContext& context);
 
 }  // namespace sig

@@ -158,7 +158,7 @@ FileFormat flac_format() {
   format.extensions = {".flac"};
   format.make_reader = [](const Settings&, const ReadContext& context) { return make_flac_reader(context); };
   format.write_properties = audio_write_properties();
-  format.make_writer = [](const Settings& settings, const Format& rows, const WriteContext& context) {
+  format.make_writer = [](const Settings& settings, const Schema& rows, const WriteContext& context) {
     return make_audio_writer(flac_kind(), settings, rows, context);
   };
   return format;

@@ -40,20 +40,20 @@ class FlacReader : public Reader {
                            [this](const char* cause) { refuse(cause); }}) {}
 
   // The first frame gives the format, as a stream that was joined midway has no header.
-  Format open() override {
+  Schema open() override {
     if (!starts_file(decoder_.peek(4)) && !starts_frame(decoder_.peek(2)))
       throw Error("this is not a FLAC file; --input-format names another format");
     if (!decode_frame()) throw Error("there are no rows");
     length_ = part_.claimed_rows;
     first_number_ = part_.first_number.value_or(0);
-    store_audio_tags(tags_, format_);
-    return format_;
+    store_audio_tags(tags_, schema_);
+    return schema_;
   }
 
   std::optional<Rows> next() override {
     if (std::exchange(must_seek_, false)) seek_decoder();
     if (unread_.size == 0 && !decode_frame()) return std::nullopt;
-    const size_t room = rows_in_buffer(context_, format_.row_bytes()) * format_.row_bytes();
+    const size_t room = rows_in_buffer(context_, schema_.row_bytes()) * schema_.row_bytes();
     const Bytes block = context_.allocate(source_.is_live() ? unread_.size : room);
     size_t filled = 0;
     while (filled < block.size && (unread_.size > 0 || decode_frame())) {
@@ -64,7 +64,7 @@ class FlacReader : public Reader {
     }
     Rows rows;
     rows.values = block.slice(0, filled);
-    rows.count = static_cast<int64_t>(filled / format_.row_bytes());
+    rows.count = static_cast<int64_t>(filled / schema_.row_bytes());
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
     return rows;
   }
@@ -106,33 +106,33 @@ class FlacReader : public Reader {
 
   void take_frame(const FLAC__FrameHeader& header, const FLAC__int32* const* channels) {
     const auto number = static_cast<int64_t>(header.number.sample_number);
-    if (bits_ == 0) take_format(header);
+    if (bits_ == 0) take_schema(header);
     if (!part_.first_number) part_.first_number = number;
     // libFLAC makes up for lost frames with silence, which it hands over along with the next frame.
     if (unread_.size > 0 || number != *part_.first_number + part_.rows)
       refuse("frames are missing or out of order");
-    if (header.channels != format_.columns || header.bits_per_sample != bits_ ||
-        int64_t{header.sample_rate} != format_.rate)
+    if (header.channels != schema_.columns || header.bits_per_sample != bits_ ||
+        int64_t{header.sample_rate} != schema_.rate)
       refuse("the rate, depth or number of channels changes");
-    const size_t size = header.blocksize * format_.row_bytes();
+    const size_t size = header.blocksize * schema_.row_bytes();
     if (frame_.size < size) frame_ = allocate_bytes(size);
     unread_ = frame_.slice(0, size);
-    with_scalar(format_.type.scalar,
+    with_scalar(schema_.type.scalar,
                 [&](auto zero) { interleave_flac(header, channels, unread_.as<decltype(zero)>().data()); });
     part_.rows += header.blocksize;
     decoded_rows_ += header.blocksize;
   }
 
-  void take_format(const FLAC__FrameHeader& header) {
+  void take_schema(const FLAC__FrameHeader& header) {
     if (header.sample_rate == 0) refuse("the rate is 0 Hz");
     bits_ = header.bits_per_sample;
-    format_.type = {bits_ <= 8 ? Scalar::i8 : bits_ <= 16 ? Scalar::i16 : Scalar::i32};
-    format_.columns = header.channels;
-    format_.timing = Timing::regular;
-    format_.rate = int64_t{header.sample_rate};
-    if (bits_ > 16 && bits_ <= 24) format_.style[kBitsStyle] = "24";
+    schema_.type = {bits_ <= 8 ? Scalar::i8 : bits_ <= 16 ? Scalar::i16 : Scalar::i32};
+    schema_.columns = header.channels;
+    schema_.timing = Timing::regular;
+    schema_.rate = int64_t{header.sample_rate};
+    if (bits_ > 16 && bits_ <= 24) schema_.style[kBitsStyle] = "24";
     const auto speakers = tags_.extract(kFlacSpeakersComment);
-    format_.style[kSpeakersStyle] =
+    schema_.style[kSpeakersStyle] =
         std::to_string(speakers ? std::strtoul(speakers.mapped().c_str(), nullptr, 16)
                                 : usual_flac_speakers(header.channels));
   }
@@ -195,7 +195,7 @@ class FlacReader : public Reader {
   ByteSource& source_;
   FlacDecoder decoder_;
 
-  Format format_;
+  Schema schema_;
   AudioTags tags_;
   unsigned bits_ = 0;  // 0 before the first frame.
   // Of the first part, which is the one that seeks go to.

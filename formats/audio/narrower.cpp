@@ -29,15 +29,15 @@ uint64_t pack_24_bits(std::span<const int32_t> values, std::byte* sample) {
 
 }  // namespace
 
-Bytes Narrower::narrow(const Format& format, const Rows& rows, size_t sample_bytes) {
+Bytes Narrower::narrow(const Schema& schema, const Rows& rows, size_t sample_bytes) {
   const auto values = rows.values.as<const int32_t>();
   Bytes samples = allocate_bytes(values.size() * sample_bytes);
   const uint64_t clipped = (sample_bytes == 3 ? pack_24_bits<3> : pack_24_bits<4>)(values, samples.data);
-  if (clipped > 0 && !format.style.contains(kBitsStyle)) {
+  if (clipped > 0 && !schema.style.contains(kBitsStyle)) {
     const auto bad = std::ranges::find_if(values, [](int32_t v) { return v != clamp_to_24_bits(v); });
     const int64_t cell = bad - values.begin();
     throw Error("{}: {} is {}, but the audio output holds at most 24 bits; WAV holds 32",
-                rows.describe(cell / format.columns), format.describe_column(cell % format.columns), *bad);
+                rows.describe(cell / schema.columns), schema.describe_column(cell % schema.columns), *bad);
   }
   clipped_ += clipped;
   return samples;

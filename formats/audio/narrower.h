@@ -10,7 +10,7 @@ namespace sig {
 class Narrower {
  public:
   // Each sample takes `sample_bytes`, which is 3 or 4, in native byte order.
-  Bytes narrow(const Format& format, const Rows& rows, size_t sample_bytes);
+  Bytes narrow(const Schema& schema, const Rows& rows, size_t sample_bytes);
   // Warns of the samples that were clipped since the last call.
   void report(Reporter& reporter);
 

@@ -7,8 +7,8 @@
 
 namespace sig {
 
-void check_has_times(const Format& format) {
-  if (format.timing == Timing::none)
+void check_has_times(const Schema& schema) {
+  if (schema.timing == Timing::none)
     throw Error("the rows have no times, and audio needs a rate; give --input-rate");
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 // Audio has a whole rate and no times. This finds the rate of rows that are to become audio.
 namespace sig {
@@ -14,7 +14,7 @@ constexpr int64_t kRowsToSettleRate = 262'144;
 constexpr int64_t kLiveRowsToSettleRate = 64;
 
 // Throws Error for rows with no times.
-void check_has_times(const Format& format);
+void check_has_times(const Schema& schema);
 // Throws Error unless `rate` is whole and fits an int.
 int whole_rate(const Rational& rate);
 // Throws the Error for stamped rows whose `rate` is not a whole number.

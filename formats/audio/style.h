@@ -1,6 +1,6 @@
 #pragma once
 
-// Keys of Format::style that describe the audio that rows came from.
+// Keys of Schema::notes that describe the audio that rows came from.
 namespace sig {
 
 constexpr const char* kBitsStyle = "audio-bits";         // Present where i32 rows hold 24 bits.

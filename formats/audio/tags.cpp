@@ -35,13 +35,13 @@ void add_audio_tag(AudioTags& tags, std::string name, std::string_view text) {
   value += (value.empty() ? "" : ", ") + tag_as_utf8(text);
 }
 
-void store_audio_tags(const AudioTags& tags, Format& format) {
-  for (const auto& [name, value] : tags) format.style[std::string(kTagStylePrefix) + name] = value;
+void store_audio_tags(const AudioTags& tags, Schema& schema) {
+  for (const auto& [name, value] : tags) schema.style[std::string(kTagStylePrefix) + name] = value;
 }
 
-AudioTags load_audio_tags(const Format& format) {
+AudioTags load_audio_tags(const Schema& schema) {
   AudioTags tags;
-  for (const auto& [key, value] : format.style) {
+  for (const auto& [key, value] : schema.style) {
     if (key.starts_with(kTagStylePrefix)) add_audio_tag(tags, key.substr(kTagStylePrefix.size()), value);
   }
   return tags;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 namespace sig {
 
@@ -15,8 +15,8 @@ using AudioTags = std::map<std::string, std::string>;
 // taken for Latin-1, and the values of a repeated name are joined.
 void add_audio_tag(AudioTags& tags, std::string name, std::string_view text);
 
-// Rows carry their tags in Format::style.
-void store_audio_tags(const AudioTags& tags, Format& format);
-AudioTags load_audio_tags(const Format& format);
+// Rows carry their tags in Schema::notes.
+void store_audio_tags(const AudioTags& tags, Schema& schema);
+AudioTags load_audio_tags(const Schema& schema);
 
 }  // namespace sig

@@ -20,24 +20,24 @@ class WavReader : public Reader {
  public:
   explicit WavReader(ReadContext context) : context_(std::move(context)) {}
 
-  Format open() override {
+  Schema open() override {
     header_ = read_wav_header(context_.source);
     const WavFormat& stored = header_->format;
     records_.emplace(context_, stored.row_bytes());
-    format_.type = {stored.samples.scalar()};
-    format_.columns = stored.channels;
-    format_.timing = Timing::regular;
-    format_.rate = int64_t{stored.rate};
-    if (stored.samples.has_24_bits()) format_.style[kBitsStyle] = "24";
-    if (is_float(format_.type.scalar)) format_.style[kFloatAudioStyle] = "yes";
-    if (stored.speakers != 0) format_.style[kSpeakersStyle] = std::to_string(stored.speakers);
-    store_audio_tags(header_->tags, format_);
-    return format_;
+    schema_.type = {stored.samples.scalar()};
+    schema_.columns = stored.channels;
+    schema_.timing = Timing::regular;
+    schema_.rate = int64_t{stored.rate};
+    if (stored.samples.has_24_bits()) schema_.style[kBitsStyle] = "24";
+    if (is_float(schema_.type.scalar)) schema_.style[kFloatAudioStyle] = "yes";
+    if (stored.speakers != 0) schema_.style[kSpeakersStyle] = std::to_string(stored.speakers);
+    store_audio_tags(header_->tags, schema_);
+    return schema_;
   }
 
   std::optional<Rows> next() override {
     const WavSamples& samples = header_->format.samples;
-    const int64_t most = std::min(rows_in_buffer(context_, format_.row_bytes()),
+    const int64_t most = std::min(rows_in_buffer(context_, schema_.row_bytes()),
                                   claimed_rows().value_or(INT64_MAX) - next_row_);
     const Bytes stored = records_->read(most, samples.is_native() ? context_.allocate : allocate_bytes);
     if (stored.size == 0) {
@@ -49,7 +49,7 @@ class WavReader : public Reader {
     Rows rows;
     rows.count = static_cast<int64_t>(stored.size) / row_bytes();
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
-    rows.values = samples.is_native() ? stored : context_.allocate(rows.count * format_.row_bytes());
+    rows.values = samples.is_native() ? stored : context_.allocate(rows.count * schema_.row_bytes());
     if (!samples.is_native()) samples.decode(stored, rows.values);
     return rows;
   }
@@ -92,7 +92,7 @@ class WavReader : public Reader {
   ReadContext context_;
   std::optional<WavHeader> header_;
   std::optional<Records> records_;
-  Format format_;
+  Schema schema_;
   int64_t next_row_ = 0;
   bool has_ended_ = false;
 };
@@ -151,7 +151,7 @@ FileFormat wav_format() {
     return std::make_unique<WavReader>(context);
   };
   format.write_properties = audio_write_properties();
-  format.make_writer = [](const Settings& settings, const Format& rows, const WriteContext& context) {
+  format.make_writer = [](const Settings& settings, const Schema& rows, const WriteContext& context) {
     return make_audio_writer(wav_kind(), settings, rows, context);
   };
   return format;

@@ -22,10 +22,10 @@ std::string decimal_seconds(Int128 ticks, int tick_exp) {
 
 }  // namespace
 
-void warn_of_carried_columns(const Format& format, std::string_view format_name, Reporter& reporter) {
+void warn_of_carried_columns(const Schema& schema, std::string_view format_name, Reporter& reporter) {
   std::string names;
-  for (size_t i = 0; i < format.side.size(); ++i) {
-    const SideColumn& column = format.side[i];
+  for (size_t i = 0; i < schema.side.size(); ++i) {
+    const SideColumn& column = schema.side[i];
     if (column.kind == SideColumn::Kind::time) continue;
     names += names.empty() ? "" : ", ";
     names += column.name.empty() ? fmt::format("column {}", column.before + i + 1) : "'" + column.name + "'";
@@ -36,14 +36,14 @@ void warn_of_carried_columns(const Format& format, std::string_view format_name,
   }
 }
 
-void EvenSpacing::pass(const Format& format, const Rows& rows, const std::function<void(const Rows&)>& take) {
+void EvenSpacing::pass(const Schema& schema, const Rows& rows, const std::function<void(const Rows&)>& take) {
   if (count_ == 0) {
-    timing_ = format.timing;
-    tick_exp_ = format.tick_exp;
-    rate_ = format.rate;
-    if (timing_ != Timing::none) start_ = time_of(format, rows, 0);
+    timing_ = schema.timing;
+    tick_exp_ = schema.tick_exp;
+    rate_ = schema.rate;
+    if (timing_ != Timing::none) start_ = time_of(schema, rows, 0);
   }
-  if (!follows_on(format, rows)) refuse(rows, 0);
+  if (!follows_on(schema, rows)) refuse(rows, 0);
   if (timing_ != Timing::stamped) {
     count_ += rows.count;
     return take(rows);
@@ -51,18 +51,18 @@ void EvenSpacing::pass(const Format& format, const Rows& rows, const std::functi
   const auto stamps = rows.times.as<const int64_t>();
   for (int64_t row = 0; row < rows.count; ++row, ++count_) {
     if (count_ == 0 || fits(stamps[row])) continue;
-    if (row > 0) take(slice(format, rows, 0, row));
+    if (row > 0) take(slice(schema, rows, 0, row));
     refuse(rows, row);
   }
   take(rows);
 }
 
-bool EvenSpacing::follows_on(const Format& format, const Rows& rows) const {
-  if (format.timing != timing_ || (timing_ != Timing::none && format.tick_exp != tick_exp_)) return false;
+bool EvenSpacing::follows_on(const Schema& schema, const Rows& rows) const {
+  if (schema.timing != timing_ || (timing_ != Timing::none && schema.tick_exp != tick_exp_)) return false;
   if (timing_ != Timing::regular) return true;
   // A new origin is rounded to the tick. Less than half a step is never a lost row.
-  const Rational slip = time_of(format, rows, 0) - (start_ + count_ * format.step());
-  return format.rate == rate_ && std::max(slip, 0 - slip) <= std::min<Rational>(1, format.step() / 2);
+  const Rational slip = time_of(schema, rows, 0) - (start_ + count_ * schema.step());
+  return schema.rate == rate_ && std::max(slip, 0 - slip) <= std::min<Rational>(1, schema.step() / 2);
 }
 
 // Stamps rounded from a straight line have steps that differ by one last digit at most, and lie within one

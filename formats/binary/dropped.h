@@ -12,7 +12,7 @@
 namespace sig {
 
 // Warns of the columns that are carried as text.
-void warn_of_carried_columns(const Format& format, std::string_view format_name, Reporter& reporter);
+void warn_of_carried_columns(const Schema& schema, std::string_view format_name, Reporter& reporter);
 
 // Checks that the rows are evenly spaced, so that a start and a rate can replace their times.
 class EvenSpacing {
@@ -21,16 +21,16 @@ class EvenSpacing {
   explicit EvenSpacing(std::string remedy) : remedy_(std::move(remedy)) {}
 
   // Throws Error at the first row that is out of step.
-  void check(const Format& format, const Rows& rows) {
-    pass(format, rows, [](const Rows&) {});
+  void check(const Schema& schema, const Rows& rows) {
+    pass(schema, rows, [](const Rows&) {});
   }
   // As check(), but first passes the good rows to `take`.
-  void pass(const Format& format, const Rows& rows, const std::function<void(const Rows&)>& take);
+  void pass(const Schema& schema, const Rows& rows, const std::function<void(const Rows&)>& take);
   // Gives the start and the rate, if the rows had times.
   void summarize(Reporter& reporter) const;
 
  private:
-  [[nodiscard]] bool follows_on(const Format& format, const Rows& rows) const;
+  [[nodiscard]] bool follows_on(const Schema& schema, const Rows& rows) const;
   [[nodiscard]] bool fits(int64_t stamp);
   [[noreturn]] void refuse(const Rows& rows, int64_t row) const;
 

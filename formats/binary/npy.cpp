@@ -14,7 +14,7 @@
 namespace sig {
 namespace {
 
-// The key of Format::style that says what a 1-D array was read as: "row" or "column".
+// The key of Schema::notes that says what a 1-D array was read as: "row" or "column".
 constexpr const char* kOneDimension = "npy-1d";
 
 // The cells behind a header, as rows.
@@ -23,19 +23,19 @@ class NpyArray {
   NpyArray(const ReadContext& context, const NpyHeader& header)
       : context_(context),
         dtype_(header.dtype),
-        format_(format_of(header)),
+        schema_(schema_of(header)),
         start_(header.size),
         rows_(is_one_row(header) ? 1 : header.shape[0]),
-        stored_row_bytes_(format_.columns * static_cast<int64_t>(dtype_.size())),
+        stored_row_bytes_(schema_.columns * static_cast<int64_t>(dtype_.size())),
         records_(context, stored_row_bytes_) {
     if (const auto size = context.source.size()) check_size(header, *size - start_);
-    if (header.fortran_order && rows_ > 1 && format_.columns > 1) {
-      by_columns_.emplace(context.source, ColumnMajor::Layout{start_, rows_, format_.columns,
+    if (header.fortran_order && rows_ > 1 && schema_.columns > 1) {
+      by_columns_.emplace(context.source, ColumnMajor::Layout{start_, rows_, schema_.columns,
                                                               static_cast<int64_t>(dtype_.size())});
     }
   }
 
-  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] int64_t length() const { return rows_; }
 
   std::optional<Rows> next() {
@@ -44,7 +44,7 @@ class NpyArray {
       if (!context_.source.size() && context_.source.read(extra) > 0) warn_of_extra_bytes();
       return std::nullopt;
     }
-    const int64_t most = std::min(rows_in_buffer(context_, format_.row_bytes()), rows_ - next_row_);
+    const int64_t most = std::min(rows_in_buffer(context_, schema_.row_bytes()), rows_ - next_row_);
     const Allocate allocate = dtype_.needs_converting() ? allocate_bytes : context_.allocate;
     Rows rows;
     rows.values = by_columns_ ? by_columns_->read(next_row_, most, allocate) : records_.read(most, allocate);
@@ -64,10 +64,10 @@ class NpyArray {
 
  private:
   [[nodiscard]] bool is_one_row(const NpyHeader& header) const {
-    return header.shape.size() == 1 && context_.purpose == Purpose::regrid;
+    return header.shape.size() == 1 && context_.hint == ReadHint::regrid;
   }
 
-  [[nodiscard]] Format format_of(const NpyHeader& header) const {
+  [[nodiscard]] Schema schema_of(const NpyHeader& header) const {
     const std::vector<int64_t>& shape = header.shape;
     if (shape.empty() || shape.size() > 2) {
       throw Error("the array has {} dimensions, shape {:.80}; reshape it to (rows, columns)", shape.size(),
@@ -75,12 +75,12 @@ class NpyArray {
     }
     if (std::ranges::count(shape, 0) > 0)
       throw Error("there are no rows: the shape is {}", describe_shape(shape));
-    Format format;
-    format.type = dtype_.type();
-    format.columns = shape.size() == 2 || is_one_row(header) ? shape.back() : 1;
-    check_columns(format.columns);
-    if (shape.size() == 1) format.style[kOneDimension] = is_one_row(header) ? "row" : "column";
-    return format;
+    Schema schema;
+    schema.type = dtype_.type();
+    schema.columns = shape.size() == 2 || is_one_row(header) ? shape.back() : 1;
+    check_columns(schema.columns);
+    if (shape.size() == 1) schema.style[kOneDimension] = is_one_row(header) ? "row" : "column";
+    return schema;
   }
 
   void check_size(const NpyHeader& header, int64_t held) const {
@@ -97,18 +97,18 @@ class NpyArray {
   }
 
   void convert(Rows& rows) const {
-    const Bytes cells = std::exchange(rows.values, context_.allocate(rows.count * format_.row_bytes()));
+    const Bytes cells = std::exchange(rows.values, context_.allocate(rows.count * schema_.row_bytes()));
     if (const auto cell = dtype_.convert(cells, rows.values)) {
       throw Error(
           "{}, column {}: the integer has more digits than f64 holds exactly; subtract an offset, or "
           "round it with astype(float)",
-          rows.describe(static_cast<int64_t>(*cell) / format_.columns), *cell % format_.columns + 1);
+          rows.describe(static_cast<int64_t>(*cell) / schema_.columns), *cell % schema_.columns + 1);
     }
   }
 
   const ReadContext& context_;
   Dtype dtype_;
-  Format format_;
+  Schema schema_;
   int64_t start_;
   int64_t rows_;
   int64_t stored_row_bytes_;
@@ -122,14 +122,14 @@ class NpyReader : public Reader {
   NpyReader(const Settings& settings, ReadContext context)
       : context_(std::move(context)), rate_(input_rate(settings)) {}
 
-  Format open() override {
+  Schema open() override {
     array_ = std::make_unique<NpyArray>(context_, read_npy_header(context_.source));
-    Format format = array_->format();
+    Schema schema = array_->schema();
     if (rate_) {
-      format.timing = Timing::regular;
-      format.rate = *rate_;
+      schema.timing = Timing::regular;
+      schema.rate = *rate_;
     }
-    return format;
+    return schema;
   }
   std::optional<Rows> next() override { return array_->next(); }
   [[nodiscard]] std::optional<int64_t> length() const override { return array_->length(); }
@@ -143,22 +143,22 @@ class NpyReader : public Reader {
 
 class NpyWriter : public Writer {
  public:
-  NpyWriter(const Format& format, const WriteContext& context)
-      : context_(context), dtype_(Dtype::describe(format.type)), columns_(format.columns) {
+  NpyWriter(const Schema& schema, const WriteContext& context)
+      : context_(context), dtype_(Dtype::describe(schema.type)), columns_(schema.columns) {
     if (!context.sink.can_rewrite()) {
       throw Error(
           "npy output must go to a file, because its header is written last; for a pipe, use "
           "--output-format raw or csv");
     }
-    warn_of_carried_columns(format, "npy", context.reporter);
-    if (format.style.contains(kOneDimension)) one_dimension_ = format.style.at(kOneDimension);
+    warn_of_carried_columns(schema, "npy", context.reporter);
+    if (schema.style.contains(kOneDimension)) one_dimension_ = schema.style.at(kOneDimension);
     // Until it is finished, a file that is not live claims more rows than any can hold, so that no reader
     // takes it for whole.
     context.sink.write(make_npy_header(dtype_, {context.is_live ? 0 : INT64_MAX, columns_}));
   }
 
-  void write(const Format& format, const Rows& rows) override {
-    spacing_.pass(format, rows, [this](const Rows& even) {
+  void write(const Schema& schema, const Rows& rows) override {
+    spacing_.pass(schema, rows, [this](const Rows& even) {
       context_.sink.write(even.values);
       rows_ += even.count;
       if (context_.is_live) context_.sink.rewrite_start(make_npy_header(dtype_, shape()));
@@ -197,7 +197,7 @@ FileFormat npy_format() {
   format.make_reader = [](const Settings& settings, const ReadContext& context) -> std::unique_ptr<Reader> {
     return std::make_unique<NpyReader>(settings, context);
   };
-  format.make_writer = [](const Settings&, const Format& rows,
+  format.make_writer = [](const Settings&, const Schema& rows,
                           const WriteContext& context) -> std::unique_ptr<Writer> {
     return std::make_unique<NpyWriter>(rows, context);
   };

@@ -14,31 +14,31 @@ namespace {
 
 constexpr size_t kStampBytes = sizeof(int64_t);
 
-Format format_of(const Settings& settings) {
+Schema schema_of(const Settings& settings) {
   const auto type = sample_type_named(settings.text("type"));
   if (!type) throw UsageError("raw input needs a sample type: give --type, or an extension such as .f32");
-  Format format;
-  format.type = *type;
-  format.columns = settings.integer("columns");
+  Schema schema;
+  schema.type = *type;
+  schema.columns = settings.integer("columns");
   const std::string& time = settings.text("time");
   if (!time.empty() && time != kArrival)
     throw UsageError("raw rows have no column '{}'; --time takes only arrival for them", time);
-  if (settings.flag("stamped") || !time.empty()) format.timing = Timing::stamped;
+  if (settings.flag("stamped") || !time.empty()) schema.timing = Timing::stamped;
   if (const auto rate = input_rate(settings)) {
     if (!time.empty()) throw UsageError("give --time arrival or --input-rate, not both");
-    format.timing = Timing::regular;
-    format.rate = *rate;
+    schema.timing = Timing::regular;
+    schema.rate = *rate;
   }
-  return format;
+  return schema;
 }
 
 class RawReader : public Reader {
  public:
   RawReader(const Settings& settings, ReadContext context)
       : context_(std::move(context)),
-        format_(format_of(settings)),
+        schema_(schema_of(settings)),
         stamped_(settings.flag("stamped")),
-        record_bytes_(format_.row_bytes() + (stamped_ ? kStampBytes : 0)),
+        record_bytes_(schema_.row_bytes() + (stamped_ ? kStampBytes : 0)),
         records_(context_, record_bytes_) {
     if (settings.text("time") != kArrival) return;
     arrival_.emplace(context_);
@@ -46,10 +46,10 @@ class RawReader : public Reader {
     context_.reporter.summarize("time of arrival");
   }
 
-  Format open() override {
+  Schema open() override {
     const auto size = context_.source.size();
     if (size && !context_.source.is_live()) check_end(*size / record_bytes_, *size % record_bytes_);
-    return format_;
+    return schema_;
   }
 
   std::optional<Rows> next() override {
@@ -95,9 +95,9 @@ class RawReader : public Reader {
   }
 
   void take_stamps_out(Rows& rows) const {
-    const Bytes block = std::exchange(rows.values, context_.allocate(rows.count * format_.row_bytes()));
-    if (format_.timing == Timing::stamped) rows.times = allocate_bytes(rows.count * kStampBytes);
-    const size_t row_bytes = format_.row_bytes();
+    const Bytes block = std::exchange(rows.values, context_.allocate(rows.count * schema_.row_bytes()));
+    if (schema_.timing == Timing::stamped) rows.times = allocate_bytes(rows.count * kStampBytes);
+    const size_t row_bytes = schema_.row_bytes();
     for (int64_t row = 0; row < rows.count; ++row) {
       const std::byte* record = block.data + row * record_bytes_;
       if (rows.times.size > 0) std::memcpy(rows.times.data + row * kStampBytes, record, kStampBytes);
@@ -106,7 +106,7 @@ class RawReader : public Reader {
   }
 
   ReadContext context_;
-  Format format_;
+  Schema schema_;
   bool stamped_;
   size_t record_bytes_;
   Records records_;
@@ -118,8 +118,8 @@ class RawWriter : public Writer {
  public:
   explicit RawWriter(const WriteContext& context) : context_(context) {}
 
-  void write(const Format& format, const Rows& rows) override {
-    spacing_.pass(format, rows, [this](const Rows& even) { context_.sink.write(even.values); });
+  void write(const Schema& schema, const Rows& rows) override {
+    spacing_.pass(schema, rows, [this](const Rows& even) { context_.sink.write(even.values); });
   }
   void finish() override { spacing_.summarize(context_.reporter); }
 
@@ -130,17 +130,17 @@ class RawWriter : public Writer {
 
 // Calls `f` with each row and its time, rounded to the nanosecond. Exact, with no fraction to reduce per row.
 template <class F>
-void for_each_stamp(const Format& format, const Rows& rows, F&& f) {
-  const Rational tick = format.tick() * 1'000'000'000;
-  if (format.timing == Timing::stamped) {
+void for_each_stamp(const Schema& schema, const Rows& rows, F&& f) {
+  const Rational tick = schema.tick() * 1'000'000'000;
+  if (schema.timing == Timing::stamped) {
     const auto stamps = rows.times.as<const int64_t>();
     for (int64_t row = 0; row < rows.count; ++row) {
       f(row, tick.den() == 1 ? stamps[row] * tick.num() : Rational(stamps[row], tick.den()).round());
     }
     return;
   }
-  const Rational step = format.step() * tick;
-  const Rational first = time_of(format, rows, 0) * tick + Rational(1, 2);
+  const Rational step = schema.step() * tick;
+  const Rational first = time_of(schema, rows, 0) * tick + Rational(1, 2);
   const Int128 whole_step = step.floor();
   const Int128 part_step = step.num() % step.den();
   Int128 whole = first.floor();
@@ -153,9 +153,9 @@ void for_each_stamp(const Format& format, const Rows& rows, F&& f) {
   }
 }
 
-bool has_finer_times_than_nanoseconds(const Format& format, const Rows& rows) {
-  if (format.timing == Timing::regular) return format.rate > 1'000'000'000;
-  const auto ticks = static_cast<int64_t>((format.tick() * 1'000'000'000).den());
+bool has_finer_times_than_nanoseconds(const Schema& schema, const Rows& rows) {
+  if (schema.timing == Timing::regular) return schema.rate > 1'000'000'000;
+  const auto ticks = static_cast<int64_t>((schema.tick() * 1'000'000'000).den());
   return ticks > 1 &&
          std::ranges::any_of(rows.times.as<const int64_t>(), [&](int64_t t) { return t % ticks != 0; });
 }
@@ -164,15 +164,15 @@ class StampedRawWriter : public Writer {
  public:
   explicit StampedRawWriter(const WriteContext& context) : context_(context) {}
 
-  void write(const Format& format, const Rows& rows) override {
-    if (format.timing == Timing::none) throw Error("--stamped needs rows with times; give --input-rate");
-    if (!warned_ && has_finer_times_than_nanoseconds(format, rows)) {
+  void write(const Schema& schema, const Rows& rows) override {
+    if (schema.timing == Timing::none) throw Error("--stamped needs rows with times; give --input-rate");
+    if (!warned_ && has_finer_times_than_nanoseconds(schema, rows)) {
       warned_ = true;
       context_.reporter.warn("raw stamps are whole nanoseconds, so finer times are rounded");
     }
-    const size_t row_bytes = format.row_bytes();
+    const size_t row_bytes = schema.row_bytes();
     const Bytes block = allocate_bytes(rows.count * (kStampBytes + row_bytes));
-    for_each_stamp(format, rows, [&](int64_t row, Int128 time) {
+    for_each_stamp(schema, rows, [&](int64_t row, Int128 time) {
       const auto stamp = static_cast<int64_t>(time);
       if (stamp != time) throw Error("{}: the time does not fit an int64 of nanoseconds", rows.describe(row));
       std::byte* record = block.data + row * (kStampBytes + row_bytes);
@@ -188,9 +188,9 @@ class StampedRawWriter : public Writer {
   bool warned_ = false;
 };
 
-std::unique_ptr<Writer> make_writer(const Settings& settings, const Format& format,
+std::unique_ptr<Writer> make_writer(const Settings& settings, const Schema& schema,
                                     const WriteContext& context) {
-  warn_of_carried_columns(format, "raw", context.reporter);
+  warn_of_carried_columns(schema, "raw", context.reporter);
   if (settings.flag("stamped")) return std::make_unique<StampedRawWriter>(context);
   return std::make_unique<RawWriter>(context);
 }
@@ -208,7 +208,7 @@ FileFormat raw_format() {
                             Property::integer("columns", "Samples in each raw row", 1, 1, kMaxColumns),
                             stamped, input_rate_property(),
                             Property::text("time", "arrival: stamp live rows as they come")};
-  format.check_read = [](const Settings& settings) { format_of(settings); };
+  format.check_read = [](const Settings& settings) { schema_of(settings); };
   format.make_reader = [](const Settings& settings, const ReadContext& context) -> std::unique_ptr<Reader> {
     return std::make_unique<RawReader>(settings, context);
   };

@@ -1,6 +1,6 @@
 #include "formats/binary/records.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <algorithm>
 #include <cstring>

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/table/dates.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 #include "kernels/base/settings.h"
 
 namespace sig::csv {

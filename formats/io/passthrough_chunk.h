@@ -18,7 +18,7 @@ struct PassthroughChunk {
   Bytes bytes;
 };
 
-// Keys of Format::style.
+// Keys of Schema::notes.
 // What the chunks of a stream hold, for the warning that they are lost.
 constexpr const char* kChunkStyle = "annex";
 // Set once the rows are no longer those that the chunks refer to.

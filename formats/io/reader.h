@@ -6,7 +6,7 @@
 #include <span>
 
 #include "formats/io/passthrough_chunk.h"
-#include "formats/io/purpose.h"
+#include "formats/io/read_hint.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 
@@ -62,7 +62,7 @@ constexpr size_t kBufferBytes = 1 << 20;
 struct ReadContext {
   ByteSource& source;
   Reporter& reporter;
-  Purpose purpose;
+  ReadHint hint;
   Allocate allocate;  // For Rows::values. Not to be called before Reader::open has returned.
   // About how many bytes of rows Reader::next should gather when not live. Not to be called before
   // Reader::open has returned.
@@ -81,7 +81,7 @@ class Reader {
   virtual ~Reader() = default;
 
   // Reads as much as it takes to know the format. Called once, first.
-  virtual Format open() = 0;
+  virtual Schema open() = 0;
 
   // The next rows, at least one, with their offset set; nothing at the end.
   virtual std::optional<Rows> next() = 0;

@@ -34,8 +34,8 @@ class Writer {
  public:
   virtual ~Writer() = default;
 
-  // `format` is that of `rows`. Its timing and origin may differ from the first; its columns and type do not.
-  virtual void write(const Format& format, const Rows& rows) = 0;
+  // `schema` is that of `rows`. Its timing and origin may differ from the first; its columns and type do not.
+  virtual void write(const Schema& schema, const Rows& rows) = 0;
   virtual void finish() = 0;
 
   // Whether the file has a place for the passthrough chunks of these rows. Only then does it get them.

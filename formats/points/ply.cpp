@@ -159,23 +159,23 @@ class PlyReader : public Reader {
   PlyReader(const Settings& settings, ReadContext context)
       : context_(std::move(context)), rate_(input_rate(settings)), scanner_(context_.source) {}
 
-  Format open() override {
+  Schema open() override {
     header_ = read_header(scanner_);
     if (const auto left = scanner_.bytes_left()) check_size(*left);
-    format_ = format_of(header_);
+    schema_ = schema_of(header_);
     if (rate_) {
-      format_.timing = Timing::regular;
-      format_.rate = *rate_;
+      schema_.timing = Timing::regular;
+      schema_.rate = *rate_;
     }
     vertices_ = std::make_unique<RecordReader>(scanner_, header_, header_.vertices());
-    return format_;
+    return schema_;
   }
 
   std::optional<Rows> next() override {
     for (; element_ < header_.vertex_element; ++element_)
       pass_on(header_.elements[element_], PassthroughChunk::Place::before);
     if (vertices_->left() > 0)
-      return format_.type.scalar == Scalar::f32 ? read_rows<float>() : read_rows<double>();
+      return schema_.type.scalar == Scalar::f32 ? read_rows<float>() : read_rows<double>();
     if (element_ == header_.elements.size()) return std::nullopt;
     while (++element_ < header_.elements.size())
       pass_on(header_.elements[element_], PassthroughChunk::Place::after);
@@ -231,15 +231,15 @@ class PlyReader : public Reader {
   Rows read_rows() {
     Rows rows;
     rows.offset = header_.vertices().count - vertices_->left();
-    const int64_t most = std::min(rows_in_buffer(context_, format_.row_bytes()), vertices_->left());
-    const Bytes block = context_.allocate(most * format_.row_bytes());
+    const int64_t most = std::min(rows_in_buffer(context_, schema_.row_bytes()), vertices_->left());
+    const Bytes block = context_.allocate(most * schema_.row_bytes());
     T* cell = block.as<T>().data();
     const bool has_fixed_size = vertices_->has_fixed_size();
     const auto lines = std::make_shared<LineMap>();
     std::string lists;
     do {
       if (has_fixed_size) {
-        rows.count += unpack(vertices_->block(most - rows.count), cell + rows.count * format_.columns);
+        rows.count += unpack(vertices_->block(most - rows.count), cell + rows.count * schema_.columns);
         continue;
       }
       vertices_->next([&](double value) { *cell++ = static_cast<T>(value); },
@@ -250,7 +250,7 @@ class PlyReader : public Reader {
     if (!vertices_->first_loss().empty() && !std::exchange(warned_of_loss_, true))
       context_.reporter.warn(vertices_->first_loss());
     send(PassthroughChunk::Place::within, lists);
-    rows.values = block.slice(0, rows.count * format_.row_bytes());
+    rows.values = block.slice(0, rows.count * schema_.row_bytes());
     if (is_text()) rows.lines = lines;
     return rows;
   }
@@ -264,7 +264,7 @@ class PlyReader : public Reader {
     for (const Property& property : header_.vertices().properties) {
       with_type(property.type, [&](auto zero) {
         for (size_t row = 0; row < count; ++row)
-          cells[row * format_.columns] =
+          cells[row * schema_.columns] =
               static_cast<T>(load<decltype(zero)>(from + row * size, header_.encoding));
       });
       from += size_of(property.type);
@@ -277,7 +277,7 @@ class PlyReader : public Reader {
   std::optional<Rational> rate_;
   Scanner scanner_;
   Header header_;
-  Format format_;
+  Schema schema_;
   std::unique_ptr<RecordReader> vertices_;
   bool warned_of_loss_ = false;
   size_t element_ = 0;  // The element being read.

@@ -9,7 +9,7 @@ namespace sig {
 FileFormat ply_format();
 
 namespace ply {
-std::unique_ptr<Writer> make_writer(const Settings& settings, const Format& format,
+std::unique_ptr<Writer> make_writer(const Settings& settings, const Schema& schema,
                                     const WriteContext& context);
 }
 

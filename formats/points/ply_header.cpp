@@ -169,32 +169,32 @@ Header parse_header(std::vector<std::string> lines, std::string line_end) {
   return header;
 }
 
-Format format_of(const Header& header) {
-  Format format;
-  format.type.scalar = Scalar::f32;
+Schema schema_of(const Header& header) {
+  Schema schema;
+  schema.type.scalar = Scalar::f32;
   for (const Property& property : header.vertices().properties) {
     if (property.count_type) continue;
-    format.names.push_back(property.name);
-    if (property.type != Type::f32 && size_of(property.type) > 2) format.type.scalar = Scalar::f64;
+    schema.names.push_back(property.name);
+    if (property.type != Type::f32 && size_of(property.type) > 2) schema.type.scalar = Scalar::f64;
   }
-  format.columns = std::ssize(format.names);
-  std::string& escaped = format.style[kHeaderStyle];
+  schema.columns = std::ssize(schema.names);
+  std::string& escaped = schema.style[kHeaderStyle];
   for (const std::string& line : header.lines)
     (escaped += take_string(g_strescape(line.c_str(), nullptr))) += '\n';
-  format.style[kLineEndStyle] = header.line_end;
-  format.style[kTypesStyle] = "file";
+  schema.style[kLineEndStyle] = header.line_end;
+  schema.style[kTypesStyle] = "file";
   if (std::string chunks = describe_chunks(header); !chunks.empty())
-    format.style[kChunkStyle] = std::move(chunks);
-  return format;
+    schema.style[kChunkStyle] = std::move(chunks);
+  return schema;
 }
 
-std::optional<Header> header_in(const Format& format) {
-  if (!format.style.contains(kHeaderStyle) || !format.style.contains(kLineEndStyle)) return std::nullopt;
-  const std::string& escaped = format.style.at(kHeaderStyle);
+std::optional<Header> header_in(const Schema& schema) {
+  if (!schema.style.contains(kHeaderStyle) || !schema.style.contains(kLineEndStyle)) return std::nullopt;
+  const std::string& escaped = schema.style.at(kHeaderStyle);
   std::vector<std::string> lines;
   for (size_t begin = 0, end = 0; (end = escaped.find('\n', begin)) != std::string::npos; begin = end + 1)
     lines.emplace_back(take_string(g_strcompress(escaped.substr(begin, end - begin).c_str())));
-  return parse_header(std::move(lines), format.style.at(kLineEndStyle));
+  return parse_header(std::move(lines), schema.style.at(kLineEndStyle));
 }
 
 }  // namespace sig::ply

@@ -74,12 +74,12 @@ struct Header {
 Header read_header(Scanner& scanner);
 Header parse_header(std::vector<std::string> lines, std::string line_end);
 
-// A column for each scalar property of the vertices, with the header kept in Format::style. The type is f32,
+// A column for each scalar property of the vertices, with the header kept in Schema::notes. The type is f32,
 // or f64 if f32 cannot hold every property. It is never an integer, because an element would then round
 // values before a writer could warn.
-Format format_of(const Header& header);
+Schema schema_of(const Header& header);
 
-// The header of the file that rows of `format` stem from.
-std::optional<Header> header_in(const Format& format);
+// The header of the file that rows of `schema` stem from.
+std::optional<Header> header_in(const Schema& schema);
 
 }  // namespace sig::ply

@@ -33,16 +33,16 @@ std::string as_word(std::string name) {
   return name;
 }
 
-std::vector<std::string> names_for(const Format& format, Reporter& reporter) {
+std::vector<std::string> names_for(const Schema& schema, Reporter& reporter) {
   // XYZ text has its further columns after the coordinates. An array of more columns may be descriptors.
   const bool is_xyz =
-      format.names.empty() && (format.columns == 3 || (format.columns > 3 && csv::is_from_table(format)));
+      schema.names.empty() && (schema.columns == 3 || (schema.columns > 3 && csv::is_from_table(schema)));
   std::vector<std::string> names;
   std::set<std::string> taken;
   std::string first_change;
   int64_t changes = 0;
-  for (int64_t column = 0; column < format.columns; ++column) {
-    const std::string given = format.names.empty() ? "" : format.names[column];
+  for (int64_t column = 0; column < schema.columns; ++column) {
+    const std::string given = schema.names.empty() ? "" : schema.names[column];
     std::string name = is_xyz && column < 3 ? std::string(kGeometry.at(column)) : as_word(given);
     if (name.empty()) name = fmt::format("column{}", column + 1);
     while (!taken.insert(name).second) name += fmt::format("_{}", column + 1);
@@ -57,9 +57,9 @@ std::vector<std::string> names_for(const Format& format, Reporter& reporter) {
   return names;
 }
 
-Header new_header(const Format& format, const std::optional<Header>& source, Reporter& reporter) {
+Header new_header(const Schema& schema, const std::optional<Header>& source, Reporter& reporter) {
   const Encoding encoding = source                       ? source->encoding
-                            : csv::is_from_table(format) ? Encoding::ascii
+                            : csv::is_from_table(schema) ? Encoding::ascii
                                                          : Encoding::little_endian;
   std::vector<std::string> lines = {"ply", fmt::format("format {} 1.0", name_of(encoding))};
   for (const std::string& line : source ? source->lines : std::vector<std::string>()) {
@@ -67,8 +67,8 @@ Header new_header(const Format& format, const std::optional<Header>& source, Rep
     if (take_word(words) == "comment") lines.push_back(line);
   }
   lines.insert(lines.end(), {"comment", "element vertex 1"});
-  for (const std::string& name : names_for(format, reporter))
-    lines.push_back(property_line(type_of(format.type.scalar), name));
+  for (const std::string& name : names_for(schema, reporter))
+    lines.push_back(property_line(type_of(schema.type.scalar), name));
   lines.emplace_back("end_header");
   return parse_header(std::move(lines), "\n");
 }
@@ -84,19 +84,19 @@ void Layout::set_count(int64_t count) {
   header.lines[line] = "element vertex " + digits;
 }
 
-Layout layout_for(const Format& format, Reporter& reporter) {
-  if (format.type.is_complex()) throw Error("ply has no complex numbers; write npy, raw or csv");
-  std::optional<Header> source = header_in(format);
-  if (source && !format.style.contains(kNewRowsStyle)) {
-    const Format read = format_of(*source);
-    if (read.names == format.names) {
-      const auto types = format.style.find(kTypesStyle);
-      if (read.type != format.type || (types != format.style.end() && types->second == "asked"))
-        retype(*source, type_of(format.type.scalar));
+Layout layout_for(const Schema& schema, Reporter& reporter) {
+  if (schema.type.is_complex()) throw Error("ply has no complex numbers; write npy, raw or csv");
+  std::optional<Header> source = header_in(schema);
+  if (source && !schema.style.contains(kNewRowsStyle)) {
+    const Schema read = schema_of(*source);
+    if (read.names == schema.names) {
+      const auto types = schema.style.find(kTypesStyle);
+      if (read.type != schema.type || (types != schema.style.end() && types->second == "asked"))
+        retype(*source, type_of(schema.type.scalar));
       return {std::move(*source), true};
     }
   }
-  return {new_header(format, source, reporter), false};
+  return {new_header(schema, source, reporter), false};
 }
 
 }  // namespace sig::ply

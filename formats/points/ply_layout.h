@@ -15,6 +15,6 @@ struct Layout {
   void set_count(int64_t count);
 };
 
-Layout layout_for(const Format& format, Reporter& reporter);
+Layout layout_for(const Schema& schema, Reporter& reporter);
 
 }  // namespace sig::ply

@@ -23,13 +23,13 @@ struct Changes {
 
 class PlyWriter : public Writer {
  public:
-  PlyWriter(const Format& format, const WriteContext& context)
+  PlyWriter(const Schema& schema, const WriteContext& context)
       : context_(context),
-        layout_(layout_for(format, context.reporter)),
+        layout_(layout_for(schema, context.reporter)),
         header_(layout_.header),
         holds_(!layout_.is_as_read && !context.sink.can_rewrite()),
-        is_single_(format.type.scalar == Scalar::f32) {
-    warn_of_carried_columns(format, "ply", context.reporter);
+        is_single_(schema.type.scalar == Scalar::f32) {
+    warn_of_carried_columns(schema, "ply", context.reporter);
     // Until it is finished, the file claims more than any can hold, so that no reader takes it for whole.
     if (!layout_.is_as_read) layout_.set_count(INT64_MAX);
     if (!holds_) context.sink.write(to_bytes(header_.text()));
@@ -52,8 +52,8 @@ class PlyWriter : public Writer {
     }
   }
 
-  void write(const Format& format, const Rows& rows) override {
-    spacing_.pass(format, rows, [&](const Rows& even) { write_vertices(format, even); });
+  void write(const Schema& schema, const Rows& rows) override {
+    spacing_.pass(schema, rows, [&](const Rows& even) { write_vertices(schema, even); });
   }
 
   void finish() override {
@@ -71,11 +71,11 @@ class PlyWriter : public Writer {
  private:
   [[nodiscard]] bool is_text() const { return header_.encoding == Encoding::ascii; }
 
-  void write_vertices(const Format& format, const Rows& rows) {
+  void write_vertices(const Schema& schema, const Rows& rows) {
     if (layout_.is_as_read && (rows.offset != rows_ || rows.count > header_.vertices().count - rows_))
       refuse_rows();
     const Bytes bytes =
-        with_scalar(format.type.scalar, [&](auto zero) { return encode<decltype(zero)>(rows); });
+        with_scalar(schema.type.scalar, [&](auto zero) { return encode<decltype(zero)>(rows); });
     rows_ += rows.count;
     if (!holds_) {
       context_.sink.write(bytes);
@@ -228,9 +228,9 @@ class PlyWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_writer(const Settings& /*settings*/, const Format& format,
+std::unique_ptr<Writer> make_writer(const Settings& /*settings*/, const Schema& schema,
                                     const WriteContext& context) {
-  return std::make_unique<PlyWriter>(format, context);
+  return std::make_unique<PlyWriter>(schema, context);
 }
 
 }  // namespace sig::ply

@@ -19,34 +19,34 @@ static_assert(std::endian::native == std::endian::little, "the cells of a vector
 class VecsReader : public Reader {
  public:
   VecsReader(ReadContext context, Scalar scalar) : context_(std::move(context)), scanner_(context_.source) {
-    format_.type.scalar = scalar;
+    schema_.type.scalar = scalar;
   }
 
-  Format open() override {
+  Schema open() override {
     if (scanner_.peek(1).empty()) throw Error("there are no rows: the file is empty");
-    format_.columns = dimension();
-    if (format_.columns < 1 || format_.columns > kMaxColumns) {
+    schema_.columns = dimension();
+    if (schema_.columns < 1 || schema_.columns > kMaxColumns) {
       throw Error(
           "row 1: the dimension is {}, and the limit is 1 to {} columns; this is no fvecs, bvecs or ivecs "
           "file",
-          format_.columns, kMaxColumns);
+          schema_.columns, kMaxColumns);
     }
-    return format_;
+    return schema_;
   }
 
   std::optional<Rows> next() override {
     if (scanner_.peek(1).empty()) return std::nullopt;
-    const size_t size = format_.row_bytes();
+    const size_t size = schema_.row_bytes();
     const int64_t most = rows_in_buffer(context_, size);
     const Bytes block = context_.allocate(most * size);
     Rows rows;
     rows.offset = row_;
     do {
-      if (const int32_t found = dimension(); found != format_.columns) {
+      if (const int32_t found = dimension(); found != schema_.columns) {
         throw Error(
             "{}: the dimension is {}, but that of row 1 is {}; the vectors are unequal, or their cells are "
             "not {}",
-            place(), found, format_.columns, format_.type.name());
+            place(), found, schema_.columns, schema_.type.name());
       }
       std::memcpy(block.data + rows.count * size, need(sizeof(int32_t) + size) + sizeof(int32_t), size);
       scanner_.skip(sizeof(int32_t) + size);
@@ -59,7 +59,7 @@ class VecsReader : public Reader {
   // The rows have no rate, so nothing seeks in them.
   [[nodiscard]] std::optional<int64_t> length() const override {
     const auto size = context_.source.size();
-    return size ? std::optional<int64_t>(*size / (sizeof(int32_t) + format_.row_bytes())) : std::nullopt;
+    return size ? std::optional<int64_t>(*size / (sizeof(int32_t) + schema_.row_bytes())) : std::nullopt;
   }
 
  private:
@@ -82,7 +82,7 @@ class VecsReader : public Reader {
 
   ReadContext context_;
   Scanner scanner_;
-  Format format_;
+  Schema schema_;
   int64_t row_ = 0;
 };
 
@@ -92,7 +92,7 @@ class SiftReader : public Reader {
  public:
   explicit SiftReader(ReadContext context) : context_(std::move(context)), scanner_(context_.source) {}
 
-  Format open() override {
+  Schema open() override {
     scanner_.start_text();
     const auto line = scanner_.filled_line();
     if (!line) throw Error("there are no rows: the file is empty");
@@ -106,10 +106,10 @@ class SiftReader : public Reader {
           scanner_.line_number(), quoted_word(*line));
     }
     count_ = *count;
-    format_.type.scalar = Scalar::u8;
-    format_.columns = *dimension;
-    check_columns(format_.columns);
-    return format_;
+    schema_.type.scalar = Scalar::u8;
+    schema_.columns = *dimension;
+    check_columns(schema_.columns);
+    return schema_;
   }
 
   std::optional<Rows> next() override {
@@ -121,17 +121,17 @@ class SiftReader : public Reader {
       }
       return std::nullopt;
     }
-    const int64_t most = std::min(rows_in_buffer(context_, format_.columns), count_ - row_);
-    const Bytes block = context_.allocate(most * format_.columns);
+    const int64_t most = std::min(rows_in_buffer(context_, schema_.columns), count_ - row_);
+    const Bytes block = context_.allocate(most * schema_.columns);
     const auto lines = std::make_shared<LineMap>();
     Rows rows;
     rows.offset = row_;
     do {
       lines->add(rows.count,
-                 read_keypoint(block.slice(rows.count * format_.columns, format_.columns).as<uint8_t>()));
+                 read_keypoint(block.slice(rows.count * schema_.columns, schema_.columns).as<uint8_t>()));
       ++row_;
     } while (++rows.count < most && !scanner_.would_wait());
-    rows.values = block.slice(0, rows.count * format_.columns);
+    rows.values = block.slice(0, rows.count * schema_.columns);
     rows.lines = lines;
     return rows;
   }
@@ -185,7 +185,7 @@ class SiftReader : public Reader {
 
   ReadContext context_;
   Scanner scanner_;
-  Format format_;
+  Schema schema_;
   std::string_view words_;  // The rest of the line in hand.
   int64_t count_ = 0;
   int64_t row_ = 0;

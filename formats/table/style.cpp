@@ -13,15 +13,15 @@ std::string pattern_key(size_t column) { return "csv-pattern-" + std::to_string(
 
 }  // namespace
 
-void store_style(const Style& style, Format& format) {
+void store_style(const Style& style, Schema& schema) {
   const auto put = [&](const std::string& key, std::string_view value) {
-    if (!value.empty()) format.style[key] = value;
+    if (!value.empty()) schema.style[key] = value;
   };
   put("csv-separator", {&style.separator, 1});
   put("csv-decimal", {&style.decimal, 1});
   put("csv-header", style.header ? "" : "no");
   put("csv-header-mark", style.header_mark);
-  if (format.timing == Timing::none) return;
+  if (schema.timing == Timing::none) return;
   put("time-name", style.time_name);
   put("time-unit", style.has_dates() ? "date" : style.unit.name);
   put("csv-decimals", std::to_string(style.decimals));
@@ -37,10 +37,10 @@ void store_style(const Style& style, Format& format) {
   put("csv-first-clock", style.first_clock > 0 ? std::to_string(style.first_clock) : "");
 }
 
-Style load_style(const Format& format) {
+Style load_style(const Schema& schema) {
   const auto get = [&](const std::string& key) {
-    const auto found = format.style.find(key);
-    return found == format.style.end() ? std::string() : found->second;
+    const auto found = schema.style.find(key);
+    return found == schema.style.end() ? std::string() : found->second;
   };
   Style style;
   if (const std::string mark = get("csv-separator"); !mark.empty()) style.separator = mark[0];
@@ -51,7 +51,7 @@ Style load_style(const Format& format) {
   style.unit = time_unit_named(get("time-unit")).value_or(TimeUnit());
   style.decimals =
       static_cast<int>(std::clamp(std::strtol(get("csv-decimals").c_str(), nullptr, 10), 0L, 18L));
-  while (format.style.contains(pattern_key(style.patterns.size()))) {
+  while (schema.style.contains(pattern_key(style.patterns.size()))) {
     style.patterns.push_back(get(pattern_key(style.patterns.size())));
   }
   style.has_day = get("csv-day") != "no";
@@ -66,20 +66,20 @@ Style load_style(const Format& format) {
   return style;
 }
 
-bool is_from_table(const Format& format) { return format.style.contains("csv-separator"); }
+bool is_from_table(const Schema& schema) { return schema.style.contains("csv-separator"); }
 
-void store_kept(const std::vector<bool>& is_kept, Format& format) {
+void store_kept(const std::vector<bool>& is_kept, Schema& schema) {
   if (std::count(is_kept.begin(), is_kept.end(), false) == 0) return;
-  std::string& flags = format.style[kKept];
+  std::string& flags = schema.style[kKept];
   for (const bool flag : is_kept) flags += flag ? '1' : '0';
 }
 
-std::vector<bool> load_kept(const Format& format) {
-  const int64_t columns = format.columns + std::ssize(format.side);
+std::vector<bool> load_kept(const Schema& schema) {
+  const int64_t columns = schema.columns + std::ssize(schema.side);
   std::vector<bool> is_kept;
-  const auto flags = format.style.find(kKept);
+  const auto flags = schema.style.find(kKept);
   // After a regrid the columns are no longer the file's.
-  if (flags == format.style.end() || std::ranges::count(flags->second, '1') != columns) {
+  if (flags == schema.style.end() || std::ranges::count(flags->second, '1') != columns) {
     is_kept.assign(columns, true);
   } else {
     for (const char flag : flags->second) is_kept.push_back(flag == '1');

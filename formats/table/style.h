@@ -5,11 +5,11 @@
 
 #include "formats/table/dates.h"
 #include "formats/table/labels.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 namespace sig::csv {
 
-// How a table was spelled. It travels from reader to writer in Format::style.
+// How a table was spelled. It travels from reader to writer in Schema::notes.
 struct Style {
   char separator = ',';
   char decimal = '.';
@@ -33,18 +33,18 @@ struct Style {
   [[nodiscard]] bool has_dates() const { return !patterns.empty(); }
 };
 
-void store_style(const Style& style, Format& format);
+void store_style(const Style& style, Schema& schema);
 
-// Defaults stand in for whatever `format` lacks.
-Style load_style(const Format& format);
+// Defaults stand in for whatever `schema` lacks.
+Style load_style(const Schema& schema);
 
-// Whether `format`, or the format that it was derived from, came from the CSV reader.
-bool is_from_table(const Format& format);
+// Whether `schema`, or the format that it was derived from, came from the CSV reader.
+bool is_from_table(const Schema& schema);
 
-// Notes which of the file's columns are in `format`, so that `#3` can still be the file's third.
-void store_kept(const std::vector<bool>& is_kept, Format& format);
+// Notes which of the file's columns are in `schema`, so that `#3` can still be the file's third.
+void store_kept(const std::vector<bool>& is_kept, Schema& schema);
 
-// One flag for each column of the file. Those that are set are the numeric and side columns of `format`.
-std::vector<bool> load_kept(const Format& format);
+// One flag for each column of the file. Those that are set are the numeric and side columns of `schema`.
+std::vector<bool> load_kept(const Schema& schema);
 
 }  // namespace sig::csv

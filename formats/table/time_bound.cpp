@@ -32,22 +32,22 @@ std::optional<Date> date_in(std::string_view text, const Style& style) {
 
 bool is_placed(const Style& style) { return style.has_offset || !style.zone.empty(); }
 
-int offset_of(Date date, const Style& style, const Format& format, std::string_view text) {
+int offset_of(Date date, const Style& style, const Schema& schema, std::string_view text) {
   if (date.zone[0] != 0 && !style.zone.empty()) Zone(style.zone).resolve_abbreviation(date);
   if (date.has_unclear_zone()) throw Error("{} has {}", shown(text), describe_unclear_zone(date, style.zone));
   if (date.offset) return *date.offset;
-  if (style.zone.empty()) return format.utc_offset;
+  if (style.zone.empty()) return schema.utc_offset;
   const std::optional<int> offset = Zone(style.zone).offset_of_next(date.local_seconds());
   if (!offset) throw Error("{} is a time that clocks in {} skip", shown(text), style.zone);
   return *offset;
 }
 
-Rational bound_of(std::string_view text, const Format& format) {
+Rational bound_of(std::string_view text, const Schema& schema) {
   text = trimmed(text);
-  const Style style = load_style(format);
+  const Style style = load_style(schema);
   const std::optional<Date> date = date_in(text, style);
   if (!date) {
-    if (const auto seconds = seconds_in(text, style.unit)) return *seconds / format.tick();
+    if (const auto seconds = seconds_in(text, style.unit)) return *seconds / schema.tick();
     throw UsageError("--start and --end take a number or a date such as 2026-03-14T10:00:00, not {}",
                      shown(text));
   }
@@ -56,31 +56,31 @@ Rational bound_of(std::string_view text, const Format& format) {
     throw Error("{} has {} day, but the input's times have {}", shown(text), date->has_day ? "a" : "no",
                 style.has_day ? "one" : "none");
   }
-  int64_t seconds = date->local_seconds() - offset_of(*date, style, format, text);
+  int64_t seconds = date->local_seconds() - offset_of(*date, style, schema, text);
   // A time more than half a day before the first row is on the next day, as it would be among the rows.
   if (!date->has_day && !style.elapsed && seconds + date->period() / 2 < style.first_clock)
     seconds += date->period();
   if (lacks_year(style.time_format) && parse_date(text, style.time_format) &&
       seconds + kSecondsPerYear / 2 < style.first_clock)
     seconds += kSecondsPerYear;
-  return (seconds + Rational(date->attoseconds, power_of_ten(18))) / format.tick();
+  return (seconds + Rational(date->attoseconds, power_of_ten(18))) / schema.tick();
 }
 
 }  // namespace
 }  // namespace sig::csv
 
-sig::Rational sig::parse_time_bound(std::string_view text, const Format& format) {
-  return csv::bound_of(text, format);
+sig::Rational sig::parse_time_bound(std::string_view text, const Schema& schema) {
+  return csv::bound_of(text, schema);
 }
 
-void sig::share_time_flags(const Format& input, Settings& settings) {
+void sig::share_time_flags(const Schema& input, Settings& settings) {
   const csv::Style style = csv::load_style(input);
   settings.set("timezone", style.zone);
   if (style.is_order_given && style.order != csv::DateOrder::unknown)
     settings.set("date-order", std::string(name_of(style.order)));
 }
 
-bool sig::may_differ_in_zone(const Format& a, const Format& b) {
+bool sig::may_differ_in_zone(const Schema& a, const Schema& b) {
   const csv::Style ours = csv::load_style(a);
   const csv::Style theirs = csv::load_style(b);
   return ours.has_dates() && theirs.has_dates() && csv::is_placed(ours) != csv::is_placed(theirs) &&
@@ -93,7 +93,7 @@ std::string sig::describe_zone_doubt(const std::string& a, const std::string& b)
       b);
 }
 
-void sig::warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter) {
+void sig::warn_of_other_clock(const Schema& input, const Schema& other, Reporter& reporter) {
   const csv::Style ours = csv::load_style(input);
   const csv::Style theirs = csv::load_style(other);
   if (may_differ_in_zone(input, other)) {

@@ -2,26 +2,26 @@
 
 #include <string_view>
 
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/settings.h"
 
 namespace sig {
 
-// The value of --start or --end in the ticks of `format`: a date in ISO 8601 or the input's spelling, read
+// The value of --start or --end in the ticks of `schema`: a date in ISO 8601 or the input's spelling, read
 // like the input's dates, or a number in the input's unit, else in seconds. Throws UsageError for text that
 // no input would make a time, and Error for text that this one does not.
-Rational parse_time_bound(std::string_view text, const Format& format);
+Rational parse_time_bound(std::string_view text, const Schema& schema);
 
 // Sets the table reader to the --timezone and --date-order that `input` was read with.
-void share_time_flags(const Format& input, Settings& settings);
+void share_time_flags(const Schema& input, Settings& settings);
 
 // Whether only one of the tables says what zone its dates are in, and that makes a difference.
-bool may_differ_in_zone(const Format& a, const Format& b);
+bool may_differ_in_zone(const Schema& a, const Schema& b);
 // The warning for two inputs, named `a` and `b`, for which may_differ_in_zone() holds.
 std::string describe_zone_doubt(const std::string& a, const std::string& b);
 
 // Warns where equal cells of the two tables would not be equal times.
-void warn_of_other_clock(const Format& input, const Format& other, Reporter& reporter);
+void warn_of_other_clock(const Schema& input, const Schema& other, Reporter& reporter);
 
 }  // namespace sig

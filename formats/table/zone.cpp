@@ -1,6 +1,6 @@
 #include "formats/table/zone.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 #include <glib.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "formats/text/notices.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <algorithm>
 

@@ -29,7 +29,7 @@ constexpr int kUnits = 24;
 constexpr int kUnknown = 1000;
 
 // Value i is the integer in its slot, times 10^-decimals[i].
-struct Batch {
+struct DigitBatch {
   alignas(64) std::array<char, (kBatch + 2) * kSlot> slots;
   alignas(64) std::array<int32_t, kBatch> decimals;
 };
@@ -201,7 +201,7 @@ HWY_INLINE void find_digits(const Powers& table, Reals value, int digits, char* 
 }
 
 template <class T>
-void find_digits(std::span<const T> values, int digits, Batch& batch) {
+void find_digits(std::span<const T> values, int digits, DigitBatch& batch) {
   const Powers& table = powers();
   const size_t lanes = hn::Lanes(kReals);
   alignas(64) std::array<double, kBatch + hn::MaxLanes(kReals)> wide;  // NOLINT(*-member-init): filled below
@@ -218,7 +218,7 @@ HWY_INLINE uint32_t nonzero_digits(const char* slot) {
 #else
 // Without a fused multiply-add, the low part of a product is lost.
 template <class T>
-void find_digits(std::span<const T> /*values*/, int /*digits*/, Batch& batch) {
+void find_digits(std::span<const T> /*values*/, int /*digits*/, DigitBatch& batch) {
   batch.decimals.fill(kUnknown);
 }
 
@@ -255,7 +255,7 @@ HWY_INLINE char* lay_out(const char* slot, int decimals, int most_whole, char ma
 template <class T>
 void spell(std::span<const T> values, int digits, char mark, NumberText* texts) {
   const int most_whole = digits == 0 ? 16 : digits;
-  Batch batch;  // NOLINT(*-member-init): filled before it is read
+  DigitBatch batch;  // NOLINT(*-member-init): filled before it is read
   for (size_t first = 0; first < values.size(); first += kBatch) {
     const auto part = values.subspan(first, std::min(kBatch, values.size() - first));
     find_digits(part, digits, batch);

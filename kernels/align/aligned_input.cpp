@@ -47,7 +47,7 @@ void AlignedInput::start(ResampleOptions options, const std::optional<Rational>&
   InputResampler::Callbacks callbacks{std::move(on_ordered), [this](const Rows& rows) { keep(rows); },
                                       [this] { return results_.is_full(); }};
   guarded([&] {
-    resampler_ = std::make_unique<InputResampler>(StreamContext{output_, report_, input_.is_live}, format(),
+    resampler_ = std::make_unique<InputResampler>(StreamContext{output_, report_, input_.is_live}, schema(),
                                                   std::move(options), zero, std::move(callbacks));
   });
 }
@@ -62,7 +62,7 @@ void AlignedInput::feed(const Rows& rows, double arrival) {
   if (rows.count == 0) return;
   guarded([&] {
     Rows converted = retimer_.convert(rows);
-    arrivals_.note(format(), converted, arrival);
+    arrivals_.note(schema(), converted, arrival);
     if (!is_done_) pending_ = std::move(converted);
   });
 }
@@ -76,8 +76,8 @@ void AlignedInput::flush() {
 
 void AlignedInput::feed_part() {
   const int64_t count = resampler_->rows_for_job(pending_);
-  const Rows part = slice(format(), pending_, 0, count);
-  pending_ = count < pending_.count ? slice(format(), pending_, count, pending_.count - count) : Rows{};
+  const Rows part = slice(schema(), pending_, 0, count);
+  pending_ = count < pending_.count ? slice(schema(), pending_, count, pending_.count - count) : Rows{};
   is_cut_short_ = false;
   resampler_->feed(part);
 }
@@ -129,7 +129,7 @@ void AlignedInput::keep(const Rows& rows) {
   const int64_t late = count_before(passed());
   report_.add_late(late, is_stalled_ ? 0 : count_before(settled_));
   if (late == rows.count) return;
-  results_.add(slice(format(), rows, late, rows.count - late), arrivals_.last(), is_cut_short_);
+  results_.add(slice(schema(), rows, late, rows.count - late), arrivals_.last(), is_cut_short_);
   note_first();
   settled_ = end;
   is_stalled_ = false;

@@ -20,7 +20,7 @@ class AlignedInput {
 
   [[nodiscard]] const InputDescription& input() const { return input_; }
   // In the Aligner's ticks, with --time-offset added.
-  [[nodiscard]] const Format& format() const { return retimer_.format(); }
+  [[nodiscard]] const Schema& schema() const { return retimer_.schema(); }
   [[nodiscard]] const ArrivalMeter& arrivals() const { return arrivals_; }
   [[nodiscard]] const ResultQueue& results() const { return results_; }
   ResultQueue& results() { return results_; }

@@ -10,17 +10,17 @@
 namespace sig {
 namespace {
 
-bool has_same_columns(const Format& a, const Format& b) {
+bool has_same_columns(const Schema& a, const Schema& b) {
   return a.columns == b.columns && a.names == b.names && a.side == b.side;
 }
 
 // The rows' times in ticks. Those of a live input are copied, since upstream may want its buffer back.
-Bytes ticks_of(const Format& format, const Rows& rows, bool is_live) {
+Bytes ticks_of(const Schema& schema, const Rows& rows, bool is_live) {
   if (rows.times.size > 0 && !is_live) return rows.times;
   Bytes times = allocate_bytes(rows.count * sizeof(int64_t));
   for (int64_t row = 0; row < rows.count; ++row) {
     times.as<int64_t>()[row] =
-        rows.times.size > 0 ? rows.knot(row) : to_int64(time_of(format, rows, row).round());
+        rows.times.size > 0 ? rows.knot(row) : to_int64(time_of(schema, rows, row).round());
   }
   return times;
 }
@@ -32,7 +32,7 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
     : context_(context),
       inputs_(std::move(inputs)),
       options_(std::move(options)),
-      output_(joined_format(inputs_)),
+      output_(joined_schema(inputs_)),
       input_type_{
           compute_scalar(output_.type.scalar, options_.resample.output_type.value_or(output_.type).scalar),
           output_.type.parts},
@@ -40,11 +40,11 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
   output_.type = options_.resample.output_type.value_or(output_.type);
   if (options_.has_absent_inputs) absent_passed_ = AlignedInput::kNoRow;
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
-    add_slot(inputs_[slot].format);
+    add_slot(inputs_[slot].schema);
     sources_.emplace_back(context_, inputs_[slot], output_.tick_exp, now, slot, false);
   }
   Target& target = options_.resample.target;
-  const Format& first = sources_.front().aligned.format();
+  const Schema& first = sources_.front().aligned.schema();
   if (target.rate) {
     if (!target.counts_from_first) zero_ = -first.utc_offset / first.tick();
   } else if (first.timing == Timing::regular) {
@@ -63,17 +63,17 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
 }
 
 // Makes the slot of the first input that has none.
-void Aligner::add_slot(const Format& format) {
+void Aligner::add_slot(const Schema& schema) {
   Slot slot;
   if (!slots_.empty()) {
-    const Format& before = inputs_[slots_.size() - 1].format;
+    const Schema& before = inputs_[slots_.size() - 1].schema;
     slot.first_column = slots_.back().first_column + before.columns;
     slot.first_carried = slots_.back().first_carried + before.carried_columns();
   }
   for (const ColumnChoice& choice : options_.resample.column_methods) {
     ColumnChoice own{{}, choice.method};
     for (const int64_t column : choice.columns) {
-      if (column >= slot.first_column && column < slot.first_column + format.columns)
+      if (column >= slot.first_column && column < slot.first_column + schema.columns)
         own.columns.push_back(column - slot.first_column);
     }
     if (!own.columns.empty()) slot.choices.push_back(std::move(own));
@@ -99,9 +99,9 @@ void Aligner::start_input(Source& source) {
   ResampleOptions options = options_.resample;
   options.output_type = input_type_;
   options.column_methods = slots_[source.slot].choices;
-  const Format& format = source.aligned.format();
+  const Schema& schema = source.aligned.schema();
   if (options_.chooses_method)
-    options.method = format.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
+    options.method = schema.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
   // The target needs no bounds, since the list holds only times within them.
   if (list_) options.target = {.rate = {}, .ratio = {}, .times = list_, .times_option = ""};
   source.aligned.start(std::move(options), zero_,
@@ -110,24 +110,24 @@ void Aligner::start_input(Source& source) {
 
 void Aligner::note_ordered(Source& source, const Rows& rows) {
   const AlignedInput& aligned = source.aligned;
-  const Format& format = aligned.format();
+  const Schema& schema = aligned.schema();
   const bool is_live = aligned.input().is_live;
-  if (!zero_) zero_ = time_of(format, rows, 0);
+  if (!zero_) zero_ = time_of(schema, rows, 0);
   if (is_live) {
     const auto seconds = [&](int64_t row) {
-      return (time_of(format, rows, row) * format.tick()).to_double();
+      return (time_of(schema, rows, row) * schema.tick()).to_double();
     };
     const double last = seconds(rows.count - 1);
     frontier_.note(seconds(0), last, aligned.arrivals().last());
     source.delay.confirm(last);
     if (timekeeper_ && timekeeper_->keeper() == source.slot && timekeeper_->backlog(source.slot) == 0 &&
         list_->end() > 0) {
-      const double pause = seconds(0) - (list_->horizon() * format.tick()).to_double();
+      const double pause = seconds(0) - (list_->horizon() * schema.tick()).to_double();
       if (pause > longest_pause(source, aligned.arrivals().last())) timekeeper_->forget_keeper();
     }
   }
   if (offers_times(source.slot))
-    timekeeper_->offer(source.slot, ticks_of(format, rows, is_live),
+    timekeeper_->offer(source.slot, ticks_of(schema, rows, is_live),
                        is_live ? aligned.arrivals().last() : INFINITY);
 }
 
@@ -138,7 +138,7 @@ bool Aligner::wants(size_t input) const {
 void Aligner::feed(size_t input, const Rows& rows, double arrival) {
   Source& source = current(input);
   if (const InputDescription& given = source.aligned.input(); given.is_live && rows.count > 0) {
-    const Rational time = time_of(given.format, rows, 0) * given.format.tick() + given.time_offset;
+    const Rational time = time_of(given.schema, rows, 0) * given.schema.tick() + given.time_offset;
     source.delay.measure(frontier_, time.to_double(), arrival);
   }
   source.aligned.feed(rows, arrival);
@@ -166,7 +166,7 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
     current(*before).is_removed = true;
     current(*before).aligned.end();
   }
-  const bool keeps_slot = before && has_same_columns(input.format, inputs_[*before].format);
+  const bool keeps_slot = before && has_same_columns(input.schema, inputs_[*before].schema);
   const size_t slot = keeps_slot ? *before : inputs_.size();
   // Nothing changes until the steps that may throw are done, so the other inputs can still be wound up.
   std::list<Source> made;
@@ -176,10 +176,10 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
   } else {
     std::vector<InputDescription> inputs = inputs_;
     inputs.push_back(std::move(input));
-    const Format joined = joined_format(inputs);
+    const Schema joined = joined_schema(inputs);
     if (options_.choose_columns) options_.resample.column_methods = options_.choose_columns(joined);
     inputs_ = std::move(inputs);
-    add_slot(inputs_.back().format);
+    add_slot(inputs_.back().schema);
     output_.columns = joined.columns;
     output_.names = joined.names;
     output_.side = joined.side;
@@ -187,8 +187,8 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
   sources_.splice(sources_.end(), made);
   use_input(source);
   if (has_begun_) source.aligned.skip_to(next_);
-  // A flush makes set_format() throw, so the slot must have its source by now.
-  if (has_begun_ && !keeps_slot) deliver([&] { output_stage_.set_format(output_); });
+  // A flush makes set_schema() throw, so the slot must have its source by now.
+  if (has_begun_ && !keeps_slot) deliver([&] { output_stage_.set_schema(output_); });
   update();
   return slot;
 }
@@ -247,7 +247,7 @@ void Aligner::follow_timekeeper() {
   for (size_t input = 0; input < slots_.size(); ++input) {
     if (!offers_times(input)) continue;
     AlignedInput& aligned = current(input).aligned;
-    const size_t bytes = timekeeper_->backlog(input) * (aligned.format().row_bytes() + kOfferBytes);
+    const size_t bytes = timekeeper_->backlog(input) * (aligned.schema().row_bytes() + kOfferBytes);
     aligned.set_runs_ahead(bytes <= (aligned.input().is_live ? kMostBacklogBytes : 0));
   }
   const bool ends_with_first = span() == Span::common && !current(0).is_removed;

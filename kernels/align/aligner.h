@@ -16,13 +16,13 @@ enum class Span : uint8_t {
 };
 
 struct AlignOptions {
-  // The target has a rate, or is empty. Its bounds and the column numbers refer to joined_format().
+  // The target has a rate, or is empty. Its bounds and the column numbers refer to joined_schema().
   ResampleOptions resample;
   bool chooses_method = true;  // Whether regular inputs take sinc, where the output is regular too.
   Span span = Span::automatic;
   bool has_absent_inputs = false;  // See Aligner::forget_absent_inputs().
   // If set, replaces resample.column_methods whenever a new input adds columns.
-  std::function<std::vector<ColumnChoice>(const Format&)> choose_columns;
+  std::function<std::vector<ColumnChoice>(const Schema&)> choose_columns;
 };
 
 // Puts several streams on one clock. It has no thread and reads no clock. The caller feeds the inputs that
@@ -98,7 +98,7 @@ class Aligner {
   };
 
   [[nodiscard]] Source& current(size_t input) const { return *current_.at(input); }
-  void add_slot(const Format& format);
+  void add_slot(const Schema& schema);
   void use_input(Source& source);
   void start_input(Source& source);
   void note_ordered(Source& source, const Rows& rows);
@@ -139,7 +139,7 @@ class Aligner {
   StreamContext context_;
   std::vector<InputDescription> inputs_;
   AlignOptions options_;
-  Format output_;
+  Schema output_;
   SampleType input_type_;
   OutputStage output_stage_;
   std::vector<Slot> slots_;

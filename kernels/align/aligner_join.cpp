@@ -128,7 +128,7 @@ void Aligner::announce() {
     origin_row_ = to_int64(floor_divide(origin_row_, step.den()) * step.den());
     output_.origin = to_int64((zero_.value_or(0) + origin_row_ * step).round());
   }
-  output_stage_.set_format(output_);
+  output_stage_.set_schema(output_);
 }
 
 // Skips the rows that no input covers, if they are to be dropped. Otherwise checks them against --max-fill.
@@ -156,7 +156,7 @@ std::shared_ptr<const TextCells> Aligner::join_carried(int64_t end) const {
   if (width == 0) return nullptr;
   std::vector<std::string_view> texts((end - next_) * width);
   for (const auto& [aligned, delay, slot, joined_late, is_removed] : sources_) {
-    const int64_t own = aligned.format().carried_columns();
+    const int64_t own = aligned.schema().carried_columns();
     if (own == 0) continue;
     for (const auto& result : aligned.results().after(next_)) {
       const Rows& rows = result.rows;
@@ -189,7 +189,7 @@ void Aligner::emit(int64_t end) {
   }
   std::vector<Patch> patches;
   for (const auto& [aligned, delay, slot, joined_late, is_removed] : sources_) {
-    const size_t row_bytes = aligned.format().columns * input_type_.size();
+    const size_t row_bytes = aligned.schema().columns * input_type_.size();
     for (const auto& result : aligned.results().after(next_)) {
       const int64_t first = std::max(result.rows.offset, next_);
       const int64_t count = std::min(result.end(), end) - first;

@@ -6,16 +6,16 @@
 
 namespace sig {
 
-void ArrivalMeter::note(const Format& format, const Rows& rows, double arrival) {
+void ArrivalMeter::note(const Schema& schema, const Rows& rows, double arrival) {
   const auto times = rows.times.as<const int64_t>();
-  Rational earliest = time_of(format, rows, 0);
-  Rational latest = time_of(format, rows, rows.count - 1);
+  Rational earliest = time_of(schema, rows, 0);
+  Rational latest = time_of(schema, rows, rows.count - 1);
   if (step_range(times).least < 0) {
     earliest = std::ranges::min(times);
     latest = std::ranges::max(times);
   }
-  earliest = earliest * format.tick();
-  latest = latest * format.tick();
+  earliest = earliest * schema.tick();
+  latest = latest * schema.tick();
   // The lead grows only while the times run over twice as fast as the clock, which no drift or jitter does.
   const double measured = (latest - (span_ ? span_->second : earliest)).to_double();
   lead_ = std::clamp(lead_ + measured / 2 - (span_ ? arrival - last_ : 0), 0.0, 1.0);

@@ -12,7 +12,7 @@ class ArrivalMeter {
  public:
   explicit ArrivalMeter(double now) : joined_(now), last_(now) {}
 
-  void note(const Format& format, const Rows& rows, double arrival);
+  void note(const Schema& schema, const Rows& rows, double arrival);
 
   [[nodiscard]] uint64_t rows() const { return rows_; }
   // When the input joined the Aligner.

@@ -10,9 +10,9 @@ namespace sig {
 namespace {
 
 SampleType joined_type(std::span<const InputDescription> inputs) {
-  SampleType type = inputs.front().format.type;
+  SampleType type = inputs.front().schema.type;
   for (const InputDescription& input : inputs) {
-    const SampleType other = input.format.type;
+    const SampleType other = input.schema.type;
     if (other != type) type = {compute_scalar(type.scalar, other.scalar), std::max(type.parts, other.parts)};
   }
   return type;
@@ -58,8 +58,8 @@ void label_clashes(std::vector<Name> plain, std::span<const std::string> labels)
 
 }  // namespace
 
-Format joined_format(std::span<const InputDescription> inputs) {
-  Format joined = inputs.front().format;
+Schema joined_schema(std::span<const InputDescription> inputs) {
+  Schema joined = inputs.front().schema;
   joined.type = joined_type(inputs);
   joined.timing = Timing::stamped;
   joined.rate = 0;
@@ -67,26 +67,26 @@ Format joined_format(std::span<const InputDescription> inputs) {
   joined.names.clear();
   joined.side.clear();
   const bool has_names =
-      std::ranges::any_of(inputs, [](const auto& input) { return !input.format.names.empty(); });
+      std::ranges::any_of(inputs, [](const auto& input) { return !input.schema.names.empty(); });
   const std::vector<std::string> labels = labels_of(inputs);
   std::vector<size_t> owners;
   std::vector<size_t> side_owners;
   for (size_t index = 0; index < inputs.size(); ++index) {
-    const Format& format = inputs[index].format;
-    check_columns(joined.columns + format.columns);
-    for (SideColumn side : format.side) {
+    const Schema& schema = inputs[index].schema;
+    check_columns(joined.columns + schema.columns);
+    for (SideColumn side : schema.side) {
       if (side.kind == SideColumn::Kind::time && index > 0) continue;
       side.before += joined.columns;
       joined.side.push_back(std::move(side));
       side_owners.push_back(index);
     }
-    for (int64_t column = 0; has_names && column < format.columns; ++column) {
-      joined.names.push_back(format.names.empty() ? fmt::format("{}.{}", labels[index], column + 1)
-                                                  : format.names[column]);
+    for (int64_t column = 0; has_names && column < schema.columns; ++column) {
+      joined.names.push_back(schema.names.empty() ? fmt::format("{}.{}", labels[index], column + 1)
+                                                  : schema.names[column]);
       owners.push_back(index);
     }
-    joined.columns += format.columns;
-    joined.tick_exp = std::min(joined.tick_exp, format.tick_exp);
+    joined.columns += schema.columns;
+    joined.tick_exp = std::min(joined.tick_exp, schema.tick_exp);
   }
 
   std::vector<Name> names;

@@ -3,13 +3,13 @@
 #include <span>
 #include <string>
 
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 namespace sig {
 
 // One of the streams that are put on one clock.
 struct InputDescription {
-  Format format;
+  Schema schema;
   std::string name;      // For messages.
   std::string label;     // Goes in front of its column names where they clash.
   Rational time_offset;  // Seconds that are added to its times.
@@ -20,6 +20,6 @@ struct InputDescription {
 
 // Stamped rows with the columns of all inputs, in the finest tick and in a type that holds every value. The
 // time and the style are those of the first.
-Format joined_format(std::span<const InputDescription> inputs);
+Schema joined_schema(std::span<const InputDescription> inputs);
 
 }  // namespace sig

@@ -1,6 +1,6 @@
 #include "kernels/align/input_report.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <utility>
 

@@ -2,7 +2,7 @@
 
 namespace sig {
 
-InputResampler::InputResampler(const StreamContext& context, const Format& input, ResampleOptions options,
+InputResampler::InputResampler(const StreamContext& context, const Schema& input, ResampleOptions options,
                                const std::optional<Rational>& zero, Callbacks callbacks)
     : InlineOutput(context.output),
       context_{*this, context.reporter, context.is_live},
@@ -55,8 +55,8 @@ void InputResampler::feed(const Rows& rows, bool more_follows) {
   sink().feed(rows, more_follows);
 }
 
-void InputResampler::set_format(const Format& format) {
-  if (step_ && zero_) shift_ = to_int64(((format.origin - *zero_) / *step_).round());
+void InputResampler::set_schema(const Schema& schema) {
+  if (step_ && zero_) shift_ = to_int64(((schema.origin - *zero_) / *step_).round());
 }
 
 void InputResampler::take(Rows rows) {

@@ -24,7 +24,7 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   };
 
   // Steps are counted from the time `zero`, or without one from the first row. `input` must outlive this.
-  InputResampler(const StreamContext& context, const Format& input, ResampleOptions options,
+  InputResampler(const StreamContext& context, const Schema& input, ResampleOptions options,
                  const std::optional<Rational>& zero, Callbacks callbacks);
 
   // How many of these rows make about one job. A filter delivers all its results at once, so it should be fed
@@ -63,12 +63,12 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   void feed(const Rows& rows, bool more_follows) override;
   void end_signal(bool is_last) override { sink().end_signal(is_last); }
 
-  void set_format(const Format& format) override;
+  void set_schema(const Schema& schema) override;
   void take(Rows rows) override;
   [[nodiscard]] bool is_full() const override { return callbacks_.is_full(); }
 
   StreamContext context_;
-  const Format& input_;
+  const Schema& input_;
   ResampleOptions options_;
   Callbacks callbacks_;
   std::optional<Rational> zero_;  // In ticks.

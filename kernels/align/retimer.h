@@ -12,12 +12,12 @@ class Retimer {
   Retimer(const InputDescription& input, int tick_exp);
 
   // Of the converted rows.
-  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
   // Throws Error for a time that does not fit 64 bits.
   [[nodiscard]] Rows convert(Rows rows) const;
 
  private:
-  Format format_;
+  Schema schema_;
   Rational scale_;      // The Aligner's ticks in one of the input's.
   int64_t offset_ = 0;  // In the Aligner's ticks.
 };

@@ -11,7 +11,7 @@ namespace sig {
 class WatermarkBuffer final : public OrderedSink {
  public:
   // `core` must outlive this.
-  WatermarkBuffer(const Format& input, ResampleCore& core) : input_(input), core_(core) {}
+  WatermarkBuffer(const Schema& input, ResampleCore& core) : input_(input), core_(core) {}
 
   void preview(const Rows& rows) override { core_.preview(rows); }
   void feed(const Rows& rows, bool more_follows) override;
@@ -27,7 +27,7 @@ class WatermarkBuffer final : public OrderedSink {
   // Removes and returns what the core can take now, if anything.
   std::optional<Rows> next();
 
-  const Format& input_;
+  const Schema& input_;
   ResampleCore& core_;
   std::deque<Rows> waiting_;  // An empty Rows marks the end of a signal.
   uint64_t gaps_ = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <stdexcept>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "kernels/base/rows.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <algorithm>
 
@@ -27,18 +27,18 @@ std::string Rows::describe(int64_t row) const {
                : fmt::format("row {}", offset + row + 1);
 }
 
-Rational time_of(const Format& format, const Rows& rows, int64_t row) {
-  if (format.timing == Timing::stamped) return rows.times.as<const int64_t>()[row];
-  return format.origin + (Int128{rows.offset} + row) * format.step();
+Rational time_of(const Schema& schema, const Rows& rows, int64_t row) {
+  if (schema.timing == Timing::stamped) return rows.times.as<const int64_t>()[row];
+  return schema.origin + (Int128{rows.offset} + row) * schema.step();
 }
 
-double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t column) {
-  return with_scalar(format.type.scalar, [&]<class T>(T) {
-    return static_cast<double>(rows.values.as<const T>()[row * format.columns + column]);
+double cell_of(const Schema& schema, const Rows& rows, int64_t row, int64_t column) {
+  return with_scalar(schema.type.scalar, [&]<class T>(T) {
+    return static_cast<double>(rows.values.as<const T>()[row * schema.columns + column]);
   });
 }
 
-Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count) {
+Rows slice(const Schema& schema, const Rows& rows, int64_t first, int64_t count) {
   if (count == rows.count) return rows;
   Rows part;
   part.count = count;
@@ -48,7 +48,7 @@ Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count)
   if (rows.times.size > 0) part.times = rows.times.slice(first * sizeof(int64_t), count * sizeof(int64_t));
   if (first == 0) part.pts = rows.pts;
   if (rows.carried) {
-    const int64_t width = format.carried_columns();
+    const int64_t width = schema.carried_columns();
     auto cells = std::make_shared<TextCells>();
     for (int64_t i = first * width; i < (first + count) * width; ++i) cells->add((*rows.carried)[i]);
     part.carried = cells;

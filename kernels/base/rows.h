@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/base/bytes.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 namespace sig {
 
@@ -54,11 +54,11 @@ class LineMap {
 // Whole rows of a stream: the content of one buffer.
 struct Rows {
   int64_t count = 0;
-  Bytes values;  // count × Format::row_bytes(), aligned for its scalar.
+  Bytes values;  // count × Schema::row_bytes(), aligned for its scalar.
   Bytes times;   // count × int64 ticks, for stamped rows.
   // The number of the first row in its stream. For regular rows it gives the time, and may jump.
   int64_t offset = 0;
-  std::shared_ptr<const TextCells> carried;  // count × Format::carried_columns().
+  std::shared_ptr<const TextCells> carried;  // count × Schema::carried_columns().
   std::shared_ptr<const LineMap> lines;      // For rows read from text.
   std::optional<int64_t> pts;                // The pipeline's time in nanoseconds, where it is known.
   std::optional<int64_t> duration;
@@ -72,12 +72,12 @@ struct Rows {
 };
 
 // The exact time of a regular or stamped row, in ticks.
-Rational time_of(const Format& format, const Rows& rows, int64_t row);
+Rational time_of(const Schema& schema, const Rows& rows, int64_t row);
 
 // One real cell, which a double holds exactly.
-double cell_of(const Format& format, const Rows& rows, int64_t row, int64_t column);
+double cell_of(const Schema& schema, const Rows& rows, int64_t row, int64_t column);
 
 // Rows `first` to `first + count`, sharing the values and times. Only a slice from the start keeps the PTS.
-Rows slice(const Format& format, const Rows& rows, int64_t first, int64_t count);
+Rows slice(const Schema& schema, const Rows& rows, int64_t first, int64_t count);
 
 }  // namespace sig

@@ -1,6 +1,6 @@
 #include "kernels/backend.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 #include <hwy/targets.h>
 
 #include "kernels/cpu/convert.h"

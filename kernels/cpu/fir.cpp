@@ -46,7 +46,7 @@ class Narrow {
   // Takes every `table_blocks`th block from `first` up to `end`. Returns whether a result is not finite.
   [[nodiscard]] bool run(int64_t first, int64_t end) const {
     const FirShape& shape = job_.shape;
-    Batch batch;
+    BlockGroup batch;
     batch.weights = job_.weights + shape.first_weight(first);
     Progression at = shape.start_of(first);
     const int64_t first_row = shape.first_row(at);
@@ -73,7 +73,7 @@ class Narrow {
     int64_t lane;
   };
 
-  struct Batch {
+  struct BlockGroup {
     int64_t lefts[kFirBlock];  // Where the sample before each output lies in a signal's input.
     const T* weights;
     Signal signals[kSignals];
@@ -86,7 +86,7 @@ class Narrow {
   }
 
   template <int kCount>
-  [[nodiscard]] HWY_NOINLINE bool sum(const Batch& batch) const {
+  [[nodiscard]] HWY_NOINLINE bool sum(const BlockGroup& batch) const {
     const D d;
     const FirShape& shape = job_.shape;
     const T* HWY_RESTRICT weights = batch.weights;
@@ -119,7 +119,7 @@ class Narrow {
     return is_spoiled;
   }
 
-  HWY_INLINE bool store(const Batch& batch, const Signal& signal, T* HWY_RESTRICT totals) const {
+  HWY_INLINE bool store(const BlockGroup& batch, const Signal& signal, T* HWY_RESTRICT totals) const {
     const D d;
     const int64_t lanes = job_.shape.lanes;
     V poison = hn::Zero(d);

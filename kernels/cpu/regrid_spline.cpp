@@ -27,7 +27,7 @@ namespace sig::cpu::HWY_NAMESPACE {
 // sweep and the taps each ask for half of its input and half of its output. With a quarter more knots than
 // queries, the sweep asks for all the input; in the reverse case, the taps ask for all the output.
 template <class D, int kParts, int kGroups>
-class Band {
+class RowBlock {
   using T = hn::TFromD<D>;
   using V = hn::Vec<D>;
   static constexpr int kLanes = hn::MaxLanes(D());
@@ -41,7 +41,7 @@ class Band {
  public:
   static constexpr int kRows = kGroups * kLanes;
 
-  Band(const RegridSchedule& schedule, const RowsView<T>& view, uint8_t* flags)
+  RowBlock(const RegridSchedule& schedule, const RowsView<T>& view, uint8_t* flags)
       : schedule_(schedule),
         weights_(schedule.plan->weights<T>()),
         order_(schedule.plan->order().empty() ? nullptr : schedule.plan->order().data()),
@@ -337,9 +337,9 @@ void run_bands(Threads& threads, const RegridSchedule& schedule, const RowsView<
 template <class T, int kParts>
 void regrid_parts(Threads& threads, const RegridSchedule& schedule, const RowsView<T>& view, uint8_t* flags) {
   using Full = hn::ScalableTag<T>;
-  using Many = Band<Full, kParts, kParts == 1 && sizeof(hn::Vec<Full>) < 64 ? 2 : 1>;
+  using Many = RowBlock<Full, kParts, kParts == 1 && sizeof(hn::Vec<Full>) < 64 ? 2 : 1>;
   // Few rows would leave most lanes idle.
-  using Few = Band<hn::CappedTag<T, 16 / sizeof(T)>, kParts, 1>;
+  using Few = RowBlock<hn::CappedTag<T, 16 / sizeof(T)>, kParts, 1>;
   (view.curves <= Few::kRows ? run_bands<Few, T> : run_bands<Many, T>)(threads, schedule, view, flags);
 }
 

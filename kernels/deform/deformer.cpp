@@ -14,11 +14,11 @@ size_t bytes_of(const Rows& rows) {
 
 }  // namespace
 
-RowCost deform_cost(const Format& input, int neighbours) {
+RowCost deform_cost(const Schema& input, int neighbours) {
   return {25e-9 * (neighbours + 1), 2 * static_cast<double>(input.row_bytes())};
 }
 
-Deformer::Deformer(const StreamContext& context, const Format& input, DeformOptions options)
+Deformer::Deformer(const StreamContext& context, const Schema& input, DeformOptions options)
     : reporter_(context.reporter),
       input_(input),
       options_(std::move(options)),
@@ -26,9 +26,9 @@ Deformer::Deformer(const StreamContext& context, const Format& input, DeformOpti
       output_stage_(context, input.type, options_.output_type, ""),
       rows_per_job_(rows_per_job(std::max(input.row_bytes(), input.columns * options_.output_type.size()))) {
   adopt(options_.table);
-  Format output = input;
+  Schema output = input;
   output.type = options_.output_type;
-  output_stage_.set_format(output);
+  output_stage_.set_schema(output);
 }
 
 void Deformer::adopt(const std::shared_ptr<const NodeTable>& table) {

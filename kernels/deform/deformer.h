@@ -19,12 +19,12 @@ struct DeformOptions {
   size_t most_held = 256 << 20;
 };
 
-RowCost deform_cost(const Format& input, int neighbours);
+RowCost deform_cost(const Schema& input, int neighbours);
 
 // Moves points by a graph. Where its nodes are rows of the input, rows wait until the last of those has come.
 class Deformer : public Stream {
  public:
-  Deformer(const StreamContext& context, const Format& input, DeformOptions options);
+  Deformer(const StreamContext& context, const Schema& input, DeformOptions options);
 
   void feed(const Rows& rows) override;
   void finish() override;
@@ -40,7 +40,7 @@ class Deformer : public Stream {
   void submit(const Rows& rows);
 
   Reporter& reporter_;
-  Format input_;
+  Schema input_;
   DeformOptions options_;
   std::shared_ptr<const PointColumns> columns_;
   OutputStage output_stage_;

@@ -13,25 +13,25 @@ constexpr std::array<std::string_view, 12> kMotionNames = {"r00", "r01", "r02", 
 constexpr const char* kLayout = "x, y, z (or point), r00 to r22, tx, ty, tz";
 
 // The columns of a node's place, which are three or one, and then those of its motion.
-std::vector<int64_t> node_columns(const Format& format, bool prefers_rows) {
-  check_real(format);
+std::vector<int64_t> node_columns(const Schema& schema, bool prefers_rows) {
+  check_real(schema);
   std::vector<int64_t> columns;
-  if (format.names.empty()) {
-    if (format.columns != 15 && format.columns != 13) {
+  if (schema.names.empty()) {
+    if (schema.columns != 15 && schema.columns != 13) {
       throw Error("a graph without a header has 15 or 13 columns, {}, but this has {}", kLayout,
-                  format.columns);
+                  schema.columns);
     }
-    columns.resize(format.columns);
+    columns.resize(schema.columns);
     std::iota(columns.begin(), columns.end(), 0);
     return columns;
   }
   std::vector<std::string_view> names = {"x", "y", "z"};
   const bool has_places = std::ranges::all_of(
-      names, [&](std::string_view name) { return column_named(format, name).has_value(); });
-  if (column_named(format, "point") && (prefers_rows || !has_places)) names = {"point"};
+      names, [&](std::string_view name) { return column_named(schema, name).has_value(); });
+  if (column_named(schema, "point") && (prefers_rows || !has_places)) names = {"point"};
   names.insert(names.end(), kMotionNames.begin(), kMotionNames.end());
   for (const std::string_view name : names) {
-    const auto column = column_named(format, name);
+    const auto column = column_named(schema, name);
     if (!column) throw Error("there is no column of numbers named {}; a graph has {}", name, kLayout);
     columns.push_back(*column);
   }
@@ -46,16 +46,16 @@ bool are_same(std::span<const double> a, std::span<const double> b) {
 
 }  // namespace
 
-void NodeTable::add(const Format& format, const Rows& part) {
-  const std::vector<int64_t> columns = node_columns(format, prefers_rows);
+void NodeTable::add(const Schema& schema, const Rows& part) {
+  const std::vector<int64_t> columns = node_columns(schema, prefers_rows);
   std::vector<double> cells(columns.size());
   for (int64_t row = 0; row < part.count; ++row) {
     const std::string& line = lines.emplace_back(part.describe(row));
     for (size_t i = 0; i < columns.size(); ++i) {
-      cells[i] = cell_of(format, part, row, columns[i]);
+      cells[i] = cell_of(schema, part, row, columns[i]);
       if (!std::isfinite(cells[i])) {
         throw Error("{}: {} is {}, but a node needs all its numbers", line,
-                    format.describe_column(columns[i]), std::isnan(cells[i]) ? "missing" : "infinite");
+                    schema.describe_column(columns[i]), std::isnan(cells[i]) ? "missing" : "infinite");
       }
     }
     NodeMotion& motion = motions.emplace_back();
@@ -92,12 +92,12 @@ NodePlaces::NodePlaces(const NodeTable& table, const NodePlaces* earlier) {
   unknown_ = std::ranges::count_if(places_, [](const auto& entry) { return !entry.second; });
 }
 
-bool NodePlaces::take(const Format& format, const PointColumns& columns, const Rows& rows, int64_t first) {
+bool NodePlaces::take(const Schema& schema, const PointColumns& columns, const Rows& rows, int64_t first) {
   bool agrees = true;
   for (auto at = places_.lower_bound(first); at != places_.end() && at->first - first < rows.count; ++at) {
     Place place;
     for (int axis = 0; axis < 3; ++axis)
-      place[axis] = cell_of(format, rows, at->first - first, columns.point[axis]);
+      place[axis] = cell_of(schema, rows, at->first - first, columns.point[axis]);
     std::optional<Place>& known = at->second;
     if (known) {
       agrees = agrees && are_same(*known, place);

@@ -19,7 +19,7 @@ struct NodeTable {
   std::shared_ptr<const Graph> graph;  // Null while the places are not known.
 
   // Adds a node for each row. Its errors do not name the file.
-  void add(const Format& format, const Rows& part);
+  void add(const Schema& schema, const Rows& part);
   // These do.
   void check_count() const;
   void check_invertible() const;
@@ -33,7 +33,7 @@ class NodePlaces {
   explicit NodePlaces(const NodeTable& table, const NodePlaces* earlier = nullptr);
 
   // `rows` begin at row `first`. Returns false if one differs from what was known of it.
-  bool take(const Format& format, const PointColumns& columns, const Rows& rows, int64_t first);
+  bool take(const Schema& schema, const PointColumns& columns, const Rows& rows, int64_t first);
   [[nodiscard]] bool is_complete() const { return unknown_ == 0; }
   // The first node of `table` whose row is not known and lies below `end`.
   [[nodiscard]] std::optional<size_t> first_unknown(const NodeTable& table, int64_t end = INT64_MAX) const;

@@ -12,10 +12,10 @@ namespace {
 
 using Search = NeighbourIndex::Search;
 
-std::vector<std::string> names_of(const Format& format, const std::vector<int64_t>& columns) {
+std::vector<std::string> names_of(const Schema& schema, const std::vector<int64_t>& columns) {
   std::vector<std::string> names;
-  if (format.names.empty()) return names;
-  for (const int64_t column : columns) names.push_back(format.names[column]);
+  if (schema.names.empty()) return names;
+  for (const int64_t column : columns) names.push_back(schema.names[column]);
   return names;
 }
 
@@ -27,8 +27,8 @@ bool differ_in_order(std::vector<std::string> a, std::vector<std::string> b) {
 }
 
 // The rows keep their time and text, and a table its spelling. All else of the file's is no longer true.
-Format result_format(const Format& input, int k, SampleType type) {
-  Format output = input;
+Schema result_schema(const Schema& input, int k, SampleType type) {
+  Schema output = input;
   output.type = type;
   output.columns = int64_t{2} * k;
   output.names.clear();
@@ -59,23 +59,23 @@ void convert(Scalar from_scalar, const Bytes& from, Scalar to_scalar, const Byte
 
 }  // namespace
 
-ReferenceRows::ReferenceRows(std::string path, const Format& input, const MatchOptions& options)
+ReferenceRows::ReferenceRows(std::string path, const Schema& input, const MatchOptions& options)
     : path_(std::move(path)),
       options_(options),
       input_columns_(search_columns(input)),
       input_names_(names_of(input, input_columns_)) {}
 
-void ReferenceRows::add(const Format& format, const Rows& rows) {
-  const std::vector<int64_t> columns = search_columns(format);
+void ReferenceRows::add(const Schema& schema, const Rows& rows) {
+  const std::vector<int64_t> columns = search_columns(schema);
   if (columns.size() != input_columns_.size()) {
     throw Error(
         "the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all "
         "columns of numbers, and --select picks those of an input that is a table",
         counted(columns.size(), "dimension", "dimensions"), input_columns_.size());
   }
-  if (pieces_.empty()) has_other_order_ = differ_in_order(names_of(format, columns), input_names_);
-  scalar_ = format.type.scalar;
-  pieces_.push_back(select_columns(format, rows, columns, allocate_bytes));
+  if (pieces_.empty()) has_other_order_ = differ_in_order(names_of(schema, columns), input_names_);
+  scalar_ = schema.type.scalar;
+  pieces_.push_back(select_columns(schema, rows, columns, allocate_bytes));
   rows_ += rows.count;
 }
 
@@ -114,7 +114,7 @@ RowCost ReferenceRows::cost() const {
   return {seconds + 0.1e-6 * k, dimensions * static_cast<double>(size_of(scalar)) + 16 * k};
 }
 
-KnnStream::KnnStream(const StreamContext& context, const Format& input, ReferenceRows reference,
+KnnStream::KnnStream(const StreamContext& context, const Schema& input, ReferenceRows reference,
                      SampleType output_type)
     : output_(context.output),
       reporter_(context.reporter),
@@ -128,7 +128,7 @@ KnnStream::KnnStream(const StreamContext& context, const Format& input, Referenc
         [](std::span<const double> row) { return std::ranges::any_of(row, is_past_coordinate_limit); },
         fmt::format("a coordinate is past the limit of {}", kMostCoordinate));
   }
-  output_stage_.set_format(result_format(input, reference_.options_.k, output_type));
+  output_stage_.set_schema(result_schema(input, reference_.options_.k, output_type));
 }
 
 void KnnStream::check_type(SampleType type) const {

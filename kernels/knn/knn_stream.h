@@ -17,10 +17,10 @@ struct MatchOptions {
 class ReferenceRows {
  public:
   // `input` is the format of the queries.
-  ReferenceRows(std::string path, const Format& input, const MatchOptions& options);
+  ReferenceRows(std::string path, const Schema& input, const MatchOptions& options);
 
   // Its errors do not name the file.
-  void add(const Format& format, const Rows& rows);
+  void add(const Schema& schema, const Rows& rows);
   // Once, when all rows have been added.
   void build(Reporter& reporter);
 
@@ -43,7 +43,7 @@ class ReferenceRows {
 // Gives for each row its nearest rows of a reference.
 class KnnStream : public Stream {
  public:
-  KnnStream(const StreamContext& context, const Format& input, ReferenceRows reference,
+  KnnStream(const StreamContext& context, const Schema& input, ReferenceRows reference,
             SampleType output_type);
 
   void feed(const Rows& rows) override;
@@ -70,7 +70,7 @@ class KnnStream : public Stream {
 
   Output& output_;
   Reporter& reporter_;
-  Format input_;
+  Schema input_;
   ReferenceRows reference_;
   const NeighbourIndex& index_;
   OutputStage output_stage_;

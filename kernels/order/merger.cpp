@@ -10,8 +10,8 @@
 
 namespace sig {
 
-Merger::Merger(const Format& format, const Tracks& tracks, Duplicates rule, bool is_live)
-    : format_(format),
+Merger::Merger(const Schema& schema, const Tracks& tracks, Duplicates rule, bool is_live)
+    : schema_(schema),
       tracks_(tracks),
       rule_(rule),
       waits_(rule != Duplicates::error && (rule != Duplicates::first || !is_live)) {}
@@ -24,14 +24,14 @@ std::vector<Rows> Merger::feed(const Rows& rows) {
   std::vector<Rows> distinct = flush();
   time_ = times.back();
   const int64_t count = rows.count - (waits_ ? 1 : 0);
-  if (count > 0) distinct.push_back(slice(format_, rows, 0, count));
-  if (waits_) open_ = copy_of(format_, rows, count, 1);
+  if (count > 0) distinct.push_back(slice(schema_, rows, 0, count));
+  if (waits_) open_ = copy_of(schema_, rows, count, 1);
   return distinct;
 }
 
 std::vector<Rows> Merger::merge(const Rows& rows) {
   const auto times = rows.times.as<const int64_t>();
-  RowsBuilder distinct(format_, rows.count + 1);
+  RowsBuilder distinct(schema_, rows.count + 1);
   // The row that stands for the present time, until a later time closes it.
   const Rows* open = open_.count > 0 ? &open_ : nullptr;
   int64_t open_row = 0;
@@ -60,15 +60,15 @@ std::vector<Rows> Merger::merge(const Rows& rows) {
     open = waits_ ? &rows : nullptr;
     open_row = row;
   }
-  if (open == &rows) open_ = copy_of(format_, rows, open_row, 1);
+  if (open == &rows) open_ = copy_of(schema_, rows, open_row, 1);
   Rows result = distinct.take();
   return result.count > 0 ? std::vector<Rows>{std::move(result)} : std::vector<Rows>{};
 }
 
 void Merger::add_values(const Rows& rows, int64_t row) {
   sums_.resize(tracks_.count);
-  with_scalar(format_.type.scalar, [&]<class T>(T) {
-    const auto* cells = reinterpret_cast<const T*>(rows.values.data + row * format_.row_bytes());
+  with_scalar(schema_.type.scalar, [&]<class T>(T) {
+    const auto* cells = reinterpret_cast<const T*>(rows.values.data + row * schema_.row_bytes());
     for (int64_t i = 0; i < tracks_.count; ++i) {
       const Track track = tracks_[i];
       Sum& sum = sums_[i];
@@ -103,7 +103,7 @@ Value Merger::result(const Track& track, const Sum& sum) const {
 
 void Merger::close(RowsBuilder& builder, const Rows& rows, int64_t row) {
   std::byte* values = builder.add(rows, row);
-  with_scalar(format_.type.scalar, [&]<class T>(T) {
+  with_scalar(schema_.type.scalar, [&]<class T>(T) {
     for (int64_t i = 0; i < std::ssize(sums_); ++i) {
       const Track track = tracks_[i];
       const Value value = result(track, sums_[i]);
@@ -120,7 +120,7 @@ std::vector<Rows> Merger::flush() {
   Rows open = std::exchange(open_, {});
   if (open.count == 0) return {};
   if (sums_.empty()) return {std::move(open)};
-  RowsBuilder builder(format_, 1);
+  RowsBuilder builder(schema_, 1);
   close(builder, open, 0);
   return {builder.take()};
 }

@@ -17,7 +17,7 @@ enum class Duplicates : uint8_t { mean, first, last, error, keep };
 class Merger {
  public:
   // With `is_live`, the rule `first` does not wait to fill the first row's missing cells.
-  Merger(const Format& format, const Tracks& tracks, Duplicates rule, bool is_live);
+  Merger(const Schema& schema, const Tracks& tracks, Duplicates rule, bool is_live);
 
   std::vector<Rows> feed(const Rows& rows);
   std::vector<Rows> flush();
@@ -44,7 +44,7 @@ class Merger {
   void close(RowsBuilder& builder, const Rows& rows, int64_t row);
   [[nodiscard]] Value result(const Track& track, const Sum& sum) const;
 
-  const Format& format_;
+  const Schema& schema_;
   Tracks tracks_;
   Duplicates rule_;
   bool waits_;

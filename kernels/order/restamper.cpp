@@ -1,6 +1,6 @@
 #include "kernels/order/restamper.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <utility>
 
@@ -14,11 +14,11 @@ namespace {
 constexpr size_t kMostUnstampedBytes = size_t{32} << 20;
 constexpr size_t kMostHeldRows = size_t{1} << 17;
 
-ClockLimits limits_of(const Format& format, const Restamper::Options& options) {
-  return {.second = (1 / format.tick()).to_double(),
+ClockLimits limits_of(const Schema& schema, const Restamper::Options& options) {
+  return {.second = (1 / schema.tick()).to_double(),
           .is_live = options.is_live,
           .longest_jump = options.is_live ? options.longest_jump : INT64_MAX,
-          .most_held = std::clamp<size_t>(kMostUnstampedBytes / format.row_bytes(), 16, kMostHeldRows)};
+          .most_held = std::clamp<size_t>(kMostUnstampedBytes / schema.row_bytes(), 16, kMostHeldRows)};
 }
 
 Rows with_times(Rows rows, std::span<const Verdict> verdicts) {
@@ -29,10 +29,10 @@ Rows with_times(Rows rows, std::span<const Verdict> verdicts) {
 
 }  // namespace
 
-Restamper::Restamper(const Format& format, const Options& options)
-    : format_(format),
+Restamper::Restamper(const Schema& schema, const Options& options)
+    : schema_(schema),
       options_(options),
-      limits_(limits_of(format, options)),
+      limits_(limits_of(schema, options)),
       guard_(limits_.second, limits_.longest_jump),
       dejitterer_(limits_) {}
 
@@ -47,7 +47,7 @@ std::vector<Restamper::Stretch> Restamper::feed(const Rows& rows) {
   held_.push_back(rows);
   std::vector<Stretch> stretches = release(options_.dejitters ? dejitter(verdicts, false) : verdicts);
   // Upstream may want its buffer back.
-  if (!held_.empty()) held_.back() = copy_of(format_, held_.back(), 0, held_.back().count);
+  if (!held_.empty()) held_.back() = copy_of(schema_, held_.back(), 0, held_.back().count);
   return stretches;
 }
 
@@ -90,7 +90,7 @@ std::vector<Restamper::Stretch> Restamper::release(const Verdicts& verdicts) {
     cut(oldest, left.first(count), stretches);
     left = left.subspan(count);
     if (count < oldest.count) {
-      oldest = slice(format_, oldest, count, oldest.count - count);
+      oldest = slice(schema_, oldest, count, oldest.count - count);
     } else {
       held_.pop_front();
     }
@@ -102,7 +102,7 @@ void Restamper::cut(const Rows& rows, std::span<const Verdict> verdicts, std::ve
   int64_t first = 0;
   const auto close = [&](int64_t end) {
     if (end == first) return;
-    const Rows part = slice(format_, rows, first, end - first);
+    const Rows part = slice(schema_, rows, first, end - first);
     stretches.push_back({options_.dejitters ? with_times(part, verdicts.subspan(first, end - first)) : part,
                          verdicts[first].kind == Verdict::Kind::clock_set});
   };

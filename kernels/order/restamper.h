@@ -29,8 +29,8 @@ class Restamper {
     int64_t longest_jump = INT64_MAX;
   };
 
-  // `format` must outlive this.
-  Restamper(const Format& format, const Options& options);
+  // `schema` must outlive this.
+  Restamper(const Schema& schema, const Options& options);
 
   // Neither returns an empty stretch. After flush(), the next rows are a new signal.
   std::vector<Stretch> feed(const Rows& rows);
@@ -50,7 +50,7 @@ class Restamper {
   void note(const Rows& rows, int64_t row, Verdict::Kind kind);
   void report_fit(Reporter& reporter, bool is_end);
 
-  const Format& format_;
+  const Schema& schema_;
   Options options_;
   ClockLimits limits_;
   JumpGuard guard_;

@@ -6,23 +6,23 @@
 
 namespace sig {
 
-RowOrderer::RowOrderer(const StreamContext& context, const Format& format, const Options& options,
+RowOrderer::RowOrderer(const StreamContext& context, const Schema& schema, const Options& options,
                        OrderedSink& sink)
     : context_(context),
-      format_(format),
+      schema_(schema),
       sink_(sink),
-      restamper_(format, {options.dejitters, context.is_live, options.longest_jump}),
-      sorter_(format, options.reorder.value_or(context.is_live ? 0 : 256), context.is_live),
-      merger_(format, options.tracks,
+      restamper_(schema, {options.dejitters, context.is_live, options.longest_jump}),
+      sorter_(schema, options.reorder.value_or(context.is_live ? 0 : 256), context.is_live),
+      merger_(schema, options.tracks,
               options.duplicates.value_or(context.is_live ? Duplicates::first : Duplicates::mean),
               context.is_live) {
   // Counting takes a pass over the cells, which would be most of the work on a regular file or beside a GPU.
-  if (context.is_live || (format.timing == Timing::stamped && !context.is_asynchronous)) missing_ = 0;
+  if (context.is_live || (schema.timing == Timing::stamped && !context.is_asynchronous)) missing_ = 0;
 }
 
 void RowOrderer::feed(const Rows& rows) {
-  if (missing_) *missing_ += count_missing(format_.type, rows.values, context_.threads);
-  if (format_.timing == Timing::stamped) return sort(restamper_.feed(rows));
+  if (missing_) *missing_ += count_missing(schema_.type, rows.values, context_.threads);
+  if (schema_.timing == Timing::stamped) return sort(restamper_.feed(rows));
   sink_.preview(rows);
   sink_.feed(rows, false);
 }
@@ -44,8 +44,8 @@ void RowOrderer::sort(const std::vector<Restamper::Stretch>& stretches) {
 void RowOrderer::merge_up_to_repeat(const Rows& rows) {
   const auto times = rows.times.as<const int64_t>();
   const int64_t sound = std::min(std::ranges::adjacent_find(times) - times.begin() + 1, rows.count);
-  merge({slice(format_, rows, 0, sound)}, false);
-  if (sound < rows.count) merge({slice(format_, rows, sound, rows.count - sound)}, false);
+  merge({slice(schema_, rows, 0, sound)}, false);
+  if (sound < rows.count) merge({slice(schema_, rows, sound, rows.count - sound)}, false);
 }
 
 void RowOrderer::merge(const std::vector<Rows>& sorted, bool is_last) {
@@ -72,7 +72,7 @@ void RowOrderer::clear() {
 }
 
 int64_t RowOrderer::look_ahead() const {
-  return format_.timing == Timing::stamped ? sorter_.reach() + (merger_.waits() ? 1 : 0) : 0;
+  return schema_.timing == Timing::stamped ? sorter_.reach() + (merger_.waits() ? 1 : 0) : 0;
 }
 
 void RowOrderer::count(Stats& stats) const {

@@ -33,8 +33,8 @@ class RowOrderer {
     int64_t longest_jump = INT64_MAX;  // As in Restamper.
   };
 
-  // `format`, `sink` and the list of the tracks must outlive this.
-  RowOrderer(const StreamContext& context, const Format& format, const Options& options, OrderedSink& sink);
+  // `schema`, `sink` and the list of the tracks must outlive this.
+  RowOrderer(const StreamContext& context, const Schema& schema, const Options& options, OrderedSink& sink);
 
   // `rows` must not be empty.
   void feed(const Rows& rows);
@@ -60,7 +60,7 @@ class RowOrderer {
   void end_signal(bool is_last);
 
   StreamContext context_;
-  const Format& format_;
+  const Schema& schema_;
   OrderedSink& sink_;
   Restamper restamper_;
   Sorter sorter_;

@@ -6,8 +6,8 @@
 
 namespace sig {
 
-RowsBuilder::RowsBuilder(const Format& format, int64_t most_rows)
-    : row_bytes_(format.row_bytes()), carried_columns_(format.carried_columns()) {
+RowsBuilder::RowsBuilder(const Schema& schema, int64_t most_rows)
+    : row_bytes_(schema.row_bytes()), carried_columns_(schema.carried_columns()) {
   rows_.values = allocate_bytes(most_rows * row_bytes_);
   rows_.times = allocate_bytes(most_rows * sizeof(int64_t));
 }
@@ -37,8 +37,8 @@ Rows RowsBuilder::take() {
   return std::move(rows_);
 }
 
-Rows copy_of(const Format& format, const Rows& rows, int64_t first, int64_t count) {
-  RowsBuilder builder(format, count);
+Rows copy_of(const Schema& schema, const Rows& rows, int64_t first, int64_t count) {
+  RowsBuilder builder(schema, count);
   builder.add(rows, first, count);
   return builder.take();
 }

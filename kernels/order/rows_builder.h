@@ -9,7 +9,7 @@ namespace sig {
 // Gathers stamped rows from any buffers, on the host or a GPU, into one new buffer.
 class RowsBuilder {
  public:
-  RowsBuilder(const Format& format, int64_t most_rows);
+  RowsBuilder(const Schema& schema, int64_t most_rows);
 
   // Returns where the first row's values now are.
   std::byte* add(const Rows& from, int64_t first, int64_t count = 1);
@@ -24,6 +24,6 @@ class RowsBuilder {
 };
 
 // A copy that does not keep the buffer of `rows` alive.
-Rows copy_of(const Format& format, const Rows& rows, int64_t first, int64_t count);
+Rows copy_of(const Schema& schema, const Rows& rows, int64_t first, int64_t count);
 
 }  // namespace sig

@@ -16,8 +16,8 @@ namespace {
 // the late ones, which are all in `fresh`, go through a heap.
 class Waiting {
  public:
-  Waiting(const Format& format, const Rows& fresh, int64_t most_rows, int64_t released_time)
-      : fresh_(fresh), released_time_(released_time), sorted_(format, most_rows) {}
+  Waiting(const Schema& schema, const Rows& fresh, int64_t most_rows, int64_t released_time)
+      : fresh_(fresh), released_time_(released_time), sorted_(schema, most_rows) {}
 
   void add_run(const Rows& rows, int64_t first, int64_t count) {
     runs_.push_back({&rows, first, count});
@@ -92,7 +92,7 @@ std::vector<Rows> Sorter::feed(const Rows& rows) {
 
 // Gives the same result as feeding the rows one at a time, so the cut does not matter.
 Rows Sorter::sort_with_held(const Rows& rows) {
-  Waiting waiting(format_, rows, held_rows_ + rows.count, released_time_);
+  Waiting waiting(schema_, rows, held_rows_ + rows.count, released_time_);
   for (const Rows& held : held_) waiting.add_run(held, 0, held.count);
 
   const auto times = rows.times.as<const int64_t>();
@@ -115,7 +115,7 @@ Rows Sorter::sort_with_held(const Rows& rows) {
           "{}: the time steps back by {}, further than --reorder {} can sort; raise it, or give "
           "--input-rate if the clock started again",
           rows.describe(row),
-          describe_seconds((Rational(Int128{latest_time_} - time) * format_.tick()).to_double()), reach_);
+          describe_seconds((Rational(Int128{latest_time_} - time) * schema_.tick()).to_double()), reach_);
     }
     sorted_.add(rows, row);
     waiting.add_late(row);
@@ -134,19 +134,19 @@ std::vector<Rows> Sorter::release(const Rows& rows) {
   while (surplus > 0 && !held_.empty()) {
     Rows& oldest = held_.front();
     const int64_t count = std::min(surplus, oldest.count);
-    released.push_back(slice(format_, oldest, 0, count));
+    released.push_back(slice(schema_, oldest, 0, count));
     surplus -= count;
     if (count < oldest.count) {
-      oldest = slice(format_, oldest, count, oldest.count - count);
+      oldest = slice(schema_, oldest, count, oldest.count - count);
     } else {
       held_.pop_front();
     }
   }
-  if (surplus > 0) released.push_back(slice(format_, rows, 0, surplus));
+  if (surplus > 0) released.push_back(slice(schema_, rows, 0, surplus));
   // Wide rows fill whole buffers, which are held as they are, unless a live source may need them back.
   const int64_t kept = rows.count - surplus;
-  const bool is_borrowed = !drops_late_ && kept >= surplus && kept * format_.row_bytes() >= 256 << 10;
-  if (kept > 0) held_.push_back((is_borrowed ? slice : copy_of)(format_, rows, surplus, kept));
+  const bool is_borrowed = !drops_late_ && kept >= surplus && kept * schema_.row_bytes() >= 256 << 10;
+  if (kept > 0) held_.push_back((is_borrowed ? slice : copy_of)(schema_, rows, surplus, kept));
   if (!released.empty()) released_time_ = released.back().times.as<const int64_t>().back();
   return released;
 }

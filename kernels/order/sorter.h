@@ -14,8 +14,8 @@ class Sorter {
  public:
   // A row may come after `reach` rows with later times. One that comes after more is dropped with
   // `drops_late`, and is an Error without.
-  Sorter(const Format& format, int64_t reach, bool drops_late)
-      : format_(format), reach_(reach), drops_late_(drops_late) {}
+  Sorter(const Schema& schema, int64_t reach, bool drops_late)
+      : schema_(schema), reach_(reach), drops_late_(drops_late) {}
 
   // Both return the rows whose place is final.
   std::vector<Rows> feed(const Rows& rows);
@@ -29,7 +29,7 @@ class Sorter {
   Rows sort_with_held(const Rows& rows);
   std::vector<Rows> release(const Rows& rows);
 
-  const Format& format_;
+  const Schema& schema_;
   int64_t reach_;
   bool drops_late_;
   std::deque<Rows> held_;  // In order.

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "kernels/base/error.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 namespace sig {
 namespace {

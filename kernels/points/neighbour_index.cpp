@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "kernels/base/error.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 #include "kernels/base/threads.h"
 
 namespace sig {

@@ -52,7 +52,7 @@ bool has_bad_knots(std::span<const double> row) {
 
 }  // namespace
 
-Regridder::Layout Regridder::find_layout(const Format& input, RegridOptions& options) {
+Regridder::Layout Regridder::find_layout(const Schema& input, RegridOptions& options) {
   Layout layout;
   // A header may give every knot the same unit, as in "900 nm". Bare numbers come first.
   const auto collect = [&](std::string_view unit) {
@@ -109,10 +109,10 @@ Regridder::Layout Regridder::find_layout(const Format& input, RegridOptions& opt
   return {std::move(layout.knots), layout.columns, is_centred ? "centred on 0" : "numbered from 0"};
 }
 
-Regridder::Regridder(const StreamContext& context, const Format& input, RegridOptions options)
+Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOptions options)
     : Regridder(context, input, options, find_layout(input, options)) {}
 
-Regridder::Regridder(const StreamContext& context, const Format& input, RegridOptions& options, Layout layout)
+Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOptions& options, Layout layout)
     : output_(context.output),
       reporter_(context.reporter),
       input_(input),
@@ -125,7 +125,7 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
   if (options.knots == RegridOptions::Knots::header)
     warn_of_mixed_units(input.names, layout.columns, reporter_);
   std::vector<double> grid = make_grid(options, layout.knots);
-  Format output = input;
+  Schema output = input;
   output.type = options.output_type.value_or(input.type);
   output.columns = std::ssize(grid);
   check_columns(output.columns);
@@ -147,7 +147,7 @@ Regridder::Regridder(const StreamContext& context, const Format& input, RegridOp
   if (context.is_live && options.knots == RegridOptions::Knots::in_row && !input.type.is_complex())
     bad_rows_.emplace(has_bad_knots, "the knots must be finite, and rise or fall strictly");
   warn_of_plan();
-  output_stage_.set_format(output);
+  output_stage_.set_schema(output);
 }
 
 void Regridder::warn_of_plan() {

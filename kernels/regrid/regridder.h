@@ -26,7 +26,7 @@ struct RegridOptions {
 // Puts every row on a new grid.
 class Regridder : public Stream {
  public:
-  Regridder(const StreamContext& context, const Format& input, RegridOptions options);
+  Regridder(const StreamContext& context, const Schema& input, RegridOptions options);
 
   void feed(const Rows& rows) override;
   [[nodiscard]] bool takes_device_rows() const override { return signal_.is_whole_row() && !bad_rows_; }
@@ -44,13 +44,13 @@ class Regridder : public Stream {
     std::string unit = {};  // What follows each number in the header.
   };
 
-  Regridder(const StreamContext& context, const Format& input, RegridOptions& options, Layout layout);
-  static Layout find_layout(const Format& input, RegridOptions& options);
+  Regridder(const StreamContext& context, const Schema& input, RegridOptions& options, Layout layout);
+  static Layout find_layout(const Schema& input, RegridOptions& options);
   void warn_of_plan();
 
   Output& output_;
   Reporter& reporter_;
-  Format input_;
+  Schema input_;
   bool warns_of_outside_;
   std::string knots_origin_;
   SignalColumns signal_;

@@ -1,23 +1,23 @@
 #include "kernels/regrid/signal_columns.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <cmath>
 #include <cstring>
 
 namespace sig {
 
-SignalColumns::SignalColumns(const Format& format, const std::vector<int64_t>& signal)
-    : type_(format.type),
-      columns_(format.columns),
+SignalColumns::SignalColumns(const Schema& schema, const std::vector<int64_t>& signal)
+    : type_(schema.type),
+      columns_(schema.columns),
       signal_columns_(signal.empty() ? columns_ : std::ssize(signal)) {
-  auto side = format.side.begin();
+  auto side = schema.side.begin();
   auto next = signal.begin();
   for (int64_t column = 0; column <= columns_; ++column) {
-    for (; side != format.side.end() && side->before <= column; ++side) others_.push_back({*side, -1});
+    for (; side != schema.side.end() && side->before <= column; ++side) others_.push_back({*side, -1});
     if (column == columns_) break;
     if (!signal.empty() && (next == signal.end() || *next != column)) {
-      others_.push_back({{format.names[column], SideColumn::Kind::number, column}, column});
+      others_.push_back({{schema.names[column], SideColumn::Kind::number, column}, column});
       continue;
     }
     if (!signal.empty()) ++next;

@@ -11,8 +11,8 @@ namespace sig {
 // which become carried columns.
 class SignalColumns {
  public:
-  // `signal` lists columns of `format`, rising; an empty list stands for all of them.
-  SignalColumns(const Format& format, const std::vector<int64_t>& signal);
+  // `signal` lists columns of `schema`, rising; an empty list stands for all of them.
+  SignalColumns(const Schema& schema, const std::vector<int64_t>& signal);
 
   // The side columns of the result, whose `columns` stand where the signal began.
   [[nodiscard]] std::vector<SideColumn> side(int64_t columns) const;

@@ -7,7 +7,7 @@
 
 namespace sig {
 
-Binner::Binner(const Format& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
+Binner::Binner(const Schema& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
                cpu::Threads* threads)
     : scalar_(input.type.scalar),
       channels_(input.columns * input.type.parts),

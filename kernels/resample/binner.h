@@ -14,7 +14,7 @@ namespace sig {
 class Binner {
  public:
   // A bin is [t, t + step), or with `labels_end`, (t − step, t].
-  Binner(const Format& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
+  Binner(const Schema& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
          cpu::Threads* threads);
 
   [[nodiscard]] int64_t bin_of(int64_t knot) const;

@@ -11,7 +11,7 @@ namespace sig {
 // Joins the interpolated columns with the binned and filtered ones, and delivers the rows in order.
 class ColumnJoin {
  public:
-  ColumnJoin(const Format& input, const OutputTimes& output_times, bool drops_missing,
+  ColumnJoin(const Schema& input, const OutputTimes& output_times, bool drops_missing,
              OutputStage& output_stage)
       : input_(input),
         output_times_(output_times),
@@ -47,7 +47,7 @@ class ColumnJoin {
   int64_t deliver_outside(const Rows& rows, int64_t end);
   void deliver(Piece piece);
 
-  const Format& input_;
+  const Schema& input_;
   const OutputTimes& output_times_;
   std::vector<PendingColumns*> pending_columns_;
   bool drops_missing_;

@@ -12,9 +12,9 @@
 namespace sig {
 namespace {
 
-double first_length(const Format& format, const Rows& rows, int64_t first) {
+double first_length(const Schema& schema, const Rows& rows, int64_t first) {
   Value value{};
-  for (int p = 0; p < 4; ++p) value.part[p] = cell_of(format, rows, 0, first + p);
+  for (int p = 0; p < 4; ++p) value.part[p] = cell_of(schema, rows, 0, first + p);
   return std::sqrt(dot(value, value));
 }
 
@@ -53,10 +53,10 @@ bool names_quaternion(const std::vector<std::string>& names, size_t first) {
          (is_named && is_one_of({"0,1,2,3", "1,2,3,4", "a,b,c,d", "s,x,y,z", "0,x,y,z"}));
 }
 
-ColumnMethods::ColumnMethods(const Format& format, Method method, const std::vector<ColumnChoice>& choices,
+ColumnMethods::ColumnMethods(const Schema& schema, Method method, const std::vector<ColumnChoice>& choices,
                              const Rows* first_rows)
-    : format_(format), method_(method), description_(fmt::format("method {}", name_of(method))) {
-  std::vector<bool> is_taken(format.columns);
+    : schema_(schema), method_(method), description_(fmt::format("method {}", name_of(method))) {
+  std::vector<bool> is_taken(schema.columns);
   for (size_t i = choices.size(); i-- > 0;) {
     ColumnChoice left = choices[i];
     std::erase_if(left.columns, [&](int64_t column) { return is_taken[column]; });
@@ -68,13 +68,13 @@ ColumnMethods::ColumnMethods(const Format& format, Method method, const std::vec
     for (const int64_t column : left.columns) is_taken[column] = true;
     add(left, "");
   }
-  if (first_rows != nullptr && traits_of(method).has(MethodTraits::kBlends) && !format.type.is_complex())
+  if (first_rows != nullptr && traits_of(method).has(MethodTraits::kBlends) && !schema.type.is_complex())
     add_quaternions(*first_rows, is_taken);
 
-  if (std::count(is_taken.begin(), is_taken.end(), false) > 0) check_parts(method, format.type.parts);
+  if (std::count(is_taken.begin(), is_taken.end(), false) > 0) check_parts(method, schema.type.parts);
   if (all_.empty()) return;
-  const Tracks columns{nullptr, format.columns, method, format.type.parts};
-  for (int64_t column = 0; column < format.columns; ++column) {
+  const Tracks columns{nullptr, schema.columns, method, schema.type.parts};
+  for (int64_t column = 0; column < schema.columns; ++column) {
     if (!is_taken[column]) all_.push_back(columns[column]);
   }
   for (const Track& track : all_) {
@@ -84,10 +84,10 @@ ColumnMethods::ColumnMethods(const Format& format, Method method, const std::vec
 }
 
 void ColumnMethods::add_quaternions(const Rows& first_rows, std::vector<bool>& is_taken) {
-  for (int64_t first = 0; first + 4 <= std::ssize(format_.names); ++first) {
+  for (int64_t first = 0; first + 4 <= std::ssize(schema_.names); ++first) {
     const auto taken = is_taken.begin() + first;
-    if (std::count(taken, taken + 4, true) > 0 || !names_quaternion(format_.names, first)) continue;
-    const double length = first_length(format_, first_rows, first);
+    if (std::count(taken, taken + 4, true) > 0 || !names_quaternion(schema_.names, first)) continue;
+    const double length = first_length(schema_, first_rows, first);
     if (std::abs(length - 1) <= 0.01) {
       std::fill_n(taken, 4, true);
       add({{first, first + 1, first + 2, first + 3}, Method::slerp}, " (a quaternion)");
@@ -95,14 +95,14 @@ void ColumnMethods::add_quaternions(const Rows& first_rows, std::vector<bool>& i
       doubt_ = fmt::format(
           "{} and the next three are named as a quaternion, but the first row has none, so they were "
           "taken one by one; --column-method '{}=slerp' turns them together",
-          format_.describe_column(first), fmt::join(std::span(format_.names).subspan(first, 4), ","));
+          schema_.describe_column(first), fmt::join(std::span(schema_.names).subspan(first, 4), ","));
     }
   }
 }
 
 void ColumnMethods::add(const ColumnChoice& choice, const char* remark) {
-  check_parts(choice.method, format_.type.parts);
-  const Tracks columns{nullptr, format_.columns, choice.method, format_.type.parts};
+  check_parts(choice.method, schema_.type.parts);
+  const Tracks columns{nullptr, schema_.columns, choice.method, schema_.type.parts};
   if (choice.method == Method::slerp) all_.push_back({Method::slerp, 0, {}});
   for (const int64_t column : choice.columns) {
     if (choice.method == Method::slerp) {
@@ -112,22 +112,22 @@ void ColumnMethods::add(const ColumnChoice& choice, const char* remark) {
     }
   }
   description_ +=
-      fmt::format("; {} for {}", name_of(choice.method), format_.describe_column(choice.columns.front()));
+      fmt::format("; {} for {}", name_of(choice.method), schema_.describe_column(choice.columns.front()));
   if (choice.columns.size() > 1) description_ += fmt::format(" and {} more", choice.columns.size() - 1);
   description_ += remark;
 }
 
 Tracks ColumnMethods::view(const std::vector<Track>& list) const {
-  if (is_uniform()) return {nullptr, format_.columns, method_, format_.type.parts};
-  return {list.data(), std::ssize(list), method_, format_.type.parts};
+  if (is_uniform()) return {nullptr, schema_.columns, method_, schema_.type.parts};
+  return {list.data(), std::ssize(list), method_, schema_.type.parts};
 }
 
 void ColumnMethods::watch_angles(const Rows& rows) {
   for (Track& track : interpolated_) {
     if (!is_angle(track.method)) continue;
-    with_scalar(format_.type.scalar, [&]<class T>(T) {
+    with_scalar(schema_.type.scalar, [&]<class T>(T) {
       const auto cells = rows.values.as<const T>().subspan(track.lanes[0]);
-      const int64_t columns = format_.columns;
+      const int64_t columns = schema_.columns;
       int64_t first = track.signed_from;
       for (int64_t row = 0; row < rows.count; ++row) {
         if (std::less<T>()(cells[row * columns], 0)) first = std::min(first, rows.knot(row));

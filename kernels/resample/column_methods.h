@@ -22,7 +22,7 @@ class ColumnMethods {
  public:
   // A later choice overrides an earlier one. Quaternions among the other columns are found in `first_rows`,
   // unless that is null. Throws Error for a choice that cannot be.
-  ColumnMethods(const Format& format, Method method, const std::vector<ColumnChoice>& choices,
+  ColumnMethods(const Schema& schema, Method method, const std::vector<ColumnChoice>& choices,
                 const Rows* first_rows);
 
   // These stay valid while this object does.
@@ -50,7 +50,7 @@ class ColumnMethods {
   void add_quaternions(const Rows& first_rows, std::vector<bool>& is_taken);
   void add(const ColumnChoice& choice, const char* remark);
 
-  const Format& format_;
+  const Schema& schema_;
   Method method_;
   std::vector<Track> all_;  // Empty if every column has `method_`.
   std::vector<Track> binned_;

@@ -26,17 +26,17 @@ size_t least_window(const StreamContext& context, size_t span_bytes, bool gather
 
 }  // namespace
 
-FirStage::FirStage(const StreamContext& context, Format format, const FilterDesign& design,
+FirStage::FirStage(const StreamContext& context, Schema schema, const FilterDesign& design,
                    const Rational& start, Scalar computed_in, bool gathers, Emit emit)
-    : format_(std::move(format)),
+    : schema_(std::move(schema)),
       threads_(context.threads),
-      plan_(design, start, format_.columns * format_.type.parts, computed_in, allocator_of(context.output),
+      plan_(design, start, schema_.columns * schema_.type.parts, computed_in, allocator_of(context.output),
             context.threads),
       emit_(std::move(emit)),
-      window_(context, format_.row_bytes(), allocator_of(context.output)),
+      window_(context, schema_.row_bytes(), allocator_of(context.output)),
       half_(design.half()),
       margin_(half_ + static_cast<int64_t>((design.step * kFirBlock).ceil()) + 2),
-      least_bytes_(least_window(context, format_.row_bytes() * plan_.span(), gathers)) {}
+      least_bytes_(least_window(context, schema_.row_bytes() * plan_.span(), gathers)) {}
 
 void FirStage::start(int64_t first, int64_t end) {
   window_.clear();
@@ -49,12 +49,12 @@ bool FirStage::feed(const Rows& rows) {
   // Only the rows that the reflection takes are copied for it.
   const int64_t head = has_start_ ? 0 : std::min(rows.count, margin_ + 1 - window_.size());
   if (head > 0) {
-    window_.append(slice(format_, rows, 0, head));
+    window_.append(slice(schema_, rows, 0, head));
     window_.keep_from(window_.first());
     if (window_.size() > margin_) reflect_start();
     if (!has_start_) return true;
   }
-  if (head < rows.count) window_.append(slice(format_, rows, head, rows.count - head));
+  if (head < rows.count) window_.append(slice(schema_, rows, head, rows.count - head));
   if (window_.bytes() >= least_bytes_ && !emit_until(plan_.first_needing(window_.end()))) {
     window_.take_back(rows.count);
     return false;
@@ -74,11 +74,11 @@ Rows FirStage::mirrored(int64_t first, int64_t end) const {
   Rows rows;
   rows.count = end - first;
   rows.offset = first;
-  rows.values = allocate_bytes(rows.count * format_.row_bytes());
-  cpu::share(threads_, rows.count, format_.row_bytes(), [&](int64_t from, int64_t to) {
+  rows.values = allocate_bytes(rows.count * schema_.row_bytes());
+  cpu::share(threads_, rows.count, schema_.row_bytes(), [&](int64_t from, int64_t to) {
     for (int64_t row = from; row < to; ++row) {
-      std::copy_n(window_.row(reflected(first + row, window_.first(), last_row())), format_.row_bytes(),
-                  rows.values.data + row * format_.row_bytes());
+      std::copy_n(window_.row(reflected(first + row, window_.first(), last_row())), schema_.row_bytes(),
+                  rows.values.data + row * schema_.row_bytes());
     }
   });
   return rows;
@@ -100,8 +100,8 @@ void FirStage::finish(int64_t end) {
 }
 
 bool FirStage::emit_until(int64_t end) {
-  const int64_t rows = std::max<int64_t>(rows_per_job(format_.columns * format_.type.parts *
-                                                      std::max(size_of(format_.type.scalar), sizeof(float))),
+  const int64_t rows = std::max<int64_t>(rows_per_job(schema_.columns * schema_.type.parts *
+                                                      std::max(size_of(schema_.type.scalar), sizeof(float))),
                                          3 * plan_.span());
   const int64_t most = std::min(rows, plan_.most_outputs());
   for (end = std::min(end, end_); next_ < end;) {

@@ -13,9 +13,9 @@ class FirStage {
   // A task, its window, and the number of its first output row. False refuses the rows that are being fed.
   using Emit = std::function<bool(FirTask, std::array<Bytes, 2>, int64_t)>;
 
-  // Output row n lies at input row `start` + n·step. `format` need only give the type and the columns.
+  // Output row n lies at input row `start` + n·step. `schema` need only give the type and the columns.
   // With `gathers`, a task waits for enough rows to keep many threads busy.
-  FirStage(const StreamContext& context, Format format, const FilterDesign& design, const Rational& start,
+  FirStage(const StreamContext& context, Schema schema, const FilterDesign& design, const Rational& start,
            Scalar computed_in, bool gathers, Emit emit);
 
   [[nodiscard]] const Clock& clock() const { return plan_.clock(); }
@@ -42,7 +42,7 @@ class FirStage {
   void reflect_start();
   bool emit_until(int64_t end);
 
-  Format format_;
+  Schema schema_;
   cpu::Threads* threads_;
   FirPlan plan_;
   Emit emit_;

@@ -33,7 +33,7 @@ void HoleFiller::start_spline() {
   before.offset = passed_end_ - remembered_;
   const FirHistory& history = window_ != nullptr ? *window_ : history_;
   for (const Bytes& piece : history.values(before.offset, passed_end_)) {
-    before.offset += std::exchange(before.count, static_cast<int64_t>(piece.size / format().row_bytes()));
+    before.offset += std::exchange(before.count, static_cast<int64_t>(piece.size / schema().row_bytes()));
     before.values = piece;
     feed_spline(before);
   }
@@ -46,7 +46,7 @@ void HoleFiller::take(Rows rows) {
   if (!shift_) shift_ = passed_end_ - remembered_ - rows.offset;
   rows.offset += *shift_;
   const int64_t passed = std::max<int64_t>(passed_end_ - rows.offset, 0);
-  if (passed < rows.count) emit_(slice(format(), rows, passed, rows.count - passed), false);
+  if (passed < rows.count) emit_(slice(schema(), rows, passed, rows.count - passed), false);
 }
 
 void HoleFiller::clear() {

@@ -10,7 +10,7 @@ namespace sig {
 class HoleFiller final : public Regularizer {
  public:
   // `options` and `output_times` must outlive this.
-  HoleFiller(const StreamContext& context, const Format& input, const ResampleOptions& options,
+  HoleFiller(const StreamContext& context, const Schema& input, const ResampleOptions& options,
              const UniformTimes& output_times, Emit emit)
       : Regularizer(context, input, options, input.type),
         output_times_(output_times),
@@ -30,7 +30,7 @@ class HoleFiller final : public Regularizer {
   // Emits the rows unchanged. Returns false, and emits none, if they have or follow a hole.
   bool pass(const Rows& rows);
   void start_spline();
-  void set_format(const Format& /*splined*/) override {}
+  void set_schema(const Schema& /*splined*/) override {}
   void take(Rows rows) override;
 
   const UniformTimes& output_times_;

@@ -26,7 +26,7 @@ int widest_reach(const Tracks& tracks, Scalar computed_in) {
 
 }  // namespace
 
-ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill) {
+ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill) {
   const int64_t splines = count_of(tracks, Method::spline);
   const int64_t lines = count_of(tracks, Method::linear);
   const int most_parts = count_of(tracks, Method::slerp) > 0 ? 4 : input.type.parts;
@@ -41,7 +41,7 @@ ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t lon
           may_fill && splines > 0 && tracks.list == nullptr};
 }
 
-Interpolator::Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
+Interpolator::Interpolator(const StreamContext& context, const Schema& input, Scalar computed_in,
                            const ColumnRules& rules, const OutputTimes& output_times,
                            std::optional<double> wait, Emit emit)
     : input_(input),

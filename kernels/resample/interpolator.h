@@ -25,7 +25,7 @@ class Interpolator {
   using Emit = std::function<void(Piece)>;
 
   // The list of `rules.tracks`, if any, must outlive this. `wait` is in knot units.
-  Interpolator(const StreamContext& context, const Format& input, Scalar computed_in,
+  Interpolator(const StreamContext& context, const Schema& input, Scalar computed_in,
                const ColumnRules& rules, const OutputTimes& output_times, std::optional<double> wait,
                Emit emit);
 
@@ -58,7 +58,7 @@ class Interpolator {
   [[nodiscard]] Piece cut(int64_t first, int64_t end) const;
   [[nodiscard]] int64_t row_of(int64_t output_row) const;
 
-  const Format& input_;
+  const Schema& input_;
   Output& output_;
   bool is_live_;
   bool is_asynchronous_;
@@ -75,6 +75,6 @@ class Interpolator {
 };
 
 // The rules for `tracks`, with the commonest method that has fixed weights on the fast path.
-ColumnRules rules_for(const Format& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill);
+ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill);
 
 }  // namespace sig

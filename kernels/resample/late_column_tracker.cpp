@@ -22,7 +22,7 @@ void LateColumnTracker::Lapse::learn(int64_t next_step) {
 }
 
 bool LateColumnTracker::is_missing(const Rows& rows, int64_t row, int64_t track) const {
-  return format_.type.scalar == Scalar::f32 ? tracks_[track].is_missing(cells_of<float>(rows, row))
+  return schema_.type.scalar == Scalar::f32 ? tracks_[track].is_missing(cells_of<float>(rows, row))
                                             : tracks_[track].is_missing(cells_of<double>(rows, row));
 }
 
@@ -40,9 +40,9 @@ bool LateColumnTracker::has_return(const Rows& rows, int64_t row) const {
 
 int64_t LateColumnTracker::watch(const Rows& rows, int64_t first, int64_t count) {
   const auto is_whole = [&](int64_t row, int64_t run) {
-    const size_t row_bytes = format_.row_bytes();
+    const size_t row_bytes = schema_.row_bytes();
     return watched_ == 0 &&
-           count_missing(format_.type, rows.values.slice(row * row_bytes, run * row_bytes)) == 0;
+           count_missing(schema_.type, rows.values.slice(row * row_bytes, run * row_bytes)) == 0;
   };
   int64_t row = first;
   while (row < first + count && (row == first || !has_return(rows, row))) {

@@ -15,9 +15,9 @@ namespace sig {
 class LateColumnTracker {
  public:
   // A query needs `reach` samples after it. `wait` is in knot units; unset, it is three steps of the slowest
-  // track. `format` and the list of the tracks must outlive this.
-  LateColumnTracker(const Format& format, const ColumnRules& rules, int reach, std::optional<double> wait)
-      : format_(format), tracks_(rules.tracks), reach_(reach), wait_(wait) {}
+  // track. `schema` and the list of the tracks must outlive this.
+  LateColumnTracker(const Schema& schema, const ColumnRules& rules, int reach, std::optional<double> wait)
+      : schema_(schema), tracks_(rules.tracks), reach_(reach), wait_(wait) {}
 
   // Whether a track that was given up has a sample in this row.
   [[nodiscard]] bool has_return(const Rows& rows, int64_t row) const;
@@ -57,7 +57,7 @@ class LateColumnTracker {
 
   template <class T>
   [[nodiscard]] const T* cells_of(const Rows& rows, int64_t row) const {
-    return reinterpret_cast<const T*>(rows.values.data + row * format_.row_bytes());
+    return reinterpret_cast<const T*>(rows.values.data + row * schema_.row_bytes());
   }
   [[nodiscard]] bool is_missing(const Rows& rows, int64_t row, int64_t track) const;
   [[nodiscard]] bool is_holding(int64_t track) const;
@@ -65,7 +65,7 @@ class LateColumnTracker {
   void note_cell(int64_t track, bool is_missing, int64_t knot);
   void give_up(int64_t track);
 
-  const Format& format_;
+  const Schema& schema_;
   Tracks tracks_;
   int reach_;
   std::optional<double> wait_;

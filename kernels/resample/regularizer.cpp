@@ -5,15 +5,15 @@
 
 namespace sig {
 
-Regularizer::Regularizer(const StreamContext& context, Format input, const ResampleOptions& options,
+Regularizer::Regularizer(const StreamContext& context, Schema input, const ResampleOptions& options,
                          SampleType type)
     : InlineOutput(context.output),
       context_{*this, context.reporter, context.is_live, false, context.threads},
-      format_(std::move(input)),
+      schema_(std::move(input)),
       options_(options),
       type_(type),
-      reach_(reach_of(Method::spline, compute_scalar(format_.type.scalar, type.scalar))) {
-  format_.side.clear();
+      reach_(reach_of(Method::spline, compute_scalar(schema_.type.scalar, type.scalar))) {
+  schema_.side.clear();
   spline_options_.method = Method::spline;
   spline_options_.ends = options.ends;
   spline_options_.output_type = type;
@@ -27,7 +27,7 @@ Regularizer::~Regularizer() = default;
 void Regularizer::make_spline(Target target) {
   if (spline_) spline_->warn(true);
   spline_options_.target = std::move(target);
-  spline_ = std::make_unique<ResampleCore>(context_, format_, spline_options_, nullptr);
+  spline_ = std::make_unique<ResampleCore>(context_, schema_, spline_options_, nullptr);
 }
 
 void Regularizer::feed(Rows rows) {

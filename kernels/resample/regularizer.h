@@ -38,10 +38,10 @@ class Regularizer : protected InlineOutput {
 
  protected:
   // `options` must outlive this.
-  Regularizer(const StreamContext& context, Format input, const ResampleOptions& options, SampleType type);
+  Regularizer(const StreamContext& context, Schema input, const ResampleOptions& options, SampleType type);
 
   // The input's format without its text.
-  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
   // How many rows the spline needs on each side of an output.
   [[nodiscard]] int reach() const { return reach_; }
   // Replaces the spline, whose results go to take().
@@ -57,7 +57,7 @@ class Regularizer : protected InlineOutput {
   virtual void regularize(const Rows& rows) = 0;
 
   StreamContext context_;
-  Format format_;
+  Schema schema_;
   const ResampleOptions& options_;
   SampleType type_;
   int reach_;

@@ -12,7 +12,7 @@ constexpr int64_t kMostStep = INT64_MAX / 2;
 // Steps are screened in runs of this many, and looked at one by one only if a run has an unusual one.
 constexpr int64_t kRunRows = 512;
 
-int64_t longest_bridged(const Format& input, const ResampleOptions& options,
+int64_t longest_bridged(const Schema& input, const ResampleOptions& options,
                         const OutputTimes& output_times) {
   if (!options.max_gap) return INT64_MAX;
   const auto& unit = output_times.knots().seconds;
@@ -30,7 +30,7 @@ int64_t step_within_fill(const ResampleOptions& options, const OutputTimes& outp
 }
 
 // Throws UsageError for a method that needs uniform output times, if they are not.
-ColumnMethods methods_for(const Format& input, const ResampleOptions& options, const Rows* first_rows,
+ColumnMethods methods_for(const Schema& input, const ResampleOptions& options, const Rows* first_rows,
                           const OutputTimes& output_times) {
   ColumnMethods methods(input, options.method, options.column_methods, first_rows);
   if (output_times.uniform() != nullptr) return methods;
@@ -42,7 +42,7 @@ ColumnMethods methods_for(const Format& input, const ResampleOptions& options, c
   return methods;
 }
 
-std::optional<Binner> make_binner(const Format& input, const ResampleOptions& options, const Tracks& tracks,
+std::optional<Binner> make_binner(const Schema& input, const ResampleOptions& options, const Tracks& tracks,
                                   const OutputTimes& output_times, cpu::Threads* threads) {
   if (tracks.count == 0) return std::nullopt;
   return Binner(input, tracks, *output_times.uniform(), options.labels_end, threads);
@@ -61,7 +61,7 @@ std::optional<double> wait_in_knots(const ResampleOptions& options, const Output
   return (*options.wait / *unit).to_double();
 }
 
-Scalar computed_in(const Format& input, const ResampleOptions& options, const ColumnMethods& methods) {
+Scalar computed_in(const Schema& input, const ResampleOptions& options, const ColumnMethods& methods) {
   const bool has_pending_columns = methods.interpolated().count < methods.all().count;
   const Scalar output = options.output_type.value_or(input.type).scalar;
   return compute_scalar(
@@ -71,7 +71,7 @@ Scalar computed_in(const Format& input, const ResampleOptions& options, const Co
 
 }  // namespace
 
-ResampleCore::ResampleCore(const StreamContext& context, const Format& input, const ResampleOptions& options,
+ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                            const Rows* first_rows)
     : reporter_(context.reporter),
       is_live_(context.is_live),
@@ -125,12 +125,12 @@ std::optional<Rational> ResampleCore::ratio() const {
   return 1 / uniform->step();
 }
 
-void ResampleCore::set_output_format() {
-  Format output = input_;
+void ResampleCore::set_output_schema() {
+  Schema output = input_;
   output.type = options_.output_type.value_or(input_.type);
   output_times_->set_timing(output);
-  output_stage_.set_format(output);
-  has_format_ = true;
+  output_stage_.set_schema(output);
+  has_schema_ = true;
 }
 
 void ResampleCore::start_segment(int64_t first) {
@@ -213,7 +213,7 @@ void ResampleCore::give_up() {
 
 void ResampleCore::begin_signal(const Rows& rows, int64_t knot) {
   // The first bin may start before the first knot.
-  if (output_times_->start(knot, binner_.has_value()) || !has_format_) set_output_format();
+  if (output_times_->start(knot, binner_.has_value()) || !has_schema_) set_output_schema();
   const int64_t first = output_times_->first_from(knot);
   const int64_t lead = binner_ ? binner_->bin_of(knot) : first;
   add_outside(lead, first, label_text(rows, 0));
@@ -273,7 +273,7 @@ std::shared_ptr<const TextCells> ResampleCore::label_text(const Rows& rows, int6
 }
 
 void ResampleCore::end_signal(bool is_last) {
-  if (!has_format_) set_output_format();
+  if (!has_schema_) set_output_schema();
   if (!last_knot_) return;
   // A regular row spans a step.
   int64_t end = input_.timing == Timing::stamped ? output_times_->first_after(*last_knot_)

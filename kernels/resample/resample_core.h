@@ -16,7 +16,7 @@ class ResampleCore final : public OrderedSink {
  public:
   // Looks for quaternions in `first_rows`, unless that is null. `input` and `options` must outlive this.
   // Throws Error if the options do not suit the input.
-  ResampleCore(const StreamContext& context, const Format& input, const ResampleOptions& options,
+  ResampleCore(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                const Rows* first_rows);
 
   // For the RowOrderer that feeds it, which must not be used once this is gone.
@@ -63,7 +63,7 @@ class ResampleCore final : public OrderedSink {
   void summarize(std::optional<double> fitted_step) const;
 
  private:
-  void set_output_format();
+  void set_output_schema();
   void begin_signal(const Rows& rows, int64_t knot);
   [[nodiscard]] int64_t plain_run(std::span<const int64_t> times) const;
   void check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const;
@@ -89,7 +89,7 @@ class ResampleCore final : public OrderedSink {
 
   Reporter& reporter_;
   bool is_live_;
-  const Format& input_;
+  const Schema& input_;
   const ResampleOptions& options_;
   std::unique_ptr<OutputTimes> output_times_;
   OutputStage output_stage_;
@@ -102,7 +102,7 @@ class ResampleCore final : public OrderedSink {
   Steps steps_;
   std::optional<SincCascade> filter_;
 
-  bool has_format_ = false;
+  bool has_schema_ = false;
   std::optional<int64_t> last_knot_;
   std::shared_ptr<const TextCells> last_text_;
   std::optional<int64_t> first_row_;

@@ -4,7 +4,7 @@
 
 namespace sig {
 
-Resampler::Resampler(const StreamContext& context, Format input, ResampleOptions options)
+Resampler::Resampler(const StreamContext& context, Schema input, ResampleOptions options)
     : context_(context), input_(std::move(input)), options_(std::move(options)) {
   build(nullptr);
 }

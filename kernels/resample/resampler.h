@@ -7,7 +7,7 @@ namespace sig {
 // The Stream of `resample`: a RowOrderer that feeds a ResampleCore.
 class Resampler : public Stream {
  public:
-  Resampler(const StreamContext& context, Format input, ResampleOptions options);
+  Resampler(const StreamContext& context, Schema input, ResampleOptions options);
 
   void feed(const Rows& rows) override;
   [[nodiscard]] bool takes_device_rows() const override { return core_->takes_device_rows(); }
@@ -26,7 +26,7 @@ class Resampler : public Stream {
   void build(const Rows* first_rows);
 
   StreamContext context_;
-  Format input_;
+  Schema input_;
   ResampleOptions options_;
   std::unique_ptr<ResampleCore> core_;
   std::unique_ptr<RowOrderer> orderer_;

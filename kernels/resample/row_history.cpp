@@ -7,11 +7,11 @@
 
 namespace sig {
 
-RowHistory::RowHistory(const Format& format, Allocate allocate, cpu::Threads* threads)
+RowHistory::RowHistory(const Schema& schema, Allocate allocate, cpu::Threads* threads)
     : allocate_(std::move(allocate)),
       threads_(threads),
-      row_bytes_(format.row_bytes()),
-      carried_columns_(format.carried_columns()) {}
+      row_bytes_(schema.row_bytes()),
+      carried_columns_(schema.carried_columns()) {}
 
 void RowHistory::append(const Rows& rows) {
   if (rows.times.size > 0) {

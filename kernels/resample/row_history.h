@@ -15,7 +15,7 @@ namespace sig {
 // only the rows that outlast it are copied, unless they are on a GPU.
 class RowHistory {
  public:
-  RowHistory(const Format& format, Allocate allocate, cpu::Threads* threads);
+  RowHistory(const Schema& schema, Allocate allocate, cpu::Threads* threads);
 
   // The rows' knots are their stamps, or else their offsets. keep_from() must follow before the next call.
   void append(const Rows& rows);

@@ -11,14 +11,14 @@
 namespace sig {
 namespace {
 
-Scalar scalar_for(const Format& input, const ResampleOptions& options, bool is_alone) {
+Scalar scalar_for(const Schema& input, const ResampleOptions& options, bool is_alone) {
   const bool is_wide = options.quality == Quality::best || !is_alone;
   return compute_scalar(input.type.scalar,
                         is_wide ? Scalar::f64 : options.output_type.value_or(input.type).scalar);
 }
 
 // Gaps in columns are likely with --max-gap or in a table, so those get the cascade with the finest edges.
-Split split_for(const StreamContext& context, const Format& input, const ResampleOptions& options) {
+Split split_for(const StreamContext& context, const Schema& input, const ResampleOptions& options) {
   constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
   const bool is_table = !input.names.empty() || input.timing == Timing::stamped;
   if (is_float(input.type.scalar) && (options.max_gap || (is_table && input.columns <= kMostTableColumns)))
@@ -39,7 +39,7 @@ double rows_held(const std::vector<FilterDesign>& cascade) {
 
 }  // namespace
 
-SincCascade::SincCascade(const StreamContext& context, const Format& input, const ResampleOptions& options,
+SincCascade::SincCascade(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                          const Tracks& tracks, const UniformTimes& output_times, const Steps& steps,
                          bool is_alone, OutputStage& output_stage)
     : context_(context),
@@ -79,22 +79,22 @@ void SincCascade::build(const Rational& start, const Rational& step) {
   const std::vector<FilterDesign> cascade = design_cascade(step, quality_, split_);
   stage_rows_ = rows_held(cascade);
   const bool may_gather = !context_.is_live && context_.threads != nullptr && context_.threads->count() > 1;
-  Format format;
-  format.type = regularizer_->type();
-  format.columns = input_.columns;
+  Schema schema;
+  schema.type = regularizer_->type();
+  schema.columns = input_.columns;
   Rational position = start;
   for (size_t index = 0; index + 1 < cascade.size(); ++index) {
     // This stage's output grid passes through final output row 0, and its own row 0 lies before input row 0.
     const Rational& divisor = cascade[index].step;
     const Rational anchor = position.floor() - ((position / divisor).floor() + 1) * divisor;
-    stages_.emplace_back(context_, format, cascade[index], anchor, computed_in_, may_gather && index > 0,
+    stages_.emplace_back(context_, schema, cascade[index], anchor, computed_in_, may_gather && index > 0,
                          [this, index](FirTask task, std::array<Bytes, 2> input, int64_t first) {
                            return run_inner(index, std::move(task), std::move(input), first);
                          });
     position = (position - anchor) / divisor;
-    format.type.scalar = computed_in_;
+    schema.type.scalar = computed_in_;
   }
-  stages_.emplace_back(context_, format, cascade.back(), position, computed_in_,
+  stages_.emplace_back(context_, schema, cascade.back(), position, computed_in_,
                        may_gather && cascade.size() > 1,
                        [this](FirTask task, std::array<Bytes, 2> input, int64_t first) {
                          const int64_t count = task.shape.count;

@@ -16,7 +16,7 @@ class SincCascade {
  public:
   // If `is_alone`, its results are the whole output and go straight to `output_stage`; else they wait in
   // pending(). The references must outlive this.
-  SincCascade(const StreamContext& context, const Format& input, const ResampleOptions& options,
+  SincCascade(const StreamContext& context, const Schema& input, const ResampleOptions& options,
               const Tracks& tracks, const UniformTimes& output_times, const Steps& steps, bool is_alone,
               OutputStage& output_stage);
 
@@ -44,7 +44,7 @@ class SincCascade {
   void mend(const Job& job, const JobStats& job_stats);
 
   StreamContext context_;
-  const Format& input_;
+  const Schema& input_;
   Quality quality_;
   Split split_;
   const UniformTimes& output_times_;

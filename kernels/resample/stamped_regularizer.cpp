@@ -16,7 +16,7 @@ void StampedRegularizer::regularize(const Rows& rows) {
   if (is_splining_) {
     feed_spline(rows);
   } else {
-    early_.push_back(copy_of(format(), rows, 0, rows.count));
+    early_.push_back(copy_of(schema(), rows, 0, rows.count));
   }
 }
 
@@ -26,7 +26,7 @@ void StampedRegularizer::start_spline() {
     factor = factor * 2;
   if (spline() == nullptr || factor != factor_) {
     Target target;
-    target.rate = factor / (output_times_.step() * format().tick());
+    target.rate = factor / (output_times_.step() * schema().tick());
     target.zero = output_times_.zero();
     make_spline(std::move(target));
   }

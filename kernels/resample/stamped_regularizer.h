@@ -10,7 +10,7 @@ namespace sig {
 class StampedRegularizer final : public Regularizer {
  public:
   // `options`, `output_times` and `steps` must outlive this.
-  StampedRegularizer(const StreamContext& context, const Format& input, const ResampleOptions& options,
+  StampedRegularizer(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                      Scalar computed_in, const UniformTimes& output_times, const Steps& steps, Emit emit)
       : Regularizer(context, input, options, {computed_in, input.type.parts}),
         output_times_(output_times),
@@ -26,7 +26,7 @@ class StampedRegularizer final : public Regularizer {
  private:
   void regularize(const Rows& rows) override;
   void start_spline();
-  void set_format(const Format& splined) override { origin_ = splined.origin; }
+  void set_schema(const Schema& splined) override { origin_ = splined.origin; }
   void take(Rows rows) override;
 
   const UniformTimes& output_times_;

@@ -1,6 +1,6 @@
 #include "kernels/run/bad_rows.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <algorithm>
 #include <limits>

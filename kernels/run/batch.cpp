@@ -13,10 +13,10 @@ constexpr size_t kBatchBytes = 2 << 20;
 
 }  // namespace
 
-bool Batch::wants(const Format& format, const Rows& rows) {
+bool Batch::wants(const Schema& schema, const Rows& rows) {
   // Rows without times have only their buffer's PTS.
   return rows.values.size + rows.times.size < kSmallBytes && !rows.carried && !rows.lines &&
-         (format.timing != Timing::none || !rows.pts) && !is_on_device(rows.values);
+         (schema.timing != Timing::none || !rows.pts) && !is_on_device(rows.values);
 }
 
 bool Batch::fits(const Rows& rows) const {

@@ -8,7 +8,7 @@ namespace sig {
 class Batch {
  public:
   // Whether the rows are few, and have nothing that would be lost among others.
-  [[nodiscard]] static bool wants(const Format& format, const Rows& rows);
+  [[nodiscard]] static bool wants(const Schema& schema, const Rows& rows);
 
   [[nodiscard]] bool is_empty() const { return rows_.count == 0; }
   // Whether the rows follow on from those that it holds, and there is room for them.

@@ -4,11 +4,11 @@
 
 namespace sig {
 
-Converter::Converter(const StreamContext& context, const Format& input, SampleType type)
+Converter::Converter(const StreamContext& context, const Schema& input, SampleType type)
     : output_(context.output), input_(input), type_(type), output_stage_(context, input.type, type, "") {
-  Format output = input;
+  Schema output = input;
   output.type = type;
-  output_stage_.set_format(output);
+  output_stage_.set_schema(output);
 }
 
 void Converter::feed(const Rows& rows) {

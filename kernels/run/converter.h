@@ -7,7 +7,7 @@ namespace sig {
 // Gives the same rows in another sample type.
 class Converter : public Stream {
  public:
-  Converter(const StreamContext& context, const Format& input, SampleType type);
+  Converter(const StreamContext& context, const Schema& input, SampleType type);
 
   void feed(const Rows& rows) override;
   [[nodiscard]] bool takes_device_rows() const override { return !changes_nothing(); }
@@ -17,7 +17,7 @@ class Converter : public Stream {
   [[nodiscard]] bool changes_nothing() const { return type_ == input_.type; }
 
   Output& output_;
-  Format input_;
+  Schema input_;
   SampleType type_;
   OutputStage output_stage_;
 };

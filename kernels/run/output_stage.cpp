@@ -46,15 +46,15 @@ OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleT
   }
 }
 
-void OutputStage::set_format(const Format& format) {
-  output_.set_format(format);
-  format_ = format;
+void OutputStage::set_schema(const Schema& schema) {
+  output_.set_schema(schema);
+  schema_ = schema;
 }
 
 void OutputStage::submit(Job job, Rows rows) {
-  job.output_scalar = format_.type.scalar;
-  const size_t size = rows.count * format_.columns * input_type_.parts * size_of(job.output_scalar);
-  const bool may_stay = was_complete_ && format_.type.parts == input_type_.parts;
+  job.output_scalar = schema_.type.scalar;
+  const size_t size = rows.count * schema_.columns * input_type_.parts * size_of(job.output_scalar);
+  const bool may_stay = was_complete_ && schema_.type.parts == input_type_.parts;
   job.output = rows.values = may_stay ? output_.allocate_result(size) : output_.allocate(size);
   const bool may_mend = std::holds_alternative<FirTask>(job.task) && is_float(job.output_scalar);
   auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{},
@@ -70,7 +70,7 @@ void OutputStage::submit(Job job, Rows rows) {
 
 void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
                                       Fill fill, bool drops_missing) {
-  const int64_t lanes = format_.columns * input_type_.parts;
+  const int64_t lanes = schema_.columns * input_type_.parts;
   const Bytes wide = rows.values = output_.allocate(rows.count * lanes * sizeof(double));
   if (!task) std::ranges::fill(wide.as<double>(), NAN);
   auto complete = [this, lanes, drops_missing, rows = std::move(rows),
@@ -80,7 +80,7 @@ void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::arr
     if (!drops_missing) return std::vector<Rows>{narrowed(rows)};
     std::vector<Rows> kept;
     for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), lanes)) {
-      kept.push_back(narrowed(slice(format_, rows, first, count)));
+      kept.push_back(narrowed(slice(schema_, rows, first, count)));
       if (is_cut_) break;
     }
     return kept;
@@ -95,7 +95,7 @@ void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::arr
 }
 
 Rows OutputStage::narrowed(Rows rows) {
-  const Scalar scalar = format_.type.scalar;
+  const Scalar scalar = schema_.type.scalar;
   if (scalar == Scalar::f64) return finish(std::move(rows), {});
   const Bytes wide =
       std::exchange(rows.values, allocate_bytes(rows.values.size / sizeof(double) * size_of(scalar)));
@@ -112,26 +112,26 @@ Rows OutputStage::finish(Rows rows, const JobStats& job_stats) {
   }
   if (job_stats.first_missing != JobStats::kNone) rows = cut_at_missing(rows, job_stats.first_missing);
   job_stats_.add(job_stats);
-  if (format_.type.parts > input_type_.parts)
-    rows.values = with_imaginary_zeros(rows.values, size_of(format_.type.scalar));
+  if (schema_.type.parts > input_type_.parts)
+    rows.values = with_imaginary_zeros(rows.values, size_of(schema_.type.scalar));
   return rows;
 }
 
 // An integer cannot be missing. Live, the rows before that one are returned, so that a recording keeps them.
 Rows OutputStage::cut_at_missing(const Rows& rows, uint64_t scalar) {
   const auto cell = static_cast<int64_t>(scalar / input_type_.parts);
-  const int64_t row = cell / format_.columns;
+  const int64_t row = cell / schema_.columns;
   const std::string place =
-      rows.lines || format_.timing == Timing::none
+      rows.lines || schema_.timing == Timing::none
           ? rows.describe(row)
-          : fmt::format("the row at {} s", (time_of(format_, rows, row) * format_.tick()).to_double());
+          : fmt::format("the row at {} s", (time_of(schema_, rows, row) * schema_.tick()).to_double());
   cut_cause_ =
       fmt::format("{}: {} of the result is missing, which {} cannot hold; give {}--output-type {}f32", place,
-                  format_.describe_column(cell % format_.columns), format_.type.name(), advice_,
-                  format_.type.is_complex() ? "c" : "");
+                  schema_.describe_column(cell % schema_.columns), schema_.type.name(), advice_,
+                  schema_.type.is_complex() ? "c" : "");
   if (!is_live_ || row == 0) throw Error("{}", cut_cause_);
   is_cut_ = true;
-  return slice(format_, rows, 0, row);
+  return slice(schema_, rows, 0, row);
 }
 
 void OutputStage::throw_if_cut() const {
@@ -144,8 +144,8 @@ JobStats OutputStage::report() {
   const JobStats job_stats = std::exchange(job_stats_, {});
   if (job_stats.clipped > 0) {
     reporter_.warn(fmt::format("{} beyond the range of {} and {}; a wider --output-type keeps {}",
-                               counted(job_stats.clipped, "sample is", "samples are"), format_.type.name(),
-                               is_float(format_.type.scalar) ? "became infinite" : "clipped",
+                               counted(job_stats.clipped, "sample is", "samples are"), schema_.type.name(),
+                               is_float(schema_.type.scalar) ? "became infinite" : "clipped",
                                job_stats.clipped == 1 ? "it" : "them"));
   }
   if (job_stats.spoiled > 0) {

@@ -21,7 +21,7 @@ class OutputStage {
   // integer.
   OutputStage(const StreamContext& context, SampleType input, SampleType output, std::string advice);
 
-  void set_format(const Format& format);
+  void set_schema(const Schema& schema);
   [[nodiscard]] bool is_full() const { return output_.is_full(); }
 
   // `rows` is all but the values of the result. A job's output and its scalar are set here.
@@ -55,7 +55,7 @@ class OutputStage {
   Reporter& reporter_;
   SampleType input_type_;
   std::string advice_;
-  Format format_;  // It changes only while no job is in flight.
+  Schema schema_;  // It changes only while no job is in flight.
   JobStats job_stats_;
   std::atomic<bool> was_complete_ = true;  // The last result. One that is not goes through the host.
   uint64_t spoiled_before_ = 0;

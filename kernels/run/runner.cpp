@@ -5,7 +5,7 @@
 namespace sig {
 
 Runner::Runner(std::unique_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter,
-               Format input, Options options, const MakeStream& make_stream)
+               Schema input, Options options, const MakeStream& make_stream)
     : backend_(std::move(backend)),
       jobs_(jobs),
       sink_(sink),
@@ -56,9 +56,9 @@ void Runner::reset() {
   stream_->reset();
 }
 
-void Runner::set_format(const Format& format) {
+void Runner::set_schema(const Schema& schema) {
   jobs_.drain();
-  sink_.set_format(format);
+  sink_.set_schema(schema);
 }
 
 Bytes Runner::allocate(size_t size) {

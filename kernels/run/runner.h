@@ -14,7 +14,7 @@ class RowSink {
  public:
   virtual ~RowSink() = default;
 
-  virtual void set_format(const Format& format) = 0;
+  virtual void set_schema(const Schema& schema) = 0;
   virtual void push(Rows rows) = 0;
 
   // Host memory for the values of a result.
@@ -34,7 +34,7 @@ class Runner : private Output {
   using MakeStream = std::function<std::unique_ptr<Stream>(const StreamContext&)>;
 
   // The references must outlive this. After an exception, clear `jobs` before this is destroyed.
-  Runner(std::unique_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter, Format input,
+  Runner(std::unique_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter, Schema input,
          Options options, const MakeStream& make_stream);
 
   [[nodiscard]] Stream& stream() const { return *stream_; }
@@ -60,7 +60,7 @@ class Runner : private Output {
   void reset();
 
  private:
-  void set_format(const Format& format) override;
+  void set_schema(const Schema& schema) override;
   Bytes allocate(size_t size) override;
   Bytes allocate_result(size_t size) override;
   void submit(Job job, Finish finish) override;
@@ -73,7 +73,7 @@ class Runner : private Output {
   std::unique_ptr<Backend> backend_;
   JobQueue& jobs_;
   RowSink& sink_;
-  Format input_;
+  Schema input_;
   Options options_;
   Batch batch_;
   std::unique_ptr<Stream> stream_;  // Last, since making it calls this Output.

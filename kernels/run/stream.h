@@ -20,8 +20,8 @@ class Output {
 
   virtual ~Output() = default;
 
-  virtual void set_format(const Format& format) = 0;
-  // Memory that the backend works fastest on. Only after set_format().
+  virtual void set_schema(const Schema& schema) = 0;
+  // Memory that the backend works fastest on. Only after set_schema().
   virtual Bytes allocate(size_t size) = 0;
   // The same for a result that the host need not read. It may be on a GPU; see device_bytes.h.
   virtual Bytes allocate_result(size_t size) { return allocate(size); }

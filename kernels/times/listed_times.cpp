@@ -4,7 +4,7 @@
 
 namespace sig {
 
-void ListedTimes::set_timing(Format& output) const {
+void ListedTimes::set_timing(Schema& output) const {
   output.timing = Timing::stamped;
   output.rate = 0;
   output.origin = 0;

@@ -7,10 +7,10 @@ namespace sig {
 // Output times from a list, which may still be growing. A row's number is its index in the list.
 class ListedTimes final : public OutputTimes {
  public:
-  ListedTimes(const Format& input, const Target& target) : OutputTimes(input, target), list_(target.times) {}
+  ListedTimes(const Schema& input, const Target& target) : OutputTimes(input, target), list_(target.times) {}
 
   [[nodiscard]] const TimeList* listed() const override { return list_.get(); }
-  void set_timing(Format& output) const override;
+  void set_timing(Schema& output) const override;
   [[nodiscard]] std::string describe() const override;
   [[nodiscard]] int64_t first_from(Int128 knot) const override;
   [[nodiscard]] int64_t first_after(Int128 knot) const override;

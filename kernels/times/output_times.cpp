@@ -6,7 +6,7 @@
 
 namespace sig {
 
-KnotAxis::KnotAxis(const Format& input) : is_stamped(input.timing == Timing::stamped) {
+KnotAxis::KnotAxis(const Schema& input) : is_stamped(input.timing == Timing::stamped) {
   if (is_stamped) seconds = input.tick();
   if (input.timing == Timing::regular) {
     seconds = 1 / input.rate;
@@ -29,7 +29,7 @@ void OutputTimes::list_positions(int64_t first, std::span<Position<int64_t>> pos
   for (Position<int64_t>& each : positions) each = position(first++);
 }
 
-std::unique_ptr<OutputTimes> make_output_times(const Format& input, const Target& target) {
+std::unique_ptr<OutputTimes> make_output_times(const Schema& input, const Target& target) {
   if (target.ratio && input.timing == Timing::stamped) {
     throw Error("--ratio is for rows without stamps; give --rate, or --input-rate to ignore the stamps");
   }

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "kernels/base/bytes.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 #include "kernels/times/progression.h"
 #include "kernels/times/time_list.h"
 
@@ -31,7 +31,7 @@ struct Target {
 
 // Converts knots to times. A row's knot is its stamp, or its number if it has no stamp.
 struct KnotAxis {
-  explicit KnotAxis(const Format& input);
+  explicit KnotAxis(const Schema& input);
 
   [[nodiscard]] Rational time_at(const Rational& knot) const { return origin + knot * ticks; }
   [[nodiscard]] Rational knot_at(const Rational& time) const { return (time - origin) / ticks; }
@@ -56,7 +56,7 @@ class OutputTimes {
   // were numbered anew, which happens for the first signal and whenever a number would be negative.
   bool start(int64_t knot, bool lead);
   // Sets the timing, rate and origin of `output`.
-  virtual void set_timing(Format& output) const = 0;
+  virtual void set_timing(Schema& output) const = 0;
   // For the summary: "100 Hz".
   [[nodiscard]] virtual std::string describe() const = 0;
 
@@ -87,7 +87,7 @@ class OutputTimes {
   [[nodiscard]] const KnotAxis& knots() const { return knots_; }
 
  protected:
-  OutputTimes(const Format& input, const Target& target)
+  OutputTimes(const Schema& input, const Target& target)
       : knots_(input), start_time_(target.start), end_time_(target.end) {}
 
  private:
@@ -107,6 +107,6 @@ class OutputTimes {
 };
 
 // Throws Error if the input's timing does not suit the target.
-std::unique_ptr<OutputTimes> make_output_times(const Format& input, const Target& target);
+std::unique_ptr<OutputTimes> make_output_times(const Schema& input, const Target& target);
 
 }  // namespace sig

@@ -1,12 +1,12 @@
 #include "kernels/times/uniform_times.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <utility>
 
 namespace sig {
 
-UniformTimes::UniformTimes(const Format& input, const Target& target)
+UniformTimes::UniformTimes(const Schema& input, const Target& target)
     : OutputTimes(input, target),
       step_(1 / (target.ratio ? *target.ratio : target.rate.value_or(0) * input.tick() * knots().ticks)),
       // Stamps are whole ticks, and so are the output's times, unless several would then share a tick.
@@ -19,7 +19,7 @@ Rational UniformTimes::rate() const {
   return seconds ? 1 / (step_ * *seconds) : 0;
 }
 
-void UniformTimes::set_timing(Format& output) const {
+void UniformTimes::set_timing(Schema& output) const {
   if (!knots().seconds) return;
   output.timing = Timing::regular;
   output.rate = rate();

@@ -8,10 +8,10 @@ namespace sig {
 // Evenly spaced output times, from a rate or a ratio. A row's number is its offset from the output's origin.
 class UniformTimes final : public OutputTimes {
  public:
-  UniformTimes(const Format& input, const Target& target);
+  UniformTimes(const Schema& input, const Target& target);
 
   [[nodiscard]] const UniformTimes* uniform() const override { return this; }
-  void set_timing(Format& output) const override;
+  void set_timing(Schema& output) const override;
   [[nodiscard]] std::string describe() const override;
   [[nodiscard]] int64_t first_from(Int128 knot) const override { return clock_.first_from(knot); }
   [[nodiscard]] int64_t first_after(Int128 knot) const override { return clock_.first_after(knot); }

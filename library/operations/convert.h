@@ -12,7 +12,7 @@ class ConvertOperation : public Operation {
 
   static std::vector<Property> properties() { return {}; }
 
-  std::unique_ptr<Stream> make_stream(const Settings& /*settings*/, const Format& input,
+  std::unique_ptr<Stream> make_stream(const Settings& /*settings*/, const Schema& input,
                                       const StreamContext& context) override {
     return std::make_unique<Converter>(context, input, caller().output_type(input.type));
   }

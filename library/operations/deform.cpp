@@ -11,8 +11,8 @@ namespace {
 // Returns the number of rows in the file.
 int64_t find_places(const std::string& path, NodePlaces& places, Reporter& reporter) {
   int64_t count = 0;
-  scan_table(path, Purpose::points, reporter, [&](const Format& format, const Rows& rows) {
-    places.take(format, point_columns(format), rows, count);
+  scan_table(path, ReadHint::points, reporter, [&](const Schema& schema, const Rows& rows) {
+    places.take(schema, point_columns(schema), rows, count);
     count += rows.count;
   });
   return count;
@@ -26,8 +26,8 @@ std::shared_ptr<const NodeTable> load_nodes(const Settings& settings, const Node
   table->path = settings.text("graph");
   table->neighbours = static_cast<int>(settings.integer("neighbours"));
   table->prefers_rows = !points.empty();
-  scan_table(table->path, Purpose::points, reporter,
-             [&](const Format& format, const Rows& rows) { table->add(format, rows); });
+  scan_table(table->path, ReadHint::points, reporter,
+             [&](const Schema& schema, const Rows& rows) { table->add(schema, rows); });
   table->check_count();
   const Graph* earlier_graph = earlier != nullptr ? earlier->graph.get() : nullptr;
   if (table->rows.empty()) {
@@ -79,7 +79,7 @@ void DeformOperation::check(const Settings& settings) const {
   if (settings.text("graph").empty()) throw UsageError("deform needs --graph, the table of nodes");
 }
 
-std::optional<RowCost> DeformOperation::prepare(const Settings& /*settings*/, const Format& input,
+std::optional<RowCost> DeformOperation::prepare(const Settings& /*settings*/, const Schema& input,
                                                 Reporter& reporter) {
   take_news(reporter);
   HeldWarnings warnings;
@@ -93,7 +93,7 @@ std::optional<RowCost> DeformOperation::prepare(const Settings& /*settings*/, co
   return deform_cost(input, first_->neighbours);
 }
 
-std::unique_ptr<Stream> DeformOperation::make_stream(const Settings& /*settings*/, const Format& input,
+std::unique_ptr<Stream> DeformOperation::make_stream(const Settings& /*settings*/, const Schema& input,
                                                      const StreamContext& context) {
   DeformOptions options;
   options.table = std::move(first_);

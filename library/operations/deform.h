@@ -14,10 +14,10 @@ class DeformOperation : public Operation {
 
   static std::vector<Property> properties();
 
-  [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::points; }
+  [[nodiscard]] std::optional<ReadHint> hint() const override { return ReadHint::points; }
   void check(const Settings& settings) const override;
-  std::optional<RowCost> prepare(const Settings& settings, const Format& input, Reporter& reporter) override;
-  std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+  std::optional<RowCost> prepare(const Settings& settings, const Schema& input, Reporter& reporter) override;
+  std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override;
 
   // Any thread may call this once the settings have changed. It reads the files and builds the graph itself,

@@ -23,19 +23,19 @@ void KnnOperation::check(const Settings& settings) const {
     throw UsageError("knn needs --reference, the file of rows to search");
 }
 
-std::optional<RowCost> KnnOperation::prepare(const Settings& settings, const Format& input,
+std::optional<RowCost> KnnOperation::prepare(const Settings& settings, const Schema& input,
                                              Reporter& reporter) {
   const std::string& path = settings.text("reference");
   const MatchOptions options{static_cast<int>(settings.integer("k")), settings.integer("checks"),
                              settings.real("match-ratio"), static_cast<int>(settings.integer("threads"))};
   reference_ = std::make_unique<ReferenceRows>(path, input, options);
-  scan_table(path, Purpose::points, reporter,
-             [&](const Format& format, const Rows& rows) { reference_->add(format, rows); });
+  scan_table(path, ReadHint::points, reporter,
+             [&](const Schema& schema, const Rows& rows) { reference_->add(schema, rows); });
   reference_->build(reporter);
   return reference_->cost();
 }
 
-std::unique_ptr<Stream> KnnOperation::make_stream(const Settings& /*settings*/, const Format& input,
+std::unique_ptr<Stream> KnnOperation::make_stream(const Settings& /*settings*/, const Schema& input,
                                                   const StreamContext& context) {
   const auto reference = std::move(reference_);
   return std::make_unique<KnnStream>(context, input, std::move(*reference),

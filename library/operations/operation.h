@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/io/purpose.h"
+#include "formats/io/read_hint.h"
 #include "kernels/base/settings.h"
 #include "kernels/run/row_cost.h"
 #include "kernels/run/stream.h"
@@ -22,7 +22,7 @@ class Caller {
 
   // What the consumer of the result prefers, where the settings leave it open.
   [[nodiscard]] virtual SampleType preferred_type(SampleType natural) const { return natural; }
-  [[nodiscard]] virtual std::optional<Rational> preferred_rate(const Format& /*input*/) const {
+  [[nodiscard]] virtual std::optional<Rational> preferred_rate(const Schema& /*input*/) const {
     return std::nullopt;
   }
   // The file that the rows come from, if it can be read again.
@@ -40,18 +40,18 @@ class Operation {
   virtual ~Operation() = default;
 
   // What a reader should be told. With none, whatever follows the operation decides.
-  [[nodiscard]] virtual std::optional<Purpose> purpose() const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<ReadHint> hint() const { return std::nullopt; }
 
   // Throws UsageError for settings that are wrong whatever the input holds.
   virtual void check(const Settings& /*settings*/) const {}
 
   // Comes before each make_stream(). Reads the files that the cost depends on, and returns that cost for
   // backend=auto to weigh; nothing for light work.
-  virtual std::optional<RowCost> prepare(const Settings& /*settings*/, const Format& /*input*/,
+  virtual std::optional<RowCost> prepare(const Settings& /*settings*/, const Schema& /*input*/,
                                          Reporter& /*reporter*/) {
     return std::nullopt;
   }
-  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                               const StreamContext& context) = 0;
 
  protected:

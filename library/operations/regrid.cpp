@@ -15,16 +15,16 @@ namespace {
 // The numbers of a file with one row or one column.
 std::vector<double> load_points(const std::string& path, const char* flag, Reporter& reporter) {
   if (path.empty()) throw UsageError("--{} needs a file's name after the @", flag);
-  const Table table = load_table(path, Purpose::regrid, reporter);
+  const Table table = load_table(path, ReadHint::regrid, reporter);
   std::vector<double> points;
   for (const Rows& rows : table.rows) {
-    with_scalar(table.format.type.scalar, [&]<class T>(T) {
+    with_scalar(table.schema.type.scalar, [&]<class T>(T) {
       const auto values = rows.values.as<const T>();
       points.insert(points.end(), values.begin(), values.end());
     });
   }
-  if (table.format.type.is_complex() || !table.format.side.empty() ||
-      (table.format.columns > 1 && std::ssize(points) > table.format.columns)) {
+  if (table.schema.type.is_complex() || !table.schema.side.empty() ||
+      (table.schema.columns > 1 && std::ssize(points) > table.schema.columns)) {
     throw Error("{}: --{} takes a file with one row or one column of real numbers", path, flag);
   }
   const auto bad = std::ranges::find_if(points, [](double point) { return !std::isfinite(point); });
@@ -107,12 +107,12 @@ std::vector<Property> RegridOperation::properties() {
 
 void RegridOperation::check(const Settings& settings) const { parse_options(settings); }
 
-std::optional<RowCost> RegridOperation::prepare(const Settings& settings, const Format& input,
+std::optional<RowCost> RegridOperation::prepare(const Settings& settings, const Schema& input,
                                                 Reporter& /*reporter*/) {
   return row_cost(Use::regrid, method_of(settings), input.type, input.columns);
 }
 
-std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, const Format& input,
+std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, const Schema& input,
                                                      const StreamContext& context) {
   RegridOptions options = parse_options(settings);
   options.output_type = caller().output_type(input.type);

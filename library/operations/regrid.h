@@ -11,10 +11,10 @@ class RegridOperation : public Operation {
 
   static std::vector<Property> properties();
 
-  [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::regrid; }
+  [[nodiscard]] std::optional<ReadHint> hint() const override { return ReadHint::regrid; }
   void check(const Settings& settings) const override;
-  std::optional<RowCost> prepare(const Settings& settings, const Format& input, Reporter& reporter) override;
-  std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+  std::optional<RowCost> prepare(const Settings& settings, const Schema& input, Reporter& reporter) override;
+  std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override;
 };
 

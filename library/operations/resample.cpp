@@ -35,13 +35,13 @@ ResampleOptions parse_options(const Settings& settings, Timing timing) {
 }
 
 // The times of a file, sorted, in the ticks of `input`.
-std::shared_ptr<const TimeList> load_times(const std::string& path, const Format& input, Reporter& reporter) {
+std::shared_ptr<const TimeList> load_times(const std::string& path, const Schema& input, Reporter& reporter) {
   auto times = std::make_shared<std::vector<int64_t>>();
-  scan_times(path, input, reporter, [&](const Format& format, const Rows& rows) {
-    if (format.timing == Timing::none) throw Error("--like needs a table with a time column");
-    const Rational scale = format.tick() / input.tick();
+  scan_times(path, input, reporter, [&](const Schema& schema, const Rows& rows) {
+    if (schema.timing == Timing::none) throw Error("--like needs a table with a time column");
+    const Rational scale = schema.tick() / input.tick();
     for (int64_t row = 0; row < rows.count; ++row)
-      times->push_back(to_int64((time_of(format, rows, row) * scale).round()));
+      times->push_back(to_int64((time_of(schema, rows, row) * scale).round()));
   });
   if (!std::ranges::is_sorted(*times)) {
     reporter.warn(fmt::format("{}: the times of --like are out of order, and were sorted", path));
@@ -65,12 +65,12 @@ std::vector<Property> ResampleOperation::properties() {
 
 void ResampleOperation::check(const Settings& settings) const { parse_options(settings, Timing::stamped); }
 
-std::optional<RowCost> ResampleOperation::prepare(const Settings& settings, const Format& input,
+std::optional<RowCost> ResampleOperation::prepare(const Settings& settings, const Schema& input,
                                                   Reporter& /*reporter*/) {
   return row_cost(Use::resample, method_of(settings, input.timing), input.type, input.columns);
 }
 
-std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings, const Format& input,
+std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings, const Schema& input,
                                                        const StreamContext& context) {
   ResampleOptions options = parse_options(settings, input.timing);
   options.output_type = caller().output_type(input.type);

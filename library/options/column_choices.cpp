@@ -1,6 +1,6 @@
 #include "library/options/column_choices.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -39,18 +39,18 @@ struct FileColumns {
   std::vector<int64_t> numeric;  // Which of the stream's numeric columns each is, or -1.
 };
 
-FileColumns file_columns(const Format& format) {
+FileColumns file_columns(const Schema& schema) {
   FileColumns columns;
-  auto side = format.side.begin();
+  auto side = schema.side.begin();
   int64_t next = 0;
-  for (const bool is_kept : csv::load_kept(format)) {
+  for (const bool is_kept : csv::load_kept(schema)) {
     std::string name;
     int64_t numeric = -1;
-    if (is_kept && side != format.side.end() && (side->before <= next || next == format.columns)) {
+    if (is_kept && side != schema.side.end() && (side->before <= next || next == schema.columns)) {
       name = (side++)->name;
     } else if (is_kept) {
       numeric = next++;
-      if (!format.names.empty()) name = format.names[numeric];
+      if (!schema.names.empty()) name = schema.names[numeric];
     }
     columns.names.push_back(std::move(name));
     columns.numeric.push_back(numeric);
@@ -62,9 +62,9 @@ FileColumns file_columns(const Format& format) {
 
 void check_column_choices(std::string_view text) { split_items(text); }
 
-std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Format& format) {
+std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Schema& schema) {
   if (text.empty()) return {};
-  const auto [names, numeric] = file_columns(format);
+  const auto [names, numeric] = file_columns(schema);
   std::vector<ColumnChoice> choices;
   for (const Item& item : split_items(text)) {
     ColumnChoice choice{{}, item.method};
@@ -83,9 +83,9 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Form
   return choices;
 }
 
-std::string column_choices_among(std::string_view text, const Format& format,
+std::string column_choices_among(std::string_view text, const Schema& schema,
                                  std::span<const std::string> labels) {
-  const std::vector<std::string> columns = file_columns(format).names;
+  const std::vector<std::string> columns = file_columns(schema).names;
   const auto is_there = [&](const std::string& names) {
     try {
       return !csv::find_columns(names, columns, "column-method").empty();

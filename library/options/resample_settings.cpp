@@ -89,7 +89,7 @@ ResampleOptions parse_resample_options(const Settings& settings, Method method) 
   return options;
 }
 
-void fit_resample_options(const Settings& settings, const Format& input, ResampleOptions& options) {
+void fit_resample_options(const Settings& settings, const Schema& input, ResampleOptions& options) {
   options.column_methods = parse_column_choices(settings.text("column-method"), input);
   Target& target = options.target;
   if (!settings.text("start").empty()) target.start = parse_time_bound(settings.text("start"), input);

@@ -13,6 +13,6 @@ std::vector<Property> resample_properties(const std::string& auto_method);
 ResampleOptions parse_resample_options(const Settings& settings, Method method);
 
 // Adds the columns' methods and the bounds, which are read in the terms of `input`.
-void fit_resample_options(const Settings& settings, const Format& input, ResampleOptions& options);
+void fit_resample_options(const Settings& settings, const Schema& input, ResampleOptions& options);
 
 }  // namespace sig

@@ -28,9 +28,9 @@ std::string list_names(const std::vector<std::string>& names) {
   return names.size() > kMostNames ? fmt::format("{}, and {} more", text, names.size() - kMostNames) : text;
 }
 
-std::string style_of(const Format& format, const std::string& key, const std::string& absent) {
-  const auto found = format.style.find(key);
-  return found != format.style.end() && !found->second.empty() ? found->second : absent;
+std::string style_of(const Schema& schema, const std::string& key, const std::string& absent) {
+  const auto found = schema.style.find(key);
+  return found != schema.style.end() && !found->second.empty() ? found->second : absent;
 }
 
 // To that many digits, and yet printed in full: 44100, not 4.41e+04.
@@ -42,7 +42,7 @@ std::string describe_stamps(const Survey& survey) {
   const auto rows = [](int64_t count) { return count == 0 ? "" : counted(count, "row", "rows"); };
   const std::optional<double> step = survey.steps.median();
   if (!step) return field("repeats", rows(survey.repeated));
-  const double tick = survey.format.tick().to_double();
+  const double tick = survey.schema.tick().to_double();
   const auto seconds = [&](auto ticks) { return describe_seconds(static_cast<double>(ticks) * tick); };
   const double rate = rounded(1 / (*step * tick), 5);
   const Histogram::Spread spread = survey.steps.spread(10 * *step);
@@ -72,8 +72,8 @@ std::string describe_stamps(const Survey& survey) {
 }
 
 std::string describe_times(const Survey& survey) {
-  if (survey.format.timing != Timing::regular) return describe_stamps(survey);
-  const double rate = survey.format.rate.to_double();
+  if (survey.schema.timing != Timing::regular) return describe_stamps(survey);
+  const double rate = survey.schema.rate.to_double();
   return field("span", describe_seconds(static_cast<double>(survey.count) / rate)) +
          field("rate", fmt::format("{} Hz", rate));
 }
@@ -81,35 +81,35 @@ std::string describe_times(const Survey& survey) {
 std::string describe_missing(const Survey& survey) {
   if (survey.missing.empty()) return "none";
   std::vector<std::string> columns;
-  for (int64_t column = 0; column < survey.format.columns; ++column) {
+  for (int64_t column = 0; column < survey.schema.columns; ++column) {
     if (survey.missing[column] > 0)
       columns.push_back(
-          fmt::format("{} in {}", survey.missing[column], survey.format.describe_column(column)));
+          fmt::format("{} in {}", survey.missing[column], survey.schema.describe_column(column)));
   }
   const int64_t cells = std::reduce(survey.missing.begin(), survey.missing.end());
-  const double share = static_cast<double>(cells) / static_cast<double>(survey.count * survey.format.columns);
+  const double share = static_cast<double>(cells) / static_cast<double>(survey.count * survey.schema.columns);
   return fmt::format("{} ({:.3g}%): {}", counted(cells, "cell", "cells"), 100 * share, list_names(columns));
 }
 
 std::string describe(const Survey& survey) {
-  const Format& format = survey.format;
+  const Schema& schema = survey.schema;
   std::vector<std::string> carried;
-  for (const SideColumn& column : format.side) {
+  for (const SideColumn& column : schema.side) {
     if (column.kind != SideColumn::Kind::time) carried.push_back(column.name);
   }
-  const bool stamped = format.timing == Timing::stamped;
-  const char* unnamed = stamped ? "stamped" : format.timing == Timing::regular ? "regular" : "none";
-  return field("rows", std::to_string(survey.count)) + field("columns", std::to_string(format.columns)) +
-         field("names", list_names(format.names)) + field("carried", list_names(carried)) +
-         field("type", format.type.name()) + field("time", style_of(format, "time-name", unnamed)) +
-         field("unit", style_of(format, "time-unit", stamped && format.tick_exp == -9 ? "ns" : "")) +
+  const bool stamped = schema.timing == Timing::stamped;
+  const char* unnamed = stamped ? "stamped" : schema.timing == Timing::regular ? "regular" : "none";
+  return field("rows", std::to_string(survey.count)) + field("columns", std::to_string(schema.columns)) +
+         field("names", list_names(schema.names)) + field("carried", list_names(carried)) +
+         field("type", schema.type.name()) + field("time", style_of(schema, "time-name", unnamed)) +
+         field("unit", style_of(schema, "time-unit", stamped && schema.tick_exp == -9 ? "ns" : "")) +
          describe_times(survey) + field("missing", describe_missing(survey));
 }
 
 std::string describe_file(const Request& request, const std::string& path) {
   Survey survey;
   scan_rows(request, path, make_plan(request, {path}, "").branches.front(),
-            [&](const Format& format, const Rows& rows) { survey.add(format, rows); });
+            [&](const Schema& schema, const Rows& rows) { survey.add(schema, rows); });
   survey.finish();
   return describe(survey);
 }

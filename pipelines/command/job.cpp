@@ -38,7 +38,7 @@ void check_input_numbers(const Request& request) {
                    beyond->first + 1, request.inputs.size());
 }
 
-void print_pipeline(const Job& job) {
+void print_pipeline(const FileJob& job) {
   std::vector<Stage> sources(job.inputs.size());
   std::ranges::transform(job.inputs, sources.begin(), source_stage);
   const Stage sink = sink_stage(job.output);
@@ -56,7 +56,7 @@ void print_phrases(const Summary& summary, const std::string& element, const std
 }
 
 // The element that joins inputs sums up each as "NAME (PHRASES)". Moves those phrases to the input's line.
-void share_out_phrases(const Pipeline& pipeline, const Plan& plan, Summary& summary) {
+void share_out_phrases(const Pipeline& pipeline, const PipelinePlan& plan, Summary& summary) {
   const std::string& label = plan.trunk.front().label();
   const auto joint = own(gst_bin_get_by_name(GST_BIN(pipeline.get()), label.c_str()));
   std::vector<std::string>& phrases = summary[label];
@@ -73,7 +73,7 @@ void share_out_phrases(const Pipeline& pipeline, const Plan& plan, Summary& summ
   }
 }
 
-void print_summary(const Summary& summary, const Verb& verb, const Plan& plan, const Inputs& inputs,
+void print_summary(const Summary& summary, const Verb& verb, const PipelinePlan& plan, const Inputs& inputs,
                    const Output& output) {
   for (size_t i = 0; i < inputs.size(); ++i)
     print_phrases(summary, plan.branches[i].front().label(), inputs[i].name());
@@ -81,7 +81,7 @@ void print_summary(const Summary& summary, const Verb& verb, const Plan& plan, c
   print_phrases(summary, plan.trunk.back().label(), output.name());
 }
 
-void run_job(const Request& request, const Job& job) {
+void run_job(const Request& request, const FileJob& job) {
   Inputs inputs;
   std::vector<Stage> sources(job.inputs.size());
   std::ranges::transform(job.inputs, sources.begin(),
@@ -118,7 +118,7 @@ Claims::Claims(const Request& request) {
   }
 }
 
-void Claims::claim(const Job& job) {
+void Claims::claim(const FileJob& job) {
   if (const auto id = output_id(job.output); id && inputs_.contains(*id)) {
     throw UsageError("{}: the output is also an input; give -o another name",
                      job.output == kStandardStream ? inputs_.at(*id) : job.output);
@@ -128,18 +128,18 @@ void Claims::claim(const Job& job) {
     throw UsageError("{}: its result would replace that of {} in {}", input, first->second, job.output);
 }
 
-Job joint_job(const Request& request) {
+FileJob joint_job(const Request& request) {
   if (writes_folder(request))
     throw UsageError("{}: {} makes one result; give -o a file, not a folder", request.output,
                      request.verb->name);
   check_input_numbers(request);
   check_streams_differ(request.inputs);
-  Job job = {request.inputs, request.output, make_plan(request, request.inputs, request.output)};
+  FileJob job = {request.inputs, request.output, make_plan(request, request.inputs, request.output)};
   Claims(request).claim(job);
   return job;
 }
 
-void do_job(const Request& request, const Job& job) {
+void do_job(const Request& request, const FileJob& job) {
   request.print_pipeline ? print_pipeline(job) : run_job(request, job);
 }
 

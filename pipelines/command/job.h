@@ -11,10 +11,10 @@
 namespace sig::command {
 
 // One pipeline, which makes one result.
-struct Job {
+struct FileJob {
   std::vector<std::string> inputs;
   std::string output;
-  Plan plan;
+  PipelinePlan plan;
 };
 
 // Whether -o names a folder for the results.
@@ -26,7 +26,7 @@ class Claims {
   explicit Claims(const Request& request);
 
   // Throws UsageError if the job's output is taken.
-  void claim(const Job& job);
+  void claim(const FileJob& job);
 
  private:
   std::map<FileId, std::string> inputs_;
@@ -34,9 +34,9 @@ class Claims {
 };
 
 // The one job of a verb that joins its inputs.
-Job joint_job(const Request& request);
+FileJob joint_job(const Request& request);
 
 // Runs the job and prints its summary, or prints its pipeline if that is the request.
-void do_job(const Request& request, const Job& job);
+void do_job(const Request& request, const FileJob& job);
 
 }  // namespace sig::command

@@ -61,7 +61,7 @@ void append_queued(std::vector<std::string>& arguments, const std::vector<Stage>
 
 }  // namespace
 
-std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const Plan& plan,
+std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const PipelinePlan& plan,
                                           const Stage& sink) {
   std::vector<std::string> arguments;
   for (size_t i = 0; i < sources.size(); ++i) {

@@ -24,14 +24,14 @@ struct Stage {
 
 // The stages between the sources and the sink. Branch N reads input N. Several branches meet at the pads
 // `sink_0`, `sink_1`... of the trunk's first stage, which then has a name.
-struct Plan {
+struct PipelinePlan {
   std::vector<std::vector<Stage>> branches;
   std::vector<Stage> trunk;
 };
 
 // A source for each branch, the `plan` and `sink` as arguments of gst-launch-1.0, with queues that give each
 // stage a thread.
-std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const Plan& plan,
+std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const PipelinePlan& plan,
                                           const Stage& sink);
 
 // The pad of the trunk at which a branch ends.

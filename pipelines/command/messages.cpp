@@ -72,7 +72,7 @@ std::string describe(GstMessage* message, const Inputs& inputs, const std::strin
 
 bool is_usage_error(GstMessage* error) { return Complaint(error).is_usage(); }
 
-void check_settings(const Plan& plan) {
+void check_settings(const PipelinePlan& plan) {
   const std::vector<Stage> sources(plan.branches.size(), {"fakesrc", {}});
   const Pipeline pipeline = make_pipeline(launch_arguments(sources, plan, {"fakesink", {}}));
   gst_element_set_state(pipeline.get(), GST_STATE_READY);

@@ -22,6 +22,6 @@ std::string describe(GstMessage* message, const Inputs& inputs, const std::strin
 bool is_usage_error(GstMessage* error);
 
 // Throws UsageError if an element refuses its properties. Nothing is read or written.
-void check_settings(const Plan& plan);
+void check_settings(const PipelinePlan& plan);
 
 }  // namespace sig::command

@@ -139,7 +139,7 @@ std::string label_of(const std::string& path, size_t place) {
 }
 
 // Names the parser of each branch after its input, and describes the input to the pad that it ends at.
-void join_branches(const Request& request, const std::vector<std::string>& inputs, Plan& plan) {
+void join_branches(const Request& request, const std::vector<std::string>& inputs, PipelinePlan& plan) {
   Flags& joint = plan.trunk.front().properties;
   joint["name"] = request.verb->name;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -153,12 +153,12 @@ void join_branches(const Request& request, const std::vector<std::string>& input
 
 }  // namespace
 
-Plan make_plan(const Request& request, const std::vector<std::string>& inputs, const std::string& output) {
+PipelinePlan make_plan(const Request& request, const std::vector<std::string>& inputs, const std::string& output) {
   check_target(request);
   std::vector<Reading> readings;
   readings.reserve(inputs.size());
   for (const std::string& input : inputs) readings.emplace_back(request, input, readings.size());
-  Plan plan;
+  PipelinePlan plan;
   const std::string to =
       request.verb->element.empty() ? "" : choose_format(output, request.output_format, true);
   if (!to.empty()) plan.trunk = plan_trunk(request, output, to);

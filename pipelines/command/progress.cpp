@@ -6,7 +6,7 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/element.h"
-#include "elements/core/purpose_query.h"
+#include "elements/core/hints_query.h"
 #include "formats/load.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
@@ -28,8 +28,8 @@ std::string flag_of(const Flags& flags, const std::string& name) {
 double fraction(double part, double whole) { return part < whole ? part / whole : 1; }
 
 // In seconds. Text that is no time is the element's to refuse.
-double end_of(const std::string& text, const Format& format) try {
-  return text.empty() ? kInfinity : parse_time_bound(text, format).to_double() * format.tick().to_double();
+double end_of(const std::string& text, const Schema& schema) try {
+  return text.empty() ? kInfinity : parse_time_bound(text, schema).to_double() * schema.tick().to_double();
 } catch (const Error&) {
   return kInfinity;
 }
@@ -72,26 +72,26 @@ Progress::Progress(const Pipeline& pipeline, const Request& request, const Input
 
 void Progress::watch_rows(GstPad* pad, Passed& passed, double ratio) {
   const auto probe = [this, pad, &passed, ratio,
-                      format = std::optional<Format>()](GstPadProbeInfo* info) mutable {
-    if (!format) {
-      format = from_caps(own(gst_pad_get_current_caps(pad)).get());
-      if (&passed == &sources_.front()) end_ = end_of(flag_of(request_.flags, "end"), *format);
-      if (format->style.contains("live")) is_live_ = true;
+                      schema = std::optional<Schema>()](GstPadProbeInfo* info) mutable {
+    if (!schema) {
+      schema = from_caps(own(gst_pad_get_current_caps(pad)).get());
+      if (&passed == &sources_.front()) end_ = end_of(flag_of(request_.flags, "end"), *schema);
+      if (schema->style.contains("live")) is_live_ = true;
     }
     if (is_live_) return GST_PAD_PROBE_REMOVE;
-    note(passed, *format, to_rows(*format, GST_PAD_PROBE_INFO_BUFFER(info), passed.rows), ratio);
+    note(passed, *schema, to_rows(*schema, GST_PAD_PROBE_INFO_BUFFER(info), passed.rows), ratio);
     return GST_PAD_PROBE_OK;
   };
   add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, probe);
 }
 
-void Progress::note(Passed& passed, const Format& format, const Rows& rows, double ratio) const {
+void Progress::note(Passed& passed, const Schema& schema, const Rows& rows, double ratio) const {
   if (rows.count == 0) return;
-  if (goes_by_time_ && format.timing != Timing::none) {
-    const double tick = format.tick().to_double();
-    if (passed.rows == 0) passed.first = time_of(format, rows, 0).to_double() * tick;
-    passed.last = time_of(format, rows, rows.count - 1).to_double() * tick;
-    passed.has_stamps = format.timing == Timing::stamped;
+  if (goes_by_time_ && schema.timing != Timing::none) {
+    const double tick = schema.tick().to_double();
+    if (passed.rows == 0) passed.first = time_of(schema, rows, 0).to_double() * tick;
+    passed.last = time_of(schema, rows, rows.count - 1).to_double() * tick;
+    passed.has_stamps = schema.timing == Timing::stamped;
   } else {
     if (passed.rows == 0) passed.first = ratio;
     passed.last = static_cast<double>(passed.rows + rows.count) * ratio;
@@ -136,12 +136,12 @@ void Progress::measure_files() {
     const std::string factory = GST_OBJECT_NAME(gst_element_get_factory(source.parser));
     const FileFormat& file_format = *std::ranges::find(
         file_formats(), factory, [](const FileFormat& format) { return parser_of(format.name); });
-    const Purpose purpose = ask_purpose(own(gst_element_get_static_pad(source.parser, "src")).get());
+    const ReadHint hint = ask_purpose(own(gst_element_get_static_pad(source.parser, "src")).get());
     const std::string path = source.input->path() == kStandardStream ? "/dev/stdin" : source.input->path();
     try {
       scan_again(
-          path, file_format, Element::of(source.parser).settings(), purpose,
-          [&](const Format& format, const Rows& rows) { note(source.measured, format, rows, ratio_); });
+          path, file_format, Element::of(source.parser).settings(), hint,
+          [&](const Schema& schema, const Rows& rows) { note(source.measured, schema, rows, ratio_); });
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // The job will stop at the same row, and say why.
     }

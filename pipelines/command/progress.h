@@ -47,7 +47,7 @@ class Progress {
   };
 
   void watch_rows(GstPad* pad, Passed& passed, double ratio);
-  void note(Passed& passed, const Format& format, const Rows& rows, double ratio) const;
+  void note(Passed& passed, const Schema& schema, const Rows& rows, double ratio) const;
 
   const Request& request_;
   bool goes_by_time_;

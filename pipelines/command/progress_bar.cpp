@@ -1,6 +1,6 @@
 #include "pipelines/command/progress_bar.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <cmath>
 #include <cstdio>

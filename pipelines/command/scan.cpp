@@ -4,7 +4,7 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
-#include "elements/core/purpose_query.h"
+#include "elements/core/hints_query.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/play.h"
 
@@ -13,7 +13,7 @@ namespace {
 
 struct Scan {
   const TakeRows& take;
-  std::optional<Format> format = {};
+  std::optional<Schema> schema = {};
   int64_t count = 0;
   std::exception_ptr failure = {};
 };
@@ -22,16 +22,16 @@ GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data)
   Scan& scan = *static_cast<Scan*>(data);
   try {
     if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) {
-      const Rows rows = to_rows(scan.format.value(), GST_PAD_PROBE_INFO_BUFFER(info), scan.count);
+      const Rows rows = to_rows(scan.schema.value(), GST_PAD_PROBE_INFO_BUFFER(info), scan.count);
       scan.count += rows.count;
-      if (!scan.failure) scan.take(*scan.format, rows);
+      if (!scan.failure) scan.take(*scan.schema, rows);
     } else if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_CAPS) {
       GstCaps* caps = nullptr;
       gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
-      Format format = from_caps(caps);
-      if (scan.count > 0 && (format.columns != scan.format->columns || format.type != scan.format->type))
+      Schema schema = from_caps(caps);
+      if (scan.count > 0 && (schema.columns != scan.schema->columns || schema.type != scan.schema->type))
         throw Error("the columns change after row {}", scan.count);
-      scan.format = std::move(format);
+      scan.schema = std::move(schema);
     }
   } catch (...) {
     if (!scan.failure) scan.failure = std::current_exception();
@@ -40,7 +40,7 @@ GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data)
 }
 
 GstPadProbeReturn say_purpose(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
-  return answer_purpose(GST_PAD_PROBE_INFO_QUERY(info), Purpose::report) ? GST_PAD_PROBE_HANDLED
+  return answer_purpose(GST_PAD_PROBE_INFO_QUERY(info), ReadHint::report) ? GST_PAD_PROBE_HANDLED
                                                                          : GST_PAD_PROBE_OK;
 }
 
@@ -48,7 +48,7 @@ GstPadProbeReturn say_purpose(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /
 
 std::string scan_rows(const Request& request, const std::string& path, const std::vector<Stage>& branch,
                       const TakeRows& take) {
-  const Plan plan = {{branch}, {}};
+  const PipelinePlan plan = {{branch}, {}};
   Inputs inputs;
   const Input& input = inputs.emplace_back(path);
   Scan scan{take};

@@ -8,7 +8,7 @@
 
 namespace sig::command {
 
-using TakeRows = std::function<void(const Format&, const Rows&)>;
+using TakeRows = std::function<void(const Schema&, const Rows&)>;
 
 // Plays an input through its `branch` for a verb that only reads. `take` runs on a streaming thread, and is
 // called at least once. Returns the input's name.

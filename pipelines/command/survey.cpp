@@ -53,13 +53,13 @@ Histogram::Spread Histogram::spread(double limit) const {
   return {least, values.back().first, std::sqrt(squares / total)};
 }
 
-void Survey::add(const Format& of_rows, const Rows& rows) {
-  if (count == 0) format = of_rows;
+void Survey::add(const Schema& of_rows, const Rows& rows) {
+  if (count == 0) schema = of_rows;
   count += rows.count;
   add_times(rows);
-  if (count_missing(format.type, rows.values) == 0) return;
-  missing.resize(format.columns);
-  format.type.scalar == Scalar::f32 ? add_missing(rows.values.as<const float>())
+  if (count_missing(schema.type, rows.values) == 0) return;
+  missing.resize(schema.columns);
+  schema.type.scalar == Scalar::f32 ? add_missing(rows.values.as<const float>())
                                     : add_missing(rows.values.as<const double>());
 }
 
@@ -103,7 +103,7 @@ void Survey::finish() {
 
 template <class T>
 void Survey::add_missing(std::span<const T> values) {
-  const int parts = format.type.parts;
+  const int parts = schema.type.parts;
   for (const T* cell = values.data(); cell != values.data() + values.size();) {
     for (int64_t& column : missing) {
       column += std::isunordered(cell[0], cell[parts - 1]) ? 1 : 0;

@@ -34,10 +34,10 @@ class Histogram {
 
 // What the rows of a stream add up to.
 struct Survey {
-  void add(const Format& of_rows, const Rows& rows);
+  void add(const Schema& of_rows, const Rows& rows);
   void finish();
 
-  Format format;
+  Schema schema;
   int64_t count = 0;
   Histogram steps;    // In ticks, either way.
   Steps rises{true};  // From the latest time so far.

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Job plan_job(const Request& request, const std::string& input) {
+FileJob plan_job(const Request& request, const std::string& input) {
   std::string output = request.output;
   if (writes_folder(request)) {
     if (input == kStandardStream)
@@ -25,13 +25,13 @@ Job plan_job(const Request& request, const std::string& input) {
 }
 
 // Every job is planned before any runs, so that a flag that is wrong for all of them is reported once.
-std::vector<Job> plan_jobs(const Request& request) {
-  std::vector<Job> jobs;
+std::vector<FileJob> plan_jobs(const Request& request) {
+  std::vector<FileJob> jobs;
   Claims claims(request);
   std::set<std::string> reported;
   for (const std::string& input : request.inputs) {
     try {
-      Job job = plan_job(request, input);
+      FileJob job = plan_job(request, input);
       claims.claim(job);
       jobs.push_back(std::move(job));
     } catch (const UsageError& error) {
@@ -47,10 +47,10 @@ int transform_each(const Request& request) {
   if (request.inputs.size() > 1 && !writes_folder(request)) {
     throw UsageError("{} inputs need a folder for their results: give -o DIR/", request.inputs.size());
   }
-  const std::vector<Job> jobs = plan_jobs(request);
+  const std::vector<FileJob> jobs = plan_jobs(request);
   if (jobs.empty()) return kBadUsage;
   int status = jobs.size() == request.inputs.size() ? 0 : kFailure;
-  for (const Job& job : jobs) {
+  for (const FileJob& job : jobs) {
     try {
       if (was_interrupted()) throw Error("{}: not read, as the run was interrupted", job.inputs.front());
       do_job(request, job);

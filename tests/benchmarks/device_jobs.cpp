@@ -73,8 +73,8 @@ void check_value(Real got, Real wanted, double tolerance, int64_t row, int64_t c
                 static_cast<double>(wanted));
 }
 
-ResampleTask resample_task(const Format& format, Method method, const std::vector<int64_t>& times) {
-  ResampleTask task{rules_for(format, {nullptr, format.columns, method}, Ends::natural, INT64_MAX, true),
+ResampleTask resample_task(const Schema& schema, Method method, const std::vector<int64_t>& times) {
+  ResampleTask task{rules_for(schema, {nullptr, schema.columns, method}, Ends::natural, INT64_MAX, true),
                     std::ssize(times),
                     times.front(),
                     0,
@@ -87,12 +87,12 @@ Figure resample_spline(double missing, double must, double goal) {
   constexpr int64_t kRows = 1'000'000;
   constexpr int64_t kColumns = 384;
   constexpr int64_t kDistinct = 10'007;
-  Format format;
-  format.type = {Scalar::f32};
-  format.columns = kColumns;
+  Schema schema;
+  schema.type = {Scalar::f32};
+  schema.columns = kColumns;
   const std::vector<int64_t> times = stamps(kRows, 0.2);
   const std::vector<float> values = noise<float>(kDistinct * kColumns, missing);
-  ResampleTask task = resample_task(format, Method::spline, times);
+  ResampleTask task = resample_task(schema, Method::spline, times);
   task.progression = {times.front(), 0, 10'000'000 / 11, 10'000'000 % 11, 11};
   task.queries = (times.back() - times.front()) * 11 / 10'000'000 + 1;
   const Job job{task,
@@ -135,9 +135,9 @@ double cupy_speed(int64_t knots, int64_t queries) {
 Figure one_curve() {
   constexpr int64_t kRows = 16 << 20;
   constexpr int64_t kQueries = 64 << 20;
-  Format format;
-  format.type = {Scalar::f64};
-  format.columns = 1;
+  Schema schema;
+  schema.type = {Scalar::f64};
+  schema.columns = 1;
   const std::vector<int64_t> times = stamps(kRows, 0.5);
   const std::vector<double> values = noise<double>(kRows, 0);
   // Random steps, as between sorted random numbers.
@@ -147,7 +147,7 @@ Figure one_curve() {
   int64_t time = times.front();
   for (auto& query : queries)
     query = {time = std::min(time + std::llround(step(engine)), 0LL + times.back())};
-  ResampleTask task = resample_task(format, Method::linear, times);
+  ResampleTask task = resample_task(schema, Method::linear, times);
   task.queries = kQueries;
   task.tables[ResampleTask::query_table] = repeated(queries, kQueries);
   const Job job{task,

@@ -27,7 +27,7 @@ using std::chrono::milliseconds;
 // Plays a launch line into a sink that hands each buffer to `take`, on a streaming thread.
 class Player {
  public:
-  using Take = std::function<void(const Format&, const Rows&)>;
+  using Take = std::function<void(const Schema&, const Rows&)>;
 
   Player(const std::string& line, Take take) : take_(std::move(take)) {
     [[maybe_unused]] static const bool kIsReady =
@@ -38,8 +38,8 @@ class Player {
     pipeline_ = own(GST_ELEMENT(gst_object_ref_sink(made)));
     const GstPadProbeCallback on_buffer = [](GstPad* pad, GstPadProbeInfo* info, gpointer data) {
       auto& self = *static_cast<Player*>(data);
-      if (!self.format_) self.format_ = from_caps(own(gst_pad_get_current_caps(pad)).get());
-      self.take_(*self.format_, to_rows(*self.format_, GST_PAD_PROBE_INFO_BUFFER(info), 0));
+      if (!self.schema_) self.schema_ = from_caps(own(gst_pad_get_current_caps(pad)).get());
+      self.take_(*self.schema_, to_rows(*self.schema_, GST_PAD_PROBE_INFO_BUFFER(info), 0));
       return GST_PAD_PROBE_OK;
     };
     gst_pad_add_probe(sink_pad("out").get(), GST_PAD_PROBE_TYPE_BUFFER, on_buffer, this, nullptr);
@@ -67,7 +67,7 @@ class Player {
 
  private:
   Take take_;
-  std::optional<Format> format_;
+  std::optional<Schema> schema_;
   Owned<GstElement> pipeline_;
 };
 
@@ -79,7 +79,7 @@ class Lane {
   static constexpr int64_t kRows = kWarmRows + 5000;
 
   explicit Lane(const std::string& element)
-      : player_(element + " name=it", [this](const Format& format, const Rows& rows) { take(format, rows); }),
+      : player_(element + " name=it", [this](const Schema& schema, const Rows& rows) { take(schema, rows); }),
         pad_(player_.sink_pad("it")) {
     fill_with_noise(input_.data(), input_.size());
     GstSegment segment;
@@ -117,11 +117,11 @@ class Lane {
  private:
   static int64_t stamp(int64_t row) { return row * 1'000'000 + 1000 + row * 104'729 % 299'000; }
 
-  void take(const Format& format, const Rows& rows) {
+  void take(const Schema& schema, const Rows& rows) {
     const Steady::time_point now = Steady::now();
-    is_resampled_ = format.timing == Timing::regular;
+    is_resampled_ = schema.timing == Timing::regular;
     for (int64_t i = 0; i < rows.count; ++i) {
-      const int64_t row = to_int64((time_of(format, rows, i) / 1'000'000).floor());
+      const int64_t row = to_int64((time_of(schema, rows, i) / 1'000'000).floor());
       arrived_.at(row) = now;
       std::copy_n(&rows.values.as<const float>()[i * kColumns], kColumns, &output_[row * kColumns]);
     }
@@ -257,10 +257,10 @@ Cost play_wide(const std::string& element, int seconds, const Player::Take& take
 }
 
 void cost_of_a_wide_stream(const Report& report, int seconds) {
-  const Cost bare = play_wide("identity", 5, [](const Format&, const Rows&) {});
+  const Cost bare = play_wide("identity", 5, [](const Schema&, const Rows&) {});
   ToneCheck check(seconds);
   const Cost cost = play_wide("sigresample rate=2500 method=sinc backend=cpu", seconds,
-                              [&](const Format&, const Rows& rows) { check.take(rows); });
+                              [&](const Schema&, const Rows& rows) { check.take(rows); });
   check.finish();
   const std::string name = fmt::format("sinc high, 384 columns, 30 to 2.5 kHz, {} s", seconds);
   report({name + ", with source and sink", cost.percent, "", 0, "% of a core", 15, 6, true});

@@ -42,7 +42,7 @@ class CountedOutput : public Output {
  public:
   CountedOutput(Backend& backend, Inspect inspect) : backend_(backend), inspect_(std::move(inspect)) {}
 
-  void set_format(const Format& /*format*/) override {}
+  void set_schema(const Schema& /*schema*/) override {}
   Bytes allocate(size_t size) override { return allocate_bytes(size); }
   JobStats run(Job job) override { return backend_.start(std::move(job))->wait(); }
   void submit(Job job, Finish finish) override { take(finish(run(std::move(job)))); }
@@ -64,20 +64,20 @@ class CountedOutput : public Output {
 
 // In buffers of the size that the parsers give.
 void resample(const Signal& signal, const Rows& input, Backend& backend, Inspect inspect = {}) {
-  Format format;
-  format.type = {Scalar::f32};
-  format.columns = signal.columns;
-  format.timing = Timing::regular;
-  format.rate = signal.from;
+  Schema schema;
+  schema.type = {Scalar::f32};
+  schema.columns = signal.columns;
+  schema.timing = Timing::regular;
+  schema.rate = signal.from;
   ResampleOptions options;
   options.target.rate = signal.to;
   options.method = Method::sinc;
   CountedOutput output(backend, std::move(inspect));
   test::Notes notes;
-  Resampler stream({output, notes, false, false, backend.threads()}, format, options);
-  const auto most = static_cast<int64_t>(buffer_bytes_for(false) / format.row_bytes());
+  Resampler stream({output, notes, false, false, backend.threads()}, schema, options);
+  const auto most = static_cast<int64_t>(buffer_bytes_for(false) / schema.row_bytes());
   for (int64_t first = 0; first < input.count; first += most)
-    stream.feed(slice(format, input, first, std::min(most, input.count - first)));
+    stream.feed(slice(schema, input, first, std::min(most, input.count - first)));
   stream.finish();
   if (output.rows != signal.rows * signal.to / signal.from) throw Error("{} rows came out", output.rows);
 }

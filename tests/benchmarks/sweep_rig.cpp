@@ -88,22 +88,22 @@ class SweepRig::Signal {
   }
 
   // Checks the cell of an output buffer that `choice` picks.
-  void check(const Format& format, const Rows& rows, uint64_t choice) const {
-    const int parts = format.type.parts;
-    const auto cell = static_cast<int64_t>(choice % (rows.count * format.columns * parts));
-    const int64_t row = cell / (format.columns * parts);
-    const int64_t lane = cell % (format.columns * parts);
-    double value = with_scalar(format.type.scalar,
+  void check(const Schema& schema, const Rows& rows, uint64_t choice) const {
+    const int parts = schema.type.parts;
+    const auto cell = static_cast<int64_t>(choice % (rows.count * schema.columns * parts));
+    const int64_t row = cell / (schema.columns * parts);
+    const int64_t lane = cell % (schema.columns * parts);
+    double value = with_scalar(schema.type.scalar,
                                [&]<class T>(T) -> double { return rows.values.as<const T>()[cell]; });
     double wanted = 0;
     if (case_.job == Kind::regrid) {
       const int64_t column = lane / parts;
       const auto point = static_cast<double>(column);
-      const double step = static_cast<double>(case_.columns - 1) / static_cast<double>(format.columns - 1);
+      const double step = static_cast<double>(case_.columns - 1) / static_cast<double>(schema.columns - 1);
       wanted = at(case_.has_inline_knots ? point + 0.5 : point * step,
                   (rows.offset + row) % rows_ % kPhases * parts + lane % parts);
     } else {
-      wanted = at(time_of(format, rows, row).to_double() / kStep, lane);
+      wanted = at(time_of(schema, rows, row).to_double() / kStep, lane);
     }
     if (case_.method == "sum") value /= std::round(value / wanted);
     if (!(std::abs(value - wanted) <= tolerance()))
@@ -214,12 +214,12 @@ class SweepRig::Run {
     gst_pad_link(own(gst_element_get_static_pad(made, "src")).get(), sink_.get());
     gst_element_set_state(made, GST_STATE_PLAYING);
 
-    Format format;
-    format.type = c.type;
-    format.columns = cells_of(c);
-    if (c.job != Kind::regrid) format.timing = c.job == Kind::stamped ? Timing::stamped : Timing::regular;
-    if (c.job == Kind::regular) format.rate = 1000;
-    caps_ = to_caps(format);
+    Schema schema;
+    schema.type = c.type;
+    schema.columns = cells_of(c);
+    if (c.job != Kind::regrid) schema.timing = c.job == Kind::stamped ? Timing::stamped : Timing::regular;
+    if (c.job == Kind::regular) schema.rate = 1000;
+    caps_ = to_caps(schema);
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);
     for (GstEvent* event : {gst_event_new_stream_start("rows"), gst_event_new_caps(caps_.get()),
@@ -273,8 +273,8 @@ class SweepRig::Run {
     const auto count = GST_BUFFER_OFFSET_END(buffer.get()) - GST_BUFFER_OFFSET(buffer.get());
     // Small buffers are checked now and then. The last rows are held values, or missing.
     if (bytes_out_ >= next_check_ && !is_ending_) {
-      if (!format_) format_ = from_caps(own(gst_pad_get_current_caps(output().get())).get());
-      rig_.signal_->check(*format_, to_rows(*format_, buffer.get(), 0), engine_());
+      if (!schema_) schema_ = from_caps(own(gst_pad_get_current_caps(output().get())).get());
+      rig_.signal_->check(*schema_, to_rows(*schema_, buffer.get(), 0), engine_());
       next_check_ = bytes_out_ + std::min<size_t>(64 * size, 64 << 10);
     }
     rows_out_ += static_cast<int64_t>(count);
@@ -301,7 +301,7 @@ class SweepRig::Run {
   Owned<GstBus> bus_ = own(gst_bus_new());
   Owned<GstPad> sink_ = own(GST_PAD(gst_object_ref_sink(gst_pad_new("sink", GST_PAD_SINK))));
   Owned<GstCaps> caps_;
-  std::optional<Format> format_;
+  std::optional<Schema> schema_;
   std::minstd_rand engine_{1};
   int64_t rows_in_ = 0;
   int64_t rows_out_ = 0;

@@ -13,7 +13,7 @@ namespace {
 // A flush stops the stream while a new pad's columns are being announced.
 TEST(AlignFlush, ANewInputLeavesTheFiguresReadable) {
   struct Stopping : Output {
-    void set_format(const Format& /*format*/) override {
+    void set_schema(const Schema& /*schema*/) override {
       if (std::exchange(has_format, true)) throw Stopped{GST_FLOW_FLUSHING};
     }
     Bytes allocate(size_t size) override { return allocate_bytes(size); }
@@ -25,10 +25,10 @@ TEST(AlignFlush, ANewInputLeavesTheFiguresReadable) {
     std::unique_ptr<Backend> backend = make_cpu_backend(1);
   } output;
   InputDescription input;
-  input.format.type = {Scalar::f32};
-  input.format.columns = 1;
-  input.format.rate = 1;
-  input.format.timing = Timing::regular;
+  input.schema.type = {Scalar::f32};
+  input.schema.columns = 1;
+  input.schema.rate = 1;
+  input.schema.timing = Timing::regular;
   AlignOptions options;
   options.resample.method = Method::linear;
   Notes notes;

@@ -195,7 +195,7 @@ TEST(Sigalign, StartsWithoutASilentInputAndAddsItsColumnsLater) {
   EXPECT_THAT(wait_for_cells(launch, 3), ElementsAre(0, 0, 2));
   const Outcome early = launch.wait_until([](const Outcome& so_far) { return !so_far.warnings.empty(); });
   EXPECT_THAT(early.warnings, HasSubstr("input 1: it has sent nothing for 10 s"));
-  EXPECT_THAT(early.format.value_or(Format{}).names, ElementsAre("x"));
+  EXPECT_THAT(early.schema.value_or(Schema{}).names, ElementsAre("x"));
 
   launch.end_input();
   const std::string late = "t,x\n3,30\n5,50\n";
@@ -205,7 +205,7 @@ TEST(Sigalign, StartsWithoutASilentInputAndAddsItsColumnsLater) {
   end(launch, "a");
   const Outcome outcome = launch.finish();
   const auto nan = IsNan();
-  EXPECT_THAT(outcome.format.value_or(Format{}).names, ElementsAre("b.x", "a.x"));
+  EXPECT_THAT(outcome.schema.value_or(Schema{}).names, ElementsAre("b.x", "a.x"));
   EXPECT_THAT(outcome.values<double>(), ElementsAre(0, 0, 2, nan, 30, nan, 30, nan, 50));
 }
 

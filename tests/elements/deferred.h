@@ -11,8 +11,8 @@ class PlainResample : public Operation {
  public:
   using Operation::Operation;
 
-  [[nodiscard]] std::optional<Purpose> purpose() const override { return Purpose::resample; }
-  std::unique_ptr<Stream> make_stream(const Settings& settings, const Format& input,
+  [[nodiscard]] std::optional<ReadHint> hint() const override { return ReadHint::resample; }
+  std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override {
     ResampleOptions options;
     options.target.rate = parse_rate(settings.text("rate"), "rate");
@@ -38,7 +38,7 @@ class DeferredResample : public TransformOf<PlainResample> {
 
  private:
   [[nodiscard]] std::unique_ptr<Backend> make_backend(const Settings& /*settings*/,
-                                                      const Format& /*input*/) const override {
+                                                      const Schema& /*input*/) const override {
     return std::make_unique<DeferredBackend>();
   }
 };

@@ -133,12 +133,12 @@ TEST(Batch, JoinsRowsThatFollowOn) {
 }
 
 TEST(Batch, LeavesRowsWhosePtsWouldBeLost) {
-  Format format;
+  Schema schema;
   Rows rows = stamped_row(0);
   rows.times = {};
-  EXPECT_FALSE(Batch::wants(format, rows));
+  EXPECT_FALSE(Batch::wants(schema, rows));
   rows.pts.reset();
-  EXPECT_TRUE(Batch::wants(format, rows));
+  EXPECT_TRUE(Batch::wants(schema, rows));
 }
 
 }  // namespace

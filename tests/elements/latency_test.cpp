@@ -30,7 +30,7 @@ TEST_P(Latency, NoRowIsLaterThanReportedAndTheReportIsClose) {
                                (caps + (timing == "regular" ? "regular,rate=1000/1" : "stamped")).c_str());
 
   std::mt19937 random(1);
-  std::optional<Format> format;
+  std::optional<Schema> schema;
   int64_t worst = 0;
   int64_t reported = 0;
   int64_t most_over = 0;
@@ -48,9 +48,9 @@ TEST_P(Latency, NoRowIsLaterThanReportedAndTheReportIsClose) {
     ASSERT_EQ(gst_harness_push(harness.get(), to_buffer(rows).release()), GST_FLOW_OK);
 
     while (const auto buffer = own(gst_harness_try_pull(harness.get()))) {
-      if (!format) format = from_caps(own(gst_pad_get_current_caps(harness->sinkpad)).get());
-      const Rows out = to_rows(*format, buffer.get(), 0);
-      ASSERT_NEAR(out.pts.value(), time_of(*format, out, 0).to_double(), 1);
+      if (!schema) schema = from_caps(own(gst_pad_get_current_caps(harness->sinkpad)).get());
+      const Rows out = to_rows(*schema, buffer.get(), 0);
+      ASSERT_NEAR(out.pts.value(), time_of(*schema, out, 0).to_double(), 1);
       rows_out += out.count;
       reported = static_cast<int64_t>(gst_harness_query_latency(harness.get()));
       worst = std::max(worst, now - *out.pts);

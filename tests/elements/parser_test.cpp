@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/schema.h>
 #include <gmock/gmock.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -7,7 +7,7 @@
 #include <random>
 
 #include "elements/core/element.h"
-#include "elements/core/purpose_query.h"
+#include "elements/core/hints_query.h"
 #include "elements/formats/buffer_size.h"
 #include "tests/elements/support.h"
 
@@ -54,7 +54,7 @@ TEST_F(Parser, AnyWayInGivesTheSameBuffers) {
     ASSERT_EQ(got.rows.size(), 3U);
     EXPECT_EQ(got.rows[1].offset, buffer_rows);
     EXPECT_EQ(got.rows[1].pts, (buffer_rows * GST_SECOND + 1) / 3);
-    EXPECT_FALSE(got.format->style.contains("live"));
+    EXPECT_FALSE(got.schema->style.contains("live"));
   }
 }
 
@@ -81,7 +81,7 @@ TEST_F(Parser, APipeIsLiveAndItsRowsDoNotWait) {
     const Outcome got = launch.wait_until(has_rows);
     EXPECT_THAT(got.values<int32_t>(), ElementsAre(7, 8));
     EXPECT_EQ(got.summary, "live\n");
-    EXPECT_EQ(got.format->style.at("live"), "yes");
+    EXPECT_EQ(got.schema->style.at("live"), "yes");
   }
   EXPECT_THAT(launch.finish().warnings, HasSubstr("row 2"));
 }
@@ -231,14 +231,14 @@ TEST_F(Parser, AsksWhatTheRowsAreFor) {
       std::string("\x93NUMPY\1\0", 8) + raw_of<uint16_t>({static_cast<uint16_t>(header.size())}) + header;
   Launch launch("filesrc location=" + scratch.write("a.npy", header + "abc") +
                 " ! signpyparse ! fakesink name=out");
-  EXPECT_EQ(launch.finish().format->columns, 1);
+  EXPECT_EQ(launch.finish().schema->columns, 1);
   launch.set_state(GST_STATE_READY);
   const GstPadProbeCallback answer = [](GstPad*, GstPadProbeInfo* info, gpointer) {
-    return answer_purpose(GST_PAD_PROBE_INFO_QUERY(info), Purpose::regrid) ? GST_PAD_PROBE_HANDLED
+    return answer_purpose(GST_PAD_PROBE_INFO_QUERY(info), ReadHint::regrid) ? GST_PAD_PROBE_HANDLED
                                                                            : GST_PAD_PROBE_OK;
   };
   gst_pad_add_probe(launch.pad("out", "sink"), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, nullptr, nullptr);
-  EXPECT_EQ(launch.finish().format->columns, 3);
+  EXPECT_EQ(launch.finish().schema->columns, 3);
 }
 
 TEST_F(Parser, AnswersDurationPositionAndSeeking) {

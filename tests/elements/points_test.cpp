@@ -55,11 +55,11 @@ TEST_F(Points, KnnTakesXyzByNameAndPassesTimeAndTextThrough) {
   EXPECT_THAT(outcome.values<double>(),
               ElementsAre(1, 2, -1, 5, std::sqrt(26), IsNan(), 2, 1, -1, 0, 1, IsNan()));
   EXPECT_THAT(outcome.times(), ElementsAre(2'000'000'000, 1'000'000'000));
-  ASSERT_TRUE(outcome.format);
-  EXPECT_THAT(outcome.format->names,
+  ASSERT_TRUE(outcome.schema);
+  EXPECT_THAT(outcome.schema->names,
               ElementsAre("index1", "index2", "index3", "distance1", "distance2", "distance3"));
-  EXPECT_EQ(outcome.format->side.at(1).before, 0);
-  EXPECT_EQ(outcome.format->side.at(2).before, 6);
+  EXPECT_EQ(outcome.schema->side.at(1).before, 0);
+  EXPECT_EQ(outcome.schema->side.at(2).before, 6);
   EXPECT_EQ((*outcome.rows.at(0).carried)[3], "q");
   EXPECT_THAT(outcome.summary,
               AllOf(HasSubstr("exact by"), HasSubstr("backend cpu"), HasSubstr("1 reference row missing")));
@@ -183,7 +183,7 @@ class DeferredDeform : public Deform {
 
  private:
   [[nodiscard]] std::unique_ptr<Backend> make_backend(const Settings& /*settings*/,
-                                                      const Format& /*input*/) const override {
+                                                      const Schema& /*input*/) const override {
     return std::make_unique<DeferredBackend>();
   }
 };

@@ -102,12 +102,12 @@ void Launch::note_message(GstMessage* message) {
 void Launch::note_data(GstPadProbeInfo* info) {
   const std::lock_guard lock(mutex_);
   if (GST_IS_BUFFER(info->data)) {
-    if (outcome_.format) outcome_.rows.push_back(to_rows(*outcome_.format, GST_BUFFER(info->data), 0));
+    if (outcome_.schema) outcome_.rows.push_back(to_rows(*outcome_.schema, GST_BUFFER(info->data), 0));
   } else if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {
     GstCaps* caps = nullptr;
     gst_event_parse_caps(GST_EVENT(info->data), &caps);
     if (gst_structure_has_name(gst_caps_get_structure(caps, 0), "application/x-signal")) {
-      outcome_.format = from_caps(caps);
+      outcome_.schema = from_caps(caps);
     }
   } else if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_FLUSH_STOP) {
     outcome_.rows.clear();

@@ -17,7 +17,7 @@ namespace sig::test {
 
 // What a pipeline has done so far. Messages take a line each.
 struct Outcome {
-  std::optional<Format> format;  // The last that reached the element named "out".
+  std::optional<Schema> schema;  // The last that reached the element named "out".
   std::vector<Rows> rows;        // The buffers that reached it since the last flush.
   std::string errors;
   std::string warnings;

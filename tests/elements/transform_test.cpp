@@ -82,8 +82,8 @@ TEST_P(Transforms, AResultLeavesWithoutWaitingForTheNextBuffer) {
   ASSERT_EQ(push({0, 2}, 10, 5 * GST_SECOND), GST_FLOW_OK);
   auto buffer = own(gst_harness_pull(harness()));
   ASSERT_TRUE(buffer);
-  const Format format = from_caps(own(gst_pad_get_current_caps(harness()->sinkpad)).get());
-  EXPECT_EQ(time_of(format, to_rows(format, buffer.get(), 0), 0), 10 * GST_SECOND);
+  const Schema schema = from_caps(own(gst_pad_get_current_caps(harness()->sinkpad)).get());
+  EXPECT_EQ(time_of(schema, to_rows(schema, buffer.get(), 0), 0), 10 * GST_SECOND);
   EXPECT_EQ(GST_BUFFER_PTS(buffer.get()), 5 * GST_SECOND);
   EXPECT_EQ(GST_BUFFER_DURATION(buffer.get()), 1500 * GST_MSECOND);
   EXPECT_THAT(map_bytes(std::move(buffer)).as<const double>(), ElementsAre(0, 1, 2));
@@ -351,19 +351,19 @@ TEST(Negotiation, AFileBehindACapsFilterCountsRowsAndNotBytes) {
 }
 
 TEST(Caps, EveryFieldSurvivesText) {
-  Format format;
-  format.type = {Scalar::i16, 2};
-  format.columns = 3;
-  format.timing = Timing::regular;
-  format.rate = Rational(5'000'000'001, 7);
-  format.origin = -1'760'000'000'000'000'001;
-  format.tick_exp = -12;
-  format.names = {"", "a, \"b\"", "läuft\n;="};
-  format.side = {{"t", SideColumn::Kind::time, 0}, {"x,y", SideColumn::Kind::text, 3}};
-  format.utc_offset = -3600;
-  format.style = {{"separator", ","}, {"empty", ""}};
-  const auto text = own(gst_caps_to_string(to_caps(format).get()));
-  EXPECT_TRUE(from_caps(own(gst_caps_from_string(text.get())).get()) == format);
+  Schema schema;
+  schema.type = {Scalar::i16, 2};
+  schema.columns = 3;
+  schema.timing = Timing::regular;
+  schema.rate = Rational(5'000'000'001, 7);
+  schema.origin = -1'760'000'000'000'000'001;
+  schema.tick_exp = -12;
+  schema.names = {"", "a, \"b\"", "läuft\n;="};
+  schema.side = {{"t", SideColumn::Kind::time, 0}, {"x,y", SideColumn::Kind::text, 3}};
+  schema.utc_offset = -3600;
+  schema.style = {{"separator", ","}, {"empty", ""}};
+  const auto text = own(gst_caps_to_string(to_caps(schema).get()));
+  EXPECT_TRUE(from_caps(own(gst_caps_from_string(text.get())).get()) == schema);
 }
 
 }  // namespace

@@ -6,10 +6,10 @@ namespace {
 
 using testing::HasSubstr;
 
-Format audio_format(const std::string& type, int64_t columns, int rate) {
-  Format format = format_of(type, columns, Timing::regular);
-  format.rate = rate;
-  return format;
+Schema audio_format(const std::string& type, int64_t columns, int rate) {
+  Schema schema = schema_of(type, columns, Timing::regular);
+  schema.rate = rate;
+  return schema;
 }
 
 // A ramp of one i16 column with these stamps, in milliseconds.
@@ -22,14 +22,14 @@ Rows stamped_ramp(const std::vector<int64_t>& milliseconds, int16_t first = 0) {
 }
 
 struct AudioRecording {
-  AudioRecording(std::string file_extension, Format rows, const Options& options = {})
-      : extension(std::move(file_extension)), format(std::move(rows)) {
+  AudioRecording(std::string file_extension, Schema rows, const Options& options = {})
+      : extension(std::move(file_extension)), schema(std::move(rows)) {
     const FileFormat& file_format = *file_format_of("a" + extension);
-    writer = file_format.make_writer(settings_of(file_format.write_properties, options), format,
+    writer = file_format.make_writer(settings_of(file_format.write_properties, options), schema,
                                      {.sink = sink, .reporter = notes, .is_live = true});
   }
 
-  void write(const Rows& rows) const { writer->write(format, rows); }
+  void write(const Rows& rows) const { writer->write(schema, rows); }
   // What a reader finds if the run is killed now.
   template <class T>
   [[nodiscard]] std::vector<T> values() const {
@@ -39,10 +39,10 @@ struct AudioRecording {
     EXPECT_EQ(reading.notes.warnings, "");
     return found;
   }
-  [[nodiscard]] Rational rate() const { return Reading(extension, sink.bytes).format.rate; }
+  [[nodiscard]] Rational rate() const { return Reading(extension, sink.bytes).schema.rate; }
 
   std::string extension;
-  Format format;
+  Schema schema;
   Notes notes;
   MemorySink sink;
   std::unique_ptr<Writer> writer;
@@ -103,13 +103,13 @@ TEST_P(AudioFiles, PassOnWhatTheSourceThrows) {
   } source(file(), Access::live_pipe(100));
   Notes notes;
   const auto reader = file_format_of(std::string("a") + GetParam())
-                          ->make_reader(Settings({}), {source, notes, Purpose::table, allocate_bytes});
+                          ->make_reader(Settings({}), {source, notes, ReadHint::table, allocate_bytes});
   reader->open();
   EXPECT_THROW(while (reader->next()){}, Stop);
 }
 
 TEST_P(AudioFiles, KeepTheRowsBeforeAnUnevenOne) {
-  AudioRecording recording(GetParam(), format_of("i16", 1, Timing::stamped));
+  AudioRecording recording(GetParam(), schema_of("i16", 1, Timing::stamped));
   recording.write(stamped_ramp({0, 10, 20}));
   EXPECT_THAT(error_of([&] {
                 recording.write(stamped_ramp({30, 40, 50, 90, 100}, 3));
@@ -131,7 +131,7 @@ TEST_P(AudioFiles, KeepTheRowsBeforeAValueOutOfRange) {
 }
 
 TEST_P(AudioFiles, KeepRowsThatTurnOutToHaveNoWholeRate) {
-  AudioRecording recording(GetParam(), format_of("i16", 1, Timing::stamped));
+  AudioRecording recording(GetParam(), schema_of("i16", 1, Timing::stamped));
   std::vector<int64_t> stamps(100);
   for (size_t i = 0; i < stamps.size(); ++i) stamps[i] = 30 * static_cast<int64_t>(i);
   EXPECT_THAT(error_of([&] { recording.write(stamped_ramp(stamps)); }), HasSubstr("33.33333333 Hz"));
@@ -140,7 +140,7 @@ TEST_P(AudioFiles, KeepRowsThatTurnOutToHaveNoWholeRate) {
 }
 
 TEST(WavRecording, HoldsEveryRowAfterEachWriteThoughItsRateIsStillToBeFound) {
-  AudioRecording recording(".wav", format_of("i16", 1, Timing::stamped));
+  AudioRecording recording(".wav", schema_of("i16", 1, Timing::stamped));
   for (int16_t row = 0; row < 100; ++row) {
     recording.write(stamped_ramp({(row * 1000 + 15) / 30}, row));
     ASSERT_EQ(recording.values<int16_t>(), counting<int16_t>(row + 1, 0));
@@ -161,7 +161,7 @@ TEST(WavRecording, GetsItsPadByteOnlyAtTheEnd) {
 
 TEST(FlacRecording, OpensAfterEachWriteAndIsUnderASecondBehind) {
   for (const int rate : {30, 200}) {
-    AudioRecording recording(".flac", format_of("i16", 1, Timing::stamped));
+    AudioRecording recording(".flac", schema_of("i16", 1, Timing::stamped));
     for (int16_t row = 0; row < 300; ++row) {
       recording.write(stamped_ramp({(row * 1000 + rate / 2) / rate}, row));
       const std::vector<int16_t> kept = recording.values<int16_t>();
@@ -175,10 +175,10 @@ TEST(FlacRecording, OpensAfterEachWriteAndIsUnderASecondBehind) {
 TEST(Wav, ThatIsNoRecordingDoesNotOpenUntilItIsFinished) {
   Notes notes;
   MemorySink sink;
-  const Format format = audio_format("i16", 1, 100);
+  const Schema schema = audio_format("i16", 1, 100);
   const FileFormat& wav = *file_format_of("a.wav");
-  wav.make_writer(Settings(wav.write_properties), format, {sink, notes})
-      ->write(format, rows_of<int16_t>({1}));
+  wav.make_writer(Settings(wav.write_properties), schema, {sink, notes})
+      ->write(schema, rows_of<int16_t>({1}));
   EXPECT_THAT(error_of([&] { Reading(".wav", sink.bytes); }), HasSubstr("cut off"));
 }
 
@@ -203,7 +203,7 @@ class HollowWav : public ByteSource {
   int64_t count_rows() {
     Notes notes;
     const auto reader =
-        file_format_of("a.wav")->make_reader(Settings({}), {*this, notes, Purpose::table, allocate_bytes});
+        file_format_of("a.wav")->make_reader(Settings({}), {*this, notes, ReadHint::table, allocate_bytes});
     reader->open();
     int64_t rows = 0;
     while (const auto next = reader->next()) rows += next->count;

@@ -22,12 +22,12 @@ inline Settings settings_of(const std::vector<Property>& properties, const Optio
 
 struct Reading {
   Reading(const std::string& extension, std::string bytes, const Options& options = {}, Access access = {},
-          Purpose purpose = Purpose::table)
+          ReadHint hint = ReadHint::table)
       : source(std::move(bytes), access),
-        context{source, notes, purpose, allocate_bytes, [this] { return buffer_bytes; }} {
+        context{source, notes, hint, allocate_bytes, [this] { return buffer_bytes; }} {
     const FileFormat& file_format = *file_format_of("a" + extension);
     reader = file_format.make_reader(settings_of(file_format.read_properties, options), context);
-    format = reader->open();
+    schema = reader->open();
   }
 
   // The rest of the rows, whose offsets must count up from `first`.
@@ -35,7 +35,7 @@ struct Reading {
     std::vector<Rows> buffers;
     while (auto next = reader->next()) {
       EXPECT_EQ(next->offset, first);
-      EXPECT_EQ(next->values.size, next->count * format.row_bytes());
+      EXPECT_EQ(next->values.size, next->count * schema.row_bytes());
       first += next->count;
       buffers.push_back(*next);
     }
@@ -51,17 +51,17 @@ struct Reading {
   MemorySource source;
   ReadContext context;
   std::unique_ptr<Reader> reader;
-  Format format;
+  Schema schema;
 };
 
 struct Writing {
-  Writing(const std::string& extension, const Format& format, const std::vector<Rows>& buffers,
+  Writing(const std::string& extension, const Schema& schema, const std::vector<Rows>& buffers,
           const Options& options = {}) {
     const FileFormat& file_format = *file_format_of("a" + extension);
     const WriteContext context{sink, notes};
     const auto writer =
-        file_format.make_writer(settings_of(file_format.write_properties, options), format, context);
-    for (const Rows& rows : buffers) writer->write(format, rows);
+        file_format.make_writer(settings_of(file_format.write_properties, options), schema, context);
+    for (const Rows& rows : buffers) writer->write(schema, rows);
     writer->finish();
   }
 
@@ -83,12 +83,12 @@ Rows rows_of(const std::vector<T>& values, int64_t columns = 1, int64_t offset =
   return rows;
 }
 
-inline Format format_of(const std::string& type, int64_t columns = 1, Timing timing = Timing::none) {
-  Format format;
-  format.type = sample_type_named(type).value();
-  format.columns = columns;
-  format.timing = timing;
-  return format;
+inline Schema schema_of(const std::string& type, int64_t columns = 1, Timing timing = Timing::none) {
+  Schema schema;
+  schema.type = sample_type_named(type).value();
+  schema.columns = columns;
+  schema.timing = timing;
+  return schema;
 }
 
 // The text of the Error that `body` throws.

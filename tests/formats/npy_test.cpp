@@ -37,8 +37,8 @@ std::vector<T> by_columns(const std::vector<T>& cells, size_t columns) {
   return result;
 }
 
-std::string error_reading(const std::string& bytes, Access access = {}, Purpose purpose = Purpose::table) {
-  return error_of([&] { Reading(".npy", bytes, {}, access, purpose).rows(); });
+std::string error_reading(const std::string& bytes, Access access = {}, ReadHint hint = ReadHint::table) {
+  return error_of([&] { Reading(".npy", bytes, {}, access, hint).rows(); });
 }
 
 // Every version, byte order, order of cells and cut of the bytes.
@@ -54,7 +54,7 @@ void expect_read_as(const std::string& code, const std::string& type) {
       SCOPED_TRACE(fmt::format("{} variant {}, read size {}", code, variant, access.read_size));
       Reading reading(".npy", npy((big ? ">" : "<") + code, "(41, 3)", bytes, fortran, 1 + variant / 4), {},
                       access);
-      EXPECT_EQ(reading.format, format_of(type, 3));
+      EXPECT_EQ(reading.schema, schema_of(type, 3));
       EXPECT_EQ(reading.reader->length(), 41);
       EXPECT_TRUE(reading.values<Read>() == counting<Read>(cells.size()));
       EXPECT_EQ(reading.notes.warnings, "");
@@ -102,8 +102,8 @@ TEST(NpyReader, TakesHeadersOfOtherWriters) {
 
 TEST(NpyReader, InputRateMakesRowsRegular) {
   const Reading reading(".npy", npy("|u1", "(1,)", "a"), {{"input-rate", "30000/1001"}});
-  EXPECT_EQ(reading.format.timing, Timing::regular);
-  EXPECT_EQ(reading.format.rate, Rational(30000, 1001));
+  EXPECT_EQ(reading.schema.timing, Timing::regular);
+  EXPECT_EQ(reading.schema.rate, Rational(30000, 1001));
   EXPECT_THROW(Reading(".npy", "", {{"input-rate", "0"}}), UsageError);
 }
 
@@ -159,7 +159,7 @@ TEST(NpyReader, SaysWhatIsWrong) {
       {npy_with("{'descr': '<f4", ""), "damaged"},
   };
   for (const auto& [bytes, cause] : cases) EXPECT_THAT(error_reading(bytes), HasSubstr(cause));
-  EXPECT_THAT(error_reading(npy("|u1", "(16777217,)", ""), {}, Purpose::regrid), HasSubstr("16,777,216"));
+  EXPECT_THAT(error_reading(npy("|u1", "(16777217,)", ""), {}, ReadHint::regrid), HasSubstr("16,777,216"));
 }
 
 TEST(NpyReader, RefusesAtOnceAHeaderThatClaimsTooMuch) {
@@ -193,7 +193,7 @@ TEST(NpyReader, WarnsOfBytesAfterTheArray) {
 }
 
 TEST(NpyWriter, WritesTheLayoutOfNumPy) {
-  const Writing writing(".npy", format_of("i16", 2),
+  const Writing writing(".npy", schema_of("i16", 2),
                         {rows_of<int16_t>({1, 2}, 2), rows_of<int16_t>({3, 4, 5, 6}, 2, 1)});
   std::string dictionary = "{'descr': '<i2', 'fortran_order': False, 'shape': (3, 2), }";
   dictionary.resize(117, ' ');
@@ -202,42 +202,42 @@ TEST(NpyWriter, WritesTheLayoutOfNumPy) {
 
 TEST(NpyWriter, RoundTripsEveryTypeThatNumPyHas) {
   for (const std::string& type : sample_type_names()) {
-    const Format format = format_of(type, 3);
-    const auto bytes = counting<uint8_t>(5 * format.row_bytes());
+    const Schema schema = schema_of(type, 3);
+    const auto bytes = counting<uint8_t>(5 * schema.row_bytes());
     const auto write = [&] {
-      return Writing(".npy", format, {rows_of(bytes, format.row_bytes())}).sink.bytes;
+      return Writing(".npy", schema, {rows_of(bytes, schema.row_bytes())}).sink.bytes;
     };
-    if (format.type.is_complex() && !is_float(format.type.scalar)) {
+    if (schema.type.is_complex() && !is_float(schema.type.scalar)) {
       EXPECT_THAT(error_of(write), HasSubstr("--output-type"));
       continue;
     }
     Reading reading(".npy", write());
-    EXPECT_EQ(reading.format, format);
+    EXPECT_EQ(reading.schema, schema);
     EXPECT_EQ(reading.values<uint8_t>(), bytes);
   }
 }
 
 TEST(NpyWriter, OneDimensionComesOutAsOneWhileItCan) {
-  const auto shape_after = [](Purpose purpose, int64_t rows, int64_t columns) {
-    Format format = Reading(".npy", npy("|u1", "(3,)", "abc"), {}, {}, purpose).format;
-    EXPECT_EQ(format.columns, purpose == Purpose::regrid ? 3 : 1);
-    format.columns = columns;
-    return Writing(".npy", format, {rows_of(counting<uint8_t>(rows * columns), columns)}).sink.bytes;
+  const auto shape_after = [](ReadHint hint, int64_t rows, int64_t columns) {
+    Schema schema = Reading(".npy", npy("|u1", "(3,)", "abc"), {}, {}, hint).schema;
+    EXPECT_EQ(schema.columns, hint == ReadHint::regrid ? 3 : 1);
+    schema.columns = columns;
+    return Writing(".npy", schema, {rows_of(counting<uint8_t>(rows * columns), columns)}).sink.bytes;
   };
-  EXPECT_THAT(shape_after(Purpose::resample, 5, 1), HasSubstr("(5,)"));
-  EXPECT_THAT(shape_after(Purpose::regrid, 1, 7), HasSubstr("(7,)"));
-  EXPECT_THAT(shape_after(Purpose::table, 1, 2), HasSubstr("(1, 2)"));
-  EXPECT_THAT(Writing(".npy", format_of("u8"), {rows_of<uint8_t>({1, 2})}).sink.bytes, HasSubstr("(2, 1)"));
+  EXPECT_THAT(shape_after(ReadHint::resample, 5, 1), HasSubstr("(5,)"));
+  EXPECT_THAT(shape_after(ReadHint::regrid, 1, 7), HasSubstr("(7,)"));
+  EXPECT_THAT(shape_after(ReadHint::table, 1, 2), HasSubstr("(1, 2)"));
+  EXPECT_THAT(Writing(".npy", schema_of("u8"), {rows_of<uint8_t>({1, 2})}).sink.bytes, HasSubstr("(2, 1)"));
 }
 
 TEST(NpyWriter, NeedsASeekableSinkAndLeavesNoUnfinishedFileReadable) {
   Notes notes;
   MemorySink sink;
-  const Format format = format_of("u8");
+  const Schema schema = schema_of("u8");
   const auto start = [&] {
-    return file_format_of("a.npy")->make_writer(Settings({}), format, {sink, notes});
+    return file_format_of("a.npy")->make_writer(Settings({}), schema, {sink, notes});
   };
-  start()->write(format, rows_of<uint8_t>({1, 2}));
+  start()->write(schema, rows_of<uint8_t>({1, 2}));
   EXPECT_THAT(error_reading(sink.bytes), HasSubstr("cut off"));
   sink.seekable = false;
   EXPECT_THAT(error_of(start), HasSubstr("--output-format raw"));

@@ -43,12 +43,12 @@ struct Copy {
       : source(bytes, access) {
     const FileFormat& ply = *file_format_of("a.ply");
     std::unique_ptr<Writer> writer;
-    ReadContext context{source, notes, Purpose::table, allocate_bytes, [] { return 16; }};
+    ReadContext context{source, notes, ReadHint::table, allocate_bytes, [] { return 16; }};
     if (with_chunks) context.pass_on = [&](const PassthroughChunk& chunk) { writer->write_chunk(chunk); };
     const auto reader = ply.make_reader(Settings(ply.read_properties), context);
-    const Format format = reader->open();
-    writer = ply.make_writer(Settings(ply.write_properties), format, {sink, notes});
-    while (const auto rows = reader->next()) writer->write(format, *rows);
+    const Schema schema = reader->open();
+    writer = ply.make_writer(Settings(ply.write_properties), schema, {sink, notes});
+    while (const auto rows = reader->next()) writer->write(schema, *rows);
     writer->finish();
   }
 
@@ -70,7 +70,7 @@ TEST(Ply, GivesTheVerticesExactlyAndIsWrittenAsRead) {
   for (const std::string& file : {text_mesh(), text_mesh("\r\n"), text_mesh("\r"), binary_mesh()}) {
     for (const Access& access : every_access()) {
       const Reading reading(".ply", file, {}, access);
-      EXPECT_THAT(reading.format.names, ElementsAre("x", "label"));
+      EXPECT_THAT(reading.schema.names, ElementsAre("x", "label"));
       EXPECT_THAT(reading.values<double>(), ElementsAre(0.5, 4'000'000'001, -1.25, 3));
       const Copy copy(file, access);
       EXPECT_EQ(copy.sink.bytes, file);
@@ -112,38 +112,38 @@ TEST(Ply, ErrorsGiveThePlace) {
 
 TEST(Ply, FacesNeverOutliveTheirRows) {
   EXPECT_THAT(error_of([] { Copy(text_mesh(), {}, false); }), HasSubstr("did not arrive"));
-  Format format = Reading(".ply", replaced(text_mesh(), "property list uint8 short seen\n", "")).format;
+  Schema schema = Reading(".ply", replaced(text_mesh(), "property list uint8 short seen\n", "")).schema;
   const Rows row = rows_of<double>({1, 2}, 2);
-  EXPECT_THAT(error_of([&] { Writing(".ply", format, {row}); }), HasSubstr("no longer the 2 vertices"));
-  EXPECT_THAT(error_of([&] { Writing(".ply", format, {row, row}); }), HasSubstr("no longer the 2 vertices"));
-  format.style[kNewRowsStyle] = "yes";
+  EXPECT_THAT(error_of([&] { Writing(".ply", schema, {row}); }), HasSubstr("no longer the 2 vertices"));
+  EXPECT_THAT(error_of([&] { Writing(".ply", schema, {row, row}); }), HasSubstr("no longer the 2 vertices"));
+  schema.style[kNewRowsStyle] = "yes";
   EXPECT_THAT(
-      Writing(".ply", format, {row}).sink.bytes,
+      Writing(".ply", schema, {row}).sink.bytes,
       testing::EndsWith("element vertex 1\nproperty double x\nproperty double label\nend_header\n1 2\n"));
 }
 
 TEST(Ply, AValueThatDoesNotFitIsToldOf) {
-  const Format format =
+  const Schema schema =
       Reading(".ply", "ply\nformat ascii 1.0\nelement vertex 3\nproperty uchar x\nend_header\n1\n2\n3\n")
-          .format;
-  const Writing writing(".ply", format, {rows_of<float>({1, 2.75, 300})});
+          .schema;
+  const Writing writing(".ply", schema, {rows_of<float>({1, 2.75, 300})});
   EXPECT_THAT(writing.sink.bytes, testing::EndsWith("\n1\n3\n255\n"));
   EXPECT_THAT(writing.notes.warnings,
               HasSubstr("1 value is rounded to fit an integer property, first at row 2"));
   EXPECT_THAT(writing.notes.warnings,
               HasSubstr("1 value is clipped to fit an integer property, first at row 3"));
   EXPECT_THAT(error_of([&] {
-                Writing(".ply", format, {rows_of<float>({1, NAN, 3})});
+                Writing(".ply", schema, {rows_of<float>({1, NAN, 3})});
               }),
               HasSubstr("cannot be missing"));
 }
 
 TEST(Ply, NamesCannotBreakTheHeader) {
-  Format format = format_of("i16", 5);
-  format.names = {"a b", "a_b", "x\nend_header", "", "\xC2\xB5m"};
-  const Writing writing(".ply", format, {rows_of<int16_t>({1, 2, 3, 4, -5}, 5)});
+  Schema schema = schema_of("i16", 5);
+  schema.names = {"a b", "a_b", "x\nend_header", "", "\xC2\xB5m"};
+  const Writing writing(".ply", schema, {rows_of<int16_t>({1, 2, 3, 4, -5}, 5)});
   const Reading reading(".ply", writing.sink.bytes);
-  EXPECT_THAT(reading.format.names, ElementsAre("a_b", "a_b_2", "x_end-header", "column4", "__m"));
+  EXPECT_THAT(reading.schema.names, ElementsAre("a_b", "a_b_2", "x_end-header", "column4", "__m"));
   EXPECT_THAT(reading.values<float>(), ElementsAre(1, 2, 3, 4, -5));
   EXPECT_THAT(writing.notes.warnings, HasSubstr("column 1 is written as 'a_b', and 3 more"));
 }
@@ -202,21 +202,21 @@ TEST(Vecs, ErrorsGiveThePlace) {
 TEST(Xyz, ACountOrARemarkOnTopIsNoRow) {
   for (const std::string top :
        {"", "2\n", "2\nframe 1\n", "2\n\n", "# from the scanner, at noon\n2\n", "//X Y Z\n2\n"}) {
-    const Reading reading(".xyz", top + "1 2 3\n4 5 6\n", {}, {}, Purpose::points);
+    const Reading reading(".xyz", top + "1 2 3\n4 5 6\n", {}, {}, ReadHint::points);
     EXPECT_THAT(reading.values<double>(), ElementsAre(1, 2, 3, 4, 5, 6)) << top;
-    EXPECT_EQ(reading.format.timing, Timing::none);
+    EXPECT_EQ(reading.schema.timing, Timing::none);
     EXPECT_EQ(reading.notes.warnings, "");
   }
-  const Reading cut(".xyz", "3\n1 2 3\n4 5 6\n", {}, {}, Purpose::points);
+  const Reading cut(".xyz", "3\n1 2 3\n4 5 6\n", {}, {}, ReadHint::points);
   EXPECT_EQ(cut.values<double>().size(), 6);
   EXPECT_THAT(cut.notes.warnings, HasSubstr("line 1 is taken as a count of 3 rows, but there are 2"));
-  EXPECT_THAT(Reading(".xyz", "2\n4\n5\n", {}, {}, Purpose::points).values<double>(), ElementsAre(2, 4, 5));
+  EXPECT_THAT(Reading(".xyz", "2\n4\n5\n", {}, {}, ReadHint::points).values<double>(), ElementsAre(2, 4, 5));
 }
 
 TEST(Xyz, PointsKeepTheirPlacesWhateverTheirTimes) {
-  EXPECT_THAT(Reading(".csv", "time,x\n3,10\n2,20\n1,30\n", {}, {}, Purpose::points).values<double>(),
+  EXPECT_THAT(Reading(".csv", "time,x\n3,10\n2,20\n1,30\n", {}, {}, ReadHint::points).values<double>(),
               ElementsAre(10, 20, 30));
-  EXPECT_EQ(Reading(".csv", "time,x\n1,10\n,20\n3,30\n", {}, {}, Purpose::points).rows().at(0).count, 3);
+  EXPECT_EQ(Reading(".csv", "time,x\n1,10\n,20\n3,30\n", {}, {}, ReadHint::points).rows().at(0).count, 3);
 }
 
 }  // namespace

@@ -26,8 +26,8 @@ std::vector<int64_t> times_of(const std::vector<Rows>& buffers) {
   return times;
 }
 
-std::vector<int64_t> stamps_written(const Format& format, const std::vector<Rows>& buffers) {
-  const Writing writing(".raw", format, buffers, {{"stamped", true}});
+std::vector<int64_t> stamps_written(const Schema& schema, const std::vector<Rows>& buffers) {
+  const Writing writing(".raw", schema, buffers, {{"stamped", true}});
   return times_of(Reading(".raw", writing.sink.bytes, {{"type", "f64"}, {"stamped", true}}).rows());
 }
 
@@ -37,7 +37,7 @@ TEST(RawReader, AnyCutGivesTheSameRows) {
     for (const size_t buffer_bytes : {1, 100, 2800, 1 << 20}) {
       Reading reading(".raw", raw_of(cells), {{"type", "f32"}, {"columns", 7}}, access);
       reading.buffer_bytes = buffer_bytes;
-      EXPECT_EQ(reading.format, format_of("f32", 7));
+      EXPECT_EQ(reading.schema, schema_of("f32", 7));
       EXPECT_EQ(reading.reader->length(), access.seekable ? std::optional(100) : std::nullopt);
       EXPECT_EQ(reading.values<float>(), cells);
     }
@@ -54,7 +54,7 @@ TEST(RawReader, ReadsStraightIntoTheGivenMemory) {
   Notes notes;
   MemorySource source("abcd");
   const Bytes given = allocate_bytes(100);
-  const ReadContext context{source, notes, Purpose::table, [&](size_t size) { return given.slice(0, size); }};
+  const ReadContext context{source, notes, ReadHint::table, [&](size_t size) { return given.slice(0, size); }};
   const FileFormat& raw = *file_format_of("a.raw");
   const auto reader = raw.make_reader(settings_of(raw.read_properties, {{"type", "u8"}}), context);
   reader->open();
@@ -66,14 +66,14 @@ TEST(RawReader, TakesStampsUnlessGivenARate) {
   for (const Access access : every_access()) {
     Reading reading(".raw", bytes, {{"type", "f64"}, {"stamped", true}}, access);
     const auto rows = reading.rows();
-    EXPECT_EQ(reading.format.timing, Timing::stamped);
+    EXPECT_EQ(reading.schema.timing, Timing::stamped);
     EXPECT_THAT(times_of(rows), ElementsAre(1'760'000'000'000'000'001, -7, 9));
     EXPECT_THAT(values_of<double>(rows), ElementsAre(1.5, 2.5, 3.5));
   }
   Reading regular(".raw", bytes, {{"type", "f64"}, {"stamped", true}, {"input-rate", "48k"}});
   regular.reader->seek(1);
   const auto rows = regular.rows(1);
-  EXPECT_EQ(regular.format.rate, 48000);
+  EXPECT_EQ(regular.schema.rate, 48000);
   EXPECT_THAT(times_of(rows), ElementsAre());
   EXPECT_THAT(values_of<double>(rows), ElementsAre(2.5, 3.5));
 }
@@ -92,37 +92,37 @@ TEST(RawReader, ReportsBytesThatAreNoWholeRow) {
 }
 
 TEST(RawWriter, PutsTheStampBeforeEachRow) {
-  const Writing writing(".raw", format_of("f64", 1, Timing::stamped), {stamped_rows({5, -2})},
+  const Writing writing(".raw", schema_of("f64", 1, Timing::stamped), {stamped_rows({5, -2})},
                         {{"stamped", true}});
   EXPECT_EQ(writing.sink.bytes, raw_of<Record>({{5, 0}, {-2, 1}}));
 }
 
 TEST(RawWriter, StampsRegularRowsExactly) {
-  Format format = format_of("f64", 1, Timing::regular);
-  format.origin = 1'760'000'000'000'000'000;
+  Schema schema = schema_of("f64", 1, Timing::regular);
+  schema.origin = 1'760'000'000'000'000'000;
   for (const Rational& rate : {Rational(44100), Rational(30000, 1001), Rational(400'000'000)}) {
-    format.rate = rate;
+    schema.rate = rate;
     const Rows rows = rows_of(counting<double>(500), 1, 12345);
     std::vector<int64_t> expected(500);
-    for (int64_t row = 0; row < 500; ++row) expected[row] = to_int64(time_of(format, rows, row).round());
-    EXPECT_EQ(stamps_written(format, {rows}), expected);
+    for (int64_t row = 0; row < 500; ++row) expected[row] = to_int64(time_of(schema, rows, row).round());
+    EXPECT_EQ(stamps_written(schema, {rows}), expected);
   }
 }
 
 TEST(RawWriter, TurnsTicksIntoNanoseconds) {
-  Format format = format_of("f64", 1, Timing::stamped);
-  format.tick_exp = -3;
-  EXPECT_THAT(stamps_written(format, {stamped_rows({-2, 7})}), ElementsAre(-2'000'000, 7'000'000));
-  EXPECT_THAT(error_of([&] { stamps_written(format, {stamped_rows({0, INT64_MAX})}); }), HasSubstr("row 2"));
-  format.tick_exp = -12;
-  EXPECT_THAT(stamps_written(format, {stamped_rows({1400, 1600})}), ElementsAre(1, 2));
-  EXPECT_THAT(Writing(".raw", format, {stamped_rows({1400})}, {{"stamped", true}}).notes.warnings,
+  Schema schema = schema_of("f64", 1, Timing::stamped);
+  schema.tick_exp = -3;
+  EXPECT_THAT(stamps_written(schema, {stamped_rows({-2, 7})}), ElementsAre(-2'000'000, 7'000'000));
+  EXPECT_THAT(error_of([&] { stamps_written(schema, {stamped_rows({0, INT64_MAX})}); }), HasSubstr("row 2"));
+  schema.tick_exp = -12;
+  EXPECT_THAT(stamps_written(schema, {stamped_rows({1400, 1600})}), ElementsAre(1, 2));
+  EXPECT_THAT(Writing(".raw", schema, {stamped_rows({1400})}, {{"stamped", true}}).notes.warnings,
               HasSubstr("rounded"));
-  EXPECT_EQ(Writing(".raw", format, {stamped_rows({2000})}, {{"stamped", true}}).notes.warnings, "");
+  EXPECT_EQ(Writing(".raw", schema, {stamped_rows({2000})}, {{"stamped", true}}).notes.warnings, "");
 }
 
 TEST(RawWriter, CannotStampRowsWithoutTimes) {
-  EXPECT_THAT(error_of([] { stamps_written(format_of("f64"), {rows_of<double>({1})}); }),
+  EXPECT_THAT(error_of([] { stamps_written(schema_of("f64"), {rows_of<double>({1})}); }),
               HasSubstr("--input-rate"));
 }
 
@@ -130,18 +130,18 @@ class ValuesOnly : public testing::TestWithParam<std::string> {
  protected:
   // The summary, or the error. It must be the same with one row in each buffer.
   static std::string outcome(const std::vector<int64_t>& times, int64_t unit = 1'000'000) {
-    const Format format = format_of("f64", 1, Timing::stamped);
+    const Schema schema = schema_of("f64", 1, Timing::stamped);
     std::vector<int64_t> ticks = times;
     for (int64_t& tick : ticks) tick *= unit;
     const Rows whole = stamped_rows(ticks);
     std::vector<Rows> singles(whole.count);
-    for (int64_t row = 0; row < whole.count; ++row) singles[row] = slice(format, whole, row, 1);
-    EXPECT_EQ(outcome(format, singles), outcome(format, {whole}));
-    return outcome(format, {whole});
+    for (int64_t row = 0; row < whole.count; ++row) singles[row] = slice(schema, whole, row, 1);
+    EXPECT_EQ(outcome(schema, singles), outcome(schema, {whole}));
+    return outcome(schema, {whole});
   }
-  static std::string outcome(const Format& format, const std::vector<Rows>& buffers) {
+  static std::string outcome(const Schema& schema, const std::vector<Rows>& buffers) {
     std::string summary;
-    const std::string error = error_of([&] { summary = Writing(GetParam(), format, buffers).notes.summary; });
+    const std::string error = error_of([&] { summary = Writing(GetParam(), schema, buffers).notes.summary; });
     return summary.empty() ? error : summary;
   }
 };
@@ -151,9 +151,9 @@ INSTANTIATE_TEST_SUITE_P(Formats, ValuesOnly, testing::Values(".raw", ".npy"));
 TEST_P(ValuesOnly, SummaryGivesStartAndRate) {
   EXPECT_EQ(outcome({-250, -240, -230}), "output starts at -0.25 s\noutput rate 100 Hz\n");
   EXPECT_EQ(outcome({1'760'000'000'000'000'001}, 1), "output starts at 1760000000.000000001 s\n");
-  Format format = format_of("f64", 1, Timing::regular);
-  format.rate = 4;
-  EXPECT_EQ(outcome(format, {rows_of<double>({1}, 1, 40)}), "output starts at 10 s\noutput rate 4 Hz\n");
+  Schema schema = schema_of("f64", 1, Timing::regular);
+  schema.rate = 4;
+  EXPECT_EQ(outcome(schema, {rows_of<double>({1}, 1, 40)}), "output starts at 10 s\noutput rate 4 Hz\n");
 }
 
 TEST_P(ValuesOnly, TakesStampsThatAreRoundedFromAnEvenRate) {
@@ -181,22 +181,22 @@ TEST_P(ValuesOnly, RefusesUnevenStampsAtTheFirstRowOutOfStep) {
 }
 
 TEST_P(ValuesOnly, RefusesAJumpInRegularRows) {
-  Format format = format_of("f64", 1, Timing::regular);
+  Schema schema = schema_of("f64", 1, Timing::regular);
   const Rows first = rows_of<double>({1, 2}, 1, 5);
   for (const int64_t rate : {10LL, 5'000'000'000LL}) {
-    format.rate = rate;
-    EXPECT_THAT(outcome(format, {first, rows_of<double>({3}, 1, 7)}), HasSubstr("output rate"));
-    EXPECT_THAT(outcome(format, {first, rows_of<double>({3}, 1, 8)}), HasSubstr("not evenly spaced"));
+    schema.rate = rate;
+    EXPECT_THAT(outcome(schema, {first, rows_of<double>({3}, 1, 7)}), HasSubstr("output rate"));
+    EXPECT_THAT(outcome(schema, {first, rows_of<double>({3}, 1, 8)}), HasSubstr("not evenly spaced"));
   }
 }
 
 TEST_P(ValuesOnly, NamesTheColumnsThatAreLeftOut) {
-  Format format = format_of("f64");
-  format.side = {{"t", SideColumn::Kind::time, 0}};
-  EXPECT_EQ(Writing(GetParam(), format, {}).notes.warnings, "");
-  format.side.insert(format.side.end(),
+  Schema schema = schema_of("f64");
+  schema.side = {{"t", SideColumn::Kind::time, 0}};
+  EXPECT_EQ(Writing(GetParam(), schema, {}).notes.warnings, "");
+  schema.side.insert(schema.side.end(),
                      {{"label", SideColumn::Kind::text, 0}, {"", SideColumn::Kind::number, 1}});
-  EXPECT_THAT(Writing(GetParam(), format, {}).notes.warnings, HasSubstr("left out: 'label', column 4\n"));
+  EXPECT_THAT(Writing(GetParam(), schema, {}).notes.warnings, HasSubstr("left out: 'label', column 4\n"));
 }
 
 }  // namespace

@@ -81,17 +81,17 @@ Sample flac(Random& random) {
   sample.extension = ".flac";
   sample.words = {"fLaC", "\xFF\xF8", "\xFF\xF9", "ID3", "TAG", "="};
   const int bits = random.pick({8, 16, 24});
-  Format format;
-  format.type = {bits == 8 ? Scalar::i8 : bits == 16 ? Scalar::i16 : Scalar::i32};
-  format.columns = random.between(1, 8);
-  format.timing = Timing::regular;
-  format.rate = random.pick({10, 100, 44100});
-  format.style = {{"audio-bits", "24"}, {"audio-tag-TITLE", "noise"}};
+  Schema schema;
+  schema.type = {bits == 8 ? Scalar::i8 : bits == 16 ? Scalar::i16 : Scalar::i32};
+  schema.columns = random.between(1, 8);
+  schema.timing = Timing::regular;
+  schema.rate = random.pick({10, 100, 44100});
+  schema.style = {{"audio-bits", "24"}, {"audio-tag-TITLE", "noise"}};
   Rows rows;
   rows.count = random.between(1, 100);
-  rows.values = allocate_bytes(rows.count * format.row_bytes());
+  rows.values = allocate_bytes(rows.count * schema.row_bytes());
   const int loudness = random.pick({1, 5, bits});
-  with_scalar(format.type.scalar, [&](auto zero) {
+  with_scalar(schema.type.scalar, [&](auto zero) {
     for (auto& cell : rows.values.as<decltype(zero)>()) {
       cell = static_cast<decltype(zero)>(draw_sample(loudness, random));
       sample.values.push_back(cell);
@@ -100,11 +100,11 @@ Sample flac(Random& random) {
   MemorySink sink;
   Notes notes;
   const FileFormat& file_format = *file_format_of("a.flac");
-  const auto writer = file_format.make_writer(Settings(file_format.write_properties), format,
+  const auto writer = file_format.make_writer(Settings(file_format.write_properties), schema,
                                               {.sink = sink, .reporter = notes, .is_live = true});
-  writer->write(format, rows);
-  if (format.rate == 10 && rows.count > 16 && random.one_in(2)) {
-    sample.values.resize((rows.count - 1) / 16 * 16 * format.columns);
+  writer->write(schema, rows);
+  if (schema.rate == 10 && rows.count > 16 && random.one_in(2)) {
+    sample.values.resize((rows.count - 1) / 16 * 16 * schema.columns);
   } else {
     writer->finish();
   }

@@ -41,28 +41,28 @@ struct Outcome {
   std::vector<int64_t> times;
 };
 
-void add_rows(Outcome& outcome, const Format& format, const Rows& rows) {
+void add_rows(Outcome& outcome, const Schema& schema, const Rows& rows) {
   EXPECT_GT(rows.count, 0);
-  EXPECT_EQ(rows.values.size, rows.count * format.row_bytes());
-  with_scalar(format.type.scalar, [&](auto zero) {
+  EXPECT_EQ(rows.values.size, rows.count * schema.row_bytes());
+  with_scalar(schema.type.scalar, [&](auto zero) {
     const auto values = rows.values.as<const decltype(zero)>();
     outcome.values.insert(outcome.values.end(), values.begin(), values.end());
   });
   const auto times = rows.times.as<const int64_t>();
-  EXPECT_EQ(std::ssize(times), format.timing == Timing::stamped ? rows.count : 0);
+  EXPECT_EQ(std::ssize(times), schema.timing == Timing::stamped ? rows.count : 0);
   outcome.times.insert(outcome.times.end(), times.begin(), times.end());
 }
 
 // What is read also goes to the CSV writer, which takes its spelling from the reader.
-void write_table(const Format& format, const std::vector<Rows>& buffers, Random& random) {
+void write_table(const Schema& schema, const std::vector<Rows>& buffers, Random& random) {
   Settings settings(csv_format().write_properties);
   settings.set("style", random.word({"input", "plain"}));
   settings.set("digits", random.one_in(3) ? random.between(1, 17) : 0);
   MemorySink sink;
   Notes notes;
   try {
-    const auto writer = csv_format().make_writer(settings, format, {sink, notes});
-    for (const Rows& rows : buffers) writer->write(format, rows);
+    const auto writer = csv_format().make_writer(settings, schema, {sink, notes});
+    for (const Rows& rows : buffers) writer->write(schema, rows);
     writer->finish();
   } catch (const Error&) {
     return;
@@ -80,19 +80,19 @@ Outcome read(const Sample& sample, Access access, Random& random) {
   MemorySource source(sample.bytes, access);
   Notes notes;
   const auto buffer_bytes = random.pick<size_t>({100, 4096, kBufferBytes});
-  ReadContext context{source, notes, sample.purpose, allocate_bytes, [&] { return buffer_bytes; }};
+  ReadContext context{source, notes, sample.hint, allocate_bytes, [&] { return buffer_bytes; }};
   context.name = "a" + sample.extension;
   Outcome outcome;
   try {
     const auto reader = file_format.make_reader(settings, context);
-    const Format format = reader->open();
-    check_columns(format.columns);
+    const Schema schema = reader->open();
+    check_columns(schema.columns);
     std::vector<Rows> buffers;
     for (int64_t count = 0; auto rows = reader->next(); count += buffers.back().count) {
       EXPECT_EQ(rows->offset, count);
-      add_rows(outcome, format, buffers.emplace_back(std::move(*rows)));
+      add_rows(outcome, schema, buffers.emplace_back(std::move(*rows)));
     }
-    if (!buffers.empty() && random.one_in(3)) write_table(format, buffers, random);
+    if (!buffers.empty() && random.one_in(3)) write_table(schema, buffers, random);
   } catch (const Error& error) {
     outcome.error = error.what();
     EXPECT_NE(outcome.error, "");
@@ -122,7 +122,7 @@ Outcome read_every_way(const Sample& sample, Random& random) {
 }
 
 std::string describe(const Sample& sample) {
-  std::string text = fmt::format("{}purpose {}", last_words.data(), static_cast<int>(sample.purpose));
+  std::string text = fmt::format("{}purpose {}", last_words.data(), static_cast<int>(sample.hint));
   for (const auto& [name, value] : sample.flags)
     std::visit([&, &flag = name](const auto& held) { text += fmt::format(" --{}={}", flag, held); }, value);
   return text + "\n" + testing::PrintToString(sample.bytes.substr(0, 600));
@@ -139,8 +139,8 @@ int try_seed(Sample (*generate)(Random&), int64_t seed) {
     if (copy > 0 && !whole.other_flags.empty()) {
       for (const auto& [name, value] : whole.other_flags[random.bits() % whole.other_flags.size()])
         sample.flags[name] = value;
-      sample.purpose =
-          random.pick({Purpose::table, Purpose::resample, Purpose::regrid, Purpose::points, Purpose::report});
+      sample.hint =
+          random.pick({ReadHint::table, ReadHint::resample, ReadHint::regrid, ReadHint::points, ReadHint::report});
     }
     Outcome outcome;
     EXPECT_NO_THROW(outcome = read_every_way(sample, random));

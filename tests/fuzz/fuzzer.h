@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/io/purpose.h"
+#include "formats/io/read_hint.h"
 #include "kernels/base/settings.h"
 
 namespace sig::test::fuzz {
@@ -41,7 +41,7 @@ struct Sample {
   std::string extension;
   std::string bytes;
   Flags flags;
-  Purpose purpose = Purpose::table;
+  ReadHint hint = ReadHint::table;
   std::vector<double> values;
   std::vector<int64_t> times;  // In nanoseconds.
 

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <algorithm>
 #include <map>
@@ -22,11 +22,11 @@ struct Recording {
 
 // One column whose value is its time in milliseconds.
 Recording ramp(const std::string& name, const std::vector<int64_t>& ms) {
-  Recording recording{{format_of({}, 1, Timing::stamped), name + ".csv", name, 0}, {}};
+  Recording recording{{schema_of({}, 1, Timing::stamped), name + ".csv", name, 0}, {}};
   std::vector<int64_t> times;
   times.reserve(ms.size());
   for (const int64_t time : ms) times.push_back(time * kMs);
-  recording.rows = rows_of(recording.input.format, {ms.begin(), ms.end()}, times);
+  recording.rows = rows_of(recording.input.schema, {ms.begin(), ms.end()}, times);
   return recording;
 }
 
@@ -48,7 +48,7 @@ void play(Collector& collector, const std::vector<Recording>& recordings, const 
     const size_t i = wanted[dice.from(0, std::ssize(wanted) - 1)];
     const auto& [input, rows] = recordings[i];
     const int64_t count = std::min(dice.from(1, most_rows), rows.count - fed[i]);
-    count > 0 ? aligner.feed(i, slice(input.format, rows, fed[i], count), 0) : aligner.end(i);
+    count > 0 ? aligner.feed(i, slice(input.schema, rows, fed[i], count), 0) : aligner.end(i);
     fed[i] += count;
   }
   ASSERT_TRUE(aligner.is_over()) << "it wants nothing, and has not finished";
@@ -64,7 +64,7 @@ std::string text_of(Collector& collector) {
   size_t cell = 0;
   for (const Rational& time : times_of(collector)) {
     text += (text.empty() ? "" : " ") + (time / kMs).to_string();
-    for (int64_t column = 0; column < collector.format.columns; ++column, ++cell) {
+    for (int64_t column = 0; column < collector.schema.columns; ++column, ++cell) {
       text += column == 0 ? ':' : ',';
       if (!std::isnan(values[cell])) text += fmt::format("{:.6g}", static_cast<double>(values[cell]));
     }
@@ -101,11 +101,11 @@ TEST(Align, CountsStepsFromTheFirstInputsFirstRow) {
 
 TEST(Align, MovesAnInputAndTakesTheFinestTick) {
   Recording fine = ramp("b", {0, 20'000});
-  fine.input.format.tick_exp = -12;
+  fine.input.schema.tick_exp = -12;
   fine.input.time_offset = Rational(-1, 200);
   Collector collector(make_cpu_backend(1));
   play(collector, {ramp("a", {0, 10, 20}), fine}, every(10));
-  EXPECT_EQ(collector.format.tick_exp, -12);
+  EXPECT_EQ(collector.schema.tick_exp, -12);
   EXPECT_EQ(text_of(collector), "0:0,5000 10000:10,15000");
 }
 
@@ -138,13 +138,13 @@ TEST(Align, AnErrorNamesItsInput) {
 }
 
 TEST(Align, ClashingNamesGetTheirLabels) {
-  std::vector<InputDescription> inputs(3, {format_of({}, 2, Timing::stamped), "", "imu", 0});
-  inputs[0].format.names = {"x", "gps.x"};
-  inputs[0].format.side = {{"t", SideColumn::Kind::time, 0}};
-  inputs[1].format.names = {"x", "t"};
-  inputs[1].format.side = {{"stamp", SideColumn::Kind::time, 0}, {"note", SideColumn::Kind::text, 1}};
+  std::vector<InputDescription> inputs(3, {schema_of({}, 2, Timing::stamped), "", "imu", 0});
+  inputs[0].schema.names = {"x", "gps.x"};
+  inputs[0].schema.side = {{"t", SideColumn::Kind::time, 0}};
+  inputs[1].schema.names = {"x", "t"};
+  inputs[1].schema.side = {{"stamp", SideColumn::Kind::time, 0}, {"note", SideColumn::Kind::text, 1}};
   inputs[1].label = "gps";
-  const Format joined = joined_format(inputs);
+  const Schema joined = joined_schema(inputs);
   EXPECT_THAT(joined.names, ElementsAre("imu-1.x", "imu-1.gps.x", "gps.x", "gps.t", "imu-3.1", "imu-3.2"));
   EXPECT_THAT(joined.side, ElementsAre(SideColumn{"t", SideColumn::Kind::time, 0},
                                        SideColumn{"note", SideColumn::Kind::text, 3}));
@@ -167,15 +167,15 @@ std::pair<std::vector<Recording>, AlignOptions> random_job(unsigned seed) {
   std::vector<Recording> recordings;
   for (int64_t i = dice.from(2, 3); i > 0; --i) {
     const bool is_regular = !recordings.empty() && dice.chance(0.3);
-    const Format format =
-        format_of({}, dice.from(1, 3), is_regular ? Timing::regular : Timing::stamped, 700'000);
+    const Schema schema =
+        schema_of({}, dice.from(1, 3), is_regular ? Timing::regular : Timing::stamped, 700'000);
     const int64_t rows = dice.from(150, 400);
     std::vector<int64_t> times = is_regular ? std::vector<int64_t>() : dice.mesh(rows);
     const int64_t delay = dice.from(0, 15'000);
     for (int64_t& time : times) time += delay;
     recordings.push_back(
-        {{format, "input", "in", 0},
-         rows_of(format, dice.values(rows * format.columns, Scalar::f64, dice.pick({0.0, 0.05})), times)});
+        {{schema, "input", "in", 0},
+         rows_of(schema, dice.values(rows * schema.columns, Scalar::f64, dice.pick({0.0, 0.05})), times)});
   }
   return {recordings, options};
 }
@@ -185,19 +185,19 @@ std::map<Rational, std::vector<Real>> resampled(const Recording& recording, Resa
                                                 const Recording& first, std::unique_ptr<Backend> backend) {
   if (!options.target.rate) options.target.times = std::make_shared<TimeList>(first.rows.times);
   Collector collector(std::move(backend));
-  const Format& format = recording.input.format;
-  Resampler stream(collector.context(), format, options);
-  collector.run(stream, format, recording.rows);
+  const Schema& schema = recording.input.schema;
+  Resampler stream(collector.context(), schema, options);
+  collector.run(stream, schema, recording.rows);
   std::map<Rational, std::vector<Real>> rows;
   const std::vector<Real> values = reals_of(collector);
   auto cell = values.begin();
-  const Rational last = time_of(format, recording.rows, recording.rows.count - 1);
+  const Rational last = time_of(schema, recording.rows, recording.rows.count - 1);
   for (const Rational& time : times_of(collector)) {
     // A list gives its times outside the rows too.
-    const bool is_inside = time >= time_of(format, recording.rows, 0) &&
-                           (format.timing == Timing::regular ? time < last + format.step() : time <= last);
-    if (options.target.rate || is_inside) rows[time].assign(cell, cell + format.columns);
-    cell += format.columns;
+    const bool is_inside = time >= time_of(schema, recording.rows, 0) &&
+                           (schema.timing == Timing::regular ? time < last + schema.step() : time <= last);
+    if (options.target.rate || is_inside) rows[time].assign(cell, cell + schema.columns);
+    cell += schema.columns;
   }
   return rows;
 }
@@ -218,7 +218,7 @@ TEST_P(Resample, AligningEqualsResamplingEachInputForAnyCutAndOrder) {
       times.push_back(time);
       for (size_t i = 0; i < alone.size(); ++i) {
         std::vector<Real> row = alone[i][time];
-        row.resize(recordings[i].input.format.columns, NAN);
+        row.resize(recordings[i].input.schema.columns, NAN);
         wanted.insert(wanted.end(), row.begin(), row.end());
       }
     }
@@ -326,7 +326,7 @@ class LiveAlign : public testing::Test {
     size_t cell = sensor.input;
     for (const Rational& time : times_of(collector_)) {
       if (time >= sensor.first * kMs && time <= sensor.last * kMs && !std::isnan(values[cell])) ++count;
-      cell += collector_.format.columns;
+      cell += collector_.schema.columns;
     }
     return count == (sensor.last - sensor.first) / 10 + 1;
   }
@@ -336,7 +336,7 @@ class LiveAlign : public testing::Test {
     collector_.land();
     const std::vector<Real> values = reals_of(collector_);
     const std::vector<Rational> times = times_of(collector_);
-    const int64_t columns = collector_.format.columns;
+    const int64_t columns = collector_.schema.columns;
     std::string text;
     for (int64_t column = 0; column < columns; ++column) {
       std::vector<std::pair<double, double>> runs;

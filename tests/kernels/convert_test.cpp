@@ -12,9 +12,9 @@ class Convert : public OnEveryBackend {
  protected:
   static std::unique_ptr<Collector> run(SampleType from, SampleType to, const std::vector<Real>& values) {
     auto collector = std::make_unique<Collector>(backend());
-    const Format format = format_of(from, 1);
-    Converter stream(collector->context(), format, to);
-    collector->run(stream, format, rows_of(format, values));
+    const Schema schema = schema_of(from, 1);
+    Converter stream(collector->context(), schema, to);
+    collector->run(stream, schema, rows_of(schema, values));
     return collector;
   }
 };

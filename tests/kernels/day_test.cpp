@@ -108,17 +108,17 @@ size_t heap_bytes() {
 class Day : public testing::TestWithParam<Scene> {
  protected:
   Aligner make_aligner() {
-    const Format format = format_of({Scalar::f64}, 1, Timing::stamped);
+    const Schema schema = schema_of({Scalar::f64}, 1, Timing::stamped);
     AlignOptions options;
     options.resample.target.rate = GetParam().rate;
     options.resample.dejitters = true;
-    return {output_.context(true), {{format, "a", "a", 0, true}, {format, "b", "b", 0, true}}, options, 0};
+    return {output_.context(true), {{schema, "a", "a", 0, true}, {schema, "b", "b", 0, true}}, options, 0};
   }
 
   void look_at_output(double now) {
     output_.land();
     for (const Rows& rows : output_.results) {
-      const double origin = static_cast<double>(output_.format.origin - kDayStart) / 1e9;
+      const double origin = static_cast<double>(output_.schema.origin - kDayStart) / 1e9;
       const auto values = rows.values.as<const double>();
       for (int64_t row = 0; row < rows.count; ++row) {
         const double time = origin + static_cast<double>(rows.offset + row) * GetParam().step();

@@ -159,14 +159,14 @@ class Deform : public OnEveryBackend {
                                         const std::vector<Real>& cells, int64_t most_rows = 0,
                                         int threads = 0) {
     auto collector = std::make_unique<Collector>(backend(threads));
-    const Format format = collector->format = format_of({scalar}, columns.count);
-    const Rows rows = rows_of(format, cells);
+    const Schema schema = collector->schema = schema_of({scalar}, columns.count);
+    const Rows rows = rows_of(schema, cells);
     const auto shared_columns = std::make_shared<PointColumns>(columns);
     Dice dice(1);
     for (int64_t first = 0; first < rows.count;) {
       const int64_t count =
           std::min(most_rows > 0 ? dice.from(1, most_rows) : rows.count, rows.count - first);
-      Rows part = slice(format, rows, first, count);
+      Rows part = slice(schema, rows, first, count);
       const Bytes input = std::exchange(part.values, collector->allocate(part.values.size));
       collector->submit(
           {DeformTask{graph, shared_columns, count}, scalar, {Bytes{}, input}, scalar, part.values},

@@ -15,7 +15,7 @@ class WaitingForNodes : public testing::Test {
     auto table = std::make_shared<NodeTable>();
     table->path = "graph.csv";
     table->neighbours = 1;
-    table->add(format_of({}, 13), rows_of(format_of({}, 13), {0,   1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0,  //
+    table->add(schema_of({}, 13), rows_of(schema_of({}, 13), {0,   1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0,  //
                                                               999, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1}));
     options_.table = table;
     options_.usual_held = 2000;
@@ -27,23 +27,23 @@ class WaitingForNodes : public testing::Test {
     for (size_t row = 0; row < 1000; ++row) cells[3 * row] = row;
     cells[0] = first;
     cells[2997] = last;
-    return rows_of(format_, cells);
+    return rows_of(schema_, cells);
   }
   void let_file_hold(const Rows& rows) {
     options_.read_ahead = [this, rows](const NodeTable& table) {
       NodePlaces places(table);
-      places.take(format_, {}, rows, 0);
+      places.take(schema_, {}, rows, 0);
       return places;
     };
   }
   std::unique_ptr<Collector> run(int64_t count = 1000) {
     auto collector = std::make_unique<Collector>(make_cpu_backend(1));
-    Deformer stream(collector->context(), format_, options_);
-    collector->run(stream, format_, slice(format_, points(), 0, count), 50);
+    Deformer stream(collector->context(), schema_, options_);
+    collector->run(stream, schema_, slice(schema_, points(), 0, count), 50);
     return collector;
   }
 
-  Format format_ = format_of({}, 3);
+  Schema schema_ = schema_of({}, 3);
   DeformOptions options_;
 };
 
@@ -65,18 +65,18 @@ TEST_F(WaitingForNodes, AFileThatIsNotTheInputIsFoundOut) {
 
 TEST_F(WaitingForNodes, RowsDoNotVanishWithTheirStream) {
   Collector collector(make_cpu_backend(1));
-  Deformer stream(collector.context(), format_, options_);
-  stream.feed(slice(format_, points(), 0, 10));
+  Deformer stream(collector.context(), schema_, options_);
+  stream.feed(slice(schema_, points(), 0, 10));
   stream.flush();
   EXPECT_THAT([&] { stream.report(); }, fails_with("point 999 is out of range"));
 }
 
 TEST_F(WaitingForNodes, ASeekKeepsTheRowsNumbers) {
   Collector collector(make_cpu_backend(1));
-  Deformer stream(collector.context(), format_, options_);
-  stream.feed(slice(format_, points(), 0, 10));
+  Deformer stream(collector.context(), schema_, options_);
+  stream.feed(slice(schema_, points(), 0, 10));
   stream.reset();
-  stream.feed(slice(format_, points(), 998, 2));
+  stream.feed(slice(schema_, points(), 998, 2));
   collector.land();
   EXPECT_THAT(reals_of(collector), testing::ElementsAre(998, 0, 1, 999, 0, 1));
 }
@@ -86,8 +86,8 @@ TEST(AutoBackend, TakesTheGpuOnlyForWorkThatRepaysItsStart) {
   EXPECT_TRUE(gpu_is_faster(long_search, 10'000, 1));
   EXPECT_FALSE(gpu_is_faster(long_search, 100, 1));
   EXPECT_FALSE(gpu_is_faster(long_search, std::nullopt, 1));
-  EXPECT_FALSE(gpu_is_faster(deform_cost(format_of({}, 3), 3), 10'000, 1));
-  EXPECT_TRUE(gpu_is_faster(deform_cost(format_of({}, 3), 3), 100'000'000, 1));
+  EXPECT_FALSE(gpu_is_faster(deform_cost(schema_of({}, 3), 3), 10'000, 1));
+  EXPECT_TRUE(gpu_is_faster(deform_cost(schema_of({}, 3), 3), 100'000'000, 1));
 }
 
 TEST(AutoBackend, LeavesLightWorkOnAFileToTheCpu) {

@@ -39,7 +39,7 @@ void Collector::land(size_t left) {
   }
 }
 
-void Collector::run(Stream& stream, const Format& input, const Rows& rows, int64_t most_rows, unsigned seed) {
+void Collector::run(Stream& stream, const Schema& input, const Rows& rows, int64_t most_rows, unsigned seed) {
   Dice dice(seed);
   for (int64_t first = 0; first < rows.count;) {
     const int64_t count = std::min(most_rows > 0 ? dice.from(1, most_rows) : rows.count, rows.count - first);
@@ -57,9 +57,9 @@ int64_t Collector::row_count() const {
   return count;
 }
 
-void Collector::set_format(const Format& next) {
+void Collector::set_schema(const Schema& next) {
   land();
-  format = next;
+  schema = next;
 }
 
 // A cell that no kernel writes then shows as a huge number.
@@ -109,26 +109,26 @@ std::vector<Method> local_methods() {
   return methods;
 }
 
-Format format_of(SampleType type, int64_t columns, Timing timing, const Rational& rate) {
-  Format format;
-  format.type = type;
-  format.columns = columns;
-  format.timing = timing;
-  format.rate = rate;
-  return format;
+Schema schema_of(SampleType type, int64_t columns, Timing timing, const Rational& rate) {
+  Schema schema;
+  schema.type = type;
+  schema.columns = columns;
+  schema.timing = timing;
+  schema.rate = rate;
+  return schema;
 }
 
-Rows rows_of(const Format& format, const std::vector<Real>& values, const std::vector<int64_t>& times) {
+Rows rows_of(const Schema& schema, const std::vector<Real>& values, const std::vector<int64_t>& times) {
   Rows rows;
-  rows.count = std::ssize(values) / (format.columns * format.type.parts);
+  rows.count = std::ssize(values) / (schema.columns * schema.type.parts);
   rows.values = with_scalar(
-      format.type.scalar, [&]<class T>(T) { return bytes_of(std::vector<T>(values.begin(), values.end())); });
+      schema.type.scalar, [&]<class T>(T) { return bytes_of(std::vector<T>(values.begin(), values.end())); });
   if (!times.empty()) rows.times = bytes_of(times);
   return rows;
 }
 
 std::vector<Real> reals_of(const Collector& collector) {
-  return with_scalar(collector.format.type.scalar, [&]<class T>(T) {
+  return with_scalar(collector.schema.type.scalar, [&]<class T>(T) {
     const std::vector<T> values = values_of<T>(collector.results);
     return std::vector<Real>(values.begin(), values.end());
   });

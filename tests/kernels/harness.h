@@ -43,17 +43,17 @@ class Collector : public Output {
   // Waits for all jobs but the newest `left`.
   void land(size_t left = 0);
   // Feeds `rows` in pieces whose sizes are drawn up to `most_rows`, then ends the stream.
-  void run(Stream& stream, const Format& input, const Rows& rows, int64_t most_rows = 0, unsigned seed = 0);
+  void run(Stream& stream, const Schema& input, const Rows& rows, int64_t most_rows = 0, unsigned seed = 0);
   [[nodiscard]] int64_t row_count() const;
 
-  void set_format(const Format& next) override;
+  void set_schema(const Schema& next) override;
   Bytes allocate(size_t size) override;
   void submit(Job job, Finish finish) override;
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
 
   Notes notes;
-  Format format;
+  Schema schema;
   std::vector<Rows> results;
 
  private:
@@ -90,8 +90,8 @@ class Dice {
 // The methods that interpolate with no fixed weights, from the table of methods.
 std::vector<Method> local_methods();
 
-Format format_of(SampleType type, int64_t columns, Timing timing = Timing::none, const Rational& rate = 0);
-Rows rows_of(const Format& format, const std::vector<Real>& values, const std::vector<int64_t>& times = {});
+Schema schema_of(SampleType type, int64_t columns, Timing timing = Timing::none, const Rational& rate = 0);
+Rows rows_of(const Schema& schema, const std::vector<Real>& values, const std::vector<int64_t>& times = {});
 std::vector<Real> reals_of(const Collector& collector);
 // Every NaN is given the same bits.
 std::vector<uint64_t> bits_of(const Collector& collector);

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <cstring>
 
@@ -16,15 +16,15 @@ constexpr SampleType kF32{Scalar::f32};
 constexpr SampleType kF64{Scalar::f64};
 
 struct RegridCase {
-  Format format;
+  Schema schema;
   RegridOptions options;
   std::vector<Real> values;
 
   [[nodiscard]] bool has_own_knots() const { return options.knots == RegridOptions::Knots::in_row; }
   [[nodiscard]] std::string describe() const {
     return fmt::format(
-        "{} of {}, {} onto {}, ends {}, outside {}{}", name_of(options.method), format.type.name(),
-        format.columns, options.grid.size(), static_cast<int>(options.ends),
+        "{} of {}, {} onto {}, ends {}, outside {}{}", name_of(options.method), schema.type.name(),
+        schema.columns, options.grid.size(), static_cast<int>(options.ends),
         static_cast<int>(options.outside.value_or(Outside::missing)), has_own_knots() ? ", inline" : "");
   }
 };
@@ -51,24 +51,24 @@ RegridCase random_case(unsigned seed, double missing = 0) {
     return dice.chance(0.6) ? dice.from(1, 40) : dice.pick<int64_t>({255, 321, 1024, 1152, 1153, 3001});
   };
   RegridCase c;
-  c.format = format_of({dice.pick({Scalar::f32, Scalar::f64}), dice.pick({1, 1, 2})}, length());
+  c.schema = schema_of({dice.pick({Scalar::f32, Scalar::f64}), dice.pick({1, 1, 2})}, length());
   c.options.method = dice.pick({Method::linear, Method::spline, Method::spline});
   c.options.ends = dice.pick({Ends::natural, Ends::not_a_knot, Ends::clamped});
   c.options.outside = dice.pick({Outside::missing, Outside::hold, Outside::zero, Outside::extrapolate});
   c.options.knots = RegridOptions::Knots::listed;
-  for (const int64_t knot : dice.mesh(c.format.columns))
+  for (const int64_t knot : dice.mesh(c.schema.columns))
     c.options.listed_knots.push_back(static_cast<double>(knot) / 64);
   c.options.grid = random_grid(dice, c.options.listed_knots, length());
   if (dice.chance(0.3)) std::ranges::reverse(c.options.listed_knots);
-  const int64_t rows = dice.from(1, c.format.columns > 100 ? 20 : 70);
-  c.values = dice.values(rows * c.format.columns * c.format.type.parts, c.format.type.scalar, missing);
+  const int64_t rows = dice.from(1, c.schema.columns > 100 ? 20 : 70);
+  c.values = dice.values(rows * c.schema.columns * c.schema.type.parts, c.schema.type.scalar, missing);
   return c;
 }
 
 // The same rows, each behind the knots moved by its number.
 RegridCase with_own_knots(RegridCase c) {
-  const int parts = c.format.type.parts;
-  const auto row_size = static_cast<size_t>(c.format.columns * parts);
+  const int parts = c.schema.type.parts;
+  const auto row_size = static_cast<size_t>(c.schema.columns * parts);
   std::vector<Real> values;
   for (size_t first = 0; first < c.values.size(); first += row_size) {
     for (const double knot : c.options.listed_knots) {
@@ -78,23 +78,23 @@ RegridCase with_own_knots(RegridCase c) {
     values.insert(values.end(), &c.values[first], &c.values[first] + row_size);
   }
   c.values = values;
-  c.format.columns *= 2;
+  c.schema.columns *= 2;
   c.options.knots = RegridOptions::Knots::in_row;
   return c;
 }
 
 std::vector<Real> reference_result(const RegridCase& c) {
-  const int parts = c.format.type.parts;
-  const int64_t count = c.format.columns / (c.has_own_knots() ? 2 : 1);
+  const int parts = c.schema.type.parts;
+  const int64_t count = c.schema.columns / (c.has_own_knots() ? 2 : 1);
   std::vector<Real> result;
-  for (int64_t first = 0; first * parts < std::ssize(c.values); first += c.format.columns) {
+  for (int64_t first = 0; first * parts < std::ssize(c.values); first += c.schema.columns) {
     const std::vector<Real> knots =
         c.has_own_knots() ? signal_of(c.values, parts, first, 1, count, 0)
                           : std::vector<Real>(c.options.listed_knots.begin(), c.options.listed_knots.end());
     std::vector<Reference> curves;
     curves.reserve(parts);
     for (int p = 0; p < parts; ++p) {
-      curves.emplace_back(knots, signal_of(c.values, parts, first + c.format.columns - count, 1, count, p),
+      curves.emplace_back(knots, signal_of(c.values, parts, first + c.schema.columns - count, 1, count, p),
                           c.options.method, c.options.ends);
     }
     for (const double point : c.options.grid) {
@@ -109,21 +109,21 @@ class Regrid : public OnEveryBackend {
  protected:
   static std::unique_ptr<Collector> run(const RegridCase& c, int64_t most_rows = 0, int threads = 0) {
     auto collector = std::make_unique<Collector>(backend(threads));
-    Regridder stream(collector->context(), c.format, c.options);
-    collector->run(stream, c.format, rows_of(c.format, c.values), most_rows);
+    Regridder stream(collector->context(), c.schema, c.options);
+    collector->run(stream, c.schema, rows_of(c.schema, c.values), most_rows);
     return collector;
   }
 
   static void expect_reference(const RegridCase& c) {
     // A row's own knots are no part of its magnitude.
     const std::vector<Real> peak = c.has_own_knots() ? std::vector<Real>{1} : c.values;
-    EXPECT_TRUE(is_accurate(reals_of(*run(c)), reference_result(c), peak, c.format.type.scalar))
+    EXPECT_TRUE(is_accurate(reals_of(*run(c)), reference_result(c), peak, c.schema.type.scalar))
         << c.describe();
   }
 
   static RegridCase simple(SampleType type, const std::vector<double>& knots, std::vector<double> grid,
                            std::vector<Real> values) {
-    RegridCase c{format_of(type, std::ssize(knots)), {}, std::move(values)};
+    RegridCase c{schema_of(type, std::ssize(knots)), {}, std::move(values)};
     c.options.knots = RegridOptions::Knots::listed;
     c.options.listed_knots = knots;
     c.options.grid = std::move(grid);
@@ -158,7 +158,7 @@ TEST_P(Regrid, MethodsThatDependOnTheValues) {
     SCOPED_TRACE(seed);
     RegridCase c = random_case(seed, seed % 2 == 0 ? 0 : 0.1);
     c.options.method = methods[seed / 2 % methods.size()];
-    if (!traits_of(c.options.method).has(MethodTraits::kComplex) && c.format.type.is_complex()) {
+    if (!traits_of(c.options.method).has(MethodTraits::kComplex) && c.schema.type.is_complex()) {
       EXPECT_THAT([&] { run(c); }, fails_with("complex"));
     } else {
       expect_reference(seed % 5 == 0 ? with_own_knots(c) : c);
@@ -192,7 +192,7 @@ TEST_P(Regrid, AHugeJobGivesTheSameBitsAsSmallOnes) {
   const auto plan =
       std::make_shared<RegridPlan>(Scalar::f32, Rule{}, spread(kRowLength, 0, 1), 0, spread(1001, 0, 1));
   const Bytes some =
-      rows_of(format_of(kF32, kRowLength), Dice(1).values(kRows * kRowLength, Scalar::f32, 1e-4)).values;
+      rows_of(schema_of(kF32, kRowLength), Dice(1).values(kRows * kRowLength, Scalar::f32, 1e-4)).values;
   const Bytes all = allocate_bytes(kCopies * some.size);
   for (int64_t i = 0; i < kCopies; ++i) std::memcpy(all.data + i * some.size, some.data, some.size);
   const auto regrid = [&](const Bytes& input, int64_t rows) {
@@ -245,20 +245,20 @@ TEST_P(Regrid, InfinitiesAndUnevenSplinesBringWarnings) {
 }
 
 TEST_P(Regrid, TheHeadersKnotsMayShareAUnit) {
-  RegridCase c{format_of(kF64, 3), {}, {7, 1, 3}};
-  c.format.names = {"id", "900 nm", "904 nm"};
+  RegridCase c{schema_of(kF64, 3), {}, {7, 1, 3}};
+  c.schema.names = {"id", "900 nm", "904 nm"};
   c.options.grid = {901};
-  EXPECT_THAT(run(c)->format.names, ElementsAre("901 nm"));
+  EXPECT_THAT(run(c)->schema.names, ElementsAre("901 nm"));
   EXPECT_THAT(reals_of(*run(c)), ElementsAre(1.5));
   EXPECT_EQ(run(c)->notes.warnings, "");
 }
 
 TEST_P(Regrid, KnotsInAnotherUnitBringAWarning) {
-  RegridCase c{format_of(kF64, 3), {}, {7, 1, 3}};
+  RegridCase c{schema_of(kF64, 3), {}, {7, 1, 3}};
   c.options.count = 2;
   for (const std::vector<std::string>& names : std::vector<std::vector<std::string>>{
            {"500", "800", "1k"}, {"500 Hz", "800 Hz", "1 kHz"}, {"5 Hz", "1 kHz", "1 MHz"}}) {
-    c.format.names = names;
+    c.schema.names = names;
     EXPECT_THAT(run(c)->notes.warnings, HasSubstr("--knots")) << names[0];
   }
 }
@@ -335,18 +335,18 @@ TEST_P(Regrid, ARowWhoseOwnKnotsRepeatIsNamed) {
 }
 
 TEST_P(Regrid, TheHeaderGivesTheKnotsAndOtherColumnsAreCarried) {
-  RegridCase c{format_of(kF64, 5), {}, {7, 1, 0.25, 3, 9}};
-  c.format.names = {"id", "10", "gain", " 20", "30.0"};
+  RegridCase c{schema_of(kF64, 5), {}, {7, 1, 0.25, 3, 9}};
+  c.schema.names = {"id", "10", "gain", " 20", "30.0"};
   c.options.step = Rational(15);
   const auto result = run(c);
-  EXPECT_THAT(result->format.names, ElementsAre("15", "30"));
+  EXPECT_THAT(result->schema.names, ElementsAre("15", "30"));
   EXPECT_THAT(reals_of(*result), ElementsAre(2, 9));
-  EXPECT_THAT(result->format.side, ElementsAre(SideColumn{"id", SideColumn::Kind::number, 0},
+  EXPECT_THAT(result->schema.side, ElementsAre(SideColumn{"id", SideColumn::Kind::number, 0},
                                                SideColumn{"gain", SideColumn::Kind::number, 2}));
   EXPECT_EQ((*result->results[0].carried)[0], "7");
   EXPECT_EQ((*result->results[0].carried)[1], "0.25");
 
-  c.format.names[3] = "10";
+  c.schema.names[3] = "10";
   EXPECT_THAT([&] { run(c); }, fails_with("knot 2 is 10 after 10"));
 }
 

@@ -7,7 +7,7 @@ namespace sig::test {
 
 // An input to the resampler and its options.
 struct ResampleCase {
-  Format format;
+  Schema schema;
   ResampleOptions options;
   std::vector<Real> values;
   std::vector<int64_t> times;
@@ -17,7 +17,7 @@ struct ResampleCase {
                               const Rational& rate);
   static ResampleCase random(unsigned seed, double missing = 0);
 
-  [[nodiscard]] int64_t rows() const { return std::ssize(values) / (format.columns * format.type.parts); }
+  [[nodiscard]] int64_t rows() const { return std::ssize(values) / (schema.columns * schema.type.parts); }
   [[nodiscard]] std::string describe() const;
   // What the interface promises, from its own words and the reference.
   [[nodiscard]] std::vector<Rational> wanted_times() const;

@@ -54,8 +54,8 @@ TEST_P(Resample, ARowLeavesAsSoonAsItsLookAheadIsIn) {
     ResampleCase c = regular({Scalar::f32}, 1, 1, 1, std::vector<Real>(100, 1));
     c.options.method = method;
     Collector collector(backend());
-    Resampler stream(collector.context(true), c.format, c.options);
-    stream.feed(rows_of(c.format, c.values));
+    Resampler stream(collector.context(true), c.schema, c.options);
+    stream.feed(rows_of(c.schema, c.values));
     collector.land();
     EXPECT_EQ(collector.row_count(), 100 - look_ahead);
   }
@@ -64,19 +64,19 @@ TEST_P(Resample, ARowLeavesAsSoonAsItsLookAheadIsIn) {
 TEST_P(Resample, DroppedRegularRowsAreBridged) {
   const ResampleCase c = regular({Scalar::i32}, 1, 1, 1, {0, 10});
   Collector collector(backend());
-  Resampler stream(collector.context(), c.format, c.options);
-  stream.feed(rows_of(c.format, c.values));
-  Rows later = rows_of(c.format, {50, 51});
+  Resampler stream(collector.context(), c.schema, c.options);
+  stream.feed(rows_of(c.schema, c.values));
+  Rows later = rows_of(c.schema, {50, 51});
   later.offset = 5;
-  collector.run(stream, c.format, later);
+  collector.run(stream, c.schema, later);
   EXPECT_THAT(reals_of(collector), ElementsAre(0, 10, 20, 30, 40, 50, 51));
 }
 
 TEST_P(Resample, ARatioNeedsNoTimes) {
-  ResampleCase c{format_of({}, 1), ResampleOptions(), {0, 3, 6, 9}, {}};
+  ResampleCase c{schema_of({}, 1), ResampleOptions(), {0, 3, 6, 9}, {}};
   c.options.target.ratio = Rational(3, 2);
   const auto result = run(c);
-  EXPECT_EQ(result->format.timing, Timing::none);
+  EXPECT_EQ(result->schema.timing, Timing::none);
   EXPECT_TRUE(is_accurate(reals_of(*result), {0, 2, 4, 6, 8, 9}, c.values, Scalar::f64));
 
   c.options.target.ratio.reset();
@@ -92,20 +92,20 @@ TEST_P(Resample, StepsBelowATickAreNotRounded) {
 
 TEST_P(Resample, DaysStartAtTheFirstRowsMidnight) {
   ResampleCase c = ResampleCase::stamped({0, 200'000}, {0, 200'000}, Rational(1, 86400));
-  c.format.utc_offset = 7200;
+  c.schema.utc_offset = 7200;
   EXPECT_TRUE(is_accurate(reals_of(*run(c)), {79'200, 165'600}, c.values, Scalar::f64));
 }
 
 TEST_P(Resample, TextTakesThePreviousRow) {
   ResampleCase c = ResampleCase::stamped({0, 2, 3}, {0, 2, 3}, 1);
-  c.format.side = {{"state", SideColumn::Kind::text, 0}};
-  Rows rows = rows_of(c.format, c.values, c.times);
+  c.schema.side = {{"state", SideColumn::Kind::text, 0}};
+  Rows rows = rows_of(c.schema, c.values, c.times);
   auto cells = std::make_shared<TextCells>();
   for (const char* text : {"idle", "run", "stop"}) cells->add(text);
   rows.carried = cells;
   Collector collector(backend());
-  Resampler stream(collector.context(), c.format, c.options);
-  collector.run(stream, c.format, rows, 1);
+  Resampler stream(collector.context(), c.schema, c.options);
+  collector.run(stream, c.schema, rows, 1);
   std::vector<std::string_view> texts;
   for (const Rows& result : collector.results) {
     for (size_t i = 0; i < result.carried->size(); ++i) texts.push_back((*result.carried)[i]);

@@ -27,7 +27,7 @@ struct Outcome {
 };
 
 Outcome run_cut(const Ticks& stamps, const Restamper::Options& options, int64_t most_rows) {
-  const Format format = format_of({Scalar::f64}, 1, Timing::stamped);
+  const Schema schema = schema_of({Scalar::f64}, 1, Timing::stamped);
   std::vector<double> numbers(stamps.size());
   std::iota(numbers.begin(), numbers.end(), 0);
   Rows all;
@@ -35,7 +35,7 @@ Outcome run_cut(const Ticks& stamps, const Restamper::Options& options, int64_t 
   all.values = bytes_of(numbers);
   all.times = bytes_of(stamps);
 
-  Restamper restamper(format, options);
+  Restamper restamper(schema, options);
   Outcome got;
   const auto keep = [&](const std::vector<Restamper::Stretch>& stretches) {
     for (const auto& [rows, starts_anew] : stretches) {
@@ -48,7 +48,7 @@ Outcome run_cut(const Ticks& stamps, const Restamper::Options& options, int64_t 
   Dice dice(1);
   for (int64_t first = 0; first < all.count;) {
     const int64_t count = std::min(dice.from(1, most_rows), all.count - first);
-    keep(restamper.feed(slice(format, all, first, count)));
+    keep(restamper.feed(slice(schema, all, first, count)));
     first += count;
     if (first > all.count / 10) got.most_held = std::max(got.most_held, first - std::ssize(got.rows));
   }
@@ -295,11 +295,11 @@ TEST(FileDejitter, ASteadyDelayThatEndsIsNoDropout) {
 constexpr Restamper::Options kLive{.is_live = true, .longest_jump = 100'000 * kSecond};
 
 TEST(Jumps, OrdinaryRowsPassWithoutACopy) {
-  const Format format = format_of({Scalar::f64}, 1, Timing::stamped);
-  const Rows rows = rows_of(format, std::vector<Real>(200, 0), ticks_of(even(200, 100)));
+  const Schema schema = schema_of({Scalar::f64}, 1, Timing::stamped);
+  const Rows rows = rows_of(schema, std::vector<Real>(200, 0), ticks_of(even(200, 100)));
   for (const bool is_live : {false, true}) {
-    Restamper restamper(format, {.is_live = is_live});
-    for (const Rows& half : {slice(format, rows, 0, 100), slice(format, rows, 100, 100)}) {
+    Restamper restamper(schema, {.is_live = is_live});
+    for (const Rows& half : {slice(schema, rows, 0, 100), slice(schema, rows, 100, 100)}) {
       const auto stretches = restamper.feed(half);
       ASSERT_EQ(stretches.size(), 1);
       EXPECT_EQ(stretches[0].rows.values.data, half.values.data);

@@ -17,7 +17,7 @@ using testing::Not;
 ResampleCase messy_case(unsigned seed) {
   Dice dice(seed);
   ResampleCase c;
-  c.format = format_of({}, dice.from(1, 5), Timing::stamped);
+  c.schema = schema_of({}, dice.from(1, 5), Timing::stamped);
   int64_t time = dice.pick<int64_t>({0, -5000, 1'760'000'000 * kSecond});
   for (int64_t rows = dice.from(1, 500); rows > 0; --rows) {
     c.times.push_back(time +=
@@ -25,7 +25,7 @@ ResampleCase messy_case(unsigned seed) {
   }
   for (size_t i = 0; i + 5 < c.times.size(); i += dice.from(6, 60))
     std::swap(c.times[i], c.times[i + dice.from(1, 5)]);
-  c.values = dice.values(std::ssize(c.times) * c.format.columns, Scalar::f64, dice.pick({0.0, 0.02, 0.5}));
+  c.values = dice.values(std::ssize(c.times) * c.schema.columns, Scalar::f64, dice.pick({0.0, 0.02, 0.5}));
 
   ResampleOptions& options = c.options;
   const auto method = [&] {
@@ -34,7 +34,7 @@ ResampleCase messy_case(unsigned seed) {
                                          Method::nearest});
   };
   options.method = method();
-  for (int64_t column = 0; column < c.format.columns; ++column) {
+  for (int64_t column = 0; column < c.schema.columns; ++column) {
     if (seed % 2 == 0 && dice.chance(0.5)) options.column_methods.push_back({{column}, method()});
   }
   options.ends = dice.pick({Ends::natural, Ends::not_a_knot, Ends::clamped});
@@ -51,7 +51,7 @@ ResampleCase messy_case(unsigned seed) {
 std::map<Real, Real> samples_of(const ResampleCase& c, int64_t column, int64_t zero) {
   std::map<Real, std::vector<Real>> groups;
   for (size_t row = 0; row < c.times.size(); ++row) {
-    const Real value = c.values[row * c.format.columns + column];
+    const Real value = c.values[row * c.schema.columns + column];
     if (!std::isnan(value)) groups[static_cast<Real>(c.times[row] - zero)].push_back(value);
   }
   std::map<Real, Real> samples;
@@ -96,7 +96,7 @@ struct Table {
 };
 
 Table messy_result(const ResampleCase& c) {
-  std::vector<Method> methods(c.format.columns, c.options.method);
+  std::vector<Method> methods(c.schema.columns, c.options.method);
   for (const ColumnChoice& choice : c.options.column_methods) methods[choice.columns[0]] = choice.method;
   const auto [first, last] = std::ranges::minmax(c.times);
   const Rational step = kSecond / c.options.target.rate.value_or(1);
@@ -167,8 +167,8 @@ TEST_P(Resample, LateRowsAreSortedRefusedOrDropped) {
 
   c.options.reorder.reset();
   Collector live(backend());
-  Resampler stream(live.context(true), c.format, c.options);
-  stream.feed(rows_of(c.format, {0, 2, 7, 3, 10, 4},
+  Resampler stream(live.context(true), c.schema, c.options);
+  stream.feed(rows_of(c.schema, {0, 2, 7, 3, 10, 4},
                       {0, 2 * kSecond, 2 * kSecond, 3 * kSecond, kSecond, 4 * kSecond}));
   live.land();
   EXPECT_THAT(reals_of(live), ElementsAre(0, 1, 2, 3, 4));
@@ -198,7 +198,7 @@ TEST_P(Resample, WhatIsBridgedOrAliasedBringsAWarning) {
   c.options.target.rate = Rational(1, 2);
   EXPECT_THAT(run(c)->notes.warnings, AllOf(HasSubstr("sinc"), HasSubstr("mean")));
 
-  c = {format_of({}, 2, Timing::regular, 1), ResampleOptions(), std::vector<Real>(60, 1), {}};
+  c = {schema_of({}, 2, Timing::regular, 1), ResampleOptions(), std::vector<Real>(60, 1), {}};
   c.options.target.rate = 1;
   for (size_t row = 5; row < 20; ++row) c.values[2 * row + 1] = NAN;
   EXPECT_THAT(run(c)->notes.warnings, HasSubstr("column 2 has no value for 16 s"));
@@ -206,7 +206,7 @@ TEST_P(Resample, WhatIsBridgedOrAliasedBringsAWarning) {
 
 TEST_P(Resample, ADroppedGapCostsNothing) {
   ResampleCase c = ResampleCase::stamped({0, 1, 1'760'000'000, 1'760'000'001}, {0, 2, 10, 12}, 2);
-  c.format.type = {Scalar::i16};
+  c.schema.type = {Scalar::i16};
   c.options.max_gap = 5;
   c.options.drops_missing = true;
   EXPECT_THAT(reals_of(*run(c)), ElementsAre(0, 1, 2, 10, 11, 12));
@@ -217,7 +217,7 @@ TEST_P(Resample, ADroppedGapCostsNothing) {
 TEST_P(Resample, ListedTimesOutsideTheRowsAreMissing) {
   for (const Timing timing : {Timing::stamped, Timing::regular}) {
     ResampleCase c = ResampleCase::stamped({0, 1, 2}, {0, 10, 30}, 1);
-    c.format = format_of({}, 1, timing, 1);
+    c.schema = schema_of({}, 1, timing, 1);
     if (timing == Timing::regular) c.times.clear();
     c.options.target.rate.reset();
     c.options.target.times = std::make_shared<TimeList>(
@@ -245,7 +245,7 @@ TEST_P(Resample, AQuaternionTurnsEvenlyWhateverItsSign) {
   const Real half = std::numbers::pi_v<Real> / 3;
   ResampleCase c = ResampleCase::stamped(
       {0, 1, 4}, {0, 0, 0, 1, 0, 0, 0, NAN, 5, 1, 0, 0, -std::sin(half), -std::cos(half), 4}, 1);
-  c.format.names = {"qx", "qy", "qz", "qw", "v"};
+  c.schema.names = {"qx", "qy", "qz", "qw", "v"};
   const auto result = run(c, 1);
   const std::vector<Real> values = reals_of(*result);
   for (int row = 0; row < 4; ++row) {
@@ -277,23 +277,23 @@ TEST(Quaternion, IsKnownByItsNames) {
 }
 
 TEST_P(Resample, AnOverflowIsWorkedOutInDouble) {
-  ResampleCase c{format_of({Scalar::f32}, 1), ResampleOptions(), {3e38F, -3e38F}, {}};
+  ResampleCase c{schema_of({Scalar::f32}, 1), ResampleOptions(), {3e38F, -3e38F}, {}};
   c.options.target.ratio = 2;
   EXPECT_THAT(reals_of(*run(c)), ElementsAre(3e38F, 0, -3e38F, -3e38F));
 }
 
 TEST_P(Resample, AColumnThatStaysMissingDoesNotHoldEverythingBack) {
   constexpr int64_t kColumns = 1024;
-  ResampleCase c{format_of({}, kColumns, Timing::regular, 1),
+  ResampleCase c{schema_of({}, kColumns, Timing::regular, 1),
                  ResampleOptions(),
                  std::vector<Real>(kColumns * 512, 1),
                  {}};
   c.options.target.rate = Rational(1, 100);
   Collector collector(backend());
-  Resampler stream(collector.context(), c.format, c.options);
-  stream.feed(rows_of(c.format, c.values));
+  Resampler stream(collector.context(), c.schema, c.options);
+  stream.feed(rows_of(c.schema, c.values));
   for (int64_t row = 0; row < 512; ++row) c.values[row * kColumns + 2] = NAN;
-  Rows rows = rows_of(c.format, c.values);
+  Rows rows = rows_of(c.schema, c.values);
   for (rows.offset = 512; rows.offset < 34'000; rows.offset += 512) stream.feed(rows);
   collector.land();
   const std::vector<Real> values = reals_of(collector);

@@ -189,8 +189,8 @@ TEST_P(Resample, SincLowersTheRateAMillionTimes) {
   c.options.quality = Quality::fast;
   for (int i = 0; i < 100'000; ++i) c.values.push_back(3 + std::cos(2 * std::numbers::pi * i / 1000));
   Collector collector(backend());
-  Resampler stream(collector.context(), c.format, c.options);
-  Rows rows = rows_of(c.format, c.values);
+  Resampler stream(collector.context(), c.schema, c.options);
+  Rows rows = rows_of(c.schema, c.values);
   for (; rows.offset < 4'000'000; rows.offset += rows.count) stream.feed(rows);
   stream.finish();
   collector.land();
@@ -207,7 +207,7 @@ TEST_P(Resample, SincFillsMissingCellsAndDoesNotFilterAcrossAGap) {
     c.options.max_gap = 1;
     const std::vector<Real> both = reals_of(*run(c, 100));
     const int64_t rows = std::ssize(both) / 2;
-    c.format.columns = 1;
+    c.schema.columns = 1;
     c.values = signal_of(values, 1, 0, 2, 1200, 0);
     const std::vector<Real> first = reals_of(*run(c));
     EXPECT_TRUE(is_accurate(signal_of(both, 1, 0, 2, rows, 0), first, values, Scalar::f64));
@@ -237,7 +237,7 @@ TEST_P(Resample, SincSeesAColumnsGapThatIsShorterThanAnOutputStep) {
 }
 
 TEST_P(Resample, SincRefusesBurstsThatWouldTakeForEver) {
-  ResampleCase c{format_of({}, 1, Timing::stamped), ResampleOptions(), std::vector<Real>(300, 1), {}};
+  ResampleCase c{schema_of({}, 1, Timing::stamped), ResampleOptions(), std::vector<Real>(300, 1), {}};
   for (int64_t row = 0; row < 300; ++row) c.times.push_back(row / 3 * 1'000'000'000 + row % 3 * 1000);
   c.options.method = Method::sinc;
   c.options.target.rate = Rational(1, 10);
@@ -247,7 +247,7 @@ TEST_P(Resample, SincRefusesBurstsThatWouldTakeForEver) {
 
 TEST_P(Resample, SincOnStampedRowsDoesNotAliasAndSharesRowsWithOtherMethods) {
   Dice dice(1);
-  ResampleCase c{format_of({}, 3, Timing::stamped), ResampleOptions(), {}, {}};
+  ResampleCase c{schema_of({}, 3, Timing::stamped), ResampleOptions(), {}, {}};
   for (int64_t row = 0; row < 6000; ++row) {
     c.times.push_back(row * 5'000'000 + dice.from(0, 400'000) + (row < 5000 ? 0 : 10'000'000'000));
     const Real seconds = c.times.back() / 1e9L;
@@ -276,10 +276,10 @@ TEST_P(Resample, SincHoldsRowsBackNoLongerThanItSays) {
   for (const int to : {5, 50, 130, 700}) {
     const ResampleCase c = sinc_case({Scalar::f32}, 1, 100, to, std::vector<Real>(10, 1));
     Collector collector(backend());
-    Resampler stream(collector.context(true), c.format, c.options);
+    Resampler stream(collector.context(true), c.schema, c.options);
     const double look_ahead = stream.look_ahead();
     double longest = 0;
-    for (Rows rows = rows_of(c.format, c.values); rows.offset < 4000; rows.offset += rows.count) {
+    for (Rows rows = rows_of(c.schema, c.values); rows.offset < 4000; rows.offset += rows.count) {
       stream.feed(rows);
       collector.land();
       longest = std::max(longest, static_cast<double>(rows.offset + 9) / 100 -

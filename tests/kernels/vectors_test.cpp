@@ -13,11 +13,11 @@ TEST_P(Resample, LocalMethodsAgreeWithTheReferenceAtAnyWidthAndCut) {
     Dice dice(seed + 1);
     ResampleCase c = ResampleCase::random(seed, dice.pick({0.0, 0.0, 0.002, 0.2}));
     c.options.method = methods[seed % methods.size()];
-    if (c.format.type.is_complex() && !traits_of(c.options.method).has(MethodTraits::kComplex)) continue;
+    if (c.schema.type.is_complex() && !traits_of(c.options.method).has(MethodTraits::kComplex)) continue;
     if (seed % 5 == 0) {
       const int64_t rows = c.rows();
-      c.format.columns = dice.from(18, 40);
-      c.values = dice.values(rows * c.format.columns * c.format.type.parts, c.format.type.scalar, 0.001);
+      c.schema.columns = dice.from(18, 40);
+      c.values = dice.values(rows * c.schema.columns * c.schema.type.parts, c.schema.type.scalar, 0.001);
     }
     SCOPED_TRACE(seed);
     expect_reference(c);
@@ -33,7 +33,7 @@ TEST_P(Resample, BinsAgreeWithTheReferenceAtAnyWidthAndCut) {
     const int64_t columns = seed % 20 + 1;
     const int64_t length = dice.pick({1, 7, 900});
     const int64_t bins = 1800 / length;
-    ResampleCase c{format_of({scalar, parts}, columns, Timing::regular, length),
+    ResampleCase c{schema_of({scalar, parts}, columns, Timing::regular, length),
                    ResampleOptions(),
                    dice.values(bins * length * columns * parts, scalar, is_float(scalar) ? 0.05 : 0),
                    {}};

@@ -14,13 +14,13 @@ class Waiting : public testing::Test {
   void start(Method method = Method::linear) {
     options_.target.rate = 1;
     options_.method = method;
-    stream_.emplace(collector_.context(true), format_, options_);
+    stream_.emplace(collector_.context(true), schema_, options_);
   }
   // 'x' is a row with both cells, '.' one without the second.
   void feed(std::string_view pattern) {
     for (const char c : pattern) {
       const auto time = static_cast<Real>(fed_);
-      stream_->feed(rows_of(format_, {time, c == 'x' ? time : NAN}, {fed_++ * 1'000'000'000}));
+      stream_->feed(rows_of(schema_, {time, c == 'x' ? time : NAN}, {fed_++ * 1'000'000'000}));
     }
     collector_.land();
   }
@@ -37,7 +37,7 @@ class Waiting : public testing::Test {
     return pattern;
   }
 
-  Format format_ = format_of({}, 2, Timing::stamped);
+  Schema schema_ = schema_of({}, 2, Timing::stamped);
   ResampleOptions options_;
   Collector collector_{make_cpu_backend(1)};
   std::optional<Resampler> stream_;
@@ -113,7 +113,7 @@ TEST_F(Waiting, ADeadColumnHoldsUpNoMethod) {
 TEST_F(Waiting, FiguresCountWhatTheRowsHad) {
   start();
   for (const int64_t ms : {0, 100, 200, 200, 300, 250, 400, 500, 9000, 9100})
-    stream_->feed(rows_of(format_, {1, ms == 400 ? NAN : 2}, {ms * 1'000'000}));
+    stream_->feed(rows_of(schema_, {1, ms == 400 ? NAN : 2}, {ms * 1'000'000}));
   Stats stats;
   stream_->count(stats);
   EXPECT_EQ(stats.duplicate, 1);
@@ -127,7 +127,7 @@ TEST_F(Waiting, WarningsComeAtTheFirstAndEachTenfoldCount) {
   start();
   feed("xx");
   for (int late = 0; late < 25; ++late) {
-    stream_->feed(rows_of(format_, {0, 0}, {0}));
+    stream_->feed(rows_of(schema_, {0, 0}, {0}));
     stream_->warn_so_far();
   }
   stream_->report();
@@ -140,9 +140,9 @@ TEST_P(Resample, LiveStallsGiveTheSameBitsForAnyCut) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     ResampleCase c = ResampleCase::random(seed, 0.02);
     Dice dice(seed);
-    if (!c.format.type.is_complex() && dice.chance(0.3)) c.options.method = Method::pchip;
+    if (!c.schema.type.is_complex() && dice.chance(0.3)) c.options.method = Method::pchip;
     if (dice.chance(0.5)) c.options.wait = Rational(dice.from(0, 20), 1'000'000);
-    const int64_t lanes = c.format.columns * c.format.type.parts;
+    const int64_t lanes = c.schema.columns * c.schema.type.parts;
     for (int stall = 0; stall < 6; ++stall) {
       const int64_t lane = dice.from(0, lanes - 1);
       const int64_t first = dice.from(0, c.rows() - 1);
@@ -151,8 +151,8 @@ TEST_P(Resample, LiveStallsGiveTheSameBitsForAnyCut) {
     }
     const auto bits = [&](int64_t most_rows) {
       Collector collector(backend());
-      Resampler stream(collector.context(true), c.format, c.options);
-      collector.run(stream, c.format, rows_of(c.format, c.values, c.times), most_rows, seed);
+      Resampler stream(collector.context(true), c.schema, c.options);
+      collector.run(stream, c.schema, rows_of(c.schema, c.values, c.times), most_rows, seed);
       return bits_of(collector);
     };
     const auto whole = bits(0);

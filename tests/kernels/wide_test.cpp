@@ -10,9 +10,9 @@ namespace {
 ResampleCase spline_case(unsigned seed, int64_t columns, double missing) {
   ResampleCase c = ResampleCase::random(seed);
   const int64_t rows = c.rows();
-  c.format.columns = columns;
+  c.schema.columns = columns;
   c.options.method = Method::spline;
-  c.values = Dice(seed).values(rows * columns * c.format.type.parts, c.format.type.scalar, missing);
+  c.values = Dice(seed).values(rows * columns * c.schema.type.parts, c.schema.type.scalar, missing);
   return c;
 }
 
@@ -55,7 +55,7 @@ TEST_P(Resample, BinsThatThreadsShareAreThoseOfEachColumnAlone) {
       c.options.method = Method::mean;
       const std::vector<uint64_t> all = bits_of(*run(c));
       EXPECT_TRUE(all == bits_of(*run(c, 50, 1))) << c.describe();
-      c.format.columns = 1;
+      c.schema.columns = 1;
       c.values = signal_of(values, 1, columns - 1, columns, rows, 0);
       const std::vector<uint64_t> last = bits_of(*run(c));
       ASSERT_EQ(last.size() * columns, all.size());
@@ -71,7 +71,7 @@ TEST_P(Resample, WideRowsHaveTheSameBitsUnderAnyCut) {
   ResampleCase c = regular({Scalar::f32}, kColumns, 10, 11, Dice(1).values(kRows * kColumns, Scalar::f32));
   c.options.method = Method::sinc;
   EXPECT_TRUE(bits_of(*run(c)) == bits_of(*run(c, 20)));
-  c.format = format_of({Scalar::f32}, kColumns, Timing::stamped);
+  c.schema = schema_of({Scalar::f32}, kColumns, Timing::stamped);
   for (int64_t row = 0; row < kRows; ++row) c.times.push_back((row == 300 ? 100 : row) * 100'000'000);
   c.options.method = Method::spline;
   EXPECT_TRUE(bits_of(*run(c)) == bits_of(*run(c, 20)));

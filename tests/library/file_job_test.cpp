@@ -32,12 +32,12 @@ class FileWriter : public RowSink, private ByteSink {
   FileWriter(const std::string& path, Reporter& reporter)
       : file_format_(*file_format_of(path)), file_(path, std::ios::binary), context_{*this, reporter} {}
 
-  void set_format(const Format& format) override {
-    format_ = format;
+  void set_schema(const Schema& schema) override {
+    schema_ = schema;
     if (!writer_)
-      writer_ = file_format_.make_writer(Settings(file_format_.write_properties), format, context_);
+      writer_ = file_format_.make_writer(Settings(file_format_.write_properties), schema, context_);
   }
-  void push(Rows rows) override { writer_->write(format_, rows); }
+  void push(Rows rows) override { writer_->write(schema_, rows); }
   void finish() {
     writer_->finish();
     file_.close();
@@ -57,7 +57,7 @@ class FileWriter : public RowSink, private ByteSink {
   const FileFormat& file_format_;
   std::ofstream file_;
   WriteContext context_;
-  Format format_;
+  Schema schema_;
   std::unique_ptr<Writer> writer_;
 };
 
@@ -86,16 +86,16 @@ class FileJob : public testing::TestWithParam<std::string>, private Caller {
     FileWriter writer(output, warnings);
     JobQueue jobs;
     std::unique_ptr<Runner> runner;
-    const auto take = [&](const Format& format, const Rows& rows) {
+    const auto take = [&](const Schema& schema, const Rows& rows) {
       if (!runner) {
-        const RowCost cost = operation.prepare(settings_, format, warnings).value_or(RowCost{});
+        const RowCost cost = operation.prepare(settings_, schema, warnings).value_or(RowCost{});
         runner = std::make_unique<Runner>(
-            make_backend(cost), jobs, writer, warnings, format, Runner::Options{},
-            [&](const StreamContext& context) { return operation.make_stream(settings_, format, context); });
+            make_backend(cost), jobs, writer, warnings, schema, Runner::Options{},
+            [&](const StreamContext& context) { return operation.make_stream(settings_, schema, context); });
       }
       runner->feed(rows);
     };
-    scan_table(input, operation.purpose().value_or(Purpose::table), warnings, take);
+    scan_table(input, operation.hint().value_or(ReadHint::table), warnings, take);
     runner->finish();
     runner->stream().report();
     writer.finish();

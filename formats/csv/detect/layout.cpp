@@ -45,8 +45,8 @@ struct Found {
 
 class Finder {
  public:
-  Finder(std::span<const Record> records, char separator, const Options& options, Purpose purpose, bool live)
-      : records_(records), options_(options), purpose_(purpose), live_(live) {
+  Finder(std::span<const Record> records, char separator, const Options& options, ReadHint hint, bool live)
+      : records_(records), options_(options), hint_(hint), live_(live) {
     layout_.separator = separator;
   }
 
@@ -60,7 +60,7 @@ class Finder {
     // Where files were joined, the first one counts. The parser then meets the next header among its rows.
     const auto above = records_.first(header_ ? header_->record : first_);
     if (const size_t end = layout_.instrument ? 0 : end_of_earlier_table(above, layout_.names, *model_))
-      return Finder(records_.first(end), layout_.separator, options_, purpose_, live_).find();
+      return Finder(records_.first(end), layout_.separator, options_, hint_, live_).find();
     doubt_spaces();
     doubt_skipped_labels();
     return {std::move(layout_), first_, records_.size()};
@@ -104,7 +104,7 @@ class Finder {
   // Whether the record is a row of missing values. Dashes do not count: they are more likely a ruler, or mean
   // "no unit".
   [[nodiscard]] bool is_missing_row(const Record& record) const {
-    const bool needs_time = purpose_ == Purpose::resample && !options_.input_rate;
+    const bool needs_time = hint_ == ReadHint::resample && !options_.input_rate;
     if (needs_time || record.cells.size() != shape_.cells) return false;
     bool is_marked = false;
     for (size_t i = 0; i < shape_.cells; ++i) {
@@ -169,9 +169,9 @@ class Finder {
     const bool empty_corner =
         row.content(0) == Content::empty && next != nullptr && next->content(0) != Content::empty;
     if (has_other_header || is_missing_row(row) || (row.words == 0 && !empty_corner)) return false;
-    if (purpose_ == Purpose::regrid) return row.words > 0 || has_knots(row, 2);
+    if (hint_ == ReadHint::regrid) return row.words > 0 || has_knots(row, 2);
     if (is_led_by_value(row) && !empty_corner) return false;
-    return (purpose_ == Purpose::points ? may_start_with_knots : starts_with_knots)(records_.subspan(first_));
+    return (hint_ == ReadHint::points ? may_start_with_knots : starts_with_knots)(records_.subspan(first_));
   }
 
   void doubt_first_point() {
@@ -183,7 +183,7 @@ class Finder {
   // Whether the first row is 0, 1, 2 and so on, which is how pandas names the columns of an array.
   [[nodiscard]] bool first_point_counts_columns() const {
     const Record& row = records_[first_];
-    if (purpose_ != Purpose::points || options_.header || row.filled < 2) return false;
+    if (hint_ != ReadHint::points || options_.header || row.filled < 2) return false;
     for (size_t column = 0; column < row.filled; ++column) {
       if (row.text(column) != std::to_string(column)) return false;
     }
@@ -194,7 +194,7 @@ class Finder {
   // one time in 3, but eight only one time in 20,000.
   bool keeps_labelled_point() {
     const Record& row = records_[first_];
-    if (purpose_ != Purpose::points || options_.header || row.words == 0 || row.values >= 8) return false;
+    if (hint_ != ReadHint::points || options_.header || row.words == 0 || row.values >= 8) return false;
     const auto has_fraction = [](const SampleCell& cell) {
       return cell.content == Content::number && cell.text.find_first_of(".,") != std::string_view::npos;
     };
@@ -220,7 +220,7 @@ class Finder {
 
   [[nodiscard]] bool is_commented_knots(const Header& header) const {
     const Record& record = records_[header.record];
-    return purpose_ == Purpose::regrid && has_knots(record, std::max<size_t>(model_->values, 2)) &&
+    return hint_ == ReadHint::regrid && has_knots(record, std::max<size_t>(model_->values, 2)) &&
            !starts_with_knots(records_.subspan(first_));
   }
 
@@ -249,7 +249,7 @@ class Finder {
 
   // numpy.savetxt writes a header of knots as a comment.
   [[nodiscard]] bool is_below_commented_knots() const {
-    if (first_ == 0 || purpose_ != Purpose::regrid) return false;
+    if (first_ == 0 || hint_ != ReadHint::regrid) return false;
     const Record& above = records_[first_ - 1];
     return above.is_comment() && above.filled == shape_.filled && has_knots(above, shape_.filled);
   }
@@ -374,7 +374,7 @@ class Finder {
 
   std::span<const Record> records_;
   const Options& options_;
-  Purpose purpose_;
+  ReadHint hint_;
   bool live_;
   Layout layout_;
   Shape shape_;
@@ -397,7 +397,7 @@ std::vector<std::string> last_lines(std::span<const Record> records, std::string
 }
 
 std::optional<Survey> survey_of(Sample sample, std::string_view text, char separator, const Options& options,
-                                Purpose purpose, bool live) {
+                                ReadHint hint, bool live) {
   const Record* count = options.may_have_count ? find_count(sample.records()) : nullptr;
   const int64_t count_line = count != nullptr ? count->line : 0;
   const int64_t stated_count = count != nullptr ? std::stoll(std::string(count->text(0))) : 0;
@@ -405,7 +405,7 @@ std::optional<Survey> survey_of(Sample sample, std::string_view text, char separ
   const std::span<const Record> records = sample.records();
   if (std::ranges::none_of(records, has_values)) return std::nullopt;
 
-  auto [layout, first, end] = Finder(records, separator, options, purpose, live).find();
+  auto [layout, first, end] = Finder(records, separator, options, hint, live).find();
   if (first == end) return std::nullopt;
   layout.preamble = last_lines(records.first(first), text);
   layout.start = records[first].start - text.data();
@@ -424,9 +424,9 @@ std::optional<Survey> survey_of(Sample sample, std::string_view text, char separ
 
 // Up to this line, a comment mark always starts a comment. It is the header's line, or 0 if the header may
 // itself be a labelled row.
-int64_t last_line_of_comments(const Survey& survey, const Options& options, Purpose purpose) {
+int64_t last_line_of_comments(const Survey& survey, const Options& options, ReadHint hint) {
   const Layout& layout = survey.layout;
-  if (layout.header_mark.empty() || purpose == Purpose::regrid || options.header) return layout.header_line;
+  if (layout.header_mark.empty() || hint == ReadHint::regrid || options.header) return layout.header_line;
   const std::span<const Record> records = survey.sample.records();
   const auto header = std::ranges::find(records, layout.header_line, &Record::line);
   return header->values == 0 || starts_with_knots({header, records.end()}) ? layout.header_line : 0;
@@ -451,12 +451,12 @@ bool looks_like_row(std::span<const Cell> cells, const Layout& layout, const Opt
 }
 
 std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options,
-                             Purpose purpose, bool live) {
+                             ReadHint hint, bool live) {
   char separator = find_separator(text, options);
   // A single column gets a separator that does not occur in it.
   if (separator == 0) separator = text.find(',') == std::string_view::npos ? ',' : '\t';
   const auto survey_with = [&](const Sample::RowTest& is_row) {
-    return survey_of(Sample(text, first_line, separator, options, is_row), text, separator, options, purpose,
+    return survey_of(Sample(text, first_line, separator, options, is_row), text, separator, options, hint,
                      live);
   };
   std::optional<Survey> found = survey_with({});
@@ -474,7 +474,7 @@ std::optional<Survey> survey(std::string_view text, int64_t first_line, const Op
     return found;
 
   // The rows have labels, so some of the comments may be rows.
-  const int64_t last_comment = last_line_of_comments(*found, options, purpose);
+  const int64_t last_comment = last_line_of_comments(*found, options, hint);
   const Layout layout = std::move(found->layout);
   found.reset();
   return survey_with([&](int64_t line, std::string_view mark, std::span<const Cell> cells) {

@@ -44,6 +44,6 @@ struct Survey {
 
 // Nothing if `text` has no row with a number or a date.
 std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options,
-                             Purpose purpose, bool live);
+                             ReadHint hint, bool live);
 
 }  // namespace sig::csv

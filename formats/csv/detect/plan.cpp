@@ -63,13 +63,13 @@ std::vector<bool> selection(const Options& options, const Layout& layout) {
   return selected;
 }
 
-void assign_roles(Plan& plan, std::span<const Profile> profiles, Purpose purpose) {
+void assign_roles(TablePlan& plan, std::span<const Profile> profiles, ReadHint hint) {
   const std::vector<bool> selected = selection(plan.options, plan.layout);
   plan.columns.resize(profiles.size());
   for (size_t i = 0; i < profiles.size(); ++i) {
     Column& column = plan.columns[i];
     column.marks = profiles[i].marks;
-    const bool is_knot = purpose == Purpose::regrid && read_number(plan.layout.names[i], {});
+    const bool is_knot = hint == ReadHint::regrid && read_number(plan.layout.names[i], {});
     const bool numeric =
         is_knot || (profiles[i].is_numeric() && !profiles[i].is_identifier(plan.layout.names[i]));
     if (selected[i]) column.role = numeric ? Role::number : Role::text;
@@ -95,14 +95,14 @@ std::string name_of_numeric(const std::string& name, char decimal) {
   return knot && name.find(',') != std::string::npos ? knot->text : name;
 }
 
-void make_format(Plan& plan) {
-  Format& format = plan.format;
+void make_schema(TablePlan& plan) {
+  Schema& schema = plan.schema;
   const bool timed = plan.time.kind != TimeColumns::Kind::none;
-  format.type = plan.options.type;
-  format.timing = plan.options.input_rate ? Timing::regular : timed ? Timing::stamped : Timing::none;
-  format.rate = plan.options.input_rate.value_or(0);
-  format.tick_exp = plan.time.tick_exp;
-  format.columns = 0;
+  schema.type = plan.options.type;
+  schema.timing = plan.options.input_rate ? Timing::regular : timed ? Timing::stamped : Timing::none;
+  schema.rate = plan.options.input_rate.value_or(0);
+  schema.tick_exp = plan.time.tick_exp;
+  schema.columns = 0;
   const bool one_time_column = !plan.style.has_dates() || plan.time.columns.size() == 1;
   uint32_t carried = 0;
   std::vector<bool> is_kept(plan.columns.size(), true);
@@ -110,24 +110,24 @@ void make_format(Plan& plan) {
     Column& column = plan.columns[i];
     const std::string& name = plan.layout.names[i];
     if (column.role == Role::number) {
-      column.index = format.columns++;
-      if (plan.style.header) format.names.push_back(name_of_numeric(name, plan.style.decimal));
+      column.index = schema.columns++;
+      if (plan.style.header) schema.names.push_back(name_of_numeric(name, plan.style.decimal));
     } else if (column.role == Role::text) {
       column.index = carried++;
-      format.side.push_back({name, SideColumn::Kind::text, format.columns});
+      schema.side.push_back({name, SideColumn::Kind::text, schema.columns});
     } else if (column.role == Role::time && (!one_time_column || column.index == 0)) {
-      format.side.push_back(
-          {one_time_column ? plan.style.time_name : name, SideColumn::Kind::time, format.columns});
+      schema.side.push_back(
+          {one_time_column ? plan.style.time_name : name, SideColumn::Kind::time, schema.columns});
     } else {
       is_kept[i] = false;
     }
   }
-  store_kept(is_kept, format);
-  store_style(plan.style, format);
-  if (plan.options.input_rate && !plan.time.columns.empty()) format.style["stamps"] = "ignored";
+  store_kept(is_kept, schema);
+  store_style(plan.style, schema);
+  if (plan.options.input_rate && !plan.time.columns.empty()) schema.style["stamps"] = "ignored";
 }
 
-void report_columns(const Plan& plan, std::span<const Profile> profiles, const ReadContext& context) {
+void report_columns(const TablePlan& plan, std::span<const Profile> profiles, const ReadContext& context) {
   std::string carried;
   int64_t count = 0;
   bool doubt_reported = false;
@@ -150,8 +150,8 @@ void report_columns(const Plan& plan, std::span<const Profile> profiles, const R
   if (count > 3) carried += fmt::format(" and {} more", count - 3);
   // A table of times alone is valid, for --like.
   const bool only_times =
-      count == 0 && plan.format.timing == Timing::stamped && context.purpose == Purpose::resample;
-  if (plan.format.columns == 0 && !only_times) {
+      count == 0 && plan.schema.timing == Timing::stamped && context.hint == ReadHint::resample;
+  if (plan.schema.columns == 0 && !only_times) {
     throw Error("line {}: there is no column of numbers{}; --separator, --decimal or --skip may help",
                 plan.layout.start_line, count > 0 ? ", only text in " + carried : " besides the time");
   }
@@ -159,10 +159,10 @@ void report_columns(const Plan& plan, std::span<const Profile> profiles, const R
 }
 
 // pandas writes the numbers of the rows under an empty name.
-void doubt_row_numbers(const Plan& plan, const Profile& first, Reporter& reporter) {
+void doubt_row_numbers(const TablePlan& plan, const Profile& first, Reporter& reporter) {
   const auto& names = plan.layout.names;
   if (!names[0].empty() || names.back().empty() || plan.columns[0].role != Role::number ||
-      first.integers != first.numbers || !named_point(plan.format).empty()) {
+      first.integers != first.numbers || !named_point(plan.schema).empty()) {
     return;
   }
   reporter.warn(
@@ -184,13 +184,13 @@ bool Filter::passes(const Cell& cell) const {
          });
 }
 
-Plan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
+TablePlan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
                const ReadContext& context) {
-  Plan plan;
+  TablePlan plan;
   plan.options = options;
   plan.layout = survey.layout;
   plan.live = context.source.is_live();
-  plan.has_points = context.purpose == Purpose::points;
+  plan.has_points = context.hint == ReadHint::points;
   const Layout& layout = plan.layout;
   for (const std::string& warning : layout.warnings) context.reporter.warn(warning);
 
@@ -210,7 +210,7 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
   plan.style.is_order_given = options.date_order != DateOrder::unknown;
   plan.style.is_unit_given = !options.time_unit.empty();
   plan.time =
-      plan_time({layout, rows, profiles, options, context.purpose}, remainder, plan.style, context.reporter);
+      plan_time({layout, rows, profiles, options, context.hint}, remainder, plan.style, context.reporter);
   const bool is_all_values =
       layout.most == layout.width && std::ranges::all_of(profiles, [](const Profile& profile) {
         return profile.filled() > 0 && 2 * profile.words < profile.filled();
@@ -219,11 +219,11 @@ Plan make_plan(const Survey& survey, const Options& options, const Remainder& re
 
   plan.has_numeric_names = std::ranges::any_of(
       layout.names, [](const std::string& name) { return read_number(name, {}).has_value(); });
-  assign_roles(plan, profiles, context.purpose);
-  make_format(plan);
+  assign_roles(plan, profiles, context.hint);
+  make_schema(plan);
   report_columns(plan, profiles, context);
   if (plan.has_points) doubt_row_numbers(plan, profiles[0], context.reporter);
-  if (plan.format.columns > 0) check_columns(plan.format.columns);
+  if (plan.schema.columns > 0) check_columns(plan.schema.columns);
   return plan;
 }
 

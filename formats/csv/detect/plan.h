@@ -25,14 +25,14 @@ struct Filter {
 };
 
 // All that it takes to parse any block of a table's rows.
-struct Plan {
+struct TablePlan {
   Options options;
   Layout layout;
   std::vector<Column> columns;
   std::vector<Filter> filters;
   TimePlan time;
   Style style;
-  Format format;
+  Schema schema;
   Quotes quotes = Quotes::any_lines;
   bool live = false;
   bool has_points = false;         // Rows are known by their numbers.
@@ -42,7 +42,7 @@ struct Plan {
   [[nodiscard]] int time_scale() const { return style.unit.exponent - time.tick_exp; }
 };
 
-Plan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
+TablePlan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
                const ReadContext& context);
 
 }  // namespace sig::csv

@@ -7,7 +7,7 @@
 #include "formats/table/labels.h"
 #include "formats/table/time_format.h"
 #include "kernels/base/error.h"
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 namespace sig::csv {
 namespace {

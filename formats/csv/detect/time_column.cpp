@@ -125,7 +125,7 @@ std::optional<Rank> rank_of(const Evidence& table, const TimeColumns& time, Like
   const bool exact = likeness == Likeness::exact;
   const bool dated = time.kind == Kind::date && !holds_clocks(table.profiles[time.columns[0]]);
   if (trend.read == 0 || (!exact && !trend.advances() && !(dated && trend.varies()))) return std::nullopt;
-  if (keeps_rows(table.purpose) && trend.read < std::ssize(table.rows)) return std::nullopt;
+  if (keeps_rows(table.hint) && trend.read < std::ssize(table.rows)) return std::nullopt;
   int points = exact ? (dated || trend.advances() ? 8 : 5) : dated && trend.advances() ? 6 : 4;
   if (time.kind == Kind::date && !dated) points -= exact ? 3 : 1;
   return Rank{trend.varies(), points, trend.advances(),
@@ -276,7 +276,7 @@ TimeColumns find_time_columns(const Evidence& table) {
     return {Kind::arrival, {}};
   if (!options.time.empty()) return named_by_flag(table);
   // A single numeric column holds values, unless the caller wants times, as --like does.
-  const bool wants_time = table.purpose == Purpose::resample && !options.input_rate;
+  const bool wants_time = table.hint == ReadHint::resample && !options.input_rate;
   const bool is_lone = table.profiles.size() == 1 && table.profiles[0].is_numeric();
   TimeColumns time = is_lone && !wants_time ? TimeColumns() : by_name_and_content(table);
   if (time.kind != Kind::none) return time;
@@ -284,7 +284,7 @@ TimeColumns find_time_columns(const Evidence& table) {
   const bool describes_time =
       !options.input_rate && !(options.time_unit.empty() && options.time_format.empty());
   const bool shows_time =
-      table.purpose == Purpose::report && !options.input_rate && !read_number(table.layout.names[0], {});
+      table.hint == ReadHint::report && !options.input_rate && !read_number(table.layout.names[0], {});
   return wants_time || describes_time || shows_time ? first_if_monotonic(table) : TimeColumns();
 }
 

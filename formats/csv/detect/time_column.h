@@ -11,7 +11,7 @@ struct Evidence {
   SampleRows rows;
   std::span<const Profile> profiles;
   const Options& options;
-  Purpose purpose;
+  ReadHint hint;
 };
 
 struct TimeColumns {

@@ -73,7 +73,7 @@ class Planner {
                       described()));
     }
     // Live, falling times are late rows.
-    plan_.newest_first = plan_.newest_first && !keeps_rows(table_.purpose) && !remainder_.is_live;
+    plan_.newest_first = plan_.newest_first && !keeps_rows(table_.hint) && !remainder_.is_live;
     if (plan_.newest_first) reporter_.summarize("newest row first");
     return plan_;
   }
@@ -178,7 +178,7 @@ class Planner {
     if (style_.order == DateOrder::unknown) style_.order = remainder_.find_order(table_.layout, column);
     const bool year_is_open = style_.order != DateOrder::ymd && year_runs_fastest(table_, column);
     if (style_.order != DateOrder::unknown && !year_is_open) return true;
-    if (keeps_rows(table_.purpose) && options_.time.empty()) return false;
+    if (keeps_rows(table_.hint) && options_.time.empty()) return false;
     throw Error("line {}: no row shows whether {} has the {} first; give --date-order {}", open->line,
                 shown(open->text(column)), year_is_open ? "year" : "day or the month",
                 year_is_open ? "ymd, dmy or mdy" : "dmy or --date-order mdy");
@@ -194,7 +194,7 @@ class Planner {
       if (!date->has_unclear_zone()) break;
       const bool is_asked_for =
           !options_.time.empty() || !options_.time_format.empty() || !options_.timezone.empty();
-      if (table_.purpose != Purpose::resample && !is_asked_for) return false;
+      if (table_.hint != ReadHint::resample && !is_asked_for) return false;
       throw Error("line {} has {}", row->line, describe_unclear_zone(*date, options_.timezone));
     }
     return true;

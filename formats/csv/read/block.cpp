@@ -26,7 +26,7 @@ constexpr double kMostTicks = 9.2e18;
 constexpr std::string_view kMayBeHeader = "; the row has no number, and may be the header of a joined file";
 
 // A row takes a byte for each cell, so blank lines cost no memory however wide the table is.
-size_t most_rows(const Plan& plan, const Lines& lines) {
+size_t most_rows(const TablePlan& plan, const Lines& lines) {
   return std::min<size_t>(lines.count, lines.text.size() / std::max<size_t>(plan.layout.least, 1));
 }
 
@@ -37,7 +37,7 @@ std::string_view first_line_of(std::string_view text) {
 template <class T>
 class Parser {
  public:
-  Parser(const Plan& plan, const Lines& lines, Bytes values, std::vector<size_t> order)
+  Parser(const TablePlan& plan, const Lines& lines, Bytes values, std::vector<size_t> order)
       : plan_(plan),
         layout_(plan.layout),
         first_line_(lines.first),
@@ -46,10 +46,10 @@ class Parser {
     block_.order = std::move(order);
     block_.rows.values = std::move(values);
     row_ = block_.rows.values.template as<T>().data();
-    if (plan.format.timing == Timing::stamped) {
+    if (plan.schema.timing == Timing::stamped) {
       block_.rows.times = allocate_bytes(most_rows(plan, lines) * sizeof(int64_t));
     }
-    if (plan.format.carried_columns() > 0) carried_ = std::make_shared<TextCells>();
+    if (plan.schema.carried_columns() > 0) carried_ = std::make_shared<TextCells>();
     if (plan.time.kind == Kind::date && !plan.options.timezone.empty()) zone_.emplace(plan.options.timezone);
   }
 
@@ -61,7 +61,7 @@ class Parser {
       if (!cursor_.done()) read_row();
     }
     Rows& rows = block_.rows;
-    rows.values.size = rows.count * plan_.format.row_bytes();
+    rows.values.size = rows.count * plan_.schema.row_bytes();
     if (rows.times.size > 0) rows.times.size = rows.count * sizeof(int64_t);
     rows.carried = std::move(carried_);
     rows.lines = std::move(lines_);
@@ -92,7 +92,7 @@ class Parser {
     block_.has_records = true;
     lines_->add(rows.count, line);
     rows.count += count;
-    row_ += count * plan_.format.columns;
+    row_ += count * plan_.schema.columns;
   }
 
   // Returns the number of cells.
@@ -229,7 +229,7 @@ class Parser {
     if (!std::ranges::all_of(deferred_, [](const Deferred& d) { return d.cell.text.empty(); })) return false;
     // A quoted empty cell is how a row with nothing but missing values is written.
     if (cells >= layout_.least && deferred_[0].cell.quoted &&
-        (plan_.format.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
+        (plan_.schema.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
       return false;
     if ((counts_rows_ || plan_.has_points) && cells >= layout_.least && block_.empty_line == 0)
       block_.empty_line = line_;
@@ -348,7 +348,7 @@ class Parser {
       if (std::ranges::any_of(cell.text, [](char c) { return (c & 0x80) != 0; })) return &cell;
       word = &cell;
     }
-    return plan_.time.columns.empty() && without_number == plan_.format.columns ? word : nullptr;
+    return plan_.time.columns.empty() && without_number == plan_.schema.columns ? word : nullptr;
   }
 
   [[nodiscard]] bool is_missing(std::string_view cell) const {
@@ -512,10 +512,10 @@ class Parser {
     Rows& rows = block_.rows;
     if (rows.times.size > 0) rows.times.as<int64_t>()[rows.count] = time_;
     lines_->add(rows.count++, line_);
-    row_ += plan_.format.columns;
+    row_ += plan_.schema.columns;
   }
 
-  const Plan& plan_;
+  const TablePlan& plan_;
   const Layout& layout_;
   int64_t first_line_;
   Cursor cursor_;
@@ -539,7 +539,7 @@ class Parser {
 
 }  // namespace
 
-void note_empty_row(Notices& notices, const Plan& plan, int64_t line) {
+void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line) {
   notices.add(Notices::empty_row, line, [&] {
     return fmt::format("an empty row is skipped, and {}; a missing value can be written as NaN",
                        plan.has_points ? "is not counted" : "takes up no time");
@@ -547,12 +547,12 @@ void note_empty_row(Notices& notices, const Plan& plan, int64_t line) {
 }
 
 // One row more, because a row is written before its length is known.
-size_t most_value_bytes(const Plan& plan, const Lines& lines) {
-  return std::min<size_t>(most_rows(plan, lines) + 1, lines.count) * plan.format.row_bytes();
+size_t most_value_bytes(const TablePlan& plan, const Lines& lines) {
+  return std::min<size_t>(most_rows(plan, lines) + 1, lines.count) * plan.schema.row_bytes();
 }
 
-Block parse_block(const Plan& plan, const Lines& lines, Bytes values, std::vector<size_t> order) {
-  if (plan.format.type.scalar == Scalar::f32)
+Block parse_block(const TablePlan& plan, const Lines& lines, Bytes values, std::vector<size_t> order) {
+  if (plan.schema.type.scalar == Scalar::f32)
     return Parser<float>(plan, lines, std::move(values), std::move(order)).parse();
   return Parser<double>(plan, lines, std::move(values), std::move(order)).parse();
 }

@@ -26,14 +26,14 @@ struct Block {
   Notices notices;
 };
 
-void note_empty_row(Notices& notices, const Plan& plan, int64_t line);
+void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line);
 
 // Bytes enough for the values of `lines`.
-size_t most_value_bytes(const Plan& plan, const Lines& lines);
+size_t most_value_bytes(const TablePlan& plan, const Lines& lines);
 
 // Once a live stream has sent its header in another order, `order` has the column of each cell. It is passed
 // from one block to the next.
-Block parse_block(const Plan& plan, const Lines& lines, Bytes values, std::vector<size_t> order);
+Block parse_block(const TablePlan& plan, const Lines& lines, Bytes values, std::vector<size_t> order);
 
 // "has 2 cells, but the header (line 1) has 3".
 std::string describe_length(const Layout& layout, size_t cells);

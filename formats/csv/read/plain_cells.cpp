@@ -96,7 +96,7 @@ HWY_INLINE const char* parse_value(const char* at, const char* end, char mark, T
 }
 
 template <class T>
-HWY_INLINE size_t parse_cells(const Plan& plan, Cursor& cursor, size_t first, T* row, int64_t& time) {
+HWY_INLINE size_t parse_cells(const TablePlan& plan, Cursor& cursor, size_t first, T* row, int64_t& time) {
   const Column* const columns = plan.columns.data();
   const Column* const end = columns + plan.columns.size();
   const Column* column = columns + first;
@@ -125,7 +125,7 @@ HWY_INLINE size_t parse_cells(const Plan& plan, Cursor& cursor, size_t first, T*
 
 // Works on a copy of the cursor, which can stay in registers.
 template <class T>
-HWY_INLINE size_t parse_some(const Plan& plan, Cursor& cursor, size_t column, T* row, int64_t& time) {
+HWY_INLINE size_t parse_some(const TablePlan& plan, Cursor& cursor, size_t column, T* row, int64_t& time) {
   Cursor moved = cursor;
   column = parse_cells(plan, moved, column, row, time);
   cursor = moved;
@@ -134,10 +134,10 @@ HWY_INLINE size_t parse_some(const Plan& plan, Cursor& cursor, size_t column, T*
 
 }  // namespace
 
-size_t double_cells(const Plan& plan, Cursor& cursor, size_t column, double* row, int64_t& time) {
+size_t double_cells(const TablePlan& plan, Cursor& cursor, size_t column, double* row, int64_t& time) {
   return parse_some(plan, cursor, column, row, time);
 }
-size_t float_cells(const Plan& plan, Cursor& cursor, size_t column, float* row, int64_t& time) {
+size_t float_cells(const TablePlan& plan, Cursor& cursor, size_t column, float* row, int64_t& time) {
   return parse_some(plan, cursor, column, row, time);
 }
 
@@ -150,10 +150,10 @@ namespace sig::csv {
 HWY_EXPORT(double_cells);
 HWY_EXPORT(float_cells);
 
-size_t parse_plain_cells(const Plan& plan, Cursor& cursor, size_t column, double* row, int64_t& time) {
+size_t parse_plain_cells(const TablePlan& plan, Cursor& cursor, size_t column, double* row, int64_t& time) {
   return HWY_DYNAMIC_DISPATCH(double_cells)(plan, cursor, column, row, time);
 }
-size_t parse_plain_cells(const Plan& plan, Cursor& cursor, size_t column, float* row, int64_t& time) {
+size_t parse_plain_cells(const TablePlan& plan, Cursor& cursor, size_t column, float* row, int64_t& time) {
   return HWY_DYNAMIC_DISPATCH(float_cells)(plan, cursor, column, row, time);
 }
 

@@ -144,7 +144,7 @@ HWY_INLINE bool convert(Window& window, size_t i, char mark) {
 template <class T>
 class PlainRows {
  public:
-  PlainRows(const Plan& plan, const Cursor& cursor, int64_t* times)
+  PlainRows(const TablePlan& plan, const Cursor& cursor, int64_t* times)
       : plan_(plan),
         end_(cursor.end()),
         times_(times),
@@ -162,7 +162,7 @@ class PlainRows {
       goes_on = take_cells(window);
       const size_t good = convert_all(window, values + done);
       if (good == window.count) continue;
-      rows_ = (done + static_cast<int64_t>(good)) / plan_.format.columns;
+      rows_ = (done + static_cast<int64_t>(good)) / plan_.schema.columns;
       row_start_ = window.starts[good];
       while (row_start_ != cursor.at() && row_start_[-1] != '\n') --row_start_;
       break;
@@ -232,7 +232,7 @@ class PlainRows {
     return cell.begin()[-1] == separator && separator != kSpaces && means_missing(cell);
   }
 
-  const Plan& plan_;
+  const TablePlan& plan_;
   const char* end_;
   int64_t* times_;
   size_t time_column_;
@@ -245,22 +245,22 @@ class PlainRows {
 };
 
 template <class T>
-int64_t parse_rows(const Plan& plan, Cursor& cursor, T* rows, int64_t* times) {
+int64_t parse_rows(const TablePlan& plan, Cursor& cursor, T* rows, int64_t* times) {
   return PlainRows<T>(plan, cursor, times).parse(cursor, rows);
 }
 #else
 template <class T>
-int64_t parse_rows(const Plan& /*plan*/, Cursor& /*cursor*/, T* /*rows*/, int64_t* /*times*/) {
+int64_t parse_rows(const TablePlan& /*plan*/, Cursor& /*cursor*/, T* /*rows*/, int64_t* /*times*/) {
   return 0;
 }
 #endif
 
 }  // namespace
 
-int64_t double_rows(const Plan& plan, Cursor& cursor, double* rows, int64_t* times) {
+int64_t double_rows(const TablePlan& plan, Cursor& cursor, double* rows, int64_t* times) {
   return parse_rows(plan, cursor, rows, times);
 }
-int64_t float_rows(const Plan& plan, Cursor& cursor, float* rows, int64_t* times) {
+int64_t float_rows(const TablePlan& plan, Cursor& cursor, float* rows, int64_t* times) {
   return parse_rows(plan, cursor, rows, times);
 }
 
@@ -273,7 +273,7 @@ namespace sig::csv {
 HWY_EXPORT(double_rows);
 HWY_EXPORT(float_rows);
 
-bool may_have_plain_rows(const Plan& plan) {
+bool may_have_plain_rows(const TablePlan& plan) {
   using Kind = TimeColumns::Kind;
   return (plan.time.kind == Kind::none || plan.time.kind == Kind::number) &&
          std::ranges::all_of(plan.columns, [&](const Column& column) {
@@ -281,10 +281,10 @@ bool may_have_plain_rows(const Plan& plan) {
          });
 }
 
-int64_t parse_plain_rows(const Plan& plan, Cursor& cursor, double* rows, int64_t* times) {
+int64_t parse_plain_rows(const TablePlan& plan, Cursor& cursor, double* rows, int64_t* times) {
   return HWY_DYNAMIC_DISPATCH(double_rows)(plan, cursor, rows, times);
 }
-int64_t parse_plain_rows(const Plan& plan, Cursor& cursor, float* rows, int64_t* times) {
+int64_t parse_plain_rows(const TablePlan& plan, Cursor& cursor, float* rows, int64_t* times) {
   return HWY_DYNAMIC_DISPATCH(float_rows)(plan, cursor, rows, times);
 }
 

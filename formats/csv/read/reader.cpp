@@ -49,10 +49,10 @@ class TableReader : public Reader {
         lines_(context.source, options_.encoding, notices_),
         tasks_(settings.integer("threads")) {
     if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
-    options_.may_have_count = context.purpose == Purpose::points || extension_of(context.name) == ".xyz";
+    options_.may_have_count = context.hint == ReadHint::points || extension_of(context.name) == ".xyz";
   }
 
-  Format open() override {
+  Schema open() override {
     settle();
     stamper_.emplace(plan_);
     if (plan_.time.kind == TimeColumns::Kind::arrival) {
@@ -68,13 +68,13 @@ class TableReader : public Reader {
                   plan_.filters.empty() ? "the table has no rows" : "no row of the table passes --where");
     }
     is_open_ = true;
-    Format format = plan_.format;
-    format.utc_offset = stamper_->first_offset();
+    Schema schema = plan_.schema;
+    schema.utc_offset = stamper_->first_offset();
     Style style = plan_.style;
     style.first_clock = stamper_->first_clock();
-    store_style(style, format);
-    name_xyz_columns(format);
-    return format;
+    store_style(style, schema);
+    name_xyz_columns(schema);
+    return schema;
   }
 
   std::optional<Rows> next() override {
@@ -84,14 +84,14 @@ class TableReader : public Reader {
 
  private:
   // Without names, the colours or normals of an XYZ file would count as further dimensions.
-  void name_xyz_columns(Format& format) const {
-    if (context_.purpose != Purpose::points || extension_of(context_.name) != ".xyz" ||
-        !format.names.empty() || format.columns <= 3 || !options_.select.empty()) {
+  void name_xyz_columns(Schema& schema) const {
+    if (context_.hint != ReadHint::points || extension_of(context_.name) != ".xyz" ||
+        !schema.names.empty() || schema.columns <= 3 || !options_.select.empty()) {
       return;
     }
-    format.names = {"x", "y", "z"};
-    while (std::ssize(format.names) < format.columns)
-      format.names.push_back(fmt::format("column{}", format.names.size() + 1));
+    schema.names = {"x", "y", "z"};
+    while (std::ssize(schema.names) < schema.columns)
+      schema.names.push_back(fmt::format("column{}", schema.names.size() + 1));
   }
 
   // Reads the first MiB, or what has arrived of it, and makes the plan.
@@ -135,7 +135,7 @@ class TableReader : public Reader {
   bool try_to_settle(Lines head, bool must) {
     const bool live = context_.source.is_live();
     const Link link = context_.source.link();
-    const std::optional<Survey> found = survey(head.text, head.first, options_, context_.purpose, live);
+    const std::optional<Survey> found = survey(head.text, head.first, options_, context_.hint, live);
     if (!found || (!must && !is_settled(*found))) return false;
     const FirstLine first_line = live ? judge_first_line(*found, options_, link) : FirstLine::whole;
     if (first_line == FirstLine::undecided && !must) return false;
@@ -197,7 +197,7 @@ class TableReader : public Reader {
     Bytes values = is_open_ ? context_.allocate(size) : allocate_bytes(size);
     return [this, lines = std::move(lines), values = std::move(values), order = order_] {
       Block block = parse_block(plan_, lines, values, order);
-      if (plan_.time.newest_first) reverse(block, plan_.format);
+      if (plan_.time.newest_first) reverse(block, plan_.schema);
       return block;
     };
   }
@@ -269,7 +269,7 @@ class TableReader : public Reader {
       failure_ = std::current_exception();
       int64_t count = 0;
       while (count < block.rows.count && block.rows.lines->line_of(count) < stop_line) ++count;
-      block.rows = count > 0 ? slice(plan_.format, block.rows, 0, count) : Rows();
+      block.rows = count > 0 ? slice(plan_.schema, block.rows, 0, count) : Rows();
     }
   }
 
@@ -311,7 +311,7 @@ class TableReader : public Reader {
   Options options_;
   Notices notices_;
   LineSource lines_;
-  Plan plan_;
+  TablePlan plan_;
   std::optional<BlockSource> blocks_;
   std::optional<Stamper> stamper_;
   std::optional<ArrivalStamper> arrival_;

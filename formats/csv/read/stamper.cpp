@@ -6,9 +6,9 @@
 
 namespace sig::csv {
 
-void reverse(Block& block, const Format& format) {
+void reverse(Block& block, const Schema& schema) {
   Rows& rows = block.rows;
-  const size_t size = format.row_bytes();
+  const size_t size = schema.row_bytes();
   for (int64_t row = 0; row < rows.count / 2; ++row) {
     std::byte* first = rows.values.data + row * size;
     std::swap_ranges(first, first + size, rows.values.data + (rows.count - 1 - row) * size);
@@ -17,7 +17,7 @@ void reverse(Block& block, const Format& format) {
   std::reverse(block.is_local.begin(), block.is_local.end());
   std::swap(block.first_offset, block.last_offset);
 
-  const int64_t width = format.carried_columns();
+  const int64_t width = schema.carried_columns();
   auto lines = std::make_shared<LineMap>();
   auto carried = width > 0 ? std::make_shared<TextCells>() : nullptr;
   for (int64_t row = rows.count - 1; row >= 0; --row) {
@@ -28,7 +28,7 @@ void reverse(Block& block, const Format& format) {
   rows.carried = std::move(carried);
 }
 
-Stamper::Stamper(const Plan& plan)
+Stamper::Stamper(const TablePlan& plan)
     : plan_(plan), ticks_per_second_(static_cast<int64_t>(power_of_ten(-plan.time.tick_exp))) {
   if (!plan.style.zone.empty()) zone_.emplace(plan.style.zone);
 }

@@ -6,12 +6,12 @@
 namespace sig::csv {
 
 // Reverses the rows of a block, for a file with the newest row first.
-void reverse(Block& block, const Format& format);
+void reverse(Block& block, const Schema& schema);
 
 // Finishes the times that depend on the rows before them: zones, midnights and an instrument's count.
 class Stamper {
  public:
-  explicit Stamper(const Plan& plan);
+  explicit Stamper(const TablePlan& plan);
 
   // Takes the blocks in order of time, with Rows::offset set.
   void stamp(Block& block);
@@ -27,7 +27,7 @@ class Stamper {
   void forget_stray_clock(int64_t clock, int64_t period);
   void count_increments(Rows& rows) const;
 
-  const Plan& plan_;
+  const TablePlan& plan_;
   int64_t ticks_per_second_;
   std::optional<Zone> zone_;
   std::optional<int> first_offset_;

@@ -78,11 +78,11 @@ class ValueText {
   std::array<NumberText, 128> texts_{};
 };
 
-size_t most_bytes(const RowPlan& plan, const Format& format, const Rows& rows, int64_t first, int64_t end) {
-  size_t row = format.columns * format.type.parts * kMostNumberBytes + plan.runs.size() * 4 + 128;
+size_t most_bytes(const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first, int64_t end) {
+  size_t row = schema.columns * schema.type.parts * kMostNumberBytes + plan.runs.size() * 4 + 128;
   for (const std::string& pattern : plan.style.patterns) row += 32 * pattern.size();
   size_t size = (end - first) * row;
-  const int64_t carried = format.carried_columns();
+  const int64_t carried = schema.carried_columns();
   for (int64_t i = first * carried; rows.carried && i < end * carried; ++i)
     size += 2 * (*rows.carried)[i].size();
   return size;
@@ -105,13 +105,13 @@ char* end_line(char* line, char* out, char separator) {
 }
 
 template <class T>
-char* put_rows(char* out, const RowPlan& plan, const Format& format, const Rows& rows, int64_t first,
+char* put_rows(char* out, const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first,
                int64_t end) {
   std::optional<TimeText> times;
-  if (format.timing != Timing::none) times.emplace(format, plan.style, rows, first);
-  const int parts = format.type.parts;
-  const int64_t width = format.columns * parts;
-  const int64_t carried = format.carried_columns();
+  if (schema.timing != Timing::none) times.emplace(schema, plan.style, rows, first);
+  const int parts = schema.type.parts;
+  const int64_t width = schema.columns * parts;
+  const int64_t carried = schema.carried_columns();
   ValueText<T> values(plan, rows.values.as<const T>().subspan(first * width, (end - first) * width));
   for (int64_t row = first; row < end; ++row) {
     char* const line = out;
@@ -142,11 +142,11 @@ std::string with_mark(std::string_view text, const Style& style) {
   return marked;
 }
 
-Bytes text_of_rows(const RowPlan& plan, const Format& format, const Rows& rows, int64_t first, int64_t end) {
-  const Bytes bytes = allocate_bytes(most_bytes(plan, format, rows, first, end));
+Bytes text_of_rows(const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first, int64_t end) {
+  const Bytes bytes = allocate_bytes(most_bytes(plan, schema, rows, first, end));
   char* const start = bytes.as<char>().data();
-  const char* const stop = with_scalar(format.type.scalar, [&](auto zero) {
-    return put_rows<decltype(zero)>(start, plan, format, rows, first, end);
+  const char* const stop = with_scalar(schema.type.scalar, [&](auto zero) {
+    return put_rows<decltype(zero)>(start, plan, schema, rows, first, end);
   });
   return bytes.slice(0, stop - start);
 }

@@ -26,6 +26,6 @@ struct RowPlan {
 std::string with_mark(std::string_view text, const Style& style);
 
 // The lines of rows `first` to `end`.
-Bytes text_of_rows(const RowPlan& plan, const Format& format, const Rows& rows, int64_t first, int64_t end);
+Bytes text_of_rows(const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first, int64_t end);
 
 }  // namespace sig::csv

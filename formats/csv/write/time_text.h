@@ -12,7 +12,7 @@ namespace sig::csv {
 class TimeText {
  public:
   // Starts at row `first` of `rows`, which must outlive it.
-  TimeText(const Format& format, const Style& style, const Rows& rows, int64_t first);
+  TimeText(const Schema& schema, const Style& style, const Rows& rows, int64_t first);
 
   // Writes the present row's cell for one of the time columns, and returns its end.
   char* put(char* out, size_t column, bool starts_line);
@@ -36,7 +36,7 @@ class TimeText {
     bool may_need_quotes = false;
   };
 
-  void start_regular(const Format& format, const Rational& time);
+  void start_regular(const Schema& schema, const Rational& time);
   void make_patterns();
   [[nodiscard]] Detail detail_of(Int128 time) const;
   char* put_number(char* out, Int128 value, int scale) const;

@@ -1,6 +1,6 @@
 #include "formats/csv/write/writer.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <algorithm>
 #include <charconv>
@@ -39,19 +39,19 @@ bool is_time(const SideColumn& column) { return column.kind == SideColumn::Kind:
 
 // Whether the input's style needs a header. An added time column does, or it would read back as samples.
 // Names that are all numbers would too, so they are written only for a table.
-bool needs_header(const Format& format, const Style& style) {
-  if (format.timing != Timing::none && std::ranges::none_of(format.side, is_time)) return true;
-  if (!style.header || format.names.empty()) return false;
+bool needs_header(const Schema& schema, const Style& style) {
+  if (schema.timing != Timing::none && std::ranges::none_of(schema.side, is_time)) return true;
+  if (!style.header || schema.names.empty()) return false;
   const auto is_number = [](const std::string& name) { return read_number(name, {}).has_value(); };
-  return is_from_table(format) || !format.side.empty() || format.type.is_complex() ||
-         !std::ranges::all_of(format.names, is_number);
+  return is_from_table(schema) || !schema.side.empty() || schema.type.is_complex() ||
+         !std::ranges::all_of(schema.names, is_number);
 }
 
-std::vector<Run> runs_of(const Format& format, const Style& style, bool plain) {
+std::vector<Run> runs_of(const Schema& schema, const Style& style, bool plain) {
   std::vector<Run> runs;
   const auto wanted = std::max<int64_t>(std::ssize(style.patterns), 1);
-  const bool timed = format.timing != Timing::none;
-  const bool in_place = timed && !plain && std::ranges::count_if(format.side, is_time) == wanted;
+  const bool timed = schema.timing != Timing::none;
+  const bool in_place = timed && !plain && std::ranges::count_if(schema.side, is_time) == wanted;
   for (int64_t i = 0; timed && !in_place && i < wanted; ++i) {
     runs.push_back({Run::Kind::time, i, 1, style.time_name.empty() ? "time" : style.time_name});
   }
@@ -62,8 +62,8 @@ std::vector<Run> runs_of(const Format& format, const Style& style, bool plain) {
   };
   int64_t times = 0;
   int64_t carried = 0;
-  for (const SideColumn& column : format.side) {
-    add_values_to(std::min(column.before, format.columns));
+  for (const SideColumn& column : schema.side) {
+    add_values_to(std::min(column.before, schema.columns));
     if (!is_time(column)) {
       const bool is_text = column.kind == SideColumn::Kind::text;
       runs.push_back({is_text ? Run::Kind::text : Run::Kind::number, carried++, 1, column.name});
@@ -71,27 +71,27 @@ std::vector<Run> runs_of(const Format& format, const Style& style, bool plain) {
       runs.push_back({Run::Kind::time, times++, 1, column.name});
     }
   }
-  add_values_to(format.columns);
+  add_values_to(schema.columns);
   return runs;
 }
 
 // The first columns of knn's result are row indices, which must not be rounded.
-int64_t index_columns_of(const Format& format) {
+int64_t index_columns_of(const Schema& schema) {
   int64_t count = 0;
-  if (const auto entry = format.style.find("index-columns"); entry != format.style.end())
+  if (const auto entry = schema.style.find("index-columns"); entry != schema.style.end())
     std::from_chars(entry->second.data(), entry->second.data() + entry->second.size(), count);
   return count;
 }
 
-RowPlan make_row_plan(const Settings& settings, const Format& format) {
+RowPlan make_row_plan(const Settings& settings, const Schema& schema) {
   const bool plain = settings.text("style") == "plain";
-  const Style style = plain ? plain_style(load_style(format)) : load_style(format);
-  return {style, runs_of(format, style, plain), static_cast<int>(settings.integer("digits")),
-          index_columns_of(format)};
+  const Style style = plain ? plain_style(load_style(schema)) : load_style(schema);
+  return {style, runs_of(schema, style, plain), static_cast<int>(settings.integer("digits")),
+          index_columns_of(schema)};
 }
 
-std::vector<std::string> header_names(const RowPlan& plan, const Format& format) {
-  const bool had_names = !format.names.empty() && load_style(format).header;
+std::vector<std::string> header_names(const RowPlan& plan, const Schema& schema) {
+  const bool had_names = !schema.names.empty() && load_style(schema).header;
   std::vector<std::string> names;
   for (const Run& run : plan.runs) {
     // Between spaces, one name stands over a date and its time.
@@ -103,16 +103,16 @@ std::vector<std::string> header_names(const RowPlan& plan, const Format& format)
     }
     for (int64_t i = run.first; i < run.first + run.count; ++i) {
       const std::string name =
-          format.names.empty() ? fmt::format("column{}", i + 1) : with_mark(format.names[i], plan.style);
-      names.push_back(format.type.is_complex() ? name + ".re" : name);
-      if (format.type.is_complex()) names.push_back(name + ".im");
+          schema.names.empty() ? fmt::format("column{}", i + 1) : with_mark(schema.names[i], plan.style);
+      names.push_back(schema.type.is_complex() ? name + ".re" : name);
+      if (schema.type.is_complex()) names.push_back(name + ".im");
     }
   }
   return names;
 }
 
-Bytes header_of(const RowPlan& plan, const Format& format) {
-  const std::vector<std::string> names = header_names(plan, format);
+Bytes header_of(const RowPlan& plan, const Schema& schema) {
+  const std::vector<std::string> names = header_names(plan, schema);
   size_t most = plan.style.header_mark.size();
   for (const std::string& name : names) most += 2 * name.size() + 3;
   const Bytes bytes = allocate_bytes(most);
@@ -127,30 +127,30 @@ Bytes header_of(const RowPlan& plan, const Format& format) {
 
 class TableWriter : public Writer {
  public:
-  TableWriter(const Settings& settings, const Format& format, const WriteContext& context)
+  TableWriter(const Settings& settings, const Schema& schema, const WriteContext& context)
       : sink_(context.sink),
-        may_lag_(context.may_lag || (is_from_table(format) && !format.style.contains("live"))),
-        plan_(make_row_plan(settings, format)),
+        may_lag_(context.may_lag || (is_from_table(schema) && !schema.style.contains("live"))),
+        plan_(make_row_plan(settings, schema)),
         tasks_(settings.integer("threads")) {
-    if (settings.text("style") == "plain" || needs_header(format, plan_.style))
-      header_ = header_of(plan_, format);
+    if (settings.text("style") == "plain" || needs_header(schema, plan_.style))
+      header_ = header_of(plan_, schema);
   }
 
-  void write(const Format& format, const Rows& rows) override {
+  void write(const Schema& schema, const Rows& rows) override {
     write_header();
-    const int64_t row_cells = format.columns * format.type.parts + 1;
+    const int64_t row_cells = schema.columns * schema.type.parts + 1;
     const int64_t piece_rows = std::max<int64_t>(kPieceCells / row_cells, 1);
     // A short file or a live row starts no threads.
     if (tasks_.empty() && rows.count * row_cells <= kPieceCells) {
-      sink_.write(text_of_rows(plan_, format, rows, 0, rows.count));
+      sink_.write(text_of_rows(plan_, schema, rows, 0, rows.count));
       return;
     }
-    if (!format_ || *format_ != format) format_ = std::make_shared<const Format>(format);
+    if (!schema_ || *schema_ != schema) schema_ = std::make_shared<const Schema>(schema);
     const int64_t pieces = (rows.count + piece_rows - 1) / piece_rows;
     for (int64_t piece = 0; piece < pieces; ++piece) {
       while (tasks_.is_full() || tasks_.size() * row_cells > kMostCellsInFlight) write_oldest();
       tasks_.start(
-          [this, held = format_, rows, first = rows.count * piece / pieces,
+          [this, held = schema_, rows, first = rows.count * piece / pieces,
            end = rows.count * (piece + 1) / pieces] { return text_of_rows(plan_, *held, rows, first, end); });
     }
     if (!may_lag_) finish();
@@ -171,15 +171,15 @@ class TableWriter : public Writer {
   bool may_lag_;  // Also true after a CSV reader that is not live, since that reads ahead anyway.
   RowPlan plan_;
   Bytes header_;                          // Until it is written.
-  std::shared_ptr<const Format> format_;  // A copy, which tasks can keep.
+  std::shared_ptr<const Schema> schema_;  // A copy, which tasks can keep.
   OrderedTasks<Bytes> tasks_;             // Last, so that tasks end before what they use.
 };
 
 }  // namespace
 
-std::unique_ptr<Writer> make_writer(const Settings& settings, const Format& format,
+std::unique_ptr<Writer> make_writer(const Settings& settings, const Schema& schema,
                                     const WriteContext& context) {
-  return std::make_unique<TableWriter>(settings, format, context);
+  return std::make_unique<TableWriter>(settings, schema, context);
 }
 
 }  // namespace sig::csv

@@ -7,7 +7,7 @@
 
 namespace sig::csv {
 
-std::unique_ptr<Writer> make_writer(const Settings& settings, const Format& format,
+std::unique_ptr<Writer> make_writer(const Settings& settings, const Schema& schema,
                                     const WriteContext& context);
 
 }  // namespace sig::csv

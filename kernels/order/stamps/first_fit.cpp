@@ -56,7 +56,7 @@ std::vector<size_t> burst_ends(std::span<const int64_t> stamps, double step) {
 
 struct Shape {
   double middle;
-  Band band;
+  DelayBand band;
 };
 
 // Pieces have equal numbers of arrivals, so a backlog that comes in one burst spoils only one of them.
@@ -79,7 +79,7 @@ Shape shape_of(std::span<const double> delays, const std::vector<size_t>& ends) 
   }
   // Short pieces show less than the whole width.
   const double widening = 1 + 4 * static_cast<double>(pieces) / static_cast<double>(ends.size());
-  return {median(middles), Band(widening * median(lows), widening * median(highs), median(bursts))};
+  return {median(middles), DelayBand(widening * median(lows), widening * median(highs), median(bursts))};
 }
 
 }  // namespace

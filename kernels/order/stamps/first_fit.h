@@ -3,14 +3,14 @@
 #include <optional>
 #include <span>
 
-#include "kernels/order/stamps/band.h"
+#include "kernels/order/stamps/delay_band.h"
 #include "kernels/order/stamps/line.h"
 
 namespace sig {
 
 struct Fit {
   Line line;
-  Band band;
+  DelayBand band;
 };
 
 // Whether a row came apart from the one before it, not in one burst with it.

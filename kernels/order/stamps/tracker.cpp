@@ -49,7 +49,7 @@ Fit Tracker::in_hindsight() const {
 }
 
 Tracker::Levels Tracker::levels(size_t row) const {
-  const Band& band = fit_.band;
+  const DelayBand& band = fit_.band;
   const double step = fit_.line.step();
   const double doubt = fit_.line.doubt(static_cast<double>(row)) * band.rows_per_arrival();
   const double slack = band.width() * std::sqrt(doubt);
@@ -175,7 +175,7 @@ size_t Tracker::find_break() const {
 // Moves the line so that the least delayed row of the run lies on the lower edge of the band.
 void Tracker::shift() {
   Line& line = fit_.line;
-  const Band& band = fit_.band;
+  const DelayBand& band = fit_.band;
   if (!first_line_ && last_stamp_) {
     first_line_ = line;
     first_line_->skip(-static_cast<double>(rows_));
@@ -218,7 +218,7 @@ double Tracker::memory() const {
 void Tracker::settle(size_t count, Verdicts& out) {
   give(count, out);
   const Levels level = levels(0);
-  Band& band = fit_.band;
+  DelayBand& band = fit_.band;
   const double step = fit_.line.step();
   const double remembered = memory();
   const double stray = std::max({step, band.width() / 4, 0.001 * limits_.second});

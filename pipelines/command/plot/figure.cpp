@@ -41,13 +41,13 @@ Labels labels_of(const Recording& first, const Scale& x) {
   for (const auto& larger : kUnits) {
     if (x.length() >= larger.second * (larger.second > 1 ? 5 : 0.5L)) std::tie(name, unit) = larger;
   }
-  const auto& style = first.format().style;
+  const auto& style = first.schema().style;
   const bool has_dates =
       style.contains("time-unit") && style.at("time-unit") == "date" && !style.contains("csv-elapsed");
   if (!has_dates && std::abs(x.least()) < 100 * x.length()) return {fmt::format("time in {}", name), 0, unit};
 
   // Whole units of the clock that the file is written in.
-  const long double offset = first.format().utc_offset;
+  const long double offset = first.schema().utc_offset;
   const long double whole = std::max(unit, 1.0L);
   const long double local = std::floor((x.least() + offset) / whole + 0.01L) * whole;
   if (!has_dates || std::abs(local) > 2e11)
@@ -205,7 +205,7 @@ std::string draw(const std::deque<Recording>& recordings, const std::vector<Pane
   const Labels labels = labels_of(recordings.front(), x);
   auto ticks = x.ticks(12, labels.zero, labels.unit);
   for (Scale::Tick& tick : ticks) {
-    const long double local = tick.value + recordings.front().format().utc_offset;
+    const long double local = tick.value + recordings.front().schema().utc_offset;
     if (labels.are_dates)
       tick.text = fmt::format("{:%Y-%m-%d}", fmt::gmtime(static_cast<std::time_t>(local)));
   }

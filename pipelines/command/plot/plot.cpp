@@ -62,7 +62,7 @@ void warn(const Request& request, const std::string& text) {
 int plot_all(const Request& request) {
   const bool is_svg = wants_svg(request);
   if (request.inputs.size() > kMostInputs) throw UsageError("plot takes at most {} inputs", kMostInputs);
-  const Job job = joint_job(request);
+  const FileJob job = joint_job(request);
   std::deque<Recording> recordings;
   Output output(job.output);
   for (size_t i = 0; i < job.inputs.size(); ++i) {
@@ -70,12 +70,12 @@ int plot_all(const Request& request) {
     recording.time_offset = time_offset_of(request, i);
     recording.wants_knots = i > 0 && recordings.front().axis() == Recording::Axis::knot;
     recording.name = scan_rows(request, job.inputs[i], job.plan.branches[i],
-                               [&](const Format& format, const Rows& rows) { recording.add(format, rows); });
+                               [&](const Schema& schema, const Rows& rows) { recording.add(schema, rows); });
     check_axis(recordings);
     if (recording.time_offset != 0 && recording.axis() != Recording::Axis::time)
       throw Error("{}: it has no times for --time-offset to move; give its rate with --input-rate",
                   recording.name);
-    if (may_differ_in_zone(recordings.front().format(), recording.format()))
+    if (may_differ_in_zone(recordings.front().schema(), recording.schema()))
       warn(request, describe_zone_doubt(recordings.front().name, recording.name));
     if (recording.all_traces() <= kMostPanels) continue;
     const bool are_rows = recording.axis() == Recording::Axis::knot;

@@ -1,6 +1,6 @@
 #include "pipelines/command/plot/recording.h"
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 #include <glib.h>
 
 #include <algorithm>
@@ -25,7 +25,7 @@ std::vector<std::pair<int64_t, double>> knots_in(const std::vector<std::string>&
 std::vector<int64_t> Recording::choose_lanes(const Rows& rows) const {
   const int64_t all = all_traces();
   const auto has_sample = [&](int64_t lane) {
-    return with_scalar(format_.type.scalar, [&]<class T>(T) {
+    return with_scalar(schema_.type.scalar, [&]<class T>(T) {
       const auto values = rows.values.as<const T>();
       for (int64_t i = lane; i < std::ssize(values); i += all) {
         if (std::isfinite(values[i])) return true;
@@ -35,42 +35,42 @@ std::vector<int64_t> Recording::choose_lanes(const Rows& rows) const {
   };
   std::vector<int64_t> lanes;
   for (int64_t lane = 0; lane < all && std::ssize(lanes) < kMostPanels; ++lane) {
-    if (all <= kMostPanels || format_.names.empty() || has_sample(lane)) lanes.push_back(lane);
+    if (all <= kMostPanels || schema_.names.empty() || has_sample(lane)) lanes.push_back(lane);
   }
   if (lanes.empty()) lanes.push_back(0);
   return lanes;
 }
 
-void Recording::start(const Format& format, const Rows& rows) {
-  format_ = format;
-  if (format.timing == Timing::none) {
-    knots_ = knots_in(format.names);
+void Recording::start(const Schema& schema, const Rows& rows) {
+  schema_ = schema;
+  if (schema.timing == Timing::none) {
+    knots_ = knots_in(schema.names);
     axis_ = std::ssize(knots_) > (wants_knots ? 0 : kMostPanels) ? Axis::knot : Axis::row;
   } else {
-    const long double tick = std::pow(10.0L, format.tick_exp);
-    const bool is_stamped = format.timing == Timing::stamped;
+    const long double tick = std::pow(10.0L, schema.tick_exp);
+    const bool is_stamped = schema.timing == Timing::stamped;
     axis_ = Axis::time;
-    origin_ = time_offset + (is_stamped ? 0 : tick * format.origin);
-    unit_ = is_stamped ? tick : static_cast<long double>(format.rate.den()) / format.rate.num();
+    origin_ = time_offset + (is_stamped ? 0 : tick * schema.origin);
+    unit_ = is_stamped ? tick : static_cast<long double>(schema.rate.den()) / schema.rate.num();
     steps_ = Steps(is_stamped);
   }
   if (axis_ == Axis::knot) return;
-  const int parts = format.type.parts;
+  const int parts = schema.type.parts;
   for (const int64_t lane : choose_lanes(rows)) {
     const std::string part = parts == 1 ? "" : (lane % 2 == 0 ? ".re" : ".im");
-    traces_.push_back({format.names.empty() ? "" : format.names[lane / parts] + part,
+    traces_.push_back({schema.names.empty() ? "" : schema.names[lane / parts] + part,
                        fmt::format("column {}{}", lane / parts + 1, part), lane});
   }
 }
 
 int64_t Recording::all_traces() const {
-  return axis_ == Axis::knot ? rows_ : format_.columns * format_.type.parts;
+  return axis_ == Axis::knot ? rows_ : schema_.columns * schema_.type.parts;
 }
 
-void Recording::add(const Format& format, const Rows& rows) {
+void Recording::add(const Schema& schema, const Rows& rows) {
   if (rows.count == 0) return;
   if (rows_ == 0) {
-    start(format, rows);
+    start(schema, rows);
     latest_ = rows.knot(0);
   }
   for (int64_t row = 0; row < rows.count && !steps_.is_settled(); ++row) {
@@ -78,15 +78,15 @@ void Recording::add(const Format& format, const Rows& rows) {
       steps_.add(static_cast<int64_t>(step), true, rows, row);
     latest_ = std::max(latest_, rows.knot(row));
   }
-  with_scalar(format.type.scalar, [&]<class T>(T) { add_values<T>(rows); });
+  with_scalar(schema.type.scalar, [&]<class T>(T) { add_values<T>(rows); });
   rows_ += rows.count;
 }
 
 template <class T>
 void Recording::add_values(const Rows& rows) {
   const T* values = rows.values.as<const T>().data();
-  const int parts = format_.type.parts;
-  const int64_t lanes = format_.columns * parts;
+  const int parts = schema_.type.parts;
+  const int64_t lanes = schema_.columns * parts;
   if (axis_ == Axis::knot) {
     for (int64_t row = 0; row < std::min(rows.count, kMostPanels - rows_); ++row) {
       Trace& trace = traces_.emplace_back(Trace{"", fmt::format("row {}", rows_ + row + 1)});

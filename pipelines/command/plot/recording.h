@@ -23,10 +23,10 @@ class Recording {
     Envelope envelope = {};
   };
 
-  void add(const Format& format, const Rows& rows);
+  void add(const Schema& schema, const Rows& rows);
 
   [[nodiscard]] Axis axis() const { return axis_; }
-  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] int64_t rows() const { return rows_; }
   [[nodiscard]] const std::vector<Trace>& traces() const { return traces_; }
   // Those that there would be with no limit.
@@ -42,12 +42,12 @@ class Recording {
   bool wants_knots = false;  // However few its header has.
 
  private:
-  void start(const Format& format, const Rows& rows);
+  void start(const Schema& schema, const Rows& rows);
   [[nodiscard]] std::vector<int64_t> choose_lanes(const Rows& rows) const;
   template <class T>
   void add_values(const Rows& rows);
 
-  Format format_;
+  Schema schema_;
   Axis axis_ = Axis::row;
   std::vector<std::pair<int64_t, double>> knots_;  // Each with its column.
   long double origin_ = 1;                         // Rows are counted from 1.

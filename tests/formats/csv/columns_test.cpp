@@ -1,5 +1,5 @@
 // Numbers, missing cells, text, and the flags that choose columns and rows.
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <cmath>
 
@@ -94,9 +94,9 @@ TEST(CsvColumns, StrayWordsAreMissingWithOneWarning) {
 }
 
 TEST(CsvColumns, KindsGoByMostCells) {
-  const Format format = read("a,t,b,c,d\n1,0,,x,1\nx,1,,y,2\n2,2,,3,3\n").format;
-  EXPECT_THAT(format.names, ElementsAre("a", "b", "d"));
-  EXPECT_THAT(format.side, ElementsAre(SideColumn{"t", SideColumn::Kind::time, 1},
+  const Schema schema = read("a,t,b,c,d\n1,0,,x,1\nx,1,,y,2\n2,2,,3,3\n").schema;
+  EXPECT_THAT(schema.names, ElementsAre("a", "b", "d"));
+  EXPECT_THAT(schema.side, ElementsAre(SideColumn{"t", SideColumn::Kind::time, 1},
                                        SideColumn{"c", SideColumn::Kind::text, 2}));
   EXPECT_THAT(error_of("t,s\n0,on\n1,off\n"), HasSubstr("only text in column 's'"));
 }
@@ -106,7 +106,7 @@ TEST(CsvColumns, TextAndLongIdentifiersComeOutUnchanged) {
       "t,\"a \"\"note\"\"\",id,v\n0,\"x, \"\"y\"\"\",9007199254740993,1\n1,\"two\r\nlines\",007,2\n"
       "2,\" =1+1 \",12,3\n3,NA,,4\n4,日本,5,5\n";
   EXPECT_EQ(read(text).text(), text);
-  EXPECT_THAT(read(text).format.names, ElementsAre("v"));
+  EXPECT_THAT(read(text).schema.names, ElementsAre("v"));
   EXPECT_EQ(plain("t,s,v\n0,5\" disk,1\n1,\"a\" b,2\n"), "t,s,v\n0,\"5\"\" disk\",1\n1,\"\"\"a\"\" b\",2\n");
   EXPECT_EQ(plain("t,id,v\n0,72219013875,20000001\n", {{{"type", "f32"}}}),
             "t,id,v\n0,72219013875,20000000\n");

@@ -1,5 +1,5 @@
 // Separators, headers, encodings, and rows of the wrong length.
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include "tests/formats/csv/support.h"
 
@@ -79,7 +79,7 @@ TEST(CsvLayout, RowsAboveARepeatedHeaderAreKept) {
 
 TEST(CsvLayout, AHeaderMayHaveANumberForAName) {
   EXPECT_EQ(plain("site,t,00060\n5s,20d,14n\na,0,1\n"), "t,site,00060\n0,a,1\n");
-  EXPECT_THAT(read("# 400 410\n1 2\n", {{}, Purpose::regrid}).format.names, ElementsAre("400", "410"));
+  EXPECT_THAT(read("# 400 410\n1 2\n", {{}, ReadHint::regrid}).schema.names, ElementsAre("400", "410"));
 }
 
 TEST(CsvLayout, NamesBetweenSpacesKeepTheirUnits) {
@@ -89,15 +89,15 @@ TEST(CsvLayout, NamesBetweenSpacesKeepTheirUnits) {
 }
 
 TEST(CsvLayout, EncodingsBecomeUtf8) {
-  EXPECT_THAT(read("t;H\xF6he \xB5m\xB2\n0;1\n").format.names, ElementsAre("Höhe µm²"));
-  EXPECT_THAT(read("\xFF\xFE" + wide("t\tĊč°\n0\t1\n", 2, false)).format.names, ElementsAre("Ċč°"));
+  EXPECT_THAT(read("t;H\xF6he \xB5m\xB2\n0;1\n").schema.names, ElementsAre("Höhe µm²"));
+  EXPECT_THAT(read("\xFF\xFE" + wide("t\tĊč°\n0\t1\n", 2, false)).schema.names, ElementsAre("Ċč°"));
   EXPECT_THAT(read("t;\xB3\xF3"
                    "d\x9F\n0;1\n",
                    {{{"encoding", "windows-1250"}}})
-                  .format.names,
+                  .schema.names,
               ElementsAre("łódź"));
   EXPECT_THAT(
-      read("t;\xF2\xE5\xEC\xEF\xE5\xF0\xE0\xF2\xF3\xF0\xE0 \xE2\xEE\xE7\xE4\xF3\xF5\xE0\n0;1\n").format.names,
+      read("t;\xF2\xE5\xEC\xEF\xE5\xF0\xE0\xF2\xF3\xF0\xE0 \xE2\xEE\xE7\xE4\xF3\xF5\xE0\n0;1\n").schema.names,
       ElementsAre("температура воздуха"));
   EXPECT_EQ(plain("t,é,v\n0,\xE9,1\n"), "t,é,v\n0,é,1\n");
   EXPECT_THAT(read("t,v\n0,1\n1,\xFF\n", {{{"encoding", "utf-8"}}}).warnings,
@@ -106,7 +106,7 @@ TEST(CsvLayout, EncodingsBecomeUtf8) {
 
 TEST(CsvLayout, TheEncodingFlagComesBeforeTheFirstBytes) {
   const auto names = [](const std::string& bytes, const std::string& encoding) {
-    return read(bytes, {{{"encoding", encoding}}}).format.names;
+    return read(bytes, {{{"encoding", encoding}}}).schema.names;
   };
   EXPECT_THAT(names("t;\xC3\xA4\n0;1\n", "windows-1252"), ElementsAre("Ã¤"));
   for (const bool big : {false, true}) {
@@ -123,8 +123,8 @@ TEST(CsvLayout, TheEncodingFlagComesBeforeTheFirstBytes) {
 TEST(CsvLayout, WideTextNeedsNoBom) {
   for (const size_t unit : {2, 4}) {
     for (const bool big : {false, true}) {
-      EXPECT_THAT(read(wide("Länge;t\n1;0\n", unit, big)).format.names, ElementsAre("Länge"));
-      EXPECT_EQ(plain(wide(kClean, unit, big), {{}, Purpose::resample, Access::live_pipe(1)}), kClean);
+      EXPECT_THAT(read(wide("Länge;t\n1;0\n", unit, big)).schema.names, ElementsAre("Länge"));
+      EXPECT_EQ(plain(wide(kClean, unit, big), {{}, ReadHint::resample, Access::live_pipe(1)}), kClean);
     }
   }
 }
@@ -137,22 +137,22 @@ TEST(CsvLayout, Windows1252MayFirstShowInALaterBlock) {
 
 TEST(CsvLayout, NoHeader) {
   const Read got = read("Bench test\n1,5.5\n2,4\n");
-  EXPECT_TRUE(got.format.names.empty());
+  EXPECT_TRUE(got.schema.names.empty());
   EXPECT_EQ(got.text(), "1,5.5\n2,4\n");
   EXPECT_EQ(got.text({{"style", "plain"}}), "time,column1\n1,5.5\n2,4\n");
   EXPECT_EQ(read("1,on,5\n2,off,4\n").text(), "1,on,5\n2,off,4\n");
 }
 
 TEST(CsvLayout, OneColumn) {
-  const How how = {{}, Purpose::table};
+  const How how = {{}, ReadHint::table};
   EXPECT_EQ(plain("air pressure\n1.5\n2\n", how), "air pressure\n1.5\n2\n");
   EXPECT_EQ(plain("time\n1.5\n2\n", how), "time\n1.5\n2\n");
   EXPECT_THAT(error_of("load\n1,5\n2,25\n", how), HasSubstr("--decimal"));
-  EXPECT_EQ(plain("load\n1,5\n2,25\n", {{{"decimal", ","}}, Purpose::table}), "load\n1.5\n2.25\n");
+  EXPECT_EQ(plain("load\n1,5\n2,25\n", {{{"decimal", ","}}, ReadHint::table}), "load\n1.5\n2.25\n");
 }
 
 TEST(CsvLayout, TwoNamesKeepTwoColumnsOfIntegersApart) {
-  const How how = {{}, Purpose::table};
+  const How how = {{}, ReadHint::table};
   for (const std::string header : {"n, value\n", "n,V\n", "n, V\n"}) {
     const Read got = read(header + "0,15\n1,17\n2,21\n3", how);
     EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(0, 15, 1, 17, 2, 21)) << header;
@@ -162,7 +162,7 @@ TEST(CsvLayout, TwoNamesKeepTwoColumnsOfIntegersApart) {
 }
 
 TEST(CsvLayout, ALabelThatEndsInANumberKeepsItsComma) {
-  const How how = {{}, Purpose::table};
+  const How how = {{}, ReadHint::table};
   for (const std::string header : {"name,count\n", "room name,count\n", "Floor 2\n\nname,V\n"}) {
     for (const std::string label : {"Room 1", "0 days 00:00:01", "15 Okt 2024 10:00:00"}) {
       const Read got = read(fmt::format("{}{},17\n{},250\n", header, label, label), how);
@@ -179,18 +179,18 @@ TEST(CsvLayout, ALabelThatEndsInANumberKeepsItsComma) {
 TEST(CsvLayout, SpacesStillSeparateDecimalCommas) {
   for (const std::string text : {"name load\na 1,5\nb 2,5\n", "Bench, run A\n\nt v\n1 1,5\n2 2,5\n",
                                  "Time,s Load,kN\n0,5 1,5\n1,5 2,5\n"}) {
-    const Read got = read(text, {{}, Purpose::table});
+    const Read got = read(text, {{}, ReadHint::table});
     EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(1.5, 2.5)) << text;
     EXPECT_EQ(got.warnings, "");
   }
   for (const std::string text :
        {"Time [s]   Load,kN\n0   1,5\n1   2,5\n", "Sample Load,kN\na 1,5\nb 2,5\n",
         "Name Time,s Load,kN\na 0,5 1,5\nb 1,5 2,5\n", "# Bench 4,run A\n0 1,5\n1 2,5\n"})
-    EXPECT_EQ(values_of<double>(read(text, {{}, Purpose::table}).buffers).back(), 2.5) << text;
+    EXPECT_EQ(values_of<double>(read(text, {{}, ReadHint::table}).buffers).back(), 2.5) << text;
 }
 
 TEST(CsvLayout, AJoinedHeaderOfNumbersIsNoRow) {
-  const How how = {{}, Purpose::regrid};
+  const How how = {{}, ReadHint::regrid};
   for (const std::string label : {"name", ""}) {
     const std::string first = label + ",900,902.5\na,1,2\n";
     const Read got = read(first + label + ",900,902.5\nb,3,4\n", how);
@@ -214,27 +214,27 @@ TEST(CsvLayout, AJoinedHeaderInAnotherOrderIsAnError) {
 
 TEST(CsvLayout, FlagsOverrideWhatIsFound) {
   EXPECT_EQ(plain("1,2\n3,4\nt,v\n5,6\n", {{{"skip", int64_t{2}}}}), "t,v\n5,6\n");
-  EXPECT_EQ(plain("7,8\n1,2\n", {{{"header", "yes"}}, Purpose::table}), "7,8\n1,2\n");
-  EXPECT_EQ(plain("a,8\nb,2\n", {{{"header", "no"}}, Purpose::regrid}), "carried1,column1\na,8\nb,2\n");
+  EXPECT_EQ(plain("7,8\n1,2\n", {{{"header", "yes"}}, ReadHint::table}), "7,8\n1,2\n");
+  EXPECT_EQ(plain("a,8\nb,2\n", {{{"header", "no"}}, ReadHint::regrid}), "carried1,column1\na,8\nb,2\n");
   EXPECT_EQ(plain("t:v\n1:20\n", {{{"separator", ":"}}}), "t,v\n1,20\n");
 }
 
 TEST(CsvLayout, RegridTakesAFirstRowWithAWordAsItsHeader) {
-  const How how = {{}, Purpose::regrid};
-  EXPECT_THAT(read("id,400,410\na,1,2\nb,3,4\n", how).format.names, ElementsAre("400", "410"));
-  EXPECT_THAT(read("Scan 4\n\nid;400,5;410\n7;1,5;2\n", how).format.names, ElementsAre("id", "400.5", "410"));
-  EXPECT_THAT(read(",400,410\n0,1,2\n1,3,4\n", how).format.names, ElementsAre("", "400", "410"));
-  EXPECT_THAT(read("Gain,2,,\nid,400,410,420\na,1,2,3\n", how).format.names,
+  const How how = {{}, ReadHint::regrid};
+  EXPECT_THAT(read("id,400,410\na,1,2\nb,3,4\n", how).schema.names, ElementsAre("400", "410"));
+  EXPECT_THAT(read("Scan 4\n\nid;400,5;410\n7;1,5;2\n", how).schema.names, ElementsAre("id", "400.5", "410"));
+  EXPECT_THAT(read(",400,410\n0,1,2\n1,3,4\n", how).schema.names, ElementsAre("", "400", "410"));
+  EXPECT_THAT(read("Gain,2,,\nid,400,410,420\na,1,2,3\n", how).schema.names,
               ElementsAre("400", "410", "420"));
   EXPECT_EQ(plain("id,400,410\n#1,1,2\n#2,3,4\n", how), "id,400,410\n\"#1\",1,2\n\"#2\",3,4\n");
   const Read numbers = read("400,410\n401,NaN\n", how);
-  EXPECT_EQ(numbers.format.timing, Timing::none);
+  EXPECT_EQ(numbers.schema.timing, Timing::none);
   EXPECT_EQ(numbers.text(), "400,410\n401,\n");
   EXPECT_EQ(read("id;400,5;410\na;1,5;2\n", how).text(), "id;400,5;410\na;1,5;2\n");
 }
 
 TEST(CsvLayout, ConversionKeepsAHeaderOfKnots) {
-  EXPECT_THAT(read("id,400,410,420\na,1,2,3\nb,3,4,5\n", {{}, Purpose::table}).format.names,
+  EXPECT_THAT(read("id,400,410,420\na,1,2,3\nb,3,4,5\n", {{}, ReadHint::table}).schema.names,
               ElementsAre("400", "410", "420"));
 }
 

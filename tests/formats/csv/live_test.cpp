@@ -1,5 +1,5 @@
 // Live input as the readers see it: pieces with times, datagrams and noise.
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <random>
 
@@ -66,10 +66,10 @@ Heard hear(const std::string& extension, const Script& script, Link link, const 
   for (const auto& [name, value] : flags) settings.set(name, value);
   Heard heard;
   ScriptedSource source(script, link);
-  ReadContext context{source, heard, Purpose::resample, allocate_bytes};
+  ReadContext context{source, heard, ReadHint::resample, allocate_bytes};
   context.set_garbled = [&](uint64_t count) { heard.garbled = count; };
   const auto reader = format.make_reader(settings, context);
-  heard.format = reader->open();
+  heard.schema = reader->open();
   heard.pieces_before_rows = source.last_piece().number;
   while (auto rows = reader->next()) heard.buffers.push_back(std::move(*rows));
   return heard;
@@ -241,7 +241,7 @@ TEST(Restart, AHeaderInAnotherOrderIsFollowed) {
 std::pair<std::vector<int64_t>, std::string> lines_before_error(const Script& script, Reporter& reporter) {
   ScriptedSource source(script, Link::stream);
   const auto reader = file_format_of("a.csv")->make_reader(
-      read_settings({}), {source, reporter, Purpose::resample, allocate_bytes});
+      read_settings({}), {source, reporter, ReadHint::resample, allocate_bytes});
   Read got;
   try {
     reader->open();

@@ -1,6 +1,6 @@
 // The vector paths for numbers, on every instruction set, against the standard library.
 
-#include <fmt/format.h>
+#include <fmt/schema.h>
 #include <hwy/targets.h>
 
 #include <bit>
@@ -176,11 +176,11 @@ INSTANTIATE_TEST_SUITE_P(Csv, Numbers, testing::ValuesIn(hwy::SupportedAndGenera
 
 TEST(CsvNumbers, AQuotedHeaderOfNumbersIsNoRowWhereFilesWereJoined) {
   const std::string file = "\"id\",\"900\",\"902\"\na,1,2\n";
-  EXPECT_EQ(plain(file + file, {.purpose = Purpose::regrid}), "id,900,902\na,1,2\na,1,2\n");
+  EXPECT_EQ(plain(file + file, {.hint = ReadHint::regrid}), "id,900,902\na,1,2\na,1,2\n");
 }
 
 TEST(CsvNumbers, RegridKeepsAFirstRowWithALabelAndNoValues) {
-  EXPECT_EQ(plain("id,x,y\na,,\nb,1,2\n", {.purpose = Purpose::regrid}), "id,x,y\na,,\nb,1,2\n");
+  EXPECT_EQ(plain("id,x,y\na,,\nb,1,2\n", {.hint = ReadHint::regrid}), "id,x,y\na,,\nb,1,2\n");
 }
 
 TEST(CsvNumbers, TheTextIsTheSameOnAnyNumberOfThreads) {

@@ -1,5 +1,5 @@
 // No row of data is lost to a title, a comment or another file's header.
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include "tests/formats/csv/support.h"
 
@@ -9,7 +9,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const How kConvert = {{}, Purpose::table};
+const How kConvert = {{}, ReadHint::table};
 
 // With | for a line end.
 std::string lines_of(std::string text) {
@@ -25,11 +25,11 @@ std::vector<int64_t> kept(const std::string& text, const How& how = kConvert) {
 }
 
 TEST(CsvRows, ALabelWithNoValuesIsARow) {
-  for (const Purpose purpose : {Purpose::table, Purpose::regrid, Purpose::points, Purpose::report}) {
+  for (const ReadHint hint : {ReadHint::table, ReadHint::regrid, ReadHint::points, ReadHint::report}) {
     for (const std::string row :
          {"a,,", "A,,", "m,,", "a,-,-", "a,NaN,", "a,ERR,ERR", "g,1,OVER", "None,,", "#1,,"}) {
-      EXPECT_THAT(kept("name,x,y|" + row + "|b,10,20|c,1,2", {{}, purpose}), ElementsAre(2, 3, 4)) << row;
-      EXPECT_THAT(kept(row + "|b,10,20|c,1,2", {{{"header", "no"}}, purpose}), ElementsAre(1, 2, 3)) << row;
+      EXPECT_THAT(kept("name,x,y|" + row + "|b,10,20|c,1,2", {{}, hint}), ElementsAre(2, 3, 4)) << row;
+      EXPECT_THAT(kept(row + "|b,10,20|c,1,2", {{{"header", "no"}}, hint}), ElementsAre(1, 2, 3)) << row;
     }
   }
   for (const std::string text :
@@ -47,7 +47,7 @@ TEST(CsvRows, AnyNumberOfFlawedRowsMayComeFirst) {
     std::string text = "name,x,y|";
     for (int i = 0; i < 60; ++i) text += i < 20 ? row : "b,1,2|";
     EXPECT_EQ(kept(text).size(), 60U) << row;
-    EXPECT_THAT(read(lines_of(text), kConvert).format.names, ElementsAre("x", "y"));
+    EXPECT_THAT(read(lines_of(text), kConvert).schema.names, ElementsAre("x", "y"));
   }
 }
 
@@ -62,7 +62,7 @@ TEST(CsvRows, TitlesRulersAndUnitsAreNoRows) {
 
 TEST(CsvRows, AFirstRowThatRisesByChanceIsNoHeader) {
   EXPECT_THAT(kept("a,1,2,3|b,5,2,7|c,4,1,2"), ElementsAre(1, 2, 3));
-  EXPECT_THAT(kept("#id,400,410,420|a,1,2,3|b,3,1,2", {{}, Purpose::regrid}), ElementsAre(2, 3));
+  EXPECT_THAT(kept("#id,400,410,420|a,1,2,3|b,3,1,2", {{}, ReadHint::regrid}), ElementsAre(2, 3));
 }
 
 TEST(CsvRows, ALabelMayStartWithACommentMark) {
@@ -72,7 +72,7 @@ TEST(CsvRows, ALabelMayStartWithACommentMark) {
       const std::string rows = fmt::format(fmt::runtime(shape), mark);
       EXPECT_THAT(kept(rows), ElementsAre(1, 2, 3)) << rows;
       for (const How& how :
-           {kConvert, How{{{"select", "v"}}}, How{{}, Purpose::resample, Access::live_pipe(1)}})
+           {kConvert, How{{{"select", "v"}}}, How{{}, ReadHint::resample, Access::live_pipe(1)}})
         EXPECT_THAT(kept("name,t,v|" + rows, how), ElementsAre(2, 3, 4)) << rows;
       EXPECT_THAT(kept(fmt::format("{0}rig,4,5|{0}name,t,v|{0}a remark, with, commas|{1}|d,3,4", mark, rows)),
                   ElementsAre(4, 5, 6, 7))
@@ -128,8 +128,8 @@ TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
            {"date,a|2026-01-01,1|date,b|2026-01-02,2", 3},
            {"t,400,410|0,1,2|t,401,411|1,3,4", 3},
        }) {
-    for (const Purpose purpose : {Purpose::table, Purpose::resample})
-      EXPECT_THAT(error_of(lines_of(text), {{}, purpose}),
+    for (const ReadHint hint : {ReadHint::table, ReadHint::resample})
+      EXPECT_THAT(error_of(lines_of(text), {{}, hint}),
                   HasSubstr(fmt::format("line {} is a header", line)))
           << text;
   }
@@ -138,8 +138,8 @@ TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
 TEST(CsvJoined, SpectraOnOtherKnotsAreAnError) {
   for (const std::string text :
        {",900,902,904|0,1,5,2|,901,903,905|0,2,2,2", "id,900,902|a,1,2|id,901,903,905|b,1,2,3|c,3,2,1"})
-    EXPECT_THAT(error_of(lines_of(text), {{}, Purpose::regrid}), HasSubstr("line 3 is a header")) << text;
-  EXPECT_THAT(kept(",900,902,904|a,1,5,2|,1,2,3", {{}, Purpose::regrid}), ElementsAre(2, 3));
+    EXPECT_THAT(error_of(lines_of(text), {{}, ReadHint::regrid}), HasSubstr("line 3 is a header")) << text;
+  EXPECT_THAT(kept(",900,902,904|a,1,5,2|,1,2,3", {{}, ReadHint::regrid}), ElementsAre(2, 3));
 }
 
 TEST(CsvJoined, AnotherHeaderIsFoundInAnyBlock) {

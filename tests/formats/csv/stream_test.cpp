@@ -1,5 +1,5 @@
 // Files of many blocks, pipes and live sources.
-#include <fmt/format.h>
+#include <fmt/schema.h>
 
 #include <random>
 
@@ -54,8 +54,8 @@ std::string utf16(const std::string& text) {
 }
 
 void expect_reads(const std::string& bytes, const Table& table, Access access) {
-  ASSERT_EQ(error_of(bytes, {{}, Purpose::resample, access}), "no error");
-  const Read got = read(bytes, {{}, Purpose::resample, access});
+  ASSERT_EQ(error_of(bytes, {{}, ReadHint::resample, access}), "no error");
+  const Read got = read(bytes, {{}, ReadHint::resample, access});
   EXPECT_TRUE(got.text() == table.clean);
   EXPECT_TRUE(got.lines() == table.lines);
   EXPECT_EQ(got.warnings, "");
@@ -102,7 +102,7 @@ TEST(CsvStream, DamagedTablesGiveRowsOrAnError) {
       text.replace(random() % text.size(), random() % 3, put);
     }
     const How how = {{},
-                     static_cast<Purpose>(random() % 3),
+                     static_cast<ReadHint>(random() % 3),
                      random() % 3 == 0 ? Access::live_pipe(1 + random() % 30) : Access::file()};
     try {
       const Read got = read(text, how);
@@ -151,7 +151,7 @@ TEST(CsvStream, RowsMayBeLongerThanABlock) {
     for (int column = 0; column < 200'000; ++column)
       text += fmt::format("{}{}", row + column, column + 1 < 200'000 ? ',' : '\n');
   }
-  EXPECT_TRUE(read(text, {{}, Purpose::regrid}).text() == text);
+  EXPECT_TRUE(read(text, {{}, ReadHint::regrid}).text() == text);
 }
 
 // Gives `start`, and then `piece` for ever.
@@ -178,7 +178,7 @@ TEST(CsvStream, InputPastALimitIsRefused) {
     Notes notes;
     try {
       const auto reader =
-          csv_format().make_reader(read_settings({}), {source, notes, Purpose::resample, allocate_bytes});
+          csv_format().make_reader(read_settings({}), {source, notes, ReadHint::resample, allocate_bytes});
       reader->open();
       reader->next();
     } catch (const Error& error) {
@@ -198,7 +198,7 @@ TEST(CsvStream, ARowPastTheColumnLimitIsRefusedBeforeTheNextIsRead) {
     MemorySource source(fmt::format("{0}\n{0}\n{0}\n", line), Access::pipe());
     Notes notes;
     const auto reader =
-        csv_format().make_reader(read_settings({}), {source, notes, Purpose::table, allocate_bytes});
+        csv_format().make_reader(read_settings({}), {source, notes, ReadHint::table, allocate_bytes});
     EXPECT_THAT([&] { reader->open(); }, testing::ThrowsMessage<Error>(HasSubstr("line 1 is past the limit")))
         << cell;
     EXPECT_LE(source.position(), 2 * line.size());
@@ -210,7 +210,7 @@ TEST(CsvStream, ALiveRowGoesOutAsSoonAsItsLineIsComplete) {
   MemorySource source(start + "0,1\r\n1,2\r\n2,3\r\n", Access::live_pipe(1));
   Notes notes;
   const auto reader =
-      csv_format().make_reader(read_settings({}), {source, notes, Purpose::resample, allocate_bytes});
+      csv_format().make_reader(read_settings({}), {source, notes, ReadHint::resample, allocate_bytes});
   EXPECT_EQ(reader->open().names, std::vector<std::string>{"v"});
   for (size_t row = 0; row < 3; ++row) {
     EXPECT_EQ(reader->next().value_or(Rows()).count, 1);
@@ -221,7 +221,7 @@ TEST(CsvStream, ALiveRowGoesOutAsSoonAsItsLineIsComplete) {
 
 TEST(CsvStream, GarbledLiveRowsAreDroppedAndCounted) {
   const Read got = read("5,2\n0,1,2\n1,2,3\n2,\"3\n3,4,5,6\n\xFE\x01\n4,5,6\n",
-                        {{}, Purpose::resample, Access::live_pipe(3)});
+                        {{}, ReadHint::resample, Access::live_pipe(3)});
   EXPECT_EQ(got.text(), "0,1,2\n1,2,3\n4,5,6\n");
   EXPECT_THAT(got.warnings, HasSubstr("line 1 (the first of 4): a garbled row"));
 }
@@ -229,11 +229,11 @@ TEST(CsvStream, GarbledLiveRowsAreDroppedAndCounted) {
 TEST(CsvStream, APipeThatIsNotLiveIsSettledLikeTheFile) {
   std::string text = "t,event,v\n";
   for (int row = 0; row < 5000; ++row) text += fmt::format("{},{},1\n", row, row == 4000 ? "stop" : "");
-  EXPECT_EQ(read(text, {{}, Purpose::resample, Access::pipe()}).format, read(text).format);
+  EXPECT_EQ(read(text, {{}, ReadHint::resample, Access::pipe()}).schema, read(text).schema);
 }
 
 TEST(CsvStream, LiveRowsKeepTheirOrderEvenIfTheirTimesFall) {
-  const Read got = read(even_table(140'000, true), {{}, Purpose::resample, Access::live_pipe(SIZE_MAX)});
+  const Read got = read(even_table(140'000, true), {{}, ReadHint::resample, Access::live_pipe(SIZE_MAX)});
   EXPECT_EQ(got.times().size(), 140'000);
   EXPECT_TRUE(std::ranges::is_sorted(got.lines()));
 }

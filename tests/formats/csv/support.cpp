@@ -30,14 +30,14 @@ std::vector<int64_t> Read::lines() const {
   return all;
 }
 
-std::string Read::text(const Flags& flags) const { return write(format, buffers, flags); }
+std::string Read::text(const Flags& flags) const { return write(schema, buffers, flags); }
 
 Read read(const std::string& bytes, const How& how) {
   Read result;
   MemorySource source(bytes, how.access);
   const auto reader =
-      csv_format().make_reader(read_settings(how.flags), {source, result, how.purpose, allocate_bytes});
-  result.format = reader->open();
+      csv_format().make_reader(read_settings(how.flags), {source, result, how.hint, allocate_bytes});
+  result.schema = reader->open();
   for (int64_t count = 0; auto rows = reader->next(); count += result.buffers.back().count) {
     EXPECT_EQ(rows->offset, count);
     EXPECT_GT(rows->count, 0);
@@ -46,12 +46,12 @@ Read read(const std::string& bytes, const How& how) {
   return result;
 }
 
-std::string write(const Format& format, const std::vector<Rows>& buffers, const Flags& flags) {
+std::string write(const Schema& schema, const std::vector<Rows>& buffers, const Flags& flags) {
   MemorySink sink;
   Notes notes;
   const auto writer =
-      csv_format().make_writer(settings_of(csv_format().write_properties, flags), format, {sink, notes});
-  for (const Rows& rows : buffers) writer->write(format, rows);
+      csv_format().make_writer(settings_of(csv_format().write_properties, flags), schema, {sink, notes});
+  for (const Rows& rows : buffers) writer->write(schema, rows);
   writer->finish();
   return sink.bytes;
 }

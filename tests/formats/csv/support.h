@@ -15,13 +15,13 @@ using Flags = std::map<std::string, Property::Value>;
 
 struct How {
   Flags flags = {};
-  Purpose purpose = Purpose::resample;
+  ReadHint hint = ReadHint::resample;
   Access access = Access::file();
 };
 
 // All that the reader gives for one file.
 struct Read : Notes {
-  Format format;
+  Schema schema;
   std::vector<Rows> buffers;
 
   [[nodiscard]] std::vector<int64_t> times() const;
@@ -31,7 +31,7 @@ struct Read : Notes {
 
 Settings read_settings(const Flags& flags);
 Read read(const std::string& bytes, const How& how = {});
-std::string write(const Format& format, const std::vector<Rows>& buffers, const Flags& flags = {});
+std::string write(const Schema& schema, const std::vector<Rows>& buffers, const Flags& flags = {});
 
 // The message of the Error that reading throws, or "no error".
 std::string error_of(const std::string& bytes, const How& how = {});

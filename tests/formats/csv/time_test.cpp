@@ -28,8 +28,8 @@ std::vector<int64_t> times(const std::string& name, const std::vector<std::strin
 }
 
 std::string time_name(const std::string& text, const How& how = {}) {
-  const Format format = read(text, how).format;
-  return format.timing == Timing::none ? "none" : format.style.at("time-name");
+  const Schema schema = read(text, how).schema;
+  return schema.timing == Timing::none ? "none" : schema.style.at("time-name");
 }
 
 TEST(CsvTime, IsFoundByNameAndContent) {
@@ -50,15 +50,15 @@ TEST(CsvTime, AMonotonicFirstColumnServesForResamplingAlone) {
   const std::string text = "depth,v\n1,5\n2,4\n4,6\n";
   EXPECT_THAT(read(text).times(), ElementsAre(kSecond, 2 * kSecond, 4 * kSecond));
   EXPECT_THAT(read(text).warnings, AllOf(HasSubstr("'depth'"), HasSubstr("--time")));
-  EXPECT_EQ(time_name(text, {{}, Purpose::table}), "none");
-  EXPECT_EQ(time_name(text, {{}, Purpose::regrid}), "none");
+  EXPECT_EQ(time_name(text, {{}, ReadHint::table}), "none");
+  EXPECT_EQ(time_name(text, {{}, ReadHint::regrid}), "none");
   EXPECT_EQ(time_name("a,v\n1,5\n3,4\n2,6\n"), "none");
 }
 
 TEST(CsvTime, RegridKeepsEveryRowInItsPlace) {
   for (const std::string text :
        {"t,4,5\n2,1,1\n1,2,2\n", "date,4,5\n2026-03-14,1,1\n,2,2\n", "date,4,5\n01/02/2026,1,1\n"}) {
-    EXPECT_EQ(read(text, {{}, Purpose::regrid}).text(), text);
+    EXPECT_EQ(read(text, {{}, ReadHint::regrid}).text(), text);
   }
 }
 
@@ -129,12 +129,12 @@ TEST(CsvTime, NeverGoesThroughADouble) {
 
 TEST(CsvTime, TheTickFitsTheTimes) {
   const Read fine = read(table("t", {"-2.5e-10", "0", "2.5000000000000003e-10"}));
-  EXPECT_EQ(fine.format.tick_exp, -18);
+  EXPECT_EQ(fine.schema.tick_exp, -18);
   EXPECT_THAT(fine.times(), ElementsAre(-250'000'000, 0, 250'000'000));
   const std::string digits = table("t", {"0.0000010005", "0.0000020005"});
   EXPECT_EQ(read(digits).text(), digits);
   const std::string old = table("date", {"1600-01-31", "2400-02-29"});
-  EXPECT_EQ(read(old).format.tick_exp, -6);
+  EXPECT_EQ(read(old).schema.tick_exp, -6);
   EXPECT_EQ(read(old).text(), old);
 }
 
@@ -209,13 +209,13 @@ TEST(CsvTime, ARowPastTheFirstMebibyteSettlesTheOrderOfAFile) {
   ASSERT_EQ(got.times().size(), 100'001);
   EXPECT_EQ(got.times().front(), kMarch14 - 48 * kHour);
   EXPECT_EQ(got.lines().back(), 100'002);
-  EXPECT_THAT(error_of(text, {{}, Purpose::resample, Access::pipe()}), HasSubstr("--date-order"));
+  EXPECT_THAT(error_of(text, {{}, ReadHint::resample, Access::pipe()}), HasSubstr("--date-order"));
 }
 
 TEST(CsvTime, OffsetsCount) {
   const std::string text = table("t", {"2026-03-14T03:00+01:00", "2026-03-14T03:00+02:00"});
   EXPECT_THAT(read(text).times(), ElementsAre(kMarch14 + kHour, kMarch14 + 2 * kHour));
-  EXPECT_EQ(read(text).format.utc_offset, 7200);
+  EXPECT_EQ(read(text).schema.utc_offset, 7200);
   EXPECT_EQ(plain(text), "t,v\n2026-03-14T03:00:00+02:00,1\n2026-03-14T04:00:00+02:00,1\n");
   EXPECT_THAT(read(table("t", {"2026-03-14T03:00+01:00", "2026-03-14T04:00"})).warnings,
               HasSubstr("--timezone"));
@@ -260,7 +260,7 @@ TEST(CsvTime, AnInstrumentsStartAndIncrementGiveTheStamps) {
 TEST(CsvTime, InputRateIgnoresStamps) {
   const How how = {{{"input-rate", "4"}}};
   const Read got = read("v,date\n1,01/02/2026\n2,junk\n3,01/02/2026\n", how);
-  EXPECT_EQ(got.format.timing, Timing::regular);
+  EXPECT_EQ(got.schema.timing, Timing::regular);
   EXPECT_EQ(got.text(), "v,time\n1,0.00\n2,0.25\n3,0.50\n");
   EXPECT_EQ(plain("a,b\n1,2\n2,3\n", how), "time,a,b\n0.00,1,2\n0.25,2,3\n");
   EXPECT_THAT(read("a\n1\n\n2\n", how).warnings, HasSubstr("line 3"));
@@ -271,32 +271,32 @@ TEST(CsvTime, TimesAloneServeAsATarget) {
 }
 
 TEST(CsvTime, BoundsAreReadLikeTheInput) {
-  const Format numbers = read(table("t_ms", {"1"})).format;
+  const Schema numbers = read(table("t_ms", {"1"})).schema;
   EXPECT_EQ(parse_time_bound("17.5", numbers), 17'500'000);
   EXPECT_EQ(parse_time_bound("20260314", numbers), 20'260'314'000'000);
   EXPECT_EQ(parse_time_bound("-2s", numbers), -2 * kSecond);
   EXPECT_EQ(parse_time_bound("2026-03-14", numbers), kMarch14);
-  EXPECT_EQ(parse_time_bound("1e-10", Format()), Rational(1, 10));
+  EXPECT_EQ(parse_time_bound("1e-10", Schema()), Rational(1, 10));
   EXPECT_THROW(parse_time_bound("soon", numbers), UsageError);
   EXPECT_THROW(parse_time_bound("03/04/2026", numbers), Error);
 
-  const Format dates = read(table("t", {"03/14/2026 10:00 +02:00"})).format;
+  const Schema dates = read(table("t", {"03/14/2026 10:00 +02:00"})).schema;
   EXPECT_EQ(parse_time_bound("03/12/2026 02:00", dates), kMarch14 - 48 * kHour);
   EXPECT_EQ(parse_time_bound("2026-03-14T00:00Z", dates), kMarch14);
   EXPECT_THROW(parse_time_bound("10:00", dates), Error);
-  const Format zoned = read(table("t", {"2026-07-01"}), {{{"timezone", "Europe/Berlin"}}}).format;
+  const Schema zoned = read(table("t", {"2026-07-01"}), {{{"timezone", "Europe/Berlin"}}}).schema;
   EXPECT_EQ(parse_time_bound("2026-03-14 01:00", zoned), kMarch14);
 }
 
 TEST(CsvTime, ABoundPassesMidnightAsTheRowsDo) {
   for (const auto& cells :
        {table("t", {"22:00:00", "23:00:00", "01:00:00"}), table("t", {"23:00:00", "22:00:00"})}) {
-    const Format night = read(cells).format;
+    const Schema night = read(cells).schema;
     EXPECT_EQ(parse_time_bound("21:00:00", night), 21 * kHour);
     EXPECT_EQ(parse_time_bound("23:00:00", night), 23 * kHour);
     EXPECT_EQ(parse_time_bound("00:00:00", night), 24 * kHour);
   }
-  EXPECT_EQ(parse_time_bound("10:00:00", read(table("t", {"30:00:00", "31:00:00"})).format), 10 * kHour);
+  EXPECT_EQ(parse_time_bound("10:00:00", read(table("t", {"30:00:00", "31:00:00"})).schema), 10 * kHour);
 }
 
 TEST(CsvTime, TheTimesOfAnotherFileAreOnTheInputsClock) {
@@ -305,8 +305,8 @@ TEST(CsvTime, TheTimesOfAnotherFileAreOnTheInputsClock) {
   const auto first_time = [&](const std::string& cell, const std::string& input, const Flags& flags) {
     int64_t time = 0;
     notes.warnings.clear();
-    scan_times(scratch.write("like.csv", "t\n" + cell + "\n"), read(table("t", {input}), {flags}).format,
-               notes, [&](const Format&, const Rows& rows) { time = rows.times.as<const int64_t>()[0]; });
+    scan_times(scratch.write("like.csv", "t\n" + cell + "\n"), read(table("t", {input}), {flags}).schema,
+               notes, [&](const Schema&, const Rows& rows) { time = rows.times.as<const int64_t>()[0]; });
     return time;
   };
   EXPECT_EQ(first_time("2026-03-14 01:00", "2026-03-14", {{"timezone", "Europe/Berlin"}}), kMarch14);

@@ -18,11 +18,11 @@ Rows rows_of(int64_t offset, int64_t count) {
 // Two rows at `rate` from the first row of `text`, which has one numeric column.
 std::string resampled(const std::string& text, const Rational& rate, const Flags& flags = {}) {
   const Read input = read(text);
-  Format format = input.format;
-  format.timing = Timing::regular;
-  format.rate = rate;
-  format.origin = input.times()[0];
-  return write(format, {rows_of(0, 2)}, flags);
+  Schema schema = input.schema;
+  schema.timing = Timing::regular;
+  schema.rate = rate;
+  schema.origin = input.times()[0];
+  return write(schema, {rows_of(0, 2)}, flags);
 }
 
 TEST(CsvWriter, TimeGetsMoreDigitsOnlyWhereTheStepNeedsThem) {
@@ -60,24 +60,24 @@ TEST(CsvWriter, InputStyleKeepsTheSpellingAndPlainStyleHasOne) {
 }
 
 TEST(CsvWriter, CarriedNumbersTakeTheDecimalMark) {
-  Read got = read("s;v\n1.5x;0,5\n", {{}, Purpose::table});
+  Read got = read("s;v\n1.5x;0,5\n", {{}, ReadHint::table});
   auto cells = std::make_shared<TextCells>();
   cells->add("2.5");
   got.buffers[0].carried = cells;
   EXPECT_EQ(got.text(), "s;v\n2.5;0,5\n");
-  got.format.side[0].kind = SideColumn::Kind::number;
+  got.schema.side[0].kind = SideColumn::Kind::number;
   EXPECT_EQ(got.text(), "s;v\n2,5;0,5\n");
 }
 
 TEST(CsvWriter, AHeaderOfNumbersAloneIsWrittenOnlyIfTheInputHadOne) {
-  Format format;
-  format.type = read("t,v\n0,1\n").format.type;
-  format.names = {"1.5"};
-  EXPECT_EQ(write(format, {rows_of(0, 1)}), "0.5\n");
-  EXPECT_EQ(write(format, {rows_of(0, 1)}, {{"style", "plain"}}), "1.5\n0.5\n");
-  format.names = {"level"};
-  EXPECT_EQ(write(format, {rows_of(0, 1)}), "level\n0.5\n");
-  EXPECT_EQ(read("1,2\n7,5\n", {{{"header", "yes"}}, Purpose::regrid}).text(), "1,2\n7,5\n");
+  Schema schema;
+  schema.type = read("t,v\n0,1\n").schema.type;
+  schema.names = {"1.5"};
+  EXPECT_EQ(write(schema, {rows_of(0, 1)}), "0.5\n");
+  EXPECT_EQ(write(schema, {rows_of(0, 1)}, {{"style", "plain"}}), "1.5\n0.5\n");
+  schema.names = {"level"};
+  EXPECT_EQ(write(schema, {rows_of(0, 1)}), "level\n0.5\n");
+  EXPECT_EQ(read("1,2\n7,5\n", {{{"header", "yes"}}, ReadHint::regrid}).text(), "1,2\n7,5\n");
 }
 
 TEST(CsvWriter, AnAddedTimeBringsAHeader) {
@@ -93,19 +93,19 @@ TEST(CsvWriter, Digits) {
 
 TEST(CsvWriter, NeedsNoStyleOrNamesAndTakesEveryType) {
   for (const std::string& name : sample_type_names()) {
-    Format format;
-    format.type = sample_type_named(name).value_or(SampleType());
-    format.columns = 2 / format.type.parts;
+    Schema schema;
+    schema.type = sample_type_named(name).value_or(SampleType());
+    schema.columns = 2 / schema.type.parts;
     Rows rows;
     rows.count = 1;
-    rows.values = with_scalar(format.type.scalar, [](auto zero) {
+    rows.values = with_scalar(schema.type.scalar, [](auto zero) {
       return bytes_of(std::vector<decltype(zero)>{7, 100});
     });
-    EXPECT_EQ(write(format, {rows}), "7,100\n") << name;
-    format.timing = Timing::regular;
-    format.rate = 1;
-    EXPECT_EQ(write(format, {rows}), write(format, {rows}, {{"style", "plain"}}));
-    EXPECT_EQ(write(format, {rows}, {{"style", "plain"}}), format.type.is_complex()
+    EXPECT_EQ(write(schema, {rows}), "7,100\n") << name;
+    schema.timing = Timing::regular;
+    schema.rate = 1;
+    EXPECT_EQ(write(schema, {rows}), write(schema, {rows}, {{"style", "plain"}}));
+    EXPECT_EQ(write(schema, {rows}, {{"style", "plain"}}), schema.type.is_complex()
                                                                ? "time,column1.re,column1.im\n0,7,100\n"
                                                                : "time,column1,column2\n0,7,100\n");
   }
@@ -114,27 +114,27 @@ TEST(CsvWriter, NeedsNoStyleOrNamesAndTakesEveryType) {
 TEST(CsvWriter, RegularTimesAreTheRoundedExactOnesForAnyCut) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 40; ++trial) {
-    Format format = read("t_ns,v\n0,1\n").format;
-    format.timing = Timing::regular;
-    format.rate = Rational(1 + random() % 100'000, 1 + random() % 1001);
-    format.origin = static_cast<int64_t>(random() % 2001) - 1000;
+    Schema schema = read("t_ns,v\n0,1\n").schema;
+    schema.timing = Timing::regular;
+    schema.rate = Rational(1 + random() % 100'000, 1 + random() % 1001);
+    schema.origin = static_cast<int64_t>(random() % 2001) - 1000;
     const int64_t first = static_cast<int64_t>(random() % 2'000'000) - 1'000'000;
     const int64_t count = trial == 0 ? 10'000 : 200;
     const auto cut = static_cast<int64_t>(1 + random() % (count - 1));
     const Rows all = rows_of(first, count);
     std::string want = "t_ns,v\n";
     for (int64_t row = 0; row < count; ++row)
-      want += std::to_string(to_int64(time_of(format, all, row).round())) + ",0.5\n";
-    ASSERT_EQ(write(format, {all}), want) << format.rate.to_string();
-    ASSERT_EQ(write(format, {rows_of(first, cut), rows_of(first + cut, count - cut)}), want);
+      want += std::to_string(to_int64(time_of(schema, all, row).round())) + ",0.5\n";
+    ASSERT_EQ(write(schema, {all}), want) << schema.rate.to_string();
+    ASSERT_EQ(write(schema, {rows_of(first, cut), rows_of(first + cut, count - cut)}), want);
   }
 }
 
 template <class T, class Bits>
 void check_round_trip(const std::string& type, const std::string& spelled) {
   std::mt19937_64 random(2);
-  const How how = {{{"type", type}}, Purpose::table};
-  const Format format = read(spelled, how).format;
+  const How how = {{{"type", type}}, ReadHint::table};
+  const Schema schema = read(spelled, how).schema;
   std::vector<T> values = {std::numeric_limits<T>::quiet_NaN(), std::numeric_limits<T>::quiet_NaN(), -T{0},
                            T{0.5}};
   while (values.size() < 20'000) {
@@ -148,7 +148,7 @@ void check_round_trip(const std::string& type, const std::string& spelled) {
   Rows rows;
   rows.count = std::ssize(values) / 2;
   rows.values = bytes_of(values);
-  EXPECT_EQ(values_of<Bits>(read(write(format, {rows}), how).buffers), values_of<Bits>({rows})) << spelled;
+  EXPECT_EQ(values_of<Bits>(read(write(schema, {rows}), how).buffers), values_of<Bits>({rows})) << spelled;
 }
 
 TEST(CsvWriter, WhatIsWrittenReadsBackToTheSameBits) {

@@ -8,11 +8,11 @@ namespace sig {
 
 // Where stamps usually lie about their line, in ticks after it. Delays only add, so the lower edge is sharp,
 // and a lost row shows there first. An arrival is a row or a burst of rows that came together.
-class Band {
+class DelayBand {
  public:
   static constexpr double kBlockArrivals = 16;
 
-  Band(double low, double high, double rows_per_arrival)
+  DelayBand(double low, double high, double rows_per_arrival)
       : low_(low), high_(high), wobble_((high - low) / 8), rows_per_arrival_(rows_per_arrival) {}
 
   [[nodiscard]] double low() const { return low_; }

@@ -1,4 +1,4 @@
-#include "kernels/base/format.h"
+#include "kernels/base/schema.h"
 
 #include <algorithm>
 
@@ -6,11 +6,11 @@
 
 namespace sig {
 
-int64_t Format::carried_columns() const {
+int64_t Schema::carried_columns() const {
   return std::ranges::count_if(side, [](const SideColumn& c) { return c.kind != SideColumn::Kind::time; });
 }
 
-std::string Format::describe_column(int64_t column) const {
+std::string Schema::describe_column(int64_t column) const {
   const bool named = !names.empty() && !names[column].empty();
   return named ? fmt::format("column '{}'", names[column]) : fmt::format("column {}", column + 1);
 }

@@ -29,7 +29,7 @@ struct SideColumn {
 };
 
 // What all rows of a stream share. The caps say the same.
-struct Format {
+struct Schema {
   SampleType type;
   int64_t columns = 1;
   Timing timing = Timing::none;
@@ -52,7 +52,7 @@ struct Format {
   // For messages: "column 'speed'" or "column 3".
   [[nodiscard]] std::string describe_column(int64_t column) const;
 
-  bool operator==(const Format&) const = default;
+  bool operator==(const Schema&) const = default;
 };
 
 // Throws Error if a row of `columns` cells is empty or past the limit.
