@@ -9,6 +9,7 @@ elements_sources = files(
   'audio/even_rows.cpp',
   'core/allocator.cpp',
   'core/buffer.cpp',
+  'core/bus_message.cpp',
   'core/caps.cpp',
   'core/debug_log.cpp',
   'core/device_memory.cpp',
@@ -36,11 +37,10 @@ elements_sources = files(
   'test_signal.cpp',
   'transform/alarm.cpp',
   'transform/job_task.cpp',
+  'transform/query_handler.cpp',
+  'transform/sink_side.cpp',
+  'transform/source_side.cpp',
   'transform/transform.cpp',
-  'transform/transform_audio.cpp',
-  'transform/transform_events.cpp',
-  'transform/transform_output.cpp',
-  'transform/transform_queries.cpp',
 )
 elements_deps = [library_dep, gst_dep, gst_base_dep]
 

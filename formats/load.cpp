@@ -82,17 +82,9 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
 
 void scan(const std::string& path, ReadHint hint, const Schema* input, Reporter& reporter,
           const TakeRows& take) {
-  // Warnings are held until the file is read, so that one which throws under --strict does not get the path
-  // twice.
-  HeldWarnings warnings;
-  try {
-    read_table(path, hint, input, warnings, take);
-  } catch (const UsageError& error) {
-    throw UsageError("{}: {}", path, error.what());
-  } catch (const Error& error) {
-    throw Error("{}: {}", path, error.what());
-  }
-  for (const std::string& text : warnings.texts) reporter.warn(fmt::format("{}: {}", path, text));
+  HeldWarnings held;
+with_source(path, [&] { read_table(path, hint, input, held, take); });
+for (const Diagnostic& warning : held.warnings) reporter.report(warning.from(path));
 }
 
 }  // namespace

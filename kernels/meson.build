@@ -14,6 +14,8 @@ kernels_sources = files(
   'backend.cpp',
   'base/byte_queue.cpp',
   'base/bytes.cpp',
+  'base/diagnostic.cpp',
+  'base/message.cpp',
   'base/schema.cpp',
   'base/log.cpp',
   'base/quantity.cpp',

@@ -7,9 +7,8 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
-#include "elements/core/no_rows_query.h"
 #include "elements/core/pad_answers.h"
-#include "elements/core/hints_query.h"
+#include "elements/core/private_query.h"
 #include "elements/core/upstream.h"
 #include "formats/io/passthrough_chunk.h"
 #include "kernels/base/error.h"
@@ -23,7 +22,7 @@ struct Align::Inlet {
   std::optional<Schema> schema = {};
   GstSegment segment = {};
   int64_t next_offset = 0;
-  std::string why_empty = {};  // As its parser says.
+  Message why_empty = {};  // As its parser says.
 
   static GQuark quark() { return g_quark_from_static_string("sig-inlet"); }
   static Inlet& of(GstPad* pad) { return *static_cast<Inlet*>(g_object_get_qdata(G_OBJECT(pad), quark())); }
@@ -111,8 +110,8 @@ void Align::check() {
 }
 
 // After a failure, what the inputs' sudden ends cause is no news, and must not be a second error.
-void Align::warn(const std::string& text) {
-  if (!inboxes_.has_failed()) Element::warn(text);
+void Align::report(Diagnostic diagnostic) {
+if (!inboxes_.has_failed()) Element::report(std::move(diagnostic));
 }
 
 // With their numbers.
@@ -141,12 +140,15 @@ GstFlowReturn Align::guard_input(GstPad* pad, const std::function<void()>& body)
 }
 
 bool Align::sink_query(GstPad* pad, GstQuery* query) {
-  if (auto cause = no_rows_cause(query)) {
-    Inlet::of(pad).why_empty = std::move(*cause);
-    return true;
-  }
-  if (answer_purpose(query, ReadHint::resample, settings().flag("dejitter"))) return true;
-  return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, GST_OBJECT(gst()), query);
+  if (const auto* offer = question_in<NoRowsQuery>(query)) {
+Inlet::of(pad).why_empty = offer->cause.whole();
+return true;
+}
+if (auto* hints = question_in<HintsQuery>(query)) {
+*hints = {ReadHint::resample, settings().flag("dejitter")};
+return true;
+}
+return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, GST_OBJECT(gst()), query);
 }
 
 GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
@@ -203,7 +205,7 @@ void Align::chain(GstPad* pad, GstBuffer* buffer) {
     if (!inlet.schema) throw Error("{}", kNoCaps);
     arrival.rows = to_rows(*inlet.schema, buffer, inlet.next_offset);
   } catch (const Error& error) {
-    throw Error("{}: {}", upstream_name(pad).value_or(GST_PAD_NAME(pad)), error.what());
+    throw_error(error.diagnostic().from(upstream_name(pad).value_or(GST_PAD_NAME(pad))));
   }
   Rows& rows = arrival.rows;
   inlet.next_offset = to_int64(Int128{rows.offset} + rows.count);
@@ -221,16 +223,11 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   const auto file = upstream_name(pad);
   auto input = std::make_shared<InputDescription>();
   input->name = file.value_or(fmt::format("input {}", place));
-  try {
-    input->schema = from_caps(caps);
-  } catch (const Error& error) {
-    throw Error("{}: {}", input->name, error.what());
-  }
-  if (std::exchange(inlet.schema, input->schema) == input->schema && inboxes_.is_described(inlet.number))
+  input->schema = with_source(input->name, [&] { return from_caps(caps); });
+if (std::exchange(inlet.schema, input->schema) == input->schema && inboxes_.is_described(inlet.number))
     return;
   if (const auto chunks = input->schema.style.find(kChunkStyle); chunks != input->schema.style.end()) {
-    warn(fmt::format("{}: align takes only the vertices of a mesh, so these are left out: {}", input->name,
-                     chunks->second));
+    warn(Code::left_out, in_source(input->name), "align takes only the vertices of a mesh, so these are left out: {}", chunks->second);
   }
   input->label = pad_settings(pad).text("prefix");
   if (input->label.empty() && file && file->find("://") == std::string::npos && *file != "standard input")

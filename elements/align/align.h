@@ -21,7 +21,7 @@ class Align : public Element, private Output {
 
   void check() override;
   void stop() override { forget(); }
-  void warn(const std::string& text) override;
+  void report(Diagnostic diagnostic) override;
 
  private:
   // What the streaming thread of a sink pad keeps.

@@ -43,8 +43,7 @@ void warn_of_ignored_stamps(std::span<const InputDescription> inputs, Reporter& 
       return !ignores(each) && each.schema.timing == Timing::regular && each.schema.rate == input.schema.rate;
     });
     if (other == inputs.end()) continue;
-    reporter.warn(fmt::format("{}: --input-rate ignores its times; --input-rate {}=RATE is for {} alone",
-                              input.name, other->place, other->name));
+    reporter.warn(Code::left_out, in_source(input.name), "`input-rate` ignores its times; `input-rate={}=RATE` is for {} alone", other->place, other->name);
   }
 }
 
@@ -53,8 +52,8 @@ Span span_named(const std::string& name) {
   return name == "all" ? Span::all : Span::common;
 }
 
-std::string why_empty(const Arrival& end) {
-  return end.why_empty.empty() ? "it ended with no rows" : end.why_empty;
+Message why_empty(const Arrival& end) {
+  return end.why_empty.empty() ? Message("it ended with no rows") : end.why_empty;
 }
 
 }  // namespace
@@ -62,7 +61,7 @@ std::string why_empty(const Arrival& end) {
 AlignOptions Align::parse_options(const Settings& settings) {
   const bool has_rate = !settings.text("rate").empty();
   if (has_rate && !settings.text("every").empty())
-    throw UsageError("align takes only one of --rate and --every");
+    throw UsageError("align takes only one of `rate` and `every`");
   const bool is_auto = settings.text("method") == "auto";
   AlignOptions options;
   options.resample =
@@ -122,8 +121,7 @@ void Align::begin() {
   if (first.empty()) {
     silence_deadline_.reset();
     for (const unsigned pad : silent) {
-      warn(fmt::format("{}: it has sent nothing for {} s, and no row goes out until its columns are known",
-                       name_of_input(pad), kSilentSeconds));
+      warn(Code::late, in_source(name_of_input(pad)), "it has sent nothing for {} s, and no row goes out until its columns are known", kSilentSeconds);
     }
     return;
   }
@@ -135,13 +133,13 @@ void Align::begin() {
   std::vector<InputDescription> inputs;
   for (const Arrival& arrival : first) {
     if (is_empty(arrival) && !may_lack_inputs)
-      throw Error("{}: {}", name_of_input(arrival.pad), why_empty(arrival));
+      throw Error(in_source(name_of_input(arrival.pad)), "{}", why_empty(arrival));
     if (is_empty(arrival)) continue;
     input_of_pad_[arrival.pad] = inputs.size();
     inputs_[inputs.size()] = arrival.input;
     inputs.push_back(*arrival.input);
     if (inputs.size() > 1 && may_differ_in_zone(inputs.front().schema, inputs.back().schema))
-      warn(describe_zone_doubt(inputs.front().name, inputs.back().name));
+      warn(Code::guessed, "{}", describe_zone_doubt(inputs.front().name, inputs.back().name));
   }
   warn_of_ignored_stamps(inputs, *this);
   absent_pads_ = {silent.begin(), silent.end()};
@@ -155,8 +153,7 @@ void Align::begin() {
     if (is_empty(arrival)) warn_of_empty(arrival);
   }
   for (const unsigned pad : silent) {
-    warn(fmt::format("{}: it has sent nothing for {:g} s, so the result starts without its columns",
-                     name_of_input(pad), patience.value_or(0)));
+    warn(Code::late, in_source(name_of_input(pad)), "it has sent nothing for {:g} s, so the result starts without its columns", patience.value_or(0));
   }
 }
 
@@ -187,7 +184,7 @@ AlignOptions Align::fit_options(std::span<const InputDescription> inputs, bool l
 }
 
 void Align::warn_of_empty(const Arrival& end) {
-  warn(fmt::format("{}: the result goes without it: {}", name_of_input(end.pad), why_empty(end)));
+  warn(Code::left_out, in_source(name_of_input(end.pad)), "the result goes without it: {}", why_empty(end));
 }
 
 void Align::step() {
@@ -224,7 +221,7 @@ void Align::hand_over(const Arrival& arrival) {
     inputs_[input] = arrival.input;
     const InputDescription& first = *inputs_.at(0);
     if (was_absent && may_differ_in_zone(first.schema, arrival.input->schema))
-      warn(describe_zone_doubt(first.name, arrival.input->name));
+      warn(Code::guessed, "{}", describe_zone_doubt(first.name, arrival.input->name));
   }
   if (known != input_of_pad_.end()) {
     const size_t input = known->second;
@@ -237,7 +234,7 @@ void Align::hand_over(const Arrival& arrival) {
     if (arrival.kind == Arrival::Kind::removal) aligner_->remove(input);
   }
   if (arrival.why_empty.empty()) return;
-  if (!aligner_->is_live()) throw Error("{}: {}", name_of_input(arrival.pad), arrival.why_empty);
+  if (!aligner_->is_live()) throw Error(in_source(name_of_input(arrival.pad)), "{}", arrival.why_empty);
   warn_of_empty(arrival);
 }
 

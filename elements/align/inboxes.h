@@ -11,6 +11,7 @@
 
 #include "kernels/align/input_description.h"
 #include "kernels/base/rows.h"
+#include "kernels/base/message.h"
 
 namespace sig {
 
@@ -25,7 +26,7 @@ struct Arrival {
   Rows rows = {};  // Their PTS is a running time.
   // An `end` has one, with no format, if the pad has had no caps.
   std::shared_ptr<const InputDescription> input = {};
-  std::string why_empty = {};  // With an `end`: why there were no rows, if the parser has said so.
+  Message why_empty = {};  // With an `end`: why there were no rows, if the parser has said so.
   double time = steady_seconds();
   unsigned pad = 0;  // Its number.
 };

@@ -39,8 +39,7 @@ AudioIn::AudioIn(GstCaps* caps, bool counts_from_zero)
 Rows AudioIn::read(GstBuffer* buffer) const {
   const size_t frame = encoding_.bytes * schema_.columns;
   if (const size_t size = gst_buffer_get_size(buffer); size % frame != 0) {
-    throw Error("row {}: a buffer of {} bytes does not hold whole audio frames of {} bytes",
-                first_row_ + count_ + 1, size, frame);
+    throw Error(at_row(first_row_ + count_ + 1), "a buffer of {} bytes does not hold whole audio frames of {} bytes", size, frame);
   }
   if (!encoding_.has_24_bits) return to_rows(schema_, buffer, 0);
   Schema bytes;

@@ -69,16 +69,13 @@ const AudioEncoding& AudioOut::choose_encoding(const Schema& schema) const {
   const bool is_narrow = std::ranges::none_of(audio_encodings(), [&](const auto& other) {
     return other.bytes >= 4 && !other.has_24_bits && allows(other);
   });
-  throw Error("the audio output cannot hold {}{}; give --output-type one of {} (values are not rescaled)",
-              schema.type.name(), is_narrow ? ", only integers of up to 24 bits" : "", names);
+  throw Error("the audio output cannot hold {}{}; give `output-type` one of {} (values are not rescaled)", schema.type.name(), is_narrow ? ", only integers of up to 24 bits" : "", names);
 }
 
 void AudioOut::check_channels(int64_t columns) const {
   const int channels = nearest_allowed(allowed(), "channels", static_cast<int>(columns));
   if (channels == columns) return;
-  throw Error(
-      "there are {} columns, but the audio output takes {} {} channels; in a table, --select chooses some",
-      columns, channels < columns ? "at most" : "at least", channels);
+  throw Error("there are {} columns, but the audio output takes {} {} channels; in a table, `select` chooses some", columns, channels < columns ? "at most" : "at least", channels);
 }
 
 // Above two channels, wavenc writes a broken header unless there is a mask, and flacenc has a mask of its own
@@ -104,15 +101,14 @@ void AudioOut::choose_mask(GstCaps* caps, const Schema& schema) const {
 
 Owned<GstCaps> AudioOut::negotiate(const Schema& schema) {
   if (schema.timing != Timing::regular)
-    throw Error("audio needs evenly spaced rows; resample with --rate, not --like");
+    throw Error("audio needs evenly spaced rows; resample with `rate`, not `like`");
   const int rate = whole_rate(schema.rate);
   if (gst_caps_is_empty(allowed()))
     throw Error("downstream takes no such audio; sigconvert turns audio into rows");
   encoding_ = &choose_encoding(schema);
   check_channels(schema.columns);
   if (const int nearest = nearest_allowed(allowed(), "rate", rate); nearest != rate)
-    throw Error("the audio output does not take {} Hz; the nearest --rate that it takes is {}", rate,
-                nearest);
+    throw Error("the audio output does not take {} Hz; the nearest `rate` that it takes is {}", rate, nearest);
   auto caps = own(gst_caps_copy(model_.get()));
   gst_caps_set_simple(caps.get(), "format", G_TYPE_STRING, encoding_->name.c_str(), "layout", G_TYPE_STRING,
                       "interleaved", "rate", G_TYPE_INT, rate, "channels", G_TYPE_INT,

@@ -80,7 +80,7 @@ class EvenRows : public Stream {
   StreamContext context_;
   Schema input_;
   SampleType type_;
-  EvenSpacing spacing_{kRemedy};
+  EvenSpacing spacing_{Message(kRemedy)};
   bool has_ended_ = false;
   std::vector<Rows> held_;
   RateFit stamps_;  // Of the held rows.

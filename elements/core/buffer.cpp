@@ -117,9 +117,7 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
   const size_t record = time_bytes + schema.row_bytes();
   const size_t size = gst_buffer_get_size(buffer);
   if (size % record != 0) {
-    throw Error(
-        "row {}: a buffer of {} bytes does not hold whole rows of {} bytes; sigrawparse cuts bytes into rows",
-        next_offset + 1, size, record);
+    throw Error(at_row(next_offset + 1), "a buffer of {} bytes does not hold whole rows of {} bytes; sigrawparse cuts bytes into rows", size, record);
   }
   Rows rows;
   rows.count = static_cast<int64_t>(size / record);

@@ -1,10 +1,9 @@
 #include "elements/core/element.h"
 
 #include "elements/core/handles.h"
-#include "elements/core/printable.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
-#include "kernels/base/log.h"
+#include "elements/core/bus_message.h"
 
 namespace sig {
 
@@ -23,16 +22,9 @@ Stats Element::stats() const {
   return stats_;
 }
 
-void Element::warn(const std::string& text) {
-  if (settings().flag("strict")) throw Error("{} (--strict makes this an error)", text);
-  post(GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, with_source(text));
-}
-
-void Element::summarize(const std::string& text) {
-  const std::string shown = printable(text);
-  log_debug("{}: {}", GST_ELEMENT_NAME(element_), shown);
-  GstStructure* content = gst_structure_new(kSummaryMessage, "text", G_TYPE_STRING, shown.c_str(), nullptr);
-  gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), content));
+void Element::report(Diagnostic diagnostic) {
+if (diagnostic.code != Code::summary && settings().flag("strict")) throw Error(diagnostic.where, "{} (`strict` makes this an error)", diagnostic.message);
+post(diagnostic);
 }
 
 GstPad* Element::add_pad(const char* name) {
@@ -52,26 +44,20 @@ GstFlowReturn Element::report_exception() noexcept {
     throw;
   } catch (const Stopped& stopped) {
     return stopped.flow;
-  } catch (const UsageError& error) {
-    post(GST_MESSAGE_ERROR, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, error.what());
-  } catch (const std::bad_alloc&) {
-    post(GST_MESSAGE_ERROR, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, with_source("out of memory"));
-  } catch (const std::exception& error) {
-    post(GST_MESSAGE_ERROR, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, with_source(error.what()));
-  }
-  return GST_FLOW_ERROR;
+  } catch (const Error& error) {
+post(error.diagnostic());
+} catch (const std::bad_alloc&) {
+post({Code::failure, {}, Message("out of memory")});
+} catch (const std::exception& error) {
+post({Code::failure, {}, Message("{}", error.what())});
+}
+return GST_FLOW_ERROR;
 }
 
-std::string Element::with_source(const std::string& text) const {
-  const auto sink = own(gst_element_get_static_pad(element_, "sink"));
-  const auto name = sink ? upstream_name(sink.get()) : std::nullopt;
-  return name ? *name + ": " + text : text;
-}
-
-void Element::post(GstMessageType type, GQuark domain, int code, const std::string& text) {
-  const std::string shown = printable(text);
-  log_debug("{}: {}", GST_ELEMENT_NAME(element_), shown);
-  gst_element_message_full(element_, type, domain, code, g_strdup(shown.c_str()), nullptr, "", "", 0);
+void Element::post(const Diagnostic& diagnostic) {
+const bool is_about_input = diagnostic.code != Code::usage && diagnostic.code != Code::summary;
+const auto sink = own(is_about_input ? gst_element_get_static_pad(element_, "sink") : nullptr);
+post_diagnostic(element_, sink ? diagnostic.from(upstream_name(sink.get()).value_or("")) : diagnostic);
 }
 
 }  // namespace sig

@@ -32,15 +32,15 @@ struct ElementKind {
   void (*init_type)(GType) = nullptr;              // Adds interfaces.
 };
 
+// The property that every element has.
+Property strict_property();
+
 bool register_element(GstPlugin* plugin, ElementKind kind);
 
 // Thrown to unwind the streaming thread when a pad says to stop. It is no failure in itself.
 struct Stopped {
   GstFlowReturn flow;
 };
-
-// The name of the element message whose field "text" is a phrase of the closing summary.
-constexpr const char* kSummaryMessage = "sig-summary";
 
 // The C++ side of a GstElement, which owns it.
 class Element : public Reporter {
@@ -69,10 +69,9 @@ class Element : public Reporter {
   // PAUSED to READY, when no thread is streaming any more.
   virtual void stop() {}
 
-  void warn(const std::string& text) override;
-  void summarize(const std::string& text) override;
+  void report(Diagnostic diagnostic) override;
 
-  // The fence around every C callback: runs `body`, and posts what it throws as an error on the bus.
+// The fence around every C callback: runs `body`, and posts what it throws as an error on the bus.
   // A UsageError is posted as GST_LIBRARY_ERROR_SETTINGS.
   template <class F>
   GstFlowReturn guarded(F&& body) noexcept {
@@ -94,18 +93,14 @@ class Element : public Reporter {
 
  private:
   GstFlowReturn report_exception() noexcept;
-  // `text` behind the name of the file that feeds this element.
-  [[nodiscard]] std::string with_source(const std::string& text) const;
-  void post(GstMessageType type, GQuark domain, int code, const std::string& text);
+  // Posts it under the name of the file that feeds this element, unless it is about the options alone.
+void post(const Diagnostic& diagnostic);
 
-  GstElement* element_;
+GstElement* element_;
   mutable std::mutex settings_mutex_;
   Settings settings_;
   mutable std::mutex stats_mutex_;
   Stats stats_;
 };
-
-// The help of a list property ends with this, which is how the command knows that its flag may repeat.
-constexpr std::string_view kListHelpSuffix = " (a list, with ; between items)";
 
 }  // namespace sig

@@ -38,7 +38,7 @@ GType register_enumeration(Registered& owner, const Property& property) {
 
 GParamSpec* make_spec(Registered& owner, const Property& property) {
   const char* name = property.name.c_str();
-  const std::string full_help = property.help + std::string(property.is_list ? kListHelpSuffix : "");
+  const std::string full_help = property.help + (property.is_list ? " (a list, with ; between items)" : "");
   const char* help = full_help.c_str();
   const int when = property.changes_while_playing ? GST_PARAM_MUTABLE_PLAYING : GST_PARAM_MUTABLE_READY;
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): GStreamer adds flags of its own
@@ -167,6 +167,8 @@ Element& Element::of(gpointer element) {
   return *static_cast<Element*>(g_object_get_qdata(G_OBJECT(element), element_quark()));
 }
 
+Property strict_property() { return Property::flag("strict", "Make warnings errors"); }
+
 bool register_element(GstPlugin* plugin, ElementKind kind) {
   const std::string name = kind.name;
   const std::string type_name = "GstS" + name.substr(1);  // Instances are named after it.
@@ -181,7 +183,7 @@ bool register_element(GstPlugin* plugin, ElementKind kind) {
     type = g_type_register_static_simple(parent.type, type_name.c_str(), parent.class_size, init_class,
                                          parent.instance_size, init_instance, GTypeFlags{});
     if (kind.init_type != nullptr) kind.init_type(type);
-    kind.properties.push_back(Property::flag("strict", "Make warnings errors"));
+    kind.properties.push_back(strict_property());
     g_type_set_qdata(type, kind_quark(), new Registered{std::move(kind), {}, nullptr});
   }
   return gst_element_register(plugin, name.c_str(), GST_RANK_NONE, type) != FALSE;

@@ -27,8 +27,7 @@ bool are_rows(const GstCaps* caps) {
 void check_accepted(GstPad* pad, GstCaps* caps) {
   if (gst_pad_peer_query_accept_caps(pad, caps)) return;
   if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
-  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps),
-              describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
+  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps), describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
 }
 
 // Null if it has no answer.

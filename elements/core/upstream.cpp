@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "elements/core/handles.h"
+#include "elements/core/private_query.h"
 
 namespace sig {
 namespace {
@@ -18,6 +19,7 @@ std::string describe_uri(const gchar* uri) {
 }  // namespace
 
 std::optional<std::string> upstream_name(GstPad* sink) {
+if (NameQuery given; ask_peer(sink, given)) return given.name;
   const auto query = own(gst_query_new_uri());
   gchar* uri = nullptr;
   if (gst_pad_peer_query(sink, query.get())) gst_query_parse_uri(query.get(), &uri);

@@ -183,7 +183,7 @@ void Encoder::start_next_file(const std::string& change) {
     is_recording_ = false;
     go_to(0);
   } else if (file_format_.media_type.starts_with("text/")) {
-    warn(change + ", so a new header follows");
+    warn(Code::repaired, "{}, so a new header follows", change);
   } else {
     throw Error("{}, which one stream cannot hold; with -o FILE they go on in a new file", change);
   }
@@ -219,10 +219,8 @@ const Schema& Encoder::open_file() {
   if (writer_->keeps_chunks()) {
     for (const PassthroughChunk& chunk : early_chunks_) writer_->write_chunk(chunk);
   } else if (schema_->style.contains(kChunkStyle)) {
-    warn(fmt::format("{}, so these are left out: {}",
-                     file_format_.name == "ply" ? "the rows are no longer the vertices of the mesh"
-                                                : file_format_.name + " holds only the vertices of a mesh",
-                     schema_->style.at(kChunkStyle)));
+    warn(Code::left_out, "{}, so these are left out: {}", file_format_.name == "ply" ? "the rows are no longer the vertices of the mesh"
+                                                : file_format_.name + " holds only the vertices of a mesh", schema_->style.at(kChunkStyle));
   }
   early_chunks_.clear();
   return *schema_;

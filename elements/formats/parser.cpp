@@ -7,10 +7,9 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
-#include "elements/core/no_rows_query.h"
 #include "elements/core/output_pad.h"
 #include "elements/core/pad_answers.h"
-#include "elements/core/hints_query.h"
+#include "elements/core/private_query.h"
 #include "elements/core/upstream.h"
 #include "elements/formats/buffer_size.h"
 #include "elements/formats/chunk_event.h"
@@ -190,7 +189,8 @@ void Parser::run_task() {
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
-      if (has_ended_without_rows() && offer_no_rows(source_pad_, error.what())) throw Stopped{GST_FLOW_EOS};
+      NoRowsQuery offer{error.diagnostic()};
+if (has_ended_without_rows() && ask_peer(source_pad_, offer)) throw Stopped{GST_FLOW_EOS};
       throw;
     }
   });
@@ -211,7 +211,10 @@ bool Parser::is_source_live(const Settings& chosen) {
 void Parser::open() {
   source_.open();
   const Settings chosen = settings();
-  context_.hint = ask_purpose(source_pad_);
+  HintsQuery hints;
+ask_peer(source_pad_, hints);
+context_.hint = hints.hint;
+context_.is_dejittered = hints.dejitters;
   const bool live = chosen.text("live") == "auto" ? is_source_live(chosen) : chosen.text("live") == "yes";
   const std::string& framing = chosen.text("framing");
   Link link = framing == "datagram" ? Link::datagrams : upstream_link(sink_pad_);
@@ -231,7 +234,7 @@ void Parser::open() {
   gst_event_set_group_id(start, gst_util_group_id_next());
   push_own_event(start);
 
-  context_.is_dejittered = ask_if_dejittered(source_pad_);
+  
   context_.pass_on = [this](const PassthroughChunk& chunk) { push_chunk(chunk); };
   context_.name = upstream_name(sink_pad_).value_or("");
   auto reader = file_format_.make_reader(chosen, context_);

@@ -1,5 +1,3 @@
-// The pads and settings of a Transform, and the way of a buffer to its Stream.
-
 #include "elements/transform/transform.h"
 
 #include "elements/core/buffer.h"
@@ -8,11 +6,27 @@
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
+#include "elements/core/allocator.h"
+#include "elements/core/device_memory.h"
+#include "elements/core/failure.h"
+#include "elements/core/private_query.h"
 
 namespace sig {
 namespace {
 
 constexpr double kLongestGatherSeconds = 0.005;
+
+// A source of bytes, such as appsrc by default, has no segment of time.
+Owned<GstEvent> as_time_segment(Owned<GstEvent> event) {
+  const GstSegment* given = nullptr;
+  gst_event_parse_segment(event.get(), &given);
+  if (given->format == GST_FORMAT_TIME) return event;
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  auto replacement = own(gst_event_new_segment(&segment));
+  gst_event_set_seqnum(replacement.get(), gst_event_get_seqnum(event.get()));
+  return replacement;
+}
 
 Transform& transform_of(GstObject* parent) { return static_cast<Transform&>(Element::of(parent)); }
 
@@ -22,9 +36,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
     : Element(element, kind),
       sink_(add_pad("sink")),
       source_(add_pad("src")),
-      output_pad_(source_),
-      jobs_(*this, source_),
-      alarm_([this] { ring(); }) {
+      output_(*this, source_), queries_(*this, sink_, source_, output_.pad()), jobs_(*this, source_), alarm_([this] { on_alarm(); }) {
   // Caps that lack a field are let in, so that the error can name it.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink_);
@@ -43,7 +55,8 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   });
   gst_pad_set_query_function(source_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
     bool answered = false;
-    transform_of(parent).guarded([&] { answered = transform_of(parent).source_query(query); });
+    Transform& self = transform_of(parent);
+self.guarded([&] { answered = self.queries_.answer_at_source(query, self.resamples()); });
     return answered ? TRUE : FALSE;
   });
   gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
@@ -84,15 +97,15 @@ void Transform::stop() {
   alarm_.stop();
   earlier_ = {};
   runner_.reset();
-  audio_in_.reset();
-  audio_out_.reset();
-  output_pad_.reset();
-  held_events_.clear();
-  next_offset_ = rows_in_ = rows_out_ = 0;
-  has_signal_ = false;
-  is_linked_ = true;
-  const std::lock_guard lock(facts_mutex_);
-  facts_ = {};
+  input_ = {};
+output_.reset();
+rows_in_ = 0;
+queries_.publish(0, std::nullopt);
+}
+
+std::optional<std::string> Transform::input_file() const {
+auto name = upstream_name(sink_);
+return name && g_file_test(name->c_str(), G_FILE_TEST_IS_REGULAR) ? std::move(name) : std::nullopt;
 }
 
 std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const Schema& input) const {
@@ -106,28 +119,47 @@ std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const
   return choose_backend(settings, cost, length);
 }
 
+GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
+  const GstFlowReturn flow = guarded([&] {
+    jobs_.check();
+    if (!runner_) throw Error("{}", kNoCaps);
+    if (was_reconfigured_.exchange(false) && input_.audio_caps() != nullptr && output_.has_stale_audio_caps())
+      start_stream(own(gst_caps_copy(input_.audio_caps())).get());
+    if (!passes_through_) return feed(buffer.get());
+    const auto rows = static_cast<int64_t>(gst_buffer_get_size(buffer.get()) / input_.schema().row_bytes());
+    rows_in_ += rows;
+    output_.push(std::move(buffer), rows);
+  });
+  // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.
+  if (flow != GST_FLOW_OK) jobs_.halt(flow);
+  return flow == GST_FLOW_OK && !output_.is_linked() ? GST_FLOW_NOT_LINKED : flow;
+}
+
 void Transform::feed(GstBuffer* buffer) {
-  Rows rows =
-      audio_in_ ? audio_in_->read(buffer) : to_rows(input_, buffer, next_offset_, takes_device_rows());
-  if (GST_BUFFER_IS_DISCONT(buffer) || (audio_in_ && has_signal_ && audio_in_->jumps(rows))) {
+  Rows rows = input_.read(buffer, takes_device_rows());
+  if (input_.breaks_signal(buffer, rows)) {
     end_signal();
-    output_pad_.mark_discont();
+    output_.pad().mark_discont();
   }
   if (rows.count == 0) return;
-  if (audio_in_) place_audio(buffer, rows);
-  if (!std::exchange(has_signal_, true) && input_.timing != Timing::none &&
-      (rows.pts || !output_pad_.timeline().is_anchored())) {
-    output_pad_.timeline().anchor(time_of(input_, rows, 0) * input_.tick(), rows.pts.value_or(0));
+  const bool has_audio_in = input_.audio_caps() != nullptr;
+  if (has_audio_in && output_.audio() != nullptr && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP)) output_.audio()->mark_silence();
+  input_.accept(rows, output_.pad());
+  const Schema& schema = input_.schema();
+  const bool is_live = runner_->options().is_live;
+  if (is_live && schema.timing != Timing::none && !has_audio_in && output_.audio() == nullptr) {
+    // The timeline follows a live input's PTS. It changes only after the results that are still in flight.
+    runner_->after_results([&timeline = output_.pad().timeline(), seconds = time_of(schema, rows, 0) * schema.tick(), pts = rows.pts, duration = rows.duration.value_or(0)] {
+      pts ? timeline.follow(seconds, *pts, duration) : timeline.run_on();
+    });
   }
-  if (is_live_ && input_.timing != Timing::none && !audio_in_ && !audio_out_) follow(rows);
-  next_offset_ = to_int64(Int128{rows.offset} + rows.count);
   rows_in_ += rows.count;
   earlier_.rows_in += rows.count;
   const bool had_gathered = runner_->has_gathered();
   runner_->feed(rows);
-  publish_facts();
+  publish_stats();
   if (!had_gathered && runner_->has_gathered()) alarm_.set(kLongestGatherSeconds);
-  if (!is_live_) return;
+  if (!is_live) return;
   warn_so_far();
   alarm_.set(runner_->stream().patience());
 }
@@ -143,38 +175,167 @@ void Transform::warn_so_far() {
   }
 }
 
-void Transform::drain() { runner_ ? runner_->drain() : jobs_.check(); }
-
-// It goes the way of the results, so that those still in flight are not moved.
-void Transform::follow(const Rows& rows) {
-  runner_->after_results([this, seconds = time_of(input_, rows, 0) * input_.tick(), pts = rows.pts,
-                          duration = rows.duration.value_or(0)] {
-    pts ? output_pad_.timeline().follow(seconds, *pts, duration) : output_pad_.timeline().run_on();
-  });
-}
-
-void Transform::ring() {
+void Transform::on_alarm() {
   GST_PAD_STREAM_LOCK(sink_);
   const GstFlowReturn flow = guarded([&] {
     if (!alarm_.take() || !runner_ || jobs_.flow() != GST_FLOW_OK) return;
-    is_live_ ? runner_->stream().give_up() : runner_->feed_gathered();
-    publish_facts();
-    if (is_live_) warn_so_far();
+    const bool is_live = runner_->options().is_live;
+    is_live ? runner_->stream().give_up() : runner_->feed_gathered();
+    publish_stats();
+    if (is_live) warn_so_far();
   });
   if (flow != GST_FLOW_OK) jobs_.halt(flow);
   GST_PAD_STREAM_UNLOCK(sink_);
 }
 
-GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
-  const GstFlowReturn flow = guarded([&] {
-    jobs_.check();
-    if (!runner_) throw Error("{}", kNoCaps);
-    if (was_reconfigured_.exchange(false)) renegotiate_audio();
-    passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
+void Transform::publish_stats() {
+  Stats now = earlier_;
+  runner_->stream().count(now);
+  now.latency = passes_through_ ? 0 : runner_->stream().look_ahead();
+  update_stats([&](Stats& stats) {
+    now.rows_out = stats.rows_out;
+    stats = now;
   });
-  // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.
-  if (flow != GST_FLOW_OK) jobs_.halt(flow);
-  return flow == GST_FLOW_OK && !is_linked_ ? GST_FLOW_NOT_LINKED : flow;
+  queries_.publish(now.latency, runner_->stream().ratio());
+}
+
+bool Transform::sink_query(GstQuery* query) {
+  // Unlike a buffer, a serialized query reaches a pad that is no longer active, and would race with stop().
+  if (GST_QUERY_IS_SERIALIZED(query) && !gst_pad_is_active(sink_)) return false;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
+    if (runner_ && runner_->backend().is_asynchronous())
+      gst_query_add_allocation_param(query, make_allocator(runner_->backend().allocator()).get(), nullptr);
+    if (takes_device_rows()) offer_device(query, runner_->options().device);
+    return true;
+  }
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+    queries_.answer_caps(sink_, query, resamples());
+    return true;
+  }
+  if (const auto hint = operation().hint(); hint && question_in<HintsQuery>(query) != nullptr) {
+    *question_in<HintsQuery>(query) = {*hint, resamples() && settings().flag("dejitter")};
+    return true;
+  }
+  if (GST_QUERY_IS_SERIALIZED(query)) drain();
+  return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
+}
+
+bool Transform::sink_event(Owned<GstEvent> event) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  if (type == GST_EVENT_FLUSH_START) {
+    jobs_.halt(GST_FLOW_FLUSHING);
+    return gst_pad_push_event(source_, event.release()) != FALSE;
+  }
+  if (type == GST_EVENT_FLUSH_STOP) {
+    guarded([&] { drop_held_rows(); });
+    return gst_pad_push_event(source_, event.release()) != FALSE;
+  }
+  if (!GST_EVENT_IS_SERIALIZED(event.get()))
+    return gst_pad_event_default(sink_, GST_OBJECT(gst()), event.release()) != FALSE;
+
+  // Downstream that wanted no more rows takes them again in a new segment.
+  if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && jobs_.flow() == GST_FLOW_EOS) {
+    guarded([&] { drop_held_rows(); });
+  }
+  const GstFlowReturn flow = guarded([&] { serialized_event(own(gst_event_ref(event.get()))); });
+  if (flow == GST_FLOW_OK) return true;
+  jobs_.halt(flow);
+  if (type != GST_EVENT_EOS) return false;
+  // Upstream has finished and will not hear of a failure, which would then pass for success.
+  if (report_flow(flow)) gst_pad_push_event(source_, new_failure_event());
+  return gst_pad_push_event(source_, event.release()) != FALSE;
+}
+
+void Transform::serialized_event(Owned<GstEvent> event) {
+  // A stream that has failed gives no more rows, and bad caps, which upstream sends again, no second error.
+  jobs_.check();
+  switch (GST_EVENT_TYPE(event.get())) {
+    case GST_EVENT_CAPS: {
+      GstCaps* caps = nullptr;
+      gst_event_parse_caps(event.get(), &caps);
+      if (!runner_ || !input_.has_caps(caps)) start_stream(caps);
+      return;
+    }
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_SEGMENT_DONE:
+      end_signal();
+      break;
+    case GST_EVENT_SEGMENT:
+      end_signal();
+      output_.pad().timeline() = {};
+      event = as_time_segment(std::move(event));
+      break;
+    case GST_EVENT_GAP:
+      input_.end_signal();
+// Flushing sets the caps, which a sink needs before it can wait on a gap.
+if (runner_) runner_->flush();
+      break;
+    case GST_EVENT_EOS:
+      end_stream();
+      if (!output_.is_linked()) throw Stopped{GST_FLOW_NOT_LINKED};
+      break;
+    default:
+      drain();
+  }
+  output_.forward(std::move(event));
+}
+
+void Transform::start_stream(GstCaps* caps) {
+  end_signal();
+  if (runner_) {
+    report_stream();
+    runner_->stream().count(earlier_);
+  }
+  runner_.reset();
+  passes_through_ = false;
+  input_.set_caps(caps, resamples());
+  output_.choose_media(input_.audio_caps(), resamples());
+  const Schema& schema = input_.schema();
+  const Settings now = settings();
+  row_cost_ = operation().prepare(now, schema, *this);
+  const Runner::Options options{is_live(now, schema, sink_), static_cast<size_t>(now.integer("in-flight")), static_cast<int>(now.integer("device"))};
+  runner_ = std::make_unique<Runner>(make_backend(now, schema), jobs_.queue(), output_, *this, schema, options,
+      [&](const StreamContext& context) { return make_stream(now, schema, context); });
+  if (input_.audio_caps() != nullptr && output_.audio() != nullptr) announce_audio(now);
+  publish_stats();
+}
+
+// A resampler's stream sets its schema at the first row, but audio elements expect caps to follow caps.
+void Transform::announce_audio(const Settings& settings) {
+  const Schema& input = input_.schema();
+  Schema output = input;
+  output.type = output_type(input.type);
+  if (output.type != input.type || settings.text("output-type") != "auto") output.forget_column_types();
+  const std::optional<Rational> ratio = runner_->stream().ratio();
+  if (!ratio) output.timing = Timing::stamped;
+  output.rate = input.rate * ratio.value_or(1);
+  output_.set_schema(output);
+  passes_through_ = ratio == 1 && output.type == input.type && output.bits == input.bits && may_pass_through(settings);
+}
+
+void Transform::report_stream() {
+  runner_->stream().report();
+  if (output_.audio() != nullptr) output_.audio()->report(*this);
+}
+
+void Transform::end_stream() {
+  jobs_.check();
+  if (!runner_) return;
+  input_.end_signal();
+  runner_->finish();
+  publish_stats();
+  report_stream();
+  if (row_cost_) summarize("backend " + runner_->backend().describe());
+  summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"), output_.take_count()));
+}
+
+void Transform::drop_held_rows() {
+  jobs_.halt(GST_FLOW_FLUSHING);
+  jobs_.discard();
+  if (runner_) runner_->reset();
+  input_.end_signal();
+  output_.restart();
+  if (gst_pad_is_active(source_)) jobs_.resume();
 }
 
 }  // namespace sig

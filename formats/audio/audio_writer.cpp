@@ -19,14 +19,13 @@ void check_sample_type(const AudioFileKind& kind, SampleType type) {
   if (std::ranges::count(kind.scalars, type.scalar) > 0) return;
   std::string names;
   for (const Scalar scalar : kind.scalars) names += (names.empty() ? "" : ", ") + SampleType{scalar}.name();
-  throw Error("{} cannot hold {}; give --output-type one of {} (values are not rescaled)", kind.name,
-              type.name(), names);
+  throw Error("{} cannot hold {}; give `output-type` one of {} (values are not rescaled)", kind.name, type.name(), names);
 }
 
 int sample_bits(const AudioFileKind& kind, const std::string& asked, const Schema& schema) {
   if (schema.type.scalar != Scalar::i32) {
     if (asked != "auto")
-      throw Error("--bits is for i32 rows, and these are {}; give --output-type i32", schema.type.name());
+      throw Error("`bits` is for i32 rows, and these are {}; give `output-type=i32`", schema.type.name());
     return 8 * static_cast<int>(schema.type.size());
   }
   if (asked == "auto") return schema.style.contains(kBitsStyle) ? 24 : kind.most_bits;
@@ -46,8 +45,7 @@ uint32_t speakers_of(const Schema& schema) {
 AudioLayout audio_layout_of(const AudioFileKind& kind, const Settings& settings, const Schema& schema) {
   check_sample_type(kind, schema.type);
   if (schema.columns > kind.most_channels) {
-    throw Error("there are {} columns, but {} holds at most {} channels; in a table, --select chooses some",
-                schema.columns, kind.name, kind.most_channels);
+    throw Error("there are {} columns, but {} holds at most {} channels; in a table, `select` chooses some", schema.columns, kind.name, kind.most_channels);
   }
   return {schema.type.scalar, sample_bits(kind, settings.text("bits"), schema),
           static_cast<int>(schema.columns), speakers_of(schema), load_audio_tags(schema)};
@@ -58,8 +56,7 @@ class AudioWriter : public Writer {
   AudioWriter(AudioFileKind kind, const Settings& settings, const Schema& schema, const WriteContext& context)
       : kind_(std::move(kind)), context_(context), seen_{RateFit(schema.tick())} {
     if (!context.sink.can_rewrite()) {
-      throw Error("{} needs an output that can seek, as its header is written last; give -o FILE",
-                  kind_.name);
+      throw Error("{} needs an output that can seek, as its header is written last; give -o FILE", kind_.name);
     }
     check_has_times(schema);
     if (schema.timing == Timing::regular) rate_ = checked_rate(schema.rate);
@@ -100,15 +97,14 @@ class AudioWriter : public Writer {
   // The timing of the rows accepted so far.
   struct Seen {
     RateFit stamps;
-    EvenSpacing spacing{"write a table"};
+    EvenSpacing spacing{Message("write a table")};
     Narrower narrower{};
   };
 
   int checked_rate(const Rational& rate) const {
     const int whole = whole_rate(rate);
     if (whole > kind_.most_rate) {
-      throw Error("{} does not take {} Hz; the highest --rate that it takes is {}", kind_.name, whole,
-                  kind_.most_rate);
+      throw Error("{} does not take {} Hz; the highest `rate` that it takes is {}", kind_.name, whole, kind_.most_rate);
     }
     return whole;
   }

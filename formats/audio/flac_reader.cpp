@@ -42,7 +42,7 @@ class FlacReader : public Reader {
   // The first frame gives the format, as a stream that was joined midway has no header.
   Schema open() override {
     if (!starts_file(decoder_.peek(4)) && !starts_frame(decoder_.peek(2)))
-      throw Error("this is not a FLAC file; --input-format names another format");
+      throw Error("this is not a FLAC file; `input-format` names another format");
     if (!decode_frame()) throw Error("there are no rows");
     length_ = part_.claimed_rows;
     first_number_ = part_.first_number.value_or(0);
@@ -145,8 +145,7 @@ class FlacReader : public Reader {
       has_ended_ = true;
       // A complete file may be followed by an ID3 tag with no audio after it.
       if (source_.was_cut_off() || (decoded_rows_ > 0 && part_.rows == 0 && decoder_.peek(3) == "ID3")) break;
-      throw Error("row {}: the FLAC file is cut off or damaged: it ends within a frame or header",
-                  decoded_rows_ + 1);
+      throw Error(at_row(decoded_rows_ + 1), "the FLAC file is cut off or damaged: it ends within a frame or header");
     }
     return unread_.size > 0;
   }
@@ -168,15 +167,13 @@ class FlacReader : public Reader {
       return true;
     }
     if (decoder_.peek(8) == "APETAGEX") return false;
-    context_.reporter.warn(
-        fmt::format("{} bytes that are no FLAC follow the last row, and are not read", decoder_.skip_rest()));
+    context_.reporter.warn(Code::left_out, "{} bytes that are no FLAC follow the last row, and are not read", decoder_.skip_rest());
     return false;
   }
 
   void check_length() const {
     if (part_.rows >= part_.claimed_rows.value_or(0) || source_.was_cut_off()) return;
-    throw Error("the file is cut off or damaged: its header claims {} rows, and it holds {}",
-                *part_.claimed_rows, part_.rows);
+    throw Error("the file is cut off or damaged: its header claims {} rows, and it holds {}", *part_.claimed_rows, part_.rows);
   }
 
   void seek_decoder() {
@@ -188,7 +185,7 @@ class FlacReader : public Reader {
   }
 
   [[noreturn]] void refuse(const char* cause) const {
-    throw Error("row {}: the FLAC file is damaged: {}", decoded_rows_ + 1, cause);
+    throw Error(at_row(decoded_rows_ + 1), "the FLAC file is damaged: {}", cause);
   }
 
   ReadContext context_;

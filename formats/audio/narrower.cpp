@@ -36,8 +36,7 @@ Bytes Narrower::narrow(const Schema& schema, const Rows& rows, size_t sample_byt
   if (clipped > 0 && !schema.style.contains(kBitsStyle)) {
     const auto bad = std::ranges::find_if(values, [](int32_t v) { return v != clamp_to_24_bits(v); });
     const int64_t cell = bad - values.begin();
-    throw Error("{}: {} is {}, but the audio output holds at most 24 bits; WAV holds 32",
-                rows.describe(cell / schema.columns), schema.describe_column(cell % schema.columns), *bad);
+    throw Error(at(rows.describe(cell / schema.columns)), "{} is {}, but the audio output holds at most 24 bits; WAV holds 32", schema.describe_column(cell % schema.columns), *bad);
   }
   clipped_ += clipped;
   return samples;
@@ -46,9 +45,7 @@ Bytes Narrower::narrow(const Schema& schema, const Rows& rows, size_t sample_byt
 void Narrower::report(Reporter& reporter) {
   const uint64_t clipped = std::exchange(clipped_, 0);
   if (clipped == 0) return;
-  reporter.warn(
-      fmt::format("{} beyond the range of 24 bits and clipped; --output-type i32 or f32 keeps {} in WAV",
-                  counted(clipped, "sample is", "samples are"), clipped == 1 ? "it" : "them"));
+  reporter.warn(Code::inaccurate, "{} beyond the range of 24 bits and clipped; `output-type=i32` or f32 keeps {} in WAV", counted(clipped, "sample is", "samples are"), clipped == 1 ? "it" : "them");
 }
 
 }  // namespace sig

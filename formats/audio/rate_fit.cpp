@@ -9,22 +9,18 @@ namespace sig {
 
 void check_has_times(const Schema& schema) {
   if (schema.timing == Timing::none)
-    throw Error("the rows have no times, and audio needs a rate; give --input-rate");
+    throw Error("the rows have no times, and audio needs a rate; give `input-rate`");
 }
 
 int whole_rate(const Rational& rate) {
   if (rate.den() != 1 || rate > INT_MAX) {
-    throw Error("audio needs a whole rate from 1 to {} Hz, not {:.10g} Hz; resample with such a --rate",
-                INT_MAX, rate.to_double());
+    throw Error("audio needs a whole rate from 1 to {} Hz, not {:.10g} Hz; resample with such a `rate`", INT_MAX, rate.to_double());
   }
   return static_cast<int>(rate.num());
 }
 
 void refuse_rate(const Rational& rate) {
-  throw Error(
-      "the rows come at {:.10g} Hz, but audio needs a whole rate; resample with a whole --rate, or ignore "
-      "the times with --input-rate",
-      rate.to_double());
+  throw Error("the rows come at {:.10g} Hz, but audio needs a whole rate; resample with a whole `rate`, or ignore the times with `input-rate`", rate.to_double());
 }
 
 bool WholeRate::fits(Int128 ticks, int64_t steps) const {
@@ -62,7 +58,7 @@ std::optional<WholeRate> RateFit::find() const {
 }
 
 WholeRate RateFit::require() const {
-  if (count_ < 2) throw Error("one row has no rate, which audio needs; give --input-rate");
+  if (count_ < 2) throw Error("one row has no rate, which audio needs; give `input-rate`");
   if (const auto pace = find()) return *pace;
   refuse_rate(measured());
 }

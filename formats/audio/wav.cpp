@@ -80,11 +80,11 @@ class WavReader : public Reader {
                                       : static_cast<int64_t>(records_->left_over());
     const bool is_pad_byte = left_over == 1 && next_row_ * row_bytes() % 2 == 1;
     if (left_over > 0 && !is_pad_byte) {
-      const std::string text = fmt::format("row {}: the samples end after {} of the {} bytes of a row",
-                                           next_row_ + 1, left_over, row_bytes());
-      if (!source.is_live()) throw Error("{}; the file is cut off or damaged", text);
-      context_.reporter.warn(text + ", which is dropped");
-    }
+      const Location where = at_row(next_row_ + 1);
+const Message cause("the samples end after {} of the {} bytes of a row", left_over, row_bytes());
+if (!source.is_live()) throw Error(where, "{}; the file is cut off or damaged", cause);
+context_.reporter.warn(Code::left_out, where, "{}, which is dropped", cause);
+}
     // A live sender may keep its pipe open long after the last row.
     if (claimed && !source.is_live()) check_wav_trailer(*header_, source, context_.reporter);
   }

@@ -31,8 +31,7 @@ void warn_of_carried_columns(const Schema& schema, std::string_view format_name,
     names += column.name.empty() ? fmt::format("column {}", column.before + i + 1) : "'" + column.name + "'";
   }
   if (!names.empty()) {
-    reporter.warn(fmt::format("{} has no place for text or identifier columns, so these are left out: {}",
-                              format_name, names));
+    reporter.warn(Code::left_out, "{} has no place for text or identifier columns, so these are left out: {}", format_name, names);
   }
 }
 
@@ -89,10 +88,7 @@ bool EvenSpacing::fits(int64_t stamp) {
 void EvenSpacing::refuse(const Rows& rows, int64_t row) const {
   // The offset of regular rows counts from the origin, not from the first row.
   const std::string place = rows.lines ? rows.describe(row) : fmt::format("row {} of the output", count_ + 1);
-  throw Error(
-      "{}: the rows are not evenly spaced, and the output has no place for their times; {}, resample with "
-      "--rate and no dropped rows, or ignore the times with --input-rate",
-      place, remedy_);
+  throw Error(at(place), "the rows are not evenly spaced, and the output has no place for their times; {}, resample with `rate` and no dropped rows, or ignore the times with `input-rate`", remedy_);
 }
 
 void EvenSpacing::summarize(Reporter& reporter) const {

@@ -18,7 +18,7 @@ void warn_of_carried_columns(const Schema& schema, std::string_view format_name,
 class EvenSpacing {
  public:
   // `remedy` is the advice in the error: how to keep the times, in this format or another.
-  explicit EvenSpacing(std::string remedy) : remedy_(std::move(remedy)) {}
+  explicit EvenSpacing(Message remedy) : remedy_(std::move(remedy)) {}
 
   // Throws Error at the first row that is out of step.
   void check(const Schema& schema, const Rows& rows) {
@@ -34,7 +34,7 @@ class EvenSpacing {
   [[nodiscard]] bool fits(int64_t stamp);
   [[noreturn]] void refuse(const Rows& rows, int64_t row) const;
 
-  std::string remedy_;
+  Message remedy_;
   Timing timing_ = Timing::none;
   int tick_exp_ = 0;
   Rational rate_;   // Of regular rows.

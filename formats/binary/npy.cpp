@@ -50,7 +50,7 @@ class NpyArray {
     rows.values = by_columns_ ? by_columns_->read(next_row_, most, allocate) : records_.read(most, allocate);
     rows.count = static_cast<int64_t>(rows.values.size) / stored_row_bytes_;
     if (rows.count == 0)
-      throw Error("row {}: the data is cut off; the header gives {} rows", next_row_ + 1, rows_);
+      throw Error(at_row(next_row_ + 1), "the data is cut off; the header gives {} rows", rows_);
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
     dtype_.make_native(rows.values);
     if (dtype_.needs_converting()) convert(rows);
@@ -70,8 +70,7 @@ class NpyArray {
   [[nodiscard]] Schema schema_of(const NpyHeader& header) const {
     const std::vector<int64_t>& shape = header.shape;
     if (shape.empty() || shape.size() > 2) {
-      throw Error("the array has {} dimensions, shape {:.80}; reshape it to (rows, columns)", shape.size(),
-                  describe_shape(shape));
+      throw Error("the array has {} dimensions, shape {:.80}; reshape it to (rows, columns)", shape.size(), describe_shape(shape));
     }
     if (std::ranges::count(shape, 0) > 0)
       throw Error("there are no rows: the shape is {}", describe_shape(shape));
@@ -86,23 +85,19 @@ class NpyArray {
   void check_size(const NpyHeader& header, int64_t held) const {
     const Int128 claimed = Int128{rows_} * stored_row_bytes_;
     if (claimed > held) {
-      throw Error("the header claims shape {}, or {} bytes, but the file holds {}; it is cut off or damaged",
-                  describe_shape(header.shape), Rational(claimed).to_string(), held);
+      throw Error("the header claims shape {}, or {} bytes, but the file holds {}; it is cut off or damaged", describe_shape(header.shape), Rational(claimed).to_string(), held);
     }
     if (claimed < held) warn_of_extra_bytes();
   }
 
   void warn_of_extra_bytes() const {
-    context_.reporter.warn("more bytes follow the array and are not read; the file may hold several arrays");
+    context_.reporter.warn(Code::left_out, "more bytes follow the array and are not read; the file may hold several arrays");
   }
 
   void convert(Rows& rows) const {
     const Bytes cells = std::exchange(rows.values, context_.allocate(rows.count * schema_.row_bytes()));
     if (const auto cell = dtype_.convert(cells, rows.values)) {
-      throw Error(
-          "{}, column {}: the integer has more digits than f64 holds exactly; subtract an offset, or "
-          "round it with astype(float)",
-          rows.describe(static_cast<int64_t>(*cell) / schema_.columns), *cell % schema_.columns + 1);
+      throw Error("{}, column {}: the integer has more digits than f64 holds exactly; subtract an offset, or round it with astype(float)", rows.describe(static_cast<int64_t>(*cell) / schema_.columns), *cell % schema_.columns + 1);
     }
   }
 
@@ -146,9 +141,7 @@ class NpyWriter : public Writer {
   NpyWriter(const Schema& schema, const WriteContext& context)
       : context_(context), dtype_(Dtype::describe(schema.type)), columns_(schema.columns) {
     if (!context.sink.can_rewrite()) {
-      throw Error(
-          "npy output must go to a file, because its header is written last; for a pipe, use "
-          "--output-format raw or csv");
+      throw Error("npy output must go to a file, because its header is written last; for a pipe, use `output-format=raw` or csv");
     }
     warn_of_carried_columns(schema, "npy", context.reporter);
     if (schema.style.contains(kOneDimension)) one_dimension_ = schema.style.at(kOneDimension);
@@ -182,7 +175,7 @@ class NpyWriter : public Writer {
   int64_t columns_;
   int64_t rows_ = 0;
   std::string one_dimension_;
-  EvenSpacing spacing_{"write CSV"};
+  EvenSpacing spacing_{Message("write CSV")};
 };
 
 }  // namespace

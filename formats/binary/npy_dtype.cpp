@@ -91,8 +91,7 @@ Dtype::Dtype(const std::string& description) {
   }
   const auto* known = std::ranges::find(kKnown, code, &Known::code);
   if (known == kKnown.end()) {
-    throw Error("the dtype '{:.40}' holds {}; save the array as numbers, with astype(float)", description,
-                what_it_holds(code));
+    throw Error("the dtype '{:.40}' holds {}; save the array as numbers, with astype(float)", description, what_it_holds(code));
   }
   size_ = known->size;
   type_ = known->type;
@@ -102,7 +101,7 @@ Dtype::Dtype(const std::string& description) {
 std::string Dtype::describe(SampleType type) {
   const auto* known = std::ranges::find(kKnown, type, &Known::type);
   if (known == kKnown.end()) {
-    throw Error("npy has no type for complex integers ({}); give --output-type cf32", type.name());
+    throw Error("npy has no type for complex integers ({}); give `output-type=cf32`", type.name());
   }
   return (known->size == 1 ? '|' : kNativeOrder) + std::string(known->code);
 }

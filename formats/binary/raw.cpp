@@ -16,16 +16,16 @@ constexpr size_t kStampBytes = sizeof(int64_t);
 
 Schema schema_of(const Settings& settings) {
   const auto type = sample_type_named(settings.text("type"));
-  if (!type) throw UsageError("raw input needs a sample type: give --type, or an extension such as .f32");
+  if (!type) throw UsageError("raw input needs a sample type: give `type`, or an extension such as .f32");
   Schema schema;
   schema.type = *type;
   schema.columns = settings.integer("columns");
   const std::string& time = settings.text("time");
   if (!time.empty() && time != kArrival)
-    throw UsageError("raw rows have no column '{}'; --time takes only arrival for them", time);
+    throw UsageError("raw rows have no column '{}'; `time` takes only arrival for them", time);
   if (settings.flag("stamped") || !time.empty()) schema.timing = Timing::stamped;
   if (const auto rate = input_rate(settings)) {
-    if (!time.empty()) throw UsageError("give --time arrival or --input-rate, not both");
+    if (!time.empty()) throw UsageError("give `time=arrival` or `input-rate`, not both");
     schema.timing = Timing::regular;
     schema.rate = *rate;
   }
@@ -85,16 +85,15 @@ class RawReader : public Reader {
 
  private:
   // Bytes left over in a file most often mean a wrong layout, and so wrong numbers in every row.
-  void check_end(size_t whole_rows, size_t left_over) const {
+  void check_end(int64_t whole_rows, size_t left_over) const {
     if (left_over == 0) return;
-    const std::string text = fmt::format("row {}: the input ends after {} of the {} bytes of a row",
-                                         whole_rows + 1, left_over, record_bytes_);
-    if (!context_.source.is_live())
-      throw Error("{}; it is cut off, or --type, --columns or --stamped is wrong", text);
-    context_.reporter.warn(text + ", which is dropped; check --type, --columns and --stamped");
-  }
+    const Location where = at_row(whole_rows + 1);
+const Message cause("the input ends after {} of the {} bytes of a row", left_over, record_bytes_);
+if (!context_.source.is_live()) throw Error(where, "{}; it is cut off, or `type`, `columns` or `stamped` is wrong", cause);
+context_.reporter.warn(Code::left_out, where, "{}, which is dropped; check `type`, `columns` and `stamped`", cause);
+}
 
-  void take_stamps_out(Rows& rows) const {
+void take_stamps_out(Rows& rows) const {
     const Bytes block = std::exchange(rows.values, context_.allocate(rows.count * schema_.row_bytes()));
     if (schema_.timing == Timing::stamped) rows.times = allocate_bytes(rows.count * kStampBytes);
     const size_t row_bytes = schema_.row_bytes();
@@ -125,7 +124,7 @@ class RawWriter : public Writer {
 
  private:
   WriteContext context_;
-  EvenSpacing spacing_{"keep them with --stamped"};
+  EvenSpacing spacing_{Message("keep them with `stamped`")};
 };
 
 // Calls `f` with each row and its time, rounded to the nanosecond. Exact, with no fraction to reduce per row.
@@ -165,16 +164,16 @@ class StampedRawWriter : public Writer {
   explicit StampedRawWriter(const WriteContext& context) : context_(context) {}
 
   void write(const Schema& schema, const Rows& rows) override {
-    if (schema.timing == Timing::none) throw Error("--stamped needs rows with times; give --input-rate");
+    if (schema.timing == Timing::none) throw Error("`stamped` needs rows with times; give `input-rate`");
     if (!warned_ && has_finer_times_than_nanoseconds(schema, rows)) {
       warned_ = true;
-      context_.reporter.warn("raw stamps are whole nanoseconds, so finer times are rounded");
+      context_.reporter.warn(Code::inaccurate, "raw stamps are whole nanoseconds, so finer times are rounded");
     }
     const size_t row_bytes = schema.row_bytes();
     const Bytes block = allocate_bytes(rows.count * (kStampBytes + row_bytes));
     for_each_stamp(schema, rows, [&](int64_t row, Int128 time) {
       const auto stamp = static_cast<int64_t>(time);
-      if (stamp != time) throw Error("{}: the time does not fit an int64 of nanoseconds", rows.describe(row));
+      if (stamp != time) throw Error(at(rows.describe(row)), "the time does not fit an int64 of nanoseconds");
       std::byte* record = block.data + row * (kStampBytes + row_bytes);
       std::memcpy(record, &stamp, kStampBytes);
       std::memcpy(record + kStampBytes, rows.values.data + row * row_bytes, row_bytes);

@@ -22,25 +22,25 @@ char separator_of(const std::string& text) {
   if (text.size() == 1 && std::string_view("\t !#$%&*,/:;=?@^_|~").find(text[0]) != std::string_view::npos) {
     return text[0];
   }
-  throw UsageError("--separator takes tab, space or one character such as , ; or |, not '{}'", text);
+  throw UsageError("`separator` takes tab, space or one character such as , ; or |, not '{}'", text);
 }
 
 char decimal_of(const std::string& text) {
   if (text.empty() || text == "auto") return 0;
   if (text == "." || text == "point" || text == "dot") return '.';
   if (text == "," || text == "comma") return ',';
-  throw UsageError("--decimal takes point or comma, not '{}'", text);
+  throw UsageError("`decimal` takes point or comma, not '{}'", text);
 }
 
 SampleType type_of(const std::string& text) {
   if (text == "f32") return {Scalar::f32};
   if (text == "f64" || text == "auto") return {Scalar::f64};
-  throw UsageError("a table is read with --type f32 or f64; --output-type {} converts it", text);
+  throw UsageError("a table is read with `type=f32` or f64; `output-type={}` converts it", text);
 }
 
 Condition condition_of(const std::string& item) {
   const std::vector<std::string> parts = split_unescaped(item, "=");
-  if (parts.size() < 2 || parts[0].empty()) throw UsageError("--where takes COL=VALUE, not '{}'", item);
+  if (parts.size() < 2 || parts[0].empty()) throw UsageError("`where` takes COL=VALUE, not '{}'", item);
   return {parts[0], unescaped(trimmed(std::string_view(item).substr(parts[0].size() + 1)))};
 }
 
@@ -63,7 +63,7 @@ Options read_options(const Settings& settings) {
   }
   options.time = settings.text("time");
   if (options.time == kArrival && options.input_rate)
-    throw UsageError("give --time arrival or --input-rate, not both");
+    throw UsageError("give `time=arrival` or `input-rate`, not both");
   if (settings.text("time-unit") != "auto") options.time_unit = settings.text("time-unit");
   options.time_format = expand_pattern(settings.text("time-format"));
   if (options.time_format == "%s" || options.time_format == "%s.%f") {  // A plain number.
@@ -71,7 +71,7 @@ Options read_options(const Settings& settings) {
     options.time_unit = "s";
   }
   if (!options.time_format.empty() && options.time_format.find('%') == std::string::npos) {
-    throw UsageError("--time-format takes a pattern such as '%d.%m.%Y %H:%M', not '{}'", options.time_format);
+    throw UsageError("`time-format` takes a pattern such as '%d.%m.%Y %H:%M', not '{}'", options.time_format);
   }
   options.date_order = date_order_named(settings.text("date-order"));
   options.timezone = settings.text("timezone");

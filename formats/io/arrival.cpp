@@ -23,8 +23,8 @@ ArrivalStamper::ArrivalStamper(const ReadContext& context)
     : source_(context.source), spreads_(!context.is_dejittered) {
   if (source_.is_live() && !source_.size()) return;
   throw UsageError(
-      "--time arrival needs live input, such as a pipe, a device or a socket, and this is read as a file; "
-      "name its time column with --time, or give --input-rate");
+      "`time=arrival` needs live input, such as a pipe, a device or a socket, and this is read as a file; "
+      "name its time column with `time`, or give `input-rate`");
 }
 
 void ArrivalStamper::stamp(std::span<int64_t> times, const LivePiece& piece) {

@@ -42,7 +42,7 @@ class RecordReader {
 
   [[nodiscard]] int64_t left() const { return element_.count - done_; }
   // A warning of the first value that has_lost_digits(), if any.
-  [[nodiscard]] const std::string& first_loss() const { return first_loss_; }
+  [[nodiscard]] const Diagnostic& first_loss() const { return first_loss_; }
   [[nodiscard]] bool has_fixed_size() const { return !is_text() && !element_.has_lists(); }
 
   // Up to `most` records of a fixed size, and at least one.
@@ -75,7 +75,7 @@ class RecordReader {
 
   std::string_view need(size_t count) {
     const std::string_view bytes = scanner_.peek(count);
-    if (bytes.size() < count) throw Error("{}: the file is cut off", place());
+    if (bytes.size() < count) throw Error(at(place()), "the file is cut off");
     return bytes;
   }
 
@@ -93,8 +93,7 @@ class RecordReader {
       }
       if (value >= 0) size += static_cast<size_t>(value) * size_of(property.type);
       if (value < 0 || size > kMaxRecordBytes) {
-        throw Error("{}: list {} claims {} items, but the limit is 0 bytes to 256 MiB; the file is damaged",
-                    place(), quoted_word(property.name), value);
+        throw Error(at(place()), "list {} claims {} items, but the limit is 0 bytes to 256 MiB; the file is damaged", quoted_word(property.name), value);
       }
       list(need(size).substr(start, size - start));
     }
@@ -106,26 +105,21 @@ class RecordReader {
   double take_value(std::string_view& words, Type type, const Property& property) {
     const std::string_view word = take_word(words);
     if (const auto value = value_in(word, type)) {
-      if (type == Type::f32 && first_loss_.empty() && has_lost_digits(word, *value)) {
-        first_loss_ = fmt::format(
-            "{}: {} is read as {}, since property {} is a float; declare it as double to keep all digits",
-            place(), quoted_word(word), *value, quoted_word(property.name));
-      }
+      if (type == Type::f32 && first_loss_.message.empty() && has_lost_digits(word, *value)) {
+        first_loss_ = {Code::inaccurate, at(place()), Message("{} is read as {}, since property {} is a float; declare it as double to keep all digits", quoted_word(word), *value, quoted_word(property.name))};
+}
       return *value;
     }
     if (word.empty()) {
-      throw Error(
-          "{}: too few values for property {}; the line is cut off, or a count in the header is wrong",
-          place(), quoted_word(property.name));
+      throw Error(at(place()), "too few values for property {}; the line is cut off, or a count in the header is wrong", quoted_word(property.name));
     }
-    throw Error("{}: {} is no {}, as property {} needs", place(), quoted_word(word), name_of(type),
-                quoted_word(property.name));
+    throw Error(at(place()), "{} is no {}, as property {} needs", quoted_word(word), name_of(type), quoted_word(property.name));
   }
 
   template <class Number, class List>
   std::string_view next_line(Number number, List list) {
     const auto line = scanner_.filled_line();
-    if (!line) throw Error("{}: the file is cut off after this line", place());
+    if (!line) throw Error(at(place()), "the file is cut off after this line");
     std::string_view words = *line;
     for (const Property& property : element_.properties) {
       const std::string_view start = words;
@@ -134,15 +128,14 @@ class RecordReader {
         number(value);
         continue;
       }
-      if (value < 0) throw Error("{}: list {} claims {} items", place(), quoted_word(property.name), value);
+      if (value < 0) throw Error(at(place()), "list {} claims {} items", quoted_word(property.name), value);
       for (auto items = static_cast<int64_t>(value); items > 0; --items)
         take_value(words, property.type, property);
       const std::string_view text = start.substr(0, start.size() - words.size());
       list(text.substr(text.find_first_not_of(" \t\r")));
     }
     if (const std::string_view extra = take_word(words); !extra.empty()) {
-      throw Error("{}: {} is a value too many; the header has too few properties, or a wrong count", place(),
-                  quoted_word(extra));
+      throw Error(at(place()), "{} is a value too many; the header has too few properties, or a wrong count", quoted_word(extra));
     }
     return *line;
   }
@@ -151,7 +144,7 @@ class RecordReader {
   const Header& header_;
   const Element& element_;
   int64_t done_ = 0;
-  std::string first_loss_;
+  Diagnostic first_loss_;
 };
 
 class PlyReader : public Reader {
@@ -180,8 +173,7 @@ class PlyReader : public Reader {
     while (++element_ < header_.elements.size())
       pass_on(header_.elements[element_], PassthroughChunk::Place::after);
     if (has_more())
-      context_.reporter.warn(
-          "more data follows what the header lists, and is not read; a count there may be too low");
+      context_.reporter.warn(Code::left_out, "more data follows what the header lists, and is not read; a count there may be too low");
     return std::nullopt;
   }
 
@@ -195,10 +187,7 @@ class PlyReader : public Reader {
     for (const Element& element : header_.elements) {
       least += Int128{element.count} * (is_text() ? 2 * element.properties.size() : element.least_bytes());
       if (least <= held) continue;
-      throw Error(
-          "line {}: the header claims {} of element {}, which takes at least {} bytes of data, but the "
-          "file holds {}; it is cut off or damaged",
-          element.line + 1, element.count, quoted_word(element.name), Rational(least).to_string(), held);
+      throw Error(at_line(element.line + 1), "the header claims {} of element {}, which takes at least {} bytes of data, but the file holds {}; it is cut off or damaged", element.count, quoted_word(element.name), Rational(least).to_string(), held);
     }
   }
 
@@ -247,8 +236,8 @@ class PlyReader : public Reader {
       if (is_text()) lines->add(rows.count, scanner_.line_number());
       ++rows.count;
     } while (rows.count < most && lists.size() < kBufferBytes && !scanner_.would_wait());
-    if (!vertices_->first_loss().empty() && !std::exchange(warned_of_loss_, true))
-      context_.reporter.warn(vertices_->first_loss());
+    if (!vertices_->first_loss().message.empty() && !std::exchange(warned_of_loss_, true))
+      context_.reporter.report(vertices_->first_loss());
     send(PassthroughChunk::Place::within, lists);
     rows.values = block.slice(0, rows.count * schema_.row_bytes());
     if (is_text()) rows.lines = lines;

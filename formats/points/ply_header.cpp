@@ -27,8 +27,7 @@ Type type_named(std::string_view word) {
   for (size_t i = 0; i < kTypes.size(); ++i) {
     if (word == kTypes.at(i) || word == kSizedTypes.at(i)) return static_cast<Type>(i);
   }
-  throw Error("{} is no PLY type; those are char, uchar, short, ushort, int, uint, float and double",
-              quoted_word(word));
+  throw Error("{} is no PLY type; those are char, uchar, short, ushort, int, uint, float and double", quoted_word(word));
 }
 
 Encoding parse_format(std::string_view words) {
@@ -86,9 +85,9 @@ bool parse_line(Header& header, size_t line) {
 void find_vertices(Header& header) {
   const auto found = std::ranges::find(header.elements, "vertex", &Element::name);
   if (found == header.elements.end()) throw Error("there are no rows: the header has no element 'vertex'");
-  if (found->count == 0) throw Error("line {}: there are no rows: the vertex count is 0", found->line + 1);
+  if (found->count == 0) throw Error(at_line(found->line + 1), "there are no rows: the vertex count is 0");
   if (std::ranges::all_of(found->properties, [](const Property& p) { return p.count_type.has_value(); }))
-    throw Error("line {}: the vertices have no property that is a single number", found->line + 1);
+    throw Error(at_line(found->line + 1), "the vertices have no property that is a single number");
   header.vertex_element = found - header.elements.begin();
 }
 
@@ -131,22 +130,19 @@ Header read_header(Scanner& scanner) {
   scanner.start_text();
   const std::string_view start = scanner.peek(3);
   if (start.empty()) throw Error("there are no rows: the file is empty");
-  if (!start.starts_with("ply")) throw Error("line 1: this is no PLY file: it does not start with 'ply'");
+  if (!start.starts_with("ply")) throw Error(at_line(1), "this is no PLY file: it does not start with 'ply'");
   constexpr std::array<std::string_view, 7> kKeywords = {"",        "format",   "element",   "property",
                                                          "comment", "obj_info", "end_header"};
   std::vector<std::string> lines;
   for (std::string_view keyword; keyword != "end_header";) {
     auto line = scanner.line();
-    if (!line) throw Error("line {}: the header is cut off before end_header", scanner.line_number());
+    if (!line) throw Error(at_line(scanner.line_number()), "the header is cut off before end_header");
     if (scanner.position() > kMaxHeaderBytes)
-      throw Error("line {}: the header is longer than the limit of 16 MiB", scanner.line_number());
+      throw Error(at_line(scanner.line_number()), "the header is longer than the limit of 16 MiB");
     lines.emplace_back(*line);
     keyword = take_word(*line);
     if (lines.size() > 1 && std::ranges::count(kKeywords, keyword) == 0) {
-      throw Error(
-          "line {}: {} is no keyword of a PLY header; a remark needs 'comment' in front, and data "
-          "needs end_header above it",
-          scanner.line_number(), quoted_word(keyword));
+      throw Error(at_line(scanner.line_number()), "{} is no keyword of a PLY header; a remark needs 'comment' in front, and data needs end_header above it", quoted_word(keyword));
     }
   }
   return parse_header(std::move(lines), scanner.line_end());
@@ -161,10 +157,10 @@ Header parse_header(std::vector<std::string> lines, std::string line_end) {
     try {
       has_format |= parse_line(header, line);
     } catch (const Error& error) {
-      throw Error("line {}: {}", line + 1, error.what());
+      throw Error(at_line(line + 1), "{}", error.diagnostic().message);
     }
   }
-  if (!has_format) throw Error("line 2: the header has no line such as 'format ascii 1.0'");
+  if (!has_format) throw Error(at_line(2), "the header has no line such as 'format ascii 1.0'");
   find_vertices(header);
   return header;
 }

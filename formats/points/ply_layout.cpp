@@ -51,8 +51,7 @@ std::vector<std::string> names_for(const Schema& schema, Reporter& reporter) {
     names.push_back(std::move(name));
   }
   if (changes > 0) {
-    reporter.warn(fmt::format("each name in a PLY header is a different word of ASCII, so {}{}", first_change,
-                              changes > 1 ? fmt::format(", and {} more are changed", changes - 1) : ""));
+    reporter.warn(Code::repaired, "each name in a PLY header is a different word of ASCII, so {}{}", first_change, changes > 1 ? fmt::format(", and {} more are changed", changes - 1) : "");
   }
   return names;
 }

@@ -28,7 +28,7 @@ void Scanner::start_text() {
   constexpr size_t kLongestFirstLine = 4096;
   std::string_view start = peek(3);
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
-    throw Error("line 1: the text is UTF-16; save it as ASCII or UTF-8");
+    throw Error(at_line(1), "the text is UTF-16; save it as ASCII or UTF-8");
   if (start.starts_with("\xEF\xBB\xBF")) skip(3);
   for (size_t i = 0; i < kLongestFirstLine && (start = peek(i + 2)).size() > i + 1; ++i) {
     if (start[i] == '\r') line_end_ = start[i + 1] == '\n' || start[i + 1] == '\r' ? "\r\n" : "\r";
@@ -44,7 +44,7 @@ std::optional<std::string_view> Scanner::line() {
   while (end == std::string_view::npos) {
     const size_t searched = text.size();
     if (searched > kMaxRecordBytes)
-      throw Error("line {}: it is longer than the limit of 256 MiB", line_number_);
+      throw Error(at_line(line_number_), "it is longer than the limit of 256 MiB");
     text = peek(searched + 1);
     end = text.size() == searched ? searched : text.find(line_end_.back(), searched);
   }

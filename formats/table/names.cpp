@@ -102,7 +102,7 @@ std::vector<size_t> find_columns(std::string_view list, std::span<const std::str
   for (const std::string& item : split_unescaped(list, ",")) {
     const std::vector<size_t> found = matching(trimmed(item), names);
     if (found.empty()) {
-      throw Error("--{}: there is no column {}; the columns are {}", flag, shown(item), listed(names));
+      throw Error("`{}`: there is no column {}; the columns are {}", flag, shown(item), listed(names));
     }
     columns.insert(columns.end(), found.begin(), found.end());
   }

@@ -48,13 +48,12 @@ Rational bound_of(std::string_view text, const Schema& schema) {
   const std::optional<Date> date = date_in(text, style);
   if (!date) {
     if (const auto seconds = seconds_in(text, style.unit)) return *seconds / schema.tick();
-    throw UsageError("--start and --end take a number or a date such as 2026-03-14T10:00:00, not {}",
+    throw UsageError("`start` and `end` take a number or a date such as 2026-03-14T10:00:00, not {}",
                      shown(text));
   }
   if (!date->exists()) throw Error("the date {} does not exist", shown(text));
   if (style.has_dates() && date->has_day != style.has_day) {
-    throw Error("{} has {} day, but the input's times have {}", shown(text), date->has_day ? "a" : "no",
-                style.has_day ? "one" : "none");
+    throw Error("{} has {} day, but the input's times have {}", shown(text), date->has_day ? "a" : "no", style.has_day ? "one" : "none");
   }
   int64_t seconds = date->local_seconds() - offset_of(*date, style, schema, text);
   // A time more than half a day before the first row is on the next day, as it would be among the rows.
@@ -87,9 +86,8 @@ bool sig::may_differ_in_zone(const Schema& a, const Schema& b) {
          a.utc_offset != b.utc_offset;
 }
 
-std::string sig::describe_zone_doubt(const std::string& a, const std::string& b) {
-  return fmt::format(
-      "of {} and {}, only one has dates with an offset, and the other's are taken as UTC; see --timezone", a,
+sig::Message sig::describe_zone_doubt(const std::string& a, const std::string& b) {
+  return Message("of {} and {}, only one has dates with an offset, and the other's are taken as UTC; see `timezone`", a,
       b);
 }
 
@@ -97,14 +95,9 @@ void sig::warn_of_other_clock(const Schema& input, const Schema& other, Reporter
   const csv::Style ours = csv::load_style(input);
   const csv::Style theirs = csv::load_style(other);
   if (may_differ_in_zone(input, other)) {
-    reporter.warn(fmt::format(
-        "{} dates have no offset and are taken as UTC, though {} have one; see --timezone",
-        csv::is_placed(ours) ? "its" : "the input's", csv::is_placed(ours) ? "the input's" : "its own"));
+    reporter.warn(Code::guessed, "{} dates have no offset and are taken as UTC, though {} have one; see `timezone`", csv::is_placed(ours) ? "its" : "the input's", csv::is_placed(ours) ? "the input's" : "its own");
   }
   if (ours.is_unit_given && !theirs.has_dates() && theirs.unit.name == "s" && ours.unit.name != "s") {
-    reporter.warn(
-        fmt::format("its times are read in s, since --time-unit is for the input alone; a header such as "
-                    "'time [{}]' gives the unit",
-                    ours.unit.name));
+    reporter.warn(Code::guessed, "its times are read in s, since `time-unit` is for the input alone; a header such as 'time [{}]' gives the unit", ours.unit.name);
   }
 }

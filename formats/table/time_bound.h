@@ -19,7 +19,7 @@ void share_time_flags(const Schema& input, Settings& settings);
 // Whether only one of the tables says what zone its dates are in, and that makes a difference.
 bool may_differ_in_zone(const Schema& a, const Schema& b);
 // The warning for two inputs, named `a` and `b`, for which may_differ_in_zone() holds.
-std::string describe_zone_doubt(const std::string& a, const std::string& b);
+Message describe_zone_doubt(const std::string& a, const std::string& b);
 
 // Warns where equal cells of the two tables would not be equal times.
 void warn_of_other_clock(const Schema& input, const Schema& other, Reporter& reporter);

@@ -66,13 +66,13 @@ void check_pattern(std::string_view pattern) {
   for (const auto& [letters, needed, advice] : kRequirements) {
     for (const char& letter : letters) {
       if (has_directive(pattern, {&letter, 1}) && !has_directive(pattern, needed))
-        throw UsageError("--time-format has %{}, which needs {}", letter, advice);
+        throw UsageError("`time-format` has %{}, which needs {}", letter, advice);
     }
   }
   if (has_directive(pattern, "s") &&
       (has_directive(pattern, "HkIlMS") || pattern.find("%s%f") != std::string_view::npos)) {
     throw UsageError(
-        "--time-format has %s, which is the whole time in seconds, beside other digits of it; --time-unit "
+        "`time-format` has %s, which is the whole time in seconds, beside other digits of it; `time-unit` "
         "reads "
         "stamps in other units");
   }
@@ -347,7 +347,7 @@ std::string expand_pattern(std::string_view pattern) {
     } else if (kOtherDirectives.find(letter) == std::string_view::npos &&
                std::ranges::count(kNumericDirectives, letter, &NumericDirective::letter) == 0) {
       throw UsageError(
-          "--time-format has {}, which is no directive of strptime; %f is a fraction of a second",
+          "`time-format` has {}, which is no directive of strptime; %f is a fraction of a second",
           shown(directive));
     } else {
       // Flags matter only when the dates are written back.

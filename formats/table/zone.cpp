@@ -36,7 +36,7 @@ GTimeZone* new_zone(const std::string& name) {
 Zone::Zone(const std::string& name) {
   GTimeZone* zone = new_zone(name);
   if (zone == nullptr)
-    throw UsageError("--timezone takes a zone such as Europe/Berlin, UTC or UTC+05:30, not '{}'", name);
+    throw UsageError("`timezone` takes a zone such as Europe/Berlin, UTC or UTC+05:30, not '{}'", name);
   zone_.reset(zone, g_time_zone_unref);
 }
 
@@ -92,9 +92,8 @@ std::optional<int> Zone::offset_of_next(int64_t local) {
   return offset;
 }
 
-std::string describe_unclear_zone(const Date& date, const std::string& timezone) {
-  return fmt::format(
-      "the zone '{}', which {}; give --timezone with a place that uses it, such as Europe/London for BST",
+Message describe_unclear_zone(const Date& date, const std::string& timezone) {
+  return Message("the zone '{}', which {}; give `timezone` with a place that uses it, such as Europe/London for BST",
       date.zone.data(), timezone.empty() ? "is unknown or has several meanings" : timezone + " does not use");
 }
 

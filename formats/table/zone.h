@@ -6,6 +6,7 @@
 #include <string>
 
 #include "formats/table/dates.h"
+#include "kernels/base/message.h"
 
 struct _GTimeZone;  // NOLINT(bugprone-reserved-identifier): GLib's name
 
@@ -42,6 +43,6 @@ class Zone {
 
 // For messages, after "has": what is wrong with a date's abbreviation under this --timezone, which may be
 // empty.
-std::string describe_unclear_zone(const Date& date, const std::string& timezone);
+Message describe_unclear_zone(const Date& date, const std::string& timezone);
 
 }  // namespace sig::csv

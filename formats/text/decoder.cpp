@@ -115,7 +115,7 @@ std::string guess_encoding(std::string_view bytes) {
 
 void check_encoding(const std::string& name) {
   if (!open_converter(name))
-    throw UsageError("--encoding '{}' is not known; 'iconv -l' lists the names", name);
+    throw UsageError("`encoding` '{}' is not known; 'iconv -l' lists the names", name);
 }
 
 Decoder::Decoder(std::string named, const ByteSource& source, const Peek& peek)
@@ -158,7 +158,7 @@ std::optional<std::string> Decoder::decode(std::string_view lines, int64_t first
   if (!is_valid && !std::exchange(has_warned_, true)) {
     const int64_t line = first_line + count_lines(std::string_view(text).substr(0, text.find("\uFFFD")));
     notices.add(Notices::bad_encoding, line, [&] {
-      return fmt::format("some bytes are not {} text, and were replaced; --encoding names another",
+      return Message("some bytes are not {} text, and were replaced; `encoding` names another",
                          encoding_);
     });
   }

@@ -8,7 +8,7 @@
 namespace sig::csv {
 
 // Counts a garbled line. `cause` completes a sentence that starts with "it", as "is too long" does.
-void note_garbled(Notices& notices, int64_t line, std::string_view cause);
+void note_garbled(Notices& notices, int64_t line, const Message& cause);
 
 // `text` with its lines of noise left blank, or nothing if it has none. It may be in any one-byte encoding.
 std::optional<std::string> without_noise(std::string_view text, int64_t first_line, Notices& notices);

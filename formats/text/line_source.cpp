@@ -103,7 +103,7 @@ size_t LineSource::read_to_cut(size_t most, bool& follows_crlf) {
     }
     const size_t cut = find_cut(searched, most);
     if (discarded_ + (cut > 0 ? cut : pending().size()) > kMaxLineBytes) {
-      throw Error("line {} is longer than the limit of 256 MiB", line_);
+      throw Error(at_line(line_), "it is longer than the limit of 256 MiB");
     }
     if (cut > 0 || ended_) return cut;
     if (unit == 1 && pending().size() > (discarded_ > 0 ? kBlockBytes : longest_line_)) {
@@ -142,13 +142,13 @@ std::optional<Lines> LineSource::take(size_t most) {
 
 void LineSource::blank_noise(Lines& lines, size_t cut) {
   if (std::exchange(discarded_, 0) > 0) {
-    note_garbled(notices_, line_, "is too long");
+    note_garbled(notices_, line_, Message("is too long"));
     lines.text = {std::ranges::find_if(lines.text, is_line_end), lines.text.end()};
     if (cut == 0) return;
   }
   if (cut == 0 && source_.was_cut_off()) {
     // Half a number would pass for a whole one.
-    note_garbled(notices_, line_, "was cut off when the input was stopped");
+    note_garbled(notices_, line_, Message("was cut off when the input was stopped"));
     lines.text = {};
   } else if (decoder_->unit() == 1) {
     if (auto clean = without_noise(lines.text, line_, notices_)) lines.set_text(std::move(*clean));

@@ -12,25 +12,29 @@ namespace sig::csv {
 class Notices {
  public:
   enum Kind : uint8_t {
-    stray_word,
-    row_of_words,
-    doubtful_mark,
-    no_time,
-    no_offset,
-    garbled,
-    ignored_cell,
-    empty_row,
-    row_like_comment,
-    reordered,
-    bad_encoding,
-    kinds
+    // Left out.
+no_time,
+garbled,
+ignored_cell,
+empty_row,
+row_like_comment,
+// Left missing.
+stray_word,
+row_of_words,
+// Guessed.
+doubtful_mark,
+no_offset,
+// Repaired.
+reordered,
+bad_encoding,
+kinds
   };
 
   // `describe` runs only for the earliest line.
   template <class Describe>
   void add(Kind kind, int64_t line, Describe describe) {
-    Tally& tally = tallies_.at(kind);
-    if (tally.count++ == 0 || line < tally.line) tally = {tally.count, line, describe(), tally.told};
+    Count& entry = counts_.at(kind);
+    if (entry.count++ == 0 || line < entry.line) entry = {entry.count, line, describe(), entry.told};
   }
   void add(const Notices& others);
   // Before the end, only at the first of a kind and at each tenfold count.
@@ -38,16 +42,16 @@ class Notices {
   // The first line that any notice is about.
   [[nodiscard]] int64_t first_line() const;
   // The rows that were dropped because they could not be read.
-  [[nodiscard]] uint64_t unreadable() const { return tallies_[garbled].count + tallies_[no_time].count; }
+  [[nodiscard]] uint64_t unreadable() const { return counts_[garbled].count + counts_[no_time].count; }
 
  private:
-  struct Tally {
+  struct Count {
     int64_t count = 0;
     int64_t line = 0;
-    std::string text;
+    Message text;
     int64_t told = 0;
   };
-  std::array<Tally, kinds> tallies_;
+  std::array<Count, kinds> counts_;
 };
 
 }  // namespace sig::csv

@@ -5,32 +5,12 @@
 #include "kernels/base/error.h"
 
 namespace sig {
-namespace {
-
-// Rethrows `error`, which is being handled, with the input's name in front.
-[[noreturn]] void rethrow_for_input(const Error& error, const std::string& name) {
-  if (dynamic_cast<const UsageError*>(&error) != nullptr) throw;
-  // With --strict a warning is thrown, which has the name already.
-  if (std::string_view(error.what()).starts_with(name + ": ")) throw;
-  throw Error("{}: {}", name, error.what());
-}
-
-Retimer retimer_for(const InputDescription& input, int tick_exp) {
-  try {
-    return {input, tick_exp};
-  } catch (const Error& error) {
-    rethrow_for_input(error, input.name);
-  }
-}
-
-}  // namespace
-
 AlignedInput::AlignedInput(const StreamContext& context, InputDescription input, int tick_exp, double now)
     : output_(context.output),
       input_(std::move(input)),
-      retimer_(retimer_for(input_, tick_exp)),
+      retimer_(with_source(input_.name, [&] { return Retimer(input_, tick_exp); })),
       arrivals_(now),
-      report_(context.reporter, input_.name) {}
+      report_(context.reporter, input_) {}
 
 void AlignedInput::guarded(const std::function<void()>& body) {
   try {
@@ -38,7 +18,7 @@ void AlignedInput::guarded(const std::function<void()>& body) {
   } catch (const Error& error) {
     pending_ = {};
     if (std::exchange(is_ending_, true) || !resampler_) abandon();
-    rethrow_for_input(error, input_.name);
+    throw_error(error.diagnostic().from(input_.name));
   }
 }
 
@@ -187,7 +167,7 @@ void AlignedInput::count(Stats& stats) const {
 void AlignedInput::report(bool is_end) {
   if (!resampler_) return;
   guarded([&] { resampler_->report(is_end); });
-  report_.report(is_end);
+  report_.warn_of_lateness(is_end);
 }
 
 }  // namespace sig

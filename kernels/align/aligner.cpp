@@ -36,7 +36,7 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
       input_type_{
           compute_scalar(output_.type.scalar, options_.resample.output_type.value_or(output_.type).scalar),
           output_.type.parts},
-      output_stage_(context, input_type_, options_.resample.output_type.value_or(output_.type), "") {
+      output_stage_(context, input_type_, options_.resample.output_type.value_or(output_.type)) {
   output_.type = options_.resample.output_type.value_or(output_.type);
   if (options_.has_absent_inputs) absent_passed_ = AlignedInput::kNoRow;
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
@@ -103,7 +103,7 @@ void Aligner::start_input(Source& source) {
   if (options_.chooses_method)
     options.method = schema.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
   // The target needs no bounds, since the list holds only times within them.
-  if (list_) options.target = {.rate = {}, .ratio = {}, .times = list_, .times_option = ""};
+  if (list_) options.target = {.rate = {}, .ratio = {}, .times = list_, .is_like = false};
   source.aligned.start(std::move(options), zero_,
                        [this, &source](const Rows& rows) { note_ordered(source, rows); });
 }
@@ -290,17 +290,15 @@ void Aligner::report() {
   if (!has_begun_ && std::ranges::none_of(sources_, has_rows)) throw Error("there are no rows in any input");
   if (const auto doubt = span() != Span::all ? describe_no_overlap() : std::nullopt) {
     if (span() == Span::automatic) {
-      context_.reporter.warn(*doubt);
+      context_.reporter.warn(Code::guessed, "{}", *doubt);
     } else if (!has_begun_) {
-      throw Error("{}, and --span all{} keeps the time of every input", *doubt,
-                  list_ ? " with --rate or --every" : "");
+      throw Error("{}, and `span=all`{} keeps the time of every input", *doubt, list_ ? Message(" with `rate` or `every`") : Message());
     }
   }
   if (!has_begun_) {
     announce();
     const Target& target = options_.resample.target;
-    context_.reporter.warn(fmt::format("no output time lies within the inputs' common times{}",
-                                       target.start || target.end ? " and --start to --end" : ""));
+    context_.reporter.warn(Code::left_missing, "no output time lies within the inputs' common times{}", target.start || target.end ? Message(" and `start` to `end`") : Message());
   }
   for (Source& source : sources_) source.aligned.report(true);
   if (span() == Span::automatic) context_.reporter.summarize("the span of the live inputs");

@@ -120,7 +120,7 @@ class Aligner {
   void emit(int64_t end);
   [[nodiscard]] std::shared_ptr<const TextCells> join_carried(int64_t end) const;
 
-  [[nodiscard]] std::optional<std::string> describe_no_overlap() const;
+  [[nodiscard]] std::optional<Message> describe_no_overlap() const;
 
   // The longest usual step of the live inputs, in seconds. `unknown` stands in for a step not yet known.
   [[nodiscard]] double slowest_step(double unknown) const;

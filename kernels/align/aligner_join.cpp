@@ -141,12 +141,7 @@ void Aligner::skip_empty(int64_t end) {
   const Int128 count = Int128{filled} - next_;
   const bool is_too_long = count > options_.resample.max_fill && !list_;
   if (is_too_long && !options_.resample.drops_missing && !is_live()) {
-    throw Error(
-        "no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the "
-        "times with --time-offset, leave the rows out with --gaps drop, or raise --max-fill",
-        describe_seconds((count / output_.rate).to_double()),
-        describe_time((zero_.value_or(0) + next_ * output_.step()) * output_.tick(), output_.utc_offset),
-        count, options_.resample.max_fill);
+    throw Error("no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the times with `time-offset`, leave the rows out with `gaps=drop`, or raise `max-fill`", describe_seconds((count / output_.rate).to_double()), describe_time((zero_.value_or(0) + next_ * output_.step()) * output_.tick(), output_.utc_offset), count, options_.resample.max_fill);
   }
   if (is_too_long || options_.resample.drops_missing) next_ = filled;
 }
@@ -212,7 +207,7 @@ void Aligner::emit(int64_t end) {
                                     options_.resample.drops_missing);
 }
 
-std::optional<std::string> Aligner::describe_no_overlap() const {
+std::optional<Message> Aligner::describe_no_overlap() const {
   std::optional<Rational> latest_start;
   std::optional<Rational> earliest_end;
   bool has_empty = false;
@@ -232,9 +227,7 @@ std::optional<std::string> Aligner::describe_no_overlap() const {
     earliest_end = std::min(earliest_end.value_or(span->second), span->second);
   }
   if ((!has_empty || span() == Span::automatic) && latest_start <= earliest_end) return std::nullopt;
-  return fmt::format(
-      "the inputs do not overlap in time: {}. --time-offset moves an input, --time-unit and --timezone say "
-      "how to read its times",
+  return Message("the inputs do not overlap in time: {}. `time-offset` moves an input, `time-unit` and `timezone` say how to read its times",
       spans);
 }
 

@@ -3,18 +3,18 @@
 #include "kernels/base/incidents.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/stats.h"
+#include "kernels/align/input_description.h"
 
 namespace sig {
 
 // Reports on one input of an Aligner, under its name: what its resampler says, and the rows lost to lateness.
 class InputReport : public Reporter {
  public:
-  InputReport(Reporter& outer, std::string name) : outer_(outer), name_(std::move(name)) {}
+  InputReport(Reporter& outer, const InputDescription& input) : outer_(outer), name_(input.name), place_(input.place) {}
 
-  void warn(const std::string& text) override { outer_.warn(name_ + ": " + text); }
-  void summarize(const std::string& text) override { summary_ += (summary_.empty() ? "" : ", ") + text; }
+void report(Diagnostic diagnostic) override;
 
-  void add_stall() { ++stalls_.count; }
+void add_stall() { ++stalls_.count; }
   // Output rows that went out with the input's cells missing.
   void add_missed(uint64_t rows) { missed_ += rows; }
   // Results that were dropped because their rows had gone out. `repeated` of them were for times that the
@@ -25,13 +25,12 @@ class InputReport : public Reporter {
   }
 
   void count(Stats& stats) const;
-  // Gives the warnings that are due, and with `is_end` the summary too.
-  void report(bool is_end);
+  void warn_of_lateness(bool is_end);
 
- private:
+private:
   Reporter& outer_;
   std::string name_;
-  std::string summary_;
+  size_t place_;
   Incidents stalls_;
   uint64_t missed_ = 0;
   uint64_t missed_told_ = 0;

@@ -10,8 +10,7 @@ namespace sig {
 Retimer::Retimer(const InputDescription& input, int tick_exp)
     : schema_(input.schema), scale_(Rational::power_of_ten(schema_.tick_exp - tick_exp)) {
   if (schema_.timing == Timing::none) {
-    throw Error(
-        "the rows have no times; give their rate with --input-rate, or a table's time column with --time");
+    throw Error("the rows have no times; give their rate with `input-rate`, or a table's time column with `time`");
   }
   schema_.tick_exp = tick_exp;
   offset_ = to_int64((input.time_offset / schema_.tick()).round());
@@ -26,9 +25,7 @@ Rows Retimer::convert(Rows rows) const {
     const int64_t time = given.as<const int64_t>()[row];
     const Int128 moved = (scale_.den() == 1 ? time * scale_.num() : (time * scale_).round()) + offset_;
     if (moved != static_cast<int64_t>(moved)) {
-      throw Error(
-          "{}: the time does not fit 64 bits in ticks of {}; --time-offset can bring it nearer to zero",
-          rows.describe(row), describe_seconds(schema_.tick().to_double()));
+      throw Error(at(rows.describe(row)), "the time does not fit 64 bits in ticks of {}; `time-offset` can bring it nearer to zero", describe_seconds(schema_.tick().to_double()));
     }
     rows.times.as<int64_t>()[row] = static_cast<int64_t>(moved);
   }

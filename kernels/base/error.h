@@ -1,25 +1,50 @@
 #pragma once
 
-#include <fmt/schema.h>
-
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
+#include "kernels/base/diagnostic.h"
+
 namespace sig {
 
-// A failure told to the user. The text gives the place, the cause and any flag that would help;
-// the element that catches it adds the file's name.
+// A failure to tell the user about. Its message gives the cause and any option that would help. The caller
+// that knows the file's name adds it.
 class Error : public std::runtime_error {
  public:
+  explicit Error(Diagnostic diagnostic);
   template <class... Args>
-  explicit Error(fmt::format_string<Args...> text, Args&&... args)
-      : std::runtime_error(fmt::format(text, std::forward<Args>(args)...)) {}
+  Error(Location where, Message::Pattern<Args...> pattern, const Args&... args)
+      : Error(Diagnostic{Code::failure, std::move(where), Message(pattern, args...)}) {}
+  template <class... Args>
+  explicit Error(Message::Pattern<Args...> pattern, const Args&... args) : Error(Location(), pattern, args...) {}
+
+  [[nodiscard]] const Diagnostic& diagnostic() const { return *diagnostic_; }
+
+ private:
+  std::shared_ptr<const Diagnostic> diagnostic_;  // Shared, so that copying the exception cannot throw.
 };
 
-// A setting that is wrong whatever the input holds. The command exits with status 2.
+// An option that is wrong whatever the input holds. The command exits with status 2.
 class UsageError : public Error {
  public:
-  using Error::Error;
+  explicit UsageError(Diagnostic diagnostic) : Error(std::move(diagnostic)) {}
+  template <class... Args>
+  explicit UsageError(Message::Pattern<Args...> pattern, const Args&... args)
+      : Error(Diagnostic{Code::usage, {}, Message(pattern, args...)}) {}
 };
+
+// Throws UsageError or Error, as the code says.
+[[noreturn]] void throw_error(Diagnostic diagnostic);
+
+// Returns body(). An Error from it gets `source` as its file's name.
+template <class Body>
+decltype(auto) with_source(const std::string& source, const Body& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    throw_error(error.diagnostic().from(source));
+  }
+}
 
 }  // namespace sig

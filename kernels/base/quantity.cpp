@@ -32,15 +32,15 @@ Rational parse_quantity(std::string_view number, std::span<const Unit> units, st
       return std::max({r.num(), -r.num(), r.den()}) <= std::numeric_limits<int64_t>::max();
     };
     if (!fits(*value) || !fits(*value * Rational(unit.num, unit.den))) {
-      throw UsageError("--{} '{}' is too large, too small or has too many digits", flag, text);
+      throw UsageError("`{}` '{}' is too large, too small or has too many digits", flag, text);
     }
     return *value * Rational(unit.num, unit.den);
   }
-  throw UsageError("--{} takes {}, not '{}'", flag, expected, text);
+  throw UsageError("`{}` takes {}, not '{}'", flag, expected, text);
 }
 
 Rational above_zero(const Rational& value, std::string_view flag, std::string_view text) {
-  if (value.num() <= 0) throw UsageError("--{} must be above zero, not '{}'", flag, text);
+  if (value.num() <= 0) throw UsageError("`{}` must be above zero, not '{}'", flag, text);
   return value;
 }
 

@@ -1,34 +1,40 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "kernels/base/diagnostic.h"
 
 namespace sig {
 
-// Takes what a job has to tell the user besides its result.
+// Receives a job's warnings and the phrases of its summary.
 class Reporter {
  public:
   virtual ~Reporter() = default;
 
-  // Something was changed, dropped or assumed. Throws Error when warnings are errors.
-  virtual void warn(const std::string& text) = 0;
+  // Under the option `strict`, it throws a warning as an Error.
+  virtual void report(Diagnostic diagnostic) = 0;
 
-  // One phrase of the closing summary, such as "4000 rows in".
-  virtual void summarize(const std::string& text) = 0;
+  template <class... Args>
+  void warn(Code code, Location where, Message::Pattern<Args...> pattern, const Args&... args) {
+    report({code, std::move(where), Message(pattern, args...)});
+  }
+  template <class... Args>
+  void warn(Code code, Message::Pattern<Args...> pattern, const Args&... args) {
+    warn(code, Location(), pattern, args...);
+  }
+  // Adds one phrase to the closing summary, such as "4000 rows in".
+  void summarize(const std::string& phrase) { report({Code::summary, {}, Message("{}", phrase)}); }
 };
 
-// For a file that is read beside the stream, and so has no part in the summary.
+// Keeps warnings for later, and drops the summary. It serves files that are read beside the stream.
 struct HeldWarnings : Reporter {
-  void warn(const std::string& text) override { texts.push_back(text); }
-  void summarize(const std::string& /*text*/) override {}
+  void report(Diagnostic diagnostic) override {
+    if (diagnostic.code != Code::summary) warnings.push_back(std::move(diagnostic));
+  }
 
-  std::vector<std::string> texts;
+  std::vector<Diagnostic> warnings;
 };
-
-// "1 row", "2 rows".
-inline std::string counted(uint64_t count, const char* one, const char* several) {
-  return std::to_string(count) + " " + (count == 1 ? one : several);
-}
 
 }  // namespace sig

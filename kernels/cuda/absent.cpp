@@ -13,7 +13,7 @@ constexpr const char* kReason =
 }  // namespace
 
 std::unique_ptr<Backend> make_cuda_backend(int /*device*/, int /*threads*/) {
-  throw UsageError("--backend cuda has no usable GPU: {}", kReason);
+  throw UsageError("`backend=cuda` has no usable GPU: {}", kReason);
 }
 
 Bytes allocate_on_device(int /*device*/, size_t /*size*/) { throw UsageError("{}", kReason); }

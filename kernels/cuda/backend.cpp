@@ -103,20 +103,20 @@ class CudaBackend : public Backend {
 }  // namespace cuda
 
 std::unique_ptr<Backend> make_cuda_backend(int device, int threads) {
-  const std::string reason = cuda::why_unusable(device);
-  if (!reason.empty()) throw UsageError("--backend cuda has no usable GPU: {}", reason);
+  const Message reason = cuda::why_unusable(device);
+  if (!reason.empty()) throw UsageError("`backend=cuda` has no usable GPU: {}", reason);
   return std::make_unique<cuda::CudaBackend>(device, threads);
 }
 
 std::vector<std::string> describe_gpus() {
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0)
-    return {"cuda: no usable GPU: " + cuda::why_unusable(0)};
+    return {"cuda: no usable GPU: " + cuda::why_unusable(0).text(OptionStyle::flag)};
   std::vector<std::string> lines;
   for (int device = 0; device < count; ++device) {
-    const std::string reason = cuda::why_unusable(device);
+    const Message reason = cuda::why_unusable(device);
     lines.push_back(reason.empty() ? fmt::format("cuda ({}), device {}", cuda::device_name(device), device)
-                                   : fmt::format("cuda: device {} is not usable: {}", device, reason));
+                                   : fmt::format("cuda: device {} is not usable: {}", device, reason.text(OptionStyle::flag)));
   }
   return lines;
 }

@@ -25,22 +25,21 @@ void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // Else the next launch would report it again.
   const bool is_memory = status == cudaErrorMemoryAllocation;
-  throw Error("the GPU failed to {}: {}{}", action, cudaGetErrorString(status),
-              is_memory ? "; lower --in-flight, or use --backend cpu" : "");
+  throw Error("the GPU failed to {}: {}{}", action, cudaGetErrorString(status), is_memory ? Message("; lower `in-flight`, or use `backend=cpu`") : Message());
 }
 
-std::string why_unusable(int device) {
+Message why_unusable(int device) {
   int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return Message("no NVIDIA driver is installed");
   int count = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && device >= count) {
-    return fmt::format("there is no --device {}; this machine has {}, counted from 0", device, count);
+    return Message("there is no `device={}`; this machine has {}, counted from 0", device, count);
   }
   if (status == cudaSuccess) status = cudaSetDevice(device);
   if (status == cudaSuccess) status = find_kernels();
   static_cast<void>(cudaGetLastError());
-  return status == cudaSuccess ? "" : cudaGetErrorString(status);
+  return Message("{}", status == cudaSuccess ? "" : cudaGetErrorString(status));
 }
 
 std::string device_name(int device) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/base/bytes.h"
+#include "kernels/base/message.h"
 
 // Owners of the CUDA runtime's handles.
 namespace sig::cuda {
@@ -15,7 +16,7 @@ namespace sig::cuda {
 void check(cudaError_t status, const char* action);
 
 // Why `device` cannot run our kernels; empty if it can. This starts the device.
-std::string why_unusable(int device);
+Message why_unusable(int device);
 std::string device_name(int device);
 
 class Queue {

@@ -5,7 +5,7 @@
 namespace sig {
 namespace {
 
-constexpr const char* kPointsAdvice = "give the file of the nodes' points as --points";
+Message points_advice() { return Message("give the file of the nodes' points as `points`"); }
 
 // With a guess for what is not in the values.
 size_t bytes_of(const Rows& rows) {
@@ -23,7 +23,7 @@ Deformer::Deformer(const StreamContext& context, const Schema& input, DeformOpti
       input_(input),
       options_(std::move(options)),
       columns_(std::make_shared<PointColumns>(point_columns(input))),
-      output_stage_(context, input.type, options_.output_type, ""),
+      output_stage_(context, input.type, options_.output_type),
       rows_per_job_(rows_per_job(std::max(input.row_bytes(), input.columns * options_.output_type.size()))) {
   adopt(options_.table);
   Schema output = input;
@@ -40,8 +40,7 @@ void Deformer::adopt(const std::shared_ptr<const NodeTable>& table) {
     for (const Rows& rows : held_)
       places.take(input_, *columns_, rows, std::exchange(first, first + rows.count));
     if (const auto node = places.first_unknown(*table, next_row_)) {
-      throw Error("{}: {}: point {} of the input has gone by; {}", table->path, table->lines[*node],
-                  table->rows[*node], kPointsAdvice);
+      throw Error(in_source(table->path, table->lines[*node]), "point {} of the input has gone by; {}", table->rows[*node], points_advice());
     }
     if (places.is_complete()) graph = places.graph_of(*table, "the input", next_row_, graph_.get());
     places_ = std::move(places);
@@ -58,7 +57,7 @@ void Deformer::replace_graph() {
     adopt(table);
     ++replacements_;
   } catch (const Error& error) {
-    reporter_.warn(fmt::format("the graph is not replaced: {}", error.what()));
+    reporter_.warn(Code::left_out, "the graph is not replaced: {}", error.diagnostic().whole());
   }
 }
 
@@ -68,8 +67,7 @@ void Deformer::feed(const Rows& rows) {
   replace_graph();
   const bool agrees = places_.take(input_, *columns_, rows, next_row_);
   if (has_read_ahead_ && !agrees) {
-    throw Error("the nodes' rows were read ahead in the file, but differ from those that came; {}",
-                kPointsAdvice);
+    throw Error("the nodes' rows were read ahead in the file, but differ from those that came; {}", points_advice());
   }
   next_row_ += rows.count;
   held_.push_back(rows);
@@ -77,8 +75,7 @@ void Deformer::feed(const Rows& rows) {
   if (waits_ && !places_.is_complete() && held_bytes_ > options_.usual_held) read_ahead();
   if (!waits_ || places_.is_complete()) return release();
   if (held_bytes_ > options_.most_held) {
-    throw Error("the rows that wait for the last node of {} are past the limit of {} MiB; {}",
-                options_.table->path, options_.most_held >> 20, kPointsAdvice);
+    throw Error("the rows that wait for the last node of {} are past the limit of {} MiB; {}", options_.table->path, options_.most_held >> 20, points_advice());
   }
 }
 
@@ -111,10 +108,7 @@ void Deformer::finish() {
   if (!held_.empty()) release();
   const NodeTable& table = *options_.table;
   if (has_read_ahead_ && !table.graph && !was_reset_ && std::ranges::max(table.rows) >= next_row_) {
-    reporter_.warn(
-        fmt::format("the input ended before the row of the last node of {}, which was read ahead in "
-                    "the file; {}",
-                    table.path, kPointsAdvice));
+    reporter_.warn(Code::left_missing, "the input ended before the row of the last node of {}, which was read ahead in the file; {}", table.path, points_advice());
   }
 }
 

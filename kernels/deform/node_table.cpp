@@ -18,8 +18,7 @@ std::vector<int64_t> node_columns(const Schema& schema, bool prefers_rows) {
   std::vector<int64_t> columns;
   if (schema.names.empty()) {
     if (schema.columns != 15 && schema.columns != 13) {
-      throw Error("a graph without a header has 15 or 13 columns, {}, but this has {}", kLayout,
-                  schema.columns);
+      throw Error("a graph without a header has 15 or 13 columns, {}, but this has {}", kLayout, schema.columns);
     }
     columns.resize(schema.columns);
     std::iota(columns.begin(), columns.end(), 0);
@@ -54,8 +53,7 @@ void NodeTable::add(const Schema& schema, const Rows& part) {
     for (size_t i = 0; i < columns.size(); ++i) {
       cells[i] = cell_of(schema, part, row, columns[i]);
       if (!std::isfinite(cells[i])) {
-        throw Error("{}: {} is {}, but a node needs all its numbers", line,
-                    schema.describe_column(columns[i]), std::isnan(cells[i]) ? "missing" : "infinite");
+        throw Error(at(line), "{} is {}, but a node needs all its numbers", schema.describe_column(columns[i]), std::isnan(cells[i]) ? "missing" : "infinite");
       }
     }
     NodeMotion& motion = motions.emplace_back();
@@ -66,22 +64,20 @@ void NodeTable::add(const Schema& schema, const Rows& part) {
     } else if (cells[0] >= 0 && cells[0] < 0x1p53 && cells[0] == std::floor(cells[0])) {
       rows.push_back(static_cast<int64_t>(cells[0]));
     } else {
-      throw Error("{}: point {} is no row; rows are whole numbers, counted from 0", line, cells[0]);
+      throw Error(at(line), "point {} is no row; rows are whole numbers, counted from 0", cells[0]);
     }
   }
 }
 
 void NodeTable::check_count() const {
   if (std::ssize(motions) > neighbours) return;
-  throw Error("{}: the graph has {}, but --neighbours {} needs {}, since the next nearest sets the weights",
-              path, counted(motions.size(), "node", "nodes"), neighbours, neighbours + 1);
+  throw Error(in_source(path), "the graph has {}, but `neighbours={}` needs {}, since the next nearest sets the weights", counted(motions.size(), "node", "nodes"), neighbours, neighbours + 1);
 }
 
 void NodeTable::check_invertible() const {
   const auto node = std::ranges::find_if(motions, is_singular);
   if (node == motions.end()) return;
-  throw Error("{}: {}: the matrix is singular, so it cannot turn the normals nx, ny, nz", path,
-              lines[node - motions.begin()]);
+  throw Error(in_source(path, lines[node - motions.begin()]), "the matrix is singular, so it cannot turn the normals nx, ny, nz");
 }
 
 NodePlaces::NodePlaces(const NodeTable& table, const NodePlaces* earlier) {
@@ -129,12 +125,10 @@ std::shared_ptr<const Graph> NodePlaces::graph_of(const NodeTable& table, std::s
   for (size_t node = 0; node < motions.size(); ++node) {
     const std::optional<Place>& place = places_.at(table.rows[node]);
     if (!place) {
-      throw Error("{}: {}: point {} is out of range, since {} has {}, counted from 0", table.path,
-                  table.lines[node], table.rows[node], source, counted(count, "row", "rows"));
+      throw Error(in_source(table.path, table.lines[node]), "point {} is out of range, since {} has {}, counted from 0", table.rows[node], source, counted(count, "row", "rows"));
     }
     if (!std::ranges::all_of(*place, [](double value) { return std::isfinite(value); })) {
-      throw Error("{}: {}: point {} of {} has a missing or infinite coordinate, so it cannot be a node",
-                  table.path, table.lines[node], table.rows[node], source);
+      throw Error(in_source(table.path, table.lines[node]), "point {} of {} has a missing or infinite coordinate, so it cannot be a node", table.rows[node], source);
     }
     std::ranges::copy(*place, motions[node].place);
   }

@@ -68,10 +68,7 @@ ReferenceRows::ReferenceRows(std::string path, const Schema& input, const MatchO
 void ReferenceRows::add(const Schema& schema, const Rows& rows) {
   const std::vector<int64_t> columns = search_columns(schema);
   if (columns.size() != input_columns_.size()) {
-    throw Error(
-        "the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all "
-        "columns of numbers, and --select picks those of an input that is a table",
-        counted(columns.size(), "dimension", "dimensions"), input_columns_.size());
+    throw Error("the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all columns of numbers, and `select` picks those of an input that is a table", counted(columns.size(), "dimension", "dimensions"), input_columns_.size());
   }
   if (pieces_.empty()) has_other_order_ = differ_in_order(names_of(schema, columns), input_names_);
   scalar_ = schema.type.scalar;
@@ -81,8 +78,7 @@ void ReferenceRows::add(const Schema& schema, const Rows& rows) {
 
 void ReferenceRows::build(Reporter& reporter) {
   if (has_other_order_) {
-    reporter.warn(fmt::format(
-        "{} has the input's columns in another order, and they are compared by place, not by name", path_));
+    reporter.warn(Code::guessed, "{} has the input's columns in another order, and they are compared by place, not by name", path_);
   }
   const Bytes values = allocate_bytes(rows_ * input_columns_.size() * size_of(scalar_));
   std::byte* to = values.data;
@@ -90,14 +86,11 @@ void ReferenceRows::build(Reporter& reporter) {
     to = std::copy_n(piece.data, piece.size, to);
     piece = {};
   }
-  try {
-    // The ratio test needs the second nearest.
-    index_ = std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_),
-                                              std::max(options_.k, options_.ratio > 0 ? 2 : 1),
-                                              options_.checks, options_.threads);
-  } catch (const Error& error) {
-    throw Error("{}: {}", path_, error.what());
-  }
+  // The ratio test needs the second nearest.
+const int k = std::max(options_.k, options_.ratio > 0 ? 2 : 1);
+index_ = with_source(path_, [&] {
+return std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_), k, options_.checks, options_.threads);
+});
 }
 
 RowCost ReferenceRows::cost() const {
@@ -121,7 +114,7 @@ KnnStream::KnnStream(const StreamContext& context, const Schema& input, Referenc
       input_(input),
       reference_(std::move(reference)),
       index_(*reference_.index_),
-      output_stage_(context, {Scalar::f64}, output_type, "") {
+      output_stage_(context, {Scalar::f64}, output_type) {
   check_type(output_type);
   if (context.is_live && input.type.scalar == Scalar::f64) {
     bad_rows_.emplace(
@@ -136,8 +129,7 @@ void KnnStream::check_type(SampleType type) const {
     return std::is_signed_v<T> && reference_.rows_ <= int64_t{1} << std::numeric_limits<T>::digits;
   });
   if (holds_rows) return;
-  throw Error("{} cannot hold the indices -1 to {} of {}; give --output-type f64", type.name(),
-              reference_.rows_ - 1, reference_.path_);
+  throw Error("{} cannot hold the indices -1 to {} of {}; give `output-type=f64`", type.name(), reference_.rows_ - 1, reference_.path_);
 }
 
 KnnStream::Queries KnnStream::queries_of(const Rows& rows) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/base/error.h"
+#include "kernels/base/reporter.h"
 
 namespace sig {
 namespace {
@@ -28,8 +29,11 @@ std::vector<std::string> method_names(Use use) {
 
 void check_parts(Method method, int parts) {
   if (parts == 1 || traits_of(method).has(MethodTraits::kComplex)) return;
-  throw Error("the method {} is for real numbers, and the samples are complex; linear and spline take them",
-              name_of(method));
+  throw Error("the method {} is for real numbers, and the samples are complex; linear and spline take them", name_of(method));
+}
+
+void warn_of_uneven_spline(Reporter& reporter) {
+reporter.warn(Code::inaccurate, "the steps differ more than {} times, so the spline may swing far beyond the values; `method=pchip` does not", kMostStepRatio);
 }
 
 const std::vector<std::string>& ends_names() {

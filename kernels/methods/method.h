@@ -10,6 +10,8 @@
 
 namespace sig {
 
+class Reporter;
+
 enum class Method : uint8_t {
   linear,
   spline,
@@ -140,8 +142,6 @@ Outside outside_named(std::string_view name);
 
 // The warning for a spline whose steps differ more than this many times.
 constexpr double kMostStepRatio = 100;
-constexpr const char* kUnevenSpline =
-    "the steps differ more than 100 times, so the spline may swing far beyond the values; --method pchip "
-    "does not";
+void warn_of_uneven_spline(Reporter& reporter);
 
 }  // namespace sig

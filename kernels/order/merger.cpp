@@ -38,9 +38,7 @@ std::vector<Rows> Merger::merge(const Rows& rows) {
   for (int64_t row = 0; row < rows.count; ++row) {
     if (time_ == times[row]) {
       if (rule_ == Duplicates::error) {
-        throw Error(
-            "{}: another row has the same time; --duplicates mean, first or last makes one row of them",
-            rows.describe(row));
+        throw Error(at(rows.describe(row)), "another row has the same time; `duplicates=mean`, first or last makes one row of them");
       }
       repeats_.add(rows, row);
       if (open == nullptr) continue;
@@ -129,11 +127,8 @@ void Merger::report(Reporter& reporter, bool is_end) {
   if (!repeats_.tell(is_end)) return;
   const bool are_many = repeats_.count >= 10 && repeats_.count * 20 >= rows_;
   const char* taken = rule_ == Duplicates::mean ? "mean" : (rule_ == Duplicates::first ? "first" : "last");
-  reporter.warn(fmt::format(
-      "{}: {} the time of another; each time takes the {} of its rows (see --duplicates){}",
-      repeats_.first_place, counted(repeats_.count, "row has", "rows have"), taken,
-      are_many ? ". Evenly sampled rows that are stamped on arrival call for --input-rate or --dejitter"
-               : ""));
+  reporter.warn(Code::repaired, at(repeats_.first_place), "{} the time of another; each time takes the {} of its rows (see `duplicates`){}", counted(repeats_.count, "row has", "rows have"), taken, are_many ? Message(". Evenly sampled rows that are stamped on arrival call for `input-rate` or `dejitter`")
+               : Message());
 }
 
 }  // namespace sig

@@ -132,27 +132,19 @@ void Restamper::note(const Rows& rows, int64_t row, Verdict::Kind kind) {
 
 void Restamper::report(Reporter& reporter, bool is_end) {
   if (garbled_.tell(is_end)) {
-    reporter.warn(fmt::format("{}: {} garbled, far from the times before and after, and {}",
-                              garbled_.first_place, counted(garbled_.count, "stamp was", "stamps were"),
-                              options_.dejitters ? "replaced" : "skipped"));
+    reporter.warn(Code::repaired, at(garbled_.first_place), "{} garbled, far from the times before and after, and {}", counted(garbled_.count, "stamp was", "stamps were"), options_.dejitters ? "replaced" : "skipped");
   }
   if (clock_set_.tell(is_end)) {
-    reporter.warn(fmt::format("{}: the clock was set back{}, and the signal started anew ({})",
-                              clock_set_.first_place, options_.is_live ? " or jumped past --max-fill" : "",
-                              counted(clock_set_.count, "time", "times")));
+    reporter.warn(Code::repaired, at(clock_set_.first_place), "the clock was set back{}, and the signal started anew ({})", options_.is_live ? Message(" or jumped past `max-fill`") : Message(), counted(clock_set_.count, "time", "times"));
   }
   if (shifted_.tell(is_end)) {
-    reporter.warn(fmt::format("{}: --dejitter started anew after a dropout or a shift of the clock ({})",
-                              shifted_.first_place, counted(shifted_.count, "time", "times")));
+    reporter.warn(Code::repaired, at(shifted_.first_place), "`dejitter` started anew after a dropout or a shift of the clock ({})", counted(shifted_.count, "time", "times"));
   }
   if (early_.tell(is_end)) {
-    reporter.warn(
-        fmt::format("{}: {} stamped too early; --dejitter takes rows in the order in which they came",
-                    early_.first_place, counted(early_.count, "row was", "rows were")));
+    reporter.warn(Code::repaired, at(early_.first_place), "{} stamped too early; `dejitter` takes rows in the order in which they came", counted(early_.count, "row was", "rows were"));
   }
   if (unfitted_.tell(is_end)) {
-    reporter.warn(fmt::format("{}: --dejitter found no rising line through {}, and left them as they are",
-                              unfitted_.first_place, counted(unfitted_.count, "stamp", "stamps")));
+    reporter.warn(Code::repaired, at(unfitted_.first_place), "`dejitter` found no rising line through {}, and left them as they are", counted(unfitted_.count, "stamp", "stamps"));
   }
   if (options_.dejitters) report_fit(reporter, is_end);
 }
@@ -165,9 +157,7 @@ void Restamper::report_fit(Reporter& reporter, bool is_end) {
                          (record.astray >= 50 && record.astray > rows / 10) ||
                          (record.delayed >= 50 && record.delayed > rows / 3 && (is_end || rows >= 10'000));
   if (is_uneven && !std::exchange(has_told_uneven_, true)) {
-    reporter.warn(
-        "the rows do not look evenly sampled, so --dejitter may give them wrong times; without it they keep "
-        "their stamps");
+    reporter.warn(Code::inaccurate, "the rows do not look evenly sampled, so `dejitter` may give them wrong times; without it they keep their stamps");
   }
   if (!is_end) return;
   const auto fitted = static_cast<double>(record.rows);

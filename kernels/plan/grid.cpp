@@ -50,24 +50,24 @@ std::vector<double> parse_range(std::string_view text, std::string_view flag) tr
     if (const auto term = parse_rational(item)) terms.push_back(*term);
   }
   if (items.size() != 3 || terms.size() != 3) {
-    throw UsageError("--{} '{}' is not three numbers START:STOP:STEP", flag, text);
+    throw UsageError("`{}` '{}' is not three numbers START:STOP:STEP", flag, text);
   }
   const auto& [start, stop, step] = std::tie(terms[0], terms[1], terms[2]);
   if (step == 0 || (stop - start) / step < 0) {
-    throw UsageError("--{} '{}' has a STEP that does not lead from START to STOP", flag, text);
+    throw UsageError("`{}` '{}' has a STEP that does not lead from START to STOP", flag, text);
   }
   const Rational steps = (stop - start) / step;
   // A step that a program printed, such as a hundredth of pi, misses STOP by its rounding.
   const bool reaches_stop = std::abs((steps - steps.round()).to_double()) < 1e-9;
   const Int128 count = (reaches_stop ? steps.round() : steps.floor()) + 1;
-  if (count > kMaxColumns) throw UsageError("--{} '{}' is past the limit of 16,777,216 columns", flag, text);
+  if (count > kMaxColumns) throw UsageError("`{}` '{}' is past the limit of 16,777,216 columns", flag, text);
   std::vector<double> points = progression(start, step, static_cast<int64_t>(count));
   if (reaches_stop && count > 1) points.back() = progression(stop, 0, 1).front();
   return points;
 } catch (const UsageError&) {
   throw;
 } catch (const Error&) {
-  throw UsageError("--{} '{}' has too many points or digits", flag, text);
+  throw UsageError("`{}` '{}' has too many points or digits", flag, text);
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ std::vector<double> parse_points(std::string_view text, std::string_view flag) {
   for (const std::string_view item : split(text, ',')) {
     const auto point = parse_number(item);
     if (!point) {
-      throw UsageError("--{} takes START:STOP:STEP, a list such as 1,2.5,7, or @FILE; '{}' is no number",
+      throw UsageError("`{}` takes START:STOP:STEP, a list such as 1,2.5,7, or @FILE; '{}' is no number",
                        flag, item);
     }
     points.push_back(*point);
@@ -100,14 +100,13 @@ std::vector<double> multiples_within(const Rational& step, double low, double hi
   const double first = std::floor(low / step.to_double()) - 1;
   const double count = std::ceil(high / step.to_double()) + 2 - first;
   if (count > kMaxColumns + 4 || std::abs(first) > 0x1p52) {
-    throw Error("--step {} from {} to {} is past the limit of 16,777,216 columns, or finer than a double",
-                step.to_double(), low, high);
+    throw Error("`step={}` from {} to {} is past the limit of 16,777,216 columns, or finer than a double", step.to_double(), low, high);
   }
   std::vector<double> points =
       progression(step * static_cast<int64_t>(first), step, static_cast<int64_t>(count));
   std::erase_if(points, [&](double point) { return point < low || point > high; });
   if (points.empty())
-    throw Error("no multiple of --step {} lies within the knots, {} to {}", step.to_double(), low, high);
+    throw Error("no multiple of `step={}` lies within the knots, {} to {}", step.to_double(), low, high);
   return points;
 }
 

@@ -115,7 +115,7 @@ std::vector<double> cell_edges(const std::vector<double>& grid) {
   std::ranges::sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());
   if (points.size() < 2)
-    throw Error("--method area needs two different grid points or more, to give the cells a width");
+    throw Error("`method=area` needs two different grid points or more, to give the cells a width");
   const CellEdges all{points.data(), std::ssize(points)};
   std::vector<double> edges;
   for (const double point : grid) {

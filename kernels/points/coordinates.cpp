@@ -77,8 +77,7 @@ PointColumns point_columns(const Schema& schema) {
   std::ranges::copy(point, columns.point);
   const std::vector<int64_t> normal = columns_named(schema, {"nx", "ny", "nz"});
   if (std::ranges::find_first_of(normal, columns.point) != normal.end())
-    throw Error(
-        "the first three columns are no point, since they hold a normal; name the point's x, y and z");
+    throw Error("the first three columns are no point, since they hold a normal; name the point's x, y and z");
   std::ranges::copy(normal, columns.normal);
   return columns;
 }

@@ -14,7 +14,8 @@ namespace {
 constexpr size_t kMostUnaskedNames = 1 << 18;
 constexpr const char* kUnnamedGrid = "unnamed-grid";
 
-constexpr const char* kOutsideAdvice = "--outside hold, zero or extrapolate";
+
+Message outside_advice() { return Message("`outside=hold`, zero or extrapolate"); }
 
 std::vector<double> make_grid(RegridOptions& options, const std::vector<double>& knots) {
   if (!options.grid.empty()) return std::move(options.grid);
@@ -32,10 +33,7 @@ void warn_of_mixed_units(const std::vector<std::string>& names, const std::vecto
   if (std::ranges::count_if(names, is_led_by_digit) < 2) return;
   for (int64_t column = 0; column < std::ssize(names); ++column) {
     if (!is_led_by_digit(names[column]) || std::ranges::binary_search(knot_columns, column)) continue;
-    reporter.warn(fmt::format(
-        "the name of column '{}' gives no knot, since the header's numbers differ in what follows them; "
-        "--knots gives all the knots",
-        names[column]));
+    reporter.warn(Code::guessed, "the name of column '{}' gives no knot, since the header's numbers differ in what follows them; `knots` gives all the knots", names[column]);
     return;
   }
 }
@@ -82,27 +80,24 @@ Regridder::Layout Regridder::find_layout(const Schema& input, RegridOptions& opt
 
   if (options.knots == RegridOptions::Knots::in_row) {
     if (count % 2 != 0)
-      throw Error("--knots inline takes M knots and M values in each row, but a row has {} columns", count);
+      throw Error("`knots=inline` takes M knots and M values in each row, but a row has {} columns", count);
     return {{}, layout.columns, "in each row"};
   }
   if (is_listed) {
     if (std::ssize(options.listed_knots) != count) {
-      throw Error("--knots gives {}, but a row has {}", counted(options.listed_knots.size(), "knot", "knots"),
-                  counted(count, "value", "values"));
+      throw Error("`knots` gives {}, but a row has {}", counted(options.listed_knots.size(), "knot", "knots"), counted(count, "value", "values"));
     }
     return {std::move(options.listed_knots), layout.columns, "as given"};
   }
   if (options.knots == RegridOptions::Knots::header && !layout.knots.empty()) {
     if (const auto i = first_disordered(layout.knots)) {
-      throw Error(
-          "the header's knots must rise or fall strictly, but knot {} is {} after {}; --knots gives others",
-          *i + 1, layout.knots[*i], layout.knots[*i - 1]);
+      throw Error("the header's knots must rise or fall strictly, but knot {} is {} after {}; `knots` gives others", *i + 1, layout.knots[*i], layout.knots[*i - 1]);
     }
     return {layout.knots, layout.columns, "from the header", layout.unit};
   }
   const bool is_centred = options.knots == RegridOptions::Knots::centred;
   if (!is_centred && input.style.contains(kUnnamedGrid)) {
-    throw Error("the rows are on a grid that is too long to pass on as names; give it again as --knots");
+    throw Error("the rows are on a grid that is too long to pass on as names; give it again as `knots`");
   }
   layout.knots.resize(count);
   std::iota(layout.knots.begin(), layout.knots.end(), is_centred ? -(count / 2) : 0);
@@ -120,7 +115,7 @@ Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOp
       knots_origin_(layout.origin),
       signal_(input, layout.columns),
       output_stage_(context, input.type, options.output_type.value_or(input.type),
-                    fmt::format("{}, or ", kOutsideAdvice)) {
+                    Message("{}, or ", outside_advice())) {
   check_parts(options.method, input.type.parts);
   if (options.knots == RegridOptions::Knots::header)
     warn_of_mixed_units(input.names, layout.columns, reporter_);
@@ -164,9 +159,7 @@ void Regridder::warn_of_plan() {
   const auto outside =
       std::ranges::count_if(plan_->grid(), [&](double point) { return point < low || point > high; });
   if (outside > 0 && std::exchange(warns_of_outside_, false)) {
-    reporter_.warn(fmt::format("{} outside the knots, {} to {}, and missing; see {}",
-                               counted(outside, "grid point is", "grid points are"), low, high,
-                               kOutsideAdvice));
+    reporter_.warn(Code::left_missing, "{} outside the knots, {} to {}, and missing; see {}", counted(outside, "grid point is", "grid points are"), low, high, outside_advice());
   }
 }
 
@@ -182,10 +175,9 @@ void Regridder::feed(const Rows& rows) {
 void Regridder::report() {
   if (bad_rows_) bad_rows_->warn(reporter_, true);
   const JobStats job_stats = output_stage_.report();
-  if (is_uneven_ || job_stats.uneven > 0) reporter_.warn(kUnevenSpline);
+  if (is_uneven_ || job_stats.uneven > 0) warn_of_uneven_spline(reporter_);
   if (const uint64_t outside = job_stats.outside; outside > 0 && warns_of_outside_) {
-    reporter_.warn(fmt::format("{} outside the knots of their row, and missing; see {}",
-                               counted(outside, "cell is", "cells are"), kOutsideAdvice));
+    reporter_.warn(Code::left_missing, "{} outside the knots of their row, and missing; see {}", counted(outside, "cell is", "cells are"), outside_advice());
   }
   reporter_.summarize(fmt::format("{} {} onto {}", counted(plan_->knot_count(), "knot", "knots"),
                                   knots_origin_, counted(plan_->grid().size(), "point", "points")));

@@ -62,8 +62,7 @@ ColumnMethods::ColumnMethods(const Schema& schema, Method method, const std::vec
     std::erase_if(left.columns, [&](int64_t column) { return is_taken[column]; });
     if (left.columns.empty()) continue;
     if (left.method == Method::slerp && left.columns.size() != 4) {
-      throw Error("--column-method gives slerp to {}, but a quaternion has 4",
-                  counted(left.columns.size(), "column", "columns"));
+      throw Error("`column-method` gives slerp to {}, but a quaternion has 4", counted(left.columns.size(), "column", "columns"));
     }
     for (const int64_t column : left.columns) is_taken[column] = true;
     add(left, "");
@@ -92,9 +91,7 @@ void ColumnMethods::add_quaternions(const Rows& first_rows, std::vector<bool>& i
       std::fill_n(taken, 4, true);
       add({{first, first + 1, first + 2, first + 3}, Method::slerp}, " (a quaternion)");
     } else if (std::isnan(length) || length == 0) {
-      doubt_ = fmt::format(
-          "{} and the next three are named as a quaternion, but the first row has none, so they were "
-          "taken one by one; --column-method '{}=slerp' turns them together",
+      doubt_ = Message("{} and the next three are named as a quaternion, but the first row has none, so they were taken one by one; `column-method='{}=slerp'` turns them together",
           schema_.describe_column(first), fmt::join(std::span(schema_.names).subspan(first, 4), ","));
     }
   }

@@ -5,6 +5,7 @@
 
 #include "kernels/base/rows.h"
 #include "kernels/plan/tracks.h"
+#include "kernels/base/message.h"
 
 namespace sig {
 
@@ -41,7 +42,7 @@ class ColumnMethods {
   // For the summary: "method linear; slerp for column 'qx' and 3 more (a quaternion)".
   [[nodiscard]] const std::string& describe() const { return description_; }
   // A warning, or nothing.
-  [[nodiscard]] const std::string& doubt() const { return doubt_; }
+  [[nodiscard]] const Message& doubt() const { return doubt_; }
 
  private:
   [[nodiscard]] bool is_uniform() const { return all_.empty(); }
@@ -57,7 +58,7 @@ class ColumnMethods {
   std::vector<Track> filtered_;
   std::vector<Track> interpolated_;
   std::string description_;
-  std::string doubt_;
+  Message doubt_;
 };
 
 }  // namespace sig

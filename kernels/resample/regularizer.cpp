@@ -45,10 +45,7 @@ void Regularizer::count_fill(int64_t rows) {
   constexpr int64_t kMostPerRow = 1000;
   rows_filled_ += rows;
   if (rows_filled_ - kMostPerRow * rows_in_ > options_.max_fill) {
-    throw Error(
-        "sinc works at twice the usual rate of the rows, and their gaps would take more than {} rows of "
-        "that; leave the gaps out with --max-gap, use --method mean, or raise --max-fill",
-        options_.max_fill);
+    throw Error("sinc works at twice the usual rate of the rows, and their gaps would take more than {} rows of that; leave the gaps out with `max-gap`, use `method=mean`, or raise `max-fill`", options_.max_fill);
   }
 }
 

@@ -16,9 +16,9 @@ int64_t longest_bridged(const Schema& input, const ResampleOptions& options,
                         const OutputTimes& output_times) {
   if (!options.max_gap) return INT64_MAX;
   const auto& unit = output_times.knots().seconds;
-  if (!unit) throw Error("--max-gap needs times; give the rows' rate with --input-rate");
+  if (!unit) throw Error("`max-gap` needs times; give the rows' rate with `input-rate`");
   if (input.timing == Timing::regular && *options.max_gap < *unit) {
-    throw Error("--max-gap is shorter than the rows' step of {}", describe_seconds(unit->to_double()));
+    throw Error("`max-gap` is shorter than the rows' step of {}", describe_seconds(unit->to_double()));
   }
   return static_cast<int64_t>(std::min<Int128>((*options.max_gap / *unit).floor(), INT64_MAX));
 }
@@ -34,9 +34,8 @@ ColumnMethods methods_for(const Schema& input, const ResampleOptions& options, c
                           const OutputTimes& output_times) {
   ColumnMethods methods(input, options.method, options.column_methods, first_rows);
   if (output_times.uniform() != nullptr) return methods;
-  const std::string_view culprit = options.target.times_option;
-  const std::string advice = fmt::format("--rate or --every{}{}", culprit.empty() ? "" : ", not ", culprit);
-  if (methods.binned().count > 0)
+  const Message advice("`rate` or `every`{}", options.target.is_like ? Message(", not `like`") : Message());
+if (methods.binned().count > 0)
     throw UsageError("mean, sum, min and max need bins of one length; give {}", advice);
   if (methods.filtered().count > 0) throw UsageError("sinc needs an even output rate; give {}", advice);
   return methods;
@@ -57,7 +56,7 @@ bool drops_missing(const ResampleOptions& options, const ColumnMethods& methods)
 std::optional<double> wait_in_knots(const ResampleOptions& options, const OutputTimes& output_times) {
   if (!options.wait) return std::nullopt;
   const auto& unit = output_times.knots().seconds;
-  if (!unit) throw Error("--wait needs times; give the rows' rate with --input-rate");
+  if (!unit) throw Error("`wait` needs times; give the rows' rate with `input-rate`");
   return (*options.wait / *unit).to_double();
 }
 
@@ -78,7 +77,7 @@ ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, co
       input_(input),
       options_(options),
       output_times_(make_output_times(input, options.target)),
-      output_stage_(context, input.type, options.output_type.value_or(input.type), "--gaps drop or "),
+      output_stage_(context, input.type, options.output_type.value_or(input.type), Message("`gaps=drop` or ")),
       methods_(methods_for(input, options, first_rows, *output_times_)),
       rules_(rules_for(input, methods_.interpolated(), options.ends,
                        longest_bridged(input, options, *output_times_), !context.is_live)),
@@ -98,12 +97,10 @@ ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, co
     if (!is_alone) join_.add_pending_columns(filter.pending());
   }
   if (options.duplicates == Duplicates::keep && methods_.binned().count < methods_.all().count) {
-    throw Error("--duplicates keep is for mean, sum, min and max, but some columns are interpolated ({})",
-                methods_.describe());
+    throw Error("`duplicates=keep` is for mean, sum, min and max, but some columns are interpolated ({})", methods_.describe());
   }
   if (const auto fill = ratio(); fill && fill->floor() > options.max_fill) {
-    throw Error("{} output rows between two input rows are past the limit of {}; --max-fill raises it",
-                fill->to_double(), options.max_fill);
+    throw Error("{} output rows between two input rows are past the limit of {}; `max-fill` raises it", fill->to_double(), options.max_fill);
   }
 }
 
@@ -160,7 +157,7 @@ void ResampleCore::feed(const Rows& rows, bool more_follows) {
   if (!last_knot_) {
     begin_signal(rows, first_knot);
   } else if (times.empty() && first_knot <= before) {
-    throw Error("{}: the buffer's offset steps back without the DISCONT flag", rows.describe(0));
+    throw Error(at(rows.describe(0)), "the buffer's offset steps back without the DISCONT flag");
   }
   const int64_t steps = rows.count - (last_knot_ ? 0 : 1);
   const Int128 length = Int128{rows.knot(rows.count - 1)} - before;
@@ -228,20 +225,17 @@ void ResampleCore::begin_signal(const Rows& rows, int64_t knot) {
 
 void ResampleCore::check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const {
   const Int128 step = Int128{knot} - before;
-  const auto refuse = [&](const std::string& reason) {
-    throw Error("{}: the time jumps by {}, {}", rows.describe(row), describe_knots(static_cast<double>(step)),
-                reason);
+  const auto refuse = [&](const Message& reason) {
+    throw Error(at(rows.describe(row)), "the time jumps by {}, {}", describe_knots(static_cast<double>(step)), reason);
   };
   const bool is_dropped = options_.drops_missing && step > rules_.longest_step;
   const int64_t fill =
       output_times_->count_wanted(output_times_->first_after(before), output_times_->first_from(knot));
   if (fill > options_.max_fill && !is_dropped && output_times_->listed() == nullptr) {
-    refuse(fmt::format(
-        "which takes {} output rows, past the limit of {}; mend the time, leave the gap out with --max-gap "
-        "and --gaps drop, or raise --max-fill",
+    refuse(Message("which takes {} output rows, past the limit of {}; mend the time, leave the gap out with `max-gap` and `gaps=drop`, or raise `max-fill`",
         fill, options_.max_fill));
   }
-  if (step > kMostStep) refuse("which is more than 2^62 ticks; mend the time");
+  if (step > kMostStep) refuse(Message("which is more than 2^62 ticks; mend the time"));
 }
 
 void ResampleCore::pass(const Rows& rows, bool more_follows) {

@@ -7,7 +7,7 @@
 namespace sig {
 namespace {
 
-constexpr const char* kBridged = "bridged with made-up values; --max-gap leaves longer gaps missing";
+Message bridged() { return Message("bridged with made-up values; `max-gap` leaves longer gaps missing"); }
 
 }  // namespace
 
@@ -78,7 +78,7 @@ std::string ResampleCore::describe_knots(double knots) const {
 }
 
 void ResampleCore::warn_of_methods() {
-  if (!methods_.doubt().empty() && !std::exchange(has_told_methods_, true)) reporter_.warn(methods_.doubt());
+  if (!methods_.doubt().empty() && !std::exchange(has_told_methods_, true)) reporter_.warn(Code::guessed, "{}", methods_.doubt());
 }
 
 void ResampleCore::warn(bool is_end) {
@@ -100,20 +100,14 @@ void ResampleCore::warn_at_end() {
   const bool has_delivered = join_.has_delivered() || (filter_ && filter_->has_delivered());
   if (first_row_ && !has_delivered && options_.pads) {
     const bool is_bounded = options_.target.start || options_.target.end;
-    reporter_.warn(
-        is_bounded ? "no output time lies within both the rows' times and --start to --end"
-                   : "no output time lies within the rows' times; --origin first starts at the first row");
+    reporter_.warn(Code::left_missing, "{}", is_bounded ? Message("no output time lies within both the rows' times and `start` to `end`")
+                   : Message("no output time lies within the rows' times; `origin=first` starts at the first row"));
   }
   if (const int64_t outside = std::exchange(listed_outside_, 0); outside > 0 && !options_.drops_missing) {
-    reporter_.warn(
-        fmt::format("{} of --like outside the rows' times, and missing; --gaps drop leaves them out",
-                    counted(outside, "time", "times")));
+    reporter_.warn(Code::left_missing, "{} of `like` outside the rows' times, and missing; `gaps=drop` leaves them out", counted(outside, "time", "times"));
   }
   if (const auto track = interpolator_.take_overlong()) {
-    reporter_.warn(fmt::format(
-        "{} stays missing for more than the 256 MiB of rows that can be held back, so that run counts as a "
-        "gap; --max-gap sets what is one",
-        describe_track(*track)));
+    reporter_.warn(Code::left_missing, "{} stays missing for more than the 256 MiB of rows that can be held back, so that run counts as a gap; `max-gap` sets what is one", describe_track(*track));
   }
   // The spline ahead of a filter sees every column, and gives the warnings of gaps and curves.
   if (filter_spline() != nullptr) filter_spline()->warn_at_end();
@@ -129,10 +123,7 @@ void ResampleCore::warn_of_stalls(bool is_end) {
       late_columns->count() > 1
           ? fmt::format(" (the first of {} times that a column was)", late_columns->count())
           : "";
-  reporter_.warn(fmt::format(
-      "{}: {} was late{}, and rows went out with it missing; --wait sets how long they wait, and --live no "
-      "waits for every sample",
-      late_columns->incidents().first_place, describe_track(late_columns->first_track()), others));
+  reporter_.warn(Code::late, at(late_columns->incidents().first_place), "{} was late{}, and rows went out with it missing; `wait` sets how long they wait, and `live=no` waits for every sample", describe_track(late_columns->first_track()), others);
 }
 
 void ResampleCore::warn_of_steps(bool is_end) {
@@ -142,28 +133,23 @@ void ResampleCore::warn_of_steps(bool is_end) {
   if (!filter_ && !options_.max_gap && gaps.count > 0 && gaps_.tell(is_end)) {
     const std::string others =
         gaps.count > 1 ? fmt::format(", the longest of {} of more than 10 usual steps,", gaps.count) : "";
-    reporter_.warn(fmt::format("{}: a gap of {} before this row{} was {}", gaps.longest_place,
-                               describe_knots(static_cast<double>(gaps.longest)), others, kBridged));
+    reporter_.warn(Code::inaccurate, at(gaps.longest_place), "a gap of {} before this row{} was {}", describe_knots(static_cast<double>(gaps.longest)), others, bridged());
   }
   const double lowering = output_times_->mean_step() / steps_.usual().value_or(INFINITY);
   const bool skips_samples = lowering >= 1.9 && !is_bin(options_.method) && options_.method != Method::sinc;
   if (skips_samples && !std::exchange(has_told_aliasing_, true)) {
-    reporter_.warn(fmt::format(
-        "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; --method "
-        "sinc filters them out, and --method mean averages them",
-        lowering));
+    reporter_.warn(Code::inaccurate, "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; `method=sinc` filters them out, and `method=mean` averages them", lowering);
   }
 }
 
 void ResampleCore::warn_of_curves(const JobStats& job_stats) const {
   const double bridge = job_stats.bridge.step();
   if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap) {
-    reporter_.warn(fmt::format("{} has no value for {}, which was {}",
-                               describe_track(job_stats.bridge.curve()), describe_knots(bridge), kBridged));
+    reporter_.warn(Code::inaccurate, "{} has no value for {}, which was {}", describe_track(job_stats.bridge.curve()), describe_knots(bridge), bridged());
   }
   const bool is_uneven =
       static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());
-  if (rules_.has_spline && (is_uneven || job_stats.uneven > 0)) reporter_.warn(kUnevenSpline);
+  if (rules_.has_spline && (is_uneven || job_stats.uneven > 0)) warn_of_uneven_spline(reporter_);
 }
 
 }  // namespace sig

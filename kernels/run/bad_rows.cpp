@@ -16,7 +16,7 @@ Bytes BadRows::blank_as(const Bytes& values, const Rows& rows) {
   for (int64_t row = 0; row < rows.count; ++row) {
     std::ranges::copy(cells.subspan(row * wide.size(), wide.size()), wide.begin());
     if (!is_bad_(wide)) continue;
-    if (count_++ == 0) first_place_ = rows.describe(row);
+    found_.add(rows, row);
     if (result.data == values.data) {
       result = allocate_bytes(values.size);
       std::copy_n(values.data, values.size, result.data);
@@ -33,10 +33,8 @@ Bytes BadRows::blank(Scalar scalar, const Bytes& values, const Rows& rows) {
 }
 
 void BadRows::warn(Reporter& reporter, bool is_end) {
-  if (count_ == warned_ || (!is_end && count_ < 10 * warned_)) return;
-  warned_ = count_;
-  reporter.warn(fmt::format("{}: {}; {} taken as missing", first_place_, cause_,
-                            counted(count_, "such row is", "such rows are")));
+  if (!found_.tell(is_end)) return;
+reporter.warn(Code::left_missing, at(found_.first_place), "{}; {} taken as missing", cause_, counted(found_.count, "such row is", "such rows are"));
 }
 
 }  // namespace sig

@@ -6,6 +6,7 @@
 
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
+#include "kernels/base/incidents.h"
 
 namespace sig {
 
@@ -30,9 +31,7 @@ class BadRows {
 
   Test is_bad_;
   std::string cause_;
-  std::string first_place_;
-  uint64_t count_ = 0;
-  uint64_t warned_ = 0;
+  Incidents found_;
 };
 
 }  // namespace sig

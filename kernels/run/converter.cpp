@@ -5,7 +5,7 @@
 namespace sig {
 
 Converter::Converter(const StreamContext& context, const Schema& input, SampleType type)
-    : output_(context.output), input_(input), type_(type), output_stage_(context, input.type, type, "") {
+    : output_(context.output), input_(input), type_(type), output_stage_(context, input.type, type) {
   Schema output = input;
   output.type = type;
   output_stage_.set_schema(output);

@@ -33,16 +33,14 @@ std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> val
 }  // namespace
 
 OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleType output,
-                         std::string advice)
+                         Message advice)
     : output_(context.output),
       reporter_(context.reporter),
       input_type_(input),
       advice_(std::move(advice)),
       is_live_(context.is_live) {
   if (input.is_complex() && !output.is_complex()) {
-    throw Error(
-        "the samples are complex ({}), and {} would lose their imaginary parts; give a complex --output-type",
-        input.name(), output.name());
+    throw Error("the samples are complex ({}), and {} would lose their imaginary parts; give a complex `output-type`", input.name(), output.name());
   }
 }
 
@@ -107,8 +105,7 @@ Rows OutputStage::narrowed(Rows rows) {
 Rows OutputStage::finish(Rows rows, const JobStats& job_stats) {
   throw_if_cut();
   if (job_stats.first_disordered != JobStats::kNone) {
-    throw Error("{}: the knots must be finite, and rise or fall strictly",
-                rows.describe(static_cast<int64_t>(job_stats.first_disordered)));
+    throw Error(at(rows.describe(static_cast<int64_t>(job_stats.first_disordered))), "the knots must be finite, and rise or fall strictly");
   }
   if (job_stats.first_missing != JobStats::kNone) rows = cut_at_missing(rows, job_stats.first_missing);
   job_stats_.add(job_stats);
@@ -125,17 +122,17 @@ Rows OutputStage::cut_at_missing(const Rows& rows, uint64_t scalar) {
       rows.lines || schema_.timing == Timing::none
           ? rows.describe(row)
           : fmt::format("the row at {} s", (time_of(schema_, rows, row) * schema_.tick()).to_double());
-  cut_cause_ =
-      fmt::format("{}: {} of the result is missing, which {} cannot hold; give {}--output-type {}f32", place,
+  cut_.where = at(place);
+cut_.message = Message("{} of the result is missing, which {} cannot hold; give {}`output-type={}f32`",
                   schema_.describe_column(cell % schema_.columns), schema_.type.name(), advice_,
                   schema_.type.is_complex() ? "c" : "");
-  if (!is_live_ || row == 0) throw Error("{}", cut_cause_);
+  if (!is_live_ || row == 0) throw Error(cut_);
   is_cut_ = true;
   return slice(schema_, rows, 0, row);
 }
 
 void OutputStage::throw_if_cut() const {
-  if (is_cut_) throw Error("{}", cut_cause_);
+  if (is_cut_) throw Error(cut_);
 }
 
 JobStats OutputStage::report() {
@@ -143,17 +140,10 @@ JobStats OutputStage::report() {
   job_stats_.spoiled += std::exchange(spoiled_before_, 0);
   const JobStats job_stats = std::exchange(job_stats_, {});
   if (job_stats.clipped > 0) {
-    reporter_.warn(fmt::format("{} beyond the range of {} and {}; a wider --output-type keeps {}",
-                               counted(job_stats.clipped, "sample is", "samples are"), schema_.type.name(),
-                               is_float(schema_.type.scalar) ? "became infinite" : "clipped",
-                               job_stats.clipped == 1 ? "it" : "them"));
+    reporter_.warn(Code::inaccurate, "{} beyond the range of {} and {}; a wider `output-type` keeps {}", counted(job_stats.clipped, "sample is", "samples are"), schema_.type.name(), is_float(schema_.type.scalar) ? "became infinite" : "clipped", job_stats.clipped == 1 ? "it" : "them");
   }
   if (job_stats.spoiled > 0) {
-    reporter_.warn(
-        fmt::format("{} not finite, since a sample or a step near them is infinite or out of range; in a "
-                    "table, --missing inf,-inf "
-                    "leaves infinities out",
-                    counted(job_stats.spoiled, "cell of the result is", "cells of the result are")));
+    reporter_.warn(Code::inaccurate, "{} not finite, since a sample or a step near them is infinite or out of range; in a table, `missing=inf,-inf` leaves infinities out", counted(job_stats.spoiled, "cell of the result is", "cells of the result are"));
   }
   return job_stats;
 }

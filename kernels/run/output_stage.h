@@ -19,7 +19,7 @@ class OutputStage {
  public:
   // Throws Error if `output` cannot hold values of `input`. `advice` goes into the error for a missing
   // integer.
-  OutputStage(const StreamContext& context, SampleType input, SampleType output, std::string advice);
+  OutputStage(const StreamContext& context, SampleType input, SampleType output, Message advice = {});
 
   void set_schema(const Schema& schema);
   [[nodiscard]] bool is_full() const { return output_.is_full(); }
@@ -54,14 +54,14 @@ class OutputStage {
   Output& output_;
   Reporter& reporter_;
   SampleType input_type_;
-  std::string advice_;
+  Message advice_;
   Schema schema_;  // It changes only while no job is in flight.
   JobStats job_stats_;
   std::atomic<bool> was_complete_ = true;  // The last result. One that is not goes through the host.
   uint64_t spoiled_before_ = 0;
   bool is_live_;
   // The error for a live result that was cut short. It is thrown once the rows before it have gone out.
-  std::string cut_cause_;
+  Diagnostic cut_;
   std::atomic<bool> is_cut_ = false;
 };
 

@@ -37,7 +37,8 @@ class Runner : private Output {
   Runner(std::unique_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter, Schema input,
          Options options, const MakeStream& make_stream);
 
-  [[nodiscard]] Stream& stream() const { return *stream_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+[[nodiscard]] Stream& stream() const { return *stream_; }
   [[nodiscard]] const Backend& backend() const { return *backend_; }
   [[nodiscard]] bool takes_device_rows() const {
     return backend_->is_asynchronous() && stream_->takes_device_rows();

@@ -31,12 +31,10 @@ void OutputTimes::list_positions(int64_t first, std::span<Position<int64_t>> pos
 
 std::unique_ptr<OutputTimes> make_output_times(const Schema& input, const Target& target) {
   if (target.ratio && input.timing == Timing::stamped) {
-    throw Error("--ratio is for rows without stamps; give --rate, or --input-rate to ignore the stamps");
+    throw Error("`ratio` is for rows without stamps; give `rate`, or `input-rate` to ignore the stamps");
   }
   if (input.timing == Timing::none && (!target.ratio || target.start || target.end)) {
-    throw Error(
-        "the rows have no times; give their rate with --input-rate, or a table's time column with --time{}",
-        target.ratio ? "" : ", or resample by --ratio");
+    throw Error("the rows have no times; give their rate with `input-rate`, or a table's time column with `time`{}", target.ratio ? Message() : Message(", or resample by `ratio`"));
   }
   if (target.times) return std::make_unique<ListedTimes>(input, target);
   return std::make_unique<UniformTimes>(input, target);

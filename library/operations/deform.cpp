@@ -32,7 +32,7 @@ std::shared_ptr<const NodeTable> load_nodes(const Settings& settings, const Node
   const Graph* earlier_graph = earlier != nullptr ? earlier->graph.get() : nullptr;
   if (table->rows.empty()) {
     if (!points.empty())
-      reporter.warn(fmt::format("--points is not used, since {} has no column named point", table->path));
+      reporter.warn(Code::left_out, "`points` is not used, since {} has no column named point", table->path);
     table->graph = make_graph(table->motions, table->neighbours, earlier_graph);
   } else if (!points.empty()) {
     NodePlaces places(*table);
@@ -76,20 +76,20 @@ void DeformOperation::forget_graph() {
 }
 
 void DeformOperation::check(const Settings& settings) const {
-  if (settings.text("graph").empty()) throw UsageError("deform needs --graph, the table of nodes");
+  if (settings.text("graph").empty()) throw UsageError("deform needs `graph`, the table of nodes");
 }
 
 std::optional<RowCost> DeformOperation::prepare(const Settings& /*settings*/, const Schema& input,
                                                 Reporter& reporter) {
   take_news(reporter);
-  HeldWarnings warnings;
+  HeldWarnings held;
   {
     // The settings are read under the lock, so that no change falls between this and reload().
     const std::lock_guard lock(load_mutex_);
-    if (!loaded_) loaded_ = load_nodes(caller().current_settings(), nullptr, warnings);
+    if (!loaded_) loaded_ = load_nodes(caller().current_settings(), nullptr, held);
     first_ = loaded_;
   }
-  for (const std::string& text : warnings.texts) reporter.warn(text);
+  for (const Diagnostic& warning : held.warnings) reporter.report(warning);
   return deform_cost(input, first_->neighbours);
 }
 
@@ -106,25 +106,26 @@ std::unique_ptr<Stream> DeformOperation::make_stream(const Settings& /*settings*
 void DeformOperation::reload() {
   const std::lock_guard lock(load_mutex_);
   if (!loaded_) return;
-  HeldWarnings warnings;
+  HeldWarnings held;
   std::shared_ptr<const NodeTable> table;
   try {
     const Settings now = caller().current_settings();
     check(now);
-    loaded_ = table = load_nodes(now, loaded_.get(), warnings);
+    loaded_ = table = load_nodes(now, loaded_.get(), held);
   } catch (const Error& error) {
-    warnings.texts = {fmt::format("the graph is not replaced: {}", error.what())};
+    held = {};
+held.warn(Code::left_out, "the graph is not replaced: {}", error.diagnostic().whole());
   }
   const std::lock_guard news_lock(news_mutex_);
   // What was wrong on the way from one setting to another is of no interest.
-  news_ = {table ? table : news_.table, std::move(warnings.texts)};
+  news_ = {table ? table : news_.table, std::move(held.warnings)};
 }
 
 std::shared_ptr<const NodeTable> DeformOperation::take_news(Reporter& reporter) {
   std::unique_lock lock(news_mutex_);
   const News news = std::exchange(news_, {});
   lock.unlock();
-  for (const std::string& text : news.warnings) reporter.warn(text);
+  for (const Diagnostic& warning : news.warnings) reporter.report(warning);
   return news.table;
 }
 

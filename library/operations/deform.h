@@ -30,7 +30,7 @@ class DeformOperation : public Operation {
   // What a change of the settings has left for the streaming thread.
   struct News {
     std::shared_ptr<const NodeTable> table;
-    std::vector<std::string> warnings;
+    std::vector<Diagnostic> warnings;
   };
 
   std::shared_ptr<const NodeTable> take_news(Reporter& reporter);

@@ -20,7 +20,7 @@ std::vector<Property> KnnOperation::properties() {
 
 void KnnOperation::check(const Settings& settings) const {
   if (settings.text("reference").empty())
-    throw UsageError("knn needs --reference, the file of rows to search");
+    throw UsageError("knn needs `reference`, the file of rows to search");
 }
 
 std::optional<RowCost> KnnOperation::prepare(const Settings& settings, const Schema& input,

@@ -45,20 +45,22 @@ class Operation {
   // Throws UsageError for settings that are wrong whatever the input holds.
   virtual void check(const Settings& /*settings*/) const {}
 
-  // Comes before each make_stream(). Reads the files that the cost depends on, and returns that cost for
+  // Comes before each start(). Reads the files that the cost depends on, and returns that cost for
   // backend=auto to weigh; nothing for light work.
   virtual std::optional<RowCost> prepare(const Settings& /*settings*/, const Schema& /*input*/,
                                          Reporter& /*reporter*/) {
     return std::nullopt;
   }
-  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
-                                              const StreamContext& context) = 0;
+  // Makes the stream for rows of `input`.
+std::unique_ptr<Stream> start(const Settings& settings, Schema input, const StreamContext& context);
 
- protected:
+protected:
   [[nodiscard]] const Caller& caller() const { return caller_; }
 
  private:
-  const Caller& caller_;
+virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input, const StreamContext& context) = 0;
+
+const Caller& caller_;
 };
 
 // output-type, and the properties of the backend.

@@ -14,7 +14,7 @@ namespace {
 
 // The numbers of a file with one row or one column.
 std::vector<double> load_points(const std::string& path, const char* flag, Reporter& reporter) {
-  if (path.empty()) throw UsageError("--{} needs a file's name after the @", flag);
+  if (path.empty()) throw UsageError("`{}` needs a file's name after the @", flag);
   const Table table = load_table(path, ReadHint::regrid, reporter);
   std::vector<double> points;
   for (const Rows& rows : table.rows) {
@@ -25,20 +25,19 @@ std::vector<double> load_points(const std::string& path, const char* flag, Repor
   }
   if (table.schema.type.is_complex() || !table.schema.side.empty() ||
       (table.schema.columns > 1 && std::ssize(points) > table.schema.columns)) {
-    throw Error("{}: --{} takes a file with one row or one column of real numbers", path, flag);
+    throw Error(in_source(path), "`{}` takes a file with one row or one column of real numbers", flag);
   }
   const auto bad = std::ranges::find_if(points, [](double point) { return !std::isfinite(point); });
   if (bad != points.end())
-    throw Error("{}: number {} of --{} is missing or infinite", path, bad - points.begin() + 1, flag);
+    throw Error(in_source(path), "number {} of `{}` is missing or infinite", bad - points.begin() + 1, flag);
   return points;
 }
 
-template <class Failure>
-void check_order(const std::vector<double>& knots, const std::string& source) {
-  if (const auto i = first_disordered(knots)) {
-    throw Failure("{}: knots must rise or fall strictly, but knot {} is {} after {}", source, *i + 1,
-                  knots[*i], knots[*i - 1]);
-  }
+// `path` is empty for knots that the option lists itself.
+void check_order(const std::vector<double>& knots, const std::string& path) {
+if (const auto i = first_disordered(knots)) {
+throw_error({path.empty() ? Code::usage : Code::failure, in_source(path), Message("`knots` must rise or fall strictly, but knot {} is {} after {}", *i + 1, knots[*i], knots[*i - 1])});
+}
 }
 
 Method method_of(const Settings& settings) {
@@ -60,7 +59,7 @@ RegridOptions parse_options(const Settings& settings) {
   } else if (!knots.empty()) {
     options.knots = RegridOptions::Knots::listed;
     if (!knots.starts_with('@')) options.listed_knots = parse_points(knots, "knots");
-    check_order<UsageError>(options.listed_knots, "--knots");
+    check_order(options.listed_knots, "");
   }
 
   const std::string& grid = settings.text("grid");
@@ -69,16 +68,16 @@ RegridOptions parse_options(const Settings& settings) {
   if (static_cast<int>(!grid.empty()) + static_cast<int>(!step.empty()) +
           static_cast<int>(options.count > 0) !=
       1) {
-    throw UsageError("regrid takes one of --grid, --step and --count");
+    throw UsageError("regrid takes one of `grid`, `step` and `count`");
   }
   if (grid.empty() && options.knots == RegridOptions::Knots::in_row) {
-    throw UsageError("--knots inline needs --grid, since each row's knots span another range");
+    throw UsageError("`knots=inline` needs `grid`, since each row's knots span another range");
   }
   if (!grid.empty() && !grid.starts_with('@')) options.grid = parse_points(grid, "grid");
   if (!step.empty()) {
     options.step = parse_rational(step);
     if (!options.step || *options.step <= 0)
-      throw UsageError("--step takes a number above zero, not '{}'", step);
+      throw UsageError("`step` takes a number above zero, not '{}'", step);
   }
   return options;
 }
@@ -121,7 +120,7 @@ std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, c
   }
   if (const std::string& knots = settings.text("knots"); knots.starts_with('@')) {
     options.listed_knots = load_points(knots.substr(1), "knots", context.reporter);
-    check_order<Error>(options.listed_knots, knots.substr(1));
+    check_order(options.listed_knots, knots.substr(1));
   }
   return std::make_unique<Regridder>(context, input, std::move(options));
 }

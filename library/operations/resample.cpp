@@ -19,16 +19,16 @@ ResampleOptions parse_options(const Settings& settings, Timing timing) {
   const std::string& ratio = settings.text("ratio");
   if (std::ranges::count(
           std::array{settings.text("rate"), settings.text("every"), ratio, settings.text("like")}, "") < 3) {
-    throw UsageError("resample takes only one of --rate, --every, --like and --ratio");
+    throw UsageError("resample takes only one of `rate`, `every`, `like` and `ratio`");
   }
   ResampleOptions options = parse_resample_options(settings, method_of(settings, timing));
   if (!ratio.empty()) {
     options.target.ratio = parse_rational(ratio);
     if (options.target.ratio.value_or(0) <= 0)
-      throw UsageError("--ratio takes P/Q above zero, such as 2/5, not '{}'", ratio);
+      throw UsageError("`ratio` takes P/Q above zero, such as 2/5, not '{}'", ratio);
   }
   if ((is_bin(options.method) || options.method == Method::sinc) && !settings.text("like").empty()) {
-    throw UsageError("--method {} needs an even output rate; give --rate or --every, not --like",
+    throw UsageError("`method={}` needs an even output rate; give `rate` or `every`, not `like`",
                      name_of(options.method));
   }
   return options;
@@ -38,13 +38,13 @@ ResampleOptions parse_options(const Settings& settings, Timing timing) {
 std::shared_ptr<const TimeList> load_times(const std::string& path, const Schema& input, Reporter& reporter) {
   auto times = std::make_shared<std::vector<int64_t>>();
   scan_times(path, input, reporter, [&](const Schema& schema, const Rows& rows) {
-    if (schema.timing == Timing::none) throw Error("--like needs a table with a time column");
+    if (schema.timing == Timing::none) throw Error("`like` needs a table with a time column");
     const Rational scale = schema.tick() / input.tick();
     for (int64_t row = 0; row < rows.count; ++row)
       times->push_back(to_int64((time_of(schema, rows, row) * scale).round()));
   });
   if (!std::ranges::is_sorted(*times)) {
-    reporter.warn(fmt::format("{}: the times of --like are out of order, and were sorted", path));
+    reporter.warn(Code::repaired, in_source(path), "the times of `like` are out of order, and were sorted");
     std::ranges::sort(*times);
   }
   return std::make_shared<TimeList>(
@@ -82,7 +82,7 @@ std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings,
     target.rate = caller().preferred_rate(input);
     if (!target.rate)
       throw UsageError(
-          "resample needs a target: --rate, --every, --like, --ratio, or a rate in the caps downstream");
+          "resample needs a target: `rate`, `every`, `like`, `ratio`, or a rate in the caps downstream");
   }
   return std::make_unique<Resampler>(context, input, options);
 }

@@ -25,7 +25,7 @@ std::vector<Item> split_items(std::string_view text) {
     if (item.empty()) continue;
     const size_t mark = item.rfind('=');
     if (mark == std::string::npos || mark == 0 || std::ranges::count(methods, item.substr(mark + 1)) == 0) {
-      throw UsageError("--column-method takes NAME[,NAME...]=METHOD with one of {}, not '{}'",
+      throw UsageError("`column-method` takes NAME[,NAME...]=METHOD with one of {}, not '{}'",
                        fmt::join(methods, ", "), item);
     }
     items.push_back({item.substr(0, mark), method_named(item.substr(mark + 1))});
@@ -74,9 +74,7 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Sche
     std::ranges::sort(choice.columns);
     choice.columns.erase(std::unique(choice.columns.begin(), choice.columns.end()), choice.columns.end());
     if (choice.columns.empty()) {
-      throw Error(
-          "--column-method: '{}' names no numeric column that is kept; text always takes the previous row's",
-          item.names);
+      throw Error("`column-method`: '{}' names no numeric column that is kept; text always takes the previous row's", item.names);
     }
     choices.push_back(std::move(choice));
   }

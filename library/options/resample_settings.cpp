@@ -74,7 +74,7 @@ ResampleOptions parse_resample_options(const Settings& settings, Method method) 
   options.dejitters = settings.flag("dejitter");
   if (const std::string& wait = settings.text("wait"); !wait.empty()) {
     options.wait = parse_signed_duration(wait, "wait");
-    if (options.wait < 0) throw UsageError("--wait takes a duration of zero or more, not '{}'", wait);
+    if (options.wait < 0) throw UsageError("`wait` takes a duration of zero or more, not '{}'", wait);
   }
   if (!settings.text("max-gap").empty())
     options.max_gap = parse_duration(settings.text("max-gap"), "max-gap");
@@ -84,7 +84,7 @@ ResampleOptions parse_resample_options(const Settings& settings, Method method) 
   check_column_choices(settings.text("column-method"));
   if (options.duplicates == Duplicates::keep && !is_bin(options.method) &&
       settings.text("column-method").empty()) {
-    throw UsageError("--duplicates keep is for --method mean, sum, min and max");
+    throw UsageError("`duplicates=keep` is for `method=mean`, sum, min and max");
   }
   return options;
 }
@@ -95,7 +95,7 @@ void fit_resample_options(const Settings& settings, const Schema& input, Resampl
   if (!settings.text("start").empty()) target.start = parse_time_bound(settings.text("start"), input);
   if (!settings.text("end").empty()) target.end = parse_time_bound(settings.text("end"), input);
   if (target.start && target.end && *target.end <= *target.start) {
-    throw UsageError("--end {} is not after --start {}", settings.text("end"), settings.text("start"));
+    throw UsageError("`end={}` is not after `start={}`", settings.text("end"), settings.text("start"));
   }
 }
 

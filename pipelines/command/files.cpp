@@ -124,14 +124,4 @@ off_t Input::size() const {
   return status.st_size;
 }
 
-std::string Input::named_in(const std::string& text) const {
-  if (source_.element != "fdsrc") return text;
-  const std::string uri = "fd://" + source_.properties.at("fd");
-  std::string named = text;
-  for (size_t at = named.find(uri); at != std::string::npos; at = named.find(uri, at + 1)) {
-    if (!g_ascii_isdigit(named[at + uri.size()])) named.replace(at, uri.size(), name_);
-  }
-  return named;
-}
-
 }  // namespace sig::command

@@ -64,10 +64,7 @@ class Input {
   // Of a file, in bytes.
   [[nodiscard]] off_t size() const;
   [[nodiscard]] const Stage& source() const { return source_; }
-  // An element's message, with the input's name where the element knew only its descriptor.
-  [[nodiscard]] std::string named_in(const std::string& text) const;
-
- private:
+  private:
   std::string path_;
   std::string name_;
   Descriptor descriptor_;

@@ -8,73 +8,51 @@
 #include "elements/core/handles.h"
 #include "formats/file_format.h"
 #include "kernels/base/error.h"
+#include "elements/kinds.h"
 
 namespace sig::command {
 namespace {
 
-std::vector<GParamSpec*> properties_of(const std::string& element) {
-  GstElement* made = gst_element_factory_make(element.c_str(), nullptr);
-  if (made == nullptr) throw Error("the GStreamer element {} is not installed", element);
-  const GType type = G_OBJECT_TYPE(own(GST_ELEMENT(gst_object_ref_sink(made))).get());
-  guint count = 0;
-  // The class is never released, so that its properties stay valid.
-  const std::unique_ptr<GParamSpec*, void (*)(void*)> all(
-      g_object_class_list_properties(G_OBJECT_CLASS(g_type_class_ref(type)), &count), g_free);
-  std::vector<GParamSpec*> settable;
-  for (GParamSpec* property : std::span(all.get(), count)) {
-    if (property->owner_type == type && (property->flags & G_PARAM_WRITABLE) != 0)
-      settable.push_back(property);
-  }
-  return settable;
+const std::vector<Property>& properties_of(const std::string& element) {
+static const auto all = [] {
+std::map<std::string, std::vector<Property>> by_element;
+for (ElementKind& kind : element_kinds()) {
+kind.properties.push_back(strict_property());
+by_element[kind.name] = std::move(kind.properties);
+}
+return by_element;
+}();
+return all.at(element);
 }
 
-std::vector<std::string> choices_of(GParamSpec* property) {
-  const GEnumClass* enumeration = G_PARAM_SPEC_ENUM(property)->enum_class;
-  std::vector<std::string> choices;
-  for (const GEnumValue& value : std::span(enumeration->values, enumeration->n_values)) {
-    choices.emplace_back(value.value_nick);
-  }
-  return choices;
-}
-
-// Calls `f` with the typed description of a numeric property. Returns `otherwise` for any other.
+// Calls `f` with the least, the most and the default value of a numeric property. Returns `otherwise` for any other.
 template <class F>
-std::string with_number(GParamSpec* property, const std::string& otherwise, F f) {
-  if (G_IS_PARAM_SPEC_INT(property)) return f(*G_PARAM_SPEC_INT(property));
-  if (G_IS_PARAM_SPEC_INT64(property)) return f(*G_PARAM_SPEC_INT64(property));
-  if (G_IS_PARAM_SPEC_DOUBLE(property)) return f(*G_PARAM_SPEC_DOUBLE(property));
-  return otherwise;
+std::string with_number(const Property& property, const std::string& otherwise, F f) {
+const auto call = [&]<class T>(T initial) { return f(std::get<T>(property.least), std::get<T>(property.most), initial); };
+if (const auto* initial = std::get_if<int64_t>(&property.initial)) return call(*initial);
+if (const auto* initial = std::get_if<double>(&property.initial)) return call(*initial);
+return otherwise;
 }
 
-template <class Spec>
-std::string describe_range(const Spec& spec) {
-  if (spec.maximum == std::numeric_limits<decltype(spec.maximum)>::max()) {
-    return fmt::format("{} or more", spec.minimum);
-  }
-  return fmt::format("{} to {}", spec.minimum, spec.maximum);
+template <class T>
+std::string describe_range(T least, T most) {
+return most >= INT32_MAX ? fmt::format("{} or more", least) : fmt::format("{} to {}", least, most);
 }
 
-bool is_list(GParamSpec* property) {
-  return std::string_view(g_param_spec_get_blurb(property)).ends_with(kListHelpSuffix);
+std::string help_of(const Property& property) {
+const std::string& help = property.help;
+if (property.is_list) return help + " (may be repeated)";
+if (!property.choices.empty())
+return fmt::format("{} ({}; default {})", help, alternatives(property.choices), std::get<std::string>(property.initial));
+return with_number(property, help, [&](auto least, auto most, auto initial) {
+return fmt::format("{} ({}; default {})", help, describe_range(least, most), initial);
+});
 }
 
-std::string help_of(GParamSpec* property) {
-  std::string help = g_param_spec_get_blurb(property);
-  if (is_list(property)) return help.substr(0, help.size() - kListHelpSuffix.size()) + " (may be repeated)";
-  if (G_IS_PARAM_SPEC_ENUM(property)) {
-    const GParamSpecEnum* spec = G_PARAM_SPEC_ENUM(property);
-    return fmt::format("{} ({}; default {})", help, alternatives(choices_of(property)),
-                       g_enum_get_value(spec->enum_class, spec->default_value)->value_nick);
-  }
-  return with_number(property, help, [&](const auto& spec) {
-    return fmt::format("{} ({}; default {})", help, describe_range(spec), spec.default_value);
-  });
-}
-
-std::string value_name_of(GParamSpec* property) {
-  if (G_IS_PARAM_SPEC_BOOLEAN(property)) return "";
-  if (G_IS_PARAM_SPEC_ENUM(property)) return "CHOICE";
-  return with_number(property, "TEXT", [](const auto& /*spec*/) { return std::string("N"); });
+std::string value_name_of(const Property& property) {
+if (std::holds_alternative<bool>(property.initial)) return "";
+if (!property.choices.empty()) return "CHOICE";
+return std::holds_alternative<std::string>(property.initial) ? "TEXT" : "N";
 }
 
 // An element that a verb may use.
@@ -102,7 +80,7 @@ std::vector<Part> parts_of(const Verb& verb) {
 // A property of one part.
 struct Use {
   Part part;
-  GParamSpec* property;
+const Property& property;
 };
 
 // Where parts describe a property in different words, each description gets a line that says whose it is.
@@ -124,9 +102,9 @@ std::string merged_help(const std::vector<Use>& uses) {
 
 Flag make_flag(const std::vector<Use>& uses) {
   const auto& [part, property] = uses.front();
-  Flag flag = {property->name,    uses.size() == 1 ? part.group : part.shared_group,
+  Flag flag = {property.name,    uses.size() == 1 ? part.group : part.shared_group,
                merged_help(uses), value_name_of(property),
-               is_list(property), {}};
+               property.is_list, {}};
   for (const Use& use : uses) flag.purposes.push_back(use.part.purpose);
   flag.reads = part.element.ends_with("parse");
   return flag;
@@ -137,42 +115,33 @@ Flag make_flag(const std::vector<Use>& uses) {
 std::string parser_of(const std::string& format) { return "sig" + format + "parse"; }
 std::string encoder_of(const std::string& format) { return "sig" + format + "enc"; }
 
-GParamSpec* find_property(const std::string& element, const std::string& name) {
-  const std::vector<GParamSpec*> properties = properties_of(element);
-  const auto found = std::ranges::find(properties, name, &GParamSpec::name);
-  return found != properties.end() ? *found : nullptr;
+const Property* find_property(const std::string& element, const std::string& name) {
+const std::vector<Property>& properties = properties_of(element);
+const auto found = std::ranges::find(properties, name, &Property::name);
+return found != properties.end() ? &*found : nullptr;
 }
 
-std::string checked_value(GParamSpec* property, const std::string& text) {
-  if (!g_utf8_validate(text.c_str(), -1, nullptr)) throw UsageError("--{} takes UTF-8 text", property->name);
-  if (G_IS_PARAM_SPEC_BOOLEAN(property) && text != "true" && text != "false")
-    throw UsageError("--{} takes true or false, not '{}'", property->name, text);
-  if (G_IS_PARAM_SPEC_ENUM(property)) {
-    const std::vector<std::string> choices = choices_of(property);
-    if (std::ranges::find(choices, text) != choices.end()) return text;
-    throw UsageError("--{} takes {}, not '{}'", property->name, alternatives(choices), text);
-  }
-  // Numbers are spelled anew, because GStreamer would read 010 as 8.
-  return with_number(property, text, [&](const auto& spec) {
-    auto number = spec.default_value;
-    const char* end = text.data() + text.size();
-    const auto [stop, failure] = std::from_chars(text.data(), end, number);
-    if (failure == std::errc() && stop == end && number >= spec.minimum && number <= spec.maximum) {
-      return fmt::format("{}", number);
-    }
-    throw UsageError("{}{} takes a {}, {}, not '{}'", property->name[1] == '\0' ? "-" : "--", property->name,
-                     std::is_integral_v<decltype(number)> ? "whole number" : "number", describe_range(spec),
-                     text);
-  });
+std::string checked_value(const Property& property, const std::string& text) {
+if (!g_utf8_validate(text.c_str(), -1, nullptr)) throw UsageError("`{}` takes UTF-8 text", property.name);
+const auto choices = std::holds_alternative<bool>(property.initial) ? std::vector<std::string>{"true", "false"} : property.choices;
+if (!choices.empty() && std::ranges::count(choices, text) == 0)
+throw UsageError("`{}` takes {}, not '{}'", property.name, alternatives(choices), text);
+// Numbers are written anew, because GStreamer would read 010 as 8.
+return with_number(property, text, [&](auto least, auto most, auto number) {
+const char* end = text.data() + text.size();
+const auto [stop, failure] = std::from_chars(text.data(), end, number);
+if (failure == std::errc() && stop == end && number >= least && number <= most) return fmt::format("{}", number);
+throw UsageError("`{}` takes a {}, {}, not '{}'", property.name, std::is_integral_v<decltype(number)> ? "whole number" : "number", describe_range(least, most), text);
+});
 }
 
 std::vector<Flag> flags_of(const Verb& verb) {
   std::vector<std::string> names;  // In the order of their declarations.
   std::map<std::string, std::vector<Use>> uses;
   for (const Part& part : parts_of(verb)) {
-    for (GParamSpec* property : properties_of(part.element)) {
-      if (!uses.contains(property->name)) names.emplace_back(property->name);
-      uses[property->name].push_back({part, property});
+    for (const Property& property : properties_of(part.element)) {
+      if (!uses.contains(property.name)) names.emplace_back(property.name);
+      uses[property.name].push_back({part, property});
     }
   }
   std::vector<Flag> flags(names.size());

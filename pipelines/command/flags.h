@@ -1,23 +1,23 @@
 #pragma once
 
-#include <gst/gst.h>
 
 #include <string>
 #include <vector>
 
 #include "pipelines/command/request.h"
+#include "kernels/base/settings.h"
 
-// Flags are the properties of elements, found by introspection.
+// The command's flags are the elements' properties.
 namespace sig::command {
 
 std::string parser_of(const std::string& format);
 std::string encoder_of(const std::string& format);
 
 // Null if the element has no such property of its own. The result lives as long as the process.
-GParamSpec* find_property(const std::string& element, const std::string& name);
+const Property* find_property(const std::string& element, const std::string& name);
 
 // `text` as a launch line spells it. Throws UsageError if the property cannot take it.
-std::string checked_value(GParamSpec* property, const std::string& text);
+std::string checked_value(const Property& property, const std::string& text);
 
 struct Flag {
   std::string name;

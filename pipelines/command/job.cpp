@@ -7,8 +7,6 @@
 #include <filesystem>
 #include <set>
 
-#include "elements/core/printable.h"
-#include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/notes.h"
 #include "pipelines/command/plan.h"
@@ -47,38 +45,22 @@ void print_pipeline(const FileJob& job) {
                shell_line(launch_arguments(sources, job.plan, sink)) + "\n");
 }
 
-void print_phrases(const Summary& summary, const std::string& element, const std::string& label) {
-  const auto phrases = summary.find(element);
-  if (phrases == summary.end()) return;
-  std::string line;
-  for (const std::string& phrase : phrases->second) line += (line.empty() ? "" : ", ") + phrase;
-  print_note(label, line);
+// Prints a line for each input, one for the verb and one for the output.
+void print_summary(Summary summary, const Verb& verb, const PipelinePlan& plan, const Inputs& inputs, const Output& output) {
+std::vector<std::string> lines(inputs.size() + 2);
+const auto add = [&](const Stage& stage, size_t own_line) {
+for (const Diagnostic& phrase : summary[stage.label()]) {
+std::string& line = lines.at(phrase.where.input > 0 ? phrase.where.input - 1 : own_line);
+line += (line.empty() ? "" : ", ") + phrase.message.text(OptionStyle::flag);
 }
-
-// The element that joins inputs sums up each as "NAME (PHRASES)". Moves those phrases to the input's line.
-void share_out_phrases(const Pipeline& pipeline, const PipelinePlan& plan, Summary& summary) {
-  const std::string& label = plan.trunk.front().label();
-  const auto joint = own(gst_bin_get_by_name(GST_BIN(pipeline.get()), label.c_str()));
-  std::vector<std::string>& phrases = summary[label];
-  for (size_t i = 0; i < plan.branches.size(); ++i) {
-    const auto pad = own(gst_element_get_static_pad(joint.get(), pad_of_branch(i).c_str()));
-    const std::string name = upstream_name(pad.get()).value_or("");
-    const std::string start = printable(name) + " (";
-    const auto phrase =
-        std::ranges::find_if(phrases, [&](const std::string& text) { return text.starts_with(start); });
-    if (phrase == phrases.end()) continue;
-    summary[plan.branches[i].front().label()].push_back(
-        phrase->substr(start.size(), phrase->size() - start.size() - 1));
-    phrases.erase(phrase);
-  }
+};
+for (size_t i = 0; i < inputs.size(); ++i) add(plan.branches[i].front(), i);
+add(plan.trunk.front(), inputs.size());
+add(plan.trunk.back(), inputs.size() + 1);
+for (size_t i = 0; i < lines.size(); ++i) {
+if (lines[i].empty()) continue;
+print_note(i < inputs.size() ? inputs[i].name() : (i == inputs.size() ? verb.name : output.name()), lines[i]);
 }
-
-void print_summary(const Summary& summary, const Verb& verb, const PipelinePlan& plan, const Inputs& inputs,
-                   const Output& output) {
-  for (size_t i = 0; i < inputs.size(); ++i)
-    print_phrases(summary, plan.branches[i].front().label(), inputs[i].name());
-  print_phrases(summary, plan.trunk.front().label(), verb.name);
-  print_phrases(summary, plan.trunk.back().label(), output.name());
 }
 
 void run_job(const Request& request, const FileJob& job) {
@@ -94,9 +76,9 @@ void run_job(const Request& request, const FileJob& job) {
   try {
     Player player(pipeline, request, inputs, &output);
     Summary summary = player.play();
-    if (inputs.size() > 1) share_out_phrases(pipeline, job.plan, summary);
+    
     output.commit();
-    if (!request.quiet) print_summary(summary, *request.verb, job.plan, inputs, output);
+    if (!request.quiet) print_summary(std::move(summary), *request.verb, job.plan, inputs, output);
   } catch (const std::exception& error) {
     const std::vector<std::string> kept = output.salvage();
     if (kept.empty()) throw;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "pipelines/command/files.h"
+#include "kernels/base/diagnostic.h"
 
 // The messages of a pipeline's bus, in the command's words.
 namespace sig::command {
@@ -16,10 +17,8 @@ std::string label_of(GstMessage* message);
 // The place of the input that `element` reads; 0 for an element that is behind them all.
 size_t input_of(gpointer element);
 
-// For an error or a warning: its text, with the name of the file that it is about.
-std::string describe(GstMessage* message, const Inputs& inputs, const std::string& output_name);
-// Whether an error is about the flags, whatever the input holds.
-bool is_usage_error(GstMessage* error);
+// An error or a warning, with the name of the file that it is about.
+Diagnostic describe(GstMessage* message, const Inputs& inputs, const std::string& output_name);
 
 // Throws UsageError if an element refuses its properties. Nothing is read or written.
 void check_settings(const PipelinePlan& plan);

@@ -64,11 +64,11 @@ void check_target(const Request& request) {
 
 // Returns whether the stage has such a property.
 bool offer_flag(Stage& stage, const std::string& name, const std::string& value) {
-  GParamSpec* property = find_property(stage.element, name);
+  const Property* property = find_property(stage.element, name);
   if (property == nullptr) return false;
   // `auto` leaves a type to the extension.
   if (value != "auto" || !stage.properties.contains(name))
-    stage.properties[name] = checked_value(property, value);
+    stage.properties[name] = checked_value(*property, value);
   return true;
 }
 

@@ -12,6 +12,8 @@
 #include "pipelines/command/messages.h"
 #include "pipelines/command/notes.h"
 #include "pipelines/command/probe.h"
+#include "elements/core/bus_message.h"
+#include "elements/core/private_query.h"
 
 namespace sig::command {
 namespace {
@@ -47,7 +49,9 @@ Player::Player(const Pipeline& pipeline, const Request& request, const Inputs& i
   for (const Input& input : inputs)
     may_be_live_.emplace_back(live == "auto" ? !input.is_file() : live == "yes");
   for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
-    if (is_source(child->data)) mark_cut_off_ends(GST_ELEMENT(child->data));
+    if (!is_source(child->data)) continue;
+give_name(GST_ELEMENT(child->data));
+mark_cut_off_ends(GST_ELEMENT(child->data));
   }
   if (output != nullptr) {
     guard_disk_space(pipeline, *output, progress_);
@@ -88,7 +92,7 @@ Summary Player::play() {
     if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) break;
     if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR && !is_hang_up(message.get())) {
       if (may_be_live()) drain_after(message.get());
-      fail(message.get());
+      throw_error(diagnose(message.get()));
     }
     note(message.get(), summary);
   }
@@ -99,19 +103,29 @@ Summary Player::play() {
 void Player::note(GstMessage* message, Summary& summary) {
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
     bar_.clear();
-    print_note("warning", text_of(message));
+    print_note("warning", diagnose(message).text(OptionStyle::flag));
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_APPLICATION) {
     end_live_inputs();
-  } else if (gst_message_has_name(message, kSummaryMessage)) {
-    summary[label_of(message)].emplace_back(
-        gst_structure_get_string(gst_message_get_structure(message), "text"));
-  }
+  } else if (const Diagnostic* phrase = diagnostic_of(message); phrase != nullptr && phrase->code == Code::summary) {
+summary[label_of(message)].push_back(*phrase);
+}
 }
 
 void Player::note_at_once(GstMessage* message) {
   GstObject* sender = GST_MESSAGE_SRC(message);
   if (gst_message_has_name(message, kReadsFileMessage)) may_be_live_[input_of(sender)] = false;
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR && is_source(sender)) has_read_failed_ = true;
+}
+
+// Lets the elements name an input that they would know only by its descriptor.
+void Player::give_name(GstElement* source) {
+const Input& input = inputs_[input_of(source)];
+if (input.source().element != "fdsrc") return;
+add_probe(own(gst_element_get_static_pad(source, "src")).get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, [&input](GstPadProbeInfo* info) {
+auto* question = question_in<NameQuery>(GST_PAD_PROBE_INFO_QUERY(info));
+if (question != nullptr) question->name = input.name();
+return question != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
+});
 }
 
 // A source sends a plain EOS after a failed read, and when Ctrl-C has killed the program that feeds its pipe.
@@ -144,13 +158,8 @@ bool Player::is_hang_up(GstMessage* error) const {
   return factory_of(error) == "fdsrc" && has_hung_up(inputs_[input_of(GST_MESSAGE_SRC(error))].descriptor());
 }
 
-std::string Player::text_of(GstMessage* message) const {
+Diagnostic Player::diagnose(GstMessage* message) const {
   return describe(message, inputs_, output_ != nullptr ? output_->name() : "");
-}
-
-void Player::fail(GstMessage* error) {
-  if (is_usage_error(error)) throw UsageError("{}", text_of(error));
-  throw Error("{}", text_of(error));
 }
 
 // Live rows cannot be read again, so those from before a failure are let through to the output.

@@ -13,11 +13,12 @@
 #include "pipelines/command/progress_bar.h"
 #include "pipelines/command/request.h"
 #include "pipelines/command/signals.h"
+#include "kernels/base/diagnostic.h"
 
 namespace sig::command {
 
 // The phrases of the closing summary, by the name that an element was given, else by its factory's.
-using Summary = std::map<std::string, std::vector<std::string>>;
+using Summary = std::map<std::string, std::vector<Diagnostic>>;
 
 // Runs a pipeline, and stops it when it is destroyed. Until then a signal ends the live inputs, if there are
 // any, instead of the process.
@@ -37,12 +38,12 @@ class Player {
   void note_at_once(GstMessage* message);
   bool interrupt();
 
-  void mark_cut_off_ends(GstElement* source);
+  void give_name(GstElement* source);
+void mark_cut_off_ends(GstElement* source);
   void note(GstMessage* message, Summary& summary);
   [[nodiscard]] bool may_be_live() const;
   [[nodiscard]] bool is_hang_up(GstMessage* error) const;
-  [[nodiscard]] std::string text_of(GstMessage* message) const;
-  [[noreturn]] void fail(GstMessage* error);
+  [[nodiscard]] Diagnostic diagnose(GstMessage* message) const;
   void drain_after(GstMessage* error);
   void end_live_inputs();
 

@@ -8,10 +8,9 @@ namespace sig::command {
 
 using Probe = std::function<GstPadProbeReturn(GstPadProbeInfo*)>;
 
-// Adds a pad probe for a mask of GstPadProbeType. What `probe` throws is posted as an error that
-// is_from_probe() knows, and stops the stream at that buffer or the next.
+// Adds a pad probe for a mask of GstPadProbeType. What `probe` throws is posted as an error, and stops the stream at that buffer or the next.
 void add_probe(GstPad* pad, unsigned types, Probe probe);
 
-bool is_from_probe(const GError* error);
+
 
 }  // namespace sig::command

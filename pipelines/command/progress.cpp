@@ -6,7 +6,7 @@
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/element.h"
-#include "elements/core/hints_query.h"
+#include "elements/core/private_query.h"
 #include "formats/load.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"

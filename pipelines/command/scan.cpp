@@ -4,7 +4,7 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
-#include "elements/core/hints_query.h"
+#include "elements/core/private_query.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/play.h"
 
@@ -39,9 +39,10 @@ GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
-GstPadProbeReturn say_purpose(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
-  return answer_purpose(GST_PAD_PROBE_INFO_QUERY(info), ReadHint::report) ? GST_PAD_PROBE_HANDLED
-                                                                         : GST_PAD_PROBE_OK;
+GstPadProbeReturn give_hint(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
+  auto* hints = question_in<HintsQuery>(GST_PAD_PROBE_INFO_QUERY(info));
+if (hints != nullptr) hints->hint = ReadHint::report;
+return hints != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
 }
 
 }  // namespace
@@ -56,15 +57,11 @@ std::string scan_rows(const Request& request, const std::string& path, const std
   const auto kinds =
       static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM);
   gst_pad_add_probe(sink_pad_of(pipeline).get(), kinds, observe, &scan, nullptr);
-  gst_pad_add_probe(sink_pad_of(pipeline).get(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, say_purpose, nullptr,
+  gst_pad_add_probe(sink_pad_of(pipeline).get(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, give_hint, nullptr,
                     nullptr);
   Player(pipeline, request, inputs, nullptr).play();
-  try {
-    if (scan.failure) std::rethrow_exception(scan.failure);
-  } catch (const Error& error) {
-    throw Error("{}: {}", input.name(), error.what());
-  }
-  if (scan.count == 0) throw Error("{}: there are no rows", input.name());
+  if (scan.failure) with_source(input.name(), [&] { std::rethrow_exception(scan.failure); });
+if (scan.count == 0) throw Error("{}: there are no rows", input.name());
   return input.name();
 }
 

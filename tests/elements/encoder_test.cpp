@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "elements/core/hints_query.h"
+#include "elements/core/private_query.h"
 #include "tests/elements/support.h"
 
 namespace sig::test {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "elements/core/element.h"
-#include "elements/core/hints_query.h"
+#include "elements/core/private_query.h"
 #include "elements/formats/buffer_size.h"
 #include "tests/elements/support.h"
 

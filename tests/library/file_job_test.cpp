@@ -91,7 +91,7 @@ class FileJob : public testing::TestWithParam<std::string>, private Caller {
         const RowCost cost = operation.prepare(settings_, schema, warnings).value_or(RowCost{});
         runner = std::make_unique<Runner>(
             make_backend(cost), jobs, writer, warnings, schema, Runner::Options{},
-            [&](const StreamContext& context) { return operation.make_stream(settings_, schema, context); });
+            [&](const StreamContext& context) { return operation.start(settings_, schema, context); });
       }
       runner->feed(rows);
     };

@@ -175,9 +175,7 @@ class Finder {
   }
 
   void doubt_first_point() {
-    layout_.warnings.push_back(fmt::format(
-        "line {} is taken as a point, but its numbers could be names; a header of words settles it",
-        records_[first_].line));
+    layout_.warnings.push_back({Code::guessed, at_line(records_[first_].line), Message("it is taken as a point, but its numbers could be names; a header of words settles it")});
   }
 
   // Whether the first row is 0, 1, 2 and so on, which is how pandas names the columns of an array.
@@ -291,8 +289,7 @@ class Finder {
           !std::ranges::all_of(record.cells, is_plain_word)) {
         continue;
       }
-      layout_.warnings.push_back(
-          fmt::format("line {} has no values, and is skipped as a row of units or a remark", record.line));
+      layout_.warnings.push_back({Code::left_out, at_line(record.line), Message("it has no values, and is skipped as a row of units or a remark")});
     }
   }
 
@@ -305,14 +302,9 @@ class Finder {
       header_ = header_at(records_, first_ - 1, *model_, shape_, layout_.separator);
       shape_ = {above.cells.size(), above.filled};
     } else if (above.cells.size() == 1 && could_be_decimal_commas()) {
-      throw Error(
-          "line {} has one name, and the rows could be one column with decimal commas or two columns; "
-          "give --decimal comma or --separator comma",
-          above.line);
+      throw Error(at_line(above.line), "it has one name, and the rows could be one column with decimal commas or two columns; give `decimal=comma` or `separator=comma`");
     } else if (is_below_names() || has(above, is_value)) {
-      layout_.warnings.push_back(fmt::format(
-          "line {} fits neither as a header nor as a row of {} columns, and is skipped; --skip {} says so",
-          above.line, shape_.filled, above.line));
+      layout_.warnings.push_back({Code::left_out, at_line(above.line), Message("it fits neither as a header nor as a row of {} columns, and is skipped; `skip={}` says so", shape_.filled, above.line)});
     }
   }
 
@@ -336,9 +328,7 @@ class Finder {
              (row.words > 0 && std::ranges::count_if(row.cells, has_comma, &Cell::text) == 1);
     };
     if (!std::ranges::all_of(records_.subspan(first_), is_doubtful)) return;
-    layout_.warnings.push_back(
-        fmt::format("line {} is split at its spaces, but could be split at its comma; --separator settles it",
-                    model_->line));
+    layout_.warnings.push_back({Code::guessed, at_line(model_->line), Message("it is split at its spaces, but could be split at its comma; `separator` settles it")});
   }
 
   void set_widths() {

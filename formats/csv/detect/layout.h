@@ -3,6 +3,7 @@
 #include "formats/csv/detect/instrument.h"
 #include "formats/csv/detect/sample.h"
 #include "formats/io/reader.h"
+#include "kernels/base/diagnostic.h"
 
 namespace sig::csv {
 
@@ -27,7 +28,7 @@ struct Layout {
 
   size_t start = 0;  // Of the first row, in the text.
   int64_t start_line = 0;
-  std::vector<std::string> warnings;
+  std::vector<Diagnostic> warnings;
 
   [[nodiscard]] bool fits(const Record& row) const { return row.cells.size() >= least && row.filled <= most; }
 };

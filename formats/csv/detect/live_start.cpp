@@ -74,7 +74,7 @@ void note_skipped_lines(const Survey& survey, Link link, Notices& notices) {
                                          : layout.header_line > 0 && is_row_of_units(record)) {
       continue;
     }
-    note_garbled(notices, record.line, "is neither a header nor a row of the table");
+    note_garbled(notices, record.line, Message("is neither a header nor a row of the table"));
   }
 }
 

@@ -139,9 +139,7 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
     if (role == Role::text && 2 * profiles[i].dressed > profiles[i].words &&
         !std::exchange(dress_reported, true)) {
       const Record& row = *profiles[i].dressed_row;
-      context.reporter.warn(
-          fmt::format("line {}: {} is carried as text, because cells such as {} hold more than a number",
-                      row.line, describe_column(plan.layout.names, i), shown(row.text(i))));
+      context.reporter.warn(Code::guessed, at_line(row.line), "{} is carried as text, because cells such as {} hold more than a number", describe_column(plan.layout.names, i), shown(row.text(i)));
     }
     if ((role == Role::number || role == Role::time) && !doubt_reported && profiles[i].is_numeric()) {
       doubt_reported = report_doubt(profiles[i], i, plan.layout, context.reporter);
@@ -152,8 +150,7 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
   const bool only_times =
       count == 0 && plan.schema.timing == Timing::stamped && context.hint == ReadHint::resample;
   if (plan.schema.columns == 0 && !only_times) {
-    throw Error("line {}: there is no column of numbers{}; --separator, --decimal or --skip may help",
-                plan.layout.start_line, count > 0 ? ", only text in " + carried : " besides the time");
+    throw Error(at_line(plan.layout.start_line), "there is no column of numbers{}; `separator`, `decimal` or `skip` may help", count > 0 ? ", only text in " + carried : " besides the time");
   }
   if (count > 0) context.reporter.summarize(carried + " carried as text");
 }
@@ -165,9 +162,7 @@ void doubt_row_numbers(const TablePlan& plan, const Profile& first, Reporter& re
       first.integers != first.numbers || !named_point(plan.schema).empty()) {
     return;
   }
-  reporter.warn(
-      "column 1 has no name and may number the rows, but it is taken as a coordinate; if it is none, save "
-      "the table without it");
+  reporter.warn(Code::guessed, "column 1 has no name and may number the rows, but it is taken as a coordinate; if it is none, save the table without it");
 }
 
 }  // namespace
@@ -192,7 +187,7 @@ TablePlan make_plan(const Survey& survey, const Options& options, const Remainde
   plan.live = context.source.is_live();
   plan.has_points = context.hint == ReadHint::points;
   const Layout& layout = plan.layout;
-  for (const std::string& warning : layout.warnings) context.reporter.warn(warning);
+  for (const Diagnostic& warning : layout.warnings) context.reporter.report(warning);
 
   plan.filters = make_filters(options, layout);
   std::vector<const Record*> rows = passing(survey.rows, plan.filters);
@@ -201,9 +196,7 @@ TablePlan make_plan(const Survey& survey, const Options& options, const Remainde
   plan.style.separator = layout.separator;
   plan.style.decimal = settle_marks(profiles, layout, options);
   if (plan.style.decimal == ',' && !options.doubtful_missing.empty()) {
-    context.reporter.warn(fmt::format(
-        "--missing {} is taken as two numbers; write one with a point, or give --missing for each",
-        options.doubtful_missing));
+    context.reporter.warn(Code::guessed, "`missing={}` is taken as two numbers; write one with a point, or give `missing` for each", options.doubtful_missing);
   }
   plan.style.header = layout.header_line > 0;
   plan.style.header_mark = layout.header_mark;

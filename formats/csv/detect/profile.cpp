@@ -125,13 +125,11 @@ bool report_doubt(const Profile& profile, size_t column, const Layout& layout, R
   // Points with three decimals in every cell are usual, except between semicolons.
   const bool is_usual = mark == '.' && (by_commas || (layout.separator != ';' && profile.integers == 0));
   if (mark == 0 || is_usual || !profile.guessed_marks) return false;
-  const std::string doubt =
-      fmt::format("line {}: the {} in {} of {} could be a decimal or a thousands mark",
-                  profile.doubtful->line, mark == ',' ? "comma" : "point",
-                  shown(profile.doubtful->text(column)), describe_column(layout.names, column));
-  if (by_commas) throw Error("{}; give --decimal comma or --decimal point", doubt);
-  reporter.warn(doubt + ", and is read as a decimal mark; --decimal settles it");
-  return true;
+  const Location where = at_line(profile.doubtful->line);
+const Message doubt("the {} in {} of {} could be a decimal or a thousands mark", mark == ',' ? "comma" : "point", shown(profile.doubtful->text(column)), describe_column(layout.names, column));
+if (by_commas) throw Error(where, "{}; give `decimal=comma` or `decimal=point`", doubt);
+reporter.warn(Code::guessed, where, "{}, and is read as a decimal mark; `decimal` settles it", doubt);
+return true;
 }
 
 }  // namespace sig::csv

@@ -179,7 +179,7 @@ void check_widths(std::string_view text, int64_t first_line, char separator, con
             (content_of(lead[1], options) == Content::number || time_likeness(lead[0]) == Likeness::exact);
         if (is_side) continue;
       }
-      throw Error("line {} is past the limit of 16,777,216 columns", line);
+      throw Error(at_line(line), "it is past the limit of 16,777,216 columns");
     }
   }
 }

@@ -161,7 +161,7 @@ TimeColumns named_by_flag(const Evidence& table) {
   if (columns.size() > 1 && names[columns[0]] == names[columns[1]] && !names[columns[0]].empty())
     columns = {columns[0]};
   if (columns.size() > 2)
-    throw Error("--time names {} columns; it takes one, or a date and a time", columns.size());
+    throw Error("`time` names {} columns; it takes one, or a date and a time", columns.size());
   if (columns.size() == 2) {
     if (holds_clocks(table.profiles[columns[0]])) std::swap(columns[0], columns[1]);
     return with_half_day(table, columns);

@@ -67,10 +67,7 @@ class Planner {
       plan_arrival();
     }
     if (plan_.guessed) {
-      reporter_.warn(
-          fmt::format("no column is named as the time, so {} is taken because it is monotonic; "
-                      "--time names the column, and --input-rate gives a rate",
-                      described()));
+      reporter_.warn(Code::guessed, "no column is named as the time, so {} is taken because it is monotonic; `time` names the column, and `input-rate` gives a rate", described());
     }
     // Live, falling times are late rows.
     plan_.newest_first = plan_.newest_first && !keeps_rows(table_.hint) && !remainder_.is_live;
@@ -88,12 +85,10 @@ class Planner {
     const size_t column = plan_.columns.back();
     const auto row =
         std::ranges::find_if(table_.rows, [&](const Record* r) { return !r->text(column).empty(); });
-    if (row == table_.rows.end()) throw Error("the time {} is empty; --time names another", described());
+    if (row == table_.rows.end()) throw Error("the time {} is empty; `time` names another", described());
     std::string cells;
     for (const size_t c : plan_.columns) cells.append(cells.empty() ? "" : " ").append((*row)->text(c));
-    throw Error("line {}: {} in {} {}; --time-format gives a pattern, and --time names another column",
-                (*row)->line, shown(cells), described(),
-                options_.time_format.empty() ? "is no number or known date" : "does not match the pattern");
+    throw Error(at_line((*row)->line), "{} in {} {}; `time-format` gives a pattern, and `time` names another column", shown(cells), described(), options_.time_format.empty() ? "is no number or known date" : "does not match the pattern");
   }
 
   void ignore_stamps() {
@@ -137,8 +132,7 @@ class Planner {
     if (found.from_units_row && found.unit.name != "s")
       style_.time_name += fmt::format(" [{}]", found.unit.name);
     if (!found.doubt.empty()) {
-      reporter_.warn(fmt::format("time {} is read in {}, but {}; --time-unit settles it", described(),
-                                 found.unit.name, found.doubt));
+      reporter_.warn(Code::guessed, "time {} is read in {}, but {}; `time-unit` settles it", described(), found.unit.name, found.doubt);
     }
     reporter_.summarize(fmt::format("time {} in {}", described(), style_.unit.name));
     const long double unit = style_.unit.factor * std::pow(10.0L, style_.unit.exponent);
@@ -179,9 +173,7 @@ class Planner {
     const bool year_is_open = style_.order != DateOrder::ymd && year_runs_fastest(table_, column);
     if (style_.order != DateOrder::unknown && !year_is_open) return true;
     if (keeps_rows(table_.hint) && options_.time.empty()) return false;
-    throw Error("line {}: no row shows whether {} has the {} first; give --date-order {}", open->line,
-                shown(open->text(column)), year_is_open ? "year" : "day or the month",
-                year_is_open ? "ymd, dmy or mdy" : "dmy or --date-order mdy");
+    throw Error(at_line(open->line), "no row shows whether {} has the {} first; give {}", shown(open->text(column)), year_is_open ? "year" : "day or the month", year_is_open ? Message("`date-order=ymd`, dmy or mdy") : Message("`date-order=dmy` or `date-order=mdy`"));
   }
 
   // Returns false if the first date's zone stays unclear, and the job can do without a time.
@@ -195,7 +187,7 @@ class Planner {
       const bool is_asked_for =
           !options_.time.empty() || !options_.time_format.empty() || !options_.timezone.empty();
       if (table_.hint != ReadHint::resample && !is_asked_for) return false;
-      throw Error("line {} has {}", row->line, describe_unclear_zone(*date, options_.timezone));
+      throw Error(at_line(row->line), "it has {}", describe_unclear_zone(*date, options_.timezone));
     }
     return true;
   }

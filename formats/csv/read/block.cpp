@@ -135,7 +135,7 @@ class Parser {
       return;
     }
     if (cursor_.bad_quote() || (cursor_.lines() > start.lines() + 1 && has_quoted_rows()))
-      return refuse("has a quote that is not closed");
+      return refuse(Message("has a quote that is not closed"));
     if (!fits && plan_.live) return refuse(describe_length(layout_, cells));
     if (!fits) {
       const Fault fault = {line_, describe_length(layout_, cells)};
@@ -149,11 +149,11 @@ class Parser {
     for (size_t column = cells; column < layout_.width; ++column) deferred_.push_back({column, {}});
     if (!passes_filters()) return;
     if (const Cell* noise = plan_.live && !deferred_.empty() ? find_noise() : nullptr)
-      return refuse(fmt::format("has {} in place of a number", shown(noise->text)));
+      return refuse(Message("has {} in place of a number", shown(noise->text)));
     if (!read_time()) return;
     if (filled > 0) {
       notice(Notices::ignored_cell,
-             [&] { return fmt::format("cell {} is in no column, and is left out", filled); });
+             [&] { return Message("cell {} is in no column, and is left out", filled); });
     }
     keep_row();
   }
@@ -173,7 +173,7 @@ class Parser {
       if (std::ranges::any_of(std::span(cells_).subspan(1),
                               [](const Cell& c) { return read_number(c.text, {}).has_value(); })) {
         notice(Notices::row_like_comment, [] {
-          return "a comment that looks like a row is skipped; if it is a row, put its first cell in quotes";
+          return Message("a comment that looks like a row is skipped; if it is a row, put its first cell in quotes");
         });
       }
     }
@@ -295,7 +295,7 @@ class Parser {
     if (kind == LineKind::reordered) {
       block_.order = order_of_columns(std::span(cells_).first(layout_.width), layout_);
       notice(Notices::reordered,
-             [] { return "the header has its columns in another order, which is followed"; });
+             [] { return Message("the header has its columns in another order, which is followed"); });
       return true;
     }
     const bool fits = cells_.size() >= layout_.width &&
@@ -306,20 +306,20 @@ class Parser {
         has_number == plan_.has_numeric_names && !is_damaged_header(cells_, layout_)) {
       block_.error = header_fault(line_, kind);
     } else {
-      refuse("has names in place of values");
+      refuse(Message("has names in place of values"));
     }
     return true;
   }
 
   [[nodiscard]] Fault header_fault(int64_t line, LineKind kind) const {
     if (kind == LineKind::reordered)
-      return {line, fmt::format("repeats the header (line {}) with its columns in another order",
+      return {line, Message("repeats the header (line {}) with its columns in another order",
                                 layout_.header_line)};
     return {line,
-            fmt::format("is a header that differs from {}; tables with different columns cannot be joined{}",
+            Message("is a header that differs from {}; tables with different columns cannot be joined{}",
                         layout_.header_line > 0 ? fmt::format("the first (line {})", layout_.header_line)
                                                 : "the rows above it",
-                        plan_.live ? "" : fmt::format(", and --skip {} reads from there", line - 1))};
+                        plan_.live ? Message() : Message(", and `skip={}` reads from there", line - 1))};
   }
 
   // A line of the wrong length may be the title of a file that was joined on. Its header is then the cause.
@@ -355,7 +355,7 @@ class Parser {
     return means_missing(cell) || std::ranges::count(plan_.options.missing_words, trimmed(cell)) > 0;
   }
 
-  void refuse(const std::string& cause) {
+  void refuse(const Message& cause) {
     if (plan_.live) {
       note_garbled(block_.notices, line_, cause);
     } else {
@@ -383,7 +383,7 @@ class Parser {
     if (number && number->doubtful != 0 && number->doubtful != marks.decimal &&
         (is_decimal || marks.other == Marks::Other::likely_thousands)) {
       notice(Notices::doubtful_mark, [&] {
-        return fmt::format("{} in {} is read as {}, taking its mark for a {} mark; --decimal settles it",
+        return Message("{} in {} is read as {}, taking its mark for a {} mark; `decimal` settles it",
                            shown(cell), describe_column(layout_.names, column), number->text,
                            is_decimal ? "decimal" : "thousands");
       });
@@ -416,20 +416,19 @@ class Parser {
     if (!date || date->has_day != style.has_day) return drop_untimed(cells.back());
     if (date->month == 2 && date->day == 29 && !date->exists() && lacks_year(style.time_format)) {
       refuse(
-          fmt::format("has the date {}, but dates with no year are read in years of 365 days; add the year "
-                      "to the dates, and %Y to --time-format",
+          Message("has the date {}, but dates with no year are read in years of 365 days; add the year to the dates, and %Y to `time-format`",
                       shown(cells[0])));
       return false;
     }
     if (!date->exists() || (date->needs_order && style.order == DateOrder::unknown)) {
-      refuse(fmt::format("has the date {}, which {}{}", shown(cells[0]),
+      refuse(Message("has the date {}, which {}{}", shown(cells[0]),
                          date->exists() ? "could have the day or the month first" : "does not exist",
-                         date->needs_order ? "; --date-order gives the order of day and month" : ""));
+                         date->needs_order ? Message("; `date-order` gives the order of day and month") : Message()));
       return false;
     }
     if (zone_ && date->zone[0] != 0) zone_->resolve_abbreviation(*date);
     if (date->has_unclear_zone()) {
-      refuse("has " + describe_unclear_zone(*date, plan_.options.timezone));
+      refuse(Message("has {}", describe_unclear_zone(*date, plan_.options.timezone)));
       return false;
     }
     const Int128 ticks = date->ticks(plan_.time.tick_exp);
@@ -440,14 +439,14 @@ class Parser {
     // The Stamper would stop a live run at such a time.
     if (plan_.live && zone_ && date->has_day && !date->offset &&
         !zone_->offset_of_next(to_int64(date->local_seconds()))) {
-      refuse(fmt::format("has a time that clocks in {} skip; check --timezone", style.zone));
+      refuse(Message("has a time that clocks in {} skip; check `timezone`", style.zone));
       return false;
     }
     if (!style.zone.empty()) {
       block_.is_local.push_back(!date->offset);
     } else if (date->offset.value_or(0) != 0 ? !style.has_offset : !date->offset && style.has_offset) {
       notice(Notices::no_offset, [] {
-        return "only some dates have an offset, and the others are taken as UTC; --timezone gives their zone";
+        return Message("only some dates have an offset, and the others are taken as UTC; `timezone` gives their zone");
       });
     }
     if (block_.rows.count == 0) block_.first_offset = date->offset;
@@ -457,20 +456,20 @@ class Parser {
 
   bool set_time(std::optional<int64_t> ticks, std::string_view cell) {
     if (!ticks)
-      refuse(fmt::format("has the time {}, which is too far from those of the first rows", shown(cell)));
+      refuse(Message("has the time {}, which is too far from those of the first rows", shown(cell)));
     time_ = ticks.value_or(0);
     return ticks.has_value();
   }
 
   bool drop_untimed(std::string_view cell) {
     if (plan_.has_points) {
-      refuse(fmt::format("has {}; --time none reads that column as any other",
+      refuse(Message("has {}; `time=none` reads that column as any other",
                          cell.empty() ? "no time" : shown(cell) + " in place of a time"));
       return false;
     }
     notice(Notices::no_time, [&] {
-      return cell.empty() ? "a row with no time is dropped"
-                          : fmt::format("{} is not a time, and its row is dropped{}", shown(cell),
+      return cell.empty() ? Message("a row with no time is dropped")
+                          : Message("{} is not a time, and its row is dropped{}", shown(cell),
                                         has_no_number() ? kMayBeHeader : "");
     });
     return false;
@@ -490,7 +489,7 @@ class Parser {
     if (!is_missing(cell)) {
       const bool is_all_words = has_no_number();
       notice(is_all_words ? Notices::row_of_words : Notices::stray_word, [&] {
-        return fmt::format("{} in {} is no number, and is taken as missing; --missing names such values{}",
+        return Message("{} in {} is no number, and is taken as missing; `missing` names such values{}",
                            shown(cell), describe_column(layout_.names, column),
                            is_all_words ? kMayBeHeader : "");
       });
@@ -541,7 +540,7 @@ class Parser {
 
 void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line) {
   notices.add(Notices::empty_row, line, [&] {
-    return fmt::format("an empty row is skipped, and {}; a missing value can be written as NaN",
+    return Message("an empty row is skipped, and {}; a missing value can be written as NaN",
                        plan.has_points ? "is not counted" : "takes up no time");
   });
 }
@@ -557,14 +556,14 @@ Block parse_block(const TablePlan& plan, const Lines& lines, Bytes values, std::
   return Parser<double>(plan, lines, std::move(values), std::move(order)).parse();
 }
 
-std::string describe_length(const Layout& layout, size_t cells) {
+Message describe_length(const Layout& layout, size_t cells) {
   const bool may_be_decimal =
       cells == 1 && layout.width == 2 && layout.separator == ',' && layout.header_line == 0;
-  return fmt::format("has {} cell{}, but {} {}{}", cells, cells == 1 ? "" : "s",
+  return Message("has {} cell{}, but {} {}{}", cells, cells == 1 ? "" : "s",
                      layout.header_line > 0 ? fmt::format("the header (line {}) has", layout.header_line)
                                             : "the other rows have",
                      layout.width,
-                     may_be_decimal ? " (for one column of numbers such as 1,5 give --decimal comma)" : "");
+                     may_be_decimal ? Message(" (for one column of numbers such as 1,5 give `decimal=comma`)") : Message());
 }
 
 }  // namespace sig::csv

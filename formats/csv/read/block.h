@@ -9,7 +9,7 @@ namespace sig::csv {
 
 struct Fault {
   int64_t line = 0;
-  std::string cause;
+  Message cause;  // Completes a sentence that starts with "it".
 };
 
 struct Block {
@@ -36,6 +36,6 @@ size_t most_value_bytes(const TablePlan& plan, const Lines& lines);
 Block parse_block(const TablePlan& plan, const Lines& lines, Bytes values, std::vector<size_t> order);
 
 // "has 2 cells, but the header (line 1) has 3".
-std::string describe_length(const Layout& layout, size_t cells);
+Message describe_length(const Layout& layout, size_t cells);
 
 }  // namespace sig::csv

@@ -26,7 +26,7 @@ Lines BlockSource::close_quotes(Lines block) {
   for (bool is_open = true; is_open;) {
     if (bytes_.is_live() && last.first + last.count - line > kMostLiveLines) break;
     if (added.size() > kMaxLineBytes)
-      throw Error("line {} has a quote that is not closed within 256 MiB", line);
+      throw Error(at_line(line), "it has a quote that is not closed within 256 MiB");
     const std::optional<Lines> more = lines_.take(1);
     if (!more) break;
     if (more->follows_crlf) added += '\n';

@@ -64,8 +64,7 @@ class TableReader : public Reader {
     // The first row gives the offset from UTC, and proves that the table is not empty.
     first_rows_ = next_rows();
     if (!first_rows_) {
-      throw Error("{}",
-                  plan_.filters.empty() ? "the table has no rows" : "no row of the table passes --where");
+      throw Error("{}", plan_.filters.empty() ? Message("the table has no rows") : Message("no row of the table passes `where`"));
     }
     is_open_ = true;
     Schema schema = plan_.schema;
@@ -117,19 +116,16 @@ class TableReader : public Reader {
       next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
     }
     if (head.empty())
-      throw Error("the table has no rows: there is no text{}", options_.skip > 0 ? " after --skip" : "");
+      throw Error("the table has no rows: there is no text{}", options_.skip > 0 ? Message(" after `skip`") : Message());
     if (!try_to_settle(Lines::join(head), true)) {
-      throw Error(
-          "the table has no rows of numbers; --separator, --decimal or --encoding may help, and a compressed "
-          "file must be unpacked");
+      throw Error("the table has no rows of numbers; `separator`, `decimal` or `encoding` may help, and a compressed file must be unpacked");
     }
   }
 
   // Otherwise a live source that sends no table would leave the user waiting with no message.
   void warn_if_tableless(int64_t lines) {
     if (!context_.source.is_live() || lines < 100 || std::exchange(warned_of_no_table_, true)) return;
-    context_.reporter.warn(fmt::format(
-        "the first {} lines hold no table of numbers; --separator or --input-format may help", lines));
+    context_.reporter.warn(Code::left_missing, "the first {} lines hold no table of numbers; `separator` or `input-format` may help", lines);
   }
 
   bool try_to_settle(Lines head, bool must) {
@@ -142,14 +138,13 @@ class TableReader : public Reader {
     if (first_line == FirstLine::cut) {
       head.text = {std::ranges::find_if(head.text, is_line_end), head.text.end()};
       if (!try_to_settle(std::move(head), must)) return false;
-      note_garbled(notices_, 1, "seems to have lost its start");
+      note_garbled(notices_, 1, Message("seems to have lost its start"));
       return true;
     }
     const Layout& layout = found->layout;
     if (found->rows.empty()) {
       const auto first = std::ranges::find(found->sample.records(), layout.start_line, &Record::line);
-      throw Error("line {} {}; --separator, --decimal or --skip may help", layout.start_line,
-                  describe_length(layout, first->cells.size()));
+      throw Error(at_line(layout.start_line), "it {}; `separator`, `decimal` or `skip` may help", describe_length(layout, first->cells.size()));
     }
     Remainder remainder;
     const int64_t end = head.position + head.size;
@@ -221,8 +216,7 @@ class TableReader : public Reader {
 
   [[noreturn]] void fail(const Fault& fault) const {
     const bool may_be_title = fault.line == plan_.layout.start_line && plan_.layout.header_line == 0;
-    throw Error("line {} {}{}", fault.line, fault.cause,
-                may_be_title ? fmt::format("; --skip {} leaves it out", fault.line) : "");
+    throw Error(at_line(fault.line), "it {}{}", fault.cause, may_be_title ? Message("; `skip={}` leaves it out", fault.line) : Message());
   }
 
   // Only the file's last record may be too short, or a header.
@@ -288,7 +282,7 @@ class TableReader : public Reader {
     }
     if (failure_) std::rethrow_exception(failure_);
     if (const auto last = std::exchange(bad_end_, std::nullopt)) {
-      context_.reporter.warn(fmt::format("line {}: the last row is dropped: it {}", last->line, last->cause));
+      context_.reporter.warn(Code::left_out, at_line(last->line), "the last row is dropped: it {}", last->cause);
     }
     // A last row of bare separators may be a missing point, so it gets a warning. A blank last line does not.
     if (empty_line_ != 0 && plan_.has_points && plan_.layout.least > 1)
@@ -301,10 +295,7 @@ class TableReader : public Reader {
   void check_count() {
     const int64_t line = std::exchange(plan_.layout.count_line, 0);
     if (line == 0 || !plan_.filters.empty() || count_ == plan_.layout.stated_count) return;
-    context_.reporter.warn(
-        fmt::format("line {} is taken as a count of {}, but there are {}; the file may be cut off, "
-                    "and --skip {} leaves the line out",
-                    line, counted(plan_.layout.stated_count, "row", "rows"), count_, line));
+    context_.reporter.warn(Code::guessed, at_line(line), "it is taken as a count of {}, but there are {}; the file may be cut off, and `skip={}` leaves the line out", counted(plan_.layout.stated_count, "row", "rows"), count_, line);
   }
 
   ReadContext context_;

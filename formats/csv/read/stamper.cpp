@@ -48,8 +48,7 @@ void Stamper::apply_zone(Block& block) {
     const int64_t seconds = times[row] / ticks_per_second_ - (times[row] % ticks_per_second_ < 0 ? 1 : 0);
     const std::optional<int> offset = zone_->offset_of_next(seconds);
     if (!offset) {
-      throw Error("{} has a time that clocks in {} skip; check --timezone", block.rows.describe(row),
-                  plan_.style.zone);
+      throw Error(at(block.rows.describe(row)), "it has a time that clocks in {} skip; check `timezone`", plan_.style.zone);
     }
     if (!first_offset_) first_offset_ = offset;
     times[row] = to_int64(times[row] - Int128{*offset} * ticks_per_second_);
@@ -82,11 +81,8 @@ void Stamper::pass_midnights(Rows& rows) {
     if (periods_ > 0 && step > period - 60 * ticks_per_second_) --periods_;
     // Dates with no year would reach 1972, which has a day more.
     if (plan_.style.has_day && periods_ > 1) {
-      throw Error(
-          "{} is past a second New Year, and its date has no year; add the year to the dates, and %Y to "
-          "--time-format",
-          rows.describe(row));
-    }
+      throw Error(at(rows.describe(row)), "it is past a second New Year, and its date has no year; add the year to the dates, and %Y to `time-format`");
+}
     last_clock_ = time;
     time = to_int64(time + Int128{periods_} * period);
   }

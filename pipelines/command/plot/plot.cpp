@@ -76,7 +76,7 @@ int plot_all(const Request& request) {
       throw Error("{}: it has no times for --time-offset to move; give its rate with --input-rate",
                   recording.name);
     if (may_differ_in_zone(recordings.front().schema(), recording.schema()))
-      warn(request, describe_zone_doubt(recordings.front().name, recording.name));
+      warn(request, describe_zone_doubt(recordings.front().name, recording.name).text(OptionStyle::flag));
     if (recording.all_traces() <= kMostPanels) continue;
     const bool are_rows = recording.axis() == Recording::Axis::knot;
     warn(request,

@@ -1,0 +1,49 @@
+#include "elements/core/bus_message.h"
+
+#include <fmt/ranges.h>
+
+#include "elements/core/handles.h"
+#include "elements/core/printable.h"
+#include "kernels/base/log.h"
+
+namespace sig {
+namespace {
+
+GQuark diagnostic_quark() { return g_quark_from_static_string("sig-diagnostic"); }
+
+GstStructure* fields_of(const Diagnostic& diagnostic, const char* name) {
+  const std::string options = fmt::format("{}", fmt::join(diagnostic.message.options(), ","));
+  return gst_structure_new(name, "code", G_TYPE_STRING, name_of(diagnostic.code).data(), "source", G_TYPE_STRING,
+                           printable(diagnostic.where.source).c_str(), "place", G_TYPE_STRING,
+                           printable(diagnostic.where.place).c_str(), "options", G_TYPE_STRING, options.c_str(), nullptr);
+}
+
+GstMessage* make_message(GstObject* sender, const Diagnostic& diagnostic, const std::string& text) {
+  if (diagnostic.code == Code::summary) {
+    GstStructure* fields = fields_of(diagnostic, "sig-summary");
+    gst_structure_set(fields, "text", G_TYPE_STRING, text.c_str(), nullptr);
+    return gst_message_new_element(sender, fields);
+  }
+  const bool is_usage = diagnostic.code == Code::usage;
+  const auto error = own(is_usage ? g_error_new_literal(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, text.c_str())
+                                  : g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, text.c_str()));
+  const auto make = is_usage || diagnostic.code == Code::failure ? gst_message_new_error_with_details : gst_message_new_warning_with_details;
+  return make(sender, error.get(), nullptr, fields_of(diagnostic, "sig-diagnostic"));
+}
+
+}  // namespace
+
+void post_diagnostic(GstElement* sender, const Diagnostic& diagnostic) {
+  const std::string text = printable(diagnostic.text(OptionStyle::property));
+  log_debug("{}: {}", GST_ELEMENT_NAME(sender), text);
+  GstMessage* message = make_message(GST_OBJECT(sender), diagnostic, text);
+  gst_mini_object_set_qdata(GST_MINI_OBJECT(message), diagnostic_quark(), new Diagnostic(diagnostic),
+                            [](gpointer held) { delete static_cast<Diagnostic*>(held); });
+  gst_element_post_message(sender, message);
+}
+
+const Diagnostic* diagnostic_of(GstMessage* message) {
+  return static_cast<Diagnostic*>(gst_mini_object_get_qdata(GST_MINI_OBJECT(message), diagnostic_quark()));
+}
+
+}  // namespace sig

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include "elements/core/handles.h"
+#include "formats/io/read_hint.h"
+#include "kernels/base/diagnostic.h"
+
+namespace sig {
+
+// Custom queries between our own elements. Each is a struct with a constant `kName`, which the asker lends to
+// the element that answers.
+
+// Returns whether an element beyond `pad` answered.
+template <class Question>
+bool ask_peer(GstPad* pad, Question& question) {
+  GstStructure* fields = gst_structure_new(Question::kName, "question", G_TYPE_POINTER, &question, nullptr);
+  return gst_pad_peer_query(pad, own(gst_query_new_custom(GST_QUERY_CUSTOM, fields)).get()) != FALSE;
+}
+
+// Null if `query` asks something else.
+template <class Question>
+Question* question_in(GstQuery* query) {
+  const GstStructure* fields = gst_query_get_structure(query);
+  gpointer question = nullptr;
+  if (fields != nullptr && gst_structure_has_name(fields, Question::kName))
+    gst_structure_get(fields, "question", G_TYPE_POINTER, &question, nullptr);
+  return static_cast<Question*>(question);
+}
+
+// A parser asks downstream what its rows are for, so that a launch line needs no property to say so.
+struct HintsQuery {
+  static constexpr const char* kName = "sig-hints";
+  ReadHint hint = ReadHint::table;
+  bool dejitters = false;  // Whether a line will be fitted through the stamps.
+};
+
+// A pipe that ends with no rows is an error, unless other inputs go on without it. Only the element that joins
+// them can tell, so the parser offers it the error. An answer takes over the reporting.
+struct NoRowsQuery {
+  static constexpr const char* kName = "sig-no-rows";
+  Diagnostic cause;
+};
+
+// Asks upstream for the input's name. The command answers where its source element has only a descriptor.
+struct NameQuery {
+  static constexpr const char* kName = "sig-name";
+  std::string name;
+};
+
+}  // namespace sig

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "elements/audio/audio_in.h"
+#include "elements/core/output_pad.h"
+
+namespace sig {
+
+// The input side of a Transform. It turns buffers of rows or audio into numbered Rows.
+class SinkSide {
+ public:
+  // With `counts_from_zero` each audio signal starts at row 0, and otherwise at the row that its PTS gives.
+  void set_caps(GstCaps* caps, bool counts_from_zero);
+  [[nodiscard]] bool has_caps(const GstCaps* caps) const;
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  // Null unless the input is audio.
+  [[nodiscard]] const GstCaps* audio_caps() const { return audio_ ? audio_->caps() : nullptr; }
+
+  // With `keeps_device`, values that are on a GPU stay there.
+  [[nodiscard]] Rows read(GstBuffer* buffer, bool keeps_device) const;
+  // Whether these rows, read from `buffer`, do not continue the signal.
+  [[nodiscard]] bool breaks_signal(GstBuffer* buffer, const Rows& rows) const;
+  // Adds the rows to the signal. If they start it, this ties the timeline of `output` to them.
+  void accept(Rows& rows, OutputPad& output);
+  // Returns whether any rows have come since the last call.
+  bool end_signal() { return std::exchange(has_signal_, false); }
+
+ private:
+  Schema schema_;
+  std::optional<AudioIn> audio_;
+  int64_t next_offset_ = 0;
+  bool has_signal_ = false;
+};
+
+}  // namespace sig

@@ -1,0 +1,85 @@
+#include "elements/transform/source_side.h"
+
+#include "elements/core/buffer.h"
+#include "elements/core/caps.h"
+
+namespace sig {
+
+Owned<GstCaps> SourceSide::downstream_rows() const {
+  return own(gst_pad_peer_query_caps(pad_, own(gst_caps_from_string(kSignalCaps)).get()));
+}
+
+Owned<GstCaps> SourceSide::downstream_audio() const {
+  auto audio = own(gst_caps_intersect(own(gst_pad_get_pad_template_caps(pad_)).get(),
+                                      own(gst_caps_new_empty_simple(kAudioMedia)).get()));
+  return gst_caps_is_empty(audio.get()) ? std::move(audio) : own(gst_pad_peer_query_caps(pad_, audio.get()));
+}
+
+void SourceSide::choose_media(const GstCaps* input_audio, bool resamples) {
+  audio_.reset();
+  auto allowed = downstream_audio();
+  if (resamples ? input_audio != nullptr : !gst_caps_is_empty(allowed.get()) && gst_caps_is_empty(downstream_rows().get()))
+    audio_.emplace(std::move(allowed), input_audio);
+}
+
+bool SourceSide::has_stale_audio_caps() const {
+  const auto current = own(gst_pad_get_current_caps(pad_));
+  return audio_ && current && !gst_caps_can_intersect(downstream_audio().get(), current.get());
+}
+
+SampleType SourceSide::preferred_type(SampleType natural) const {
+  return audio_ ? audio_->type_for(natural) : type_for(downstream_rows().get(), natural);
+}
+
+std::optional<Rational> SourceSide::preferred_rate(const Schema& input, const GstCaps* input_audio) const {
+  if (input_audio != nullptr && audio_) return nearest_audio_rate(audio_->allowed(), input_audio);
+  return rate_for(downstream_rows().get(), input.timing == Timing::regular ? std::optional(input.rate) : std::nullopt);
+}
+
+void SourceSide::set_schema(const Schema& schema) {
+  audio_ ? output_.set_schema(schema, audio_->negotiate(schema)) : output_.set_schema(schema);
+  for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(pad_, event.release());
+}
+
+void SourceSide::push(Rows rows) {
+  const int64_t count = rows.count;
+  element_.update_stats([&](Stats& stats) { stats.rows_out += count; });
+  if (const auto& schema = output_.schema()) output_.timeline().stamp(*schema, rows);
+  push(audio_ ? audio_->write(std::move(rows)) : to_buffer(rows), count);
+}
+
+void SourceSide::push(Owned<GstBuffer> buffer, int64_t rows) {
+  count_ += rows;
+  try {
+    output_.push(std::move(buffer));
+    is_linked_ = true;
+  } catch (const Stopped& stopped) {
+    // A branch of a tee may be linked again, so the stream goes on. Upstream decides whether it is an error.
+    if (stopped.flow != GST_FLOW_NOT_LINKED) throw;
+    is_linked_ = false;
+  }
+}
+
+void SourceSide::forward(Owned<GstEvent> event) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  const bool follows_caps = GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
+  if (follows_caps && !output_.schema()) return held_events_.push_back(std::move(event));
+  // An element that refuses an event for a reason other than a flush posts that reason itself.
+  gst_pad_push_event(pad_, event.release());
+}
+
+void SourceSide::restart() {
+  is_linked_ = true;
+  output_.mark_discont();
+  std::erase_if(held_events_, [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
+}
+
+void SourceSide::reset() {
+  audio_.reset();
+  output_.reset();
+  held_events_.clear();
+  is_linked_ = true;
+  count_ = 0;
+}
+
+}  // namespace sig

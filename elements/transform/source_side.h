@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "elements/audio/audio_out.h"
+#include "elements/core/element.h"
+#include "elements/core/output_pad.h"
+#include "kernels/run/runner.h"
+
+namespace sig {
+
+// The output side of a Transform. It negotiates with downstream, and pushes results as rows or as audio.
+class SourceSide : public RowSink {
+ public:
+  SourceSide(Element& element, GstPad* pad) : element_(element), pad_(pad), output_(pad) {}
+
+  // Decides whether to give audio. A resampler gives what it gets. A converter gives rows, unless downstream
+  // takes only audio. `input_audio` is null if the input is rows.
+  void choose_media(const GstCaps* input_audio, bool resamples);
+  // Null unless it gives audio.
+  [[nodiscard]] AudioOut* audio() { return audio_ ? &*audio_ : nullptr; }
+  // Whether it gives audio in caps that downstream no longer takes.
+  [[nodiscard]] bool has_stale_audio_caps() const;
+
+  [[nodiscard]] SampleType preferred_type(SampleType natural) const;
+  // The rate that downstream asks for, or that it allows nearest to the input's.
+  [[nodiscard]] std::optional<Rational> preferred_rate(const Schema& input, const GstCaps* input_audio) const;
+
+  void set_schema(const Schema& schema) override;
+  void push(Rows rows) override;
+  Bytes allocate(size_t size) override { return output_.allocate(size); }
+  bool takes_rows_on(int device) override { return !audio_ && output_.may_stay_on(device); }
+  void push(Owned<GstBuffer> buffer, int64_t rows);
+  // Holds back an event that must follow the caps, until those are known.
+  void forward(Owned<GstEvent> event);
+
+  OutputPad& pad() { return output_; }
+  // Whether the last buffer found a peer.
+  [[nodiscard]] bool is_linked() const { return is_linked_; }
+  // The rows pushed since the last call.
+  int64_t take_count() { return std::exchange(count_, 0); }
+
+  // After a flush, the next buffer starts a new segment.
+  void restart();
+  // Forgets the stream.
+  void reset();
+
+ private:
+  // What downstream takes of each media type. Neither is null.
+  [[nodiscard]] Owned<GstCaps> downstream_rows() const;
+  [[nodiscard]] Owned<GstCaps> downstream_audio() const;
+
+  Element& element_;
+  GstPad* pad_;
+  OutputPad output_;
+  std::optional<AudioOut> audio_;
+  std::vector<Owned<GstEvent>> held_events_;
+  std::atomic<bool> is_linked_ = true;
+  int64_t count_ = 0;
+};
+
+}  // namespace sig

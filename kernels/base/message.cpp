@@ -1,0 +1,67 @@
+#include "kernels/base/message.h"
+
+#include <algorithm>
+
+namespace sig {
+namespace {
+
+// In markup, a backtick of the user's own text is this pair.
+constexpr std::string_view kLiteralBacktick = "`\x01";
+
+// Cuts markup at its backticks. Plain text has the even indices, and options the odd ones.
+std::vector<std::string> split_markup(std::string_view markup) {
+  std::vector<std::string> parts(1);
+  for (size_t i = 0; i < markup.size(); ++i) {
+    if (markup[i] == '`' && !markup.substr(i).starts_with(kLiteralBacktick)) {
+      parts.emplace_back();
+    } else {
+      parts.back() += markup[i];
+      if (markup[i] == '`') ++i;
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+Message Message::from_markup(std::string markup) {
+  Message message;
+  message.markup_ = std::move(markup);
+  return message;
+}
+
+std::string Message::escaped(std::string_view text) {
+  std::string markup;
+  for (const char& c : text) markup += c == '`' ? kLiteralBacktick : std::string_view(&c, 1);
+  return markup;
+}
+
+std::string Message::text(OptionStyle style) const {
+  std::string text;
+  bool is_option = true;
+  for (std::string& part : split_markup(markup_)) {
+    is_option = !is_option;
+    if (is_option && style == OptionStyle::flag) {
+      const size_t name_size = std::min(part.find('='), part.size());
+      if (name_size < part.size()) part[name_size] = ' ';
+      text += name_size == 1 ? "-" : "--";
+    }
+    // A bare property name would read as an ordinary word.
+    const bool is_quoted = is_option && style == OptionStyle::property && part.find('=') == std::string::npos;
+    text += is_quoted ? "'" + part + "'" : part;
+  }
+  return text;
+}
+
+std::vector<std::string> Message::options() const {
+  const std::vector<std::string> parts = split_markup(markup_);
+  std::vector<std::string> names;
+  for (size_t i = 1; i < parts.size(); i += 2) names.push_back(parts[i].substr(0, parts[i].find('=')));
+  return names;
+}
+
+std::string counted(uint64_t count, const char* one, const char* several) {
+  return fmt::format("{} {}", count, count == 1 ? one : several);
+}
+
+}  // namespace sig
