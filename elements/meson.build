@@ -6,7 +6,7 @@ elements_sources = files(
   'audio/audio_caps.cpp',
   'audio/audio_in.cpp',
   'audio/audio_out.cpp',
-  'audio/even_rows.cpp',
+  
   'core/allocator.cpp',
   'core/buffer.cpp',
   'core/bus_message.cpp',

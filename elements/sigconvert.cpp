@@ -3,28 +3,11 @@
 //   gst-launch-1.0 sigtestsrc num-buffers=1 ! sigconvert output-type=f64 ! signpyenc ! filesink
 //   location=out.npy
 
-#include "elements/audio/even_rows.h"
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"
 #include "library/operations/convert.h"
 
 namespace sig {
-namespace {
-
-class Convert : public TransformOf<ConvertOperation> {
- public:
-  using TransformOf::TransformOf;
-
- private:
-  std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
-                                      const StreamContext& context) override {
-    return turns_rows_into_audio() ? make_even_rows(context, input, output_type(input.type))
-                                   : Transform::make_stream(settings, input, context);
-  }
-};
-
-}  // namespace
-
 ElementKind sigconvert_kind() {
   ElementKind kind;
   kind.name = "sigconvert";
@@ -32,7 +15,7 @@ ElementKind sigconvert_kind() {
   kind.klass = "Filter/Converter/Audio";
   kind.description = "Gives the same rows in another sample type, and turns audio into rows and back";
   kind.sink_caps = kind.source_caps = rows_or_any_audio();
-  kind.make = make_transform<Convert>;
+  kind.make = make_transform<TransformOf<ConvertOperation>>;
   return Transform::complete(std::move(kind));
 }
 

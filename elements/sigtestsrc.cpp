@@ -61,7 +61,7 @@ class TestSource : public Element {
 
   bool negotiate() {
     Schema schema = setup_->signal.schema();
-    if (setup_->live) schema.style["live"] = "yes";
+    if (setup_->live) schema.is_live = true;
     return gst_base_src_set_caps(base(), to_caps(schema).get());
   }
 
@@ -70,7 +70,7 @@ class TestSource : public Element {
     Rows rows;
     for (; rows.count == 0; next_slot_ += setup_->slots) rows = signal.times(next_slot_, setup_->slots);
     rows.values = values_for(rows).slice(0, rows.count * signal.schema().row_bytes());
-    rows.pts = rows.times.size > 0 ? rows.times.as<const int64_t>()[0] - signal.schema().origin
+    rows.pts = rows.times.size > 0 ? rows.times.as<const int64_t>()[0] - signal.schema().time.origin
                                    : signal.due(rows.offset);
     rows.duration = signal.due(next_slot_) - *rows.pts;
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);

@@ -79,13 +79,13 @@ TestSignal::TestSignal(const Settings& settings)
   if (jitter_ > 0 || dropouts_ > 0 || settings.flag("stamped")) {
     if (step_ < 1)
       throw UsageError("stamps are whole nanoseconds, so stamped rows need a rate of at most 1G");
-    schema_.timing = Timing::stamped;
+    schema_.time.timing = Timing::stamped;
   } else {
-    schema_.timing = Timing::regular;
-    schema_.rate = rate_;
+    schema_.time.timing = Timing::regular;
+    schema_.time.rate = rate_;
   }
   if (const std::string& origin = settings.text("origin"); !origin.empty())
-    schema_.origin = to_int64((parse_signed_duration(origin, "origin") * kSecond).round());
+    schema_.time.origin = to_int64((parse_signed_duration(origin, "origin") * kSecond).round());
   if (waveform_ != Waveform::sine && waveform_ != Waveform::square) return;
   for (int64_t column = 0; column < schema_.columns; ++column) {
     phases_.push_back(turn(static_cast<double>(column) / static_cast<double>(schema_.columns)));
@@ -104,7 +104,7 @@ int64_t TestSignal::due(int64_t slot) const {
 Rows TestSignal::times(int64_t first, int64_t count) const {
   Rows rows;
   rows.offset = first;
-  if (schema_.timing == Timing::regular) {
+  if (schema_.time.timing == Timing::regular) {
     rows.count = count;
     return rows;
   }
@@ -114,18 +114,18 @@ Rows TestSignal::times(int64_t first, int64_t count) const {
   for (int64_t slot = first; slot < first + count; ++slot) {
     if (random(slot / dropout_rows_, kDropoutKey) < dropouts_) continue;
     const auto delay = static_cast<int64_t>(latest * random(slot, kJitterKey));
-    stamps.as<int64_t>()[rows.count++] = to_int64(Int128{schema_.origin} + due(slot) + delay);
+    stamps.as<int64_t>()[rows.count++] = to_int64(Int128{schema_.time.origin} + due(slot) + delay);
   }
   rows.times = stamps.slice(0, rows.count * sizeof(int64_t));
   return rows;
 }
 
 void TestSignal::fill(const Rows& rows, const Bytes& values) const {
-  const bool stamped = schema_.timing == Timing::stamped;
+  const bool stamped = schema_.time.timing == Timing::stamped;
   const double per_second = stamped ? kSecond : rate_.to_double();
   std::vector<double> row(schema_.columns * schema_.type.parts);
   for (int64_t i = 0; i < rows.count; ++i) {
-    const int64_t time = stamped ? rows.times.as<const int64_t>()[i] - schema_.origin : rows.offset + i;
+    const int64_t time = stamped ? rows.times.as<const int64_t>()[i] - schema_.time.origin : rows.offset + i;
     compute_row(time, static_cast<double>(time) / per_second, row);
     with_scalar(schema_.type.scalar, [&]<class T>(T) {
       std::ranges::transform(row, &values.as<T>()[i * row.size()],

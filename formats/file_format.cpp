@@ -11,12 +11,18 @@
 #include "formats/csv/csv.h"
 #include "formats/points/ply.h"
 #include "formats/points/vecs.h"
+#include "formats/table/selecting_reader.h"
 
 namespace sig {
 
 const std::vector<FileFormat>& file_formats() {
-  static const std::vector<FileFormat> formats = {csv_format(),  npy_format(), raw_format(), ply_format(),
-                                                  vecs_format(), wav_format(), flac_format()};
+  static const std::vector<FileFormat> formats = {csv_format(),
+                                                  with_selection(npy_format()),
+                                                  with_selection(raw_format()),
+                                                  with_selection(ply_format()),
+                                                  with_selection(vecs_format()),
+                                                  with_selection(wav_format()),
+                                                  with_selection(flac_format())};
   return formats;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "formats/io/reader.h"
 #include "formats/io/writer.h"
 #include "kernels/base/settings.h"
@@ -22,8 +23,8 @@ struct FileFormat {
 
   std::vector<Property> read_properties;
   // Throws UsageError for settings that are wrong whatever the file holds.
-  void (*check_read)(const Settings&) = nullptr;
-  std::unique_ptr<Reader> (*make_reader)(const Settings&, const ReadContext&) = nullptr;
+  std::function<void(const Settings&)> check_read;
+  std::function<std::unique_ptr<Reader>(const Settings&, const ReadContext&)> make_reader;
 
   std::vector<Property> write_properties;
   std::unique_ptr<Writer> (*make_writer)(const Settings&, const Schema&, const WriteContext&) = nullptr;

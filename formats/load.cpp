@@ -71,7 +71,7 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
   context.name = path;
   const auto reader = format.make_reader(settings, context);
   const Schema found = reader->open();
-  if (shares_clock && found.timing != Timing::none) warn_of_other_clock(*input, found, reporter);
+  if (shares_clock && found.time.timing != Timing::none) warn_of_other_clock(*input, found, reporter);
   bool has_rows = false;
   while (auto rows = reader->next()) {
     has_rows = true;
@@ -83,8 +83,8 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
 void scan(const std::string& path, ReadHint hint, const Schema* input, Reporter& reporter,
           const TakeRows& take) {
   HeldWarnings held;
-with_source(path, [&] { read_table(path, hint, input, held, take); });
-for (const Diagnostic& warning : held.warnings) reporter.report(warning.from(path));
+  with_source(path, [&] { read_table(path, hint, input, held, take); });
+  for (const Diagnostic& warning : held.warnings) reporter.report(warning.from(path));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 library_sources = files(
   'operations/deform.cpp',
+  'operations/even_rows.cpp',
   'operations/knn.cpp',
   'operations/operation.cpp',
   'operations/regrid.cpp',

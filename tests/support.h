@@ -12,9 +12,12 @@ namespace sig::test {
 
 // Keeps what a job reports.
 struct Notes : Reporter {
-  void warn(const std::string& text) override { warnings += text + "\n"; }
-  void summarize(const std::string& text) override { summary += text + "\n"; }
+  void report(Diagnostic diagnostic) override {
+    (diagnostic.code == Code::summary ? summary : warnings) += diagnostic.text(OptionStyle::flag) + "\n";
+    if (diagnostic.code != Code::summary) codes.push_back(diagnostic.code);
+  }
 
+  std::vector<Code> codes;  // Of the warnings.
   std::string warnings;
   std::string summary;
 };

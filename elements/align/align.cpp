@@ -111,7 +111,7 @@ void Align::check() {
 
 // After a failure, what the inputs' sudden ends cause is no news, and must not be a second error.
 void Align::report(Diagnostic diagnostic) {
-if (!inboxes_.has_failed()) Element::report(std::move(diagnostic));
+  if (!inboxes_.has_failed()) Element::report(std::move(diagnostic));
 }
 
 // With their numbers.
@@ -141,14 +141,14 @@ GstFlowReturn Align::guard_input(GstPad* pad, const std::function<void()>& body)
 
 bool Align::sink_query(GstPad* pad, GstQuery* query) {
   if (const auto* offer = question_in<NoRowsQuery>(query)) {
-Inlet::of(pad).why_empty = offer->cause.whole();
-return true;
-}
-if (auto* hints = question_in<HintsQuery>(query)) {
-*hints = {ReadHint::resample, settings().flag("dejitter")};
-return true;
-}
-return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, GST_OBJECT(gst()), query);
+    Inlet::of(pad).why_empty = offer->cause.whole();
+    return true;
+  }
+  if (auto* hints = question_in<HintsQuery>(query)) {
+    *hints = {ReadHint::resample, settings().flag("dejitter")};
+    return true;
+  }
+  return !GST_QUERY_IS_SERIALIZED(query) && gst_pad_query_default(pad, GST_OBJECT(gst()), query);
 }
 
 GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
@@ -224,11 +224,13 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   auto input = std::make_shared<InputDescription>();
   input->name = file.value_or(fmt::format("input {}", place));
   input->schema = with_source(input->name, [&] { return from_caps(caps); });
-if (std::exchange(inlet.schema, input->schema) == input->schema && inboxes_.is_described(inlet.number))
+  if (std::exchange(inlet.schema, input->schema) == input->schema && inboxes_.is_described(inlet.number))
     return;
-  if (const auto chunks = input->schema.style.find(kChunkStyle); chunks != input->schema.style.end()) {
-    warn(Code::left_out, in_source(input->name), "align takes only the vertices of a mesh, so these are left out: {}", chunks->second);
+  if (!input->schema.passthrough.empty()) {
+    warn(Code::left_out, in_source(input->name),
+         "align takes only the vertices of a mesh, so these are left out: {}", input->schema.passthrough);
   }
+  if (settings().text("output-type") != "auto") input->schema.forget_column_types();
   input->label = pad_settings(pad).text("prefix");
   if (input->label.empty() && file && file->find("://") == std::string::npos && *file != "standard input")
     input->label = std::filesystem::path(*file).stem();

@@ -1,6 +1,6 @@
 // The task of sigalign, which hands the arrivals to the Aligner and pushes its rows.
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -10,7 +10,6 @@
 #include "elements/core/caps.h"
 #include "elements/core/clock_time.h"
 #include "elements/core/failure.h"
-#include "formats/table/style.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
@@ -20,30 +19,19 @@
 namespace sig {
 namespace {
 
-// Of the first input's style, only the spelling of a table holds for the joined rows.
-Schema with_joined_style(Schema schema, bool is_live) {
-  const csv::Style style = csv::load_style(schema);
-  const bool is_table = csv::is_from_table(schema);
-  schema.style.clear();
-  if (is_table) {
-    csv::Style joined = style;
-    joined.header = style.header || !schema.names.empty();
-    csv::store_style(joined, schema);
-  }
-  if (is_live) schema.style["live"] = "yes";
-  return schema;
-}
-
 // An --input-rate that is meant for the input without stamps also goes to those that have them.
 void warn_of_ignored_stamps(std::span<const InputDescription> inputs, Reporter& reporter) {
-  const auto ignores = [](const InputDescription& input) { return input.schema.style.contains("stamps"); };
+  const auto ignores = [](const InputDescription& input) { return input.schema.time.ignores_stamps; };
   for (const InputDescription& input : inputs) {
     if (!ignores(input)) continue;
     const auto other = std::ranges::find_if(inputs, [&](const InputDescription& each) {
-      return !ignores(each) && each.schema.timing == Timing::regular && each.schema.rate == input.schema.rate;
+      return !ignores(each) && each.schema.time.timing == Timing::regular &&
+             each.schema.time.rate == input.schema.time.rate;
     });
     if (other == inputs.end()) continue;
-    reporter.warn(Code::left_out, in_source(input.name), "`input-rate` ignores its times; `input-rate={}=RATE` is for {} alone", other->place, other->name);
+    reporter.warn(Code::left_out, in_source(input.name),
+                  "`input-rate` ignores its times; `input-rate={}=RATE` is for {} alone", other->place,
+                  other->name);
   }
 }
 
@@ -121,7 +109,8 @@ void Align::begin() {
   if (first.empty()) {
     silence_deadline_.reset();
     for (const unsigned pad : silent) {
-      warn(Code::late, in_source(name_of_input(pad)), "it has sent nothing for {} s, and no row goes out until its columns are known", kSilentSeconds);
+      warn(Code::late, in_source(name_of_input(pad)),
+           "it has sent nothing for {} s, and no row goes out until its columns are known", kSilentSeconds);
     }
     return;
   }
@@ -153,7 +142,8 @@ void Align::begin() {
     if (is_empty(arrival)) warn_of_empty(arrival);
   }
   for (const unsigned pad : silent) {
-    warn(Code::late, in_source(name_of_input(pad)), "it has sent nothing for {:g} s, so the result starts without its columns", patience.value_or(0));
+    warn(Code::late, in_source(name_of_input(pad)),
+         "it has sent nothing for {:g} s, so the result starts without its columns", patience.value_or(0));
   }
 }
 
@@ -165,10 +155,9 @@ AlignOptions Align::fit_options(std::span<const InputDescription> inputs, bool l
   std::ranges::transform(inputs, labels.begin(), &InputDescription::label);
   const std::string choices = now.text("column-method");
   options.choose_columns = [choices, labels](const Schema& schema) {
-    const Schema styled = with_joined_style(schema, false);
-    return parse_column_choices(column_choices_among(choices, styled, labels), styled);
+    return parse_column_choices(column_choices_among(choices, schema, labels), schema);
   };
-  const Schema joined = with_joined_style(joined_schema(inputs), false);
+  const Schema joined = joined_schema(inputs);
   if (lacks_inputs) now.set("column-method", column_choices_among(choices, joined, labels));
   fit_resample_options(now, joined, options.resample);
 
@@ -248,8 +237,8 @@ void Align::follow(const Arrival& arrival, size_t input) {
   followed_ = input;
   followed_at_ = arrival.time;
   const Schema& schema = described.schema;
-  output_pad_.timeline().follow(time_of(schema, rows, 0) * schema.tick() + described.time_offset, *rows.pts,
-                                rows.duration.value_or(0));
+  output_pad_.timeline().follow(time_of(schema, rows, 0) * schema.time.tick() + described.time_offset,
+                                *rows.pts, rows.duration.value_or(0));
 }
 
 void Align::publish() {
@@ -294,8 +283,7 @@ void Align::forget() {
 
 void Align::set_schema(const Schema& schema) {
   const bool is_first = !output_pad_.schema();
-  const bool is_live = std::ranges::any_of(inputs_, [](const auto& input) { return input.second->is_live; });
-  output_pad_.set_schema(with_joined_style(schema, is_live));
+  output_pad_.set_schema(schema);
   if (!is_first) return;
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);

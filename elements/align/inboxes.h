@@ -10,8 +10,8 @@
 #include <optional>
 
 #include "kernels/align/input_description.h"
-#include "kernels/base/rows.h"
 #include "kernels/base/message.h"
+#include "kernels/base/rows.h"
 
 namespace sig {
 

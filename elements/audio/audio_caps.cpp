@@ -81,13 +81,14 @@ Schema audio_schema_of(const GstCaps* caps) {
   const AudioEncoding& encoding = encoding_of(caps);
   Schema schema;
   schema.type = {encoding.scalar};
+  schema.is_audio = true;
   schema.columns = positive_field(fields, "channels");
   check_columns(schema.columns);
-  schema.timing = Timing::regular;
-  schema.rate = positive_field(fields, "rate");
-  if (encoding.has_24_bits) schema.style[kBitsStyle] = "24";
+  schema.time.timing = Timing::regular;
+  schema.time.rate = positive_field(fields, "rate");
+  if (encoding.has_24_bits) schema.is_24_bit = true;
   if (guint64 mask = 0; gst_structure_get(fields, "channel-mask", GST_TYPE_BITMASK, &mask, nullptr))
-    schema.style[kMaskStyle] = std::to_string(mask);
+    schema.notes[kMaskNote] = std::to_string(mask);
   return schema;
 }
 

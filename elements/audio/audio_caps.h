@@ -6,7 +6,6 @@
 #include <string>
 
 #include "elements/core/handles.h"
-#include "formats/audio/style.h"
 #include "kernels/base/schema.h"
 
 // How audio/x-raw caps read as regular rows, and what a caps query makes of them.
@@ -15,7 +14,7 @@ namespace sig {
 constexpr const char* kAudioMedia = "audio/x-raw";
 
 // The key of Schema::notes under which rows keep the channel-mask of their caps.
-constexpr const char* kMaskStyle = "audio-channel-mask";
+constexpr const char* kMaskNote = "audio-channel-mask";
 
 // A value of the caps field `schema`, in native byte order.
 struct AudioEncoding {

@@ -39,7 +39,8 @@ AudioIn::AudioIn(GstCaps* caps, bool counts_from_zero)
 Rows AudioIn::read(GstBuffer* buffer) const {
   const size_t frame = encoding_.bytes * schema_.columns;
   if (const size_t size = gst_buffer_get_size(buffer); size % frame != 0) {
-    throw Error(at_row(first_row_ + count_ + 1), "a buffer of {} bytes does not hold whole audio frames of {} bytes", size, frame);
+    throw Error(at_row(first_row_ + count_ + 1),
+                "a buffer of {} bytes does not hold whole audio frames of {} bytes", size, frame);
   }
   if (!encoding_.has_24_bits) return to_rows(schema_, buffer, 0);
   Schema bytes;
@@ -52,14 +53,14 @@ Rows AudioIn::read(GstBuffer* buffer) const {
 
 bool AudioIn::jumps(const Rows& rows) const {
   if (!rows.pts) return false;
-  const Rational step = GST_SECOND / schema_.rate;
+  const Rational step = GST_SECOND / schema_.time.rate;
   const Int128 slip = Int128{*rows.pts} - first_pts_ - (count_ * step).round();
   return std::max(slip, -slip) > std::max<Int128>(kMostJitter, (step / 2).ceil());
 }
 
 void AudioIn::start_signal(int64_t pts) {
   first_pts_ = pts;
-  first_row_ = counts_from_zero_ ? 0 : to_int64((pts * schema_.rate / GST_SECOND).round());
+  first_row_ = counts_from_zero_ ? 0 : to_int64((pts * schema_.time.rate / GST_SECOND).round());
   count_ = 0;
 }
 

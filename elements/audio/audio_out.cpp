@@ -58,7 +58,7 @@ const AudioEncoding& AudioOut::choose_encoding(const Schema& schema) const {
   const AudioEncoding* chosen = nullptr;
   for (const AudioEncoding& encoding : audio_encodings()) {
     if (SampleType{encoding.scalar} != schema.type || !allows(encoding)) continue;
-    if (encoding.has_24_bits == schema.style.contains(kBitsStyle)) return encoding;
+    if (encoding.has_24_bits == schema.is_24_bit) return encoding;
     if (chosen == nullptr) chosen = &encoding;
   }
   if (chosen != nullptr) return *chosen;
@@ -69,13 +69,16 @@ const AudioEncoding& AudioOut::choose_encoding(const Schema& schema) const {
   const bool is_narrow = std::ranges::none_of(audio_encodings(), [&](const auto& other) {
     return other.bytes >= 4 && !other.has_24_bits && allows(other);
   });
-  throw Error("the audio output cannot hold {}{}; give `output-type` one of {} (values are not rescaled)", schema.type.name(), is_narrow ? ", only integers of up to 24 bits" : "", names);
+  throw Error("the audio output cannot hold {}{}; give `output-type` one of {} (values are not rescaled)",
+              schema.type.name(), is_narrow ? ", only integers of up to 24 bits" : "", names);
 }
 
 void AudioOut::check_channels(int64_t columns) const {
   const int channels = nearest_allowed(allowed(), "channels", static_cast<int>(columns));
   if (channels == columns) return;
-  throw Error("there are {} columns, but the audio output takes {} {} channels; in a table, `select` chooses some", columns, channels < columns ? "at most" : "at least", channels);
+  throw Error(
+      "there are {} columns, but the audio output takes {} {} channels; in a table, `select` chooses some",
+      columns, channels < columns ? "at most" : "at least", channels);
 }
 
 // Above two channels, wavenc writes a broken header unless there is a mask, and flacenc has a mask of its own
@@ -86,7 +89,7 @@ void AudioOut::choose_mask(GstCaps* caps, const Schema& schema) const {
   const auto fitting = own(gst_caps_intersect_full(allowed_.get(), caps, GST_CAPS_INTERSECT_FIRST));
   std::optional<guint64> mask;
   if (schema.columns > 2) mask = 0;
-  if (const auto kept = schema.style.find(kMaskStyle); kept != schema.style.end()) {
+  if (const auto kept = schema.notes.find(kMaskNote); kept != schema.notes.end()) {
     const guint64 given = g_ascii_strtoull(kept->second.c_str(), nullptr, 10);
     if (given == 0 || std::popcount(given) == schema.columns) mask = given;
   }
@@ -100,15 +103,16 @@ void AudioOut::choose_mask(GstCaps* caps, const Schema& schema) const {
 }
 
 Owned<GstCaps> AudioOut::negotiate(const Schema& schema) {
-  if (schema.timing != Timing::regular)
+  if (schema.time.timing != Timing::regular)
     throw Error("audio needs evenly spaced rows; resample with `rate`, not `like`");
-  const int rate = whole_rate(schema.rate);
+  const int rate = whole_rate(schema.time.rate);
   if (gst_caps_is_empty(allowed()))
     throw Error("downstream takes no such audio; sigconvert turns audio into rows");
   encoding_ = &choose_encoding(schema);
   check_channels(schema.columns);
   if (const int nearest = nearest_allowed(allowed(), "rate", rate); nearest != rate)
-    throw Error("the audio output does not take {} Hz; the nearest `rate` that it takes is {}", rate, nearest);
+    throw Error("the audio output does not take {} Hz; the nearest `rate` that it takes is {}", rate,
+                nearest);
   auto caps = own(gst_caps_copy(model_.get()));
   gst_caps_set_simple(caps.get(), "format", G_TYPE_STRING, encoding_->name.c_str(), "layout", G_TYPE_STRING,
                       "interleaved", "rate", G_TYPE_INT, rate, "channels", G_TYPE_INT,
@@ -121,7 +125,7 @@ Owned<GstCaps> AudioOut::negotiate(const Schema& schema) {
 Owned<GstBuffer> AudioOut::write(Rows rows) {
   if (encoding_->has_24_bits) rows.values = narrower_.narrow(schema_, rows, encoding_->bytes);
   const int64_t pts = rows.pts.value_or(0);
-  if (pts != next_pts_) next_offset_ = to_int64((pts * schema_.rate / GST_SECOND).round());
+  if (pts != next_pts_) next_offset_ = to_int64((pts * schema_.time.rate / GST_SECOND).round());
   next_pts_ = pts + rows.duration.value_or(0);
   rows.offset = std::exchange(next_offset_, next_offset_ + rows.count);
   rows.carried = nullptr;

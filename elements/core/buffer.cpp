@@ -9,24 +9,26 @@
 namespace sig {
 namespace {
 
+// Marks a buffer that is not whole without its meta. gdppay drops metas, but keeps this flag.
+constexpr GstBufferFlags kHasResiduals = GST_BUFFER_FLAG_DELTA_UNIT;
+
+// Carries the parts of Rows that the caps do not describe.
 struct SideMeta {
   GstMeta meta;
-  std::shared_ptr<const TextCells> carried;
-  std::shared_ptr<const LineMap> lines;
+  Rows rest;
 };
 
 const GstMetaInfo* side_meta_info();
 
-void add_side_meta(GstBuffer* buffer, std::shared_ptr<const TextCells> carried,
-                   std::shared_ptr<const LineMap> lines) {
-  auto* side = reinterpret_cast<SideMeta*>(gst_buffer_add_meta(buffer, side_meta_info(), nullptr));
-  side->carried = std::move(carried);
-  side->lines = std::move(lines);
+void add_side_meta(GstBuffer* buffer, const Rows& rows) {
+  Rows& rest = reinterpret_cast<SideMeta*>(gst_buffer_add_meta(buffer, side_meta_info(), nullptr))->rest;
+  rest.carried = rows.carried;
+  rest.lines = rows.lines;
+  rest.residuals = rows.residuals;
 }
 
 gboolean init_side_meta(GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) {
-  std::construct_at(&reinterpret_cast<SideMeta*>(meta)->carried);
-  std::construct_at(&reinterpret_cast<SideMeta*>(meta)->lines);
+  std::construct_at(&reinterpret_cast<SideMeta*>(meta)->rest);
   return TRUE;
 }
 
@@ -36,8 +38,7 @@ void free_side_meta(GstMeta* meta, GstBuffer* /*buffer*/) {
 
 gboolean copy_side_meta(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark type, gpointer data) {
   if (!GST_META_TRANSFORM_IS_COPY(type) || static_cast<GstMetaTransformCopy*>(data)->region) return FALSE;
-  const auto* side = reinterpret_cast<SideMeta*>(meta);
-  add_side_meta(to, side->carried, side->lines);
+  add_side_meta(to, reinterpret_cast<SideMeta*>(meta)->rest);
   return TRUE;
 }
 
@@ -113,11 +114,13 @@ Bytes allocate_from(GstAllocator* allocator, size_t size) {
 }
 
 Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool keeps_device) {
-  const size_t time_bytes = schema.timing == Timing::stamped ? sizeof(int64_t) : 0;
+  const size_t time_bytes = schema.time.timing == Timing::stamped ? sizeof(int64_t) : 0;
   const size_t record = time_bytes + schema.row_bytes();
   const size_t size = gst_buffer_get_size(buffer);
   if (size % record != 0) {
-    throw Error(at_row(next_offset + 1), "a buffer of {} bytes does not hold whole rows of {} bytes; sigrawparse cuts bytes into rows", size, record);
+    throw Error(at_row(next_offset + 1),
+                "a buffer of {} bytes does not hold whole rows of {} bytes; sigrawparse cuts bytes into rows",
+                size, record);
   }
   Rows rows;
   rows.count = static_cast<int64_t>(size / record);
@@ -134,8 +137,12 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
   if (GST_BUFFER_DURATION_IS_VALID(buffer)) rows.duration = to_int64(GST_BUFFER_DURATION(buffer));
 
   if (const auto* side = reinterpret_cast<SideMeta*>(gst_buffer_get_meta(buffer, side_meta_info()->api))) {
-    rows.carried = side->carried;
-    rows.lines = side->lines;
+    rows.carried = side->rest.carried;
+    rows.lines = side->rest.lines;
+    rows.residuals = side->rest.residuals;
+  } else if (GST_BUFFER_FLAG_IS_SET(buffer, kHasResiduals) && !schema.types.empty()) {
+    throw Error(
+        "an element on the way dropped the last digits of long integers, which travel as buffer metadata");
   }
   if (static_cast<int64_t>(rows.carried ? rows.carried->size() : 0) !=
       rows.count * schema.carried_columns()) {
@@ -153,7 +160,8 @@ Owned<GstBuffer> to_buffer(const Rows& rows) {
   GST_BUFFER_OFFSET_END(buffer.get()) = rows.offset + rows.count;
   if (rows.pts) GST_BUFFER_PTS(buffer.get()) = *rows.pts;
   if (rows.duration) GST_BUFFER_DURATION(buffer.get()) = *rows.duration;
-  if (rows.carried || rows.lines) add_side_meta(buffer.get(), rows.carried, rows.lines);
+  if (rows.residuals.size > 0) GST_BUFFER_FLAG_SET(buffer.get(), kHasResiduals);
+  if (rows.carried || rows.lines || rows.residuals.size > 0) add_side_meta(buffer.get(), rows);
   return buffer;
 }
 

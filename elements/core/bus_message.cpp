@@ -13,9 +13,10 @@ GQuark diagnostic_quark() { return g_quark_from_static_string("sig-diagnostic");
 
 GstStructure* fields_of(const Diagnostic& diagnostic, const char* name) {
   const std::string options = fmt::format("{}", fmt::join(diagnostic.message.options(), ","));
-  return gst_structure_new(name, "code", G_TYPE_STRING, name_of(diagnostic.code).data(), "source", G_TYPE_STRING,
-                           printable(diagnostic.where.source).c_str(), "place", G_TYPE_STRING,
-                           printable(diagnostic.where.place).c_str(), "options", G_TYPE_STRING, options.c_str(), nullptr);
+  return gst_structure_new(name, "code", G_TYPE_STRING, name_of(diagnostic.code).data(), "source",
+                           G_TYPE_STRING, printable(diagnostic.where.source).c_str(), "place", G_TYPE_STRING,
+                           printable(diagnostic.where.place).c_str(), "options", G_TYPE_STRING,
+                           options.c_str(), nullptr);
 }
 
 GstMessage* make_message(GstObject* sender, const Diagnostic& diagnostic, const std::string& text) {
@@ -25,9 +26,11 @@ GstMessage* make_message(GstObject* sender, const Diagnostic& diagnostic, const 
     return gst_message_new_element(sender, fields);
   }
   const bool is_usage = diagnostic.code == Code::usage;
-  const auto error = own(is_usage ? g_error_new_literal(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, text.c_str())
-                                  : g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, text.c_str()));
-  const auto make = is_usage || diagnostic.code == Code::failure ? gst_message_new_error_with_details : gst_message_new_warning_with_details;
+  const auto error =
+      own(is_usage ? g_error_new_literal(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, text.c_str())
+                   : g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, text.c_str()));
+  const auto make = is_usage || diagnostic.code == Code::failure ? gst_message_new_error_with_details
+                                                                 : gst_message_new_warning_with_details;
   return make(sender, error.get(), nullptr, fields_of(diagnostic, "sig-diagnostic"));
 }
 

@@ -8,9 +8,85 @@
 namespace sig {
 namespace {
 
-// In the order of Timing and of SideColumn::Kind.
+// In the order of Timing.
 constexpr std::array<std::string_view, 3> kTimings = {"none", "regular", "stamped"};
-constexpr std::array<std::string_view, 3> kSideKinds = {"text", "number", "time"};
+// In the order of ColumnType.
+constexpr auto kColumnTypes = std::to_array<std::string_view>(
+    {"number", "boolean", "u32", "i64", "u64", "whole", "index", "text", "time"});
+
+// The private field `style` lists keys and values: the schema's notes, and these members where they differ
+// from their defaults. Recorded streams hold the keys, so they must not change.
+template <class SchemaType, class Visit>
+void for_each_keyed(SchemaType& schema, const Visit& visit) {
+  visit("time-name", schema.time.name, "");
+  visit("time-unit", schema.time.unit, "");
+  visit("csv-zone", schema.time.zone, "");
+  visit("csv-day", schema.time.has_day, "no");
+  visit("csv-elapsed", schema.time.is_elapsed, "yes");
+  visit("stamps", schema.time.ignores_stamps, "ignored");
+  visit("live", schema.is_live, "yes");
+  visit("audio-float", schema.is_audio, "yes");
+  visit("audio-bits", schema.is_24_bit, "24");
+  visit("text", schema.is_text, "yes");
+  visit("csv-header", schema.has_header, "no");
+  visit("annex", schema.passthrough, "");
+  visit("new-rows", schema.has_new_rows, "yes");
+  visit("new-type", schema.has_new_type, "yes");
+  visit("unnamed-grid", schema.has_unnamed_grid, "yes");
+}
+
+// A digit for each item, since there may be millions.
+template <class T>
+std::string as_digits(const std::vector<T>& items) {
+  std::string digits;
+  for (const T item : items) digits += static_cast<char>('0' + static_cast<int>(item));
+  return digits;
+}
+
+template <class T>
+std::vector<T> from_digits(std::string_view digits, T most) {
+  std::vector<T> items;
+  for (const char digit : digits)
+    items.push_back(static_cast<T>(std::clamp(digit - '0', 0, static_cast<int>(most))));
+  return items;
+}
+
+std::vector<std::string> style_of(const Schema& schema) {
+  std::map<std::string, std::string> entries = schema.notes;
+  for_each_keyed(schema, [&]<class T>(const char* key, const T& member, std::string_view word) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      entries[key] = member;
+    } else if (member == (word != "no")) {
+      entries[key] = word;
+    }
+  });
+  entries["csv-kept"] = as_digits(schema.is_kept);
+  entries["column-types"] = as_digits(schema.types);
+  std::vector<std::string> style;
+  for (const auto& [key, value] : entries) {
+    if (!value.empty()) style.insert(style.end(), {key, value});
+  }
+  return style;
+}
+
+void read_style(const std::vector<std::string>& style, Schema& schema) {
+  for (size_t i = 0; i + 1 < style.size(); i += 2) schema.notes[style[i]] = style[i + 1];
+  const auto take = [&](const char* key) {
+    const auto entry = schema.notes.extract(key);
+    return entry ? entry.mapped() : "";
+  };
+  for_each_keyed(schema, [&]<class T>(const char* key, T& member, std::string_view word) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      member = take(key);
+    } else {
+      member = take(key).empty() == (word == "no");
+    }
+  });
+  schema.is_kept = from_digits(take("csv-kept"), true);
+  schema.types = from_digits(take("column-types"), ColumnType::index);
+  if (!schema.types.empty() && std::ssize(schema.types) != schema.columns)
+    throw Error("the caps field 'style' is damaged");
+}
 
 // Lists travel as CSV lines, because an array of 100,000 names in caps takes 48 ms.
 std::string join_line(const std::vector<std::string>& cells) {
@@ -78,11 +154,11 @@ std::vector<SideColumn> side_field(const GstStructure* fields, int64_t columns) 
   const std::vector<std::string> cells = split_line(fields, "side");
   std::vector<SideColumn> side;
   for (size_t i = 0; i + 2 < cells.size(); i += 3) {
-    const auto* kind = std::ranges::find(kSideKinds, cells[i + 1]);
+    const auto* type = std::ranges::find(kColumnTypes, cells[i + 1]);
     const int64_t before = g_ascii_strtoll(cells[i + 2].c_str(), nullptr, 10);
-    if (kind == kSideKinds.end() || before < 0 || before > columns)
+    if (type == kColumnTypes.end() || before < 0 || before > columns)
       throw Error("the caps field 'side' is damaged");
-    side.push_back({cells[i], static_cast<SideColumn::Kind>(kind - kSideKinds.begin()), before});
+    side.push_back({cells[i], static_cast<ColumnType>(type - kColumnTypes.begin()), before});
   }
   return side;
 }
@@ -93,32 +169,32 @@ Owned<GstCaps> to_caps(const Schema& schema) {
   GstStructure* fields =
       gst_structure_new("application/x-signal", "type", G_TYPE_STRING, schema.type.name().c_str(), "columns",
                         G_TYPE_INT, static_cast<gint>(schema.columns), "timing", G_TYPE_STRING,
-                        kTimings.at(static_cast<size_t>(schema.timing)).data(), nullptr);
+                        kTimings.at(static_cast<size_t>(schema.time.timing)).data(), nullptr);
   auto caps = own(gst_caps_new_full(fields, nullptr));
-  if (schema.timing == Timing::regular) {
-    if (std::max(schema.rate.num(), schema.rate.den()) <= G_MAXINT) {
-      gst_structure_set(fields, "rate", GST_TYPE_FRACTION, static_cast<gint>(schema.rate.num()),
-                        static_cast<gint>(schema.rate.den()), nullptr);
+  if (schema.time.timing == Timing::regular) {
+    if (std::max(schema.time.rate.num(), schema.time.rate.den()) <= G_MAXINT) {
+      gst_structure_set(fields, "rate", GST_TYPE_FRACTION, static_cast<gint>(schema.time.rate.num()),
+                        static_cast<gint>(schema.time.rate.den()), nullptr);
     } else {
-      const std::string exact = fmt::format("{}/{}", schema.rate.num(), schema.rate.den());
+      const std::string exact = fmt::format("{}/{}", schema.time.rate.num(), schema.time.rate.den());
       gst_structure_set(fields, "rate-exact", G_TYPE_STRING, exact.c_str(), nullptr);
     }
   }
-  if (schema.origin != 0) gst_structure_set(fields, "origin", G_TYPE_INT64, schema.origin, nullptr);
-  if (schema.tick_exp != -9) gst_structure_set(fields, "tick-exp", G_TYPE_INT, schema.tick_exp, nullptr);
-  if (schema.utc_offset != 0) gst_structure_set(fields, "utc-offset", G_TYPE_INT, schema.utc_offset, nullptr);
+  if (schema.time.origin != 0) gst_structure_set(fields, "origin", G_TYPE_INT64, schema.time.origin, nullptr);
+  if (schema.time.tick_exp != -9)
+    gst_structure_set(fields, "tick-exp", G_TYPE_INT, schema.time.tick_exp, nullptr);
+  if (schema.time.utc_offset != 0)
+    gst_structure_set(fields, "utc-offset", G_TYPE_INT, schema.time.utc_offset, nullptr);
   set_line(fields, "names", schema.names);
 
   std::vector<std::string> side;
   for (const SideColumn& column : schema.side) {
-    side.insert(side.end(), {column.name, std::string(kSideKinds.at(static_cast<size_t>(column.kind))),
+    side.insert(side.end(), {column.name, std::string(kColumnTypes.at(static_cast<size_t>(column.type))),
                              std::to_string(column.before)});
   }
   set_line(fields, "side", side);
 
-  std::vector<std::string> style;
-  for (const auto& [key, value] : schema.style) style.insert(style.end(), {key, value});
-  set_line(fields, "style", style);
+  set_line(fields, "style", style_of(schema));
   return caps;
 }
 
@@ -133,21 +209,20 @@ Schema from_caps(const GstCaps* caps) {
 
   const auto* timing = std::ranges::find(kTimings, text_field(fields, "timing"));
   if (timing == kTimings.end()) throw Error("the caps need timing=none, regular or stamped");
-  schema.timing = static_cast<Timing>(timing - kTimings.begin());
-  if (schema.timing == Timing::regular) schema.rate = rate_field(fields);
-  schema.origin = integer_field(fields, "origin", 0);
+  schema.time.timing = static_cast<Timing>(timing - kTimings.begin());
+  if (schema.time.timing == Timing::regular) schema.time.rate = rate_field(fields);
+  schema.time.origin = integer_field(fields, "origin", 0);
   const int64_t tick_exp = integer_field(fields, "tick-exp", -9);
   if (tick_exp < -18 || tick_exp > 9) throw Error("the caps field 'tick-exp' is {}, not -18 to 9", tick_exp);
-  schema.tick_exp = static_cast<int>(tick_exp);
-  schema.utc_offset = static_cast<int>(integer_field(fields, "utc-offset", 0));
+  schema.time.tick_exp = static_cast<int>(tick_exp);
+  schema.time.utc_offset = static_cast<int>(integer_field(fields, "utc-offset", 0));
 
   schema.names = split_line(fields, "names");
   if (!schema.names.empty() && std::ssize(schema.names) != schema.columns) {
     throw Error("the caps give {} names for {} columns", schema.names.size(), schema.columns);
   }
   schema.side = side_field(fields, schema.columns);
-  const std::vector<std::string> style = split_line(fields, "style");
-  for (size_t i = 0; i + 1 < style.size(); i += 2) schema.style[style[i]] = style[i + 1];
+  read_style(split_line(fields, "style"), schema);
   return schema;
 }
 

@@ -1,9 +1,9 @@
 #include "elements/core/element.h"
 
+#include "elements/core/bus_message.h"
 #include "elements/core/handles.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
-#include "elements/core/bus_message.h"
 
 namespace sig {
 
@@ -23,8 +23,9 @@ Stats Element::stats() const {
 }
 
 void Element::report(Diagnostic diagnostic) {
-if (diagnostic.code != Code::summary && settings().flag("strict")) throw Error(diagnostic.where, "{} (`strict` makes this an error)", diagnostic.message);
-post(diagnostic);
+  if (diagnostic.code != Code::summary && settings().flag("strict"))
+    throw Error(diagnostic.where, "{} (`strict` makes this an error)", diagnostic.message);
+  post(diagnostic);
 }
 
 GstPad* Element::add_pad(const char* name) {
@@ -45,19 +46,19 @@ GstFlowReturn Element::report_exception() noexcept {
   } catch (const Stopped& stopped) {
     return stopped.flow;
   } catch (const Error& error) {
-post(error.diagnostic());
-} catch (const std::bad_alloc&) {
-post({Code::failure, {}, Message("out of memory")});
-} catch (const std::exception& error) {
-post({Code::failure, {}, Message("{}", error.what())});
-}
-return GST_FLOW_ERROR;
+    post(error.diagnostic());
+  } catch (const std::bad_alloc&) {
+    post({Code::failure, {}, Message("out of memory")});
+  } catch (const std::exception& error) {
+    post({Code::failure, {}, Message("{}", error.what())});
+  }
+  return GST_FLOW_ERROR;
 }
 
 void Element::post(const Diagnostic& diagnostic) {
-const bool is_about_input = diagnostic.code != Code::usage && diagnostic.code != Code::summary;
-const auto sink = own(is_about_input ? gst_element_get_static_pad(element_, "sink") : nullptr);
-post_diagnostic(element_, sink ? diagnostic.from(upstream_name(sink.get()).value_or("")) : diagnostic);
+  const bool is_about_input = diagnostic.code != Code::usage && diagnostic.code != Code::summary;
+  const auto sink = own(is_about_input ? gst_element_get_static_pad(element_, "sink") : nullptr);
+  post_diagnostic(element_, sink ? diagnostic.from(upstream_name(sink.get()).value_or("")) : diagnostic);
 }
 
 }  // namespace sig

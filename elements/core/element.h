@@ -71,7 +71,7 @@ class Element : public Reporter {
 
   void report(Diagnostic diagnostic) override;
 
-// The fence around every C callback: runs `body`, and posts what it throws as an error on the bus.
+  // The fence around every C callback: runs `body`, and posts what it throws as an error on the bus.
   // A UsageError is posted as GST_LIBRARY_ERROR_SETTINGS.
   template <class F>
   GstFlowReturn guarded(F&& body) noexcept {
@@ -94,9 +94,9 @@ class Element : public Reporter {
  private:
   GstFlowReturn report_exception() noexcept;
   // Posts it under the name of the file that feeds this element, unless it is about the options alone.
-void post(const Diagnostic& diagnostic);
+  void post(const Diagnostic& diagnostic);
 
-GstElement* element_;
+  GstElement* element_;
   mutable std::mutex settings_mutex_;
   Settings settings_;
   mutable std::mutex stats_mutex_;

@@ -27,7 +27,8 @@ bool are_rows(const GstCaps* caps) {
 void check_accepted(GstPad* pad, GstCaps* caps) {
   if (gst_pad_peer_query_accept_caps(pad, caps)) return;
   if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
-  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps), describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
+  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps),
+              describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
 }
 
 // Null if it has no answer.
@@ -53,9 +54,9 @@ void Timeline::follow(const Rational& seconds, int64_t pts, int64_t duration) {
 }
 
 void Timeline::stamp(const Schema& schema, Rows& rows) {
-  if (rows.pts || rows.count == 0 || schema.timing == Timing::none) return;
-  if (!zero_) anchor(time_of(schema, rows, 0) * schema.tick(), 0);
-  const Rational tick_ns = Rational::power_of_ten(schema.tick_exp + 9);
+  if (rows.pts || rows.count == 0 || schema.time.timing == Timing::none) return;
+  if (!zero_) anchor(time_of(schema, rows, 0) * schema.time.tick(), 0);
+  const Rational tick_ns = Rational::power_of_ten(schema.time.tick_exp + 9);
   const auto pts_of = [&, zero = zero_.value_or(0)](int64_t row) {
     const Int128 pts = (time_of(schema, rows, row) * tick_ns).round() - zero;
     return static_cast<int64_t>(std::clamp<Int128>(pts, 0, G_MAXINT64));
@@ -64,7 +65,7 @@ void Timeline::stamp(const Schema& schema, Rows& rows) {
   rows.pts = std::clamp(first, least_, most_);
   if (follows_) least_ = *rows.pts;
   rows.duration =
-      std::max<int64_t>(pts_of(rows.count - (schema.timing == Timing::stamped ? 1 : 0)) - first, 0);
+      std::max<int64_t>(pts_of(rows.count - (schema.time.timing == Timing::stamped ? 1 : 0)) - first, 0);
 }
 
 Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {

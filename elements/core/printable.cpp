@@ -1,6 +1,6 @@
 #include "elements/core/printable.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include "elements/core/handles.h"
 

@@ -35,8 +35,8 @@ struct HintsQuery {
   bool dejitters = false;  // Whether a line will be fitted through the stamps.
 };
 
-// A pipe that ends with no rows is an error, unless other inputs go on without it. Only the element that joins
-// them can tell, so the parser offers it the error. An answer takes over the reporting.
+// A pipe that ends with no rows is an error, unless other inputs go on without it. Only the element that
+// joins them can tell, so the parser offers it the error. An answer takes over the reporting.
 struct NoRowsQuery {
   static constexpr const char* kName = "sig-no-rows";
   Diagnostic cause;

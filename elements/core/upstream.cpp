@@ -19,7 +19,7 @@ std::string describe_uri(const gchar* uri) {
 }  // namespace
 
 std::optional<std::string> upstream_name(GstPad* sink) {
-if (NameQuery given; ask_peer(sink, given)) return given.name;
+  if (NameQuery given; ask_peer(sink, given)) return given.name;
   const auto query = own(gst_query_new_uri());
   gchar* uri = nullptr;
   if (gst_pad_peer_query(sink, query.get())) gst_query_parse_uri(query.get(), &uri);
@@ -45,7 +45,7 @@ bool is_live(const Settings& settings, const Schema& schema, GstPad* sink) {
   const auto query = own(gst_query_new_latency());
   gboolean live = FALSE;
   if (gst_pad_peer_query(sink, query.get())) gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
-  return live != FALSE || schema.style.contains("live");
+  return live != FALSE || schema.is_live;
 }
 
 }  // namespace sig

@@ -66,7 +66,7 @@ class Encoder : public Element, private ByteSink {
   void salvage();
   const Schema& open_file();
   void forget_file();
-  [[nodiscard]] bool has_live_rows() const { return schema_ && schema_->style.contains("live"); }
+  [[nodiscard]] bool has_live_rows() const { return schema_ && schema_->is_live; }
 
   const FileFormat& file_format_;
   GstPad* sink_pad_ = add_pad("sink");
@@ -218,9 +218,11 @@ const Schema& Encoder::open_file() {
   writer_ = file_format_.make_writer(settings(), *schema_, context_);
   if (writer_->keeps_chunks()) {
     for (const PassthroughChunk& chunk : early_chunks_) writer_->write_chunk(chunk);
-  } else if (schema_->style.contains(kChunkStyle)) {
-    warn(Code::left_out, "{}, so these are left out: {}", file_format_.name == "ply" ? "the rows are no longer the vertices of the mesh"
-                                                : file_format_.name + " holds only the vertices of a mesh", schema_->style.at(kChunkStyle));
+  } else if (!schema_->passthrough.empty()) {
+    warn(Code::left_out, "{}, so these are left out: {}",
+         file_format_.name == "ply" ? "the rows are no longer the vertices of the mesh"
+                                    : file_format_.name + " holds only the vertices of a mesh",
+         schema_->passthrough);
   }
   early_chunks_.clear();
   return *schema_;

@@ -190,7 +190,7 @@ void Parser::run_task() {
       throw;
     } catch (const Error& error) {
       NoRowsQuery offer{error.diagnostic()};
-if (has_ended_without_rows() && ask_peer(source_pad_, offer)) throw Stopped{GST_FLOW_EOS};
+      if (has_ended_without_rows() && ask_peer(source_pad_, offer)) throw Stopped{GST_FLOW_EOS};
       throw;
     }
   });
@@ -212,9 +212,9 @@ void Parser::open() {
   source_.open();
   const Settings chosen = settings();
   HintsQuery hints;
-ask_peer(source_pad_, hints);
-context_.hint = hints.hint;
-context_.is_dejittered = hints.dejitters;
+  ask_peer(source_pad_, hints);
+  context_.hint = hints.hint;
+  context_.is_dejittered = hints.dejitters;
   const bool live = chosen.text("live") == "auto" ? is_source_live(chosen) : chosen.text("live") == "yes";
   const std::string& framing = chosen.text("framing");
   Link link = framing == "datagram" ? Link::datagrams : upstream_link(sink_pad_);
@@ -234,19 +234,18 @@ context_.is_dejittered = hints.dejitters;
   gst_event_set_group_id(start, gst_util_group_id_next());
   push_own_event(start);
 
-  
   context_.pass_on = [this](const PassthroughChunk& chunk) { push_chunk(chunk); };
   context_.name = upstream_name(sink_pad_).value_or("");
   auto reader = file_format_.make_reader(chosen, context_);
   Schema schema = reader->open();
   check_columns(schema.columns);  // A table of times alone serves load_table, but makes no stream.
-  if (live) schema.style["live"] = "yes";
-  const bool regular = schema.timing == Timing::regular;
-  if (regular) output_pad_.timeline().anchor(schema.origin * schema.tick(), 0);
+  if (live) schema.is_live = true;
+  const bool regular = schema.time.timing == Timing::regular;
+  if (regular) output_pad_.timeline().anchor(schema.time.origin * schema.time.tick(), 0);
   gst_segment_init(&stream_.segment, GST_FORMAT_TIME);
 
   const std::lock_guard lock(extent_mutex_);
-  extent_ = {reader->length(), regular ? std::optional(schema.rate) : std::nullopt,
+  extent_ = {reader->length(), regular ? std::optional(schema.time.rate) : std::nullopt,
              source_.size().has_value()};
   stream_.reader = std::move(reader);
   stream_.schema = std::move(schema);

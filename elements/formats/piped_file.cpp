@@ -69,7 +69,8 @@ double seconds_covered(std::deque<Bytes> pieces, const FileFormat& file_format, 
   try {
     const auto reader = file_format.make_reader(settings, context);
     schema = reader->open();
-    if (schema.timing == Timing::none) return reader->length() ? std::numeric_limits<double>::infinity() : 0;
+    if (schema.time.timing == Timing::none)
+      return reader->length() ? std::numeric_limits<double>::infinity() : 0;
     while (const auto rows = reader->next()) {
       count += rows->count;
       const auto times = rows->times.as<const int64_t>();
@@ -78,19 +79,14 @@ double seconds_covered(std::deque<Bytes> pieces, const FileFormat& file_format, 
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // The rows so far will do. The real reader reports the fault, if it is more than the cut at the end.
   }
-  return schema.timing == Timing::regular ? static_cast<double>(count) / schema.rate.to_double()
-                                          : robust_range(stamps) * schema.tick().to_double();
-}
-
-bool stamps_arrivals(const FileFormat& format, const Settings& settings) {
-  return std::ranges::count(format.read_properties, "time", &Property::name) != 0 &&
-         settings.text("time") == kArrival;
+  return schema.time.timing == Timing::regular ? static_cast<double>(count) / schema.time.rate.to_double()
+                                               : robust_range(stamps) * schema.time.tick().to_double();
 }
 
 }  // namespace
 
 bool is_piped_file(PadSource& source, const FileFormat& format, const Settings& settings, ReadHint hint) {
-  if (stamps_arrivals(format, settings)) return false;
+  if (settings.text("time") == kArrival) return false;
   double deadline = kPauseSeconds;
   for (size_t wanted = kSampleBytes;;) {
     PadSource::Peek peek = source.peek(wanted, deadline);

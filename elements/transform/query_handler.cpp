@@ -13,14 +13,16 @@ void QueryHandler::publish(double look_ahead, const std::optional<Rational>& rat
   const GstClockTime before = std::exchange(look_ahead_, to_clock_time(look_ahead));
   const bool has_grown = look_ahead_ > before;
   lock.unlock();
-  if (has_grown) gst_element_post_message(element_.gst(), gst_message_new_latency(GST_OBJECT(element_.gst())));
+  if (has_grown)
+    gst_element_post_message(element_.gst(), gst_message_new_latency(GST_OBJECT(element_.gst())));
 }
 
 void QueryHandler::answer_caps(GstPad* pad, GstQuery* query, bool resamples) {
   GstPad* other = pad == sink_ ? source_ : sink_;
   auto caps = own(gst_pad_peer_query_caps(other, own(gst_pad_get_pad_template_caps(other)).get()));
-  caps = !resamples ? rates_of(caps.get())
-                      : with_any_rate(caps.get(), element_.settings().text("output-type") != "auto", pad == sink_);
+  caps = !resamples
+             ? rates_of(caps.get())
+             : with_any_rate(caps.get(), element_.settings().text("output-type") != "auto", pad == sink_);
   caps = own(gst_caps_intersect_full(caps.get(), own(gst_pad_get_pad_template_caps(pad)).get(),
                                      GST_CAPS_INTERSECT_FIRST));
   answer_with_caps(query, std::move(caps));

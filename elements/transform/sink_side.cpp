@@ -11,7 +11,8 @@ void SinkSide::set_caps(GstCaps* caps, bool counts_from_zero) {
 }
 
 bool SinkSide::has_caps(const GstCaps* caps) const {
-  return audio_ ? gst_caps_is_equal(caps, audio_->caps()) != FALSE : !is_audio(caps) && from_caps(caps) == schema_;
+  return audio_ ? gst_caps_is_equal(caps, audio_->caps()) != FALSE
+                : !is_audio(caps) && from_caps(caps) == schema_;
 }
 
 Rows SinkSide::read(GstBuffer* buffer, bool keeps_device) const {
@@ -29,9 +30,9 @@ void SinkSide::accept(Rows& rows, OutputPad& output) {
     const int64_t pts = rows.pts.value_or(output.position().value_or(0));
     if (starts) audio_->start_signal(pts);
     audio_->place(rows);
-    if (starts) timeline.anchor(rows.offset / schema_.rate, pts);
-  } else if (starts && schema_.timing != Timing::none && (rows.pts || !timeline.is_anchored())) {
-    timeline.anchor(time_of(schema_, rows, 0) * schema_.tick(), rows.pts.value_or(0));
+    if (starts) timeline.anchor(rows.offset / schema_.time.rate, pts);
+  } else if (starts && schema_.time.timing != Timing::none && (rows.pts || !timeline.is_anchored())) {
+    timeline.anchor(time_of(schema_, rows, 0) * schema_.time.tick(), rows.pts.value_or(0));
   }
   next_offset_ = to_int64(Int128{rows.offset} + rows.count);
 }

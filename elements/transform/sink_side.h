@@ -27,6 +27,13 @@ class SinkSide {
   // Returns whether any rows have come since the last call.
   bool end_signal() { return std::exchange(has_signal_, false); }
 
+  // Forgets the stream.
+  void reset() {
+    audio_.reset();
+    next_offset_ = 0;
+    has_signal_ = false;
+  }
+
  private:
   Schema schema_;
   std::optional<AudioIn> audio_;

@@ -18,7 +18,8 @@ Owned<GstCaps> SourceSide::downstream_audio() const {
 void SourceSide::choose_media(const GstCaps* input_audio, bool resamples) {
   audio_.reset();
   auto allowed = downstream_audio();
-  if (resamples ? input_audio != nullptr : !gst_caps_is_empty(allowed.get()) && gst_caps_is_empty(downstream_rows().get()))
+  if (resamples ? input_audio != nullptr
+                : !gst_caps_is_empty(allowed.get()) && gst_caps_is_empty(downstream_rows().get()))
     audio_.emplace(std::move(allowed), input_audio);
 }
 
@@ -33,7 +34,8 @@ SampleType SourceSide::preferred_type(SampleType natural) const {
 
 std::optional<Rational> SourceSide::preferred_rate(const Schema& input, const GstCaps* input_audio) const {
   if (input_audio != nullptr && audio_) return nearest_audio_rate(audio_->allowed(), input_audio);
-  return rate_for(downstream_rows().get(), input.timing == Timing::regular ? std::optional(input.rate) : std::nullopt);
+  return rate_for(downstream_rows().get(),
+                  input.time.timing == Timing::regular ? std::optional(input.time.rate) : std::nullopt);
 }
 
 void SourceSide::set_schema(const Schema& schema) {
@@ -62,7 +64,8 @@ void SourceSide::push(Owned<GstBuffer> buffer, int64_t rows) {
 
 void SourceSide::forward(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
-  const bool follows_caps = GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
+  const bool follows_caps =
+      GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
   if (follows_caps && !output_.schema()) return held_events_.push_back(std::move(event));
   // An element that refuses an event for a reason other than a flush posts that reason itself.
   gst_pad_push_event(pad_, event.release());
@@ -71,7 +74,8 @@ void SourceSide::forward(Owned<GstEvent> event) {
 void SourceSide::restart() {
   is_linked_ = true;
   output_.mark_discont();
-  std::erase_if(held_events_, [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
+  std::erase_if(held_events_,
+                [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
 }
 
 void SourceSide::reset() {

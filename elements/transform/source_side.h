@@ -19,6 +19,7 @@ class SourceSide : public RowSink {
   // Decides whether to give audio. A resampler gives what it gets. A converter gives rows, unless downstream
   // takes only audio. `input_audio` is null if the input is rows.
   void choose_media(const GstCaps* input_audio, bool resamples);
+  [[nodiscard]] bool gives_audio() const { return audio_.has_value(); }
   // Null unless it gives audio.
   [[nodiscard]] AudioOut* audio() { return audio_ ? &*audio_ : nullptr; }
   // Whether it gives audio in caps that downstream no longer takes.

@@ -1,15 +1,15 @@
 #include "elements/transform/transform.h"
 
+#include "elements/core/allocator.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/device_memory.h"
+#include "elements/core/failure.h"
 #include "elements/core/pad_answers.h"
+#include "elements/core/private_query.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
-#include "elements/core/allocator.h"
-#include "elements/core/device_memory.h"
-#include "elements/core/failure.h"
-#include "elements/core/private_query.h"
 
 namespace sig {
 namespace {
@@ -36,7 +36,10 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
     : Element(element, kind),
       sink_(add_pad("sink")),
       source_(add_pad("src")),
-      output_(*this, source_), queries_(*this, sink_, source_, output_.pad()), jobs_(*this, source_), alarm_([this] { on_alarm(); }) {
+      output_(*this, source_),
+      queries_(*this, sink_, source_, output_.pad()),
+      jobs_(*this, source_),
+      alarm_([this] { on_alarm(); }) {
   // Caps that lack a field are let in, so that the error can name it.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink_);
@@ -56,7 +59,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   gst_pad_set_query_function(source_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
     bool answered = false;
     Transform& self = transform_of(parent);
-self.guarded([&] { answered = self.queries_.answer_at_source(query, self.resamples()); });
+    self.guarded([&] { answered = self.queries_.answer_at_source(query, self.resamples()); });
     return answered ? TRUE : FALSE;
   });
   gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
@@ -97,15 +100,15 @@ void Transform::stop() {
   alarm_.stop();
   earlier_ = {};
   runner_.reset();
-  input_ = {};
-output_.reset();
-rows_in_ = 0;
-queries_.publish(0, std::nullopt);
+  input_.reset();
+  output_.reset();
+  rows_in_ = 0;
+  queries_.publish(0, std::nullopt);
 }
 
 std::optional<std::string> Transform::input_file() const {
-auto name = upstream_name(sink_);
-return name && g_file_test(name->c_str(), G_FILE_TEST_IS_REGULAR) ? std::move(name) : std::nullopt;
+  auto name = upstream_name(sink_);
+  return name && g_file_test(name->c_str(), G_FILE_TEST_IS_REGULAR) ? std::move(name) : std::nullopt;
 }
 
 std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const Schema& input) const {
@@ -115,7 +118,7 @@ std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const
   RowCost cost = row_cost_.value_or(RowCost{});
   if (upstream_name(sink_))
     cost.file_bytes =
-        static_cast<double>(input.row_bytes() + (input.timing == Timing::stamped ? sizeof(int64_t) : 0));
+        static_cast<double>(input.row_bytes() + (input.time.timing == Timing::stamped ? sizeof(int64_t) : 0));
   return choose_backend(settings, cost, length);
 }
 
@@ -143,13 +146,16 @@ void Transform::feed(GstBuffer* buffer) {
   }
   if (rows.count == 0) return;
   const bool has_audio_in = input_.audio_caps() != nullptr;
-  if (has_audio_in && output_.audio() != nullptr && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP)) output_.audio()->mark_silence();
+  if (has_audio_in && output_.gives_audio() && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP))
+    output_.audio()->mark_silence();
   input_.accept(rows, output_.pad());
   const Schema& schema = input_.schema();
   const bool is_live = runner_->options().is_live;
-  if (is_live && schema.timing != Timing::none && !has_audio_in && output_.audio() == nullptr) {
+  if (is_live && schema.time.timing != Timing::none && !has_audio_in && !output_.gives_audio()) {
     // The timeline follows a live input's PTS. It changes only after the results that are still in flight.
-    runner_->after_results([&timeline = output_.pad().timeline(), seconds = time_of(schema, rows, 0) * schema.tick(), pts = rows.pts, duration = rows.duration.value_or(0)] {
+    runner_->after_results([&timeline = output_.pad().timeline(),
+                            seconds = time_of(schema, rows, 0) * schema.time.tick(), pts = rows.pts,
+                            duration = rows.duration.value_or(0)] {
       pts ? timeline.follow(seconds, *pts, duration) : timeline.run_on();
     });
   }
@@ -267,8 +273,8 @@ void Transform::serialized_event(Owned<GstEvent> event) {
       break;
     case GST_EVENT_GAP:
       input_.end_signal();
-// Flushing sets the caps, which a sink needs before it can wait on a gap.
-if (runner_) runner_->flush();
+      // Flushing sets the caps, which a sink needs before it can wait on a gap.
+      if (runner_) runner_->flush();
       break;
     case GST_EVENT_EOS:
       end_stream();
@@ -293,10 +299,12 @@ void Transform::start_stream(GstCaps* caps) {
   const Schema& schema = input_.schema();
   const Settings now = settings();
   row_cost_ = operation().prepare(now, schema, *this);
-  const Runner::Options options{is_live(now, schema, sink_), static_cast<size_t>(now.integer("in-flight")), static_cast<int>(now.integer("device"))};
-  runner_ = std::make_unique<Runner>(make_backend(now, schema), jobs_.queue(), output_, *this, schema, options,
-      [&](const StreamContext& context) { return make_stream(now, schema, context); });
-  if (input_.audio_caps() != nullptr && output_.audio() != nullptr) announce_audio(now);
+  const Runner::Options options{is_live(now, schema, sink_), static_cast<size_t>(now.integer("in-flight")),
+                                static_cast<int>(now.integer("device"))};
+  runner_ = std::make_unique<Runner>(
+      make_backend(now, schema), jobs_.queue(), output_, *this, schema, options,
+      [&](const StreamContext& context) { return operation().start(now, schema, context); });
+  if (input_.audio_caps() != nullptr && output_.gives_audio()) announce_audio(now);
   publish_stats();
 }
 
@@ -307,15 +315,16 @@ void Transform::announce_audio(const Settings& settings) {
   output.type = output_type(input.type);
   if (output.type != input.type || settings.text("output-type") != "auto") output.forget_column_types();
   const std::optional<Rational> ratio = runner_->stream().ratio();
-  if (!ratio) output.timing = Timing::stamped;
-  output.rate = input.rate * ratio.value_or(1);
+  if (!ratio) output.time.timing = Timing::stamped;
+  output.time.rate = input.time.rate * ratio.value_or(1);
   output_.set_schema(output);
-  passes_through_ = ratio == 1 && output.type == input.type && output.bits == input.bits && may_pass_through(settings);
+  passes_through_ = ratio == 1 && output.type == input.type && output.is_24_bit == input.is_24_bit &&
+                    may_pass_through(settings);
 }
 
 void Transform::report_stream() {
   runner_->stream().report();
-  if (output_.audio() != nullptr) output_.audio()->report(*this);
+  if (output_.gives_audio()) output_.audio()->report(*this);
 }
 
 void Transform::end_stream() {
@@ -326,7 +335,8 @@ void Transform::end_stream() {
   publish_stats();
   report_stream();
   if (row_cost_) summarize("backend " + runner_->backend().describe());
-  summarize(fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"), output_.take_count()));
+  summarize(
+      fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"), output_.take_count()));
 }
 
 void Transform::drop_held_rows() {

@@ -13,10 +13,10 @@
 
 namespace sig {
 
-// The base of every element with one sink pad and one source pad. It maps GStreamer's buffers and events onto a
-// Runner, whose Stream comes from an Operation. The Stream sees audio as regular rows.
+// The base of every element with one sink pad and one source pad. It maps GStreamer's buffers and events onto
+// a Runner, whose Stream comes from an Operation. The Stream sees audio as regular rows.
 class Transform : public Element, protected Caller {
-public:
+ public:
   Transform(GstElement* element, const ElementKind& kind);
 
   // `kind` with the pads and the properties that all transforms have.
@@ -27,23 +27,22 @@ public:
 
  protected:
   virtual Operation& operation() = 0;
-  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
-                                              const StreamContext& context) {
-    return operation().start(settings, input, context);
-  }
   // Whether audio whose rate and type stay the same needs no work at all.
   [[nodiscard]] virtual bool may_pass_through(const Settings& /*settings*/) const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Backend> make_backend(const Settings& settings,
                                                               const Schema& input) const;
 
-  [[nodiscard]] bool turns_rows_into_audio() { return output_.audio() != nullptr && input_.audio_caps() == nullptr; }
-
  private:
   [[nodiscard]] Settings current_settings() const override { return settings(); }
-  [[nodiscard]] SampleType preferred_type(SampleType natural) const override { return output_.preferred_type(natural); }
+  [[nodiscard]] SampleType preferred_type(SampleType natural) const override {
+    return output_.preferred_type(natural);
+  }
   [[nodiscard]] std::optional<Rational> preferred_rate(const Schema& input) const override {
     return output_.preferred_rate(input, input_.audio_caps());
+  }
+  [[nodiscard]] bool needs_audio_rate() const override {
+    return output_.gives_audio() && input_.audio_caps() == nullptr;
   }
   [[nodiscard]] std::optional<std::string> input_file() const override;
 
@@ -65,7 +64,9 @@ public:
   void drop_held_rows();
 
   [[nodiscard]] bool resamples() { return operation().hint() == ReadHint::resample; }
-  [[nodiscard]] bool takes_device_rows() const { return runner_ && input_.audio_caps() == nullptr && runner_->takes_device_rows(); }
+  [[nodiscard]] bool takes_device_rows() const {
+    return runner_ && input_.audio_caps() == nullptr && runner_->takes_device_rows();
+  }
 
   GstPad* sink_;
   GstPad* source_;
@@ -79,7 +80,7 @@ public:
   std::atomic<bool> was_reconfigured_ = false;
   int64_t rows_in_ = 0;  // Since the last summary.
   Stats earlier_;        // All rows in, and the counts of the streams before this one.
-  Alarm alarm_;          // Releases gathered rows, or rows that wait for a late column, if no more input comes.
+  Alarm alarm_;  // Releases gathered rows, or rows that wait for a late column, if no more input comes.
 };
 
 template <class Verb>

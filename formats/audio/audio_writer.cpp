@@ -7,7 +7,6 @@
 
 #include "formats/audio/narrower.h"
 #include "formats/audio/rate_fit.h"
-#include "formats/audio/style.h"
 #include "formats/binary/dropped.h"
 #include "kernels/base/error.h"
 
@@ -19,7 +18,8 @@ void check_sample_type(const AudioFileKind& kind, SampleType type) {
   if (std::ranges::count(kind.scalars, type.scalar) > 0) return;
   std::string names;
   for (const Scalar scalar : kind.scalars) names += (names.empty() ? "" : ", ") + SampleType{scalar}.name();
-  throw Error("{} cannot hold {}; give `output-type` one of {} (values are not rescaled)", kind.name, type.name(), names);
+  throw Error("{} cannot hold {}; give `output-type` one of {} (values are not rescaled)", kind.name,
+              type.name(), names);
 }
 
 int sample_bits(const AudioFileKind& kind, const std::string& asked, const Schema& schema) {
@@ -28,7 +28,7 @@ int sample_bits(const AudioFileKind& kind, const std::string& asked, const Schem
       throw Error("`bits` is for i32 rows, and these are {}; give `output-type=i32`", schema.type.name());
     return 8 * static_cast<int>(schema.type.size());
   }
-  if (asked == "auto") return schema.style.contains(kBitsStyle) ? 24 : kind.most_bits;
+  if (asked == "auto") return schema.is_24_bit ? 24 : kind.most_bits;
   const int bits = std::stoi(asked);
   if (bits > kind.most_bits)
     throw Error("this build writes {} of at most {} bits; WAV holds 32", kind.name, kind.most_bits);
@@ -36,8 +36,8 @@ int sample_bits(const AudioFileKind& kind, const std::string& asked, const Schem
 }
 
 uint32_t speakers_of(const Schema& schema) {
-  const auto kept = schema.style.find(kSpeakersStyle);
-  if (kept == schema.style.end()) return 0;
+  const auto kept = schema.notes.find(kSpeakersNote);
+  if (kept == schema.notes.end()) return 0;
   const auto speakers = static_cast<uint32_t>(std::strtoul(kept->second.c_str(), nullptr, 10));
   return std::popcount(speakers) == schema.columns ? speakers : 0;
 }
@@ -45,7 +45,8 @@ uint32_t speakers_of(const Schema& schema) {
 AudioLayout audio_layout_of(const AudioFileKind& kind, const Settings& settings, const Schema& schema) {
   check_sample_type(kind, schema.type);
   if (schema.columns > kind.most_channels) {
-    throw Error("there are {} columns, but {} holds at most {} channels; in a table, `select` chooses some", schema.columns, kind.name, kind.most_channels);
+    throw Error("there are {} columns, but {} holds at most {} channels; in a table, `select` chooses some",
+                schema.columns, kind.name, kind.most_channels);
   }
   return {schema.type.scalar, sample_bits(kind, settings.text("bits"), schema),
           static_cast<int>(schema.columns), speakers_of(schema), load_audio_tags(schema)};
@@ -54,18 +55,19 @@ AudioLayout audio_layout_of(const AudioFileKind& kind, const Settings& settings,
 class AudioWriter : public Writer {
  public:
   AudioWriter(AudioFileKind kind, const Settings& settings, const Schema& schema, const WriteContext& context)
-      : kind_(std::move(kind)), context_(context), seen_{RateFit(schema.tick())} {
+      : kind_(std::move(kind)), context_(context), seen_{RateFit(schema.time.tick())} {
     if (!context.sink.can_rewrite()) {
-      throw Error("{} needs an output that can seek, as its header is written last; give -o FILE", kind_.name);
+      throw Error("{} needs an output that can seek, as its header is written last; give -o FILE",
+                  kind_.name);
     }
     check_has_times(schema);
-    if (schema.timing == Timing::regular) rate_ = checked_rate(schema.rate);
+    if (schema.time.timing == Timing::regular) rate_ = checked_rate(schema.time.rate);
     layout_ = audio_layout_of(kind_, settings, schema);
     warn_of_carried_columns(schema, "audio", context.reporter);
     encoder_ = kind_.make_encoder(layout_, context);
   }
 
-  void write(const Schema& schema, const Rows& rows) override {
+  void write_rows(const Schema& schema, const Rows& rows) override {
     try {
       held_.push_back(accept(schema, rows));
     } catch (const Error&) {
@@ -104,7 +106,8 @@ class AudioWriter : public Writer {
   int checked_rate(const Rational& rate) const {
     const int whole = whole_rate(rate);
     if (whole > kind_.most_rate) {
-      throw Error("{} does not take {} Hz; the highest `rate` that it takes is {}", kind_.name, whole, kind_.most_rate);
+      throw Error("{} does not take {} Hz; the highest `rate` that it takes is {}", kind_.name, whole,
+                  kind_.most_rate);
     }
     return whole;
   }

@@ -113,7 +113,8 @@ class FlacEncoder : public AudioEncoder {
   void check(FLAC__bool succeeded) {
     guard_.rethrow();
     if (!succeeded)
-      throw Error("libFLAC cannot encode: {}", FLAC__stream_encoder_get_resolved_state_string(encoder_.get()));
+      throw Error("libFLAC cannot encode: {}",
+                  FLAC__stream_encoder_get_resolved_state_string(encoder_.get()));
   }
 
   void write_frames() {

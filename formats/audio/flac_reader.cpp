@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "formats/audio/flac_decoder.h"
-#include "formats/audio/style.h"
 #include "formats/audio/tags.h"
 #include "formats/binary/records.h"
 #include "kernels/base/error.h"
@@ -112,7 +111,7 @@ class FlacReader : public Reader {
     if (unread_.size > 0 || number != *part_.first_number + part_.rows)
       refuse("frames are missing or out of order");
     if (header.channels != schema_.columns || header.bits_per_sample != bits_ ||
-        int64_t{header.sample_rate} != schema_.rate)
+        int64_t{header.sample_rate} != schema_.time.rate)
       refuse("the rate, depth or number of channels changes");
     const size_t size = header.blocksize * schema_.row_bytes();
     if (frame_.size < size) frame_ = allocate_bytes(size);
@@ -128,11 +127,12 @@ class FlacReader : public Reader {
     bits_ = header.bits_per_sample;
     schema_.type = {bits_ <= 8 ? Scalar::i8 : bits_ <= 16 ? Scalar::i16 : Scalar::i32};
     schema_.columns = header.channels;
-    schema_.timing = Timing::regular;
-    schema_.rate = int64_t{header.sample_rate};
-    if (bits_ > 16 && bits_ <= 24) schema_.style[kBitsStyle] = "24";
+    schema_.is_audio = true;
+    schema_.time.timing = Timing::regular;
+    schema_.time.rate = int64_t{header.sample_rate};
+    if (bits_ > 16 && bits_ <= 24) schema_.is_24_bit = true;
     const auto speakers = tags_.extract(kFlacSpeakersComment);
-    schema_.style[kSpeakersStyle] =
+    schema_.notes[kSpeakersNote] =
         std::to_string(speakers ? std::strtoul(speakers.mapped().c_str(), nullptr, 16)
                                 : usual_flac_speakers(header.channels));
   }
@@ -145,7 +145,8 @@ class FlacReader : public Reader {
       has_ended_ = true;
       // A complete file may be followed by an ID3 tag with no audio after it.
       if (source_.was_cut_off() || (decoded_rows_ > 0 && part_.rows == 0 && decoder_.peek(3) == "ID3")) break;
-      throw Error(at_row(decoded_rows_ + 1), "the FLAC file is cut off or damaged: it ends within a frame or header");
+      throw Error(at_row(decoded_rows_ + 1),
+                  "the FLAC file is cut off or damaged: it ends within a frame or header");
     }
     return unread_.size > 0;
   }
@@ -167,13 +168,15 @@ class FlacReader : public Reader {
       return true;
     }
     if (decoder_.peek(8) == "APETAGEX") return false;
-    context_.reporter.warn(Code::left_out, "{} bytes that are no FLAC follow the last row, and are not read", decoder_.skip_rest());
+    context_.reporter.warn(Code::left_out, "{} bytes that are no FLAC follow the last row, and are not read",
+                           decoder_.skip_rest());
     return false;
   }
 
   void check_length() const {
     if (part_.rows >= part_.claimed_rows.value_or(0) || source_.was_cut_off()) return;
-    throw Error("the file is cut off or damaged: its header claims {} rows, and it holds {}", *part_.claimed_rows, part_.rows);
+    throw Error("the file is cut off or damaged: its header claims {} rows, and it holds {}",
+                *part_.claimed_rows, part_.rows);
   }
 
   void seek_decoder() {

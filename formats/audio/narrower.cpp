@@ -5,7 +5,6 @@
 #include <cstring>
 #include <utility>
 
-#include "formats/audio/style.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -33,10 +32,12 @@ Bytes Narrower::narrow(const Schema& schema, const Rows& rows, size_t sample_byt
   const auto values = rows.values.as<const int32_t>();
   Bytes samples = allocate_bytes(values.size() * sample_bytes);
   const uint64_t clipped = (sample_bytes == 3 ? pack_24_bits<3> : pack_24_bits<4>)(values, samples.data);
-  if (clipped > 0 && !schema.style.contains(kBitsStyle)) {
+  if (clipped > 0 && !schema.is_24_bit) {
     const auto bad = std::ranges::find_if(values, [](int32_t v) { return v != clamp_to_24_bits(v); });
     const int64_t cell = bad - values.begin();
-    throw Error(at(rows.describe(cell / schema.columns)), "{} is {}, but the audio output holds at most 24 bits; WAV holds 32", schema.describe_column(cell % schema.columns), *bad);
+    throw Error(at(rows.describe(cell / schema.columns)),
+                "{} is {}, but the audio output holds at most 24 bits; WAV holds 32",
+                schema.describe_column(cell % schema.columns), *bad);
   }
   clipped_ += clipped;
   return samples;
@@ -45,7 +46,9 @@ Bytes Narrower::narrow(const Schema& schema, const Rows& rows, size_t sample_byt
 void Narrower::report(Reporter& reporter) {
   const uint64_t clipped = std::exchange(clipped_, 0);
   if (clipped == 0) return;
-  reporter.warn(Code::inaccurate, "{} beyond the range of 24 bits and clipped; `output-type=i32` or f32 keeps {} in WAV", counted(clipped, "sample is", "samples are"), clipped == 1 ? "it" : "them");
+  reporter.warn(Code::inaccurate,
+                "{} beyond the range of 24 bits and clipped; `output-type=i32` or f32 keeps {} in WAV",
+                counted(clipped, "sample is", "samples are"), clipped == 1 ? "it" : "them");
 }
 
 }  // namespace sig

@@ -8,19 +8,23 @@
 namespace sig {
 
 void check_has_times(const Schema& schema) {
-  if (schema.timing == Timing::none)
+  if (schema.time.timing == Timing::none)
     throw Error("the rows have no times, and audio needs a rate; give `input-rate`");
 }
 
 int whole_rate(const Rational& rate) {
   if (rate.den() != 1 || rate > INT_MAX) {
-    throw Error("audio needs a whole rate from 1 to {} Hz, not {:.10g} Hz; resample with such a `rate`", INT_MAX, rate.to_double());
+    throw Error("audio needs a whole rate from 1 to {} Hz, not {:.10g} Hz; resample with such a `rate`",
+                INT_MAX, rate.to_double());
   }
   return static_cast<int>(rate.num());
 }
 
 void refuse_rate(const Rational& rate) {
-  throw Error("the rows come at {:.10g} Hz, but audio needs a whole rate; resample with a whole `rate`, or ignore the times with `input-rate`", rate.to_double());
+  throw Error(
+      "the rows come at {:.10g} Hz, but audio needs a whole rate; resample with a whole `rate`, or ignore "
+      "the times with `input-rate`",
+      rate.to_double());
 }
 
 bool WholeRate::fits(Int128 ticks, int64_t steps) const {

@@ -7,7 +7,7 @@
 namespace sig {
 namespace {
 
-constexpr std::string_view kTagStylePrefix = "audio-tag-";
+constexpr std::string_view kTagNotePrefix = "audio-tag-";
 constexpr size_t kMostTagBytes = 1 << 16;
 constexpr size_t kMostTags = 256;
 
@@ -36,13 +36,13 @@ void add_audio_tag(AudioTags& tags, std::string name, std::string_view text) {
 }
 
 void store_audio_tags(const AudioTags& tags, Schema& schema) {
-  for (const auto& [name, value] : tags) schema.style[std::string(kTagStylePrefix) + name] = value;
+  for (const auto& [name, value] : tags) schema.notes[std::string(kTagNotePrefix) + name] = value;
 }
 
 AudioTags load_audio_tags(const Schema& schema) {
   AudioTags tags;
-  for (const auto& [key, value] : schema.style) {
-    if (key.starts_with(kTagStylePrefix)) add_audio_tag(tags, key.substr(kTagStylePrefix.size()), value);
+  for (const auto& [key, value] : schema.notes) {
+    if (key.starts_with(kTagNotePrefix)) add_audio_tag(tags, key.substr(kTagNotePrefix.size()), value);
   }
   return tags;
 }

@@ -15,6 +15,10 @@ using AudioTags = std::map<std::string, std::string>;
 // taken for Latin-1, and the values of a repeated name are joined.
 void add_audio_tag(AudioTags& tags, std::string name, std::string_view text);
 
+// The key in Schema::notes for the channels' speakers, in the bits that WAV and FLAC share. GStreamer's
+// channel-mask has other bits.
+constexpr const char* kSpeakersNote = "audio-speakers";
+
 // Rows carry their tags in Schema::notes.
 void store_audio_tags(const AudioTags& tags, Schema& schema);
 AudioTags load_audio_tags(const Schema& schema);

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "formats/audio/bytes.h"
-#include "formats/audio/style.h"
 #include "formats/audio/wav_header.h"
 #include "formats/binary/records.h"
 #include "kernels/base/error.h"
@@ -26,11 +25,11 @@ class WavReader : public Reader {
     records_.emplace(context_, stored.row_bytes());
     schema_.type = {stored.samples.scalar()};
     schema_.columns = stored.channels;
-    schema_.timing = Timing::regular;
-    schema_.rate = int64_t{stored.rate};
-    if (stored.samples.has_24_bits()) schema_.style[kBitsStyle] = "24";
-    if (is_float(schema_.type.scalar)) schema_.style[kFloatAudioStyle] = "yes";
-    if (stored.speakers != 0) schema_.style[kSpeakersStyle] = std::to_string(stored.speakers);
+    schema_.time.timing = Timing::regular;
+    schema_.time.rate = int64_t{stored.rate};
+    if (stored.samples.has_24_bits()) schema_.is_24_bit = true;
+    schema_.is_audio = true;
+    if (stored.speakers != 0) schema_.notes[kSpeakersNote] = std::to_string(stored.speakers);
     store_audio_tags(header_->tags, schema_);
     return schema_;
   }
@@ -81,10 +80,10 @@ class WavReader : public Reader {
     const bool is_pad_byte = left_over == 1 && next_row_ * row_bytes() % 2 == 1;
     if (left_over > 0 && !is_pad_byte) {
       const Location where = at_row(next_row_ + 1);
-const Message cause("the samples end after {} of the {} bytes of a row", left_over, row_bytes());
-if (!source.is_live()) throw Error(where, "{}; the file is cut off or damaged", cause);
-context_.reporter.warn(Code::left_out, where, "{}, which is dropped", cause);
-}
+      const Message cause("the samples end after {} of the {} bytes of a row", left_over, row_bytes());
+      if (!source.is_live()) throw Error(where, "{}; the file is cut off or damaged", cause);
+      context_.reporter.warn(Code::left_out, where, "{}, which is dropped", cause);
+    }
     // A live sender may keep its pipe open long after the last row.
     if (claimed && !source.is_live()) check_wav_trailer(*header_, source, context_.reporter);
   }

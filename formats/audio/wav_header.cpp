@@ -69,7 +69,8 @@ WavFormat parse_wav_format(std::string_view chunk, bool is_big_endian) {
   const WavFormat format = {WavSamples(tag, bytes, is_big_endian), channels, rate, speakers};
   // The field has 16 bits, so it wraps for very wide rows.
   if (format.row_bytes() % 65536 != row_bytes) {
-    throw Error("the header is damaged: it gives {} channels of {} bits, but rows of {} bytes", channels, bits, row_bytes);
+    throw Error("the header is damaged: it gives {} channels of {} bits, but rows of {} bytes", channels,
+                bits, row_bytes);
   }
   return format;
 }
@@ -116,7 +117,8 @@ std::optional<int64_t> true_data_bytes(const WavHeader& header, int64_t claimed,
   if (claimed == 0 || (is_placeholder_size(claimed) && !has_trailer && held != padded)) return std::nullopt;
   if (!held) return claimed;
   if (claimed > *held) {
-    throw Error("the file is cut off: its header claims {} bytes of samples, and it holds {}", claimed, *held);
+    throw Error("the file is cut off: its header claims {} bytes of samples, and it holds {}", claimed,
+                *held);
   }
   // Programs that know no RF64 go on past 4 GiB, and let the size wrap.
   return is_rf64 ? claimed : claimed + (*held - claimed) / kFourGibibytes * kFourGibibytes;
@@ -212,7 +214,8 @@ WavHeader read_wav_header(ByteSource& source) {
     const std::string content = read_wav_bytes(source, std::min<int64_t>(size, kMostListBytes));
     const int64_t rest = size + size % 2 - std::ssize(content);
     if (skip_bytes(source, rest) < rest)
-      throw Error(at(fmt::format("byte {}", position)), "the file is cut off or damaged: it ends within a chunk of {} bytes", size);
+      throw Error(at(fmt::format("byte {}", position)),
+                  "the file is cut off or damaged: it ends within a chunk of {} bytes", size);
     position += size + size % 2;
     if (head.starts_with("fmt ")) format = parse_wav_format(content, is_big_endian);
     if (head.starts_with("ds64")) ds64 = content;
@@ -240,7 +243,8 @@ void check_wav_trailer(const WavHeader& header, ByteSource& source, Reporter& re
                                        data_bytes / header.format.row_bytes(), left);
   if (left >= kFourGibibytes) throw Error("{}; the size has wrapped at 4 GiB, so read this as a file", text);
   if (header.file_bytes == header.size + data_bytes + left) throw Error("the file is damaged: {}", text);
-  reporter.warn(Code::left_out, "{}, which are not read; the file may be unfinished, or hold several recordings", text);
+  reporter.warn(Code::left_out,
+                "{}, which are not read; the file may be unfinished, or hold several recordings", text);
 }
 
 Bytes make_wav_header(const AudioLayout& layout, int rate, int64_t data_bytes, bool is_padded) {

@@ -85,7 +85,10 @@ WavSamples::WavSamples(uint16_t tag, int bytes, bool is_big_endian) : bytes_(byt
   const auto found = std::ranges::find_if(
       kWavEncodings, [&](const WavEncoding& known) { return known.tag == tag && known.bytes == bytes; });
   if (found == kWavEncodings.end()) {
-    throw Error("the file is compressed or damaged: its samples have format tag {} and {} bits, and only integers of up to 32 bits, floats, A-law and mu-law are read", tag, 8 * bytes);
+    throw Error(
+        "the file is compressed or damaged: its samples have format tag {} and {} bits, and only integers of "
+        "up to 32 bits, floats, A-law and mu-law are read",
+        tag, 8 * bytes);
   }
   scalar_ = found->scalar;
   sndfile_format_ = SF_FORMAT_RAW | found->subtype | (is_big_endian ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE);

@@ -48,7 +48,9 @@ ColumnMajor::ColumnMajor(ByteSource& source, const Layout& layout, int64_t panel
   if (source.size()) {
     most_rows_ = std::clamp<int64_t>(panel_bytes / row_bytes, 1, kLongestPiece / layout.cell_bytes);
   } else if (layout.rows > kMostBytesOnPipe / row_bytes) {
-    throw Error("the array is in Fortran order and past the limit of 256 MiB for that on a pipe; read it from a file, or save it with numpy.ascontiguousarray");
+    throw Error(
+        "the array is in Fortran order and past the limit of 256 MiB for that on a pipe; read it from a "
+        "file, or save it with numpy.ascontiguousarray");
   }
 }
 
@@ -91,7 +93,9 @@ void ColumnMajor::read_at(int64_t position, const Bytes& into) {
   if (source_.size()) source_.seek(position);
   const auto count = static_cast<int64_t>(read_fully(source_, into.as<std::byte>()));
   if (count == static_cast<int64_t>(into.size)) return;
-  throw Error(at(fmt::format("column {}", (position - layout_.start + count) / (layout_.rows * layout_.cell_bytes) + 1)), "the data is cut off; the header gives {} columns", layout_.columns);
+  throw Error(at(fmt::format("column {}",
+                             (position - layout_.start + count) / (layout_.rows * layout_.cell_bytes) + 1)),
+              "the data is cut off; the header gives {} columns", layout_.columns);
 }
 
 }  // namespace sig

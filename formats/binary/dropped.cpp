@@ -26,20 +26,21 @@ void warn_of_carried_columns(const Schema& schema, std::string_view format_name,
   std::string names;
   for (size_t i = 0; i < schema.side.size(); ++i) {
     const SideColumn& column = schema.side[i];
-    if (column.kind == SideColumn::Kind::time) continue;
+    if (column.type == ColumnType::time) continue;
     names += names.empty() ? "" : ", ";
     names += column.name.empty() ? fmt::format("column {}", column.before + i + 1) : "'" + column.name + "'";
   }
   if (!names.empty()) {
-    reporter.warn(Code::left_out, "{} has no place for text or identifier columns, so these are left out: {}", format_name, names);
+    reporter.warn(Code::left_out, "{} has no place for text or identifier columns, so these are left out: {}",
+                  format_name, names);
   }
 }
 
 void EvenSpacing::pass(const Schema& schema, const Rows& rows, const std::function<void(const Rows&)>& take) {
   if (count_ == 0) {
-    timing_ = schema.timing;
-    tick_exp_ = schema.tick_exp;
-    rate_ = schema.rate;
+    timing_ = schema.time.timing;
+    tick_exp_ = schema.time.tick_exp;
+    rate_ = schema.time.rate;
     if (timing_ != Timing::none) start_ = time_of(schema, rows, 0);
   }
   if (!follows_on(schema, rows)) refuse(rows, 0);
@@ -57,11 +58,13 @@ void EvenSpacing::pass(const Schema& schema, const Rows& rows, const std::functi
 }
 
 bool EvenSpacing::follows_on(const Schema& schema, const Rows& rows) const {
-  if (schema.timing != timing_ || (timing_ != Timing::none && schema.tick_exp != tick_exp_)) return false;
+  if (schema.time.timing != timing_ || (timing_ != Timing::none && schema.time.tick_exp != tick_exp_))
+    return false;
   if (timing_ != Timing::regular) return true;
   // A new origin is rounded to the tick. Less than half a step is never a lost row.
-  const Rational slip = time_of(schema, rows, 0) - (start_ + count_ * schema.step());
-  return schema.rate == rate_ && std::max(slip, 0 - slip) <= std::min<Rational>(1, schema.step() / 2);
+  const Rational slip = time_of(schema, rows, 0) - (start_ + count_ * schema.time.step());
+  return schema.time.rate == rate_ &&
+         std::max(slip, 0 - slip) <= std::min<Rational>(1, schema.time.step() / 2);
 }
 
 // Stamps rounded from a straight line have steps that differ by one last digit at most, and lie within one
@@ -88,7 +91,10 @@ bool EvenSpacing::fits(int64_t stamp) {
 void EvenSpacing::refuse(const Rows& rows, int64_t row) const {
   // The offset of regular rows counts from the origin, not from the first row.
   const std::string place = rows.lines ? rows.describe(row) : fmt::format("row {} of the output", count_ + 1);
-  throw Error(at(place), "the rows are not evenly spaced, and the output has no place for their times; {}, resample with `rate` and no dropped rows, or ignore the times with `input-rate`", remedy_);
+  throw Error(at(place),
+              "the rows are not evenly spaced, and the output has no place for their times; {}, resample "
+              "with `rate` and no dropped rows, or ignore the times with `input-rate`",
+              remedy_);
 }
 
 void EvenSpacing::summarize(Reporter& reporter) const {

@@ -53,7 +53,8 @@ class NpyArray {
       throw Error(at_row(next_row_ + 1), "the data is cut off; the header gives {} rows", rows_);
     rows.offset = std::exchange(next_row_, next_row_ + rows.count);
     dtype_.make_native(rows.values);
-    if (dtype_.needs_converting()) convert(rows);
+    if (dtype_.needs_converting())
+      dtype_.load(std::exchange(rows.values, context_.allocate(rows.count * schema_.row_bytes())), rows);
     return rows;
   }
 
@@ -70,35 +71,32 @@ class NpyArray {
   [[nodiscard]] Schema schema_of(const NpyHeader& header) const {
     const std::vector<int64_t>& shape = header.shape;
     if (shape.empty() || shape.size() > 2) {
-      throw Error("the array has {} dimensions, shape {:.80}; reshape it to (rows, columns)", shape.size(), describe_shape(shape));
+      throw Error("the array has {} dimensions, shape {:.80}; reshape it to (rows, columns)", shape.size(),
+                  describe_shape(shape));
     }
     if (std::ranges::count(shape, 0) > 0)
       throw Error("there are no rows: the shape is {}", describe_shape(shape));
     Schema schema;
-    schema.type = dtype_.type();
+
     schema.columns = shape.size() == 2 || is_one_row(header) ? shape.back() : 1;
     check_columns(schema.columns);
-    if (shape.size() == 1) schema.style[kOneDimension] = is_one_row(header) ? "row" : "column";
+    dtype_.describe(schema);
+    if (shape.size() == 1) schema.notes[kOneDimension] = is_one_row(header) ? "row" : "column";
     return schema;
   }
 
   void check_size(const NpyHeader& header, int64_t held) const {
     const Int128 claimed = Int128{rows_} * stored_row_bytes_;
     if (claimed > held) {
-      throw Error("the header claims shape {}, or {} bytes, but the file holds {}; it is cut off or damaged", describe_shape(header.shape), Rational(claimed).to_string(), held);
+      throw Error("the header claims shape {}, or {} bytes, but the file holds {}; it is cut off or damaged",
+                  describe_shape(header.shape), Rational(claimed).to_string(), held);
     }
     if (claimed < held) warn_of_extra_bytes();
   }
 
   void warn_of_extra_bytes() const {
-    context_.reporter.warn(Code::left_out, "more bytes follow the array and are not read; the file may hold several arrays");
-  }
-
-  void convert(Rows& rows) const {
-    const Bytes cells = std::exchange(rows.values, context_.allocate(rows.count * schema_.row_bytes()));
-    if (const auto cell = dtype_.convert(cells, rows.values)) {
-      throw Error("{}, column {}: the integer has more digits than f64 holds exactly; subtract an offset, or round it with astype(float)", rows.describe(static_cast<int64_t>(*cell) / schema_.columns), *cell % schema_.columns + 1);
-    }
+    context_.reporter.warn(Code::left_out,
+                           "more bytes follow the array and are not read; the file may hold several arrays");
   }
 
   const ReadContext& context_;
@@ -121,8 +119,8 @@ class NpyReader : public Reader {
     array_ = std::make_unique<NpyArray>(context_, read_npy_header(context_.source));
     Schema schema = array_->schema();
     if (rate_) {
-      schema.timing = Timing::regular;
-      schema.rate = *rate_;
+      schema.time.timing = Timing::regular;
+      schema.time.rate = *rate_;
     }
     return schema;
   }
@@ -139,31 +137,43 @@ class NpyReader : public Reader {
 class NpyWriter : public Writer {
  public:
   NpyWriter(const Schema& schema, const WriteContext& context)
-      : context_(context), dtype_(Dtype::describe(schema.type)), columns_(schema.columns) {
+      : context_(context), dtype_(schema), columns_(schema.columns) {
     if (!context.sink.can_rewrite()) {
-      throw Error("npy output must go to a file, because its header is written last; for a pipe, use `output-format=raw` or csv");
+      throw Error(
+          "npy output must go to a file, because its header is written last; for a pipe, use "
+          "`output-format=raw` or csv");
     }
     warn_of_carried_columns(schema, "npy", context.reporter);
-    if (schema.style.contains(kOneDimension)) one_dimension_ = schema.style.at(kOneDimension);
+    if (schema.notes.contains(kOneDimension)) one_dimension_ = schema.notes.at(kOneDimension);
     // Until it is finished, a file that is not live claims more rows than any can hold, so that no reader
     // takes it for whole.
-    context.sink.write(make_npy_header(dtype_, {context.is_live ? 0 : INT64_MAX, columns_}));
+    context.sink.write(make_npy_header(dtype_.description(), {context.is_live ? 0 : INT64_MAX, columns_}));
   }
 
-  void write(const Schema& schema, const Rows& rows) override {
-    spacing_.pass(schema, rows, [this](const Rows& even) {
-      context_.sink.write(even.values);
-      rows_ += even.count;
-      if (context_.is_live) context_.sink.rewrite_start(make_npy_header(dtype_, shape()));
+  void write_rows(const Schema& schema, const Rows& rows) override {
+    spacing_.pass(schema, rows, [&](const Rows& even) {
+      const Bytes cells = dtype_.store(even);
+      const auto stored = static_cast<int64_t>(cells.size / dtype_.size());
+      const int64_t whole_rows = stored / columns_;
+      context_.sink.write(cells.slice(0, whole_rows * columns_ * dtype_.size()));
+      rows_ += whole_rows;
+      if (context_.is_live) context_.sink.rewrite_start(make_npy_header(dtype_.description(), shape()));
+      if (whole_rows == even.count) return;
+      throw Error(
+          even.lines ? at(even.describe(whole_rows)) : at(fmt::format("row {} of the output", rows_ + 1)),
+          "{} is missing, or no integer that the dtype '{}' holds; give `output-type=f64`",
+          schema.describe_column(stored % columns_), dtype_.description());
     });
   }
 
   void finish() override {
-    context_.sink.rewrite_start(make_npy_header(dtype_, shape()));
+    context_.sink.rewrite_start(make_npy_header(dtype_.description(), shape()));
     spacing_.summarize(context_.reporter);
   }
 
  private:
+  [[nodiscard]] bool holds_long_integers() const override { return dtype_.needs_converting(); }
+
   [[nodiscard]] std::vector<int64_t> shape() const {
     if (one_dimension_ == "column" && columns_ == 1) return {rows_};
     if (one_dimension_ == "row" && rows_ == 1) return {columns_};
@@ -171,7 +181,7 @@ class NpyWriter : public Writer {
   }
 
   WriteContext context_;
-  std::string dtype_;
+  Dtype dtype_;
   int64_t columns_;
   int64_t rows_ = 0;
   std::string one_dimension_;

@@ -3,36 +3,36 @@
 #include <optional>
 #include <string>
 
-#include "kernels/base/bytes.h"
-#include "kernels/base/sample_type.h"
+#include "kernels/base/rows.h"
 
 namespace sig {
 
 // How an npy file stores a cell.
 class Dtype {
  public:
-  // From a description such as "<f4". Throws Error if its cells are no numbers that a row can hold.
+  struct Known;
+
+  // From a description such as "<f4". Throws Error unless its cells are numbers that a row can hold.
   explicit Dtype(const std::string& description);
+  // The dtype to write these rows in. Throws Error if NumPy has none.
+  explicit Dtype(const Schema& schema);
 
-  // Throws Error if NumPy has no such type.
-  static std::string describe(SampleType type);
+  [[nodiscard]] std::string description() const;
+  [[nodiscard]] size_t size() const;
+  // Sets the sample type and the column types. `schema` has its columns already.
+  void describe(Schema& schema) const;
 
-  [[nodiscard]] size_t size() const { return size_; }
-  [[nodiscard]] SampleType type() const { return type_; }
-  // Whether cells are stored as another type than type().
-  [[nodiscard]] bool needs_converting() const { return convert_ != nullptr; }
-
+  // Whether a cell is stored otherwise than in Rows::values.
+  [[nodiscard]] bool needs_converting() const;
   void make_native(const Bytes& cells) const;
-  // Converts native cells. Returns the index of the first one that would change its value, if there is one.
-  [[nodiscard]] std::optional<size_t> convert(const Bytes& cells, const Bytes& into) const {
-    return convert_(cells, into);
-  }
+  // Converts native cells into the values and residuals of `rows`.
+  void load(const Bytes& cells, Rows& rows) const;
+  // The cells of `rows`, up to the first that the dtype cannot hold.
+  [[nodiscard]] Bytes store(const Rows& rows) const;
 
  private:
-  size_t size_ = 0;
-  SampleType type_;
+  const Known* known_;
   bool swapped_ = false;
-  std::optional<size_t> (*convert_)(const Bytes&, const Bytes&) = nullptr;
 };
 
 }  // namespace sig

@@ -39,7 +39,9 @@ class Dictionary {
   void read_value(const std::string& key, NpyHeader& header) {
     if (key == "descr") {
       if (is_next("[") || is_next("(")) {
-        throw Error("the array has a structured dtype; save it as a plain array, with numpy.lib.recfunctions.structured_to_unstructured");
+        throw Error(
+            "the array has a structured dtype; save it as a plain array, with "
+            "numpy.lib.recfunctions.structured_to_unstructured");
       }
       header.dtype = text();
     } else if (key == "fortran_order") {

@@ -20,14 +20,12 @@ Schema schema_of(const Settings& settings) {
   Schema schema;
   schema.type = *type;
   schema.columns = settings.integer("columns");
-  const std::string& time = settings.text("time");
-  if (!time.empty() && time != kArrival)
-    throw UsageError("raw rows have no column '{}'; `time` takes only arrival for them", time);
-  if (settings.flag("stamped") || !time.empty()) schema.timing = Timing::stamped;
+  const bool stamps_arrivals = settings.text("time") == kArrival;
+  if (settings.flag("stamped") || stamps_arrivals) schema.time.timing = Timing::stamped;
   if (const auto rate = input_rate(settings)) {
-    if (!time.empty()) throw UsageError("give `time=arrival` or `input-rate`, not both");
-    schema.timing = Timing::regular;
-    schema.rate = *rate;
+    if (stamps_arrivals) throw UsageError("give `time=arrival` or `input-rate`, not both");
+    schema.time.timing = Timing::regular;
+    schema.time.rate = *rate;
   }
   return schema;
 }
@@ -88,14 +86,16 @@ class RawReader : public Reader {
   void check_end(int64_t whole_rows, size_t left_over) const {
     if (left_over == 0) return;
     const Location where = at_row(whole_rows + 1);
-const Message cause("the input ends after {} of the {} bytes of a row", left_over, record_bytes_);
-if (!context_.source.is_live()) throw Error(where, "{}; it is cut off, or `type`, `columns` or `stamped` is wrong", cause);
-context_.reporter.warn(Code::left_out, where, "{}, which is dropped; check `type`, `columns` and `stamped`", cause);
-}
+    const Message cause("the input ends after {} of the {} bytes of a row", left_over, record_bytes_);
+    if (!context_.source.is_live())
+      throw Error(where, "{}; it is cut off, or `type`, `columns` or `stamped` is wrong", cause);
+    context_.reporter.warn(Code::left_out, where,
+                           "{}, which is dropped; check `type`, `columns` and `stamped`", cause);
+  }
 
-void take_stamps_out(Rows& rows) const {
+  void take_stamps_out(Rows& rows) const {
     const Bytes block = std::exchange(rows.values, context_.allocate(rows.count * schema_.row_bytes()));
-    if (schema_.timing == Timing::stamped) rows.times = allocate_bytes(rows.count * kStampBytes);
+    if (schema_.time.timing == Timing::stamped) rows.times = allocate_bytes(rows.count * kStampBytes);
     const size_t row_bytes = schema_.row_bytes();
     for (int64_t row = 0; row < rows.count; ++row) {
       const std::byte* record = block.data + row * record_bytes_;
@@ -117,7 +117,7 @@ class RawWriter : public Writer {
  public:
   explicit RawWriter(const WriteContext& context) : context_(context) {}
 
-  void write(const Schema& schema, const Rows& rows) override {
+  void write_rows(const Schema& schema, const Rows& rows) override {
     spacing_.pass(schema, rows, [this](const Rows& even) { context_.sink.write(even.values); });
   }
   void finish() override { spacing_.summarize(context_.reporter); }
@@ -130,15 +130,15 @@ class RawWriter : public Writer {
 // Calls `f` with each row and its time, rounded to the nanosecond. Exact, with no fraction to reduce per row.
 template <class F>
 void for_each_stamp(const Schema& schema, const Rows& rows, F&& f) {
-  const Rational tick = schema.tick() * 1'000'000'000;
-  if (schema.timing == Timing::stamped) {
+  const Rational tick = schema.time.tick() * 1'000'000'000;
+  if (schema.time.timing == Timing::stamped) {
     const auto stamps = rows.times.as<const int64_t>();
     for (int64_t row = 0; row < rows.count; ++row) {
       f(row, tick.den() == 1 ? stamps[row] * tick.num() : Rational(stamps[row], tick.den()).round());
     }
     return;
   }
-  const Rational step = schema.step() * tick;
+  const Rational step = schema.time.step() * tick;
   const Rational first = time_of(schema, rows, 0) * tick + Rational(1, 2);
   const Int128 whole_step = step.floor();
   const Int128 part_step = step.num() % step.den();
@@ -153,8 +153,8 @@ void for_each_stamp(const Schema& schema, const Rows& rows, F&& f) {
 }
 
 bool has_finer_times_than_nanoseconds(const Schema& schema, const Rows& rows) {
-  if (schema.timing == Timing::regular) return schema.rate > 1'000'000'000;
-  const auto ticks = static_cast<int64_t>((schema.tick() * 1'000'000'000).den());
+  if (schema.time.timing == Timing::regular) return schema.time.rate > 1'000'000'000;
+  const auto ticks = static_cast<int64_t>((schema.time.tick() * 1'000'000'000).den());
   return ticks > 1 &&
          std::ranges::any_of(rows.times.as<const int64_t>(), [&](int64_t t) { return t % ticks != 0; });
 }
@@ -163,11 +163,12 @@ class StampedRawWriter : public Writer {
  public:
   explicit StampedRawWriter(const WriteContext& context) : context_(context) {}
 
-  void write(const Schema& schema, const Rows& rows) override {
-    if (schema.timing == Timing::none) throw Error("`stamped` needs rows with times; give `input-rate`");
+  void write_rows(const Schema& schema, const Rows& rows) override {
+    if (schema.time.timing == Timing::none) throw Error("`stamped` needs rows with times; give `input-rate`");
     if (!warned_ && has_finer_times_than_nanoseconds(schema, rows)) {
       warned_ = true;
-      context_.reporter.warn(Code::inaccurate, "raw stamps are whole nanoseconds, so finer times are rounded");
+      context_.reporter.warn(Code::inaccurate,
+                             "raw stamps are whole nanoseconds, so finer times are rounded");
     }
     const size_t row_bytes = schema.row_bytes();
     const Bytes block = allocate_bytes(rows.count * (kStampBytes + row_bytes));

@@ -1,6 +1,6 @@
 #include "formats/binary/records.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
@@ -80,7 +80,11 @@ bool Records::skips_datagram() {
 
 void Records::tell_of_skipped(bool is_end) {
   if (!skipped_.tell(is_end)) return;
-  context_.reporter.warn(Code::left_out, at(skipped_.first_place), "a garbled datagram is dropped{}: it does not hold whole rows of {} bytes; check `type`, `columns` and `stamped`, or give `framing=stream`", skipped_.count > 1 ? fmt::format(" (the first of {})", skipped_.count) : "", record_bytes_);
+  context_.reporter.warn(Code::left_out, at(skipped_.first_place),
+                         "a garbled datagram is dropped{}: it does not hold whole rows of {} bytes; check "
+                         "`type`, `columns` and `stamped`, or give `framing=stream`",
+                         skipped_.count > 1 ? fmt::format(" (the first of {})", skipped_.count) : "",
+                         record_bytes_);
 }
 
 void Records::seek(int64_t position) {

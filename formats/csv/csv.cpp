@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include <algorithm>
 #include "formats/csv/options.h"
 #include "formats/csv/read/reader.h"
 #include "formats/csv/write/writer.h"
@@ -18,17 +19,10 @@ FileFormat csv_format() {
   format.read_properties = {
       Property::sample_type("type", "Sample type of the input; a table is read as f64 or f32"),
       Property::text("input-rate", "Rate of the input rows, such as 100 or 48k; any stamps are ignored"),
-      Property::text("time",
-                     "The time column, or a date and a time column: COL[,COL]; none; or arrival, to stamp "
-                     "live rows as they come"),
-      Property::choice("time-unit", "Unit of a numeric time column",
-                       {"auto", "s", "ms", "us", "ns", "min", "h", "d"}),
       Property::text("time-format", "strptime pattern of the dates, with %f for a fraction of a second"),
       Property::choice("date-order", "Order of day, month and year", {"auto", "dmy", "mdy", "ymd"}),
       Property::text("timezone", "Zone of dates that have no offset, such as Europe/Berlin or UTC+2"),
-      Property::list("missing", "Further values that mean a missing cell: V,..."),
-      Property::list("select", "Keep only these columns: names, #N or globs"),
-      Property::list("where", "Keep only the rows with COL=VALUE"),
+      Property::list("column-type", "NAME[,NAME...]=text|i64|f64: the type of these columns"),
       Property::text("separator", "What separates cells: one character, tab or space"),
       Property::text("decimal", "The decimal mark: point or comma"),
       Property::integer("skip", "Lines to skip at the top", 0, 0, std::numeric_limits<int32_t>::max()),
@@ -36,6 +30,8 @@ FileFormat csv_format() {
       Property::text("encoding", "Text encoding, such as windows-1250"),
       threads,
   };
+  std::ranges::move(csv::selection_properties(),
+                    std::inserter(format.read_properties, format.read_properties.begin() + 2));
   format.check_read = [](const Settings& settings) { csv::read_options(settings); };
   format.make_reader = csv::make_reader;
   format.write_properties = {

@@ -38,12 +38,6 @@ SampleType type_of(const std::string& text) {
   throw UsageError("a table is read with `type=f32` or f64; `output-type={}` converts it", text);
 }
 
-Condition condition_of(const std::string& item) {
-  const std::vector<std::string> parts = split_unescaped(item, "=");
-  if (parts.size() < 2 || parts[0].empty()) throw UsageError("`where` takes COL=VALUE, not '{}'", item);
-  return {parts[0], unescaped(trimmed(std::string_view(item).substr(parts[0].size() + 1)))};
-}
-
 std::string find_decimal_comma(const std::string& list) {
   const std::vector<std::string> items = split_unescaped(list, ",");
   for (size_t i = 1; i < items.size(); ++i) {
@@ -57,14 +51,15 @@ std::string find_decimal_comma(const std::string& list) {
 
 Options read_options(const Settings& settings) {
   Options options;
+  static_cast<Selection&>(options) = read_selection(settings);
   options.type = type_of(settings.text("type"));
   if (const std::string& rate = settings.text("input-rate"); !rate.empty()) {
     options.input_rate = parse_rate(rate, "input-rate");
   }
-  options.time = settings.text("time");
+
   if (options.time == kArrival && options.input_rate)
     throw UsageError("give `time=arrival` or `input-rate`, not both");
-  if (settings.text("time-unit") != "auto") options.time_unit = settings.text("time-unit");
+
   options.time_format = expand_pattern(settings.text("time-format"));
   if (options.time_format == "%s" || options.time_format == "%s.%f") {  // A plain number.
     options.time_format.clear();
@@ -77,24 +72,14 @@ Options read_options(const Settings& settings) {
   options.timezone = settings.text("timezone");
   if (!options.timezone.empty()) Zone{options.timezone};
 
-  for (const std::string& item : split_unescaped(settings.text("missing"), ",;")) {
-    const std::string word = unescaped(trimmed(item));
-    if (const auto number = read_number(word, {})) {
-      options.missing_numbers.push_back(value_of<double>(*number));
-    } else if (!word.empty()) {
-      options.missing_words.push_back(word);
-    }
-  }
   for (const std::string& list : split_unescaped(settings.text("missing"), ";")) {
     if (options.doubtful_missing.empty()) options.doubtful_missing = find_decimal_comma(list);
   }
-  for (const std::string& item : split_unescaped(settings.text("select"), ";")) {
-    if (!item.empty()) options.select.push_back(item);
-  }
-  for (const std::string& item : split_unescaped(settings.text("where"), ";")) {
-    if (!item.empty()) options.where.push_back(condition_of(item));
-  }
-
+  options.column_types =
+      read_assignments(settings.text("column-type"), "column-type", {"text", "i64", "f64"});
+  if (options.type.scalar == Scalar::f32 &&
+      std::ranges::any_of(options.column_types, [](const Assignment& item) { return item.choice != "text"; }))
+    throw UsageError("with `type=f32` all numbers are f32, so `column-type` takes only text");
   options.separator = separator_of(settings.text("separator"));
   options.decimal = decimal_of(settings.text("decimal"));
   options.skip = settings.integer("skip");

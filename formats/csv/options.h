@@ -5,31 +5,24 @@
 #include <vector>
 
 #include "formats/table/dates.h"
+#include "formats/table/names.h"
+#include "formats/table/selection.h"
 #include "kernels/base/schema.h"
 #include "kernels/base/settings.h"
 
 namespace sig::csv {
 
-// One --where.
-struct Condition {
-  std::string column;  // With its escapes.
-  std::string value;
-};
-
 // The reading flags. Whatever is empty or zero is found from the file.
-struct Options {
+struct Options : Selection {
   SampleType type;
   std::optional<Rational> input_rate;
-  std::string time;
-  std::string time_unit;
+
   std::string time_format;
   DateOrder date_order = DateOrder::unknown;
   std::string timezone;
-  std::vector<double> missing_numbers;
-  std::vector<std::string> missing_words;
-  std::string doubtful_missing;  // Two of those numbers that could be one with a decimal comma.
-  std::vector<std::string> select;
-  std::vector<Condition> where;
+
+  std::string doubtful_missing;  // Two numbers of `missing` that could be one with a decimal comma.
+  std::vector<Assignment> column_types;
   char separator = 0;
   char decimal = 0;
   int64_t skip = 0;

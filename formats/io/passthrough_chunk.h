@@ -18,12 +18,4 @@ struct PassthroughChunk {
   Bytes bytes;
 };
 
-// Keys of Schema::notes.
-// What the chunks of a stream hold, for the warning that they are lost.
-constexpr const char* kChunkStyle = "annex";
-// Set once the rows are no longer those that the chunks refer to.
-constexpr const char* kNewRowsStyle = "new-rows";
-// "file" while a file's columns each have a type of their own, and "asked" after --output-type.
-constexpr const char* kTypesStyle = "types";
-
 }  // namespace sig

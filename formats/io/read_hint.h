@@ -14,8 +14,6 @@ enum class ReadHint : uint8_t {
 };
 
 // Whether a time is only passed through, so that no row is moved, dropped or refused for it.
-constexpr bool keeps_rows(ReadHint hint) {
-  return hint == ReadHint::regrid || hint == ReadHint::points;
-}
+constexpr bool keeps_rows(ReadHint hint) { return hint == ReadHint::regrid || hint == ReadHint::points; }
 
 }  // namespace sig

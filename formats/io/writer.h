@@ -35,12 +35,18 @@ class Writer {
   virtual ~Writer() = default;
 
   // `schema` is that of `rows`. Its timing and origin may differ from the first; its columns and type do not.
-  virtual void write(const Schema& schema, const Rows& rows) = 0;
+  // Throws Error at an integer that the file would round, after writing the rows before it.
+  void write(const Schema& schema, const Rows& rows);
   virtual void finish() = 0;
 
   // Whether the file has a place for the passthrough chunks of these rows. Only then does it get them.
   [[nodiscard]] virtual bool keeps_chunks() const { return false; }
   virtual void write_chunk(const PassthroughChunk& /*chunk*/) {}
+
+ private:
+  virtual void write_rows(const Schema& schema, const Rows& rows) = 0;
+  // Whether write_rows() writes Rows::residuals too.
+  [[nodiscard]] virtual bool holds_long_integers() const { return false; }
 };
 
 }  // namespace sig

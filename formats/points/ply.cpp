@@ -93,7 +93,9 @@ class RecordReader {
       }
       if (value >= 0) size += static_cast<size_t>(value) * size_of(property.type);
       if (value < 0 || size > kMaxRecordBytes) {
-        throw Error(at(place()), "list {} claims {} items, but the limit is 0 bytes to 256 MiB; the file is damaged", quoted_word(property.name), value);
+        throw Error(at(place()),
+                    "list {} claims {} items, but the limit is 0 bytes to 256 MiB; the file is damaged",
+                    quoted_word(property.name), value);
       }
       list(need(size).substr(start, size - start));
     }
@@ -106,14 +108,20 @@ class RecordReader {
     const std::string_view word = take_word(words);
     if (const auto value = value_in(word, type)) {
       if (type == Type::f32 && first_loss_.message.empty() && has_lost_digits(word, *value)) {
-        first_loss_ = {Code::inaccurate, at(place()), Message("{} is read as {}, since property {} is a float; declare it as double to keep all digits", quoted_word(word), *value, quoted_word(property.name))};
-}
+        first_loss_ = {
+            Code::inaccurate, at(place()),
+            Message("{} is read as {}, since property {} is a float; declare it as double to keep all digits",
+                    quoted_word(word), *value, quoted_word(property.name))};
+      }
       return *value;
     }
     if (word.empty()) {
-      throw Error(at(place()), "too few values for property {}; the line is cut off, or a count in the header is wrong", quoted_word(property.name));
+      throw Error(at(place()),
+                  "too few values for property {}; the line is cut off, or a count in the header is wrong",
+                  quoted_word(property.name));
     }
-    throw Error(at(place()), "{} is no {}, as property {} needs", quoted_word(word), name_of(type), quoted_word(property.name));
+    throw Error(at(place()), "{} is no {}, as property {} needs", quoted_word(word), name_of(type),
+                quoted_word(property.name));
   }
 
   template <class Number, class List>
@@ -135,7 +143,8 @@ class RecordReader {
       list(text.substr(text.find_first_not_of(" \t\r")));
     }
     if (const std::string_view extra = take_word(words); !extra.empty()) {
-      throw Error(at(place()), "{} is a value too many; the header has too few properties, or a wrong count", quoted_word(extra));
+      throw Error(at(place()), "{} is a value too many; the header has too few properties, or a wrong count",
+                  quoted_word(extra));
     }
     return *line;
   }
@@ -157,8 +166,8 @@ class PlyReader : public Reader {
     if (const auto left = scanner_.bytes_left()) check_size(*left);
     schema_ = schema_of(header_);
     if (rate_) {
-      schema_.timing = Timing::regular;
-      schema_.rate = *rate_;
+      schema_.time.timing = Timing::regular;
+      schema_.time.rate = *rate_;
     }
     vertices_ = std::make_unique<RecordReader>(scanner_, header_, header_.vertices());
     return schema_;
@@ -173,7 +182,9 @@ class PlyReader : public Reader {
     while (++element_ < header_.elements.size())
       pass_on(header_.elements[element_], PassthroughChunk::Place::after);
     if (has_more())
-      context_.reporter.warn(Code::left_out, "more data follows what the header lists, and is not read; a count there may be too low");
+      context_.reporter.warn(
+          Code::left_out,
+          "more data follows what the header lists, and is not read; a count there may be too low");
     return std::nullopt;
   }
 
@@ -187,7 +198,10 @@ class PlyReader : public Reader {
     for (const Element& element : header_.elements) {
       least += Int128{element.count} * (is_text() ? 2 * element.properties.size() : element.least_bytes());
       if (least <= held) continue;
-      throw Error(at_line(element.line + 1), "the header claims {} of element {}, which takes at least {} bytes of data, but the file holds {}; it is cut off or damaged", element.count, quoted_word(element.name), Rational(least).to_string(), held);
+      throw Error(at_line(element.line + 1),
+                  "the header claims {} of element {}, which takes at least {} bytes of data, but the file "
+                  "holds {}; it is cut off or damaged",
+                  element.count, quoted_word(element.name), Rational(least).to_string(), held);
     }
   }
 

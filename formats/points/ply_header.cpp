@@ -13,8 +13,8 @@ std::string take_string(gchar* text) { return std::unique_ptr<gchar, decltype(&g
 
 constexpr int64_t kMaxHeaderBytes = 16 << 20;
 // Escaped, because caps take only UTF-8 and a comment may be in any encoding.
-constexpr const char* kHeaderStyle = "ply-header";
-constexpr const char* kLineEndStyle = "ply-line-end";
+constexpr const char* kHeaderNote = "ply-header";
+constexpr const char* kLineEndNote = "ply-line-end";
 
 // In the order of Type and of Encoding.
 constexpr std::array<std::string_view, 8> kTypes = {"uchar", "char",  "ushort", "short",
@@ -27,7 +27,8 @@ Type type_named(std::string_view word) {
   for (size_t i = 0; i < kTypes.size(); ++i) {
     if (word == kTypes.at(i) || word == kSizedTypes.at(i)) return static_cast<Type>(i);
   }
-  throw Error("{} is no PLY type; those are char, uchar, short, ushort, int, uint, float and double", quoted_word(word));
+  throw Error("{} is no PLY type; those are char, uchar, short, ushort, int, uint, float and double",
+              quoted_word(word));
 }
 
 Encoding parse_format(std::string_view words) {
@@ -142,7 +143,10 @@ Header read_header(Scanner& scanner) {
     lines.emplace_back(*line);
     keyword = take_word(*line);
     if (lines.size() > 1 && std::ranges::count(kKeywords, keyword) == 0) {
-      throw Error(at_line(scanner.line_number()), "{} is no keyword of a PLY header; a remark needs 'comment' in front, and data needs end_header above it", quoted_word(keyword));
+      throw Error(at_line(scanner.line_number()),
+                  "{} is no keyword of a PLY header; a remark needs 'comment' in front, and data needs "
+                  "end_header above it",
+                  quoted_word(keyword));
     }
   }
   return parse_header(std::move(lines), scanner.line_end());
@@ -174,23 +178,21 @@ Schema schema_of(const Header& header) {
     if (property.type != Type::f32 && size_of(property.type) > 2) schema.type.scalar = Scalar::f64;
   }
   schema.columns = std::ssize(schema.names);
-  std::string& escaped = schema.style[kHeaderStyle];
+  std::string& escaped = schema.notes[kHeaderNote];
   for (const std::string& line : header.lines)
     (escaped += take_string(g_strescape(line.c_str(), nullptr))) += '\n';
-  schema.style[kLineEndStyle] = header.line_end;
-  schema.style[kTypesStyle] = "file";
-  if (std::string chunks = describe_chunks(header); !chunks.empty())
-    schema.style[kChunkStyle] = std::move(chunks);
+  schema.notes[kLineEndNote] = header.line_end;
+  schema.passthrough = describe_chunks(header);
   return schema;
 }
 
 std::optional<Header> header_in(const Schema& schema) {
-  if (!schema.style.contains(kHeaderStyle) || !schema.style.contains(kLineEndStyle)) return std::nullopt;
-  const std::string& escaped = schema.style.at(kHeaderStyle);
+  if (!schema.notes.contains(kHeaderNote) || !schema.notes.contains(kLineEndNote)) return std::nullopt;
+  const std::string& escaped = schema.notes.at(kHeaderNote);
   std::vector<std::string> lines;
   for (size_t begin = 0, end = 0; (end = escaped.find('\n', begin)) != std::string::npos; begin = end + 1)
     lines.emplace_back(take_string(g_strcompress(escaped.substr(begin, end - begin).c_str())));
-  return parse_header(std::move(lines), schema.style.at(kLineEndStyle));
+  return parse_header(std::move(lines), schema.notes.at(kLineEndNote));
 }
 
 }  // namespace sig::ply

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "formats/io/passthrough_chunk.h"
-#include "formats/table/style.h"
 #include "kernels/base/error.h"
 
 namespace sig::ply {
@@ -35,8 +34,7 @@ std::string as_word(std::string name) {
 
 std::vector<std::string> names_for(const Schema& schema, Reporter& reporter) {
   // XYZ text has its further columns after the coordinates. An array of more columns may be descriptors.
-  const bool is_xyz =
-      schema.names.empty() && (schema.columns == 3 || (schema.columns > 3 && csv::is_from_table(schema)));
+  const bool is_xyz = schema.names.empty() && (schema.columns == 3 || (schema.columns > 3 && schema.is_text));
   std::vector<std::string> names;
   std::set<std::string> taken;
   std::string first_change;
@@ -51,15 +49,16 @@ std::vector<std::string> names_for(const Schema& schema, Reporter& reporter) {
     names.push_back(std::move(name));
   }
   if (changes > 0) {
-    reporter.warn(Code::repaired, "each name in a PLY header is a different word of ASCII, so {}{}", first_change, changes > 1 ? fmt::format(", and {} more are changed", changes - 1) : "");
+    reporter.warn(Code::repaired, "each name in a PLY header is a different word of ASCII, so {}{}",
+                  first_change, changes > 1 ? fmt::format(", and {} more are changed", changes - 1) : "");
   }
   return names;
 }
 
 Header new_header(const Schema& schema, const std::optional<Header>& source, Reporter& reporter) {
-  const Encoding encoding = source                       ? source->encoding
-                            : csv::is_from_table(schema) ? Encoding::ascii
-                                                         : Encoding::little_endian;
+  const Encoding encoding = source           ? source->encoding
+                            : schema.is_text ? Encoding::ascii
+                                             : Encoding::little_endian;
   std::vector<std::string> lines = {"ply", fmt::format("format {} 1.0", name_of(encoding))};
   for (const std::string& line : source ? source->lines : std::vector<std::string>()) {
     std::string_view words = line;
@@ -86,12 +85,10 @@ void Layout::set_count(int64_t count) {
 Layout layout_for(const Schema& schema, Reporter& reporter) {
   if (schema.type.is_complex()) throw Error("ply has no complex numbers; write npy, raw or csv");
   std::optional<Header> source = header_in(schema);
-  if (source && !schema.style.contains(kNewRowsStyle)) {
+  if (source && !schema.has_new_rows) {
     const Schema read = schema_of(*source);
     if (read.names == schema.names) {
-      const auto types = schema.style.find(kTypesStyle);
-      if (read.type != schema.type || (types != schema.style.end() && types->second == "asked"))
-        retype(*source, type_of(schema.type.scalar));
+      if (read.type != schema.type || schema.has_new_type) retype(*source, type_of(schema.type.scalar));
       return {std::move(*source), true};
     }
   }

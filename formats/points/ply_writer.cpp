@@ -52,7 +52,7 @@ class PlyWriter : public Writer {
     }
   }
 
-  void write(const Schema& schema, const Rows& rows) override {
+  void write_rows(const Schema& schema, const Rows& rows) override {
     spacing_.pass(schema, rows, [&](const Rows& even) { write_vertices(schema, even); });
   }
 
@@ -86,7 +86,9 @@ class PlyWriter : public Writer {
     held_.push_back(bytes);
     held_bytes_ += bytes.size;
     if (held_bytes_ > kMostHeldBytes) {
-      throw Error("ply output past the limit of 256 MiB must go to a file, because its header counts the rows; for a pipe, use `output-format=raw` or csv");
+      throw Error(
+          "ply output past the limit of 256 MiB must go to a file, because its header counts the rows; for a "
+          "pipe, use `output-format=raw` or csv");
     }
   }
 
@@ -101,10 +103,14 @@ class PlyWriter : public Writer {
   }
 
   [[noreturn]] void refuse_rows() const {
-    throw Error(at_row(rows_ + 1), "the rows are no longer the {} vertices that the PLY header and its faces refer to; some were dropped, added or moved on the way", header_.vertices().count);
+    throw Error(at_row(rows_ + 1),
+                "the rows are no longer the {} vertices that the PLY header and its faces refer to; some "
+                "were dropped, added or moved on the way",
+                header_.vertices().count);
   }
   [[noreturn]] static void miss_chunk() {
-    throw Error("the faces or lists of the PLY file did not arrive: an element on the way dropped their events");
+    throw Error(
+        "the faces or lists of the PLY file did not arrive: an element on the way dropped their events");
   }
 
   void check_whole() const {
@@ -118,7 +124,10 @@ class PlyWriter : public Writer {
 
   void warn_of(const Changes& changes, const char* what) const {
     if (changes.count == 0) return;
-    context_.reporter.warn(Code::inaccurate, "{} {} to fit an integer property, first at {}; `output-type=f64` writes coordinates as double", counted(changes.count, "value is", "values are"), what, changes.first);
+    context_.reporter.warn(
+        Code::inaccurate,
+        "{} {} to fit an integer property, first at {}; `output-type=f64` writes coordinates as double",
+        counted(changes.count, "value is", "values are"), what, changes.first);
   }
 
   template <class T>
@@ -169,13 +178,16 @@ class PlyWriter : public Writer {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::is_floating_point_v<T>) {
       if (std::isfinite(value) && std::isinf(static_cast<T>(value)))
-        throw Error(at(place_of(value, property, rows, row)), "the value is too large; give `output-type=f64`");
+        throw Error(at(place_of(value, property, rows, row)),
+                    "the value is too large; give `output-type=f64`");
       return static_cast<T>(value);
     } else {
       if (std::isnan(value))
-        throw Error(at(place_of(value, property, rows, row)), "an integer cannot be missing; give `output-type=f64`");
+        throw Error(at(place_of(value, property, rows, row)),
+                    "an integer cannot be missing; give `output-type=f64`");
       if (sizeof(T) == 4 && is_single_ && std::abs(value) >= 0x1p24) {
-        throw Error(at(place_of(value, property, rows, row)), "f32 has lost the last digits of this integer; leave out `output-type`");
+        throw Error(at(place_of(value, property, rows, row)),
+                    "f32 has lost the last digits of this integer; leave out `output-type`");
       }
       const double whole = std::nearbyint(value);
       const double held = std::clamp<double>(whole, Limits::lowest(), Limits::max());

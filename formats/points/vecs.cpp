@@ -26,7 +26,10 @@ class VecsReader : public Reader {
     if (scanner_.peek(1).empty()) throw Error("there are no rows: the file is empty");
     schema_.columns = dimension();
     if (schema_.columns < 1 || schema_.columns > kMaxColumns) {
-      throw Error(at_row(1), "the dimension is {}, and the limit is 1 to {} columns; this is no fvecs, bvecs or ivecs file", schema_.columns, kMaxColumns);
+      throw Error(
+          at_row(1),
+          "the dimension is {}, and the limit is 1 to {} columns; this is no fvecs, bvecs or ivecs file",
+          schema_.columns, kMaxColumns);
     }
     return schema_;
   }
@@ -40,7 +43,10 @@ class VecsReader : public Reader {
     rows.offset = row_;
     do {
       if (const int32_t found = dimension(); found != schema_.columns) {
-        throw Error(at(place()), "the dimension is {}, but that of row 1 is {}; the vectors are unequal, or their cells are not {}", found, schema_.columns, schema_.type.name());
+        throw Error(at(place()),
+                    "the dimension is {}, but that of row 1 is {}; the vectors are unequal, or their cells "
+                    "are not {}",
+                    found, schema_.columns, schema_.type.name());
       }
       std::memcpy(block.data + rows.count * size, need(sizeof(int32_t) + size) + sizeof(int32_t), size);
       scanner_.skip(sizeof(int32_t) + size);
@@ -94,7 +100,10 @@ class SiftReader : public Reader {
     const auto count = count_in(take_word(words));
     const auto dimension = count_in(take_word(words));
     if (!count || !dimension || *dimension == 0 || !take_word(words).empty()) {
-      throw Error(at_line(scanner_.line_number()), "Lowe's SIFT text starts with the number of keypoints and their dimension, not with {}; a plain table is read with `input-format=csv`", quoted_word(*line));
+      throw Error(at_line(scanner_.line_number()),
+                  "Lowe's SIFT text starts with the number of keypoints and their dimension, not with {}; a "
+                  "plain table is read with `input-format=csv`",
+                  quoted_word(*line));
     }
     count_ = *count;
     schema_.type.scalar = Scalar::u8;
@@ -106,7 +115,9 @@ class SiftReader : public Reader {
   std::optional<Rows> next() override {
     if (row_ == count_) {
       if (!std::exchange(ended_, true) && scanner_.filled_line()) {
-        context_.reporter.warn(Code::left_out, at_line(scanner_.line_number()), "more follows the {} that the first line counts, and is not read", counted(count_, "keypoint", "keypoints"));
+        context_.reporter.warn(Code::left_out, at_line(scanner_.line_number()),
+                               "more follows the {} that the first line counts, and is not read",
+                               counted(count_, "keypoint", "keypoints"));
       }
       return std::nullopt;
     }
@@ -150,19 +161,24 @@ class SiftReader : public Reader {
       if (i == 0) line = scanner_.line_number();
       if (!number_in<double>(word)) throw Error(at(place()), "{} is no number", quoted_word(word));
       if (scanner_.line_number() != line) {
-        throw Error(at(place()), "line {} does not hold a keypoint's row, column, scale and orientation; the descriptor above it may be longer than {}", line, descriptor.size());
+        throw Error(at(place()),
+                    "line {} does not hold a keypoint's row, column, scale and orientation; the descriptor "
+                    "above it may be longer than {}",
+                    line, descriptor.size());
       }
     }
     for (uint8_t& cell : descriptor) {
       const std::string_view word = next_word();
       const double value = number_in<double>(word).value_or(-1);
       if (value < 0 || value > UINT8_MAX || value != std::trunc(value)) {
-        throw Error(at(place()), "{} is no whole number from 0 to 255, or the descriptor is shorter than {}", quoted_word(word), descriptor.size());
+        throw Error(at(place()), "{} is no whole number from 0 to 255, or the descriptor is shorter than {}",
+                    quoted_word(word), descriptor.size());
       }
       cell = static_cast<uint8_t>(value);
     }
     if (!take_word(words_).empty())
-      throw Error(at(place()), "the descriptor does not have the dimension {} of the first line", descriptor.size());
+      throw Error(at(place()), "the descriptor does not have the dimension {} of the first line",
+                  descriptor.size());
     words_ = {};
     return line;
   }

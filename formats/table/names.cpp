@@ -4,6 +4,9 @@
 
 #include <charconv>
 
+#include <fmt/ranges.h>
+#include <numeric>
+#include <optional>
 #include "formats/text/chars.h"
 #include "kernels/base/error.h"
 
@@ -43,15 +46,25 @@ std::vector<size_t> exactly(std::string_view item, std::span<const std::string> 
   return columns_where(names, [&](const std::string& name) { return name == item || name == plain; });
 }
 
-std::vector<size_t> matching(std::string_view item, std::span<const std::string> names) {
+// "#3" or "#1-384". Returns nothing if `item` is no such text, and an empty list if it is out of range.
+std::optional<std::vector<size_t>> by_place(std::string_view item, size_t count) {
+  size_t first = 0;
+  const char* end = std::from_chars(item.begin() + 1, item.end(), first).ptr;
+  size_t last = first;
+  if (end != item.end() && *end == '-')
+    end =
+        std::from_chars(end + (std::string_view(end, item.end()).starts_with("-#") ? 2 : 1), item.end(), last)
+            .ptr;
+  if (end != item.end() || !is_digit(item.back())) return std::nullopt;
+  std::vector<size_t> columns(first >= 1 && first <= last && last <= count ? last - first + 1 : 0);
+  std::iota(columns.begin(), columns.end(), first - 1);
+  return columns;
+}
+
+std::vector<size_t> matching(std::string_view item, std::span<const std::string> names, size_t count) {
   if (auto columns = exactly(item, names); !columns.empty()) return columns;
-  if (item.starts_with('#')) {
-    size_t place = 0;
-    if (std::from_chars(item.begin() + 1, item.end(), place).ptr != item.end()) {
-      return exactly(trimmed(item.substr(1)), names);  // A commented header's first name, as it is written.
-    }
-    return place >= 1 && place <= names.size() ? std::vector{place - 1} : std::vector<size_t>();
-  }
+  // Text after the # may be the first name of a commented header, as it is written.
+  if (item.starts_with('#')) return by_place(item, count).value_or(exactly(trimmed(item.substr(1)), names));
   const std::string glob = glob_of(item);
   for (const int flags : {0, FNM_CASEFOLD}) {
     auto columns = columns_where(
@@ -61,7 +74,8 @@ std::vector<size_t> matching(std::string_view item, std::span<const std::string>
   return {};
 }
 
-std::string listed(std::span<const std::string> names) {
+std::string listed(std::span<const std::string> names, size_t count) {
+  if (names.empty()) return count == 1 ? "#1 alone" : fmt::format("#1-{}", count);
   constexpr size_t kMost = 30;
   std::string text;
   for (size_t i = 0; i < std::min(names.size(), kMost); ++i) {
@@ -86,6 +100,25 @@ std::vector<std::string> split_unescaped(std::string_view text, std::string_view
   return parts;
 }
 
+std::vector<std::string> list_items(std::string_view text) {
+  std::vector<std::string> items = split_unescaped(text, ";");
+  std::erase(items, "");
+  return items;
+}
+
+std::vector<Assignment> read_assignments(std::string_view text, std::string_view flag,
+                                         const std::vector<std::string>& choices) {
+  std::vector<Assignment> assignments;
+  for (const std::string& item : list_items(text)) {
+    const size_t mark = item.rfind('=');
+    if (mark == std::string::npos || mark == 0 || std::ranges::count(choices, item.substr(mark + 1)) == 0)
+      throw UsageError("`{}` takes NAME[,NAME...]=CHOICE with one of {}, not '{}'", flag,
+                       fmt::join(choices, ", "), item);
+    assignments.push_back({item.substr(0, mark), item.substr(mark + 1)});
+  }
+  return assignments;
+}
+
 std::string unescaped(std::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -96,13 +129,14 @@ std::string unescaped(std::string_view text) {
 }
 
 std::vector<size_t> find_columns(std::string_view list, std::span<const std::string> names,
-                                 std::string_view flag) {
+                                 std::string_view flag, size_t unnamed) {
+  const size_t count = names.empty() ? unnamed : names.size();
   std::vector<size_t> columns = exactly(trimmed(list), names);
   if (!columns.empty()) return columns;
   for (const std::string& item : split_unescaped(list, ",")) {
-    const std::vector<size_t> found = matching(trimmed(item), names);
+    const std::vector<size_t> found = matching(trimmed(item), names, count);
     if (found.empty()) {
-      throw Error("`{}`: there is no column {}; the columns are {}", flag, shown(item), listed(names));
+      throw Error("`{}`: there is no column {}; the columns are {}", flag, shown(item), listed(names, count));
     }
     columns.insert(columns.end(), found.begin(), found.end());
   }

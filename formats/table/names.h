@@ -11,11 +11,23 @@ namespace sig::csv {
 // Cuts `text` at each of `marks` that no backslash escapes. The parts keep their escapes.
 std::vector<std::string> split_unescaped(std::string_view text, std::string_view marks);
 std::string unescaped(std::string_view text);
+// The items of a list property, which has ; between them.
+std::vector<std::string> list_items(std::string_view text);
 
-// The columns that `list` names: an exact header, or else names, `#3` and globs between commas.
+// An item such as "x,y=spline".
+struct Assignment {
+  std::string names;
+  std::string choice;
+};
+// The items of a list of those. Throws UsageError, naming `flag`, unless each ends in one of `choices`.
+std::vector<Assignment> read_assignments(std::string_view text, std::string_view flag,
+                                         const std::vector<std::string>& choices);
+
+// The columns that `list` names: an exact header, or else names, `#3`, `#1-8` and globs between commas.
+// If there are no `names`, there are `unnamed` columns.
 // Throws Error, naming `flag`, for an item that names none.
 std::vector<size_t> find_columns(std::string_view list, std::span<const std::string> names,
-                                 std::string_view flag);
+                                 std::string_view flag, size_t unnamed = 0);
 
 // For messages: "column 'speed'" or "column 3".
 std::string describe_column(std::span<const std::string> names, size_t column);

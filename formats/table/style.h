@@ -41,10 +41,4 @@ Style load_style(const Schema& schema);
 // Whether `schema`, or the format that it was derived from, came from the CSV reader.
 bool is_from_table(const Schema& schema);
 
-// Notes which of the file's columns are in `schema`, so that `#3` can still be the file's third.
-void store_kept(const std::vector<bool>& is_kept, Schema& schema);
-
-// One flag for each column of the file. Those that are set are the numeric and side columns of `schema`.
-std::vector<bool> load_kept(const Schema& schema);
-
 }  // namespace sig::csv

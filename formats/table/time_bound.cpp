@@ -36,7 +36,7 @@ int offset_of(Date date, const Style& style, const Schema& schema, std::string_v
   if (date.zone[0] != 0 && !style.zone.empty()) Zone(style.zone).resolve_abbreviation(date);
   if (date.has_unclear_zone()) throw Error("{} has {}", shown(text), describe_unclear_zone(date, style.zone));
   if (date.offset) return *date.offset;
-  if (style.zone.empty()) return schema.utc_offset;
+  if (style.zone.empty()) return schema.time.utc_offset;
   const std::optional<int> offset = Zone(style.zone).offset_of_next(date.local_seconds());
   if (!offset) throw Error("{} is a time that clocks in {} skip", shown(text), style.zone);
   return *offset;
@@ -47,13 +47,14 @@ Rational bound_of(std::string_view text, const Schema& schema) {
   const Style style = load_style(schema);
   const std::optional<Date> date = date_in(text, style);
   if (!date) {
-    if (const auto seconds = seconds_in(text, style.unit)) return *seconds / schema.tick();
+    if (const auto seconds = seconds_in(text, style.unit)) return *seconds / schema.time.tick();
     throw UsageError("`start` and `end` take a number or a date such as 2026-03-14T10:00:00, not {}",
                      shown(text));
   }
   if (!date->exists()) throw Error("the date {} does not exist", shown(text));
   if (style.has_dates() && date->has_day != style.has_day) {
-    throw Error("{} has {} day, but the input's times have {}", shown(text), date->has_day ? "a" : "no", style.has_day ? "one" : "none");
+    throw Error("{} has {} day, but the input's times have {}", shown(text), date->has_day ? "a" : "no",
+                style.has_day ? "one" : "none");
   }
   int64_t seconds = date->local_seconds() - offset_of(*date, style, schema, text);
   // A time more than half a day before the first row is on the next day, as it would be among the rows.
@@ -62,7 +63,7 @@ Rational bound_of(std::string_view text, const Schema& schema) {
   if (lacks_year(style.time_format) && parse_date(text, style.time_format) &&
       seconds + kSecondsPerYear / 2 < style.first_clock)
     seconds += kSecondsPerYear;
-  return (seconds + Rational(date->attoseconds, power_of_ten(18))) / schema.tick();
+  return (seconds + Rational(date->attoseconds, power_of_ten(18))) / schema.time.tick();
 }
 
 }  // namespace
@@ -83,11 +84,12 @@ bool sig::may_differ_in_zone(const Schema& a, const Schema& b) {
   const csv::Style ours = csv::load_style(a);
   const csv::Style theirs = csv::load_style(b);
   return ours.has_dates() && theirs.has_dates() && csv::is_placed(ours) != csv::is_placed(theirs) &&
-         a.utc_offset != b.utc_offset;
+         a.time.utc_offset != b.time.utc_offset;
 }
 
 sig::Message sig::describe_zone_doubt(const std::string& a, const std::string& b) {
-  return Message("of {} and {}, only one has dates with an offset, and the other's are taken as UTC; see `timezone`", a,
+  return Message(
+      "of {} and {}, only one has dates with an offset, and the other's are taken as UTC; see `timezone`", a,
       b);
 }
 
@@ -95,9 +97,14 @@ void sig::warn_of_other_clock(const Schema& input, const Schema& other, Reporter
   const csv::Style ours = csv::load_style(input);
   const csv::Style theirs = csv::load_style(other);
   if (may_differ_in_zone(input, other)) {
-    reporter.warn(Code::guessed, "{} dates have no offset and are taken as UTC, though {} have one; see `timezone`", csv::is_placed(ours) ? "its" : "the input's", csv::is_placed(ours) ? "the input's" : "its own");
+    reporter.warn(
+        Code::guessed, "{} dates have no offset and are taken as UTC, though {} have one; see `timezone`",
+        csv::is_placed(ours) ? "its" : "the input's", csv::is_placed(ours) ? "the input's" : "its own");
   }
   if (ours.is_unit_given && !theirs.has_dates() && theirs.unit.name == "s" && ours.unit.name != "s") {
-    reporter.warn(Code::guessed, "its times are read in s, since `time-unit` is for the input alone; a header such as 'time [{}]' gives the unit", ours.unit.name);
+    reporter.warn(Code::guessed,
+                  "its times are read in s, since `time-unit` is for the input alone; a header such as 'time "
+                  "[{}]' gives the unit",
+                  ours.unit.name);
   }
 }

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "kernels/base/schema.h"
 #include "kernels/base/reporter.h"
+#include "kernels/base/schema.h"
 #include "kernels/base/settings.h"
 
 namespace sig {

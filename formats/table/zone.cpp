@@ -1,6 +1,6 @@
 #include "formats/table/zone.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <glib.h>
 
 #include <algorithm>
@@ -93,7 +93,8 @@ std::optional<int> Zone::offset_of_next(int64_t local) {
 }
 
 Message describe_unclear_zone(const Date& date, const std::string& timezone) {
-  return Message("the zone '{}', which {}; give `timezone` with a place that uses it, such as Europe/London for BST",
+  return Message(
+      "the zone '{}', which {}; give `timezone` with a place that uses it, such as Europe/London for BST",
       date.zone.data(), timezone.empty() ? "is unknown or has several meanings" : timezone + " does not use");
 }
 

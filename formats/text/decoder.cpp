@@ -158,8 +158,7 @@ std::optional<std::string> Decoder::decode(std::string_view lines, int64_t first
   if (!is_valid && !std::exchange(has_warned_, true)) {
     const int64_t line = first_line + count_lines(std::string_view(text).substr(0, text.find("\uFFFD")));
     notices.add(Notices::bad_encoding, line, [&] {
-      return Message("some bytes are not {} text, and were replaced; `encoding` names another",
-                         encoding_);
+      return Message("some bytes are not {} text, and were replaced; `encoding` names another", encoding_);
     });
   }
   return text;

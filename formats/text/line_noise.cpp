@@ -40,7 +40,9 @@ std::optional<std::string> without_noise(std::string_view text, int64_t first_li
     const std::string_view line(text.begin(), std::ranges::find_if(text, is_line_end));
     const bool is_binary = has_control(line);
     const bool is_noise = is_binary || is_endless_cell(line);
-    if (is_noise) note_garbled(notices, number, is_binary ? Message("has bytes that are no text") : Message("is too long"));
+    if (is_noise)
+      note_garbled(notices, number,
+                   is_binary ? Message("has bytes that are no text") : Message("is too long"));
     text.remove_prefix(line.size());
     const std::string_view end = text.substr(0, text.starts_with("\r\n") ? 2 : 1);
     // A space keeps a CR and an LF on either side from becoming one line end.

@@ -1,6 +1,6 @@
 #include "formats/text/notices.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -9,9 +9,10 @@ namespace sig::csv {
 namespace {
 
 Code code_of(Notices::Kind kind) {
-if (kind <= Notices::row_like_comment) return Code::left_out;
-if (kind <= Notices::row_of_words) return Code::left_missing;
-return kind <= Notices::no_offset ? Code::guessed : Code::repaired;
+  if (kind <= Notices::row_like_comment) return Code::left_out;
+  if (kind <= Notices::row_of_words) return Code::left_missing;
+  if (kind <= Notices::no_offset) return Code::guessed;
+  return kind <= Notices::bad_encoding ? Code::repaired : Code::inaccurate;
 }
 
 }  // namespace
@@ -43,9 +44,9 @@ void Notices::report(Reporter& reporter, bool is_end) {
     if (entry.count == entry.told || (!is_end && entry.count < 10 * entry.told)) continue;
     entry.told = entry.count;
     const std::string more = entry.count > 1 ? fmt::format(" (the first of {})", entry.count) : "";
-const Code code = code_of(static_cast<Kind>(next - counts_.data()));
-reporter.warn(code, at(fmt::format("line {}{}", entry.line, more)), "{}", entry.text);
-}
+    const Code code = code_of(static_cast<Kind>(next - counts_.data()));
+    reporter.warn(code, at(fmt::format("line {}{}", entry.line, more)), "{}", entry.text);
+  }
 }
 
 }  // namespace sig::csv

@@ -13,21 +13,23 @@ class Notices {
  public:
   enum Kind : uint8_t {
     // Left out.
-no_time,
-garbled,
-ignored_cell,
-empty_row,
-row_like_comment,
-// Left missing.
-stray_word,
-row_of_words,
-// Guessed.
-doubtful_mark,
-no_offset,
-// Repaired.
-reordered,
-bad_encoding,
-kinds
+    no_time,
+    garbled,
+    ignored_cell,
+    empty_row,
+    row_like_comment,
+    // Left missing.
+    stray_word,
+    row_of_words,
+    // Guessed.
+    doubtful_mark,
+    no_offset,
+    // Repaired.
+    reordered,
+    bad_encoding,
+    // Inaccurate.
+    rounded,
+    kinds
   };
 
   // `describe` runs only for the earliest line.

@@ -169,6 +169,13 @@ std::optional<int64_t> Decimal::scaled(int shift) const {
   return static_cast<int64_t>(value);
 }
 
+Decimal Decimal::reduced() const {
+  if (digits == 0) return {};
+  Decimal shortest = *this;
+  for (; shortest.digits % 10 == 0; shortest.digits /= 10) ++shortest.exponent;
+  return shortest;
+}
+
 std::optional<Decimal> decimal_of(const Number& number) {
   std::string_view text = number.text;
   const bool negative = take(text, "-");

@@ -44,6 +44,10 @@ struct Decimal {
 
   // The value times 10^shift, rounded with halves up, unless that passes 63 bits.
   [[nodiscard]] std::optional<int64_t> scaled(int shift) const;
+  // Without trailing zeros, so that equal numbers have equal members.
+  [[nodiscard]] Decimal reduced() const;
+
+  bool operator==(const Decimal&) const = default;
 };
 
 // Nothing for an infinity.

@@ -6,6 +6,8 @@
 #include <bit>
 #include <cstring>
 
+#include <algorithm>
+#include <cmath>
 #include "formats/text/chars.h"
 
 // Fast parsers for plain numbers. Each returns the end of the number, or null to leave the cell to
@@ -58,7 +60,10 @@ template <class T>
   if (*at == '+' && is_digit(at[1])) ++at;
   const auto result = fast_float::from_chars_advanced(
       at, end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
-  return result.ec == std::errc() ? result.ptr : nullptr;
+  // A long integer needs its residual too.
+  const bool is_long_integer = std::is_same_v<T, double> && result.ptr - at > 15 &&
+                               std::abs(value) >= 0x1p53 && std::all_of(at + 1, result.ptr, is_digit);
+  return result.ec == std::errc() && !is_long_integer ? result.ptr : nullptr;
 }
 
 }  // namespace sig::csv

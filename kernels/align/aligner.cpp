@@ -38,25 +38,26 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
           output_.type.parts},
       output_stage_(context, input_type_, options_.resample.output_type.value_or(output_.type)) {
   output_.type = options_.resample.output_type.value_or(output_.type);
+  output_.types = result_types(output_, options_.resample.method, options_.resample.column_methods);
   if (options_.has_absent_inputs) absent_passed_ = AlignedInput::kNoRow;
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
     add_slot(inputs_[slot].schema);
-    sources_.emplace_back(context_, inputs_[slot], output_.tick_exp, now, slot, false);
+    sources_.emplace_back(context_, inputs_[slot], output_.time.tick_exp, now, slot, false);
   }
   Target& target = options_.resample.target;
   const Schema& first = sources_.front().aligned.schema();
   if (target.rate) {
-    if (!target.counts_from_first) zero_ = -first.utc_offset / first.tick();
-  } else if (first.timing == Timing::regular) {
-    target.rate = first.rate;
-    zero_ = first.origin;
+    if (!target.counts_from_first) zero_ = -first.time.utc_offset / first.time.tick();
+  } else if (first.time.timing == Timing::regular) {
+    target.rate = first.time.rate;
+    zero_ = first.time.origin;
   } else {
     list_ = timekeeper_.emplace(target, options_.span != Span::common).list();
     zero_ = 0;
   }
   if (target.rate) {
-    output_.timing = Timing::regular;
-    output_.rate = *target.rate;
+    output_.time.timing = Timing::regular;
+    output_.time.rate = *target.rate;
   }
   for (Source& source : sources_) use_input(source);
   advance();
@@ -86,7 +87,7 @@ void Aligner::add_slot(const Schema& schema) {
 void Aligner::use_input(Source& source) {
   const InputDescription& input = source.aligned.input();
   current_[source.slot] = &source;
-  is_live_ = is_live_ || input.is_live;
+  output_.is_live = is_live_ = is_live_ || input.is_live;
   if (offers_times(source.slot)) timekeeper_->admit(source.slot, input.place);
 }
 
@@ -101,7 +102,7 @@ void Aligner::start_input(Source& source) {
   options.column_methods = slots_[source.slot].choices;
   const Schema& schema = source.aligned.schema();
   if (options_.chooses_method)
-    options.method = schema.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
+    options.method = schema.time.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
   // The target needs no bounds, since the list holds only times within them.
   if (list_) options.target = {.rate = {}, .ratio = {}, .times = list_, .is_like = false};
   source.aligned.start(std::move(options), zero_,
@@ -115,14 +116,14 @@ void Aligner::note_ordered(Source& source, const Rows& rows) {
   if (!zero_) zero_ = time_of(schema, rows, 0);
   if (is_live) {
     const auto seconds = [&](int64_t row) {
-      return (time_of(schema, rows, row) * schema.tick()).to_double();
+      return (time_of(schema, rows, row) * schema.time.tick()).to_double();
     };
     const double last = seconds(rows.count - 1);
     frontier_.note(seconds(0), last, aligned.arrivals().last());
     source.delay.confirm(last);
     if (timekeeper_ && timekeeper_->keeper() == source.slot && timekeeper_->backlog(source.slot) == 0 &&
         list_->end() > 0) {
-      const double pause = seconds(0) - (list_->horizon() * schema.tick()).to_double();
+      const double pause = seconds(0) - (list_->horizon() * schema.time.tick()).to_double();
       if (pause > longest_pause(source, aligned.arrivals().last())) timekeeper_->forget_keeper();
     }
   }
@@ -138,7 +139,7 @@ bool Aligner::wants(size_t input) const {
 void Aligner::feed(size_t input, const Rows& rows, double arrival) {
   Source& source = current(input);
   if (const InputDescription& given = source.aligned.input(); given.is_live && rows.count > 0) {
-    const Rational time = time_of(given.schema, rows, 0) * given.schema.tick() + given.time_offset;
+    const Rational time = time_of(given.schema, rows, 0) * given.schema.time.tick() + given.time_offset;
     source.delay.measure(frontier_, time.to_double(), arrival);
   }
   source.aligned.feed(rows, arrival);
@@ -170,7 +171,7 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
   const size_t slot = keeps_slot ? *before : inputs_.size();
   // Nothing changes until the steps that may throw are done, so the other inputs can still be wound up.
   std::list<Source> made;
-  Source& source = made.emplace_back(context_, input, output_.tick_exp, now, slot, true);
+  Source& source = made.emplace_back(context_, input, output_.time.tick_exp, now, slot, true);
   if (keeps_slot) {
     inputs_[slot] = std::move(input);
   } else {
@@ -183,6 +184,7 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
     output_.columns = joined.columns;
     output_.names = joined.names;
     output_.side = joined.side;
+    output_.types = result_types(joined, options_.resample.method, options_.resample.column_methods);
   }
   sources_.splice(sources_.end(), made);
   use_input(source);
@@ -292,13 +294,15 @@ void Aligner::report() {
     if (span() == Span::automatic) {
       context_.reporter.warn(Code::guessed, "{}", *doubt);
     } else if (!has_begun_) {
-      throw Error("{}, and `span=all`{} keeps the time of every input", *doubt, list_ ? Message(" with `rate` or `every`") : Message());
+      throw Error("{}, and `span=all`{} keeps the time of every input", *doubt,
+                  list_ ? Message(" with `rate` or `every`") : Message());
     }
   }
   if (!has_begun_) {
     announce();
     const Target& target = options_.resample.target;
-    context_.reporter.warn(Code::left_missing, "no output time lies within the inputs' common times{}", target.start || target.end ? Message(" and `start` to `end`") : Message());
+    context_.reporter.warn(Code::left_missing, "no output time lies within the inputs' common times{}",
+                           target.start || target.end ? Message(" and `start` to `end`") : Message());
   }
   for (Source& source : sources_) source.aligned.report(true);
   if (span() == Span::automatic) context_.reporter.summarize("the span of the live inputs");

@@ -27,6 +27,15 @@ void write(const Patch& patch, Scalar scalar, int64_t stride, std::span<double> 
   });
 }
 
+// Copies the residuals of `part` into `joined`, from cell `first` on.
+void add_residuals(const Rows& part, int64_t first, int64_t stride, Rows& joined) {
+  if (joined.residuals.size == 0) joined.residuals = zero_residuals(joined.count * stride);
+  const auto residuals = part.residuals.as<const int16_t>();
+  const int64_t width = std::ssize(residuals) / part.count;
+  for (int64_t row = 0; row < part.count; ++row)
+    std::copy_n(&residuals[row * width], width, &joined.residuals.as<int16_t>()[first + row * stride]);
+}
+
 bool sets_span(const AlignedInput& aligned, Span span) {
   return span != Span::automatic || aligned.input().is_live;
 }
@@ -124,9 +133,9 @@ void Aligner::announce() {
   origin_row_ = next_ == AlignedInput::kNoRow ? 0 : next_;
   if (!list_) {
     // The origin is the last output time up to the first that is a whole number of ticks from zero.
-    const Rational step = output_.step();
+    const Rational step = output_.time.step();
     origin_row_ = to_int64(floor_divide(origin_row_, step.den()) * step.den());
-    output_.origin = to_int64((zero_.value_or(0) + origin_row_ * step).round());
+    output_.time.origin = to_int64((zero_.value_or(0) + origin_row_ * step).round());
   }
   output_stage_.set_schema(output_);
 }
@@ -141,7 +150,13 @@ void Aligner::skip_empty(int64_t end) {
   const Int128 count = Int128{filled} - next_;
   const bool is_too_long = count > options_.resample.max_fill && !list_;
   if (is_too_long && !options_.resample.drops_missing && !is_live()) {
-    throw Error("no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the times with `time-offset`, leave the rows out with `gaps=drop`, or raise `max-fill`", describe_seconds((count / output_.rate).to_double()), describe_time((zero_.value_or(0) + next_ * output_.step()) * output_.tick(), output_.utc_offset), count, options_.resample.max_fill);
+    throw Error(
+        "no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the "
+        "times with `time-offset`, leave the rows out with `gaps=drop`, or raise `max-fill`",
+        describe_seconds((count / output_.time.rate).to_double()),
+        describe_time((zero_.value_or(0) + next_ * output_.time.step()) * output_.time.tick(),
+                      output_.time.utc_offset),
+        count, options_.resample.max_fill);
   }
   if (is_too_long || options_.resample.drops_missing) next_ = filled;
 }
@@ -183,19 +198,21 @@ void Aligner::emit(int64_t end) {
     }
   }
   std::vector<Patch> patches;
+  Rows rows;
+  rows.count = end - next_;
   for (const auto& [aligned, delay, slot, joined_late, is_removed] : sources_) {
-    const size_t row_bytes = aligned.schema().columns * input_type_.size();
     for (const auto& result : aligned.results().after(next_)) {
       const int64_t first = std::max(result.rows.offset, next_);
       const int64_t count = std::min(result.end(), end) - first;
       if (count <= 0) break;
+      Rows part = result.rows;
+      part.carried.reset();
+      part = slice(aligned.schema(), part, first - part.offset, count);
       patches.push_back(
-          {result.rows.values.slice((first - result.rows.offset) * row_bytes, count * row_bytes), count,
-           (first - next_) * stride + slots_[slot].first_column * input_type_.parts});
+          {part.values, count, (first - next_) * stride + slots_[slot].first_column * input_type_.parts});
+      if (part.residuals.size > 0) add_residuals(part, patches.back().first, stride, rows);
     }
   }
-  Rows rows;
-  rows.count = end - next_;
   rows.offset = to_int64(Int128{next_} - origin_row_);
   if (list_) rows.times = list_->slice(next_, rows.count);
   rows.carried = join_carried(end);
@@ -220,14 +237,16 @@ std::optional<Message> Aligner::describe_no_overlap() const {
       has_empty = true;
       continue;
     }
-    spans += fmt::format(" runs from {} to {}{}", describe_time(span->first, output_.utc_offset),
-                         describe_time(span->second, output_.utc_offset),
+    spans += fmt::format(" runs from {} to {}{}", describe_time(span->first, output_.time.utc_offset),
+                         describe_time(span->second, output_.time.utc_offset),
                          source.aligned.has_input_ended() ? "" : " so far");
     latest_start = std::max(latest_start.value_or(span->first), span->first);
     earliest_end = std::min(earliest_end.value_or(span->second), span->second);
   }
   if ((!has_empty || span() == Span::automatic) && latest_start <= earliest_end) return std::nullopt;
-  return Message("the inputs do not overlap in time: {}. `time-offset` moves an input, `time-unit` and `timezone` say how to read its times",
+  return Message(
+      "the inputs do not overlap in time: {}. `time-offset` moves an input, `time-unit` and `timezone` say "
+      "how to read its times",
       spans);
 }
 

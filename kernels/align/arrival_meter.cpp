@@ -14,8 +14,8 @@ void ArrivalMeter::note(const Schema& schema, const Rows& rows, double arrival) 
     earliest = std::ranges::min(times);
     latest = std::ranges::max(times);
   }
-  earliest = earliest * schema.tick();
-  latest = latest * schema.tick();
+  earliest = earliest * schema.time.tick();
+  latest = latest * schema.time.tick();
   // The lead grows only while the times run over twice as fast as the clock, which no drift or jitter does.
   const double measured = (latest - (span_ ? span_->second : earliest)).to_double();
   lead_ = std::clamp(lead_ + measured / 2 - (span_ ? arrival - last_ : 0), 0.0, 1.0);

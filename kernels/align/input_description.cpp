@@ -61,13 +61,20 @@ void label_clashes(std::vector<Name> plain, std::span<const std::string> labels)
 Schema joined_schema(std::span<const InputDescription> inputs) {
   Schema joined = inputs.front().schema;
   joined.type = joined_type(inputs);
-  joined.timing = Timing::stamped;
-  joined.rate = 0;
-  joined.origin = joined.columns = 0;
+  joined.time.timing = Timing::stamped;
+  joined.time.rate = 0;
+  joined.time.origin = joined.columns = 0;
   joined.names.clear();
+  joined.types.clear();
+  joined.is_kept.clear();
+  joined.passthrough.clear();
+  joined.is_audio = joined.is_24_bit = joined.time.ignores_stamps = false;
+  joined.has_new_rows = true;
+  joined.is_live = std::ranges::any_of(inputs, &InputDescription::is_live);
   joined.side.clear();
   const bool has_names =
       std::ranges::any_of(inputs, [](const auto& input) { return !input.schema.names.empty(); });
+  joined.has_header = joined.has_header || has_names;
   const std::vector<std::string> labels = labels_of(inputs);
   std::vector<size_t> owners;
   std::vector<size_t> side_owners;
@@ -75,7 +82,7 @@ Schema joined_schema(std::span<const InputDescription> inputs) {
     const Schema& schema = inputs[index].schema;
     check_columns(joined.columns + schema.columns);
     for (SideColumn side : schema.side) {
-      if (side.kind == SideColumn::Kind::time && index > 0) continue;
+      if (side.type == ColumnType::time && index > 0) continue;
       side.before += joined.columns;
       joined.side.push_back(std::move(side));
       side_owners.push_back(index);
@@ -85,9 +92,15 @@ Schema joined_schema(std::span<const InputDescription> inputs) {
                                                   : schema.names[column]);
       owners.push_back(index);
     }
+    if (!joined.type.is_complex() && !schema.types.empty()) {
+      joined.types.resize(joined.columns);
+      joined.types.insert(joined.types.end(), schema.types.begin(), schema.types.end());
+    }
     joined.columns += schema.columns;
-    joined.tick_exp = std::min(joined.tick_exp, schema.tick_exp);
+    joined.time.tick_exp = std::min(joined.time.tick_exp, schema.time.tick_exp);
   }
+
+  if (!joined.types.empty()) joined.types.resize(joined.columns);
 
   std::vector<Name> names;
   names.reserve(owners.size() + side_owners.size());
@@ -97,7 +110,7 @@ Schema joined_schema(std::span<const InputDescription> inputs) {
   for (size_t i = 0; i < owners.size(); ++i) names.push_back({&joined.names[i], owners[i]});
   for (size_t i = 0; i < side_owners.size(); ++i) {
     SideColumn& side = joined.side[i];
-    const bool is_time = side.kind == SideColumn::Kind::time;
+    const bool is_time = side.type == ColumnType::time;
     names.push_back({is_time ? &time_names.emplace_back(side.name) : &side.name, side_owners[i]});
   }
   std::erase_if(names, [](const Name& name) { return name.text->empty(); });

@@ -19,7 +19,7 @@ struct InputDescription {
 };
 
 // Stamped rows with the columns of all inputs, in the finest tick and in a type that holds every value. The
-// time and the style are those of the first.
+// time axis and the notes are those of the first.
 Schema joined_schema(std::span<const InputDescription> inputs);
 
 }  // namespace sig

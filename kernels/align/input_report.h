@@ -1,20 +1,21 @@
 #pragma once
 
+#include "kernels/align/input_description.h"
 #include "kernels/base/incidents.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/stats.h"
-#include "kernels/align/input_description.h"
 
 namespace sig {
 
 // Reports on one input of an Aligner, under its name: what its resampler says, and the rows lost to lateness.
 class InputReport : public Reporter {
  public:
-  InputReport(Reporter& outer, const InputDescription& input) : outer_(outer), name_(input.name), place_(input.place) {}
+  InputReport(Reporter& outer, const InputDescription& input)
+      : outer_(outer), name_(input.name), place_(input.place) {}
 
-void report(Diagnostic diagnostic) override;
+  void report(Diagnostic diagnostic) override;
 
-void add_stall() { ++stalls_.count; }
+  void add_stall() { ++stalls_.count; }
   // Output rows that went out with the input's cells missing.
   void add_missed(uint64_t rows) { missed_ += rows; }
   // Results that were dropped because their rows had gone out. `repeated` of them were for times that the
@@ -27,7 +28,7 @@ void add_stall() { ++stalls_.count; }
   void count(Stats& stats) const;
   void warn_of_lateness(bool is_end);
 
-private:
+ private:
   Reporter& outer_;
   std::string name_;
   size_t place_;

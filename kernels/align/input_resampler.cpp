@@ -6,7 +6,7 @@ InputResampler::InputResampler(const StreamContext& context, const Schema& input
                                const std::optional<Rational>& zero, Callbacks callbacks)
     : InlineOutput(context.output),
       context_{*this, context.reporter, context.is_live},
-      input_(input),
+      input_(working_schema(input, options)),
       options_(std::move(options)),
       callbacks_(std::move(callbacks)),
       zero_(zero) {
@@ -14,7 +14,7 @@ InputResampler::InputResampler(const StreamContext& context, const Schema& input
   Target& target = options_.target;
   target.counts_from_first = !zero;
   if (zero) target.zero = KnotAxis(input).knot_at(*zero);
-  if (target.rate) step_ = 1 / (*target.rate * input.tick());
+  if (target.rate) step_ = 1 / (*target.rate * input.time.tick());
   build(nullptr);
 }
 
@@ -56,7 +56,7 @@ void InputResampler::feed(const Rows& rows, bool more_follows) {
 }
 
 void InputResampler::set_schema(const Schema& schema) {
-  if (step_ && zero_) shift_ = to_int64(((schema.origin - *zero_) / *step_).round());
+  if (step_ && zero_) shift_ = to_int64(((schema.time.origin - *zero_) / *step_).round());
 }
 
 void InputResampler::take(Rows rows) {

@@ -23,7 +23,7 @@ class InputResampler final : private InlineOutput, private OrderedSink {
     bool is_complete;  // No later row is wanted.
   };
 
-  // Steps are counted from the time `zero`, or without one from the first row. `input` must outlive this.
+  // Steps are counted from the time `zero`, or without one from the first row.
   InputResampler(const StreamContext& context, const Schema& input, ResampleOptions options,
                  const std::optional<Rational>& zero, Callbacks callbacks);
 
@@ -44,7 +44,7 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   // Whether further input is useless until the list of times grows, given the results up to row `settled`.
   [[nodiscard]] bool awaits_times(int64_t settled) const;
 
-  [[nodiscard]] bool dejitters() const { return options_.dejitters && input_.timing == Timing::stamped; }
+  [[nodiscard]] bool dejitters() const { return options_.dejitters && input_.time.timing == Timing::stamped; }
   [[nodiscard]] std::optional<double> usual_seconds() const { return core_->usual_seconds(); }
   // In seconds, without --wait, which the Aligner adds.
   [[nodiscard]] double look_ahead() const { return core_->look_ahead(orderer_->look_ahead(), false); }
@@ -68,7 +68,7 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   [[nodiscard]] bool is_full() const override { return callbacks_.is_full(); }
 
   StreamContext context_;
-  const Schema& input_;
+  Schema input_;
   ResampleOptions options_;
   Callbacks callbacks_;
   std::optional<Rational> zero_;  // In ticks.

@@ -24,7 +24,7 @@ std::optional<Rows> WatermarkBuffer::next() {
   const auto is_gap = [&](int64_t before, int64_t knot) { return Int128{knot} - before > longest_step; };
   if (last_knot && (rows.count == 0 || is_gap(*last_knot, rows.knot(0)))) {
     // A regular row spans a step.
-    if (!output_times.is_known_to(Int128{*last_knot} + (input_.timing == Timing::regular ? 1 : 0)))
+    if (!output_times.is_known_to(Int128{*last_knot} + (input_.time.timing == Timing::regular ? 1 : 0)))
       return std::nullopt;
     gaps_ += rows.count > 0 ? 1 : 0;
     return Rows{};

@@ -7,8 +7,9 @@
 namespace sig {
 
 std::string_view name_of(Code code) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"usage", "failure", "left-out", "left-missing", "repaired", "guessed", "inaccurate", "late", "summary"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"usage", "failure", "left-out", "left-missing", "repaired", "guessed",
+                                       "inaccurate", "late", "summary"});
   return kNames.at(static_cast<size_t>(code));
 }
 

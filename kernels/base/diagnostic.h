@@ -37,7 +37,9 @@ struct Location {
 inline Location at(std::string place) { return {"", std::move(place)}; }
 inline Location at_line(int64_t line) { return at("line " + std::to_string(line)); }
 inline Location at_row(int64_t row) { return at("row " + std::to_string(row)); }
-inline Location in_source(std::string source, std::string place = "") { return {std::move(source), std::move(place)}; }
+inline Location in_source(std::string source, std::string place = "") {
+  return {std::move(source), std::move(place)};
+}
 
 // An error, a warning or a phrase of the summary.
 struct Diagnostic {

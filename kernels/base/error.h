@@ -17,7 +17,8 @@ class Error : public std::runtime_error {
   Error(Location where, Message::Pattern<Args...> pattern, const Args&... args)
       : Error(Diagnostic{Code::failure, std::move(where), Message(pattern, args...)}) {}
   template <class... Args>
-  explicit Error(Message::Pattern<Args...> pattern, const Args&... args) : Error(Location(), pattern, args...) {}
+  explicit Error(Message::Pattern<Args...> pattern, const Args&... args)
+      : Error(Location(), pattern, args...) {}
 
   [[nodiscard]] const Diagnostic& diagnostic() const { return *diagnostic_; }
 

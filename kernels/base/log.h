@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <string_view>

@@ -50,7 +50,7 @@ class Message {
     } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
       return escaped(value);
     } else {
-      return escaped(fmt::format("{}", value));
+      return escaped(fmt::format("{}", T(value)));
     }
   }
 

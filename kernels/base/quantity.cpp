@@ -1,6 +1,6 @@
 #include "kernels/base/quantity.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

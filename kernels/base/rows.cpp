@@ -1,6 +1,6 @@
 #include "kernels/base/rows.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -27,9 +27,27 @@ std::string Rows::describe(int64_t row) const {
                : fmt::format("row {}", offset + row + 1);
 }
 
+Bytes zero_residuals(size_t cells) {
+  Bytes zeros = allocate_bytes(cells * sizeof(int16_t));
+  std::ranges::fill(zeros.as<int16_t>(), 0);
+  return zeros;
+}
+
+void set_residual(Rows& rows, size_t cell, int16_t residual) {
+  if (rows.residuals.size == 0 && residual != 0)
+    rows.residuals = zero_residuals(rows.values.size / sizeof(double));
+  if (rows.residuals.size > 0) rows.residuals.as<int16_t>()[cell] = residual;
+}
+
+std::optional<int64_t> first_residual(const Rows& rows) {
+  const auto residuals = rows.residuals.as<const int16_t>();
+  const auto found = std::ranges::find_if(residuals, std::identity());
+  return found != residuals.end() ? std::optional(found - residuals.begin()) : std::nullopt;
+}
+
 Rational time_of(const Schema& schema, const Rows& rows, int64_t row) {
-  if (schema.timing == Timing::stamped) return rows.times.as<const int64_t>()[row];
-  return schema.origin + (Int128{rows.offset} + row) * schema.step();
+  if (schema.time.timing == Timing::stamped) return rows.times.as<const int64_t>()[row];
+  return schema.time.origin + (Int128{rows.offset} + row) * schema.time.step();
 }
 
 double cell_of(const Schema& schema, const Rows& rows, int64_t row, int64_t column) {
@@ -38,14 +56,35 @@ double cell_of(const Schema& schema, const Rows& rows, int64_t row, int64_t colu
   });
 }
 
+void add_to_runs(std::vector<ColumnRun>& runs, int64_t column) {
+  if (runs.empty() || runs.back().first + runs.back().count != column) runs.push_back({column, 0});
+  ++runs.back().count;
+}
+
+Bytes take_columns(const Bytes& cells, int64_t rows, int64_t columns, std::span<const ColumnRun> runs,
+                   const Allocate& allocate) {
+  if (cells.size == 0 || (runs.size() == 1 && runs[0].count == columns)) return cells;
+  const size_t cell = cells.size / (rows * columns);
+  size_t row_bytes = 0;
+  for (const ColumnRun& run : runs) row_bytes += run.count * cell;
+  Bytes taken = allocate(rows * row_bytes);
+  std::byte* to = taken.data;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (const auto& [first, count] : runs)
+      to = std::copy_n(cells.data + (row * columns + first) * cell, count * cell, to);
+  }
+  return taken;
+}
+
 Rows slice(const Schema& schema, const Rows& rows, int64_t first, int64_t count) {
   if (count == rows.count) return rows;
   Rows part;
   part.count = count;
   part.offset = rows.offset + first;
-  const size_t row_bytes = rows.values.size / rows.count;
-  part.values = rows.values.slice(first * row_bytes, count * row_bytes);
-  if (rows.times.size > 0) part.times = rows.times.slice(first * sizeof(int64_t), count * sizeof(int64_t));
+  for (const auto member : {&Rows::values, &Rows::times, &Rows::residuals}) {
+    const size_t row_bytes = (rows.*member).size / rows.count;
+    if (row_bytes > 0) part.*member = (rows.*member).slice(first * row_bytes, count * row_bytes);
+  }
   if (first == 0) part.pts = rows.pts;
   if (rows.carried) {
     const int64_t width = schema.carried_columns();

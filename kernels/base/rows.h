@@ -56,6 +56,10 @@ struct Rows {
   int64_t count = 0;
   Bytes values;  // count × Schema::row_bytes(), aligned for its scalar.
   Bytes times;   // count × int64 ticks, for stamped rows.
+  // For integers of more than 53 bits: an int16 for each f64 value, which added to it gives the exact
+  // integer.
+  // Empty if all would be 0.
+  Bytes residuals;
   // The number of the first row in its stream. For regular rows it gives the time, and may jump.
   int64_t offset = 0;
   std::shared_ptr<const TextCells> carried;  // count × Schema::carried_columns().
@@ -71,11 +75,44 @@ struct Rows {
   [[nodiscard]] std::string describe(int64_t row) const;
 };
 
+// From here on, an f64 does not hold every integer.
+constexpr double kLeastLongInteger = 0x1p53;
+
+// An integer of up to 64 bits, as a cell of Rows::values and one of Rows::residuals.
+struct SplitInteger {
+  explicit SplitInteger(Int128 integer)
+      : value(static_cast<double>(integer)),
+        residual(static_cast<int16_t>(integer - static_cast<Int128>(value))) {}
+
+  double value;
+  int16_t residual;
+};
+
+Bytes zero_residuals(size_t cells);
+// Sets one of the residuals of `rows`, whose values have their full size by now. It allocates them if need
+// be.
+void set_residual(Rows& rows, size_t cell, int16_t residual);
+inline int16_t residual_at(const Rows& rows, size_t cell) {
+  return rows.residuals.size > 0 ? rows.residuals.as<const int16_t>()[cell] : int16_t{0};
+}
+// The first cell that f64 alone would round.
+std::optional<int64_t> first_residual(const Rows& rows);
+
 // The exact time of a regular or stamped row, in ticks.
 Rational time_of(const Schema& schema, const Rows& rows, int64_t row);
 
 // One real cell, which a double holds exactly.
 double cell_of(const Schema& schema, const Rows& rows, int64_t row, int64_t column);
+
+// Neighbouring columns.
+struct ColumnRun {
+  int64_t first;
+  int64_t count;
+};
+void add_to_runs(std::vector<ColumnRun>& runs, int64_t column);
+// Copies some columns out of `rows` × `columns` cells of any type.
+Bytes take_columns(const Bytes& cells, int64_t rows, int64_t columns, std::span<const ColumnRun> runs,
+                   const Allocate& allocate);
 
 // Rows `first` to `first + count`, sharing the values and times. Only a slice from the start keeps the PTS.
 Rows slice(const Schema& schema, const Rows& rows, int64_t first, int64_t count);

@@ -7,12 +7,19 @@
 namespace sig {
 
 int64_t Schema::carried_columns() const {
-  return std::ranges::count_if(side, [](const SideColumn& c) { return c.kind != SideColumn::Kind::time; });
+  return std::ranges::count_if(side, [](const SideColumn& c) { return c.type != ColumnType::time; });
 }
 
 std::string Schema::describe_column(int64_t column) const {
   const bool named = !names.empty() && !names[column].empty();
   return named ? fmt::format("column '{}'", names[column]) : fmt::format("column {}", column + 1);
+}
+
+void Schema::forget_column_types() {
+  std::ranges::replace_if(
+      types, [](ColumnType of) { return of != ColumnType::index; }, ColumnType::number);
+  is_24_bit = false;
+  has_new_type = true;
 }
 
 void check_columns(int64_t columns) {

@@ -42,6 +42,7 @@ class Settings {
   explicit Settings(std::span<const Property> properties);
 
   void set(const std::string& name, Property::Value value) { values_.at(name) = std::move(value); }
+  [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] const Property::Value& value(const std::string& name) const { return values_.at(name); }
 
   [[nodiscard]] bool flag(const std::string& name) const { return std::get<bool>(value(name)); }

@@ -1,6 +1,6 @@
 #include "kernels/backend.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include "kernels/cpu/convert.h"
@@ -102,7 +102,7 @@ class CpuBackend : public Backend {
   void run_resample(const ResampleTask& task, const Job& job, T* output, JobStats& job_stats) {
     const ColumnsView<T> view = task.view(job.input[0].as<const T>().data(), output,
                                           [&](size_t table) { return task.tables[table].data; });
-    const int64_t kept = std::ssize(job.input[0].as<const T>()) / view.lanes();
+    const int64_t kept = std::ssize(job.input[0].as<const T>()) / view.channels();
     resample(threads_, SplitWindow<T>{view, kept, job.input[1].as<const T>().data()}, job_stats);
   }
 

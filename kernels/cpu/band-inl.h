@@ -34,8 +34,8 @@ template <class T>
 struct Band {
   SplitWindow<T> window;
   uint8_t* flags;
-  int64_t first_lane;
-  int64_t end_lane;
+  int64_t first_channel;
+  int64_t end_channel;
 
   void place(int64_t first, int count, int64_t* rows, double* shares) const {
     const ColumnsView<T>& view = window.view;
@@ -46,19 +46,19 @@ struct Band {
   template <class D>
   void flag(D d, hn::Vec<D> poison, int64_t first) const {
     if (is_clean(d, poison)) return;
-    T lanes[HWY_LANES(T)];
-    hn::StoreU(poison, d, lanes);
+    T channels[HWY_LANES(T)];
+    hn::StoreU(poison, d, channels);
     for (size_t i = 0; i < hn::MaxLanes(d); ++i) {
-      if (lanes[i] != 0) std::atomic_ref(flags[first + i]).store(1, std::memory_order_relaxed);
+      if (channels[i] != 0) std::atomic_ref(flags[first + i]).store(1, std::memory_order_relaxed);
     }
   }
 };
 
 // Calls `body` with the tag of the widest vector that `lanes` fill.
 template <class T, size_t kLanes = HWY_LANES(T), class Body>
-void with_widest(int64_t lanes, const Body& body) {
+void with_widest(int64_t channels, const Body& body) {
   if constexpr (kLanes > 1) {
-    if (lanes < int64_t{kLanes}) return with_widest<T, kLanes / 2>(lanes, body);
+    if (channels < int64_t{kLanes}) return with_widest<T, kLanes / 2>(channels, body);
   }
   body(hn::CappedTag<T, kLanes>());
 }

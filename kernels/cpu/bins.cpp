@@ -74,17 +74,17 @@ struct Figures {
 
 // Both parts of a complex cell are missing if either is.
 template <class D, class T>
-HWY_INLINE hn::Vec<D> load_cells(D d, const T* cells, bool is_complex, [[maybe_unused]] int64_t lane) {
+HWY_INLINE hn::Vec<D> load_cells(D d, const T* cells, bool is_complex, [[maybe_unused]] int64_t channel) {
   hn::Vec<D> value;
   if constexpr (std::is_same_v<T, float>) {
-    value = hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), cells + lane));
+    value = hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), cells + channel));
   } else {
-    value = hn::LoadU(d, cells + lane);
+    value = hn::LoadU(d, cells + channel);
   }
   if (!is_complex) return value;
   hn::Vec<D> other;
   if constexpr (hn::MaxLanes(D()) == 1) {
-    other = hn::Set(d, cells[lane ^ 1]);
+    other = hn::Set(d, cells[channel ^ 1]);
   } else {
     other = hn::Reverse2(d, value);
   }
@@ -100,26 +100,28 @@ HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int6
   using Open = Figures<D>;
   // All strips take this many rows before any goes on, so that they find them in the cache.
   constexpr int64_t kRows = 32;
-  const int64_t lanes = state.lanes;
+  const int64_t channels = state.channels;
   const bool is_complex = state.parts == 2;
-  const int64_t ahead = lanes > kBandLanes ? kBandLanes : kRows * std::max<int64_t>(lanes, 32);
-  const int64_t first_lane = band * kBandLanes;
-  const int64_t end_lane = first_lane + kBandLanes + Open::kLanes > lanes ? lanes : first_lane + kBandLanes;
-  const int64_t first_figure = first_lane / Open::kLanes * Open::kSize;
+  const int64_t ahead = channels > kBandLanes ? kBandLanes : kRows * std::max<int64_t>(channels, 32);
+  const int64_t first_channel = band * kBandLanes;
+  const int64_t end_channel =
+      first_channel + kBandLanes + Open::kLanes > channels ? channels : first_channel + kBandLanes;
+  const int64_t first_figure = first_channel / Open::kLanes * Open::kSize;
   double between[(kBandLanes / Open::kLanes + 1) * Open::kSize];
   const double* from = bin == 0 && !state.figures.empty() ? state.figures.data() + first_figure : nullptr;
   for (int64_t first = bin > 0 ? ends[bin - 1] : 0;; first += kRows, from = between) {
     const int64_t end = std::min(first + kRows, ends[bin]);
     const bool is_last = end == ends[bin];
-    for (int64_t strip = first_lane, at = 0; strip < end_lane; strip += Open::kLanes, at += Open::kSize) {
-      const int64_t lane = std::min(strip, lanes - Open::kLanes);
+    for (int64_t strip = first_channel, at = 0; strip < end_channel;
+         strip += Open::kLanes, at += Open::kSize) {
+      const int64_t channel = std::min(strip, channels - Open::kLanes);
       Open open = from == nullptr ? Open::empty() : Open::load(from + at);
       for (int64_t row = first; row < end; ++row) {
-        __builtin_prefetch(rows + row * lanes + lane + ahead);
-        open.add(load_cells(D(), rows + row * lanes, is_complex, lane));
+        __builtin_prefetch(rows + row * channels + channel + ahead);
+        open.add(load_cells(D(), rows + row * channels, is_complex, channel));
       }
       if (is_last && bin + 1 < std::ssize(ends)) {
-        hn::StoreU(open.result(state.methods.data() + lane), D(), results + bin * lanes + lane);
+        hn::StoreU(open.result(state.methods.data() + channel), D(), results + bin * channels + channel);
       } else {
         open.store((is_last ? state.next.data() + first_figure : between) + at);
       }
@@ -131,9 +133,9 @@ HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int6
 template <class D, class T>
 void add_bands(Bins::State& state, const T* rows, std::span<const int64_t> ends, double* results) {
   constexpr int64_t kLanes = Figures<D>::kLanes;
-  const int64_t strips = (state.lanes + kLanes - 1) / kLanes;
+  const int64_t strips = (state.channels + kLanes - 1) / kLanes;
   // A last strip that overlaps stays in the band of the one before, which writes some of its results.
-  const int64_t bands = (state.lanes - kLanes) / kBandLanes + 1;
+  const int64_t bands = (state.channels - kLanes) / kBandLanes + 1;
   state.next.resize(strips * Figures<D>::kSize);
   const int64_t items = std::ssize(ends) * bands;
   // A strip of a row takes about as long as the copy of 64 bytes.
@@ -151,7 +153,7 @@ void add_bands(Bins::State& state, const T* rows, std::span<const int64_t> ends,
 template <class T, size_t kLanes = HWY_LANES(double)>
 void add_rows(Bins::State& state, const T* rows, std::span<const int64_t> ends, double* results) {
   if constexpr (kLanes > 1) {
-    if (state.lanes < int64_t{kLanes}) return add_rows<T, kLanes / 2>(state, rows, ends, results);
+    if (state.channels < int64_t{kLanes}) return add_rows<T, kLanes / 2>(state, rows, ends, results);
   }
   add_bands<hn::CappedTag<double, kLanes>>(state, rows, ends, results);
 }
@@ -173,11 +175,11 @@ namespace sig::cpu {
 HWY_EXPORT(add_f32);
 HWY_EXPORT(add_f64);
 
-Bins::Bins(const Tracks& tracks, int64_t lanes, Threads* threads)
-    : state_{threads, lanes, tracks[0].parts, std::vector<double>(lanes), {}, {}} {
+Bins::Bins(const Tracks& tracks, int64_t channels, Threads* threads)
+    : state_{threads, channels, tracks[0].parts, std::vector<double>(channels), {}, {}} {
   for (int64_t i = 0; i < tracks.count; ++i) {
     const Track track = tracks[i];
-    for (int p = 0; p < track.parts; ++p) state_.methods[track.lanes[p]] = static_cast<int>(track.method);
+    for (int p = 0; p < track.parts; ++p) state_.methods[track.channels[p]] = static_cast<int>(track.method);
   }
 }
 

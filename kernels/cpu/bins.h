@@ -14,7 +14,7 @@ namespace sig::cpu {
 class Bins {
  public:
   // Lanes that are in no track give a number of no meaning.
-  Bins(const Tracks& tracks, int64_t lanes, Threads* threads);
+  Bins(const Tracks& tracks, int64_t channels, Threads* threads);
 
   // Adds the rows before ends[0] to the open bin, and those up to each further end to a new one. The last bin
   // stays open, and each of the others gives a row of `results`.
@@ -25,7 +25,7 @@ class Bins {
 
   struct State {
     Threads* threads;
-    int64_t lanes;
+    int64_t channels;
     int parts;
     std::vector<double> methods;  // One for each lane.
     std::vector<double> figures;  // In the kernel's own layout. Empty for an empty bin.

@@ -36,9 +36,9 @@ class Narrow {
   explicit Narrow(const FirJob<T>& job)
       : job_(job), seam_row_(std::max<int64_t>(job.kept_rows - job.shape.span, 0)) {
     if (job.input[0].empty() || job.input[1].empty()) return;
-    const auto before = job.input[0].subspan(seam_row_ * job.shape.lanes);
+    const auto before = job.input[0].subspan(seam_row_ * job.shape.channels);
     const auto after =
-        job.input[1].first(std::min<size_t>(job.shape.span * job.shape.lanes, job.input[1].size()));
+        job.input[1].first(std::min<size_t>(job.shape.span * job.shape.channels, job.input[1].size()));
     seam_ = allocate_bytes(before.size_bytes() + after.size_bytes());
     std::ranges::copy(after, std::ranges::copy(before, seam_.as<T>().begin()).out);
   }
@@ -50,13 +50,14 @@ class Narrow {
     batch.weights = job_.weights + shape.first_weight(first);
     Progression at = shape.start_of(first);
     const int64_t first_row = shape.first_row(at);
-    for (int j = 0; j < kFirBlock; ++j, at.advance()) batch.lefts[j] = (at.whole - first_row) * shape.lanes;
+    for (int j = 0; j < kFirBlock; ++j, at.advance())
+      batch.lefts[j] = (at.whole - first_row) * shape.channels;
 
     bool is_spoiled = false;
     for (int64_t block = first; block < end; block += shape.table_blocks) {
       const T* rows = rows_from(shape.first_row(shape.start_of(block)));
-      for (int64_t lane = 0; lane < shape.lanes; ++lane) {
-        batch.signals[batch.count++] = {rows + lane, block, lane};
+      for (int64_t channel = 0; channel < shape.channels; ++channel) {
+        batch.signals[batch.count++] = {rows + channel, block, channel};
         if (batch.count < kSignals) continue;
         is_spoiled |= sum<kSignals>(batch);
         batch.count = 0;
@@ -70,7 +71,7 @@ class Narrow {
   struct Signal {
     const T* input;
     int64_t block;
-    int64_t lane;
+    int64_t channel;
   };
 
   struct BlockGroup {
@@ -82,7 +83,7 @@ class Narrow {
 
   [[nodiscard]] const T* rows_from(int64_t row) const {
     const bool crosses = row < job_.kept_rows && row + job_.shape.span > job_.kept_rows;
-    return crosses ? seam_.as<const T>().data() + (row - seam_row_) * job_.shape.lanes : job_.row(row);
+    return crosses ? seam_.as<const T>().data() + (row - seam_row_) * job_.shape.channels : job_.row(row);
   }
 
   template <int kCount>
@@ -93,12 +94,12 @@ class Narrow {
     const T* HWY_RESTRICT inputs[kCount];
     for (int s = 0; s < kCount; ++s) inputs[s] = batch.signals[std::min(s, batch.count - 1)].input;
     HWY_ALIGN T totals[kCount * kFirBlock];
-    const int64_t lanes = shape.lanes;
+    const int64_t channels = shape.channels;
     for (int first = 0; first < shape.span; first += kFirTerms) {
       V sums[kCount * kVectors];
       for (V& part : sums) part = hn::Zero(d);
-      const int64_t end = std::min(first + kFirTerms, shape.span) * lanes;
-      for (int64_t i = first * lanes; i < end; i += lanes, weights += kFirBlock) {
+      const int64_t end = std::min(first + kFirTerms, shape.span) * channels;
+      for (int64_t i = first * channels; i < end; i += channels, weights += kFirBlock) {
         V w[kVectors];
         for (int v = 0; v < kVectors; ++v) w[v] = hn::Load(d, weights + v * kLanes);
 #pragma GCC unroll 12
@@ -121,7 +122,7 @@ class Narrow {
 
   HWY_INLINE bool store(const BlockGroup& batch, const Signal& signal, T* HWY_RESTRICT totals) const {
     const D d;
-    const int64_t lanes = job_.shape.lanes;
+    const int64_t channels = job_.shape.channels;
     V poison = hn::Zero(d);
     for (int v = 0; v < kVectors; ++v) {
       const V total = hn::Load(d, totals + v * kLanes);
@@ -130,20 +131,21 @@ class Narrow {
       const V left = gathered(d, [&](int j) { return signal.input[places[j]]; });
       if (hn::AllFalse(d, is_near(d, total, left, kWorstRounding))) continue;
       const auto is_flat = [&](intptr_t j) {
-        return is_constant(job_, job_.shape.start_of(signal.block).after(v * kLanes + j).whole, signal.lane);
+        return is_constant(job_, job_.shape.start_of(signal.block).after(v * kLanes + j).whole,
+                           signal.channel);
       };
-      const V right = gathered(d, [&](int j) { return signal.input[places[j] + lanes]; });
+      const V right = gathered(d, [&](int j) { return signal.input[places[j] + channels]; });
       hn::Store(settle(d, total, left, right, is_flat), d, totals + v * kLanes);
     }
     const int64_t first_row = signal.block * kFirBlock - job_.shape.skipped;
     const int64_t first = std::max<int64_t>(-first_row, 0);
     const int64_t end = std::min<int64_t>(job_.shape.count - first_row, kFirBlock);
-    T* out = job_.output + (first_row + first) * lanes + signal.lane;
+    T* out = job_.output + (first_row + first) * channels + signal.channel;
     if (end - first == kFirBlock) {
 #pragma GCC unroll 16
-      for (int j = 0; j < kFirBlock; ++j) out[j * lanes] = totals[j];
+      for (int j = 0; j < kFirBlock; ++j) out[j * channels] = totals[j];
     } else {
-      for (int64_t j = first; j < end; ++j) out[(j - first) * lanes] = totals[j];
+      for (int64_t j = first; j < end; ++j) out[(j - first) * channels] = totals[j];
     }
     return !hn::AllFalse(d, hn::IsNaN(poison));
   }
@@ -158,7 +160,7 @@ template <class Run>
 bool run_items(Threads& threads, const FirShape& shape, int64_t items, const Run& run) {
   // Threads that wait for the next job spin, which would cost a live stream more than its small jobs do.
   constexpr int64_t kLeastTerms = 3'000'000;
-  const int64_t terms = shape.blocks() * kFirBlock * 2 * shape.half * shape.lanes;
+  const int64_t terms = shape.blocks() * kFirBlock * 2 * shape.half * shape.channels;
   std::atomic<bool> is_spoiled = false;
   // Two multiply-adds take about as long as the copy of a byte.
   share(terms < kLeastTerms ? nullptr : &threads, items, terms / items / 2, [&](int64_t first, int64_t end) {
@@ -172,7 +174,7 @@ bool run_items(Threads& threads, const FirShape& shape, int64_t items, const Run
 template <class T>
 bool fir_any(Threads& threads, const FirJob<T>& job) {
   const FirShape& shape = job.shape;
-  if (shape.lanes >= static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<T>()))) {
+  if (shape.channels >= static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<T>()))) {
     const Strips<T> strips(job);
     return run_items(threads, shape, strips.count(), [&](int64_t item) { return strips.run(item); });
   }

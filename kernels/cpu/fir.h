@@ -15,12 +15,12 @@ struct FirJob {
   std::array<std::span<const T>, 2> input;
   const T* weights;
   T* output;
-  int64_t kept_rows = std::ssize(input[0]) / shape.lanes;
-  int64_t rows = kept_rows + std::ssize(input[1]) / shape.lanes;
+  int64_t kept_rows = std::ssize(input[0]) / shape.channels;
+  int64_t rows = kept_rows + std::ssize(input[1]) / shape.channels;
 
   [[nodiscard]] const T* row(int64_t index) const {
-    return index < kept_rows ? input[0].data() + index * shape.lanes
-                             : input[1].data() + (index - kept_rows) * shape.lanes;
+    return index < kept_rows ? input[0].data() + index * shape.channels
+                             : input[1].data() + (index - kept_rows) * shape.channels;
   }
 };
 

@@ -35,9 +35,9 @@ HWY_INLINE hn::Vec<D> settle(D d, hn::Vec<D> sum, hn::Vec<D> left, hn::Vec<D> ri
   if (HWY_LIKELY(hn::AllFalse(d, may_be_flat))) return sum;
   auto is_settled = hn::And(may_be_flat, is_near(d, sum, left, 1));
   for (auto open = hn::AndNot(is_settled, may_be_flat); !hn::AllFalse(d, open);) {
-    const intptr_t lane = hn::FindFirstTrue(d, open);
-    const auto one = hn::And(open, hn::FirstN(d, lane + 1));
-    if (is_flat(lane)) is_settled = hn::Or(is_settled, one);
+    const intptr_t channel = hn::FindFirstTrue(d, open);
+    const auto one = hn::And(open, hn::FirstN(d, channel + 1));
+    if (is_flat(channel)) is_settled = hn::Or(is_settled, one);
     open = hn::AndNot(one, open);
   }
   return hn::IfThenElse(is_settled, left, sum);
@@ -45,11 +45,12 @@ HWY_INLINE hn::Vec<D> settle(D d, hn::Vec<D> sum, hn::Vec<D> left, hn::Vec<D> ri
 
 // Whether a column has one value in the window of an output that follows `row`.
 template <class T>
-HWY_NOINLINE bool is_constant(const FirJob<T>& job, int64_t row, int64_t lane) {
-  const T value = job.row(row)[lane];
+HWY_NOINLINE bool is_constant(const FirJob<T>& job, int64_t row, int64_t channel) {
+  const T value = job.row(row)[channel];
   // The far rows first: integers that change slowly have many short plateaus.
   for (int distance = job.shape.half - 1; distance >= 0; --distance) {
-    if (job.row(row - distance)[lane] != value || job.row(row + 1 + distance)[lane] != value) return false;
+    if (job.row(row - distance)[channel] != value || job.row(row + 1 + distance)[channel] != value)
+      return false;
   }
   return true;
 }
@@ -57,11 +58,11 @@ HWY_NOINLINE bool is_constant(const FirJob<T>& job, int64_t row, int64_t lane) {
 // Some neighbouring columns of one block.
 struct Strip {
   int64_t block;
-  int64_t lane;
-  int64_t last_lane;  // Of its last vector, which at the end of a row overlaps the one before.
+  int64_t channel;
+  int64_t last_channel;  // Of its last vector, which at the end of a row overlaps the one before.
   // Where the rows begin that the next strip reads and this one does not.
   int64_t coming_row;
-  int64_t coming_lane;
+  int64_t coming_channel;
 };
 
 // The filter for rows that fill a vector. Each lane takes a column, and a *pass* takes kOutputs outputs
@@ -102,7 +103,7 @@ class Wide {
   }
 
   [[nodiscard]] HWY_INLINE ptrdiff_t offset(int vector) const {
-    return vector + 1 < kVectors || kVectors == 1 ? vector * kLanes : strip_.last_lane - strip_.lane;
+    return vector + 1 < kVectors || kVectors == 1 ? vector * kLanes : strip_.last_channel - strip_.channel;
   }
 
   // Another core may hold these lines from the last job. They come over while the sums are made.
@@ -111,7 +112,7 @@ class Wide {
       const int64_t row = job_.shape.output_row(strip_.block, j);
       if (row < 0) continue;
       for (int v = 0; v < kVectors; ++v)
-        __builtin_prefetch(job_.output + row * job_.shape.lanes + strip_.lane + offset(v), 1);
+        __builtin_prefetch(job_.output + row * job_.shape.channels + strip_.channel + offset(v), 1);
     }
   }
 
@@ -143,18 +144,18 @@ class Wide {
   // No prefetcher follows a strip, so each pass asks for its share of the lines of the coming one.
   HWY_INLINE void add_rows(V* HWY_RESTRICT sums, int pass, int first, int end) const {
     const D d;
-    const ptrdiff_t lanes = job_.shape.lanes;
+    const ptrdiff_t channels = job_.shape.channels;
     const ptrdiff_t last = offset(kVectors - 1);
-    const T* HWY_RESTRICT row = job_.row(first_row_ + first) + strip_.lane;
+    const T* HWY_RESTRICT row = job_.row(first_row_ + first) + strip_.channel;
     const T* HWY_RESTRICT weight = weights_ + first * kFirBlock + pass * kOutputs;
     const T* const weights_end = weight + (end - first) * kFirBlock;
     const T* coming = job_.row(std::min(strip_.coming_row + first - low_[pass * kOutputs], job_.rows - 1)) +
-                      strip_.coming_lane;
+                      strip_.coming_channel;
     constexpr int kLines = 4 / kPasses;
     const uintptr_t ahead = reinterpret_cast<uintptr_t>(coming) - reinterpret_cast<uintptr_t>(row) +
                             std::min<size_t>(pass * kLines * 64, 3 * sizeof(V) - 1);
 #pragma GCC unroll 2
-    for (; weight != weights_end; row += lanes, weight += kFirBlock) {
+    for (; weight != weights_end; row += channels, weight += kFirBlock) {
       for (int line = 0; line < kLines; ++line)
         __builtin_prefetch(
             reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(row) + ahead + 64 * line), 0, 2);
@@ -177,14 +178,14 @@ class Wide {
     for (int j = 0; j < kFirBlock; ++j) {
       const int64_t row = shape.output_row(strip_.block, j);
       if (row < 0) continue;
-      T* out = job_.output + row * shape.lanes + strip_.lane;
+      T* out = job_.output + row * shape.channels + strip_.channel;
       const int64_t left_row = first_row_ + low_[j] + shape.half - 1;
-      const T* left = job_.row(left_row) + strip_.lane;
-      const T* right = job_.row(left_row + 1) + strip_.lane;
+      const T* left = job_.row(left_row) + strip_.channel;
+      const T* right = job_.row(left_row + 1) + strip_.channel;
       for (int v = 0; v < kVectors; ++v) {
         const V sum = hn::Load(d, totals + (j * kVectors + v) * kLanes);
-        const auto is_flat = [&](intptr_t lane) {
-          return is_constant(job_, left_row, strip_.lane + offset(v) + lane);
+        const auto is_flat = [&](intptr_t channel) {
+          return is_constant(job_, left_row, strip_.channel + offset(v) + channel);
         };
         hn::StoreU(settle(d, sum, hn::LoadU(d, left + offset(v)), hn::LoadU(d, right + offset(v)), is_flat),
                    d, out + offset(v));
@@ -210,7 +211,7 @@ class Strips {
  public:
   explicit Strips(const FirJob<T>& job)
       : job_(job),
-        vectors_((job.shape.lanes + kLanes - 1) / kLanes),
+        vectors_((job.shape.channels + kLanes - 1) / kLanes),
         across_((vectors_ + 2) / 3),
         full_(vectors_ == 1 ? 0 : vectors_ - 2 * across_),
         run_(run_for(job.shape)) {}
@@ -224,13 +225,13 @@ class Strips {
     const int64_t height = std::min(run_, shape.blocks() - top);
     const int64_t column = (index - top * across_) / height;
     const int64_t block = top + (index - top * across_) % height;
-    const int64_t lane = first_lane(column);
-    const int64_t end = std::min(first_lane(column + 1), shape.lanes);
-    Strip strip{block, lane, end - kLanes, shape.first_row(shape.start_of(block)) + shape.span, lane};
+    const int64_t channel = first_channel(column);
+    const int64_t end = std::min(first_channel(column + 1), shape.channels);
+    Strip strip{block, channel, end - kLanes, shape.first_row(shape.start_of(block)) + shape.span, channel};
     if (block + 1 == top + height) {
       const bool is_last = column + 1 == across_;
       if (!is_last) strip.coming_row = shape.first_row(shape.start_of(top));
-      strip.coming_lane = is_last ? 0 : end;
+      strip.coming_channel = is_last ? 0 : end;
     }
     if (vectors_ == 1) return Wide<T, 1, 8>::run(job_, strip);
     // With 32 registers, eight outputs halve the loads. That pays unless their rows lie far apart.
@@ -245,12 +246,12 @@ class Strips {
   // As many blocks as the second-level cache has rows for, but a few at least. If it cannot hold even one
   // block's rows, each run reads a whole span again, so runs must be longer.
   static int64_t run_for(const FirShape& shape) {
-    const int64_t rows = (512 << 10) / (shape.lanes * int64_t{sizeof(T)});
+    const int64_t rows = (512 << 10) / (shape.channels * int64_t{sizeof(T)});
     return std::max<int64_t>(rows / (kFirBlock * (shape.positions.step_whole + 1)),
                              shape.span <= rows ? 3 : 8);
   }
 
-  [[nodiscard]] int64_t first_lane(int64_t column) const {
+  [[nodiscard]] int64_t first_channel(int64_t column) const {
     return (2 * column + std::min(column, full_)) * kLanes;
   }
 

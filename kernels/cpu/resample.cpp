@@ -97,16 +97,16 @@ HWY_INLINE V excess_slope(D d, V own, V outer, hn::TFromD<D> own_weight, hn::TFr
 
 // Every result is NaN unless all the rows that decide it are finite. `previous` stands for `nearest` too.
 template <Method kMethod, class D, class T>
-HWY_INLINE hn::Vec<D> work_out(D d, const Block<T>& block, int j, int64_t lane) {
-  const auto value = hn::LoadU(d, block.rows[j] + lane);
-  const auto next = hn::LoadU(d, block.nexts[j] + lane);
+HWY_INLINE hn::Vec<D> work_out(D d, const Block<T>& block, int j, int64_t channel) {
+  const auto value = hn::LoadU(d, block.rows[j] + channel);
+  const auto next = hn::LoadU(d, block.nexts[j] + channel);
   const auto rise = hn::Sub(next, value);
   const auto t = hn::Set(d, block.t[j]);
   if constexpr (kMethod == Method::previous) return hn::Or(value, hn::Sub(rise, rise));
   if constexpr (kMethod == Method::linear) return hn::MulAdd(t, rise, value);
-  const auto left = excess_slope(d, rise, hn::Sub(value, hn::LoadU(d, block.outers[0][j] + lane)),
+  const auto left = excess_slope(d, rise, hn::Sub(value, hn::LoadU(d, block.outers[0][j] + channel)),
                                  block.own_weights[0][j], block.outer_weights[0][j]);
-  const auto right = excess_slope(d, rise, hn::Sub(hn::LoadU(d, block.outers[1][j] + lane), next),
+  const auto right = excess_slope(d, rise, hn::Sub(hn::LoadU(d, block.outers[1][j] + channel), next),
                                   block.own_weights[1][j], block.outer_weights[1][j]);
   const auto rest = hn::Sub(hn::Set(d, 1), t);
   const auto bend = hn::NegMulAdd(t, right, hn::Mul(rest, left));
@@ -117,34 +117,34 @@ HWY_INLINE hn::Vec<D> work_out(D d, const Block<T>& block, int j, int64_t lane) 
 template <Method kMethod, class D, class T>
 HWY_NOINLINE void apply(D d, const Band<T> band, const Block<T>& block, T* HWY_RESTRICT out) {
   constexpr int64_t kLanes = hn::MaxLanes(D());
-  const int64_t lanes = band.window.view.lanes();
-  const int64_t last_strip = band.end_lane - kLanes;
+  const int64_t channels = band.window.view.channels();
+  const int64_t last_strip = band.end_channel - kLanes;
   const int count = block.count;
   auto poison = hn::Zero(d);
-  const auto put = [&](int j, int64_t lane) {
-    const auto result = work_out<kMethod>(d, block, j, lane);
+  const auto put = [&](int j, int64_t channel) {
+    const auto result = work_out<kMethod>(d, block, j, channel);
     poison = poisoned(poison, result);
-    hn::StoreU(result, d, out + j * lanes + lane);
+    hn::StoreU(result, d, out + j * channels + channel);
   };
-  const bool is_short = kLanes < HWY_LANES(T) || lanes <= 2 * kLanes;
+  const bool is_short = kLanes < HWY_LANES(T) || channels <= 2 * kLanes;
   for (int j = 0; j < count && !is_short; ++j) {
-    for (int64_t lane = band.first_lane; lane < last_strip; lane += kLanes) put(j, lane);
+    for (int64_t channel = band.first_channel; channel < last_strip; channel += kLanes) put(j, channel);
     put(j, last_strip);
   }
   if (!is_short && is_clean(d, poison)) return;
-  for (int64_t strip = band.first_lane; strip < band.end_lane; strip += kLanes) {
-    const int64_t lane = std::min(strip, last_strip);
+  for (int64_t strip = band.first_channel; strip < band.end_channel; strip += kLanes) {
+    const int64_t channel = std::min(strip, last_strip);
     poison = hn::Zero(d);
-    for (int j = 0; j < count && is_short; ++j) put(j, lane);
+    for (int j = 0; j < count && is_short; ++j) put(j, channel);
     for (int j = 0; j < count && !is_short; ++j)
-      poison = poisoned(poison, hn::LoadU(d, out + j * lanes + lane));
-    band.flag(d, poison, lane);
+      poison = poisoned(poison, hn::LoadU(d, out + j * channels + channel));
+    band.flag(d, poison, channel);
   }
 }
 
 template <class T>
 void run_share(const SplitWindow<T>& window, uint8_t* flags, const Share& share) {
-  const Band<T> band{window, flags, share.first_lane, share.end_lane};
+  const Band<T> band{window, flags, share.first_channel, share.end_channel};
   const ColumnsView<T>& view = window.view;
   const Method method = view.fast_method();
   if (method == Method::spline)
@@ -154,8 +154,8 @@ void run_share(const SplitWindow<T>& window, uint8_t* flags, const Share& share)
     block.count = static_cast<int>(std::min<int64_t>(share.end_query - first, Block<T>::kMost));
     band.place(first, block.count, block.places, block.shares);
     block.find_rows(window, method);
-    T* out = view.output + first * view.lanes();
-    with_widest<T>(view.lanes(), [&](auto d) {
+    T* out = view.output + first * view.channels();
+    with_widest<T>(view.channels(), [&](auto d) {
       if (method == Method::linear) return apply<Method::linear>(d, band, block, out);
       if (method == Method::pchip) return apply<Method::pchip>(d, band, block, out);
       return apply<Method::previous>(d, band, block, out);
@@ -185,17 +185,17 @@ void run_fast(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
   const ColumnsView<T>& view = window.view;
   // Wide rows are shared by columns as well. The last band takes what is left over.
   constexpr int64_t kBandLanes = 512;
-  const int64_t bands = std::max<int64_t>(view.lanes() / kBandLanes, 1);
+  const int64_t bands = std::max<int64_t>(view.channels() / kBandLanes, 1);
   // A spline's share must be long beside the rows on either side that it also solves.
   const int64_t run = view.fast_method() == Method::spline ? 512 : 16;
   const int64_t runs = (view.queries + run - 1) / run;
   const size_t run_bytes =
-      2 * std::min(run, view.queries) * std::max<int64_t>(view.lanes() / bands, 8) * sizeof(T);
+      2 * std::min(run, view.queries) * std::max<int64_t>(view.channels() / bands, 8) * sizeof(T);
   threads.share(bands * runs, run_bytes, [&](int64_t first, int64_t end) {
     while (first < end) {
       const int64_t band = first / runs;
       const int64_t stop = std::min(end, (band + 1) * runs);
-      const Share share{band * kBandLanes, band + 1 == bands ? view.lanes() : (band + 1) * kBandLanes,
+      const Share share{band * kBandLanes, band + 1 == bands ? view.channels() : (band + 1) * kBandLanes,
                         (first - band * runs) * run, std::min((stop - band * runs) * run, view.queries)};
       if constexpr (std::is_same_v<T, float>) {
         HWY_DYNAMIC_DISPATCH(run_f32)(window, flags, share);
@@ -212,7 +212,7 @@ void run_fast(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
 template <class T>
 void resample(Threads& threads, const SplitWindow<T>& window, JobStats& job_stats) {
   const ColumnsView<T>& view = window.view;
-  std::vector<uint8_t> flags(view.lanes());
+  std::vector<uint8_t> flags(view.channels());
   const bool is_fast = window.is_fast(view.fast_method());
   if (is_fast) run_fast(threads, window, flags.data());
   const bool is_uniform = is_fast && view.rules.tracks.list == nullptr;

@@ -16,7 +16,7 @@ struct SplitWindow {
   const T* fresh;
 
   [[nodiscard]] const T* row(int64_t i) const {
-    return (i < kept ? view.input : fresh) + (i < kept ? i : i - kept) * view.lanes();
+    return (i < kept ? view.input : fresh) + (i < kept ? i : i - kept) * view.channels();
   }
   // Whether the fast path works out the tracks with this method. Where all have the same, it takes more.
   [[nodiscard]] bool is_fast(Method method) const {
@@ -27,8 +27,8 @@ struct SplitWindow {
 
 // What one thread works out at a time.
 struct Share {
-  int64_t first_lane;
-  int64_t end_lane;
+  int64_t first_channel;
+  int64_t end_channel;
   int64_t first_query;
   int64_t end_query;
 };

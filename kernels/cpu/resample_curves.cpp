@@ -99,16 +99,17 @@ class TrackWorker {
     const Track track = view_.rules.tracks[index];
     const Curve<int64_t> curve = curve_;
     const bool has_results = window_.is_fast(track.method);
-    const int64_t lanes = view_.lanes();
+    const int64_t channels = view_.channels();
     double longest = 0;
-    T* row = view_.output + first * lanes;
-    for (int64_t j = first; j < end; ++j, row += lanes) {
-      if (has_results && std::isfinite(row[track.lanes[0]]) && std::isfinite(row[track.lanes[kParts - 1]]))
+    T* row = view_.output + first * channels;
+    for (int64_t j = first; j < end; ++j, row += channels) {
+      if (has_results && std::isfinite(row[track.channels[0]]) &&
+          std::isfinite(row[track.channels[kParts - 1]]))
         continue;
       int64_t k = ranks_.data()[rows_[j]];
       Answer answer{};
       if (takes_shortcut<kParts>(track, curve, k, view_.positions.list[j], answer)) {
-        for (int p = 0; p < kParts; ++p) row[track.lanes[p]] = static_cast<T>(answer.value.part[p]);
+        for (int p = 0; p < kParts; ++p) row[track.channels[p]] = static_cast<T>(answer.value.part[p]);
       } else {
         answer = view_.work_out(curve, index, j, k);
         job_stats.outside += answer.is_outside ? 1 : 0;
@@ -126,15 +127,15 @@ class TrackWorker {
     int64_t* __restrict knots = knots_.data();
     double* __restrict values = values_.data();
     const RowKnots x = view_.row_knots;
-    const int64_t lanes = view_.lanes();
+    const int64_t channels = view_.channels();
     int64_t count = 0;
     int64_t i = 0;
     for (const int64_t end : {window_.kept, view_.knots}) {
-      for (const T* row = window_.row(i); i < end; ++i, row += lanes) {
+      for (const T* row = window_.row(i); i < end; ++i, row += channels) {
         bool is_sample = true;
         for (int p = 0; p < kParts; ++p) {
-          values[count * kParts + p] = row[track.lanes[p]];
-          is_sample &= !std::isnan(row[track.lanes[p]]);
+          values[count * kParts + p] = row[track.channels[p]];
+          is_sample &= !std::isnan(row[track.channels[p]]);
         }
         knots[count] = x[i];
         count += is_sample ? 1 : 0;
@@ -164,7 +165,8 @@ void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8
   std::vector<int64_t> wanted;
   for (int64_t index = 0; index < view.curves; ++index) {
     const Track track = view.rules.tracks[index];
-    if (!window.is_fast(track.method) || (flags[track.lanes[0]] | flags[track.lanes[track.parts - 1]]) != 0)
+    if (!window.is_fast(track.method) ||
+        (flags[track.channels[0]] | flags[track.channels[track.parts - 1]]) != 0)
       wanted.push_back(index);
   }
   if (wanted.empty()) return;

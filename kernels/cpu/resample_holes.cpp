@@ -29,17 +29,18 @@ class Bridger {
     place_queries(view_.row_knots, view_.knots, view_.positions.after(first),
                   {rows, static_cast<size_t>(count)}, shares);
     const int parts = view_.rules.tracks.parts;
-    const int64_t lanes = view_.lanes();
-    const int64_t first_lane = first_track_ * parts;
-    const int64_t end_lane = std::min(first_lane + kBandTracks * parts, lanes);
-    const T* results = view_.output + first * lanes;
+    const int64_t channels = view_.channels();
+    const int64_t first_channel = first_track_ * parts;
+    const int64_t end_channel = std::min(first_channel + kBandTracks * parts, channels);
+    const T* results = view_.output + first * channels;
     // A band of whole rows is searched in one piece.
-    const int64_t height = end_lane - first_lane == lanes ? count : 1;
+    const int64_t height = end_channel - first_channel == channels ? count : 1;
     for (int64_t top = 0; top < count; top += height) {
-      const T* end = results + (top + height - 1) * lanes + end_lane;
-      for (const T* at = results + top * lanes + first_lane; (at = find_not_finite(at, end)) < end; ++at) {
-        const int64_t j = (at - results) / lanes;
-        bridge((at - results) % lanes / parts, first + j, rows[j], job_stats);
+      const T* end = results + (top + height - 1) * channels + end_channel;
+      for (const T* at = results + top * channels + first_channel; (at = find_not_finite(at, end)) < end;
+           ++at) {
+        const int64_t j = (at - results) / channels;
+        bridge((at - results) % channels / parts, first + j, rows[j], job_stats);
         // The second part of a complex cell is done too.
         if (parts == 2 && (at - results) % 2 == 0) ++at;
       }
@@ -66,7 +67,7 @@ class Bridger {
     int64_t count = 0;
     for (const int64_t i : {before, after}) {
       if (i < 0 || i == view_.knots) continue;
-      std::copy_n(window_.row(i) + track.lanes[0], track.parts, values + count * track.parts);
+      std::copy_n(window_.row(i) + track.channels[0], track.parts, values + count * track.parts);
       knots[count++] = view_.row_knots[i];
     }
     const Curve<int64_t> curve{knots, values, nullptr, count, view_.longest_step(), view_.rule(index)};
@@ -96,7 +97,8 @@ void resample_holes(Threads& threads, const SplitWindow<T>& window, JobStats& jo
       for (; item < std::min(end, (band + 1) * runs); ++item) bridger.run(item % runs * kRunQueries, own);
     }
   };
-  share_with_stats(threads, bands * runs, 16 * view.lanes() * view.queries / (bands * runs), job_stats, work);
+  share_with_stats(threads, bands * runs, 16 * view.channels() * view.queries / (bands * runs), job_stats,
+                   work);
 }
 
 template void resample_holes(Threads&, const SplitWindow<float>&, JobStats&);

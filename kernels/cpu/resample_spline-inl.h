@@ -31,11 +31,11 @@ class SplineTiles {
       take_queries(first, end);
       plan();
       // Fewer than 16 bytes fill so little of a vector that each lane is better solved alone.
-      with_widest<T>(view.lanes() * sizeof(T) < 16 ? 1 : view.lanes(), [&](auto d) {
+      with_widest<T>(view.channels() * sizeof(T) < 16 ? 1 : view.channels(), [&](auto d) {
         const auto width = static_cast<int64_t>(hn::MaxLanes(d));
-        for (int64_t strip = band_.first_lane; strip < band_.end_lane; strip += width) {
-          const int64_t lane = std::min(strip, band_.end_lane - width);
-          apply(d, lane, view.output + first * view.lanes() + lane);
+        for (int64_t strip = band_.first_channel; strip < band_.end_channel; strip += width) {
+          const int64_t channel = std::min(strip, band_.end_channel - width);
+          apply(d, channel, view.output + first * view.channels() + channel);
         }
       });
     }
@@ -94,14 +94,14 @@ class SplineTiles {
 
   // A vector of moments for each knot, and one of zeros. A lane on its own is solved along its knots.
   template <class D>
-  const T* solve(D d, int64_t lane) {
+  const T* solve(D d, int64_t channel) {
     constexpr int64_t kLanes = hn::MaxLanes(D());
     if constexpr (kLanes == 1) {
-      return solver_.solve_along([this, lane](int i) { return rows_[i][lane]; });
+      return solver_.solve_along([this, channel](int i) { return rows_[i][channel]; });
     } else {
-      const auto row = [this, lane](int i) {
-        __builtin_prefetch(rows_[i] + lane + 128 / sizeof(T), 0, 2);
-        return rows_[i] + lane;
+      const auto row = [this, channel](int i) {
+        __builtin_prefetch(rows_[i] + channel + 128 / sizeof(T), 0, 2);
+        return rows_[i] + channel;
       };
       solver_.solve(d, row, moments_);
       hn::StoreU(hn::Zero(d), d, moments_ + knots_ * kLanes);
@@ -110,23 +110,23 @@ class SplineTiles {
   }
 
   template <class D>
-  HWY_NOINLINE void apply(D d, int64_t lane, T* HWY_RESTRICT out) {
+  HWY_NOINLINE void apply(D d, int64_t channel, T* HWY_RESTRICT out) {
     constexpr int64_t kLanes = hn::MaxLanes(D());
-    const int64_t lanes = band_.window.view.lanes();
-    const T* moments = solve(d, lane);
+    const int64_t channels = band_.window.view.channels();
+    const T* moments = solve(d, channel);
     auto poison = hn::Zero(d);
-    for (int64_t j = 0, count = count_; j < count; ++j, out += lanes) {
+    for (int64_t j = 0, count = count_; j < count; ++j, out += channels) {
       const T* moment = moments + moment_of_[j] * kLanes;
       const T* const* row = rows_ + knot_of_[j];
-      const auto value = hn::LoadU(d, row[0] + lane);
-      auto result = hn::MulAdd(hn::Set(d, t_[j]), hn::Sub(hn::LoadU(d, row[1] + lane), value), value);
+      const auto value = hn::LoadU(d, row[0] + channel);
+      auto result = hn::MulAdd(hn::Set(d, t_[j]), hn::Sub(hn::LoadU(d, row[1] + channel), value), value);
       result = hn::MulAdd(hn::Set(d, firsts_[j]), hn::LoadU(d, moment), result);
       result = hn::MulAdd(hn::Set(d, seconds_[j]), hn::LoadU(d, moment + kLanes), result);
       poison = poisoned(poison, result);
       if constexpr (kLanes > 1) __builtin_prefetch(out + 128 / sizeof(T), 0, 2);
       hn::StoreU(result, d, out);
     }
-    band_.flag(d, poison, lane);
+    band_.flag(d, poison, channel);
   }
 
   const Band<T> band_;

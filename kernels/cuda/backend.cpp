@@ -116,7 +116,8 @@ std::vector<std::string> describe_gpus() {
   for (int device = 0; device < count; ++device) {
     const Message reason = cuda::why_unusable(device);
     lines.push_back(reason.empty() ? fmt::format("cuda ({}), device {}", cuda::device_name(device), device)
-                                   : fmt::format("cuda: device {} is not usable: {}", device, reason.text(OptionStyle::flag)));
+                                   : fmt::format("cuda: device {} is not usable: {}", device,
+                                                 reason.text(OptionStyle::flag)));
   }
   return lines;
 }

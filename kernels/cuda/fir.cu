@@ -16,22 +16,22 @@ template <class T>
 __global__ void thread_per_number(FirShape shape, const T* __restrict__ input, const T* __restrict__ weights,
                                   T* __restrict__ output, Flags flags) {
   const int j = item_index() % kFirBlock;
-  const int64_t lane = item_index() / kFirBlock % shape.lanes;
-  const int64_t block = item_index() / kFirBlock / shape.lanes;
+  const int64_t channel = item_index() / kFirBlock % shape.channels;
+  const int64_t block = item_index() / kFirBlock / shape.channels;
   const int64_t row = shape.output_row(block, j);
   if (row < 0) return;
   const Progression start = shape.start_of(block);
-  const T* values = input + shape.first_row(start) * shape.lanes + lane;
+  const T* values = input + shape.first_row(start) * shape.channels + channel;
   const T* weight = weights + shape.first_weight(block) + j;
   T total = 0;
   for (int first = 0; first < shape.span; first += kFirTerms) {
     T sum = 0;
     for (int i = first; i < min(first + kFirTerms, shape.span); ++i)
-      sum = fma(weight[i * kFirBlock], values[i * shape.lanes], sum);
+      sum = fma(weight[i * kFirBlock], values[i * shape.channels], sum);
     total += sum;
   }
-  const T* left = input + start.after(j).whole * shape.lanes + lane;
-  output[row * shape.lanes + lane] = settled(total, left[0], left[shape.lanes]);
+  const T* left = input + start.after(j).whole * shape.channels + channel;
+  output[row * shape.channels + channel] = settled(total, left[0], left[shape.channels]);
   if (!isfinite(total)) raise(flags, 0);
 }
 
@@ -49,37 +49,37 @@ struct Chunk {
 
 // Adds the sums of a block to the result, and starts them anew. With the last part, the result is settled.
 template <bool kIsAligned, class T>
-__device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t block, int lane,
+__device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t block, int channel,
                       const T* __restrict__ input, T* __restrict__ output, bool is_first, bool is_last,
                       const Flags& flags) {
   using Cells = Pack<T>;
-  const auto lanes = static_cast<int>(shape.lanes);
-  const int width = min(lanes - lane, Cells::kSize);
+  const auto channels = static_cast<int>(shape.channels);
+  const int width = min(channels - channel, Cells::kSize);
   const auto read = [&](const T* from) {
     if (kIsAligned) return *reinterpret_cast<const Cells*>(from);
     Cells cells = {};
 #pragma unroll
-    for (int c = 0; c < Cells::kSize; ++c) cells.lane[c] = c < width ? from[c] : 0;
+    for (int c = 0; c < Cells::kSize; ++c) cells.channel[c] = c < width ? from[c] : 0;
     return cells;
   };
   // Settling reads the input again, which only a block that is level needs.
   bool may_be_level = !is_first;
 #pragma unroll
   for (int c = 0; c < Cells::kSize; ++c) {
-    may_be_level |= c < width && std::abs(sums[0].lane[c] - sums[kFirBlock - 1].lane[c]) <=
-                                     T{1e-5} * std::abs(sums[0].lane[c]);
+    may_be_level |= c < width && std::abs(sums[0].channel[c] - sums[kFirBlock - 1].channel[c]) <=
+                                     T{1e-5} * std::abs(sums[0].channel[c]);
   }
   // The common case needs no test for each row.
   if (!may_be_level && is_last && kIsAligned && shape.output_row(block, 0) >= 0 &&
       shape.output_row(block, kFirBlock - 1) >= 0) {
-    T* out = output + shape.output_row(block, 0) * lanes + lane;
+    T* out = output + shape.output_row(block, 0) * channels + channel;
     Cells poison = {};
 #pragma unroll
-    for (int j = 0; j < kFirBlock; ++j, out += lanes) {
+    for (int j = 0; j < kFirBlock; ++j, out += channels) {
       if (width > 0) *reinterpret_cast<Cells*>(out) = sums[j];
       poison = poison.plus(0, sums[j]);
     }
-    for (const T part : poison.lane) {
+    for (const T part : poison.channel) {
       if (part != 0 && width > 0) raise(flags, 0);
     }
     return;
@@ -92,22 +92,22 @@ __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t
     sums[j] = {};
     const int64_t row = shape.output_row(block, j);
     if (row < 0 || width <= 0) continue;
-    T* out = output + row * lanes + lane;
+    T* out = output + row * channels + channel;
     if (!is_first) total = total.plus(1, read(out));
     if (is_last && may_be_level) {
-      const Cells left = read(input + at.whole * lanes + lane);
-      const Cells right = read(input + (at.whole + 1) * lanes + lane);
+      const Cells left = read(input + at.whole * channels + channel);
+      const Cells right = read(input + (at.whole + 1) * channels + channel);
 #pragma unroll
       for (int c = 0; c < Cells::kSize; ++c) {
-        total.lane[c] = settled(total.lane[c], left.lane[c], right.lane[c]);
+        total.channel[c] = settled(total.channel[c], left.channel[c], right.channel[c]);
       }
     }
 #pragma unroll
-    for (int c = 0; c < Cells::kSize; ++c) is_spoiled |= c < width && !isfinite(total.lane[c]);
+    for (int c = 0; c < Cells::kSize; ++c) is_spoiled |= c < width && !isfinite(total.channel[c]);
     if (kIsAligned) *reinterpret_cast<Cells*>(out) = total;
 #pragma unroll
     for (int c = 0; c < Cells::kSize; ++c) {
-      if (!kIsAligned && c < width) out[c] = total.lane[c];
+      if (!kIsAligned && c < width) out[c] = total.channel[c];
     }
   }
   if (is_spoiled) raise(flags, 0);
@@ -125,8 +125,8 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
   __shared__ Chunk<T> chunks[kStages];
   const int me = threadIdx.x;
   const int warp = threadIdx.y;
-  const auto lanes = static_cast<int>(shape.lanes);
-  const int lane = (blockIdx.x % strips * kWarp + me) * kSize;
+  const auto channels = static_cast<int>(shape.channels);
+  const int channel = (blockIdx.x % strips * kWarp + me) * kSize;
   const int64_t first_block = int64_t{blockIdx.x / strips} * kWarps;
   const int64_t last_block = min(first_block + kWarps, shape.blocks()) - 1;
   const int64_t block = min(first_block + warp, last_block);
@@ -135,19 +135,19 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
   const int rows = static_cast<int>(shape.first_row(shape.start_of(last_block)) - first_row) + shape.span;
   const auto own_first = static_cast<int>(shape.first_row(shape.start_of(block)) - first_row);
   const int span = first_block + warp <= last_block ? shape.span : 0;
-  const T* const values = input + first_row * lanes + lane;
+  const T* const values = input + first_row * channels + channel;
   const auto* const own_weights = reinterpret_cast<const Pack<T>*>(weights + shape.first_weight(block));
 
   const auto fetch = [&](int first, Chunk<T>& chunk) {
-    const T* from = values + int64_t{first + warp} * lanes;
-    const int left = lane < lanes ? rows - first - warp : 0;
+    const T* from = values + int64_t{first + warp} * channels;
+    const int left = channel < channels ? rows - first - warp : 0;
 #pragma unroll
-    for (int n = 0; n < kChunk / kWarps; ++n, from += kWarps * lanes) {
+    for (int n = 0; n < kChunk / kWarps; ++n, from += kWarps * channels) {
       Pack<T>& to = chunk.rows[warp + n * kWarps][me];
       if (n * kWarps >= left) continue;
       if (kIsAligned) __pipeline_memcpy_async(&to, from, sizeof to);
-      for (int c = 0; !kIsAligned && c < min(kSize, lanes - lane); ++c)
-        __pipeline_memcpy_async(&to.lane[c], from + c, sizeof(T));
+      for (int c = 0; !kIsAligned && c < min(kSize, channels - channel); ++c)
+        __pipeline_memcpy_async(&to.channel[c], from + c, sizeof(T));
     }
 #pragma unroll
     for (int pass = 0; pass < kChunk * kPacks / kWarp; ++pass) {
@@ -177,12 +177,12 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
         for (int p = 0; p < kPacks; ++p) {
           const Pack<T> weight = chunk.weights[warp][i][p];
           for (int j = 0; j < kSize; ++j)
-            sums[p * kSize + j] = sums[p * kSize + j].plus(weight.lane[j], value);
+            sums[p * kSize + j] = sums[p * kSize + j].plus(weight.channel[j], value);
         }
       }
       term = stop;
       if (term == span || term % kFirTerms == 0)
-        flush<kIsAligned>(sums, shape, block, lane, input, output, term <= kFirTerms, term == span, flags);
+        flush<kIsAligned>(sums, shape, block, channel, input, output, term <= kFirTerms, term == span, flags);
     }
   }
 }
@@ -193,13 +193,13 @@ template <class T>
 void fir(const Queue& queue, const FirShape& shape, const T* input, const T* weights, T* output,
          const Flags& flags) {
   // A strip pays from a fifth of its width.
-  if (5 * shape.lanes < kWarp * Pack<T>::kSize) {
-    launch_items(thread_per_number<T>, shape.blocks() * kFirBlock * shape.lanes, queue, shape, input, weights,
-                 output, flags);
+  if (5 * shape.channels < kWarp * Pack<T>::kSize) {
+    launch_items(thread_per_number<T>, shape.blocks() * kFirBlock * shape.channels, queue, shape, input,
+                 weights, output, flags);
     return;
   }
-  const auto strips = static_cast<unsigned>(divide_up(shape.lanes, Pack<T>::kSize * kWarp));
-  launch(shape.lanes % Pack<T>::kSize == 0 ? warp_per_block<T, true> : warp_per_block<T, false>,
+  const auto strips = static_cast<unsigned>(divide_up(shape.channels, Pack<T>::kSize * kWarp));
+  launch(shape.channels % Pack<T>::kSize == 0 ? warp_per_block<T, true> : warp_per_block<T, false>,
          divide_up(shape.blocks(), kWarps) * strips, dim3(kWarp, kWarps), 0, queue, shape, input, weights,
          output, strips, flags);
 }

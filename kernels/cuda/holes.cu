@@ -290,14 +290,14 @@ __global__ void warp_per_end(ColumnsView<T> view) {
   const Track track = view.rules.tracks[curve];
   const auto row = [&](int n) { return is_first ? n : view.knots - 1 - n; };
   int run = 0;
-  while (run <= kLongestRun && run < view.knots && track.is_missing(view.input + row(run) * view.lanes()))
+  while (run <= kLongestRun && run < view.knots && track.is_missing(view.input + row(run) * view.channels()))
     ++run;
   if (run == 0 || run > kLongestRun || run == view.knots) return;
   for (int64_t n = threadIdx.x % 32; n < view.queries; n += 32) {
     const int64_t j = is_first ? n : view.queries - 1 - n;
     const double past = view.query(j).past(view.row_knots[row(run)]);
     if (is_first ? past >= 0 : past <= 0) return;
-    for (int p = 0; p < track.parts; ++p) view.output[j * view.lanes() + track.lanes[p]] = NAN;
+    for (int p = 0; p < track.parts; ++p) view.output[j * view.channels() + track.channels[p]] = NAN;
   }
 }
 

@@ -14,7 +14,7 @@ __host__ __device__ constexpr int reduction_knots(int stages) { return kReductio
 
 // Lanes solved at a time: one sector of memory.
 template <class T>
-constexpr int kReductionLanes = 32 / sizeof(T);
+constexpr int kReductionChannels = 32 / sizeof(T);
 
 // A weight of zero stands at an end or a gap, and must stop even an infinity.
 template <class T>
@@ -79,9 +79,9 @@ __device__ KnotWeights<T, kStages> weigh_knots(const Step& step, int64_t first_k
 // where its lane 0 lies in `values` and `moments`, or negative if there is no such knot.
 template <int kStages, class T, class Step, class Place>
 __device__ void solve_tile(const Step& step, const Place& place, Ends ends, int64_t tile, const T* values,
-                           T* moments, int64_t first_lane, int64_t end_lane) {
+                           T* moments, int64_t first_channel, int64_t end_channel) {
   constexpr int kHalo = 1 << kStages;
-  constexpr int kLanes = kReductionLanes<T>;
+  constexpr int kLanes = kReductionChannels<T>;
   __shared__ int64_t places[kReductionThreads];
   __shared__ T cells[kReductionThreads][kLanes + 1];  // The odd width spreads the knots over the banks.
 
@@ -92,11 +92,11 @@ __device__ void solve_tile(const Step& step, const Place& place, Ends ends, int6
   places[me] = place(first_knot + me);
   const KnotWeights<T, kStages> weights = weigh_knots<T, kStages>(step, first_knot, ends);
 
-  for (int64_t lane = first_lane; lane < end_lane; lane += kLanes) {
-    const int width = static_cast<int>(min(end_lane - lane, int64_t{kLanes}));
+  for (int64_t channel = first_channel; channel < end_channel; channel += kLanes) {
+    const int width = static_cast<int>(min(end_channel - channel, int64_t{kLanes}));
     for (int i = me; i < kReductionThreads * width; i += kReductionThreads) {
       const int64_t at = places[i / width];
-      cells[i / width][i % width] = at >= 0 ? values[at + lane + i % width] : 0;
+      cells[i / width][i % width] = at >= 0 ? values[at + channel + i % width] : 0;
     }
     __syncthreads();
     T d[kLanes];
@@ -124,7 +124,7 @@ __device__ void solve_tile(const Step& step, const Place& place, Ends ends, int6
     }
     for (int i = kHalo * width + me; i < (kReductionThreads - kHalo) * width; i += kReductionThreads) {
       const int64_t at = places[i / width];
-      if (at >= 0) moments[at + lane + i % width] = cells[i / width][i % width];
+      if (at >= 0) moments[at + channel + i % width] = cells[i / width][i % width];
     }
     __syncthreads();
   }

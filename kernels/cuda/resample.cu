@@ -12,9 +12,9 @@ constexpr int kThreadQueries = 4;
 constexpr int kGroup = kBlock * kThreadQueries;
 
 // With no more lanes than this, the thread that finds a query's knot also draws its straight lines.
-constexpr int kFewLanes = 4;
+constexpr int kFewChannels = 4;
 // From here on a spline in f32 has enough lanes to give each a thread.
-constexpr int kManyLanes = 96;
+constexpr int kManyChannels = 96;
 
 template <class T>
 __global__ void thread_per_group(ColumnsView<T> view, int* bounds) {
@@ -49,11 +49,11 @@ __device__ RowTap<T> tap_of(const ColumnsView<T>& view, int k, Position<int64_t>
 }
 
 template <class T>
-__device__ T line_at(const ColumnsView<T>& view, const RowTap<T>& tap, int64_t lane) {
-  const T* row = view.input + tap.knot() * view.lanes() + lane;
+__device__ T line_at(const ColumnsView<T>& view, const RowTap<T>& tap, int64_t channel) {
+  const T* row = view.input + tap.knot() * view.channels() + channel;
   // A query on a knot does not touch the next row, which may not have come yet.
   const T value = __ldg(row);
-  return fma(tap.t, __ldg(row + (tap.t == 0 ? 0 : view.lanes())) - value, value);
+  return fma(tap.t, __ldg(row + (tap.t == 0 ? 0 : view.channels())) - value, value);
 }
 
 // The plan is made here too: for few columns it is most of the work. `bounds` is null where there is one
@@ -85,45 +85,45 @@ __global__ void __launch_bounds__(kBlock)
     own[n] = tap_of(view, low + found[n], queries[n], !kDraws && view.fast_method() == Method::spline);
     if (!kDraws && first + n * kBlock < view.queries) taps[first + n * kBlock] = own[n];
   }
-  for (int lane = 0; kDraws && lane < view.lanes(); ++lane) {
+  for (int channel = 0; kDraws && channel < view.channels(); ++channel) {
     T results[kThreadQueries];
 #pragma unroll
-    for (int n = 0; n < kThreadQueries; ++n) results[n] = line_at(view, own[n], lane);
+    for (int n = 0; n < kThreadQueries; ++n) results[n] = line_at(view, own[n], channel);
 #pragma unroll
     for (int n = 0; n < kThreadQueries; ++n) {
       if (first + n * kBlock >= view.queries) break;
-      view.output[(first + n * kBlock) * view.lanes() + lane] = results[n];
-      if (!isfinite(results[n])) raise(flags, lane);
+      view.output[(first + n * kBlock) * view.channels() + channel] = results[n];
+      if (!isfinite(results[n])) raise(flags, channel);
     }
   }
 }
 
 template <class T>
 __global__ void __launch_bounds__(kReductionThreads)
-    thread_per_knot(ColumnsView<T> view, T* moments, unsigned bands, int64_t band_lanes) {
-  const int64_t first_lane = blockIdx.x % bands * band_lanes;
-  const auto place = [&](int64_t knot) { return knot < view.knots ? knot * view.lanes() : -1; };
+    thread_per_knot(ColumnsView<T> view, T* moments, unsigned bands, int64_t band_channels) {
+  const int64_t first_channel = blockIdx.x % bands * band_channels;
+  const auto place = [&](int64_t knot) { return knot < view.knots ? knot * view.channels() : -1; };
   solve_tile<kReductionStages<T>>(view, place, view.rules.ends, blockIdx.x / bands, view.input, moments,
-                                  first_lane, min(first_lane + band_lanes, view.lanes()));
+                                  first_channel, min(first_channel + band_channels, view.channels()));
 }
 
 // `moments` is null for straight lines.
 template <class T>
 __global__ void thread_per_cell(ColumnsView<T> view, const RowTap<T>* taps, const T* moments, Flags flags) {
   const int64_t cell = item_index();
-  const int64_t lanes = view.lanes();
-  if (cell >= view.queries * lanes) return;
-  const int64_t j = cell / lanes;
-  const int64_t lane = cell - j * lanes;
+  const int64_t channels = view.channels();
+  if (cell >= view.queries * channels) return;
+  const int64_t j = cell / channels;
+  const int64_t channel = cell - j * channels;
   const RowTap<T> tap = taps[j];
-  T result = line_at(view, tap, lane);
+  T result = line_at(view, tap, channel);
   if (moments != nullptr) {
-    const T* moment = moments + tap.moment() * lanes + lane;
-    result =
-        fma(tap.second, moment[tap.moment() + 1 < view.knots ? lanes : 0], fma(tap.first, moment[0], result));
+    const T* moment = moments + tap.moment() * channels + channel;
+    result = fma(tap.second, moment[tap.moment() + 1 < view.knots ? channels : 0],
+                 fma(tap.first, moment[0], result));
   }
   view.output[cell] = result;
-  if (!isfinite(result)) raise(flags, lane);
+  if (!isfinite(result)) raise(flags, channel);
 }
 
 template <class T>
@@ -132,10 +132,10 @@ void solve(const Queue& queue, const ColumnsView<T>& view, T* moments) {
   // whole GPU.
   constexpr int64_t kEnoughBlocks = 1024;
   const int64_t tiles = divide_up(view.knots, reduction_knots(kReductionStages<T>));
-  const int64_t sectors = divide_up(view.lanes(), kReductionLanes<T>);
-  const int64_t band_lanes = divide_up(sectors, divide_up(kEnoughBlocks, tiles)) * kReductionLanes<T>;
-  const auto bands = static_cast<unsigned>(divide_up(view.lanes(), band_lanes));
-  launch(thread_per_knot<T>, tiles * bands, kReductionThreads, 0, queue, view, moments, bands, band_lanes);
+  const int64_t sectors = divide_up(view.channels(), kReductionChannels<T>);
+  const int64_t band_channels = divide_up(sectors, divide_up(kEnoughBlocks, tiles)) * kReductionChannels<T>;
+  const auto bands = static_cast<unsigned>(divide_up(view.channels(), band_channels));
+  launch(thread_per_knot<T>, tiles * bands, kReductionThreads, 0, queue, view, moments, bands, band_channels);
 }
 
 }  // namespace
@@ -147,17 +147,17 @@ void DeviceResample::run(const Queue& queue, const ColumnsView<T>& view, const F
   const int64_t groups = divide_up(view.queries, kGroup);
   int* bounds = groups > 1 && view.row_knots.times != nullptr ? bounds_.reserve<int>(groups + 1) : nullptr;
   if (bounds != nullptr) launch_items(thread_per_group<T>, groups + 1, queue, view, bounds);
-  if (!is_spline && view.lanes() <= kFewLanes)
+  if (!is_spline && view.channels() <= kFewChannels)
     return launch(block_per_group<T, true>, groups, kBlock, 0, queue, view, bounds, nullptr, flags);
 
   auto* taps = taps_.reserve<RowTap<T>>(view.queries);
   launch(block_per_group<T, false>, groups, kBlock, 0, queue, view, bounds, taps, flags);
   if constexpr (std::is_same_v<T, float>) {
-    if (is_spline && view.lanes() >= kManyLanes) return run_down(queue, view, taps, flags);
+    if (is_spline && view.channels() >= kManyChannels) return run_down(queue, view, taps, flags);
   }
-  T* moments = is_spline ? spline_.reserve<T>(view.knots * view.lanes()) : nullptr;
+  T* moments = is_spline ? spline_.reserve<T>(view.knots * view.channels()) : nullptr;
   if (is_spline) solve(queue, view, moments);
-  launch_items(thread_per_cell<T>, view.queries * view.lanes(), queue, view, taps, moments, flags);
+  launch_items(thread_per_cell<T>, view.queries * view.channels(), queue, view, taps, moments, flags);
 }
 
 template void DeviceResample::run(const Queue&, const ColumnsView<float>&, const Flags&);

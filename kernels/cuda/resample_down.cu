@@ -84,24 +84,24 @@ __global__ void __launch_bounds__(kThreads, 4)
   __shared__ float values[2 * kRows + 1][kThreads];  // Row i is at (i + 2) modulo 64, and 64 repeats 0.
   __shared__ float moments[3 + kRows][kThreads];
   const int me = threadIdx.x;
-  const auto lanes = static_cast<int>(view.lanes());
+  const auto channels = static_cast<int>(view.channels());
   const auto rows = static_cast<int>(view.knots);
   // Threads past the last lane repeat it.
-  const int lane = min(static_cast<int>(blockIdx.x % bands) * kThreads + me, lanes - 1);
+  const int channel = min(static_cast<int>(blockIdx.x % bands) * kThreads + me, channels - 1);
   const int first_of_warp =
-      min(static_cast<int>(blockIdx.x % bands) * kThreads + me / kRows * kRows, lanes - 1);
+      min(static_cast<int>(blockIdx.x % bands) * kThreads + me / kRows * kRows, channels - 1);
   const int first = static_cast<int>(blockIdx.x / bands) * per_block;
   const int end = min(first + per_block, count);
 
   float y[kRows];
   const auto fetch = [&](int chunk, int64_t first_query) {
-    const float* from = view.input + int64_t{chunk} * kRows * lanes + lane;
+    const float* from = view.input + int64_t{chunk} * kRows * channels + channel;
     if (const int left = rows - chunk * kRows; left >= kRows) {
 #pragma unroll
-      for (int n = 0; n < kRows; ++n) y[n] = __ldg(from + n * lanes);
+      for (int n = 0; n < kRows; ++n) y[n] = __ldg(from + n * channels);
     } else {
 #pragma unroll
-      for (int n = 0; n < kRows; ++n) y[n] = n < left ? __ldg(from + n * lanes) : 0;
+      for (int n = 0; n < kRows; ++n) y[n] = n < left ? __ldg(from + n * channels) : 0;
     }
     for (int i = me; i < sizeof(Chunk) / 16; i += kThreads) {
       __pipeline_memcpy_async(reinterpret_cast<uint4*>(weights + chunk % 2) + i,
@@ -143,7 +143,7 @@ __global__ void __launch_bounds__(kThreads, 4)
     const int64_t next_end_query = first_queries[min(max(chunk + 2, first), count)];
     // Registers could not hold the next rows beside these, so the cache does. A thread asks for one line.
     if (const int row = (chunk + 1) * kRows + me % kRows; row < min(end * kRows, rows))
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(view.input + int64_t{row} * lanes + first_of_warp));
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(view.input + int64_t{row} * channels + first_of_warp));
     reduce_rows<1>(d, kept1, w.below[0], w.above[0]);
     reduce_rows<2>(d, kept2, w.below[1], w.above[1]);
     reduce_rows<4>(d, kept4, w.below[2], w.above[2]);
@@ -160,10 +160,10 @@ __global__ void __launch_bounds__(kThreads, 4)
     if (chunk + 1 < end) fetch(chunk + 1, end_query);
 
     const int first_moment = (chunk - 1) * kRows - 3;
-    float* out = view.output + query * lanes + lane;
+    float* out = view.output + query * channels + channel;
     const auto draw = [&](const RowTap<float>* from, int64_t queries) {
 #pragma unroll 4
-      for (int j = 0; j < static_cast<int>(queries); ++j, out += lanes) {
+      for (int j = 0; j < static_cast<int>(queries); ++j, out += channels) {
         const RowTap<float> tap = from[j];
         const float* value = &values[(tap.knot() + 2) % (2U * kRows)][me];
         const float line = fma(tap.t, value[kThreads] - value[0], value[0]);
@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(kThreads, 4)
     query = end_query;
     end_query = next_end_query;
   }
-  if (poison != 0) raise(flags, lane);
+  if (poison != 0) raise(flags, channel);
 }
 
 }  // namespace
@@ -192,7 +192,7 @@ void DeviceResample::run_down(const Queue& queue, const ColumnsView<float>& view
          queue, view, chunks, count);
   launch_items(find_first_queries, count + 1, queue, taps, view.queries, first_queries, count);
   // Each block first warms up, so there are no more than run at once.
-  const auto bands = static_cast<unsigned>(divide_up(view.lanes(), kThreads));
+  const auto bands = static_cast<unsigned>(divide_up(view.channels(), kThreads));
   const int64_t stretches = std::max<int64_t>(resident_blocks(thread_per_column, kThreads, 0) / bands, 1);
   const auto per_block = static_cast<int>(divide_up(count, stretches));
   launch(thread_per_column, divide_up(count, per_block) * bands, kThreads, 0, queue, view, taps, chunks,

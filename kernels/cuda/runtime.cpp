@@ -25,12 +25,14 @@ void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // Else the next launch would report it again.
   const bool is_memory = status == cudaErrorMemoryAllocation;
-  throw Error("the GPU failed to {}: {}{}", action, cudaGetErrorString(status), is_memory ? Message("; lower `in-flight`, or use `backend=cpu`") : Message());
+  throw Error("the GPU failed to {}: {}{}", action, cudaGetErrorString(status),
+              is_memory ? Message("; lower `in-flight`, or use `backend=cpu`") : Message());
 }
 
 Message why_unusable(int device) {
   int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return Message("no NVIDIA driver is installed");
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+    return Message("no NVIDIA driver is installed");
   int count = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && device >= count) {

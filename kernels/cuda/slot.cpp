@@ -184,7 +184,7 @@ template <class T>
 void Slot::apply(const ResampleTask& task, T* output, JobStats* job_stats) {
   const ColumnsView<T> view =
       task.view(static_cast<const T*>(input_at_), output, [this](size_t table) { return tables_at_[table]; });
-  const Flags flags = clean_flags(view.lanes());
+  const Flags flags = clean_flags(view.channels());
   const bool has_list = view.rules.tracks.list != nullptr;
   if (has_fixed_weights(view.fast_method())) {
     const bool fills = minds_missing_ && view.rules.may_fill_holes;

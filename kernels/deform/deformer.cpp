@@ -28,6 +28,7 @@ Deformer::Deformer(const StreamContext& context, const Schema& input, DeformOpti
   adopt(options_.table);
   Schema output = input;
   output.type = options_.output_type;
+  output.types.clear();
   output_stage_.set_schema(output);
 }
 
@@ -40,7 +41,8 @@ void Deformer::adopt(const std::shared_ptr<const NodeTable>& table) {
     for (const Rows& rows : held_)
       places.take(input_, *columns_, rows, std::exchange(first, first + rows.count));
     if (const auto node = places.first_unknown(*table, next_row_)) {
-      throw Error(in_source(table->path, table->lines[*node]), "point {} of the input has gone by; {}", table->rows[*node], points_advice());
+      throw Error(in_source(table->path, table->lines[*node]), "point {} of the input has gone by; {}",
+                  table->rows[*node], points_advice());
     }
     if (places.is_complete()) graph = places.graph_of(*table, "the input", next_row_, graph_.get());
     places_ = std::move(places);
@@ -67,7 +69,8 @@ void Deformer::feed(const Rows& rows) {
   replace_graph();
   const bool agrees = places_.take(input_, *columns_, rows, next_row_);
   if (has_read_ahead_ && !agrees) {
-    throw Error("the nodes' rows were read ahead in the file, but differ from those that came; {}", points_advice());
+    throw Error("the nodes' rows were read ahead in the file, but differ from those that came; {}",
+                points_advice());
   }
   next_row_ += rows.count;
   held_.push_back(rows);
@@ -75,7 +78,8 @@ void Deformer::feed(const Rows& rows) {
   if (waits_ && !places_.is_complete() && held_bytes_ > options_.usual_held) read_ahead();
   if (!waits_ || places_.is_complete()) return release();
   if (held_bytes_ > options_.most_held) {
-    throw Error("the rows that wait for the last node of {} are past the limit of {} MiB; {}", options_.table->path, options_.most_held >> 20, points_advice());
+    throw Error("the rows that wait for the last node of {} are past the limit of {} MiB; {}",
+                options_.table->path, options_.most_held >> 20, points_advice());
   }
 }
 
@@ -108,7 +112,10 @@ void Deformer::finish() {
   if (!held_.empty()) release();
   const NodeTable& table = *options_.table;
   if (has_read_ahead_ && !table.graph && !was_reset_ && std::ranges::max(table.rows) >= next_row_) {
-    reporter_.warn(Code::left_missing, "the input ended before the row of the last node of {}, which was read ahead in the file; {}", table.path, points_advice());
+    reporter_.warn(
+        Code::left_missing,
+        "the input ended before the row of the last node of {}, which was read ahead in the file; {}",
+        table.path, points_advice());
   }
 }
 

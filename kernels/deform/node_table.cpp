@@ -18,7 +18,8 @@ std::vector<int64_t> node_columns(const Schema& schema, bool prefers_rows) {
   std::vector<int64_t> columns;
   if (schema.names.empty()) {
     if (schema.columns != 15 && schema.columns != 13) {
-      throw Error("a graph without a header has 15 or 13 columns, {}, but this has {}", kLayout, schema.columns);
+      throw Error("a graph without a header has 15 or 13 columns, {}, but this has {}", kLayout,
+                  schema.columns);
     }
     columns.resize(schema.columns);
     std::iota(columns.begin(), columns.end(), 0);
@@ -53,7 +54,8 @@ void NodeTable::add(const Schema& schema, const Rows& part) {
     for (size_t i = 0; i < columns.size(); ++i) {
       cells[i] = cell_of(schema, part, row, columns[i]);
       if (!std::isfinite(cells[i])) {
-        throw Error(at(line), "{} is {}, but a node needs all its numbers", schema.describe_column(columns[i]), std::isnan(cells[i]) ? "missing" : "infinite");
+        throw Error(at(line), "{} is {}, but a node needs all its numbers",
+                    schema.describe_column(columns[i]), std::isnan(cells[i]) ? "missing" : "infinite");
       }
     }
     NodeMotion& motion = motions.emplace_back();
@@ -71,13 +73,16 @@ void NodeTable::add(const Schema& schema, const Rows& part) {
 
 void NodeTable::check_count() const {
   if (std::ssize(motions) > neighbours) return;
-  throw Error(in_source(path), "the graph has {}, but `neighbours={}` needs {}, since the next nearest sets the weights", counted(motions.size(), "node", "nodes"), neighbours, neighbours + 1);
+  throw Error(in_source(path),
+              "the graph has {}, but `neighbours={}` needs {}, since the next nearest sets the weights",
+              counted(motions.size(), "node", "nodes"), neighbours, neighbours + 1);
 }
 
 void NodeTable::check_invertible() const {
   const auto node = std::ranges::find_if(motions, is_singular);
   if (node == motions.end()) return;
-  throw Error(in_source(path, lines[node - motions.begin()]), "the matrix is singular, so it cannot turn the normals nx, ny, nz");
+  throw Error(in_source(path, lines[node - motions.begin()]),
+              "the matrix is singular, so it cannot turn the normals nx, ny, nz");
 }
 
 NodePlaces::NodePlaces(const NodeTable& table, const NodePlaces* earlier) {
@@ -125,10 +130,14 @@ std::shared_ptr<const Graph> NodePlaces::graph_of(const NodeTable& table, std::s
   for (size_t node = 0; node < motions.size(); ++node) {
     const std::optional<Place>& place = places_.at(table.rows[node]);
     if (!place) {
-      throw Error(in_source(table.path, table.lines[node]), "point {} is out of range, since {} has {}, counted from 0", table.rows[node], source, counted(count, "row", "rows"));
+      throw Error(in_source(table.path, table.lines[node]),
+                  "point {} is out of range, since {} has {}, counted from 0", table.rows[node], source,
+                  counted(count, "row", "rows"));
     }
     if (!std::ranges::all_of(*place, [](double value) { return std::isfinite(value); })) {
-      throw Error(in_source(table.path, table.lines[node]), "point {} of {} has a missing or infinite coordinate, so it cannot be a node", table.rows[node], source);
+      throw Error(in_source(table.path, table.lines[node]),
+                  "point {} of {} has a missing or infinite coordinate, so it cannot be a node",
+                  table.rows[node], source);
     }
     std::ranges::copy(*place, motions[node].place);
   }

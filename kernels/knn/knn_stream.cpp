@@ -26,7 +26,7 @@ bool differ_in_order(std::vector<std::string> a, std::vector<std::string> b) {
   return a == b;
 }
 
-// The rows keep their time and text, and a table its spelling. All else of the file's is no longer true.
+// The rows keep their time and text.
 Schema result_schema(const Schema& input, int k, SampleType type) {
   Schema output = input;
   output.type = type;
@@ -36,12 +36,11 @@ Schema result_schema(const Schema& input, int k, SampleType type) {
     for (int place = 1; place <= k; ++place) output.names.push_back(fmt::format("{}{}", stem, place));
   }
   for (SideColumn& side : output.side) side.before = side.before == 0 ? 0 : output.columns;
-  std::erase_if(output.style, [](const auto& entry) {
-    const std::string& key = entry.first;
-    return key == "csv-kept" ||
-           !(key.starts_with("csv-") || key.starts_with("time-") || key == "live" || key == "stamps");
-  });
-  output.style["index-columns"] = std::to_string(k);
+  output.types.assign(k, ColumnType::index);
+  output.types.resize(output.columns, ColumnType::number);
+  output.is_kept.clear();
+  output.passthrough.clear();
+  output.is_audio = output.is_24_bit = output.has_unnamed_grid = false;
   return output;
 }
 
@@ -68,7 +67,10 @@ ReferenceRows::ReferenceRows(std::string path, const Schema& input, const MatchO
 void ReferenceRows::add(const Schema& schema, const Rows& rows) {
   const std::vector<int64_t> columns = search_columns(schema);
   if (columns.size() != input_columns_.size()) {
-    throw Error("the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all columns of numbers, and `select` picks those of an input that is a table", counted(columns.size(), "dimension", "dimensions"), input_columns_.size());
+    throw Error(
+        "the reference has {}, but the input has {}; coordinates are the columns x, y, z, else all columns "
+        "of numbers, and `select` picks those of an input that is a table",
+        counted(columns.size(), "dimension", "dimensions"), input_columns_.size());
   }
   if (pieces_.empty()) has_other_order_ = differ_in_order(names_of(schema, columns), input_names_);
   scalar_ = schema.type.scalar;
@@ -78,7 +80,9 @@ void ReferenceRows::add(const Schema& schema, const Rows& rows) {
 
 void ReferenceRows::build(Reporter& reporter) {
   if (has_other_order_) {
-    reporter.warn(Code::guessed, "{} has the input's columns in another order, and they are compared by place, not by name", path_);
+    reporter.warn(Code::guessed,
+                  "{} has the input's columns in another order, and they are compared by place, not by name",
+                  path_);
   }
   const Bytes values = allocate_bytes(rows_ * input_columns_.size() * size_of(scalar_));
   std::byte* to = values.data;
@@ -87,10 +91,11 @@ void ReferenceRows::build(Reporter& reporter) {
     piece = {};
   }
   // The ratio test needs the second nearest.
-const int k = std::max(options_.k, options_.ratio > 0 ? 2 : 1);
-index_ = with_source(path_, [&] {
-return std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_), k, options_.checks, options_.threads);
-});
+  const int k = std::max(options_.k, options_.ratio > 0 ? 2 : 1);
+  index_ = with_source(path_, [&] {
+    return std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_), k, options_.checks,
+                                            options_.threads);
+  });
 }
 
 RowCost ReferenceRows::cost() const {
@@ -129,7 +134,8 @@ void KnnStream::check_type(SampleType type) const {
     return std::is_signed_v<T> && reference_.rows_ <= int64_t{1} << std::numeric_limits<T>::digits;
   });
   if (holds_rows) return;
-  throw Error("{} cannot hold the indices -1 to {} of {}; give `output-type=f64`", type.name(), reference_.rows_ - 1, reference_.path_);
+  throw Error("{} cannot hold the indices -1 to {} of {}; give `output-type=f64`", type.name(),
+              reference_.rows_ - 1, reference_.path_);
 }
 
 KnnStream::Queries KnnStream::queries_of(const Rows& rows) {
@@ -152,6 +158,7 @@ void KnnStream::feed(const Rows& rows) {
     Rows part = slice(input_, rows, first, std::min(most, rows.count - first));
     const Queries queries = queries_of(part);
     part.values = output_.allocate(part.count * result_bytes);
+    part.residuals = {};
     output_.submit({KnnTask{reference_.index_, part.count},
                     queries.scalar,
                     {Bytes{}, queries.values},

@@ -4,6 +4,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/base/reporter.h"
+#include "kernels/base/schema.h"
 
 namespace sig {
 namespace {
@@ -27,13 +28,23 @@ std::vector<std::string> method_names(Use use) {
   return names;
 }
 
+ColumnType result_type(Method method, ColumnType type) {
+  if (!traits_of(method).has(MethodTraits::kExact)) return ColumnType::number;
+  if (method == Method::sum && type == ColumnType::u32) return ColumnType::u64;
+  return method == Method::sum && type == ColumnType::boolean ? ColumnType::number : type;
+}
+
 void check_parts(Method method, int parts) {
   if (parts == 1 || traits_of(method).has(MethodTraits::kComplex)) return;
-  throw Error("the method {} is for real numbers, and the samples are complex; linear and spline take them", name_of(method));
+  throw Error("the method {} is for real numbers, and the samples are complex; linear and spline take them",
+              name_of(method));
 }
 
 void warn_of_uneven_spline(Reporter& reporter) {
-reporter.warn(Code::inaccurate, "the steps differ more than {} times, so the spline may swing far beyond the values; `method=pchip` does not", kMostStepRatio);
+  reporter.warn(Code::inaccurate,
+                "the steps differ more than {} times, so the spline may swing far beyond the values; "
+                "`method=pchip` does not",
+                kMostStepRatio);
 }
 
 const std::vector<std::string>& ends_names() {

@@ -11,6 +11,7 @@
 namespace sig {
 
 class Reporter;
+enum class ColumnType : uint8_t;
 
 enum class Method : uint8_t {
   linear,
@@ -65,6 +66,7 @@ struct MethodTraits {
   static constexpr unsigned kComplex = 8;     // It takes complex samples.
   static constexpr unsigned kBlends = 16;     // It mixes samples, so quaternions get slerp instead.
   static constexpr unsigned kCpuKernel = 32;  // The CPU has it in vectors. Else interpolate() does the work.
+  static constexpr unsigned kExact = 64;      // Integers stay integers, with all their digits.
 
   Method method;
   std::string_view name;
@@ -87,14 +89,14 @@ inline constexpr auto kMethods = [] {
   return std::to_array<T>({
       {Method::linear, "linear", Family::line, kFast | T::kBlends, 1, kCheap, kCheap},
       {Method::spline, "spline", Family::spline, kFast | T::kBlends, 0, {0.7, 0}, {4, 5}},
-      {Method::previous, "previous", Family::pick, kFast, 1, kCheap, kCheap},
-      {Method::nearest, "nearest", Family::pick, kFast, 1, kCheap, kCheap},
+      {Method::previous, "previous", Family::pick, kFast | T::kExact, 1, kCheap, kCheap},
+      {Method::nearest, "nearest", Family::pick, kFast | T::kExact, 1, kCheap, kCheap},
       {Method::pchip, "pchip", Family::hermite, kAnywhere | T::kBlends | T::kCpuKernel, 2, {6, 0}, {1.7, 10}},
       {Method::sinc, "sinc", Family::filter, kInTime | T::kComplex | T::kBlends, 1, {}, {3, 0}},
       {Method::mean, "mean", Family::bin, kInTime | T::kComplex | T::kBlends},
-      {Method::sum, "sum", Family::bin, kInTime | T::kComplex},
-      {Method::min, "min", Family::bin, kInTime},
-      {Method::max, "max", Family::bin, kInTime},
+      {Method::sum, "sum", Family::bin, kInTime | T::kComplex | T::kExact},
+      {Method::min, "min", Family::bin, kInTime | T::kExact},
+      {Method::max, "max", Family::bin, kInTime | T::kExact},
       {Method::area, "area", Family::area, T::kRegrid | T::kComplex, 1, {2, 0}},
       {Method::slerp, "slerp", Family::rotation, T::kColumn},
       {Method::degrees, "degrees", Family::angle, T::kColumn},
@@ -127,6 +129,8 @@ SIG_PORTABLE bool is_angle(Method method) { return is_in<Family::angle>(method);
 
 inline std::string_view name_of(Method method) { return traits_of(method).name; }
 std::vector<std::string> method_names(Use use);
+// The type of a column after the method.
+ColumnType result_type(Method method, ColumnType type);
 
 // Throws Error if the method needs values that can be ordered, and they are complex.
 void check_parts(Method method, int parts);

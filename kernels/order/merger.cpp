@@ -38,7 +38,8 @@ std::vector<Rows> Merger::merge(const Rows& rows) {
   for (int64_t row = 0; row < rows.count; ++row) {
     if (time_ == times[row]) {
       if (rule_ == Duplicates::error) {
-        throw Error(at(rows.describe(row)), "another row has the same time; `duplicates=mean`, first or last makes one row of them");
+        throw Error(at(rows.describe(row)),
+                    "another row has the same time; `duplicates=mean`, first or last makes one row of them");
       }
       repeats_.add(rows, row);
       if (open == nullptr) continue;
@@ -72,7 +73,7 @@ void Merger::add_values(const Rows& rows, int64_t row) {
       Sum& sum = sums_[i];
       if (track.is_missing(cells)) continue;
       Value value{};
-      for (int p = 0; p < track.parts; ++p) value.part[p] = cells[track.lanes[p]];
+      for (int p = 0; p < track.parts; ++p) value.part[p] = cells[track.channels[p]];
       if (sum.count++ == 0 || rule_ == Duplicates::last) sum.first = value;
       if (rule_ != Duplicates::mean) continue;
       const double sign = track.method == Method::slerp && dot(value, sum.first) < 0 ? -1 : 1;
@@ -107,7 +108,7 @@ void Merger::close(RowsBuilder& builder, const Rows& rows, int64_t row) {
       const Value value = result(track, sums_[i]);
       bool is_clipped = false;
       for (int p = 0; p < track.parts; ++p)
-        reinterpret_cast<T*>(values)[track.lanes[p]] = narrow<T>(value.part[p], is_clipped);
+        reinterpret_cast<T*>(values)[track.channels[p]] = narrow<T>(value.part[p], is_clipped);
     }
   });
   sums_.clear();
@@ -127,8 +128,13 @@ void Merger::report(Reporter& reporter, bool is_end) {
   if (!repeats_.tell(is_end)) return;
   const bool are_many = repeats_.count >= 10 && repeats_.count * 20 >= rows_;
   const char* taken = rule_ == Duplicates::mean ? "mean" : (rule_ == Duplicates::first ? "first" : "last");
-  reporter.warn(Code::repaired, at(repeats_.first_place), "{} the time of another; each time takes the {} of its rows (see `duplicates`){}", counted(repeats_.count, "row has", "rows have"), taken, are_many ? Message(". Evenly sampled rows that are stamped on arrival call for `input-rate` or `dejitter`")
-               : Message());
+  reporter.warn(
+      Code::repaired, at(repeats_.first_place),
+      "{} the time of another; each time takes the {} of its rows (see `duplicates`){}",
+      counted(repeats_.count, "row has", "rows have"), taken,
+      are_many
+          ? Message(". Evenly sampled rows that are stamped on arrival call for `input-rate` or `dejitter`")
+          : Message());
 }
 
 }  // namespace sig

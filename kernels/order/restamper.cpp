@@ -1,6 +1,6 @@
 #include "kernels/order/restamper.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -15,7 +15,7 @@ constexpr size_t kMostUnstampedBytes = size_t{32} << 20;
 constexpr size_t kMostHeldRows = size_t{1} << 17;
 
 ClockLimits limits_of(const Schema& schema, const Restamper::Options& options) {
-  return {.second = (1 / schema.tick()).to_double(),
+  return {.second = (1 / schema.time.tick()).to_double(),
           .is_live = options.is_live,
           .longest_jump = options.is_live ? options.longest_jump : INT64_MAX,
           .most_held = std::clamp<size_t>(kMostUnstampedBytes / schema.row_bytes(), 16, kMostHeldRows)};
@@ -132,19 +132,30 @@ void Restamper::note(const Rows& rows, int64_t row, Verdict::Kind kind) {
 
 void Restamper::report(Reporter& reporter, bool is_end) {
   if (garbled_.tell(is_end)) {
-    reporter.warn(Code::repaired, at(garbled_.first_place), "{} garbled, far from the times before and after, and {}", counted(garbled_.count, "stamp was", "stamps were"), options_.dejitters ? "replaced" : "skipped");
+    reporter.warn(
+        Code::repaired, at(garbled_.first_place), "{} garbled, far from the times before and after, and {}",
+        counted(garbled_.count, "stamp was", "stamps were"), options_.dejitters ? "replaced" : "skipped");
   }
   if (clock_set_.tell(is_end)) {
-    reporter.warn(Code::repaired, at(clock_set_.first_place), "the clock was set back{}, and the signal started anew ({})", options_.is_live ? Message(" or jumped past `max-fill`") : Message(), counted(clock_set_.count, "time", "times"));
+    reporter.warn(Code::repaired, at(clock_set_.first_place),
+                  "the clock was set back{}, and the signal started anew ({})",
+                  options_.is_live ? Message(" or jumped past `max-fill`") : Message(),
+                  counted(clock_set_.count, "time", "times"));
   }
   if (shifted_.tell(is_end)) {
-    reporter.warn(Code::repaired, at(shifted_.first_place), "`dejitter` started anew after a dropout or a shift of the clock ({})", counted(shifted_.count, "time", "times"));
+    reporter.warn(Code::repaired, at(shifted_.first_place),
+                  "`dejitter` started anew after a dropout or a shift of the clock ({})",
+                  counted(shifted_.count, "time", "times"));
   }
   if (early_.tell(is_end)) {
-    reporter.warn(Code::repaired, at(early_.first_place), "{} stamped too early; `dejitter` takes rows in the order in which they came", counted(early_.count, "row was", "rows were"));
+    reporter.warn(Code::repaired, at(early_.first_place),
+                  "{} stamped too early; `dejitter` takes rows in the order in which they came",
+                  counted(early_.count, "row was", "rows were"));
   }
   if (unfitted_.tell(is_end)) {
-    reporter.warn(Code::repaired, at(unfitted_.first_place), "`dejitter` found no rising line through {}, and left them as they are", counted(unfitted_.count, "stamp", "stamps"));
+    reporter.warn(Code::repaired, at(unfitted_.first_place),
+                  "`dejitter` found no rising line through {}, and left them as they are",
+                  counted(unfitted_.count, "stamp", "stamps"));
   }
   if (options_.dejitters) report_fit(reporter, is_end);
 }
@@ -157,7 +168,9 @@ void Restamper::report_fit(Reporter& reporter, bool is_end) {
                          (record.astray >= 50 && record.astray > rows / 10) ||
                          (record.delayed >= 50 && record.delayed > rows / 3 && (is_end || rows >= 10'000));
   if (is_uneven && !std::exchange(has_told_uneven_, true)) {
-    reporter.warn(Code::inaccurate, "the rows do not look evenly sampled, so `dejitter` may give them wrong times; without it they keep their stamps");
+    reporter.warn(Code::inaccurate,
+                  "the rows do not look evenly sampled, so `dejitter` may give them wrong times; without it "
+                  "they keep their stamps");
   }
   if (!is_end) return;
   const auto fitted = static_cast<double>(record.rows);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/scan.h"
+#include "kernels/run/exact_integers.h"
 
 namespace sig {
 
@@ -17,12 +18,13 @@ RowOrderer::RowOrderer(const StreamContext& context, const Schema& schema, const
               options.duplicates.value_or(context.is_live ? Duplicates::first : Duplicates::mean),
               context.is_live) {
   // Counting takes a pass over the cells, which would be most of the work on a regular file or beside a GPU.
-  if (context.is_live || (schema.timing == Timing::stamped && !context.is_asynchronous)) missing_ = 0;
+  if (context.is_live || (schema.time.timing == Timing::stamped && !context.is_asynchronous)) missing_ = 0;
 }
 
-void RowOrderer::feed(const Rows& rows) {
+void RowOrderer::feed(Rows rows) {
   if (missing_) *missing_ += count_missing(schema_.type, rows.values, context_.threads);
-  if (schema_.timing == Timing::stamped) return sort(restamper_.feed(rows));
+  if (!schema_.residual_of.empty()) rows = split_integers(schema_, std::move(rows));
+  if (schema_.time.timing == Timing::stamped) return sort(restamper_.feed(rows));
   sink_.preview(rows);
   sink_.feed(rows, false);
 }
@@ -72,7 +74,7 @@ void RowOrderer::clear() {
 }
 
 int64_t RowOrderer::look_ahead() const {
-  return schema_.timing == Timing::stamped ? sorter_.reach() + (merger_.waits() ? 1 : 0) : 0;
+  return schema_.time.timing == Timing::stamped ? sorter_.reach() + (merger_.waits() ? 1 : 0) : 0;
 }
 
 void RowOrderer::count(Stats& stats) const {

@@ -36,8 +36,8 @@ class RowOrderer {
   // `schema`, `sink` and the list of the tracks must outlive this.
   RowOrderer(const StreamContext& context, const Schema& schema, const Options& options, OrderedSink& sink);
 
-  // `rows` must not be empty.
-  void feed(const Rows& rows);
+  // `rows` must not be empty. It adds the schema's residual columns to them.
+  void feed(Rows rows);
   // Releases all held rows and ends the signal. Later stamps are unrelated to those so far.
   void flush(bool is_last);
   // Ends the signal, but keeps the stamps' clock and the rows whose stamps are still in doubt.

@@ -111,7 +111,11 @@ Rows Sorter::sort_with_held(const Rows& rows) {
       continue;
     }
     if (time < earliest) {
-      throw Error(at(rows.describe(row)), "the time steps back by {}, further than `reorder={}` can sort; raise it, or give `input-rate` if the clock started again", describe_seconds((Rational(Int128{latest_time_} - time) * schema_.tick()).to_double()), reach_);
+      throw Error(at(rows.describe(row)),
+                  "the time steps back by {}, further than `reorder={}` can sort; raise it, or give "
+                  "`input-rate` if the clock started again",
+                  describe_seconds((Rational(Int128{latest_time_} - time) * schema_.time.tick()).to_double()),
+                  reach_);
     }
     sorted_.add(rows, row);
     waiting.add_late(row);
@@ -157,10 +161,13 @@ std::vector<Rows> Sorter::flush() {
 
 void Sorter::report(Reporter& reporter, bool is_end) {
   if (sorted_.tell(is_end)) {
-    reporter.warn(Code::repaired, at(sorted_.first_place), "{} out of order, and sorted", counted(sorted_.count, "row was", "rows were"));
+    reporter.warn(Code::repaired, at(sorted_.first_place), "{} out of order, and sorted",
+                  counted(sorted_.count, "row was", "rows were"));
   }
   if (dropped_.tell(is_end)) {
-    reporter.warn(Code::left_out, at(dropped_.first_place), "{} late, and dropped; `reorder=N` waits for N rows", counted(dropped_.count, "row was", "rows were"));
+    reporter.warn(Code::left_out, at(dropped_.first_place),
+                  "{} late, and dropped; `reorder=N` waits for N rows",
+                  counted(dropped_.count, "row was", "rows were"));
   }
 }
 

@@ -34,7 +34,7 @@ struct Queries {
 struct ColumnRules {
   Tracks tracks;
   Ends ends = Ends::natural;
-  int64_t lanes = 1;                 // Real numbers in a row.
+  int64_t channels = 1;              // Real numbers in a row.
   int64_t longest_step = INT64_MAX;  // Between two knots of a track. No job has a longer one between rows.
   int most_parts = 1;                // These two sum up the tracks.
   bool has_spline = false;
@@ -58,7 +58,7 @@ struct ColumnsView {
   Queries positions;
   ColumnRules rules;
 
-  [[nodiscard]] SIG_PORTABLE int64_t lanes() const { return rules.lanes; }
+  [[nodiscard]] SIG_PORTABLE int64_t channels() const { return rules.channels; }
 
   // The step between rows, in the sense of spline.h.
   SIG_PORTABLE double operator()(int64_t k) const {
@@ -92,7 +92,7 @@ struct ColumnsView {
   // infinity.
   [[nodiscard]] SIG_PORTABLE bool is_wanted(int64_t index, const uint8_t* flags) const {
     const Track track = rules.tracks[index];
-    return !is_fast(track.method) || (flags[track.lanes[0]] | flags[track.lanes[track.parts - 1]]) != 0;
+    return !is_fast(track.method) || (flags[track.channels[0]] | flags[track.channels[track.parts - 1]]) != 0;
   }
 
   [[nodiscard]] SIG_PORTABLE bool is_falling(int64_t /*index*/) const { return false; }
@@ -101,8 +101,8 @@ struct ColumnsView {
   SIG_PORTABLE bool read(int64_t index, int64_t i, Knot& at, Value& value) const {
     const Track track = rules.tracks[index];
     at = row_knots[i];
-    for (int p = 0; p < track.parts; ++p) value.part[p] = input[i * lanes() + track.lanes[p]];
-    return !track.is_missing(input + i * lanes());
+    for (int p = 0; p < track.parts; ++p) value.part[p] = input[i * channels() + track.channels[p]];
+    return !track.is_missing(input + i * channels());
   }
 
   // Works out query j of the track, unless the fast path has. `k` is a hint for the search, and its result.
@@ -110,19 +110,19 @@ struct ColumnsView {
   // however the stream is cut.
   SIG_PORTABLE Answer work_out(const Curve<Knot>& curve, int64_t index, int64_t j, int64_t& k) const {
     const Track track = rules.tracks[index];
-    T* row = output + j * lanes();
-    if (is_fast(track.method) && std::isfinite(row[track.lanes[0]]) &&
-        std::isfinite(row[track.lanes[track.parts - 1]]))
+    T* row = output + j * channels();
+    if (is_fast(track.method) && std::isfinite(row[track.channels[0]]) &&
+        std::isfinite(row[track.channels[track.parts - 1]]))
       return {};
     const Position<Knot> at = query(j);
     k = last_not_above(curve.knots, curve.count, at.whole, k);
     const Answer answer = answer_at(curve, k, at);
-    for (int p = 0; p < track.parts; ++p) row[track.lanes[p]] = static_cast<T>(answer.value.part[p]);
+    for (int p = 0; p < track.parts; ++p) row[track.channels[p]] = static_cast<T>(answer.value.part[p]);
     if (is_angle(track.method) && !std::isnan(answer.value.part[0])) {
       const bool is_signed = curve.knots[answer.step > 0 ? k + 1 : k] >= track.signed_from;
       // Rounding to f32 may reach the end of the range again.
       const auto angle = static_cast<T>(wrapped(answer.value.part[0], track.method, is_signed));
-      row[track.lanes[0]] = static_cast<T>(wrapped(angle, track.method, is_signed));
+      row[track.channels[0]] = static_cast<T>(wrapped(angle, track.method, is_signed));
     }
     return answer;
   }

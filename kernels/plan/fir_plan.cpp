@@ -23,10 +23,10 @@ int64_t period_of(const Rational& step, int64_t most_blocks) {
 
 }  // namespace
 
-FirPlan::FirPlan(const FilterDesign& design, const Rational& start, int64_t lanes, Scalar scalar,
+FirPlan::FirPlan(const FilterDesign& design, const Rational& start, int64_t channels, Scalar scalar,
                  Allocate allocate, cpu::Threads* threads)
     : clock_(start, design.step, false),
-      lanes_(lanes),
+      channels_(channels),
       scalar_(scalar),
       allocate_(std::move(allocate)),
       threads_(threads),
@@ -49,7 +49,7 @@ int64_t FirPlan::first_needing(int64_t row) const {
 FirTask FirPlan::task(int64_t first, int64_t end) {
   const int64_t block = first / kFirBlock;
   FirShape shape{
-      lanes_,      half_,   span_, clock_.from(block * kFirBlock), static_cast<int>(first % kFirBlock),
+      channels_,   half_,   span_, clock_.from(block * kFirBlock), static_cast<int>(first % kFirBlock),
       end - first, period_, 0};
   shape.positions.whole = half_ - 1;
   if (period_ == 0) {

@@ -24,8 +24,8 @@ struct FirTask {
 // The blocks of one filter, whose output row n lies at input row `start` + n·step.
 class FirPlan {
  public:
-  FirPlan(const FilterDesign& design, const Rational& start, int64_t lanes, Scalar scalar, Allocate allocate,
-          cpu::Threads* threads = nullptr);
+  FirPlan(const FilterDesign& design, const Rational& start, int64_t channels, Scalar scalar,
+          Allocate allocate, cpu::Threads* threads = nullptr);
 
   [[nodiscard]] const Clock& clock() const { return clock_; }
   // The input rows of the block of an output row: this many, from this one.
@@ -43,7 +43,7 @@ class FirPlan {
   Bytes make_weights(int64_t first_block, int64_t blocks);
 
   Clock clock_;
-  int64_t lanes_;
+  int64_t channels_;
   Scalar scalar_;
   Allocate allocate_;
   cpu::Threads* threads_;

@@ -16,7 +16,7 @@ constexpr int kFirTerms = 256;
 
 // Where a job's blocks lie among its input rows and in its table of weights.
 struct FirShape {
-  int64_t lanes;          // Real numbers in a row.
+  int64_t channels;       // Real numbers in a row.
   int half;               // Input rows on either side of an output that count.
   int span;               // Input rows of a block.
   Progression positions;  // Of the outputs, from the start of the first block.

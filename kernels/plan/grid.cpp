@@ -100,7 +100,8 @@ std::vector<double> multiples_within(const Rational& step, double low, double hi
   const double first = std::floor(low / step.to_double()) - 1;
   const double count = std::ceil(high / step.to_double()) + 2 - first;
   if (count > kMaxColumns + 4 || std::abs(first) > 0x1p52) {
-    throw Error("`step={}` from {} to {} is past the limit of 16,777,216 columns, or finer than a double", step.to_double(), low, high);
+    throw Error("`step={}` from {} to {} is past the limit of 16,777,216 columns, or finer than a double",
+                step.to_double(), low, high);
   }
   std::vector<double> points =
       progression(step * static_cast<int64_t>(first), step, static_cast<int64_t>(count));

@@ -9,13 +9,13 @@ namespace sig {
 struct Track {
   Method method;
   int parts;
-  int32_t lanes[kMostParts];
+  int32_t channels[kMostParts];
   int64_t signed_from = INT64_MAX;  // For an angle, the first knot with a negative value.
 
   template <class T>
   [[nodiscard]] SIG_PORTABLE bool is_missing(const T* row) const {
     bool found = false;
-    for (int p = 0; p < parts; ++p) found = found || std::isnan(row[lanes[p]]);
+    for (int p = 0; p < parts; ++p) found = found || std::isnan(row[channels[p]]);
     return found;
   }
 };
@@ -29,8 +29,8 @@ struct Tracks {
 
   SIG_PORTABLE Track operator[](int64_t i) const {
     if (list != nullptr) return list[i];
-    const auto lane = static_cast<int32_t>(i * parts);
-    return {method, parts, {lane, lane + 1, 0, 0}};
+    const auto channel = static_cast<int32_t>(i * parts);
+    return {method, parts, {channel, channel + 1, 0, 0}};
   }
 };
 

@@ -77,23 +77,17 @@ PointColumns point_columns(const Schema& schema) {
   std::ranges::copy(point, columns.point);
   const std::vector<int64_t> normal = columns_named(schema, {"nx", "ny", "nz"});
   if (std::ranges::find_first_of(normal, columns.point) != normal.end())
-    throw Error("the first three columns are no point, since they hold a normal; name the point's x, y and z");
+    throw Error(
+        "the first three columns are no point, since they hold a normal; name the point's x, y and z");
   std::ranges::copy(normal, columns.normal);
   return columns;
 }
 
 Bytes select_columns(const Schema& schema, const Rows& rows, const std::vector<int64_t>& columns,
                      const Allocate& allocate) {
-  if (std::ssize(columns) == schema.columns && std::ranges::is_sorted(columns)) return rows.values;
-  Bytes selected = allocate(rows.count * columns.size() * schema.type.size());
-  with_scalar(schema.type.scalar, [&]<class T>(T) {
-    const T* from = rows.values.as<const T>().data();
-    T* to = selected.as<T>().data();
-    for (int64_t row = 0; row < rows.count; ++row, from += schema.columns) {
-      for (const int64_t column : columns) *to++ = from[column];
-    }
-  });
-  return selected;
+  std::vector<ColumnRun> runs;
+  for (const int64_t column : columns) add_to_runs(runs, column);
+  return take_columns(rows.values, rows.count, schema.columns, runs, allocate);
 }
 
 }  // namespace sig

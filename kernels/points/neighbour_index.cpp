@@ -48,7 +48,10 @@ void check_not_all_tiny(std::span<const double> values) {
     if (most >= kLeastCoordinate) return;
   }
   if (most > 0)
-    throw Error("the largest coordinate is {}, and below the limit of {} squared distances vanish; use a smaller unit", most, kLeastCoordinate);
+    throw Error(
+        "the largest coordinate is {}, and below the limit of {} squared distances vanish; use a smaller "
+        "unit",
+        most, kLeastCoordinate);
 }
 
 // On normal noise, the tree's worst case, the two draw level at about 200,000 rows in 8 dimensions and over a
@@ -117,7 +120,10 @@ void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, i
   const auto cells = values.as<const double>();
   const auto found = std::ranges::find_if(cells, is_past_coordinate_limit);
   if (found == cells.end()) return;
-  throw Error("row {} (counted from 0) has the coordinate {}, and past the limit of {} squared distances overflow; if it stands for no value, write NaN, or name it with `missing` in an input that is a table", first_row + (found - cells.begin()) / dimensions, *found, kMostCoordinate);
+  throw Error(
+      "row {} (counted from 0) has the coordinate {}, and past the limit of {} squared distances overflow; "
+      "if it stands for no value, write NaN, or name it with `missing` in an input that is a table",
+      first_row + (found - cells.begin()) / dimensions, *found, kMostCoordinate);
 }
 
 NeighbourIndex::NeighbourIndex(Scalar scalar, const Bytes& values, int64_t dimensions, int k, int64_t checks,

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
 #include "kernels/plan/grid.h"
 
 namespace sig {
@@ -12,8 +13,6 @@ namespace {
 // The grid's points name the output's columns, and are the knots of a regrid that follows. For rows that had
 // no names, a grid longer than this gets none, since they would cost far more than the values.
 constexpr size_t kMostUnaskedNames = 1 << 18;
-constexpr const char* kUnnamedGrid = "unnamed-grid";
-
 
 Message outside_advice() { return Message("`outside=hold`, zero or extrapolate"); }
 
@@ -33,7 +32,10 @@ void warn_of_mixed_units(const std::vector<std::string>& names, const std::vecto
   if (std::ranges::count_if(names, is_led_by_digit) < 2) return;
   for (int64_t column = 0; column < std::ssize(names); ++column) {
     if (!is_led_by_digit(names[column]) || std::ranges::binary_search(knot_columns, column)) continue;
-    reporter.warn(Code::guessed, "the name of column '{}' gives no knot, since the header's numbers differ in what follows them; `knots` gives all the knots", names[column]);
+    reporter.warn(Code::guessed,
+                  "the name of column '{}' gives no knot, since the header's numbers differ in what follows "
+                  "them; `knots` gives all the knots",
+                  names[column]);
     return;
   }
 }
@@ -85,18 +87,21 @@ Regridder::Layout Regridder::find_layout(const Schema& input, RegridOptions& opt
   }
   if (is_listed) {
     if (std::ssize(options.listed_knots) != count) {
-      throw Error("`knots` gives {}, but a row has {}", counted(options.listed_knots.size(), "knot", "knots"), counted(count, "value", "values"));
+      throw Error("`knots` gives {}, but a row has {}", counted(options.listed_knots.size(), "knot", "knots"),
+                  counted(count, "value", "values"));
     }
     return {std::move(options.listed_knots), layout.columns, "as given"};
   }
   if (options.knots == RegridOptions::Knots::header && !layout.knots.empty()) {
     if (const auto i = first_disordered(layout.knots)) {
-      throw Error("the header's knots must rise or fall strictly, but knot {} is {} after {}; `knots` gives others", *i + 1, layout.knots[*i], layout.knots[*i - 1]);
+      throw Error(
+          "the header's knots must rise or fall strictly, but knot {} is {} after {}; `knots` gives others",
+          *i + 1, layout.knots[*i], layout.knots[*i - 1]);
     }
     return {layout.knots, layout.columns, "from the header", layout.unit};
   }
   const bool is_centred = options.knots == RegridOptions::Knots::centred;
-  if (!is_centred && input.style.contains(kUnnamedGrid)) {
+  if (!is_centred && input.has_unnamed_grid) {
     throw Error("the rows are on a grid that is too long to pass on as names; give it again as `knots`");
   }
   layout.knots.resize(count);
@@ -126,13 +131,14 @@ Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOp
   check_columns(output.columns);
   output.side = signal_.side(output.columns);
   output.names.clear();
-  output.style.erase(kUnnamedGrid);
-  output.style.erase("csv-kept");  // The columns' places in their file.
-  if (grid.size() <= kMostUnaskedNames || !input.names.empty()) {
-    for (const double point : grid) output.names.push_back(fmt::format("{}{}", point, layout.unit));
-  } else {
-    output.style[kUnnamedGrid] = "yes";
-  }
+  output.is_kept.clear();
+  output.has_unnamed_grid = grid.size() > kMostUnaskedNames && input.names.empty();
+  for (size_t i = 0; !output.has_unnamed_grid && i < grid.size(); ++i)
+    output.names.push_back(fmt::format("{}{}", grid[i], layout.unit));
+  const ColumnType type = result_type(options.method, signal_.type());
+  output.types.assign(type == ColumnType::number ? 0 : grid.size(), type);
+  picks_integers_ =
+      traits_of(options.method).has(MethodTraits::kExact) && output.type == input.type && !input.has_new_type;
 
   const Rule rule{options.method, options.ends, options.outside.value_or(Outside::missing), input.type.parts};
   const int64_t inline_knots = (layout.columns.empty() ? input.columns : std::ssize(layout.columns)) / 2;
@@ -159,7 +165,8 @@ void Regridder::warn_of_plan() {
   const auto outside =
       std::ranges::count_if(plan_->grid(), [&](double point) { return point < low || point > high; });
   if (outside > 0 && std::exchange(warns_of_outside_, false)) {
-    reporter_.warn(Code::left_missing, "{} outside the knots, {} to {}, and missing; see {}", counted(outside, "grid point is", "grid points are"), low, high, outside_advice());
+    reporter_.warn(Code::left_missing, "{} outside the knots, {} to {}, and missing; see {}",
+                   counted(outside, "grid point is", "grid points are"), low, high, outside_advice());
   }
 }
 
@@ -168,8 +175,29 @@ void Regridder::feed(const Rows& rows) {
     Rows part = signal_.split(slice(input_, rows, first, std::min(rows_per_job_, rows.count - first)),
                               [this](size_t size) { return output_.allocate(size); });
     if (bad_rows_) part.values = bad_rows_->blank(input_.type.scalar, part.values, part);
-    output_stage_.submit(RegridTask{plan_, part.count}, {Bytes{}, part.values}, part);
+    const Bytes values = part.values;
+    part.residuals = picks_integers_ && part.residuals.size > 0 ? regrid_residuals(part) : Bytes{};
+    output_stage_.submit(RegridTask{plan_, part.count}, {Bytes{}, values}, part);
   }
+}
+
+// Runs the same job with each value replaced by its residual, so that both come from the same knot.
+Bytes Regridder::regrid_residuals(const Rows& rows) {
+  const Bytes values = on_host(rows.values);
+  const auto cells = values.as<const double>();
+  const size_t width = cells.size() / rows.count;
+  const size_t inline_knots = plan_->knots().empty() ? width / 2 : 0;
+  const Bytes input = output_.allocate(values.size);
+  for (size_t i = 0; i < cells.size(); ++i)
+    input.as<double>()[i] =
+        i % width < inline_knots || std::isnan(cells[i]) ? cells[i] : residual_at(rows, i);
+  Rows result;
+  result.values = output_.allocate(rows.count * plan_->grid().size() * sizeof(double));
+  output_.run({RegridTask{plan_, rows.count}, Scalar::f64, {Bytes{}, input}, Scalar::f64, result.values});
+  const auto picked = result.values.as<const double>();
+  for (size_t i = 0; i < picked.size(); ++i)
+    set_residual(result, i, static_cast<int16_t>(std::isnan(picked[i]) ? 0 : picked[i]));
+  return result.residuals;
 }
 
 void Regridder::report() {
@@ -177,7 +205,8 @@ void Regridder::report() {
   const JobStats job_stats = output_stage_.report();
   if (is_uneven_ || job_stats.uneven > 0) warn_of_uneven_spline(reporter_);
   if (const uint64_t outside = job_stats.outside; outside > 0 && warns_of_outside_) {
-    reporter_.warn(Code::left_missing, "{} outside the knots of their row, and missing; see {}", counted(outside, "cell is", "cells are"), outside_advice());
+    reporter_.warn(Code::left_missing, "{} outside the knots of their row, and missing; see {}",
+                   counted(outside, "cell is", "cells are"), outside_advice());
   }
   reporter_.summarize(fmt::format("{} {} onto {}", counted(plan_->knot_count(), "knot", "knots"),
                                   knots_origin_, counted(plan_->grid().size(), "point", "points")));

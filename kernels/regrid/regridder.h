@@ -47,6 +47,7 @@ class Regridder : public Stream {
   Regridder(const StreamContext& context, const Schema& input, RegridOptions& options, Layout layout);
   static Layout find_layout(const Schema& input, RegridOptions& options);
   void warn_of_plan();
+  Bytes regrid_residuals(const Rows& rows);
 
   Output& output_;
   Reporter& reporter_;
@@ -59,6 +60,7 @@ class Regridder : public Stream {
   std::optional<BadRows> bad_rows_;  // For live rows with their own knots.
   int64_t rows_per_job_ = 1;
   bool is_uneven_ = false;
+  bool picks_integers_ = false;  // Whether long integers keep their residuals.
 };
 
 }  // namespace sig

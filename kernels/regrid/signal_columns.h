@@ -17,16 +17,14 @@ class SignalColumns {
   // The side columns of the result, whose `columns` stand where the signal began.
   [[nodiscard]] std::vector<SideColumn> side(int64_t columns) const;
 
+  // The type that all of the signal's columns have, or else `number`.
+  [[nodiscard]] ColumnType type() const { return signal_type_; }
   [[nodiscard]] bool is_whole_row() const { return signal_columns_ == columns_; }
 
   // The signal's values, with all else carried.
   [[nodiscard]] Rows split(Rows rows, const Allocate& allocate) const;
 
  private:
-  struct Run {
-    int64_t first;
-    int64_t count;
-  };
   struct Other {
     SideColumn column;  // With its place in the input.
     int64_t numeric;    // Its number among the numeric columns, or −1 if it was a side column already.
@@ -37,7 +35,8 @@ class SignalColumns {
   SampleType type_;
   int64_t columns_;
   int64_t signal_columns_;
-  std::vector<Run> runs_;
+  ColumnType signal_type_;
+  std::vector<ColumnRun> runs_;
   std::vector<Other> others_;
 };
 

@@ -3,19 +3,22 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/base/error.h"
 #include "kernels/cpu/convert.h"
 
 namespace sig {
 
 Binner::Binner(const Schema& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
                cpu::Threads* threads)
-    : scalar_(input.type.scalar),
+    : input_(input),
+      scalar_(input.type.scalar),
       channels_(input.columns * input.type.parts),
       output_times_(output_times),
       labels_end_(labels_end),
       threads_(threads),
       pending_(tracks, channels_),
-      bins_(tracks, channels_, threads) {}
+      bins_(tracks, channels_, threads),
+      exact_bins_(input, tracks) {}
 
 int64_t Binner::bin_of(int64_t knot) const {
   return labels_end_ ? output_times_.first_from(knot) : output_times_.first_after(knot) - 1;
@@ -35,6 +38,7 @@ void Binner::feed(const Rows& rows) {
     } else {
       add<double>(values, count, results.as<double>().data());
     }
+    add_integers(values, results);
     keep_wanted(results);
   }
   pending_.first_open = open_;
@@ -48,6 +52,19 @@ void Binner::add(const std::byte* values, int64_t count, double* results) {
   cpu::widen(threads_ != nullptr ? *threads_ : alone, scalar_, values, widened.as<T>().data(),
              count * channels_);
   bins_.add(widened.as<const T>().data(), ends_, results);
+}
+
+void Binner::add_integers(const std::byte* values, const Bytes& results) {
+  if (input_.residual_of.empty()) return;
+  const auto overflow =
+      exact_bins_.add(reinterpret_cast<const double*>(values), ends_, results.as<double>().data());
+  if (!overflow) return;
+  const int64_t row = closed_[overflow->bin];
+  const Rational time = output_times_.knots().time_at(output_times_.position(row).whole) * input_.time.tick();
+  throw Error(input_.time.timing == Timing::none ? at_row(row + 1)
+                                                 : at(fmt::format("the bin at {} s", time.to_double())),
+              "the sum of {} overflows a 64-bit integer; `output-type=f64` sums it as floats",
+              input_.describe_column(overflow->column));
 }
 
 void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {
@@ -88,10 +105,13 @@ void Binner::finish() {
   const Bytes results = allocate_bytes(channels_ * sizeof(double));
   bins_.close(results.as<double>().data());
   closed_ = {open_};
+  ends_ = {0, 0};
+  add_integers(nullptr, results);
   keep_wanted(results);
 }
 
 void Binner::clear() {
+  exact_bins_.clear();
   finish();
   pending_.clear();
 }

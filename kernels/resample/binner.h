@@ -4,6 +4,7 @@
 
 #include "kernels/base/rows.h"
 #include "kernels/cpu/bins.h"
+#include "kernels/resample/exact_bins.h"
 #include "kernels/resample/pending_columns.h"
 #include "kernels/times/uniform_times.h"
 
@@ -32,6 +33,8 @@ class Binner {
   void find_ends(const Rows& rows, int64_t first, int64_t count);
   template <class T>
   void add(const std::byte* values, int64_t count, double* results);
+  // Replaces the results of the integer columns. Throws Error for a sum that overflows.
+  void add_integers(const std::byte* values, const Bytes& results);
   void open(int64_t knot);
   // `results` are those of the closed bins.
   void keep_wanted(const Bytes& results);
@@ -40,6 +43,7 @@ class Binner {
     return edge_.whole - (labels_end_ || (edge_.remainder > 0 && !edge_.drops_fraction) ? 0 : 1);
   }
 
+  const Schema& input_;
   Scalar scalar_;
   int64_t channels_;
   const UniformTimes& output_times_;
@@ -47,6 +51,7 @@ class Binner {
   cpu::Threads* threads_;
   PendingColumns pending_;
   cpu::Bins bins_;
+  ExactBins exact_bins_;
   bool is_open_ = false;
   int64_t open_ = 0;
   Progression edge_;  // Where the open bin ends.

@@ -53,6 +53,18 @@ bool names_quaternion(const std::vector<std::string>& names, size_t first) {
          (is_named && is_one_of({"0,1,2,3", "1,2,3,4", "a,b,c,d", "s,x,y,z", "0,x,y,z"}));
 }
 
+std::vector<ColumnType> result_types(const Schema& schema, Method method,
+                                     const std::vector<ColumnChoice>& choices) {
+  std::vector<ColumnType> types = schema.types;
+  for (ColumnType& type : types) type = result_type(method, type);
+  for (const ColumnChoice& choice : choices) {
+    for (const int64_t column : choice.columns) {
+      if (!types.empty()) types[column] = result_type(choice.method, schema.types[column]);
+    }
+  }
+  return types;
+}
+
 ColumnMethods::ColumnMethods(const Schema& schema, Method method, const std::vector<ColumnChoice>& choices,
                              const Rows* first_rows)
     : schema_(schema), method_(method), description_(fmt::format("method {}", name_of(method))) {
@@ -62,11 +74,13 @@ ColumnMethods::ColumnMethods(const Schema& schema, Method method, const std::vec
     std::erase_if(left.columns, [&](int64_t column) { return is_taken[column]; });
     if (left.columns.empty()) continue;
     if (left.method == Method::slerp && left.columns.size() != 4) {
-      throw Error("`column-method` gives slerp to {}, but a quaternion has 4", counted(left.columns.size(), "column", "columns"));
+      throw Error("`column-method` gives slerp to {}, but a quaternion has 4",
+                  counted(left.columns.size(), "column", "columns"));
     }
     for (const int64_t column : left.columns) is_taken[column] = true;
     add(left, "");
   }
+  add_residuals(is_taken);
   if (first_rows != nullptr && traits_of(method).has(MethodTraits::kBlends) && !schema.type.is_complex())
     add_quaternions(*first_rows, is_taken);
 
@@ -82,6 +96,18 @@ ColumnMethods::ColumnMethods(const Schema& schema, Method method, const std::vec
   }
 }
 
+// A residual column has the method of the column that it belongs to.
+void ColumnMethods::add_residuals(std::vector<bool>& is_taken) {
+  const std::vector<int64_t>& sources = schema_.residual_of;
+  for (const Track& track : std::vector(all_)) {
+    const auto source = std::ranges::lower_bound(sources, track.channels[0]);
+    if (source == sources.end() || *source != track.channels[0]) continue;
+    const int64_t column = schema_.columns - (sources.end() - source);
+    all_.push_back(Tracks{nullptr, schema_.columns, track.method}[column]);
+    is_taken[column] = true;
+  }
+}
+
 void ColumnMethods::add_quaternions(const Rows& first_rows, std::vector<bool>& is_taken) {
   for (int64_t first = 0; first + 4 <= std::ssize(schema_.names); ++first) {
     const auto taken = is_taken.begin() + first;
@@ -91,7 +117,9 @@ void ColumnMethods::add_quaternions(const Rows& first_rows, std::vector<bool>& i
       std::fill_n(taken, 4, true);
       add({{first, first + 1, first + 2, first + 3}, Method::slerp}, " (a quaternion)");
     } else if (std::isnan(length) || length == 0) {
-      doubt_ = Message("{} and the next three are named as a quaternion, but the first row has none, so they were taken one by one; `column-method='{}=slerp'` turns them together",
+      doubt_ = Message(
+          "{} and the next three are named as a quaternion, but the first row has none, so they were taken "
+          "one by one; `column-method='{}=slerp'` turns them together",
           schema_.describe_column(first), fmt::join(std::span(schema_.names).subspan(first, 4), ","));
     }
   }
@@ -103,7 +131,7 @@ void ColumnMethods::add(const ColumnChoice& choice, const char* remark) {
   if (choice.method == Method::slerp) all_.push_back({Method::slerp, 0, {}});
   for (const int64_t column : choice.columns) {
     if (choice.method == Method::slerp) {
-      all_.back().lanes[all_.back().parts++] = static_cast<int32_t>(column);
+      all_.back().channels[all_.back().parts++] = static_cast<int32_t>(column);
     } else {
       all_.push_back(columns[column]);
     }
@@ -123,7 +151,7 @@ void ColumnMethods::watch_angles(const Rows& rows) {
   for (Track& track : interpolated_) {
     if (!is_angle(track.method)) continue;
     with_scalar(schema_.type.scalar, [&]<class T>(T) {
-      const auto cells = rows.values.as<const T>().subspan(track.lanes[0]);
+      const auto cells = rows.values.as<const T>().subspan(track.channels[0]);
       const int64_t columns = schema_.columns;
       int64_t first = track.signed_from;
       for (int64_t row = 0; row < rows.count; ++row) {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "kernels/base/message.h"
 #include "kernels/base/rows.h"
 #include "kernels/plan/tracks.h"
-#include "kernels/base/message.h"
 
 namespace sig {
 
@@ -17,6 +17,10 @@ struct ColumnChoice {
 
 // Whether the four names from `first` on are those of a quaternion's parts.
 bool names_quaternion(const std::vector<std::string>& names, size_t first);
+
+// The types of the columns after their methods. A later choice overrides an earlier one.
+std::vector<ColumnType> result_types(const Schema& schema, Method method,
+                                     const std::vector<ColumnChoice>& choices);
 
 // The method of every column of a stream, as tracks.
 class ColumnMethods {
@@ -48,6 +52,7 @@ class ColumnMethods {
   [[nodiscard]] bool is_uniform() const { return all_.empty(); }
   [[nodiscard]] Tracks view(const std::vector<Track>& list) const;
   [[nodiscard]] Tracks only_if(bool is_present) const { return is_present ? all() : Tracks{}; }
+  void add_residuals(std::vector<bool>& is_taken);
   void add_quaternions(const Rows& first_rows, std::vector<bool>& is_taken);
   void add(const ColumnChoice& choice, const char* remark);
 

@@ -121,7 +121,7 @@ int64_t Interpolator::row_of(int64_t output_row) const {
 }
 
 void Interpolator::emit_until(int64_t end, int64_t boundary) {
-  const size_t wide_row = rules_.lanes * std::max(size_of(input_.type.scalar), sizeof(float));
+  const size_t wide_row = rules_.channels * std::max(size_of(input_.type.scalar), sizeof(float));
   // A job is longer than the rows that it reads on either side. A long window, held for a column's missing
   // cells, takes few and large jobs: each may read all of it.
   const int64_t most = std::max(

@@ -101,7 +101,9 @@ void LateColumnTracker::note_cell(int64_t track, bool is_missing, int64_t knot) 
 
 void LateColumnTracker::give_up(int64_t track) {
   given_up_[track] = lapses_[track].last_knot;
-  if (incidents_.count++ > 0) return;
+  const bool is_residual =
+      tracks_[track].channels[0] >= schema_.columns * schema_.type.parts - std::ssize(schema_.residual_of);
+  if (is_residual || incidents_.count++ > 0) return;
   incidents_.first_place = last_place_;
   first_track_ = track;
 }

@@ -51,7 +51,8 @@ void PendingColumns::write(const Part& part, int64_t first, std::span<double> ro
     for (int64_t i = 0; i < tracks_.count; ++i) {
       const Track track = tracks_[i];
       for (int p = 0; p < track.parts; ++p) {
-        rows[row * channels_ + track.lanes[p]] = is_filled ? values[next * channels_ + track.lanes[p]] : NAN;
+        rows[row * channels_ + track.channels[p]] =
+            is_filled ? values[next * channels_ + track.channels[p]] : NAN;
       }
     }
     next += is_filled ? 1 : 0;

@@ -27,7 +27,7 @@ Reach::Farthest Reach::farthest(const RowHistory& window, int64_t row, int direc
 template <class T>
 std::vector<int> Reach::count_by_channel(const RowHistory& window, int64_t first, int64_t end) const {
   std::vector<int> counts;
-  const int64_t channels = rules_.lanes;
+  const int64_t channels = rules_.channels;
   for (const Bytes& piece : window.values(first, std::min(end, window.size() - whole_rows_))) {
     if (count_missing({scalar_}, piece, threads_) == 0) continue;
     counts.resize(channels);
@@ -58,7 +58,7 @@ Reach::Farthest Reach::farthest_sample(const RowHistory& window, int64_t row, in
   for (int64_t index = 0; index < rules_.tracks.count; ++index) {
     const Track track = rules_.tracks[index];
     int lacked = 0;
-    for (int p = 0; p < track.parts; ++p) lacked += missing[track.lanes[p]];
+    for (int p = 0; p < track.parts; ++p) lacked += missing[track.channels[p]];
     if (lacked > 0 && (given_up.empty() || given_up[index] >= knots[row]))
       searches.push_back({track, index, knots[row], std::max(skipped - lacked, 0)});
   }

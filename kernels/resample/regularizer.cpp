@@ -14,6 +14,7 @@ Regularizer::Regularizer(const StreamContext& context, Schema input, const Resam
       type_(type),
       reach_(reach_of(Method::spline, compute_scalar(schema_.type.scalar, type.scalar))) {
   schema_.side.clear();
+  schema_.residual_of.clear();
   spline_options_.method = Method::spline;
   spline_options_.ends = options.ends;
   spline_options_.output_type = type;
@@ -45,7 +46,10 @@ void Regularizer::count_fill(int64_t rows) {
   constexpr int64_t kMostPerRow = 1000;
   rows_filled_ += rows;
   if (rows_filled_ - kMostPerRow * rows_in_ > options_.max_fill) {
-    throw Error("sinc works at twice the usual rate of the rows, and their gaps would take more than {} rows of that; leave the gaps out with `max-gap`, use `method=mean`, or raise `max-fill`", options_.max_fill);
+    throw Error(
+        "sinc works at twice the usual rate of the rows, and their gaps would take more than {} rows of "
+        "that; leave the gaps out with `max-gap`, use `method=mean`, or raise `max-fill`",
+        options_.max_fill);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
+#include "kernels/run/exact_integers.h"
 
 namespace sig {
 namespace {
@@ -17,7 +18,7 @@ int64_t longest_bridged(const Schema& input, const ResampleOptions& options,
   if (!options.max_gap) return INT64_MAX;
   const auto& unit = output_times.knots().seconds;
   if (!unit) throw Error("`max-gap` needs times; give the rows' rate with `input-rate`");
-  if (input.timing == Timing::regular && *options.max_gap < *unit) {
+  if (input.time.timing == Timing::regular && *options.max_gap < *unit) {
     throw Error("`max-gap` is shorter than the rows' step of {}", describe_seconds(unit->to_double()));
   }
   return static_cast<int64_t>(std::min<Int128>((*options.max_gap / *unit).floor(), INT64_MAX));
@@ -35,7 +36,7 @@ ColumnMethods methods_for(const Schema& input, const ResampleOptions& options, c
   ColumnMethods methods(input, options.method, options.column_methods, first_rows);
   if (output_times.uniform() != nullptr) return methods;
   const Message advice("`rate` or `every`{}", options.target.is_like ? Message(", not `like`") : Message());
-if (methods.binned().count > 0)
+  if (methods.binned().count > 0)
     throw UsageError("mean, sum, min and max need bins of one length; give {}", advice);
   if (methods.filtered().count > 0) throw UsageError("sinc needs an even output rate; give {}", advice);
   return methods;
@@ -70,6 +71,12 @@ Scalar computed_in(const Schema& input, const ResampleOptions& options, const Co
 
 }  // namespace
 
+Schema working_schema(Schema input, const ResampleOptions& options) {
+  input.types = result_types(input, options.method, options.column_methods);
+  input.has_new_rows = true;
+  return options.output_type.value_or(input.type) == input.type ? with_residual_columns(input) : input;
+}
+
 ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                            const Rows* first_rows)
     : reporter_(context.reporter),
@@ -77,7 +84,8 @@ ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, co
       input_(input),
       options_(options),
       output_times_(make_output_times(input, options.target)),
-      output_stage_(context, input.type, options.output_type.value_or(input.type), Message("`gaps=drop` or ")),
+      output_stage_(context, input.type, options.output_type.value_or(input.type),
+                    Message("`gaps=drop` or ")),
       methods_(methods_for(input, options, first_rows, *output_times_)),
       rules_(rules_for(input, methods_.interpolated(), options.ends,
                        longest_bridged(input, options, *output_times_), !context.is_live)),
@@ -87,7 +95,7 @@ ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, co
       interpolator_(context, input, computed_in(input, options, methods_), rules_, *output_times_,
                     wait_in_knots(options, *output_times_),
                     [this](Piece piece) { join_.add(std::move(piece)); }),
-      steps_(input.timing == Timing::stamped) {
+      steps_(input.time.timing == Timing::stamped) {
   if (binner_) join_.add_pending_columns(binner_->pending());
   if (const Tracks filtered = methods_.filtered(); filtered.count > 0) {
     const bool is_alone = filtered.count == methods_.all().count && input.carried_columns() == 0 &&
@@ -97,10 +105,12 @@ ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, co
     if (!is_alone) join_.add_pending_columns(filter.pending());
   }
   if (options.duplicates == Duplicates::keep && methods_.binned().count < methods_.all().count) {
-    throw Error("`duplicates=keep` is for mean, sum, min and max, but some columns are interpolated ({})", methods_.describe());
+    throw Error("`duplicates=keep` is for mean, sum, min and max, but some columns are interpolated ({})",
+                methods_.describe());
   }
   if (const auto fill = ratio(); fill && fill->floor() > options.max_fill) {
-    throw Error("{} output rows between two input rows are past the limit of {}; `max-fill` raises it", fill->to_double(), options.max_fill);
+    throw Error("{} output rows between two input rows are past the limit of {}; `max-fill` raises it",
+                fill->to_double(), options.max_fill);
   }
 }
 
@@ -113,12 +123,12 @@ RowOrderer::Options ResampleCore::order_options() const {
 // Bins, filters, angles and the watch for late columns all read the values on the host.
 bool ResampleCore::takes_device_rows() const {
   const Tracks tracks = methods_.interpolated();
-  return !is_live_ && tracks.list == nullptr && tracks.count > 0;
+  return !is_live_ && input_.residual_of.empty() && tracks.list == nullptr && tracks.count > 0;
 }
 
 std::optional<Rational> ResampleCore::ratio() const {
   const UniformTimes* uniform = output_times_->uniform();
-  if (input_.timing == Timing::stamped || uniform == nullptr) return std::nullopt;
+  if (input_.time.timing == Timing::stamped || uniform == nullptr) return std::nullopt;
   return 1 / uniform->step();
 }
 
@@ -226,14 +236,17 @@ void ResampleCore::begin_signal(const Rows& rows, int64_t knot) {
 void ResampleCore::check_jump(const Rows& rows, int64_t row, int64_t before, int64_t knot) const {
   const Int128 step = Int128{knot} - before;
   const auto refuse = [&](const Message& reason) {
-    throw Error(at(rows.describe(row)), "the time jumps by {}, {}", describe_knots(static_cast<double>(step)), reason);
+    throw Error(at(rows.describe(row)), "the time jumps by {}, {}", describe_knots(static_cast<double>(step)),
+                reason);
   };
   const bool is_dropped = options_.drops_missing && step > rules_.longest_step;
   const int64_t fill =
       output_times_->count_wanted(output_times_->first_after(before), output_times_->first_from(knot));
   if (fill > options_.max_fill && !is_dropped && output_times_->listed() == nullptr) {
-    refuse(Message("which takes {} output rows, past the limit of {}; mend the time, leave the gap out with `max-gap` and `gaps=drop`, or raise `max-fill`",
-        fill, options_.max_fill));
+    refuse(
+        Message("which takes {} output rows, past the limit of {}; mend the time, leave the gap out with "
+                "`max-gap` and `gaps=drop`, or raise `max-fill`",
+                fill, options_.max_fill));
   }
   if (step > kMostStep) refuse(Message("which is more than 2^62 ticks; mend the time"));
 }
@@ -244,7 +257,7 @@ void ResampleCore::pass(const Rows& rows, bool more_follows) {
   int64_t most = rows.count;
   if (filter_ && !filter_->is_alone()) {
     const double outputs_per_row = steps_.usual().value_or(1) / output_times_->mean_step();
-    const auto outputs = static_cast<double>(rows_per_job(rules_.lanes * sizeof(double)));
+    const auto outputs = static_cast<double>(rows_per_job(rules_.channels * sizeof(double)));
     most = static_cast<int64_t>(std::clamp(outputs / outputs_per_row, 1.0, static_cast<double>(most)));
   }
   for (int64_t first = 0; first < rows.count; first += most) {
@@ -270,8 +283,8 @@ void ResampleCore::end_signal(bool is_last) {
   if (!has_schema_) set_output_schema();
   if (!last_knot_) return;
   // A regular row spans a step.
-  int64_t end = input_.timing == Timing::stamped ? output_times_->first_after(*last_knot_)
-                                                 : output_times_->first_from(Int128{*last_knot_} + 1);
+  int64_t end = input_.time.timing == Timing::stamped ? output_times_->first_after(*last_knot_)
+                                                      : output_times_->first_from(Int128{*last_knot_} + 1);
   int64_t outside_end = end;
   if (binner_) {
     binner_->finish();

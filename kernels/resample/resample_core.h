@@ -10,6 +10,10 @@
 
 namespace sig {
 
+// The schema that a RowOrderer and a ResampleCore work in. Its columns have the types of their results, and
+// the integers among those have residual columns.
+Schema working_schema(Schema input, const ResampleOptions& options);
+
 // Takes ordered rows onto the output times. It splits each signal at its gaps into segments, and feeds those
 // to the interpolator, the binner and the filter.
 class ResampleCore final : public OrderedSink {

@@ -31,13 +31,14 @@ double ResampleCore::own_look_ahead(bool reserves_wait) const {
   if (binner_) knots += output_times_->mean_step();
   // Rows that come unevenly may be later than the usual step says. That step is a median of 64, whose error
   // adds up over the rows of the look-ahead.
-  const double jitter = input_.timing == Timing::stamped
+  const double jitter = input_.time.timing == Timing::stamped
                             ? std::clamp(static_cast<double>(steps_.longest()) - usual, 0.0, usual)
                             : 0;
   if (jitter > 0) knots += jitter * std::max(knots / usual / 8, 1.0);
   if (!filter_) return seconds_of(knots);
   // Stamped rows are not filtered before their usual step is known.
-  if (input_.timing == Timing::stamped) knots = std::max(knots, (usual + jitter / 8) * kUsualSteps + jitter);
+  if (input_.time.timing == Timing::stamped)
+    knots = std::max(knots, (usual + jitter / 8) * kUsualSteps + jitter);
   // The spline ahead of the filter may wait for a late column too.
   const double spline = filter_spline() != nullptr ? filter_spline()->own_look_ahead(false) : 0;
   return std::max({seconds_of(knots), seconds_of(filter_->look_ahead(usual)),
@@ -69,7 +70,7 @@ void ResampleCore::count(Stats& stats) const {
 }
 
 std::string ResampleCore::describe_track(int64_t index) const {
-  return input_.describe_column(rules_.tracks[index].lanes[0] / input_.type.parts);
+  return input_.describe_column(rules_.tracks[index].channels[0] / input_.type.parts);
 }
 
 std::string ResampleCore::describe_knots(double knots) const {
@@ -78,7 +79,8 @@ std::string ResampleCore::describe_knots(double knots) const {
 }
 
 void ResampleCore::warn_of_methods() {
-  if (!methods_.doubt().empty() && !std::exchange(has_told_methods_, true)) reporter_.warn(Code::guessed, "{}", methods_.doubt());
+  if (!methods_.doubt().empty() && !std::exchange(has_told_methods_, true))
+    reporter_.warn(Code::guessed, "{}", methods_.doubt());
 }
 
 void ResampleCore::warn(bool is_end) {
@@ -100,14 +102,22 @@ void ResampleCore::warn_at_end() {
   const bool has_delivered = join_.has_delivered() || (filter_ && filter_->has_delivered());
   if (first_row_ && !has_delivered && options_.pads) {
     const bool is_bounded = options_.target.start || options_.target.end;
-    reporter_.warn(Code::left_missing, "{}", is_bounded ? Message("no output time lies within both the rows' times and `start` to `end`")
-                   : Message("no output time lies within the rows' times; `origin=first` starts at the first row"));
+    reporter_.warn(
+        Code::left_missing, "{}",
+        is_bounded
+            ? Message("no output time lies within both the rows' times and `start` to `end`")
+            : Message("no output time lies within the rows' times; `origin=first` starts at the first row"));
   }
   if (const int64_t outside = std::exchange(listed_outside_, 0); outside > 0 && !options_.drops_missing) {
-    reporter_.warn(Code::left_missing, "{} of `like` outside the rows' times, and missing; `gaps=drop` leaves them out", counted(outside, "time", "times"));
+    reporter_.warn(Code::left_missing,
+                   "{} of `like` outside the rows' times, and missing; `gaps=drop` leaves them out",
+                   counted(outside, "time", "times"));
   }
   if (const auto track = interpolator_.take_overlong()) {
-    reporter_.warn(Code::left_missing, "{} stays missing for more than the 256 MiB of rows that can be held back, so that run counts as a gap; `max-gap` sets what is one", describe_track(*track));
+    reporter_.warn(Code::left_missing,
+                   "{} stays missing for more than the 256 MiB of rows that can be held back, so that run "
+                   "counts as a gap; `max-gap` sets what is one",
+                   describe_track(*track));
   }
   // The spline ahead of a filter sees every column, and gives the warnings of gaps and curves.
   if (filter_spline() != nullptr) filter_spline()->warn_at_end();
@@ -123,7 +133,10 @@ void ResampleCore::warn_of_stalls(bool is_end) {
       late_columns->count() > 1
           ? fmt::format(" (the first of {} times that a column was)", late_columns->count())
           : "";
-  reporter_.warn(Code::late, at(late_columns->incidents().first_place), "{} was late{}, and rows went out with it missing; `wait` sets how long they wait, and `live=no` waits for every sample", describe_track(late_columns->first_track()), others);
+  reporter_.warn(Code::late, at(late_columns->incidents().first_place),
+                 "{} was late{}, and rows went out with it missing; `wait` sets how long they wait, and "
+                 "`live=no` waits for every sample",
+                 describe_track(late_columns->first_track()), others);
 }
 
 void ResampleCore::warn_of_steps(bool is_end) {
@@ -133,19 +146,24 @@ void ResampleCore::warn_of_steps(bool is_end) {
   if (!filter_ && !options_.max_gap && gaps.count > 0 && gaps_.tell(is_end)) {
     const std::string others =
         gaps.count > 1 ? fmt::format(", the longest of {} of more than 10 usual steps,", gaps.count) : "";
-    reporter_.warn(Code::inaccurate, at(gaps.longest_place), "a gap of {} before this row{} was {}", describe_knots(static_cast<double>(gaps.longest)), others, bridged());
+    reporter_.warn(Code::inaccurate, at(gaps.longest_place), "a gap of {} before this row{} was {}",
+                   describe_knots(static_cast<double>(gaps.longest)), others, bridged());
   }
   const double lowering = output_times_->mean_step() / steps_.usual().value_or(INFINITY);
   const bool skips_samples = lowering >= 1.9 && !is_bin(options_.method) && options_.method != Method::sinc;
   if (skips_samples && !std::exchange(has_told_aliasing_, true)) {
-    reporter_.warn(Code::inaccurate, "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; `method=sinc` filters them out, and `method=mean` averages them", lowering);
+    reporter_.warn(Code::inaccurate,
+                   "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; "
+                   "`method=sinc` filters them out, and `method=mean` averages them",
+                   lowering);
   }
 }
 
 void ResampleCore::warn_of_curves(const JobStats& job_stats) const {
   const double bridge = job_stats.bridge.step();
   if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap) {
-    reporter_.warn(Code::inaccurate, "{} has no value for {}, which was {}", describe_track(job_stats.bridge.curve()), describe_knots(bridge), bridged());
+    reporter_.warn(Code::inaccurate, "{} has no value for {}, which was {}",
+                   describe_track(job_stats.bridge.curve()), describe_knots(bridge), bridged());
   }
   const bool is_uneven =
       static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());

@@ -5,7 +5,7 @@
 namespace sig {
 
 Resampler::Resampler(const StreamContext& context, Schema input, ResampleOptions options)
-    : context_(context), input_(std::move(input)), options_(std::move(options)) {
+    : context_(context), input_(working_schema(std::move(input), options)), options_(std::move(options)) {
   build(nullptr);
 }
 

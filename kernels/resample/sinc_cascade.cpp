@@ -20,7 +20,7 @@ Scalar scalar_for(const Schema& input, const ResampleOptions& options, bool is_a
 // Gaps in columns are likely with --max-gap or in a table, so those get the cascade with the finest edges.
 Split split_for(const StreamContext& context, const Schema& input, const ResampleOptions& options) {
   constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
-  const bool is_table = !input.names.empty() || input.timing == Timing::stamped;
+  const bool is_table = !input.names.empty() || input.time.timing == Timing::stamped;
   if (is_float(input.type.scalar) && (options.max_gap || (is_table && input.columns <= kMostTableColumns)))
     return Split::finest_edges;
   return context.is_asynchronous ? Split::fewest_jobs : Split::least_work;
@@ -54,7 +54,7 @@ SincCascade::SincCascade(const StreamContext& context, const Schema& input, cons
   const auto emit = [this](const Rows& rows, bool may_miss_cells) {
     return take_regular(rows, may_miss_cells);
   };
-  if (input.timing == Timing::stamped) {
+  if (input.time.timing == Timing::stamped) {
     regularizer_ = std::make_unique<StampedRegularizer>(context, input, options, computed_in_, output_times,
                                                         steps, emit);
   } else {

@@ -26,7 +26,7 @@ void StampedRegularizer::start_spline() {
     factor = factor * 2;
   if (spline() == nullptr || factor != factor_) {
     Target target;
-    target.rate = factor / (output_times_.step() * schema().tick());
+    target.rate = factor / (output_times_.step() * schema().time.tick());
     target.zero = output_times_.zero();
     make_spline(std::move(target));
   }

@@ -26,7 +26,7 @@ class StampedRegularizer final : public Regularizer {
  private:
   void regularize(const Rows& rows) override;
   void start_spline();
-  void set_schema(const Schema& splined) override { origin_ = splined.origin; }
+  void set_schema(const Schema& splined) override { origin_ = splined.time.origin; }
   void take(Rows rows) override;
 
   const UniformTimes& output_times_;

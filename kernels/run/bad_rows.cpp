@@ -1,6 +1,6 @@
 #include "kernels/run/bad_rows.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -34,7 +34,8 @@ Bytes BadRows::blank(Scalar scalar, const Bytes& values, const Rows& rows) {
 
 void BadRows::warn(Reporter& reporter, bool is_end) {
   if (!found_.tell(is_end)) return;
-reporter.warn(Code::left_missing, at(found_.first_place), "{}; {} taken as missing", cause_, counted(found_.count, "such row is", "such rows are"));
+  reporter.warn(Code::left_missing, at(found_.first_place), "{}; {} taken as missing", cause_,
+                counted(found_.count, "such row is", "such rows are"));
 }
 
 }  // namespace sig

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
+#include "kernels/base/incidents.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
-#include "kernels/base/incidents.h"
 
 namespace sig {
 

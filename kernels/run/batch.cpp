@@ -16,7 +16,8 @@ constexpr size_t kBatchBytes = 2 << 20;
 bool Batch::wants(const Schema& schema, const Rows& rows) {
   // Rows without times have only their buffer's PTS.
   return rows.values.size + rows.times.size < kSmallBytes && !rows.carried && !rows.lines &&
-         (schema.timing != Timing::none || !rows.pts) && !is_on_device(rows.values);
+         rows.residuals.size == 0 && (schema.time.timing != Timing::none || !rows.pts) &&
+         !is_on_device(rows.values);
 }
 
 bool Batch::fits(const Rows& rows) const {

@@ -5,13 +5,22 @@
 namespace sig {
 
 Converter::Converter(const StreamContext& context, const Schema& input, SampleType type)
-    : output_(context.output), input_(input), type_(type), output_stage_(context, input.type, type) {
+    : output_(context.output),
+      reporter_(context.reporter),
+      input_(input),
+      type_(type),
+      output_stage_(context, input.type, type) {
   Schema output = input;
   output.type = type;
   output_stage_.set_schema(output);
 }
 
-void Converter::feed(const Rows& rows) {
+void Converter::feed(const Rows& given) {
+  Rows rows = given;
+  if (input_.has_new_type || !changes_nothing()) {
+    if (const auto cell = first_residual(rows)) rounded_.add(rows, *cell / input_.columns);
+    rows.residuals = {};
+  }
   if (changes_nothing()) {
     output_.send([rows](const JobStats&) { return std::vector<Rows>{rows}; });
     return;
@@ -21,6 +30,13 @@ void Converter::feed(const Rows& rows) {
     const Rows part = slice(input_, rows, first, std::min(most, rows.count - first));
     output_stage_.submit(ConvertTask{}, {Bytes{}, part.values}, part);
   }
+}
+
+void Converter::report() {
+  if (rounded_.tell(true))
+    reporter_.warn(Code::inaccurate, at(rounded_.first_place),
+                   "integers of more than 53 bits are rounded to {}", type_.name());
+  output_stage_.report();
 }
 
 }  // namespace sig

@@ -11,11 +11,11 @@ namespace {
 // One lane of a job's input.
 class Column {
  public:
-  Column(const Job& job, int64_t lanes, int64_t lane) {
+  Column(const Job& job, int64_t channels, int64_t channel) {
     with_scalar(job.input_scalar, [&]<class T>(T) {
       for (const Bytes& piece : job.input) {
         const auto cells = piece.as<const T>();
-        for (size_t i = lane; i < cells.size(); i += lanes) values_.push_back(cells[i]);
+        for (size_t i = channel; i < cells.size(); i += channels) values_.push_back(cells[i]);
       }
     });
   }
@@ -39,15 +39,15 @@ class Column {
 };
 
 template <class Out, class Weight>
-uint64_t mend_lane(const Job& job, const FirTask& task, int64_t lane) {
+uint64_t mend_channel(const Job& job, const FirTask& task, int64_t channel) {
   const FirShape& shape = task.shape;
   std::unique_ptr<Column> column;
   uint64_t spoiled = 0;
   Progression at = shape.positions.after(shape.skipped);
   for (int64_t row = 0; row < shape.count; ++row, at.advance()) {
-    Out& result = job.output.as<Out>()[row * shape.lanes + lane];
+    Out& result = job.output.as<Out>()[row * shape.channels + channel];
     if (std::isfinite(result)) continue;
-    if (!column) column = std::make_unique<Column>(job, shape.lanes, lane);
+    if (!column) column = std::make_unique<Column>(job, shape.channels, channel);
     result = NAN;
     if (!column->has(at.whole) || (at.remainder > 0 && !column->has(at.whole + 1))) continue;
     column->enter(at.whole);
@@ -74,11 +74,11 @@ uint64_t mend_lane(const Job& job, const FirTask& task, int64_t lane) {
 
 uint64_t mend_filtered(const Job& job) {
   const auto& task = std::get<FirTask>(job.task);
-  auto* mend = mend_lane<double, double>;
+  auto* mend = mend_channel<double, double>;
   if (job.output_scalar == Scalar::f32)
-    mend = job.scalar() == Scalar::f32 ? mend_lane<float, float> : mend_lane<float, double>;
+    mend = job.scalar() == Scalar::f32 ? mend_channel<float, float> : mend_channel<float, double>;
   uint64_t spoiled = 0;
-  for (int64_t lane = 0; lane < task.shape.lanes; ++lane) spoiled += mend(job, task, lane);
+  for (int64_t channel = 0; channel < task.shape.channels; ++channel) spoiled += mend(job, task, channel);
   return spoiled;
 }
 

@@ -4,6 +4,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
+#include "kernels/run/exact_integers.h"
 #include "kernels/run/mend.h"
 
 namespace sig {
@@ -18,10 +19,10 @@ Bytes with_imaginary_zeros(const Bytes& real, size_t scalar_size) {
 }
 
 // The runs of rows that hold a number, as first row and count.
-std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> values, int64_t lanes) {
+std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> values, int64_t channels) {
   std::vector<std::pair<int64_t, int64_t>> runs;
-  for (int64_t row = 0; row * lanes < std::ssize(values); ++row) {
-    if (std::ranges::all_of(values.subspan(row * lanes, lanes),
+  for (int64_t row = 0; row * channels < std::ssize(values); ++row) {
+    if (std::ranges::all_of(values.subspan(row * channels, channels),
                             [](double value) { return std::isnan(value); }))
       continue;
     if (runs.empty() || runs.back().first + runs.back().second != row) runs.emplace_back(row, 0);
@@ -32,27 +33,31 @@ std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> val
 
 }  // namespace
 
-OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleType output,
-                         Message advice)
+OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleType output, Message advice)
     : output_(context.output),
       reporter_(context.reporter),
       input_type_(input),
       advice_(std::move(advice)),
       is_live_(context.is_live) {
   if (input.is_complex() && !output.is_complex()) {
-    throw Error("the samples are complex ({}), and {} would lose their imaginary parts; give a complex `output-type`", input.name(), output.name());
+    throw Error(
+        "the samples are complex ({}), and {} would lose their imaginary parts; give a complex `output-type`",
+        input.name(), output.name());
   }
 }
 
 void OutputStage::set_schema(const Schema& schema) {
-  output_.set_schema(schema);
+  Schema output = without_residual_columns(schema);
+  if (schema.type != input_type_) output.forget_column_types();
+  output_.set_schema(output);
   schema_ = schema;
 }
 
 void OutputStage::submit(Job job, Rows rows) {
   job.output_scalar = schema_.type.scalar;
   const size_t size = rows.count * schema_.columns * input_type_.parts * size_of(job.output_scalar);
-  const bool may_stay = was_complete_ && schema_.type.parts == input_type_.parts;
+  const bool may_stay =
+      was_complete_ && schema_.residual_of.empty() && schema_.type.parts == input_type_.parts;
   job.output = rows.values = may_stay ? output_.allocate_result(size) : output_.allocate(size);
   const bool may_mend = std::holds_alternative<FirTask>(job.task) && is_float(job.output_scalar);
   auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{},
@@ -68,16 +73,16 @@ void OutputStage::submit(Job job, Rows rows) {
 
 void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
                                       Fill fill, bool drops_missing) {
-  const int64_t lanes = schema_.columns * input_type_.parts;
-  const Bytes wide = rows.values = output_.allocate(rows.count * lanes * sizeof(double));
+  const int64_t channels = schema_.columns * input_type_.parts;
+  const Bytes wide = rows.values = output_.allocate(rows.count * channels * sizeof(double));
   if (!task) std::ranges::fill(wide.as<double>(), NAN);
-  auto complete = [this, lanes, drops_missing, rows = std::move(rows),
+  auto complete = [this, channels, drops_missing, rows = std::move(rows),
                    fill = std::move(fill)](const JobStats& job_stats) {
     job_stats_.add(job_stats);
     fill(rows.values.as<double>());
     if (!drops_missing) return std::vector<Rows>{narrowed(rows)};
     std::vector<Rows> kept;
-    for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), lanes)) {
+    for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), channels)) {
       kept.push_back(narrowed(slice(schema_, rows, first, count)));
       if (is_cut_) break;
     }
@@ -105,10 +110,13 @@ Rows OutputStage::narrowed(Rows rows) {
 Rows OutputStage::finish(Rows rows, const JobStats& job_stats) {
   throw_if_cut();
   if (job_stats.first_disordered != JobStats::kNone) {
-    throw Error(at(rows.describe(static_cast<int64_t>(job_stats.first_disordered))), "the knots must be finite, and rise or fall strictly");
+    throw Error(at(rows.describe(static_cast<int64_t>(job_stats.first_disordered))),
+                "the knots must be finite, and rise or fall strictly");
   }
   if (job_stats.first_missing != JobStats::kNone) rows = cut_at_missing(rows, job_stats.first_missing);
   job_stats_.add(job_stats);
+  if (!schema_.residual_of.empty()) return join_integers(schema_, std::move(rows));
+  if (schema_.type != SampleType{Scalar::f64}) rows.residuals = {};
   if (schema_.type.parts > input_type_.parts)
     rows.values = with_imaginary_zeros(rows.values, size_of(schema_.type.scalar));
   return rows;
@@ -119,13 +127,13 @@ Rows OutputStage::cut_at_missing(const Rows& rows, uint64_t scalar) {
   const auto cell = static_cast<int64_t>(scalar / input_type_.parts);
   const int64_t row = cell / schema_.columns;
   const std::string place =
-      rows.lines || schema_.timing == Timing::none
+      rows.lines || schema_.time.timing == Timing::none
           ? rows.describe(row)
-          : fmt::format("the row at {} s", (time_of(schema_, rows, row) * schema_.tick()).to_double());
+          : fmt::format("the row at {} s", (time_of(schema_, rows, row) * schema_.time.tick()).to_double());
   cut_.where = at(place);
-cut_.message = Message("{} of the result is missing, which {} cannot hold; give {}`output-type={}f32`",
-                  schema_.describe_column(cell % schema_.columns), schema_.type.name(), advice_,
-                  schema_.type.is_complex() ? "c" : "");
+  cut_.message = Message("{} of the result is missing, which {} cannot hold; give {}`output-type={}f32`",
+                         schema_.describe_column(cell % schema_.columns), schema_.type.name(), advice_,
+                         schema_.type.is_complex() ? "c" : "");
   if (!is_live_ || row == 0) throw Error(cut_);
   is_cut_ = true;
   return slice(schema_, rows, 0, row);
@@ -140,10 +148,16 @@ JobStats OutputStage::report() {
   job_stats_.spoiled += std::exchange(spoiled_before_, 0);
   const JobStats job_stats = std::exchange(job_stats_, {});
   if (job_stats.clipped > 0) {
-    reporter_.warn(Code::inaccurate, "{} beyond the range of {} and {}; a wider `output-type` keeps {}", counted(job_stats.clipped, "sample is", "samples are"), schema_.type.name(), is_float(schema_.type.scalar) ? "became infinite" : "clipped", job_stats.clipped == 1 ? "it" : "them");
+    reporter_.warn(Code::inaccurate, "{} beyond the range of {} and {}; a wider `output-type` keeps {}",
+                   counted(job_stats.clipped, "sample is", "samples are"), schema_.type.name(),
+                   is_float(schema_.type.scalar) ? "became infinite" : "clipped",
+                   job_stats.clipped == 1 ? "it" : "them");
   }
   if (job_stats.spoiled > 0) {
-    reporter_.warn(Code::inaccurate, "{} not finite, since a sample or a step near them is infinite or out of range; in a table, `missing=inf,-inf` leaves infinities out", counted(job_stats.spoiled, "cell of the result is", "cells of the result are"));
+    reporter_.warn(Code::inaccurate,
+                   "{} not finite, since a sample or a step near them is infinite or out of range; in a "
+                   "table, `missing=inf,-inf` leaves infinities out",
+                   counted(job_stats.spoiled, "cell of the result is", "cells of the result are"));
   }
   return job_stats;
 }

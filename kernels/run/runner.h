@@ -38,7 +38,7 @@ class Runner : private Output {
          Options options, const MakeStream& make_stream);
 
   [[nodiscard]] const Options& options() const { return options_; }
-[[nodiscard]] Stream& stream() const { return *stream_; }
+  [[nodiscard]] Stream& stream() const { return *stream_; }
   [[nodiscard]] const Backend& backend() const { return *backend_; }
   [[nodiscard]] bool takes_device_rows() const {
     return backend_->is_asynchronous() && stream_->takes_device_rows();

@@ -5,9 +5,9 @@
 namespace sig {
 
 void ListedTimes::set_timing(Schema& output) const {
-  output.timing = Timing::stamped;
-  output.rate = 0;
-  output.origin = 0;
+  output.time.timing = Timing::stamped;
+  output.time.rate = 0;
+  output.time.origin = 0;
 }
 
 std::string ListedTimes::describe() const { return counted(list_->end(), "given time", "given times"); }

@@ -6,12 +6,12 @@
 
 namespace sig {
 
-KnotAxis::KnotAxis(const Schema& input) : is_stamped(input.timing == Timing::stamped) {
-  if (is_stamped) seconds = input.tick();
-  if (input.timing == Timing::regular) {
-    seconds = 1 / input.rate;
-    ticks = input.step();
-    origin = input.origin;
+KnotAxis::KnotAxis(const Schema& input) : is_stamped(input.time.timing == Timing::stamped) {
+  if (is_stamped) seconds = input.time.tick();
+  if (input.time.timing == Timing::regular) {
+    seconds = 1 / input.time.rate;
+    ticks = input.time.step();
+    origin = input.time.origin;
   }
 }
 
@@ -30,11 +30,13 @@ void OutputTimes::list_positions(int64_t first, std::span<Position<int64_t>> pos
 }
 
 std::unique_ptr<OutputTimes> make_output_times(const Schema& input, const Target& target) {
-  if (target.ratio && input.timing == Timing::stamped) {
+  if (target.ratio && input.time.timing == Timing::stamped) {
     throw Error("`ratio` is for rows without stamps; give `rate`, or `input-rate` to ignore the stamps");
   }
-  if (input.timing == Timing::none && (!target.ratio || target.start || target.end)) {
-    throw Error("the rows have no times; give their rate with `input-rate`, or a table's time column with `time`{}", target.ratio ? Message() : Message(", or resample by `ratio`"));
+  if (input.time.timing == Timing::none && (!target.ratio || target.start || target.end)) {
+    throw Error(
+        "the rows have no times; give their rate with `input-rate`, or a table's time column with `time`{}",
+        target.ratio ? Message() : Message(", or resample by `ratio`"));
   }
   if (target.times) return std::make_unique<ListedTimes>(input, target);
   return std::make_unique<UniformTimes>(input, target);

@@ -20,8 +20,8 @@ struct Target {
   std::optional<Rational> rate;                // In Hz.
   std::optional<Rational> ratio;               // Rows out for each row in.
   std::shared_ptr<const TimeList> times = {};  // In the input's ticks.
-  bool is_like = true;  // For messages: whether the option `like` gave `times`.
-// Steps are counted from local midnight of the epoch, or with this, from the first row.
+  bool is_like = true;                         // For messages: whether the option `like` gave `times`.
+  // Steps are counted from local midnight of the epoch, or with this, from the first row.
   bool counts_from_first = false;
   // Only output times in [start, end) are wanted. Both are in ticks.
   std::optional<Rational> start = {};

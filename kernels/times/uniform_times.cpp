@@ -1,6 +1,6 @@
 #include "kernels/times/uniform_times.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -8,11 +8,11 @@ namespace sig {
 
 UniformTimes::UniformTimes(const Schema& input, const Target& target)
     : OutputTimes(input, target),
-      step_(1 / (target.ratio ? *target.ratio : target.rate.value_or(0) * input.tick() * knots().ticks)),
+      step_(1 / (target.ratio ? *target.ratio : target.rate.value_or(0) * input.time.tick() * knots().ticks)),
       // Stamps are whole ticks, and so are the output's times, unless several would then share a tick.
       rounds_(knots().is_stamped && step_ >= 1),
       awaits_zero_(target.counts_from_first || target.ratio),
-      zero_(target.zero.value_or(knots().knot_at(-input.utc_offset / input.tick()))) {}
+      zero_(target.zero.value_or(knots().knot_at(-input.time.utc_offset / input.time.tick()))) {}
 
 Rational UniformTimes::rate() const {
   const auto& seconds = knots().seconds;
@@ -21,9 +21,9 @@ Rational UniformTimes::rate() const {
 
 void UniformTimes::set_timing(Schema& output) const {
   if (!knots().seconds) return;
-  output.timing = Timing::regular;
-  output.rate = rate();
-  output.origin = origin_;
+  output.time.timing = Timing::regular;
+  output.time.rate = rate();
+  output.time.origin = origin_;
 }
 
 std::string UniformTimes::describe() const { return fmt::format("{:.6g} Hz", rate().to_double()); }

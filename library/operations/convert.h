@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/run/converter.h"
+#include "library/operations/even_rows.h"
 #include "library/operations/operation.h"
 
 namespace sig {
@@ -14,7 +15,9 @@ class ConvertOperation : public Operation {
 
   std::unique_ptr<Stream> make_stream(const Settings& /*settings*/, const Schema& input,
                                       const StreamContext& context) override {
-    return std::make_unique<Converter>(context, input, caller().output_type(input.type));
+    const SampleType type = caller().output_type(input.type);
+    if (caller().needs_audio_rate()) return make_even_rows(context, input, type);
+    return std::make_unique<Converter>(context, input, type);
   }
 };
 

@@ -114,7 +114,7 @@ void DeformOperation::reload() {
     loaded_ = table = load_nodes(now, loaded_.get(), held);
   } catch (const Error& error) {
     held = {};
-held.warn(Code::left_out, "the graph is not replaced: {}", error.diagnostic().whole());
+    held.warn(Code::left_out, "the graph is not replaced: {}", error.diagnostic().whole());
   }
   const std::lock_guard news_lock(news_mutex_);
   // What was wrong on the way from one setting to another is of no interest.

@@ -25,6 +25,8 @@ class Caller {
   [[nodiscard]] virtual std::optional<Rational> preferred_rate(const Schema& /*input*/) const {
     return std::nullopt;
   }
+  // Whether the rows become audio, and so must be regular at a whole rate.
+  [[nodiscard]] virtual bool needs_audio_rate() const { return false; }
   // The file that the rows come from, if it can be read again.
   [[nodiscard]] virtual std::optional<std::string> input_file() const { return std::nullopt; }
 
@@ -52,15 +54,16 @@ class Operation {
     return std::nullopt;
   }
   // Makes the stream for rows of `input`.
-std::unique_ptr<Stream> start(const Settings& settings, Schema input, const StreamContext& context);
+  std::unique_ptr<Stream> start(const Settings& settings, Schema input, const StreamContext& context);
 
-protected:
+ protected:
   [[nodiscard]] const Caller& caller() const { return caller_; }
 
  private:
-virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input, const StreamContext& context) = 0;
+  virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
+                                              const StreamContext& context) = 0;
 
-const Caller& caller_;
+  const Caller& caller_;
 };
 
 // output-type, and the properties of the backend.

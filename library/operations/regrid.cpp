@@ -35,9 +35,11 @@ std::vector<double> load_points(const std::string& path, const char* flag, Repor
 
 // `path` is empty for knots that the option lists itself.
 void check_order(const std::vector<double>& knots, const std::string& path) {
-if (const auto i = first_disordered(knots)) {
-throw_error({path.empty() ? Code::usage : Code::failure, in_source(path), Message("`knots` must rise or fall strictly, but knot {} is {} after {}", *i + 1, knots[*i], knots[*i - 1])});
-}
+  if (const auto i = first_disordered(knots)) {
+    throw_error({path.empty() ? Code::usage : Code::failure, in_source(path),
+                 Message("`knots` must rise or fall strictly, but knot {} is {} after {}", *i + 1, knots[*i],
+                         knots[*i - 1])});
+  }
 }
 
 Method method_of(const Settings& settings) {

@@ -38,8 +38,8 @@ ResampleOptions parse_options(const Settings& settings, Timing timing) {
 std::shared_ptr<const TimeList> load_times(const std::string& path, const Schema& input, Reporter& reporter) {
   auto times = std::make_shared<std::vector<int64_t>>();
   scan_times(path, input, reporter, [&](const Schema& schema, const Rows& rows) {
-    if (schema.timing == Timing::none) throw Error("`like` needs a table with a time column");
-    const Rational scale = schema.tick() / input.tick();
+    if (schema.time.timing == Timing::none) throw Error("`like` needs a table with a time column");
+    const Rational scale = schema.time.tick() / input.time.tick();
     for (int64_t row = 0; row < rows.count; ++row)
       times->push_back(to_int64((time_of(schema, rows, row) * scale).round()));
   });
@@ -67,12 +67,12 @@ void ResampleOperation::check(const Settings& settings) const { parse_options(se
 
 std::optional<RowCost> ResampleOperation::prepare(const Settings& settings, const Schema& input,
                                                   Reporter& /*reporter*/) {
-  return row_cost(Use::resample, method_of(settings, input.timing), input.type, input.columns);
+  return row_cost(Use::resample, method_of(settings, input.time.timing), input.type, input.columns);
 }
 
 std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings, const Schema& input,
                                                        const StreamContext& context) {
-  ResampleOptions options = parse_options(settings, input.timing);
+  ResampleOptions options = parse_options(settings, input.time.timing);
   options.output_type = caller().output_type(input.type);
   Target& target = options.target;
   fit_resample_options(settings, input, options);

@@ -1,36 +1,19 @@
 #include "library/options/column_choices.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "formats/table/names.h"
-#include "formats/table/style.h"
 #include "kernels/base/error.h"
 
 namespace sig {
 namespace {
 
-struct Item {
-  std::string names;
-  Method method;
-};
-
-std::vector<Item> split_items(std::string_view text) {
-  const std::vector<std::string> methods = method_names(Use::column);
-  std::vector<Item> items;
-  for (const std::string& item : csv::split_unescaped(text, ";")) {
-    if (item.empty()) continue;
-    const size_t mark = item.rfind('=');
-    if (mark == std::string::npos || mark == 0 || std::ranges::count(methods, item.substr(mark + 1)) == 0) {
-      throw UsageError("`column-method` takes NAME[,NAME...]=METHOD with one of {}, not '{}'",
-                       fmt::join(methods, ", "), item);
-    }
-    items.push_back({item.substr(0, mark), method_named(item.substr(mark + 1))});
-  }
-  return items;
+std::vector<csv::Assignment> split_items(std::string_view text) {
+  return csv::read_assignments(text, "column-method", method_names(Use::column));
 }
 
 // The columns as "#3" counts them: all of the file's, those that the reader left out too.
@@ -43,7 +26,9 @@ FileColumns file_columns(const Schema& schema) {
   FileColumns columns;
   auto side = schema.side.begin();
   int64_t next = 0;
-  for (const bool is_kept : csv::load_kept(schema)) {
+  const int64_t count = schema.columns + std::ssize(schema.side);
+  const bool has_left_out = std::count(schema.is_kept.begin(), schema.is_kept.end(), true) == count;
+  for (const bool is_kept : has_left_out ? schema.is_kept : std::vector<bool>(count, true)) {
     std::string name;
     int64_t numeric = -1;
     if (is_kept && side != schema.side.end() && (side->before <= next || next == schema.columns)) {
@@ -66,15 +51,18 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Sche
   if (text.empty()) return {};
   const auto [names, numeric] = file_columns(schema);
   std::vector<ColumnChoice> choices;
-  for (const Item& item : split_items(text)) {
-    ColumnChoice choice{{}, item.method};
+  for (const csv::Assignment& item : split_items(text)) {
+    ColumnChoice choice{{}, method_named(item.choice)};
     for (const size_t found : csv::find_columns(item.names, names, "column-method")) {
       if (numeric[found] >= 0) choice.columns.push_back(numeric[found]);
     }
     std::ranges::sort(choice.columns);
     choice.columns.erase(std::unique(choice.columns.begin(), choice.columns.end()), choice.columns.end());
     if (choice.columns.empty()) {
-      throw Error("`column-method`: '{}' names no numeric column that is kept; text always takes the previous row's", item.names);
+      throw Error(
+          "`column-method`: '{}' names no numeric column that is kept; text always takes the previous row's, "
+          "unless `column-type` makes it a number",
+          item.names);
     }
     choices.push_back(std::move(choice));
   }
@@ -92,7 +80,7 @@ std::string column_choices_among(std::string_view text, const Schema& schema,
     }
   };
   std::string kept;
-  for (const Item& item : split_items(text)) {
+  for (const csv::Assignment& item : split_items(text)) {
     std::vector<std::string> names =
         is_there(item.names) ? std::vector{item.names} : csv::split_unescaped(item.names, ",");
     for (std::string& name : names) {
@@ -101,7 +89,7 @@ std::string column_choices_among(std::string_view text, const Schema& schema,
       }
     }
     std::erase_if(names, std::not_fn(is_there));
-    if (!names.empty()) kept += fmt::format("{}={};", fmt::join(names, ","), name_of(item.method));
+    if (!names.empty()) kept += fmt::format("{}={};", fmt::join(names, ","), item.choice);
   }
   return kept;
 }

@@ -64,7 +64,8 @@ class Input {
   // Of a file, in bytes.
   [[nodiscard]] off_t size() const;
   [[nodiscard]] const Stage& source() const { return source_; }
-  private:
+
+ private:
   std::string path_;
   std::string name_;
   Descriptor descriptor_;

@@ -6,53 +6,57 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
+#include "elements/kinds.h"
 #include "formats/file_format.h"
 #include "kernels/base/error.h"
-#include "elements/kinds.h"
 
 namespace sig::command {
 namespace {
 
 const std::vector<Property>& properties_of(const std::string& element) {
-static const auto all = [] {
-std::map<std::string, std::vector<Property>> by_element;
-for (ElementKind& kind : element_kinds()) {
-kind.properties.push_back(strict_property());
-by_element[kind.name] = std::move(kind.properties);
-}
-return by_element;
-}();
-return all.at(element);
+  static const auto all = [] {
+    std::map<std::string, std::vector<Property>> by_element;
+    for (ElementKind& kind : element_kinds()) {
+      kind.properties.push_back(strict_property());
+      by_element[kind.name] = std::move(kind.properties);
+    }
+    return by_element;
+  }();
+  return all.at(element);
 }
 
-// Calls `f` with the least, the most and the default value of a numeric property. Returns `otherwise` for any other.
+// Calls `f` with the least, the most and the default value of a numeric property. Returns `otherwise` for any
+// other.
 template <class F>
 std::string with_number(const Property& property, const std::string& otherwise, F f) {
-const auto call = [&]<class T>(T initial) { return f(std::get<T>(property.least), std::get<T>(property.most), initial); };
-if (const auto* initial = std::get_if<int64_t>(&property.initial)) return call(*initial);
-if (const auto* initial = std::get_if<double>(&property.initial)) return call(*initial);
-return otherwise;
+  const auto call = [&]<class T>(T initial) {
+    return f(std::get<T>(property.least), std::get<T>(property.most), initial);
+  };
+  if (const auto* initial = std::get_if<int64_t>(&property.initial)) return call(*initial);
+  if (const auto* initial = std::get_if<double>(&property.initial)) return call(*initial);
+  return otherwise;
 }
 
 template <class T>
 std::string describe_range(T least, T most) {
-return most >= INT32_MAX ? fmt::format("{} or more", least) : fmt::format("{} to {}", least, most);
+  return most >= INT32_MAX ? fmt::format("{} or more", least) : fmt::format("{} to {}", least, most);
 }
 
 std::string help_of(const Property& property) {
-const std::string& help = property.help;
-if (property.is_list) return help + " (may be repeated)";
-if (!property.choices.empty())
-return fmt::format("{} ({}; default {})", help, alternatives(property.choices), std::get<std::string>(property.initial));
-return with_number(property, help, [&](auto least, auto most, auto initial) {
-return fmt::format("{} ({}; default {})", help, describe_range(least, most), initial);
-});
+  const std::string& help = property.help;
+  if (property.is_list) return help + " (may be repeated)";
+  if (!property.choices.empty())
+    return fmt::format("{} ({}; default {})", help, alternatives(property.choices),
+                       std::get<std::string>(property.initial));
+  return with_number(property, help, [&](auto least, auto most, auto initial) {
+    return fmt::format("{} ({}; default {})", help, describe_range(least, most), initial);
+  });
 }
 
 std::string value_name_of(const Property& property) {
-if (std::holds_alternative<bool>(property.initial)) return "";
-if (!property.choices.empty()) return "CHOICE";
-return std::holds_alternative<std::string>(property.initial) ? "TEXT" : "N";
+  if (std::holds_alternative<bool>(property.initial)) return "";
+  if (!property.choices.empty()) return "CHOICE";
+  return std::holds_alternative<std::string>(property.initial) ? "TEXT" : "N";
 }
 
 // An element that a verb may use.
@@ -80,7 +84,7 @@ std::vector<Part> parts_of(const Verb& verb) {
 // A property of one part.
 struct Use {
   Part part;
-const Property& property;
+  const Property& property;
 };
 
 // Where parts describe a property in different words, each description gets a line that says whose it is.
@@ -102,9 +106,9 @@ std::string merged_help(const std::vector<Use>& uses) {
 
 Flag make_flag(const std::vector<Use>& uses) {
   const auto& [part, property] = uses.front();
-  Flag flag = {property.name,    uses.size() == 1 ? part.group : part.shared_group,
+  Flag flag = {property.name,     uses.size() == 1 ? part.group : part.shared_group,
                merged_help(uses), value_name_of(property),
-               property.is_list, {}};
+               property.is_list,  {}};
   for (const Use& use : uses) flag.purposes.push_back(use.part.purpose);
   flag.reads = part.element.ends_with("parse");
   return flag;
@@ -116,23 +120,28 @@ std::string parser_of(const std::string& format) { return "sig" + format + "pars
 std::string encoder_of(const std::string& format) { return "sig" + format + "enc"; }
 
 const Property* find_property(const std::string& element, const std::string& name) {
-const std::vector<Property>& properties = properties_of(element);
-const auto found = std::ranges::find(properties, name, &Property::name);
-return found != properties.end() ? &*found : nullptr;
+  const std::vector<Property>& properties = properties_of(element);
+  const auto found = std::ranges::find(properties, name, &Property::name);
+  return found != properties.end() ? &*found : nullptr;
 }
 
 std::string checked_value(const Property& property, const std::string& text) {
-if (!g_utf8_validate(text.c_str(), -1, nullptr)) throw UsageError("`{}` takes UTF-8 text", property.name);
-const auto choices = std::holds_alternative<bool>(property.initial) ? std::vector<std::string>{"true", "false"} : property.choices;
-if (!choices.empty() && std::ranges::count(choices, text) == 0)
-throw UsageError("`{}` takes {}, not '{}'", property.name, alternatives(choices), text);
-// Numbers are written anew, because GStreamer would read 010 as 8.
-return with_number(property, text, [&](auto least, auto most, auto number) {
-const char* end = text.data() + text.size();
-const auto [stop, failure] = std::from_chars(text.data(), end, number);
-if (failure == std::errc() && stop == end && number >= least && number <= most) return fmt::format("{}", number);
-throw UsageError("`{}` takes a {}, {}, not '{}'", property.name, std::is_integral_v<decltype(number)> ? "whole number" : "number", describe_range(least, most), text);
-});
+  if (!g_utf8_validate(text.c_str(), -1, nullptr)) throw UsageError("`{}` takes UTF-8 text", property.name);
+  const auto choices = std::holds_alternative<bool>(property.initial)
+                           ? std::vector<std::string>{"true", "false"}
+                           : property.choices;
+  if (!choices.empty() && std::ranges::count(choices, text) == 0)
+    throw UsageError("`{}` takes {}, not '{}'", property.name, alternatives(choices), text);
+  // Numbers are written anew, because GStreamer would read 010 as 8.
+  return with_number(property, text, [&](auto least, auto most, auto number) {
+    const char* end = text.data() + text.size();
+    const auto [stop, failure] = std::from_chars(text.data(), end, number);
+    if (failure == std::errc() && stop == end && number >= least && number <= most)
+      return fmt::format("{}", number);
+    throw UsageError("`{}` takes a {}, {}, not '{}'", property.name,
+                     std::is_integral_v<decltype(number)> ? "whole number" : "number",
+                     describe_range(least, most), text);
+  });
 }
 
 std::vector<Flag> flags_of(const Verb& verb) {

@@ -1,11 +1,10 @@
 #pragma once
 
-
 #include <string>
 #include <vector>
 
-#include "pipelines/command/request.h"
 #include "kernels/base/settings.h"
+#include "pipelines/command/request.h"
 
 // The command's flags are the elements' properties.
 namespace sig::command {

@@ -1,6 +1,6 @@
 #include "pipelines/command/help.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

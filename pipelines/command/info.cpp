@@ -28,11 +28,6 @@ std::string list_names(const std::vector<std::string>& names) {
   return names.size() > kMostNames ? fmt::format("{}, and {} more", text, names.size() - kMostNames) : text;
 }
 
-std::string style_of(const Schema& schema, const std::string& key, const std::string& absent) {
-  const auto found = schema.style.find(key);
-  return found != schema.style.end() && !found->second.empty() ? found->second : absent;
-}
-
 // To that many digits, and yet printed in full: 44100, not 4.41e+04.
 double rounded(double value, int digits) {
   return g_ascii_strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
@@ -42,7 +37,7 @@ std::string describe_stamps(const Survey& survey) {
   const auto rows = [](int64_t count) { return count == 0 ? "" : counted(count, "row", "rows"); };
   const std::optional<double> step = survey.steps.median();
   if (!step) return field("repeats", rows(survey.repeated));
-  const double tick = survey.schema.tick().to_double();
+  const double tick = survey.schema.time.tick().to_double();
   const auto seconds = [&](auto ticks) { return describe_seconds(static_cast<double>(ticks) * tick); };
   const double rate = rounded(1 / (*step * tick), 5);
   const Histogram::Spread spread = survey.steps.spread(10 * *step);
@@ -72,8 +67,8 @@ std::string describe_stamps(const Survey& survey) {
 }
 
 std::string describe_times(const Survey& survey) {
-  if (survey.schema.timing != Timing::regular) return describe_stamps(survey);
-  const double rate = survey.schema.rate.to_double();
+  if (survey.schema.time.timing != Timing::regular) return describe_stamps(survey);
+  const double rate = survey.schema.time.rate.to_double();
   return field("span", describe_seconds(static_cast<double>(survey.count) / rate)) +
          field("rate", fmt::format("{} Hz", rate));
 }
@@ -95,14 +90,16 @@ std::string describe(const Survey& survey) {
   const Schema& schema = survey.schema;
   std::vector<std::string> carried;
   for (const SideColumn& column : schema.side) {
-    if (column.kind != SideColumn::Kind::time) carried.push_back(column.name);
+    if (column.type != ColumnType::time) carried.push_back(column.name);
   }
-  const bool stamped = schema.timing == Timing::stamped;
-  const char* unnamed = stamped ? "stamped" : schema.timing == Timing::regular ? "regular" : "none";
+  const bool stamped = schema.time.timing == Timing::stamped;
+  const char* unnamed = stamped ? "stamped" : schema.time.timing == Timing::regular ? "regular" : "none";
   return field("rows", std::to_string(survey.count)) + field("columns", std::to_string(schema.columns)) +
          field("names", list_names(schema.names)) + field("carried", list_names(carried)) +
-         field("type", schema.type.name()) + field("time", style_of(schema, "time-name", unnamed)) +
-         field("unit", style_of(schema, "time-unit", stamped && schema.tick_exp == -9 ? "ns" : "")) +
+         field("type", schema.type.name()) +
+         field("time", schema.time.name.empty() ? unnamed : schema.time.name) +
+         field("unit",
+               schema.time.unit.empty() && stamped && schema.time.tick_exp == -9 ? "ns" : schema.time.unit) +
          describe_times(survey) + field("missing", describe_missing(survey));
 }
 

@@ -46,21 +46,23 @@ void print_pipeline(const FileJob& job) {
 }
 
 // Prints a line for each input, one for the verb and one for the output.
-void print_summary(Summary summary, const Verb& verb, const PipelinePlan& plan, const Inputs& inputs, const Output& output) {
-std::vector<std::string> lines(inputs.size() + 2);
-const auto add = [&](const Stage& stage, size_t own_line) {
-for (const Diagnostic& phrase : summary[stage.label()]) {
-std::string& line = lines.at(phrase.where.input > 0 ? phrase.where.input - 1 : own_line);
-line += (line.empty() ? "" : ", ") + phrase.message.text(OptionStyle::flag);
-}
-};
-for (size_t i = 0; i < inputs.size(); ++i) add(plan.branches[i].front(), i);
-add(plan.trunk.front(), inputs.size());
-add(plan.trunk.back(), inputs.size() + 1);
-for (size_t i = 0; i < lines.size(); ++i) {
-if (lines[i].empty()) continue;
-print_note(i < inputs.size() ? inputs[i].name() : (i == inputs.size() ? verb.name : output.name()), lines[i]);
-}
+void print_summary(Summary summary, const Verb& verb, const PipelinePlan& plan, const Inputs& inputs,
+                   const Output& output) {
+  std::vector<std::string> lines(inputs.size() + 2);
+  const auto add = [&](const Stage& stage, size_t own_line) {
+    for (const Diagnostic& phrase : summary[stage.label()]) {
+      std::string& line = lines.at(phrase.where.input > 0 ? phrase.where.input - 1 : own_line);
+      line += (line.empty() ? "" : ", ") + phrase.message.text(OptionStyle::flag);
+    }
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) add(plan.branches[i].front(), i);
+  add(plan.trunk.front(), inputs.size());
+  add(plan.trunk.back(), inputs.size() + 1);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i].empty()) continue;
+    print_note(i < inputs.size() ? inputs[i].name() : (i == inputs.size() ? verb.name : output.name()),
+               lines[i]);
+  }
 }
 
 void run_job(const Request& request, const FileJob& job) {
@@ -76,7 +78,7 @@ void run_job(const Request& request, const FileJob& job) {
   try {
     Player player(pipeline, request, inputs, &output);
     Summary summary = player.play();
-    
+
     output.commit();
     if (!request.quiet) print_summary(std::move(summary), *request.verb, job.plan, inputs, output);
   } catch (const std::exception& error) {

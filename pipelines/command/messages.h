@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "pipelines/command/files.h"
 #include "kernels/base/diagnostic.h"
+#include "pipelines/command/files.h"
 
 // The messages of a pipeline's bus, in the command's words.
 namespace sig::command {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "formats/file_format.h"
+#include "formats/io/arrival.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "pipelines/command/files.h"
@@ -107,12 +108,24 @@ std::string describe_job(const std::vector<Reading>& readings, const std::string
   return to.empty() ? text : text + " and writes " + to;
 }
 
+// Whether a flag without N= applies to an input in `format`. If some inputs are tables, a flag that names
+// columns is for those alone. Arrival stamps are for the inputs that can take them.
+bool is_meant_for(const std::string& format, const std::string& flag, const std::string& value,
+                  const std::vector<Reading>& readings) {
+  if (format == "csv" || readings.size() == 1) return true;
+  if (flag == "time" && value == kArrival) return format == "raw";
+  return (flag != "select" && flag != "where" && flag != "time") ||
+         std::ranges::count(readings, "csv", &Reading::format) == 0;
+}
+
 void hand_out_flags(const Request& request, std::vector<Reading>& readings, std::vector<Stage>& trunk,
                     const std::string& to) {
   for (const auto& [name, value] : request.flags) {
     bool taken = name == "strict";  // Every pipeline has an element that takes it.
-    for (Reading& reading : readings)
-      taken |= reading.flags.contains(name) || offer_flag(reading.parser, name, value);
+    for (Reading& reading : readings) {
+      if (is_meant_for(reading.format, name, value, readings))
+        taken |= reading.flags.contains(name) || offer_flag(reading.parser, name, value);
+    }
     for (Stage& stage : trunk) taken |= offer_flag(stage, name, value);
     if (!taken) refuse_flag(request, name, describe_job(readings, to));
   }
@@ -153,7 +166,8 @@ void join_branches(const Request& request, const std::vector<std::string>& input
 
 }  // namespace
 
-PipelinePlan make_plan(const Request& request, const std::vector<std::string>& inputs, const std::string& output) {
+PipelinePlan make_plan(const Request& request, const std::vector<std::string>& inputs,
+                       const std::string& output) {
   check_target(request);
   std::vector<Reading> readings;
   readings.reserve(inputs.size());

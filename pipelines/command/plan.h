@@ -10,7 +10,8 @@ namespace sig::command {
 
 // The parsers, transform and encoder that take `inputs` to `output`, each with the flags that it has; for a
 // verb that only reads, no trunk. Throws UsageError for all that is wrong without reading any input.
-PipelinePlan make_plan(const Request& request, const std::vector<std::string>& inputs, const std::string& output);
+PipelinePlan make_plan(const Request& request, const std::vector<std::string>& inputs,
+                       const std::string& output);
 
 // The formats that can be written, or read.
 std::vector<std::string> format_names(bool writes);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "elements/core/bus_message.h"
 #include "elements/core/element.h"
+#include "elements/core/private_query.h"
 #include "elements/formats/live.h"
 #include "elements/formats/recording_events.h"
 #include "kernels/base/error.h"
@@ -12,8 +14,6 @@
 #include "pipelines/command/messages.h"
 #include "pipelines/command/notes.h"
 #include "pipelines/command/probe.h"
-#include "elements/core/bus_message.h"
-#include "elements/core/private_query.h"
 
 namespace sig::command {
 namespace {
@@ -50,8 +50,8 @@ Player::Player(const Pipeline& pipeline, const Request& request, const Inputs& i
     may_be_live_.emplace_back(live == "auto" ? !input.is_file() : live == "yes");
   for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
     if (!is_source(child->data)) continue;
-give_name(GST_ELEMENT(child->data));
-mark_cut_off_ends(GST_ELEMENT(child->data));
+    give_name(GST_ELEMENT(child->data));
+    mark_cut_off_ends(GST_ELEMENT(child->data));
   }
   if (output != nullptr) {
     guard_disk_space(pipeline, *output, progress_);
@@ -106,9 +106,10 @@ void Player::note(GstMessage* message, Summary& summary) {
     print_note("warning", diagnose(message).text(OptionStyle::flag));
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_APPLICATION) {
     end_live_inputs();
-  } else if (const Diagnostic* phrase = diagnostic_of(message); phrase != nullptr && phrase->code == Code::summary) {
-summary[label_of(message)].push_back(*phrase);
-}
+  } else if (const Diagnostic* phrase = diagnostic_of(message);
+             phrase != nullptr && phrase->code == Code::summary) {
+    summary[label_of(message)].push_back(*phrase);
+  }
 }
 
 void Player::note_at_once(GstMessage* message) {
@@ -119,13 +120,14 @@ void Player::note_at_once(GstMessage* message) {
 
 // Lets the elements name an input that they would know only by its descriptor.
 void Player::give_name(GstElement* source) {
-const Input& input = inputs_[input_of(source)];
-if (input.source().element != "fdsrc") return;
-add_probe(own(gst_element_get_static_pad(source, "src")).get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, [&input](GstPadProbeInfo* info) {
-auto* question = question_in<NameQuery>(GST_PAD_PROBE_INFO_QUERY(info));
-if (question != nullptr) question->name = input.name();
-return question != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
-});
+  const Input& input = inputs_[input_of(source)];
+  if (input.source().element != "fdsrc") return;
+  add_probe(own(gst_element_get_static_pad(source, "src")).get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
+            [&input](GstPadProbeInfo* info) {
+              auto* question = question_in<NameQuery>(GST_PAD_PROBE_INFO_QUERY(info));
+              if (question != nullptr) question->name = input.name();
+              return question != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
+            });
 }
 
 // A source sends a plain EOS after a failed read, and when Ctrl-C has killed the program that feeds its pipe.

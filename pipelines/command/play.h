@@ -7,13 +7,13 @@
 #include <thread>
 #include <vector>
 
+#include "kernels/base/diagnostic.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/output.h"
 #include "pipelines/command/progress.h"
 #include "pipelines/command/progress_bar.h"
 #include "pipelines/command/request.h"
 #include "pipelines/command/signals.h"
-#include "kernels/base/diagnostic.h"
 
 namespace sig::command {
 
@@ -39,7 +39,7 @@ class Player {
   bool interrupt();
 
   void give_name(GstElement* source);
-void mark_cut_off_ends(GstElement* source);
+  void mark_cut_off_ends(GstElement* source);
   void note(GstMessage* message, Summary& summary);
   [[nodiscard]] bool may_be_live() const;
   [[nodiscard]] bool is_hang_up(GstMessage* error) const;

@@ -19,7 +19,7 @@ GstPadProbeReturn run_probe(GstPad* pad, GstPadProbeInfo* info, gpointer data) n
   } catch (const std::exception& error) {
     held.has_failed = true;
     post_diagnostic(GST_PAD_PARENT(pad), {Code::failure, {}, Message("{}", error.what())});
-}
+  }
   if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) == 0) return GST_PAD_PROBE_OK;
   gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
   GST_PAD_PROBE_INFO_DATA(info) = nullptr;

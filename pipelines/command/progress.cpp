@@ -17,6 +17,12 @@
 namespace sig::command {
 namespace {
 
+ReadHint hint_beyond(GstPad* pad) {
+  HintsQuery hints;
+  ask_peer(pad, hints);
+  return hints.hint;
+}
+
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 std::string flag_of(const Flags& flags, const std::string& name) {
@@ -29,7 +35,8 @@ double fraction(double part, double whole) { return part < whole ? part / whole 
 
 // In seconds. Text that is no time is the element's to refuse.
 double end_of(const std::string& text, const Schema& schema) try {
-  return text.empty() ? kInfinity : parse_time_bound(text, schema).to_double() * schema.tick().to_double();
+  return text.empty() ? kInfinity
+                      : parse_time_bound(text, schema).to_double() * schema.time.tick().to_double();
 } catch (const Error&) {
   return kInfinity;
 }
@@ -76,7 +83,7 @@ void Progress::watch_rows(GstPad* pad, Passed& passed, double ratio) {
     if (!schema) {
       schema = from_caps(own(gst_pad_get_current_caps(pad)).get());
       if (&passed == &sources_.front()) end_ = end_of(flag_of(request_.flags, "end"), *schema);
-      if (schema->style.contains("live")) is_live_ = true;
+      if (schema->is_live) is_live_ = true;
     }
     if (is_live_) return GST_PAD_PROBE_REMOVE;
     note(passed, *schema, to_rows(*schema, GST_PAD_PROBE_INFO_BUFFER(info), passed.rows), ratio);
@@ -87,11 +94,11 @@ void Progress::watch_rows(GstPad* pad, Passed& passed, double ratio) {
 
 void Progress::note(Passed& passed, const Schema& schema, const Rows& rows, double ratio) const {
   if (rows.count == 0) return;
-  if (goes_by_time_ && schema.timing != Timing::none) {
-    const double tick = schema.tick().to_double();
+  if (goes_by_time_ && schema.time.timing != Timing::none) {
+    const double tick = schema.time.tick().to_double();
     if (passed.rows == 0) passed.first = time_of(schema, rows, 0).to_double() * tick;
     passed.last = time_of(schema, rows, rows.count - 1).to_double() * tick;
-    passed.has_stamps = schema.timing == Timing::stamped;
+    passed.has_stamps = schema.time.timing == Timing::stamped;
   } else {
     if (passed.rows == 0) passed.first = ratio;
     passed.last = static_cast<double>(passed.rows + rows.count) * ratio;
@@ -136,7 +143,7 @@ void Progress::measure_files() {
     const std::string factory = GST_OBJECT_NAME(gst_element_get_factory(source.parser));
     const FileFormat& file_format = *std::ranges::find(
         file_formats(), factory, [](const FileFormat& format) { return parser_of(format.name); });
-    const ReadHint hint = ask_purpose(own(gst_element_get_static_pad(source.parser, "src")).get());
+    const ReadHint hint = hint_beyond(own(gst_element_get_static_pad(source.parser, "src")).get());
     const std::string path = source.input->path() == kStandardStream ? "/dev/stdin" : source.input->path();
     try {
       scan_again(

@@ -1,6 +1,6 @@
 #include "pipelines/command/progress_bar.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdio>

@@ -1,7 +1,7 @@
 #include "pipelines/command/result_file.h"
 
 #include <fcntl.h>
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -41,8 +41,8 @@ GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data)
 
 GstPadProbeReturn give_hint(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
   auto* hints = question_in<HintsQuery>(GST_PAD_PROBE_INFO_QUERY(info));
-if (hints != nullptr) hints->hint = ReadHint::report;
-return hints != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
+  if (hints != nullptr) hints->hint = ReadHint::report;
+  return hints != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ std::string scan_rows(const Request& request, const std::string& path, const std
                     nullptr);
   Player(pipeline, request, inputs, nullptr).play();
   if (scan.failure) with_source(input.name(), [&] { std::rethrow_exception(scan.failure); });
-if (scan.count == 0) throw Error("{}: there are no rows", input.name());
+  if (scan.count == 0) throw Error("{}: there are no rows", input.name());
   return input.name();
 }
 

@@ -119,7 +119,7 @@ class Lane {
 
   void take(const Schema& schema, const Rows& rows) {
     const Steady::time_point now = Steady::now();
-    is_resampled_ = schema.timing == Timing::regular;
+    is_resampled_ = schema.time.timing == Timing::regular;
     for (int64_t i = 0; i < rows.count; ++i) {
       const int64_t row = to_int64((time_of(schema, rows, i) / 1'000'000).floor());
       arrived_.at(row) = now;

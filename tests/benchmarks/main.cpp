@@ -1,7 +1,7 @@
 // gst-sig-benchmark [--ten-minutes] [ID...] prints each workload, or those named, beside its peer or the
 // machine's limit. It fails if an output is wrong or a 'must' is missed. L2 plays for 20 s without the flag.
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

@@ -67,8 +67,8 @@ void resample(const Signal& signal, const Rows& input, Backend& backend, Inspect
   Schema schema;
   schema.type = {Scalar::f32};
   schema.columns = signal.columns;
-  schema.timing = Timing::regular;
-  schema.rate = signal.from;
+  schema.time.timing = Timing::regular;
+  schema.time.rate = signal.from;
   ResampleOptions options;
   options.target.rate = signal.to;
   options.method = Method::sinc;

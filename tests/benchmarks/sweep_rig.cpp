@@ -92,22 +92,22 @@ class SweepRig::Signal {
     const int parts = schema.type.parts;
     const auto cell = static_cast<int64_t>(choice % (rows.count * schema.columns * parts));
     const int64_t row = cell / (schema.columns * parts);
-    const int64_t lane = cell % (schema.columns * parts);
+    const int64_t channel = cell % (schema.columns * parts);
     double value = with_scalar(schema.type.scalar,
                                [&]<class T>(T) -> double { return rows.values.as<const T>()[cell]; });
     double wanted = 0;
     if (case_.job == Kind::regrid) {
-      const int64_t column = lane / parts;
+      const int64_t column = channel / parts;
       const auto point = static_cast<double>(column);
       const double step = static_cast<double>(case_.columns - 1) / static_cast<double>(schema.columns - 1);
       wanted = at(case_.has_inline_knots ? point + 0.5 : point * step,
-                  (rows.offset + row) % rows_ % kPhases * parts + lane % parts);
+                  (rows.offset + row) % rows_ % kPhases * parts + channel % parts);
     } else {
-      wanted = at(time_of(schema, rows, row).to_double() / kStep, lane);
+      wanted = at(time_of(schema, rows, row).to_double() / kStep, channel);
     }
     if (case_.method == "sum") value /= std::round(value / wanted);
     if (!(std::abs(value - wanted) <= tolerance()))
-      throw Error("row {}, number {} is {}, not {}", rows.offset + row, lane, value, wanted);
+      throw Error("row {}, number {} is {}, not {}", rows.offset + row, channel, value, wanted);
   }
 
  private:
@@ -146,17 +146,18 @@ class SweepRig::Signal {
 
   template <class T>
   void fill(std::span<T> cells) const {
-    const int64_t lanes = cells_of(case_) * case_.type.parts;
+    const int64_t channels = cells_of(case_) * case_.type.parts;
     const int64_t distinct = std::min(rows_, case_.job == Kind::regrid ? kPhases : period_);
-    for (int64_t row = 0; row < distinct; ++row) fill_row(row, cells.subspan(row * lanes, lanes));
+    for (int64_t row = 0; row < distinct; ++row) fill_row(row, cells.subspan(row * channels, channels));
     for (int64_t row = distinct; row < rows_; row += distinct)
-      std::copy_n(cells.begin(), distinct * lanes, &cells[row * lanes]);
+      std::copy_n(cells.begin(), distinct * channels, &cells[row * channels]);
     if constexpr (std::is_floating_point_v<T>) {
       // A row's ends and a column's start keep their values, so that no result is missing there.
       std::minstd_rand engine(2);
       for (int64_t i = 0; case_.has_missing && (i += 1 + engine() % 199) < std::ssize(cells);) {
-        const bool is_inner =
-            case_.job == Kind::regrid ? i % lanes > lanes - case_.columns && (i + 1) % lanes > 0 : i >= lanes;
+        const bool is_inner = case_.job == Kind::regrid
+                                  ? i % channels > channels - case_.columns && (i + 1) % channels > 0
+                                  : i >= channels;
         if (is_inner) cells[i] = NAN;
       }
     }
@@ -217,8 +218,9 @@ class SweepRig::Run {
     Schema schema;
     schema.type = c.type;
     schema.columns = cells_of(c);
-    if (c.job != Kind::regrid) schema.timing = c.job == Kind::stamped ? Timing::stamped : Timing::regular;
-    if (c.job == Kind::regular) schema.rate = 1000;
+    if (c.job != Kind::regrid)
+      schema.time.timing = c.job == Kind::stamped ? Timing::stamped : Timing::regular;
+    if (c.job == Kind::regular) schema.time.rate = 1000;
     caps_ = to_caps(schema);
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);

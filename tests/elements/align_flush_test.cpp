@@ -27,8 +27,8 @@ TEST(AlignFlush, ANewInputLeavesTheFiguresReadable) {
   InputDescription input;
   input.schema.type = {Scalar::f32};
   input.schema.columns = 1;
-  input.schema.rate = 1;
-  input.schema.timing = Timing::regular;
+  input.schema.time.rate = 1;
+  input.schema.time.timing = Timing::regular;
   AlignOptions options;
   options.resample.method = Method::linear;
   Notes notes;

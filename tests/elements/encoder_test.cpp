@@ -119,9 +119,9 @@ TEST_F(Encoder, StartsANewFileAfterASeekAndAfterReady) {
   EXPECT_THAT(written(), testing::AllOf(HasSubstr("(5, 1)"), testing::EndsWith("\nabcde")));
 }
 
-TEST_F(Encoder, LeavesThePurposeOpen) {
+TEST_F(Encoder, GivesNoReadHints) {
   const Launch launch("sigtestsrc" + to_file());
-  const auto query = own(gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(kPurposeQuery)));
+  const auto query = own(gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(HintsQuery::kName)));
   EXPECT_FALSE(gst_pad_query(launch.pad("encode", "sink"), query.get()));
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -54,7 +54,7 @@ TEST_F(Parser, AnyWayInGivesTheSameBuffers) {
     ASSERT_EQ(got.rows.size(), 3U);
     EXPECT_EQ(got.rows[1].offset, buffer_rows);
     EXPECT_EQ(got.rows[1].pts, (buffer_rows * GST_SECOND + 1) / 3);
-    EXPECT_FALSE(got.schema->style.contains("live"));
+    EXPECT_FALSE(got.schema->is_live);
   }
 }
 
@@ -81,7 +81,7 @@ TEST_F(Parser, APipeIsLiveAndItsRowsDoNotWait) {
     const Outcome got = launch.wait_until(has_rows);
     EXPECT_THAT(got.values<int32_t>(), ElementsAre(7, 8));
     EXPECT_EQ(got.summary, "live\n");
-    EXPECT_EQ(got.schema->style.at("live"), "yes");
+    EXPECT_TRUE(got.schema->is_live);
   }
   EXPECT_THAT(launch.finish().warnings, HasSubstr("row 2"));
 }
@@ -234,8 +234,9 @@ TEST_F(Parser, AsksWhatTheRowsAreFor) {
   EXPECT_EQ(launch.finish().schema->columns, 1);
   launch.set_state(GST_STATE_READY);
   const GstPadProbeCallback answer = [](GstPad*, GstPadProbeInfo* info, gpointer) {
-    return answer_purpose(GST_PAD_PROBE_INFO_QUERY(info), ReadHint::regrid) ? GST_PAD_PROBE_HANDLED
-                                                                           : GST_PAD_PROBE_OK;
+    auto* hints = question_in<HintsQuery>(GST_PAD_PROBE_INFO_QUERY(info));
+    if (hints != nullptr) hints->hint = ReadHint::regrid;
+    return hints != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
   };
   gst_pad_add_probe(launch.pad("out", "sink"), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, nullptr, nullptr);
   EXPECT_EQ(launch.finish().schema->columns, 3);

@@ -21,8 +21,8 @@ TEST(Sigtestsrc, MakesRegularRowsOfF32ByDefault) {
   const Outcome got = launch.finish();
   EXPECT_EQ(got.schema->type.name(), "f32");
   EXPECT_EQ(got.schema->columns, 8);
-  EXPECT_EQ(got.schema->timing, Timing::regular);
-  EXPECT_EQ(got.schema->rate, 1000);
+  EXPECT_EQ(got.schema->time.timing, Timing::regular);
+  EXPECT_EQ(got.schema->time.rate, 1000);
   ASSERT_EQ(got.rows.size(), 3U);
   EXPECT_EQ(got.rows[2].offset, 2048);
   EXPECT_EQ(got.rows[2].pts, 2048 * GST_MSECOND);

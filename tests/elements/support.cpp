@@ -91,7 +91,7 @@ void Launch::note_message(GstMessage* message) {
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
     gst_message_parse_warning(message, &error, nullptr);
     outcome_.warnings += std::string(own(error)->message) + "\n";
-  } else if (gst_message_has_name(message, kSummaryMessage)) {
+  } else if (gst_message_has_name(message, "sig-summary")) {
     outcome_.summary +=
         std::string(gst_structure_get_string(gst_message_get_structure(message), "text")) + "\n";
   }

@@ -1,6 +1,6 @@
 // Pipelines with enough rows for each kind of work to be shared among threads. ThreadSanitizer runs them too.
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>

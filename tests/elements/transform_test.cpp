@@ -354,14 +354,19 @@ TEST(Caps, EveryFieldSurvivesText) {
   Schema schema;
   schema.type = {Scalar::i16, 2};
   schema.columns = 3;
-  schema.timing = Timing::regular;
-  schema.rate = Rational(5'000'000'001, 7);
-  schema.origin = -1'760'000'000'000'000'001;
-  schema.tick_exp = -12;
+  schema.time.timing = Timing::regular;
+  schema.time.rate = Rational(5'000'000'001, 7);
+  schema.time.origin = -1'760'000'000'000'000'001;
+  schema.time.tick_exp = -12;
   schema.names = {"", "a, \"b\"", "läuft\n;="};
-  schema.side = {{"t", SideColumn::Kind::time, 0}, {"x,y", SideColumn::Kind::text, 3}};
-  schema.utc_offset = -3600;
-  schema.style = {{"separator", ","}, {"empty", ""}};
+  schema.side = {{"t", ColumnType::time, 0}, {"x,y", ColumnType::text, 3}};
+  schema.time.utc_offset = -3600;
+  schema.notes = {{"csv-separator", ","}};
+  schema.types = {ColumnType::i64, ColumnType::number, ColumnType::whole};
+  schema.is_kept = {true, false, true};
+  schema.time.zone = "Europe/Berlin";
+  schema.time.has_day = schema.has_header = false;
+  schema.is_live = true;
   const auto text = own(gst_caps_to_string(to_caps(schema).get()));
   EXPECT_TRUE(from_caps(own(gst_caps_from_string(text.get())).get()) == schema);
 }

@@ -8,7 +8,7 @@ using testing::HasSubstr;
 
 Schema audio_format(const std::string& type, int64_t columns, int rate) {
   Schema schema = schema_of(type, columns, Timing::regular);
-  schema.rate = rate;
+  schema.time.rate = rate;
   return schema;
 }
 
@@ -39,7 +39,7 @@ struct AudioRecording {
     EXPECT_EQ(reading.notes.warnings, "");
     return found;
   }
-  [[nodiscard]] Rational rate() const { return Reading(extension, sink.bytes).schema.rate; }
+  [[nodiscard]] Rational rate() const { return Reading(extension, sink.bytes).schema.time.rate; }
 
   std::string extension;
   Schema schema;

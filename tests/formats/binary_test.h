@@ -87,7 +87,7 @@ inline Schema schema_of(const std::string& type, int64_t columns = 1, Timing tim
   Schema schema;
   schema.type = sample_type_named(type).value();
   schema.columns = columns;
-  schema.timing = timing;
+  schema.time.timing = timing;
   return schema;
 }
 

@@ -102,8 +102,8 @@ TEST(NpyReader, TakesHeadersOfOtherWriters) {
 
 TEST(NpyReader, InputRateMakesRowsRegular) {
   const Reading reading(".npy", npy("|u1", "(1,)", "a"), {{"input-rate", "30000/1001"}});
-  EXPECT_EQ(reading.schema.timing, Timing::regular);
-  EXPECT_EQ(reading.schema.rate, Rational(30000, 1001));
+  EXPECT_EQ(reading.schema.time.timing, Timing::regular);
+  EXPECT_EQ(reading.schema.time.rate, Rational(30000, 1001));
   EXPECT_THROW(Reading(".npy", "", {{"input-rate", "0"}}), UsageError);
 }
 

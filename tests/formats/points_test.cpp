@@ -116,7 +116,7 @@ TEST(Ply, FacesNeverOutliveTheirRows) {
   const Rows row = rows_of<double>({1, 2}, 2);
   EXPECT_THAT(error_of([&] { Writing(".ply", schema, {row}); }), HasSubstr("no longer the 2 vertices"));
   EXPECT_THAT(error_of([&] { Writing(".ply", schema, {row, row}); }), HasSubstr("no longer the 2 vertices"));
-  schema.style[kNewRowsStyle] = "yes";
+  schema.has_new_rows = true;
   EXPECT_THAT(
       Writing(".ply", schema, {row}).sink.bytes,
       testing::EndsWith("element vertex 1\nproperty double x\nproperty double label\nend_header\n1 2\n"));
@@ -204,7 +204,7 @@ TEST(Xyz, ACountOrARemarkOnTopIsNoRow) {
        {"", "2\n", "2\nframe 1\n", "2\n\n", "# from the scanner, at noon\n2\n", "//X Y Z\n2\n"}) {
     const Reading reading(".xyz", top + "1 2 3\n4 5 6\n", {}, {}, ReadHint::points);
     EXPECT_THAT(reading.values<double>(), ElementsAre(1, 2, 3, 4, 5, 6)) << top;
-    EXPECT_EQ(reading.schema.timing, Timing::none);
+    EXPECT_EQ(reading.schema.time.timing, Timing::none);
     EXPECT_EQ(reading.notes.warnings, "");
   }
   const Reading cut(".xyz", "3\n1 2 3\n4 5 6\n", {}, {}, ReadHint::points);

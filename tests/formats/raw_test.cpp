@@ -54,7 +54,8 @@ TEST(RawReader, ReadsStraightIntoTheGivenMemory) {
   Notes notes;
   MemorySource source("abcd");
   const Bytes given = allocate_bytes(100);
-  const ReadContext context{source, notes, ReadHint::table, [&](size_t size) { return given.slice(0, size); }};
+  const ReadContext context{source, notes, ReadHint::table,
+                            [&](size_t size) { return given.slice(0, size); }};
   const FileFormat& raw = *file_format_of("a.raw");
   const auto reader = raw.make_reader(settings_of(raw.read_properties, {{"type", "u8"}}), context);
   reader->open();
@@ -66,14 +67,14 @@ TEST(RawReader, TakesStampsUnlessGivenARate) {
   for (const Access access : every_access()) {
     Reading reading(".raw", bytes, {{"type", "f64"}, {"stamped", true}}, access);
     const auto rows = reading.rows();
-    EXPECT_EQ(reading.schema.timing, Timing::stamped);
+    EXPECT_EQ(reading.schema.time.timing, Timing::stamped);
     EXPECT_THAT(times_of(rows), ElementsAre(1'760'000'000'000'000'001, -7, 9));
     EXPECT_THAT(values_of<double>(rows), ElementsAre(1.5, 2.5, 3.5));
   }
   Reading regular(".raw", bytes, {{"type", "f64"}, {"stamped", true}, {"input-rate", "48k"}});
   regular.reader->seek(1);
   const auto rows = regular.rows(1);
-  EXPECT_EQ(regular.schema.rate, 48000);
+  EXPECT_EQ(regular.schema.time.rate, 48000);
   EXPECT_THAT(times_of(rows), ElementsAre());
   EXPECT_THAT(values_of<double>(rows), ElementsAre(2.5, 3.5));
 }
@@ -99,9 +100,9 @@ TEST(RawWriter, PutsTheStampBeforeEachRow) {
 
 TEST(RawWriter, StampsRegularRowsExactly) {
   Schema schema = schema_of("f64", 1, Timing::regular);
-  schema.origin = 1'760'000'000'000'000'000;
+  schema.time.origin = 1'760'000'000'000'000'000;
   for (const Rational& rate : {Rational(44100), Rational(30000, 1001), Rational(400'000'000)}) {
-    schema.rate = rate;
+    schema.time.rate = rate;
     const Rows rows = rows_of(counting<double>(500), 1, 12345);
     std::vector<int64_t> expected(500);
     for (int64_t row = 0; row < 500; ++row) expected[row] = to_int64(time_of(schema, rows, row).round());
@@ -111,10 +112,10 @@ TEST(RawWriter, StampsRegularRowsExactly) {
 
 TEST(RawWriter, TurnsTicksIntoNanoseconds) {
   Schema schema = schema_of("f64", 1, Timing::stamped);
-  schema.tick_exp = -3;
+  schema.time.tick_exp = -3;
   EXPECT_THAT(stamps_written(schema, {stamped_rows({-2, 7})}), ElementsAre(-2'000'000, 7'000'000));
   EXPECT_THAT(error_of([&] { stamps_written(schema, {stamped_rows({0, INT64_MAX})}); }), HasSubstr("row 2"));
-  schema.tick_exp = -12;
+  schema.time.tick_exp = -12;
   EXPECT_THAT(stamps_written(schema, {stamped_rows({1400, 1600})}), ElementsAre(1, 2));
   EXPECT_THAT(Writing(".raw", schema, {stamped_rows({1400})}, {{"stamped", true}}).notes.warnings,
               HasSubstr("rounded"));
@@ -152,7 +153,7 @@ TEST_P(ValuesOnly, SummaryGivesStartAndRate) {
   EXPECT_EQ(outcome({-250, -240, -230}), "output starts at -0.25 s\noutput rate 100 Hz\n");
   EXPECT_EQ(outcome({1'760'000'000'000'000'001}, 1), "output starts at 1760000000.000000001 s\n");
   Schema schema = schema_of("f64", 1, Timing::regular);
-  schema.rate = 4;
+  schema.time.rate = 4;
   EXPECT_EQ(outcome(schema, {rows_of<double>({1}, 1, 40)}), "output starts at 10 s\noutput rate 4 Hz\n");
 }
 
@@ -184,7 +185,7 @@ TEST_P(ValuesOnly, RefusesAJumpInRegularRows) {
   Schema schema = schema_of("f64", 1, Timing::regular);
   const Rows first = rows_of<double>({1, 2}, 1, 5);
   for (const int64_t rate : {10LL, 5'000'000'000LL}) {
-    schema.rate = rate;
+    schema.time.rate = rate;
     EXPECT_THAT(outcome(schema, {first, rows_of<double>({3}, 1, 7)}), HasSubstr("output rate"));
     EXPECT_THAT(outcome(schema, {first, rows_of<double>({3}, 1, 8)}), HasSubstr("not evenly spaced"));
   }
@@ -192,10 +193,9 @@ TEST_P(ValuesOnly, RefusesAJumpInRegularRows) {
 
 TEST_P(ValuesOnly, NamesTheColumnsThatAreLeftOut) {
   Schema schema = schema_of("f64");
-  schema.side = {{"t", SideColumn::Kind::time, 0}};
+  schema.side = {{"t", ColumnType::time, 0}};
   EXPECT_EQ(Writing(GetParam(), schema, {}).notes.warnings, "");
-  schema.side.insert(schema.side.end(),
-                     {{"label", SideColumn::Kind::text, 0}, {"", SideColumn::Kind::number, 1}});
+  schema.side.insert(schema.side.end(), {{"label", ColumnType::text, 0}, {"", ColumnType::number, 1}});
   EXPECT_THAT(Writing(GetParam(), schema, {}).notes.warnings, HasSubstr("left out: 'label', column 4\n"));
 }
 

@@ -1,6 +1,6 @@
 // Generators of npy, raw, PLY and vector files, written from the formats' descriptions.
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

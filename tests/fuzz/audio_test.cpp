@@ -84,9 +84,10 @@ Sample flac(Random& random) {
   Schema schema;
   schema.type = {bits == 8 ? Scalar::i8 : bits == 16 ? Scalar::i16 : Scalar::i32};
   schema.columns = random.between(1, 8);
-  schema.timing = Timing::regular;
-  schema.rate = random.pick({10, 100, 44100});
-  schema.style = {{"audio-bits", "24"}, {"audio-tag-TITLE", "noise"}};
+  schema.time.timing = Timing::regular;
+  schema.time.rate = random.pick({10, 100, 44100});
+  schema.is_24_bit = true;
+  schema.notes = {{"audio-tag-TITLE", "noise"}};
   Rows rows;
   rows.count = random.between(1, 100);
   rows.values = allocate_bytes(rows.count * schema.row_bytes());
@@ -103,7 +104,7 @@ Sample flac(Random& random) {
   const auto writer = file_format.make_writer(Settings(file_format.write_properties), schema,
                                               {.sink = sink, .reporter = notes, .is_live = true});
   writer->write(schema, rows);
-  if (schema.rate == 10 && rows.count > 16 && random.one_in(2)) {
+  if (schema.time.rate == 10 && rows.count > 16 && random.one_in(2)) {
     sample.values.resize((rows.count - 1) / 16 * 16 * schema.columns);
   } else {
     writer->finish();

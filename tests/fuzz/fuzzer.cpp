@@ -49,7 +49,7 @@ void add_rows(Outcome& outcome, const Schema& schema, const Rows& rows) {
     outcome.values.insert(outcome.values.end(), values.begin(), values.end());
   });
   const auto times = rows.times.as<const int64_t>();
-  EXPECT_EQ(std::ssize(times), schema.timing == Timing::stamped ? rows.count : 0);
+  EXPECT_EQ(std::ssize(times), schema.time.timing == Timing::stamped ? rows.count : 0);
   outcome.times.insert(outcome.times.end(), times.begin(), times.end());
 }
 
@@ -139,8 +139,8 @@ int try_seed(Sample (*generate)(Random&), int64_t seed) {
     if (copy > 0 && !whole.other_flags.empty()) {
       for (const auto& [name, value] : whole.other_flags[random.bits() % whole.other_flags.size()])
         sample.flags[name] = value;
-      sample.hint =
-          random.pick({ReadHint::table, ReadHint::resample, ReadHint::regrid, ReadHint::points, ReadHint::report});
+      sample.hint = random.pick(
+          {ReadHint::table, ReadHint::resample, ReadHint::regrid, ReadHint::points, ReadHint::report});
     }
     Outcome outcome;
     EXPECT_NO_THROW(outcome = read_every_way(sample, random));

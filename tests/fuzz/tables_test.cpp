@@ -1,6 +1,6 @@
 // Generators of tables: one for layouts and numbers, and one for dates.
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

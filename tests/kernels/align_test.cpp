@@ -1,4 +1,4 @@
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -101,11 +101,11 @@ TEST(Align, CountsStepsFromTheFirstInputsFirstRow) {
 
 TEST(Align, MovesAnInputAndTakesTheFinestTick) {
   Recording fine = ramp("b", {0, 20'000});
-  fine.input.schema.tick_exp = -12;
+  fine.input.schema.time.tick_exp = -12;
   fine.input.time_offset = Rational(-1, 200);
   Collector collector(make_cpu_backend(1));
   play(collector, {ramp("a", {0, 10, 20}), fine}, every(10));
-  EXPECT_EQ(collector.schema.tick_exp, -12);
+  EXPECT_EQ(collector.schema.time.tick_exp, -12);
   EXPECT_EQ(text_of(collector), "0:0,5000 10000:10,15000");
 }
 
@@ -140,14 +140,14 @@ TEST(Align, AnErrorNamesItsInput) {
 TEST(Align, ClashingNamesGetTheirLabels) {
   std::vector<InputDescription> inputs(3, {schema_of({}, 2, Timing::stamped), "", "imu", 0});
   inputs[0].schema.names = {"x", "gps.x"};
-  inputs[0].schema.side = {{"t", SideColumn::Kind::time, 0}};
+  inputs[0].schema.side = {{"t", ColumnType::time, 0}};
   inputs[1].schema.names = {"x", "t"};
-  inputs[1].schema.side = {{"stamp", SideColumn::Kind::time, 0}, {"note", SideColumn::Kind::text, 1}};
+  inputs[1].schema.side = {{"stamp", ColumnType::time, 0}, {"note", ColumnType::text, 1}};
   inputs[1].label = "gps";
   const Schema joined = joined_schema(inputs);
   EXPECT_THAT(joined.names, ElementsAre("imu-1.x", "imu-1.gps.x", "gps.x", "gps.t", "imu-3.1", "imu-3.2"));
-  EXPECT_THAT(joined.side, ElementsAre(SideColumn{"t", SideColumn::Kind::time, 0},
-                                       SideColumn{"note", SideColumn::Kind::text, 3}));
+  EXPECT_THAT(joined.side,
+              ElementsAre(SideColumn{"t", ColumnType::time, 0}, SideColumn{"note", ColumnType::text, 3}));
 }
 
 // Random inputs with missing cells, and options to go with them.
@@ -194,8 +194,9 @@ std::map<Rational, std::vector<Real>> resampled(const Recording& recording, Resa
   const Rational last = time_of(schema, recording.rows, recording.rows.count - 1);
   for (const Rational& time : times_of(collector)) {
     // A list gives its times outside the rows too.
-    const bool is_inside = time >= time_of(schema, recording.rows, 0) &&
-                           (schema.timing == Timing::regular ? time < last + schema.step() : time <= last);
+    const bool is_inside =
+        time >= time_of(schema, recording.rows, 0) &&
+        (schema.time.timing == Timing::regular ? time < last + schema.time.step() : time <= last);
     if (options.target.rate || is_inside) rows[time].assign(cell, cell + schema.columns);
     cell += schema.columns;
   }

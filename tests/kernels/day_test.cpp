@@ -118,7 +118,7 @@ class Day : public testing::TestWithParam<Scene> {
   void look_at_output(double now) {
     output_.land();
     for (const Rows& rows : output_.results) {
-      const double origin = static_cast<double>(output_.schema.origin - kDayStart) / 1e9;
+      const double origin = static_cast<double>(output_.schema.time.origin - kDayStart) / 1e9;
       const auto values = rows.values.as<const double>();
       for (int64_t row = 0; row < rows.count; ++row) {
         const double time = origin + static_cast<double>(rows.offset + row) * GetParam().step();

@@ -113,8 +113,8 @@ Schema schema_of(SampleType type, int64_t columns, Timing timing, const Rational
   Schema schema;
   schema.type = type;
   schema.columns = columns;
-  schema.timing = timing;
-  schema.rate = rate;
+  schema.time.timing = timing;
+  schema.time.rate = rate;
   return schema;
 }
 

@@ -7,6 +7,7 @@ kernels_tests = files(
   'day_test.cpp',
   'deform_test.cpp',
   'deformer_test.cpp',
+  'diagnostic_test.cpp',
   'halving_test.cpp',
   'harness.cpp',
   'knn_test.cpp',

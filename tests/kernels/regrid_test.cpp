@@ -1,4 +1,4 @@
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <cstring>
 
@@ -341,8 +341,8 @@ TEST_P(Regrid, TheHeaderGivesTheKnotsAndOtherColumnsAreCarried) {
   const auto result = run(c);
   EXPECT_THAT(result->schema.names, ElementsAre("15", "30"));
   EXPECT_THAT(reals_of(*result), ElementsAre(2, 9));
-  EXPECT_THAT(result->schema.side, ElementsAre(SideColumn{"id", SideColumn::Kind::number, 0},
-                                               SideColumn{"gain", SideColumn::Kind::number, 2}));
+  EXPECT_THAT(result->schema.side, ElementsAre(SideColumn{"id", ColumnType::number, 0},
+                                               SideColumn{"gain", ColumnType::number, 2}));
   EXPECT_EQ((*result->results[0].carried)[0], "7");
   EXPECT_EQ((*result->results[0].carried)[1], "0.25");
 

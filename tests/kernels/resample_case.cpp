@@ -1,6 +1,6 @@
 #include "tests/kernels/resample_case.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 namespace sig::test {
 
@@ -27,11 +27,11 @@ ResampleCase ResampleCase::random(unsigned seed, double missing) {
       Rational(dice.pick({1'000'000, 2'000'000, 1'100'003, 333'333, 9'001}), dice.pick({1, 1, 7}));
   c.options.target.counts_from_first = dice.chance(0.2);
   const auto origin = dice.pick<int64_t>({0, 1'760'000'000'123'456'789, -700'000});
-  if (c.schema.timing == Timing::stamped) {
+  if (c.schema.time.timing == Timing::stamped) {
     c.times = dice.mesh(rows);
     for (int64_t& time : c.times) time += origin;
   } else {
-    c.schema.origin = origin;
+    c.schema.time.origin = origin;
   }
   c.values = dice.values(rows * c.schema.columns * c.schema.type.parts, c.schema.type.scalar, missing);
   return c;
@@ -44,12 +44,13 @@ std::string ResampleCase::describe() const {
 }
 
 std::vector<Rational> ResampleCase::wanted_times() const {
-  const Rational step = 1 / (options.target.rate.value_or(1) * schema.tick());
-  const Rational first = times.empty() ? schema.origin : times.front();
+  const Rational step = 1 / (options.target.rate.value_or(1) * schema.time.tick());
+  const Rational first = times.empty() ? schema.time.origin : times.front();
   const Rational zero = options.target.counts_from_first ? first : 0;
   std::vector<Rational> wanted;
   for (Rational time = zero + (((first - zero) / step).floor() - 1) * step;; time = time + step) {
-    if (times.empty() ? time >= first + rows() * schema.step() : time.round() > times.back()) return wanted;
+    if (times.empty() ? time >= first + rows() * schema.time.step() : time.round() > times.back())
+      return wanted;
     if ((times.empty() ? time : time.round()) >= first) wanted.push_back(time);
   }
 }
@@ -62,15 +63,16 @@ std::vector<Real> ResampleCase::wanted_values() const {
   const int parts = schema.type.parts;
   std::vector<Reference> curves;
   curves.reserve(schema.columns * parts);
-  for (int64_t lane = 0; lane < schema.columns * parts; ++lane) {
+  for (int64_t channel = 0; channel < schema.columns * parts; ++channel) {
     curves.emplace_back(
-        knots, signal_of(values, parts, lane / parts, schema.columns, rows(), static_cast<int>(lane % parts)),
+        knots,
+        signal_of(values, parts, channel / parts, schema.columns, rows(), static_cast<int>(channel % parts)),
         options.method, options.ends);
   }
   std::vector<Real> wanted;
   for (const Rational& time : wanted_times()) {
     const Rational exact =
-        times.empty() ? (time - schema.origin) / schema.step() : time.round() - times.front();
+        times.empty() ? (time - schema.time.origin) / schema.time.step() : time.round() - times.front();
     const Real query =
         std::min(static_cast<Real>(exact.num()) / static_cast<Real>(exact.den()), knots.back());
     for (const Reference& curve : curves) wanted.push_back(curve.at(query));

@@ -76,7 +76,7 @@ TEST_P(Resample, ARatioNeedsNoTimes) {
   ResampleCase c{schema_of({}, 1), ResampleOptions(), {0, 3, 6, 9}, {}};
   c.options.target.ratio = Rational(3, 2);
   const auto result = run(c);
-  EXPECT_EQ(result->schema.timing, Timing::none);
+  EXPECT_EQ(result->schema.time.timing, Timing::none);
   EXPECT_TRUE(is_accurate(reals_of(*result), {0, 2, 4, 6, 8, 9}, c.values, Scalar::f64));
 
   c.options.target.ratio.reset();
@@ -92,13 +92,13 @@ TEST_P(Resample, StepsBelowATickAreNotRounded) {
 
 TEST_P(Resample, DaysStartAtTheFirstRowsMidnight) {
   ResampleCase c = ResampleCase::stamped({0, 200'000}, {0, 200'000}, Rational(1, 86400));
-  c.schema.utc_offset = 7200;
+  c.schema.time.utc_offset = 7200;
   EXPECT_TRUE(is_accurate(reals_of(*run(c)), {79'200, 165'600}, c.values, Scalar::f64));
 }
 
 TEST_P(Resample, TextTakesThePreviousRow) {
   ResampleCase c = ResampleCase::stamped({0, 2, 3}, {0, 2, 3}, 1);
-  c.schema.side = {{"state", SideColumn::Kind::text, 0}};
+  c.schema.side = {{"state", ColumnType::text, 0}};
   Rows rows = rows_of(c.schema, c.values, c.times);
   auto cells = std::make_shared<TextCells>();
   for (const char* text : {"idle", "run", "stop"}) cells->add(text);

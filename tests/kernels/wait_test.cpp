@@ -142,12 +142,12 @@ TEST_P(Resample, LiveStallsGiveTheSameBitsForAnyCut) {
     Dice dice(seed);
     if (!c.schema.type.is_complex() && dice.chance(0.3)) c.options.method = Method::pchip;
     if (dice.chance(0.5)) c.options.wait = Rational(dice.from(0, 20), 1'000'000);
-    const int64_t lanes = c.schema.columns * c.schema.type.parts;
+    const int64_t channels = c.schema.columns * c.schema.type.parts;
     for (int stall = 0; stall < 6; ++stall) {
-      const int64_t lane = dice.from(0, lanes - 1);
+      const int64_t channel = dice.from(0, channels - 1);
       const int64_t first = dice.from(0, c.rows() - 1);
       const int64_t end = std::min(first + dice.from(1, 200), c.rows());
-      for (int64_t row = first; row < end; ++row) c.values[row * lanes + lane] = NAN;
+      for (int64_t row = first; row < end; ++row) c.values[row * channels + channel] = NAN;
     }
     const auto bits = [&](int64_t most_rows) {
       Collector collector(backend());

@@ -99,7 +99,7 @@ class FileJob : public testing::TestWithParam<std::string>, private Caller {
     runner->finish();
     runner->stream().report();
     writer.finish();
-    EXPECT_THAT(warnings.texts, testing::IsEmpty());
+    EXPECT_THAT(warnings.warnings, testing::IsEmpty());
     return output;
   }
 

@@ -175,7 +175,9 @@ class Finder {
   }
 
   void doubt_first_point() {
-    layout_.warnings.push_back({Code::guessed, at_line(records_[first_].line), Message("it is taken as a point, but its numbers could be names; a header of words settles it")});
+    layout_.warnings.push_back(
+        {Code::guessed, at_line(records_[first_].line),
+         Message("it is taken as a point, but its numbers could be names; a header of words settles it")});
   }
 
   // Whether the first row is 0, 1, 2 and so on, which is how pandas names the columns of an array.
@@ -289,7 +291,8 @@ class Finder {
           !std::ranges::all_of(record.cells, is_plain_word)) {
         continue;
       }
-      layout_.warnings.push_back({Code::left_out, at_line(record.line), Message("it has no values, and is skipped as a row of units or a remark")});
+      layout_.warnings.push_back({Code::left_out, at_line(record.line),
+                                  Message("it has no values, and is skipped as a row of units or a remark")});
     }
   }
 
@@ -302,9 +305,15 @@ class Finder {
       header_ = header_at(records_, first_ - 1, *model_, shape_, layout_.separator);
       shape_ = {above.cells.size(), above.filled};
     } else if (above.cells.size() == 1 && could_be_decimal_commas()) {
-      throw Error(at_line(above.line), "it has one name, and the rows could be one column with decimal commas or two columns; give `decimal=comma` or `separator=comma`");
+      throw Error(at_line(above.line),
+                  "it has one name, and the rows could be one column with decimal commas or two columns; "
+                  "give `decimal=comma` or `separator=comma`");
     } else if (is_below_names() || has(above, is_value)) {
-      layout_.warnings.push_back({Code::left_out, at_line(above.line), Message("it fits neither as a header nor as a row of {} columns, and is skipped; `skip={}` says so", shape_.filled, above.line)});
+      layout_.warnings.push_back(
+          {Code::left_out, at_line(above.line),
+           Message(
+               "it fits neither as a header nor as a row of {} columns, and is skipped; `skip={}` says so",
+               shape_.filled, above.line)});
     }
   }
 
@@ -328,7 +337,9 @@ class Finder {
              (row.words > 0 && std::ranges::count_if(row.cells, has_comma, &Cell::text) == 1);
     };
     if (!std::ranges::all_of(records_.subspan(first_), is_doubtful)) return;
-    layout_.warnings.push_back({Code::guessed, at_line(model_->line), Message("it is split at its spaces, but could be split at its comma; `separator` settles it")});
+    layout_.warnings.push_back(
+        {Code::guessed, at_line(model_->line),
+         Message("it is split at its spaces, but could be split at its comma; `separator` settles it")});
   }
 
   void set_widths() {
@@ -440,8 +451,8 @@ bool looks_like_row(std::span<const Cell> cells, const Layout& layout, const Opt
   return words == 0 || (words <= values && layout.separator != kSpaces);
 }
 
-std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options,
-                             ReadHint hint, bool live) {
+std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options, ReadHint hint,
+                             bool live) {
   char separator = find_separator(text, options);
   // A single column gets a separator that does not occur in it.
   if (separator == 0) separator = text.find(',') == std::string_view::npos ? ',' : '\t';

@@ -44,7 +44,7 @@ struct Survey {
 };
 
 // Nothing if `text` has no row with a number or a date.
-std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options,
-                             ReadHint hint, bool live);
+std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options, ReadHint hint,
+                             bool live);
 
 }  // namespace sig::csv

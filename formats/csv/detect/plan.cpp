@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <ranges>
 #include "formats/table/names.h"
 #include "kernels/base/error.h"
 #include "kernels/points/coordinates.h"
@@ -12,13 +13,10 @@ namespace {
 
 using Role = Column::Role;
 
-// Without trailing zeros, so that equal numbers have equal fields.
 std::optional<Decimal> reduced(std::string_view cell, Marks marks) {
   const auto number = read_number(cell, marks);
-  auto decimal = number ? decimal_of(*number) : std::nullopt;
-  if (decimal && decimal->digits == 0) return Decimal();
-  for (; decimal && decimal->digits % 10 == 0; decimal->digits /= 10) ++decimal->exponent;
-  return decimal;
+  const auto decimal = number ? decimal_of(*number) : std::nullopt;
+  return decimal ? std::optional(decimal->reduced()) : std::nullopt;
 }
 
 // Conditions on one column are alternatives.
@@ -63,16 +61,44 @@ std::vector<bool> selection(const Options& options, const Layout& layout) {
   return selected;
 }
 
+void assign_types(TablePlan& plan, std::span<const Profile> profiles, ReadHint hint, bool prefers_numbers) {
+  for (size_t i = 0; i < profiles.size(); ++i) {
+    const std::string& name = plan.layout.names[i];
+    Column& column = plan.columns[i];
+    const bool is_knot = hint == ReadHint::regrid && read_number(name, {});
+    column.type = profiles[i].type(name, plan.options.type.scalar, prefers_numbers || is_knot);
+    // Long integers beside coordinates are their labels.
+    if (hint == ReadHint::points && profiles[i].too_long && profiles[i].integers == profiles[i].numbers)
+      column.type = ColumnType::text;
+    if (is_knot && column.type == ColumnType::text) column.type = ColumnType::number;
+    column.is_empty = profiles[i].filled() == 0 && !is_knot;
+  }
+  for (const auto& [names, choice] : plan.options.column_types) {
+    for (const size_t i : find_columns(names, plan.layout.names, "column-type")) {
+      Column& column = plan.columns[i];
+      column.type =
+          choice == "text" ? ColumnType::text : (choice == "i64" ? ColumnType::i64 : ColumnType::number);
+      column.is_declared = true;
+      column.is_empty = false;
+    }
+  }
+}
+
 void assign_roles(TablePlan& plan, std::span<const Profile> profiles, ReadHint hint) {
   const std::vector<bool> selected = selection(plan.options, plan.layout);
   plan.columns.resize(profiles.size());
+  const auto is_value = [&](size_t i) {
+    return selected[i] && plan.columns[i].type != ColumnType::text &&
+           std::ranges::count(plan.time.columns, i) == 0;
+  };
+  assign_types(plan, profiles, hint, false);
+  // Identifiers label other columns. Where there are none, they are the values.
+  if (std::ranges::none_of(std::views::iota(size_t{0}, profiles.size()), is_value))
+    assign_types(plan, profiles, hint, true);
   for (size_t i = 0; i < profiles.size(); ++i) {
     Column& column = plan.columns[i];
     column.marks = profiles[i].marks;
-    const bool is_knot = hint == ReadHint::regrid && read_number(plan.layout.names[i], {});
-    const bool numeric =
-        is_knot || (profiles[i].is_numeric() && !profiles[i].is_identifier(plan.layout.names[i]));
-    if (selected[i]) column.role = numeric ? Role::number : Role::text;
+    if (selected[i]) column.role = column.type != ColumnType::text ? Role::number : Role::text;
     column.quick = column.role == Role::number;
   }
   for (size_t i = 0; i < plan.time.columns.size(); ++i) {
@@ -99,9 +125,9 @@ void make_schema(TablePlan& plan) {
   Schema& schema = plan.schema;
   const bool timed = plan.time.kind != TimeColumns::Kind::none;
   schema.type = plan.options.type;
-  schema.timing = plan.options.input_rate ? Timing::regular : timed ? Timing::stamped : Timing::none;
-  schema.rate = plan.options.input_rate.value_or(0);
-  schema.tick_exp = plan.time.tick_exp;
+  schema.time.timing = plan.options.input_rate ? Timing::regular : timed ? Timing::stamped : Timing::none;
+  schema.time.rate = plan.options.input_rate.value_or(0);
+  schema.time.tick_exp = plan.time.tick_exp;
   schema.columns = 0;
   const bool one_time_column = !plan.style.has_dates() || plan.time.columns.size() == 1;
   uint32_t carried = 0;
@@ -111,20 +137,21 @@ void make_schema(TablePlan& plan) {
     const std::string& name = plan.layout.names[i];
     if (column.role == Role::number) {
       column.index = schema.columns++;
+      schema.types.push_back(column.type);
       if (plan.style.header) schema.names.push_back(name_of_numeric(name, plan.style.decimal));
     } else if (column.role == Role::text) {
       column.index = carried++;
-      schema.side.push_back({name, SideColumn::Kind::text, schema.columns});
+      schema.side.push_back({name, ColumnType::text, schema.columns});
     } else if (column.role == Role::time && (!one_time_column || column.index == 0)) {
       schema.side.push_back(
-          {one_time_column ? plan.style.time_name : name, SideColumn::Kind::time, schema.columns});
+          {one_time_column ? plan.style.time_name : name, ColumnType::time, schema.columns});
     } else {
       is_kept[i] = false;
     }
   }
-  store_kept(is_kept, schema);
+  if (std::count(is_kept.begin(), is_kept.end(), false) > 0) schema.is_kept = std::move(is_kept);
   store_style(plan.style, schema);
-  if (plan.options.input_rate && !plan.time.columns.empty()) schema.style["stamps"] = "ignored";
+  if (plan.options.input_rate && !plan.time.columns.empty()) schema.time.ignores_stamps = true;
 }
 
 void report_columns(const TablePlan& plan, std::span<const Profile> profiles, const ReadContext& context) {
@@ -136,10 +163,12 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
     const Role role = plan.columns[i].role;
     if (role == Role::text && ++count <= 3)
       carried += (count > 1 ? ", " : "") + describe_column(plan.layout.names, i);
-    if (role == Role::text && 2 * profiles[i].dressed > profiles[i].words &&
+    if (role == Role::text && !plan.columns[i].is_declared && 2 * profiles[i].dressed > profiles[i].words &&
         !std::exchange(dress_reported, true)) {
       const Record& row = *profiles[i].dressed_row;
-      context.reporter.warn(Code::guessed, at_line(row.line), "{} is carried as text, because cells such as {} hold more than a number", describe_column(plan.layout.names, i), shown(row.text(i)));
+      context.reporter.warn(Code::guessed, at_line(row.line),
+                            "{} is carried as text, because cells such as {} hold more than a number",
+                            describe_column(plan.layout.names, i), shown(row.text(i)));
     }
     if ((role == Role::number || role == Role::time) && !doubt_reported && profiles[i].is_numeric()) {
       doubt_reported = report_doubt(profiles[i], i, plan.layout, context.reporter);
@@ -148,9 +177,11 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
   if (count > 3) carried += fmt::format(" and {} more", count - 3);
   // A table of times alone is valid, for --like.
   const bool only_times =
-      count == 0 && plan.schema.timing == Timing::stamped && context.hint == ReadHint::resample;
+      count == 0 && plan.schema.time.timing == Timing::stamped && context.hint == ReadHint::resample;
   if (plan.schema.columns == 0 && !only_times) {
-    throw Error(at_line(plan.layout.start_line), "there is no column of numbers{}; `separator`, `decimal` or `skip` may help", count > 0 ? ", only text in " + carried : " besides the time");
+    throw Error(at_line(plan.layout.start_line),
+                "there is no column of numbers{}; `separator`, `decimal` or `skip` may help",
+                count > 0 ? ", only text in " + carried : " besides the time");
   }
   if (count > 0) context.reporter.summarize(carried + " carried as text");
 }
@@ -162,7 +193,9 @@ void doubt_row_numbers(const TablePlan& plan, const Profile& first, Reporter& re
       first.integers != first.numbers || !named_point(plan.schema).empty()) {
     return;
   }
-  reporter.warn(Code::guessed, "column 1 has no name and may number the rows, but it is taken as a coordinate; if it is none, save the table without it");
+  reporter.warn(Code::guessed,
+                "column 1 has no name and may number the rows, but it is taken as a coordinate; if it is "
+                "none, save the table without it");
 }
 
 }  // namespace
@@ -174,13 +207,11 @@ bool Filter::passes(const Cell& cell) const {
     return true;
   }
   const auto value = numbers.empty() ? std::nullopt : reduced(cell.text, marks);
-  return value && std::ranges::any_of(numbers, [&](const Decimal& number) {
-           return number.digits == value->digits && number.exponent == value->exponent;
-         });
+  return value && std::ranges::count(numbers, *value) > 0;
 }
 
 TablePlan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
-               const ReadContext& context) {
+                    const ReadContext& context) {
   TablePlan plan;
   plan.options = options;
   plan.layout = survey.layout;
@@ -196,7 +227,10 @@ TablePlan make_plan(const Survey& survey, const Options& options, const Remainde
   plan.style.separator = layout.separator;
   plan.style.decimal = settle_marks(profiles, layout, options);
   if (plan.style.decimal == ',' && !options.doubtful_missing.empty()) {
-    context.reporter.warn(Code::guessed, "`missing={}` is taken as two numbers; write one with a point, or give `missing` for each", options.doubtful_missing);
+    context.reporter.warn(
+        Code::guessed,
+        "`missing={}` is taken as two numbers; write one with a point, or give `missing` for each",
+        options.doubtful_missing);
   }
   plan.style.header = layout.header_line > 0;
   plan.style.header_mark = layout.header_mark;

@@ -10,6 +10,9 @@ struct Column {
   Role role = Role::unused;
   // Its usual cell is a plain number that can be parsed where it stands.
   bool quick = false;
+  ColumnType type = ColumnType::number;
+  bool is_declared = false;  // Whether the option `column-type` gave the type.
+  bool is_empty = false;     // Whether its type is a guess, since the first rows have no cell in it.
   Marks marks;
   uint32_t index = 0;  // Among the columns of its role.
 };
@@ -43,6 +46,6 @@ struct TablePlan {
 };
 
 TablePlan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
-               const ReadContext& context);
+                    const ReadContext& context);
 
 }  // namespace sig::csv

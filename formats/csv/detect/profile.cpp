@@ -6,6 +6,7 @@
 #include "formats/table/labels.h"
 #include "formats/table/names.h"
 #include "kernels/base/error.h"
+#include "kernels/base/rows.h"
 
 namespace sig::csv {
 namespace {
@@ -37,6 +38,11 @@ void add_number(Profile& profile, const Record& row, size_t column, const Option
     ++profile.integers;
     profile.zero_led = profile.zero_led || (number->text.size() > 1 && number->text[0] == '0');
     profile.too_long = profile.too_long || is_too_long(*number, options.type.scalar);
+    if (const double size = number->text.size() > 15 ? std::abs(value_of<double>(*number)) : 0;
+        size >= kLeastLongInteger) {
+      ++profile.long_integers;
+      profile.largest = std::max(profile.largest, size);
+    }
   }
 }
 
@@ -62,9 +68,17 @@ bool proves_mark(const Profile& profile) {
 
 }  // namespace
 
-// Readings can have leading zeros too, so 007 is an identifier only under a name such as "id".
-bool Profile::is_identifier(std::string_view name) const {
-  return integers == numbers && (too_long || (zero_led && names_identifier(name)));
+ColumnType Profile::type(std::string_view name, Scalar scalar, bool prefers_numbers) const {
+  if (!is_numeric()) return ColumnType::text;
+  if (integers < numbers) return ColumnType::number;
+  // Readings can have leading zeros too, so 007 is an identifier only under a name such as "id".
+  const bool is_named_id = (zero_led || too_long) && names_identifier(name);
+  const bool is_past_type = too_long && (scalar == Scalar::f32 || largest > 0x1p64);
+  if (is_past_type || (!prefers_numbers && (is_named_id || (too_long && long_integers == integers))))
+    return ColumnType::text;
+  if (scalar == Scalar::f32 || largest > 0x1p64) return ColumnType::number;
+  if (long_integers == 0) return ColumnType::whole;
+  return largest > 0x1p63 ? ColumnType::u64 : ColumnType::i64;
 }
 
 std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Options& options) {
@@ -76,7 +90,9 @@ std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Option
       if (content == Content::number) add_number(profile, *row, column, options);
       profile.dates += content == Content::date ? 1 : 0;
       profile.clocks += content == Content::clock ? 1 : 0;
-      profile.words += content == Content::word ? 1 : 0;
+      if (content == Content::word && profile.words++ == 0) profile.first_word = row->text(column);
+      if (content == Content::word && row->text(column) != profile.first_word)
+        profile.has_several_words = true;
       if (content == Content::word && is_dressed_number(row->text(column)) && profile.dressed++ == 0) {
         profile.dressed_row = row;
       }
@@ -126,10 +142,12 @@ bool report_doubt(const Profile& profile, size_t column, const Layout& layout, R
   const bool is_usual = mark == '.' && (by_commas || (layout.separator != ';' && profile.integers == 0));
   if (mark == 0 || is_usual || !profile.guessed_marks) return false;
   const Location where = at_line(profile.doubtful->line);
-const Message doubt("the {} in {} of {} could be a decimal or a thousands mark", mark == ',' ? "comma" : "point", shown(profile.doubtful->text(column)), describe_column(layout.names, column));
-if (by_commas) throw Error(where, "{}; give `decimal=comma` or `decimal=point`", doubt);
-reporter.warn(Code::guessed, where, "{}, and is read as a decimal mark; `decimal` settles it", doubt);
-return true;
+  const Message doubt("the {} in {} of {} could be a decimal or a thousands mark",
+                      mark == ',' ? "comma" : "point", shown(profile.doubtful->text(column)),
+                      describe_column(layout.names, column));
+  if (by_commas) throw Error(where, "{}; give `decimal=comma` or `decimal=point`", doubt);
+  reporter.warn(Code::guessed, where, "{}, and is read as a decimal mark; `decimal` settles it", doubt);
+  return true;
 }
 
 }  // namespace sig::csv

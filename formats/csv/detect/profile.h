@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/csv/detect/layout.h"
+#include "kernels/base/schema.h"
 
 // What the first rows show of each column.
 namespace sig::csv {
@@ -21,15 +22,23 @@ struct Profile {
   uint32_t commas = 0;                  // or a decimal comma.
   bool grouped = false;                 // A number has thousands marks beyond doubt.
   bool too_long = false;                // An integer has more digits than the sample type holds.
-  char doubtful_mark = 0;               // That of the first number like 1,234,
-  const Record* doubtful = nullptr;     // and its row.
+  uint32_t long_integers = 0;           // Those of 2^53 and more,
+  double largest = 0;                   // and the largest of them.
+  bool has_several_words = false;
+  std::string_view first_word;
+  char doubtful_mark = 0;            // That of the first number like 1,234,
+  const Record* doubtful = nullptr;  // and its row.
   Marks marks;
   bool guessed_marks = false;  // Neither a flag nor any cell of the table proves them.
 
   [[nodiscard]] uint32_t filled() const { return numbers + dates + clocks + words; }
-  // Also when no cell is filled yet.
-  [[nodiscard]] bool is_numeric() const { return 2 * numbers >= filled(); }
-  [[nodiscard]] bool is_identifier(std::string_view name) const;
+  // Whether half of the filled cells are numbers, or all but one repeated word such as OVER. An empty column
+  // counts.
+  [[nodiscard]] bool is_numeric() const {
+    return 2 * numbers >= filled() || (numbers > 0 && dates + clocks == 0 && !has_several_words);
+  }
+  // The type that the first rows suggest. With `prefers_numbers`, long integers are not taken for labels.
+  [[nodiscard]] ColumnType type(std::string_view name, Scalar scalar, bool prefers_numbers) const;
 };
 
 std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Options& options);

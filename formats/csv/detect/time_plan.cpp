@@ -8,6 +8,7 @@
 #include "formats/csv/detect/time_unit.h"
 #include "formats/table/names.h"
 #include "formats/table/time_format.h"
+#include "formats/table/time_scale.h"
 #include "formats/table/zone.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -17,21 +18,7 @@ namespace {
 
 using Kind = TimeColumns::Kind;
 
-// `reach` is the largest time to expect, and both are in seconds.
-int choose_tick(long double reach, long double step, bool has_digits_below_nanosecond) {
-  const auto holds = [](long double seconds, int exp) { return seconds * std::pow(10.0L, -exp) < 9e18L; };
-  if (has_digits_below_nanosecond || (step > 0 && step < 1e-7L)) {
-    // With room for a billion rows.
-    for (int exp = -18; exp < -9; ++exp) {
-      if (holds(4 * reach + 1e9L * step, exp) && (step == 0 ? exp >= -12 : step < 1e-2L)) return exp;
-    }
-  }
-  int exp = -9;
-  while (exp < 0 && !holds(reach, exp)) exp += 3;
-  return exp;
-}
-
-int choose_tick(const Rational& start, const Rational& step) {
+int tick_for_axis(const Rational& start, const Rational& step) {
   const bool whole = (step * 1'000'000'000).den() == 1;
   return choose_tick(std::abs(start.to_double()), step.to_double(), !whole && step < Rational(1, 1'000'000));
 }
@@ -67,7 +54,10 @@ class Planner {
       plan_arrival();
     }
     if (plan_.guessed) {
-      reporter_.warn(Code::guessed, "no column is named as the time, so {} is taken because it is monotonic; `time` names the column, and `input-rate` gives a rate", described());
+      reporter_.warn(Code::guessed,
+                     "no column is named as the time, so {} is taken because it is monotonic; `time` names "
+                     "the column, and `input-rate` gives a rate",
+                     described());
     }
     // Live, falling times are late rows.
     plan_.newest_first = plan_.newest_first && !keeps_rows(table_.hint) && !remainder_.is_live;
@@ -88,7 +78,10 @@ class Planner {
     if (row == table_.rows.end()) throw Error("the time {} is empty; `time` names another", described());
     std::string cells;
     for (const size_t c : plan_.columns) cells.append(cells.empty() ? "" : " ").append((*row)->text(c));
-    throw Error(at_line((*row)->line), "{} in {} {}; `time-format` gives a pattern, and `time` names another column", shown(cells), described(), options_.time_format.empty() ? "is no number or known date" : "does not match the pattern");
+    throw Error(at_line((*row)->line),
+                "{} in {} {}; `time-format` gives a pattern, and `time` names another column", shown(cells),
+                described(),
+                options_.time_format.empty() ? "is no number or known date" : "does not match the pattern");
   }
 
   void ignore_stamps() {
@@ -97,7 +90,7 @@ class Planner {
     if (!plan_.columns.empty()) reporter_.summarize(fmt::format("time {} ignored", described()));
     if (!in_seconds || style_.time_name.empty()) style_.time_name = "time";
     plan_.kind = Kind::none;
-    plan_.tick_exp = choose_tick(0, 1 / *options_.input_rate);
+    plan_.tick_exp = tick_for_axis(0, 1 / *options_.input_rate);
   }
 
   // The sensor's own time, if it sends one, is a column like any other, and keeps its name.
@@ -112,7 +105,7 @@ class Planner {
 
   void plan_instrument() {
     const Instrument& stated = *table_.layout.instrument;
-    plan_.tick_exp = choose_tick(stated.start, stated.increment);
+    plan_.tick_exp = tick_for_axis(stated.start, stated.increment);
     const Rational tick = Rational::power_of_ten(plan_.tick_exp);
     plan_.axis = {stated.start / tick, stated.increment / tick};
     plan_.indexed = !plan_.columns.empty() && table_.profiles[plan_.columns[0]].filled() > 0;
@@ -132,7 +125,8 @@ class Planner {
     if (found.from_units_row && found.unit.name != "s")
       style_.time_name += fmt::format(" [{}]", found.unit.name);
     if (!found.doubt.empty()) {
-      reporter_.warn(Code::guessed, "time {} is read in {}, but {}; `time-unit` settles it", described(), found.unit.name, found.doubt);
+      reporter_.warn(Code::guessed, "time {} is read in {}, but {}; `time-unit` settles it", described(),
+                     found.unit.name, found.doubt);
     }
     reporter_.summarize(fmt::format("time {} in {}", described(), style_.unit.name));
     const long double unit = style_.unit.factor * std::pow(10.0L, style_.unit.exponent);
@@ -173,7 +167,10 @@ class Planner {
     const bool year_is_open = style_.order != DateOrder::ymd && year_runs_fastest(table_, column);
     if (style_.order != DateOrder::unknown && !year_is_open) return true;
     if (keeps_rows(table_.hint) && options_.time.empty()) return false;
-    throw Error(at_line(open->line), "no row shows whether {} has the {} first; give {}", shown(open->text(column)), year_is_open ? "year" : "day or the month", year_is_open ? Message("`date-order=ymd`, dmy or mdy") : Message("`date-order=dmy` or `date-order=mdy`"));
+    throw Error(at_line(open->line), "no row shows whether {} has the {} first; give {}",
+                shown(open->text(column)), year_is_open ? "year" : "day or the month",
+                year_is_open ? Message("`date-order=ymd`, dmy or mdy")
+                             : Message("`date-order=dmy` or `date-order=mdy`"));
   }
 
   // Returns false if the first date's zone stays unclear, and the job can do without a time.

@@ -2,18 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include "formats/table/time_scale.h"
 
 namespace sig::csv {
 namespace {
-
-std::optional<TimeUnit> epoch_unit(long double stamp) {
-  for (const std::string_view name : {"s", "ms", "us", "ns"}) {
-    const TimeUnit unit = time_unit_named(name).value_or(TimeUnit());
-    const long double seconds = std::abs(stamp) * std::pow(10.0L, unit.exponent);
-    if (seconds >= 1e8L && seconds < 1e10L) return unit;  // 1973 to 2286.
-  }
-  return std::nullopt;
-}
 
 // Spreadsheets count days from 1900. Whole seconds then take many decimals.
 bool may_count_days(const Evidence& table, size_t column, const Trend& trend) {

@@ -46,7 +46,7 @@ class Parser {
     block_.order = std::move(order);
     block_.rows.values = std::move(values);
     row_ = block_.rows.values.template as<T>().data();
-    if (plan.schema.timing == Timing::stamped) {
+    if (plan.schema.time.timing == Timing::stamped) {
       block_.rows.times = allocate_bytes(most_rows(plan, lines) * sizeof(int64_t));
     }
     if (plan.schema.carried_columns() > 0) carried_ = std::make_shared<TextCells>();
@@ -62,11 +62,16 @@ class Parser {
     }
     Rows& rows = block_.rows;
     rows.values.size = rows.count * plan_.schema.row_bytes();
+    if (rows.residuals.size > 0) rows.residuals.size = rows.count * plan_.schema.columns * sizeof(int16_t);
     if (rows.times.size > 0) rows.times.size = rows.count * sizeof(int64_t);
     rows.carried = std::move(carried_);
     rows.lines = std::move(lines_);
-    for (const double missing : plan_.options.missing_numbers) {
-      std::ranges::replace(rows.values.as<T>(), static_cast<T>(missing), kMissing);
+    find_first_numbers();
+    const std::span<T> values = rows.values.as<T>();
+    for (const double missing : plan_.options.missing_numbers)
+      std::ranges::replace(values, static_cast<T>(missing), kMissing);
+    for (size_t i = 0; rows.residuals.size > 0 && i < values.size(); ++i) {
+      if (std::isnan(values[i])) set_residual(rows, i, 0);
     }
     return std::move(block_);
   }
@@ -173,7 +178,8 @@ class Parser {
       if (std::ranges::any_of(std::span(cells_).subspan(1),
                               [](const Cell& c) { return read_number(c.text, {}).has_value(); })) {
         notice(Notices::row_like_comment, [] {
-          return Message("a comment that looks like a row is skipped; if it is a row, put its first cell in quotes");
+          return Message(
+              "a comment that looks like a row is skipped; if it is a row, put its first cell in quotes");
         });
       }
     }
@@ -229,7 +235,7 @@ class Parser {
     if (!std::ranges::all_of(deferred_, [](const Deferred& d) { return d.cell.text.empty(); })) return false;
     // A quoted empty cell is how a row with nothing but missing values is written.
     if (cells >= layout_.least && deferred_[0].cell.quoted &&
-        (plan_.schema.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
+        (plan_.schema.time.timing != Timing::stamped || plan_.time.kind == Kind::arrival))
       return false;
     if ((counts_rows_ || plan_.has_points) && cells >= layout_.least && block_.empty_line == 0)
       block_.empty_line = line_;
@@ -313,13 +319,13 @@ class Parser {
 
   [[nodiscard]] Fault header_fault(int64_t line, LineKind kind) const {
     if (kind == LineKind::reordered)
-      return {line, Message("repeats the header (line {}) with its columns in another order",
-                                layout_.header_line)};
+      return {line,
+              Message("repeats the header (line {}) with its columns in another order", layout_.header_line)};
     return {line,
             Message("is a header that differs from {}; tables with different columns cannot be joined{}",
-                        layout_.header_line > 0 ? fmt::format("the first (line {})", layout_.header_line)
-                                                : "the rows above it",
-                        plan_.live ? Message() : Message(", and `skip={}` reads from there", line - 1))};
+                    layout_.header_line > 0 ? fmt::format("the first (line {})", layout_.header_line)
+                                            : "the rows above it",
+                    plan_.live ? Message() : Message(", and `skip={}` reads from there", line - 1))};
   }
 
   // A line of the wrong length may be the title of a file that was joined on. Its header is then the cause.
@@ -384,8 +390,8 @@ class Parser {
         (is_decimal || marks.other == Marks::Other::likely_thousands)) {
       notice(Notices::doubtful_mark, [&] {
         return Message("{} in {} is read as {}, taking its mark for a {} mark; `decimal` settles it",
-                           shown(cell), describe_column(layout_.names, column), number->text,
-                           is_decimal ? "decimal" : "thousands");
+                       shown(cell), describe_column(layout_.names, column), number->text,
+                       is_decimal ? "decimal" : "thousands");
       });
     }
     return number;
@@ -416,14 +422,16 @@ class Parser {
     if (!date || date->has_day != style.has_day) return drop_untimed(cells.back());
     if (date->month == 2 && date->day == 29 && !date->exists() && lacks_year(style.time_format)) {
       refuse(
-          Message("has the date {}, but dates with no year are read in years of 365 days; add the year to the dates, and %Y to `time-format`",
-                      shown(cells[0])));
+          Message("has the date {}, but dates with no year are read in years of 365 days; add the year to "
+                  "the dates, and %Y to `time-format`",
+                  shown(cells[0])));
       return false;
     }
     if (!date->exists() || (date->needs_order && style.order == DateOrder::unknown)) {
-      refuse(Message("has the date {}, which {}{}", shown(cells[0]),
-                         date->exists() ? "could have the day or the month first" : "does not exist",
-                         date->needs_order ? Message("; `date-order` gives the order of day and month") : Message()));
+      refuse(Message(
+          "has the date {}, which {}{}", shown(cells[0]),
+          date->exists() ? "could have the day or the month first" : "does not exist",
+          date->needs_order ? Message("; `date-order` gives the order of day and month") : Message()));
       return false;
     }
     if (zone_ && date->zone[0] != 0) zone_->resolve_abbreviation(*date);
@@ -446,7 +454,8 @@ class Parser {
       block_.is_local.push_back(!date->offset);
     } else if (date->offset.value_or(0) != 0 ? !style.has_offset : !date->offset && style.has_offset) {
       notice(Notices::no_offset, [] {
-        return Message("only some dates have an offset, and the others are taken as UTC; `timezone` gives their zone");
+        return Message(
+            "only some dates have an offset, and the others are taken as UTC; `timezone` gives their zone");
       });
     }
     if (block_.rows.count == 0) block_.first_offset = date->offset;
@@ -464,13 +473,13 @@ class Parser {
   bool drop_untimed(std::string_view cell) {
     if (plan_.has_points) {
       refuse(Message("has {}; `time=none` reads that column as any other",
-                         cell.empty() ? "no time" : shown(cell) + " in place of a time"));
+                     cell.empty() ? "no time" : shown(cell) + " in place of a time"));
       return false;
     }
     notice(Notices::no_time, [&] {
       return cell.empty() ? Message("a row with no time is dropped")
                           : Message("{} is not a time, and its row is dropped{}", shown(cell),
-                                        has_no_number() ? kMayBeHeader : "");
+                                    has_no_number() ? kMayBeHeader : "");
     });
     return false;
   }
@@ -483,15 +492,63 @@ class Parser {
            });
   }
 
+  [[nodiscard]] Message type_advice(size_t column, std::string_view type) const {
+    return Message("`column-type='#{}={}'` keeps it", column + 1, type);
+  }
+
+  // Stores the digits of a long integer that `value` lacks.
+  void keep_digits(size_t place, const Number& number, double value) {
+    const Column& column = plan_.columns[place];
+    const auto decimal =
+        number.text.find_first_of(".e") == std::string::npos ? decimal_of(number) : std::nullopt;
+    if (!decimal || (column.is_declared && column.type == ColumnType::number)) return;
+    if (std::abs(value) <= 0x1p64) {
+      const size_t cell = block_.rows.count * plan_.schema.columns + column.index;
+      return set_residual(block_.rows, cell, SplitInteger(decimal->digits).residual);
+    }
+    if (column.type == ColumnType::number || fmt::format("{:.0f}", value) == number.text) return;
+    const Message cause("has an integer of more than 64 bits in {}; {}, and =f64 rounds it",
+                        describe_column(layout_.names, place), type_advice(place, "text"));
+    if (plan_.live)
+      return notice(Notices::rounded, [&] { return Message("a value is rounded: it {}", cause); });
+    block_.error = {line_, cause};
+  }
+
+  // Notes the columns that were empty in the first rows, and have a number here before any text.
+  void find_first_numbers() {
+    const Rows& rows = block_.rows;
+    const auto values = rows.values.as<const T>();
+    for (size_t place = 0; place < plan_.columns.size(); ++place) {
+      const Column& column = plan_.columns[place];
+      if (!column.is_empty || column.role != Role::number) continue;
+      int64_t row = 0;
+      while (row < rows.count && std::isnan(values[row * plan_.schema.columns + column.index])) ++row;
+      if (row == rows.count) continue;
+      std::optional<Fault>& text = block_.first_cells[place];
+      if (text && rows.lines->line_of(row) < text->line) text.reset();
+    }
+  }
+
   T value_in(size_t column, std::string_view cell) {
     if (cell.empty()) return kMissing;
-    if (const auto number = number_in(column, cell)) return value_of<T>(*number);
+    if (const auto number = number_in(column, cell)) {
+      const T value = value_of<T>(*number);
+      if (std::is_same_v<T, double> && std::abs(value) >= kLeastLongInteger)
+        keep_digits(column, *number, value);
+      return value;
+    }
     if (!is_missing(cell)) {
+      const bool may_be_text = plan_.columns[column].is_empty && !is_fault_word(cell);
+      if (may_be_text && !plan_.live && !block_.first_cells.contains(column))
+        block_.first_cells[column] = {
+            line_, Message("has {} in {}, which was empty in the first rows and is read as numbers; {}",
+                           shown(cell), describe_column(layout_.names, column), type_advice(column, "text"))};
       const bool is_all_words = has_no_number();
       notice(is_all_words ? Notices::row_of_words : Notices::stray_word, [&] {
-        return Message("{} in {} is no number, and is taken as missing; `missing` names such values{}",
-                           shown(cell), describe_column(layout_.names, column),
-                           is_all_words ? kMayBeHeader : "");
+        return Message("{} in {} is no number, and is taken as missing; `missing` names such values{}{}",
+                       shown(cell), describe_column(layout_.names, column),
+                       may_be_text ? Message(", and {}", type_advice(column, "text")) : Message(),
+                       is_all_words ? kMayBeHeader : "");
       });
     }
     return kMissing;
@@ -541,7 +598,7 @@ class Parser {
 void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line) {
   notices.add(Notices::empty_row, line, [&] {
     return Message("an empty row is skipped, and {}; a missing value can be written as NaN",
-                       plan.has_points ? "is not counted" : "takes up no time");
+                   plan.has_points ? "is not counted" : "takes up no time");
   });
 }
 
@@ -559,11 +616,12 @@ Block parse_block(const TablePlan& plan, const Lines& lines, Bytes values, std::
 Message describe_length(const Layout& layout, size_t cells) {
   const bool may_be_decimal =
       cells == 1 && layout.width == 2 && layout.separator == ',' && layout.header_line == 0;
-  return Message("has {} cell{}, but {} {}{}", cells, cells == 1 ? "" : "s",
-                     layout.header_line > 0 ? fmt::format("the header (line {}) has", layout.header_line)
-                                            : "the other rows have",
-                     layout.width,
-                     may_be_decimal ? Message(" (for one column of numbers such as 1,5 give `decimal=comma`)") : Message());
+  return Message(
+      "has {} cell{}, but {} {}{}", cells, cells == 1 ? "" : "s",
+      layout.header_line > 0 ? fmt::format("the header (line {}) has", layout.header_line)
+                             : "the other rows have",
+      layout.width,
+      may_be_decimal ? Message(" (for one column of numbers such as 1,5 give `decimal=comma`)") : Message());
 }
 
 }  // namespace sig::csv

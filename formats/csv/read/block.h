@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "formats/csv/detect/plan.h"
 #include "formats/text/line_source.h"
 #include "formats/text/notices.h"
@@ -24,6 +25,9 @@ struct Block {
   int64_t empty_line = 0;     // The line of an empty row after the last row, if row numbers matter.
   std::vector<size_t> order;  // See parse_block().
   Notices notices;
+  // For columns that were empty in the first rows: what their first cell in this block is. A number has no
+  // Fault.
+  std::map<size_t, std::optional<Fault>> first_cells;
 };
 
 void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line);

@@ -4,6 +4,7 @@
 #include <exception>
 #include <utility>
 
+#include <set>
 #include "formats/csv/detect/live_start.h"
 #include "formats/csv/read/block.h"
 #include "formats/csv/read/block_source.h"
@@ -64,11 +65,12 @@ class TableReader : public Reader {
     // The first row gives the offset from UTC, and proves that the table is not empty.
     first_rows_ = next_rows();
     if (!first_rows_) {
-      throw Error("{}", plan_.filters.empty() ? Message("the table has no rows") : Message("no row of the table passes `where`"));
+      throw Error("{}", plan_.filters.empty() ? Message("the table has no rows")
+                                              : Message("no row of the table passes `where`"));
     }
     is_open_ = true;
     Schema schema = plan_.schema;
-    schema.utc_offset = stamper_->first_offset();
+    schema.time.utc_offset = stamper_->first_offset();
     Style style = plan_.style;
     style.first_clock = stamper_->first_clock();
     store_style(style, schema);
@@ -84,8 +86,8 @@ class TableReader : public Reader {
  private:
   // Without names, the colours or normals of an XYZ file would count as further dimensions.
   void name_xyz_columns(Schema& schema) const {
-    if (context_.hint != ReadHint::points || extension_of(context_.name) != ".xyz" ||
-        !schema.names.empty() || schema.columns <= 3 || !options_.select.empty()) {
+    if (context_.hint != ReadHint::points || extension_of(context_.name) != ".xyz" || !schema.names.empty() ||
+        schema.columns <= 3 || !options_.select.empty()) {
       return;
     }
     schema.names = {"x", "y", "z"};
@@ -116,16 +118,21 @@ class TableReader : public Reader {
       next_try = size < 16'384 ? 0 : size + size / 8;  // Tries must not take quadratic time.
     }
     if (head.empty())
-      throw Error("the table has no rows: there is no text{}", options_.skip > 0 ? Message(" after `skip`") : Message());
+      throw Error("the table has no rows: there is no text{}",
+                  options_.skip > 0 ? Message(" after `skip`") : Message());
     if (!try_to_settle(Lines::join(head), true)) {
-      throw Error("the table has no rows of numbers; `separator`, `decimal` or `encoding` may help, and a compressed file must be unpacked");
+      throw Error(
+          "the table has no rows of numbers; `separator`, `decimal` or `encoding` may help, and a compressed "
+          "file must be unpacked");
     }
   }
 
   // Otherwise a live source that sends no table would leave the user waiting with no message.
   void warn_if_tableless(int64_t lines) {
     if (!context_.source.is_live() || lines < 100 || std::exchange(warned_of_no_table_, true)) return;
-    context_.reporter.warn(Code::left_missing, "the first {} lines hold no table of numbers; `separator` or `input-format` may help", lines);
+    context_.reporter.warn(
+        Code::left_missing,
+        "the first {} lines hold no table of numbers; `separator` or `input-format` may help", lines);
   }
 
   bool try_to_settle(Lines head, bool must) {
@@ -144,7 +151,8 @@ class TableReader : public Reader {
     const Layout& layout = found->layout;
     if (found->rows.empty()) {
       const auto first = std::ranges::find(found->sample.records(), layout.start_line, &Record::line);
-      throw Error(at_line(layout.start_line), "it {}; `separator`, `decimal` or `skip` may help", describe_length(layout, first->cells.size()));
+      throw Error(at_line(layout.start_line), "it {}; `separator`, `decimal` or `skip` may help",
+                  describe_length(layout, first->cells.size()));
     }
     Remainder remainder;
     const int64_t end = head.position + head.size;
@@ -216,7 +224,8 @@ class TableReader : public Reader {
 
   [[noreturn]] void fail(const Fault& fault) const {
     const bool may_be_title = fault.line == plan_.layout.start_line && plan_.layout.header_line == 0;
-    throw Error(at_line(fault.line), "it {}{}", fault.cause, may_be_title ? Message("; `skip={}` leaves it out", fault.line) : Message());
+    throw Error(at_line(fault.line), "it {}{}", fault.cause,
+                may_be_title ? Message("; `skip={}` leaves it out", fault.line) : Message());
   }
 
   // Only the file's last record may be too short, or a header.
@@ -225,6 +234,10 @@ class TableReader : public Reader {
       if (block.bad_end && has_records_) fail(*block.bad_end);
     } else if (bad_end_ && block.has_records) {
       fail(*bad_end_);
+    }
+    // Words among numbers are missing cells, but text in a column that has had no number would be lost.
+    for (const auto& [column, text] : block.first_cells) {
+      if (numeric_columns_.insert(column).second && text) fail(*text);
     }
     if (block.error) fail(*block.error);
     if (block.bad_end) bad_end_ = block.bad_end;
@@ -282,7 +295,8 @@ class TableReader : public Reader {
     }
     if (failure_) std::rethrow_exception(failure_);
     if (const auto last = std::exchange(bad_end_, std::nullopt)) {
-      context_.reporter.warn(Code::left_out, at_line(last->line), "the last row is dropped: it {}", last->cause);
+      context_.reporter.warn(Code::left_out, at_line(last->line), "the last row is dropped: it {}",
+                             last->cause);
     }
     // A last row of bare separators may be a missing point, so it gets a warning. A blank last line does not.
     if (empty_line_ != 0 && plan_.has_points && plan_.layout.least > 1)
@@ -295,7 +309,10 @@ class TableReader : public Reader {
   void check_count() {
     const int64_t line = std::exchange(plan_.layout.count_line, 0);
     if (line == 0 || !plan_.filters.empty() || count_ == plan_.layout.stated_count) return;
-    context_.reporter.warn(Code::guessed, at_line(line), "it is taken as a count of {}, but there are {}; the file may be cut off, and `skip={}` leaves the line out", counted(plan_.layout.stated_count, "row", "rows"), count_, line);
+    context_.reporter.warn(Code::guessed, at_line(line),
+                           "it is taken as a count of {}, but there are {}; the file may be cut off, and "
+                           "`skip={}` leaves the line out",
+                           counted(plan_.layout.stated_count, "row", "rows"), count_, line);
   }
 
   ReadContext context_;
@@ -314,7 +331,8 @@ class TableReader : public Reader {
   bool has_long_lines_ = false;
   bool has_records_ = false;
   std::optional<Fault> bad_end_;
-  int64_t empty_line_ = 0;  // Of an empty row that no row has followed yet.
+  std::set<size_t> numeric_columns_;  // Of those that were empty in the first rows.
+  int64_t empty_line_ = 0;            // Of an empty row that no row has followed yet.
   int64_t count_ = 0;
   OrderedTasks<Block> tasks_;  // Last, so that tasks end before what they use.
 };

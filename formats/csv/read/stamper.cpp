@@ -8,12 +8,13 @@ namespace sig::csv {
 
 void reverse(Block& block, const Schema& schema) {
   Rows& rows = block.rows;
-  const size_t size = schema.row_bytes();
-  for (int64_t row = 0; row < rows.count / 2; ++row) {
-    std::byte* first = rows.values.data + row * size;
-    std::swap_ranges(first, first + size, rows.values.data + (rows.count - 1 - row) * size);
+  for (const Bytes& cells : {rows.values, rows.times, rows.residuals}) {
+    for (int64_t row = 0; row < rows.count / 2; ++row) {
+      const size_t size = cells.size / rows.count;
+      std::swap_ranges(cells.data + row * size, cells.data + (row + 1) * size,
+                       cells.data + (rows.count - 1 - row) * size);
+    }
   }
-  std::ranges::reverse(rows.times.as<int64_t>());
   std::reverse(block.is_local.begin(), block.is_local.end());
   std::swap(block.first_offset, block.last_offset);
 
@@ -48,7 +49,8 @@ void Stamper::apply_zone(Block& block) {
     const int64_t seconds = times[row] / ticks_per_second_ - (times[row] % ticks_per_second_ < 0 ? 1 : 0);
     const std::optional<int> offset = zone_->offset_of_next(seconds);
     if (!offset) {
-      throw Error(at(block.rows.describe(row)), "it has a time that clocks in {} skip; check `timezone`", plan_.style.zone);
+      throw Error(at(block.rows.describe(row)), "it has a time that clocks in {} skip; check `timezone`",
+                  plan_.style.zone);
     }
     if (!first_offset_) first_offset_ = offset;
     times[row] = to_int64(times[row] - Int128{*offset} * ticks_per_second_);
@@ -81,8 +83,10 @@ void Stamper::pass_midnights(Rows& rows) {
     if (periods_ > 0 && step > period - 60 * ticks_per_second_) --periods_;
     // Dates with no year would reach 1972, which has a day more.
     if (plan_.style.has_day && periods_ > 1) {
-      throw Error(at(rows.describe(row)), "it is past a second New Year, and its date has no year; add the year to the dates, and %Y to `time-format`");
-}
+      throw Error(at(rows.describe(row)),
+                  "it is past a second New Year, and its date has no year; add the year to the dates, and %Y "
+                  "to `time-format`");
+    }
     last_clock_ = time;
     time = to_int64(time + Int128{periods_} * period);
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include <fmt/format.h>
 #include "formats/csv/cells.h"
 #include "formats/csv/write/time_text.h"
 #include "formats/text/number_text.h"
@@ -16,12 +17,18 @@ namespace {
 // The longest number, in quotes, and a separator.
 constexpr size_t kMostNumberBytes = 32;
 
+bool is_never_rounded(ColumnType type) { return type != ColumnType::number && type != ColumnType::whole; }
+
 // Writes the values of some rows in turn. It spells them ahead, a batch at a time, whatever a row's length.
 template <class T>
 class ValueText {
  public:
-  ValueText(const RowPlan& plan, std::span<const T> values)
-      : plan_(plan), values_(values), has_exact_columns_(plan.digits > 0 && plan.index_columns > 0) {}
+  ValueText(const RowPlan& plan, const Schema& schema, const Rows& rows, std::span<const T> values)
+      : plan_(plan),
+        schema_(schema),
+        rows_(rows),
+        values_(values),
+        has_exact_columns_(plan.digits > 0 && std::ranges::any_of(schema.types, is_never_rounded)) {}
 
   // The next `count` values, which start at `column`, each with a separator.
   char* put(char* out, int64_t column, size_t count) {
@@ -52,7 +59,7 @@ class ValueText {
     for (size_t i = used_, end = used_ + count; i < end; ++i, ++column) {
       if constexpr (std::is_integral_v<T>) {
         out = std::to_chars(out, out + kMostNumberBytes, int{values[i]}).ptr;
-      } else if (is_usual && !std::isnan(values[i])) {
+      } else if (is_usual && std::abs(values[i]) < T{kLeastLongInteger}) {
         std::memcpy(out, texts_[i].chars.data(), kMostNumberBytes);
         out += texts_[i].size;
       } else {
@@ -63,14 +70,24 @@ class ValueText {
     return out;
   }
 
-  char* put_with_care(char* out, int64_t column, T value, NumberText& text) const {
+  // `value` is the cell itself, since its address gives its residual.
+  char* put_with_care(char* out, int64_t column, const T& value, NumberText& text) const {
     const Style& style = plan_.style;
     if (std::isnan(value)) return style.separator == kSpaces ? std::copy_n("NaN", 3, out) : out;
-    if (column < plan_.index_columns) spell_numbers(std::span<const T>(&value, 1), 0, style.decimal, &text);
+    const ColumnType type = schema_.type_of(column / schema_.type.parts);
+    const bool is_exact = plan_.digits == 0 || is_never_rounded(type);
+    if (is_exact && std::abs(value) >= T{kLeastLongInteger} && std::abs(value) <= T{0x1p64}) {
+      const int16_t residual = residual_at(rows_, &value - rows_.values.as<const T>().data());
+      if (residual != 0 || type != ColumnType::number)
+        return fmt::format_to(out, "{}", static_cast<Int128>(value) + residual);
+    }
+    if (is_exact && plan_.digits > 0) spell_numbers(std::span<const T>(&value, 1), 0, style.decimal, &text);
     return put_cell(out, {text.chars.data(), text.size}, style.separator, false);
   }
 
   const RowPlan& plan_;
+  const Schema& schema_;
+  const Rows& rows_;
   std::span<const T> values_;  // Those that are not spelled yet.
   bool has_exact_columns_;
   std::span<const T> spelled_;
@@ -108,11 +125,12 @@ template <class T>
 char* put_rows(char* out, const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first,
                int64_t end) {
   std::optional<TimeText> times;
-  if (schema.timing != Timing::none) times.emplace(schema, plan.style, rows, first);
+  if (schema.time.timing != Timing::none) times.emplace(schema, plan.style, rows, first);
   const int parts = schema.type.parts;
   const int64_t width = schema.columns * parts;
   const int64_t carried = schema.carried_columns();
-  ValueText<T> values(plan, rows.values.as<const T>().subspan(first * width, (end - first) * width));
+  ValueText<T> values(plan, schema, rows,
+                      rows.values.as<const T>().subspan(first * width, (end - first) * width));
   for (int64_t row = first; row < end; ++row) {
     char* const line = out;
     for (const Run& run : plan.runs) {

@@ -19,7 +19,6 @@ struct RowPlan {
   Style style;
   std::vector<Run> runs;
   int digits = 0;
-  int64_t index_columns = 0;  // The first columns, which are never rounded.
 };
 
 // `text` with the style's decimal mark, if it is a number.

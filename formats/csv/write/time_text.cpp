@@ -1,6 +1,6 @@
 #include "formats/csv/write/time_text.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
@@ -88,9 +88,12 @@ void add_minutes(std::string& pattern) {
 }  // namespace
 
 TimeText::TimeText(const Schema& schema, const Style& style, const Rows& rows, int64_t first)
-    : style_(style), utc_offset_(schema.utc_offset), scale_(-schema.tick_exp), decimals_(style.decimals) {
+    : style_(style),
+      utc_offset_(schema.time.utc_offset),
+      scale_(-schema.time.tick_exp),
+      decimals_(style.decimals) {
   if (!style.zone.empty() && !style.has_offset) zone_.emplace(style.zone);
-  if (schema.timing == Timing::regular) {
+  if (schema.time.timing == Timing::regular) {
     start_regular(schema, time_of(schema, rows, first));
   } else {
     stamp_ = rows.times.as<const int64_t>().data() + first;
@@ -99,10 +102,10 @@ TimeText::TimeText(const Schema& schema, const Style& style, const Rows& rows, i
 }
 
 void TimeText::start_regular(const Schema& schema, const Rational& time) {
-  const int extra = digits_below_tick(schema.step()) + std::max(schema.tick_exp, 0);
+  const int extra = digits_below_tick(schema.time.step()) + std::max(schema.time.tick_exp, 0);
   const Rational finer = Rational::power_of_ten(extra);
   scale_ += extra;
-  const Rational step = schema.step() * finer;
+  const Rational step = schema.time.step() * finer;
   const Rational start = time * finer + Rational(1, 2);
   denominator_ = 2 * step.den();
   time_ = start.floor();
@@ -111,7 +114,7 @@ void TimeText::start_regular(const Schema& schema, const Rational& time) {
   step_rest_ = ((step - step_) * denominator_).floor();
 
   // Whatever row comes first, the origin and the step together need the same digits.
-  const Int128 origin = schema.origin * finer.num();
+  const Int128 origin = schema.time.origin * finer.num();
   const int scale = scale_ + (style_.has_dates() ? 0 : style_.unit.exponent);
   if (step_rest_ != 0) {
     decimals_ = std::max(decimals_, scale);

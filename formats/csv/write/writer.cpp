@@ -1,9 +1,8 @@
 #include "formats/csv/write/writer.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "formats/csv/cells.h"
@@ -35,12 +34,12 @@ Style plain_style(const Style& input) {
   return style;
 }
 
-bool is_time(const SideColumn& column) { return column.kind == SideColumn::Kind::time; }
+bool is_time(const SideColumn& column) { return column.type == ColumnType::time; }
 
 // Whether the input's style needs a header. An added time column does, or it would read back as samples.
 // Names that are all numbers would too, so they are written only for a table.
 bool needs_header(const Schema& schema, const Style& style) {
-  if (schema.timing != Timing::none && std::ranges::none_of(schema.side, is_time)) return true;
+  if (schema.time.timing != Timing::none && std::ranges::none_of(schema.side, is_time)) return true;
   if (!style.header || schema.names.empty()) return false;
   const auto is_number = [](const std::string& name) { return read_number(name, {}).has_value(); };
   return is_from_table(schema) || !schema.side.empty() || schema.type.is_complex() ||
@@ -50,7 +49,7 @@ bool needs_header(const Schema& schema, const Style& style) {
 std::vector<Run> runs_of(const Schema& schema, const Style& style, bool plain) {
   std::vector<Run> runs;
   const auto wanted = std::max<int64_t>(std::ssize(style.patterns), 1);
-  const bool timed = schema.timing != Timing::none;
+  const bool timed = schema.time.timing != Timing::none;
   const bool in_place = timed && !plain && std::ranges::count_if(schema.side, is_time) == wanted;
   for (int64_t i = 0; timed && !in_place && i < wanted; ++i) {
     runs.push_back({Run::Kind::time, i, 1, style.time_name.empty() ? "time" : style.time_name});
@@ -65,7 +64,7 @@ std::vector<Run> runs_of(const Schema& schema, const Style& style, bool plain) {
   for (const SideColumn& column : schema.side) {
     add_values_to(std::min(column.before, schema.columns));
     if (!is_time(column)) {
-      const bool is_text = column.kind == SideColumn::Kind::text;
+      const bool is_text = column.type == ColumnType::text;
       runs.push_back({is_text ? Run::Kind::text : Run::Kind::number, carried++, 1, column.name});
     } else if (in_place) {
       runs.push_back({Run::Kind::time, times++, 1, column.name});
@@ -75,19 +74,10 @@ std::vector<Run> runs_of(const Schema& schema, const Style& style, bool plain) {
   return runs;
 }
 
-// The first columns of knn's result are row indices, which must not be rounded.
-int64_t index_columns_of(const Schema& schema) {
-  int64_t count = 0;
-  if (const auto entry = schema.style.find("index-columns"); entry != schema.style.end())
-    std::from_chars(entry->second.data(), entry->second.data() + entry->second.size(), count);
-  return count;
-}
-
 RowPlan make_row_plan(const Settings& settings, const Schema& schema) {
   const bool plain = settings.text("style") == "plain";
   const Style style = plain ? plain_style(load_style(schema)) : load_style(schema);
-  return {style, runs_of(schema, style, plain), static_cast<int>(settings.integer("digits")),
-          index_columns_of(schema)};
+  return {style, runs_of(schema, style, plain), static_cast<int>(settings.integer("digits"))};
 }
 
 std::vector<std::string> header_names(const RowPlan& plan, const Schema& schema) {
@@ -129,14 +119,14 @@ class TableWriter : public Writer {
  public:
   TableWriter(const Settings& settings, const Schema& schema, const WriteContext& context)
       : sink_(context.sink),
-        may_lag_(context.may_lag || (is_from_table(schema) && !schema.style.contains("live"))),
+        may_lag_(context.may_lag || (is_from_table(schema) && !schema.is_live)),
         plan_(make_row_plan(settings, schema)),
         tasks_(settings.integer("threads")) {
     if (settings.text("style") == "plain" || needs_header(schema, plan_.style))
       header_ = header_of(plan_, schema);
   }
 
-  void write(const Schema& schema, const Rows& rows) override {
+  void write_rows(const Schema& schema, const Rows& rows) override {
     write_header();
     const int64_t row_cells = schema.columns * schema.type.parts + 1;
     const int64_t piece_rows = std::max<int64_t>(kPieceCells / row_cells, 1);
@@ -162,6 +152,8 @@ class TableWriter : public Writer {
   }
 
  private:
+  [[nodiscard]] bool holds_long_integers() const override { return true; }
+
   void write_header() {
     if (header_.size > 0) sink_.write(std::exchange(header_, {}));
   }

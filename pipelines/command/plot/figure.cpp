@@ -41,20 +41,19 @@ Labels labels_of(const Recording& first, const Scale& x) {
   for (const auto& larger : kUnits) {
     if (x.length() >= larger.second * (larger.second > 1 ? 5 : 0.5L)) std::tie(name, unit) = larger;
   }
-  const auto& style = first.schema().style;
-  const bool has_dates =
-      style.contains("time-unit") && style.at("time-unit") == "date" && !style.contains("csv-elapsed");
+  const TimeAxis& time = first.schema().time;
+  const bool has_dates = time.unit == "date" && !time.is_elapsed;
   if (!has_dates && std::abs(x.least()) < 100 * x.length()) return {fmt::format("time in {}", name), 0, unit};
 
   // Whole units of the clock that the file is written in.
-  const long double offset = first.schema().utc_offset;
+  const long double offset = time.utc_offset;
   const long double whole = std::max(unit, 1.0L);
   const long double local = std::floor((x.least() + offset) / whole + 0.01L) * whole;
   if (!has_dates || std::abs(local) > 2e11)
     return {fmt::format("time in {} after {:.0f} s", name, static_cast<double>(local - offset)),
             local - offset, unit};
   const std::tm date = fmt::gmtime(static_cast<std::time_t>(local));
-  const bool has_day = !style.contains("csv-day");
+  const bool has_day = time.has_day;
   if (has_day && x.length() >= 12 * 86400 && x.length() < 1e11) return {"date", local - offset, unit, true};
   return {fmt::format("time in {} after {}{:%H:%M:%S}", name,
                       has_day ? fmt::format("{:%Y-%m-%d} ", date) : "", date),
@@ -205,7 +204,7 @@ std::string draw(const std::deque<Recording>& recordings, const std::vector<Pane
   const Labels labels = labels_of(recordings.front(), x);
   auto ticks = x.ticks(12, labels.zero, labels.unit);
   for (Scale::Tick& tick : ticks) {
-    const long double local = tick.value + recordings.front().schema().utc_offset;
+    const long double local = tick.value + recordings.front().schema().time.utc_offset;
     if (labels.are_dates)
       tick.text = fmt::format("{:%Y-%m-%d}", fmt::gmtime(static_cast<std::time_t>(local)));
   }

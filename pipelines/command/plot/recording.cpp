@@ -1,6 +1,6 @@
 #include "pipelines/command/plot/recording.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <glib.h>
 
 #include <algorithm>
@@ -22,44 +22,44 @@ std::vector<std::pair<int64_t, double>> knots_in(const std::vector<std::string>&
 }  // namespace
 
 // Where not all fit, a table's columns with no sample in these first rows make way.
-std::vector<int64_t> Recording::choose_lanes(const Rows& rows) const {
+std::vector<int64_t> Recording::choose_channels(const Rows& rows) const {
   const int64_t all = all_traces();
-  const auto has_sample = [&](int64_t lane) {
+  const auto has_sample = [&](int64_t channel) {
     return with_scalar(schema_.type.scalar, [&]<class T>(T) {
       const auto values = rows.values.as<const T>();
-      for (int64_t i = lane; i < std::ssize(values); i += all) {
+      for (int64_t i = channel; i < std::ssize(values); i += all) {
         if (std::isfinite(values[i])) return true;
       }
       return false;
     });
   };
-  std::vector<int64_t> lanes;
-  for (int64_t lane = 0; lane < all && std::ssize(lanes) < kMostPanels; ++lane) {
-    if (all <= kMostPanels || schema_.names.empty() || has_sample(lane)) lanes.push_back(lane);
+  std::vector<int64_t> channels;
+  for (int64_t channel = 0; channel < all && std::ssize(channels) < kMostPanels; ++channel) {
+    if (all <= kMostPanels || schema_.names.empty() || has_sample(channel)) channels.push_back(channel);
   }
-  if (lanes.empty()) lanes.push_back(0);
-  return lanes;
+  if (channels.empty()) channels.push_back(0);
+  return channels;
 }
 
 void Recording::start(const Schema& schema, const Rows& rows) {
   schema_ = schema;
-  if (schema.timing == Timing::none) {
+  if (schema.time.timing == Timing::none) {
     knots_ = knots_in(schema.names);
     axis_ = std::ssize(knots_) > (wants_knots ? 0 : kMostPanels) ? Axis::knot : Axis::row;
   } else {
-    const long double tick = std::pow(10.0L, schema.tick_exp);
-    const bool is_stamped = schema.timing == Timing::stamped;
+    const long double tick = std::pow(10.0L, schema.time.tick_exp);
+    const bool is_stamped = schema.time.timing == Timing::stamped;
     axis_ = Axis::time;
-    origin_ = time_offset + (is_stamped ? 0 : tick * schema.origin);
-    unit_ = is_stamped ? tick : static_cast<long double>(schema.rate.den()) / schema.rate.num();
+    origin_ = time_offset + (is_stamped ? 0 : tick * schema.time.origin);
+    unit_ = is_stamped ? tick : static_cast<long double>(schema.time.rate.den()) / schema.time.rate.num();
     steps_ = Steps(is_stamped);
   }
   if (axis_ == Axis::knot) return;
   const int parts = schema.type.parts;
-  for (const int64_t lane : choose_lanes(rows)) {
-    const std::string part = parts == 1 ? "" : (lane % 2 == 0 ? ".re" : ".im");
-    traces_.push_back({schema.names.empty() ? "" : schema.names[lane / parts] + part,
-                       fmt::format("column {}{}", lane / parts + 1, part), lane});
+  for (const int64_t channel : choose_channels(rows)) {
+    const std::string part = parts == 1 ? "" : (channel % 2 == 0 ? ".re" : ".im");
+    traces_.push_back({schema.names.empty() ? "" : schema.names[channel / parts] + part,
+                       fmt::format("column {}{}", channel / parts + 1, part), channel});
   }
 }
 
@@ -86,18 +86,18 @@ template <class T>
 void Recording::add_values(const Rows& rows) {
   const T* values = rows.values.as<const T>().data();
   const int parts = schema_.type.parts;
-  const int64_t lanes = schema_.columns * parts;
+  const int64_t channels = schema_.columns * parts;
   if (axis_ == Axis::knot) {
     for (int64_t row = 0; row < std::min(rows.count, kMostPanels - rows_); ++row) {
       Trace& trace = traces_.emplace_back(Trace{"", fmt::format("row {}", rows_ + row + 1)});
       for (int64_t i = 0; i < std::ssize(knots_); ++i)
-        trace.envelope.add(i, values[row * lanes + knots_[i].first * parts]);
+        trace.envelope.add(i, values[row * channels + knots_[i].first * parts]);
     }
     return;
   }
   for (Trace& trace : traces_) {
     for (int64_t row = 0; row < rows.count; ++row)
-      trace.envelope.add(rows.knot(row), values[row * lanes + trace.lane]);
+      trace.envelope.add(rows.knot(row), values[row * channels + trace.channel]);
   }
 }
 

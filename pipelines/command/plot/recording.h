@@ -19,7 +19,7 @@ class Recording {
   struct Trace {
     std::string name;    // Empty if the input has no names.
     std::string number;  // "column 3"
-    int64_t lane = 0;
+    int64_t channel = 0;
     Envelope envelope = {};
   };
 
@@ -43,7 +43,7 @@ class Recording {
 
  private:
   void start(const Schema& schema, const Rows& rows);
-  [[nodiscard]] std::vector<int64_t> choose_lanes(const Rows& rows) const;
+  [[nodiscard]] std::vector<int64_t> choose_channels(const Rows& rows) const;
   template <class T>
   void add_values(const Rows& rows);
 

@@ -1,6 +1,6 @@
 #include "pipelines/command/plot/scale.h"
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

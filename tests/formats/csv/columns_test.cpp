@@ -1,5 +1,5 @@
 // Numbers, missing cells, text, and the flags that choose columns and rows.
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -96,8 +96,8 @@ TEST(CsvColumns, StrayWordsAreMissingWithOneWarning) {
 TEST(CsvColumns, KindsGoByMostCells) {
   const Schema schema = read("a,t,b,c,d\n1,0,,x,1\nx,1,,y,2\n2,2,,3,3\n").schema;
   EXPECT_THAT(schema.names, ElementsAre("a", "b", "d"));
-  EXPECT_THAT(schema.side, ElementsAre(SideColumn{"t", SideColumn::Kind::time, 1},
-                                       SideColumn{"c", SideColumn::Kind::text, 2}));
+  EXPECT_THAT(schema.side,
+              ElementsAre(SideColumn{"t", ColumnType::time, 1}, SideColumn{"c", ColumnType::text, 2}));
   EXPECT_THAT(error_of("t,s\n0,on\n1,off\n"), HasSubstr("only text in column 's'"));
 }
 

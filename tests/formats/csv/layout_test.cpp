@@ -1,5 +1,5 @@
 // Separators, headers, encodings, and rows of the wrong length.
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include "tests/formats/csv/support.h"
 
@@ -228,7 +228,7 @@ TEST(CsvLayout, RegridTakesAFirstRowWithAWordAsItsHeader) {
               ElementsAre("400", "410", "420"));
   EXPECT_EQ(plain("id,400,410\n#1,1,2\n#2,3,4\n", how), "id,400,410\n\"#1\",1,2\n\"#2\",3,4\n");
   const Read numbers = read("400,410\n401,NaN\n", how);
-  EXPECT_EQ(numbers.schema.timing, Timing::none);
+  EXPECT_EQ(numbers.schema.time.timing, Timing::none);
   EXPECT_EQ(numbers.text(), "400,410\n401,\n");
   EXPECT_EQ(read("id;400,5;410\na;1,5;2\n", how).text(), "id;400,5;410\na;1,5;2\n");
 }

@@ -1,5 +1,5 @@
 // Live input as the readers see it: pieces with times, datagrams and noise.
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <random>
 
@@ -261,7 +261,9 @@ TEST(Stopping, AnotherHeaderStopsTheRunAfterTheRowsBeforeIt) {
 
 TEST(Stopping, StrictHandsOnExactlyTheRowsBeforeTheFirstBadOne) {
   struct Strict : Notes {
-    void warn(const std::string& text) override { throw Error("{}", text); }
+    void report(Diagnostic diagnostic) override {
+      if (diagnostic.code != Code::summary) throw Error(diagnostic);
+    }
   } strict;
   for (const std::string bad : {"3,ERR", "3", "3,4,5", "x,4", "3,\x01", "3,\"4", "1e99,4"}) {
     const std::string rest = "1,2\n2,3\n" + bad + "\n4,5\n5,OVER\n6,7\n";

@@ -1,6 +1,6 @@
 // The vector paths for numbers, on every instruction set, against the standard library.
 
-#include <fmt/schema.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include <bit>

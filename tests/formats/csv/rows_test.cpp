@@ -1,5 +1,5 @@
 // No row of data is lost to a title, a comment or another file's header.
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include "tests/formats/csv/support.h"
 
@@ -129,8 +129,7 @@ TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
            {"t,400,410|0,1,2|t,401,411|1,3,4", 3},
        }) {
     for (const ReadHint hint : {ReadHint::table, ReadHint::resample})
-      EXPECT_THAT(error_of(lines_of(text), {{}, hint}),
-                  HasSubstr(fmt::format("line {} is a header", line)))
+      EXPECT_THAT(error_of(lines_of(text), {{}, hint}), HasSubstr(fmt::format("line {} is a header", line)))
           << text;
   }
 }

@@ -1,5 +1,5 @@
 // Files of many blocks, pipes and live sources.
-#include <fmt/schema.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -29,7 +29,7 @@ std::vector<int64_t> times(const std::string& name, const std::vector<std::strin
 
 std::string time_name(const std::string& text, const How& how = {}) {
   const Schema schema = read(text, how).schema;
-  return schema.timing == Timing::none ? "none" : schema.style.at("time-name");
+  return schema.time.timing == Timing::none ? "none" : schema.time.name;
 }
 
 TEST(CsvTime, IsFoundByNameAndContent) {
@@ -129,12 +129,12 @@ TEST(CsvTime, NeverGoesThroughADouble) {
 
 TEST(CsvTime, TheTickFitsTheTimes) {
   const Read fine = read(table("t", {"-2.5e-10", "0", "2.5000000000000003e-10"}));
-  EXPECT_EQ(fine.schema.tick_exp, -18);
+  EXPECT_EQ(fine.schema.time.tick_exp, -18);
   EXPECT_THAT(fine.times(), ElementsAre(-250'000'000, 0, 250'000'000));
   const std::string digits = table("t", {"0.0000010005", "0.0000020005"});
   EXPECT_EQ(read(digits).text(), digits);
   const std::string old = table("date", {"1600-01-31", "2400-02-29"});
-  EXPECT_EQ(read(old).schema.tick_exp, -6);
+  EXPECT_EQ(read(old).schema.time.tick_exp, -6);
   EXPECT_EQ(read(old).text(), old);
 }
 
@@ -215,7 +215,7 @@ TEST(CsvTime, ARowPastTheFirstMebibyteSettlesTheOrderOfAFile) {
 TEST(CsvTime, OffsetsCount) {
   const std::string text = table("t", {"2026-03-14T03:00+01:00", "2026-03-14T03:00+02:00"});
   EXPECT_THAT(read(text).times(), ElementsAre(kMarch14 + kHour, kMarch14 + 2 * kHour));
-  EXPECT_EQ(read(text).schema.utc_offset, 7200);
+  EXPECT_EQ(read(text).schema.time.utc_offset, 7200);
   EXPECT_EQ(plain(text), "t,v\n2026-03-14T03:00:00+02:00,1\n2026-03-14T04:00:00+02:00,1\n");
   EXPECT_THAT(read(table("t", {"2026-03-14T03:00+01:00", "2026-03-14T04:00"})).warnings,
               HasSubstr("--timezone"));
@@ -260,7 +260,7 @@ TEST(CsvTime, AnInstrumentsStartAndIncrementGiveTheStamps) {
 TEST(CsvTime, InputRateIgnoresStamps) {
   const How how = {{{"input-rate", "4"}}};
   const Read got = read("v,date\n1,01/02/2026\n2,junk\n3,01/02/2026\n", how);
-  EXPECT_EQ(got.schema.timing, Timing::regular);
+  EXPECT_EQ(got.schema.time.timing, Timing::regular);
   EXPECT_EQ(got.text(), "v,time\n1,0.00\n2,0.25\n3,0.50\n");
   EXPECT_EQ(plain("a,b\n1,2\n2,3\n", how), "time,a,b\n0.00,1,2\n0.25,2,3\n");
   EXPECT_THAT(read("a\n1\n\n2\n", how).warnings, HasSubstr("line 3"));

@@ -19,9 +19,9 @@ Rows rows_of(int64_t offset, int64_t count) {
 std::string resampled(const std::string& text, const Rational& rate, const Flags& flags = {}) {
   const Read input = read(text);
   Schema schema = input.schema;
-  schema.timing = Timing::regular;
-  schema.rate = rate;
-  schema.origin = input.times()[0];
+  schema.time.timing = Timing::regular;
+  schema.time.rate = rate;
+  schema.time.origin = input.times()[0];
   return write(schema, {rows_of(0, 2)}, flags);
 }
 
@@ -65,7 +65,7 @@ TEST(CsvWriter, CarriedNumbersTakeTheDecimalMark) {
   cells->add("2.5");
   got.buffers[0].carried = cells;
   EXPECT_EQ(got.text(), "s;v\n2.5;0,5\n");
-  got.schema.side[0].kind = SideColumn::Kind::number;
+  got.schema.side[0].type = ColumnType::number;
   EXPECT_EQ(got.text(), "s;v\n2,5;0,5\n");
 }
 
@@ -102,8 +102,8 @@ TEST(CsvWriter, NeedsNoStyleOrNamesAndTakesEveryType) {
       return bytes_of(std::vector<decltype(zero)>{7, 100});
     });
     EXPECT_EQ(write(schema, {rows}), "7,100\n") << name;
-    schema.timing = Timing::regular;
-    schema.rate = 1;
+    schema.time.timing = Timing::regular;
+    schema.time.rate = 1;
     EXPECT_EQ(write(schema, {rows}), write(schema, {rows}, {{"style", "plain"}}));
     EXPECT_EQ(write(schema, {rows}, {{"style", "plain"}}), schema.type.is_complex()
                                                                ? "time,column1.re,column1.im\n0,7,100\n"
@@ -115,9 +115,9 @@ TEST(CsvWriter, RegularTimesAreTheRoundedExactOnesForAnyCut) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 40; ++trial) {
     Schema schema = read("t_ns,v\n0,1\n").schema;
-    schema.timing = Timing::regular;
-    schema.rate = Rational(1 + random() % 100'000, 1 + random() % 1001);
-    schema.origin = static_cast<int64_t>(random() % 2001) - 1000;
+    schema.time.timing = Timing::regular;
+    schema.time.rate = Rational(1 + random() % 100'000, 1 + random() % 1001);
+    schema.time.origin = static_cast<int64_t>(random() % 2001) - 1000;
     const int64_t first = static_cast<int64_t>(random() % 2'000'000) - 1'000'000;
     const int64_t count = trial == 0 ? 10'000 : 200;
     const auto cut = static_cast<int64_t>(1 + random() % (count - 1));
@@ -125,7 +125,7 @@ TEST(CsvWriter, RegularTimesAreTheRoundedExactOnesForAnyCut) {
     std::string want = "t_ns,v\n";
     for (int64_t row = 0; row < count; ++row)
       want += std::to_string(to_int64(time_of(schema, all, row).round())) + ",0.5\n";
-    ASSERT_EQ(write(schema, {all}), want) << schema.rate.to_string();
+    ASSERT_EQ(write(schema, {all}), want) << schema.time.rate.to_string();
     ASSERT_EQ(write(schema, {rows_of(first, cut), rows_of(first + cut, count - cut)}), want);
   }
 }

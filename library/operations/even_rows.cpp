@@ -1,4 +1,4 @@
-#include "elements/audio/even_rows.h"
+#include "library/operations/even_rows.h"
 
 #include <utility>
 
@@ -15,14 +15,14 @@ constexpr const char* kRemedy = "write a table";
 class EvenRows : public Stream {
  public:
   EvenRows(const StreamContext& context, const Schema& input, SampleType type)
-      : context_(context), input_(input), type_(type), stamps_(input.tick()) {
+      : context_(context), input_(input), type_(type), stamps_(input.time.tick()) {
     check_has_times(input);
     warn_of_carried_columns(input, "audio", context.reporter);
-    if (input.timing == Timing::regular) converter_.emplace(context, input, type);
+    if (input.time.timing == Timing::regular) converter_.emplace(context, input, type);
   }
 
   void feed(const Rows& rows) override {
-    if (std::exchange(has_ended_, false)) spacing_ = EvenSpacing(kRemedy);
+    if (std::exchange(has_ended_, false)) spacing_ = EvenSpacing(Message(kRemedy));
     spacing_.check(input_, rows);
     if (converter_) {
       convert(rows);
@@ -42,7 +42,7 @@ class EvenRows : public Stream {
 
   void reset() override {
     held_.clear();
-    stamps_ = RateFit(input_.tick());
+    stamps_ = RateFit(input_.time.tick());
     count_ = 0;
     has_ended_ = true;
   }
@@ -56,21 +56,21 @@ class EvenRows : public Stream {
   void settle() {
     pace_ = stamps_.require();
     Schema regular = input_;
-    regular.timing = Timing::regular;
-    regular.rate = pace_.rate;
-    regular.origin = origin_ = stamps_.first();
+    regular.time.timing = Timing::regular;
+    regular.time.rate = pace_.rate;
+    regular.time.origin = origin_ = stamps_.first();
     converter_.emplace(context_, regular, type_);
     for (const Rows& rows : std::exchange(held_, {})) convert(rows);
   }
 
   void convert(Rows rows) {
-    if (input_.timing == Timing::stamped) {
+    if (input_.time.timing == Timing::stamped) {
       const auto stamps = rows.times.as<const int64_t>();
       if (count_ == 0) first_stamp_ = stamps.front();
       rows.offset = to_int64(((Int128{first_stamp_} - origin_) / pace_.step).round() + count_);
       count_ += rows.count;
       const Int128 span = Int128{stamps.back()} - first_stamp_;
-      if (!pace_.fits(span, count_ - 1)) refuse_rate((count_ - 1) / (span * input_.tick()));
+      if (!pace_.fits(span, count_ - 1)) refuse_rate((count_ - 1) / (span * input_.time.tick()));
       rows.times = {};
     }
     rows.pts = rows.duration = std::nullopt;

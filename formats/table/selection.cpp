@@ -1,0 +1,45 @@
+#include "formats/table/selection.h"
+
+#include "formats/table/names.h"
+#include "formats/text/chars.h"
+#include "formats/text/numbers.h"
+#include "kernels/base/error.h"
+
+namespace sig::csv {
+
+std::vector<Property> selection_properties() {
+  return {
+      Property::text("time",
+                     "The time column, or in a table a date and a time column: COL[,COL]; none; or arrival, "
+                     "to stamp live rows of a table or raw stream as they come"),
+      Property::choice("time-unit", "Unit of a numeric time column",
+                       {"auto", "s", "ms", "us", "ns", "min", "h", "d"}),
+      Property::list("missing", "Further values that mean a missing cell: V,..."),
+      Property::list("select", "Keep only these columns: names, globs, #N or #N-M"),
+      Property::list("where", "Keep only the rows with COL=VALUE"),
+  };
+}
+
+Selection read_selection(const Settings& settings) {
+  Selection selection;
+  selection.time = settings.text("time");
+  if (settings.text("time-unit") != "auto") selection.time_unit = settings.text("time-unit");
+  for (const std::string& item : split_unescaped(settings.text("missing"), ",;")) {
+    const std::string word = unescaped(trimmed(item));
+    if (const auto number = read_number(word, {})) {
+      selection.missing_numbers.push_back(value_of<double>(*number));
+    } else if (!word.empty()) {
+      selection.missing_words.push_back(word);
+    }
+  }
+  selection.select = list_items(settings.text("select"));
+  for (const std::string& item : list_items(settings.text("where"))) {
+    const std::vector<std::string> parts = split_unescaped(item, "=");
+    if (parts.size() < 2 || parts[0].empty()) throw UsageError("`where` takes COL=VALUE, not '{}'", item);
+    selection.where.push_back(
+        {parts[0], unescaped(trimmed(std::string_view(item).substr(parts[0].size() + 1)))});
+  }
+  return selection;
+}
+
+}  // namespace sig::csv

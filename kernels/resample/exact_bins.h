@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <cmath>
+#include <optional>
+#include "kernels/base/schema.h"
+#include "kernels/plan/tracks.h"
+
+namespace sig {
+
+// The sum, minimum or maximum of the integer columns that have a residual column. See exact_integers.h.
+class ExactBins {
+ public:
+  ExactBins(const Schema& schema, const Tracks& tracks);
+
+  struct Overflow {
+    size_t bin;
+    int64_t column;
+  };
+  // As cpu::Bins::add(), but writes only its own columns of `results`. Returns a sum that is past 64 bits.
+  std::optional<Overflow> add(const double* rows, std::span<const int64_t> ends, double* results);
+  // Empties the open bin.
+  void clear() {
+    for (Column& column : columns_) column.open = {};
+  }
+
+ private:
+  // The open bin of one column. Its exact figure is value + residual.
+  struct Bin {
+    double value = NAN;
+    double residual = NAN;
+    bool is_whole = true;  // Whether all its cells are integers of up to 64 bits.
+
+    void add(Method method, double cell, double cell_residual);
+  };
+  struct Column {
+    int64_t index;
+    int64_t residual_index;
+    Method method;
+    bool is_unsigned;
+    Bin open = {};
+  };
+
+  int64_t width_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace sig
