@@ -1,7 +1,7 @@
-// sigconvert gives the same rows in another sample type, and turns audio into rows and back.
+// sigconvert changes the sample type of rows, and converts between audio and rows.
 //
-//   gst-launch-1.0 sigtestsrc num-buffers=1 ! sigconvert output-type=f64 ! signpyenc ! filesink
-//   location=out.npy
+//   gst-launch-1.0 sigtestsrc num-buffers=1 ! sigconvert output-type=f64
+//     ! signpyenc ! filesink location=out.npy
 
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"

@@ -1,7 +1,7 @@
 // sigdeform warps points by an embedded deformation graph.
 //
-//   gst-launch-1.0 filesrc location=cloud.ply ! sigplyparse ! sigdeform graph=graph.csv ! sigplyenc !
-//   filesink location=bent.ply
+//   gst-launch-1.0 filesrc location=cloud.ply ! sigplyparse ! sigdeform graph=graph.csv
+//     ! sigplyenc ! filesink location=bent.ply
 
 #include "elements/sigdeform.h"
 
@@ -9,7 +9,7 @@
 
 namespace sig {
 
-// GObject notifies once all properties of one call are set, and also of a value that is the same.
+// "notify" is emitted after all properties of one g_object_set() are set, even for an unchanged value.
 Deform::Deform(GstElement* element, const ElementKind& kind) : TransformOf(element, kind) {
   void (*const changed)(GObject*, GParamSpec*, gpointer) = [](GObject*, GParamSpec* spec, gpointer data) {
     auto& self = *static_cast<Deform*>(data);

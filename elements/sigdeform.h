@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// Replaces its graph when a property is set while it plays.
+// The element sigdeform. It reloads its graph when a property is set during playback.
 class Deform : public TransformOf<DeformOperation> {
  public:
   Deform(GstElement* element, const ElementKind& kind);

@@ -1,7 +1,7 @@
-// sigknn gives for each row the nearest rows of a reference file.
+// sigknn finds each row's nearest rows in a reference file.
 //
-//   gst-launch-1.0 filesrc location=cloud.ply ! sigplyparse ! sigknn reference=graph.csv k=2 ! sigcsvenc !
-//   fdsink
+//   gst-launch-1.0 filesrc location=cloud.ply ! sigplyparse ! sigknn reference=graph.csv k=2
+//     ! sigcsvenc ! fdsink
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // sigregrid puts every row on a new grid.
 //
-//   gst-launch-1.0 filesrc location=spectra.csv ! sigcsvparse ! sigregrid step=2 method=spline ! sigcsvenc !
-//   fdsink
+//   gst-launch-1.0 filesrc location=spectra.csv ! sigcsvparse ! sigregrid step=2 method=spline
+//     ! sigcsvenc ! fdsink
 
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"

@@ -1,7 +1,7 @@
-// sigresample gives the columns at a new rate.
+// sigresample resamples the columns to a new rate.
 //
-//   gst-launch-1.0 filesrc location=imu.csv ! sigcsvparse ! sigresample rate=100 method=spline ! sigcsvenc !
-//   fdsink
+//   gst-launch-1.0 filesrc location=imu.csv ! sigcsvparse ! sigresample rate=100 method=spline
+//     ! sigcsvenc ! fdsink
 
 #include "elements/kinds.h"
 #include "elements/transform/transform.h"

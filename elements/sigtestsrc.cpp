@@ -15,7 +15,7 @@
 namespace sig {
 namespace {
 
-// It does not depend on downstream, so that num-buffers gives the same rows on every backend.
+// The default does not depend on downstream, so that `num-buffers` gives the same rows on every backend.
 int64_t usual_rows_per_buffer(const TestSignal& signal, bool live) {
   constexpr int64_t kMostBytes = 4 << 20;
   const Int128 rows = live ? (signal.rate() / 100).floor() : 1024;
@@ -23,7 +23,7 @@ int64_t usual_rows_per_buffer(const TestSignal& signal, bool live) {
       std::max<Int128>(std::min<Int128>(rows, kMostBytes / signal.schema().row_bytes()), 1));
 }
 
-// What the properties said when the element started.
+// The properties as they were when the element started.
 struct Setup {
   explicit Setup(const Settings& settings)
       : signal(settings),
@@ -79,14 +79,14 @@ class TestSource : public Element {
     return buffer;
   }
 
-  // Returns false for what the base class should answer.
+  // Returns false for queries that the base class should answer.
   bool answer(GstQuery* query) {
     std::unique_lock lock(setup_mutex_);
     const std::shared_ptr<const Setup> setup = setup_;
     lock.unlock();
     if (!setup) return false;
     if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && setup->live) {
-      // A buffer leaves when its last slot is over. No row is lost by waiting longer.
+      // A buffer is pushed when its last slot is over. There is no maximum, as waiting loses no rows.
       const Int128 wait = (Int128{setup->slots} * GST_SECOND / setup->signal.rate()).ceil();
       gst_query_set_latency(query, TRUE, to_int64(wait), GST_CLOCK_TIME_NONE);
       return true;
@@ -97,8 +97,8 @@ class TestSource : public Element {
  private:
   [[nodiscard]] GstBaseSrc* base() const { return GST_BASE_SRC(gst()); }
 
-  // GStreamer's clock wakes twice in a wait of 0.5 to 2 ms. After one sleep here, the base class finds
-  // nothing to wait for. Its position is the end of the last buffer, shifted as it will shift this `end`.
+  // GStreamer's clock wakes twice in a wait of 0.5 to 2 ms. One sleep here leaves the base class nothing to
+  // wait for. segment.position is the last buffer's end, with the offset that `end` will also get.
   void sleep_if_near(int64_t end) {
     constexpr int64_t kNear = 2 * GST_MSECOND;
     const std::optional<int64_t> last_end = std::exchange(last_end_, end);
@@ -158,7 +158,7 @@ void init_class(GstElementClass* element_class) {
     TestSource::of(self).guarded([&] { agreed = TestSource::of(self).negotiate(); });
     return agreed;
   };
-  // Takes the allocator as it is proposed. A pool's buffers have one size and one memory block.
+  // Keep the proposed allocator but drop any pool, whose buffers have a fixed size and one memory block.
   base_class->decide_allocation = [](GstBaseSrc*, GstQuery* query) -> gboolean {
     while (gst_query_get_n_allocation_pools(query) > 0) gst_query_remove_nth_allocation_pool(query, 0);
     return TRUE;

@@ -12,7 +12,7 @@ namespace sig {
 namespace {
 
 constexpr int64_t kSecond = 1'000'000'000;
-// Second keys of random numbers. The samples of a row take 0 and up.
+// Values of random()'s `second_key`. Noise uses the sample's index in its row, from 0 up.
 constexpr uint64_t kJitterKey = UINT64_MAX;
 constexpr uint64_t kDropoutKey = UINT64_MAX - 1;
 
@@ -92,7 +92,7 @@ TestSignal::TestSignal(const Settings& settings)
   }
 }
 
-// From 0 up to 1.
+// Uniform in [0, 1).
 double TestSignal::random(uint64_t first_key, uint64_t second_key) const {
   return static_cast<double>(mix(mix(seed_ ^ first_key) ^ second_key) >> 11U) * 0x1p-53;
 }

@@ -8,8 +8,8 @@
 
 namespace sig {
 
-// The rows of sigtestsrc. Slot i is due at i / rate; its row may be late or lost. All that is random comes
-// from the seed and the slot, so the rows do not depend on how they are cut into buffers.
+// Generates the rows of sigtestsrc. Slot i is due at i / rate; its row may be late or lost. Random values
+// depend only on the seed and the slot, so the rows do not depend on the buffer size.
 class TestSignal {
  public:
   static std::vector<Property> properties();
@@ -24,7 +24,7 @@ class TestSignal {
 
   // The rows of `count` slots, with their times and no values. Their offset is `first`.
   [[nodiscard]] Rows times(int64_t first, int64_t count) const;
-  // Writes the values of those rows.
+  // Writes the values for rows that times() returned.
   void fill(const Rows& rows, const Bytes& values) const;
 
  private:

@@ -18,7 +18,7 @@ struct FileFormat {
   std::string name;                     // "csv"
   std::string media_type;               // "text/csv"
   std::vector<std::string> extensions;  // Lower case, with the dot.
-  // Further names for --input-format. Each is a value of the parser's property kVariant.
+  // Extra names that `input-format` accepts, such as "fvecs". Each is a value of the property kVariant.
   std::vector<std::string> variants;
 
   std::vector<Property> read_properties;
@@ -32,10 +32,10 @@ struct FileFormat {
 
 const std::vector<FileFormat>& file_formats();
 
-// In lower case, with the dot. Empty if there is none.
+// Returns the extension in lower case, with the dot, or "" if there is none.
 std::string extension_of(const std::string& path);
 
-// By extension, in any letter case. Null if no format has it.
+// Finds the format by the path's extension, in any letter case. Returns null if no format has it.
 const FileFormat* file_format_of(const std::string& path);
 
 }  // namespace sig

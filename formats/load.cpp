@@ -45,7 +45,7 @@ class FileSource : public ByteSource {
 
 const FileFormat& readable_format_of(const std::string& path) {
   if (const FileFormat* format = file_format_of(path)) return *format;
-  // A pipe, as of <(...), is a table.
+  // A pipe, such as the shell's <(...), is read as CSV.
   if (std::error_code ignored; std::filesystem::is_fifo(path, ignored)) return *file_format_of("pipe.csv");
   std::string known;
   for (const FileFormat& format : file_formats()) {
@@ -61,7 +61,7 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
   Settings settings(format.read_properties);
   if (const std::string type = extension_of(path).erase(0, 1); sample_type_named(type))
     settings.set("type", type);
-  // Points are known by their rows, so their stamps are not read, and a bad one does no harm.
+  // Points are identified by row number. Setting a rate skips their timestamps, so a bad one is harmless.
   if (hint == ReadHint::points && format.name == "csv") settings.set("input-rate", std::string("1"));
   const bool shares_clock = input != nullptr && format.name == "csv";
   if (shares_clock) share_time_flags(*input, settings);

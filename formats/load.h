@@ -19,15 +19,15 @@ Table load_table(const std::string& path, ReadHint hint, Reporter& reporter);
 
 using TakeRows = std::function<void(const Schema&, Rows)>;
 
-// The same in flat memory: hands each buffer to `take` and keeps none. What `take` throws gets `path` too.
+// Like load_table, but passes each buffer to `take` and keeps none. Errors from `take` start with `path` too.
 void scan_table(const std::string& path, ReadHint hint, Reporter& reporter, const TakeRows& take);
 
 // Reads a file as a parser with these settings would. Its warnings are dropped.
 void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, ReadHint hint,
                 const TakeRows& take);
 
-// scan_table for a file whose times are set against those of `input`, as with --like. A table is read in the
-// input's --timezone and --date-order, and a clock that may differ from the input's brings a warning.
+// Like scan_table, for a file whose times are compared with those of `input`, as for `like`. Reads a table
+// with the input's `timezone` and `date-order`, and warns if the two clocks may differ.
 void scan_times(const std::string& path, const Schema& input, Reporter& reporter, const TakeRows& take);
 
 }  // namespace sig

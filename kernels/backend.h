@@ -20,7 +20,7 @@ namespace cpu {
 class Threads;
 }
 
-// Only changes the scalar.
+// Converts the values to the output's scalar type, and does nothing else.
 struct ConvertTask {};
 
 struct RegridTask {
@@ -28,20 +28,20 @@ struct RegridTask {
   int64_t rows;
 };
 
-// Some output rows from a window of input rows that holds all that they need.
+// Computes output rows from a window that holds every input row that they depend on.
 struct ResampleTask {
   // The arrays that the job reads besides the values. Each may be empty.
   enum Table : uint8_t {
-    knot_table,   // The knots, as int64; else they count up from `first_knot`.
-    query_table,  // The queries, as Position<int64_t>; else they are `progression`.
-    track_table,  // The list of the rules' tracks.
+    knot_table,   // The rows' timestamps, as int64. If empty, knots count up from `first_knot`.
+    query_table,  // The output times, as Position<int64_t>. If empty, `progression` gives them.
+    track_table,  // The array for `rules.tracks.list`.
     table_count,
   };
 
   ColumnRules rules;
   int64_t rows;
   int64_t first_knot;
-  int64_t queries;  // None lies before the first knot.
+  int64_t queries;  // The number of output rows. No query lies before the first knot.
   Progression progression;
   std::array<Bytes, table_count> tables;
 
@@ -50,7 +50,7 @@ struct ResampleTask {
     return tables[track_table].size > 0 || !has_fixed_weights(rules.tracks.method);
   }
 
-  // `copy_of(table)` is where the backend has that table.
+  // `copy_of(table)` returns the address of that table in the backend's memory.
   template <class T, class CopyOf>
   ColumnsView<T> view(const T* input, T* output, const CopyOf& copy_of) const {
     const auto at = [&](Table table) -> const void* {
@@ -73,14 +73,14 @@ class NeighbourIndex;
 struct Graph;
 struct PointColumns;
 
-// The input is one piece of queries, in the scalar that the index asks for, and is not converted. The output
-// is f64. A query with a value that is not finite gets no neighbours.
+// Finds nearest neighbours. The input is one piece of query rows, already in the type from
+// NeighbourIndex::scalar_for(). The output is f64. A query that is not finite gets no neighbours.
 struct KnnTask {
   std::shared_ptr<const NeighbourIndex> index;
   int64_t rows;
 };
 
-// Gives the same rows, with their points and normals moved.
+// Outputs the input rows with their points moved and their normals rotated.
 struct DeformTask {
   std::shared_ptr<const Graph> graph;
   std::shared_ptr<const PointColumns> columns;
@@ -97,7 +97,7 @@ constexpr Scalar compute_scalar(Scalar input, Scalar output) {
 struct Job {
   std::variant<ConvertTask, RegridTask, ResampleTask, FirTask, KnnTask, DeformTask> task;
   Scalar input_scalar;
-  std::array<Bytes, 2> input;  // One after the other: rows kept from before, and new ones.
+  std::array<Bytes, 2> input;  // Consecutive pieces: rows kept from earlier buffers, then new rows.
   Scalar output_scalar;
   Bytes output;
   bool is_wide = false;  // Computes in f64 whatever the scalars.
@@ -123,11 +123,11 @@ class Backend {
 
   // For the summary: "cpu (AVX2, 4 threads)".
   [[nodiscard]] virtual std::string describe() const = 0;
-  // Whether work goes on after start() has returned. Such a backend is fastest on memory from its allocator.
+  // Whether a job keeps running after start() returns. If so, memory from allocator() is fastest.
   [[nodiscard]] virtual bool is_asynchronous() const = 0;
-  // The function and its memory may outlive the backend.
+  // The returned function, and the memory that it allocates, may outlive the backend.
   [[nodiscard]] virtual Allocate allocator() const = 0;
-  // Its threads on the host, which a stream may borrow between jobs. Null if it has none.
+  // The backend's CPU thread pool, which a stream may borrow between jobs. Null if there is none.
   [[nodiscard]] virtual cpu::Threads* threads() { return nullptr; }
 
   // The backend must outlive the work.
@@ -136,12 +136,12 @@ class Backend {
 
 // With `threads` 0, a backend uses every core.
 std::unique_ptr<Backend> make_cpu_backend(int threads);
-// Throws UsageError that says why, if the GPU cannot be used.
+// Throws UsageError with the reason if the GPU cannot be used.
 std::unique_ptr<Backend> make_cuda_backend(int device, int threads);
 
 // A line for each GPU, or one that says why there is none.
 std::vector<std::string> describe_gpus();
-// A line for the CPU, then those.
+// A line for the CPU, followed by the lines of describe_gpus().
 std::vector<std::string> describe_backends();
 
 }  // namespace sig

@@ -22,7 +22,7 @@ struct Align::Inlet {
   std::optional<Schema> schema = {};
   GstSegment segment = {};
   int64_t next_offset = 0;
-  Message why_empty = {};  // As its parser says.
+  Message why_empty = {};  // The parser's reason for having no rows.
 
   static GQuark quark() { return g_quark_from_static_string("sig-inlet"); }
   static Inlet& of(GstPad* pad) { return *static_cast<Inlet*>(g_object_get_qdata(G_OBJECT(pad), quark())); }
@@ -54,9 +54,9 @@ std::optional<unsigned> pad_number(const gchar* pad_name) {
   return number;
 }
 
-// A bin sends EOS to one source after another, and a source takes it only once its push has returned. So a
-// source that is held back for an input later in that order would block it for good. The only sign of this is
-// the bin's state lock, which gst_element_send_event() holds.
+// A bin sends EOS to its sources in turn, and a source handles EOS only after its push has returned. So a
+// source that is blocked here, waiting for a later source's rows, would deadlock the bin. The only sign that
+// EOS is being sent is the bin's state lock, which gst_element_send_event() holds.
 bool may_be_sending_eos(GstElement* element) {
   const auto bin = own(GST_ELEMENT(gst_element_get_parent(element)));
   if (!bin) return false;
@@ -96,7 +96,7 @@ Align::Align(GstElement* element, const ElementKind& kind)
     return of(self).source_query(query);
   });
   gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* self, GstEvent* event) -> gboolean {
-    // Each input counts its PTS from its own first row, so one position is no one time.
+    // Seeks are refused: each input's PTS counts from its own first row, so a position is ambiguous.
     if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK) return gst_pad_event_default(pad, self, event);
     gst_event_unref(event);
     return FALSE;
@@ -109,12 +109,11 @@ void Align::check() {
   for (const auto& [number, pad] : sink_pads()) time_offset_of(pad.get());
 }
 
-// After a failure, what the inputs' sudden ends cause is no news, and must not be a second error.
+// A failure cuts the inputs short. Later warnings are dropped, or `strict` would post a second error.
 void Align::report(Diagnostic diagnostic) {
   if (!inboxes_.has_failed()) Element::report(std::move(diagnostic));
 }
 
-// With their numbers.
 std::vector<std::pair<unsigned, Owned<GstPad>>> Align::sink_pads() const {
   std::vector<std::pair<unsigned, Owned<GstPad>>> pads;
   GST_OBJECT_LOCK(gst());
@@ -132,7 +131,7 @@ std::string Align::name_of_input(unsigned number) {
   return file ? *file : fmt::format("input {}", inboxes_.place_of(number));
 }
 
-// As guarded(). The input ends at an error, since not every source tells of it.
+// Like guarded(), but an error also ends the input, because not every source sends EOS after one.
 GstFlowReturn Align::guard_input(GstPad* pad, const std::function<void()>& body) {
   const GstFlowReturn flow = guarded(body);
   if (flow == GST_FLOW_ERROR) inboxes_.fail(Inlet::of(pad).number);
@@ -158,7 +157,7 @@ GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
   GstPad* pad = gst_pad_new_from_template(pad_template, pad_name.c_str());
   g_object_set_qdata_full(G_OBJECT(pad), Inlet::quark(), new Inlet{*number},
                           [](gpointer inlet) { delete static_cast<Inlet*>(inlet); });
-  // Caps that lack a field are let in, so that the error can name it.
+  // Accept incomplete caps, so that the error can name the missing field.
   GST_PAD_SET_ACCEPT_INTERSECT(pad);
   GST_PAD_SET_ACCEPT_TEMPLATE(pad);
   gst_pad_set_query_function(pad, [](GstPad* sink, GstObject* self, GstQuery* query) -> gboolean {
@@ -284,7 +283,7 @@ void Align::sink_event(GstPad* pad, Owned<GstEvent> event) {
   }
 }
 
-// A flush of any pad is one of the whole element, and lasts until no pad is flushing.
+// A flush on any pad flushes the whole element, and lasts until no pad is flushing.
 void Align::start_flush(unsigned number, Owned<GstEvent> event) {
   const std::lock_guard lock(task_mutex_);
   if (is_active_ && inboxes_.start_flush(number) == 1) gst_pad_push_event(source_, event.release());
@@ -338,7 +337,7 @@ bool Align::source_query(GstQuery* query) {
     case GST_QUERY_ACCEPT_CAPS:
       return gst_pad_query_default(source_, GST_OBJECT(gst()), query) != FALSE;
     default:
-      return false;  // One input would answer for all.
+      return false;  // The default handler would let one input answer for all.
   }
 }
 

@@ -10,9 +10,9 @@
 
 namespace sig {
 
-// The element sigalign. Its sink pads only queue what comes; one task on the source pad runs the Aligner.
-// GstAggregator would drop late data silently, and time out only where upstream calls itself live, which a
-// pipe does not.
+// The element sigalign. Its sink pads only queue their input; one task on the source pad runs the Aligner.
+// GstAggregator is not used: it drops late data silently, and times out only if upstream reports itself as
+// live, which a pipe does not.
 class Align : public Element, private Output {
  public:
   Align(GstElement* element, const ElementKind& kind);
@@ -24,7 +24,7 @@ class Align : public Element, private Output {
   void report(Diagnostic diagnostic) override;
 
  private:
-  // What the streaming thread of a sink pad keeps.
+  // The state of one sink pad, used by that pad's streaming thread.
   struct Inlet;
 
   static Align& of(gpointer element) { return static_cast<Align&>(Element::of(element)); }
@@ -74,18 +74,18 @@ class Align : public Element, private Output {
   bool is_active_ = false;
   std::atomic<GstClockTime> latency_ = 0;
 
-  // The task's own.
+  // Used only by the task.
   OutputPad output_pad_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Aligner> aligner_;
   std::map<unsigned, size_t> input_of_pad_;
   std::map<size_t, std::shared_ptr<const InputDescription>> inputs_;
-  std::deque<Arrival> taken_;       // Not handed over yet.
-  std::set<unsigned> absent_pads_;  // The output has started without them.
+  std::deque<Arrival> taken_;       // Not yet given to the Aligner.
+  std::set<unsigned> absent_pads_;  // The output started without these pads.
   std::optional<double> silence_deadline_;
   bool is_wound_up_ = false;
   bool has_stream_start_ = false;
-  std::optional<size_t> followed_;  // The live input whose PTS the output's follow.
+  std::optional<size_t> followed_;  // The live input that the output's PTS follows.
   double followed_at_ = 0;
   uint64_t rows_out_ = 0;
   Stats earlier_;  // From before the last flush.

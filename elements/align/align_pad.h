@@ -12,7 +12,7 @@ namespace sig {
 
 GType align_pad_type();
 
-// Any thread may call these.
+// Thread-safe.
 Settings pad_settings(GstPad* pad);
 void set_pad_stats(GstPad* pad, const Stats& stats);
 

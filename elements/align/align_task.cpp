@@ -19,7 +19,7 @@
 namespace sig {
 namespace {
 
-// An --input-rate that is meant for the input without stamps also goes to those that have them.
+// Warns where an `input-rate` meant for an input without timestamps has also replaced another's timestamps.
 void warn_of_ignored_stamps(std::span<const InputDescription> inputs, Reporter& reporter) {
   const auto ignores = [](const InputDescription& input) { return input.schema.time.ignores_stamps; };
   for (const InputDescription& input : inputs) {
@@ -66,12 +66,12 @@ void Align::start_task() {
 }
 
 void Align::run_task() {
-  bool keeps_rows = false;  // After an error of its own, the live rows from before it still go out.
+  bool keeps_rows = false;  // After the task's own error, earlier live rows are still pushed.
   const GstFlowReturn flow = guarded([&] {
     try {
       aligner_ ? step() : begin();
     } catch (const Stopped& stopped) {
-      // An error that comes as a flow has been posted by the element that had it.
+      // GST_FLOW_ERROR has already been posted by the element that failed.
       if (stopped.flow != GST_FLOW_ERROR) report_flow(stopped.flow);
       throw;
     } catch (const Error&) {
@@ -101,7 +101,7 @@ void Align::begin() {
     gst_pad_push_event(source_, start);
   }
   const AlignOptions asked = parse_options(settings());
-  // The common time needs every input.
+  // `span=common` needs every input, so it waits without a limit.
   std::optional<double> patience;
   if (asked.span != Span::common)
     patience = std::max(kSilentSeconds, asked.resample.wait.value_or(0).to_double());
@@ -137,7 +137,7 @@ void Align::begin() {
   aligner_ = std::make_unique<Aligner>(StreamContext{*this, *this}, std::move(inputs), std::move(options),
                                        steady_seconds());
   publish();
-  // Only now, so that the other inputs keep their rows under --strict.
+  // Warn only now that the Aligner exists, so that under `strict` the other inputs' rows are still pushed.
   for (const Arrival& arrival : first) {
     if (is_empty(arrival)) warn_of_empty(arrival);
   }
@@ -162,10 +162,10 @@ AlignOptions Align::fit_options(std::span<const InputDescription> inputs, bool l
   fit_resample_options(now, joined, options.resample);
 
   SampleType type = joined.type;
-  // Live inputs start and end apart, and no integer can stand for the missing cells.
+  // Live inputs start and end at different times, and an integer type has no NaN for the missing cells.
   if (options.span != Span::common && std::ranges::any_of(inputs, &InputDescription::is_live))
     type.scalar = compute_scalar(type.scalar, type.scalar);
-  if (options.has_absent_inputs) type.scalar = Scalar::f64;  // It holds whatever they bring.
+  if (options.has_absent_inputs) type.scalar = Scalar::f64;  // Holds any late input's type.
   const auto allowed = own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
   options.resample.output_type =
       sample_type_named(now.text("output-type")).value_or(type_for(allowed.get(), type));
@@ -196,7 +196,7 @@ void Align::step() {
   if (absent_pads_.empty()) aligner_->forget_absent_inputs();
   aligner_->advance();
   publish();
-  // Files are read to their end, for their warnings and their spans. Other inputs may have none.
+  // Files are read to the end, for their warnings and spans. Other inputs may never end.
   if (aligner_->is_over() && (aligner_->is_live() || inboxes_.have_all_ended())) finish();
 }
 
@@ -227,7 +227,7 @@ void Align::hand_over(const Arrival& arrival) {
   warn_of_empty(arrival);
 }
 
-// The output keeps to one input until that pauses, since each has a delay of its own.
+// The output's PTS follows one live input until that input pauses, because each input has its own delay.
 void Align::follow(const Arrival& arrival, size_t input) {
   const InputDescription& described = *inputs_.at(input);
   const Rows& rows = arrival.rows;
@@ -253,7 +253,7 @@ void Align::publish() {
     each[known->second].rows_out = rows_out_;
     set_pad_stats(pad.get(), each[known->second]);
   }
-  // It falls once the inputs' steps are known.
+  // The latency falls once the inputs' steps are known. Report any rise, and a fall of more than a quarter.
   const GstClockTime latency = to_clock_time(total.latency);
   if (latency <= latency_ && latency >= latency_ - latency_ / 4) return;
   latency_ = latency;

@@ -11,7 +11,7 @@
 namespace sig {
 namespace {
 
-// Some seconds of a sensor that sends each row alone, or a few buffers of a file.
+// The limit of one queue: a few seconds of a sensor that sends one row per buffer, or a few file buffers.
 constexpr size_t kMostBytes = 4 << 20;
 
 // How long after a failure the rows of live inputs are still taken.
@@ -94,7 +94,7 @@ GstFlowReturn Inboxes::put(unsigned number, Arrival arrival, const std::function
   }
   if (inbox.is_shut) return GST_FLOW_FLUSHING;
   if (arrival.kind == Arrival::Kind::discont && !inbox.latest) return flow();
-  // A flush brings the task back, and it then needs these two.
+  // Record the description and the end even while stopped: rewind() needs both after a flush.
   if (arrival.kind == Arrival::Kind::input) inbox.latest = arrival.input;
   if (inbox.has_ended) return GST_FLOW_EOS;
   if (arrival.kind == Arrival::Kind::end) inbox.has_ended = true;
@@ -151,7 +151,7 @@ void Inboxes::rewind() {
     if (std::exchange(inbox.is_cut_off, false) && !arrivals.empty() &&
         arrivals.back().kind == Arrival::Kind::end)
       arrivals.pop_back();
-    // Whatever came before a removal is of a pad that is gone.
+    // Arrivals before a removal belong to a pad that has been released.
     const auto removals =
         std::ranges::find(arrivals | std::views::reverse, Arrival::Kind::removal, &Arrival::kind);
     if (removals.base() != arrivals.begin() || !inbox.is_open) inbox.taken.reset();
@@ -248,7 +248,7 @@ std::deque<Arrival> Inboxes::take(const std::function<bool(unsigned)>& wants,
   do {
     check();
     std::vector<unsigned> ready;
-    // No live arrival may overtake one that has to stay, since delays are measured in this order.
+    // No live arrival may overtake an older one that stays queued, because delays are measured in this order.
     double latest = INFINITY;
     for (const auto& [number, inbox] : inboxes_) {
       if (inbox.arrivals.empty() || !wants(number)) continue;

@@ -15,20 +15,20 @@
 
 namespace sig {
 
-// Seconds on a clock that never steps.
+// Seconds on the monotonic clock.
 double steady_seconds();
 
-// Something that came in at a sink pad.
+// A buffer or event from a sink pad. Kind::input stands for new caps, and Kind::removal for a released pad.
 struct Arrival {
   enum class Kind : uint8_t { input, rows, discont, end, removal };
 
   Kind kind = Kind::rows;
   Rows rows = {};  // Their PTS is a running time.
-  // An `end` has one, with no format, if the pad has had no caps.
+  // Set for Kind::input. An `end` has one too, with a default schema, if the pad never had caps.
   std::shared_ptr<const InputDescription> input = {};
-  Message why_empty = {};  // With an `end`: why there were no rows, if the parser has said so.
+  Message why_empty = {};  // For an `end`: the parser's reason why there were no rows, if any.
   double time = steady_seconds();
-  unsigned pad = 0;  // Its number.
+  unsigned pad = 0;  // The N of sink_N.
 };
 
 // The bounded queues between sigalign's sink pads and its task.
@@ -40,60 +40,60 @@ class Inboxes {
     std::vector<unsigned> silent;
   };
 
-  // Makes the queue of a pad, with the lowest free number unless one is asked for. None if that is taken.
+  // Opens a pad's queue and returns `number`, or by default the lowest free one. Nothing if it is in use.
   std::optional<unsigned> open(std::optional<unsigned> number);
-  // It takes no more, and its thread stops waiting.
+  // Refuses further arrivals from the pad, and wakes its streaming thread.
   void shut(unsigned number);
-  // Frees the number. What it holds still goes to the task, with a removal behind it.
+  // Frees the number. If the task knows the pad, it still gets the queued arrivals, then a removal.
   void close(unsigned number);
-  // Which input the pad is, counted from 1.
+  // The pad's position among the open pads, counted from 1.
   [[nodiscard]] size_t place_of(unsigned number);
 
   [[nodiscard]] bool is_described(unsigned number);
 
-  // Waits for room, or until `is_urgent`, which is asked a few times a second. Returns what upstream is to be
-  // told.
+  // Queues an arrival and returns the flow for upstream. Blocks while the queue is full, unless `is_urgent`,
+  // which is polled four times a second, returns true.
   GstFlowReturn put(unsigned number, Arrival arrival, const std::function<bool()>& is_urgent);
 
-  // An error has been posted, for the input at that pad or for the element. The input ends here. Live inputs
-  // end a moment later, when the rows that were on their way have come. With none, the task stops at once.
+  // Records that an error was posted, and ends the input of pad `number`, if given. Live inputs end a moment
+  // later, once their rows in transit have arrived. With no live input, the task stops at once.
   void fail(std::optional<unsigned> number);
   [[nodiscard]] bool has_failed();
 
-  // Both return how many pads are flushing then, or none if this one already was, or was not.
+  // Both return the number of pads now flushing, or nothing if this pad's state did not change.
   std::optional<size_t> start_flush(unsigned number);
   std::optional<size_t> stop_flush(unsigned number);
-  // After the task has lost its state: it gets each input's format and end again.
+  // Call after a flush has reset the task. Queues each input's description and end again.
   void rewind();
 
-  // The rest is for the task. The waiting calls throw Stopped after a halt and during a flush.
+  // The calls below are for the task. Those that wait throw Stopped on a flush, a shutdown or a failure.
 
-  // Waits until every pad has an arrival, or a live one has had its for `patience` seconds. If neither is in
-  // sight at `deadline`, returns only the silent pads.
+  // Waits until every pad has an arrival, or a live pad's arrival has waited `patience` seconds. If
+  // `deadline` passes while no such wait is running, returns only the silent pads.
   Start take_first(std::optional<double> patience, std::optional<double> deadline);
-  // The next arrivals, at most one for each pad that `wants` it, in the order in which they came. None at
-  // `deadline`.
+  // Returns at most one arrival from each pad that `wants` accepts, oldest first. Returns none if `deadline`
+  // passes first.
   std::deque<Arrival> take(const std::function<bool(unsigned)>& wants, std::optional<double> deadline);
-  // Of the inputs that have a length.
+  // Considers only the inputs of known length.
   [[nodiscard]] bool have_all_ended();
 
-  // The task has stopped for `flow`. A flush of the pads is no reason for the others to stop.
+  // The task has stopped, so put() returns `flow` from now on. Ignored during a flush.
   void halt(GstFlowReturn flow);
-  // Empties all queues, and from now on gives `flow`.
+  // Empties all queues. From now on put() returns `flow`.
   void reset(GstFlowReturn flow);
 
  private:
   struct Inbox {
     std::deque<Arrival> arrivals;
     size_t bytes = 0;
-    std::shared_ptr<const InputDescription> latest;  // That the pad had.
-    std::shared_ptr<const InputDescription> taken;   // By the task.
+    std::shared_ptr<const InputDescription> latest;  // The pad's newest description.
+    std::shared_ptr<const InputDescription> taken;   // The newest that the task has taken.
     bool is_open = true;
     bool is_shut = false;
     bool is_flushing = false;
     bool has_ended = false;
-    bool is_cut_off = false;  // By a failure.
-    bool is_awaited = false;  // The task has started without it.
+    bool is_cut_off = false;  // Ended early by a failure.
+    bool is_awaited = false;  // The task started without this pad.
 
     void push(Arrival arrival);
     void cut_off();
@@ -115,7 +115,7 @@ class Inboxes {
   GstFlowReturn flow_ = GST_FLOW_FLUSHING;
   std::optional<double> failed_at_;
   bool has_cut_off_ = false;
-  bool is_stopping_ = true;  // The element is, or the task's state is about to be dropped.
+  bool is_stopping_ = true;  // The element is stopping, or a flush is about to reset the task.
 };
 
 }  // namespace sig

@@ -29,8 +29,8 @@ int positive_field(const GstStructure* fields, const char* field) {
   return value;
 }
 
-// The rate of `from` in a structure of `media`. Rows have a fraction and audio an integer, so between the
-// two only a single whole rate carries over.
+// Returns a structure of type `media` with only the rate of `from`. The rate is a fraction for rows and an
+// integer for audio, so only a fixed whole rate converts between the two.
 GstStructure* rate_as(const char* media, const GstStructure* from) {
   GstStructure* fields = gst_structure_new_empty(media);
   gint num = 0;
@@ -121,7 +121,7 @@ Rational nearest_audio_rate(const GstCaps* allowed, const GstCaps* input) {
   const int wanted = positive_field(gst_caps_get_structure(input, 0), "rate");
   const auto open = own(gst_caps_copy(input));
   gst_structure_remove_field(gst_caps_get_structure(open.get(), 0), "rate");
-  // With another output-type, no structure need fit the input's other fields.
+  // If `output-type` changes the format, possibly no structure matches the input's other fields.
   const bool some_fit = gst_caps_can_intersect(allowed, open.get()) != FALSE;
   std::optional<int> best;
   for (guint i = 0; i < gst_caps_get_size(allowed); ++i) {

@@ -10,10 +10,10 @@
 namespace sig {
 namespace {
 
-// What GStreamer's audio sinks and encoders allow by default.
+// The timestamp jitter that GStreamer's audio sinks and encoders tolerate by default.
 constexpr int64_t kMostJitter = 40 * GST_MSECOND;
 
-// The top byte of S24_32 need not repeat the sign.
+// Sign-extends 24-bit samples to i32. S24_32 needs this too, as its top byte need not repeat the sign.
 template <size_t kBytes>
 Bytes widened(const Bytes& samples) {
   constexpr size_t kSkipped = std::endian::native == std::endian::big ? 4 - kBytes : 0;

@@ -9,7 +9,7 @@ namespace sig {
 // started. The buffers' offsets are ignored, because elements put bytes, samples or nothing there.
 class AudioIn {
  public:
-  // With `counts_from_zero` every signal starts at row 0, else at the row that its PTS gives.
+  // With `counts_from_zero`, each signal starts at row 0; otherwise its PTS gives the first row.
   AudioIn(GstCaps* caps, bool counts_from_zero);
 
   [[nodiscard]] const GstCaps* caps() const { return caps_.get(); }
@@ -17,11 +17,11 @@ class AudioIn {
 
   // The samples of a buffer, with its PTS.
   [[nodiscard]] Rows read(GstBuffer* buffer) const;
-  // Whether the PTS of `rows` is too far from the count for jitter, so that a new signal starts.
+  // Whether the PTS of `rows` differs from the sample count by more than jitter, which starts a new signal.
   [[nodiscard]] bool jumps(const Rows& rows) const;
 
   void start_signal(int64_t pts);
-  // Numbers the next rows of the signal, and takes away their PTS.
+  // Numbers the next rows of the signal, and clears their PTS and duration.
   void place(Rows& rows);
 
  private:

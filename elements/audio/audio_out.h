@@ -12,19 +12,19 @@ namespace sig {
 // Writes regular rows as audio buffers.
 class AudioOut {
  public:
-  // `allowed` is the audio that downstream takes. The other fields of `input`, which is null for rows, pass
-  // through.
+  // `allowed` is the audio caps that downstream accepts. `input` is the input's audio caps, or null for rows.
+  // Any field of `input` that negotiate() does not set is copied to the output.
   AudioOut(Owned<GstCaps> allowed, const GstCaps* input);
 
   [[nodiscard]] const GstCaps* allowed() const { return allowed_.get(); }
-  // `wanted`, unless downstream takes one other type and no more.
+  // Returns `wanted`, unless it is real and downstream accepts exactly one other type.
   [[nodiscard]] SampleType type_for(SampleType wanted) const;
-  // The caps of the buffers to come. Throws Error that says why such rows cannot be this audio.
+  // Returns the output caps for `schema`. Throws Error if downstream cannot take such rows as audio.
   Owned<GstCaps> negotiate(const Schema& schema);
 
-  // The input has marked silence, so silent output is marked too. For any thread.
+  // Call when an input buffer has the GAP flag. Silent output then gets the flag too. Thread-safe.
   void mark_silence() { marks_silence_ = true; }
-  // `rows` have a PTS and a duration.
+  // `rows` must have a PTS and a duration.
   Owned<GstBuffer> write(Rows rows);
   // Warns of clipped samples.
   void report(Reporter& reporter) { narrower_.report(reporter); }

@@ -7,12 +7,12 @@
 
 namespace sig {
 
-// The type of allocator with this name. A program that holds the elements itself may load the plugin as well,
-// so it may be known already.
+// Registers a GstAllocator subtype, or returns the existing type of that name. A program that links the
+// elements statically may load the plugin as well.
 GType register_allocator_type(const char* name, GClassInitFunc init_class, GInstanceInitFunc init_instance);
 
-// Offers a backend's memory to the elements upstream. It is an allocator and not a pool, because a file
-// source reads its own block size into a pool's buffers whatever their size.
+// Wraps a backend's `allocate` for an allocation query. This is an allocator and not a buffer pool, because a
+// file source reads its own block size into a pool's buffers, whatever their size.
 Owned<GstAllocator> make_allocator(Allocate allocate);
 
 }  // namespace sig

@@ -9,7 +9,7 @@
 namespace sig {
 namespace {
 
-// Marks a buffer that is not whole without its meta. gdppay drops metas, but keeps this flag.
+// Marks a buffer whose meta has residuals, so that their loss is seen: gdppay drops metas but keeps flags.
 constexpr GstBufferFlags kHasResiduals = GST_BUFFER_FLAG_DELTA_UNIT;
 
 // Carries the parts of Rows that the caps do not describe.
@@ -44,7 +44,7 @@ gboolean copy_side_meta(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuar
 
 const GstMetaInfo* side_meta_info() {
   static const GstMetaInfo* const info = [] {
-    // A program that holds the elements itself may load the plugin as well.
+    // A program that links the elements statically may load the plugin as well.
     if (const GstMetaInfo* known = gst_meta_get_info("GstSigSideMeta")) return known;
     const gchar* no_tags = nullptr;
     return gst_meta_register(gst_meta_api_type_register("GstSigSideMetaAPI", &no_tags), "GstSigSideMeta",
@@ -73,8 +73,8 @@ class Mapping {
   GstMapInfo info_{};
 };
 
-// Bytes `first` to `first + size` of a buffer, copied only if they span blocks or are not aligned. Rows may
-// be held for long, so those of a pool, which may need them back, are copied too.
+// Maps bytes `first` to `first + size` of a buffer, or copies them if they span blocks or are misaligned. A
+// pooled buffer is copied too, because rows may be held for long and the pool may need the buffer back.
 Bytes map_region(GstBuffer* buffer, size_t first, size_t size, size_t alignment) {
   guint index = 0;
   guint blocks = 0;
@@ -129,7 +129,7 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
     rows.values = device_bytes_of(gst_buffer_peek_memory(buffer, gst_buffer_n_memory(buffer) - 1));
   if (rows.values.size != size - rows.times.size)
     rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(schema.type.scalar));
-  // A file source behind a caps filter counts bytes.
+  // The offsets of a file source behind a caps filter count bytes, not rows.
   const bool counts_bytes = GST_BUFFER_OFFSET_END(buffer) - GST_BUFFER_OFFSET(buffer) == size && record > 1;
   rows.offset =
       GST_BUFFER_OFFSET_IS_VALID(buffer) && !counts_bytes ? to_int64(GST_BUFFER_OFFSET(buffer)) : next_offset;

@@ -6,12 +6,12 @@
 
 namespace sig {
 
-// Posts an error, a warning or a `sig-summary` element message. Its text names options as properties. The
-// details of an error or warning, and the summary's own structure, have the fields `code`, `source`, `place`
-// and `options`.
+// Posts a diagnostic as an error, a warning or a `sig-summary` element message, with options spelled as
+// properties. The fields `code`, `source`, `place` and `options` are in the details of an error or warning. A
+// summary has these fields and `text` in its own structure.
 void post_diagnostic(GstElement* sender, const Diagnostic& diagnostic);
 
-// Null for a message that post_diagnostic() did not make. It lives as long as the message.
+// Returns the diagnostic, which `message` owns, or null if post_diagnostic() did not make the message.
 const Diagnostic* diagnostic_of(GstMessage* message);
 
 }  // namespace sig

@@ -14,8 +14,9 @@ constexpr std::array<std::string_view, 3> kTimings = {"none", "regular", "stampe
 constexpr auto kColumnTypes = std::to_array<std::string_view>(
     {"number", "boolean", "u32", "i64", "u64", "whole", "index", "text", "time"});
 
-// The private field `style` lists keys and values: the schema's notes, and these members where they differ
-// from their defaults. Recorded streams hold the keys, so they must not change.
+// The private caps field `style` lists keys and values: Schema::notes, and the members below unless they have
+// their defaults. The third argument is the value written for a bool: "no" if it defaults to true. Recorded
+// streams contain the keys, so the keys must not change.
 template <class SchemaType, class Visit>
 void for_each_keyed(SchemaType& schema, const Visit& visit) {
   visit("time-name", schema.time.name, "");
@@ -35,7 +36,7 @@ void for_each_keyed(SchemaType& schema, const Visit& visit) {
   visit("unnamed-grid", schema.has_unnamed_grid, "yes");
 }
 
-// A digit for each item, since there may be millions.
+// Encodes each item as one digit, because there may be millions.
 template <class T>
 std::string as_digits(const std::vector<T>& items) {
   std::string digits;
@@ -129,7 +130,7 @@ std::string_view text_field(const GstStructure* fields, const char* field) {
   return text != nullptr ? text : "";
 }
 
-// A launch line gives an int where no type is written, so either width is taken.
+// Accepts int and int64, because a number with no type in a launch line is an int.
 int64_t integer_field(const GstStructure* fields, const char* field, int64_t absent) {
   const GValue* value = gst_structure_get_value(fields, field);
   if (value == nullptr) return absent;

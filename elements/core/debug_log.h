@@ -2,7 +2,7 @@
 
 namespace sig {
 
-// Makes GST_DEBUG=sig*:5 show the log.
+// Sends log_debug() to GStreamer's debug log, where GST_DEBUG=sig*:5 shows it.
 void send_log_to_gstreamer();
 
 }  // namespace sig

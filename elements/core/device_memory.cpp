@@ -45,7 +45,7 @@ void init_allocator(GTypeInstance* instance, gpointer /*klass*/) {
   allocator->mem_map = map_memory;
   allocator->mem_unmap = [](GstMemory*) {};
   allocator->mem_share = share_memory;
-  // Copies are then made in ordinary memory.
+  // This flag makes GStreamer copy into system memory.
   GST_OBJECT_FLAG_SET(allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
 }
 
@@ -54,7 +54,7 @@ GType device_allocator_type() {
   return type;
 }
 
-// Each device has an API of its own, since a tee drops any that has parameters.
+// Each device has its own meta API, because a tee drops any allocation meta that has parameters.
 GType offer_api(int device) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);

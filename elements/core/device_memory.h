@@ -4,16 +4,15 @@
 
 #include "kernels/base/bytes.h"
 
-// Values that stay on a GPU between two elements. Any other element can still map the memory, which downloads
-// it, so there is no caps feature to negotiate.
+// GstMemory for values that stay on a GPU between two elements. Any other element can still map the memory,
+// which downloads the values, so there is no caps feature to negotiate.
 namespace sig {
 
 GstMemory* wrap_device_bytes(const Bytes& bytes);
-// Empty if `memory` is of another kind.
+// Returns empty Bytes unless `memory` came from wrap_device_bytes().
 Bytes device_bytes_of(GstMemory* memory);
 
-// Answers an allocation query: values may stay on this GPU. A tee passes that on only if all its branches say
-// so.
+// Tells an allocation query that values may stay on this GPU. A tee forwards only what all branches offer.
 void offer_device(GstQuery* query, int device);
 bool offers_device(GstQuery* query, int device);
 

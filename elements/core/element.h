@@ -16,7 +16,7 @@ namespace sig {
 
 class Element;
 
-// All that GStreamer needs to know of a kind of element.
+// Describes an element type for register_element().
 struct ElementKind {
   std::string name;   // "sigregrid"
   std::string title;  // "Signal regridder"
@@ -24,7 +24,7 @@ struct ElementKind {
   std::string description;
   std::string sink_caps;  // Empty: no such pad.
   std::string source_caps;
-  std::vector<Property> properties;  // `strict` is added to them.
+  std::vector<Property> properties;  // register_element() adds `strict`.
   std::function<std::unique_ptr<Element>(GstElement*, const ElementKind&)> make;
   bool has_stats = false;  // Whether it has the read-only property `stats`.
   GType (*parent)() = gst_element_get_type;
@@ -32,17 +32,17 @@ struct ElementKind {
   void (*init_type)(GType) = nullptr;              // Adds interfaces.
 };
 
-// The property that every element has.
+// The property `strict`, which every element has.
 Property strict_property();
 
 bool register_element(GstPlugin* plugin, ElementKind kind);
 
-// Thrown to unwind the streaming thread when a pad says to stop. It is no failure in itself.
+// Thrown to unwind the streaming thread when a pad returns a flow other than OK. It need not mean an error.
 struct Stopped {
   GstFlowReturn flow;
 };
 
-// The C++ side of a GstElement, which owns it.
+// The C++ state of a GstElement. The GstElement owns this object.
 class Element : public Reporter {
  public:
   Element(GstElement* element, const ElementKind& kind) : element_(element), settings_(kind.properties) {}
@@ -54,7 +54,7 @@ class Element : public Reporter {
   [[nodiscard]] Settings settings() const;
   void set(const std::string& name, Property::Value value);
 
-  // Any thread may call these. The figures start again with the element.
+  // Thread-safe. The statistics are reset when the element goes from READY to PAUSED.
   [[nodiscard]] Stats stats() const;
   template <class Change>
   void update_stats(const Change& change) {
@@ -62,7 +62,7 @@ class Element : public Reporter {
     change(stats_);
   }
 
-  // NULL to READY: throws UsageError for what is wrong without reading any input.
+  // NULL to READY: throws UsageError for properties that are wrong whatever the input holds.
   virtual void check() {}
   // READY to PAUSED, before the pads are active.
   virtual void start() {}
@@ -71,8 +71,8 @@ class Element : public Reporter {
 
   void report(Diagnostic diagnostic) override;
 
-  // The fence around every C callback: runs `body`, and posts what it throws as an error on the bus.
-  // A UsageError is posted as GST_LIBRARY_ERROR_SETTINGS.
+  // Wraps the body of every C callback. Stopped becomes the returned flow. Any other exception is posted as
+  // an error on the bus; a UsageError as GST_LIBRARY_ERROR_SETTINGS.
   template <class F>
   GstFlowReturn guarded(F&& body) noexcept {
     try {
@@ -87,13 +87,12 @@ class Element : public Reporter {
   // Adds the pad of the template "sink" or "src". The element owns it.
   GstPad* add_pad(const char* name);
 
-  // Posts an error for a flow that stopped the stream, unless it is a flush or an end. Returns whether it
-  // did.
+  // Posts a flow error and returns true, unless `flow` is OK, FLUSHING or EOS.
   bool report_flow(GstFlowReturn flow);
 
  private:
   GstFlowReturn report_exception() noexcept;
-  // Posts it under the name of the file that feeds this element, unless it is about the options alone.
+  // Adds the upstream file's name to the diagnostic, unless it is a usage error or a summary, and posts it.
   void post(const Diagnostic& diagnostic);
 
   GstElement* element_;

@@ -2,8 +2,8 @@
 
 #include <gst/gst.h>
 
-// EOS follows an error, as with stock sources, so that an application waiting on an appsink wakes up. This
-// event goes ahead of that EOS, so that no encoder makes part of a result look whole.
+// Elements send EOS after an error, as stock sources do, to wake an application that waits on an appsink. The
+// failure event precedes that EOS, so that no encoder finishes a partial result as if it were complete.
 namespace sig {
 
 constexpr const char* kFailureEvent = "sig-failure";

@@ -13,7 +13,7 @@ namespace {
 GQuark element_quark() { return g_quark_from_static_string("sig-element"); }
 GQuark kind_quark() { return g_quark_from_static_string("sig-kind"); }
 
-// A kind with the tables that GObject points into for as long as the process lives.
+// An ElementKind and its enum tables, which GObject points into for the life of the process.
 struct Registered {
   ElementKind kind;
   std::deque<std::vector<GEnumValue>> enumerations;
@@ -171,10 +171,10 @@ Property strict_property() { return Property::flag("strict", "Make warnings erro
 
 bool register_element(GstPlugin* plugin, ElementKind kind) {
   const std::string name = kind.name;
-  const std::string type_name = "GstS" + name.substr(1);  // Instances are named after it.
-  // The command holds the elements itself, and GStreamer may load the plugin into it as well.
+  const std::string type_name = "GstS" + name.substr(1);  // Default instance names derive from this.
+  // The command links the elements statically, and GStreamer may load the plugin into it as well.
   GType type = g_type_from_name(type_name.c_str());
-  // A second factory would replace the first, to which the class goes on pointing.
+  // A second factory would replace the first, and leave the class with a dangling pointer to it.
   if (type != G_TYPE_INVALID && gst_registry_check_feature_version(gst_registry_get(), name.c_str(), 0, 0, 0))
     return true;
   if (type == G_TYPE_INVALID) {

@@ -23,7 +23,7 @@ bool are_rows(const GstCaps* caps) {
   return gst_structure_has_name(gst_caps_get_structure(caps, 0), "application/x-signal") != FALSE;
 }
 
-// GStreamer itself would only say "Internal data stream error", and at the next buffer.
+// Reports refused caps. GStreamer would say only "Internal data stream error", and only at the next buffer.
 void check_accepted(GstPad* pad, GstCaps* caps) {
   if (gst_pad_peer_query_accept_caps(pad, caps)) return;
   if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
@@ -31,7 +31,7 @@ void check_accepted(GstPad* pad, GstCaps* caps) {
               describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
 }
 
-// Null if it has no answer.
+// Returns null if downstream does not answer.
 Owned<GstQuery> ask_allocation(GstPad* pad, GstCaps* caps) {
   auto query = own(gst_query_new_allocation(caps, FALSE));
   return gst_pad_peer_query(pad, query.get()) ? std::move(query) : nullptr;
@@ -111,7 +111,7 @@ void OutputPad::push(Rows rows) {
 }
 
 void OutputPad::push(Owned<GstBuffer> buffer) {
-  // A buffer that passes through may be shared, and stays as it is.
+  // A passthrough buffer may be shared, and is then left unchanged.
   if (std::exchange(discont_, false) && gst_buffer_is_writable(buffer.get()))
     GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
   if (GST_BUFFER_PTS_IS_VALID(buffer.get())) {

@@ -10,16 +10,16 @@
 
 namespace sig {
 
-// Gives rows the pipeline's time. Their own times cannot serve: an epoch time as PTS hangs a sink that syncs,
-// and a PTS cannot be negative.
+// Maps the rows' own timestamps to PTS. They cannot be used directly: an epoch time as PTS hangs a sink that
+// syncs to the clock, and a PTS cannot be negative.
 class Timeline {
  public:
-  // Says that `seconds` of the rows' own time is `pts`. Without it, the first row stamped is at 0.
+  // Maps the row time `seconds` to `pts`. Without an anchor, the first row given to stamp() gets PTS 0.
   void anchor(const Rational& seconds, int64_t pts) { zero_ = (seconds * GST_SECOND).round() - pts; }
-  // The same for each buffer of a live input, whose clock drifts against the pipeline's. From then on no PTS
-  // steps back, or lies far beyond that buffer, as one garbled time would have it.
+  // Anchors again at each buffer of a live input, whose clock drifts against the pipeline's. Later PTS are
+  // clamped, so that a garbled timestamp cannot move them backwards or far beyond this buffer.
   void follow(const Rational& seconds, int64_t pts, int64_t duration);
-  // For a live buffer without a PTS: the rows' own time goes on from the last one that had it.
+  // For a live buffer without a PTS: keeps the last anchor, and lifts the upper clamp.
   void run_on() { most_ = G_MAXINT64; }
   [[nodiscard]] bool is_anchored() const { return zero_.has_value(); }
 
@@ -33,38 +33,37 @@ class Timeline {
   int64_t most_ = G_MAXINT64;
 };
 
-// The allocator that the peer of `pad` proposes for `caps`: pinned memory on the way to a GPU. May be null.
+// Returns the allocator that the peer of `pad` proposes, or null. A GPU element proposes pinned memory.
 Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps);
 
-// A source pad that rows leave by. The pushing calls throw Stopped if downstream does not take what it gets.
+// A source pad for rows. push() and set_schema() throw Stopped when downstream stops the stream.
 class OutputPad {
  public:
   explicit OutputPad(GstPad* pad) : pad_(pad) {}
 
   // Pushes the caps if they changed.
   void set_schema(const Schema& schema);
-  // The same for rows that leave as other media, such as audio.
+  // The same with explicit caps, for rows that are pushed as other media, such as audio.
   void set_schema(const Schema& schema, Owned<GstCaps> caps);
   [[nodiscard]] const std::optional<Schema>& schema() const { return schema_; }
 
-  // Memory for the values of rows, of the kind that downstream asks for.
+  // Allocates memory for values, from the allocator that downstream proposes.
   Bytes allocate(size_t size);
-  // Whether downstream takes them on this GPU.
+  // Whether downstream accepts values in the memory of this GPU.
   bool may_stay_on(int device);
 
   void push(Rows rows);
   void push(Owned<GstBuffer> buffer);
-  // The next buffer does not follow on from the last.
+  // Sets the DISCONT flag on the next buffer.
   void mark_discont() { discont_ = true; }
-  // The PTS at the end of the last buffer, for any thread.
+  // The PTS at the end of the last buffer. Thread-safe.
   [[nodiscard]] std::optional<int64_t> position() const;
 
   Timeline& timeline() { return timeline_; }
-  // Forgets the stream.
   void reset();
 
  private:
-  // Downstream's answer to the allocation query. Null if it has none.
+  // Returns downstream's cached answer to the allocation query, or null if there was no answer.
   GstQuery* proposal();
 
   GstPad* pad_;

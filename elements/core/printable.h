@@ -5,8 +5,8 @@
 
 namespace sig {
 
-// `text` as valid UTF-8 that cannot steer a terminal: ESC becomes \x1b, and so does each other control
-// character that is not in `kept`.
+// Returns `text` as valid UTF-8 that is safe for a terminal. Control characters that are not in `kept` are
+// escaped: ESC becomes \x1b.
 std::string printable(std::string_view text, std::string_view kept = "");
 
 }  // namespace sig

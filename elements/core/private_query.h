@@ -8,17 +8,17 @@
 
 namespace sig {
 
-// Custom queries between our own elements. Each is a struct with a constant `kName`, which the asker lends to
-// the element that answers.
+// Custom queries between sig elements. Each is a struct with a constant `kName`. The query carries a pointer
+// to the sender's struct, and the element that answers writes into that struct.
 
-// Returns whether an element beyond `pad` answered.
+// Sends `question` to the peer of `pad`, and returns whether an element answered.
 template <class Question>
 bool ask_peer(GstPad* pad, Question& question) {
   GstStructure* fields = gst_structure_new(Question::kName, "question", G_TYPE_POINTER, &question, nullptr);
   return gst_pad_peer_query(pad, own(gst_query_new_custom(GST_QUERY_CUSTOM, fields)).get()) != FALSE;
 }
 
-// Null if `query` asks something else.
+// Returns the struct that `query` carries, or null if the query is of another kind.
 template <class Question>
 Question* question_in(GstQuery* query) {
   const GstStructure* fields = gst_query_get_structure(query);
@@ -32,17 +32,17 @@ Question* question_in(GstQuery* query) {
 struct HintsQuery {
   static constexpr const char* kName = "sig-hints";
   ReadHint hint = ReadHint::table;
-  bool dejitters = false;  // Whether a line will be fitted through the stamps.
+  bool dejitters = false;  // Whether `dejitter` will fit a line through the timestamps.
 };
 
-// A pipe that ends with no rows is an error, unless other inputs go on without it. Only the element that
-// joins them can tell, so the parser offers it the error. An answer takes over the reporting.
+// A pipe that ends with no rows is an error, unless other inputs can continue without it. Only sigalign can
+// tell, so the parser sends the error downstream first. An element that answers must report the error.
 struct NoRowsQuery {
   static constexpr const char* kName = "sig-no-rows";
   Diagnostic cause;
 };
 
-// Asks upstream for the input's name. The command answers where its source element has only a descriptor.
+// Asks upstream for the input's name. The command answers for an fdsrc, which knows only a descriptor.
 struct NameQuery {
   static constexpr const char* kName = "sig-name";
   std::string name;

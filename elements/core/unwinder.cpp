@@ -9,7 +9,7 @@
 
 #include <atomic>
 
-// The linker's --wrap option gives these their callers.
+// The linker's --wrap option redirects the plugin's calls to these functions.
 extern "C" {
 _Unwind_Reason_Code real_personality(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
                                      _Unwind_Exception* exception,
@@ -25,8 +25,8 @@ namespace {
 
 using Resume = void (*)(_Unwind_Exception*);
 
-// An address in the unwinder, which asks the personality about a frame before it runs that frame's
-// destructors.
+// An address inside the active unwinder, which calls the personality routine for a frame before it runs that
+// frame's destructors.
 std::atomic<void*> in_unwinder;
 
 Resume find_resume() noexcept {

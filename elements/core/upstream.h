@@ -8,16 +8,16 @@
 #include "kernels/base/schema.h"
 #include "kernels/base/settings.h"
 
-// What a sink pad can learn of the elements that feed it.
+// Queries from a sink pad to the elements upstream.
 namespace sig {
 
-// The file's path as the user is likely to have typed it, or else the URI.
+// Returns the input's name: its path, relative if it is below the working directory, or else its URI.
 std::optional<std::string> upstream_name(GstPad* sink);
 
-// Adds to the answer that upstream gave to a LATENCY query.
+// Adds `latency` to upstream's answer to a LATENCY query.
 void add_latency(GstQuery* query, GstClockTime latency);
 
-// The property `live`, and whether rows of `schema` that come in at `sink` are live by it.
+// The property `live`, and its effective value. `auto` is true if upstream or `schema` is live.
 Property live_property();
 bool is_live(const Settings& settings, const Schema& schema, GstPad* sink);
 

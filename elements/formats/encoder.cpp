@@ -15,7 +15,7 @@
 namespace sig {
 namespace {
 
-// How `after` differs from `before`, if one file cannot hold both.
+// Describes how `after` differs from `before`, or returns nothing if one file can hold both.
 std::optional<std::string> describe_change(const Schema& before, const Schema& after) {
   if (after.columns != before.columns || after.type != before.type) {
     return fmt::format("the rows change from {} columns of {} to {} columns of {}", before.columns,
@@ -49,7 +49,7 @@ class Encoder : public Element, private ByteSink {
   }
   void go_to(uint64_t byte);
 
-  // A file that has lost bytes stays broken, so the first failure is the answer until a flush.
+  // A file that has lost bytes stays broken, so the first failure is returned until a flush.
   template <class F>
   GstFlowReturn unless_failed(F&& body) {
     if (flow_ == GST_FLOW_OK) flow_ = guarded(std::forward<F>(body));
@@ -74,7 +74,7 @@ class Encoder : public Element, private ByteSink {
   WriteContext context_{*this, *this};
   std::optional<Schema> schema_;
   std::unique_ptr<Writer> writer_;
-  std::vector<PassthroughChunk> early_chunks_;  // They overtook the caps or the segment.
+  std::vector<PassthroughChunk> early_chunks_;  // Those that came before the caps or the segment.
   bool has_segment_ = false;
   bool has_failed_upstream_ = false;
   bool is_recording_ = false;  // Whether kRecordingEvent has been sent for this file.
@@ -133,7 +133,7 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
     case GST_EVENT_CAPS:
       return unless_failed([&] { set_caps(event.get()); }) == GST_FLOW_OK;
     case GST_EVENT_SEGMENT:
-      // The segment of bytes takes the place of the first, ahead of any tags.
+      // A BYTES segment replaces the first segment, so that it precedes any tags.
       if (!writer_ && next_byte_ == 0) go_to(0);
       has_segment_ = true;
       return true;
@@ -146,7 +146,7 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
     case GST_EVENT_CUSTOM_DOWNSTREAM:
       if (gst_event_has_name(event.get(), kFailureEvent)) {
         has_failed_upstream_ = true;
-        if (!has_live_rows()) flow_ = GST_FLOW_ERROR;  // A live file still takes those that were held back.
+        if (!has_live_rows()) flow_ = GST_FLOW_ERROR;  // A recording still accepts the held-back rows.
       }
       if (gst_event_has_name(event.get(), kChunkEvent))
         return unless_failed([&] { take_chunk(chunk_of(event.get())); }) == GST_FLOW_OK;
@@ -173,7 +173,7 @@ void Encoder::set_caps(GstEvent* event) {
   schema_ = std::move(schema);
 }
 
-// Live rows cannot be read again, so they go on wherever there is a place for them.
+// Live rows cannot be read again, so they continue in a new file, or in text under a new header.
 void Encoder::start_next_file(const std::string& change) {
   if (!context_.is_live) throw Error("{}, which one file cannot hold", change);
   write_rows([this] { std::exchange(writer_, nullptr)->finish(); });
@@ -206,7 +206,7 @@ void Encoder::write_rows(F&& body) {
   announce();
 }
 
-// Not done at the caps, because a writer may write at once, and no buffer may come before the segment.
+// Creates the writer on first use. The caps event is too early: no bytes may be written before the segment.
 const Schema& Encoder::open_file() {
   if (!schema_) throw Error("there are no rows, or no caps that describe them");
   if (writer_) return *schema_;
@@ -242,15 +242,15 @@ void Encoder::encode(GstBuffer* buffer) {
   const Rows rows = to_rows(schema, buffer, next_row_);
   if (rows.count == 0) return;
   next_row_ = rows.offset + rows.count;
-  // A full disk takes the whole of the write that it strikes, so no write is large beside the file so far.
+  // A full disk loses the whole of the failing write, so a recording grows by at most about 1/64 per write.
   for (int64_t first = 0, count = 0; first < rows.count; first += count, rows_written_ += count) {
     count = std::min(rows.count - first, writes_live_file_ ? 1 + rows_written_ / 64 : rows.count);
     write_rows([&] { writer_->write(schema, slice(schema, rows, first, count)); });
   }
 }
 
-// After a failure, a live file is finished with the rows that it has. Any other is left unfinished, so that
-// it cannot pass for a whole result.
+// After a failure, a live recording is finished with the rows so far. Any other file is left unfinished, so
+// that it cannot be mistaken for a complete result.
 void Encoder::salvage() {
   flow_ = GST_FLOW_ERROR;
   if (!context_.is_live || !writer_) return;
@@ -264,7 +264,7 @@ void Encoder::finish() {
     writer_->finish();
     writer_.reset();
   } catch (const Stopped& stopped) {
-    report_flow(stopped.flow);  // After EOS, no element upstream will.
+    report_flow(stopped.flow);  // After EOS, no upstream element will report the flow.
     throw;
   }
   throw Stopped{GST_FLOW_EOS};  // A finished file takes no more rows.

@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// sigNAMEenc. `schema` must outlive its elements.
+// Describes the element sigNAMEenc, such as sigcsvenc. `format` must outlive the elements.
 ElementKind encoder_kind(const FileFormat& format);
 
 }  // namespace sig

@@ -8,7 +8,7 @@
 
 namespace sig {
 
-// What a parser knows of its whole stream, and where the rows lie in the pipeline's time. Row 0 is at 0.
+// The length and rate of a parser's stream, for duration queries and seeks. Row 0 has PTS 0.
 struct Extent {
   std::optional<int64_t> rows;
   std::optional<Rational> rate;
@@ -22,8 +22,8 @@ struct Extent {
   // The first row whose PTS, which is rounded to the nanosecond, is `time` or later. Needs can_seek().
   [[nodiscard]] int64_t row_at(GstClockTime time) const;
 
-  // What `seek` makes of `segment`, which has played up to `position`. Nothing if it is no flushing, forward
-  // seek in time. Needs can_seek().
+  // Returns `segment`, which has played up to `position`, with `seek` applied. Returns nothing unless the
+  // seek is flushing, in TIME format and at a positive rate. Needs can_seek().
   [[nodiscard]] std::optional<GstSegment> after_seek(GstEvent* seek, GstSegment segment,
                                                      std::optional<int64_t> position) const;
 };

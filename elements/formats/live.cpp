@@ -34,7 +34,7 @@ std::optional<int> descriptor_of(const gchar* uri) {
   return static_cast<int>(std::strtol(uri + kScheme.size(), nullptr, 10));
 }
 
-// 0 if `uri` names no file.
+// Returns 0 if `uri` names no file.
 mode_t mode_of(const gchar* uri) {
   struct stat status {};
   if (const auto descriptor = descriptor_of(uri))

@@ -14,7 +14,7 @@ namespace {
 
 // Enough for upstream to read the next buffer of rows while this one is worked on.
 constexpr size_t kMostQueuedBytes = 4 << 20;
-// About what a place in the queue costs. So 14 s of a sensor's lines at 1 kHz fit, each with its own time.
+// The approximate overhead of a queue entry. The queue thus holds 14 s of single lines at 1 kHz.
 constexpr size_t kPlaceBytes = 256;
 // gst_pad_pull_range counts in 32 bits.
 constexpr size_t kLargestPull = 1 << 30;
@@ -26,7 +26,7 @@ bool peer_fills_buffers(GstPad* pad) {
   return element && GST_IS_BASE_SRC(element.get());
 }
 
-// fdsrc takes a whole block for a read of one line.
+// Copies a small buffer, because fdsrc allocates a whole block even for a read of one line.
 Bytes compacted(Bytes bytes) {
   if (bytes.size >= 4096) return bytes;
   const auto copy = std::make_shared<std::vector<std::byte>>(bytes.data, bytes.data + bytes.size);

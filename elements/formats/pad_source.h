@@ -11,10 +11,10 @@
 
 namespace sig {
 
-// The bytes that come in by a sink pad, pulled or pushed. Reading throws Stopped when the pad says to stop.
+// A ByteSource on a sink pad, in pull or push mode. Reads throw Stopped when the pad flushes or stops.
 class PadSource : public ByteSource {
  public:
-  // The bytes that have been pushed so far, and how they came.
+  // The bytes pushed so far, and the timing of their arrival. A piece is one buffer.
   struct Peek {
     std::deque<Bytes> pieces;
     size_t size = 0;
@@ -44,14 +44,14 @@ class PadSource : public ByteSource {
   // Whether the last byte has been pushed.
   bool has_ended();
   void set_live(bool live, Link link);
-  // The pipeline's running time when the last bytes that were read came. Nothing for bytes that are pulled.
+  // The running time at which the most recently read bytes arrived. Nothing in pull mode.
   [[nodiscard]] std::optional<int64_t> running_time() const { return running_time_; }
 
   // For the thread that pushes. `add` waits while the queue is full, and returns the flow given to `stop`.
   GstFlowReturn add(Bytes bytes, int64_t running_time);
   void end(bool interrupted);
 
-  // For any thread. `stop` wakes both sides, and holds until `restart`.
+  // Thread-safe. stop() wakes the reading and the pushing thread, and stays in effect until restart().
   void stop(GstFlowReturn flow);
   void restart();
   [[nodiscard]] int64_t position() const { return position_; }
@@ -86,7 +86,7 @@ class PadSource : public ByteSource {
   std::deque<Queued> queue_;
   LivePiece newest_;
   size_t queued_bytes_ = 0;
-  size_t peeked_bytes_ = 0;  // What peek() is waiting for. The queue takes that much, whatever its limit.
+  size_t peeked_bytes_ = 0;  // The size that peek() waits for. It overrides the queue's limit.
   bool ended_ = false;
   int64_t end_time_ = 0;  // By arrival_time().
   GstFlowReturn flow_ = GST_FLOW_FLUSHING;

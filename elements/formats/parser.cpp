@@ -39,7 +39,7 @@ class Parser : public Element {
   }
 
  private:
-  // All that belongs to one pass over the input. The task owns it while it runs.
+  // The state of one pass over the input. Only the task uses it while the task runs.
   struct Stream {
     std::unique_ptr<Reader> reader;
     Schema schema;
@@ -175,7 +175,7 @@ void Parser::forget_stream() {
   extent_ = {};
 }
 
-// Of a pipe or another source that cannot seek. It may be a sensor that died as it started.
+// Whether a pipe or other unseekable source has ended with no rows, as when a sensor dies at startup.
 bool Parser::has_ended_without_rows() { return !stream_.may_end && !source_.size() && source_.has_ended(); }
 
 void Parser::run_task() {
@@ -238,7 +238,7 @@ void Parser::open() {
   context_.name = upstream_name(sink_pad_).value_or("");
   auto reader = file_format_.make_reader(chosen, context_);
   Schema schema = reader->open();
-  check_columns(schema.columns);  // A table of times alone serves load_table, but makes no stream.
+  check_columns(schema.columns);  // A table of only times is valid for load_table, but not here.
   if (live) schema.is_live = true;
   const bool regular = schema.time.timing == Timing::regular;
   if (regular) output_pad_.timeline().anchor(schema.time.origin * schema.time.tick(), 0);
@@ -276,13 +276,13 @@ void Parser::push_next() {
   output_pad_.push(std::move(*rows));
 }
 
-// A refusal needs no answer here: the next buffer meets it as a flow.
+// A refusal can be ignored here, because the next buffer push returns the flow.
 void Parser::push_own_event(GstEvent* event) {
   if (stream_.seek_seqnum != GST_SEQNUM_INVALID) gst_event_set_seqnum(event, stream_.seek_seqnum);
   gst_pad_push_event(source_pad_, event);
 }
 
-// A queue takes any number of events, but makes a serialized query wait for its turn.
+// A queue accepts any number of events, so a drain query, which is serialized, provides the back-pressure.
 void Parser::push_chunk(const PassthroughChunk& chunk) {
   push_own_event(new_chunk_event(chunk));
   stream_.chunk_bytes += chunk.bytes.size;
@@ -375,7 +375,7 @@ bool Parser::source_query(GstQuery* query) {
       return true;
     case GST_QUERY_SEGMENT:
     case GST_QUERY_CONVERT:
-      return false;  // Upstream would answer for its bytes.
+      return false;  // Upstream would answer in terms of bytes.
     default:
       return gst_pad_query_default(source_pad_, GST_OBJECT(gst()), query);
   }

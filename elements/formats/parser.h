@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// sigNAMEparse. `schema` must outlive its elements.
+// Describes the element sigNAMEparse, such as sigcsvparse. `format` must outlive the elements.
 ElementKind parser_kind(const FileFormat& format);
 
 }  // namespace sig

@@ -9,8 +9,8 @@
 namespace sig {
 namespace {
 
-// A pipe is a file if it ends within kPauseSeconds. It is one too if kSampleBytes come with no pause that
-// long, and their times run kLeastSpeed times as fast as the clock.
+// A pipe counts as a file if it ends within kPauseSeconds, or if kSampleBytes arrive with no pause that long
+// and their timestamps advance kLeastSpeed times as fast as the clock.
 constexpr double kPauseSeconds = 0.25;
 constexpr size_t kSampleBytes = 1 << 20;
 constexpr double kLeastSpeed = 10;
@@ -19,7 +19,7 @@ constexpr size_t kMostPeekedBytes = 32 << 20;
 // Below this pace, waiting for the sample would hold a sensor's rows back for over 10 s.
 constexpr double kLeastBytesPerSecond = 100'000;
 
-// It counts as live, so that a reader passes over bad rows and a last row that is cut off.
+// The peeked bytes. They count as live, so that a reader skips bad rows and a truncated last row.
 class PeekedSource : public ByteSource {
  public:
   explicit PeekedSource(std::deque<Bytes> pieces) : pieces_(std::move(pieces)) {}
@@ -56,8 +56,8 @@ double robust_range(std::span<const int64_t> stamps) {
   return 2 * std::min(range(stamps.first(half + 1)), range(stamps.subspan(half)));
 }
 
-// The seconds that the rows in `pieces` cover. Rows without times cover none, unless a header counts them,
-// which no sensor can: then the result is infinite.
+// Returns the seconds that the rows in `pieces` span. Rows without times span 0, or infinity if a header
+// gives their count, which a sensor cannot know.
 double seconds_covered(std::deque<Bytes> pieces, const FileFormat& file_format, const Settings& settings,
                        ReadHint hint) {
   PeekedSource source(std::move(pieces));
@@ -77,7 +77,7 @@ double seconds_covered(std::deque<Bytes> pieces, const FileFormat& file_format, 
       stamps.insert(stamps.end(), times.begin(), times.end());
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // The rows so far will do. The real reader reports the fault, if it is more than the cut at the end.
+    // The rows so far are enough. The real reader will report any error other than the truncation.
   }
   return schema.time.timing == Timing::regular ? static_cast<double>(count) / schema.time.rate.to_double()
                                                : robust_range(stamps) * schema.time.tick().to_double();

@@ -11,8 +11,8 @@ constexpr const char* kReadsFileMessage = "sig-reads-file";
 // A serialized event from an encoder: the bytes before it hold the first rows of a live stream.
 constexpr const char* kRecordingEvent = "sig-recording";
 
-// A query from an encoder whose live rows have changed their columns. The file so far is finished and
-// drained. Whoever answers has opened a new one.
+// A query from an encoder whose live rows have changed their columns. The current file is finished and
+// drained. An application that answers must first have opened a new file.
 constexpr const char* kNextFileQuery = "sig-next-file";
 
 inline bool is_next_file_query(GstQuery* query) {

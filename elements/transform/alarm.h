@@ -9,19 +9,19 @@
 
 namespace sig {
 
-// Calls a function on a thread of its own, which starts when it is first set. A clock's callbacks share one
-// thread, so they may not push.
+// A timer that calls `ring` on its own thread, which the first set() starts. A GstClock callback will not do:
+// all of a clock's callbacks share one thread, so they must not block in a push.
 class Alarm {
  public:
-  // `ring` must call take(), once it holds the lock that the callers of set() hold.
+  // `ring` must acquire the lock that the callers of set() hold, and then call take().
   explicit Alarm(std::function<void()> ring) : ring_(std::move(ring)) {}
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
   ~Alarm() { stop(); }
 
-  // Seconds from now, or never.
+  // Sets the alarm for `seconds` from now. std::nullopt cancels it.
   void set(std::optional<double> seconds);
-  // Whether it is still due. It then does not ring again.
+  // Returns whether the alarm is still due, and if so clears it.
   bool take();
   void stop();
 

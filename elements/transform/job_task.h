@@ -9,18 +9,18 @@
 
 namespace sig {
 
-// A JobQueue whose worker is the task of a source pad, and which halts with a flow: its calls then throw
-// Stopped.
+// A JobQueue whose worker is the task of a source pad. After halt(flow), the queue's calls throw Stopped with
+// that flow until resume().
 class JobTask {
  public:
   JobTask(Element& element, GstPad* pad);
 
   JobQueue& queue() { return queue_; }
 
-  // Throws if it has halted.
+  // Throws Stopped if the queue is halted.
   void check();
   void halt(GstFlowReturn flow);
-  // After halt(): waits for the task, and drops what was in flight.
+  // Call after halt(). Joins the task and drops the jobs in flight.
   void discard();
   void resume();
   [[nodiscard]] GstFlowReturn flow();

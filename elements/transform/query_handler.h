@@ -14,11 +14,11 @@ class QueryHandler {
   QueryHandler(Element& element, GstPad* sink, GstPad* source, const OutputPad& output)
       : element_(element), sink_(sink), source_(source), output_(output) {}
 
-  // The streaming thread publishes how long rows are held, in seconds, and the rows out for each row in.
+  // Called by the streaming thread with the latency in seconds and the output rows per input row.
   void publish(double look_ahead, const std::optional<Rational>& ratio);
 
-  // A converter passes on only the rate that downstream asks for, which a resampler upstream may need. A
-  // resampler passes on all fields of audio but the rate, in both directions.
+  // A resampler proxies every audio field except the rate, in both directions. Any other transform proxies
+  // only the rate that downstream asks for, which a resampler upstream may need.
   void answer_caps(GstPad* pad, GstQuery* query, bool resamples);
   bool answer_at_source(GstQuery* query, bool resamples);
 

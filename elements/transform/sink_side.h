@@ -11,7 +11,7 @@ namespace sig {
 // The input side of a Transform. It turns buffers of rows or audio into numbered Rows.
 class SinkSide {
  public:
-  // With `counts_from_zero` each audio signal starts at row 0, and otherwise at the row that its PTS gives.
+  // With `counts_from_zero`, each audio signal starts at row 0; otherwise its PTS gives the first row.
   void set_caps(GstCaps* caps, bool counts_from_zero);
   [[nodiscard]] bool has_caps(const GstCaps* caps) const;
   [[nodiscard]] const Schema& schema() const { return schema_; }
@@ -20,14 +20,13 @@ class SinkSide {
 
   // With `keeps_device`, values that are on a GPU stay there.
   [[nodiscard]] Rows read(GstBuffer* buffer, bool keeps_device) const;
-  // Whether these rows, read from `buffer`, do not continue the signal.
+  // Whether `buffer`, read as `rows`, starts a new signal: it has DISCONT, or it is audio whose PTS jumps.
   [[nodiscard]] bool breaks_signal(GstBuffer* buffer, const Rows& rows) const;
-  // Adds the rows to the signal. If they start it, this ties the timeline of `output` to them.
+  // Appends the rows to the signal. The first rows of a signal anchor the timeline of `output`.
   void accept(Rows& rows, OutputPad& output);
-  // Returns whether any rows have come since the last call.
+  // Ends the signal, and returns whether it had any rows.
   bool end_signal() { return std::exchange(has_signal_, false); }
 
-  // Forgets the stream.
   void reset() {
     audio_.reset();
     next_offset_ = 0;

@@ -56,7 +56,7 @@ void SourceSide::push(Owned<GstBuffer> buffer, int64_t rows) {
     output_.push(std::move(buffer));
     is_linked_ = true;
   } catch (const Stopped& stopped) {
-    // A branch of a tee may be linked again, so the stream goes on. Upstream decides whether it is an error.
+    // A tee's branch may be linked again, so the stream continues. Upstream decides if NOT_LINKED is fatal.
     if (stopped.flow != GST_FLOW_NOT_LINKED) throw;
     is_linked_ = false;
   }

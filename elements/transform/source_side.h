@@ -16,13 +16,13 @@ class SourceSide : public RowSink {
  public:
   SourceSide(Element& element, GstPad* pad) : element_(element), pad_(pad), output_(pad) {}
 
-  // Decides whether to give audio. A resampler gives what it gets. A converter gives rows, unless downstream
-  // takes only audio. `input_audio` is null if the input is rows.
+  // Chooses between audio and rows. A resampler outputs the media type of its input. Any other transform
+  // outputs rows, unless downstream accepts only audio. `input_audio` is null if the input is rows.
   void choose_media(const GstCaps* input_audio, bool resamples);
   [[nodiscard]] bool gives_audio() const { return audio_.has_value(); }
-  // Null unless it gives audio.
+  // Null unless the output is audio.
   [[nodiscard]] AudioOut* audio() { return audio_ ? &*audio_ : nullptr; }
-  // Whether it gives audio in caps that downstream no longer takes.
+  // Whether the output is audio with caps that downstream no longer accepts.
   [[nodiscard]] bool has_stale_audio_caps() const;
 
   [[nodiscard]] SampleType preferred_type(SampleType natural) const;
@@ -34,22 +34,21 @@ class SourceSide : public RowSink {
   Bytes allocate(size_t size) override { return output_.allocate(size); }
   bool takes_rows_on(int device) override { return !audio_ && output_.may_stay_on(device); }
   void push(Owned<GstBuffer> buffer, int64_t rows);
-  // Holds back an event that must follow the caps, until those are known.
+  // Pushes an event. A sticky event that must follow the caps is held until the caps are set.
   void forward(Owned<GstEvent> event);
 
   OutputPad& pad() { return output_; }
-  // Whether the last buffer found a peer.
+  // False if the last push returned NOT_LINKED.
   [[nodiscard]] bool is_linked() const { return is_linked_; }
-  // The rows pushed since the last call.
+  // Returns the number of rows pushed since the last call.
   int64_t take_count() { return std::exchange(count_, 0); }
 
-  // After a flush, the next buffer starts a new segment.
+  // Call after a flush. Marks the next buffer DISCONT and drops any held segment.
   void restart();
-  // Forgets the stream.
   void reset();
 
  private:
-  // What downstream takes of each media type. Neither is null.
+  // The caps that downstream accepts for each media type. They may be empty, but are never null.
   [[nodiscard]] Owned<GstCaps> downstream_rows() const;
   [[nodiscard]] Owned<GstCaps> downstream_audio() const;
 

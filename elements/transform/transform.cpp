@@ -16,7 +16,7 @@ namespace {
 
 constexpr double kLongestGatherSeconds = 0.005;
 
-// A source of bytes, such as appsrc by default, has no segment of time.
+// Replaces a segment that is not in TIME format, such as appsrc's default, with one that is.
 Owned<GstEvent> as_time_segment(Owned<GstEvent> event) {
   const GstSegment* given = nullptr;
   gst_event_parse_segment(event.get(), &given);
@@ -40,7 +40,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
       queries_(*this, sink_, source_, output_.pad()),
       jobs_(*this, source_),
       alarm_([this] { on_alarm(); }) {
-  // Caps that lack a field are let in, so that the error can name it.
+  // Accept incomplete caps, so that the error can name the missing field.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink_);
   gst_pad_set_chain_function(sink_, [](GstPad*, GstObject* parent, GstBuffer* buffer) {
@@ -64,7 +64,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   });
   gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
     if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) transform_of(parent).was_reconfigured_ = true;
-    // Rows and bytes count differently on the two sides, so only a seek in time means the same upstream.
+    // Row and byte positions differ between input and output, so only a seek in time is forwarded.
     GstFormat format = GST_FORMAT_TIME;
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
       gst_event_parse_seek(event, nullptr, &format, nullptr, nullptr, nullptr, nullptr, nullptr);
@@ -133,7 +133,7 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
     rows_in_ += rows;
     output_.push(std::move(buffer), rows);
   });
-  // The stream was left in the middle of a buffer, and takes no more until a flush or a new stream.
+  // The Stream may have stopped in mid-buffer, so input is refused until a flush or a restart.
   if (flow != GST_FLOW_OK) jobs_.halt(flow);
   return flow == GST_FLOW_OK && !output_.is_linked() ? GST_FLOW_NOT_LINKED : flow;
 }
@@ -152,7 +152,7 @@ void Transform::feed(GstBuffer* buffer) {
   const Schema& schema = input_.schema();
   const bool is_live = runner_->options().is_live;
   if (is_live && schema.time.timing != Timing::none && !has_audio_in && !output_.gives_audio()) {
-    // The timeline follows a live input's PTS. It changes only after the results that are still in flight.
+    // The timeline follows a live input's PTS, but must not change until the results in flight are pushed.
     runner_->after_results([&timeline = output_.pad().timeline(),
                             seconds = time_of(schema, rows, 0) * schema.time.tick(), pts = rows.pts,
                             duration = rows.duration.value_or(0)] {
@@ -170,8 +170,8 @@ void Transform::feed(GstBuffer* buffer) {
   alarm_.set(runner_->stream().patience());
 }
 
-// Under `strict` a warning ends the stream. The rows that were held for look-ahead go out first, since live
-// rows cannot be read again.
+// Under `strict`, a warning ends the stream. The rows held for look-ahead are pushed first, because live rows
+// cannot be read again.
 void Transform::warn_so_far() {
   try {
     runner_->stream().warn_so_far();
@@ -239,7 +239,7 @@ bool Transform::sink_event(Owned<GstEvent> event) {
   if (!GST_EVENT_IS_SERIALIZED(event.get()))
     return gst_pad_event_default(sink_, GST_OBJECT(gst()), event.release()) != FALSE;
 
-  // Downstream that wanted no more rows takes them again in a new segment.
+  // After downstream has returned EOS, a new stream or segment resumes the flow.
   if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && jobs_.flow() == GST_FLOW_EOS) {
     guarded([&] { drop_held_rows(); });
   }
@@ -247,13 +247,13 @@ bool Transform::sink_event(Owned<GstEvent> event) {
   if (flow == GST_FLOW_OK) return true;
   jobs_.halt(flow);
   if (type != GST_EVENT_EOS) return false;
-  // Upstream has finished and will not hear of a failure, which would then pass for success.
+  // Upstream has finished and will not report this flow, so post the error here or it would be lost.
   if (report_flow(flow)) gst_pad_push_event(source_, new_failure_event());
   return gst_pad_push_event(source_, event.release()) != FALSE;
 }
 
 void Transform::serialized_event(Owned<GstEvent> event) {
-  // A stream that has failed gives no more rows, and bad caps, which upstream sends again, no second error.
+  // A failed stream outputs no more rows, and posts no second error when upstream resends bad caps.
   jobs_.check();
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_CAPS: {
@@ -308,7 +308,7 @@ void Transform::start_stream(GstCaps* caps) {
   publish_stats();
 }
 
-// A resampler's stream sets its schema at the first row, but audio elements expect caps to follow caps.
+// Sets the output caps now. A resampler would wait for the first row, but audio elements expect caps at once.
 void Transform::announce_audio(const Settings& settings) {
   const Schema& input = input_.schema();
   Schema output = input;

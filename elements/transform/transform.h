@@ -13,13 +13,14 @@
 
 namespace sig {
 
-// The base of every element with one sink pad and one source pad. It maps GStreamer's buffers and events onto
-// a Runner, whose Stream comes from an Operation. The Stream sees audio as regular rows.
+// The base of sigresample, sigregrid, sigconvert, sigknn and sigdeform. It maps buffers and events onto a
+// Runner, whose Stream comes from an Operation. The Stream sees audio as regular rows. A signal is a run of
+// contiguous rows: a DISCONT buffer, a gap, a segment or new caps ends it.
 class Transform : public Element, protected Caller {
  public:
   Transform(GstElement* element, const ElementKind& kind);
 
-  // `kind` with the pads and the properties that all transforms have.
+  // Returns `kind` with the pads and properties that all transforms share.
   static ElementKind complete(ElementKind kind);
 
   void check() final;
@@ -27,7 +28,7 @@ class Transform : public Element, protected Caller {
 
  protected:
   virtual Operation& operation() = 0;
-  // Whether audio whose rate and type stay the same needs no work at all.
+  // Whether audio buffers may pass through untouched when the rate and sample type do not change.
   [[nodiscard]] virtual bool may_pass_through(const Settings& /*settings*/) const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Backend> make_backend(const Settings& settings,
@@ -79,10 +80,11 @@ class Transform : public Element, protected Caller {
   bool passes_through_ = false;
   std::atomic<bool> was_reconfigured_ = false;
   int64_t rows_in_ = 0;  // Since the last summary.
-  Stats earlier_;        // All rows in, and the counts of the streams before this one.
-  Alarm alarm_;  // Releases gathered rows, or rows that wait for a late column, if no more input comes.
+  Stats earlier_;        // rows_in of all streams, and the other counts of the finished streams.
+  Alarm alarm_;  // Releases batched rows, or rows that wait for a late column, if no more input comes.
 };
 
+// A Transform that owns an Operation of type `Verb`.
 template <class Verb>
 class TransformOf : public Transform {
  public:

@@ -11,7 +11,7 @@
 // What the writers of WAV and FLAC share: checking that rows can be audio, and finding their rate.
 namespace sig {
 
-// All that an audio file says of its samples, but for their rate and count.
+// Everything that an audio header states about the samples, except their rate and count.
 struct AudioLayout {
   Scalar scalar = Scalar::i16;
   int bits = 16;
@@ -38,7 +38,7 @@ struct AudioFileKind {
   int most_bits = 0;  // Of an integer.
   int most_channels = 0;
   int most_rate = 0;
-  size_t bytes_of_24_bits = 0;  // In what the encoder takes.
+  size_t bytes_of_24_bits = 0;  // Bytes per 24-bit sample in the encoder's input.
   // Whether a later append may correct the rate of the whole file. If so, rows need not wait until the rate
   // is known.
   bool may_correct_rate = false;
@@ -47,8 +47,8 @@ struct AudioFileKind {
 
 std::vector<Property> audio_write_properties();
 
-// Throws Error that says why such rows cannot go into such a file. If Writer::write refuses a row, the rows
-// before it are kept, and Writer::finish completes a file of them.
+// Throws Error if the format cannot hold this schema. If Writer::write refuses a row, the earlier rows are
+// kept, and Writer::finish still makes a valid file of them.
 std::unique_ptr<Writer> make_audio_writer(AudioFileKind kind, const Settings& settings, const Schema& schema,
                                           const WriteContext& context);
 

@@ -140,7 +140,7 @@ size_t FlacDecoder::feed(std::span<FLAC__byte> into) {
   return count;
 }
 
-// libFLAC also goes back after a damaged frame, which must not reach a pipe.
+// libFLAC also seeks back after a damaged frame. A pipe cannot seek, so that is reported as damage.
 void FlacDecoder::go_to(int64_t byte) {
   has_run_dry_ = has_run_dry_ && !is_seeking_;
   if (byte < start_ || byte > start_ + std::ssize(window_)) {

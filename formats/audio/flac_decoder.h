@@ -12,9 +12,8 @@
 
 namespace sig {
 
-// libFLAC's decoder on a ByteSource. It keeps the bytes that libFLAC has read ahead, so that its user can
-// look at what follows each frame: libFLAC itself skips what it does not know, and stops at the header's
-// length.
+// Runs libFLAC's decoder on a ByteSource. Keeps the bytes that libFLAC has read ahead, so that the caller can
+// inspect what follows each frame: libFLAC itself skips unknown bytes, and stops at the header's length.
 class FlacDecoder {
  public:
   // Any of these may throw.

@@ -5,8 +5,8 @@
 
 namespace sig {
 
-// Turns i32 rows into 24-bit samples. Rows that were 24-bit audio saturate like any integers. Other rows were
-// never meant to lose bits, so for them a value out of range is an Error.
+// Converts i32 rows to 24-bit samples. Values out of range are clipped if the input was 24-bit audio. For any
+// other input, they throw Error.
 class Narrower {
  public:
   // Each sample takes `sample_bytes`, which is 3 or 4, in native byte order.

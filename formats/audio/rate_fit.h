@@ -6,7 +6,7 @@
 
 #include "kernels/base/schema.h"
 
-// Audio has a whole rate and no times. This finds the rate of rows that are to become audio.
+// Audio files have an integer sample rate and no timestamps. This finds that rate from the rows' times.
 namespace sig {
 
 // Stamps are accurate to a quarter of a step, so this many rows distinguish whole rates up to 500 kHz.
@@ -20,7 +20,7 @@ int whole_rate(const Rational& rate);
 // Throws the Error for stamped rows whose `rate` is not a whole number.
 [[noreturn]] void refuse_rate(const Rational& rate);
 
-// A whole rate, and how many ticks a stamp may lie from it because it was rounded.
+// An integer sample rate, its step in ticks, and how many ticks a rounded timestamp may be off.
 struct WholeRate {
   Rational rate;
   Rational step;
@@ -44,7 +44,7 @@ class RateFit {
 
   // A few rounded stamps may fit several rates; this returns the roundest, or nothing if none fits.
   [[nodiscard]] std::optional<WholeRate> find() const;
-  // The same, but throws Error if none fits.
+  // Like find(), but throws Error if no rate fits.
   [[nodiscard]] WholeRate require() const;
   // Throws Error if the stamps have drifted from `pace`.
   void check(const WholeRate& pace) const;

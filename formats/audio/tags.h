@@ -11,8 +11,8 @@ namespace sig {
 // The text tags of an audio file, under the names that FLAC's comments have: TITLE, ARTIST and so on.
 using AudioTags = std::map<std::string, std::string>;
 
-// Leaves out what would take the tags past 64 KiB, such as a picture in base64. Text that is not UTF-8 is
-// taken for Latin-1, and the values of a repeated name are joined.
+// Ignores a tag that would take the total past 64 KiB, such as a picture in base64. Text that is not UTF-8 is
+// read as Latin-1, and the values of a repeated name are joined.
 void add_audio_tag(AudioTags& tags, std::string name, std::string_view text);
 
 // The key in Schema::notes for the channels' speakers, in the bits that WAV and FLAC share. GStreamer's

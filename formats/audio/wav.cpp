@@ -103,7 +103,7 @@ class WavEncoder : public AudioEncoder {
 
   void append(const Bytes& samples, int rate) override {
     rate_ = rate;
-    // Until a file is finished, it claims more than any can hold, so that no reader takes it for whole.
+    // Unless live, the header claims a huge size until finish(), so that readers reject an unfinished file.
     if (data_bytes_ == 0) context_.sink.write(header(context_.is_live ? 0 : INT64_MAX / 4, false));
     context_.sink.write(samples);
     data_bytes_ += static_cast<int64_t>(samples.size);

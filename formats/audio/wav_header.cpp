@@ -120,7 +120,7 @@ std::optional<int64_t> true_data_bytes(const WavHeader& header, int64_t claimed,
     throw Error("the file is cut off: its header claims {} bytes of samples, and it holds {}", claimed,
                 *held);
   }
-  // Programs that know no RF64 go on past 4 GiB, and let the size wrap.
+  // Programs without RF64 support write on past 4 GiB, and let the 32-bit size wrap.
   return is_rf64 ? claimed : claimed + (*held - claimed) / kFourGibibytes * kFourGibibytes;
 }
 

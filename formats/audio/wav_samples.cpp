@@ -30,8 +30,8 @@ constexpr std::array<WavEncoding, 8> kWavEncodings = {{
     {kWavMuLaw, 1, Scalar::i16, SF_FORMAT_ULAW},
 }};
 
-// Bytes in memory, opened in libsndfile as a headerless file. It has one channel, as libsndfile takes no
-// more than 1024 and a sample is decoded alike in any.
+// Bytes in memory, opened in libsndfile as a headerless mono file. Mono avoids libsndfile's limit of 1024
+// channels, and decodes each sample the same way.
 class SoundInMemory {
  public:
   SoundInMemory(const Bytes& bytes, int schema)

@@ -15,7 +15,7 @@ constexpr int64_t kLongestPiece = 1 << 20;
 // Reading through a column this short costs less than a seek past it.
 constexpr int64_t kShortColumn = 4096;
 
-// Tiles keep the lines of both sides in the cache.
+// Works in tiles, so that the cache lines of both input and output stay in cache.
 template <size_t kCell>
 void transpose(const std::byte* from, int64_t column_length, int64_t rows, int64_t columns, std::byte* to) {
   constexpr int64_t kTile = 32;

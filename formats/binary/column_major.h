@@ -8,16 +8,16 @@ namespace sig {
 class ColumnMajor {
  public:
   struct Layout {
-    int64_t start = 0;  // The position of the first cell, where the source stands.
+    int64_t start = 0;  // The byte offset of the first cell. The source must be positioned there.
     int64_t rows = 0;
     int64_t columns = 0;
     int64_t cell_bytes = 0;  // 1, 2, 4, 8 or 16.
   };
 
-  // A source that cannot seek is one panel: throws Error if that is past the limit.
+  // A source that cannot seek is read as a single panel. Throws Error if that would exceed 256 MiB.
   ColumnMajor(ByteSource& source, const Layout& layout, int64_t panel_bytes = 32 << 20);
 
-  // From row `first`, at least one row and at most `most`.
+  // Returns 1 to `most` rows, starting at row `first`.
   Bytes read(int64_t first, int64_t most, const Allocate& allocate);
 
  private:

@@ -67,8 +67,8 @@ bool EvenSpacing::follows_on(const Schema& schema, const Rows& rows) const {
          std::max(slip, 0 - slip) <= std::min<Rational>(1, schema.time.step() / 2);
 }
 
-// Stamps rounded from a straight line have steps that differ by one last digit at most, and lie within one
-// last digit of a line through the first.
+// Timestamps of evenly spaced rows may have been rounded. Their steps then differ by at most one unit in the
+// last digit, and they lie within one such unit of a straight line through the first timestamp.
 bool EvenSpacing::fits(int64_t stamp) {
   const Int128 time = stamp - start_.num();
   const Int128 step = time - std::exchange(last_, time);

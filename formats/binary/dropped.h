@@ -26,7 +26,7 @@ class EvenSpacing {
   }
   // As check(), but first passes the good rows to `take`.
   void pass(const Schema& schema, const Rows& rows, const std::function<void(const Rows&)>& take);
-  // Gives the start and the rate, if the rows had times.
+  // Adds the start time and the rate to the run's summary, if the rows had times.
   void summarize(Reporter& reporter) const;
 
  private:

@@ -17,7 +17,7 @@ namespace {
 // The key of Schema::notes that says what a 1-D array was read as: "row" or "column".
 constexpr const char* kOneDimension = "npy-1d";
 
-// The cells behind a header, as rows.
+// Reads the array that follows an npy header as rows.
 class NpyArray {
  public:
   NpyArray(const ReadContext& context, const NpyHeader& header)
@@ -145,8 +145,7 @@ class NpyWriter : public Writer {
     }
     warn_of_carried_columns(schema, "npy", context.reporter);
     if (schema.notes.contains(kOneDimension)) one_dimension_ = schema.notes.at(kOneDimension);
-    // Until it is finished, a file that is not live claims more rows than any can hold, so that no reader
-    // takes it for whole.
+    // Unless live, the header claims INT64_MAX rows until finish(), so readers reject an unfinished file.
     context.sink.write(make_npy_header(dtype_.description(), {context.is_live ? 0 : INT64_MAX, columns_}));
   }
 

@@ -122,7 +122,7 @@ Dtype::Dtype(const Schema& schema) {
     return std::ranges::find_if(
         kKnown, [&](const Known& known) { return known.type == schema.type && known.column_type == type; });
   };
-  // Columns of whole numbers go with those of a stated integer type.
+  // A mix of `whole` and i64 columns is written as i64.
   std::set<ColumnType> types(schema.types.begin(), schema.types.end());
   if (types.contains(ColumnType::i64)) types.erase(ColumnType::whole);
   known_ = types.size() == 1 ? find(*types.begin()) : kKnown.end();

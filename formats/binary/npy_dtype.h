@@ -19,15 +19,15 @@ class Dtype {
 
   [[nodiscard]] std::string description() const;
   [[nodiscard]] size_t size() const;
-  // Sets the sample type and the column types. `schema` has its columns already.
+  // Sets the sample type and the column types. Schema::columns must already be set.
   void describe(Schema& schema) const;
 
-  // Whether a cell is stored otherwise than in Rows::values.
+  // Whether the file's cell type differs from that of Rows::values, as for f2, b1, u4, i8 and u8.
   [[nodiscard]] bool needs_converting() const;
   void make_native(const Bytes& cells) const;
   // Converts native cells into the values and residuals of `rows`.
   void load(const Bytes& cells, Rows& rows) const;
-  // The cells of `rows`, up to the first that the dtype cannot hold.
+  // Converts the cells of `rows` to this dtype, stopping before the first cell that it cannot hold.
   [[nodiscard]] Bytes store(const Rows& rows) const;
 
  private:

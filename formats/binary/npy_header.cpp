@@ -60,7 +60,7 @@ class Dictionary {
     if (end == std::string_view::npos) damaged("a closing quote");
     std::string content(rest_.substr(1, end - 1));
     rest_.remove_prefix(end + 1);
-    // Messages quote it.
+    // Error messages quote this text, so it must be printable.
     std::ranges::replace_if(
         content, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
     return content;

@@ -4,7 +4,7 @@
 
 namespace sig {
 
-// Rows with no header, in native byte order, each after an int64 of nanoseconds if `stamped`.
+// Rows with no header, in native byte order. With `stamped`, each starts with an int64 of nanoseconds.
 FileFormat raw_format();
 
 }  // namespace sig

@@ -66,7 +66,7 @@ Bytes Records::read_live(size_t most_bytes, const Allocate& allocate) {
   return block;
 }
 
-// Whether the bytes just read belong to a datagram that is not whole records, and would shift all later ones.
+// Whether to drop the bytes just read: a datagram with a partial record would misalign all later records.
 bool Records::skips_datagram() {
   const LivePiece piece = source_.last_piece();
   if (source_.link() != Link::datagrams || piece.size % record_bytes_ == 0) return false;

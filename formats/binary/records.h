@@ -23,7 +23,7 @@ class Records {
   Records(const ReadContext& context, size_t record_bytes)
       : context_(context), source_(context.source), record_bytes_(record_bytes) {}
 
-  // `most` records, or fewer if the source ends or is live. Empty only at the end.
+  // Returns `most` records, or fewer if the source ends or is live. Empty only at the end.
   Bytes read(int64_t most, const Allocate& allocate);
   // At the end: the bytes after the last whole record.
   [[nodiscard]] size_t left_over() const { return held_; }

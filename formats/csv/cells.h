@@ -14,7 +14,7 @@ namespace sig::csv {
 // As a separator: any run of spaces and tabs.
 constexpr char kSpaces = ' ';
 
-// The comment mark that `line` starts with and the spaces after it, or nothing.
+// Returns the comment mark that starts `line`, with the spaces after it, or "" if there is none.
 std::string_view comment_mark(std::string_view line, char separator);
 
 struct Cell {
@@ -44,7 +44,7 @@ class Cursor {
   // Line ends passed so far.
   [[nodiscard]] int64_t lines() const { return lines_; }
 
-  // Starts a row, and forgets the last one's quotes.
+  // Starts a row, and resets bad_quote() and open_quote().
   void begin_row() {
     bad_quote_ = false;
     open_quote_ = false;
@@ -115,7 +115,7 @@ class Cursor {
   bool open_quote_ = false;
 };
 
-// Where the row starts that `text` leaves inside a quoted cell, or npos.
+// If `text` ends inside a quoted cell, returns the offset of that cell's row. Otherwise returns npos.
 size_t find_open_row(std::string_view text, char separator, Quotes quotes);
 
 bool needs_quotes(std::string_view text, char separator, bool starts_line);

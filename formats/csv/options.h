@@ -12,7 +12,7 @@
 
 namespace sig::csv {
 
-// The reading flags. Whatever is empty or zero is found from the file.
+// The CSV reader's options. Any that is empty or zero is detected from the file.
 struct Options : Selection {
   SampleType type;
   std::optional<Rational> input_rate;
@@ -28,7 +28,7 @@ struct Options : Selection {
   int64_t skip = 0;
   std::optional<bool> header;
   std::string encoding;
-  bool may_have_count = false;  // A line above the rows may count them, as in XYZ files. No flag sets it.
+  bool may_have_count = false;  // A line above the rows may count them, as in XYZ files. Not an option.
 };
 
 // Throws UsageError.

@@ -29,8 +29,8 @@ ArrivalStamper::ArrivalStamper(const ReadContext& context)
 
 void ArrivalStamper::stamp(std::span<int64_t> times, const LivePiece& piece) {
   const int64_t count = std::ssize(times);
-  // --dejitter recognises a late read by its many rows at one time. Spread out, they would look like a clock
-  // shift.
+  // `dejitter` recognises a late read by its many rows at one time. Spread out, those rows would look like a
+  // clock shift.
   double step = 1;
   if (spreads_) step = last_ ? next_step(count, piece) : first_step(count, piece);
   for (int64_t row = 0; row < count; ++row) {
@@ -39,8 +39,8 @@ void ArrivalStamper::stamp(std::span<int64_t> times, const LivePiece& piece) {
   }
 }
 
-// The first read has no earlier one to measure the step from. Its rows must not share one time, which would
-// pass for the usual step, so this waits briefly for further pieces.
+// The first read has no earlier read to measure the step from, so this waits briefly for later pieces. If the
+// rows were bunched at one time, their tiny step would be taken for the usual step.
 double ArrivalStamper::first_step(int64_t count, const LivePiece& piece) {
   constexpr double kHeapedStep = 1000;
   constexpr int64_t kHarmlessRows = 8;

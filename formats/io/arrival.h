@@ -9,16 +9,16 @@ namespace sig {
 // The value of `time` that asks for arrival stamps.
 constexpr std::string_view kArrival = "arrival";
 
-// Nanoseconds since 1970 that never step back. All the parsers of a process share this clock.
+// Returns monotonic nanoseconds since 1970. All the parsers of a process share this clock.
 int64_t arrival_time();
 
-// Gives rows the time at which their bytes came. The stamps rise strictly, so that no row is a duplicate.
+// Timestamps rows with their time of arrival. The timestamps rise strictly, so that no row is a duplicate.
 class ArrivalStamper {
  public:
   // Throws UsageError unless the source is live.
   explicit ArrivalStamper(const ReadContext& context);
 
-  // For the rows that `piece` completed. The last gets its time, and the others are spread before it.
+  // Stamps the rows that `piece` completed. The last gets the piece's time; the rest are spread before it.
   void stamp(std::span<int64_t> times, const LivePiece& piece);
 
  private:

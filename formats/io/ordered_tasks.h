@@ -16,7 +16,7 @@ namespace sig {
 template <class Result>
 class OrderedTasks {
  public:
-  // With 0, a thread for each core.
+  // `threads` = 0 means one thread for each core.
   explicit OrderedTasks(int64_t threads) : most_threads_(threads) {}
   OrderedTasks(const OrderedTasks&) = delete;
   OrderedTasks& operator=(const OrderedTasks&) = delete;
@@ -24,7 +24,7 @@ class OrderedTasks {
     for (Task& task : tasks_) arena_.execute([&] { task.group.wait(); });
   }
 
-  // Enough to keep the cores busy, and few enough for flat memory.
+  // Whether enough tasks are queued to keep the cores busy. The limit keeps memory use constant.
   [[nodiscard]] bool is_full() const {
     return !tasks_.empty() && size() >= std::min(2 * arena_.max_concurrency(), 24);
   }
@@ -50,7 +50,7 @@ class OrderedTasks {
     });
   }
 
-  // The caller works on tasks while it waits.
+  // Returns the oldest task's result, or rethrows its exception. The caller runs tasks while it waits.
   Result finish_oldest() {
     Task& task = tasks_.front();
     arena_.execute([&] { task.group.wait(); });

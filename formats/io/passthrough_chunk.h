@@ -6,12 +6,12 @@
 
 namespace sig {
 
-// A piece of a file that is no row, such as some faces of a mesh, on its way from a reader to a writer of the
-// same format. Pieces and rows keep their order.
+// File data other than rows, such as the faces of a mesh, passed from a reader to a writer of the same
+// format. Chunks and rows keep their order.
 struct PassthroughChunk {
   enum class Place : uint8_t {
     before,  // Ahead of all rows.
-    within,  // What the next rows hold besides their columns.
+    within,  // Extra data of the next rows, such as the list properties of PLY vertices.
     after,
   };
   Place place = Place::after;

@@ -4,16 +4,16 @@
 
 namespace sig {
 
-// What the rows are read for. It settles what a file leaves open.
+// What the rows are read for. Readers use it to choose where a file is ambiguous.
 enum class ReadHint : uint8_t {
-  table,     // Conversion: a time is taken where one is found, and none is needed.
+  table,     // Conversion: a time column is used if one is found, but is not required.
   resample,  // Columns over time: a monotonic first column may serve as the time.
   regrid,    // Each row is a signal: a 1-D array is one row, and a first row of numbers alone is data.
-  points,    // Each row is a point, which its number may refer to.
-  report,    // As `table`, but it finds the time as `resample` does, unless that column's name is a knot.
+  points,    // Each row is a point, and may be referred to by its row number.
+  report,    // Like `table`, but finds the time as `resample` does, unless column 1's name is a number.
 };
 
-// Whether a time is only passed through, so that no row is moved, dropped or refused for it.
+// Whether timestamps are only passed through, so that no row is reordered, dropped or refused because of one.
 constexpr bool keeps_rows(ReadHint hint) { return hint == ReadHint::regrid || hint == ReadHint::points; }
 
 }  // namespace sig

@@ -15,8 +15,8 @@ namespace sig {
 // The kind of connection that live bytes arrive on.
 enum class Link : uint8_t {
   stream,
-  device,     // It was running before it was opened, and may be unplugged at any byte.
-  datagrams,  // Each piece stands alone.
+  device,     // Already sending when it is opened, and may be unplugged at any byte.
+  datagrams,  // Each piece holds whole rows.
 };
 
 // Live bytes that came at once: one read of a pipe, or a datagram.
@@ -24,7 +24,7 @@ struct LivePiece {
   int64_t number = 0;  // Counted from 1.
   int64_t time = 0;    // By arrival_time().
   int64_t size = 0;
-  int64_t end = 0;  // The bytes of all pieces up to this one.
+  int64_t end = 0;  // Total bytes received, including this piece.
 };
 
 // Where a reader's bytes come from: a file, or the buffers of a pad. Any call may throw to stop the reader.
@@ -36,7 +36,7 @@ class ByteSource {
   // it has any bytes, and 0 at the end.
   virtual size_t read(std::span<std::byte> into) = 0;
 
-  // Known only for a source that can seek.
+  // The size in bytes, known only for a source that can seek.
   [[nodiscard]] virtual std::optional<int64_t> size() const = 0;
   virtual void seek(int64_t position) = 0;
 
@@ -46,7 +46,7 @@ class ByteSource {
   [[nodiscard]] virtual Link link() const { return Link::stream; }
   // From now on, no read spans two pieces. With datagrams that is always so.
   virtual void read_by_piece() {}
-  // The piece that the last read ended in, and whether that read took the last of it.
+  // The piece that the last read ended in, and whether that read reached the end of the piece.
   [[nodiscard]] virtual LivePiece last_piece() const { return {}; }
   [[nodiscard]] virtual bool is_between_pieces() const { return true; }
   // Waits until piece `number` has arrived, the source has ended or `patience` has run out. Returns the
@@ -56,7 +56,7 @@ class ByteSource {
   [[nodiscard]] virtual bool was_cut_off() const { return false; }
 };
 
-// The size of a buffer of rows that a CPU's cache still holds when the next element works on it.
+// The default size of a buffer of rows: small enough to be still in the CPU cache for the next element.
 constexpr size_t kBufferBytes = 1 << 20;
 
 struct ReadContext {
@@ -67,10 +67,10 @@ struct ReadContext {
   // About how many bytes of rows Reader::next should gather when not live. Not to be called before
   // Reader::open has returned.
   std::function<size_t()> buffer_bytes = [] { return kBufferBytes; };
-  // Hears how many lines or datagrams have been skipped so far.
+  // Called with the number of lines or datagrams skipped so far.
   std::function<void(uint64_t)> set_garbled = [](uint64_t) {};
-  bool is_dejittered = false;  // A line will be fitted through the stamps.
-  // Takes what the file holds besides rows. Only Reader::next calls it.
+  bool is_dejittered = false;  // Whether `dejitter` will fit a straight line to the timestamps.
+  // Receives the file's data other than rows. Only Reader::next calls it.
   std::function<void(const PassthroughChunk&)> pass_on = [](const PassthroughChunk&) {};
   std::string name{};  // Of the file, where it has one.
 };
@@ -80,13 +80,13 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  // Reads as much as it takes to know the format. Called once, first.
+  // Reads enough of the input to return its schema. Called once, before any other method.
   virtual Schema open() = 0;
 
-  // The next rows, at least one, with their offset set; nothing at the end.
+  // Returns the next rows, at least one, with Rows::offset set. Returns nothing at the end.
   virtual std::optional<Rows> next() = 0;
 
-  // The number of rows, where the format says it.
+  // The number of rows, if the header or the file size gives it.
   [[nodiscard]] virtual std::optional<int64_t> length() const { return std::nullopt; }
 
   // Makes `row` the next one. Only called where length() is known and the source can seek.

@@ -23,23 +23,23 @@ class ByteSink {
 struct WriteContext {
   ByteSink& sink;
   Reporter& reporter;
-  // Nobody waits for single rows, so their bytes may go out in a later call.
+  // Whether latency is unimportant, so that a writer may hold rows back until a later call.
   bool may_lag = false;
   // The run may be killed at any time, so each Writer::write should leave a file that opens.
   bool is_live = false;
 };
 
-// Turns rows into the bytes of one file format. It is made when the first format is known.
+// Turns rows into the bytes of one file format. A writer is created once the first schema is known.
 class Writer {
  public:
   virtual ~Writer() = default;
 
-  // `schema` is that of `rows`. Its timing and origin may differ from the first; its columns and type do not.
-  // Throws Error at an integer that the file would round, after writing the rows before it.
+  // `schema` describes `rows`. Only its timing and origin may differ from the first schema's. Throws Error at
+  // an integer that the file would round, after writing the rows before it.
   void write(const Schema& schema, const Rows& rows);
   virtual void finish() = 0;
 
-  // Whether the file has a place for the passthrough chunks of these rows. Only then does it get them.
+  // Whether the file can store the stream's passthrough chunks. If not, write_chunk() is never called.
   [[nodiscard]] virtual bool keeps_chunks() const { return false; }
   virtual void write_chunk(const PassthroughChunk& /*chunk*/) {}
 

@@ -75,11 +75,11 @@ Header read_header(Scanner& scanner);
 Header parse_header(std::vector<std::string> lines, std::string line_end);
 
 // A column for each scalar property of the vertices, with the header kept in Schema::notes. The type is f32,
-// or f64 if f32 cannot hold every property. It is never an integer, because an element would then round
-// values before a writer could warn.
+// or f64 if f32 cannot hold every property. It is never an integer, because a GStreamer element would then
+// round values before the writer could warn.
 Schema schema_of(const Header& header);
 
-// The header of the file that rows of `schema` stem from.
+// Returns the header that schema_of() stored, or nothing if the rows did not come from a PLY file.
 std::optional<Header> header_in(const Schema& schema);
 
 }  // namespace sig::ply

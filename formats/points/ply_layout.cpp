@@ -14,7 +14,7 @@ std::string property_line(Type type, const std::string& name) {
   return fmt::format("property {} {}", name_of(type), name);
 }
 
-// Colours and labels stay integers, which is how other programs know them.
+// Gives `type` to float and geometry properties. Colours and labels stay integers, as other programs expect.
 void retype(Header& header, Type type) {
   for (Property& property : header.elements[header.vertex_element].properties) {
     const bool follows = is_float(property.type) || std::ranges::count(kGeometry, property.name) > 0;
@@ -73,7 +73,7 @@ Header new_header(const Schema& schema, const std::optional<Header>& source, Rep
 
 }  // namespace
 
-// The slack goes into a comment: zeros in front of the count could be read as octal.
+// The padding goes into a comment line, because leading zeros in the count could be read as octal.
 void Layout::set_count(int64_t count) {
   constexpr size_t kMostDigits = 19;
   const std::string digits = std::to_string(count);

@@ -11,7 +11,7 @@ struct Layout {
   // Otherwise the header has only vertices, and set_count() gives their number.
   bool is_as_read = false;
 
-  // The header keeps its size, so that it can be written again over the first.
+  // Sets the vertex count without changing the header's size, so that it can be rewritten in place.
   void set_count(int64_t count);
 };
 

@@ -12,7 +12,7 @@
 namespace sig::ply {
 namespace {
 
-// A pipe needs the count first, so rows of unknown number wait for it.
+// The header starts with the row count, so on a pipe the rows are buffered until the count is known.
 constexpr size_t kMostHeldBytes = 256 << 20;
 
 // Values that a property could not hold as they were.
@@ -30,7 +30,7 @@ class PlyWriter : public Writer {
         holds_(!layout_.is_as_read && !context.sink.can_rewrite()),
         is_single_(schema.type.scalar == Scalar::f32) {
     warn_of_carried_columns(schema, "ply", context.reporter);
-    // Until it is finished, the file claims more than any can hold, so that no reader takes it for whole.
+    // The header claims INT64_MAX vertices until finish(), so that readers reject an unfinished file.
     if (!layout_.is_as_read) layout_.set_count(INT64_MAX);
     if (!holds_) context.sink.write(to_bytes(header_.text()));
   }
@@ -44,7 +44,7 @@ class PlyWriter : public Writer {
       return;
     }
     has_chunk_.at(chunk.place == PassthroughChunk::Place::after ? 1 : 0) = true;
-    // An element that holds rows back lets the faces overtake them.
+    // Faces can overtake rows that a GStreamer element has delayed, so they wait for the last vertex.
     if (chunk.place == PassthroughChunk::Place::after && rows_ < header_.vertices().count) {
       held_.push_back(chunk.bytes);
     } else {

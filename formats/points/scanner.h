@@ -11,7 +11,7 @@ namespace sig {
 // The most that one line or record may take.
 constexpr size_t kMaxRecordBytes = 256 << 20;
 
-// A returned view is valid until the next call that reads.
+// A buffered reader of bytes and lines. A returned view is valid until the next call that reads.
 class Scanner {
  public:
   explicit Scanner(ByteSource& source) : source_(source) {}
@@ -21,7 +21,7 @@ class Scanner {
     if (end_ - begin_ < count) fill(count);
     return {buffer_.data() + begin_, end_ - begin_};
   }
-  // At most what `peek` gave.
+  // Consumes `count` bytes, at most as many as peek() returned.
   void skip(size_t count) {
     begin_ += count;
     position_ += static_cast<int64_t>(count);
@@ -30,15 +30,15 @@ class Scanner {
   // Skips a UTF-8 byte-order mark and settles the line end: that of the first line. Throws Error for UTF-16.
   void start_text();
   [[nodiscard]] const std::string& line_end() const { return line_end_; }
-  // Without its line end. Nothing at the end of the file.
+  // Returns the next line without its line end, or nothing at the end of the file.
   std::optional<std::string_view> line();
-  // The next that is not blank.
+  // Like line(), but skips blank lines.
   std::optional<std::string_view> filled_line();
   // Of the last line that was read, from 1.
   [[nodiscard]] int64_t line_number() const { return line_number_; }
 
   [[nodiscard]] int64_t position() const { return position_; }
-  // Known for a file.
+  // Known only for a source that can seek.
   [[nodiscard]] std::optional<int64_t> bytes_left() const;
   // Whether the rows read so far should go out now, because the next read of a live source would block.
   [[nodiscard]] bool would_wait() const { return begin_ == end_ && source_.is_live(); }

@@ -86,8 +86,8 @@ class VecsReader : public Reader {
   int64_t row_ = 0;
 };
 
-// A line with the number of keypoints and the dimension. Each keypoint then starts a line with its row,
-// column, scale and orientation, and its descriptor follows on any number of lines.
+// Reads Lowe's SIFT text. Line 1 has the number of keypoints and the dimension. Each keypoint then starts a
+// line with its row, column, scale and orientation, and its descriptor follows on any number of lines.
 class SiftReader : public Reader {
  public:
   explicit SiftReader(ReadContext context) : context_(std::move(context)), scanner_(context_.source) {}
@@ -153,7 +153,7 @@ class SiftReader : public Reader {
     return take_word(words_);
   }
 
-  // Returns the line that it starts on.
+  // Returns the line that the keypoint starts on.
   int64_t read_keypoint(std::span<uint8_t> descriptor) {
     int64_t line = 0;
     for (int i = 0; i < kFrameNumbers; ++i) {

@@ -15,7 +15,7 @@ int to_int(std::string_view digits) {
   return value;
 }
 
-// Counted from 1, or 0. Three letters are enough.
+// Returns the position of `word` in `names`, from 1, or 0 if it is absent. A prefix of three letters matches.
 template <size_t N>
 int place_in(const std::array<std::string_view, N>& names, std::string_view word) {
   if (word.size() < 3 || word.size() > 9) return 0;
@@ -105,7 +105,7 @@ class Scanner {
     return true;
   }
 
-  // 20260314, and a clock that follows with no mark.
+  // Reads 20260314, or 20260314100000 with a time of day.
   bool compact_day() {
     const size_t size = digits().size();
     if (size > 14 || size % 2 != 0) return false;
@@ -260,7 +260,7 @@ class Scanner {
     if (peek() == ' ' && !is_digit(peek(1))) copy(" ");
     if (const std::string_view name = letters(); !name.empty()) {
       date_.set_zone(take(name.size()));
-      // Any other word after a time is no zone.
+      // An unknown word counts as a zone only if it looks like one, such as "BST".
       if (!date_.offset) {
         note("%:z");
         return name.size() >= 3 && name.size() <= 5 && name == date_.zone.data() && name.ends_with('T');

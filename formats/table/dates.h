@@ -42,11 +42,11 @@ struct Date {
   std::array<char, 8> zone{};  // The abbreviation that stands in place of an offset, ended by NUL.
 
   [[nodiscard]] bool exists() const;
-  // For a time of day alone: the seconds after which it starts again.
+  // For a time with no date: the seconds after which it wraps round.
   [[nodiscard]] int64_t period() const { return has_hour ? kSecondsPerDay : 3'600; }
-  // Since 1970, without the offset.
+  // Seconds since 1970, ignoring the UTC offset.
   [[nodiscard]] int64_t local_seconds() const;
-  // Since 1970, with the offset, rounded with halves up.
+  // Ticks since 1970 in UTC, rounded half up.
   [[nodiscard]] Int128 ticks(int tick_exp) const;
   // Whether it names a zone that is unknown, or that several countries use for different offsets.
   [[nodiscard]] bool has_unclear_zone() const { return zone[0] != 0 && !offset; }
@@ -70,7 +70,7 @@ std::optional<Date> scan_clock(std::string_view text, std::string* pattern = nul
 // strftime in English, whatever the machine's language and zone.
 void append_date(std::string& text, const std::string& pattern, int64_t local_seconds);
 
-// Returns whether `text` held `from`.
+// Returns whether `from` was found.
 bool replace_first(std::string& text, std::string_view from, std::string_view to);
 
 }  // namespace sig::csv

@@ -44,7 +44,7 @@ bool lists(std::string_view list, std::string_view word) {
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
-// In lower case: "recvTime_ms" has three.
+// Splits a name into lower-case words: "recvTime_ms" gives recv, time and ms.
 std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words;
   char last = ' ';
@@ -121,7 +121,7 @@ std::optional<TimeUnit> time_unit_named(std::string_view word) {
 }
 
 std::optional<TimeUnit> time_unit_in(std::string_view name) {
-  // What is in brackets counts first, and there "mS" is one word.
+  // A unit in brackets takes precedence. It is not split at capitals, so "mS" is one word.
   const size_t bracket = name.find_first_of("([");
   if (bracket != std::string_view::npos) {
     const std::vector<std::string> words = words_of(lower_case(name.substr(bracket)));
@@ -191,7 +191,7 @@ bool has_odd_unit(std::string_view name) {
   for (size_t i = 0; i < words.size(); ++i) {
     if (!may_be_unit(words[i])) continue;
     const std::string before = i > 0 ? words[i - 1] : "-";
-    const bool is_one = before == "1" && (i < 2 || !is_count(words[i - 2]));  // Not that of "0.1 s".
+    const bool is_one = before == "1" && (i < 2 || !is_count(words[i - 2]));  // Not the 1 of "0.1 s".
     if (has_unit ? is_digit(before[0]) && !is_one : before != "of") return true;
   }
   return false;

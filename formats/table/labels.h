@@ -5,7 +5,7 @@
 
 #include "kernels/base/rational.h"
 
-// What the words in a header say.
+// Interprets column names and other header words: time units, time names and identifiers.
 namespace sig::csv {
 
 // factor × 10^exponent seconds.
@@ -31,7 +31,7 @@ Likeness time_likeness(std::string_view name);
 
 bool mentions_date(std::string_view name);
 
-// Whether it may state a unit other than what time_unit_in() gives: "Time [ticks]", "Time (10 ms)", "t_min".
+// Whether `name` may state a unit that time_unit_in() misreads: "Time [ticks]", "Time (10 ms)", "t_min".
 bool has_odd_unit(std::string_view name);
 
 // "site_no", "Sensor ID".

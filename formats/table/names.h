@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-// How flags name columns.
+// How options refer to columns.
 namespace sig::csv {
 
 // Cuts `text` at each of `marks` that no backslash escapes. The parts keep their escapes.
@@ -19,13 +19,13 @@ struct Assignment {
   std::string names;
   std::string choice;
 };
-// The items of a list of those. Throws UsageError, naming `flag`, unless each ends in one of `choices`.
+// Parses a list of assignments. Throws UsageError, naming `flag`, unless each ends in one of `choices`.
 std::vector<Assignment> read_assignments(std::string_view text, std::string_view flag,
                                          const std::vector<std::string>& choices);
 
-// The columns that `list` names: an exact header, or else names, `#3`, `#1-8` and globs between commas.
-// If there are no `names`, there are `unnamed` columns.
-// Throws Error, naming `flag`, for an item that names none.
+// Returns the columns that `list` selects: one exact name, or else a comma-separated list of names, `#3`,
+// `#1-8` and globs. `unnamed` is the column count if `names` is empty. Throws Error, naming `flag`, for an
+// item that matches no column.
 std::vector<size_t> find_columns(std::string_view list, std::span<const std::string> names,
                                  std::string_view flag, size_t unnamed = 0);
 

@@ -18,8 +18,8 @@ namespace {
 
 using MakeReader = decltype(FileFormat::make_reader);
 
-// A cell as the decimal that a table would show: an integer's digits, or a float's shortest exact text.
-// Returns nothing unless the cell is finite.
+// Returns a cell as the decimal that CSV output would show: an integer's digits, or a float's shortest exact
+// text. Returns nothing for NaN or infinity.
 std::optional<csv::Decimal> decimal_at(const Schema& schema, const Rows& rows, int64_t row, int64_t column) {
   const double value = cell_of(schema, rows, row, column);
   if (!std::isfinite(value)) return std::nullopt;
@@ -50,7 +50,7 @@ class SelectingReader : public Reader {
         inner_context_(context),
         selection_(std::move(selection)),
         has_given_rate_(settings.has("input-rate") && !settings.text("input-rate").empty()) {
-    // open() reads the first rows, which is too early for the caller's memory or for chunks.
+    // With `time`, open() reads the first rows, before the caller's allocator and pass_on may be used.
     if (!selection_.time.empty()) {
       inner_context_.allocate = allocate_bytes;
       inner_context_.buffer_bytes = [] { return kBufferBytes; };
@@ -75,7 +75,7 @@ class SelectingReader : public Reader {
     choose_time();
     choose_columns();
     if (!selection_.missing_numbers.empty()) {
-      // Only floats can be missing.
+      // A missing value is NaN, so integer samples become floats.
       output_.type.scalar = is_float(input_.type.scalar)
                                 ? input_.type.scalar
                                 : (input_.type.scalar == Scalar::i32 ? Scalar::f64 : Scalar::f32);
@@ -123,12 +123,12 @@ class SelectingReader : public Reader {
     }
     if (has_given_rate_) return;
     if (selection_.time == "none") time = {};
-    // Audio keeps its times when rows are dropped.
+    // `where` leaves gaps in regular rows, so the remaining rows need timestamps.
     if (time.timing == Timing::regular && !conditions_.empty()) time = {.timing = Timing::stamped};
     if (time_column_ >= 0) measure_time_column();
   }
 
-  // Takes the unit and the tick from the first rows, as a table does.
+  // Chooses the time unit and the tick from the first rows, as the CSV reader does.
   void measure_time_column() {
     first_rows_ = reader_->next();
     std::vector<double> times;
@@ -184,7 +184,7 @@ class SelectingReader : public Reader {
     });
   }
 
-  // In the output's ticks. Returns nothing if the time cell is missing.
+  // Returns the row's timestamp in output ticks, or nothing if its time cell is missing.
   [[nodiscard]] std::optional<int64_t> stamp_of(const Rows& rows, int64_t row) const {
     if (!unit_)
       return output_.time.timing == Timing::stamped ? to_int64(time_of(input_, rows, row).round()) : 0;
@@ -259,7 +259,7 @@ class SelectingReader : public Reader {
   std::vector<ColumnRun> runs_;
   std::map<size_t, std::vector<csv::Decimal>> conditions_;  // The values that each column may have.
   int64_t time_column_ = -1;
-  std::optional<csv::TimeUnit> unit_;  // Set if the rows are stamped from that column.
+  std::optional<csv::TimeUnit> unit_;  // Set if timestamps come from time_column_.
   std::optional<Rows> first_rows_;
   int64_t count_ = 0;
   Incidents untimed_;
@@ -268,7 +268,7 @@ class SelectingReader : public Reader {
 }  // namespace
 
 FileFormat with_selection(FileFormat format) {
-  // A reader that has the option `time` itself stamps rows on arrival.
+  // A format with its own `time` option (raw) supports `time=arrival`.
   const bool stamps_arrivals =
       std::erase_if(format.read_properties, [](const Property& own) { return own.name == "time"; }) > 0;
   std::ranges::move(csv::selection_properties(), std::back_inserter(format.read_properties));

@@ -4,8 +4,8 @@
 
 namespace sig {
 
-// Gives a format of plain numbers the options `select`, `where`, `missing`, `time` and `time-unit`, which
-// then apply to the rows of its reader. The table reader applies them itself, before it converts a cell.
+// Adds the options `select`, `where`, `missing`, `time` and `time-unit` to a numeric format, by wrapping its
+// reader. The CSV reader needs no wrapper: it applies these options itself, before it converts a cell.
 FileFormat with_selection(FileFormat format);
 
 }  // namespace sig

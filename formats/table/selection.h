@@ -11,7 +11,7 @@ namespace sig::csv {
 
 // One item of the option `where`.
 struct Condition {
-  std::string column;  // With its escapes.
+  std::string column;  // Backslash escapes are still in place.
   std::string value;
 };
 

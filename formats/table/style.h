@@ -9,7 +9,7 @@
 
 namespace sig::csv {
 
-// How a table was spelled. It travels from reader to writer in Schema::notes.
+// How a table was formatted: separator, decimal mark and times. The Schema carries it from reader to writer.
 struct Style {
   char separator = ',';
   char decimal = '.';
@@ -26,7 +26,7 @@ struct Style {
   std::string zone;
   DateOrder order = DateOrder::unknown;
   std::string time_format;
-  bool is_order_given = false;  // By a flag, as against found in the rows.
+  bool is_order_given = false;  // By `date-order`, rather than detected from the rows.
   bool is_unit_given = false;
   int64_t first_clock = 0;  // For times of day: the first row's, in seconds.
 
@@ -38,7 +38,7 @@ void store_style(const Style& style, Schema& schema);
 // Defaults stand in for whatever `schema` lacks.
 Style load_style(const Schema& schema);
 
-// Whether `schema`, or the format that it was derived from, came from the CSV reader.
+// Whether `schema`, or the schema that it was derived from, came from the CSV reader.
 bool is_from_table(const Schema& schema);
 
 }  // namespace sig::csv

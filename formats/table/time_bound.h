@@ -8,12 +8,12 @@
 
 namespace sig {
 
-// The value of --start or --end in the ticks of `schema`: a date in ISO 8601 or the input's spelling, read
-// like the input's dates, or a number in the input's unit, else in seconds. Throws UsageError for text that
-// no input would make a time, and Error for text that this one does not.
+// Converts the value of `start` or `end` to ticks of `schema`. It is a date, in ISO 8601 or the input's
+// format, or a number in the input's time unit (seconds by default). Throws UsageError if the text is
+// neither, and Error for a date that does not exist or does not suit this input.
 Rational parse_time_bound(std::string_view text, const Schema& schema);
 
-// Sets the table reader to the --timezone and --date-order that `input` was read with.
+// Copies the `timezone` and `date-order` that `input` was read with into the CSV reader's `settings`.
 void share_time_flags(const Schema& input, Settings& settings);
 
 // Whether only one of the tables says what zone its dates are in, and that makes a difference.

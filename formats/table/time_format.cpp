@@ -99,7 +99,7 @@ class PatternReader {
  private:
   static constexpr int16_t kAbsent = -1;
 
-  // The number that was read for a directive. Names count as the numbers of %m and %w.
+  // The number that was read for a directive. Month and weekday names are stored under %m and %u.
   int16_t& field(char letter) { return fields_.at(letter - 'A'); }
   bool has(char letter) { return field(letter) != kAbsent; }
   int field_or(char letter, int otherwise) { return has(letter) ? field(letter) : otherwise; }
@@ -187,7 +187,7 @@ class PatternReader {
     text_.remove_prefix(1 + date_.read_fraction(text_.substr(1)));
   }
 
-  // In full or by three letters. The field counts from 1.
+  // Reads a name, in full or as three letters, and stores its position from 1 in the field `letter`.
   bool read_name(std::span<const std::string_view> names, char letter) {
     const std::string word = lower_case(text_.substr(0, 9));
     for (size_t i = 0; i < names.size(); ++i) {
@@ -271,7 +271,7 @@ class PatternReader {
     return first + chrono::weeks(field_or('U', field('W')) - 1);
   }
 
-  // The most exact fields give the day, and all the others must agree with it.
+  // The most specific fields determine the day, and all other fields must agree with that day.
   void set_day() {
     date_.has_day = has_any("YymdejV") || epoch_;
     if (!date_.has_day) return;

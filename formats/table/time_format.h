@@ -2,15 +2,15 @@
 
 #include "formats/table/dates.h"
 
-// --time-format. The patterns are strptime's, but that function skips %Z, %G and %V, ignores %p beside %H and
-// reads %s in the machine's zone, so they are read here.
+// The option `time-format`. Its patterns are strptime's, but are parsed here, because strptime skips %Z, %G
+// and %V, ignores %p beside %H, and reads %s in the machine's zone.
 namespace sig::csv {
 
 // `pattern` with %T, %c and the like spelled out. Throws UsageError for a directive that is unknown, or that
 // has no meaning without another, such as %I without %p.
 std::string expand_pattern(std::string_view pattern);
 
-// Reads by an expanded pattern. If the fields contradict one another, Date::exists() is false.
+// Parses `text` with an expanded pattern. If the fields contradict one another, Date::exists() is false.
 std::optional<Date> parse_date(std::string_view text, std::string_view pattern);
 
 // Whether an expanded pattern has a directive with one of these letters.

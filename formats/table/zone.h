@@ -23,8 +23,8 @@ class Zone {
   // Gives `date` the offset that its abbreviation has in this zone, if the zone uses it within half a year.
   void resolve_abbreviation(Date& date);
 
-  // The offset of the next local time in a sequence, or nothing if the clocks skip that time. In an hour that
-  // repeats, times take the earlier offset until they step back.
+  // Returns the UTC offset of the next local time in a sequence, or nothing if daylight saving skips that
+  // time. In an hour that repeats, times get the earlier offset until the sequence steps back.
   std::optional<int> offset_of_next(int64_t local);
 
  private:
@@ -33,7 +33,7 @@ class Zone {
   bool is_steady_near(int64_t time);
 
   std::shared_ptr<_GTimeZone> zone_;
-  std::optional<int64_t> day_;  // GLib searches all transitions for each look-up, so one day is kept.
+  std::optional<int64_t> day_;  // Cached, since GLib searches all transitions on each look-up.
   int offset_before_ = 0;
   int offset_after_ = 0;
   std::optional<int64_t> last_utc_;
@@ -41,8 +41,7 @@ class Zone {
   std::optional<Date> last_resolved_;
 };
 
-// For messages, after "has": what is wrong with a date's abbreviation under this --timezone, which may be
-// empty.
+// Completes a message after "has": why the date's zone abbreviation is unclear. `timezone` may be empty.
 Message describe_unclear_zone(const Date& date, const std::string& timezone);
 
 }  // namespace sig::csv

@@ -76,8 +76,8 @@ std::string_view line_feed_of(const std::string& encoding) {
   return "\n";
 }
 
-// LF in `pattern` stands for any byte but NUL. A live line as short as "7\n" must not wait for the next, so
-// this peeks byte by byte.
+// Whether the input starts with `pattern`, in which LF matches any byte but NUL. Peeks one byte at a time, so
+// that a live line as short as "7\n" does not wait for the next line.
 bool starts_with_bytes(const Decoder::Peek& peek, std::string_view pattern) {
   size_t size = 0;
   return std::ranges::all_of(pattern, [&](char wanted) {
@@ -86,8 +86,8 @@ bool starts_with_bytes(const Decoder::Peek& peek, std::string_view pattern) {
   });
 }
 
-// By a BOM, or by the NULs in the first two characters. Line noise can look like either, so where there may
-// be noise, those two characters must be ASCII.
+// Detects UTF-16 or UTF-32 by a BOM, or by the NULs in the first two characters. Line noise can look like
+// either, so with `may_be_noise` those two characters must also be ASCII.
 const WideEncoding* find_wide_encoding(const Decoder::Peek& peek, bool may_be_noise) {
   for (const WideEncoding& wide : kWideEncodings) {
     std::string pattern(starts_with_bytes(peek, wide.bom) ? wide.bom : "");
@@ -122,7 +122,7 @@ Decoder::Decoder(std::string named, const ByteSource& source, const Peek& peek)
     : encoding_(std::move(named)) {
   if (starts_with_bytes(peek, "\xEF\xBB\xBF")) bom_size_ = 3;
   if (!encoding_.empty()) line_feed_ = line_feed_of(encoding_);
-  // A name such as utf-16 leaves the byte order to the file. A device or datagrams are wide only by name.
+  // "utf-16" leaves the byte order to the file. UTF-16 and UTF-32 are not guessed for devices or datagrams.
   const bool may_be_wide = encoding_.empty() ? source.link() == Link::stream : unit() > 1;
   const bool may_be_noise = encoding_.empty() && source.is_live();
   if (const WideEncoding* wide = may_be_wide ? find_wide_encoding(peek, may_be_noise) : nullptr) {

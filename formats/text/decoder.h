@@ -11,8 +11,8 @@ namespace sig::csv {
 // Throws UsageError unless iconv knows `name`.
 void check_encoding(const std::string& name);
 
-// Turns whole lines into UTF-8. The encoding is --encoding, else the one that the first bytes show.
-// With neither, lines of valid UTF-8 stay as they are, and one guess serves for all other lines.
+// Converts whole lines to UTF-8. The option `encoding` names the encoding, or the first bytes show UTF-16 or
+// UTF-32. Otherwise lines of valid UTF-8 are kept, and all other lines share one guessed encoding.
 class Decoder {
  public:
   // Returns the first `size` bytes of the source, or fewer if it ends.
@@ -23,7 +23,7 @@ class Decoder {
   [[nodiscard]] size_t bom_size() const { return bom_size_; }
   // Bytes in a code unit: 2 for UTF-16, 4 for UTF-32, else 1.
   [[nodiscard]] size_t unit() const { return line_feed_.size(); }
-  // The ASCII character in the code unit that `bytes` start with. A wide unit that holds none gives 0.
+  // Returns the first code unit of `bytes` as a char, or 0 for a wide unit that does not fit one byte.
   [[nodiscard]] char ascii_of(std::string_view bytes) const;
 
   // Returns nothing if `lines` need no conversion. Invalid bytes become U+FFFD, with one notice for the file.
@@ -31,8 +31,8 @@ class Decoder {
 
  private:
   std::string encoding_;
-  bool is_stated_ = false;             // As against guessed, or not needed yet.
-  std::string_view line_feed_ = "\n";  // As the encoding spells it.
+  bool is_stated_ = false;             // By `encoding` or the first bytes, rather than guessed.
+  std::string_view line_feed_ = "\n";  // The bytes of LF in this encoding.
   size_t bom_size_ = 0;
   bool has_warned_ = false;
 };

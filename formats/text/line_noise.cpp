@@ -15,7 +15,7 @@ constexpr bool is_control(char c) {
   return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\x1A';
 }
 
-// With no early exit, the compiler uses vectors.
+// The loop has no early exit, so that the compiler vectorises it.
 bool has_control(std::string_view text) {
   uint8_t found = 0;
   for (const char c : text) found |= static_cast<uint8_t>(is_control(c));

@@ -10,7 +10,7 @@ namespace sig::csv {
 // Counts a garbled line. `cause` completes a sentence that starts with "it", as "is too long" does.
 void note_garbled(Notices& notices, int64_t line, const Message& cause);
 
-// `text` with its lines of noise left blank, or nothing if it has none. It may be in any one-byte encoding.
+// Returns `text` with noisy lines blanked, or nothing if there are none. `text` may be in any 8-bit encoding.
 std::optional<std::string> without_noise(std::string_view text, int64_t first_line, Notices& notices);
 
 }  // namespace sig::csv

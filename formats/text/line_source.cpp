@@ -39,7 +39,7 @@ std::string_view LineSource::pending() const {
 // Reads until `wanted` bytes are pending, or once if live. Lines that were handed out stay as they are.
 void LineSource::read_more(size_t wanted) {
   const size_t held = end_ - begin_;
-  // A live read has room for any datagram and its line end, and for all that a pipe holds.
+  // A live read needs room for the largest datagram plus a line end, or for a full pipe buffer.
   constexpr size_t kLiveRoom = (64 << 10) + 1;
   if (source_.is_live() ? buffer_.size - end_ < kLiveRoom
                         : end_ == buffer_.size || buffer_.size - begin_ < wanted) {
@@ -147,7 +147,7 @@ void LineSource::blank_noise(Lines& lines, size_t cut) {
     if (cut == 0) return;
   }
   if (cut == 0 && source_.was_cut_off()) {
-    // Half a number would pass for a whole one.
+    // A truncated number would be read as a valid one.
     note_garbled(notices_, line_, Message("was cut off when the input was stopped"));
     lines.text = {};
   } else if (decoder_->unit() == 1) {

@@ -19,7 +19,7 @@ struct Lines {
   std::string_view text;
   int64_t first = 1;  // The number of the first line in the file.
   int64_t count = 0;
-  int64_t position = 0;  // Where they are in the file's own bytes.
+  int64_t position = 0;  // The byte offset and size in the file, before decoding.
   int64_t size = 0;
   bool follows_crlf = false;  // The previous block ended at the CR of a CRLF, whose LF was dropped.
 
@@ -38,8 +38,8 @@ class LineSource {
   // For a live source: a line that grows past this is noise, and is not kept.
   void set_longest_line(size_t bytes) { longest_line_ = bytes; }
 
-  // Whether to record which piece (a read or a datagram) completed each line. Call piece_of() with rising
-  // lines.
+  // Whether to record which piece (a read or a datagram) completed each line. piece_of() looks it up, and
+  // must be called with line numbers that never decrease.
   void keep_pieces(bool keep);
   LivePiece piece_of(int64_t line);
   // Keeps the last piece, since some of its lines may not be parsed yet.
@@ -47,8 +47,8 @@ class LineSource {
     if (!pieces_.empty()) pieces_.erase(pieces_.begin(), pieces_.end() - 1);
   }
 
-  // The lines in the next `most` bytes, but at least one; nothing at the end. A live source gives those that
-  // have arrived.
+  // Returns the whole lines in the next `most` bytes, at least one, or nothing at the end. A live source
+  // returns the lines that have arrived.
   std::optional<Lines> take(size_t most);
 
   // Whether all lines are known to have been taken.

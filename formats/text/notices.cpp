@@ -34,7 +34,7 @@ int64_t Notices::first_line() const {
   return line;
 }
 
-// In the order of their lines, so that --strict stops at the first.
+// Reports in line order, so that `strict` stops at the earliest line.
 void Notices::report(Reporter& reporter, bool is_end) {
   std::array<Count*, kinds> sorted{};
   std::ranges::transform(counts_, sorted.begin(), [](Count& entry) { return &entry; });

@@ -8,7 +8,7 @@
 
 namespace sig::csv {
 
-// The warnings that may come for any row. Each is given with its first line and a count.
+// Collects warnings that can recur on any row. Each kind is reported with its first line and a count.
 class Notices {
  public:
   enum Kind : uint8_t {
@@ -39,7 +39,7 @@ class Notices {
     if (entry.count++ == 0 || line < entry.line) entry = {entry.count, line, describe(), entry.told};
   }
   void add(const Notices& others);
-  // Before the end, only at the first of a kind and at each tenfold count.
+  // Until `is_end`, reports a kind only when it is first seen and whenever its count has grown tenfold.
   void report(Reporter& reporter, bool is_end);
   // The first line that any notice is about.
   [[nodiscard]] int64_t first_line() const;

@@ -1,5 +1,5 @@
-// Digits are found for a vector of values at once. Each is scaled by a power of ten, in two doubles, so that
-// its last digit is in the units. The few that lie too near a tie for those 100 bits go to std::to_chars.
+// Formats a SIMD vector of values at once. Each value is scaled by a power of ten in double-double arithmetic
+// (about 100 bits), so that its last digit is in the units place. Values too near a tie use std::to_chars.
 
 #include "formats/text/number_text.h"
 
@@ -107,14 +107,14 @@ HWY_INLINE Words to_words(Reals whole) {
   return hn::BitCast(kWords, hn::Xor(whole + all(0x1p52), all(0x1p52)));
 }
 
-// Leaves the remainder in `whole`, which is an integer.
+// Returns the quotient of the integer `whole`, and leaves the remainder in `whole`.
 HWY_INLINE Reals take_quotient(Reals& whole, double divisor) {
   const Reals quotient = hn::Floor(hn::MulAdd(whole, all(1 / divisor), all(0.5 / divisor)));
   whole = hn::NegMulAdd(quotient, all(divisor), whole);
   return quotient;
 }
 
-// Halves of four digits become quarters of two, and those single digits.
+// Converts a number below 10^8 to ASCII, by splitting it into groups of four digits, then two, then one.
 HWY_INLINE Words eight_digits(Reals whole) {
   const hn::Repartition<uint16_t, decltype(kReals)> d;
   const Reals upper = take_quotient(whole, 1e4);
@@ -184,14 +184,14 @@ HWY_INLINE void find_digits(const Powers& table, Reals value, int digits, char* 
   auto is_sure = hn::Or(is_exact, all(0.5) - hn::Abs(rest) > hn::MulAdd(high, all(1e-26), all(1e-15)));
 
   if (digits == 0) {
-    // At most one multiple of ten reads back as this value, and any shorter text is that one.
+    // At most one multiple of ten reads back as this value. If there is one, it gives the shortest text.
     const Reals binade = hn::And(size, hn::BitCast(kReals, hn::Set(kWords, 0x7FF0'0000'0000'0000)));
     const Reals reach = binade * all(std::numeric_limits<T>::epsilon() / 2) * power.high;
     const Reals ten = hn::Round((lower + rest) * all(0.1)) * all(10);
     const Reals distance = hn::Abs(lower - ten + rest);
     lower = hn::IfThenElse(distance < reach, ten, lower);
     is_sure = hn::And(is_sure, hn::Abs(distance - reach) > all(1e-9));
-    // Below a power of two the neighbour is nearer.
+    // Just below a power of two, floats are twice as dense, so the rounding interval is narrower.
     is_sure = hn::And(is_sure, hn::Or(size > binade, distance < all(0.2)));
   }
   store_digits(hn::IfThenZeroElse(is_zero, upper), hn::IfThenZeroElse(is_zero, lower), slots);

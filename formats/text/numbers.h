@@ -11,10 +11,10 @@ namespace sig::csv {
 // How a column's points and commas are read. Both count as decimal marks, except in an ambiguous cell such as
 // 1,234.
 struct Marks {
-  // What the mark that is not `decimal` means in such a cell.
+  // What the mark other than `decimal` means in an ambiguous cell.
   enum class Other : uint8_t { likely_decimal, likely_thousands, thousands, never_decimal };
 
-  // For `decimal`, where a column has shown no mark yet. UTF-8 has no such byte.
+  // The value of `decimal` for a column that has shown no mark yet. This byte never occurs in UTF-8.
   static constexpr char kUnseen = '\xFF';
 
   char decimal = '.';
@@ -24,7 +24,7 @@ struct Marks {
 struct Number {
   std::string text;      // With no plus sign or thousands marks, and with a decimal point.
   char shows = 0;        // The decimal mark that the cell proves, if any.
-  char doubtful = 0;     // Its only mark, where that could be either kind.
+  char doubtful = 0;     // The mark in a cell such as 1,234, which could be decimal or thousands.
   bool grouped = false;  // It has thousands marks beyond doubt.
 };
 
@@ -42,7 +42,7 @@ struct Decimal {
   Int128 digits = 0;
   int exponent = 0;
 
-  // The value times 10^shift, rounded with halves up, unless that passes 63 bits.
+  // Returns the value times 10^shift, rounded half up, or nothing if that overflows int64.
   [[nodiscard]] std::optional<int64_t> scaled(int shift) const;
   // Without trailing zeros, so that equal numbers have equal members.
   [[nodiscard]] Decimal reduced() const;

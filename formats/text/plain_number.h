@@ -34,7 +34,7 @@ constexpr auto kPowersOfTen = [] {
   return at;
 }
 
-// Up to 19 digits, as a count of 10^-scale.
+// Parses a decimal of up to 19 digits into `ticks`, in units of 10^-scale.
 [[gnu::always_inline]] inline const char* parse_time(const char* at, const char* end, char mark, int scale,
                                                      int64_t& ticks) {
   const bool is_negative = *at == '-';
@@ -60,7 +60,7 @@ template <class T>
   if (*at == '+' && is_digit(at[1])) ++at;
   const auto result = fast_float::from_chars_advanced(
       at, end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
-  // A long integer needs its residual too.
+  // An integer of 2^53 or more needs a residual, so it is left to read_number().
   const bool is_long_integer = std::is_same_v<T, double> && result.ptr - at > 15 &&
                                std::abs(value) >= 0x1p53 && std::all_of(at + 1, result.ptr, is_digit);
   return result.ec == std::errc() && !is_long_integer ? result.ptr : nullptr;

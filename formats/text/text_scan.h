@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-// The passes that one thread makes over all of a file's text, and so must be far quicker than parsing it.
+// SIMD scans that a single thread runs over the whole file, so they must be far faster than parsing.
 namespace sig::csv {
 
 // LF, CRLF and CR each end one line.

@@ -82,7 +82,7 @@ bool AlignedInput::work() {
   return state() != before;
 }
 
-// While its first rows wait for the list of times, first_ moves on with the end of that list.
+// While the input's first rows wait for the list of times, first_ follows the end of that list.
 void AlignedInput::note_first() {
   const auto coverage = is_first_final_ ? std::nullopt : resampler_->coverage();
   if (!coverage) return;

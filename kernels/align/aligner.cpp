@@ -1,5 +1,5 @@
-// How an Aligner feeds its inputs. aligner_join.cpp makes rows of their results, and aligner_wait.cpp says
-// when they stop waiting for one.
+// How an Aligner feeds its inputs. aligner_join.cpp joins their results into rows, and aligner_wait.cpp
+// decides when to stop waiting for an input.
 
 #include "kernels/align/aligner.h"
 
@@ -63,7 +63,7 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
   advance();
 }
 
-// Makes the slot of the first input that has none.
+// Appends the slot for the next input.
 void Aligner::add_slot(const Schema& schema) {
   Slot slot;
   if (!slots_.empty()) {

@@ -25,37 +25,37 @@ struct AlignOptions {
   std::function<std::vector<ColumnChoice>(const Schema&)> choose_columns;
 };
 
-// Puts several streams on one clock. It has no thread and reads no clock. The caller feeds the inputs that
-// wants() names, with arrival times in seconds, and calls expire() if it has nothing to feed by deadline().
+// Resamples several streams onto one clock. It has no thread and reads no clock: the caller feeds inputs for
+// which wants() is true, with arrival times in seconds, and calls expire() if idle at deadline().
 class Aligner {
  public:
-  // Inputs are numbered from 0, in this order. Each says whether it is live; `context.is_live` does not.
+  // Inputs are numbered from 0, in this order. Each has its own `is_live`; `context.is_live` is ignored.
   Aligner(const StreamContext& context, std::vector<InputDescription> inputs, AlignOptions options,
           double now);
 
   // Whether the input may take feed(), flush(), end(), remove() or renew().
   [[nodiscard]] bool wants(size_t input) const;
   void feed(size_t input, const Rows& rows, double arrival);
-  // Marks a discontinuity in the input.
+  // Marks a discontinuity in the input: its signal ends, and later rows start a new one.
   void flush(size_t input);
   void end(size_t input);
-  // The output goes on without it, with its cells missing.
+  // Ends the input. The output continues, with this input's cells missing.
   void remove(size_t input);
-  // Adds an input, or changes the format of input `before`. Returns the input's number: `before` if its
-  // columns are the same, and otherwise a new one, whose columns are appended to the output.
+  // Adds an input, or changes the schema of input `before`. Returns the input's number: `before` if its
+  // columns are the same, and otherwise a new number, with the new columns appended to the output.
   size_t renew(std::optional<size_t> before, InputDescription input, double now);
-  // An absent input is one whose format is not known yet. While there is one, the output does not end, and
+  // An absent input is one whose schema is not known yet. While there is one, the output does not end, and
   // each row waits as for a late input. Call this once all absent inputs have joined or ended.
   void forget_absent_inputs();
   // Call after a failure, here or upstream: the output then ends with the live inputs, whatever the span. An
   // input whose rows caused an Error has already ended at that row.
   void wind_up();
 
-  // Each call above makes a pass over all inputs. After defer() they skip it, until advance() makes one.
+  // Each call above ends with a pass over all inputs. defer() postpones those passes until advance().
   void defer() { is_deferred_ = true; }
   void advance();
 
-  // When rows stop waiting for a late input or column.
+  // The time at which to call expire(), so that rows stop waiting for a late input or column.
   [[nodiscard]] std::optional<double> deadline() const;
   void expire(double now);
 
@@ -68,7 +68,7 @@ class Aligner {
   // The most seconds that a live row is held while no input stalls.
   [[nodiscard]] double latency() const;
   [[nodiscard]] std::vector<Stats> stats_of_inputs() const;
-  // The sums over all inputs, and the rate of the first. Neither counts the rows out.
+  // The sums over all inputs, with the first input's rate. Neither this nor stats_of_inputs() sets rows_out.
   [[nodiscard]] Stats stats() const;
 
  private:
@@ -79,7 +79,7 @@ class Aligner {
     std::vector<ColumnChoice> choices;
     Stats earlier;  // The totals of its retired sources.
   };
-  // An input in one format. A slot has several while rows of an earlier format are still going out.
+  // An input with one schema. A slot has several Sources while rows of an earlier schema are still going out.
   struct Source {
     Source(const StreamContext& context, const InputDescription& input, int tick_exp, double now,
            size_t place, bool is_late)

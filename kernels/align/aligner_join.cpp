@@ -73,14 +73,14 @@ int64_t Aligner::first_row() const {
     }
   }
   if (span == Span::automatic) return first.value_or(AlignedInput::kNoRow);
-  // The inputs from the start may all have gone.
+  // All the original inputs may have been removed, so falls back to an input that joined later.
   for (auto source = sources_.begin(); !first && source != sources_.end(); ++source) {
     if (source->aligned.first() != AlignedInput::kNoRow) first = source->aligned.first();
   }
   return first.value_or(AlignedInput::kNoRow);
 }
 
-// INT64_MAX while it is not known.
+// Returns the row after the last output row, or INT64_MAX while that is unknown.
 int64_t Aligner::end_row() const {
   if (absent_passed_) return INT64_MAX;
   const Span span = this->span();
@@ -132,7 +132,7 @@ void Aligner::announce() {
   has_begun_ = true;
   origin_row_ = next_ == AlignedInput::kNoRow ? 0 : next_;
   if (!list_) {
-    // The origin is the last output time up to the first that is a whole number of ticks from zero.
+    // The origin is the last grid time up to the first row that is a whole number of ticks from zero.
     const Rational step = output_.time.step();
     origin_row_ = to_int64(floor_divide(origin_row_, step.den()) * step.den());
     output_.time.origin = to_int64((zero_.value_or(0) + origin_row_ * step).round());
@@ -140,7 +140,7 @@ void Aligner::announce() {
   output_stage_.set_schema(output_);
 }
 
-// Skips the rows that no input covers, if they are to be dropped. Otherwise checks them against --max-fill.
+// Skips the rows that no input covers, if they are to be dropped. Otherwise checks them against `max-fill`.
 void Aligner::skip_empty(int64_t end) {
   int64_t filled = end;
   for (const Source& source : sources_) {

@@ -34,8 +34,8 @@ double Aligner::default_wait(const Source& source, double since) const {
   return kDelayMargin * source.delay.delay() + std::max({kWaitedSteps * slowest_step(1), pause, second_row});
 }
 
-// The longest pause between two times of one input before another input's times may be listed between
-// them. Neither a short --wait nor a slow start shortens it.
+// The longest pause between two times of one input before another input's times may be listed between them.
+// Neither a short `wait` nor a slow start shortens it.
 double Aligner::longest_pause(const Source& source, double since) const {
   return std::max(source.aligned.step_seconds() ? default_wait(source, since) : kSilentSeconds,
                   options_.resample.wait.value_or(0).to_double());
@@ -51,7 +51,7 @@ double Aligner::latency() const {
   }
   if (!is_live_) return look_ahead;
   if (options_.resample.wait) return look_ahead + options_.resample.wait->to_double();
-  // A sink that syncs would hold the first rows for a guess, though the steps are known by then.
+  // Before any output, an unknown step counts as 0: a guess would make a syncing sink delay the first rows.
   return look_ahead + delay + kWaitedSteps * slowest_step(has_begun_ ? 1 : 0);
 }
 
@@ -106,7 +106,7 @@ double Aligner::times_deadline() const {
   return time;
 }
 
-// With --origin first, no other input starts before the first input's first row has been confirmed.
+// With `origin=first`, the other inputs wait for the first input's first row, but only until this time.
 double Aligner::zero_deadline() const {
   const AlignedInput& aligned = current(0).aligned;
   return zero_ ? INFINITY

@@ -21,9 +21,9 @@ class ArrivalMeter {
   [[nodiscard]] double last() const { return last_; }
   // The earliest and the latest time of the rows, in seconds.
   [[nodiscard]] const std::optional<std::pair<Rational, Rational>>& span() const { return span_; }
-  // Between the rows' times, in seconds.
+  // The mean interval between the rows' times, in seconds.
   [[nodiscard]] double mean_step() const;
-  // Whether rows come faster than they were measured, as when an input is replayed or is catching up.
+  // Whether rows arrive faster than real time, as when an input is replayed or is catching up.
   [[nodiscard]] bool is_rushing() const;
 
  private:

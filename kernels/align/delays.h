@@ -10,12 +10,12 @@ namespace sig {
 // first row of an input is waited for: boards that restart when their port is opened take a few seconds.
 constexpr double kSilentSeconds = 10;
 
-// Remembers when the foremost input reached each recent time.
+// Records when each recent signal time was first reached by any input.
 class Frontier {
  public:
   // Rows from time `first` to `last` came at `arrival`.
   void note(double first, double last, double arrival);
-  // How long before `arrival` an input had reached `time`; 0 if none has.
+  // Returns how long before `arrival` any input first reached `time`; 0 if none has.
   [[nodiscard]] double delay_of(double time, double arrival) const;
 
  private:
@@ -33,11 +33,11 @@ class DelayMeter {
  public:
   // Measures the delay of a buffer whose first row has `time`.
   void measure(const Frontier& frontier, double time, double arrival);
-  // The input's stamps up to `time` have proved sound. Rows that step back from there are not measured.
+  // Marks the input's stamps up to `time` as valid. Rows that step back before `time` are not measured.
   void confirm(double time) { confirmed_ = time; }
 
   [[nodiscard]] double delay() const { return std::fmax(older_, newer_); }
-  // Whether the input had been heard for long enough at `now` to have shown its bursts.
+  // Whether the input has run long enough at `now` (2 s) for delay() to include its bursts.
   [[nodiscard]] bool is_settled(double now) const { return now >= first_arrival_ + 2; }
 
  private:

@@ -11,15 +11,15 @@ namespace sig {
 struct InputDescription {
   Schema schema;
   std::string name;      // For messages.
-  std::string label;     // Goes in front of its column names where they clash.
+  std::string label;     // The prefix for column names that clash: "imu" gives "imu.x".
   Rational time_offset;  // Seconds that are added to its times.
   bool is_live = false;
   bool has_length = false;  // Whether it is known to end.
-  size_t place = 0;         // Among all inputs, counted from 1. With 0, the order in which they are given.
+  size_t place = 0;         // The input's position, counted from 1. If 0, its position in the list is used.
 };
 
-// Stamped rows with the columns of all inputs, in the finest tick and in a type that holds every value. The
-// time axis and the notes are those of the first.
+// Returns a stamped schema with the columns of all inputs, the finest tick and a type that holds every value.
+// The rest of the time axis and the notes come from the first input.
 Schema joined_schema(std::span<const InputDescription> inputs);
 
 }  // namespace sig

@@ -7,7 +7,7 @@
 
 namespace sig {
 
-// Reports on one input of an Aligner, under its name: what its resampler says, and the rows lost to lateness.
+// The Reporter of one Aligner input. Adds the input's name to diagnostics, and counts rows lost to lateness.
 class InputReport : public Reporter {
  public:
   InputReport(Reporter& outer, const InputDescription& input)
@@ -18,8 +18,8 @@ class InputReport : public Reporter {
   void add_stall() { ++stalls_.count; }
   // Output rows that went out with the input's cells missing.
   void add_missed(uint64_t rows) { missed_ += rows; }
-  // Results that were dropped because their rows had gone out. `repeated` of them were for times that the
-  // input itself had passed.
+  // Counts results dropped because their output rows had already gone out. `repeated` of them were dropped
+  // because the input's own time stepped back.
   void add_late(uint64_t rows, uint64_t repeated) {
     late_ += rows;
     repeated_.count += repeated;

@@ -77,7 +77,7 @@ std::optional<InputResampler::Coverage> InputResampler::coverage() const {
 bool InputResampler::awaits_times(int64_t settled) const {
   const TimeList* list = options_.target.times.get();
   if (list == nullptr || !list->is_open()) return false;
-  // Before --start the list is empty, and only its horizon moves.
+  // Before `start` the list is empty, and only its horizon moves.
   const auto knot = core_->last_knot();
   return is_held_back() || (settled >= list->end() && knot && !core_->output_times().is_known_to(*knot));
 }

@@ -46,7 +46,7 @@ class InputResampler final : private InlineOutput, private OrderedSink {
 
   [[nodiscard]] bool dejitters() const { return options_.dejitters && input_.time.timing == Timing::stamped; }
   [[nodiscard]] std::optional<double> usual_seconds() const { return core_->usual_seconds(); }
-  // In seconds, without --wait, which the Aligner adds.
+  // In seconds, without `wait`, which the Aligner adds.
   [[nodiscard]] double look_ahead() const { return core_->look_ahead(orderer_->look_ahead(), false); }
   // As in Stream.
   [[nodiscard]] std::optional<double> patience() const { return core_->patience(); }
@@ -56,7 +56,6 @@ class InputResampler final : private InlineOutput, private OrderedSink {
 
  private:
   void build(const Rows* first_rows);
-  // Where ordered rows go next.
   [[nodiscard]] OrderedSink& sink() const;
 
   void preview(const Rows& rows) override { sink().preview(rows); }

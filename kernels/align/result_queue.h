@@ -12,8 +12,8 @@ class ResultQueue {
  public:
   struct Result {
     Rows rows;
-    double arrival;  // Of the input rows that completed them.
-    bool is_early;   // The input ended or stalled, so they did not wait for their look-ahead.
+    double arrival;  // When the input rows that completed this result arrived.
+    bool is_early;   // The input ended or stalled, so these rows did not wait for their look-ahead.
     size_t text_bytes;
 
     [[nodiscard]] int64_t end() const { return rows.offset + rows.count; }
@@ -31,7 +31,7 @@ class ResultQueue {
     for (; !empty() && results_.front().end() <= row; results_.pop_front())
       bytes_ -= results_.front().bytes();
   }
-  // Lifts the limit on its size, while another input waits for this one's times.
+  // Lifts the queue's size limit, for use while another input waits for this input's times.
   void set_unbounded(bool is_unbounded) { is_unbounded_ = is_unbounded; }
 
   [[nodiscard]] bool empty() const { return results_.empty(); }

@@ -5,13 +5,12 @@
 
 namespace sig {
 
-// Converts an input's times to the Aligner's ticks, and adds its --time-offset.
+// Converts an input's times to the Aligner's ticks, and adds its `time-offset`.
 class Retimer {
  public:
   // Throws Error if the input has no times.
   Retimer(const InputDescription& input, int tick_exp);
 
-  // Of the converted rows.
   [[nodiscard]] const Schema& schema() const { return schema_; }
   // Throws Error for a time that does not fit 64 bits.
   [[nodiscard]] Rows convert(Rows rows) const;

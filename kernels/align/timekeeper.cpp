@@ -67,7 +67,7 @@ std::optional<size_t> Timekeeper::next_input() const {
   return first != order_.end() ? std::optional(*first) : std::nullopt;
 }
 
-// `next`, unless another input offers a time that is more than a step before its first.
+// Returns `next`, or the earliest other input whose offer starts more than a step before that of `next`.
 size_t Timekeeper::earliest_beside(size_t next) const {
   const auto& offers = candidates_[next].offers;
   const auto times = offers.front().times.as<const int64_t>();

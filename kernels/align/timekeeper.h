@@ -8,12 +8,13 @@
 
 namespace sig {
 
-// Lists the output times of an Aligner that has no rate. They are the first input's. Before that input
-// starts, while it is stalled and after it has ended, the next input stands in, so that its rows are not
-// lost. Each input offers its times, and those that the list passes are dropped.
+// Lists the output times of an Aligner that has no rate. They are normally the first input's times. Before
+// that input starts, while it is stalled and after it ends, the next input stands in, so that its rows are
+// not lost. The input in use is the "keeper". Every input offers its times, and offers that the list has
+// passed are dropped.
 class Timekeeper {
  public:
-  // Times have been on offer from time `since`, but are not listed because `inputs` may still offer others.
+  // Offered times that have waited since `since`, because `inputs` may still offer earlier ones.
   struct Holdup {
     std::vector<size_t> inputs;
     double since;
@@ -27,15 +28,15 @@ class Timekeeper {
 
   // Lets the input offer times, or offer them again after finish(). The lowest `rank` comes first.
   void admit(size_t input, size_t rank);
-  // `times` are sorted int64 ticks. The arrival of a file's is infinite, since it makes no other input late.
+  // `times` are sorted int64 ticks. A file's `arrival` is infinite, since a file makes no other input late.
   void offer(size_t input, Bytes times, double arrival);
-  // The keeper's next time follows a stall, so other inputs may have earlier ones, as at the start.
+  // Call when the keeper resumes after a stall: as at the start, other inputs may have earlier times.
   void forget_keeper() { keeper_.reset(); }
-  // The input offers no more.
+  // Declares that the input will offer no more times.
   void finish(size_t input);
 
   [[nodiscard]] std::optional<Holdup> holdup() const;
-  // Takes one step without the inputs of the holdup, which are late. Returns the end of the rows they miss.
+  // Advances one step without the late inputs of holdup(). Returns the end of the output rows that they miss.
   int64_t pass_over();
 
   // The input whose times were listed last.
@@ -43,7 +44,6 @@ class Timekeeper {
   [[nodiscard]] bool has_given_times(size_t input) const { return candidates_.at(input).has_given_times; }
   // How many of the input's times are on offer.
   [[nodiscard]] int64_t backlog(size_t input) const { return candidates_.at(input).backlog; }
-  // Whether every input has finished.
   [[nodiscard]] bool is_finished() const;
 
  private:

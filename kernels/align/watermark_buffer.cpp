@@ -23,7 +23,7 @@ std::optional<Rows> WatermarkBuffer::next() {
   const int64_t longest_step = core_.longest_step();
   const auto is_gap = [&](int64_t before, int64_t knot) { return Int128{knot} - before > longest_step; };
   if (last_knot && (rows.count == 0 || is_gap(*last_knot, rows.knot(0)))) {
-    // A regular row spans a step.
+    // A regular signal lasts one step beyond its last row.
     if (!output_times.is_known_to(Int128{*last_knot} + (input_.time.timing == Timing::regular ? 1 : 0)))
       return std::nullopt;
     gaps_ += rows.count > 0 ? 1 : 0;

@@ -20,7 +20,7 @@ class WatermarkBuffer final : public OrderedSink {
   void resume();
 
   [[nodiscard]] bool holds_rows() const { return !waiting_.empty(); }
-  // How many gaps it has made into the end of a signal, so that the core did not count them.
+  // How many gaps were passed on as the end of a signal, which the core does not count as gaps.
   [[nodiscard]] uint64_t gaps() const { return gaps_; }
 
  private:

@@ -20,7 +20,7 @@ size_t block_size(size_t size) {
 
 void* obtain_pages(size_t size) {
   void* block = ::operator new(size, kAlignment);
-  // Large pages spare a large block most of its page faults and misses in the TLB. It is only advice.
+  // Huge pages avoid most of a large block's page faults and TLB misses. The system may ignore the advice.
   constexpr size_t kLargePage = 2 << 20;
   void* first = block;
   if (std::align(kLargePage, kLargePage, first, size) != nullptr)
@@ -38,8 +38,8 @@ Bytes allocate_bytes(size_t size) {
   auto* exact = static_cast<std::byte*>(obtain_pages(size));
   return {std::shared_ptr<std::byte>(exact, release_pages), exact, size};
 #endif
-  // Threads take small blocks for scratch, and would queue at the list's lock. The C library keeps such
-  // blocks for each thread, unless it is asked to align them.
+  // Threads allocate small scratch blocks and would contend for the pool's lock. malloc caches such blocks
+  // for each thread, but aligned allocations bypass that cache.
   if (size <= 64 << 10) {
     size_t room = size + static_cast<size_t>(kAlignment);
     auto block = std::make_shared_for_overwrite<std::byte[]>(room);
@@ -49,7 +49,7 @@ Bytes allocate_bytes(size_t size) {
   }
   // Never destroyed: an application may hold buffers until it exits.
   static auto* const small = new FreeList(obtain_pages, release_pages, 32 << 20);
-  // A very long row, or a window of wide ones, would otherwise spend half its time on fresh pages.
+  // A second pool, since very wide rows would otherwise spend half their time on page faults.
   static auto* const large = new FreeList(obtain_pages, release_pages, 128 << 20);
   return (size > 16 << 20 ? large : small)->allocate(size);
 }
@@ -88,7 +88,7 @@ void FreeList::give_back(std::byte* block, size_t size) {
   std::vector<std::byte*> surplus;
   {
     const std::lock_guard lock(mutex_);
-    // Older blocks make room, the largest first: the sizes in use now are the ones worth keeping.
+    // Evicts idle blocks, largest first, to keep this one: its size is the one in use now.
     while (!idle_.empty() && idle_bytes_ + size > most_idle_bytes_) {
       const auto largest = idle_.extract(std::prev(idle_.end()));
       idle_bytes_ -= largest.key();

@@ -9,7 +9,7 @@
 
 namespace sig {
 
-// A view of host memory that keeps its block alive. Only the maker of a block writes to it.
+// A view of memory that keeps its block alive. Only the code that allocated a block writes to it.
 struct Bytes {
   std::shared_ptr<const void> owner;
   std::byte* data = nullptr;
@@ -28,8 +28,8 @@ using Allocate = std::function<Bytes(size_t)>;
 // Uninitialised ordinary memory, aligned to 64 bytes.
 Bytes allocate_bytes(size_t size);
 
-// Hands out blocks and takes them back for the next caller, because fresh pages cost more than most kernels,
-// and pinning them far more. It must outlive its blocks.
+// A pool of memory blocks. Faulting in fresh pages costs more than most kernels, and pinning them far more.
+// The pool must outlive its blocks.
 class FreeList {
  public:
   FreeList(void* (*obtain)(size_t), void (*release)(void*), size_t most_idle_bytes)

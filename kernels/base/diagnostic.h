@@ -8,7 +8,7 @@
 
 namespace sig {
 
-// What kind of news a Diagnostic is. Programs and tests match this, and never the text.
+// The category of a Diagnostic. Programs and tests match the code, never the text.
 enum class Code : uint8_t {
   // Errors.
   usage,    // An option is wrong, whatever the input holds.
@@ -24,7 +24,7 @@ enum class Code : uint8_t {
   summary,
 };
 
-// As in the enumeration, with hyphens: "left-out".
+// The enumerator's name with hyphens: "left-out".
 std::string_view name_of(Code code);
 
 // Where in the input something happened. Any part may be empty.
@@ -47,7 +47,7 @@ struct Diagnostic {
   Location where;
   Message message;
 
-  // A copy that names `source`, unless it has a source already: the innermost caller knows best.
+  // Returns a copy with `source` as its file name. An existing name is kept: the innermost caller knows best.
   [[nodiscard]] Diagnostic from(const std::string& source) const;
   // "SOURCE: PLACE: MESSAGE", for use inside another message.
   [[nodiscard]] Message whole() const;

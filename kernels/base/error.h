@@ -35,10 +35,10 @@ class UsageError : public Error {
       : Error(Diagnostic{Code::usage, {}, Message(pattern, args...)}) {}
 };
 
-// Throws UsageError or Error, as the code says.
+// Throws UsageError for Code::usage, and Error otherwise.
 [[noreturn]] void throw_error(Diagnostic diagnostic);
 
-// Returns body(). An Error from it gets `source` as its file's name.
+// Returns body(). If body() throws an Error without a file name, rethrows it with `source` as the name.
 template <class Body>
 decltype(auto) with_source(const std::string& source, const Body& body) {
   try {

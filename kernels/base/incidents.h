@@ -6,7 +6,7 @@
 
 namespace sig {
 
-// Counts rows that had something done to them, for a warning that gives the first.
+// Counts the rows affected by one kind of problem, and remembers the first for the warning.
 struct Incidents {
   uint64_t count = 0;
   std::string first_place;
@@ -16,7 +16,7 @@ struct Incidents {
     if (count++ == 0) first_place = rows.describe(row);
   }
 
-  // Whether to warn now. A live stream may never end, so it hears of the first and of each tenfold count.
+  // Whether to warn now: at the end, and at each tenfold count, since a live stream may never end.
   bool tell(bool is_end) {
     if (count == told || (!is_end && count < 10 * told)) return false;
     told = count;

@@ -10,7 +10,7 @@ namespace spdlog::sinks {
 class sink;
 }
 
-// The spdlog logger "sig". SIG_LOG=debug shows it on standard error.
+// Writes to the spdlog logger "sig". SIG_LOG=debug shows the log on standard error.
 namespace sig {
 
 void log_line(std::string_view line);
@@ -20,7 +20,7 @@ void log_debug(fmt::format_string<Args...> text, Args&&... args) {
   log_line(fmt::format(text, std::forward<Args>(args)...));
 }
 
-// Sends the log to a front end's own as well. Call it before any other thread logs.
+// Also sends the log to a front end's sink. Call this before any other thread logs.
 void add_log_sink(std::shared_ptr<spdlog::sinks::sink> sink);
 
 }  // namespace sig

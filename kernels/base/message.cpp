@@ -5,7 +5,7 @@
 namespace sig {
 namespace {
 
-// In markup, a backtick of the user's own text is this pair.
+// The escape sequence for a backtick in an argument, so that it does not start an option.
 constexpr std::string_view kLiteralBacktick = "`\x01";
 
 // Cuts markup at its backticks. Plain text has the even indices, and options the odd ones.

@@ -19,7 +19,7 @@ struct Unit {
   int64_t den;
 };
 
-// Reads a positive number followed by one of `units`. Its terms must fit 63 bits, as they do in caps.
+// Parses a number followed by one of `units`. Its numerator and denominator must fit int64, as in caps.
 Rational parse_quantity(std::string_view number, std::span<const Unit> units, std::string_view flag,
                         std::string_view text, std::string_view expected) {
   for (const Unit& unit : units) {
@@ -69,7 +69,7 @@ Rational parse_signed_duration(std::string_view text, std::string_view flag) {
                                                       {"min", 60, 1},
                                                       {"h", 3'600, 1},
                                                       {"d", 86'400, 1}});
-  // Other bare numbers could be seconds or, as those of --start are, in the input's unit.
+  // Only 0 needs no unit. Any other bare number could mean seconds or, as for `start`, the input's unit.
   if (parse_rational(text) == Rational(0)) return 0;
   return parse_quantity(text, kUnits, flag, text,
                         "a duration with its unit, such as 10ms, 2s, 15min, 1h or 1d");

@@ -14,7 +14,7 @@ Rational parse_rate(std::string_view text, std::string_view flag);
 // A duration above zero in seconds: "10ms", "15min", "1d". Throws UsageError naming `flag`.
 Rational parse_duration(std::string_view text, std::string_view flag);
 
-// The same, but it may be zero or below.
+// As parse_duration(), but also accepts zero and negative durations.
 Rational parse_signed_duration(std::string_view text, std::string_view flag);
 
 // For messages: "12.5 ms", "3 h".

@@ -13,7 +13,7 @@ class Reporter {
  public:
   virtual ~Reporter() = default;
 
-  // Under the option `strict`, it throws a warning as an Error.
+  // With the option `strict`, throws a warning as an Error.
   virtual void report(Diagnostic diagnostic) = 0;
 
   template <class... Args>
@@ -28,7 +28,7 @@ class Reporter {
   void summarize(const std::string& phrase) { report({Code::summary, {}, Message("{}", phrase)}); }
 };
 
-// Keeps warnings for later, and drops the summary. It serves files that are read beside the stream.
+// Collects warnings for later and drops the summary. Used for auxiliary files, such as deform's graph.
 struct HeldWarnings : Reporter {
   void report(Diagnostic diagnostic) override {
     if (diagnostic.code != Code::summary) warnings.push_back(std::move(diagnostic));

@@ -33,10 +33,10 @@ class TextCells {
 // Which line of a text file each row came from.
 class LineMap {
  public:
-  // Rows that were moved keep their first numbers this way too, with the unit "row".
+  // "line", or "row" where the map holds the original row numbers of sorted or copied rows.
   const char* unit = "line";
 
-  // Rows are added in order. One that follows on from the last costs no memory and need not be added.
+  // Add rows in order. A row on the line after the previous row's takes no memory and may be omitted.
   void add(int64_t row, int64_t line) {
     if (runs_.empty() || line - row != runs_.back().line - runs_.back().row) runs_.push_back({row, line});
   }
@@ -56,18 +56,17 @@ struct Rows {
   int64_t count = 0;
   Bytes values;  // count × Schema::row_bytes(), aligned for its scalar.
   Bytes times;   // count × int64 ticks, for stamped rows.
-  // For integers of more than 53 bits: an int16 for each f64 value, which added to it gives the exact
-  // integer.
-  // Empty if all would be 0.
+  // One int16 for each f64 value, so that value + residual is the exact 64-bit integer. For example, 2^53 + 1
+  // is the value 2^53 with the residual 1. Empty if all residuals are 0.
   Bytes residuals;
-  // The number of the first row in its stream. For regular rows it gives the time, and may jump.
+  // The first row's number in the stream. It gives the time of regular rows, and jumps where rows are lost.
   int64_t offset = 0;
   std::shared_ptr<const TextCells> carried;  // count × Schema::carried_columns().
   std::shared_ptr<const LineMap> lines;      // For rows read from text.
   std::optional<int64_t> pts;                // The pipeline's time in nanoseconds, where it is known.
   std::optional<int64_t> duration;
 
-  // Its stamp, or else its number.
+  // The row's position on the interpolation axis: its timestamp, or its row number if it has none.
   [[nodiscard]] int64_t knot(int64_t row) const {
     return times.size > 0 ? times.as<const int64_t>()[row] : offset + row;
   }
@@ -75,7 +74,7 @@ struct Rows {
   [[nodiscard]] std::string describe(int64_t row) const;
 };
 
-// From here on, an f64 does not hold every integer.
+// Above this magnitude, f64 cannot hold every integer.
 constexpr double kLeastLongInteger = 0x1p53;
 
 // An integer of up to 64 bits, as a cell of Rows::values and one of Rows::residuals.
@@ -89,22 +88,21 @@ struct SplitInteger {
 };
 
 Bytes zero_residuals(size_t cells);
-// Sets one of the residuals of `rows`, whose values have their full size by now. It allocates them if need
-// be.
+// Sets one residual, allocating the array at the first nonzero one. `rows.values` must have its final size.
 void set_residual(Rows& rows, size_t cell, int16_t residual);
 inline int16_t residual_at(const Rows& rows, size_t cell) {
   return rows.residuals.size > 0 ? rows.residuals.as<const int16_t>()[cell] : int16_t{0};
 }
-// The first cell that f64 alone would round.
+// Returns the index of the first cell with a nonzero residual.
 std::optional<int64_t> first_residual(const Rows& rows);
 
 // The exact time of a regular or stamped row, in ticks.
 Rational time_of(const Schema& schema, const Rows& rows, int64_t row);
 
-// One real cell, which a double holds exactly.
+// Returns one cell of a real (not complex) stream, without its residual.
 double cell_of(const Schema& schema, const Rows& rows, int64_t row, int64_t column);
 
-// Neighbouring columns.
+// A range of adjacent columns.
 struct ColumnRun {
   int64_t first;
   int64_t count;
@@ -114,7 +112,7 @@ void add_to_runs(std::vector<ColumnRun>& runs, int64_t column);
 Bytes take_columns(const Bytes& cells, int64_t rows, int64_t columns, std::span<const ColumnRun> runs,
                    const Allocate& allocate);
 
-// Rows `first` to `first + count`, sharing the values and times. Only a slice from the start keeps the PTS.
+// Returns `count` rows from `first` on, without copying their values. Only a slice from row 0 keeps the PTS.
 Rows slice(const Schema& schema, const Rows& rows, int64_t first, int64_t count);
 
 }  // namespace sig

@@ -14,20 +14,20 @@ constexpr int64_t kMaxColumns = 16'777'216;
 
 enum class Timing : uint8_t { none, regular, stamped };
 
-// When a stream's rows were taken, and how its source writes that. Times are whole numbers of ticks.
+// The timing of a stream's rows, and how the source writes its times. Times are whole numbers of ticks.
 struct TimeAxis {
   Timing timing = Timing::none;
   Rational rate = {};     // In Hz, for regular rows: row i is at origin + i / rate.
-  int64_t origin = 0;     // In ticks. Stamps do not count from it.
+  int64_t origin = 0;     // In ticks, for regular rows. Timestamps are absolute.
   int tick_exp = -9;      // A tick is 10^tick_exp seconds.
   int utc_offset = 0;     // Seconds east of UTC at the first row. Days start at midnight in this offset.
   std::string zone = {};  // Such as "Europe/Berlin", if it is known.
 
   std::string name = {};        // Of the time column.
   std::string unit = {};        // "s", "ms" and so on, or "date". Empty if the source has no time column.
-  bool has_day = true;          // False for dates that are times of day alone.
-  bool is_elapsed = false;      // Whether such times count hours on past 24.
-  bool ignores_stamps = false;  // Whether `rate` replaces times that the source has.
+  bool has_day = true;          // False for times of day without a date, such as 12:30:05.
+  bool is_elapsed = false;      // Whether times without a date run past 24 hours, as in 25:00:00.
+  bool ignores_stamps = false;  // Whether `rate` replaces the source's own timestamps.
 
   [[nodiscard]] Rational tick() const { return Rational::power_of_ten(tick_exp); }
   // Ticks between regular rows.
@@ -37,22 +37,20 @@ struct TimeAxis {
 };
 
 enum class ColumnType : uint8_t {
-  number,  // Of the stream's sample type.
-  // Integers that the sample type only stores. Rows::residuals holds the digits that f64 cannot.
+  number,  // A plain value of the stream's sample type.
+  // Integer types, stored in the stream's sample type. Rows::residuals holds the digits that f64 cannot.
   boolean,
   u32,
   i64,
   u64,
-  whole,  // A table's column that began with whole numbers. It is exact as i64 is, but may also hold
-          // fractions.
+  whole,  // A text column that began with integers. Exact like i64, but may also hold fractions.
   index,  // Row numbers, which are never rounded.
   // Only for side columns.
   text,
-  time,  // It has only a name and a position. Its cells are the rows' times.
+  time,  // Marks the name and position of the time column. Its cells are the rows' times.
 };
 
-// A column outside the matrix of values. Its cells are text in Rows::carried, also where its type is
-// `number`.
+// A column outside the matrix of values. Its cells are text in Rows::carried, even if its type is `number`.
 struct SideColumn {
   std::string name;
   ColumnType type = ColumnType::text;
@@ -76,17 +74,17 @@ struct Schema {
   bool is_text = false;
   bool has_header = true;     // False for a table without a row of names, whatever `names` holds now.
   bool is_24_bit = false;     // Whether i32 values are 24-bit audio.
-  std::vector<bool> is_kept;  // For each column of the source, whether it is here. Empty if all are.
+  std::vector<bool> is_kept;  // For each source column, whether it was selected. Empty if all were.
   std::string passthrough;    // What the stream's passthrough chunks hold, in words: "12 faces".
   // What a reader leaves for the writer of the same format, such as a table's separator. Each key starts with
   // the format's name, and no other code reads it.
   std::map<std::string, std::string> notes;
 
-  // What has been done to the rows since.
-  bool has_new_rows = false;      // They are no longer the source's rows, one for one.
-  bool has_new_type = false;      // `type` was asked for, and replaces the source's types.
+  // What processing has changed since the source.
+  bool has_new_rows = false;      // The rows no longer match the source's one for one.
+  bool has_new_type = false;      // The user chose `type`, which replaces the source's column types.
   bool has_unnamed_grid = false;  // The columns lie on a grid that was too long to give as names.
-  // Only inside a resampler: the last columns hold the residuals of these. See exact_integers.h.
+  // Only inside a resampler: the columns whose residuals are appended as extra columns. See exact_integers.h.
   std::vector<int64_t> residual_of;
 
   [[nodiscard]] size_t row_bytes() const { return type.size() * columns; }
@@ -98,7 +96,7 @@ struct Schema {
   // For messages: "column 'speed'" or "column 3".
   [[nodiscard]] std::string describe_column(int64_t column) const;
 
-  // Makes the columns plain numbers of `type`, for a result whose type was asked for. Indices stay indices.
+  // Makes every column a plain number of `type`, as `output-type` does. Index columns keep their type.
   void forget_column_types();
 
   bool operator==(const Schema&) const = default;

@@ -26,9 +26,9 @@ struct Property {
   static Property flag(std::string name, std::string help);
   static Property integer(std::string name, std::string help, int64_t initial, int64_t least, int64_t most);
   static Property real(std::string name, std::string help, double initial, double least, double most);
-  // Empty while it is not set.
+  // A string, which is empty when unset.
   static Property text(std::string name, std::string help);
-  // Text with `;` between items: the command joins a repeated flag.
+  // A string with `;` between items. The command joins repeated flags into one such string.
   static Property list(std::string name, std::string help);
   // The first choice is the default, unless `initial` is then changed.
   static Property choice(std::string name, std::string help, std::vector<std::string> choices);
@@ -48,7 +48,7 @@ class Settings {
   [[nodiscard]] bool flag(const std::string& name) const { return std::get<bool>(value(name)); }
   [[nodiscard]] int64_t integer(const std::string& name) const { return std::get<int64_t>(value(name)); }
   [[nodiscard]] double real(const std::string& name) const { return std::get<double>(value(name)); }
-  // Also the name of a choice.
+  // Returns a text or list setting, or the selected name of a choice.
   [[nodiscard]] const std::string& text(const std::string& name) const {
     return std::get<std::string>(value(name));
   }

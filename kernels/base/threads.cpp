@@ -65,7 +65,7 @@ void Threads::share(int64_t items, size_t item_bytes, const std::function<void(i
     for (int i = 0; i < parts; ++i) {
       Stretch& stretch = stretches[(own + i) % parts];
       for (int64_t left = 0; (left = stretch.end - stretch.next.load(std::memory_order_relaxed)) > 0;) {
-        // The steps shrink, so that all end together.
+        // The steps shrink, so that all threads finish together.
         const int64_t step = std::max<int64_t>({least_step, left / 4, 1});
         const int64_t first = stretch.next.fetch_add(step, std::memory_order_relaxed);
         if (first < stretch.end) body(first, std::min(first + step, stretch.end));
@@ -73,7 +73,7 @@ void Threads::share(int64_t items, size_t item_bytes, const std::function<void(i
     }
   };
   arena_->execute([&] { tbb::parallel_for(0, parts, work, tbb::static_partitioner()); });
-  // Small jobs alone must not keep them spinning.
+  // Only large jobs extend the spinning, so that a series of small jobs lets the threads sleep.
   if (is_large) arena_->awake_until = Clock::now() + kAwake;
 }
 

@@ -7,10 +7,10 @@
 
 namespace sig::cpu {
 
-// Shares work among at most a given number of threads. None starts until there is enough work for two.
+// A thread pool of bounded size. No thread starts until there is enough work for two.
 class Threads {
  public:
-  // With 0, one for each core.
+  // If `most` is 0, uses one thread for each core.
   explicit Threads(int most);
   ~Threads();
   Threads(const Threads&) = delete;
@@ -30,7 +30,7 @@ class Threads {
   std::unique_ptr<Arena> arena_;
 };
 
-// The same on `threads`, or with none on the calling thread.
+// As Threads::share() and Threads::copy(), but run on the calling thread if `threads` is null.
 void share(Threads* threads, int64_t items, size_t item_bytes,
            const std::function<void(int64_t, int64_t)>& body);
 void copy(Threads* threads, std::byte* to, const std::byte* from, size_t size);

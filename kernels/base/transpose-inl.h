@@ -13,7 +13,7 @@ namespace sig::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The vector of value_of(lane). The gather instructions take three times as long on many processors.
+// Builds a vector from value_of(lane). Gather instructions take three times as long on many CPUs.
 template <class D, class ValueOf>
 HWY_INLINE hn::Vec<D> gathered(D d, const ValueOf& value_of) {
   constexpr int kLanes = hn::MaxLanes(D());
@@ -24,8 +24,8 @@ HWY_INLINE hn::Vec<D> gathered(D d, const ValueOf& value_of) {
 }
 
 #if HWY_TARGET != HWY_SCALAR
-// Transposes the squares of 16-byte blocks that `v`, as many vectors as a block has lanes, holds side by
-// side. Intel's cores interleave integers on two ports, but floats on one.
+// Transposes within each 16-byte block. `v` holds as many vectors as a block has lanes, so each block
+// position forms one square. Intel's cores interleave integers on two ports, but floats on one.
 template <class D>
 HWY_INLINE void transpose_blocks(D d, hn::Vec<D>* HWY_RESTRICT v) {
   const hn::RebindToUnsigned<D> bits;
@@ -46,7 +46,7 @@ HWY_INLINE void transpose_blocks(D d, hn::Vec<D>* HWY_RESTRICT v) {
 }
 #endif
 
-// Transposes a square of as many vectors as one has lanes.
+// Transposes N vectors of N lanes each, in place.
 template <class D>
 HWY_INLINE void transpose([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D>* HWY_RESTRICT v) {
 #if HWY_TARGET != HWY_SCALAR

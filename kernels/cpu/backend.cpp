@@ -85,7 +85,7 @@ class CpuBackend : public Backend {
     return job_stats;
   }
 
-  // Makes the job's input one piece of `scalar`, in `joined`.
+  // Converts the job's input to `scalar` and concatenates its pieces in `joined`.
   template <class T>
   void join(Job& job, Scalar scalar, const Bytes& joined) {
     T* to = joined.as<T>().data();

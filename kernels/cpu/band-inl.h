@@ -19,7 +19,7 @@ namespace sig::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Poison is the OR of result − result: zero unless a result was NaN or infinite.
+// `poison` accumulates result − result by OR, so a lane stays zero unless a result was NaN or infinite.
 template <class V>
 HWY_INLINE V poisoned(V poison, V result) {
   return hn::Or(poison, hn::Sub(result, result));
@@ -29,7 +29,7 @@ HWY_INLINE bool is_clean(D d, hn::Vec<D> poison) {
   return hn::AllTrue(d, hn::Eq(poison, hn::Zero(d)));
 }
 
-// A range of a window's lanes, which is worked out in strips of one vector. The last overlaps the one before.
+// A range of a window's channels, computed in *strips* one vector wide. The last strip may overlap another.
 template <class T>
 struct Band {
   SplitWindow<T> window;
@@ -54,7 +54,7 @@ struct Band {
   }
 };
 
-// Calls `body` with the tag of the widest vector that `lanes` fill.
+// Calls `body` with the tag of the widest vector that `channels` values fill.
 template <class T, size_t kLanes = HWY_LANES(T), class Body>
 void with_widest(int64_t channels, const Body& body) {
   if constexpr (kLanes > 1) {

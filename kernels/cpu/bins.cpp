@@ -1,5 +1,5 @@
-// Each lane of a vector takes a column, and a bin's figures stay in registers while its rows pass. Threads
-// share the bins, and the bands of wide rows.
+// Each SIMD lane takes a channel, and a bin's accumulators stay in registers while its rows are added.
+// Threads divide the work by bin and, for wide rows, by band of channels.
 
 #include "kernels/cpu/bins.h"
 
@@ -62,7 +62,7 @@ struct Figures {
     const D d;
     const V method = hn::LoadU(d, methods);
     const V total = hn::IfThenElse(hn::IsFinite(sum), hn::Add(sum, error), sum);
-    // The bounds keep a constant exact.
+    // Clamping the mean to the minimum and maximum keeps a constant exact.
     V value = hn::Div(total, count);
     value = hn::IfThenElse(hn::Lt(value, least), least, hn::IfThenElse(hn::Gt(value, most), most, value));
     value = hn::IfThenElse(hn::Eq(method, hn::Set(d, static_cast<int>(Method::sum))), total, value);
@@ -93,12 +93,12 @@ HWY_INLINE hn::Vec<D> load_cells(D d, const T* cells, bool is_complex, [[maybe_u
 
 constexpr int64_t kBandLanes = 256;
 
-// One bin in a band of strips. The last strip of a row overlaps the one before, and has figures of its own.
+// Adds one bin's rows for one band of channels. A row's last strip may overlap, so has its own accumulators.
 template <class D, class T>
 HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int64_t> ends, int64_t bin,
                          int64_t band, double* results) {
   using Open = Figures<D>;
-  // All strips take this many rows before any goes on, so that they find them in the cache.
+  // Rows are taken this many at a time, so that later strips find them in the cache.
   constexpr int64_t kRows = 32;
   const int64_t channels = state.channels;
   const bool is_complex = state.parts == 2;
@@ -134,7 +134,7 @@ template <class D, class T>
 void add_bands(Bins::State& state, const T* rows, std::span<const int64_t> ends, double* results) {
   constexpr int64_t kLanes = Figures<D>::kLanes;
   const int64_t strips = (state.channels + kLanes - 1) / kLanes;
-  // A last strip that overlaps stays in the band of the one before, which writes some of its results.
+  // An overlapping last strip shares a band with the strip before it, since both write the same results.
   const int64_t bands = (state.channels - kLanes) / kBandLanes + 1;
   state.next.resize(strips * Figures<D>::kSize);
   const int64_t items = std::ssize(ends) * bands;

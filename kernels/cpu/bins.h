@@ -8,28 +8,27 @@
 
 namespace sig::cpu {
 
-// The figures of an open bin for every lane of a row. Rows are added in their order, so the bits do not
-// depend on how they were cut. The sum is compensated: a day of rows would otherwise lose the promised
-// digits.
+// Accumulates each channel's sum, minimum, maximum and count for the bin methods. Rows are added in order, so
+// results do not depend on buffer sizes. The sum is compensated, so a day of rows keeps its accuracy.
 class Bins {
  public:
-  // Lanes that are in no track give a number of no meaning.
+  // Channels that belong to no track get meaningless results.
   Bins(const Tracks& tracks, int64_t channels, Threads* threads);
 
   // Adds the rows before ends[0] to the open bin, and those up to each further end to a new one. The last bin
   // stays open, and each of the others gives a row of `results`.
   void add(const float* rows, std::span<const int64_t> ends, double* results);
   void add(const double* rows, std::span<const int64_t> ends, double* results);
-  // Gives the row of the open bin, and opens an empty one.
+  // Writes the open bin's row to `results`, and opens an empty bin.
   void close(double* results);
 
   struct State {
     Threads* threads;
     int64_t channels;
     int parts;
-    std::vector<double> methods;  // One for each lane.
-    std::vector<double> figures;  // In the kernel's own layout. Empty for an empty bin.
-    std::vector<double> next;     // Takes the new ones, while another thread may still read the old.
+    std::vector<double> methods;  // Each channel's Method, as a double for SIMD comparison.
+    std::vector<double> figures;  // The open bin's accumulators, in the kernel's layout. Empty at first.
+    std::vector<double> next;     // Receives the new `figures` while other threads may read the old.
   };
 
  private:

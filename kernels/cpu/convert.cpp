@@ -26,8 +26,8 @@ void widen_loop(const In* HWY_RESTRICT from, T* HWY_RESTRICT to, int64_t count) 
   for (int64_t i = 0; i < count; ++i) to[i] = static_cast<T>(from[i]);
 }
 
-// The compiler makes no vectors of narrow() for integers. These are its steps for as many
-// whole vectors as `count` holds.
+// narrow() to an integer type, vectorised by hand because the compiler does not do it. Converts only whole
+// vectors, and returns the number of values converted.
 template <class T, class Out>
 int64_t round_vectors(const T* HWY_RESTRICT from, Out* HWY_RESTRICT to, int64_t count, uint32_t& clipped,
                       uint32_t& missing) {

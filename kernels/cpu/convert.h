@@ -7,11 +7,11 @@
 
 namespace sig::cpu {
 
-// `count` scalars into the type that they are computed in. It is exact.
+// Converts `count` values of `scalar` to the compute type T, exactly.
 template <class T>
 void widen(Threads& threads, Scalar scalar, const std::byte* from, T* to, size_t count);
 
-// `count` computed values into the output's type.
+// Converts `count` values to `scalar` with narrow(), and reports clipped and missing ones in `job_stats`.
 template <class T>
 void narrow_all(Threads& threads, const T* from, Scalar scalar, std::byte* to, size_t count,
                 JobStats& job_stats);

@@ -4,8 +4,8 @@
 
 namespace sig::cpu {
 
-// Copies memory that only the bus will read. An ordinary store would first fetch its line, and leave it in a
-// cache for the bus to ask for. `to` is aligned to 64 bytes.
+// Copies with non-temporal stores, for memory that only the GPU will read. An ordinary store would first
+// fetch the cache line, and the bus would then have to get it from the cache. `to` must be 64-byte aligned.
 void copy_past_cache(Threads& threads, std::byte* to, const std::byte* from, size_t size);
 
 }  // namespace sig::cpu

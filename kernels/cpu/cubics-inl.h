@@ -23,7 +23,7 @@ struct Cubics {
   double* HWY_RESTRICT ends;
 };
 
-// A curve has at least this many knots here, so that its two ends do not meet.
+// The fewest knots that these functions accept, so that the equations of the two ends do not overlap.
 constexpr int64_t kLeastKnots = 2 * kEndKnots + 2;
 
 HWY_INLINE double multiply_add(double a, double b, double c) {
@@ -80,7 +80,7 @@ class SplineFit {
   }
 
  private:
-  // Until the last step, the cubics' memory holds these.
+  // Until to_cubics(), the cubics' arrays hold the moments and the backward factors.
   [[nodiscard]] double* moments() const { return cubics_.starts; }
   [[nodiscard]] double* backward() const { return cubics_.ends; }
 
@@ -118,8 +118,8 @@ class SplineFit {
     }
   }
 
-  // A pivot is the ratio of two determinants, so that no step waits for a division. They at most halve at
-  // each knot, and start again from 1 in each block.
+  // Each pivot is a ratio of two determinants, so that no iteration waits for a division. The determinant at
+  // most halves at each knot, and restarts from 1 in each block to avoid underflow.
   void sweep_forward(int64_t first, int64_t end) {
     double* HWY_RESTRICT to = moments() + first * kParts;
     double* HWY_RESTRICT factors = backward() + first;

@@ -19,9 +19,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
-// The filter for rows that do not fill a vector. Each lane takes an output of a block. The weights that are
-// loaded serve several *signals*, which are the columns of that block and of the later ones that have the
-// same weights.
+// The FIR kernel for rows narrower than a vector. Each lane takes one output of a block. Each loaded weight
+// serves several *signals*: the channels of that block and of later blocks with the same weights.
 template <class T>
 class Narrow {
   using D = hn::CappedTag<T, kFirBlock>;
@@ -32,7 +31,7 @@ class Narrow {
  public:
   static constexpr int kSignals = std::clamp(12 / kVectors, 2, 8);
 
-  // Joins the rows of the blocks that lie in both pieces of the input.
+  // Copies the rows around the seam between the two input pieces, so that every block's rows are contiguous.
   explicit Narrow(const FirJob<T>& job)
       : job_(job), seam_row_(std::max<int64_t>(job.kept_rows - job.shape.span, 0)) {
     if (job.input[0].empty() || job.input[1].empty()) return;
@@ -155,7 +154,7 @@ class Narrow {
   Bytes seam_;
 };
 
-// Shares out `items` equal parts of a job. Returns whether `run` returned true for one.
+// Divides `items` equal parts of a job among the threads. Returns whether `run` returned true for any.
 template <class Run>
 bool run_items(Threads& threads, const FirShape& shape, int64_t items, const Run& run) {
   // Threads that wait for the next job spin, which would cost a live stream more than its small jobs do.
@@ -178,7 +177,7 @@ bool fir_any(Threads& threads, const FirJob<T>& job) {
     const Strips<T> strips(job);
     return run_items(threads, shape, strips.count(), [&](int64_t item) { return strips.run(item); });
   }
-  // A round of the table is repeated often enough to fill the signals.
+  // A round is kSignals periods of the weight table, so that even one channel gives kSignals signals.
   const Narrow<T> narrow(job);
   const int64_t phases = std::min(shape.table_blocks, shape.blocks());
   const int64_t round = shape.table_blocks * Narrow<T>::kSignals;

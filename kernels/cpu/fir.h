@@ -8,7 +8,7 @@
 
 namespace sig::cpu {
 
-// A filter job. Its input rows are in two pieces, one after the other.
+// A FIR job. Its input rows are in two consecutive pieces.
 template <class T>
 struct FirJob {
   FirShape shape;
@@ -24,7 +24,7 @@ struct FirJob {
   }
 };
 
-// Returns whether a result is NaN or infinite.
+// Runs the filter. Returns whether any result is NaN or infinite.
 bool fir(Threads& threads, const FirJob<float>& job);
 bool fir(Threads& threads, const FirJob<double>& job);
 

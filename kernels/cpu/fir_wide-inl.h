@@ -17,18 +17,18 @@ namespace sig::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Whether each lane of `sum` is within `times` the usual rounding of `left`.
+// Returns the lanes in which `sum` is within a relative error of `times` × kSumRounding of `left`.
 template <class D>
 HWY_INLINE auto is_near(D d, hn::Vec<D> sum, hn::Vec<D> left, int times) {
   const auto share = hn::Set(d, times * kSumRounding<hn::TFromD<D>>);
   return hn::Le(hn::Abs(hn::Sub(sum, left)), hn::Mul(share, hn::Abs(left)));
 }
 
-// Now and then a long sum is off by more than settled() allows, but not by this many times as much.
+// A long sum's error sometimes exceeds kSumRounding, but not by this factor.
 constexpr int kWorstRounding = 32;
 
-// settled() for a vector. A sum that is too far off for it is settled if `is_flat(lane)` finds that its whole
-// window is constant.
+// settled() for a vector. A sum up to kWorstRounding times further off is also snapped, if `is_flat(lane)`
+// confirms that its whole input window is constant.
 template <class D, class IsFlat>
 HWY_INLINE hn::Vec<D> settle(D d, hn::Vec<D> sum, hn::Vec<D> left, hn::Vec<D> right, const IsFlat& is_flat) {
   const auto may_be_flat = hn::And(hn::Eq(left, right), is_near(d, sum, left, kWorstRounding));
@@ -43,7 +43,7 @@ HWY_INLINE hn::Vec<D> settle(D d, hn::Vec<D> sum, hn::Vec<D> left, hn::Vec<D> ri
   return hn::IfThenElse(is_settled, left, sum);
 }
 
-// Whether a column has one value in the window of an output that follows `row`.
+// Whether `channel` is constant over the window of an output between `row` and the next row.
 template <class T>
 HWY_NOINLINE bool is_constant(const FirJob<T>& job, int64_t row, int64_t channel) {
   const T value = job.row(row)[channel];
@@ -59,14 +59,14 @@ HWY_NOINLINE bool is_constant(const FirJob<T>& job, int64_t row, int64_t channel
 struct Strip {
   int64_t block;
   int64_t channel;
-  int64_t last_channel;  // Of its last vector, which at the end of a row overlaps the one before.
-  // Where the rows begin that the next strip reads and this one does not.
+  int64_t last_channel;  // Where the last vector starts. At the end of a row it may overlap the one before.
+  // For prefetching: the start of the input that the next strip reads and this strip does not.
   int64_t coming_row;
   int64_t coming_channel;
 };
 
-// The filter for rows that fill a vector. Each lane takes a column, and a *pass* takes kOutputs outputs
-// through only the rows that they have weights for.
+// The FIR kernel for rows at least a vector wide. Each lane takes a channel. A *pass* computes kOutputs
+// outputs, and reads only the rows for which they have weights.
 template <class T, int kVectors, int kOutputs>
 class Wide {
   using D = hn::ScalableTag<T>;
@@ -74,8 +74,8 @@ class Wide {
   static constexpr ptrdiff_t kLanes = hn::MaxLanes(D());
   static constexpr int kPasses = kFirBlock / kOutputs;
   static constexpr int kSums = kOutputs * kVectors;
-  // All passes take this many rows before any goes on. Rows a power of two apart share few sets of the cache,
-  // and long rows have a page each.
+  // Every pass finishes this many rows before any goes further. More might not stay cached: rows a power of
+  // two apart map to few cache sets, and long rows each take a page.
   static constexpr int kChunk = 64;
   static_assert(kFirTerms % kChunk == 0);
 
@@ -106,7 +106,7 @@ class Wide {
     return vector + 1 < kVectors || kVectors == 1 ? vector * kLanes : strip_.last_channel - strip_.channel;
   }
 
-  // Another core may hold these lines from the last job. They come over while the sums are made.
+  // Prefetches the output for writing, since another core may hold its cache lines from the last job.
   HWY_INLINE void claim_output() const {
     for (int j = 0; j < kFirBlock; ++j) {
       const int64_t row = job_.shape.output_row(strip_.block, j);
@@ -141,7 +141,7 @@ class Wide {
     for (int n = 0; n < kSums; ++n) hn::Store(sums[n], d, to + n * kLanes);
   }
 
-  // No prefetcher follows a strip, so each pass asks for its share of the lines of the coming one.
+  // The hardware prefetcher cannot follow a strip, so each pass prefetches its share of the next strip.
   HWY_INLINE void add_rows(V* HWY_RESTRICT sums, int pass, int first, int end) const {
     const D d;
     const ptrdiff_t channels = job_.shape.channels;
@@ -199,7 +199,7 @@ class Wide {
   const Strip& strip_;
   const T* weights_;
   int64_t first_row_;
-  int low_[kFirBlock];  // The first row of each output, counted from the block's.
+  int low_[kFirBlock];  // Each output's first input row, relative to `first_row_`.
 };
 
 // Cuts a job into strips of three vectors, and a few of two at the end of the rows. It goes down a *run* of

@@ -1,5 +1,5 @@
-// Best bin first. Which leaves a query checks does not depend on what they hold, so all are chosen first, and
-// their rows come from memory meanwhile.
+// Best-bin-first search. The choice of leaves does not depend on their contents, so a query chooses all its
+// leaves first and prefetches their rows meanwhile.
 
 #include <hwy/cache_control.h>
 
@@ -23,10 +23,10 @@ namespace {
 
 constexpr int64_t kRowsAhead = 16;
 
-// A key's bits above a node's number, which sort as the keys do, for those are not negative.
+// A float key's bits above a node number. Keys are never negative, so these integers sort in key order.
 using Waiting = uint64_t;
 
-// A heap whose steps are chosen without branches.
+// A min-heap that picks the smaller child without a branch.
 class Queue {
  public:
   void clear() { heap_.assign(2, kLast); }
@@ -60,10 +60,10 @@ class Queue {
     heap_[place] = next;
   }
 
-  std::vector<Waiting> heap_;  // From 1, and with kLast after the end.
+  std::vector<Waiting> heap_;  // Indexed from 1, with the sentinel kLast after the last entry.
 };
 
-// Exact, as all is whole numbers.
+// The squared distance, which is exact in integers.
 HWY_INLINE int32_t rough_square(const uint8_t* row, const int16_t* query, int64_t /*stride*/) {
   constexpr hn::ScalableTag<int16_t> shorts;
   constexpr hn::ScalableTag<int32_t> ints;
@@ -77,7 +77,7 @@ HWY_INLINE int32_t rough_square(const uint8_t* row, const int16_t* query, int64_
   return hn::GetLane(hn::SumOfLanes(ints, hn::Add(sum, other)));
 }
 
-// Off by less than (stride + 2) roundings.
+// The squared distance in T, off by less than (stride + 2) rounding errors.
 template <class T>
 HWY_INLINE T rough_square(const T* row, const T* query, int64_t stride) {
   constexpr hn::CappedTag<T, 8> d;
@@ -158,7 +158,7 @@ class BinSearch {
     std::fill_n(&rows_[count_], kRowsAhead, 0);
   }
 
-  // No row with a rough square above it is among the K nearest.
+  // Returns a bound: no row whose rough square is above it can be among the K nearest.
   double rough_limit() {
     using Limits = std::numeric_limits<T>;
     ManyNearest nearest(job_.index.k(), memory_.data());

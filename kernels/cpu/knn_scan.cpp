@@ -22,12 +22,12 @@ constexpr int64_t kWideLanes = hn::MaxLanes(kDoubles);
 // Twelve sums, two vectors of queries and a row's cell fit the 16 registers of AVX2.
 constexpr int64_t kPanel = 2 * kLanes;
 constexpr int64_t kTileRows = 6;
-constexpr int64_t kBlockCells = 32 << 10;  // Of rows, which stay in the second cache.
-constexpr int64_t kMostQueries = 512;      // That share the cost of making a block.
+constexpr int64_t kBlockCells = 32 << 10;  // Cells in a block of reference rows, which stays in the L2 cache.
+constexpr int64_t kMostQueries = 512;      // Queries that share the cost of making a block.
 // With more, panels take too much memory, and the bound on rounding rules little out.
 constexpr int64_t kMostDimensions = 1 << 14;
 
-// Queries side by side, a column after a column.
+// kPanel queries, transposed so that each lane holds one query.
 struct Panel {
   Bytes exact;
   Bytes rough;  // −2y
@@ -73,8 +73,8 @@ class Scan {
   }
 
  private:
-  // Returns |x|², less a share that covers every rounding, which is under (3 dimensions + 16) × 2^-24 of
-  // |x|² + |y|². What is too far for floats gets minus infinity, and so is never ruled out.
+  // Writes the centred row as floats. Returns |x|² minus a margin for all rounding, which is under (3
+  // dimensions + 16) × 2^-24 of |x|² + |y|². A row too large for floats gets −∞, so is never ruled out.
   HWY_INLINE float make_rough(const T* row, float* rough) const {
     frame_.centre_row(row, rough);
     auto sums = hn::Zero(kFloats);
@@ -135,7 +135,7 @@ class Scan {
     return left;
   }
 
-  // The sums wait for one another, so a panel takes no longer than one query would.
+  // Measures one row exactly against a panel. FMA latency is the limit, so this costs as much as one query.
   HWY_NOINLINE void measure(int64_t number, int64_t dense_row) {
     constexpr int64_t kVectors = kPanel / kWideLanes;
     Panel& panel = panels_[number];

@@ -1,6 +1,5 @@
-// The exact search in few dimensions. Queries are taken in the order of their leaves, so the part of the tree
-// that one needs is in the cache. Each starts at its own leaf, and climbs only until a box holds all its
-// reach.
+// The exact search in few dimensions. Queries are sorted by leaf, so the nodes that each needs are cached. A
+// query starts at its leaf, and climbs until a box contains the sphere out to its K-th neighbour.
 
 #include <hwy/cache_control.h>
 
@@ -24,14 +23,14 @@ constexpr Quad kDoubles;
 using Doubles = hn::Vec<Quad>;
 constexpr int64_t kLanes = hn::MaxLanes(kDoubles);
 constexpr int64_t kLeafSize = TreeView::kLeafSize;
-constexpr int64_t kMostQueries = 1 << 24;  // That are sorted together.
+constexpr int64_t kMostQueries = 1 << 24;  // Queries that are sorted together.
 
 struct Start {
   uint32_t query;
   uint32_t leaf;
 };
 
-// With kDimensions 0, the tree says how many there are.
+// Searches for one query. If kDimensions is 0, the dimensions are read from the tree.
 template <int kDimensions, class Nearest>
 class Climb {
  public:
@@ -57,7 +56,7 @@ class Climb {
     return tree_.boxes + node * 2 * dimensions();
   }
 
-  // Rounding is monotonic, so no row in the box comes out nearer.
+  // The squared distance to the node's box. Rounding is monotonic, so no row in the box comes out nearer.
   [[nodiscard]] HWY_INLINE double square_to(uint32_t node) const {
     constexpr hn::CappedTag<double, 1> one;
     const double* box = box_of(node);
@@ -71,7 +70,7 @@ class Climb {
     return square;
   }
 
-  // Every other row lies on a face of the box or beyond it.
+  // Whether the box contains the search sphere. Rows of other nodes lie on or outside the box's faces.
   [[nodiscard]] HWY_INLINE bool holds_reach(uint32_t node) const {
     const double* box = box_of(node);
     double margin = INFINITY;
@@ -80,7 +79,7 @@ class Climb {
     return margin * std::abs(margin) > nearest_.worst().square;
   }
 
-  // The least row settles a tie, so that copies of one point are not all visited.
+  // Whether the box may hold a better row. Row numbers break ties, so duplicates are not all visited.
   [[nodiscard]] HWY_INLINE bool may_hold(const Box& box) const {
     const Neighbour worst = nearest_.worst();
     if (HWY_UNLIKELY(box.square == worst.square)) return tree_.least_rows[box.node] < worst.row;
@@ -112,7 +111,7 @@ class Climb {
     }
   }
 
-  // With kBoundsItself, there are no more neighbours than lanes, so the least of each lane bound them.
+  // kBoundsItself requires K ≤ kLanes. The largest of the lanes' minima then bounds the K-th distance.
   template <bool kBoundsItself>
   HWY_INLINE void scan(int64_t leaf) {
     constexpr int64_t kVectors = kLeafSize / kLanes;
@@ -183,7 +182,7 @@ void search_in(const KnnJob& job, std::span<const Start> starts) {
   search_each<kDimensions, ManyNearest>(job, starts);
 }
 
-// A level at a time for many queries, whose loads then overlap.
+// Finds each query's leaf. A group of queries descends one level at a time, so that their loads overlap.
 template <class T>
 void find_leaves(const KnnJob& job, int64_t first, int64_t end, uint32_t* leaves) {
   constexpr int64_t kGroup = 64;
@@ -202,7 +201,7 @@ void find_leaves(const KnnJob& job, int64_t first, int64_t end, uint32_t* leaves
   }
 }
 
-// By counting, on as many levels as leave some queries to a node.
+// Sorts the queries by leaf with a counting sort, on only the top levels if the queries are few.
 std::vector<Start> sorted_starts(Threads& threads, const KnnJob& job) {
   std::vector<uint32_t> leaves(job.rows);
   threads.share(job.rows, 64, [&](int64_t first, int64_t end) {

@@ -17,8 +17,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Quad = hn::CappedTag<double, 4>;
 
-// As FewNearest, for vectors of four doubles, so that an offer takes no branch. Place p is lane p / kVectors
-// of vector p % kVectors, so that only the first vector takes its new values from other lanes.
+// FewNearest in vectors of four doubles, so that offer() has no branch. Entry p is lane p / kVectors of
+// vector p % kVectors, so that only the first vector needs a shuffle across lanes.
 template <int kVectors>
 class LaneNearest {
  public:
@@ -82,7 +82,7 @@ class LaneNearest {
     return hn::TableLookupLanes(lanes, hn::SetTableIndices(Quad(), kBefore));
   }
 
-  Doubles squares_[kVectors];  // The first kSize − K places hold what nothing is nearer than.
+  Doubles squares_[kVectors];  // The first kSize − K entries are −1, so nothing displaces them.
   Doubles rows_[kVectors];
   int k_;
 };

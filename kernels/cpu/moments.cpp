@@ -13,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
-// Knots `begin` to `stop` have no gap between them.
+// Solves the knots [begin, stop), which have no gap between them.
 template <class Knot>
 void solve_side(const Curve<Knot>& curve, int64_t begin, int64_t stop, int stages, double* moments) {
   const auto solver = std::make_unique<Solver<double>>(stages, curve.rule.ends);

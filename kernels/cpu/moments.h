@@ -5,8 +5,8 @@
 
 namespace sig::cpu {
 
-// The moments of a curve, by `stages` of cyclic reduction on each side of its gaps. It counts the curve in
-// `job_stats` if its steps are uneven.
+// Computes a spline's moments by `stages` stages of cyclic reduction, separately between gaps. Increments
+// `job_stats.uneven` if the steps differ by more than a factor of kMostStepRatio.
 void solve_moments(const Curve<int64_t>& curve, int stages, double* moments, JobStats& job_stats);
 void solve_moments(const Curve<double>& curve, int stages, double* moments, JobStats& job_stats);
 

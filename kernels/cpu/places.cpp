@@ -7,13 +7,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// Plain loops over a block of queries, of which the compiler turns all but the search into vectors.
+// Plain loops over a block of queries. The compiler vectorises all of them but the search.
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
 constexpr int kBlock = 256;
 
-// Each position follows from the one a stride before it, so no step waits for the last.
+// Computes each position from the one kStride before it, so that neighbouring iterations are independent.
 void list_positions(Progression at, int count, int64_t* HWY_RESTRICT wholes, double* HWY_RESTRICT fractions) {
   constexpr int kStride = 16;
   int64_t rests[kBlock];
@@ -37,8 +37,8 @@ void list_positions(Progression at, int count, int64_t* HWY_RESTRICT wholes, dou
     fractions[j] = static_cast<double>(rests[j]) / static_cast<double>(denominator);
 }
 
-// Turns wholes into rows, and fractions into shares. Each row is first guessed as if the block's stamps were
-// even, so that the searches neither wait for each other nor branch on jitter.
+// On entry `rows` and `shares` hold the positions' whole and fractional ticks; on return, the results. Rows
+// are first guessed as if timestamps were even, so that searches are independent and do not branch on jitter.
 void search(const int64_t* times, int64_t knot_count, int count, int64_t* HWY_RESTRICT rows,
             double* HWY_RESTRICT shares) {
   const int64_t low = last_not_above(times, knot_count, rows[0]);

@@ -6,8 +6,8 @@
 
 namespace sig::cpu {
 
-// Places queries among `knot_count` rows, starting with `first`. For each it gives the last row that is not
-// after it, and how far it lies towards the next row: 0 on a row, and past the last.
+// Locates rows.size() queries from `first` among `knot_count` rows. `rows` gets the last row at or before
+// each query, and `shares` the fraction of the way to the next row, which is 0 after the last row.
 void place_queries(const RowKnots& knots, int64_t knot_count, const Queries& first, std::span<int64_t> rows,
                    double* shares);
 

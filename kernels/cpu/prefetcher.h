@@ -7,12 +7,12 @@
 
 namespace sig::cpu {
 
-// Asks for the next band of rows, in the order of memory, while a kernel works on one. The processor's own
-// prefetcher does not follow rows that are taken side by side.
+// Prefetches the next band of rows, in memory order, while a kernel works on the current band. The hardware
+// prefetcher does not follow many rows that are read side by side.
 template <class T>
 class Prefetcher {
  public:
-  // With a `band_size` of 0, it asks for nothing.
+  // A `band_size` of 0 turns prefetching off.
   Prefetcher(std::span<const T> all, ptrdiff_t band_size) : all_(all), band_size_(band_size) {}
 
   void move_to(int64_t band) {
@@ -20,7 +20,7 @@ class Prefetcher {
     end_ = start_of(band + 2);
   }
 
-  // Asks for kCount more numbers, or a line if that is more.
+  // Prefetches the next kCount values, but at least one cache line.
   template <ptrdiff_t kCount>
   [[gnu::always_inline]] void advance() {
     constexpr ptrdiff_t kLine = 64 / sizeof(T);

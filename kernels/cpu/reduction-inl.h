@@ -17,12 +17,12 @@ namespace sig::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The moments of a short signal by truncated cyclic reduction. Each moment comes from a fixed window of knots
-// by fixed operations, so it has the same bits in every signal that holds that window.
+// Computes the moments of a short signal by truncated cyclic reduction. Each moment depends on a fixed window
+// of knots through fixed operations, so it is bit-identical in every signal that holds that window.
 template <class T>
 class Solver {
  public:
-  // Knots in one signal. Its moments for one vector of columns then stay in the first-level cache.
+  // The most knots in one signal, so that the moments for one vector of channels stay in the L1 cache.
   static constexpr int kMostKnots = 640;
 
   // Only the padding is cleared: a short signal would otherwise spend its time on that.
@@ -31,7 +31,7 @@ class Solver {
     for (auto& array : along_) std::fill_n(array, kPad, 0);
   }
 
-  // Makes the weights for `count` knots, unless it has them. `step(k)` is positive from 0 to count − 2.
+  // Makes the weights for `count` knots, unless the steps are unchanged. step(k) > 0 for k < count − 1.
   template <class Step>
   void plan(const Step& step, int count) {
     int changes = count == count_ ? 0 : 1;
@@ -51,13 +51,13 @@ class Solver {
     const double* h = steps_ + kPad;
     return spline_bend([h](int64_t i) { return h[i]; }, k, t, ends_);
   }
-  // The same, for an interval that is at least kEndKnots from both ends.
+  // A faster bend(), for an interval that is at least kEndKnots from both ends.
   [[nodiscard]] HWY_INLINE Bend bend_inside(int k, double t) const {
     return inner_bend(steps_[kPad + k - 1], steps_[kPad + k], steps_[kPad + k + 1], t);
   }
 
-  // The moments of one signal, and a zero after them, with a knot in each lane of a vector. `value(i)` is
-  // that of knot i.
+  // Solves one channel, with a knot in each lane. `value(i)` is the value at knot i. Returns the moments,
+  // followed by a zero.
   template <class Value>
   const T* solve_along(const Value& value) {
     const hn::ScalableTag<T> d;
@@ -94,7 +94,7 @@ class Solver {
     return to;
   }
 
-  // Writes a vector of moments for each knot to `u`. `row(i)` points to the values of knot i.
+  // Solves a channel in each lane, and writes a vector for each knot to `u`. `row(i)` points to row i.
   template <class D, class Row>
   HWY_INLINE void solve(D d, const Row& row, T* HWY_RESTRICT u) const {
     constexpr ptrdiff_t kLanes = hn::MaxLanes(D());

@@ -40,7 +40,7 @@ void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input,
                        JobStats& job_stats) {
   if (plan_ != task.plan) prepare<T>(task.plan);
   RowsView<T> view = plan_->view(input, output, task.rows, plan_->knots().data(), plan_->queries().data());
-  view.has_fast_path = true;  // The flags alone say which rows are wanted.
+  view.has_fast_path = true;  // So that only the flags decide which rows the general path takes.
   flags_.assign(task.rows, std::holds_alternative<std::monostate>(fast_) ? 1 : 0);
   if (const auto* picks = std::get_if<Picks<T>>(&fast_)) {
     const size_t bytes = task.rows * (view.knots + view.queries) * view.most_parts() * sizeof(T);

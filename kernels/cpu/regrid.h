@@ -13,8 +13,8 @@
 
 namespace sig::cpu {
 
-// Runs regrid's jobs, and keeps the tables of the last plan. Each kernel leaves the rows that it cannot do to
-// a slower one that can do more.
+// Runs regrid jobs, and caches the tables of the last plan. Each kernel flags the rows that it cannot handle
+// for a slower, more general kernel.
 class RegridRunner {
  public:
   // With `is_final`, the backend does not read the output again.

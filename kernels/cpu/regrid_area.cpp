@@ -32,7 +32,7 @@ AreaWeights::AreaWeights(const RegridPlan& plan) : direction_(plan.knots()[0] < 
   }
 }
 
-// Several rows share each weight, and the wait for each branch.
+// Takes kRows rows at once, which amortises each weight's load and each mispredicted branch.
 template <int kRows, class T>
 void AreaWeights::run_rows(const RowsView<T>& view, int64_t first, uint8_t* flags) const {
   const int64_t parts = view.most_parts();
@@ -58,7 +58,7 @@ void AreaWeights::run_rows(const RowsView<T>& view, int64_t first, uint8_t* flag
     }
   }
   for (int r = 0; r < kRows; ++r) {
-    // A missing cell moves the edges of its neighbours, so it counts even where no weight meets it.
+    // A missing cell moves its neighbours' edges, so it matters even if no weight applies to it.
     const T* row = rows + r * in_pitch;
     bool is_good = find_not_finite(row, row + in_pitch) == row + in_pitch;
     const T* const start = results + r * out_pitch;

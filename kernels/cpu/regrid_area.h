@@ -31,7 +31,7 @@ class AreaWeights {
 
   std::vector<Cell> cells_;
   std::vector<double> weights_;
-  int64_t direction_;  // From a knot to the next higher one.
+  int64_t direction_;  // The index step to the next higher knot: 1 or −1.
   uint64_t outside_ = 0;
 };
 

@@ -39,7 +39,7 @@ class RowWorker {
   bool run(int64_t row, JobStats& job_stats) {
     gather(row);
     if (count_ < kLeastKnots) return false;
-    // Positive doubles are in the order of their bits, whose least and greatest take vectors.
+    // Positive doubles sort like their bits, and integer minimum and maximum vectorise.
     int64_t least = INT64_MAX;
     int64_t most = 0;
     for (int64_t k = 0; k + 1 < count_; ++k) {
@@ -119,7 +119,7 @@ class RowWorker {
     for (int64_t v = 0; v < kBatch / kLanes; ++v) hn::StoreU(found[v], di, intervals + v * kLanes);
   }
 
-  // The steps of interpolate(), for one part, where the method is `kMethod` or another cubic.
+  // interpolate() for one part. Method::spline stands for pchip too.
   template <Method kMethod>
   [[nodiscard]] HWY_INLINE double on_curve(int64_t place, double past, double step) const {
     if (kMethod == Method::previous) return y_[place + (past < step ? 0 : kParts)];
@@ -142,8 +142,7 @@ class RowWorker {
     }
   }
 
-  // Works out `count` queries from `first` on the curves of their `intervals`. Returns whether all are
-  // finite.
+  // Computes `count` queries from `first`, given their `intervals`. Returns whether all results are finite.
   HWY_INLINE bool work_out(int64_t first, int64_t count, const double* points,
                            const int64_t* intervals) const {
     T buffer[kBatch * kParts];
@@ -162,7 +161,7 @@ class RowWorker {
     return hn::AllTrue(d, is_finite);
   }
 
-  // Queries `first` to `end`, which all take interval `only` if that is not negative.
+  // Computes the queries [first, end). If `only` is not negative, all use that interval, to extrapolate.
   bool interpolate_some(int64_t first, int64_t end, int64_t only) const {
     int64_t intervals[kBatch];
     std::ranges::fill(intervals, std::max<int64_t>(only, 0));
@@ -202,7 +201,7 @@ class RowWorker {
     return true;
   }
 
-  // The steps of answer_over(), with no search.
+  // answer_over() for every query, with no search. Returns whether the row is done.
   bool average(const Curve<double>& curve) {
     double* HWY_RESTRICT edges = spare_;
     for (int64_t i = 1; i < count_; ++i) edges[i] = x_[i - 1] + (x_[i] - x_[i - 1]) / 2;

@@ -8,7 +8,7 @@
 
 namespace sig::cpu {
 
-// A grid that does not rise, put in order. Both are empty for one that does.
+// The grid's points in rising order, with the output column of each. Empty if the grid already rises.
 struct SortedGrid {
   explicit SortedGrid(const RegridPlan& plan);
 
@@ -16,8 +16,8 @@ struct SortedGrid {
   std::vector<double> points;
 };
 
-// The general path for ordinary rows, in passes over a whole row. It works out the rows that are flagged, and
-// clears their flags, but for those with few knots, knots out of order, or a result that is not finite.
+// A vectorised general path, in passes over a whole row. Computes the flagged rows and clears their flags. A
+// row stays flagged if it has few knots, knots out of order, or a result that is not finite.
 void regrid_curves(Threads& threads, const SortedGrid& sorted, const RowsView<float>& view, uint8_t* flags,
                    JobStats& job_stats);
 void regrid_curves(Threads& threads, const SortedGrid& sorted, const RowsView<double>& view, uint8_t* flags,

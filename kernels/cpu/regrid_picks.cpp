@@ -47,11 +47,11 @@ class Picker {
         streams_(streams && reinterpret_cast<uintptr_t>(view.output) % sizeof(V) == 0),
         flags_(flags) {}
 
-  // Works out real numbers `first` to `end` of the output. `first` is a multiple of the lanes.
+  // Computes the output scalars [first, end). `first` must be a multiple of kLanes.
   void run(int64_t first, int64_t end) const {
     const auto plain = streams_ ? &Picker::work_out<false, true> : &Picker::work_out<false, false>;
     if (picks_.has_fills ? work_out<true, false>(first, end) : (this->*plain)(first, end)) mend(first, end);
-    // A row that lacks an end spans less, which no result need show.
+    // A missing first or last cell shortens the row's range, even if no result was NaN.
     if (kIsLinear && !picks_.has_fills) return;
     for (int64_t row = (first + out_pitch_ - 1) / out_pitch_; row * out_pitch_ < end; ++row) {
       if (is_missing(row, 0) || is_missing(row, view_.knots - 1)) flag(row);
@@ -69,7 +69,7 @@ class Picker {
     V next;
   };
 
-  // For places that lie from `base` to `width` further on, which is less than two vectors.
+  // Fetches by permutation. The places lie in [base, base + width], and `width` is less than two vectors.
   static HWY_INLINE Pair fetch_near(const T* row, const Place* places, Place base, Place width,
                                     ptrdiff_t parts) {
     const Places dp;
@@ -82,7 +82,7 @@ class Picker {
             hn::IfThenElse(is_first, permuted(from + parts, lanes), permuted(from + parts + kLanes, lanes))};
   }
 
-  // For any places that the input holds a cell after.
+  // Fetches by gathering. The cell after each place must lie within the input.
   static HWY_INLINE Pair fetch_far(const T* row, const Place* places, ptrdiff_t parts) {
     const D d;
 #if HWY_TARGET != HWY_SCALAR
@@ -103,13 +103,13 @@ class Picker {
             gathered(d, [&](int i) { return row[places[i] + parts]; })};
   }
 
-  // For places that may lie beyond the `last` of the input.
+  // Fetches by gathering, with the places clamped to `last`, the end of the input.
   static HWY_NOINLINE Pair fetch_last(const T* row, const Place* places, ptrdiff_t last, ptrdiff_t parts) {
     return {gathered(D(), [&](int i) { return row[std::min<ptrdiff_t>(places[i], last)]; }),
             gathered(D(), [&](int i) { return row[std::min(places[i] + parts, last)]; })};
   }
 
-  // After a row's last cell comes another row's, which must change no bit.
+  // Keeps the next row's first cell from affecting a result at this row's last cell.
   static HWY_INLINE Pair within_row(Pair pair, V share) {
     const Places dp;
     const auto is_last = hn::Eq(hn::BitCast(dp, share), hn::BitCast(dp, hn::SignBit(D())));
@@ -125,10 +125,10 @@ class Picker {
     return kHasFills ? hn::IfThenElse(hn::IsNaN(share), fill, result) : result;
   }
 
-  // Where a run of vectors has come to.
+  // The state of the loop over vectors.
   struct Cursor {
     const T* row;
-    ptrdiff_t j;  // In the picks.
+    ptrdiff_t j;  // Index into the picks.
     T* out;
     V poison;
   };
@@ -245,7 +245,7 @@ class Picker {
     for (; first < end; ++first) mend_at(first);
   }
 
-  // Works out a query from the nearest cells that are not missing, one up to `knot` and one after it.
+  // Interpolates across missing cells, from the nearest valid cell on each side. Returns false if it cannot.
   [[nodiscard]] bool bridge(int64_t row, int64_t query, int64_t knot) const {
     const int64_t least = std::max<int64_t>(knot - kLongestRun, 0);
     const int64_t most = std::min(knot + kLongestRun, view_.knots - 1);
@@ -275,7 +275,7 @@ class Picker {
   ptrdiff_t parts_;
   ptrdiff_t in_pitch_;
   ptrdiff_t out_pitch_;
-  ptrdiff_t low_lane_;  // Those of a vector's least and greatest place, for picks in order.
+  ptrdiff_t low_lane_;  // The lanes that hold a vector's lowest and highest place, for ordered picks.
   ptrdiff_t high_lane_;
   ptrdiff_t reach_;  // No vector reads further from the start of its row.
   bool is_dense_;    // Whether the usual vector's places lie within two vectors.
@@ -286,9 +286,9 @@ class Picker {
 template <class T, bool kIsLinear>
 void pick_all(Threads& threads, const Picks<T>& picks, const RowsView<T>& view, bool streams,
               uint8_t* flags) {
-  constexpr int64_t kPiece = 2048;  // It is still in the first-level cache if it has to be mended.
+  constexpr int64_t kPiece = 2048;  // A piece is still in the L1 cache if mend() has to read it.
   const int64_t count = view.curves * view.queries * view.row_rule.parts;
-  // A coarse grid reads a line of the cache for each point.
+  // A coarse grid reads a cache line for each point.
   const size_t piece_bytes = kPiece * std::min<size_t>(sizeof(T) * (2 + view.knots / view.queries), 64);
   const int64_t row_pieces = (view.queries * view.row_rule.parts + kPiece / 2) / kPiece;
   const int64_t stride = row_pieces < 8 ? 1 : row_pieces;
@@ -322,7 +322,7 @@ HWY_AFTER_NAMESPACE();
 namespace sig::cpu {
 namespace {
 
-// The taps of previous and nearest: the method itself, on a row whose values count its cells from 1.
+// Finds the taps of `previous` and `nearest` by running the method on a row with the values 1, 2, 3...
 template <class T>
 std::vector<Tap<T>> picked_cells(const RegridPlan& plan) {
   std::vector<double> knots = plan.knots();
@@ -363,7 +363,7 @@ Picks<T>::Picks(const RegridPlan& plan) {
   const size_t pitch = taps.size() * parts;
   places.resize(pitch + kExtra);
   shares.resize(pitch + kExtra);
-  // A point outside takes the place of one beside it, so that its vector is still in order.
+  // A point outside the knots borrows its neighbour's place, so that the places stay in order.
   const auto inside = std::ranges::find_if(taps, [](const Tap<T>& tap) { return tap.knot >= 0; });
   Place knot = inside != taps.end() ? inside->knot : 0;
   for (size_t j = 0; j < taps.size(); ++j) {

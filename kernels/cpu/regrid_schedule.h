@@ -7,15 +7,15 @@
 
 namespace sig::cpu {
 
-// How far a tile has come after a stage, counted from its start.
+// How many of a tile's knots, moments and taps are done after a stage.
 struct Stage {
   int32_t knots;  // A multiple of 16, or all.
   int32_t moments;
   int32_t taps;
 };
 
-// The CPU takes a tile in short stages through a ring of knots. For a grid in order the ring stays in the
-// first-level cache, which a whole tile of 16 rows would overflow three times.
+// The CPU spline takes a tile in short stages through a ring buffer of knots. For a sorted grid the ring
+// stays in the L1 cache, which a whole tile of 16 rows would overflow three times.
 struct RegridSchedule {
   std::shared_ptr<const RegridPlan> plan;
   std::vector<Tile> tiles;

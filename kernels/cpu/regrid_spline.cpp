@@ -23,9 +23,9 @@ namespace sig::cpu::HWY_NAMESPACE {
 // Regrids a band of rows at a time. A knot holds kChains vectors, which are the parts of a complex number or
 // two groups of rows, so that they share its weights and one sweep's latency hides behind the other's.
 //
-// One core has few misses outstanding, so the next band's lines are asked for at an even pace. The forward
-// sweep and the taps each ask for half of its input and half of its output. With a quarter more knots than
-// queries, the sweep asks for all the input; in the reverse case, the taps ask for all the output.
+// A core can have only a few cache misses outstanding, so the next band is prefetched at an even pace. The
+// forward sweep and the taps each prefetch half of its input and half of its output. With a quarter more
+// knots than queries, the sweep prefetches all the input; in the reverse case, the taps all the output.
 template <class D, int kParts, int kGroups>
 class RowBlock {
   using T = hn::TFromD<D>;
@@ -86,7 +86,7 @@ class RowBlock {
     V sum;
   };
 
-  // Rows too long for the second-level cache are left to the processor.
+  // A band too large for the L2 cache is left to the hardware prefetcher.
   [[nodiscard]] Prefetcher<T> prefetcher(const T* rows, int64_t cells) const {
     const ptrdiff_t size = kRows * cells * kParts;
     return {std::span(rows, view_.curves * cells * kParts), size * sizeof(T) <= 256 << 10 ? size : 0};
@@ -98,13 +98,13 @@ class RowBlock {
   // Where real number `i` of the rows of `group` lies in a transposed tile.
   static constexpr ptrdiff_t place(ptrdiff_t i, int group) { return (i * kGroups + group) * kLanes; }
 
-  // Copies a ring's first place past its last.
+  // Copies a ring's first entry after its last, so that reading two neighbours never wraps around.
   HWY_INLINE void wrap(T* ring) const {
     for (int c = 0; c < kChains; ++c)
       hn::Store(hn::Load(D(), ring + c * kLanes), D(), ring + (mask_ + 1) * kKnotSize + c * kLanes);
   }
 
-  // Asks for the lines that lie six ahead in each row, or past its end in the next band's.
+  // Prefetches six cache lines ahead in each row. Past the row's end, it continues in the next band.
   HWY_INLINE void prefetch_input(const T* const (&rows)[kLanes], ptrdiff_t i, ptrdiff_t start) const {
     const ptrdiff_t pitch = view_.knots * kParts;
     i += 6 * 64 / sizeof(T);
@@ -174,7 +174,7 @@ class RowBlock {
     }
     for (int p = 0; p < kParts; ++p) {
       forward_[group][p] = chains[p];
-      // Every value has gone into the sum.
+      // The sum depends on every value so far, so it shows any NaN or infinity.
       flag(hn::Sub(chains[p].sum, chains[p].sum), group);
     }
   }

@@ -1,5 +1,5 @@
-// The fast path of resample. Each lane of a vector takes a column, and a block of queries is placed and
-// weighed once for all columns.
+// The fast path of resample. Each SIMD lane takes a channel. A block of queries is located, and its weights
+// are computed, once for all channels.
 
 #include "kernels/cpu/resample.h"
 
@@ -23,7 +23,7 @@ template <class T>
 struct Block {
   static constexpr int kMost = 256;
 
-  // A query on a row touches no other, since the next may not have come yet.
+  // A query exactly on a row reads no other row, since the next may not have arrived yet.
   void find_rows(const SplitWindow<T> window, Method method) {
     const int size = count;
     for (int j = 0; j < size; ++j) {
@@ -33,7 +33,7 @@ struct Block {
     }
     if (method == Method::pchip) return weigh_slopes(window);
     if (method == Method::linear) return;
-    // The row that is taken comes first.
+    // For `previous` and `nearest`, puts the chosen row in `rows`.
     const double most = method == Method::nearest ? 0.5 : std::nextafter(1.0, 0.0);
     for (int j = 0; j < size; ++j) {
       const T* row = rows[j];
@@ -60,7 +60,7 @@ struct Block {
       ratios[0][j] = step(k - 1);
       ratios[1][j] = step(k + 1);
       steps[j] = step(k);
-      // The general path knows the ends.
+      // The NaN sends queries in the end intervals to the general path.
       if (!is_inner && shares[j] != 0) t[j] = NAN;
     }
     for (int side = 0; side < 2; ++side) {
@@ -95,7 +95,7 @@ HWY_INLINE V excess_slope(D d, V own, V outer, hn::TFromD<D> own_weight, hn::TFr
   return hn::MulAdd(own, share, hn::Sub(hn::Sub(sum, sum), own));
 }
 
-// Every result is NaN unless all the rows that decide it are finite. `previous` stands for `nearest` too.
+// A result is not finite if any row that it depends on is not. Method::previous stands for `nearest` too.
 template <Method kMethod, class D, class T>
 HWY_INLINE hn::Vec<D> work_out(D d, const Block<T>& block, int j, int64_t channel) {
   const auto value = hn::LoadU(d, block.rows[j] + channel);
@@ -113,7 +113,7 @@ HWY_INLINE hn::Vec<D> work_out(D d, const Block<T>& block, int j, int64_t channe
   return hn::MulAdd(t, hn::MulAdd(rest, bend, rise), value);
 }
 
-// Short rows are taken a strip at a time, since a loop over two strips costs as much as they do.
+// Narrow rows are computed strip by strip, since an inner loop over two strips would double their cost.
 template <Method kMethod, class D, class T>
 HWY_NOINLINE void apply(D d, const Band<T> band, const Block<T>& block, T* HWY_RESTRICT out) {
   constexpr int64_t kLanes = hn::MaxLanes(D());
@@ -183,10 +183,10 @@ HWY_EXPORT(run_f64);
 template <class T>
 void run_fast(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
   const ColumnsView<T>& view = window.view;
-  // Wide rows are shared by columns as well. The last band takes what is left over.
+  // Threads also divide wide rows into bands of channels. The last band takes the remainder.
   constexpr int64_t kBandLanes = 512;
   const int64_t bands = std::max<int64_t>(view.channels() / kBandLanes, 1);
-  // A spline's share must be long beside the rows on either side that it also solves.
+  // A spline also solves rows on both sides of a run, so long runs keep that overhead small.
   const int64_t run = view.fast_method() == Method::spline ? 512 : 16;
   const int64_t runs = (view.queries + run - 1) / run;
   const size_t run_bytes =

@@ -18,7 +18,7 @@ struct SplitWindow {
   [[nodiscard]] const T* row(int64_t i) const {
     return (i < kept ? view.input : fresh) + (i < kept ? i : i - kept) * view.channels();
   }
-  // Whether the fast path works out the tracks with this method. Where all have the same, it takes more.
+  // Whether the fast path computes tracks of this method. It supports more methods if all tracks use one.
   [[nodiscard]] bool is_fast(Method method) const {
     return view.rules.tracks.list == nullptr ? traits_of(method).has(MethodTraits::kCpuKernel)
                                              : view.is_fast(method);
@@ -33,17 +33,17 @@ struct Share {
   int64_t end_query;
 };
 
-// Both paths of resample.
+// Runs a resample job: the fast path, then the general path for whatever is left.
 template <class T>
 void resample(Threads& threads, const SplitWindow<T>& window, JobStats& job_stats);
 
-// The general path: works out the tracks that are not fast, and in the others the cells that are not finite.
-// `flags` marks the lanes that have such cells.
+// The general path. Computes the tracks that have no fast path, and the results of other tracks that are not
+// finite. `flags` marks the channels that have such results.
 template <class T>
 void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8_t* flags,
                      JobStats& job_stats);
 
-// The same for less, where all tracks are `linear`, `previous` or `nearest`.
+// A cheaper resample_curves(), for jobs whose tracks all use one of `linear`, `previous` and `nearest`.
 template <class T>
 void resample_holes(Threads& threads, const SplitWindow<T>& window, JobStats& job_stats);
 

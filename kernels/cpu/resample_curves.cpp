@@ -23,7 +23,7 @@ class Array {
   Bytes bytes_;
 };
 
-// What most answers are: the line or the spline in interval k, far from every end and gap.
+// The common case: a line or a spline in interval k, away from ends and gaps. Returns false in other cases.
 template <int kParts, bool kIsSpline>
 inline bool answer_inside(const Curve<int64_t>& curve, int64_t k, Position<int64_t> at, Answer& answer) {
   constexpr int64_t kMargin = kIsSpline ? 2 : 0;
@@ -48,7 +48,7 @@ inline bool answer_inside(const Curve<int64_t>& curve, int64_t k, Position<int64
   return is_finite && past != 0;
 }
 
-// An angle is on a line while it turns by less than a quarter, and stays well inside its range.
+// Tries answer_inside(). An angle qualifies if it moves under a quarter turn and is far from wrapping.
 template <int kParts>
 inline bool takes_shortcut(const Track& track, const Curve<int64_t>& curve, int64_t k, Position<int64_t> at,
                            Answer& answer) {
@@ -66,7 +66,7 @@ inline bool takes_shortcut(const Track& track, const Curve<int64_t>& curve, int6
 template <class T>
 class TrackWorker {
  public:
-  // The window's positions are listed, and `rows` has the last row that is not after each.
+  // The window's positions must be a list. `rows` has the last row at or before each position.
   TrackWorker(const SplitWindow<T>& window, const int64_t* rows)
       : window_(window),
         view_(window.view),
@@ -76,7 +76,7 @@ class TrackWorker {
         values_(view_.knots * view_.most_parts()),
         moments_(view_.has_spline() ? view_.knots * view_.most_parts() : 0) {}
 
-  // Takes up a track: gathers its samples, and solves its spline.
+  // Gathers the samples of track `index`, and solves its spline if it has one.
   void prepare(int64_t index, JobStats& job_stats) {
     const Track track = view_.rules.tracks[index];
     const int64_t count = track.parts == 1
@@ -180,8 +180,8 @@ void resample_curves(Threads& threads, const SplitWindow<T>& window, const uint8
   SplitWindow<T> listed = window;
   listed.view.positions = {{}, positions.data()};
 
-  // A few tracks cannot keep the threads busy, and write to the same cache lines. They are one group, which
-  // the threads share by its queries.
+  // A few tracks cannot keep the threads busy, and write to the same cache lines. So they form one group, and
+  // the threads divide its queries.
   constexpr int64_t kRun = 256;
   const int64_t track_bytes = 32 * (view.knots + view.queries);
   const bool are_few = wanted.size() <= 16 && std::ssize(wanted) * track_bytes <= 32 << 20;

@@ -1,5 +1,5 @@
-// Missing cells under the methods that take one sample on either side. Only the results beside them need
-// work, so no track is gathered.
+// Handles missing cells for `linear`, `previous` and `nearest`. Only the results next to a missing cell need
+// recomputing, so no track is gathered.
 
 #include <algorithm>
 #include <array>
@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kBandTracks = 256;
 constexpr int64_t kRunQueries = 256;
 
-// Goes down a band of tracks.
+// Recomputes the results that are not finite in a band of tracks. Queries must come in order.
 template <class T>
 class Bridger {
  public:
@@ -48,8 +48,8 @@ class Bridger {
   }
 
  private:
-  // The rows of a track's samples about a query, which lie outside the window if it has none. They are kept,
-  // so that a long run of missing cells is walked once.
+  // The rows of a track's nearest samples before and after a query, or a row outside the window if there is
+  // none. They are cached, so that a long run of missing cells is scanned once.
   struct Banks {
     int64_t before = 0;
     int64_t after = 0;

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
-// The spline of a band. The weights of a tile of rows are made once and serve all its lanes.
+// The spline for a band of channels. The weights of a tile of rows are made once and serve every channel.
 template <class T>
 class SplineTiles {
   static constexpr int kMostKnots = Solver<T>::kMostKnots;
@@ -30,7 +30,7 @@ class SplineTiles {
     for (; first < end; first += count_) {
       take_queries(first, end);
       plan();
-      // Fewer than 16 bytes fill so little of a vector that each lane is better solved alone.
+      // Rows under 16 bytes fill so little of a vector that solving each channel alone is faster.
       with_widest<T>(view.channels() * sizeof(T) < 16 ? 1 : view.channels(), [&](auto d) {
         const auto width = static_cast<int64_t>(hn::MaxLanes(d));
         for (int64_t strip = band_.first_channel; strip < band_.end_channel; strip += width) {
@@ -42,7 +42,7 @@ class SplineTiles {
   }
 
  private:
-  // Takes as many queries from `first` on as one tile's knots can serve. Those that were placed in vain stay.
+  // Takes as many queries from `first` as one tile can serve. Extra located queries wait for the next tile.
   void take_queries(int64_t first, int64_t end) {
     std::copy(places_ + count_, places_ + placed_, places_);
     std::copy(shares_ + count_, shares_ + placed_, shares_);
@@ -92,7 +92,7 @@ class SplineTiles {
     seconds_[j] = static_cast<T>(bend.second);
   }
 
-  // A vector of moments for each knot, and one of zeros. A lane on its own is solved along its knots.
+  // Returns a vector of moments for each knot, then one of zeros. A single channel uses solve_along().
   template <class D>
   const T* solve(D d, int64_t channel) {
     constexpr int64_t kLanes = hn::MaxLanes(D());
@@ -133,8 +133,8 @@ class SplineTiles {
   Solver<T> solver_;
   int64_t low_ = 0;  // The tile's first row.
   int knots_ = 0;
-  int count_ = 0;   // Its queries.
-  int placed_ = 0;  // Those and later ones.
+  int count_ = 0;   // The tile's queries.
+  int placed_ = 0;  // Queries located so far, including some for later tiles.
   int64_t places_[kMostQueries];
   double shares_[kMostQueries];
   const T* rows_[kMostKnots + 1];

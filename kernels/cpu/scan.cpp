@@ -16,7 +16,7 @@ namespace sig::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// There is at least one vector of steps. The last overlaps the one before.
+// `times` must hold at least one vector of steps. The last vector may overlap the one before.
 template <class D>
 StepRange range_in(D d, std::span<const int64_t> times) {
   const size_t last = times.size() - 1 - hn::MaxLanes(d);
@@ -41,7 +41,7 @@ StepRange find_step_range(std::span<const int64_t> times) {
   return times.size() > 1 ? range_in(hn::CappedTag<int64_t, 1>(), times) : StepRange();
 }
 
-// The compiler turns this into vectors. Their sums are as wide as the values, so they are taken in parts.
+// The compiler vectorises this loop. The counters are only as wide as T, so it counts in chunks.
 template <int kParts, class T>
 uint64_t count_cells(std::span<const T> values) {
   uint64_t count = 0;

@@ -7,17 +7,18 @@
 #include "kernels/base/sample_type.h"
 #include "kernels/base/threads.h"
 
-// The passes that a stream makes over every stamp or cell, in vectors.
+// SIMD passes over all timestamps or cells of a buffer.
 namespace sig {
 
-// A step back counts as −1, and one past 63 bits as INT64_MAX. With no step, `least` is above `most`.
+// The smallest and largest step between timestamps. A backward step counts as −1, and an overflow as
+// INT64_MAX. With no step, `least` is above `most`.
 struct StepRange {
   int64_t least = INT64_MAX;
   int64_t most = -1;
 };
 StepRange step_range(std::span<const int64_t> times);
 
-// The missing cells among `values`.
+// Counts the NaN cells. Returns 0 for integers and for values on a GPU, which have none.
 uint64_t count_missing(SampleType type, const Bytes& values, cpu::Threads* threads = nullptr);
 
 // The first value that is NaN or infinite, or else `end`.

@@ -31,7 +31,7 @@ HWY_INLINE hn::Vec<D> add_squares([[maybe_unused]] D d, hn::Vec<D> sum, hn::Vec<
 #endif
 }
 
-// For up to eight lanes.
+// Returns a mask of up to eight lanes as bits.
 template <class D>
 HWY_INLINE uint64_t bits_of(D d, hn::Mask<D> mask) {
   uint8_t bits[8];

@@ -69,7 +69,7 @@ class CudaBackend : public Backend {
     std::list<Slot> held_;
   };
 
-  // Jobs in flight keep the ones that they started with.
+  // Uploads the job's plan, index or graph if it has changed. Jobs in flight keep their old copies.
   void update_residents(const Job& job) {
     auto& [regrid, index, graph] = residents_;
     if (const auto* task = std::get_if<RegridTask>(&job.task);
@@ -83,7 +83,7 @@ class CudaBackend : public Backend {
     if (!std::holds_alternative<RegridTask>(job.task)) regrid.reset();
   }
 
-  // The driver would copy foreign memory through a buffer of its own, on one thread, at a fifth of the speed.
+  // Copies pageable memory to pinned memory. The driver would do so on one thread, at a fifth of the speed.
   void stage(Bytes& bytes) {
     if (bytes.size == 0 || is_pinned(bytes.data) || is_on_device(bytes)) return;
     Bytes pinned = allocate_pinned(device_, bytes.size);

@@ -5,11 +5,11 @@
 
 namespace sig::cuda {
 
-// `count` scalars into the type that they are computed in. All pointers are the device's.
+// Converts `count` values of `scalar` to the compute type T. All pointers are device pointers.
 template <class T>
 void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t count);
 
-// `count` computed values into the output's type.
+// Converts `count` values to `scalar` with narrow(), and reports clipped and missing ones in `job_stats`.
 template <class T>
 void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count,
                 JobStats* job_stats);

@@ -13,7 +13,7 @@ constexpr int kTile = 512;
 // Only the device knows how many curves are wanted, so the blocks are few and each takes many items.
 constexpr int64_t kMostBlocks = 2048;
 
-// A curve that is wanted. Positive doubles are in the order of their bits.
+// A curve for the general path. Its steps are stored as bits, which sort like the positive doubles.
 struct Entry {
   int64_t index;
   int64_t count;

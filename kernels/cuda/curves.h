@@ -8,7 +8,7 @@ namespace sig::cuda {
 // The general path, with the scratch memory of one queue.
 class DeviceCurves {
  public:
-  // `view` is a RowsView or a ColumnsView. All pointers are the device's.
+  // Computes the curves that view.is_wanted(). `view` is a RowsView or a ColumnsView, with device pointers.
   template <class View>
   void run(const Queue& queue, const View& view, const uint8_t* flags, JobStats* job_stats);
 

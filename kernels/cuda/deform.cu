@@ -44,7 +44,7 @@ void deform(const Queue& queue, const GraphView& graph, const PointColumns& colu
   const int k = graph.neighbours + 1;
   with_list_size<4, 8>(k, [&](auto size) {
     constexpr int kSize = decltype(size)::value;
-    // A block takes many points for one copy of the nodes. Lists in memory take at most 128 MiB.
+    // Each block deforms many points, to amortise its copy of the nodes. Heaps take at most 128 MiB.
     const int64_t most_blocks = kSize > 0 ? 4096 : (128 << 20) / (sizeof(Neighbour) * kBlock * k);
     const int64_t blocks = std::min(divide_up(count, kBlock), most_blocks);
     launch(deform_by_thread<T, kSize>, blocks, kBlock, shares ? node_bytes : 0, queue, graph, columns, rows,

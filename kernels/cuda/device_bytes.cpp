@@ -26,7 +26,7 @@ FreeList& list_of(int device) {
     cuda::check(cudaMalloc(&block, size), "allocate memory");
     return block;
   };
-  // A block that cannot be freed is only lost.
+  // If cudaFree fails, the block only leaks.
   const auto release = [](void* block) { static_cast<void>(cudaFree(block)); };
   const std::lock_guard lock(lists().mutex);
   lists().has_any = true;

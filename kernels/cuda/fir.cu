@@ -10,8 +10,8 @@ namespace {
 
 constexpr int kWarp = 32;
 
-// For few columns: a thread takes one number of the result, and the threads of a block of outputs read its
-// weights side by side.
+// The kernel for few channels. A thread computes one output value, and the threads of a FIR block read
+// adjacent weights.
 template <class T>
 __global__ void thread_per_number(FirShape shape, const T* __restrict__ input, const T* __restrict__ weights,
                                   T* __restrict__ output, Flags flags) {
@@ -35,10 +35,10 @@ __global__ void thread_per_number(FirShape shape, const T* __restrict__ input, c
   if (!isfinite(total)) raise(flags, 0);
 }
 
-// Rows on their way through shared memory at a time, and how many such chunks it holds.
+// The rows in a chunk, and the chunks that shared memory holds at once.
 constexpr int kChunk = 16;
 constexpr int kStages = 2;
-// More warps share more rows, but each then waits at more of them that it has no weights for.
+// More warps would reuse more rows, but each would idle through more rows that it has no weights for.
 constexpr int kWarps = 2;
 
 template <class T>
@@ -47,7 +47,7 @@ struct Chunk {
   Pack<T> weights[kWarps][kChunk][kFirBlock / Pack<T>::kSize];
 };
 
-// Adds the sums of a block to the result, and starts them anew. With the last part, the result is settled.
+// Adds a block's partial sums to the output and resets them. After the last part it applies settled().
 template <bool kIsAligned, class T>
 __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t block, int channel,
                       const T* __restrict__ input, T* __restrict__ output, bool is_first, bool is_last,
@@ -59,15 +59,15 @@ __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t
     if (kIsAligned) return *reinterpret_cast<const Cells*>(from);
     Cells cells = {};
 #pragma unroll
-    for (int c = 0; c < Cells::kSize; ++c) cells.channel[c] = c < width ? from[c] : 0;
+    for (int c = 0; c < Cells::kSize; ++c) cells.lane[c] = c < width ? from[c] : 0;
     return cells;
   };
-  // Settling reads the input again, which only a block that is level needs.
+  // settled() reads the input again, so it is skipped unless the block's outputs may be constant.
   bool may_be_level = !is_first;
 #pragma unroll
   for (int c = 0; c < Cells::kSize; ++c) {
-    may_be_level |= c < width && std::abs(sums[0].channel[c] - sums[kFirBlock - 1].channel[c]) <=
-                                     T{1e-5} * std::abs(sums[0].channel[c]);
+    may_be_level |= c < width && std::abs(sums[0].lane[c] - sums[kFirBlock - 1].lane[c]) <=
+                                     T{1e-5} * std::abs(sums[0].lane[c]);
   }
   // The common case needs no test for each row.
   if (!may_be_level && is_last && kIsAligned && shape.output_row(block, 0) >= 0 &&
@@ -79,7 +79,7 @@ __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t
       if (width > 0) *reinterpret_cast<Cells*>(out) = sums[j];
       poison = poison.plus(0, sums[j]);
     }
-    for (const T part : poison.channel) {
+    for (const T part : poison.lane) {
       if (part != 0 && width > 0) raise(flags, 0);
     }
     return;
@@ -99,23 +99,23 @@ __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t
       const Cells right = read(input + (at.whole + 1) * channels + channel);
 #pragma unroll
       for (int c = 0; c < Cells::kSize; ++c) {
-        total.channel[c] = settled(total.channel[c], left.channel[c], right.channel[c]);
+        total.lane[c] = settled(total.lane[c], left.lane[c], right.lane[c]);
       }
     }
 #pragma unroll
-    for (int c = 0; c < Cells::kSize; ++c) is_spoiled |= c < width && !isfinite(total.channel[c]);
+    for (int c = 0; c < Cells::kSize; ++c) is_spoiled |= c < width && !isfinite(total.lane[c]);
     if (kIsAligned) *reinterpret_cast<Cells*>(out) = total;
 #pragma unroll
     for (int c = 0; c < Cells::kSize; ++c) {
-      if (!kIsAligned && c < width) out[c] = total.channel[c];
+      if (!kIsAligned && c < width) out[c] = total.lane[c];
     }
   }
   if (is_spoiled) raise(flags, 0);
 }
 
-// For many: a warp takes a block of outputs for a strip of columns, and a thread keeps the 16 sums of a pack
-// of columns in registers. A row then costs it one load of values, a broadcast of weights, and 16 packs of
-// multiply-adds. The warps of a thread block take neighbouring blocks, which share most of their rows.
+// The kernel for many channels. A warp takes a FIR block for a strip of channels, and a thread keeps the 16
+// sums of a Pack in registers. An input row then costs one load of values, a broadcast of weights, and 16
+// Packs of multiply-adds. The warps of a thread block take adjacent FIR blocks, which share most rows.
 template <class T, bool kIsAligned>
 __global__ void __launch_bounds__(kWarps* kWarp, 6)
     warp_per_block(FirShape shape, const T* input, const T* weights, T* output, unsigned strips,
@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
   const int64_t first_block = int64_t{blockIdx.x / strips} * kWarps;
   const int64_t last_block = min(first_block + kWarps, shape.blocks()) - 1;
   const int64_t block = min(first_block + warp, last_block);
-  // Rows are counted from the first block's first. A warp with no block of its own has no span.
+  // Rows count from the start of `first_block`. A warp past the last block gets a span of 0.
   const int64_t first_row = shape.first_row(shape.start_of(first_block));
   const int rows = static_cast<int>(shape.first_row(shape.start_of(last_block)) - first_row) + shape.span;
   const auto own_first = static_cast<int>(shape.first_row(shape.start_of(block)) - first_row);
@@ -147,7 +147,7 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
       if (n * kWarps >= left) continue;
       if (kIsAligned) __pipeline_memcpy_async(&to, from, sizeof to);
       for (int c = 0; !kIsAligned && c < min(kSize, channels - channel); ++c)
-        __pipeline_memcpy_async(&to.channel[c], from + c, sizeof(T));
+        __pipeline_memcpy_async(&to.lane[c], from + c, sizeof(T));
     }
 #pragma unroll
     for (int pass = 0; pass < kChunk * kPacks / kWarp; ++pass) {
@@ -177,7 +177,7 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
         for (int p = 0; p < kPacks; ++p) {
           const Pack<T> weight = chunk.weights[warp][i][p];
           for (int j = 0; j < kSize; ++j)
-            sums[p * kSize + j] = sums[p * kSize + j].plus(weight.channel[j], value);
+            sums[p * kSize + j] = sums[p * kSize + j].plus(weight.lane[j], value);
         }
       }
       term = stop;
@@ -192,7 +192,7 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
 template <class T>
 void fir(const Queue& queue, const FirShape& shape, const T* input, const T* weights, T* output,
          const Flags& flags) {
-  // A strip pays from a fifth of its width.
+  // warp_per_block is faster once the channels fill a fifth of a strip.
   if (5 * shape.channels < kWarp * Pack<T>::kSize) {
     launch_items(thread_per_number<T>, shape.blocks() * kFirBlock * shape.channels, queue, shape, input,
                  weights, output, flags);

@@ -4,12 +4,12 @@
 
 namespace sig::cuda {
 
-// Where a fast kernel marks the rows or lanes that gave a NaN or an infinity. With none, it costs no copy and
-// no launch.
+// Where a fast kernel marks the rows or channels that gave a NaN or an infinity. A job with no such result
+// needs no extra copy or launch.
 struct Flags {
-  uint8_t* raised;  // These two are on the device, and all zero at the start.
-  int* seen;        // A copy of `any`.
-  int* any;         // In pinned host memory.
+  uint8_t* raised;  // One for each row or channel. On the device, and zero at the start.
+  int* seen;        // A copy of `any` on the device.
+  int* any;         // Whether any flag is raised. In pinned host memory.
 };
 
 }  // namespace sig::cuda

@@ -13,22 +13,22 @@ namespace {
 constexpr int kMostRatio = 8;
 constexpr int kLongestRun = 3;
 constexpr int kTileBytes = 43 << 10;
-constexpr int kLineBytes = 64;  // Of a tile, if the sheet is that wide.
+constexpr int kLineBytes = 64;  // The width of a tile, if the sheet is that wide.
 
-// Memory as lines of `width` cells, one for each curve. The rows of a regrid follow each other in lines of
-// one.
+// The input as `lines` lines of `width` cells. In resample, a line is a row with a cell for each curve. In
+// regrid, `width` is 1 and the curves follow each other.
 template <class T>
 struct Sheet {
   int64_t lines;
   int64_t width;
-  int64_t knots;  // Of a curve.
+  int64_t knots;  // Knots in each curve.
   double longest_step;
   bool is_natural;
   bool fills_ends;
   const T* input;
   T* filled;
   const T* steps;  // From each knot to the next, with kHoleReach zeros beyond either end.
-  int band;        // A tile's curves, and its lines between the two margins.
+  int band;        // Curves in a tile. `tile_lines` is its height without the margins.
   int tile_lines;
   unsigned bands;
   bool is_aligned;  // Whether tiles can be moved 16 bytes at a time.
@@ -48,7 +48,7 @@ __global__ void thread_per_step(Steps step, int64_t count, T* steps) {
   if (item_index() < count) steps[item_index()] = static_cast<T>(step(item_index() - kHoleReach<T>));
 }
 
-// Within a rounding or two for the ratios of steps, at a fifth of the cost of a division.
+// Returns 1 / x to a rounding error or two for ratios of steps, at a fifth of the cost of a division.
 __device__ double inverse_of(double x) {
   double inverse = 0;
   asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
@@ -61,7 +61,7 @@ __device__ bool is_missing(const Cell<T, kParts>& cell) {
   return isnan(cell.part[0]) || isnan(cell.part[kParts - 1]);
 }
 
-// What lies on one side of a missing cell, by its distance in lines.
+// The cells and steps on one side of a missing cell, indexed by their distance from it in lines.
 template <class T, int kParts>
 struct Side {
   const Cell<T, kParts>* cells;
@@ -78,8 +78,8 @@ struct Side {
   [[nodiscard]] __device__ Cell<T, kParts> cell(int n) const { return cells[n * cell_stride]; }
   [[nodiscard]] __device__ T step(int n) const { return steps[n * step_stride]; }
 
-  // Returns whether there are samples enough. On such a mesh their influence falls about four times from one
-  // to the next, so those in half the reach decide the value.
+  // Scans this side, and returns whether it has enough samples. With nearly even steps, influence falls about
+  // fourfold from one sample to the next, so kReach / 2 samples decide the value.
   __device__ bool survey(const Sheet<T>& sheet) {
     constexpr int kReach = kHoleReach<T>;
     int samples = 0;
@@ -144,8 +144,8 @@ __device__ T from_partner(T own) {
   return __shfl_xor_sync(~0U, own, 1);
 }
 
-// Two neighbouring threads each take a side of a cell. One of them returns true, with its value and the step
-// that it lies in, unless it stays missing. The whole warp calls it.
+// Fills one missing cell, with an adjacent thread taking each side. One of the two returns true, with the
+// value and the length of the bridged interval, unless the cell stays missing. The whole warp must call it.
 template <class T, int kParts>
 __device__ bool fill(Side<T, kParts> side, bool is_wanted, const Sheet<T>& sheet, Cell<T, kParts>& result,
                      double& bridge) {
@@ -204,7 +204,7 @@ struct Tile {
            i % kRun;
   }
 
-  // Reads it, kCount cells at a time. Copies those between the margins, and lists the missing ones.
+  // Loads the tile, kCount cells at a time. Copies the cells inside the margins, and lists the missing ones.
   template <int kCount>
   __device__ void read(const Sheet<T>& sheet) const {
     struct alignas(kCount * sizeof(Cells)) Group {

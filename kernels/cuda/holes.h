@@ -4,12 +4,12 @@
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
 
-// A spline that leaves a knot out is also the spline through all knots, once that knot has the value that the
-// spline takes there. So where few cells are missing they are filled in, and the fast path does the rest.
+// Adding a knot that lies on a spline does not change the spline. So if few cells are missing, they are
+// filled with the spline's own values, and the fast path does the rest.
 namespace sig::cuda {
 
-// Returns a copy of the input in `memory`, with the cells that can be filled; the others stay missing. Sets
-// `flags.any` if a cell is missing. All pointers are the device's.
+// Returns a copy of the input in `memory`, with missing cells filled where possible. Sets `flags.any` if the
+// input has a missing cell. All pointers are device pointers.
 template <class T>
 const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& memory, const Flags& flags,
                     JobStats* job_stats);
@@ -17,8 +17,8 @@ template <class T>
 const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
                     JobStats* job_stats);
 
-// The ends of columns are filled too, or one cell would send a whole column to the general path. This makes
-// the results before a column's first sample and after its last missing again.
+// Resets to NaN the results before a column's first sample and after its last. fill_holes() fills those ends
+// too, since one missing cell would otherwise send the whole column to the general path.
 template <class T>
 void blank_ends(const Queue& queue, const ColumnsView<T>& view);
 

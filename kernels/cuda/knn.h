@@ -19,7 +19,7 @@ class DeviceKnn {
 
  private:
   void search_tree(const Queue& queue, const TreeView& tree, int k, const DeviceQueries& queries);
-  // Null if there are too few for their order to matter.
+  // Returns the queries' indices sorted by leaf, or null if there are too few for their order to matter.
   const uint32_t* sorted_by_leaf(const Queue& queue, const TreeView& tree, const DeviceQueries& queries);
   template <class T>
   void search_dense(const Queue& queue, DeviceIndex& index, const DeviceQueries& queries);
@@ -27,8 +27,8 @@ class DeviceKnn {
   void scan(const Queue& queue, const DenseView& dense, const T* padded, const DeviceQueries& queries);
 
   DeviceMemory lists_;
-  DeviceMemory order_;  // Of the queries for the tree; for the scan, the rows that may be nearer.
-  DeviceMemory spare_;  // The sort's own; for the scan, how many such rows each query has.
+  DeviceMemory order_;  // Tree: the order of the queries. Scan: each query's candidate rows.
+  DeviceMemory spare_;  // Tree: the sort's scratch memory. Scan: each query's number of candidates.
   DeviceMemory padded_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Best bin first, with a warp for each query. A queue for each thread would send every thread its own way;
-// here the lanes keep one queue together, and then measure 32 rows at a time.
+// Best-bin-first search, with a warp for each query. A queue for each thread would make the warp diverge, so
+// the lanes keep one queue together, and then measure 32 rows at a time.
 
 #include <cfloat>
 
@@ -21,7 +21,7 @@ struct Bin {
   }
 };
 
-// Lane a gets coordinate a.
+// Projects the query onto the tree's axes. Lane i returns coordinate i.
 template <class T>
 __device__ float project(const BinsView& bins, const T* query, int dimensions) {
   static_assert(BinTree::kMostAxes == kWarp);

@@ -9,7 +9,7 @@
 namespace sig::cuda {
 namespace {
 
-// An infinity becomes a NaN, which is nearer than nothing.
+// Pads the queries with zeros to `stride` cells. An infinity becomes NaN, so its query finds no neighbours.
 template <class T>
 __global__ void pad_items(const T* from, int dimensions, int stride, int64_t count, T* to) {
   const int64_t i = item_index();
@@ -20,8 +20,8 @@ __global__ void pad_items(const T* from, int dimensions, int stride, int64_t cou
   to[i] = value;
 }
 
-// The second half of a pass. It measures all rows of the first pass, and of one that gave too many
-// candidates.
+// The second half of a pass: ranks each query's candidates. In the first pass, or if the candidates
+// overflowed their list, it measures all the pass's rows instead.
 template <class T>
 __global__ void rank_by_warp(const Pass<T> pass, double* results) {
   extern __shared__ Neighbour shared_lists[];
@@ -50,7 +50,7 @@ __global__ void rank_by_warp(const Pass<T> pass, double* results) {
 template <class T>
 void DeviceKnn::scan(const Queue& queue, const DenseView& dense, const T* padded,
                      const DeviceQueries& queries) {
-  constexpr int kMostPassRows = 1 << 22;    // It keeps the count of blocks within 31 bits.
+  constexpr int kMostPassRows = 1 << 22;    // Keeps the number of blocks within 31 bits.
   const int capacity = 12 * dense.k + 160;  // Without ties, one query in a billion has more.
   Pass<T> pass{dense,
                padded,

@@ -16,10 +16,10 @@ struct Pass {
   DenseView dense;
   const T* queries;
   int query_count;
-  int first;  // Of its dense rows; a multiple of 8.
+  int first;  // The pass covers the dense rows [first, end). `first` is a multiple of 8.
   int end;
   Neighbour* lists;  // K for each query.
-  int* counts;       // Of each query's candidates, which may be more than are kept.
+  int* counts;       // Each query's number of candidates, which may exceed `capacity`.
   int* candidates;
   int capacity;
 
@@ -105,12 +105,11 @@ void filter(const Queue& queue, const Pass<T>& pass) {
 }
 
 // Bytes: exact products on the tensor cores. |q − r|² ≤ worst where q·r − |r|²/2 ≥ (|q|² − worst)/2.
-constexpr int kProductTiles = 8;  // Of eight queries, which a warp keeps in registers.
+constexpr int kProductTiles = 8;  // Tiles of eight queries that a warp keeps in registers.
 constexpr int kProductBlock = 128;
 constexpr int kProductQueries = kProductBlock / kWarp * kProductTiles * 8;
 
-// A lane's quarter of a row. A product does not depend on the order of the columns, so each loads whole
-// words.
+// A lane's quarter of a row. Column order does not affect a dot product, so each lane loads whole words.
 struct Fragment {
   unsigned word[8];
 

@@ -27,7 +27,7 @@ void launch_items(void (*kernel)(Parameters...), int64_t count, const Queue& que
   launch(kernel, divide_up(count, kBlock), kBlock, 0, queue, arguments...);
 }
 
-// The blocks of a kernel that the current device runs at once.
+// Returns how many blocks of a kernel the current device can run at once.
 template <class Kernel>
 int resident_blocks(Kernel kernel, int threads, size_t shared_bytes) {
   int device = 0;
@@ -47,7 +47,7 @@ __device__ inline unsigned long long* word(uint64_t& value) {
   return reinterpret_cast<unsigned long long*>(&value);
 }
 
-// Each write to the host crosses the bus, so a flag that is up already is left alone.
+// Sets `flags.any`. Each write to the host crosses the bus, so it is skipped if the flag is already set.
 __device__ inline void raise_any(const Flags& flags) {
   if (*static_cast<volatile int*>(flags.seen) == 0) *flags.seen = *flags.any = 1;
 }
@@ -58,7 +58,7 @@ __device__ inline void raise(const Flags& flags, int64_t index) {
   raise_any(flags);
 }
 
-// Few threads get past the test.
+// Records the longest bridged step. The plain read first spares most threads the atomic.
 __device__ inline void raise_bridge(JobStats& job_stats, Bridge bridge) {
   if (bridge.word > *static_cast<volatile uint64_t*>(&job_stats.bridge.word))
     atomicMax(word(job_stats.bridge.word), bridge.word);

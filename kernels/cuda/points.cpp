@@ -11,7 +11,7 @@ namespace {
 // the exact scan takes its place.
 constexpr int kMostLeaves = 1024;
 
-// The scan needs its first rows to be a fair sample, which those of a few leaves are not.
+// Shuffles rows that were in leaf order, since the scan needs its first rows to be a fair sample.
 void shuffle(Bytes& cells, std::vector<int32_t>& rows) {
   std::vector<int32_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);

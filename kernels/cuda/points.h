@@ -10,7 +10,7 @@
 // Reference rows and graphs in the memory of the current device.
 namespace sig::cuda {
 
-// Owns copies of arrays. Each is complete when it is returned.
+// Owns device copies of host arrays. copy() returns once the upload is complete.
 class DeviceArrays {
  public:
   template <class T>
@@ -50,7 +50,7 @@ struct BinsView {
   const int32_t* leaf_starts = nullptr;
   int depth = 0;
   int leaf_size = 0;
-  int leaves = 0;  // To check.
+  int leaves = 0;  // Leaves that each query checks.
 };
 
 class DeviceIndex {
@@ -61,7 +61,7 @@ class DeviceIndex {
   [[nodiscard]] NeighbourIndex::Search search() const { return search_; }
   [[nodiscard]] const TreeView& tree() const { return tree_; }
   [[nodiscard]] const BinsView& bins() const { return bins_; }
-  // They are uploaded at first use.
+  // Returns the dense rows in `scalar`, and uploads them at first use.
   const DenseView& dense(Scalar scalar);
 
  private:

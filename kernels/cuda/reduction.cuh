@@ -6,17 +6,17 @@
 // The spline's equations, solved by the first stages of cyclic reduction.
 namespace sig::cuda {
 
-// A block takes a tile of this many knots, a thread for each. The outer 2^stages on either side only serve
-// the rest.
+// A block takes a tile of this many knots, with a thread for each. The outer 2^stages knots on either side
+// are a halo, and get no result.
 constexpr int kReductionThreads = 512;
 
 __host__ __device__ constexpr int reduction_knots(int stages) { return kReductionThreads - (2 << stages); }
 
-// Lanes solved at a time: one sector of memory.
+// Channels solved at a time: one 32-byte sector of memory.
 template <class T>
 constexpr int kReductionChannels = 32 / sizeof(T);
 
-// A weight of zero stands at an end or a gap, and must stop even an infinity.
+// A zero weight marks an end or a gap. It must block even an infinity, which fma would turn into NaN.
 template <class T>
 __device__ T add_weighted(T sum, T weight, T value) {
   return weight == 0 ? sum : fma(weight, value, sum);
@@ -38,7 +38,7 @@ template <class T, int kStages, class Step>
 __device__ KnotWeights<T, kStages> weigh_knots(const Step& step, int64_t first_knot, Ends ends) {
   constexpr int kMargin = kEndKnots + 1;
   __shared__ double steps[kMargin + kReductionThreads + kMargin];
-  __shared__ double belows[kReductionThreads];  // These two are divided by the diagonal.
+  __shared__ double belows[kReductionThreads];  // `belows` and `aboves` are divided by the diagonal.
   __shared__ double aboves[kReductionThreads];
   __shared__ double inverses[kReductionThreads];
   const int me = threadIdx.x;
@@ -74,9 +74,10 @@ __device__ KnotWeights<T, kStages> weigh_knots(const Step& step, int64_t first_k
   return weights;
 }
 
-// Writes the moments of one tile, for lanes `first_lane` to `end_lane`. Each comes from a fixed window of
-// knots by fixed operations, so it has the same bits in every signal that holds that window. `place(knot)` is
-// where its lane 0 lies in `values` and `moments`, or negative if there is no such knot.
+// Writes one tile's moments for the channels [first_channel, end_channel). Each depends on a fixed window of
+// knots through fixed operations, so it is bit-identical in every signal that holds that window.
+// `place(knot)` is the index of the knot's channel 0 in `values` and `moments`, or negative if there is no
+// such knot.
 template <int kStages, class T, class Step, class Place>
 __device__ void solve_tile(const Step& step, const Place& place, Ends ends, int64_t tile, const T* values,
                            T* moments, int64_t first_channel, int64_t end_channel) {

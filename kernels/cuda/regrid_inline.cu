@@ -11,8 +11,8 @@ namespace {
 
 constexpr int kLoads = 8;
 
-// Whether a row's steps all have the sign of `direction` and are of a size that T can divide by, and none of
-// its values is missing. The threads `first`, `first` + `stride`... share the row.
+// Whether a row's knots are monotonic, with steps that T can safely divide by, and no value is missing.
+// Threads share the row: each checks the knots `first`, `first` + `stride` and so on.
 template <class T>
 __device__ bool is_plain(const T* row, int knots, int first, int stride) {
   constexpr T kLeast = std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
@@ -25,7 +25,7 @@ __device__ bool is_plain(const T* row, int knots, int first, int stride) {
   return is_good && !isnan(row[2 * knots - 1]);
 }
 
-// `x` is the first knot of the query's interval, or of the one at the nearer end; the next is `direction` on.
+// Interpolates one query. `x` points to the lower knot of its interval, or of the nearest interval.
 template <class T>
 __device__ T draw(const T* x, int direction, int knots, const Probe<T>& query, Outside outside, int& state) {
   const T from = x[0];
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(kBlock) block_per_rows(RowsView<T> view, const
   const auto rows = static_cast<int>(min(view.curves - first_row, int64_t{block_rows}));
   T* cells = reinterpret_cast<T*>(shared);
   T* results = cells + block_rows * 2 * knots;
-  // For each row, its queries outside the knots; negative if the general path must take it.
+  // For each row, the number of queries outside the knots; negative if the row needs the general path.
   int* states = reinterpret_cast<int*>(results + block_rows * queries);
 
   const T* in = view.input + first_row * 2 * knots;
@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(kBlock) block_per_rows(RowsView<T> view, const
   for (int row = me; row < rows; row += kBlock) states[row] = 0;
   __syncthreads();
 
-  // The block is as many threads across a row as `blockDim.x` would be for its length.
+  // The number of threads that share one row.
   const int across = kBlock / min(block_rows, kBlock);
   for (int row = me / across; row < rows; row += kBlock / across) {
     if (!is_plain(cells + row * 2 * knots, knots, me % across, across)) atomicOr(states + row, INT_MIN);

@@ -28,7 +28,7 @@ template <class T>
 void regrid_spline(const Queue& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                    const Flags& flags);
 
-// A query of rows with their own knots: `high` is the largest T that is not above it, and `low` the rest.
+// A query for rows with their own knots. `high` is the largest T at or below it, and `low` the remainder.
 template <class T>
 struct alignas(16) Probe {
   T high;
@@ -44,7 +44,7 @@ constexpr size_t inline_row_bytes(int64_t knots, int64_t queries) {
   return (2 * knots + queries) * sizeof(T) + sizeof(int);
 }
 
-// Straight lines through real rows with their own knots. The probes rise.
+// Linear interpolation of real rows with their own knots. `probes` must be sorted by `high`.
 template <class T>
 void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* probes, const Flags& flags,
                    JobStats* job_stats);

@@ -39,17 +39,16 @@ struct HeldTap {
 
 template <class T>
 __device__ HeldTap<T> hold(const Tap<T>& tap, const BendTap<T>& bend, int first_knot) {
-  // The zero before the first knot, times a t of 0 or NaN, gives what lies outside the knots.
+  // For a query outside the knots, t is 0 or NaN and weighs the zero before the first knot.
   if (tap.knot < 0) return {0, 0, outside_value<T>(tap.knot), 0, 0};
   return {static_cast<int16_t>(1 + tap.knot - first_knot), static_cast<int16_t>(bend.moment - first_knot),
           tap.t, bend.first, bend.second};
 }
 
-// A block keeps one tile's weights in registers and takes pack after pack of rows through them, while
-// the next pack is on its way into registers. Each thread sweeps a run of knots from zero; what the runs
-// before it would have handed on is a short sum of their results, since it dies away within the halo; the
-// thread then sweeps again from that. With kThreads a constant, nearly every address is a register plus a
-// constant.
+// A block keeps one tile's weights in registers, and applies them to one Pack of rows while it loads the
+// next. Each thread first sweeps its run of knots starting from zero. The true starting value is a short sum
+// over the preceding runs' results, since their influence dies away within the halo. The thread then sweeps
+// again from that value. With kThreads a constant, nearly every address is a register plus a constant.
 template <class T, int kParts, int kThreads>
 __global__ void __launch_bounds__(kSplineBlock, 2)
     thread_per_run(RowsView<T> view, DeviceWeights<T> plan, Flags flags) {
@@ -149,7 +148,7 @@ __global__ void __launch_bounds__(kSplineBlock, 2)
     slice.backward_ends[me] = carry;
     __syncthreads();
 
-    // Every value of the run has gone into this sum.
+    // This sum depends on every value of the run, so it shows any NaN or infinity.
     for (int i = 0; i < Pack<T>::kSize; ++i) {
       if (!isfinite(carry.lane[i])) raise(flags, row_of(block_row, i / kParts));
     }

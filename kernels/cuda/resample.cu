@@ -7,13 +7,13 @@
 namespace sig::cuda {
 namespace {
 
-// The queries of one block. They are in order, so their knots lie between two that are searched for first.
+// A block takes a *group* of queries. They are sorted, so its search stays between two precomputed `bounds`.
 constexpr int kThreadQueries = 4;
 constexpr int kGroup = kBlock * kThreadQueries;
 
-// With no more lanes than this, the thread that finds a query's knot also draws its straight lines.
+// With at most this many channels, the thread that locates a query also interpolates it linearly.
 constexpr int kFewChannels = 4;
-// From here on a spline in f32 has enough lanes to give each a thread.
+// With at least this many channels, an f32 spline gives each channel a thread: see run_down().
 constexpr int kManyChannels = 96;
 
 template <class T>
@@ -56,8 +56,8 @@ __device__ T line_at(const ColumnsView<T>& view, const RowTap<T>& tap, int64_t c
   return fma(tap.t, __ldg(row + (tap.t == 0 ? 0 : view.channels())) - value, value);
 }
 
-// The plan is made here too: for few columns it is most of the work. `bounds` is null where there is one
-// group, or the knots are the rows' numbers.
+// Locates a group of queries and writes their taps or, with kDraws, their linear results. `bounds` is null if
+// there is only one group, or the knots are row numbers.
 template <class T, bool kDraws>
 __global__ void __launch_bounds__(kBlock)
     block_per_group(ColumnsView<T> view, const int* bounds, RowTap<T>* taps, Flags flags) {
@@ -128,8 +128,8 @@ __global__ void thread_per_cell(ColumnsView<T> view, const RowTap<T>* taps, cons
 
 template <class T>
 void solve(const Queue& queue, const ColumnsView<T>& view, T* moments) {
-  // A block makes its weights once for a band of lanes. Bands are as wide as still leaves blocks for the
-  // whole GPU.
+  // A block makes its weights once for a band of channels, so bands are as wide as possible while there are
+  // still enough blocks to fill the GPU.
   constexpr int64_t kEnoughBlocks = 1024;
   const int64_t tiles = divide_up(view.knots, reduction_knots(kReductionStages<T>));
   const int64_t sectors = divide_up(view.channels(), kReductionChannels<T>);
@@ -140,7 +140,7 @@ void solve(const Queue& queue, const ColumnsView<T>& view, T* moments) {
 
 }  // namespace
 
-// The kernels differ in their bits, so the choice depends on nothing that a cut changes.
+// The kernels round differently, so the choice of kernel must not depend on how the stream is split.
 template <class T>
 void DeviceResample::run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags) {
   const bool is_spline = view.fast_method() == Method::spline;

@@ -22,12 +22,12 @@ struct alignas(16) RowTap {
 // The fast path of resample, with the scratch memory of one queue.
 class DeviceResample {
  public:
-  // Raises a flag for each lane that gave a NaN or an infinity. The view has fewer than 2^30 rows.
+  // Raises a flag for each channel that gave a NaN or an infinity. The view must have fewer than 2^30 rows.
   template <class T>
   void run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags);
 
  private:
-  // A spline for many lanes of f32.
+  // The spline for many channels of f32, with a thread for each channel.
   void run_down(const Queue& queue, const ColumnsView<float>& view, const RowTap<float>* taps,
                 const Flags& flags);
 

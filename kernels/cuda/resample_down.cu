@@ -18,7 +18,7 @@ constexpr int kThreads = 96;
 // A chunk's moments lag kRows behind its values, and its queries two knots more, since a bend at an end uses
 // the moments of the interval beside it.
 constexpr int kQueryLag = kRows + 2;
-// The chunks before a block's first that its first moments depend on.
+// A block starts this many chunks early, since its first moments depend on them.
 constexpr int kWarmUp = 3;
 
 // What all columns share for 32 rows. Each array starts as many knots back as its result lags.
@@ -75,7 +75,7 @@ __device__ void reduce_rows(float (&d)[kRows], float (&kept)[2 * kFar], const fl
   for (int n = 0; n < 2 * kFar; ++n) kept[n] = all[kRows + n];
 }
 
-// With a fifth block the registers spill, which halves the speed.
+// With five blocks on a multiprocessor, registers spill, which halves the speed.
 __global__ void __launch_bounds__(kThreads, 4)
     thread_per_column(ColumnsView<float> view, const RowTap<float>* taps, const Chunk* chunks,
                       const int64_t* first_queries, int count, int per_block, unsigned bands, Flags flags) {
@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(kThreads, 4)
   const int me = threadIdx.x;
   const auto channels = static_cast<int>(view.channels());
   const auto rows = static_cast<int>(view.knots);
-  // Threads past the last lane repeat it.
+  // Threads past the last channel repeat it.
   const int channel = min(static_cast<int>(blockIdx.x % bands) * kThreads + me, channels - 1);
   const int first_of_warp =
       min(static_cast<int>(blockIdx.x % bands) * kThreads + me / kRows * kRows, channels - 1);
@@ -141,7 +141,7 @@ __global__ void __launch_bounds__(kThreads, 4)
       before[1] = y[n];
     }
     const int64_t next_end_query = first_queries[min(max(chunk + 2, first), count)];
-    // Registers could not hold the next rows beside these, so the cache does. A thread asks for one line.
+    // The next rows do not fit in registers, so each thread prefetches one line of them into L2.
     if (const int row = (chunk + 1) * kRows + me % kRows; row < min(end * kRows, rows))
       asm volatile("prefetch.global.L2 [%0];" ::"l"(view.input + int64_t{row} * channels + first_of_warp));
     reduce_rows<1>(d, kept1, w.below[0], w.above[0]);
@@ -191,7 +191,7 @@ void DeviceResample::run_down(const Queue& queue, const ColumnsView<float>& view
   launch(plan_chunks, divide_up(int64_t{count + 1} * kRows, reduction_knots(kStages)), kReductionThreads, 0,
          queue, view, chunks, count);
   launch_items(find_first_queries, count + 1, queue, taps, view.queries, first_queries, count);
-  // Each block first warms up, so there are no more than run at once.
+  // Each block repeats the warm-up, so only as many blocks are launched as can run at once.
   const auto bands = static_cast<unsigned>(divide_up(view.channels(), kThreads));
   const int64_t stretches = std::max<int64_t>(resident_blocks(thread_per_column, kThreads, 0) / bands, 1);
   const auto per_block = static_cast<int>(divide_up(count, stretches));

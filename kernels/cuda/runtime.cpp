@@ -12,8 +12,7 @@ FreeList& pinned_list() {
     check(cudaHostAlloc(&block, size, cudaHostAllocPortable), "pin host memory");
     return block;
   };
-  // Never destroyed: an application may hold buffers until it exits. A block that cannot be freed is only
-  // lost.
+  // Never destroyed: an application may hold buffers until it exits. If freeing fails, the block only leaks.
   static auto* const list = new FreeList(
       obtain, [](void* block) { static_cast<void>(cudaFreeHost(block)); }, size_t{2} << 30);
   return *list;
@@ -70,7 +69,7 @@ void DeviceMemory::grow(size_t size) {
   if (size <= size_) return;
   memory_.reset();
   size_ = 0;
-  // Freeing waits for the whole device, so there is room for the next buffer to be a little larger.
+  // cudaFree waits for the whole device, so spare room lets a slightly larger buffer fit without growing.
   const size_t roomy = size + size / 8;
   void* memory = nullptr;
   check(cudaMalloc(&memory, roomy), "allocate memory");

@@ -7,18 +7,22 @@
 #include <vector>
 
 #include "kernels/base/bytes.h"
-#include "kernels/base/message.h"
 
 // Owners of the CUDA runtime's handles.
+namespace sig {
+class Message;  // Not included, since nvcc cannot compile fmt.
+}
+
 namespace sig::cuda {
 
 // Throws Error: "the GPU failed to `action`: reason".
 void check(cudaError_t status, const char* action);
 
-// Why `device` cannot run our kernels; empty if it can. This starts the device.
+// Returns why `device` cannot run this build's kernels, or an empty message. This initialises the device.
 Message why_unusable(int device);
 std::string device_name(int device);
 
+// A CUDA stream. copy() and clear() are asynchronous.
 class Queue {
  public:
   Queue();

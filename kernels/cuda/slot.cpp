@@ -20,7 +20,8 @@ size_t total_size(std::span<const Bytes> pieces) {
   return size;
 }
 
-// A filter reads each cell many times, and a spline its knots.
+// Whether the kernels should work directly on pinned host memory. That suits only small jobs that read their
+// input once: a filter reads each cell many times, and a resampling spline each knot.
 bool is_tiny(const Job& job) {
   const auto* resample = std::get_if<ResampleTask>(&job.task);
   const bool reads_once =
@@ -191,14 +192,14 @@ void Slot::apply(const ResampleTask& task, T* output, JobStats* job_stats) {
     resample_.run(queue_, fills ? with_holes_filled(view, flags, job_stats) : view, flags);
     if (fills) blank_ends(queue_, view);
   } else if (has_list) {
-    queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills the lanes that no track has.
+    queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills channels that are in no track.
   }
   if (minds_missing_) curves_.run(queue_, view, flags.raised, job_stats);
 }
 
 template <class T>
 void Slot::apply(const FirTask& task, T* output) {
-  // Holding the last weights keeps their address from standing for others.
+  // Skips the upload if the weights are unchanged. Holding them stops other weights from reusing the address.
   if (held_weights_.data != task.weights.data) {
     held_weights_ = {};
     queue_.copy(weights_.reserve<std::byte>(task.weights.size), task.weights.data, task.weights.size);

@@ -8,7 +8,7 @@
 
 namespace sig::cuda {
 
-// What the jobs of a stream share on the device. A job needs at most one of them.
+// Data that stays on the device between jobs. A job needs at most one member.
 struct Residents {
   std::shared_ptr<const DeviceRegrid> regrid;
   std::shared_ptr<DeviceIndex> index;
@@ -21,12 +21,11 @@ class Slot {
  public:
   explicit Slot(int device);
 
-  // Queues the upload, the kernels and the download. The job's memory is pinned, or the device's. With
-  // `expects_missing` the kernels for missing cells are queued too, which saves a second round where they are
-  // needed.
+  // Queues the upload, the kernels and the download. The job's memory must be pinned or on the device. With
+  // `expects_missing`, the kernels for missing cells are queued too, which saves finish() a second round.
   void start(Job job, Residents residents, bool expects_missing);
 
-  // Waits for the output, first running those kernels if they turn out to be needed.
+  // Waits for the output. If missing cells turned up unexpectedly, it first reruns the job to handle them.
   JobStats finish();
   [[nodiscard]] bool met_missing() const { return report().any_flag != 0; }
 
@@ -44,8 +43,7 @@ class Slot {
   [[nodiscard]] Report& report() const { return report_.as<Report>().front(); }
   [[nodiscard]] bool is_complete() const;
   Flags clean_flags(size_t count);
-  // Where the kernels find `pieces`, one after the other. That is `memory`, unless they can stay where they
-  // are.
+  // Returns the address at which kernels can read `pieces` as one array. Copies to `memory` only if needed.
   const std::byte* place(std::span<const Bytes> pieces, DeviceMemory& memory);
   void join(std::span<const Bytes> pieces, std::byte* to) const;
   void search(const KnnTask& task);
@@ -79,7 +77,7 @@ class Slot {
   DeviceMemory output_;
   DeviceMemory unconverted_;  // The input or the output, where its scalar is not the one computed in.
   std::array<DeviceMemory, ResampleTask::table_count> tables_;
-  Bytes held_weights_;  // A filter's, which `weights_` is a copy of.
+  Bytes held_weights_;  // The filter weights that `weights_` is a copy of.
   DeviceMemory weights_;
   DeviceMemory flags_;
   DeviceMemory job_stats_;

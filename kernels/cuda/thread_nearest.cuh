@@ -16,7 +16,7 @@ __device__ auto make_nearest(int k, Neighbour* lists) {
   }
 }
 
-// Calls `body` with the first of the two sizes that holds `k`, else with 0.
+// Calls `body` with the constant kSmall or kLarge, whichever first holds `k`, or else with 0.
 template <int kSmall, int kLarge, class Body>
 void with_list_size(int k, const Body& body) {
   if (k <= kSmall) return body(std::integral_constant<int, kSmall>());

@@ -13,11 +13,11 @@ constexpr unsigned kAllLanes = ~0U;
 
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x) % kWarp; }
 
-// The least entries so far, sorted, in shared memory. All lanes of the warp make every call.
+// The smallest entries so far, sorted, in shared memory. All lanes of the warp must make every call.
 template <class Entry>
 class WarpList {
  public:
-  // It starts with the entries at `from`, or with Entry{}, which is behind all others.
+  // Starts with the entries at `from`, or else with Entry{}, which sorts after all others.
   __device__ WarpList(Entry* memory, int size, const Entry* from = nullptr) : entries_(memory), size_(size) {
     for (int i = lane_index(); i < size; i += kWarp) entries_[i] = from != nullptr ? Entry(from[i]) : Entry{};
     __syncwarp();
@@ -25,7 +25,7 @@ class WarpList {
 
   __device__ Entry& operator[](int i) const { return entries_[i]; }
 
-  // Every lane gives the same entry. The places before `first` stay as they are.
+  // Every lane must pass the same entry. The entries before `first` do not move.
   __device__ void insert(const Entry& entry, int first = 0) {
     for (int top = size_; top > first; top -= kWarp) {
       const int i = top - 1 - lane_index();
@@ -75,7 +75,7 @@ __device__ double square_between(const T* row, const T* query, int stride) {
   return sum;
 }
 
-// Offers `count` dense rows, a lane for each. `row_at(i)` is one of them, or −1.
+// Offers `count` dense rows to `nearest`, a lane for each. `row_at(i)` returns a dense row, or −1 to skip.
 template <class T, class RowAt>
 __device__ void offer_rows(const DenseView& dense, const T* query, int count, const RowAt& row_at,
                            WarpList<Neighbour>& nearest) {
@@ -97,7 +97,7 @@ __device__ inline void write_result(const WarpList<Neighbour>& nearest, int k, d
   for (int place = lane_index(); place < k; place += kWarp) write_neighbour(nearest[place], place, k, result);
 }
 
-// As many warps in a block as have `bytes` of shared memory each, up to four.
+// Returns how many warps, up to four, fit in a block if each needs `bytes` of shared memory.
 inline int warps_per_block(size_t bytes) { return static_cast<int>(std::min<size_t>((48 << 10) / bytes, 4)); }
 
 }  // namespace sig::cuda

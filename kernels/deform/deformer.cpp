@@ -7,7 +7,7 @@ namespace {
 
 Message points_advice() { return Message("give the file of the nodes' points as `points`"); }
 
-// With a guess for what is not in the values.
+// Estimates the memory that holding `rows` takes, including text and overhead.
 size_t bytes_of(const Rows& rows) {
   return rows.values.size + rows.times.size + (rows.carried ? 32 * rows.carried->size() : 0) + 512;
 }
@@ -64,7 +64,7 @@ void Deformer::replace_graph() {
 }
 
 void Deformer::feed(const Rows& rows) {
-  // After a seek, only the buffer knows its place.
+  // After a seek, the row number comes from the buffer's offset.
   if (std::exchange(was_reset_, false)) first_held_ = next_row_ = rows.offset;
   replace_graph();
   const bool agrees = places_.take(input_, *columns_, rows, next_row_);
@@ -83,7 +83,7 @@ void Deformer::feed(const Rows& rows) {
   }
 }
 
-// The file is read with default flags, and knows nothing of elements on the way, so it may hold other rows.
+// The file is read with default options and bypasses upstream elements, so its rows may differ.
 void Deformer::read_ahead() {
   const auto read = std::exchange(options_.read_ahead, nullptr);
   if (!read) return;

@@ -8,31 +8,31 @@
 
 namespace sig {
 
-// A graph as its file gives it.
+// The nodes of a deformation graph, as read from its file.
 struct NodeTable {
   std::string path;
   int neighbours = 3;
-  bool prefers_rows = false;  // For a file that has both `point` and x, y, z.
+  bool prefers_rows = false;  // Whether `point` wins if the file has both `point` and x, y, z.
   std::vector<NodeMotion> motions;
-  std::vector<int64_t> rows;           // The column `point`, where that gives the places.
+  std::vector<int64_t> rows;           // The column `point`, if the nodes are given as row numbers.
   std::vector<std::string> lines;      // For messages: where each node stands in the file.
   std::shared_ptr<const Graph> graph;  // Null while the places are not known.
 
-  // Adds a node for each row. Its errors do not name the file.
+  // Adds a node for each row. The caller adds the file's name to any Error.
   void add(const Schema& schema, const Rows& part);
-  // These do.
+  // Throw Error, with the file's name, for too few nodes and for a singular matrix.
   void check_count() const;
   void check_invertible() const;
 };
 
-// The points in the rows that a table names.
+// The coordinates of the nodes that a NodeTable gives as row numbers.
 class NodePlaces {
  public:
   NodePlaces() = default;
-  // Keeps what `earlier` knows of them.
+  // Copies any coordinates that `earlier` already has for the same rows.
   explicit NodePlaces(const NodeTable& table, const NodePlaces* earlier = nullptr);
 
-  // `rows` begin at row `first`. Returns false if one differs from what was known of it.
+  // Records the nodes among `rows`, which start at row `first`. Returns false if a known point differs.
   bool take(const Schema& schema, const PointColumns& columns, const Rows& rows, int64_t first);
   [[nodiscard]] bool is_complete() const { return unknown_ == 0; }
   // The first node of `table` whose row is not known and lies below `end`.

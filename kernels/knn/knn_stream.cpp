@@ -26,7 +26,7 @@ bool differ_in_order(std::vector<std::string> a, std::vector<std::string> b) {
   return a == b;
 }
 
-// The rows keep their time and text.
+// The result has k index columns and k distance columns, and keeps the input's time and text columns.
 Schema result_schema(const Schema& input, int k, SampleType type) {
   Schema output = input;
   output.type = type;
@@ -44,7 +44,7 @@ Schema result_schema(const Schema& input, int k, SampleType type) {
   return output;
 }
 
-// `to` holds every value exactly.
+// `to_scalar` must be able to hold every value exactly.
 void convert(Scalar from_scalar, const Bytes& from, Scalar to_scalar, const Bytes& to) {
   with_scalar(from_scalar, [&]<class From>(From) {
     const auto copy = [&]<class To>(To) {

@@ -9,19 +9,19 @@ namespace sig {
 struct MatchOptions {
   int k = 1;
   int64_t checks = 0;
-  double ratio = 0;  // 0 is no test.
-  int threads = 1;   // That build the index; 0 is one for each core.
+  double ratio = 0;  // The threshold of the ratio test; 0 disables the test.
+  int threads = 1;   // Threads that build the index; 0 is one for each core.
 };
 
 // The rows that queries are matched with.
 class ReferenceRows {
  public:
-  // `input` is the format of the queries.
+  // `input` is the schema of the queries.
   ReferenceRows(std::string path, const Schema& input, const MatchOptions& options);
 
-  // Its errors do not name the file.
+  // Appends reference rows. The caller adds the file's name to any Error.
   void add(const Schema& schema, const Rows& rows);
-  // Once, when all rows have been added.
+  // Builds the index. Call once, after all rows have been added.
   void build(Reporter& reporter);
 
   [[nodiscard]] RowCost cost() const;
@@ -40,7 +40,7 @@ class ReferenceRows {
   std::shared_ptr<const NeighbourIndex> index_;
 };
 
-// Gives for each row its nearest rows of a reference.
+// Outputs the indices and distances of each input row's k nearest reference rows.
 class KnnStream : public Stream {
  public:
   KnnStream(const StreamContext& context, const Schema& input, ReferenceRows reference,
@@ -57,7 +57,7 @@ class KnnStream : public Stream {
     Scalar scalar;
     Bytes values;
   };
-  // What the finished jobs met.
+  // Totals over the finished jobs, for the summary.
   struct Counts {
     uint64_t unanswered = 0;
     uint64_t matches = 0;
@@ -65,7 +65,7 @@ class KnnStream : public Stream {
 
   void check_type(SampleType type) const;
   [[nodiscard]] Queries queries_of(const Rows& rows);
-  // `rows` come with the job's output as their values.
+  // Applies the ratio test to a job's output in `rows.values`, and converts it to the output type.
   Rows complete(Rows rows);
 
   Output& output_;

@@ -3,10 +3,11 @@
 #include "kernels/methods/curve.h"
 #include "kernels/times/progression.h"
 
-// The mean over a cell. A value is constant over its own cell, whose edges lie midway between points.
+// The method `area`: the mean over an output cell. Each input value is constant over its own cell, whose
+// edges lie midway between knots.
 namespace sig {
 
-// The edges of the cells around rising points. An end cell reaches as far out as in.
+// The edges of the cells around rising points. An end cell is symmetric about its point.
 struct CellEdges {
   const double* points;
   int64_t count;
@@ -19,20 +20,20 @@ struct CellEdges {
     return points[i - 1] + (points[i] - points[i - 1]) / 2;
   }
 
-  // Whether a part of a span lies outside all cells. Edges that should meet may differ by their rounding.
+  // Whether any part of [low, high] lies outside all cells, by more than rounding error.
   [[nodiscard]] SIG_PORTABLE bool miss(double low, double high) const {
     const double slack = 1e-9 * (high - low);
     return low < (*this)[0] - slack || high > (*this)[count] + slack;
   }
 
-  // The length of the span in cell k, or less than zero. Unless the cells `stop`, the end ones have no end.
+  // Returns the overlap of [low, high] with cell k, negative if none. Unless `stop`, end cells are unbounded.
   [[nodiscard]] SIG_PORTABLE double overlap(int64_t k, double low, double high, bool stop) const {
     const double from = k == 0 && !stop ? low : std::fmax(low, (*this)[k]);
     return (k + 1 == count && !stop ? high : std::fmin(high, (*this)[k + 1])) - from;
   }
 };
 
-// The curve's mean from `low` to `high`. The outside rule gives the part that its cells do not cover.
+// Returns the curve's mean over [low, high]. `rule.outside` applies to any part that no cell covers.
 SIG_PORTABLE Answer answer_over(const Curve<double>& curve, double low, double high) {
   if (curve.count == 0) return {filled(NAN)};
   const CellEdges edges{curve.knots, curve.count};

@@ -1,8 +1,9 @@
 #pragma once
 
-// The general path. A *curve* is one row or column with only the knots that it has values for. Its queries
-// are worked out one by one, in double, from the knots and values near them. It serves whatever shared
-// weights cannot: missing cells, rows with their own knots, and methods that depend on the values.
+// The general path. A *knot* is the position of an input sample, and a *query* that of an output. A *curve*
+// is one row or column without its missing cells. The general path computes queries one by one, in double. It
+// handles what the fast path's shared weights cannot: missing cells, rows with their own knots, and methods
+// whose weights depend on the values.
 
 #include <cmath>
 #include <cstdint>
@@ -11,7 +12,7 @@
 
 namespace sig {
 
-// The most numbers in one value of a curve: those of a quaternion.
+// The most real numbers in one value of a curve: four, for a quaternion.
 constexpr int kMostParts = 4;
 
 // How one curve is interpolated.
@@ -34,10 +35,10 @@ struct Curve {
   const double* values;   // `rule.parts` for each knot.
   const double* moments;  // Likewise, for a spline.
   int64_t count;
-  Knot longest_step;  // A longer one is a gap, and each side is a signal of its own.
+  Knot longest_step;  // A longer step is a gap, and each side of it is a separate signal.
   Rule rule;
 
-  // The step of interval k, in the sense of spline.h.
+  // Returns the length of interval k, or 0 at a gap or past an end: step(k) of spline.h.
   SIG_PORTABLE double operator()(int64_t k) const {
     if (k < 0 || k + 1 >= count) return 0;
     const Knot step = knots[k + 1] - knots[k];
@@ -57,13 +58,13 @@ SIG_PORTABLE bool is_in_order(const Knot* knots, int64_t i) {
   return std::isfinite(static_cast<double>(knots[i])) && (i == 0 || knots[i - 1] < knots[i]);
 }
 
-// A query's value, and what the user may have to hear of it.
+// A query's result, and the facts about it that go into JobStats.
 struct Answer {
   Value value;
   bool is_outside = false;  // Beyond the curve's knots.
-  double step = 0;          // Of the interval that it was interpolated in.
+  double step = 0;          // The length of the interval that the query was interpolated in.
 
-  // Whether it was interpolated and yet has no value as a T. The infinity of a straight line is one.
+  // Whether interpolation gave NaN or, for a cubic, anything not finite as a T. A line may be infinite.
   template <class T>
   [[nodiscard]] SIG_PORTABLE bool is_spoiled(const Rule& rule) const {
     const bool bends = is_cubic(rule.method);

@@ -37,8 +37,7 @@ SIG_PORTABLE double pchip_slope(const Curve<Knot>& curve, int64_t i) {
 }
 
 // The modified Akima slope at knot i: a weighted mean of the secants b and c on either side, in which the
-// side that is straighter and flatter counts more. Past an end or a gap, the secants a to d go on in a
-// straight line.
+// straighter and flatter side counts more. Past an end or a gap, the secants a to d are extrapolated.
 template <class Knot>
 SIG_PORTABLE double makima_slope(const Curve<Knot>& curve, int64_t i) {
   const bool has_b = curve(i - 1) != 0;
@@ -62,7 +61,7 @@ SIG_PORTABLE double hermite_slope(const Curve<Knot>& curve, int64_t i) {
   return curve.rule.method == Method::makima ? makima_slope(curve, i) : pchip_slope(curve, i);
 }
 
-// The value `past` beyond knot k, on the curve of interval k.
+// Evaluates the piece for interval k at the distance `past` after knot k.
 template <class Knot>
 SIG_PORTABLE Value interpolate(const Curve<Knot>& curve, int64_t k, double past) {
   const Rule& rule = curve.rule;
@@ -96,7 +95,7 @@ SIG_PORTABLE Value interpolate(const Curve<Knot>& curve, int64_t k, double past)
   return value;
 }
 
-// The answer to `query`, where k is the last knot not above it.
+// Evaluates the curve at `query`. k is the last knot at or before the query, or −1 if there is none.
 template <class Knot>
 SIG_PORTABLE Answer answer_at(const Curve<Knot>& curve, int64_t k, Position<Knot> query) {
   if (curve.count == 0) return {filled(NAN)};

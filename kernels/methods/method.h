@@ -31,19 +31,20 @@ enum class Method : uint8_t {
   makima,
 };
 
+// A spline's boundary condition.
 enum class Ends : uint8_t { natural, not_a_knot, clamped };
 
 // What a query beyond the first or last knot gives.
 enum class Outside : uint8_t { missing, hold, zero, extrapolate };
 
-// Where a method can be asked for: in regrid, in resample, or for some columns by --column-method.
+// Where a method can be chosen: in regrid, in resample, or for single columns with `column-method`.
 enum class Use : uint8_t { regrid, resample, column };
 
 // How a method is computed.
 enum class Family : uint8_t {
   pick,      // Takes one sample.
   line,      // Weights that depend on the knots alone.
-  spline,    // The same, after a solve.
+  spline,    // Weights that depend on the knots alone, after a tridiagonal solve.
   hermite,   // A cubic between two knots, from a slope at each.
   rotation,  // On the sphere of quaternions.
   angle,     // The short way round a circle.
@@ -52,7 +53,7 @@ enum class Family : uint8_t {
   area,
 };
 
-// Nanoseconds on one core, in f32. backend=auto goes by them.
+// CPU time in nanoseconds, on one core in f32. `backend=auto` chooses by these figures.
 struct MethodCost {
   double per_number = 0;
   double per_row = 0;
@@ -63,23 +64,23 @@ struct MethodTraits {
   static constexpr unsigned kRegrid = 1;
   static constexpr unsigned kResample = 2;
   static constexpr unsigned kColumn = 4;
-  static constexpr unsigned kComplex = 8;     // It takes complex samples.
-  static constexpr unsigned kBlends = 16;     // It mixes samples, so quaternions get slerp instead.
-  static constexpr unsigned kCpuKernel = 32;  // The CPU has it in vectors. Else interpolate() does the work.
+  static constexpr unsigned kComplex = 8;     // Accepts complex samples.
+  static constexpr unsigned kBlends = 16;     // Blends samples, so quaternions get slerp instead.
+  static constexpr unsigned kCpuKernel = 32;  // Has a SIMD kernel on the CPU. Others use interpolate().
   static constexpr unsigned kExact = 64;      // Integers stay integers, with all their digits.
 
   Method method;
   std::string_view name;
   Family family;
   unsigned flags;
-  int reach = 1;  // The samples that an interpolated value needs on each side. A spline's depend on the type.
+  int reach = 1;  // Samples that a result needs on each side. For a spline, see spline_reach().
   MethodCost regrid_cost = {};
   MethodCost resample_cost = {};  // Zero for work that stays on the host.
 
   [[nodiscard]] constexpr bool has(unsigned flag) const { return (flags & flag) != 0; }
 };
 
-// In the order of Method. A new one goes last, since applications may have the others' numbers compiled in.
+// In the order of Method. Add new methods last, since applications may have the numbers compiled in.
 inline constexpr auto kMethods = [] {
   using T = MethodTraits;
   constexpr unsigned kInTime = T::kResample | T::kColumn;
@@ -121,7 +122,7 @@ SIG_PORTABLE bool is_in(Method method) {
   return (((kMethodBits<kFamilies> | ...) >> static_cast<int>(method)) & 1) != 0;
 }
 
-// Whether its weights depend on the knots alone, which gives it a fast path on both backends.
+// Whether the method's weights depend on the knots alone, which gives it a fast path on both backends.
 SIG_PORTABLE bool has_fixed_weights(Method method) { return is_in<Family::line, Family::spline>(method); }
 SIG_PORTABLE bool is_cubic(Method method) { return is_in<Family::spline, Family::hermite>(method); }
 SIG_PORTABLE bool is_bin(Method method) { return is_in<Family::bin>(method); }
@@ -129,22 +130,22 @@ SIG_PORTABLE bool is_angle(Method method) { return is_in<Family::angle>(method);
 
 inline std::string_view name_of(Method method) { return traits_of(method).name; }
 std::vector<std::string> method_names(Use use);
-// The type of a column after the method.
+// Returns the output type of a column of `type`. For example, `sum` turns u32 into u64.
 ColumnType result_type(Method method, ColumnType type);
 
-// Throws Error if the method needs values that can be ordered, and they are complex.
+// Throws Error if the samples are complex (`parts` is 2) and the method accepts only real ones.
 void check_parts(Method method, int parts);
 
-// The names are those of the flags. Each list is in the order of its enumeration.
+// The values of the options `ends` and `outside`, each in the order of its enum.
 const std::vector<std::string>& ends_names();
 const std::vector<std::string>& outside_names();
 
-// `name` must be one of those above.
+// `name` must be valid: these functions do not check it.
 Method method_named(std::string_view name);
 Ends ends_named(std::string_view name);
 Outside outside_named(std::string_view name);
 
-// The warning for a spline whose steps differ more than this many times.
+// A spline gets a warning if its longest step is more than this many times its shortest.
 constexpr double kMostStepRatio = 100;
 void warn_of_uneven_spline(Reporter& reporter);
 

@@ -13,7 +13,7 @@ SIG_PORTABLE double turn_between(double from, double to, Method method) {
   return 2 * std::abs(turn) < full_turn(method) ? turn : std::remainder(turn, full_turn(method));
 }
 
-// The same angle from 0, or from minus half a turn, up to a turn further on.
+// Wraps an angle into one turn. In degrees that is [0, 360), or [−180, 180) if `is_signed`.
 SIG_PORTABLE double wrapped(double angle, Method method, bool is_signed) {
   const double turn = full_turn(method);
   const double low = is_signed ? -turn / 2 : 0;
@@ -26,12 +26,12 @@ SIG_PORTABLE double dot(const Value& a, const Value& b) {
   return (a.part[0] * b.part[0] + a.part[1] * b.part[1]) + (a.part[2] * b.part[2] + a.part[3] * b.part[3]);
 }
 
-// Turns at an even pace from `a` to the rotation of `b`, which −b is as well. Rounded quaternions are not
-// quite of unit length; the length changes linearly, so that the samples themselves are kept.
+// Spherical linear interpolation from `a` to the nearer of `b` and −b, which are the same rotation. Rounded
+// quaternions are not quite of unit length, so the length is interpolated linearly to keep the samples.
 SIG_PORTABLE Value slerp(const Value& a, const Value& b, double t) {
   const double a_length = std::sqrt(dot(a, a));
   const double b_length = std::sqrt(dot(b, b));
-  if (a_length == 0 || b_length == 0) return filled(NAN);  // It is no rotation.
+  if (a_length == 0 || b_length == 0) return filled(NAN);  // A zero quaternion is not a rotation.
   const double sign = dot(a, b) < 0 ? -1 : 1;
   Value difference{};
   Value sum{};

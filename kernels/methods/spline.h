@@ -6,7 +6,7 @@
 // scale gives a moment the unit of the values, so f32 holds it whatever the unit of the knots. Equations and
 // queries weigh differences of values, so a constant is exact and a large offset costs no accuracy.
 //
-// `step(k)` is the distance from knot k to knot k + 1, and 0 where the signal does not go on.
+// `step(k)` is the distance from knot k to knot k + 1, and 0 at a gap or past an end.
 
 #include <cstdint>
 
@@ -30,18 +30,18 @@ struct Bend {
   double second = 0;
 };
 
-// A stream solves its equations by the first stages of cyclic reduction. A knot's influence at least halves
-// from one knot to the next, so these leave out less than the type's rounding error.
+// A stream solves the equations with only this many stages of cyclic reduction. A knot's influence at least
+// halves from one knot to the next, so the truncation error is below the type's rounding error.
 template <class T>
 constexpr int kReductionStages = sizeof(T) == 4 ? 5 : 6;
 
 // Knots nearer than this to an end have equations of their own.
 constexpr int kEndKnots = 3;
 
-// The knots on either side of a query that decide every bit of its value, its interval's own included.
+// How many knots on each side of a query can affect its result, counting the ends of its own interval.
 constexpr int spline_reach(int stages) { return (1 << stages) + kEndKnots; }
 
-// The rows on either side of a missing cell that a backend may fill it from.
+// How many rows on each side of a missing cell a backend may read to fill it in.
 template <class T>
 constexpr int kHoleReach = 1 << kReductionStages<T>;
 
@@ -61,7 +61,7 @@ SIG_PORTABLE Bend inner_bend(double before, double step, double after, double t)
   return {0, hump * (2 - t) * (first * first), hump * (1 + t) * (second * second)};
 }
 
-// A sixth of the second derivative at both ends of an interval, from the moments k + shift and the next.
+// The weights of the moments k + shift and k + shift + 1 that give y″ / 6 at each end of interval k.
 struct Curvature {
   int shift;
   double left[2];
@@ -99,7 +99,7 @@ SIG_PORTABLE Curvature curvature(const Step& step, int64_t k, Ends ends) {
   return {shift, {(1 - left) / first, left / second}, {(1 - right) / first, right / second}};
 }
 
-// The equation of any knot: the slopes from both sides agree there.
+// The equation of any knot, including those near an end. It makes the slope continuous at the knot.
 template <class Step>
 SIG_PORTABLE Equation spline_equation(const Step& step, int64_t i, Ends ends) {
   const double left = step(i - 1);

@@ -32,7 +32,7 @@ std::vector<Rows> Merger::feed(const Rows& rows) {
 std::vector<Rows> Merger::merge(const Rows& rows) {
   const auto times = rows.times.as<const int64_t>();
   RowsBuilder distinct(schema_, rows.count + 1);
-  // The row that stands for the present time, until a later time closes it.
+  // The row that represents the current timestamp, until a later timestamp closes it.
   const Rows* open = open_.count > 0 ? &open_ : nullptr;
   int64_t open_row = 0;
   for (int64_t row = 0; row < rows.count; ++row) {
@@ -50,7 +50,7 @@ std::vector<Rows> Merger::merge(const Rows& rows) {
       close(distinct, *open, open_row);
     }
     if (time_ != times[row]) {
-      // Rows that the next one does not repeat are copied together, up to the last of them.
+      // Skips to the next repeated timestamp, or to the last row, and copies the rows before it in one block.
       const int64_t first = row;
       row = std::min(std::adjacent_find(times.begin() + first, times.end()) - times.begin(), rows.count - 1);
       distinct.add(rows, first, row - first + (waits_ ? 0 : 1));

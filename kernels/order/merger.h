@@ -12,11 +12,11 @@ namespace sig {
 
 enum class Duplicates : uint8_t { mean, first, last, error, keep };
 
-// Makes one row of sorted rows with equal times. Missing cells take no part, and angles and quaternions are
-// averaged as rotations.
+// Merges sorted rows with equal timestamps into one row. Missing cells are ignored, and angles and
+// quaternions are averaged as rotations.
 class Merger {
  public:
-  // With `is_live`, the rule `first` does not wait to fill the first row's missing cells.
+  // With `is_live`, the rule `first` outputs a row at once, without filling its missing cells from repeats.
   Merger(const Schema& schema, const Tracks& tracks, Duplicates rule, bool is_live);
 
   std::vector<Rows> feed(const Rows& rows);
@@ -30,15 +30,15 @@ class Merger {
   [[nodiscard]] uint64_t repeats() const { return repeats_.count; }
 
  private:
-  // The values of one track among the rows of a time.
+  // Accumulates one track over the rows that share a timestamp.
   struct Sum {
     Value first;
-    Value offsets;  // From the first.
+    Value offsets;  // The sum of the differences from `first`.
     double lengths;
     int64_t count;
   };
 
-  // For rows among which a time repeats.
+  // The slow path of feed(), for rows that contain a repeated timestamp.
   std::vector<Rows> merge(const Rows& rows);
   void add_values(const Rows& rows, int64_t row);
   void close(RowsBuilder& builder, const Rows& rows, int64_t row);
@@ -49,7 +49,7 @@ class Merger {
   Duplicates rule_;
   bool waits_;
   std::optional<int64_t> time_;  // Of the last row.
-  Rows open_;                    // The row that stands for that time, if it is held back.
+  Rows open_;                    // The held row for time_, if any.
   std::vector<Sum> sums_;        // Empty until a second row has that time.
   uint64_t rows_ = 0;
   Incidents repeats_;

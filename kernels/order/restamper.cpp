@@ -81,7 +81,7 @@ Verdicts Restamper::dejitter(const Verdicts& guarded, bool is_end) {
   return verdicts;
 }
 
-// The verdicts are those of the oldest held rows.
+// Applies `verdicts` to the oldest held rows, and returns those rows.
 std::vector<Restamper::Stretch> Restamper::release(const Verdicts& verdicts) {
   std::vector<Stretch> stretches;
   for (std::span<const Verdict> left = verdicts; !left.empty();) {

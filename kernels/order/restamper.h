@@ -16,16 +16,16 @@ namespace sig {
 // Repairs the stamps of rows in their order of arrival: garbled stamps, clock resets and, if asked, jitter.
 class Restamper {
  public:
-  // Rows of one run of the clock.
+  // Consecutive rows with no clock reset among them.
   struct Stretch {
     Rows rows;
-    bool starts_anew = false;  // The clock was set, so the signal before them has ended.
+    bool starts_anew = false;  // The clock was reset just before these rows, so they start a new signal.
   };
 
   struct Options {
     bool dejitters = false;
     bool is_live = false;
-    // In ticks. A live stream starts anew after a longer jump, which would be past --max-fill.
+    // In ticks. A live stream starts a new signal after a longer jump, which would exceed `max-fill`.
     int64_t longest_jump = INT64_MAX;
   };
 
@@ -40,7 +40,7 @@ class Restamper {
   void report(Reporter& reporter, bool is_end);
   // The mean step of the fitted lines in seconds, if there were any.
   [[nodiscard]] std::optional<double> fitted_step() const;
-  // Counts the rows that it has skipped.
+  // Adds the rows skipped for a garbled timestamp to `stats`.
   void count(Stats& stats) const;
 
  private:
@@ -57,7 +57,7 @@ class Restamper {
   Dejitterer dejitterer_;
   std::deque<Rows> held_;  // Rows without a verdict.
 
-  // A row with a garbled stamp keeps its place among dejittered rows, and borrows the next row's stamp.
+  // How many rows with garbled stamps wait to borrow the next good stamp. Dejittering keeps such rows.
   int64_t borrowers_ = 0;
   int64_t last_stamp_ = 0;
   std::deque<uint64_t> garbled_rows_;  // Row numbers in the stream, as are the next two.

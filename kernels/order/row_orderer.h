@@ -12,7 +12,7 @@ class OrderedSink {
  public:
   virtual ~OrderedSink() = default;
 
-  // Sees rows ahead of feed(), when their stamps are repaired but they are not yet sorted or merged.
+  // Called before feed(), with rows whose timestamps are repaired but which are not yet sorted or merged.
   virtual void preview(const Rows& rows) = 0;
   // With `more_follows`, another call comes at once, so work on these rows can wait for it.
   virtual void feed(const Rows& rows, bool more_follows) = 0;
@@ -36,18 +36,17 @@ class RowOrderer {
   // `schema`, `sink` and the list of the tracks must outlive this.
   RowOrderer(const StreamContext& context, const Schema& schema, const Options& options, OrderedSink& sink);
 
-  // `rows` must not be empty. It adds the schema's residual columns to them.
+  // `rows` must not be empty, and must not have the schema's residual columns yet: this appends them.
   void feed(Rows rows);
   // Releases all held rows and ends the signal. Later stamps are unrelated to those so far.
   void flush(bool is_last);
-  // Ends the signal, but keeps the stamps' clock and the rows whose stamps are still in doubt.
+  // Ends the signal, but keeps the Restamper's state, including rows whose timestamps are unconfirmed.
   void interrupt() { end_signal(false); }
-  // Drops all held rows.
   void clear();
 
   // How many later rows a row waits for.
   [[nodiscard]] int64_t look_ahead() const;
-  // The mean step that --dejitter has found, in seconds.
+  // The mean step that `dejitter` has found, in seconds.
   [[nodiscard]] std::optional<double> fitted_step() const { return restamper_.fitted_step(); }
   void count(Stats& stats) const;
   // Gives the warnings that are due, and with `is_end` the summary too.
@@ -65,7 +64,7 @@ class RowOrderer {
   Restamper restamper_;
   Sorter sorter_;
   Merger merger_;
-  std::optional<uint64_t> missing_;  // Cells of the input; none where counting them would cost too much.
+  std::optional<uint64_t> missing_;  // Missing input cells. Unset where counting would cost too much.
 };
 
 }  // namespace sig

@@ -6,12 +6,12 @@
 
 namespace sig {
 
-// Gathers stamped rows from any buffers, on the host or a GPU, into one new buffer.
+// Copies stamped rows from host or GPU buffers into one new host buffer. Rows::residuals is not copied.
 class RowsBuilder {
  public:
   RowsBuilder(const Schema& schema, int64_t most_rows);
 
-  // Returns where the first row's values now are.
+  // Appends rows, and returns the address of the first one's copied values.
   std::byte* add(const Rows& from, int64_t first, int64_t count = 1);
   Rows take();
 

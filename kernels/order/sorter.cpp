@@ -29,7 +29,7 @@ class Waiting {
     ++size_;
   }
 
-  // Returns the time of the last row that has left.
+  // Outputs the earliest rows until only `kept` remain. Returns the time of the last row that was output.
   int64_t keep_only(int64_t kept) {
     while (size_ > kept) {
       if (runs_.empty() ||
@@ -41,7 +41,7 @@ class Waiting {
       Run& run = runs_.front();
       const auto times =
           run.rows->times.as<const int64_t>().subspan(run.first, std::min(run.count, size_ - kept));
-      // A row in order came before any late one of the same time.
+      // For equal times, the in-order row arrived before the late row, so it goes first.
       const int64_t count = late_.empty()
                                 ? std::ssize(times)
                                 : std::ranges::upper_bound(times, late_.top().first) - times.begin();
@@ -90,7 +90,7 @@ std::vector<Rows> Sorter::feed(const Rows& rows) {
   return release(rows);
 }
 
-// Gives the same result as feeding the rows one at a time, so the cut does not matter.
+// Gives the same result as feeding the rows one at a time, so buffer boundaries do not matter.
 Rows Sorter::sort_with_held(const Rows& rows) {
   Waiting waiting(schema_, rows, held_rows_ + rows.count, released_time_);
   for (const Rows& held : held_) waiting.add_run(held, 0, held.count);
@@ -126,7 +126,7 @@ Rows Sorter::sort_with_held(const Rows& rows) {
   return sorted;
 }
 
-// `rows` follow the held ones in order.
+// Appends sorted `rows` to the held rows, and returns all but the last reach_ rows.
 std::vector<Rows> Sorter::release(const Rows& rows) {
   std::vector<Rows> released;
   int64_t surplus = std::max<int64_t>(held_rows_ + rows.count - reach_, 0);
@@ -143,7 +143,7 @@ std::vector<Rows> Sorter::release(const Rows& rows) {
     }
   }
   if (surplus > 0) released.push_back(slice(schema_, rows, 0, surplus));
-  // Wide rows fill whole buffers, which are held as they are, unless a live source may need them back.
+  // Large buffers are held without a copy, unless a live source may need them back.
   const int64_t kept = rows.count - surplus;
   const bool is_borrowed = !drops_late_ && kept >= surplus && kept * schema_.row_bytes() >= 256 << 10;
   if (kept > 0) held_.push_back((is_borrowed ? slice : copy_of)(schema_, rows, surplus, kept));

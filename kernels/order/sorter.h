@@ -9,11 +9,11 @@
 
 namespace sig {
 
-// Puts stamped rows that are a little out of order into order. Equal times keep their order.
+// Sorts stamped rows that are slightly out of order. The sort is stable.
 class Sorter {
  public:
-  // A row may come after `reach` rows with later times. One that comes after more is dropped with
-  // `drops_late`, and is an Error without.
+  // A row may arrive up to `reach` rows late. A later row is dropped if `drops_late`, and otherwise throws
+  // Error.
   Sorter(const Schema& schema, int64_t reach, bool drops_late)
       : schema_(schema), reach_(reach), drops_late_(drops_late) {}
 

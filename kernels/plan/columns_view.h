@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// The knots of a window of rows: their times, or for regular rows with none dropped, just their numbers.
+// The knot of each row in a window: its timestamp or, for regular rows with none dropped, its row number.
 struct RowKnots {
   const int64_t* times;
   int64_t first;
@@ -13,7 +13,7 @@ struct RowKnots {
   SIG_PORTABLE int64_t operator[](int64_t i) const { return times != nullptr ? times[i] : first + i; }
 };
 
-// The positions of output rows, in order: those listed, or else a progression.
+// A cursor over the positions of output rows. It follows `list`, or `progression` if `list` is null.
 struct Queries {
   Progression progression;
   const Position<int64_t>* list = nullptr;
@@ -35,15 +35,16 @@ struct ColumnRules {
   Tracks tracks;
   Ends ends = Ends::natural;
   int64_t channels = 1;              // Real numbers in a row.
-  int64_t longest_step = INT64_MAX;  // Between two knots of a track. No job has a longer one between rows.
-  int most_parts = 1;                // These two sum up the tracks.
+  int64_t longest_step = INT64_MAX;  // A longer step is a gap. A job's adjacent rows are never so far apart.
+  int most_parts = 1;                // The largest Track::parts of any track.
   bool has_spline = false;
-  // Whether jobs hold the further rows that a backend needs to fill a missing cell, and take it for a knot.
+  // Whether jobs include the extra rows that a backend needs to fill in missing cells (see cuda/holes.h).
   bool may_fill_holes = false;
 };
 
-// A resample job in the memory of its backend. As a set of curves, each track is one.
-// The window's first and last rows count as the signal's ends: the stream keeps false ends out of reach.
+// A resample job in the memory of its backend. For the general path (curve.h), each track is one curve. The
+// window's first and last rows count as the signal's ends, so the stream adds enough rows on either side that
+// a false end affects no result.
 template <class T>
 struct ColumnsView {
   using Knot = int64_t;
@@ -60,12 +61,12 @@ struct ColumnsView {
 
   [[nodiscard]] SIG_PORTABLE int64_t channels() const { return rules.channels; }
 
-  // The step between rows, in the sense of spline.h.
+  // Returns the step from row k to row k + 1, or 0 outside the window: step(k) of spline.h.
   SIG_PORTABLE double operator()(int64_t k) const {
     return k < 0 || k + 1 >= knots ? 0 : static_cast<double>(row_knots[k + 1] - row_knots[k]);
   }
 
-  // Past the last row, interpolation holds its value.
+  // Clamps a position to the last row, so that queries after that row repeat its value.
   [[nodiscard]] SIG_PORTABLE Position<Knot> held(Position<Knot> at) const {
     const Knot last = row_knots[knots - 1];
     return at.whole >= last ? Position<Knot>{last} : at;
@@ -74,7 +75,7 @@ struct ColumnsView {
     return held(positions.after(j).position());
   }
 
-  // The fast path works out every lane by this method, if it has fixed weights.
+  // The fast path computes every channel with this method, if the method has fixed weights.
   [[nodiscard]] SIG_PORTABLE Method fast_method() const { return rules.tracks.method; }
   [[nodiscard]] SIG_PORTABLE bool is_fast(Method method) const {
     return method == fast_method() && has_fixed_weights(method);
@@ -88,8 +89,8 @@ struct ColumnsView {
   [[nodiscard]] SIG_PORTABLE Knot longest_step() const { return rules.longest_step; }
   static constexpr int kStages = kReductionStages<T>;
 
-  // Whether the general path must work on the track. `flags` marks lanes where the fast path made a NaN or an
-  // infinity.
+  // Whether the general path must compute track `index`. `flags` marks the channels in which the fast path
+  // produced a NaN or an infinity.
   [[nodiscard]] SIG_PORTABLE bool is_wanted(int64_t index, const uint8_t* flags) const {
     const Track track = rules.tracks[index];
     return !is_fast(track.method) || (flags[track.channels[0]] | flags[track.channels[track.parts - 1]]) != 0;
@@ -97,7 +98,7 @@ struct ColumnsView {
 
   [[nodiscard]] SIG_PORTABLE bool is_falling(int64_t /*index*/) const { return false; }
 
-  // Reads row i of the track. Returns whether it is a knot.
+  // Reads row i of the track. Returns false if the track's value is missing there.
   SIG_PORTABLE bool read(int64_t index, int64_t i, Knot& at, Value& value) const {
     const Track track = rules.tracks[index];
     at = row_knots[i];
@@ -105,9 +106,9 @@ struct ColumnsView {
     return !track.is_missing(input + i * channels());
   }
 
-  // Works out query j of the track, unless the fast path has. `k` is a hint for the search, and its result.
-  // Which cells the fast path left so depends on the rows near them alone, so every cell has the same bits
-  // however the stream is cut.
+  // Computes query j of the track, unless the fast path already wrote a finite result. `k` is a search hint,
+  // and is updated. Which path computes a cell depends only on nearby rows, so results are bit-identical
+  // however the stream is split into buffers.
   SIG_PORTABLE Answer work_out(const Curve<Knot>& curve, int64_t index, int64_t j, int64_t& k) const {
     const Track track = rules.tracks[index];
     T* row = output + j * channels();

@@ -9,7 +9,7 @@ namespace sig {
 namespace {
 
 constexpr size_t kMostTableBytes = 16 << 20;
-// Weights that are used once should still be in a thread's cache by then.
+// Per thread. Weights that are used only once should still be in its cache when the filter reads them.
 constexpr size_t kThreadsTableBytes = 512 << 10;
 
 int64_t blocks_in(size_t bytes, int span, Scalar scalar) {

@@ -12,31 +12,31 @@ namespace cpu {
 class Threads;
 }
 
-// One filter over a window of input rows that holds the whole span of each block.
+// Runs one FIR filter over a window that holds every input row of the job's blocks (see fir_view.h).
 struct FirTask {
   FirShape shape;
   Bytes weights;  // In the scalar that the job computes in.
-  // For a filter that another follows: a gap that falls between two outputs makes the second one missing,
-  // so that the next filter still sees it.
+  // Set if another filter follows. A gap that falls between two outputs then makes the second output missing,
+  // so that the next filter still sees the gap.
   bool marks_gaps = false;
 };
 
-// The blocks of one filter, whose output row n lies at input row `start` + n·step.
+// Makes the tasks and weights of one FIR filter, whose output row n lies at input row `start` + n·step.
 class FirPlan {
  public:
   FirPlan(const FilterDesign& design, const Rational& start, int64_t channels, Scalar scalar,
           Allocate allocate, cpu::Threads* threads = nullptr);
 
   [[nodiscard]] const Clock& clock() const { return clock_; }
-  // The input rows of the block of an output row: this many, from this one.
+  // The block that contains `output_row` reads span() input rows, starting at first_row(output_row).
   [[nodiscard]] int span() const { return span_; }
   [[nodiscard]] int64_t first_row(int64_t output_row) const;
-  // The first output row of the first block that needs input row `row`, or a later one.
+  // Returns the first output row of the first block that reads input row `row` or any later row.
   [[nodiscard]] int64_t first_needing(int64_t row) const;
-  // The most output rows for one task, as far as its weights go.
+  // The most output rows in one task. It bounds the size of a weight table that does not repeat.
   [[nodiscard]] int64_t most_outputs() const { return period_ > 0 ? INT64_MAX : most_blocks_ * kFirBlock; }
 
-  // Output rows `first` to `end`, from a window that starts at first_row(first).
+  // Returns the task for output rows [first, end). Its input window must start at first_row(first).
   FirTask task(int64_t first, int64_t end);
 
  private:
@@ -50,12 +50,12 @@ class FirPlan {
   int half_;
   int span_;
   SincWeights sinc_;
-  int64_t most_blocks_;  // Of a task whose weights do not repeat.
+  int64_t most_blocks_;  // The most blocks in a task whose weights do not repeat.
   int64_t period_;       // Blocks after which the weights repeat; 0 if they are too many to keep.
   Bytes table_;
 };
 
-// Where `row` lies if rows `first` to `last` are mirrored about both of them, again and again.
+// Maps `row` into [first, last] by mirroring at both ends. For rows 0 to 3, −1 gives 1 and 5 gives 1.
 inline int64_t reflected(int64_t row, int64_t first, int64_t last) {
   if (row >= first && row <= last) return row;
   const int64_t period = std::max<int64_t>(2 * (last - first), 1);

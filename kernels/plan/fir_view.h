@@ -11,18 +11,18 @@ namespace sig {
 // matrix product: its rows' weights, padded with zeros to a common span of input rows, times those rows.
 constexpr int kFirBlock = 16;
 
-// A longer f32 sum loses the promised 120 dB, so sums are made in parts of this many terms.
+// A longer f32 sum would miss the promised 120 dB, so filters add up partial sums of this many terms.
 constexpr int kFirTerms = 256;
 
 // Where a job's blocks lie among its input rows and in its table of weights.
 struct FirShape {
   int64_t channels;       // Real numbers in a row.
-  int half;               // Input rows on either side of an output that count.
-  int span;               // Input rows of a block.
+  int half;               // Half the filter's length, in input rows.
+  int span;               // Input rows that one block reads.
   Progression positions;  // Of the outputs, from the start of the first block.
-  int skipped;            // Outputs of the first block that are not wanted.
-  int64_t count;          // Those that are.
-  int64_t table_blocks;   // The weights repeat after this many.
+  int skipped;            // Outputs to discard at the start of the first block.
+  int64_t count;          // Outputs to write.
+  int64_t table_blocks;   // The weights repeat after this many blocks.
   int64_t first_in_table;
 
   [[nodiscard]] SIG_PORTABLE int64_t blocks() const { return (skipped + count + kFirBlock - 1) / kFirBlock; }
@@ -32,7 +32,7 @@ struct FirShape {
   [[nodiscard]] SIG_PORTABLE int64_t first_row(const Progression& start) const {
     return start.whole - half + 1;
   }
-  // Where the block's weights begin: for each of its input rows, one for each output.
+  // The index of the block's first weight. The layout is [input row][output of the block].
   [[nodiscard]] SIG_PORTABLE int64_t first_weight(int64_t block) const {
     // A job has far fewer blocks than 2^32, and a GPU divides 32 bits several times faster.
     return int64_t{static_cast<uint32_t>(first_in_table + block) % static_cast<uint32_t>(table_blocks)} *
@@ -45,12 +45,12 @@ struct FirShape {
   }
 };
 
-// The relative error that settled() takes for rounding.
+// The largest relative error that settled() treats as rounding.
 template <class T>
 constexpr T kSumRounding = std::numeric_limits<T>::epsilon() * (sizeof(T) == 4 ? 8 : 32);
 
-// A filter's result between the samples `left` and `right`. Where they are equal and it differs from them
-// only by the rounding of its sum, it is they, so that a constant is exact.
+// Snaps a filter's sum to the input samples on either side if they are equal and the sum is within rounding
+// error of them, so that constants stay exact.
 template <class T>
 SIG_PORTABLE T settled(T sum, T left, T right) {
   return left == right && std::abs(sum - left) <= kSumRounding<T> * std::abs(left) ? left : sum;

@@ -10,7 +10,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace sig::cpu::HWY_NAMESPACE {
 
-// Each output's weights are mixed along its rows, and then transposed to lie along the outputs.
+// Interpolates each output's weights in vectors along the input rows, then transposes to [row][output].
 template <class T>
 void lay_out_block(const SincWeights& sinc, Progression& at, int span, T* HWY_RESTRICT to) {
   const hn::ScalableTag<T> d;
@@ -30,7 +30,7 @@ void lay_out_block(const SincWeights& sinc, Progression& at, int span, T* HWY_RE
       hn::Vec<decltype(d)> v[kLanes];
 #pragma GCC unroll 16
       for (int j = 0; j < kLanes; ++j) {
-        // Differences from one phase keep the sum at 1, however the shares were rounded.
+        // Blending differences from one phase keeps the weights' sum at 1, however the shares were rounded.
         const auto base = hn::LoadU(d, phases[j][0] + row);
         auto change = hn::Zero(d);
         for (int n = 1; n < 4; ++n)

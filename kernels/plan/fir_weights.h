@@ -7,8 +7,8 @@
 
 namespace sig {
 
-// Writes the weights of `blocks` blocks whose outputs lie `at`, in the scalar of `sinc`, which must have been
-// prepared for them.
+// Writes the weights of `blocks` blocks, in the scalar type of `sinc`. `at` gives the outputs' positions, for
+// which sinc.prepare() must have been called.
 void lay_out_weights(const SincWeights& sinc, Progression at, int span, int64_t blocks, std::byte* to);
 
 }  // namespace sig

@@ -57,7 +57,7 @@ std::vector<double> parse_range(std::string_view text, std::string_view flag) tr
     throw UsageError("`{}` '{}' has a STEP that does not lead from START to STOP", flag, text);
   }
   const Rational steps = (stop - start) / step;
-  // A step that a program printed, such as a hundredth of pi, misses STOP by its rounding.
+  // A rounded step, such as pi / 100 in decimals, misses STOP slightly but still counts as reaching it.
   const bool reaches_stop = std::abs((steps - steps.round()).to_double()) < 1e-9;
   const Int128 count = (reaches_stop ? steps.round() : steps.floor()) + 1;
   if (count > kMaxColumns) throw UsageError("`{}` '{}' is past the limit of 16,777,216 columns", flag, text);
@@ -96,7 +96,7 @@ std::vector<double> parse_points(std::string_view text, std::string_view flag) {
 }
 
 std::vector<double> multiples_within(const Rational& step, double low, double high) {
-  // One more on either side, since the quotients are rounded.
+  // Makes one extra point on either side, since the quotients are rounded.
   const double first = std::floor(low / step.to_double()) - 1;
   const double count = std::ceil(high / step.to_double()) + 2 - first;
   if (count > kMaxColumns + 4 || std::abs(first) > 0x1p52) {

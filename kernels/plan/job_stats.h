@@ -8,8 +8,8 @@
 
 namespace sig {
 
-// The longest step that the general path interpolated in, and the curve that has it, in one word:
-// the larger word has the longer step, so one atomic maximum keeps both.
+// The longest interval that was interpolated across, and the index of its curve. The step fills the high half
+// of `word`, so one atomic maximum updates both.
 struct Bridge {
   uint64_t word = 0;
 
@@ -28,15 +28,15 @@ struct Bridge {
   [[nodiscard]] int64_t curve() const { return static_cast<uint32_t>(word); }
 };
 
-// What a job met that the user must hear of.
+// What a job reports back, mostly for warnings and errors.
 struct JobStats {
   static constexpr uint64_t kNone = UINT64_MAX;
 
   uint64_t clipped = 0;               // Values beyond the output's range.
   uint64_t outside = 0;               // Queries that the general path found beyond their knots.
-  uint64_t spoiled = 0;               // Its results that an infinity or an overflow took the value from.
-  uint64_t uneven = 0;                // Its splines whose steps differ more than kMostStepRatio times.
-  uint64_t first_missing = kNone;     // The first output scalar that is missing though it is an integer.
+  uint64_t spoiled = 0;               // Results that an infinity or an overflow left without a value.
+  uint64_t uneven = 0;                // Splines whose steps differ by more than a factor of kMostStepRatio.
+  uint64_t first_missing = kNone;     // Index of the first NaN that had to be output as an integer.
   uint64_t first_disordered = kNone;  // The first row whose own knots neither rise nor fall strictly.
   Bridge bridge;
   bool is_complete = false;    // The output is known to have no missing cell.

@@ -12,7 +12,7 @@ namespace {
 // Enough for steps that differ by any factor that a double can tell apart.
 constexpr int kMostHalo = 256;
 
-// Falling knots are seen in a mirror, which changes neither a line nor a spline.
+// Negates falling knots so that they rise. Mirroring changes neither a line nor a spline.
 struct RisingKnots {
   const std::vector<double>& knots;
   double sign;
@@ -60,8 +60,8 @@ std::vector<Sweep<T>> factor(const RisingKnots& x, Ends ends) {
   return sweeps;
 }
 
-// How far either sweep must run before what it started from is lost in rounding. A moment is at most a few
-// times the largest value times the squared ratio of the longest step to the shortest.
+// Returns how many knots a sweep must pass before its starting value falls below rounding error. A moment is
+// at most a few times the largest value times the squared ratio of the longest step to the shortest.
 template <class T>
 int find_halo(const RisingKnots& x, const std::vector<Sweep<T>>& sweeps) {
   double shortest = DBL_MAX;

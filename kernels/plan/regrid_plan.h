@@ -9,16 +9,16 @@
 
 namespace sig {
 
-// A query is y[knot] + t·(y[knot + 1] − y[knot]); past the last knot, y repeats.
+// The linear weights of one query: y[knot] + t·(y[knot + 1] − y[knot]). Past the last knot, y repeats.
 template <class T>
 struct Tap {
-  int32_t knot;  // Or one of the two below, for a query outside the knots.
+  int32_t knot;  // Or kZeroTap or kMissingTap, for a query outside the knots.
   T t;
 };
 constexpr int32_t kZeroTap = -1;
 constexpr int32_t kMissingTap = -2;
 
-// A spline adds first·u[moment] + second·u[moment + 1].
+// What a spline adds to a Tap: first·u[moment] + second·u[moment + 1], for the moments u of spline.h.
 template <class T>
 struct BendTap {
   int32_t moment;
@@ -39,11 +39,11 @@ struct alignas(16) Sweep {
 template <class T>
 struct RegridWeights {
   std::vector<Tap<T>> taps;
-  std::vector<BendTap<T>> bends;  // These two are empty unless the method is a spline.
+  std::vector<BendTap<T>> bends;  // `bends` and `sweeps` are empty unless the method is a spline.
   std::vector<Sweep<T>> sweeps;
 };
 
-// Some taps that follow each other, and the knots that they need. Sweeps start from zero at its edges.
+// A range of taps and the range of knots that they need. Sweeps start from zero at the tile's edges.
 struct Tile {
   int32_t first_knot;
   int32_t knots;
@@ -57,7 +57,7 @@ constexpr int kTileKnots = 1152;
 // Everything about a regrid that does not depend on the values. All rows share it.
 class RegridPlan {
  public:
-  // `knots` rise or fall strictly. With none, each row is `inline_knots` knots and then as many values.
+  // `knots` must be strictly monotonic. If empty, each row holds `inline_knots` knots, then their values.
   RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int64_t inline_knots,
              std::vector<double> grid);
 
@@ -66,19 +66,19 @@ class RegridPlan {
   [[nodiscard]] const std::vector<double>& knots() const { return knots_; }
   [[nodiscard]] const std::vector<double>& grid() const { return grid_; }
 
-  // What RowsView::grid holds.
+  // The array for RowsView::grid: the grid points or, for `area`, both edges of each cell.
   [[nodiscard]] const std::vector<double>& queries() const { return edges_.empty() ? grid_ : edges_; }
 
-  // Whether there are weights. If not, every row takes the general path.
+  // Whether weights<T>() exists, which needs shared knots and the method `linear` or `spline`.
   [[nodiscard]] bool has_weights() const { return !std::holds_alternative<std::monostate>(weights_); }
   template <class T>
   [[nodiscard]] const RegridWeights<T>& weights() const {
     return std::get<RegridWeights<T>>(weights_);
   }
 
-  // The output column of each tap. Empty if they are in the grid's order.
+  // The output column of each tap. Empty if the taps are in the grid's order.
   [[nodiscard]] const std::vector<int32_t>& order() const { return order_; }
-  // Knots further than this from a query change it by less than the rounding error.
+  // Knots more than this many places from a query change its result by less than rounding error.
   [[nodiscard]] int halo() const { return halo_; }
 
   // Cuts the taps into tiles of at most kTileKnots knots.

@@ -8,8 +8,8 @@
 
 namespace sig {
 
-// A computed value in the output's type. An integer is rounded (halves to even) and saturated, and NaN gives
-// 0. `is_clipped` tells whether the value was beyond the type's range; a float then is infinite.
+// Converts a computed value to the output type. Integers round half to even and saturate, and NaN gives 0.
+// Sets `is_clipped` if the value is out of range, in which case a float becomes infinite.
 template <class Out, class T>
 SIG_PORTABLE Out narrow(T value, bool& is_clipped) {
   if constexpr (std::is_floating_point_v<Out>) {

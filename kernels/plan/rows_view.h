@@ -7,7 +7,7 @@
 
 namespace sig {
 
-// A regrid job in the memory of its backend. As a set of curves, each row is one.
+// A regrid job in the memory of its backend. For the general path (curve.h), each row is one curve.
 template <class T>
 struct RowsView {
   using Knot = double;
@@ -18,7 +18,7 @@ struct RowsView {
   int64_t curves;
   int64_t knots;
   int64_t queries;
-  const double* shared_knots;  // Null where each row begins with its own.
+  const double* shared_knots;  // Null if each row begins with its own knots.
   const double* grid;          // For area, the two edges of each cell.
   Rule row_rule;
   bool has_fast_path;
@@ -27,10 +27,10 @@ struct RowsView {
   [[nodiscard]] bool has_spline() const { return row_rule.method == Method::spline; }
   [[nodiscard]] SIG_PORTABLE Rule rule(int64_t /*row*/) const { return row_rule; }
   [[nodiscard]] SIG_PORTABLE Knot longest_step() const { return DBL_MAX; }
-  // Regrid knows all its knots, so its curves take the stages of f64 whatever the type.
+  // Regrid never waits for later knots, so it can afford the f64 number of stages for every type.
   static constexpr int kStages = kReductionStages<double>;
 
-  // Whether the general path must work out the row. `flags` marks those where the fast path met a NaN.
+  // Whether the general path must compute the row. `flags` marks the rows that the fast path could not do.
   [[nodiscard]] SIG_PORTABLE bool is_wanted(int64_t row, const uint8_t* flags) const {
     return !has_fast_path || flags[row] != 0;
   }
@@ -49,7 +49,7 @@ struct RowsView {
     return false;
   }
 
-  // Reads cell i of the row. Returns whether it is a knot, which takes a number in every part.
+  // Reads cell i of the row. Returns false if its knot or any part of its value is NaN.
   SIG_PORTABLE bool read(int64_t row, int64_t i, Knot& at, Value& value) const {
     at = knot(row, i);
     const T* cell = input + ((shared_knots != nullptr ? row : 2 * row + 1) * knots + i) * row_rule.parts;
@@ -61,7 +61,7 @@ struct RowsView {
     return is_whole;
   }
 
-  // Works out query j of the row. `k` is a hint for the search, and its result.
+  // Computes query j of the row and writes the result. `k` is a search hint, and is updated.
   SIG_PORTABLE Answer work_out(const Curve<Knot>& curve, int64_t row, int64_t j, int64_t& k) const {
     const bool is_area = row_rule.method == Method::area;
     if (!is_area) k = last_not_above(curve.knots, curve.count, grid[j], k);

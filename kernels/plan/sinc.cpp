@@ -10,7 +10,7 @@ namespace sig {
 namespace {
 
 struct Promise {
-  double band;  // The flat share of the lower Nyquist rate.
+  double band;  // The passband, as a fraction of the lower Nyquist frequency.
   double decibels;
 };
 
@@ -20,7 +20,7 @@ constexpr std::array<Promise, 3> kPromises = {{{0.80, 87}, {0.91, 128}, {0.95, 1
 constexpr int kMostDivisor = 16;
 constexpr int kLongestLastStep = 128;
 
-// The Bessel function I0 of twice the root of `quarter_square`. The series goes on smoothly below zero.
+// Returns the Bessel function I0(x), given x²/4. The series continues smoothly for negative arguments.
 double bessel(double quarter_square) {
   double sum = 1;
   for (double k = 1, term = 1; std::abs(term) > 1e-17 * std::abs(sum); ++k)
@@ -28,7 +28,7 @@ double bessel(double quarter_square) {
   return sum;
 }
 
-// A divisor of a whole step keeps every output on a row of the next stage.
+// Picks a stage's decimation factor. Dividing an integer step keeps every output on a row of the next stage.
 int divisor_of(const Rational& step, Split split) {
   const auto most = static_cast<int>(std::min<Int128>((step / 2).floor(), kMostDivisor));
   const int best = split == Split::finest_edges
@@ -42,7 +42,7 @@ int divisor_of(const Rational& step, Split split) {
   return best;
 }
 
-// The last of `phases` that is not after `fraction`, and how far that lies towards the next.
+// Returns the last tabulated phase at or before `fraction`, and the fraction of the way to the next phase.
 std::pair<int, double> split(double fraction, int phases) {
   const auto phase = static_cast<int>(fraction * phases);
   return {phase, fraction * phases - phase};
@@ -50,7 +50,7 @@ std::pair<int, double> split(double fraction, int phases) {
 
 }  // namespace
 
-// Kaiser's estimate, which runs short for few taps.
+// Kaiser's estimate of the length, plus 1 because it is too low for short filters.
 int FilterDesign::half() const {
   return static_cast<int>(
              std::ceil((decibels - 7.95) / (2.285 * 4 * std::numbers::pi * (stop_edge - pass_edge)))) +
@@ -62,7 +62,7 @@ std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split s
   std::vector<FilterDesign> cascade;
   const bool is_one = split == Split::fewest_jobs && step <= kMostDivisor;
   while (!is_one && (split == Split::finest_edges ? step > kLongestLastStep : step >= 4)) {
-    // Only what would fold onto the final band must go here.
+    // An early stage need only remove what would alias into the final band.
     const int divisor = divisor_of(step, split);
     const double nyquist = 0.5 / step.to_double();
     cascade.push_back({divisor, promise.band * nyquist, 1.0 / divisor - nyquist, promise.decibels + 6});
@@ -73,7 +73,7 @@ std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split s
   return cascade;
 }
 
-// Cubic interpolation among n phases for each zero crossing is off by about 2.3 / n^4.
+// With n phases per zero crossing, cubic interpolation has an error of about 2.3 / n^4.
 SincWeights::SincWeights(const FilterDesign& design, Scalar scalar, int margin)
     : half_(design.half()),
       cutoff_((design.pass_edge + design.stop_edge) / 2),

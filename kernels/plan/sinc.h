@@ -11,35 +11,34 @@ namespace sig {
 
 enum class Quality : uint8_t { fast, high, best };
 
-// One low-pass filter that takes a row out for every `step` rows in. Its edges are in cycles per input row.
+// A low-pass filter that outputs one row for every `step` input rows. Band edges are in cycles per input row.
 struct FilterDesign {
   Rational step;
   double pass_edge;
   double stop_edge;
   double decibels;
 
-  // The rows on either side of an output that it depends on.
+  // Half the filter's length: the input rows that an output depends on, on each side.
   [[nodiscard]] int half() const;
 };
 
-// What decides how a large step is split among filters.
+// The goal when a large decimation is split among filters.
 enum class Split : uint8_t {
   least_work,
-  fewest_jobs,   // One filter up to a step of 16, since only the last one's jobs overlap on a GPU.
+  fewest_jobs,   // One filter up to a step of 16, since only the last filter's jobs overlap on a GPU.
   finest_edges,  // The last filter takes up to 128, since only it knows to the row where a column starts or
                  // ends.
 };
 
-// The filters that together take a row out for every `step` rows in. All but the last divide the rate by a
-// whole number: while the rate is still high a short filter will do, so the work does not grow with the
-// ratio.
+// Designs a cascade that outputs one row for every `step` input rows. All filters but the last decimate by an
+// integer. A short filter is enough while the rate is high, so the work does not grow with the ratio.
 std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split split);
 
-// The weights of a Kaiser-windowed sinc at any phase, by cubic interpolation among those of a table.
+// The weights of a Kaiser-windowed sinc at any phase, by cubic interpolation in a polyphase table.
 class SincWeights {
  public:
-  // Four tabled phases, the one before the output first, and their shares. Each is 2·half weights that sum
-  // to 1.
+  // Four phases of the table and their interpolation coefficients. The first is the phase at or just before
+  // the output. Each phase is 2·half weights that sum to 1.
   struct Mix {
     std::array<const std::byte*, 4> phases;
     std::array<double, 4> shares;
@@ -50,9 +49,9 @@ class SincWeights {
 
   [[nodiscard]] Scalar scalar() const { return scalar_; }
 
-  // Tables what `outputs` outputs need. Whole ratios use one phase of the hundreds.
+  // Computes the phases that `outputs` outputs from `at` need. An integer ratio needs only one phase.
   void prepare(Progression at, int64_t outputs);
-  // For an output `fraction` past row `half − 1` of its weights.
+  // Returns the mix for an output that lies `fraction` of a row after tap `half − 1`. Call prepare() first.
   [[nodiscard]] Mix mix(double fraction) const;
 
  private:

@@ -4,8 +4,8 @@
 
 namespace sig {
 
-// The numbers of a row that make one curve down the stream: a real column, the two parts of a complex one,
-// or the four columns of a quaternion. A row is one of its knots only if it has them all.
+// The channels that are interpolated together over time: a real column, both parts of a complex column, or
+// the four columns of a quaternion. A row is a knot of the track only if none of them is missing.
 struct Track {
   Method method;
   int parts;
@@ -20,12 +20,12 @@ struct Track {
   }
 };
 
-// Some tracks of a stream. Without a list, each column is one, and all have `method`.
+// The tracks of a stream. If `list` is null, each column is one track and all use `method`.
 struct Tracks {
   const Track* list = nullptr;
   int64_t count = 0;
-  Method method = Method::linear;  // With a list, that of the fast path, if it has fixed weights.
-  int parts = 1;                   // Of a column.
+  Method method = Method::linear;  // With a list: the fast path's method, if it has fixed weights.
+  int parts = 1;                   // Channels in a column: 1 if real, 2 if complex.
 
   SIG_PORTABLE Track operator[](int64_t i) const {
     if (list != nullptr) return list[i];

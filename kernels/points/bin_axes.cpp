@@ -1,4 +1,4 @@
-// The frame that a BinTree is built in. Each step reads a sample of bounded size.
+// Finds a BinTree's centre, scale and axes. Each step reads a sample of bounded size.
 
 #include <algorithm>
 #include <numeric>
@@ -29,7 +29,7 @@ double upper_median(Vector& values) {
   return *middle;
 }
 
-// Unlike inner_product, four sums at once.
+// Unlike inner_product, transform_reduce keeps four independent sums.
 double dot(const Vector& a, const Vector& b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
@@ -38,7 +38,7 @@ void add_multiple(Vector& sum, double factor, const Vector& part) {
   for (size_t i = 0; i < sum.size(); ++i) sum[i] += factor * part[i];
 }
 
-// Clipped, so that a stray row does not decide the axes.
+// A cell's scaled distance from the centre, clipped so that an outlier does not decide the axes.
 double deviation(const BinTree& tree, const ChosenRows& chosen, int64_t i, int64_t column) {
   return std::clamp((cell(chosen, i, column) - tree.centre[column]) * tree.scale, -16.0, 16.0);
 }
@@ -57,7 +57,7 @@ std::vector<int64_t> liveliest_columns(const BinTree& tree, const ChosenRows& ch
   return columns;
 }
 
-// Each row less the mean of them all.
+// Returns a sample of the rows, with the sample's mean subtracted.
 std::vector<Vector> sampled_rows(const BinTree& tree, const ChosenRows& chosen,
                                  const std::vector<int64_t>& columns) {
   const int64_t count = std::min({std::ssize(chosen.rows), kSampleRows, kSampleCells / std::ssize(columns)});
@@ -79,13 +79,13 @@ void orthonormalise(std::vector<Vector>& axes) {
   }
 }
 
-// By subspace iteration. The search only needs them roughly.
+// Uses subspace iteration, since the search needs only approximate axes.
 std::vector<Vector> principal_axes(const std::vector<Vector>& sample, int count) {
   std::minstd_rand engine(1);  // NOLINT(cert-msc51-cpp): results must repeat
   std::vector<Vector> axes(count, Vector(sample[0].size()));
   for (Vector& axis : axes)
     std::ranges::generate(axis, [&] { return static_cast<double>(engine()) * 0x1p-30 - 1; });
-  // Each axis keeps this much of itself, so none vanishes where the sample spans fewer.
+  // Each axis keeps this much of itself, so that none vanishes if the sample has fewer dimensions.
   double kept = 1e-9;
   for (const Vector& row : sample) kept += 1e-7 * dot(row, row);
   for (int round = 0; round < kRounds; ++round) {
@@ -102,7 +102,7 @@ std::vector<Vector> principal_axes(const std::vector<Vector>& sample, int count)
 
 }  // namespace
 
-// Medians, which a stray row does not move.
+// Uses medians, which an outlier does not move.
 void BinTree::find_centre_and_scale(const ChosenRows& chosen) {
   Vector values(std::min(std::ssize(chosen.rows), kMedianRows));
   Vector reaches(values.size());

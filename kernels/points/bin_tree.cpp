@@ -12,7 +12,7 @@ namespace {
 
 using Place = std::array<float, BinTree::kMostAxes>;
 
-// The axis on which up to about a hundred of the rows vary most.
+// Returns the axis of greatest variance, judged from at most 128 of the rows.
 int liveliest_axis(std::span<const int32_t> rows, const std::vector<Place>& places) {
   const size_t step = rows.size() / 128 + 1;
   const Place origin = places[rows[0]];
@@ -34,7 +34,7 @@ int liveliest_axis(std::span<const int32_t> rows, const std::vector<Place>& plac
 }  // namespace
 
 void BinTree::cut(const ChosenRows& chosen, cpu::Threads& threads) {
-  // In the order of the rows, which is the order of their memory, and parts copies by their number.
+  // Sorted rows are read in memory order, and duplicates are then split by row number.
   std::ranges::sort(chosen.rows);
   const int64_t count = std::ssize(chosen.rows);
   std::vector<Place> places(count);
@@ -44,7 +44,7 @@ void BinTree::cut(const ChosenRows& chosen, cpu::Threads& threads) {
       for (int64_t i = first; i < end; ++i) {
         centre_row(static_cast<const T*>(chosen.values) + chosen.rows[i] * chosen.columns, centred.data());
         cpu::project(*this, centred.data(), places[i].data());
-        // A stray row may overflow a float, and a NaN has no order.
+        // An outlier may overflow a float, and a NaN cannot be sorted.
         for (float& value : places[i]) value = std::isnan(value) ? 0 : value;
       }
     });

@@ -20,18 +20,18 @@ struct ChosenRows {
   std::span<int32_t> rows;
 };
 
-// A k-d tree for best-bin-first search. It is built on the rows' principal axes, where a few cuts say much
-// more than on the columns of a descriptor. Nodes are numbered as in TreeView, and no leaf is empty.
+// A k-d tree for best-bin-first search. It splits on the rows' principal axes, which separate rows in far
+// fewer cuts than the raw columns do. Nodes are numbered as in TreeView, and no leaf is empty.
 //
-// A search keeps a queue of nodes, whose key is the sum of the squared distances to the cuts that were
-// crossed on the way. It takes the least, goes down to a leaf, and queues each child that it passes by.
+// A search keeps a priority queue of nodes, keyed by the sum of squared distances to the cuts crossed so far.
+// It pops the lowest key, descends to a leaf, and queues each child that it does not enter.
 struct BinTree {
   static constexpr int kMostAxes = 32;
 
-  // Both take the first rows as their sample, so those must be in a shuffled order. There is at least one.
+  // Both functions sample the first rows, so `chosen.rows` must be shuffled and not empty.
   void find_centre_and_scale(const ChosenRows& chosen);
   void find_axes(const ChosenRows& chosen);
-  // After those, and for `depth`. Puts the rows in the order of the leaves.
+  // Builds the tree and sorts `chosen.rows` by leaf. Call the two functions above and set `depth` first.
   void cut(const ChosenRows& chosen, cpu::Threads& threads);
 
   template <class T>
@@ -45,7 +45,7 @@ struct BinTree {
   int leaf_size = 0;  // The most rows in a leaf.
   // A query's coordinate a is the sum over columns c of float((query[c] − centre[c]) × scale) × axes[c][a].
   std::vector<double> centre;
-  double scale = 1;                  // Brings the rows to a size whose squares a float holds.
+  double scale = 1;                  // Scales the rows so that their squares fit a float.
   std::vector<float> axes;           // kMostAxes for each column; the spare ones are 0.
   std::vector<Cut> cuts;             // For each inner node.
   std::vector<int32_t> leaf_starts;  // Leaf j has the index's dense rows from [j] up to [j + 1].

@@ -17,7 +17,7 @@ bool answers_to(std::string_view header, std::string_view name) {
   return std::ranges::equal(header, name, [](unsigned char a, char b) { return std::tolower(a) == b; });
 }
 
-// Empty unless the file has all three.
+// Returns the columns with these names, or none unless all three exist.
 std::vector<int64_t> columns_named(const Schema& schema, const Names& names) {
   const auto is_text = [&](std::string_view name) {
     return std::ranges::any_of(schema.side,

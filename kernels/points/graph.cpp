@@ -5,7 +5,7 @@
 namespace sig {
 namespace {
 
-// Rows that span less than this share of the volume that their lengths allow are taken to span none.
+// A matrix counts as singular if its determinant, with rows scaled to length 1, is below this.
 constexpr double kLeastVolume = 1e-12;
 
 // The inverse transpose: the cofactors over the determinant.

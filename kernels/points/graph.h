@@ -7,7 +7,7 @@
 
 namespace sig {
 
-// What depends only on where the nodes are, so a graph that replaces another may share it.
+// Finds the nodes nearest to a point. It depends only on their positions, so successive graphs may share it.
 struct NodeSearch {
   // `places` has three finite values for each node.
   NodeSearch(std::span<const double> places, int neighbours);
@@ -25,7 +25,7 @@ struct Graph {
   std::vector<double> turns;
   std::shared_ptr<const NodeSearch> search;
 
-  // `copy_of(array)` is where the backend has that array.
+  // `copy_of(array)` returns the address of that array in the backend's memory.
   template <class CopyOf>
   [[nodiscard]] GraphView view(const CopyOf& copy_of) const {
     NodeGrid grid = search->grid;
@@ -45,8 +45,8 @@ struct NodeMotion {
 
 bool is_singular(const NodeMotion& motion);
 
-// There must be more nodes than `neighbours`. The search of `earlier` is shared if it serves.
-// A singular matrix gives `turns` of NaN.
+// There must be more nodes than `neighbours`. Reuses the search of `earlier` if the node positions and
+// `neighbours` are the same. A singular matrix gives `turns` of NaN.
 std::shared_ptr<const Graph> make_graph(std::span<const NodeMotion> motions, int neighbours,
                                         const Graph* earlier = nullptr);
 

@@ -8,7 +8,7 @@
 
 namespace sig {
 
-// A point v moves by bend·(v − place) + shift. Kept as a move, it loses no digit far from the origin.
+// A node displaces a point v by bend·(v − place) + shift. Displacements stay precise far from the origin.
 struct GraphNode {
   double place[3];
   double bend[9];  // R − I, by rows.
@@ -39,7 +39,7 @@ struct NodeGrid {
 
 // Which cells of a row hold the point and its normal.
 struct PointColumns {
-  int64_t count = 3;  // All of the row's.
+  int64_t count = 3;  // All columns in a row.
   int point[3] = {0, 1, 2};
   int normal[3] = {-1, -1, -1};
 
@@ -55,7 +55,7 @@ struct GraphView {
   NodeGrid grid;
   TreeView tree;
 
-  // `nearest` is empty, and made for `neighbours` + 1.
+  // Fills `nearest` with the nodes nearest to `point`. It must start empty, with room for `neighbours` + 1.
   template <class Nearest>
   SIG_PORTABLE void find(const double* point, Nearest& nearest) const {
     const int cell = grid.cell_of(point);
@@ -71,8 +71,7 @@ struct GraphView {
     nearest.sort();
   }
 
-  // Moves the point and turns the normal in `row`. A point that is not finite becomes missing, with its
-  // normal.
+  // Moves the point in `row` and rotates its normal. If the point is not finite, both become NaN.
   template <class T, class Nearest>
   SIG_PORTABLE void deform(T* row, const PointColumns& columns, Nearest& nearest) const {
     double point[3];
@@ -98,7 +97,7 @@ struct GraphView {
   }
 
  private:
-  // Weighted sums. With no weight, zero times infinity makes them missing.
+  // Weighted sums over the nodes. If `weight` stays 0, dividing by it gives NaN, which means missing.
   struct Blend {
     double weight = 0;
     double move[3] = {};

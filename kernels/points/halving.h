@@ -1,6 +1,6 @@
 #pragma once
 
-// What the builders of both trees share.
+// Median splitting and node traversal, shared by the builders of KdTree and BinTree.
 
 #include <algorithm>
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace sig {
 
-// Steps of the golden ratio keep time with no grid and no scanner's sweep.
+// Samples at golden-ratio steps, which do not alias with a regular grid or a scanner's sweep.
 template <size_t kCount, class T>
 std::array<T, kCount> sample_of(std::span<const T> items) {
   std::array<T, kCount> sample;
@@ -20,9 +20,8 @@ std::array<T, kCount> sample_of(std::span<const T> items) {
   return sample;
 }
 
-// A list of rows whose stretches are parted in two, again and again. A stretch keeps the order of its rows,
-// so their memory is read forwards. No branch depends on a row's side, which would be guessed wrong half the
-// time.
+// A list of row numbers whose ranges are partitioned recursively. Partitioning is stable, so the rows' memory
+// is read forwards, and branchless, since a branch on a row's side would be mispredicted half the time.
 template <class T>
 class Halves {
  public:
@@ -34,9 +33,8 @@ class Halves {
 
   [[nodiscard]] std::span<const int32_t> rows() const { return rows_; }
 
-  // Of the `count` rows from `first`, moves the `place` with the least `value_of(row)` to the front; equal
-  // ones go in their order. Returns the least value of the others. Threads may part different stretches at
-  // once.
+  // Among the `count` rows from `first`, moves the `place` rows with the lowest `value_of(row)` to the front.
+  // Returns the lowest value of the rest. Threads may partition different ranges at once.
   template <class ValueOf>
   T part(size_t first, size_t count, size_t place, const ValueOf& value_of) {
     const std::span<int32_t> rows(&rows_[first], count);
@@ -57,9 +55,9 @@ class Halves {
   }
 
  private:
-  // The value at `place` if they were sorted, and how many equal ones would come before it.
+  // Quickselect. Returns the value at `place` in sorted order, and how many equal values come before it.
   static std::pair<T, size_t> select(std::span<const T> values, size_t place, T* candidates) {
-    constexpr int kMostRounds = 64;  // After so many poor pivots, the library bounds the time.
+    constexpr int kMostRounds = 64;  // After so many poor pivots, nth_element bounds the time.
     for (int round = 0;; ++round) {
       if (round == kMostRounds) std::nth_element(candidates, candidates + place, candidates + values.size());
       const T pivot = round == kMostRounds ? candidates[place] : pivot_of(values, place);
@@ -82,7 +80,7 @@ class Halves {
     }
   }
 
-  // From a sample. One that lies a little nearer the middle than `place` leaves few candidates.
+  // Picks a pivot from a sample. A pivot slightly nearer the middle than `place` leaves few candidates.
   static T pivot_of(std::span<const T> values, size_t place) {
     const size_t size = values.size();
     if (size < 512) {
@@ -97,7 +95,7 @@ class Halves {
   }
 
   std::vector<int32_t> rows_;
-  // A stretch has the same places in each of these.
+  // Scratch arrays, indexed like `rows_`.
   std::unique_ptr<T[]> values_;
   std::unique_ptr<T[]> candidates_;
   std::unique_ptr<int32_t[]> set_aside_;

@@ -33,7 +33,7 @@ class Builder {
     TreeView& shape = tree_.shape;
     shape.dimensions = static_cast<int>(dimensions_);
     while ((kLeafSize << shape.depth) < std::ssize(rows_)) ++shape.depth;
-    // One of the rows, as a stray one would draw the middle of their box away from all the others.
+    // The centre is one of the rows, since an outlier would pull the box's middle away from all the others.
     if (!rows_.empty()) std::copy_n(point(rows_[rows_.size() / 2]), dimensions_, shape.centre);
 
     const int64_t leaves = int64_t{1} << shape.depth;

@@ -9,11 +9,11 @@ namespace sig {
 
 // The arrays of a TreeView, on the host.
 struct KdTree {
-  // `points` is row after row, of at most TreeView::kMostDimensions values. Rows with a value that is not
-  // finite are left out. With no rows it has one empty leaf. With `threads` 0, every core builds it.
+  // `points` is row-major, with at most TreeView::kMostDimensions columns. Rows that are not finite are left
+  // out. A tree of no rows has one empty leaf. With `threads` 0, the build uses every core.
   KdTree(std::span<const double> points, int dimensions, int threads = 1);
 
-  // `copy_of(array)` is where the backend has that array.
+  // `copy_of(array)` returns the address of that array in the backend's memory.
   template <class CopyOf>
   [[nodiscard]] TreeView view(const CopyOf& copy_of) const {
     TreeView result = shape;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The K nearest of the rows that a search is offered.
+// Lists that keep the K nearest of the rows that a search offers them.
 //
 // Every search ranks rows by one number: the squares of the differences, summed in double from the first
 // coordinate to the last with fused multiply-adds. Cheaper arithmetic may only rule rows out. So an exact
@@ -20,7 +20,7 @@ struct Neighbour {
   double square = INFINITY;  // Of the distance.
   int32_t row = kNoNeighbour;
 
-  // Equal distances go by the lower row. A NaN is never nearer.
+  // The lower row number wins a tie. A NaN is never nearer.
   SIG_PORTABLE bool operator<(const Neighbour& other) const {
     return square < other.square || (square == other.square && row < other.row);
   }
@@ -35,14 +35,14 @@ SIG_PORTABLE double add_square(double sum, double difference) {
   return std::fma(difference, difference, sum);
 }
 
-// A row of the result has K rows, then K distances.
+// Writes one neighbour into a result row, which holds K row numbers and then K distances.
 SIG_PORTABLE void write_neighbour(const Neighbour& neighbour, int place, int k, double* result) {
   const bool is_found = neighbour.row != kNoNeighbour;
   result[place] = is_found ? neighbour.row : -1;
   result[k + place] = is_found ? std::sqrt(neighbour.square) : NAN;
 }
 
-// For K up to kSize, in registers: no index depends on the data.
+// A sorted list for K up to kSize. It stays in registers, because no index depends on the data.
 template <int kSize>
 class FewNearest {
  public:
@@ -65,7 +65,7 @@ class FewNearest {
     }
   }
 
-  // Once, when all have been offered.
+  // Call once, after the last offer() and before each().
   SIG_PORTABLE void sort() {}
   // Calls `take(place, neighbour)` for each of the K, nearest first.
   template <class Take>
@@ -78,10 +78,10 @@ class FewNearest {
 
  private:
   Neighbour list_[kSize];
-  int spare_;  // The first places, which hold what nothing is nearer than.
+  int spare_;  // Unused entries at the front. Their square is −1, so nothing displaces them.
 };
 
-// The same for any K, as a heap in the caller's memory.
+// Like FewNearest but for any K, as a max-heap in the caller's memory.
 class ManyNearest {
  public:
   SIG_PORTABLE ManyNearest(int k, Neighbour* memory) : heap_(memory), k_(k) {

@@ -12,7 +12,7 @@
 namespace sig {
 namespace {
 
-// A double holds the square of either, even summed over 16,777,216 columns.
+// A double holds the square of this and of kMostCoordinate, even summed over 16,777,216 columns.
 constexpr double kLeastCoordinate = 1e-150;
 constexpr int64_t kMostRows = kNoNeighbour;
 
@@ -54,8 +54,8 @@ void check_not_all_tiny(std::span<const double> values) {
         most, kLeastCoordinate);
 }
 
-// On normal noise, the tree's worst case, the two draw level at about 200,000 rows in 8 dimensions and over a
-// million in 10. The rule leans to the tree, which gains much where columns depend on one another.
+// On Gaussian noise, the tree's worst case, tree and scan break even at about 200,000 rows in 8 dimensions
+// and over a million in 10. The rule favours the tree, which is much faster on correlated columns.
 bool tree_is_faster(int dimensions, int64_t count) {
   if (dimensions > TreeView::kMostDimensions) return false;
   return dimensions <= 6 || count >= int64_t{8} << (3 * dimensions / 2);
@@ -69,8 +69,8 @@ void shuffle(std::vector<int32_t>& rows) {
   for (size_t i = rows.size(); i > 1; --i) std::swap(rows[i - 1], rows[engine() % i]);
 }
 
-// No bound rules out a copy of a query's worst row, so the scan would measure each of them exactly. But only
-// the first K copies can be in a result. `rows` rise, and are left alone unless a sample shows many copies.
+// Keeps only the first K copies of a row, since no more can be in a result and the scan would measure each
+// copy of a query's K-th neighbour. `rows` must be sorted. Does nothing unless a sample shows many copies.
 void drop_spare_copies(std::vector<int32_t>& rows, const Bytes& values, size_t row_bytes, int k) {
   const std::string_view bytes(values.as<const char>().data(), values.size);
   std::unordered_map<std::string_view, int> copies;
@@ -86,7 +86,7 @@ void drop_spare_copies(std::vector<int32_t>& rows, const Bytes& values, size_t r
   rows.resize(kept);
 }
 
-// `row_of(i)` is the source of row i. A row of the result has `stride` cells of `scalar`.
+// Converts `count` rows to `scalar` and pads each with zeros to `stride` cells. `row_of(i)` returns row i.
 template <class RowOf>
 Bytes padded(Scalar scalar, int64_t count, int64_t dimensions, int64_t stride, const RowOf& row_of) {
   Bytes result = allocate_bytes(count * stride * size_of(scalar));
@@ -174,7 +174,7 @@ void NeighbourIndex::make_dense(Scalar scalar, const Bytes& values, int threads)
     bins_.find_axes(chosen);
     bins_.cut(chosen, sharing);
   }
-  // Fewer floats than this are shorter than a row of bytes.
+  // A row of up to 16 floats is shorter than a padded row of bytes.
   const bool suits_bytes = dimensions_ > kByteStride / 8 && dimensions_ <= kByteStride;
   narrowest_ = std::max(narrowest_scalar(scalar, values), suits_bytes ? Scalar::u8 : Scalar::f32);
   dense_[slot_of(narrowest_)] = with_scalar(scalar, [&]<class T>(T) {

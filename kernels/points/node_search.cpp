@@ -9,15 +9,15 @@ namespace {
 // At 10,000 nodes the grid takes up to half a second to make and halves the time of a point. At 65,535 the
 // tree is as fast.
 constexpr size_t kMostNodes = 8192;
-constexpr int kMostWanted = 65;  // Lists for more cost more to make than they save.
+constexpr int kMostWanted = 65;  // Cell lists for more neighbours cost more to make than they save.
 constexpr int kMostSide = 128;
 constexpr int kMostLevels = 8;  // Halvings of kMostSide, and the whole.
-// Nodes that are looked at in all. Only a crowd at nearly one place, or on a sphere, needs more.
+// A limit on node visits. Only nodes crowded at nearly one place, or on a sphere, need more.
 constexpr int64_t kMostWork = 20'000'000;
 
 using Triple = std::array<double, 3>;
 
-// Without sides if the nodes are all at one place, or their squared distances are near the ends of a double.
+// Returns an empty grid if all nodes coincide, or their squared distances could overflow or underflow.
 NodeGrid grid_around(std::span<const double> places, int wanted) {
   Triple low = {INFINITY, INFINITY, INFINITY};
   Triple high = {-INFINITY, -INFINITY, -INFINITY};
@@ -60,7 +60,7 @@ struct Block {
   }
 };
 
-// Halves the grid again and again. Each part keeps those nodes of its parent that it may need.
+// Makes the cells' lists by halving the grid recursively. A part keeps the parent's nodes that it may need.
 class Lister {
  public:
   Lister(std::span<const double> places, int wanted, const NodeGrid& grid)
@@ -78,7 +78,7 @@ class Lister {
     }
   }
 
-  // Leaves both empty if no cell has a list.
+  // Leaves `starts` and `nodes` empty if no cell has a list.
   void list(std::vector<uint32_t>& starts, std::vector<uint16_t>& nodes) {
     lists_[0].resize(offsets_.size());
     for (int32_t node = 0; node < std::ssize(offsets_); ++node) lists_[0][node].row = node;
@@ -106,7 +106,7 @@ class Lister {
       if (part.cells() == 0) continue;
       std::vector<Neighbour>& list = lists_[level + 1];
       narrow(lists_[level], part, list);
-      // Such a list will not come down to a short one in every cell.
+      // A list this long is unlikely to get short in every cell, so these cells use the tree.
       if (std::ssize(list) > longest_ * std::max(part.cells() / 2, 1)) continue;
       if (part.cells() == 1) {
         keep(part, list);
@@ -116,7 +116,7 @@ class Lister {
     }
   }
 
-  // A node is not needed if the `wanted_` that are nearest to the centre beat it all over the block.
+  // Drops a node if the `wanted_` nodes nearest to the centre are all nearer everywhere in the block.
   void narrow(const std::vector<Neighbour>& parent, const Block& block, std::vector<Neighbour>& list) {
     Triple centre;
     Triple widths;
@@ -143,7 +143,7 @@ class Lister {
     list.erase(std::remove_if(best_end, list.end(), is_beaten), list.end());
   }
 
-  // Keeps the `wanted_` nearest first, and sorted. A search that meets them so seldom has to move one.
+  // Keeps the `wanted_` nearest nodes sorted at the front, so that a search seldom has to reorder them.
   void put_in_order(const Neighbour& next, int place, std::vector<Neighbour>& list) const {
     if (place >= wanted_ && next < list[wanted_ - 1]) {
       list[place] = list[wanted_ - 1];

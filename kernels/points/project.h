@@ -4,8 +4,8 @@
 
 namespace sig::cpu {
 
-// The kMostAxes coordinates of a row from BinTree::centre_row. They have the same bits on every instruction
-// set, and are small enough that a float holds sums of their squares.
+// Projects a row from BinTree::centre_row() onto the tree's kMostAxes axes. The results are bit-identical on
+// every instruction set, and small enough that a float holds the sums of their squares.
 void project(const BinTree& tree, const float* centred, float* place);
 
 }  // namespace sig::cpu

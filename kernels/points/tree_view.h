@@ -6,7 +6,7 @@
 
 namespace sig {
 
-// Where a node of a tree parts its rows: those of its first child are not above `value` on `axis`.
+// An inner node's split: the rows of its first child are at or below `value` on `axis`.
 struct alignas(8) Cut {
   float value;
   int32_t axis;
@@ -21,18 +21,17 @@ struct TreeView {
 
   int dimensions = 0;
   int depth = 0;
-  // For each node, the least and the most coordinate of its rows on each axis in turn. An empty node has
-  // infinity and minus infinity.
+  // Each node's bounding box: minimum and maximum for each axis in turn. An empty node has +∞ and −∞.
   const double* boxes = nullptr;
-  const int32_t* least_rows = nullptr;  // For each node; kNoNeighbour for an empty one.
-  // For each inner node. They only put queries in order, so they may be rounded. They count from `centre`.
+  const int32_t* least_rows = nullptr;  // Each node's lowest row number; kNoNeighbour if it is empty.
+  // Each inner node's cut, relative to `centre`. Cuts only put queries in order, so they may be rounded.
   const Cut* cuts = nullptr;
   double centre[kMostDimensions] = {};
-  // For each leaf, kLeafSize values for each axis in turn, and as many rows. A spare place has NaN.
+  // For each leaf, kLeafSize values for each axis in turn, and kLeafSize row numbers. Unused cells are NaN.
   const double* cells = nullptr;
   const int32_t* rows = nullptr;
 
-  // Queries that are sorted by it read the same parts of the tree one after another.
+  // Returns the query's node at depth `levels`, from 0. Sorting queries by it improves cache locality.
   template <class T>
   [[nodiscard]] SIG_PORTABLE uint32_t leaf_near(const T* query, int levels) const {
     uint32_t node = 1;
@@ -44,7 +43,7 @@ struct TreeView {
   }
 };
 
-// The exact search, one query at a time. With kDimensions 0, the tree says how many there are.
+// The exact search, one query at a time. If kDimensions is 0, the dimensions are read from the tree.
 template <int kDimensions>
 class TreeSearch {
  public:
@@ -53,7 +52,7 @@ class TreeSearch {
 
   template <class Nearest>
   SIG_PORTABLE void run(Nearest& nearest) {
-    // As a member it would pull all the others into memory with it.
+    // As a member, this array would force all other members out of registers.
     Waiting waiting[TreeView::kMostDepth];
     waiting_ = waiting;
     const uint32_t first_leaf = 1U << tree_.depth;
@@ -70,7 +69,7 @@ class TreeSearch {
     double square;
     uint32_t node;
   };
-  // The upper half of a square is no larger than the whole, and halves the stack's traffic.
+  // A stack entry. The square's upper 32 bits are a lower bound on it, and halve the stack's traffic.
   struct alignas(8) Waiting {
     uint32_t upper_bits;
     uint32_t node;
@@ -85,7 +84,7 @@ class TreeSearch {
     return static_cast<const double*>(__builtin_assume_aligned(values, 16));
   }
 
-  // Rounding is monotonic, so no row in the box comes out nearer.
+  // The squared distance to the node's box. Rounding is monotonic, so no row in the box comes out nearer.
   [[nodiscard]] SIG_PORTABLE double square_to(uint32_t node) const {
     const double* box = tree_.boxes + int64_t{node} * 2 * dimensions();
     double square = 0;
@@ -98,7 +97,7 @@ class TreeSearch {
     return square;
   }
 
-  // The least row settles a tie, so that copies of one point are not all visited.
+  // Whether the box may hold a better row. Row numbers break ties, so duplicates are not all visited.
   [[nodiscard]] SIG_PORTABLE bool may_hold(const Box& box, const Neighbour& worst) const {
     return box.square < worst.square ||
            (box.square == worst.square && tree_.least_rows[box.node] < worst.row);
@@ -116,7 +115,7 @@ class TreeSearch {
     return may_hold(near, worst) ? near.node : next_waiting(worst);
   }
 
-  // 0 if there is none.
+  // Pops the next node that may hold a better row, or returns 0 if there is none.
   SIG_PORTABLE uint32_t next_waiting(const Neighbour& worst) {
     while (size_ > 0) {
       const Waiting box = waiting_[--size_];

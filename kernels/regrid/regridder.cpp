@@ -10,8 +10,8 @@
 namespace sig {
 namespace {
 
-// The grid's points name the output's columns, and are the knots of a regrid that follows. For rows that had
-// no names, a grid longer than this gets none, since they would cost far more than the values.
+// The grid's points become the output's column names, which a later regrid reads as its knots. If the input
+// has no names, a grid longer than this gets none, since the names would cost far more than the values.
 constexpr size_t kMostUnaskedNames = 1 << 18;
 
 Message outside_advice() { return Message("`outside=hold`, zero or extrapolate"); }
@@ -25,7 +25,7 @@ std::vector<double> make_grid(RegridOptions& options, const std::vector<double>&
   return spread(options.count, knots.front(), knots.back());
 }
 
-// As in "500,800,1k,2k".
+// Warns of a header such as "500,800,1k,2k", in which only some names become knots.
 void warn_of_mixed_units(const std::vector<std::string>& names, const std::vector<int64_t>& knot_columns,
                          Reporter& reporter) {
   const auto is_led_by_digit = [](const std::string& name) { return name.find_first_of("0123456789") == 0; };

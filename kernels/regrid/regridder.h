@@ -15,15 +15,15 @@ struct RegridOptions {
   std::optional<SampleType> output_type;
 
   Knots knots = Knots::header;
-  std::vector<double> listed_knots;  // They rise or fall strictly.
+  std::vector<double> listed_knots;  // Strictly ascending or descending.
 
-  // One of these three.
+  // Exactly one of `grid`, `step` and `count` is set.
   std::vector<double> grid;
   std::optional<Rational> step;
   int64_t count = 0;
 };
 
-// Puts every row on a new grid.
+// Interpolates each row from its knots onto a new grid, such as a spectrum onto new wavelengths.
 class Regridder : public Stream {
  public:
   Regridder(const StreamContext& context, const Schema& input, RegridOptions options);
@@ -60,7 +60,7 @@ class Regridder : public Stream {
   std::optional<BadRows> bad_rows_;  // For live rows with their own knots.
   int64_t rows_per_job_ = 1;
   bool is_uneven_ = false;
-  bool picks_integers_ = false;  // Whether long integers keep their residuals.
+  bool picks_integers_ = false;  // Whether the output keeps Rows::residuals, as with `nearest`.
 };
 
 }  // namespace sig

@@ -7,21 +7,21 @@
 
 namespace sig {
 
-// Tells the columns that make up a row's signal from those beside it, such as a sample's number,
-// which become carried columns.
+// Separates the columns that make up a row's signal from the others, such as a sample ID, which become
+// carried text columns.
 class SignalColumns {
  public:
   // `signal` lists columns of `schema`, rising; an empty list stands for all of them.
   SignalColumns(const Schema& schema, const std::vector<int64_t>& signal);
 
-  // The side columns of the result, whose `columns` stand where the signal began.
+  // Returns the side columns of a result that has `columns` numeric columns in place of the signal.
   [[nodiscard]] std::vector<SideColumn> side(int64_t columns) const;
 
   // The type that all of the signal's columns have, or else `number`.
   [[nodiscard]] ColumnType type() const { return signal_type_; }
   [[nodiscard]] bool is_whole_row() const { return signal_columns_ == columns_; }
 
-  // The signal's values, with all else carried.
+  // Returns rows with only the signal's columns as values. All other columns become carried text.
   [[nodiscard]] Rows split(Rows rows, const Allocate& allocate) const;
 
  private:

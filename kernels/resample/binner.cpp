@@ -24,7 +24,7 @@ int64_t Binner::bin_of(int64_t knot) const {
   return labels_end_ ? output_times_.first_from(knot) : output_times_.first_after(knot) - 1;
 }
 
-// The rows go in parts that are large enough for all threads, and bound the memory for their results.
+// Works in parts that are large enough for all threads, but small enough to bound the results' memory.
 void Binner::feed(const Rows& rows) {
   if (!std::exchange(is_open_, true)) open(rows.knot(0));
   const int64_t most = std::max<int64_t>((1 << 20) / (channels_ + 2), 8);
@@ -78,7 +78,7 @@ void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {
     while (times != nullptr && times[row] <= bound) ++row;
     ends_.push_back(row);
     closed_.push_back(open_);
-    // Mostly it is the next bin, which takes no division.
+    // The row is usually in the next bin, which needs no division to find.
     edge_.advance();
     ++open_;
     if (const int64_t knot = rows.knot(first + row); knot > last_knot()) open(knot);

@@ -10,8 +10,8 @@
 
 namespace sig {
 
-// Gives the mean, sum, minimum or maximum of the rows in each output step. It keeps no rows, so a bin can be
-// of any length.
+// Computes the mean, sum, minimum or maximum of the rows in each output step. No rows are stored, so a bin
+// can be of any length.
 class Binner {
  public:
   // A bin is [t, t + step), or with `labels_end`, (t − step, t].
@@ -33,10 +33,10 @@ class Binner {
   void find_ends(const Rows& rows, int64_t first, int64_t count);
   template <class T>
   void add(const std::byte* values, int64_t count, double* results);
-  // Replaces the results of the integer columns. Throws Error for a sum that overflows.
+  // Overwrites the integer columns of `results` with exact values. Throws Error if a sum overflows 64 bits.
   void add_integers(const std::byte* values, const Bytes& results);
   void open(int64_t knot);
-  // `results` are those of the closed bins.
+  // Queues the results of the closed bins that lie between `start` and `end`.
   void keep_wanted(const Bytes& results);
   // The last knot that falls in the open bin.
   [[nodiscard]] int64_t last_knot() const {

@@ -10,14 +10,14 @@ namespace sig {
 // The most text in the rows of one job, unless a single row has more.
 constexpr size_t kMostTextBytes = 1 << 20;
 
-// The length of cells `first` to `first + count`.
+// The total length in bytes of `count` cells from `first` on.
 size_t text_bytes(const TextCells& cells, size_t first, size_t count);
 
-// The carried cells of output rows, as runs of the input rows that they repeat. Rows that wait for their turn
-// thus hold no copy of the text.
+// The carried text of output rows, run-length encoded as references to input rows, so that queued output rows
+// hold no copy of it.
 class CarriedText {
  public:
-  // Adds `count` rows that each have the cells of `row` in `cells`. If that is null, they are empty.
+  // Adds `count` copies of row `row` of `cells`. If `cells` is null, the rows have empty text.
   void add(const std::shared_ptr<const TextCells>& cells, int64_t row, int64_t count);
   // The cells of all rows, with `width` in each.
   [[nodiscard]] std::shared_ptr<const TextCells> expand(int64_t width) const;

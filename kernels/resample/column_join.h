@@ -20,13 +20,13 @@ class ColumnJoin {
 
   void add_pending_columns(PendingColumns& pending) { pending_columns_.push_back(&pending); }
 
-  // Whether results pass through the host, which makes them f64 on their way.
+  // Whether results are completed on the host, in which case they are computed in f64.
   [[nodiscard]] static bool uses_host(bool has_pending_columns, bool drops_missing) {
     return has_pending_columns || drops_missing;
   }
 
   void add(Piece piece);
-  // Rows `first` to `end` lie outside the signal. Each gets the carried cells of `text`, which may be null.
+  // Queues the rows [first, end), which lie outside the signal. Each gets the cells of `text`, if any.
   void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
   // Delivers the rows that all pending columns have reached. Unless `is_forced`, it stops at a full output.
   void release(bool is_forced = false);

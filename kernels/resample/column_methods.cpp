@@ -27,7 +27,7 @@ bool names_quaternion(const std::vector<std::string>& names, size_t first) {
       if (std::isalnum(c) != 0) parts[i] += static_cast<char>(std::tolower(c));
     }
   }
-  // What all four share at either end is their stem.
+  // The stem is the common prefix plus the common suffix: "quat" for quat_w, quat_x, quat_y, quat_z.
   std::string stem;
   const auto all_have = [&](auto end_of) {
     return std::ranges::all_of(

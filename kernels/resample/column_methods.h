@@ -9,7 +9,7 @@
 
 namespace sig {
 
-// The method that --column-method gives some columns: four of them for slerp.
+// One item of `column-method`: a method and its columns. slerp takes exactly four columns.
 struct ColumnChoice {
   std::vector<int64_t> columns;
   Method method;
@@ -18,15 +18,15 @@ struct ColumnChoice {
 // Whether the four names from `first` on are those of a quaternion's parts.
 bool names_quaternion(const std::vector<std::string>& names, size_t first);
 
-// The types of the columns after their methods. A later choice overrides an earlier one.
+// Returns each column's type after resampling. A later choice overrides an earlier one.
 std::vector<ColumnType> result_types(const Schema& schema, Method method,
                                      const std::vector<ColumnChoice>& choices);
 
-// The method of every column of a stream, as tracks.
+// Assigns a method to every column, and groups the resulting Tracks into binned, filtered and interpolated.
 class ColumnMethods {
  public:
-  // A later choice overrides an earlier one. Quaternions among the other columns are found in `first_rows`,
-  // unless that is null. Throws Error for a choice that cannot be.
+  // A later choice overrides an earlier one. Unless `first_rows` is null, it is used to detect quaternions
+  // among the remaining columns. Throws Error for an invalid choice, such as slerp on three columns.
   ColumnMethods(const Schema& schema, Method method, const std::vector<ColumnChoice>& choices,
                 const Rows* first_rows);
 
@@ -40,12 +40,12 @@ class ColumnMethods {
     return is_uniform() ? only_if(!is_bin(method_) && method_ != Method::sinc) : view(interpolated_);
   }
 
-  // Notes where an angle first is negative. The rows need not be in order.
+  // Records each angle's earliest negative value in Track::signed_from. The rows need not be sorted.
   void watch_angles(const Rows& rows);
 
   // For the summary: "method linear; slerp for column 'qx' and 3 more (a quaternion)".
   [[nodiscard]] const std::string& describe() const { return description_; }
-  // A warning, or nothing.
+  // The warning for columns named like a quaternion whose first row is missing or zero. Otherwise empty.
   [[nodiscard]] const Message& doubt() const { return doubt_; }
 
  private:

@@ -10,7 +10,7 @@
 
 namespace sig {
 
-// The sum, minimum or maximum of the integer columns that have a residual column. See exact_integers.h.
+// Computes exact sums, minima and maxima of the columns that have a residual column. See exact_integers.h.
 class ExactBins {
  public:
   ExactBins(const Schema& schema, const Tracks& tracks);
@@ -19,15 +19,14 @@ class ExactBins {
     size_t bin;
     int64_t column;
   };
-  // As cpu::Bins::add(), but writes only its own columns of `results`. Returns a sum that is past 64 bits.
+  // As cpu::Bins::add(), but writes only integer and residual columns. Returns the first sum that overflows.
   std::optional<Overflow> add(const double* rows, std::span<const int64_t> ends, double* results);
-  // Empties the open bin.
   void clear() {
     for (Column& column : columns_) column.open = {};
   }
 
  private:
-  // The open bin of one column. Its exact figure is value + residual.
+  // The open bin of one column. The exact result is value + residual. Both are NaN while the bin is empty.
   struct Bin {
     double value = NAN;
     double residual = NAN;

@@ -6,22 +6,22 @@
 
 namespace sig {
 
-// Regular rows that are still needed, in the two pieces that a job takes. In a steady stream no row is copied
-// twice: when one block is full a second begins, and the first is released before the second fills.
-// A row never changes, so jobs in flight can share it.
+// The input rows that a FIR stage still needs, in the two blocks that a job takes. In steady state no row is
+// copied twice: when one block is full a second begins, and the first is released before the second fills.
+// Stored rows never change, so jobs in flight can share them.
 class FirHistory {
  public:
   FirHistory(const StreamContext& context, size_t row_bytes, Allocate allocate);
 
-  // The numbers of its rows, which are their offsets.
+  // The stored rows have the offsets [first(), end()).
   [[nodiscard]] int64_t first() const { return first_; }
   [[nodiscard]] int64_t end() const { return first_ + size(); }
   [[nodiscard]] int64_t size() const { return static_cast<int64_t>(bytes() / row_bytes_); }
   [[nodiscard]] size_t bytes() const { return pieces_[0].size + pieces_[1].size; }
 
-  // Where the next rows can be written, so that append() need not copy them.
+  // Returns space for the next rows. If they are written there, append() does not copy them.
   Bytes room(int64_t rows);
-  // `rows` must follow on. A large buffer is used in place. keep_from() or take_back() must follow.
+  // `rows` must start at end(). A large buffer is used in place. Call keep_from() or take_back() next.
   void append(const Rows& rows);
   // Undoes the last append(), of this many rows.
   void take_back(int64_t rows);
@@ -41,7 +41,7 @@ class FirHistory {
   size_t row_bytes_;
   int64_t first_ = 0;
   std::array<Bytes, 2> pieces_;
-  size_t room_ = 0;      // After the second piece.
+  size_t room_ = 0;      // Free bytes after the second piece.
   size_t capacity_ = 0;  // Of a new block.
   size_t borrowed_ = 0;  // The size of the buffer that the last append() used in place.
 };

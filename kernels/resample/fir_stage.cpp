@@ -46,7 +46,7 @@ void FirStage::start(int64_t first, int64_t end) {
 }
 
 bool FirStage::feed(const Rows& rows) {
-  // Only the rows that the reflection takes are copied for it.
+  // At the start of a signal, copies only as many rows as the reflection needs.
   const int64_t head = has_start_ ? 0 : std::min(rows.count, margin_ + 1 - window_.size());
   if (head > 0) {
     window_.append(slice(schema_, rows, 0, head));

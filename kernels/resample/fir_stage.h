@@ -10,7 +10,7 @@ namespace sig {
 // Runs one filter down a signal of regular rows, which it extends at both ends by reflection.
 class FirStage {
  public:
-  // A task, its window, and the number of its first output row. False refuses the rows that are being fed.
+  // Receives a task, its input and its first output row. Returns false to reject the rows being fed.
   using Emit = std::function<bool(FirTask, std::array<Bytes, 2>, int64_t)>;
 
   // Output row n lies at input row `start` + n·step. `schema` need only give the type and the columns.
@@ -20,11 +20,11 @@ class FirStage {
 
   [[nodiscard]] const Clock& clock() const { return plan_.clock(); }
 
-  // A signal starts, of which the output rows from `first` up to at most `end` are wanted.
+  // Starts a signal, of which only the output rows in [first, end) are wanted.
   void start(int64_t first, int64_t end);
-  // Where the next rows are best written.
+  // As FirHistory::room().
   Bytes room(int64_t rows) { return window_.room(rows); }
-  // The rows follow on from the last ones. Returns false if a task refused them; they must be fed again.
+  // `rows` must follow the previous rows. Returns false if Emit rejected them; they must then be fed again.
   bool feed(const Rows& rows);
   // How many of these rows, from the first, would go into an output if they were fed now.
   [[nodiscard]] int64_t would_use(const Rows& rows) const;
@@ -32,7 +32,7 @@ class FirStage {
   void finish(int64_t end);
 
   [[nodiscard]] int64_t last_row() const { return window_.end() - 1; }
-  // Between two feeds it holds at least the last margin() rows.
+  // Between calls to feed(), the window holds at least the last margin() rows.
   [[nodiscard]] const FirHistory& window() const { return window_; }
   [[nodiscard]] int64_t margin() const { return margin_; }
 
@@ -49,7 +49,7 @@ class FirStage {
   FirHistory window_;
   int half_;
   int64_t margin_;  // Reflected rows at each end: enough for a block that holds only the outermost output.
-  size_t least_bytes_;  // Of the window, for a task.
+  size_t least_bytes_;  // The window must be this large before a task is emitted.
   bool has_start_ = false;
   int64_t next_ = 0;
   int64_t end_ = 0;

@@ -5,8 +5,8 @@
 
 namespace sig {
 
-// Passes rows without stamps as they are, until a cell or a row is missing. For the rest of the signal they
-// go through a spline at their own rate, which fills the holes and leaves every other value unchanged.
+// Passes regular rows through unchanged until a cell or a row is missing. The rest of the signal goes through
+// a spline at the input rate, which fills the holes and leaves all other values unchanged.
 class HoleFiller final : public Regularizer {
  public:
   // `options` and `output_times` must outlive this.
@@ -27,7 +27,7 @@ class HoleFiller final : public Regularizer {
 
  private:
   void regularize(const Rows& rows) override;
-  // Emits the rows unchanged. Returns false, and emits none, if they have or follow a hole.
+  // Emits the rows unchanged. If they contain or follow a hole, emits nothing and returns false.
   bool pass(const Rows& rows);
   void start_spline();
   void set_schema(const Schema& /*splined*/) override {}

@@ -4,8 +4,8 @@
 
 namespace sig {
 
-// The Output of a stage whose results the stream itself needs. It runs each job at once, on the backend of
-// `outer`, and passes the results to take().
+// An Output for intermediate results. Runs each job synchronously on the backend of `outer`, and passes the
+// result to take().
 class InlineOutput : public Output {
  public:
   explicit InlineOutput(Output& outer) : outer_(outer) {}

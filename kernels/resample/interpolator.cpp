@@ -9,7 +9,7 @@ namespace sig {
 namespace {
 
 constexpr size_t kMostHeldBytes = 256 << 20;
-// A job holds so few rows of this size that the context rows around it cost as much as its own.
+// With rows this wide, a job has so few that its context rows cost as much as its own.
 constexpr size_t kWideRowBytes = 16 << 10;
 
 int64_t count_of(const Tracks& tracks, Method method) {
@@ -61,11 +61,11 @@ Interpolator::Interpolator(const StreamContext& context, const Schema& input, Sc
     late_columns_ = std::make_unique<LateColumnTracker>(input, rules, reach_.samples(), wait);
 }
 
-// The window's limit takes effect at exactly the row that reaches it, so the result does not depend on the
-// cut.
+// The window's limit applies at exactly the row that reaches it, so buffer boundaries do not affect the
+// result.
 void Interpolator::feed(const Rows& rows, bool more_follows, int64_t boundary) {
   for (int64_t first = 0; first < rows.count;) {
-    // What has gone out without a track must not depend on whether its return came in the same buffer.
+    // Before a given-up track returns, emits the rows that lack it, so that buffer boundaries do not matter.
     if (late_columns_ && late_columns_->has_return(rows, first)) resume(boundary);
     int64_t count = std::min(rows.count - first, most_rows_ - window_.size());
     if (late_columns_) count = late_columns_->watch(rows, first, count);
@@ -107,7 +107,7 @@ void Interpolator::advance(int64_t boundary) {
              boundary);
   int64_t keep = reach_.farthest(window_, row_of(next_), -1, given_up).row;
   if (keep == 0 && window_.size() == most_rows_) {
-    // Tracks with samples in the newest rows go on as they were. For the others, the window's end is a gap.
+    // The window is full. Tracks with recent samples continue unaffected; the others get a gap here.
     if (!overlong_) overlong_ = waiting.track;
     const int64_t seam = most_rows_ - most_rows_ / 8;
     emit_until(output_times_.first_from(window_.knots()[seam]), boundary);
@@ -177,7 +177,7 @@ Piece Interpolator::cut(int64_t first, int64_t end) const {
   }
   if (rules_.tracks.count == 0) return piece;
   if (rules_.tracks.list != nullptr) {
-    // A copy, since the stream goes on watching its angles.
+    // Copied, since watch_angles() may change the tracks while the job runs.
     Bytes& tracks = task.tables[ResampleTask::track_table] =
         output_.allocate(rules_.tracks.count * sizeof(Track));
     std::copy_n(rules_.tracks.list, rules_.tracks.count, tracks.as<Track>().begin());

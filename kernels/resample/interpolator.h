@@ -10,7 +10,7 @@
 
 namespace sig {
 
-// Output rows that follow each other, and what it takes to interpolate them.
+// A run of consecutive output rows, with the task and the input that compute them.
 struct Piece {
   Rows rows;  // Only the count and the offset are set.
   CarriedText text;
@@ -18,8 +18,8 @@ struct Piece {
   std::array<Bytes, 2> input;
 };
 
-// Cuts a signal with no gap between its rows into pieces. Each holds all the rows that its outputs depend on,
-// so the result does not depend on how the input was cut.
+// Splits a gapless signal into Pieces. Each Piece holds all the input rows that its outputs depend on, so the
+// result does not depend on buffer boundaries.
 class Interpolator {
  public:
   using Emit = std::function<void(Piece)>;
@@ -29,17 +29,17 @@ class Interpolator {
                const ColumnRules& rules, const OutputTimes& output_times, std::optional<double> wait,
                Emit emit);
 
-  // The first output row of the next signal.
+  // Sets the first output row of the next signal.
   void start(int64_t row) { next_ = row; }
-  // With `more_follows`, no piece is cut yet. A piece never has rows on both sides of `boundary`.
+  // With `more_follows`, small inputs wait for the next call. No Piece straddles the output row `boundary`.
   void feed(const Rows& rows, bool more_follows, int64_t boundary);
-  // Emits what its rows allow, after the list of times has grown or a late track was given up.
+  // Emits the outputs that became possible because the list of times grew or a late track was given up.
   void resume(int64_t boundary);
   // The signal ends: emits its rows up to `end`.
   void finish(int64_t end, int64_t boundary);
   void clear();
 
-  // The first output row that it has neither emitted nor skipped.
+  // The first output row that has been neither emitted nor skipped.
   [[nodiscard]] int64_t next() const { return next_; }
   // The result and `usual`, the input's usual step, are in knot units.
   [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const {
@@ -74,7 +74,7 @@ class Interpolator {
   std::optional<int64_t> overlong_;
 };
 
-// The rules for `tracks`, with the commonest method that has fixed weights on the fast path.
+// Builds the rules for `tracks`. With mixed methods, the commoner of linear and spline gets the fast path.
 ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill);
 
 }  // namespace sig

@@ -11,8 +11,8 @@ constexpr int64_t kStepsToWait = 3;
 
 }  // namespace
 
-// The second longest of the last steps: one stall does not make a track slow, and an uneven one is not taken
-// for late.
+// Takes the second longest of the last eight steps, so that one stall does not make a track count as slow,
+// and an uneven track does not count as late.
 void LateColumnTracker::Lapse::learn(int64_t next_step) {
   std::shift_right(steps.begin(), steps.end(), 1);
   steps[0] = next_step;
@@ -46,7 +46,7 @@ int64_t LateColumnTracker::watch(const Rows& rows, int64_t first, int64_t count)
   };
   int64_t row = first;
   while (row < first + count && (row == first || !has_return(rows, row))) {
-    // Rows that miss nothing are passed over in runs.
+    // Skips complete rows, 64 at a time.
     int64_t run = (row - first) % 64 == 0 ? std::min<int64_t>(64, first + count - row) : 1;
     if (!is_whole(row, run)) {
       run = 1;

@@ -10,8 +10,8 @@
 
 namespace sig {
 
-// Finds the tracks of a live stream whose next sample is so late that rows must go out without it. It goes by
-// the rows' own times, so what it finds does not depend on how they were cut.
+// Finds the tracks of a live stream whose next sample is so late that rows must be output without it.
+// Lateness is measured in the rows' own times, so buffer boundaries do not affect it.
 class LateColumnTracker {
  public:
   // A query needs `reach` samples after it. `wait` is in knot units; unset, it is three steps of the slowest
@@ -21,15 +21,15 @@ class LateColumnTracker {
 
   // Whether a track that was given up has a sample in this row.
   [[nodiscard]] bool has_return(const Rows& rows, int64_t row) const;
-  // Takes in up to `count` rows from `first` on, and returns how many. It stops before a later row
-  // for which has_return() is true.
+  // Examines up to `count` rows from `first` on, and returns how many. Stops before any row but the first for
+  // which has_return() is true.
   int64_t watch(const Rows& rows, int64_t first, int64_t count);
-  // Waits no longer for the tracks that hold rows back.
+  // Stops waiting for the tracks that are holding rows back.
   void give_up();
-  // The signal has ended.
+  // Call at the end of a signal.
   void clear();
 
-  // For each track that was given up, the knot of its last sample; else INT64_MAX. It may be empty.
+  // For each track, the knot of its last sample if it was given up, else INT64_MAX. May be empty.
   [[nodiscard]] const std::vector<int64_t>& given_up() const { return given_up_; }
   [[nodiscard]] bool holds_rows() const { return holding_ > 0; }
   // The results and `usual`, the input's usual step, are in knot units. The look-ahead includes the wait once
@@ -42,7 +42,7 @@ class LateColumnTracker {
   [[nodiscard]] int64_t first_track() const { return first_track_; }
 
  private:
-  // A track that has missed a row lately. Its steps are counted in rows.
+  // The state of a track with recent missing cells. Its steps are counted in rows.
   struct Lapse {
     bool is_watched = false;
     bool has_sample = false;

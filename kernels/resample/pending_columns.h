@@ -10,15 +10,15 @@ namespace sig {
 // Results for some tracks, which wait on the host until the other tracks of their rows are ready.
 class PendingColumns {
  public:
-  // Rows that have results. In the others, the tracks are missing.
+  // The output rows that have results. In all other rows, these tracks are missing.
   struct Part {
-    Bytes numbers;  // Rising, as int64.
+    Bytes numbers;  // Ascending row numbers, as int64.
     Bytes values;   // A whole row of f64 for each.
   };
 
   PendingColumns(const Tracks& tracks, int64_t channels) : tracks_(tracks), channels_(channels) {}
 
-  // The output rows before this one are settled.
+  // The results for all output rows before this one are final.
   int64_t first_open = INT64_MAX;
 
   // Rows are added in order. `values` are whole rows, of which only the tracks' channels count.
@@ -28,9 +28,9 @@ class PendingColumns {
 
   // The first row with results, from `first` on; INT64_MAX if there is none. Earlier ones are dropped.
   int64_t first_filled(int64_t first);
-  // Hands over those from `first` up to `end`.
+  // Removes and returns the results for the rows [first, end).
   Part take(int64_t first, int64_t end);
-  // Writes the tracks' channels of the rows from `first` on. Any thread may call it.
+  // Copies the tracks' channels from `part` into `rows`, which start at output row `first`. Thread-safe.
   void write(const Part& part, int64_t first, std::span<double> rows) const;
 
  private:

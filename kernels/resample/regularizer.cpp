@@ -42,7 +42,7 @@ void Regularizer::feed_spline(const Rows& rows) {
 }
 
 void Regularizer::count_fill(int64_t rows) {
-  // A stream without gaps takes at most four for each of its own rows.
+  // A stream without gaps makes at most four spline rows for each input row.
   constexpr int64_t kMostPerRow = 1000;
   rows_filled_ += rows;
   if (rows_filled_ - kMostPerRow * rows_in_ > options_.max_fill) {

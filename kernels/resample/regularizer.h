@@ -8,8 +8,8 @@ namespace sig {
 
 class ResampleCore;
 
-// Makes the rows that a filter needs: evenly spaced, with cells missing only where a column has no signal.
-// It does so with a spline: StampedRegularizer for stamped rows, and HoleFiller for the others.
+// Prepares the input of a FIR filter: evenly spaced rows, with missing cells only where a column has no
+// signal. Both subclasses use a spline: StampedRegularizer for stamped rows, and HoleFiller for regular rows.
 class Regularizer : protected InlineOutput {
  public:
   // With `may_miss_cells`, the rows have not been checked for missing cells. If they have one, the callee
@@ -23,31 +23,31 @@ class Regularizer : protected InlineOutput {
   // The filter's output row n lies at emitted row start() + n·step().
   [[nodiscard]] virtual Rational start() const = 0;
   [[nodiscard]] virtual Rational step() const = 0;
-  // In input rows.
+  // The latency, in input rows.
   [[nodiscard]] virtual int look_ahead() const = 0;
 
   void feed(Rows rows);
-  // Until the signal ends, `window` holds the last `rows` that were emitted, so they need no other copy.
+  // Promises that `window` holds the last `rows` emitted rows until the signal ends, which saves a copy.
   virtual void share(const FirHistory& /*window*/, int64_t /*rows*/) {}
-  // The signal ends.
+  // Ends the signal and emits its remaining rows.
   virtual void finish();
   virtual void clear();
 
-  // Null until one is needed.
+  // Null until a spline is first needed.
   [[nodiscard]] ResampleCore* spline() const { return spline_.get(); }
 
  protected:
   // `options` must outlive this.
   Regularizer(const StreamContext& context, Schema input, const ResampleOptions& options, SampleType type);
 
-  // The input's format without its text.
+  // The input's schema without its side columns.
   [[nodiscard]] const Schema& schema() const { return schema_; }
   // How many rows the spline needs on each side of an output.
   [[nodiscard]] int reach() const { return reach_; }
   // Replaces the spline, whose results go to take().
   void make_spline(Target target);
   void feed_spline(const Rows& rows);
-  // Counts results of the spline. Throws Error once gaps have made more of them than --max-fill allows.
+  // Counts the spline's output rows. Throws Error once filling gaps has exceeded `max-fill`.
   void count_fill(int64_t rows);
 
   bool is_splining_ = false;  // Whether the rows of this signal go through the spline.

@@ -24,7 +24,7 @@ int64_t longest_bridged(const Schema& input, const ResampleOptions& options,
   return static_cast<int64_t>(std::min<Int128>((*options.max_gap / *unit).floor(), INT64_MAX));
 }
 
-// The step that `share` of --max-fill output rows span, in knot units. Listed times have no such limit.
+// The length of `share` × `max-fill` output steps, in knot units. Listed times have no such limit.
 int64_t step_within_fill(const ResampleOptions& options, const OutputTimes& output_times, double share) {
   const double fill = output_times.mean_step() * static_cast<double>(options.max_fill) * share;
   return static_cast<int64_t>(output_times.listed() != nullptr ? 0x1p61 : std::min(fill, 0x1p61));
@@ -48,8 +48,8 @@ std::optional<Binner> make_binner(const Schema& input, const ResampleOptions& op
   return Binner(input, tracks, *output_times.uniform(), options.labels_end, threads);
 }
 
-// Without padding the caller drops missing rows. Bins give rows inside a gap all the same, and those may be
-// too many to pass on.
+// Whether the core itself drops all-missing rows. Without padding the caller does so, except with bins, which
+// produce rows inside gaps, possibly too many to pass on.
 bool drops_missing(const ResampleOptions& options, const ColumnMethods& methods) {
   return options.drops_missing && (options.pads || methods.binned().count > 0);
 }
@@ -115,12 +115,12 @@ ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, co
 }
 
 RowOrderer::Options ResampleCore::order_options() const {
-  // A little less than --max-fill allows, so that no rounding takes a bridged jump past it.
+  // A little less than `max-fill` allows, so that rounding cannot take a bridged jump past the limit.
   const int64_t longest_jump = step_within_fill(options_, *output_times_, 1 - 0x1p-20);
   return {methods_.all(), options_.reorder, options_.duplicates, options_.dejitters, longest_jump};
 }
 
-// Bins, filters, angles and the watch for late columns all read the values on the host.
+// Bins, filters, angles, residuals and the LateColumnTracker all read the values on the host.
 bool ResampleCore::takes_device_rows() const {
   const Tracks tracks = methods_.interpolated();
   return !is_live_ && input_.residual_of.empty() && tracks.list == nullptr && tracks.count > 0;
@@ -143,7 +143,7 @@ void ResampleCore::set_output_schema() {
 void ResampleCore::start_segment(int64_t first) {
   interpolator_.start(first);
   if (!filter_) return;
-  // What lies before the segment must leave before a filter that delivers its own rows starts.
+  // A filter that delivers its own rows bypasses join_, so earlier rows must be delivered first.
   if (filter_->is_alone()) join_.release(true);
   filter_->start(first);
 }
@@ -282,7 +282,7 @@ std::shared_ptr<const TextCells> ResampleCore::label_text(const Rows& rows, int6
 void ResampleCore::end_signal(bool is_last) {
   if (!has_schema_) set_output_schema();
   if (!last_knot_) return;
-  // A regular row spans a step.
+  // A regular signal lasts one step beyond its last row.
   int64_t end = input_.time.timing == Timing::stamped ? output_times_->first_after(*last_knot_)
                                                       : output_times_->first_from(Int128{*last_knot_} + 1);
   int64_t outside_end = end;

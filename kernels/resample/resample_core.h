@@ -10,12 +10,12 @@
 
 namespace sig {
 
-// The schema that a RowOrderer and a ResampleCore work in. Its columns have the types of their results, and
-// the integers among those have residual columns.
+// Returns the schema that a RowOrderer and a ResampleCore work in: each column has the type of its result,
+// and integer results have residual columns (see exact_integers.h).
 Schema working_schema(Schema input, const ResampleOptions& options);
 
-// Takes ordered rows onto the output times. It splits each signal at its gaps into segments, and feeds those
-// to the interpolator, the binner and the filter.
+// Resamples sorted rows to the output times. Splits each signal at its gaps into segments, and feeds the
+// segments to the Interpolator, the Binner and the SincCascade.
 class ResampleCore final : public OrderedSink {
  public:
   // Looks for quaternions in `first_rows`, unless that is null. `input` and `options` must outlive this.
@@ -23,22 +23,21 @@ class ResampleCore final : public OrderedSink {
   ResampleCore(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                const Rows* first_rows);
 
-  // For the RowOrderer that feeds it, which must not be used once this is gone.
+  // The options for the RowOrderer that feeds this core. They point into the core, so must not outlive it.
   [[nodiscard]] RowOrderer::Options order_options() const;
 
   void preview(const Rows& rows) override { methods_.watch_angles(rows); }
   void feed(const Rows& rows, bool more_follows) override;
-  // The output's format has been set when it returns.
+  // The output's schema has been set when this returns.
   void end_signal(bool is_last) override;
-  // Drops all held rows.
   void clear();
   // Continues after the output has room again, or the list of times has grown.
   void resume();
 
   [[nodiscard]] const OutputTimes& output_times() const { return *output_times_; }
-  // None between signals.
+  // The knot of the latest input row. Unset between signals.
   [[nodiscard]] std::optional<int64_t> last_knot() const { return last_knot_; }
-  // In knot units. A longer step is a gap.
+  // `max-gap` in knot units. A longer step is a gap.
   [[nodiscard]] int64_t longest_step() const { return rules_.longest_step; }
   // The first output row of the first signal.
   [[nodiscard]] std::optional<int64_t> first_row() const { return first_row_; }
@@ -56,8 +55,8 @@ class ResampleCore final : public OrderedSink {
 
   // The input's usual step, if its rows have times.
   [[nodiscard]] std::optional<double> usual_seconds() const;
-  // The seconds that a row is held, here and for `rows_upstream` usual steps before. With `reserves_wait`,
-  // --wait counts even before a column has been late.
+  // The latency in seconds, including `rows_upstream` usual steps for earlier stages. With `reserves_wait`,
+  // it includes `wait` even before any column has been late.
   [[nodiscard]] double look_ahead(int64_t rows_upstream, bool reserves_wait) const;
   // Warns, once, of columns that are named as a quaternion but were not taken for one.
   void warn_of_methods();
@@ -80,7 +79,6 @@ class ResampleCore final : public OrderedSink {
   [[nodiscard]] std::shared_ptr<const TextCells> label_text(const Rows& rows, int64_t row) const;
   void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
   void measure(int64_t steps, Int128 length);
-  // The spline that feeds the filter, if there is one.
   [[nodiscard]] ResampleCore* filter_spline() const { return filter_ ? filter_->spline() : nullptr; }
   [[nodiscard]] double seconds_of(double knots) const;
   [[nodiscard]] double own_look_ahead(bool reserves_wait) const;
@@ -99,7 +97,7 @@ class ResampleCore final : public OrderedSink {
   OutputStage output_stage_;
   ColumnMethods methods_;
   ColumnRules rules_;
-  int64_t plain_step_;  // A step up to this is neither a gap nor near --max-fill.
+  int64_t plain_step_;  // A step up to this is neither a gap nor near `max-fill`.
   std::optional<Binner> binner_;
   ColumnJoin join_;
   Interpolator interpolator_;
@@ -110,7 +108,7 @@ class ResampleCore final : public OrderedSink {
   std::optional<int64_t> last_knot_;
   std::shared_ptr<const TextCells> last_text_;
   std::optional<int64_t> first_row_;
-  int64_t end_row_ = 0;  // Of the last signal that ended.
+  int64_t end_row_ = 0;  // The end of the output rows of the last finished signal.
 
   int64_t listed_outside_ = 0;  // How many listed times were padded.
   RateMeter::Totals all_steps_;

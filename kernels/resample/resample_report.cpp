@@ -1,4 +1,4 @@
-// The figures and warnings of a ResampleCore.
+// The latency, statistics and warnings of a ResampleCore.
 
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -91,7 +91,7 @@ void ResampleCore::warn(bool is_end) {
 }
 
 void ResampleCore::summarize(std::optional<double> fitted_step) const {
-  // The usual step comes from the first rows, when a live line has not settled yet.
+  // Prefers the fitted step, since the usual step comes from the first rows, before a live fit has settled.
   if (const auto step = fitted_step ? fitted_step : usual_seconds())
     reporter_.summarize(fmt::format("{:.6g} Hz to {}", 1 / *step, output_times_->describe()));
   reporter_.summarize(methods_.describe());

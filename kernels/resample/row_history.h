@@ -30,10 +30,10 @@ class RowHistory {
   // The last row whose knot is not above `knot`.
   [[nodiscard]] int64_t row_at(int64_t knot) const { return last_not_above(knots(), size(), knot); }
 
-  // Null for a row on a GPU, which has no missing cell.
+  // Returns null for a row in GPU memory. Such rows have no missing cells.
   [[nodiscard]] const std::byte* row(int64_t row) const;
   [[nodiscard]] std::array<Bytes, 2> values(int64_t first, int64_t end) const;
-  // Empty where the knots count up by one.
+  // Returns the knots of the rows [first, end), or nothing if they are consecutive row numbers.
   [[nodiscard]] Bytes times(int64_t first, int64_t end) const;
   // Adds a row with this row's carried cells to `text`.
   void add_carried(int64_t row, CarriedText& text) const;

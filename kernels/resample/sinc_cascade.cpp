@@ -17,7 +17,7 @@ Scalar scalar_for(const Schema& input, const ResampleOptions& options, bool is_a
                         is_wide ? Scalar::f64 : options.output_type.value_or(input.type).scalar);
 }
 
-// Gaps in columns are likely with --max-gap or in a table, so those get the cascade with the finest edges.
+// Gaps are likely with `max-gap` or in a table, so those cases get the cascade with the finest edges.
 Split split_for(const StreamContext& context, const Schema& input, const ResampleOptions& options) {
   constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
   const bool is_table = !input.names.empty() || input.time.timing == Timing::stamped;
@@ -120,8 +120,8 @@ void SincCascade::start_stages(int64_t row) {
 bool SincCascade::take_regular(const Rows& rows, bool may_miss_cells) {
   unchecked_ = {};
   if (may_miss_cells) {
-    // A missing cell spoils an inner stage's result, which can still be dropped, so the rows that it uses
-    // need no scan.
+    // Rows that the first stage uses now need no scan: a missing cell shows as NaN in that stage's result,
+    // which can still be discarded.
     const size_t used =
         has_rows_ && stages_.size() > 1 ? stages_.front().would_use(rows) * input_.row_bytes() : 0;
     if (count_missing(input_.type, rows.values.slice(used, rows.values.size - used), context_.threads) > 0)

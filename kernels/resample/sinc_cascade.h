@@ -14,8 +14,8 @@ namespace sig {
 // The method sinc: a cascade of low-pass filters over regular rows.
 class SincCascade {
  public:
-  // If `is_alone`, its results are the whole output and go straight to `output_stage`; else they wait in
-  // pending(). The references must outlive this.
+  // If `is_alone`, the results are the whole output and go straight to `output_stage`. Otherwise they wait in
+  // pending(). The references must outlive the cascade.
   SincCascade(const StreamContext& context, const Schema& input, const ResampleOptions& options,
               const Tracks& tracks, const UniformTimes& output_times, const Steps& steps, bool is_alone,
               OutputStage& output_stage);
@@ -53,11 +53,11 @@ class SincCascade {
   Scalar computed_in_;
   std::unique_ptr<Regularizer> regularizer_;
   PendingColumns pending_;
-  Rational start_;  // What the stages were built for.
+  Rational start_;  // The start and step that the stages were built for.
   Rational step_;
-  std::deque<FirStage> stages_;  // None where the outputs are the input's own rows.
-  double stage_rows_ = 0;        // Their look-ahead, in output rows.
-  Bytes unchecked_;              // Rows on their way into the first stage that may have missing cells.
+  std::deque<FirStage> stages_;  // Empty if the output rows are copies of input rows.
+  double stage_rows_ = 0;        // The stages' look-ahead, in output rows.
+  Bytes unchecked_;              // Input of the first stage that has not been scanned for missing cells.
   int64_t first_ = 0;
   bool has_rows_ = false;
   bool has_delivered_ = false;

@@ -6,7 +6,7 @@
 
 namespace sig {
 
-// Splines stamped rows onto the output rate times a power of two: the least that is twice their usual rate.
+// Splines stamped rows to the lowest output rate × 2^n that is at least twice the usual input rate.
 class StampedRegularizer final : public Regularizer {
  public:
   // `options`, `output_times` and `steps` must outlive this.

@@ -10,13 +10,13 @@
 
 namespace sig {
 
-// backend, device, threads and in-flight.
+// The properties `backend`, `device`, `threads` and `in-flight`.
 std::vector<Property> backend_properties();
 
 // Throws UsageError if the settings ask for a GPU that cannot be used.
 void check_backend(const Settings& settings);
 
-// The backend for a stream of `rows` rows, where that is known.
+// Creates the backend that `backend` names, or for `auto` the faster one. `rows` is the stream's length.
 std::unique_ptr<Backend> choose_backend(const Settings& settings, const RowCost& cost,
                                         std::optional<int64_t> rows);
 

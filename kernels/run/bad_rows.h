@@ -10,7 +10,7 @@
 
 namespace sig {
 
-// Keeps a live stream going past rows that its job would refuse: their cells become missing.
+// Replaces invalid rows with NaN, so that a live stream continues where its job would otherwise throw.
 class BadRows {
  public:
   using Test = std::function<bool(std::span<const double>)>;
@@ -18,8 +18,8 @@ class BadRows {
   // `cause` says what `is_bad` finds, for the warning.
   BadRows(Test is_bad, std::string cause) : is_bad_(std::move(is_bad)), cause_(std::move(cause)) {}
 
-  // `values` are those of `rows`, or some of their columns. Returns them, or a copy with NaN in the bad rows.
-  // Integers cannot be missing, and stay as they are.
+  // `values` holds all or some columns of `rows`. Returns `values` itself, or a copy with NaN in the bad
+  // rows. Integer samples cannot be NaN, and are returned unchanged.
   Bytes blank(Scalar scalar, const Bytes& values, const Rows& rows);
 
   // Warns at the first bad row, at each tenfold count, and at the end.

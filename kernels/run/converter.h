@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// Gives the same rows in another sample type.
+// Converts rows to another sample type.
 class Converter : public Stream {
  public:
   Converter(const StreamContext& context, const Schema& input, SampleType type);

@@ -52,7 +52,7 @@ Rows join_integers(const Schema& schema, Rows rows) {
     from += columns;
     for (const int64_t column : schema.residual_of) {
       const double residual = *from++;
-      // A mean of rows with equal times may have left a residual beside a small value.
+      // Averaging rows with equal times can leave a residual on a value below 2^53, which needs none.
       if (std::abs(to[first + column]) >= kLeastLongInteger && std::abs(residual) <= INT16_MAX)
         set_residual(rows, first + column, static_cast<int16_t>(residual));
     }

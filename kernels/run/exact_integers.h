@@ -2,16 +2,16 @@
 
 #include "kernels/base/rows.h"
 
-// The kernels compute in floats. To keep a 64-bit integer exact, a resampler gives its residuals a column of
-// their own, after all others. A method that picks rows then picks both parts alike, and ExactBins adds or
-// compares the pairs.
+// The kernels compute in floating point. To keep 64-bit integers exact, a resampler appends one column for
+// each integer column, holding its Rows::residuals. `previous` and `nearest` then pick value and residual
+// from the same row, and ExactBins sums or compares the pairs.
 namespace sig {
 
-// `schema` with a residual column for each column that has an integer type.
+// Appends a residual column for each integer column other than a boolean. Only f64 schemas change.
 Schema with_residual_columns(Schema schema);
 Schema without_residual_columns(Schema schema);
 
-// Both take the schema that has the residual columns.
+// Move Rows::residuals into the residual columns, and back. Both take the schema with those columns.
 Rows split_integers(const Schema& schema, Rows rows);
 Rows join_integers(const Schema& schema, Rows rows);
 

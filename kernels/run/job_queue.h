@@ -10,10 +10,10 @@
 
 namespace sig {
 
-// The jobs that have been started and whose results have not gone out yet, in order.
+// A FIFO of the jobs that have started but whose results have not been delivered.
 //
-// With a worker thread, a result goes out as soon as it is ready. Without one, it goes out during a later
-// call that has to wait.
+// With a worker thread, each result is delivered as soon as it is ready. Without one, results are delivered
+// inside wait_for_room() and drain().
 class JobQueue {
  public:
   using Deliver = std::function<void(const JobStats&)>;
@@ -22,7 +22,7 @@ class JobQueue {
   // deliver_oldest() until that throws.
   explicit JobQueue(std::function<void()> start_worker = nullptr) : start_worker_(std::move(start_worker)) {}
 
-  // These throw the reason given to halt().
+  // After halt(), these four throw its `reason`.
   void wait_for_room(size_t most);
   void add(std::unique_ptr<Work> work, Deliver deliver);  // `work` may be null.
   void drain();
@@ -30,7 +30,7 @@ class JobQueue {
 
   [[nodiscard]] bool is_idle();
 
-  // Wakes all who wait, and refuses more until it is called with null.
+  // Wakes all waiting threads and makes further calls throw `reason`. halt(nullptr) ends that state.
   void halt(std::exception_ptr reason);
   // Drops the jobs. Any worker must have stopped.
   void clear();
@@ -48,7 +48,7 @@ class JobQueue {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Entry> entries_;
-  size_t unfinished_ = 0;  // Those queued, and the one that the worker waits for.
+  size_t unfinished_ = 0;  // The queued jobs, plus the one that the worker is waiting for.
   size_t undelivered_ = 0;
   std::exception_ptr halt_reason_;
   bool has_worker_ = false;

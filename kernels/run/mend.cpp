@@ -8,7 +8,7 @@
 namespace sig {
 namespace {
 
-// One lane of a job's input.
+// One channel of a job's input.
 class Column {
  public:
   Column(const Job& job, int64_t channels, int64_t channel) {
@@ -22,7 +22,7 @@ class Column {
 
   [[nodiscard]] bool has(int64_t row) const { return !std::isnan(values_[row]); }
 
-  // Finds the run of samples around `row`, which is not before the last one given.
+  // Finds the run of valid samples around `row`. `row` must not decrease from call to call.
   void enter(int64_t row) {
     if (row <= last_) return;
     for (first_ = row; first_ > 0 && has(first_ - 1);) --first_;

@@ -4,9 +4,9 @@
 
 namespace sig {
 
-// A filter's window may hold missing cells, where a column starts, ends or has a gap. This works out again
-// the results that they spoiled, reflecting each run of samples at its own ends; results between runs stay
-// missing. The job's output is f32 or f64. Returns how many results an infinity still spoils.
+// Recomputes the FIR outputs that NaN inputs spoiled, as where a column starts, ends or has a gap. Each run
+// of valid samples is extended by reflection, and outputs between runs stay missing. The job's output must be
+// f32 or f64. Returns how many outputs are still not finite because of an infinity.
 uint64_t mend_filtered(const Job& job);
 
 }  // namespace sig

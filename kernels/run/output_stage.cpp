@@ -18,7 +18,7 @@ Bytes with_imaginary_zeros(const Bytes& real, size_t scalar_size) {
   return complex;
 }
 
-// The runs of rows that hold a number, as first row and count.
+// Returns (first row, count) for each run of rows that are not all NaN.
 std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> values, int64_t channels) {
   std::vector<std::pair<int64_t, int64_t>> runs;
   for (int64_t row = 0; row * channels < std::ssize(values); ++row) {
@@ -122,7 +122,7 @@ Rows OutputStage::finish(Rows rows, const JobStats& job_stats) {
   return rows;
 }
 
-// An integer cannot be missing. Live, the rows before that one are returned, so that a recording keeps them.
+// An integer output cannot hold NaN, so this throws. Live, the rows before the NaN are delivered first.
 Rows OutputStage::cut_at_missing(const Rows& rows, uint64_t scalar) {
   const auto cell = static_cast<int64_t>(scalar / input_type_.parts);
   const int64_t row = cell / schema_.columns;

@@ -9,41 +9,40 @@
 
 namespace sig {
 
-// The rows in one job: 8 MiB of them, or one. Larger jobs are no faster.
+// How many rows go into one job: 8 MiB of them, and at least one. Larger jobs are no faster.
 constexpr int64_t rows_per_job(size_t row_bytes) {
   return std::max<int64_t>(static_cast<int64_t>((8 << 20) / row_bytes), 1);
 }
 
-// The last step of every stream: runs a task into rows of the output's type, and accounts for what it met.
+// The last step of every stream: submits jobs that write the output type, and sums their JobStats.
 class OutputStage {
  public:
-  // Throws Error if `output` cannot hold values of `input`. `advice` goes into the error for a missing
-  // integer.
+  // Throws Error if `input` is complex and `output` is real. `advice` is added to the error for a missing
+  // value in an integer output.
   OutputStage(const StreamContext& context, SampleType input, SampleType output, Message advice = {});
 
   void set_schema(const Schema& schema);
   [[nodiscard]] bool is_full() const { return output_.is_full(); }
 
-  // `rows` is all but the values of the result. A job's output and its scalar are set here.
+  // `rows` describes the result, except for its values. This allocates them and sets the job's output fields.
   void submit(Job job, Rows rows);
   void submit(decltype(Job::task) task, std::array<Bytes, 2> input, Rows rows) {
     submit({std::move(task), input_type_.scalar, std::move(input), input_type_.scalar, {}}, std::move(rows));
   }
 
-  // The same for a result that the host completes. `fill` gets its values in f64: those of `task`,
-  // or with none, missing ones. With `drops_missing`, rows that are then wholly missing are left out.
+  // As submit(), but the host completes the result. `fill` edits the task's output in f64, or all NaN if
+  // there is no task. With `drops_missing`, rows that are still all NaN afterwards are dropped.
   using Fill = std::function<void(std::span<double>)>;
   void submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows, Fill fill,
                            bool drops_missing);
 
-  // The last step of such a result. `rows` have their values in f64.
+  // Converts f64 rows to the output type, on the host.
   Rows narrowed(Rows rows);
 
-  // For results that were spoiled on their way here. Unlike the JobStats, it is safe while jobs are in
-  // flight.
+  // Counts non-finite results of earlier filter stages. Safe to call while jobs are in flight.
   void count_spoiled(uint64_t count) { spoiled_before_ += count; }
 
-  // Warns of values that the output does not hold. Returns the sum of all jobs' stats, and starts anew.
+  // Warns of clipped and non-finite values. Returns the summed stats of all jobs, and resets them.
   JobStats report();
 
  private:
@@ -55,12 +54,12 @@ class OutputStage {
   Reporter& reporter_;
   SampleType input_type_;
   Message advice_;
-  Schema schema_;  // It changes only while no job is in flight.
+  Schema schema_;  // Changes only while no job is in flight.
   JobStats job_stats_;
-  std::atomic<bool> was_complete_ = true;  // The last result. One that is not goes through the host.
+  std::atomic<bool> was_complete_ = true;  // If the last result needed host work, the next goes there.
   uint64_t spoiled_before_ = 0;
   bool is_live_;
-  // The error for a live result that was cut short. It is thrown once the rows before it have gone out.
+  // The error for a live result that cut_at_missing() shortened. Thrown after the earlier rows are delivered.
   Diagnostic cut_;
   std::atomic<bool> is_cut_ = false;
 };

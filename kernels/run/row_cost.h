@@ -6,20 +6,20 @@
 #include "kernels/base/sample_type.h"
 #include "kernels/methods/method.h"
 
-// The fixed rule of backend=auto. Its figures are round ones from `gst-sig-benchmark auto`, never timings.
+// The cost of one row, for `backend=auto`. The figures are rounded from `gst-sig-benchmark auto`, and are
+// never measured at run time.
 namespace sig {
 
 struct RowCost {
-  double core_seconds = 0;  // Of the work that a GPU would take over.
-  double bytes = 0;         // To the GPU and back.
-  double file_bytes = 0;    // Read from a file, which sets the pace of both backends where the work is light.
-  bool is_scanned = false;  // The host's threads pass over the row, with either backend.
+  double core_seconds = 0;  // Time on one CPU core for the work that a GPU would take over.
+  double bytes = 0;         // Copied to the GPU and back.
+  double file_bytes = 0;    // Read from a file. Reading limits both backends if the work is light.
+  bool is_scanned = false;  // Whether host threads scan the row, with either backend.
 };
 
 RowCost row_cost(Use use, Method method, SampleType type, int64_t columns);
 
-// Whether a GPU would finish sooner, its start included. `rows` is the length of the stream, where it is
-// known.
+// Whether a GPU would finish sooner, including its start-up. `rows` is the stream's length, if known.
 bool gpu_is_faster(const RowCost& cost, std::optional<int64_t> rows, int threads);
 
 }  // namespace sig

@@ -19,7 +19,7 @@ class RowSink {
 
   // Host memory for the values of a result.
   virtual Bytes allocate(size_t size) { return allocate_bytes(size); }
-  // Whether those values may stay on this GPU.
+  // Whether the sink accepts values in the memory of this GPU.
   virtual bool takes_rows_on(int /*device*/) { return false; }
 };
 
@@ -33,7 +33,7 @@ class Runner : private Output {
   };
   using MakeStream = std::function<std::unique_ptr<Stream>(const StreamContext&)>;
 
-  // The references must outlive this. After an exception, clear `jobs` before this is destroyed.
+  // The references must outlive the Runner. After an exception, clear `jobs` before destroying the Runner.
   Runner(std::unique_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter, Schema input,
          Options options, const MakeStream& make_stream);
 
@@ -52,8 +52,8 @@ class Runner : private Output {
   // Runs `action` once the results so far have been pushed, on the thread that pushes them.
   void after_results(std::function<void()> action);
 
-  // Each returns when all results have been pushed. drain() leaves the rows that the stream holds for
-  // look-ahead. flush() ends the signal, and finish() the whole stream.
+  // Each returns once all results have been pushed. drain() leaves the stream's look-ahead rows in place,
+  // flush() ends the current signal, and finish() ends the whole stream.
   void drain();
   void flush();
   void finish();
@@ -77,7 +77,7 @@ class Runner : private Output {
   Schema input_;
   Options options_;
   Batch batch_;
-  std::unique_ptr<Stream> stream_;  // Last, since making it calls this Output.
+  std::unique_ptr<Stream> stream_;  // Declared last, since its constructor calls back into this Output.
 };
 
 }  // namespace sig

@@ -15,71 +15,71 @@ namespace sig {
 // stream.
 class Output {
  public:
-  // Makes the buffers of a finished job. It may run on another thread, but never beside another one.
+  // Builds the output rows of a finished job. May run on another thread, but never concurrently with another.
   using Finish = std::function<std::vector<Rows>(const JobStats&)>;
 
   virtual ~Output() = default;
 
   virtual void set_schema(const Schema& schema) = 0;
-  // Memory that the backend works fastest on. Only after set_schema().
+  // Allocates the memory that is fastest for the backend, such as pinned memory. Call set_schema() first.
   virtual Bytes allocate(size_t size) = 0;
-  // The same for a result that the host need not read. It may be on a GPU; see device_bytes.h.
+  // As allocate(), for a result that the host need not read. It may be GPU memory; see device_bytes.h.
   virtual Bytes allocate_result(size_t size) { return allocate(size); }
   virtual void submit(Job job, Finish finish) = 0;
-  // Does a job at once, for a step whose result the stream itself needs.
+  // Runs a job synchronously, for an intermediate result that the stream itself needs.
   virtual JobStats run(Job job) = 0;
   // For results that need no job.
   virtual void send(Finish finish) = 0;
-  // An output that cannot wait for room says so here, and a Resampler keeps its jobs until resume().
+  // Back-pressure for an output that cannot block: while true, a ResampleCore holds its jobs until resume().
   [[nodiscard]] virtual bool is_full() const { return false; }
 };
 
-// With no --wait, input has to pause for at least this many seconds to count as stalled. A busy machine
-// delays a pipe by more than three steps.
+// Without `wait`, an input must pause for at least this many seconds to count as stalled. Three steps alone
+// would be too short, since a busy machine can delay a pipe for longer.
 constexpr double kLeastPause = 0.5;
 
 struct StreamContext {
   Output& output;
   Reporter& reporter;
   bool is_live = false;
-  bool is_asynchronous = false;     // Whether submitted jobs overlap, which those that are run do not.
+  bool is_asynchronous = false;     // Whether Output::submit() returns before its job has finished.
   cpu::Threads* threads = nullptr;  // For passes over the values on the host.
 };
 
-// Turns rows of one format into rows of another, whatever buffers they come in.
+// Turns rows of one schema into rows of another. The result does not depend on the buffer boundaries.
 class Stream {
  public:
   virtual ~Stream() = default;
 
   virtual void feed(const Rows& rows) = 0;
-  // Whether their values may be on a GPU.
+  // Whether feed() accepts values in GPU memory.
   [[nodiscard]] virtual bool takes_device_rows() const { return false; }
 
-  // The signal ends here: gives out all that was held back. Later rows start a new one.
-  // The output's format has been set when it returns.
+  // Ends the current signal and outputs all held rows. Later rows start a new signal. The output's schema has
+  // been set when this returns.
   virtual void flush() {}
 
-  // The same at the end of the whole stream.
+  // As flush(), at the end of the whole stream.
   virtual void finish() { flush(); }
 
-  // Forgets what was held back.
+  // Discards all held rows, as after a seek.
   virtual void reset() {}
 
-  // Gives the warnings and the summary of the whole stream, once all its jobs have finished.
+  // Reports the warnings and the summary of the whole stream. All its jobs must have finished.
   virtual void report() = 0;
 
-  // Gives the warnings of a live stream that cannot wait for its end.
+  // Reports the warnings so far, for a live stream that may never end.
   virtual void warn_so_far() {}
 
-  // Adds what it has met, but for the rows in and out.
+  // Adds this stream's counters to `stats`, except rows_in and rows_out.
   virtual void count(Stats& /*stats*/) const {}
 
-  // While rows are held back for a late column: the seconds without input after which give_up() is due.
+  // If rows are waiting for a late column, returns how many seconds without input should trigger give_up().
   [[nodiscard]] virtual std::optional<double> patience() const { return std::nullopt; }
-  // Those rows go out with its cells missing.
+  // Outputs the rows that wait for a late column, with that column missing.
   virtual void give_up() {}
 
-  // Seconds that a row is held back for the rows after it.
+  // The latency in seconds: how long a row is held while the method waits for later rows.
   [[nodiscard]] virtual double look_ahead() const { return 0; }
 
   // Rows out for each row in, where that is known.

@@ -5,14 +5,14 @@
 
 namespace sig {
 
-// Where evenly spaced output rows fall among integer knots: row n is at start + n·step, exactly.
+// Maps evenly spaced output rows to exact positions among the input's knots: row n is at start + n·step.
 class Clock {
  public:
   Clock() = default;
   // With `rounds`, each position is rounded to a whole knot unit, halves up.
   Clock(const Rational& start, const Rational& step, bool rounds);
 
-  // The first row at or after `knot`, and the first after it.
+  // Return the first row at or after `knot`, and the first row strictly after `knot`.
   [[nodiscard]] int64_t first_from(Int128 knot) const;
   [[nodiscard]] int64_t first_after(Int128 knot) const;
 

@@ -24,7 +24,7 @@ Position<int64_t> ListedTimes::position(int64_t row) const {
   const KnotAxis& axis = knots();
   const int64_t time = list_->at(row);
   if (axis.is_stamped || time == INT64_MAX) return {time};
-  // Reducing a fraction to lowest terms would take most of the time of a row.
+  // Avoids Rational, whose gcd would dominate the cost of a row.
   if (const Int128 ticks = axis.ticks.num(); axis.ticks.den() < INT64_MAX / 4) {
     const Int128 scaled = (time - axis.origin.num()) * axis.ticks.den();
     const Int128 whole = floor_divide(scaled, ticks);

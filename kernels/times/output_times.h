@@ -21,12 +21,12 @@ struct Target {
   std::optional<Rational> ratio;               // Rows out for each row in.
   std::shared_ptr<const TimeList> times = {};  // In the input's ticks.
   bool is_like = true;                         // For messages: whether the option `like` gave `times`.
-  // Steps are counted from local midnight of the epoch, or with this, from the first row.
+  // If true, the output grid starts at the first row. Else it passes through local midnight of the epoch.
   bool counts_from_first = false;
   // Only output times in [start, end) are wanted. Both are in ticks.
   std::optional<Rational> start = {};
   std::optional<Rational> end = {};
-  std::optional<Rational> zero = {};  // The knot that steps are counted from, in place of that midnight.
+  std::optional<Rational> zero = {};  // If set, the grid passes through this knot, not midnight.
 };
 
 // Converts knots to times. A row's knot is its stamp, or its number if it has no stamp.
@@ -37,23 +37,23 @@ struct KnotAxis {
   [[nodiscard]] Rational knot_at(const Rational& time) const { return (time - origin) / ticks; }
 
   bool is_stamped;
-  std::optional<Rational> seconds;  // In one knot unit; none for rows without times.
+  std::optional<Rational> seconds;  // Seconds per knot unit; unset for rows without times.
   Rational ticks = 1;               // In one knot unit.
   Rational origin;                  // The time of knot 0, in whole ticks.
 };
 
-// Numbers the output rows, and says where each falls among the input's knots. Each kind of output times is a
-// subclass, which make_output_times() picks.
+// Numbers the output rows and gives each one's position among the input's knots. make_output_times() picks
+// the subclass.
 class OutputTimes {
  public:
   virtual ~OutputTimes() = default;
 
-  // Null for the other kinds. Bins, filters and positions without a table need uniform times.
+  // Downcasts, which return null for the other subclass. Bins and filters need uniform times.
   [[nodiscard]] virtual const UniformTimes* uniform() const { return nullptr; }
   [[nodiscard]] virtual const TimeList* listed() const { return nullptr; }
 
-  // A signal starts at `knot`. With `lead`, its output may start one row earlier. Returns whether the rows
-  // were numbered anew, which happens for the first signal and whenever a number would be negative.
+  // Starts a signal at `knot`. With `lead`, its output may start one row earlier. Returns whether the rows
+  // were renumbered, which happens for the first signal and whenever a row number would be negative.
   bool start(int64_t knot, bool lead);
   // Sets the timing, rate and origin of `output`.
   virtual void set_timing(Schema& output) const = 0;
@@ -68,10 +68,10 @@ class OutputTimes {
   virtual void list_positions(int64_t first, std::span<Position<int64_t>> positions) const;
   // The stamps of output rows. Empty if the output is regular.
   [[nodiscard]] virtual Bytes stamps(int64_t /*first*/, int64_t /*count*/) const { return {}; }
-  // In knot units.
+  // The mean distance between output rows, in knot units.
   [[nodiscard]] virtual double mean_step() const = 0;
 
-  // Clips the rows [first, end) to those that are wanted. If none is, the result has first >= end.
+  // Clips the rows [first, end) to the target's `start` and `end`. If no row is left, returns first >= end.
   [[nodiscard]] std::pair<int64_t, int64_t> wanted(int64_t first, int64_t end) const {
     return {std::max({first, first_wanted_, first_kept()}), std::min(end, end_wanted_)};
   }
@@ -95,7 +95,7 @@ class OutputTimes {
   virtual void renumber(int64_t /*knot*/, int /*margin*/) {}
   // The first row whose time is at least `ticks`.
   [[nodiscard]] virtual int64_t first_at_time(const Rational& ticks) const = 0;
-  // The first row whose time has not been forgotten.
+  // The first row whose time is still stored. A TimeList drops its old times.
   [[nodiscard]] virtual int64_t first_kept() const { return 0; }
 
   KnotAxis knots_;

@@ -6,7 +6,7 @@
 
 namespace sig {
 
-// A query among the knots. Integer knots are subtracted as integers, so no digit of a time is lost.
+// A position among the knots. Integer knots are subtracted as integers, so timestamps lose no precision.
 template <class Knot>
 struct Position {
   Knot whole;
@@ -52,7 +52,7 @@ struct Progression {
   }
 };
 
-// The index of the last of `count` rising knots that is not above `value`; −1 if all are.
+// Binary search: returns the index of the last knot <= `value` among `count` sorted knots, or −1 if none is.
 template <class Knots, class Knot>
 SIG_PORTABLE int64_t last_not_above(const Knots& knots, int64_t count, Knot value) {
   int64_t low = 0;
@@ -65,7 +65,7 @@ SIG_PORTABLE int64_t last_not_above(const Knots& knots, int64_t count, Knot valu
   return low - 1;
 }
 
-// The same, quick when the answer is `hint` or just after it, as it is for queries in order.
+// The same search, but fast when the result is at or just after `hint`, as it is for sorted queries.
 template <class Knots, class Knot>
 SIG_PORTABLE int64_t last_not_above(const Knots& knots, int64_t count, Knot value, int64_t hint) {
   if (hint >= 0 && knots[hint] <= value) {

@@ -4,10 +4,10 @@
 
 namespace sig {
 
-// The mean step of the last ten seconds or more of a stream.
+// Measures a stream's recent rate, over a window of at least 10 seconds and 64 steps.
 class RateMeter {
  public:
-  // The steps so far that were no gaps, and their length in seconds.
+  // The number and total duration of the steps so far, excluding gaps.
   struct Totals {
     int64_t steps = 0;
     double seconds = 0;

@@ -32,7 +32,7 @@ std::optional<double> Steps::usual() const { return usual_; }
 
 std::pair<uint64_t, double> Steps::all_gaps() const {
   auto [count, length] = all_later_gaps_;
-  // They are sorted, so the gaps are the last.
+  // early_ is sorted by length, so the gaps are at its end.
   for (const Early& early : early_ | std::views::reverse) {
     if (early.is_bridged && !is_gap(static_cast<double>(early.step))) break;
     ++count;

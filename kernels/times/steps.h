@@ -10,24 +10,24 @@ namespace sig {
 
 constexpr size_t kUsualSteps = 64;
 
-// Learns the steps between the rows of a stream, in knot units. Steps of zero do not count.
+// Statistics of the intervals (steps) between consecutive rows, in knot units. Steps of zero are ignored. A
+// step is "bridged" if it is interpolated across, which means that it is no longer than `max-gap`.
 class Steps {
  public:
   struct Gaps {
     uint64_t count = 0;
     int64_t longest = 0;
-    std::string longest_place;  // The row after it.
+    std::string longest_place;  // The row after the longest step.
   };
 
-  // The usual step of regular rows is 1 whatever rows are dropped.
+  // The usual step of regular rows is always 1, even if rows are lost.
   explicit Steps(bool is_stamped) : usual_(is_stamped ? std::nullopt : std::optional(1.0)) {}
 
-  // `step` is the one that ends at `row`. If it is not bridged, it counts only towards the usual step and
-  // all_gaps().
+  // Adds the step that ends at `row`. An unbridged step counts only towards usual() and all_gaps().
   void add(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
     if (!is_bridged || !are_unremarkable(step, step)) note(step, is_bridged, rows, row);
   }
-  // Whether bridged steps from `least` to `most` would change none of its figures.
+  // Whether bridged steps in [least, most] would change no statistic, so that add() can be skipped.
   [[nodiscard]] bool are_unremarkable(int64_t least, int64_t most) const {
     return is_settled_ && least >= shortest_ && most <= unremarkable_;
   }
@@ -35,9 +35,9 @@ class Steps {
   // The median of the first 64 steps.
   [[nodiscard]] std::optional<double> usual() const;
   [[nodiscard]] bool is_settled() const { return is_settled_; }
-  // Bridged steps of more than 10 usual ones.
+  // The bridged steps that are over 10 times the usual step.
   [[nodiscard]] Gaps gaps() const;
-  // How many steps were gaps, bridged or not, and their length.
+  // The number and total length of all gaps, bridged or not.
   [[nodiscard]] std::pair<uint64_t, double> all_gaps() const;
   [[nodiscard]] bool is_gap(double step) const { return step > 10 * usual().value_or(step); }
   // The extremes of the bridged steps.
@@ -59,7 +59,7 @@ class Steps {
   std::pair<uint64_t, double> all_later_gaps_;
   int64_t shortest_ = usual_ ? 1 : INT64_MAX;
   int64_t longest_ = 0;
-  int64_t unremarkable_ = 0;  // Up to this, a step is neither the longest nor a gap.
+  int64_t unremarkable_ = 0;  // A step up to this length is neither a new maximum nor a gap.
   std::string longest_place_;
 };
 

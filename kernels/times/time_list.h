@@ -7,7 +7,8 @@
 
 namespace sig {
 
-// Sorted output times in ticks, numbered from 0. A list that is open still grows at its end.
+// Sorted output times in ticks, numbered from 0. An open list can still grow, but only after its horizon: the
+// time up to which it is complete.
 class TimeList {
  public:
   TimeList() = default;
@@ -16,14 +17,14 @@ class TimeList {
 
   // `times` must rise, and lie after the horizon. The last becomes the new horizon.
   void add(std::span<const int64_t> times);
-  // No more times up to `time` will come.
+  // Declares that no further time <= `time` will be added.
   void move_horizon(int64_t time) { horizon_ = time; }
   void close() { horizon_ = INT64_MAX; }
   void drop_before(int64_t number);
 
   [[nodiscard]] bool is_open() const { return horizon_ < INT64_MAX; }
   [[nodiscard]] int64_t horizon() const { return horizon_; }
-  // The numbers of the times that it holds.
+  // The stored times have the numbers [first(), end()).
   [[nodiscard]] int64_t first() const { return first_; }
   [[nodiscard]] int64_t end() const { return first_ + std::ssize(held()); }
   // Returns the horizon for a time not yet listed, and the first held time for one that was dropped.

@@ -18,7 +18,6 @@ class UniformTimes final : public OutputTimes {
   [[nodiscard]] Position<int64_t> position(int64_t row) const override { return progression(row).position(); }
   [[nodiscard]] double mean_step() const override { return step_.to_double(); }
 
-  // The positions of the rows from `row` on.
   [[nodiscard]] Progression progression(int64_t row) const { return clock_.from(row); }
   // Output times are the knots zero() + n·step(), for whole n. Row 0 is at first_knot().
   [[nodiscard]] const Rational& step() const { return step_; }

@@ -6,7 +6,7 @@
 
 namespace sig {
 
-// Gives the same rows in another sample type.
+// Converts rows to another sample type.
 class ConvertOperation : public Operation {
  public:
   using Operation::Operation;

@@ -18,7 +18,7 @@ int64_t find_places(const std::string& path, NodePlaces& places, Reporter& repor
   return count;
 }
 
-// It has no graph if its nodes are rows of the input.
+// Loads the node table. Its `graph` stays null if the nodes are rows of the input.
 std::shared_ptr<const NodeTable> load_nodes(const Settings& settings, const NodeTable* earlier,
                                             Reporter& reporter) {
   const std::string& points = settings.text("points");
@@ -42,7 +42,8 @@ std::shared_ptr<const NodeTable> load_nodes(const Settings& settings, const Node
   return table;
 }
 
-// Incomplete unless the input is a file that can be read again. Its reader gives its warnings.
+// Reads the nodes' points from the input file. The result is incomplete if there is no readable file.
+// Warnings are dropped, since the stream's own reader reports them.
 NodePlaces read_ahead(const std::optional<std::string>& path, const NodeTable& table) {
   NodePlaces places(table);
   if (!path) return places;
@@ -117,7 +118,7 @@ void DeformOperation::reload() {
     held.warn(Code::left_out, "the graph is not replaced: {}", error.diagnostic().whole());
   }
   const std::lock_guard news_lock(news_mutex_);
-  // What was wrong on the way from one setting to another is of no interest.
+  // Replaces unreported warnings, which may come from a state between two property changes.
   news_ = {table ? table : news_.table, std::move(held.warnings)};
 }
 

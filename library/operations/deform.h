@@ -20,14 +20,14 @@ class DeformOperation : public Operation {
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override;
 
-  // Any thread may call this once the settings have changed. It reads the files and builds the graph itself,
-  // so the stream does not wait for that, and the files may be written again as soon as it returns.
+  // Reloads the graph after a change of the settings, on the calling thread, which may be any. The stream
+  // does not wait for the load, and the files may be overwritten as soon as this returns.
   void reload();
   // Makes the next prepare() read the files again.
   void forget_graph();
 
  private:
-  // What a change of the settings has left for the streaming thread.
+  // The result of reload(), waiting for the streaming thread.
   struct News {
     std::shared_ptr<const NodeTable> table;
     std::vector<Diagnostic> warnings;
@@ -36,7 +36,7 @@ class DeformOperation : public Operation {
   std::shared_ptr<const NodeTable> take_news(Reporter& reporter);
 
   std::mutex load_mutex_;                    // No warning is given under either mutex.
-  std::shared_ptr<const NodeTable> loaded_;  // The last that could be read; null before the first prepare().
+  std::shared_ptr<const NodeTable> loaded_;  // The last table that loaded; null before the first prepare().
   std::mutex news_mutex_;
   News news_;
   std::shared_ptr<const NodeTable> first_;  // From prepare() until the stream has it.

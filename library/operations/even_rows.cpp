@@ -87,7 +87,7 @@ class EvenRows : public Stream {
   std::optional<Converter> converter_;
   WholeRate pace_;
   int64_t origin_ = 0;
-  int64_t first_stamp_ = 0;  // Of this signal, as is the count.
+  int64_t first_stamp_ = 0;  // This and count_ restart with each signal.
   int64_t count_ = 0;
 };
 

@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// Gives for each row the nearest rows of a reference file.
+// Finds each row's nearest rows in a reference file.
 class KnnOperation : public Operation {
  public:
   using Operation::Operation;

@@ -17,7 +17,7 @@ class Caller {
  public:
   virtual ~Caller() = default;
 
-  // As they are now. They hold the operation's properties and common_properties().
+  // Returns the present values of the operation's properties and of common_properties().
   [[nodiscard]] virtual Settings current_settings() const = 0;
 
   // What the consumer of the result prefers, where the settings leave it open.
@@ -41,19 +41,18 @@ class Operation {
   explicit Operation(const Caller& caller) : caller_(caller) {}
   virtual ~Operation() = default;
 
-  // What a reader should be told. With none, whatever follows the operation decides.
+  // The hint for the reader upstream. If unset, the next operation downstream decides.
   [[nodiscard]] virtual std::optional<ReadHint> hint() const { return std::nullopt; }
 
   // Throws UsageError for settings that are wrong whatever the input holds.
   virtual void check(const Settings& /*settings*/) const {}
 
-  // Comes before each start(). Reads the files that the cost depends on, and returns that cost for
-  // backend=auto to weigh; nothing for light work.
+  // Called before each start(). Reads any files that the cost depends on, and returns the cost of a row for
+  // `backend=auto`, or nothing if the work is light.
   virtual std::optional<RowCost> prepare(const Settings& /*settings*/, const Schema& /*input*/,
                                          Reporter& /*reporter*/) {
     return std::nullopt;
   }
-  // Makes the stream for rows of `input`.
   std::unique_ptr<Stream> start(const Settings& settings, Schema input, const StreamContext& context);
 
  protected:
@@ -66,7 +65,7 @@ class Operation {
   const Caller& caller_;
 };
 
-// output-type, and the properties of the backend.
+// The property `output-type`, and those of the backend.
 std::vector<Property> common_properties();
 
 }  // namespace sig

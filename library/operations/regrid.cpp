@@ -46,7 +46,7 @@ Method method_of(const Settings& settings) {
   return settings.text("method") == "auto" ? Method::linear : method_named(settings.text("method"));
 }
 
-// All but what files hold.
+// Parses the settings, except that `@FILE` values are not loaded yet.
 RegridOptions parse_options(const Settings& settings) {
   RegridOptions options;
   options.method = method_of(settings);

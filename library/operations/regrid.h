@@ -4,7 +4,7 @@
 
 namespace sig {
 
-// Puts every row on a new grid.
+// Interpolates each row onto a new grid.
 class RegridOperation : public Operation {
  public:
   using Operation::Operation;

@@ -4,7 +4,7 @@
 
 namespace sig {
 
-// Gives the columns at a new rate.
+// Resamples the columns to a new rate or to listed times.
 class ResampleOperation : public Operation {
  public:
   using Operation::Operation;

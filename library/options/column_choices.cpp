@@ -16,7 +16,7 @@ std::vector<csv::Assignment> split_items(std::string_view text) {
   return csv::read_assignments(text, "column-method", method_names(Use::column));
 }
 
-// The columns as "#3" counts them: all of the file's, those that the reader left out too.
+// The columns as "#3" numbers them: all columns of the file, including those that the reader left out.
 struct FileColumns {
   std::vector<std::string> names;
   std::vector<int64_t> numeric;  // Which of the stream's numeric columns each is, or -1.

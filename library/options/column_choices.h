@@ -7,17 +7,17 @@
 
 #include "kernels/resample/column_methods.h"
 
-// The property column-method: "NAME[,NAME...]=METHOD", with `;` between items.
+// The property `column-method`: "NAME[,NAME...]=METHOD", with `;` between items.
 namespace sig {
 
-// Throws UsageError for what is wrong whatever the columns are.
+// Throws UsageError for a syntax error or an unknown method.
 void check_column_choices(std::string_view text);
 
 // Throws Error for a name that is no numeric column of `schema`.
 std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Schema& schema);
 
-// For an align that lacks some of its inputs: `text` without the names that `schema` does not have. A name
-// that is there once one of `labels` is taken from its front stays, in that form.
+// For an align with absent inputs: returns `text` without the names that `schema` lacks. A name with one of
+// `labels` as its prefix, such as "imu.x", becomes "x" if `schema` has only the latter.
 std::string column_choices_among(std::string_view text, const Schema& schema,
                                  std::span<const std::string> labels);
 

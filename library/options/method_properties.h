@@ -5,7 +5,7 @@
 
 namespace sig {
 
-// `choices` follow "auto".
+// The property `method`, with "auto" before `choices`. `auto_help` says what "auto" selects.
 inline Property method_property(const std::string& auto_help, std::vector<std::string> choices) {
   choices.insert(choices.begin(), "auto");
   return Property::choice("method", "How to compute the new values; auto is " + auto_help,

@@ -9,10 +9,10 @@ namespace sig {
 // `auto_method` says what method=auto is.
 std::vector<Property> resample_properties(const std::string& auto_method);
 
-// All that does not depend on the input. Throws UsageError.
+// Parses the options that do not depend on the input. Throws UsageError.
 ResampleOptions parse_resample_options(const Settings& settings, Method method);
 
-// Adds the columns' methods and the bounds, which are read in the terms of `input`.
+// Parses `column-method`, `start` and `end`, which need the column names and time unit of `input`.
 void fit_resample_options(const Settings& settings, const Schema& input, ResampleOptions& options);
 
 }  // namespace sig

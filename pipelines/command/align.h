@@ -4,7 +4,7 @@
 
 namespace sig::command {
 
-// Takes all inputs through one element to one output.
+// Runs `gst-sig align`: one pipeline from all inputs to one output. Returns the exit status.
 int align_all(const Request& request);
 
 }  // namespace sig::command

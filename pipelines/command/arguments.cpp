@@ -18,12 +18,12 @@ std::string examples_of(const Verb& verb) {
   return text;
 }
 
-// Keeps `item` for one input if it is N=VALUE, and returns whether it was.
+// If `item` is N=VALUE, stores VALUE for input N and returns true.
 bool keep_own(const Flag& flag, const std::string& item, Request& request) {
   const size_t digits = item.find_first_not_of("0123456789");
   if (digits == 0 || digits == std::string::npos || item[digits] != '=') return false;
   const std::string value = item.substr(digits + 1);
-  // COL=VALUE is whole as it is, also where the column's name is a number.
+  // --where 2=5 means COL=VALUE for a column named 2. Only N=COL=VALUE selects an input.
   if (flag.name == "where" && !g_regex_match_simple(R"(^([^\\=]|\\.)*=)", value.c_str(), G_REGEX_RAW, {}))
     return false;
   const guint64 number = g_ascii_strtoull(item.c_str(), nullptr, 10);
@@ -35,7 +35,7 @@ bool keep_own(const Flag& flag, const std::string& item, Request& request) {
   return true;
 }
 
-// Adds a flag that takes N=VALUE for one input. `keep` gets what is for all of them.
+// Adds a flag that accepts N=VALUE for input N. `keep` receives a value without N=, which is for all inputs.
 CLI::Option* add_own_option(CLI::App& app, const Flag& flag, Request& request,
                             const std::function<void(const std::string&)>& keep) {
   const auto sort = [flag, keep, &request](const CLI::results_t& items) {
@@ -128,7 +128,7 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
     add_format_option(app, kInputFormat, request.input_format, false);
   }
   app.add_flag("-q,--quiet", request.quiet, "Print no summary, only warnings and errors");
-  // The flags of all commands would take a sixth of a short run.
+  // Add only the chosen verb's flags. Adding those of all verbs would take a sixth of a short run.
   app.preparse_callback([&](size_t /*arguments_left*/) {
     for (const Flag& flag : flags_of(verb)) add_flag(app, verb, flag, request);
   });

@@ -6,7 +6,7 @@
 
 namespace sig::command {
 
-// Nothing if the arguments asked for help or the version, which has then been printed. Throws UsageError.
+// Returns nothing after printing the help or the version, if either was asked for. Throws UsageError.
 std::optional<Request> parse_arguments(int argc, const char* const* argv);
 
 }  // namespace sig::command

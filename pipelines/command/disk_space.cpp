@@ -14,7 +14,7 @@
 namespace sig::command {
 namespace {
 
-// The size is forecast after this many bytes, or after this long and a thirty-second of them.
+// The size is forecast every 32 MiB, or every second if at least 1 MiB has been written meanwhile.
 constexpr uint64_t kBytesBetweenForecasts = 32 << 20;
 constexpr std::chrono::seconds kTimeBetweenForecasts{1};
 
@@ -24,7 +24,7 @@ std::string describe_bytes(double bytes) {
   return fmt::format("{:.3g} {}B", bytes, *unit);
 }
 
-// Infinite for a file system that does not say.
+// Returns infinity if the file system does not report its size.
 double free_bytes(int descriptor) {
   struct statvfs disk = {};
   if (fstatvfs(descriptor, &disk) != 0 || disk.f_blocks == 0) return std::numeric_limits<double>::infinity();
@@ -32,7 +32,7 @@ double free_bytes(int descriptor) {
          static_cast<double>(disk.f_frsize);
 }
 
-// How many times smaller than the rows so far the later ones may be: silence compresses, and a missing cell
+// The factor by which later rows may be smaller than those so far: silence compresses, and a missing cell
 // takes no digits.
 double slack_of(GstPad* pad) {
   const auto caps = own(gst_pad_get_current_caps(pad));

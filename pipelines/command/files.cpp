@@ -36,7 +36,7 @@ Stage descriptor_source(int descriptor) {
   return {"fdsrc", {{"fd", std::to_string(descriptor)}, {"blocksize", kPipeBlockSize}}};
 }
 
-// A launch line takes only UTF-8 as a value, but a URI in place of the element holds any name.
+// A launch line accepts only UTF-8 values, so any other path is given as a URI in place of the element.
 Stage file_stage(const std::string& element, const std::string& path) {
   if (g_utf8_validate(path.c_str(), -1, nullptr)) return {element, {{"location", path}}};
   return {own(g_filename_to_uri(fs::absolute(path).c_str(), nullptr, nullptr)).get(), {}};
@@ -102,17 +102,17 @@ Input::Input(const std::string& path)
       is_file_(input_id(path)),
       source_(source_stage(path)) {
   const std::optional<int> inherited = descriptor_of(path, STDIN_FILENO);
-  // Opening a FIFO would wait for its writer, who may be waiting for another input to be opened. fdsrc polls
-  // before it reads, and so does the waiting.
+  // A blocking open of a FIFO waits for its writer, which may be waiting for another input to be opened.
+  // fdsrc polls before it reads, so the wait happens there instead.
   descriptor_.adopt(inherited ? dup(*inherited) : open(path.c_str(), O_RDONLY | O_NOCTTY | O_NONBLOCK),
                     name_);
   if (!inherited) fcntl(descriptor(), F_SETFL, fcntl(descriptor(), F_GETFL) & ~O_NONBLOCK);
   if (!inherited && fs::is_directory(path)) throw Error("{}: {}", name_, g_strerror(EISDIR));
-  // fdsrc would go back to the start.
+  // fdsrc would seek back to the start of the file.
   if (is_file_ && lseek(descriptor_.get(), 0, SEEK_CUR) > 0) {
     throw Error("{}: a part of the file has been read already; pass the rest through a pipe", name_);
   }
-  // filesrc waits to fill its block, and cannot be interrupted.
+  // Use fdsrc for a pipe or device: filesrc waits to fill its block, and cannot be interrupted.
   if (inherited || is_file_) return;
   source_ = descriptor_source(descriptor_.get());
   raw_mode_.emplace(descriptor(), name_);

@@ -10,25 +10,25 @@
 #include "pipelines/command/launch.h"
 #include "pipelines/command/serial.h"
 
-// The two ends of a pipeline. A path may be "-". Errors name the file and give the system's reason.
+// The input and output files of a pipeline. A path may be "-". Errors name the file and the system's reason.
 namespace sig::command {
 
-// Whether `path` is a standard stream, a pipe or a device rather than a file of that name.
+// Whether `path` is a standard stream, a pipe or a device rather than a regular file.
 bool is_stream(const std::string& path);
 
-// The open descriptor that `path` stands for; "-" is `standard`. Opening such a path anew would lose its
-// position, and replacing it would hit the file behind it.
+// Returns the open descriptor that `path` names: 3 for /dev/fd/3, `standard` for "-". Reopening such a path
+// would lose its position, and replacing it would overwrite the file behind it.
 std::optional<int> descriptor_of(const std::string& path, int standard);
 
 // Throws Error with `name` and the reason in errno.
 [[noreturn]] void throw_reason(const std::string& name);
 
-// Equal for all paths to one regular file. Nothing for any other kind, or none.
+// Identifies a regular file by any of its paths. The functions return nothing if there is no such file.
 using FileId = std::pair<dev_t, ino_t>;
 std::optional<FileId> input_id(const std::string& path);
 std::optional<FileId> output_id(const std::string& path);
 
-// The source and sink that gst-launch-1.0 needs for a path, with nothing opened for it.
+// The source and sink elements that gst-launch-1.0 needs for a path. No file is opened.
 Stage source_stage(const std::string& path);
 Stage sink_stage(const std::string& path);
 Stage descriptor_sink(int descriptor);
@@ -46,13 +46,14 @@ class Descriptor {
   // Takes the result of a call that opens `name`, and throws if that failed.
   void adopt(int descriptor, const std::string& name);
   [[nodiscard]] int get() const { return descriptor_; }
-  // Returns whether all went well.
+  // Returns false if close(2) fails.
   bool close();
 
  private:
   int descriptor_ = -1;
 };
 
+// An opened input, and the source element that reads it.
 class Input {
  public:
   explicit Input(const std::string& path);
@@ -61,7 +62,7 @@ class Input {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_file() const { return is_file_; }
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
-  // Of a file, in bytes.
+  // The size in bytes, if is_file().
   [[nodiscard]] off_t size() const;
   [[nodiscard]] const Stage& source() const { return source_; }
 

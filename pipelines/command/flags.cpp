@@ -25,8 +25,7 @@ const std::vector<Property>& properties_of(const std::string& element) {
   return all.at(element);
 }
 
-// Calls `f` with the least, the most and the default value of a numeric property. Returns `otherwise` for any
-// other.
+// Returns f(minimum, maximum, default) for a numeric property, and `otherwise` for any other.
 template <class F>
 std::string with_number(const Property& property, const std::string& otherwise, F f) {
   const auto call = [&]<class T>(T initial) {
@@ -87,7 +86,7 @@ struct Use {
   const Property& property;
 };
 
-// Where parts describe a property in different words, each description gets a line that says whose it is.
+// If elements describe a property differently, each description gets its own line: "For reading csv: ...".
 std::string merged_help(const std::vector<Use>& uses) {
   std::map<std::string, std::vector<std::string>> purposes;
   for (const Use& use : uses) purposes[help_of(use.property)].push_back(use.part.purpose);
@@ -132,7 +131,7 @@ std::string checked_value(const Property& property, const std::string& text) {
                            : property.choices;
   if (!choices.empty() && std::ranges::count(choices, text) == 0)
     throw UsageError("`{}` takes {}, not '{}'", property.name, alternatives(choices), text);
-  // Numbers are written anew, because GStreamer would read 010 as 8.
+  // Numbers are reformatted, because GStreamer would read 010 as 8.
   return with_number(property, text, [&](auto least, auto most, auto number) {
     const char* end = text.data() + text.size();
     const auto [stop, failure] = std::from_chars(text.data(), end, number);

@@ -15,7 +15,7 @@ std::string encoder_of(const std::string& format);
 // Null if the element has no such property of its own. The result lives as long as the process.
 const Property* find_property(const std::string& element, const std::string& name);
 
-// `text` as a launch line spells it. Throws UsageError if the property cannot take it.
+// Returns `text` normalised for a launch line. Throws UsageError if it is no valid value of the property.
 std::string checked_value(const Property& property, const std::string& text);
 
 struct Flag {

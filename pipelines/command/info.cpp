@@ -28,7 +28,7 @@ std::string list_names(const std::vector<std::string>& names) {
   return names.size() > kMostNames ? fmt::format("{}, and {} more", text, names.size() - kMostNames) : text;
 }
 
-// To that many digits, and yet printed in full: 44100, not 4.41e+04.
+// Rounds to `digits` significant digits. The result then prints in full: 44100, not 4.41e+04.
 double rounded(double value, int digits) {
   return g_ascii_strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
 }
@@ -53,7 +53,7 @@ std::string describe_stamps(const Survey& survey) {
           : fmt::format("{}, {} in all; the longest is {}, before {}", gaps.count,
                         seconds(survey.rises.all_gaps().second), seconds(gaps.longest), gaps.longest_place);
   const Int128 span = Int128{survey.latest} - survey.earliest;
-  // Rows that are stamped in bursts come faster than their steps say.
+  // Rows stamped in bursts share timestamps, so their mean rate is above what the median step gives.
   const std::string mean =
       survey.repeated == 0
           ? ""

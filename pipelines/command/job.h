@@ -33,10 +33,10 @@ class Claims {
   std::map<std::string, std::string> outputs_;
 };
 
-// The one job of a verb that joins its inputs.
+// Plans the single job of a verb that joins its inputs, such as align.
 FileJob joint_job(const Request& request);
 
-// Runs the job and prints its summary, or prints its pipeline if that is the request.
+// Runs the job and prints its summary. With --print-pipeline, only prints its pipeline.
 void do_job(const Request& request, const FileJob& job);
 
 }  // namespace sig::command

@@ -44,14 +44,14 @@ void set_pad_property(GstElement* element, const std::string& argument) {
                           own(g_strcompress(argument.substr(equals + 1).c_str())).get());
 }
 
-// Leaves a link open at the end.
+// Appends the stage and a trailing "!".
 void append_linked(std::vector<std::string>& arguments, const Stage& stage) {
   append(arguments, stage);
   arguments.emplace_back("!");
 }
 
 void append_queued(std::vector<std::string>& arguments, const std::vector<Stage>& stages) {
-  // Bounded in buffers alone: one may hold a day of rows, or more bytes than the default limit.
+  // Limit only the buffer count: one buffer may hold a day of rows, or exceed the default byte limit.
   const Stage queue = {"queue", {{"max-size-buffers", "2"}, {"max-size-bytes", "0"}, {"max-size-time", "0"}}};
   for (const Stage& stage : stages) {
     append_linked(arguments, stage);

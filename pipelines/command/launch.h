@@ -12,11 +12,12 @@
 // One description of a pipeline serves both to run it and to print it.
 namespace sig::command {
 
+// One element of a launch line, with its properties as text.
 struct Stage {
   std::string element;
   std::map<std::string, std::string> properties;
 
-  // The name that it was given, else its factory's.
+  // The element's `name` property if set, else its factory name.
   [[nodiscard]] const std::string& label() const {
     return properties.contains("name") ? properties.at("name") : element;
   }
@@ -29,8 +30,8 @@ struct PipelinePlan {
   std::vector<Stage> trunk;
 };
 
-// A source for each branch, the `plan` and `sink` as arguments of gst-launch-1.0, with queues that give each
-// stage a thread.
+// Returns the gst-launch-1.0 arguments for `sources` (one per branch), `plan` and `sink`. A queue after each
+// stage gives the next stage its own thread.
 std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const PipelinePlan& plan,
                                           const Stage& sink);
 
@@ -50,7 +51,7 @@ using Pipeline = std::unique_ptr<GstElement, StopPipeline>;
 
 Pipeline make_pipeline(const std::vector<std::string>& arguments);
 
-// Which of several branches `element` is in. Nothing for the trunk, and in a pipeline of one branch.
+// Returns the branch that `element` is in. Nothing for the trunk, or if the pipeline has only one branch.
 std::optional<size_t> branch_of(GstElement* element);
 
 // The pad by which data enters the pipeline's sink.

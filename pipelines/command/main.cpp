@@ -14,15 +14,16 @@
 
 namespace {
 
-// Else the output could get a closed one's number, and the messages with it. Using it still fails.
+// Fills closed standard descriptors, or the output file could become descriptor 2 and receive the messages.
+// Each is opened in the wrong direction, so that using it still fails.
 void reserve_standard_descriptors() {
   for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(number, F_GETFD) < 0) open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
 }
 
-// Reading the registry of all plugins takes 10 ms, and making it far longer, so the one stock plugin that the
-// command needs is loaded by its path, unless the user's settings call for others.
+// Reading the plugin registry takes 10 ms, and building it far longer. So the one stock plugin that the
+// command needs is loaded by its path, unless environment variables ask for other plugins.
 void start_gstreamer() {
   constexpr const char* kCoreElements = SIG_STOCK_PLUGIN_DIR "/libgstcoreelements.so";
   const auto is_set = [](const char* name) { return g_getenv(name) != nullptr; };

@@ -7,8 +7,8 @@
 namespace sig::command {
 namespace {
 
-// The system's reason for a stock element's error or warning. Sources and sinks put it last in the debug
-// text, which starts with a line of its own.
+// Returns the system's reason for a stock element's error or warning. Sources and sinks put the reason last
+// in the debug text, whose first line is only a source location.
 std::string reason_of(GstMessage* message) {
   GError* parsed = nullptr;
   gchar* debug = nullptr;
@@ -44,7 +44,7 @@ size_t input_of(gpointer element) {
 
 Diagnostic describe(GstMessage* message, const Inputs& inputs, const std::string& output_name) {
   if (const Diagnostic* ours = diagnostic_of(message)) {
-    // An encoder knows the file that feeds it, unless several do.
+    // An encoder names the input file. With several inputs it cannot, so the output is named instead.
     const bool writes = factory_of(message).ends_with("enc") && ours->code != Code::usage;
     return writes && inputs.size() > 1 ? ours->from(output_name) : *ours;
   }

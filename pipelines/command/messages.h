@@ -7,14 +7,14 @@
 #include "kernels/base/diagnostic.h"
 #include "pipelines/command/files.h"
 
-// The messages of a pipeline's bus, in the command's words.
+// Turns a pipeline's bus messages into the command's diagnostics.
 namespace sig::command {
 
 std::string factory_of(GstMessage* message);
-// The name that the sender was given, else its factory's.
+// The sender's `name` property if it was set, else its factory name. Matches Stage::label().
 std::string label_of(GstMessage* message);
 
-// The place of the input that `element` reads; 0 for an element that is behind them all.
+// Returns the index of the input that `element` reads, or 0 for an element in the trunk.
 size_t input_of(gpointer element);
 
 // An error or a warning, with the name of the file that it is about.

@@ -25,7 +25,7 @@ GstPadProbeReturn deny_seeking(GstPadProbeInfo* info) {
   return GST_PAD_PROBE_HANDLED;
 }
 
-// Other formats pass unchanged, because a serial port is a terminal too.
+// Escapes control characters in text for a terminal. Binary formats pass, as a serial port is a terminal too.
 GstPadProbeReturn escape_text(GstPad* pad, GstPadProbeInfo* info) {
   const auto caps = own(gst_pad_get_current_caps(pad));
   if (!caps || !g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps.get(), 0)), "text/"))
@@ -132,7 +132,7 @@ void Output::commit() {
   lseek(descriptor(), 0, SEEK_END);
   if (!descriptor_.close()) throw_reason(name_);
   if (files_.empty()) return;
-  // The target comes last, so that it is as it was after any failure.
+  // The target is replaced last, so that any failure leaves it untouched.
   for (auto file = std::next(files_.begin()); file != files_.end(); ++file) {
     named([&] { file->commit_numbered(); });
     print_note("warning", fmt::format("{}: the columns changed, so the recording goes on in {}", name_,

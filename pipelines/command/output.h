@@ -10,9 +10,9 @@
 
 namespace sig::command {
 
-// Where a job's bytes go. A regular file that -o names is a ResultFile. Anything else is written in place.
+// A job's output. A regular file that -o names is a ResultFile. Anything else is written in place.
 //
-// Live rows make that file a recording, which outlasts any failure, and goes on in a further file if the
+// With live rows that file is a recording: it survives any failure, and continues in a new file if the
 // columns change.
 class Output {
  public:
@@ -22,17 +22,17 @@ class Output {
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   [[nodiscard]] Stage sink() const { return descriptor_sink(descriptor()); }
 
-  // Before the pipeline starts. It must stop before this is destroyed.
+  // Call before the pipeline starts. The pipeline must stop before this Output is destroyed.
   void attach(const Pipeline& pipeline);
-  // For a result that no pipeline makes.
+  // Writes a result that does not come from a pipeline, such as a plot.
   void write(std::string_view bytes) const;
 
   // Syncs a recording to disk, while the pipeline runs.
   void sync();
-  // For a result that is whole.
+  // Closes a complete result and gives it its final name.
   void commit();
-  // After a failure, once the pipeline has stopped: cuts a recording back to its last whole row, and returns
-  // the names of its files. There are none for any other output.
+  // Call after a failure, once the pipeline has stopped. Truncates a recording to its last whole row and
+  // returns the names of its files. Returns no names for any other output.
   std::vector<std::string> salvage();
 
  private:
@@ -43,9 +43,9 @@ class Output {
   void named(const F& body) const;
 
   std::string name_;
-  Descriptor descriptor_;  // The sink's, which follows the last of the files.
+  Descriptor descriptor_;  // The sink's descriptor. It always refers to the last of `files_`.
 
-  std::mutex mutex_;  // For all that follows.
+  std::mutex mutex_;  // Guards the members below.
   std::deque<ResultFile> files_;
   off_t whole_size_ = 0;  // Of the last file, before the newest buffer.
   off_t next_size_ = 0;   // The same once that buffer is written.

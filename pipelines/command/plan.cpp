@@ -73,21 +73,21 @@ bool offer_flag(Stage& stage, const std::string& name, const std::string& value)
   return true;
 }
 
-// `instead` says what is done, where the flag is for something else.
+// Throws for a flag that no element of this job has. `instead` describes the job: "this job reads npy".
 [[noreturn]] void refuse_flag(const Request& request, const std::string& name, const std::string& instead) {
   const std::vector<Flag> flags = flags_of(*request.verb);
   throw UsageError("--{} is for {}, and {}", name,
                    alternatives(std::ranges::find(flags, name, &Flag::name)->purposes), instead);
 }
 
-// One input, and what was said of it alone.
+// One input, with its N=VALUE flags, its format and its parser.
 struct Reading {
   Reading(const Request& request, std::string input, size_t place) : path(std::move(input)) {
     if (request.own_flags.contains(place)) flags = request.own_flags.at(place);
     const auto own_format = flags.extract(kInputFormat);
     const std::string& chosen = own_format ? own_format.mapped() : request.input_format;
     format = choose_format(path, chosen, false);
-    // It would otherwise be refused only once rows come.
+    // Validate the offset now, or it would be refused only once rows arrive.
     if (const auto offset = flags.extract(kTimeOffset)) parse_signed_duration(offset.mapped(), kTimeOffset);
     parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
     if (!chosen.empty() && chosen != format) parser.properties[kVariant] = chosen;
@@ -108,8 +108,8 @@ std::string describe_job(const std::vector<Reading>& readings, const std::string
   return to.empty() ? text : text + " and writes " + to;
 }
 
-// Whether a flag without N= applies to an input in `format`. If some inputs are tables, a flag that names
-// columns is for those alone. Arrival stamps are for the inputs that can take them.
+// Whether a flag without N= applies to an input in `format`. If some inputs are CSV, a flag that names
+// columns applies only to those. `--time arrival` applies only to CSV and raw inputs.
 bool is_meant_for(const std::string& format, const std::string& flag, const std::string& value,
                   const std::vector<Reading>& readings) {
   if (format == "csv" || readings.size() == 1) return true;
@@ -145,7 +145,7 @@ std::vector<Stage> plan_trunk(const Request& request, const std::string& output,
           {encoder_of(to), {}}};
 }
 
-// What clashing names get in front. The number of a descriptor would say nothing.
+// The prefix for column names that clash: the file's stem, or "in2" for a second input that is a descriptor.
 std::string label_of(const std::string& path, size_t place) {
   if (source_stage(path).element == "fdsrc") return fmt::format("in{}", place + 1);
   return own(g_utf8_make_valid(std::filesystem::path(path).stem().c_str(), -1)).get();

@@ -8,15 +8,15 @@
 
 namespace sig::command {
 
-// The parsers, transform and encoder that take `inputs` to `output`, each with the flags that it has; for a
-// verb that only reads, no trunk. Throws UsageError for all that is wrong without reading any input.
+// Plans the parsers, transform and encoder from `inputs` to `output`, and gives each its flags. A verb that
+// only reads gets no trunk. Throws UsageError for every mistake that shows without reading the input.
 PipelinePlan make_plan(const Request& request, const std::vector<std::string>& inputs,
                        const std::string& output);
 
-// The formats that can be written, or read.
+// The names of the formats that can be written if `writes`, else of those that can be read.
 std::vector<std::string> format_names(bool writes);
 
-// The name of the result of `input` in a folder: its own, with the extension of what is written.
+// The file name for the result of `input` under -o DIR/: the input's name with the output format's extension.
 std::string result_name(const Request& request, const std::string& input);
 
 // Every file that the request reads, those that flags name included.

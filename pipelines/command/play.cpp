@@ -118,7 +118,7 @@ void Player::note_at_once(GstMessage* message) {
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR && is_source(sender)) has_read_failed_ = true;
 }
 
-// Lets the elements name an input that they would know only by its descriptor.
+// Answers NameQuery for an fdsrc, so that messages show the input's name and not its descriptor.
 void Player::give_name(GstElement* source) {
   const Input& input = inputs_[input_of(source)];
   if (input.source().element != "fdsrc") return;
@@ -130,8 +130,8 @@ void Player::give_name(GstElement* source) {
             });
 }
 
-// A source sends a plain EOS after a failed read, and when Ctrl-C has killed the program that feeds its pipe.
-// Half a line would then pass for a row.
+// Marks EOS as an interruption after a failed read, or when Ctrl-C has killed the program that feeds a pipe.
+// The source sends a plain EOS then, and half a line would be taken for a row.
 void Player::mark_cut_off_ends(GstElement* source) {
   const auto probe = [this, place = input_of(source)](GstPadProbeInfo* info) {
     if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_EOS && may_be_live_[place] &&
@@ -144,7 +144,7 @@ void Player::mark_cut_off_ends(GstElement* source) {
   add_probe(own(gst_element_get_static_pad(source, "src")).get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, probe);
 }
 
-// Sending the end of the stream can block, so the signal's thread only asks for it.
+// Sending EOS can block, so the signal thread only posts a request to play().
 bool Player::interrupt() {
   if (!may_be_live()) return false;
   gst_bus_post(bus_.get(), gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
@@ -155,7 +155,7 @@ bool Player::may_be_live() const {
   return std::ranges::any_of(may_be_live_, [](const std::atomic<bool>& flag) { return flag.load(); });
 }
 
-// A read that meets a hang-up may fail with EIO. The stream then ends, which is all that is wanted.
+// Reading a device that has hung up may fail with EIO. That is a normal end of the stream, not an error.
 bool Player::is_hang_up(GstMessage* error) const {
   return factory_of(error) == "fdsrc" && has_hung_up(inputs_[input_of(GST_MESSAGE_SRC(error))].descriptor());
 }
@@ -185,8 +185,8 @@ void Player::drain_after(GstMessage* error) {
   }
 }
 
-// A file among them is read to its end. A source that is held back takes the event only after the input that
-// holds it has ended, so each gets a thread.
+// Sends EOS to the live sources; files are read to their end. Each gets a thread, because a source that is
+// blocked waiting for another input handles EOS only after that input has ended.
 void Player::end_live_inputs() {
   for (const GList* child = GST_BIN_CHILDREN(pipeline_.get()); child != nullptr; child = child->next) {
     if (is_source(child->data) && may_be_live_[input_of(child->data)])

@@ -17,11 +17,11 @@
 
 namespace sig::command {
 
-// The phrases of the closing summary, by the name that an element was given, else by its factory's.
+// The phrases of the closing summary, by Stage::label() of the element that posted them.
 using Summary = std::map<std::string, std::vector<Diagnostic>>;
 
-// Runs a pipeline, and stops it when it is destroyed. Until then a signal ends the live inputs, if there are
-// any, instead of the process.
+// Runs a pipeline, and stops it on destruction. While a Player exists, a signal such as SIGINT ends the live
+// inputs, if there are any, instead of the process.
 class Player {
  public:
   // `output` is null for a verb that only reads.
@@ -34,7 +34,7 @@ class Player {
   Summary play();
 
  private:
-  // These two run on the thread that posts a message or takes a signal.
+  // These two run on the thread that posts the message or receives the signal.
   void note_at_once(GstMessage* message);
   bool interrupt();
 
@@ -56,7 +56,7 @@ class Player {
   ProgressBar bar_;
   std::deque<std::atomic<bool>> may_be_live_;  // For each input. A pipe may turn out to carry a file.
   std::atomic<bool> has_read_failed_ = false;
-  std::vector<std::jthread> senders_;  // Of EOS, which can block.
+  std::vector<std::jthread> senders_;  // Threads that send EOS, which can block.
   std::optional<OnInterrupt> on_interrupt_;
 };
 

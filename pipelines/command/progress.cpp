@@ -30,10 +30,10 @@ std::string flag_of(const Flags& flags, const std::string& name) {
   return found != flags.end() ? found->second : "";
 }
 
-// `part` of `whole`, and 1 if it is no less.
+// Returns part / whole, at most 1.
 double fraction(double part, double whole) { return part < whole ? part / whole : 1; }
 
-// In seconds. Text that is no time is the element's to refuse.
+// Returns --end in seconds, or infinity if it is absent or invalid. The element reports an invalid value.
 double end_of(const std::string& text, const Schema& schema) try {
   return text.empty() ? kInfinity
                       : parse_time_bound(text, schema).to_double() * schema.time.tick().to_double();

@@ -10,15 +10,15 @@
 namespace sig::command {
 
 // Measures how much of a job is done, by comparing the newest output row with where the inputs will end.
-// It is made before the pipeline starts, which must stop before it is destroyed.
+// Create it before the pipeline starts, and stop the pipeline before destroying it.
 class Progress {
  public:
   Progress(const Pipeline& pipeline, const Request& request, const Inputs& inputs);
 
-  // From 0 to 1. Where a file ends is estimated from its bytes, and a pipe ends where it has been read to.
+  // From 0 to 1. A file's end is estimated from its size. A pipe's end is taken to be its newest row.
   [[nodiscard]] double share_done() const;
 
-  // Whether the result grows in proportion to that share. It does not where rows are listed, dropped or live.
+  // Whether the output grows in proportion to share_done(). False for stamped or live rows and --gaps drop.
   [[nodiscard]] bool result_grows_evenly() const;
   [[nodiscard]] bool reads_pipe() const;
 
@@ -26,7 +26,7 @@ class Progress {
   void measure_files();
 
  private:
-  // The rows that have passed a pad. Their places are seconds if the job goes by time, else row numbers.
+  // The rows that have passed a pad. `first` and `last` are seconds if `goes_by_time_`, else row numbers.
   struct Passed {
     std::atomic<int64_t> rows = 0;
     std::atomic<double> first = 0;
@@ -54,7 +54,7 @@ class Progress {
   double ratio_;  // Rows out for each row in, where the job does not go by time.
   std::deque<Source> sources_;
   Passed output_;
-  std::atomic<double> end_;  // Of --end.
+  std::atomic<double> end_;  // The value of --end, in seconds.
   std::atomic<bool> is_live_ = false;
 };
 

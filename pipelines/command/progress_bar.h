@@ -13,7 +13,7 @@ class ProgressBar {
   ~ProgressBar() { clear(); }
 
   void draw(double done);
-  // Makes way for a line of text.
+  // Erases the bar, so that a line of text can be printed.
   void clear();
 
  private:

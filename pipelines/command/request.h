@@ -14,7 +14,7 @@ constexpr const char* kStandardStream = "-";
 
 struct Request;
 
-// One job of the command.
+// A subcommand, such as `resample`.
 struct Verb {
   std::string name;
   std::string element;  // Empty for a verb that only reads.
@@ -23,15 +23,15 @@ struct Verb {
   std::vector<std::string> targets;      // Flags of which one must be given.
   std::vector<std::string> file_flags;   // Flags whose value names a file, with no `@` in front.
   bool joins = false;                    // Whether all inputs go into one result.
-  bool draws = false;                    // Whether that is a picture.
+  bool draws = false;                    // Whether the result is a picture.
   int (*run)(const Request&) = nullptr;  // Returns the exit status.
 };
 
 const std::vector<Verb>& verbs();
 
-// The flag, and the property of a pad, that moves the times of one of the inputs that a verb joins.
+// The flag, and sigalign's pad property, that shifts the timestamps of one input.
 constexpr const char* kTimeOffset = "time-offset";
-// The one flag that an input may have for itself and that is no property.
+// The only per-input flag that is not a property of an element or a pad.
 constexpr const char* kInputFormat = "input-format";
 
 // Values as text, by the flag's name.
@@ -45,7 +45,7 @@ struct Request {
   std::string input_format;  // Empty: by extension.
   std::string output_format;
   Flags flags;                        // Properties of elements.
-  std::map<size_t, Flags> own_flags;  // Those given as N=VALUE, by the input's place from 0.
+  std::map<size_t, Flags> own_flags;  // Flags given as N=VALUE, by input index from 0.
   bool quiet = false;
   bool print_pipeline = false;
 };

@@ -21,7 +21,7 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-// Makes a new name outlast a power cut. Not every file system can, and the data is safe either way.
+// Makes a rename survive a power cut. Errors are ignored: not every file system can, and the data is safe.
 void sync_folder_of(const fs::path& path) {
   const int folder = open(fs::path(path).replace_filename(".").c_str(), O_RDONLY | O_DIRECTORY);
   if (folder < 0) return;
@@ -66,7 +66,7 @@ ResultFile::~ResultFile() {
 
 void ResultFile::keep() {
   if (!std::exchange(is_hidden_, false)) return;
-  // From here on the rows are safe, under the hidden name if no other can be had.
+  // From here on a signal does not delete the file. If the rename fails, it keeps its hidden name.
   change_hidden_file([] { return std::string(); });
   move_to(reserve_name(".partial", 1));
   sync_folder_of(path_);

@@ -7,8 +7,8 @@
 
 namespace sig::command {
 
-// A file that is written beside its target, under a hidden name, and takes the target's name only when it is
-// whole. It is deleted if that never happens, unless keep() was called. Failures throw std::system_error.
+// A file that is written beside its target under a hidden name, and renamed to the target once complete.
+// Otherwise it is deleted, unless keep() was called. Failures throw std::system_error.
 class ResultFile {
  public:
   explicit ResultFile(const std::string& target);
@@ -28,7 +28,7 @@ class ResultFile {
   void commit_numbered();
 
  private:
-  // Creates an empty file named STEM, `tag`, a number from `first` on, and EXT. The number 1 is left out.
+  // Creates an empty file with the first free name STEM`tag`.N.EXT, from N = `first`. ".1" is omitted.
   [[nodiscard]] std::filesystem::path reserve_name(const std::string& tag, int first) const;
   void finish_writing(bool syncs);
   void move_to(const std::filesystem::path& path);

@@ -7,9 +7,8 @@
 
 namespace sig::command {
 
-// While it lives, a serial device passes each byte on as it comes, unchanged, and echoes none to the sensor.
-// Speed, parity and word size stay as they were set. Any other file, and the user's own terminal, is left
-// alone.
+// Puts a serial device in raw mode for this object's lifetime: bytes arrive at once, unchanged, with no echo.
+// Speed, parity and word size are kept. Other files, and the user's own terminal, are left alone.
 class RawMode {
  public:
   RawMode(int descriptor, const std::string& name);

@@ -33,7 +33,7 @@ Watch& watch() {
   return *state;
 }
 
-// Dying of the signal, not exiting, is what stops a shell's loop.
+// Re-raises the signal, because a shell stops its loop only if the child died of the signal.
 [[noreturn]] void die_of(int number) {
   if (!watch().hidden_file.empty()) unlink(watch().hidden_file.c_str());
   sigset_t signal;
@@ -61,7 +61,7 @@ void act_on_signals() {
   }
 }
 
-// A thread of its own, so that a signal takes effect whatever the others are blocked in.
+// Runs on its own thread, so that a signal takes effect even while the other threads are blocked.
 void wait_for_signals() {
   for (pollfd signals = {watch().signals, POLLIN, 0}; poll(&signals, 1, -1) >= 0 || errno == EINTR;) {
     const std::lock_guard lock(watch().mutex);
@@ -90,7 +90,7 @@ void watch_signals() {
 
 void change_hidden_file(const std::function<std::string()>& change) {
   const std::lock_guard lock(watch().mutex);
-  // Ctrl-C also kills the program that feeds a pipe. What it wrote until then must not pass for a whole file.
+  // Ctrl-C also kills the program that feeds a pipe, and the truncated result must not be committed.
   act_on_signals();
   watch().hidden_file = change();
 }

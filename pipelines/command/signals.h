@@ -5,19 +5,19 @@
 
 namespace sig::command {
 
-// From now on SIGINT, SIGTERM and SIGHUP remove the hidden file before they end the process, and a closed
-// pipe or a file size limit is an error of the write. Call it before any thread starts.
+// Makes SIGINT, SIGTERM and SIGHUP delete ResultFile's hidden file before they end the process. A closed pipe
+// or a file size limit becomes a write error instead of a signal. Call this before any thread starts.
 void watch_signals();
 
-// Acts on any signal that has come, then runs `change` with signals held off. `change` returns the path of
-// the hidden file, or nothing if there is none.
+// Handles any pending signal, then runs `change` with signals deferred. `change` returns the hidden file's
+// new path, or an empty string if there is no longer one.
 void change_hidden_file(const std::function<std::string()>& change);
 
-// Whether a signal has come that OnInterrupt took, even if only just now.
+// Handles any pending signal, then returns whether an OnInterrupt has accepted one.
 bool was_interrupted();
 
-// While it lives, the first of those signals calls `action`, on any thread. If that returns true the process
-// goes on, until a further SIGINT or SIGTERM.
+// During this object's lifetime, the first SIGINT, SIGTERM or SIGHUP calls `action`, on any thread. If
+// `action` returns true, the process continues until a further SIGINT or SIGTERM.
 class OnInterrupt {
  public:
   explicit OnInterrupt(std::function<bool()> action);

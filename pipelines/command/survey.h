@@ -9,8 +9,8 @@
 
 namespace sig::command {
 
-// How often each of some positive numbers came, in bounded memory. It is exact up to 65,536 different values;
-// past that it drops their last bits, which for steps of any size leaves 10 or more.
+// Counts positive numbers in bounded memory. It is exact up to 65,536 distinct values. Beyond that it drops
+// low mantissa bits, but keeps at least 10 for time steps of any size.
 class Histogram {
  public:
   struct Spread {
@@ -21,7 +21,7 @@ class Histogram {
 
   void add(double value);
   [[nodiscard]] std::optional<double> median() const;
-  // Of the values up to `limit`, of which there is one at least.
+  // The spread of the values up to `limit`. There must be at least one.
   [[nodiscard]] Spread spread(double limit) const;
 
  private:
@@ -32,26 +32,26 @@ class Histogram {
   int64_t total_ = 0;
 };
 
-// What the rows of a stream add up to.
+// The statistics of a stream that `gst-sig info` prints.
 struct Survey {
   void add(const Schema& of_rows, const Rows& rows);
   void finish();
 
   Schema schema;
   int64_t count = 0;
-  Histogram steps;    // In ticks, either way.
-  Steps rises{true};  // From the latest time so far.
+  Histogram steps;    // Absolute steps, in ticks.
+  Steps rises{true};  // Forward steps from the latest time so far.
   int64_t earliest = INT64_MAX;
   int64_t latest = INT64_MIN;
   int64_t repeated = 0;
   int64_t late = 0;
-  int64_t too_late = 0;          // To be sorted into place.
-  std::vector<int64_t> missing;  // For each column. Empty while none is.
+  int64_t too_late = 0;          // Rows too late to be sorted into place.
+  std::vector<int64_t> missing;  // Missing cells per column. Empty if there are none.
 
  private:
   struct Stamp {
     int64_t time;
-    std::shared_ptr<const Rows> rows;  // For its place.
+    std::shared_ptr<const Rows> rows;  // For the row's line number in messages.
     int64_t row;
   };
 
@@ -60,7 +60,7 @@ struct Survey {
   template <class T>
   void add_missing(std::span<const T> values);
 
-  std::deque<Stamp> waiting_;  // In order, as resample sorts rows by default.
+  std::deque<Stamp> waiting_;  // A sorted window, like resample's default reordering.
   std::optional<int64_t> last_time_;
   int64_t latest_taken_ = INT64_MIN;
 };

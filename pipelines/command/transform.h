@@ -4,7 +4,7 @@
 
 namespace sig::command {
 
-// Takes each input in turn through the verb's element to its output. A bad one does not stop the rest.
+// Runs the verb on each input in turn, and returns the exit status. A failed input does not stop the rest.
 int transform_each(const Request& request);
 
 }  // namespace sig::command

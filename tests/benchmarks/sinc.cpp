@@ -105,7 +105,7 @@ double speed_of(const Signal& signal, const Rows& input, int threads) {
          median_seconds([&] { resample(signal, input, *backend); }, threads == 1 ? 9 : 101);
 }
 
-void beside_soxr(const Report& report, const Signal& signal, double must, double goal) {
+void beside_soxr(const Report& report, const Signal& signal, std::optional<double> must, double goal) {
   const Rows input = tones_of(signal);
   const auto values = input.values.as<const float>();
   const double millions = static_cast<double>(values.size()) / 1e6;
@@ -113,13 +113,28 @@ void beside_soxr(const Report& report, const Signal& signal, double must, double
   const int64_t out_rows = signal.rows * signal.to / signal.from;
   std::vector<float> output(out_rows * signal.columns);
   const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
-  const auto soxr = [&] {
-    soxr_oneshot(signal.from, signal.to, static_cast<unsigned>(signal.columns), values.data(), signal.rows,
-                 nullptr, output.data(), out_rows, nullptr, nullptr, &quality, nullptr);
+  // soxr is fastest on blocks that stay in the cache. One call for the whole signal takes up to twice as
+  // long.
+  const auto soxr = [&](int64_t block) {
+    const std::unique_ptr<struct soxr, void (*)(soxr_t)> state(
+        soxr_create(signal.from, signal.to, static_cast<unsigned>(signal.columns), nullptr, nullptr, &quality,
+                    nullptr),
+        soxr_delete);
+    size_t written = 0;
+    for (int64_t first = 0; first < signal.rows + block; first += block) {
+      size_t made = 0;
+      const float* in = first < signal.rows ? &values[first * signal.columns] : nullptr;
+      soxr_process(state.get(), in, std::clamp<int64_t>(signal.rows - first, 0, block), nullptr,
+                   output.data() + written * signal.columns, out_rows - written, &made);
+      written += made;
+    }
   };
+  const int64_t block =
+      std::ranges::min({int64_t{512}, int64_t{2048}, int64_t{8192}, int64_t{32768}, int64_t{131072}}, {},
+                       [&](int64_t rows) { return median_seconds([&] { soxr(rows); }, 3); });
   on_each_instruction_set([&](const std::string& name) {
     const auto [ours, theirs] = in_turns([&] { return speed_of(signal, input, 1); },
-                                         [&] { return millions / median_seconds(soxr, 3); });
+                                         [&] { return millions / median_seconds([&] { soxr(block); }, 3); });
     signal.check(&output[out_rows / 2 * signal.columns], out_rows / 2, 2e-3);
     report({signal.describe() + ", " + name, ours, "soxr HQ", theirs, "Minput/s", must, goal});
   });
@@ -158,8 +173,13 @@ void on_all_cores(const Report& report, const Signal& signal) {
 
 std::vector<Workload> sinc_workloads() {
   static constexpr Signal kStereo{44100, 48000, 2, 2'646'000};
+  static constexpr Signal kSpeech{48000, 16000, 1, 5'760'000};
   static constexpr Signal kProbe{30000, 2500, 384, 60'000};
-  return {{"C3", [](const Report& report) { beside_soxr(report, kStereo, 1, 2); }},
+  return {{"C3",
+           [](const Report& report) {
+             beside_soxr(report, kStereo, 1, 2);
+             beside_soxr(report, kSpeech, {}, 2);
+           }},
           {"C4", [](const Report& report) { beside_soxr(report, kProbe, 2, 4); }},
           {"C7", [](const Report& report) { on_all_cores(report, kProbe); }}};
 }

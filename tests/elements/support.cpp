@@ -84,17 +84,21 @@ GstPad* Launch::pad(const char* element_name, const char* pad_name) const {
 void Launch::note_message(GstMessage* message) {
   const std::lock_guard lock(mutex_);
   GError* error = nullptr;
+  const GstStructure* details = nullptr;
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+    gst_message_parse_error_details(message, &details);
     gst_message_parse_error(message, &error, nullptr);
     outcome_.usage_error |= g_error_matches(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS) != FALSE;
     outcome_.errors += std::string(own(error)->message) + "\n";
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+    gst_message_parse_warning_details(message, &details);
     gst_message_parse_warning(message, &error, nullptr);
     outcome_.warnings += std::string(own(error)->message) + "\n";
   } else if (gst_message_has_name(message, "sig-summary")) {
     outcome_.summary +=
         std::string(gst_structure_get_string(gst_message_get_structure(message), "text")) + "\n";
   }
+  if (details != nullptr) outcome_.details += std::string(own(gst_structure_to_string(details)).get()) + "\n";
   outcome_.ended |= GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS;
   changed_.notify_all();
 }

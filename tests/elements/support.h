@@ -22,6 +22,7 @@ struct Outcome {
   std::string errors;
   std::string warnings;
   std::string summary;
+  std::string details;  // The code, source, place and options of each error and warning.
   bool usage_error = false;
   bool ended = false;  // By EOS.
 

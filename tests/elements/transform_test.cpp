@@ -339,7 +339,18 @@ TEST(Negotiation, BadCapsAreReportedOnce) {
 
 TEST(Negotiation, StampedRowsWithNoTargetAreAnError) {
   const Outcome outcome = run("sigtestsrc num-buffers=1 stamped=true ! sigresample ! fakesink name=out");
-  EXPECT_THAT(outcome.errors, HasSubstr("--rate"));
+  EXPECT_THAT(outcome.errors, HasSubstr("'rate'"));
+}
+
+TEST(Messages, NamePropertiesAndGiveTheirPartsAsFields) {
+  const Scratch scratch;
+  const Outcome outcome = run("filesrc location=" + scratch.write("in.csv", "t,v\n0,1\n1,2\n1,3\n2,4\n") +
+                              " ! sigcsvparse ! sigresample rate=1 ! fakesink name=out");
+  EXPECT_THAT(outcome.warnings,
+              testing::AllOf(HasSubstr("in.csv: line 4: "), HasSubstr("(see 'duplicates')")));
+  EXPECT_THAT(outcome.details,
+              testing::ContainsRegex(
+                  R"(code=.string.repaired, source=.*in.csv, place=.*line.+4., options=.string.duplicates)"));
 }
 
 TEST(Negotiation, AFileBehindACapsFilterCountsRowsAndNotBytes) {

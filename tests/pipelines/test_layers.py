@@ -22,3 +22,26 @@ def test_a_file_includes_only_its_own_folder_and_those_above_it_in_the_table():
     ]
     assert len(includes) > 500
     assert [(source, header) for source, header in includes if layer_of(header) > layer_of(source)] == []
+
+
+def lines_with(pattern, *folders):
+    return [
+        f"{source.name}: {line}"
+        for folder in folders
+        for source in (ROOT / folder).rglob("*")
+        if source.suffix in (".h", ".cpp", ".cu", ".cuh")
+        for line in source.read_text().splitlines()
+        if re.search(pattern, line.split("//")[0])
+    ]
+
+
+def test_only_the_command_writes_an_option_as_a_flag():
+    flag = r'"[^"]*(?<![\w-])--[a-z]'
+    assert lines_with(flag, "pipelines")
+    assert lines_with(flag, "kernels", "formats", "library", "elements") == []
+
+
+def test_only_formats_and_their_transport_read_a_formats_notes():
+    notes = r"[.>]notes\b"
+    assert lines_with(notes, "formats")
+    assert lines_with(notes, "kernels", "library", "pipelines", "elements/align", "elements/transform") == []

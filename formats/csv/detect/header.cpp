@@ -16,7 +16,7 @@ size_t filled_size(const Names& names) {
          names.begin();
 }
 
-// Joins the words of a header between spaces where `joins` says so.
+// Rejoins the words of a space-separated header wherever `joins` returns true.
 template <class Joins>
 Names joined_names(const Record& record, Joins joins) {
   Names names;
@@ -30,7 +30,7 @@ Names joined_names(const Record& record, Joins joins) {
   return names;
 }
 
-// Other ways to cut a header that spaces separate, or that is a comment above commas.
+// Other ways to split a header that is space-separated, or is a comment with a separator of its own.
 std::vector<Names> other_cuts(const Record& record, const Names& names, const Record& first_row,
                               char separator) {
   std::vector<Names> cuts;

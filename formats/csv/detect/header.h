@@ -5,7 +5,7 @@
 // Telling a header from the titles and units around it.
 namespace sig::csv {
 
-// What most rows have.
+// The cell counts of a typical row.
 struct Shape {
   size_t cells = 0;
   size_t filled = 0;  // Without columns at the end that are always empty.
@@ -17,7 +17,7 @@ struct Header {
   std::string mark;
 };
 
-// The cells of a record as names, fitted to `shape` where spaces or a comment mark cut them otherwise.
+// Returns a record's cells as column names. If their count does not fit `shape`, tries other ways to split.
 Header header_at(std::span<const Record> records, size_t record, const Record& first_row, Shape shape,
                  char separator);
 
@@ -26,16 +26,17 @@ Header header_at(std::span<const Record> records, size_t record, const Record& f
 std::optional<Header> find_header(std::span<const Record> records, const Record& first_row, Shape shape,
                                   char separator, bool instrument);
 
-// Whether the record has `least` numbers or more, and they rise or fall strictly, as knots do.
+// Whether the record has at least `least` numbers that rise or fall strictly, as knots do. Knots are the
+// positions of the columns, such as the wavelengths in the header of a table of spectra.
 bool has_knots(const Record& record, size_t least);
 
-// Whether the first row has knots, and is unlike those below it.
+// Whether the first row has knots, and is unlike the rows below it.
 bool may_start_with_knots(std::span<const Record> rows);
-// A stricter test. A few numbers often rise by chance, so their range must also lie apart from the next
-// row's.
+// Stricter than may_start_with_knots(). Fewer than 8 numbers often rise by chance, so their range must not
+// overlap the next row's, unless the first cell is empty.
 bool starts_with_knots(std::span<const Record> rows);
 
-// Settings such as "Rate,100" look like rows. Returns the record after a row of names that ends them, or 0.
+// Settings such as "Rate,100" look like rows. Returns the index after the header that follows them, or 0.
 size_t skip_settings(std::span<const Record> records);
 
 }  // namespace sig::csv

@@ -12,7 +12,7 @@ struct Instrument {
   Rational increment;
 };
 
-// Each number stands after its key, or below it.
+// Looks for keys such as "x0" and "dt". Each value is after its key, or in the cell below.
 std::optional<Instrument> find_instrument(std::span<const Record> above_rows);
 
 }  // namespace sig::csv

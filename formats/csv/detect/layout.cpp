@@ -12,7 +12,7 @@
 namespace sig::csv {
 namespace {
 
-// A lone whole number above rows of several numbers.
+// Finds a row count, as in XYZ files: a lone whole number above rows of several numbers.
 const Record* find_count(std::span<const Record> records) {
   constexpr size_t kMostDigits = 18;
   const auto first = std::ranges::find_if(records, is_led_by_value);
@@ -134,7 +134,7 @@ class Finder {
     return false;
   }
 
-  // Whether a line below the header is a row with bad cells, as against units or a remark.
+  // Whether a line below the header is a row with bad cells, rather than units or a remark.
   [[nodiscard]] bool is_flawed_row(const Record& record) const {
     if (record.is_comment()) return false;
     const bool is_all_faults = record.cells.size() == shape_.cells && has_word(record, is_fault_word) &&
@@ -296,7 +296,7 @@ class Finder {
     }
   }
 
-  // For a line just above the rows that does not fit as a header: leads to an error or a warning about it.
+  // Handles a line just above the rows that does not fit as a header, with an error or a warning.
   void explain_line_above() {
     const Record& above = records_[first_ - 1];
     if (above.is_comment() || records_[first_].after_blank || live_) return;

@@ -20,8 +20,7 @@ struct Layout {
   std::vector<std::string> names;  // One for each column; empty without a header.
   std::vector<std::string> units;  // From a row below the header.
   std::optional<Instrument> instrument;
-  std::vector<std::string>
-      preamble;  // The last lines above the rows, which come again where files were joined.
+  std::vector<std::string> preamble;  // The last lines above the rows, which recur in concatenated files.
 
   int64_t count_line = 0;  // Of a line that says how many rows there are; 0 where there is none.
   int64_t stated_count = 0;
@@ -36,14 +35,14 @@ struct Layout {
 // Whether a line such as `#1,0,1` has the cells of a row, if its first one is taken as a label.
 bool looks_like_row(std::span<const Cell> cells, const Layout& layout, const Options& options);
 
-// A layout, and the rows that it was found from. They point into the text.
+// A layout, and the sample rows that it was detected from. The rows point into the surveyed text.
 struct Survey {
   Sample sample;
   Layout layout;
-  std::vector<const Record*> rows;  // Those of the right length.
+  std::vector<const Record*> rows;  // The rows with the right number of cells.
 };
 
-// Nothing if `text` has no row with a number or a date.
+// Detects the layout of `text`. Returns nothing if no row has a number or a date.
 std::optional<Survey> survey(std::string_view text, int64_t first_line, const Options& options, ReadHint hint,
                              bool live);
 

@@ -6,14 +6,14 @@
 // The start of a live stream, which may hold a sensor's boot messages or begin in the middle of a line.
 namespace sig::csv {
 
-// Whether the few rows that have arrived could give a column the wrong kind.
+// Whether only one row has arrived, and it could give a column the wrong type.
 bool needs_second_opinion(const Survey& survey);
 
 enum class FirstLine : uint8_t { whole, cut, undecided };
 // Whether the stream began in the middle of its first line, although that line has the right number of cells.
 FirstLine judge_first_line(const Survey& survey, const Options& options, Link link);
 
-// Counts the lines above the first row that are no part of a table.
+// Records the lines above the first row as garbled, unless they belong to the table.
 void note_skipped_lines(const Survey& survey, Link link, Notices& notices);
 
 }  // namespace sig::csv

@@ -19,7 +19,7 @@ std::optional<Decimal> reduced(std::string_view cell, Marks marks) {
   return decimal ? std::optional(decimal->reduced()) : std::nullopt;
 }
 
-// Conditions on one column are alternatives.
+// Makes one filter for each column. Several conditions on the same column are ORed.
 std::vector<Filter> make_filters(const Options& options, const Layout& layout) {
   std::vector<Filter> filters;
   for (const Condition& condition : options.where) {
@@ -42,7 +42,7 @@ std::vector<const Record*> passing(SampleRows rows, std::span<const Filter> filt
   return kept;
 }
 
-// Profiles the rows that pass --where. A column that is empty in those is profiled from all rows.
+// Profiles the rows that pass `where`. A column that is empty in those rows is profiled from all rows.
 std::vector<Profile> make_profiles(SampleRows kept, SampleRows all, size_t width, const Options& options) {
   std::vector<Profile> profiles = profile_columns(kept, width, options);
   if (kept.size() == all.size()) return profiles;
@@ -67,7 +67,7 @@ void assign_types(TablePlan& plan, std::span<const Profile> profiles, ReadHint h
     Column& column = plan.columns[i];
     const bool is_knot = hint == ReadHint::regrid && read_number(name, {});
     column.type = profiles[i].type(name, plan.options.type.scalar, prefers_numbers || is_knot);
-    // Long integers beside coordinates are their labels.
+    // In a table of points, a column of long integers holds labels, not coordinates.
     if (hint == ReadHint::points && profiles[i].too_long && profiles[i].integers == profiles[i].numbers)
       column.type = ColumnType::text;
     if (is_knot && column.type == ColumnType::text) column.type = ColumnType::number;
@@ -92,7 +92,7 @@ void assign_roles(TablePlan& plan, std::span<const Profile> profiles, ReadHint h
            std::ranges::count(plan.time.columns, i) == 0;
   };
   assign_types(plan, profiles, hint, false);
-  // Identifiers label other columns. Where there are none, they are the values.
+  // If no column of values is left, the columns that looked like identifiers are the values.
   if (std::ranges::none_of(std::views::iota(size_t{0}, profiles.size()), is_value))
     assign_types(plan, profiles, hint, true);
   for (size_t i = 0; i < profiles.size(); ++i) {
@@ -175,7 +175,7 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
     }
   }
   if (count > 3) carried += fmt::format(" and {} more", count - 3);
-  // A table of times alone is valid, for --like.
+  // A table of times alone is valid, for `like`.
   const bool only_times =
       count == 0 && plan.schema.time.timing == Timing::stamped && context.hint == ReadHint::resample;
   if (plan.schema.columns == 0 && !only_times) {

@@ -8,7 +8,7 @@ struct Column {
   enum class Role : uint8_t { unused, number, text, time };
 
   Role role = Role::unused;
-  // Its usual cell is a plain number that can be parsed where it stands.
+  // Whether the fast path for plain numbers may parse this column.
   bool quick = false;
   ColumnType type = ColumnType::number;
   bool is_declared = false;  // Whether the option `column-type` gave the type.
@@ -27,7 +27,7 @@ struct Filter {
   [[nodiscard]] bool passes(const Cell& cell) const;
 };
 
-// All that it takes to parse any block of a table's rows.
+// Everything needed to parse any block of a table's rows.
 struct TablePlan {
   Options options;
   Layout layout;
@@ -38,10 +38,10 @@ struct TablePlan {
   Schema schema;
   Quotes quotes = Quotes::any_lines;
   bool live = false;
-  bool has_points = false;         // Rows are known by their numbers.
-  bool has_numeric_names = false;  // So a row of numbers in quotes may be the header again.
+  bool has_points = false;         // Rows are points, identified by row number.
+  bool has_numeric_names = false;  // If so, a row of quoted numbers may be a repeated header.
 
-  // A numeric time's unit is ten to this power, in ticks.
+  // One unit of a numeric time column is 10^time_scale() ticks.
   [[nodiscard]] int time_scale() const { return style.unit.exponent - time.tick_exp; }
 };
 

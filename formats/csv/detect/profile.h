@@ -14,22 +14,22 @@ struct Profile {
   uint32_t clocks = 0;
   uint32_t words = 0;
 
-  const Record* dressed_row = nullptr;  // The first with a number that has more to it, such as 12% or (3.5),
-  uint32_t dressed = 0;                 // and how many of the words are such.
+  const Record* dressed_row = nullptr;  // The first row with a decorated number, such as 12% or (3.5),
+  uint32_t dressed = 0;                 // and how many of the words are decorated numbers.
   bool zero_led = false;                // An integer has a leading zero.
   uint32_t integers = 0;                // Numbers of digits alone.
   uint32_t points = 0;                  // Numbers that prove a decimal point,
   uint32_t commas = 0;                  // or a decimal comma.
   bool grouped = false;                 // A number has thousands marks beyond doubt.
   bool too_long = false;                // An integer has more digits than the sample type holds.
-  uint32_t long_integers = 0;           // Those of 2^53 and more,
+  uint32_t long_integers = 0;           // Integers of 2^53 and more,
   double largest = 0;                   // and the largest of them.
   bool has_several_words = false;
   std::string_view first_word;
-  char doubtful_mark = 0;            // That of the first number like 1,234,
+  char doubtful_mark = 0;            // The mark in the first number like 1,234,
   const Record* doubtful = nullptr;  // and its row.
   Marks marks;
-  bool guessed_marks = false;  // Neither a flag nor any cell of the table proves them.
+  bool guessed_marks = false;  // Neither `decimal` nor any cell of the table proves `marks`.
 
   [[nodiscard]] uint32_t filled() const { return numbers + dates + clocks + words; }
   // Whether half of the filled cells are numbers, or all but one repeated word such as OVER. An empty column
@@ -46,8 +46,8 @@ std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Option
 // Sets the marks of each column, and returns the table's decimal mark.
 char settle_marks(std::span<Profile> profiles, const Layout& layout, const Options& options);
 
-// For a column with nothing to tell a decimal mark from a thousands mark: a warning, or an Error where the
-// two are equally likely. Returns whether it warned.
+// For a column where nothing tells a decimal mark from a thousands mark: warns, or throws Error if the two
+// are equally likely. Returns whether it warned.
 bool report_doubt(const Profile& profile, size_t column, const Layout& layout, Reporter& reporter);
 
 }  // namespace sig::csv

@@ -12,7 +12,7 @@
 namespace sig::csv {
 namespace {
 
-// No cell ends here, so each line is one cell.
+// A separator that text does not contain, so that each line is one cell.
 constexpr char kNoSeparator = '\x1F';
 
 // The last lines of `text`, which are past any preamble, each cut to a bounded length.
@@ -102,8 +102,8 @@ std::optional<bool> header_splits(std::string_view header, char separator) {
   return count_cells(header, separator) > 1;
 }
 
-// Whether its commas separate names. They do not in a title, where a space follows them, or before a unit as
-// in "Sample Load,kN".
+// Whether the header's commas separate names. They do not in a title, where a space follows them, or before a
+// unit as in "Sample Load,kN".
 bool is_comma_header(std::string_view header) {
   const bool has_spaces = header.find(' ') != std::string_view::npos;
   return comment_mark(header, ',').empty() && header.find(", ") == std::string_view::npos &&
@@ -139,7 +139,7 @@ Rating best_rating(std::string_view text, bool with_comments, const Options& opt
   Rating best;
   for (const char separator : {'\t', ';', ',', '|'}) {
     Rating rating = rate(excerpt, separator, options);
-    // With --decimal comma, commas separate only if the numbers are in quotes.
+    // With `decimal=comma`, commas separate only if the numbers are in quotes.
     if (separator == options.decimal && excerpt.find('"') == std::string_view::npos) continue;
     if (rating.digits > best.digits) best = rating;
   }

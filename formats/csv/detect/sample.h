@@ -56,7 +56,7 @@ inline bool is_led_by_value(const Record& record) { return has_values(record) &&
 // The first lines of a file, cut into cells. It points into their text.
 class Sample {
  public:
-  // Whether a line that starts with this comment mark is a row all the same. Its first cell has the mark.
+  // Whether a line that starts with this comment mark is really a row. cells[0] includes the mark.
   using RowTest = std::function<bool(int64_t line, std::string_view mark, std::span<const Cell> cells)>;
 
   Sample(std::string_view text, int64_t first_line, char separator, const Options& options,
@@ -72,7 +72,7 @@ class Sample {
   std::vector<Record> records_;
 };
 
-// The separator that makes the most of `text` numbers and dates; 0 where each line is one cell.
+// Returns the separator that turns the most of `text` into numbers and dates, or 0 for a single column.
 char find_separator(std::string_view text, const Options& options);
 
 // Throws Error if this line has too many columns. It needs no other line, and no memory for the cells.

@@ -51,7 +51,7 @@ bool holds_days(const Evidence& table, size_t column, bool hint) {
   });
 }
 
-// 18.00.00 or 180000 is a time of day only under the name of one.
+// 18.00.00 or 180000 counts as a time of day only in a column with a name such as "Time".
 bool holds_named_clocks(const Evidence& table, size_t column) {
   const std::string& name = table.layout.names[column];
   if (time_likeness(name) != Likeness::exact || mentions_date(name) || time_unit_in(name) ||
@@ -93,7 +93,7 @@ TimeColumns single(const Evidence& table, size_t column) {
   return {compact ? Kind::date : Kind::number, {column}};
 }
 
-// A time of day with the nearest column of days, the one before it first.
+// Pairs a time-of-day column with the nearest date column, preferring the one on its left.
 TimeColumns paired(const Evidence& table, size_t clock) {
   for (size_t distance = 1; distance < table.profiles.size(); ++distance) {
     for (const size_t day : {clock - distance, clock + distance}) {
@@ -275,7 +275,7 @@ TimeColumns find_time_columns(const Evidence& table) {
   if (options.time == kArrival && std::ranges::count(table.layout.names, kArrival) == 0)
     return {Kind::arrival, {}};
   if (!options.time.empty()) return named_by_flag(table);
-  // A single numeric column holds values, unless the caller wants times, as --like does.
+  // A single numeric column holds values, unless the caller wants times, as `like` does.
   const bool wants_time = table.hint == ReadHint::resample && !options.input_rate;
   const bool is_lone = table.profiles.size() == 1 && table.profiles[0].is_numeric();
   TimeColumns time = is_lone && !wants_time ? TimeColumns() : by_name_and_content(table);

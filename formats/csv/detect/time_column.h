@@ -27,7 +27,7 @@ struct TimeColumns {
   bool guessed = false;  // Only because the first column is monotonic.
 };
 
-// How times run down the rows.
+// Statistics of a candidate time column over the sample rows.
 struct Trend {
   int64_t read = 0;
   int64_t rises = 0;
@@ -35,7 +35,7 @@ struct Trend {
   long double first = 0;
   long double last = 0;
   long double largest = 0;  // In magnitude.
-  long double step = 0;     // The median magnitude of those that are not zero.
+  long double step = 0;     // The median magnitude of the steps that are not zero.
 
   [[nodiscard]] bool varies() const { return read == 1 || rises + falls > 0; }
   [[nodiscard]] bool is_falling() const { return falls > 0 && falls >= 3 * rises && last < first; }
@@ -51,7 +51,7 @@ std::optional<Date> read_date(const Record& row, const TimeColumns& time, DateOr
 // The order of day and month that a cell proves, if any.
 DateOrder order_shown_by(std::string_view cell);
 
-// In seconds for dates, and otherwise as written.
+// The trend is in seconds for dates, and otherwise in the column's own unit.
 Trend trend_of(const Evidence& table, const TimeColumns& time, DateOrder order);
 
 TimeColumns find_time_columns(const Evidence& table);

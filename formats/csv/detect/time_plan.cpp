@@ -40,7 +40,7 @@ class Planner {
       const std::string& name = table_.layout.names[column];
       style_.time_name += (style_.time_name.empty() || name.empty() ? "" : " ") + name;
     }
-    // Numbers that do not match --time-format are an error, and must not be read as seconds.
+    // Numbers that do not match `time-format` are an error, and must not be read as seconds.
     if (plan_.kind == Kind::number && !options_.time_format.empty()) plan_.kind = Kind::date;
     if (options_.input_rate) {
       ignore_stamps();
@@ -59,7 +59,7 @@ class Planner {
                      "the column, and `input-rate` gives a rate",
                      described());
     }
-    // Live, falling times are late rows.
+    // In a live stream, falling times mean late rows, not a newest-first table.
     plan_.newest_first = plan_.newest_first && !keeps_rows(table_.hint) && !remainder_.is_live;
     if (plan_.newest_first) reporter_.summarize("newest row first");
     return plan_;
@@ -121,7 +121,7 @@ class Planner {
     if (trend.read == 0) fail_to_read();
     const FoundUnit found = find_unit(table_, column, trend);
     style_.unit = found.unit;
-    // The row of units is not written, and the result must still say its unit.
+    // The row of units is not written to the output, so the unit goes into the column's name.
     if (found.from_units_row && found.unit.name != "s")
       style_.time_name += fmt::format(" [{}]", found.unit.name);
     if (!found.doubt.empty()) {
@@ -149,7 +149,7 @@ class Planner {
     plan_.newest_first = trend.is_falling();
   }
 
-  // Returns false if the order stays open.
+  // Determines the order of day, month and year. Returns false if it is ambiguous and no time is needed.
   bool settle_order() {
     style_.order = options_.date_order;
     if (style_.order != DateOrder::unknown || !options_.time_format.empty()) return true;
@@ -216,7 +216,7 @@ class Planner {
 
   void plan_dates() {
     if (!settle_order() || !settle_zone()) {
-      plan_ = {};  // They are carried as text.
+      plan_ = {};  // The dates are carried as text.
       return;
     }
     style_.time_format = options_.time_format;

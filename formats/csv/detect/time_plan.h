@@ -11,14 +11,14 @@ namespace sig::csv {
 struct TimePlan : TimeColumns {
   int tick_exp = -9;
   bool newest_first = false;
-  int64_t period = 0;    // For times of day alone: the seconds after which they start again.
+  int64_t period = 0;    // For times with no date, or dates with no year: the seconds until they wrap.
   Instrument axis;       // In ticks.
   bool indexed = false;  // The instrument's column gives each row's number.
 };
 
 // What the reader knows of the part of the file after the sample.
 struct Remainder {
-  double growth = 1;  // The size of the file over that of the sample.
+  double growth = 1;  // The file's size divided by the sample's.
   bool is_live = false;
   // The order of day and month that any of its rows shows in a column.
   std::function<DateOrder(const Layout&, size_t column)> find_order;

@@ -11,7 +11,7 @@ struct FoundUnit {
   std::string doubt;  // Why it may be wrong, if there is a reason.
 };
 
-// The unit of a numeric time column: by the flag, the header, the size of an epoch stamp, or else seconds.
+// Finds a numeric time column's unit: from `time-unit`, the header, the size of a Unix time, or else seconds.
 FoundUnit find_unit(const Evidence& table, size_t column, const Trend& trend);
 
 }  // namespace sig::csv

@@ -25,7 +25,7 @@ constexpr double kMostTicks = 9.2e18;
 
 constexpr std::string_view kMayBeHeader = "; the row has no number, and may be the header of a joined file";
 
-// A row takes a byte for each cell, so blank lines cost no memory however wide the table is.
+// Each cell takes at least one byte of text, so blank lines cost no memory however wide the table is.
 size_t most_rows(const TablePlan& plan, const Lines& lines) {
   return std::min<size_t>(lines.count, lines.text.size() / std::max<size_t>(plan.layout.least, 1));
 }
@@ -91,7 +91,7 @@ class Parser {
     if (block_.bad_end || block_.empty_line != 0 || line < next_plain_line_ || !block_.order.empty()) return;
     int64_t* const times = rows.times.size > 0 ? rows.times.as<int64_t>().data() + rows.count : nullptr;
     const int64_t count = parse_plain_rows(plan_, cursor_, row_, times);
-    // A try that ends soon costs more than it saves.
+    // The fast path does not pay for a few rows, so it is skipped for the next 64 lines.
     if (count < 16) next_plain_line_ = line + 64;
     if (count == 0) return;
     block_.has_records = true;
@@ -328,7 +328,7 @@ class Parser {
                     plan_.live ? Message() : Message(", and `skip={}` reads from there", line - 1))};
   }
 
-  // A line of the wrong length may be the title of a file that was joined on. Its header is then the cause.
+  // A line of the wrong length may be a concatenated file's title. Returns a Fault for that file's header.
   std::optional<Fault> header_ahead(Cursor cursor) {
     constexpr int kMostTitleLines = 16;
     for (int i = 0; i < kMostTitleLines && !cursor.done() && !starts_number(*cursor.at()); ++i) {
@@ -496,7 +496,7 @@ class Parser {
     return Message("`column-type='#{}={}'` keeps it", column + 1, type);
   }
 
-  // Stores the digits of a long integer that `value` lacks.
+  // Stores the residual of a long integer: the part that the double `value` has rounded away.
   void keep_digits(size_t place, const Number& number, double value) {
     const Column& column = plan_.columns[place];
     const auto decimal =

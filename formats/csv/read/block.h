@@ -15,7 +15,7 @@ struct Fault {
 
 struct Block {
   Rows rows;
-  std::vector<bool> is_local;  // With --timezone: whether each time still lacks its offset.
+  std::vector<bool> is_local;  // With `timezone`: whether each time still lacks its UTC offset.
   std::optional<int> first_offset;
   std::optional<int> last_offset;
   bool has_records = false;    // Dropped records count too.
@@ -25,18 +25,18 @@ struct Block {
   int64_t empty_line = 0;     // The line of an empty row after the last row, if row numbers matter.
   std::vector<size_t> order;  // See parse_block().
   Notices notices;
-  // For columns that were empty in the first rows: what their first cell in this block is. A number has no
-  // Fault.
+  // For columns that were empty in the first rows: a Fault if the column's first filled cell in this block is
+  // text, or nullopt if it is a number.
   std::map<size_t, std::optional<Fault>> first_cells;
 };
 
 void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line);
 
-// Bytes enough for the values of `lines`.
+// An upper bound on the bytes that the values of `lines` need.
 size_t most_value_bytes(const TablePlan& plan, const Lines& lines);
 
-// Once a live stream has sent its header in another order, `order` has the column of each cell. It is passed
-// from one block to the next.
+// Parses `lines` into `values`. If a live stream has resent its header with the columns reordered, `order`
+// maps each cell to its column. Pass each block's Block::order to the next call.
 Block parse_block(const TablePlan& plan, const Lines& lines, Bytes values, std::vector<size_t> order);
 
 // "has 2 cells, but the header (line 1) has 3".

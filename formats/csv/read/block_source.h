@@ -5,20 +5,20 @@
 
 namespace sig::csv {
 
-// Gives a table's rows in blocks that never end inside a quoted cell, from the first block or from the last.
+// Cuts a table into blocks that never end inside a quoted cell, and returns them forwards or in reverse.
 class BlockSource {
  public:
   // `first` is what has been taken from `lines` already, from the first row on.
   BlockSource(ByteSource& bytes, LineSource& lines, Lines first, char separator, Quotes quotes)
       : bytes_(bytes), lines_(lines), first_(std::move(first)), separator_(separator), quotes_(quotes) {}
 
-  // About `size` bytes. Backwards, the blocks are those that turn_round() cut.
+  // Returns a block of about `size` bytes. After turn_round(), `size` is ignored.
   std::optional<Lines> next(size_t size);
 
   // Whether next() is known to give nothing more.
   [[nodiscard]] bool exhausted() const { return backwards_ ? stack_.empty() : !first_ && lines_.exhausted(); }
 
-  // Reads to the end, and from then on gives the blocks last first. Throws Error past the limit for a pipe.
+  // Reads to the end; next() then returns the blocks in reverse. Throws Error if a pipe exceeds 256 MiB.
   void turn_round();
 
  private:

@@ -22,7 +22,7 @@ struct alignas(32) Form {
   std::array<double, 2> divisors;  // Without and with a minus.
 };
 
-// By the number's size and the place of its mark, which is the size if it has none.
+// Indexed by the number's length and the position of its decimal mark (the length, if it has no mark).
 [[maybe_unused]] constexpr auto kForms = [] {
   std::array<std::array<Form, 16>, 16> forms{};
   for (int size = 0; size < 16; ++size) {

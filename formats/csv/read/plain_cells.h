@@ -6,8 +6,8 @@
 // cells are left to the caller.
 namespace sig::csv {
 
-// Parses the cells from `column` on, while they are plain and the row lasts, and returns the column after
-// them. `row` takes the values, and `time` the time.
+// Parses cells from `column` until one is not a plain number or the row ends, and returns the next column.
+// Stores the values in `row` and the timestamp in `time`.
 size_t parse_plain_cells(const TablePlan& plan, Cursor& cursor, size_t column, double* row, int64_t& time);
 size_t parse_plain_cells(const TablePlan& plan, Cursor& cursor, size_t column, float* row, int64_t& time);
 

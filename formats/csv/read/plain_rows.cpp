@@ -1,5 +1,5 @@
-// Takes a window of text through three passes: find where cells end, check the rows and copy each value's
-// last 16 bytes, and convert those with a lane for each value. So no cell waits for the one before it.
+// Parses a window of text in three passes: find where cells end; check the rows and copy each value's last 16
+// bytes; convert the values, one in each SIMD lane. No cell depends on the one before it.
 
 #include "formats/csv/read/plain_rows.h"
 
@@ -28,7 +28,7 @@ constexpr hn::Repartition<uint8_t, decltype(kReals)> kOctets;
 using Words = hn::Vec<decltype(kWords)>;
 
 constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
-// A window ends once it has this many cells, which keeps its passes in the first cache.
+// A window ends once it has this many cells, which keeps its passes in the L1 cache.
 constexpr size_t kCells = 256;
 constexpr size_t kRoom = kCells + 64 + 8;
 
@@ -59,7 +59,7 @@ HWY_INLINE const char* find_stops(const char* at, const char* end, char separato
                         reinterpret_cast<uint8_t*>(&part));
       bits |= part << i;
     }
-    // Eight at a time, needed or not, because the end of a loop over just the bits is mispredicted.
+    // Always writes eight at a time, because the exit of a loop over just the set bits is mispredicted.
     const char** const next = out + std::popcount(bits);
     for (; out < next; out += 8) {
       for (int i = 0; i < 8; ++i, bits &= bits - 1) out[i] = at + std::countr_zero(bits | uint64_t{1} << 63);
@@ -76,7 +76,8 @@ HWY_INLINE auto is_above(Words a, Words b) {
   return hn::RebindMask(kWords, hn::BitCast(kSigned, a) > hn::BitCast(kSigned, b));
 }
 
-// The digits among `bytes`, which are `distances` from the end of a number, and zeros for what is before it.
+// Converts ASCII to digit values, and zeroes the bytes before the number. `distances` holds each byte's
+// distance from the number's end.
 HWY_INLINE Words digits_of(Words bytes, Words size_in_each_byte, uint64_t distances) {
   const hn::RebindToSigned<decltype(kOctets)> d;
   const auto inside = hn::BitCast(d, size_in_each_byte) > hn::BitCast(d, words(distances));

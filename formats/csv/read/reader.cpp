@@ -177,7 +177,7 @@ class TableReader : public Reader {
     return true;
   }
 
-  // Looks through the rest of a file for a date that shows its order, and comes back.
+  // Scans the rest of the file for a date that shows the order of day and month, then seeks back.
   DateOrder find_order(const Lines& head, const Layout& layout, size_t column) {
     DateOrder order = DateOrder::unknown;
     if (!context_.source.size() || lines_.exhausted()) return order;
@@ -267,7 +267,7 @@ class TableReader : public Reader {
       if (empty_line_ != 0 && block.rows.count > 0)
         note_empty_row(notices_, plan_, std::exchange(empty_line_, 0));
       if (empty_line_ == 0) empty_line_ = block.empty_line;
-      stop_line = notices_.first_line();  // Under --strict, the first warning stops the run.
+      stop_line = notices_.first_line();  // With `strict`, the first warning stops the run.
       tell(false);
       stop_line = INT64_MAX;  // The parser has kept no row past an error.
       if (plan_.live && block.error) fail(*block.error);
@@ -331,7 +331,7 @@ class TableReader : public Reader {
   bool has_long_lines_ = false;
   bool has_records_ = false;
   std::optional<Fault> bad_end_;
-  std::set<size_t> numeric_columns_;  // Of those that were empty in the first rows.
+  std::set<size_t> numeric_columns_;  // Columns that were empty at first and have since had a number.
   int64_t empty_line_ = 0;            // Of an empty row that no row has followed yet.
   int64_t count_ = 0;
   OrderedTasks<Block> tasks_;  // Last, so that tasks end before what they use.

@@ -57,7 +57,7 @@ void Stamper::apply_zone(Block& block) {
   }
 }
 
-// One garbled time must not pass for a midnight, and so move all later rows by a day.
+// One garbled time must not be taken for midnight, which would shift all later rows by a day.
 void Stamper::forget_stray_clock(int64_t clock, int64_t period) {
   const auto ahead = [&](int64_t to) {
     return ((to - earlier_clock_.value_or(0)) % period + period) % period;

@@ -8,7 +8,7 @@ namespace sig::csv {
 // Reverses the rows of a block, for a file with the newest row first.
 void reverse(Block& block, const Schema& schema);
 
-// Finishes the times that depend on the rows before them: zones, midnights and an instrument's count.
+// Completes timestamps that depend on earlier rows: time zones, midnight wraps and an instrument's row count.
 class Stamper {
  public:
   explicit Stamper(const TablePlan& plan);

@@ -19,7 +19,7 @@ constexpr size_t kMostNumberBytes = 32;
 
 bool is_never_rounded(ColumnType type) { return type != ColumnType::number && type != ColumnType::whole; }
 
-// Writes the values of some rows in turn. It spells them ahead, a batch at a time, whatever a row's length.
+// Writes values one after another. They are formatted ahead in SIMD batches, which may span rows.
 template <class T>
 class ValueText {
  public:
@@ -70,7 +70,7 @@ class ValueText {
     return out;
   }
 
-  // `value` is the cell itself, since its address gives its residual.
+  // `value` must refer into Rows::values, since its address locates its residual.
   char* put_with_care(char* out, int64_t column, const T& value, NumberText& text) const {
     const Style& style = plan_.style;
     if (std::isnan(value)) return style.separator == kSpaces ? std::copy_n("NaN", 3, out) : out;

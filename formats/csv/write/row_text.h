@@ -14,7 +14,7 @@ struct Run {
   std::string name;
 };
 
-// All that it takes to write any of a table's rows.
+// Everything needed to write any of a table's rows.
 struct RowPlan {
   Style style;
   std::vector<Run> runs;
@@ -24,7 +24,7 @@ struct RowPlan {
 // `text` with the style's decimal mark, if it is a number.
 std::string with_mark(std::string_view text, const Style& style);
 
-// The lines of rows `first` to `end`.
+// Formats rows [first, end) as lines of text.
 Bytes text_of_rows(const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first, int64_t end);
 
 }  // namespace sig::csv

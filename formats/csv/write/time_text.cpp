@@ -20,7 +20,7 @@ constexpr auto kDigitPairs = [] {
   return pairs;
 }();
 
-// Returns where the digits start. Groups of eight do not wait for one another, and an epoch stamp has 19.
+// Writes digits backwards from `end`, and returns their start. For speed, groups of eight are independent.
 char* put_digits_before(char* end, __uint128_t number) {
   for (; number > UINT64_MAX; number /= 10) *--end = static_cast<char>('0' + number % 10);
   auto rest = static_cast<uint64_t>(number);
@@ -37,7 +37,7 @@ char* put_digits_before(char* end, __uint128_t number) {
   return rest < 10 ? end + 1 : end;
 }
 
-// How many of its `scale` decimals a count of 10^-scale needs.
+// The decimals needed to print value × 10^-scale exactly.
 int decimals_of(Int128 value, int scale) {
   for (; scale > 0 && value % 10 == 0; value /= 10) --scale;
   return std::max(scale, 0);
@@ -113,7 +113,7 @@ void TimeText::start_regular(const Schema& schema, const Rational& time) {
   step_ = step.floor();
   step_rest_ = ((step - step_) * denominator_).floor();
 
-  // Whatever row comes first, the origin and the step together need the same digits.
+  // The decimals come from the origin and the step, so they do not depend on the first row.
   const Int128 origin = schema.time.origin * finer.num();
   const int scale = scale_ + (style_.has_dates() ? 0 : style_.unit.exponent);
   if (step_rest_ != 0) {

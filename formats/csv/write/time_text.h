@@ -8,7 +8,7 @@
 
 namespace sig::csv {
 
-// Writes the times of a run of rows. Their digits depend on the format alone, never on which rows they are.
+// Formats the times of consecutive rows. A row's text does not depend on which row the run starts at.
 class TimeText {
  public:
   // Starts at row `first` of `rows`, which must outlive it.

@@ -36,8 +36,8 @@ Style plain_style(const Style& input) {
 
 bool is_time(const SideColumn& column) { return column.type == ColumnType::time; }
 
-// Whether the input's style needs a header. An added time column does, or it would read back as samples.
-// Names that are all numbers would too, so they are written only for a table.
+// Whether `style=input` writes a header. An added time column needs one, or it would read back as samples. A
+// header of only numbers would also read back as samples, so it is written only if the input was a table.
 bool needs_header(const Schema& schema, const Style& style) {
   if (schema.time.timing != Timing::none && std::ranges::none_of(schema.side, is_time)) return true;
   if (!style.header || schema.names.empty()) return false;
@@ -84,7 +84,7 @@ std::vector<std::string> header_names(const RowPlan& plan, const Schema& schema)
   const bool had_names = !schema.names.empty() && load_style(schema).header;
   std::vector<std::string> names;
   for (const Run& run : plan.runs) {
-    // Between spaces, one name stands over a date and its time.
+    // In a space-separated table, one name covers both the date and the time of day.
     if (run.kind == Run::Kind::time && run.first > 0 && run.name.empty() && plan.style.separator == kSpaces)
       continue;
     if (run.kind != Run::Kind::values) {

@@ -5,7 +5,7 @@
 namespace sig {
 namespace {
 
-// A step counts for no more than this, so that a slow sensor too gives 8 steps when live, and 32 if not.
+// The cap on a step in span_, so that even a slow sensor's first fit has 8 steps if live, and 32 if not.
 constexpr double kLongestStepSeconds = 1.0 / 16;
 constexpr double kLiveFitSeconds = 0.5;
 constexpr double kFitSeconds = 2;
@@ -41,7 +41,7 @@ void Dejitterer::collect(int64_t stamp) {
 }
 
 bool Dejitterer::has_enough() const {
-  // A second start is not rehearsed: rows that are far from even would be, over and over.
+  // A restart skips the long trial run, which very uneven rows would otherwise repeat again and again.
   const double wanted = limits_.is_live ? kLiveFitSeconds : (last_time_ ? kFitSeconds : kRehearsalSeconds);
   return span_ >= wanted || first_.size() >= limits_.most_held;
 }
@@ -60,7 +60,7 @@ void Dejitterer::start(Verdicts& out) {
   for (const int64_t stamp : stamps) tracker_->add(stamp, out);
 }
 
-// Tracks `stamps` once for nothing, so that the first rows too get the line that all of them give.
+// Makes a trial run over `stamps`, so that the first rows also get the line that all the stamps give.
 Fit Dejitterer::rehearse(const Fit& fit, const std::vector<int64_t>& stamps) const {
   if (limits_.is_live) return fit;
   Tracker tracker(fit, limits_, {}, std::nullopt);

@@ -7,13 +7,14 @@
 
 namespace sig {
 
-// Puts stamps on a line: collects enough for a first fit, tracks it, and fits afresh when it is lost.
+// Replaces jittery timestamps by a straight line. Collects stamps for a first fit, follows that fit with a
+// Tracker, and starts again if the Tracker loses the clock.
 class Dejitterer {
  public:
   explicit Dejitterer(const ClockLimits& limits) : limits_(limits) {}
 
   void add(int64_t stamp, Verdicts& out);
-  // Judges all stamps, and forgets the clock.
+  // Outputs a verdict for every remaining stamp, and forgets the clock.
   void flush(Verdicts& out);
 
   [[nodiscard]] const FitRecord& record() const { return tracker_ ? tracker_->record() : record_; }
@@ -29,8 +30,8 @@ class Dejitterer {
   std::optional<Tracker> tracker_;
   // While there is no tracker:
   std::vector<int64_t> first_;
-  double span_ = 0;      // The time that they cover, in seconds, where no step counts for much.
-  size_t fit_rows_ = 0;  // How many of them the first fit takes, once that is known.
+  double span_ = 0;      // Seconds that first_ covers, with each step capped at 1/16 s.
+  size_t fit_rows_ = 0;  // How many of first_ the first fit uses; 0 until that is known.
   FitRecord record_;
   std::optional<int64_t> last_time_;
 };

@@ -6,8 +6,8 @@
 
 namespace sig {
 
-// Where stamps usually lie about their line, in ticks after it. Delays only add, so the lower edge is sharp,
-// and a lost row shows there first. An arrival is a row or a burst of rows that came together.
+// The usual range of the stamps' delays from the fitted line, in ticks. Delays only add, so the lower edge is
+// sharp, and a lost row shows there first. An arrival is one row, or a burst of rows that came together.
 class DelayBand {
  public:
   static constexpr double kBlockArrivals = 16;
@@ -18,13 +18,13 @@ class DelayBand {
   [[nodiscard]] double low() const { return low_; }
   [[nodiscard]] double high() const { return high_; }
   [[nodiscard]] double width() const { return high_ - low_; }
-  // How far the least delay of a block usually is from low().
+  // The mean distance between a block's minimum delay and low().
   [[nodiscard]] double wobble() const { return wobble_; }
   [[nodiscard]] double rows_per_arrival() const { return rows_per_arrival_; }
-  // The mean delay of late, which is 0 while the line keeps up.
+  // The recent mean delay, which is 0 while the line follows the clock.
   [[nodiscard]] double bias() const { return bias_; }
-  // The least lasting shift that means something. Stamps that are rounded to a `grain` slip by that much as
-  // the clock drifts, and a host that polls gets now a row more, now a row fewer.
+  // The smallest lasting shift that is significant. Stamps rounded to a resolution `grain` slip by that much
+  // as the clock drifts, and a polling host gets one row more or fewer from poll to poll.
   [[nodiscard]] double least_shift(double step, double grain) const {
     const double slip = rows_per_arrival_ > 1.25 ? step : std::min(grain, step);
     return std::max({step / 2, slip + step / 4, 5 * wobble_});
@@ -63,7 +63,7 @@ class DelayBand {
   double wobble_;
   double rows_per_arrival_;
   double bias_ = 0;
-  double blocks_ = 1;  // How many the averages stand for.
+  double blocks_ = 1;  // How many blocks the running averages cover, up to 16.
   Block block_;
 };
 

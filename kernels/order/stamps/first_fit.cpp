@@ -13,7 +13,7 @@ double median(std::vector<double> values) {
   return *middle;
 }
 
-// The mean steps between those of `rows` that are `lag` places apart.
+// Returns the mean step between rows[i - lag] and rows[i], for each i.
 std::vector<double> steps_over(std::span<const int64_t> stamps, const std::vector<size_t>& rows, size_t lag) {
   std::vector<double> steps;
   for (size_t i = lag; i < rows.size(); ++i) {
@@ -33,7 +33,7 @@ struct Slope {
 Slope median_step(std::span<const int64_t> stamps, const std::vector<size_t>& rows) {
   const size_t longest = std::max<size_t>(rows.size() / 4, 1);
   Slope slope{0, 0};
-  double scatter = 0;  // In ticks, whatever the lag, while it comes from jitter alone.
+  double scatter = 0;  // In ticks. Independent of the lag as long as jitter is its only cause.
   for (size_t lag = std::min<size_t>(8, longest); slope.lag < longest; lag = std::min(2 * lag, longest)) {
     std::vector<double> steps = steps_over(stamps, rows, lag);
     const double step = median(steps);
@@ -45,7 +45,7 @@ Slope median_step(std::span<const int64_t> stamps, const std::vector<size_t>& ro
   return slope;
 }
 
-// The last row of a burst has waited least.
+// Returns the last row of each burst, which is the row with the least delay.
 std::vector<size_t> burst_ends(std::span<const int64_t> stamps, double step) {
   std::vector<size_t> ends;
   for (size_t row = 0; row < stamps.size(); ++row) {

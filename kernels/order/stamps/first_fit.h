@@ -13,13 +13,13 @@ struct Fit {
   DelayBand band;
 };
 
-// Whether a row came apart from the one before it, not in one burst with it.
+// Whether a row arrived separately from the previous row, and not in the same burst.
 inline bool is_arrival(int64_t previous, int64_t stamp, double step) {
   return ticks_between(previous, stamp) > step / 4;
 }
 
-// A line through the first stamps, made of medians so that a dropout or a delay among them does no harm.
-// They cover about `span` ticks, not counting such breaks. There is none if they do not rise.
+// Fits a line to the first stamps, using medians so that a dropout or a delay does no harm. `span` is about
+// how many ticks the stamps cover, excluding such breaks. Returns nothing if the stamps do not rise.
 std::optional<Fit> first_fit(std::span<const int64_t> stamps, double span);
 
 }  // namespace sig

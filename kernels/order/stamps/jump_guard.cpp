@@ -51,7 +51,7 @@ void JumpGuard::add(int64_t stamp, Verdicts& out) {
   }
 }
 
-// `stamp` is near one of the held ones, so the clock really is there.
+// `stamp` is near a held stamp, which confirms that the clock really jumped.
 void JumpGuard::confirm(int64_t stamp, Verdicts& out) {
   for (const int64_t held : held_) {
     const bool is_on_the_way = latest_ && is_gap(*latest_, held) && held <= stamp;
@@ -65,7 +65,7 @@ void JumpGuard::confirm(int64_t stamp, Verdicts& out) {
   accept(stamp, out);
 }
 
-// Stamps that are all far apart are believed while they rise at a like pace: the sensor is that slow.
+// Stamps that are all far apart are accepted if they rise at a similar pace: the sensor is simply slow.
 void JumpGuard::judge_oldest(Verdicts& out) {
   const std::vector<int64_t> held = std::exchange(held_, {});
   const bool leads = std::ranges::is_sorted(held) &&

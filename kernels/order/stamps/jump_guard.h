@@ -8,16 +8,16 @@
 
 namespace sig {
 
-// Tells a garbled stamp from a gap or a clock that was set, by the stamps that follow it.
+// Classifies a jump in the timestamps as a garbled stamp, a gap or a clock reset, from the stamps after it.
 class JumpGuard {
  public:
-  // Both in ticks.
+  // `second` is the number of ticks in a second. `longest_jump` is in ticks.
   JumpGuard(double second, int64_t longest_jump);
 
-  // Takes all of `stamps` if none needs a verdict of its own, else none.
+  // The fast path: if no stamp jumps, accepts them all and returns true. Otherwise changes nothing.
   bool lets_pass(std::span<const int64_t> stamps);
   void add(int64_t stamp, Verdicts& out);
-  // Judges the stamps that nothing has confirmed, and forgets the clock.
+  // Outputs verdicts for the unconfirmed stamps, and forgets the clock.
   void flush(bool trusts_them, Verdicts& out);
 
  private:
@@ -31,7 +31,7 @@ class JumpGuard {
   double second_;
   double longest_jump_;
   double far_;                 // A longer step, either way, has to be confirmed.
-  std::vector<double> steps_;  // The first that are not zero, sorted.
+  std::vector<double> steps_;  // The first 64 nonzero steps, sorted.
   std::optional<int64_t> latest_;
   std::vector<int64_t> held_;
 };

@@ -7,8 +7,8 @@
 
 namespace sig {
 
-// Time against row number, by least squares with fading weights. Rows are counted from the next one to be
-// fitted, and times from a whole tick near it, so that epoch stamps lose no digit.
+// A least-squares line of time against row number, with exponential forgetting. Row 0 is the next row to be
+// fitted. Times are relative to a nearby whole tick, so that epoch timestamps lose no precision.
 class Line {
  public:
   // As if fitted to the next `rows` rows, the first of them at `stamp` + `offset`.
@@ -19,14 +19,14 @@ class Line {
 
   [[nodiscard]] double step() const { return step_; }
   [[nodiscard]] int64_t time(double row) const { return plus(anchor_, std::round(offset_ + row * step_)); }
-  // How long after the line the stamp is.
+  // The stamp minus the line's time at `row`, in ticks.
   [[nodiscard]] double delay(int64_t stamp, double row) const {
     return ticks_between(anchor_, stamp) - offset_ - row * step_;
   }
-  // The variance of time(row), in units of one stamp's.
+  // The variance of time(row), relative to the variance of one stamp.
   [[nodiscard]] double doubt(double row) const { return 1 / weight_ + (age_ + row) * (age_ + row) / spread_; }
 
-  // Both go on to the next row. The weight of earlier rows falls by 1/e in `memory` rows.
+  // Adds a row with this delay, and advances one row. Earlier rows lose weight by 1/e every `memory` rows.
   void fit(double delay, double memory) {
     const double kept = 1 - 1 / memory;
     weight_ = kept * weight_ + 1;
@@ -48,19 +48,19 @@ class Line {
     offset_ = 0;
     move(-delay - row * step_);
   }
-  // Keeps the rate, but trusts the position no more than if `rows` rows had given it.
+  // Keeps the slope, but lowers the weight of the intercept to that of at most `rows` rows.
   void loosen(double rows) {
     weight_ = std::min(weight_, rows);
     age_ = 0;
   }
-  // Turns the line about its centre.
+  // Takes the slope of `other`, pivoting about this line's weighted centre.
   void take_rate(const Line& other) {
     move(age_ * (other.step_ - step_));
     step_ = other.step_;
     spread_ = other.spread_;
   }
 
-  // Saturates.
+  // Returns time + ticks, saturated to int64.
   static int64_t plus(int64_t time, double ticks) {
     const auto whole = static_cast<int64_t>(std::clamp(ticks, -9e18, 9e18));
     int64_t sum = 0;
@@ -80,7 +80,7 @@ class Line {
   double step_;
   double weight_;
   double age_;     // Rows since the weighted mean row.
-  double spread_;  // The weighted sum of squared distances from it.
+  double spread_;  // The weighted sum of squared distances from that mean row.
 };
 
 }  // namespace sig

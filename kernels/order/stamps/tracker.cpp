@@ -9,7 +9,7 @@ namespace {
 // A longer memory removes more jitter, and lags more: a sudden change of 100 ppm costs up to 0.7 ms.
 constexpr double kMemorySeconds = 20;
 constexpr double kLeastMemoryRows = 100;
-// Arrivals that make a shift a lasting one: far above the band of the jitter, just above it, and within it.
+// How many arrivals confirm a shift that is far above the jitter band, just above it, or within it.
 constexpr size_t kClearArrivals = 4;
 constexpr size_t kHighArrivals = 8;
 constexpr size_t kFaintArrivals = 48;
@@ -95,7 +95,7 @@ void Tracker::scan(Verdicts& out) {
   }
 }
 
-// Early rows that are few were out of order. Late ones that are cut short by a step back cannot catch up.
+// Ends a run. A few early rows were out of order. Late rows that end in a step back were a dropout.
 void Tracker::end_run(Verdicts& out) {
   const bool was_dropout = run_.first_late == 0 && run_.late_arrivals >= kClearArrivals && !is_catching_up();
   if (was_dropout) {
@@ -152,14 +152,15 @@ bool Tracker::is_catching_up() const {
   return gain > std::max(fit_.band.width(), fit_.line.step() / 8);
 }
 
-// Whether to see if late rows come back yet. Waiting no longer than the line has lasted keeps the work
-// linear.
+// Whether to keep waiting for late rows to return to the band. Waiting no longer than the line has lasted
+// keeps the work linear.
 bool Tracker::may_wait() const {
   return !limits_.is_live && run_.first_late == 0 && static_cast<double>(run_.arrivals) < arrivals_on_line_ &&
          static_cast<double>(run_.rows) * fit_.line.step() < kLongestDelaySeconds * limits_.second;
 }
 
-// Jitter may have raised some rows before the shift. It lies at the longest step up to the first late row.
+// Returns the row where the shift began, which is at the longest step up to the first late row. Jitter may
+// have raised some rows before it.
 size_t Tracker::find_break() const {
   size_t end = 0;
   while (end < run_.rows && delay(end) <= levels(end).late) ++end;
@@ -206,7 +207,7 @@ void Tracker::shift() {
   run_ = {};
 }
 
-// In rows. A line that has plainly fallen behind its stamps forgets faster.
+// The fit's time constant in rows. It is shorter while the line clearly lags its stamps.
 double Tracker::memory() const {
   const double step = fit_.line.step();
   const double rows = std::max(kMemorySeconds * limits_.second / step, kLeastMemoryRows);
@@ -249,7 +250,7 @@ void Tracker::settle(size_t count, Verdicts& out) {
   run_ = {};
 }
 
-// Gives the verdicts that the first `count` open stamps still lack.
+// Outputs the verdicts for the first `count` open stamps, unless already output.
 void Tracker::give(size_t count, Verdicts& out) {
   for (; given_ < count; ++given_) {
     Verdict verdict{fit_.line.time(static_cast<double>(given_))};

@@ -7,7 +7,7 @@
 
 namespace sig {
 
-// What is to become of one row. Verdicts come in the order of the rows.
+// The decision on one row's timestamp. Verdicts come in row order.
 struct Verdict {
   enum class Kind : uint8_t {
     plain,
@@ -23,7 +23,7 @@ struct Verdict {
 
 using Verdicts = std::vector<Verdict>;
 
-// Exact up to 2^53 ticks, and safe for any two stamps.
+// Returns to − from without overflow. Exact up to 2^53 ticks.
 inline double ticks_between(int64_t from, int64_t to) {
   int64_t ticks = 0;
   return __builtin_sub_overflow(to, from, &ticks) ? static_cast<double>(Int128{to} - from)

@@ -9,7 +9,7 @@ struct _cairo_surface;  // NOLINT(bugprone-reserved-identifier,readability-ident
 
 namespace sig::command {
 
-// A picture in PNG or SVG. Places are in pixels from the top left.
+// A picture in PNG or SVG. Coordinates are in pixels from the top left.
 class Canvas {
  public:
   struct Colour {
@@ -33,14 +33,14 @@ class Canvas {
   Canvas& operator=(const Canvas&) = delete;
   ~Canvas();
 
-  // A line through one spot is a dot.
+  // Draws polylines. One with a single point is drawn as a dot.
   void lines(const std::vector<std::vector<Spot>>& lines, Colour colour, double width);
   // Where boxes overlap, the colour is laid on once.
   void boxes(const std::vector<Box>& boxes, Colour colour);
-  // `anchor` is the share of the text that lies left of the spot. Returns its width.
+  // Draws text and returns its width. `anchor` aligns it to `spot`: 0 is left, 0.5 centred and 1 right.
   double text(const std::string& text, Spot spot, double anchor, Colour colour);
 
-  // The bytes of the file.
+  // Returns the bytes of the PNG or SVG file.
   std::string finish();
 
  private:

@@ -7,8 +7,8 @@
 
 namespace sig::command {
 
-// A trace of any length in a few thousand bins, far narrower than a pixel. The bins widen as they fill up, so
-// one pass is enough, and a short trace keeps every point.
+// The min/max envelope of a trace of any length, in a few thousand bins, each narrower than a pixel. The bins
+// double in width when there are too many, so one pass is enough and a short trace keeps every point.
 class Envelope {
  public:
   struct Point {

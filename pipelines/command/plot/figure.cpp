@@ -25,7 +25,7 @@ uint32_t colour_of(size_t recording) {
   return kColours[recording % kColours.size()];
 }
 
-// What the labels of the horizontal axis count.
+// The title, origin and unit of the horizontal axis.
 struct Labels {
   std::string title;
   long double zero = 0;
@@ -45,7 +45,7 @@ Labels labels_of(const Recording& first, const Scale& x) {
   const bool has_dates = time.unit == "date" && !time.is_elapsed;
   if (!has_dates && std::abs(x.least()) < 100 * x.length()) return {fmt::format("time in {}", name), 0, unit};
 
-  // Whole units of the clock that the file is written in.
+  // Start the labels at a whole unit in the file's own UTC offset.
   const long double offset = time.utc_offset;
   const long double whole = std::max(unit, 1.0L);
   const long double local = std::floor((x.least() + offset) / whole + 0.01L) * whole;

@@ -6,16 +6,16 @@
 
 namespace sig::command {
 
-// The traces that share a panel, by their recordings. Null where a recording has none.
+// One panel of the plot. `traces` has an entry for each recording, null if it has no trace here.
 struct Panel {
   std::string title;
   std::vector<const Envelope*> traces;
 };
 
-// Traces of one name share a panel. Those with no name go by their place.
+// Groups traces into panels by name. Unnamed traces are grouped by position.
 std::vector<Panel> arrange(const std::deque<Recording>& recordings);
 
-// The file's bytes. The recordings have one kind of axis.
+// Returns the bytes of the PNG or SVG file. All recordings must have the same kind of axis.
 std::string draw(const std::deque<Recording>& recordings, const std::vector<Panel>& panels, bool is_svg);
 
 }  // namespace sig::command

@@ -21,7 +21,7 @@ std::vector<std::pair<int64_t, double>> knots_in(const std::vector<std::string>&
 
 }  // namespace
 
-// Where not all fit, a table's columns with no sample in these first rows make way.
+// If there are more channels than panels, skips named columns that have no sample in these first rows.
 std::vector<int64_t> Recording::choose_channels(const Rows& rows) const {
   const int64_t all = all_traces();
   const auto has_sample = [&](int64_t channel) {

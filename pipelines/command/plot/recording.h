@@ -10,8 +10,8 @@ namespace sig::command {
 
 constexpr int64_t kMostPanels = 16;
 
-// What is drawn of one input: its first columns over time or, where the header holds knots, its first rows
-// over those.
+// The traces of one input: its first columns over time or row number. If the column names are numbers (knots,
+// such as wavelengths), the traces are instead its first rows over those numbers.
 class Recording {
  public:
   enum class Axis : uint8_t { time, row, knot };
@@ -29,7 +29,7 @@ class Recording {
   [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] int64_t rows() const { return rows_; }
   [[nodiscard]] const std::vector<Trace>& traces() const { return traces_; }
-  // Those that there would be with no limit.
+  // The number of traces that there would be without the limit kMostPanels.
   [[nodiscard]] int64_t all_traces() const;
   // Where a knot lies on the axis. Times are in seconds.
   [[nodiscard]] long double place(int64_t knot) const {
@@ -39,7 +39,7 @@ class Recording {
 
   std::string name;
   long double time_offset = 0;
-  bool wants_knots = false;  // However few its header has.
+  bool wants_knots = false;  // Use the knot axis even if the header has only a few knots.
 
  private:
   void start(const Schema& schema, const Rows& rows);

@@ -9,7 +9,7 @@ namespace sig::command {
 // time to the nanosecond.
 class Scale {
  public:
-  // A range with no length gets one.
+  // An empty range is widened around its value.
   Scale(long double least, long double most, double first_pixel, double last_pixel);
 
   [[nodiscard]] double operator()(long double value) const {
@@ -23,7 +23,7 @@ class Scale {
     double pixel;
     std::string text;
   };
-  // At most about `count` round values, whose text counts `unit`s from `zero`.
+  // Returns up to about `count` ticks at round values. Each label shows (value - zero) / unit.
   [[nodiscard]] std::vector<Tick> ticks(int count, long double zero = 0, long double unit = 1) const;
 
  private:
