@@ -38,8 +38,8 @@ elements_sources = files(
   'transform/alarm.cpp',
   'transform/job_task.cpp',
   'transform/query_handler.cpp',
-  'transform/sink_side.cpp',
-  'transform/source_side.cpp',
+  'transform/transform_input.cpp',
+  'transform/transform_output.cpp',
   'transform/transform.cpp',
 )
 elements_deps = [library_dep, gst_dep, gst_base_dep]

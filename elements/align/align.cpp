@@ -139,11 +139,11 @@ GstFlowReturn Align::guard_input(GstPad* pad, const std::function<void()>& body)
 }
 
 bool Align::sink_query(GstPad* pad, GstQuery* query) {
-  if (const auto* offer = question_in<NoRowsQuery>(query)) {
+  if (const auto* offer = parse_query<NoRowsQuery>(query)) {
     Inlet::of(pad).why_empty = offer->cause.whole();
     return true;
   }
-  if (auto* hints = question_in<HintsQuery>(query)) {
+  if (auto* hints = parse_query<HintsQuery>(query)) {
     *hints = {ReadHint::resample, settings().flag("dejitter")};
     return true;
   }
@@ -169,7 +169,7 @@ GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
   gst_pad_set_event_full_function(pad, [](GstPad* sink, GstObject* self, GstEvent* event) {
     const GstEventType type = GST_EVENT_TYPE(event);
     const GstFlowReturn flow = of(self).guard_input(sink, [&] { of(self).sink_event(sink, own(event)); });
-    return flow == GST_FLOW_OK || flow == GST_FLOW_EOS ? GST_FLOW_OK : refusal_of(type, flow);
+    return flow == GST_FLOW_OK || flow == GST_FLOW_EOS ? GST_FLOW_OK : flow_for_refused_event(type, flow);
   });
   if (!gst_element_add_pad(gst(), pad)) {
     inboxes_.close(*number);

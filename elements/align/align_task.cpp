@@ -231,7 +231,7 @@ void Align::hand_over(const Arrival& arrival) {
 void Align::follow(const Arrival& arrival, size_t input) {
   const InputDescription& described = *inputs_.at(input);
   const Rows& rows = arrival.rows;
-  if (!rows.pts && followed_ == input) output_pad_.timeline().run_on();
+  if (!rows.pts && followed_ == input) output_pad_.timeline().free_run();
   if (!described.is_live || !rows.pts) return;
   if (followed_.value_or(input) != input && arrival.time < followed_at_ + 0.5) return;
   followed_ = input;

@@ -11,6 +11,8 @@ namespace {
 
 GQuark diagnostic_quark() { return g_quark_from_static_string("sig-diagnostic"); }
 
+bool is_error(Code code) { return code == Code::usage || code == Code::failure; }
+
 GstStructure* fields_of(const Diagnostic& diagnostic, const char* name) {
   const std::string options = fmt::format("{}", fmt::join(diagnostic.message.options(), ","));
   return gst_structure_new(name, "code", G_TYPE_STRING, name_of(diagnostic.code).data(), "source",
@@ -29,8 +31,8 @@ GstMessage* make_message(GstObject* sender, const Diagnostic& diagnostic, const 
   const auto error =
       own(is_usage ? g_error_new_literal(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, text.c_str())
                    : g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, text.c_str()));
-  const auto make = is_usage || diagnostic.code == Code::failure ? gst_message_new_error_with_details
-                                                                 : gst_message_new_warning_with_details;
+  const auto make =
+      is_error(diagnostic.code) ? gst_message_new_error_with_details : gst_message_new_warning_with_details;
   return make(sender, error.get(), nullptr, fields_of(diagnostic, "sig-diagnostic"));
 }
 
@@ -38,7 +40,10 @@ GstMessage* make_message(GstObject* sender, const Diagnostic& diagnostic, const 
 
 void post_diagnostic(GstElement* sender, const Diagnostic& diagnostic) {
   const std::string text = printable(diagnostic.text(OptionStyle::property));
-  log_debug("{}: {}", GST_ELEMENT_NAME(sender), text);
+  const LogLevel level = diagnostic.code == Code::summary
+                             ? LogLevel::info
+                             : (is_error(diagnostic.code) ? LogLevel::error : LogLevel::warning);
+  log_line(level, fmt::format("{}: {}", GST_ELEMENT_NAME(sender), text));
   GstMessage* message = make_message(GST_OBJECT(sender), diagnostic, text);
   gst_mini_object_set_qdata(GST_MINI_OBJECT(message), diagnostic_quark(), new Diagnostic(diagnostic),
                             [](gpointer held) { delete static_cast<Diagnostic*>(held); });

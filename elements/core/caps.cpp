@@ -246,6 +246,7 @@ std::optional<Rational> rate_for(const GstCaps* caps, const std::optional<Ration
   if (wanted) gst_util_double_to_fraction(std::min<double>(wanted->to_double(), G_MAXINT), &num, &den);
   if (gst_structure_has_field(first.get(), "rate")) {
     gst_structure_fixate_field_nearest_fraction(first.get(), "rate", num, den);
+    gst_structure_fixate_field_nearest_int(first.get(), "rate", num / den);
   }
   return rate_field(first.get());
 }

@@ -5,6 +5,8 @@
 
 #include <mutex>
 
+#include <algorithm>
+#include <array>
 #include "kernels/base/log.h"
 
 namespace sig {
@@ -16,7 +18,11 @@ class GstDebugSink : public spdlog::sinks::base_sink<std::mutex> {
 
  protected:
   void sink_it_(const spdlog::details::log_msg& message) override {
-    GST_CAT_DEBUG(category_, "%.*s", static_cast<int>(message.payload.size()), message.payload.data());
+    // spdlog counts its levels upwards from trace, and GStreamer downwards to error.
+    constexpr std::array kLevels = {GST_LEVEL_TRACE, GST_LEVEL_DEBUG, GST_LEVEL_INFO, GST_LEVEL_WARNING,
+                                    GST_LEVEL_ERROR};
+    GST_CAT_LEVEL_LOG(category_, kLevels.at(std::min<size_t>(message.level, kLevels.size() - 1)), nullptr,
+                      "%.*s", static_cast<int>(message.payload.size()), message.payload.data());
   }
   void flush_() override {}
 

@@ -20,7 +20,7 @@ class Timeline {
   // clamped, so that a garbled timestamp cannot move them backwards or far beyond this buffer.
   void follow(const Rational& seconds, int64_t pts, int64_t duration);
   // For a live buffer without a PTS: keeps the last anchor, and lifts the upper clamp.
-  void run_on() { most_ = G_MAXINT64; }
+  void free_run() { most_ = G_MAXINT64; }
   [[nodiscard]] bool is_anchored() const { return zero_.has_value(); }
 
   // Sets the PTS and duration of timed rows that have no PTS.

@@ -26,7 +26,7 @@ inline void answer_fixed_caps(GstPad* pad, GstQuery* query) {
 
 // The flow to return for an event that is refused because the stream has stopped with `flow`. GStreamer
 // treats a plain refusal as a failure. A flush must be reported as such, so that the event is sent again.
-inline GstFlowReturn refusal_of(GstEventType type, GstFlowReturn flow) {
+inline GstFlowReturn flow_for_refused_event(GstEventType type, GstFlowReturn flow) {
   if (flow == GST_FLOW_FLUSHING) return flow;
   return type == GST_EVENT_CAPS ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
 }

@@ -20,7 +20,7 @@ bool ask_peer(GstPad* pad, Question& question) {
 
 // Returns the struct that `query` carries, or null if the query is of another kind.
 template <class Question>
-Question* question_in(GstQuery* query) {
+Question* parse_query(GstQuery* query) {
   const GstStructure* fields = gst_query_get_structure(query);
   gpointer question = nullptr;
   if (fields != nullptr && gst_structure_has_name(fields, Question::kName))

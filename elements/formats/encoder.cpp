@@ -8,6 +8,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
 #include "elements/core/pad_answers.h"
+#include "elements/core/private_query.h"
 #include "elements/formats/chunk_event.h"
 #include "elements/formats/recording_events.h"
 #include "kernels/base/error.h"
@@ -95,7 +96,7 @@ Encoder::Encoder(GstElement* element, const ElementKind& kind, const FileFormat&
     const GstEventType type = GST_EVENT_TYPE(event);
     const bool is_serialized = GST_EVENT_IS_SERIALIZED(event);
     if (of(self).sink_event(own(event))) return GST_FLOW_OK;
-    return refusal_of(type, is_serialized ? of(self).flow_ : GST_FLOW_ERROR);
+    return flow_for_refused_event(type, is_serialized ? of(self).flow_ : GST_FLOW_ERROR);
   };
   gst_pad_set_chain_function(sink_pad_, chain);
   gst_pad_set_event_full_function(sink_pad_, on_event);
@@ -178,14 +179,14 @@ void Encoder::start_next_file(const std::string& change) {
   if (!context_.is_live) throw Error("{}, which one file cannot hold", change);
   write_rows([this] { std::exchange(writer_, nullptr)->finish(); });
   gst_pad_peer_query(source_pad_, own(gst_query_new_drain()).get());
-  const auto query = own(gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(kNextFileQuery)));
-  if (gst_pad_peer_query(source_pad_, query.get())) {
+  if (NextFileQuery question; ask_peer(source_pad_, question)) {
     is_recording_ = false;
     go_to(0);
   } else if (file_format_.media_type.starts_with("text/")) {
     warn(Code::repaired, "{}, so a new header follows", change);
   } else {
-    throw Error("{}, which one stream cannot hold; with -o FILE they go on in a new file", change);
+    throw Error("{}, which one stream cannot hold; in a recording (gst-sig -o FILE) they go on in a new file",
+                change);
   }
 }
 

@@ -49,7 +49,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   gst_pad_set_event_full_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) {
     Transform& self = transform_of(parent);
     const GstEventType type = GST_EVENT_TYPE(event);
-    return self.sink_event(own(event)) ? GST_FLOW_OK : refusal_of(type, self.jobs_.flow());
+    return self.sink_event(own(event)) ? GST_FLOW_OK : flow_for_refused_event(type, self.jobs_.flow());
   });
   gst_pad_set_query_function(sink_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
     bool answered = false;
@@ -131,6 +131,8 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
     if (!passes_through_) return feed(buffer.get());
     const auto rows = static_cast<int64_t>(gst_buffer_get_size(buffer.get()) / input_.schema().row_bytes());
     rows_in_ += rows;
+    earlier_.rows_in += rows;
+    publish_stats();
     output_.push(std::move(buffer), rows);
   });
   // The Stream may have stopped in mid-buffer, so input is refused until a flush or a restart.
@@ -156,7 +158,7 @@ void Transform::feed(GstBuffer* buffer) {
     runner_->after_results([&timeline = output_.pad().timeline(),
                             seconds = time_of(schema, rows, 0) * schema.time.tick(), pts = rows.pts,
                             duration = rows.duration.value_or(0)] {
-      pts ? timeline.follow(seconds, *pts, duration) : timeline.run_on();
+      pts ? timeline.follow(seconds, *pts, duration) : timeline.free_run();
     });
   }
   rows_in_ += rows.count;
@@ -167,7 +169,7 @@ void Transform::feed(GstBuffer* buffer) {
   if (!had_gathered && runner_->has_gathered()) alarm_.set(kLongestGatherSeconds);
   if (!is_live) return;
   warn_so_far();
-  alarm_.set(runner_->stream().patience());
+  alarm_.set(runner_->stream().stall_timeout());
 }
 
 // Under `strict`, a warning ends the stream. The rows held for look-ahead are pushed first, because live rows
@@ -218,8 +220,8 @@ bool Transform::sink_query(GstQuery* query) {
     queries_.answer_caps(sink_, query, resamples());
     return true;
   }
-  if (const auto hint = operation().hint(); hint && question_in<HintsQuery>(query) != nullptr) {
-    *question_in<HintsQuery>(query) = {*hint, resamples() && settings().flag("dejitter")};
+  if (const auto hint = operation().hint(); hint && parse_query<HintsQuery>(query) != nullptr) {
+    *parse_query<HintsQuery>(query) = {*hint, resamples() && settings().flag("dejitter")};
     return true;
   }
   if (GST_QUERY_IS_SERIALIZED(query)) drain();
@@ -248,7 +250,7 @@ bool Transform::sink_event(Owned<GstEvent> event) {
   jobs_.halt(flow);
   if (type != GST_EVENT_EOS) return false;
   // Upstream has finished and will not report this flow, so post the error here or it would be lost.
-  if (report_flow(flow)) gst_pad_push_event(source_, new_failure_event());
+  if (flow == GST_FLOW_ERROR || report_flow(flow)) gst_pad_push_event(source_, new_failure_event());
   return gst_pad_push_event(source_, event.release()) != FALSE;
 }
 

@@ -7,8 +7,8 @@
 #include "elements/transform/alarm.h"
 #include "elements/transform/job_task.h"
 #include "elements/transform/query_handler.h"
-#include "elements/transform/sink_side.h"
-#include "elements/transform/source_side.h"
+#include "elements/transform/transform_input.h"
+#include "elements/transform/transform_output.h"
 #include "library/operations/operation.h"
 
 namespace sig {
@@ -71,8 +71,8 @@ class Transform : public Element, protected Caller {
 
   GstPad* sink_;
   GstPad* source_;
-  SinkSide input_;
-  SourceSide output_;
+  TransformInput input_;
+  TransformOutput output_;
   QueryHandler queries_;
   JobTask jobs_;
   std::unique_ptr<Runner> runner_;

@@ -34,7 +34,7 @@ constexpr std::array<WavEncoding, 8> kWavEncodings = {{
 // channels, and decodes each sample the same way.
 class SoundInMemory {
  public:
-  SoundInMemory(const Bytes& bytes, int schema)
+  SoundInMemory(const Bytes& bytes, int sndfile_format)
       : bytes_(bytes.data), size_(static_cast<sf_count_t>(bytes.size)) {
     SF_VIRTUAL_IO io{};
     io.get_filelen = [](void* self) { return of(self).size_; };
@@ -43,7 +43,7 @@ class SoundInMemory {
     io.read = [](void* into, sf_count_t count, void* self) { return of(self).read(into, count); };
     SF_INFO info{};
     info.samplerate = info.channels = 1;
-    info.format = schema;
+    info.format = sndfile_format;
     file_.reset(sf_open_virtual(&io, SFM_READ, &info, this));
     if (!file_) throw Error("libsndfile cannot decode the samples: {}", sf_strerror(nullptr));
   }

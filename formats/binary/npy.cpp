@@ -17,10 +17,9 @@ namespace {
 // The key of Schema::notes that says what a 1-D array was read as: "row" or "column".
 constexpr const char* kOneDimension = "npy-1d";
 
-// Reads the array that follows an npy header as rows.
-class NpyArray {
+class NpyReader : public Reader {
  public:
-  NpyArray(const ReadContext& context, const NpyHeader& header)
+  NpyReader(const Settings& settings, const ReadContext& context, const NpyHeader& header)
       : context_(context),
         dtype_(header.dtype),
         schema_(schema_of(header)),
@@ -28,6 +27,7 @@ class NpyArray {
         rows_(is_one_row(header) ? 1 : header.shape[0]),
         stored_row_bytes_(schema_.columns * static_cast<int64_t>(dtype_.size())),
         records_(context, stored_row_bytes_) {
+    set_input_rate(settings, schema_);
     if (const auto size = context.source.size()) check_size(header, *size - start_);
     if (header.fortran_order && rows_ > 1 && schema_.columns > 1) {
       by_columns_.emplace(context.source, ColumnMajor::Layout{start_, rows_, schema_.columns,
@@ -35,10 +35,10 @@ class NpyArray {
     }
   }
 
-  [[nodiscard]] const Schema& schema() const { return schema_; }
-  [[nodiscard]] int64_t length() const { return rows_; }
+  Schema open() override { return schema_; }
+  [[nodiscard]] std::optional<int64_t> length() const override { return rows_; }
 
-  std::optional<Rows> next() {
+  std::optional<Rows> next() override {
     if (next_row_ == rows_) {
       std::array<std::byte, 1> extra{};
       if (!context_.source.size() && context_.source.read(extra) > 0) warn_of_extra_bytes();
@@ -58,7 +58,7 @@ class NpyArray {
     return rows;
   }
 
-  void seek(int64_t row) {
+  void seek(int64_t row) override {
     records_.seek(start_ + row * stored_row_bytes_);
     next_row_ = row;
   }
@@ -99,7 +99,7 @@ class NpyArray {
                            "more bytes follow the array and are not read; the file may hold several arrays");
   }
 
-  const ReadContext& context_;
+  ReadContext context_;
   Dtype dtype_;
   Schema schema_;
   int64_t start_;
@@ -108,30 +108,6 @@ class NpyArray {
   Records records_;
   std::optional<ColumnMajor> by_columns_;
   int64_t next_row_ = 0;
-};
-
-class NpyReader : public Reader {
- public:
-  NpyReader(const Settings& settings, ReadContext context)
-      : context_(std::move(context)), rate_(input_rate(settings)) {}
-
-  Schema open() override {
-    array_ = std::make_unique<NpyArray>(context_, read_npy_header(context_.source));
-    Schema schema = array_->schema();
-    if (rate_) {
-      schema.time.timing = Timing::regular;
-      schema.time.rate = *rate_;
-    }
-    return schema;
-  }
-  std::optional<Rows> next() override { return array_->next(); }
-  [[nodiscard]] std::optional<int64_t> length() const override { return array_->length(); }
-  void seek(int64_t row) override { array_->seek(row); }
-
- private:
-  ReadContext context_;
-  std::optional<Rational> rate_;
-  std::unique_ptr<NpyArray> array_;
 };
 
 class NpyWriter : public Writer {
@@ -197,7 +173,7 @@ FileFormat npy_format() {
   format.read_properties = {input_rate_property()};
   format.check_read = [](const Settings& settings) { input_rate(settings); };
   format.make_reader = [](const Settings& settings, const ReadContext& context) -> std::unique_ptr<Reader> {
-    return std::make_unique<NpyReader>(settings, context);
+    return std::make_unique<NpyReader>(settings, context, read_npy_header(context.source));
   };
   format.make_writer = [](const Settings&, const Schema& rows,
                           const WriteContext& context) -> std::unique_ptr<Writer> {

@@ -124,7 +124,7 @@ Dtype::Dtype(const Schema& schema) {
   };
   // A mix of `whole` and i64 columns is written as i64.
   std::set<ColumnType> types(schema.types.begin(), schema.types.end());
-  if (types.contains(ColumnType::i64)) types.erase(ColumnType::whole);
+  if (types.contains(ColumnType::i64) || types.contains(ColumnType::u64)) types.erase(ColumnType::whole);
   known_ = types.size() == 1 ? find(*types.begin()) : kKnown.end();
   if (known_ == kKnown.end()) known_ = find(ColumnType::number);
   if (known_ == kKnown.end())

@@ -22,11 +22,9 @@ Schema schema_of(const Settings& settings) {
   schema.columns = settings.integer("columns");
   const bool stamps_arrivals = settings.text("time") == kArrival;
   if (settings.flag("stamped") || stamps_arrivals) schema.time.timing = Timing::stamped;
-  if (const auto rate = input_rate(settings)) {
-    if (stamps_arrivals) throw UsageError("give `time=arrival` or `input-rate`, not both");
-    schema.time.timing = Timing::regular;
-    schema.time.rate = *rate;
-  }
+  if (stamps_arrivals && input_rate(settings))
+    throw UsageError("give `time=arrival` or `input-rate`, not both");
+  set_input_rate(settings, schema);
   return schema;
 }
 

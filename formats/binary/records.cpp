@@ -19,6 +19,10 @@ std::optional<Rational> input_rate(const Settings& settings) {
   return text.empty() ? std::nullopt : std::optional(parse_rate(text, "input-rate"));
 }
 
+void set_input_rate(const Settings& settings, Schema& schema) {
+  if (const auto rate = input_rate(settings)) schema.time = {.timing = Timing::regular, .rate = *rate};
+}
+
 size_t read_fully(ByteSource& source, std::span<std::byte> into) {
   size_t filled = 0;
   while (filled < into.size()) {
@@ -79,7 +83,7 @@ bool Records::skips_datagram() {
 }
 
 void Records::tell_of_skipped(bool is_end) {
-  if (!skipped_.tell(is_end)) return;
+  if (!skipped_.should_warn(is_end)) return;
   context_.reporter.warn(Code::left_out, at(skipped_.first_place),
                          "a garbled datagram is dropped{}: it does not hold whole rows of {} bytes; check "
                          "`type`, `columns` and `stamped`, or give `framing=stream`",

@@ -10,6 +10,8 @@ namespace sig {
 Property input_rate_property();
 // Throws UsageError for a rate that is given and wrong.
 std::optional<Rational> input_rate(const Settings& settings);
+// Makes the rows regular, if the rate is given.
+void set_input_rate(const Settings& settings, Schema& schema);
 
 // Fills `into` unless the source ends, even if it is live. Returns the count.
 size_t read_fully(ByteSource& source, std::span<std::byte> into);

@@ -51,7 +51,7 @@ class SelectingReader : public Reader {
         selection_(std::move(selection)),
         has_given_rate_(settings.has("input-rate") && !settings.text("input-rate").empty()) {
     // With `time`, open() reads the first rows, before the caller's allocator and pass_on may be used.
-    if (!selection_.time.empty()) {
+    if (names_time()) {
       inner_context_.allocate = allocate_bytes;
       inner_context_.buffer_bytes = [] { return kBufferBytes; };
       inner_context_.pass_on = [](const PassthroughChunk&) {};
@@ -61,8 +61,7 @@ class SelectingReader : public Reader {
 
   Schema open() override {
     output_ = input_ = reader_->open();
-    if (input_.type.is_complex() &&
-        (!selection_.where.empty() || (!selection_.time.empty() && selection_.time != "none")))
+    if (input_.type.is_complex() && (!selection_.where.empty() || names_time()))
       throw Error("`where` and `time` need real numbers, and the samples are complex ({})",
                   input_.type.name());
     for (const auto& [name, value] : selection_.where) {
@@ -107,6 +106,7 @@ class SelectingReader : public Reader {
   void seek(int64_t row) override { reader_->seek(row); }
 
  private:
+  [[nodiscard]] bool names_time() const { return !selection_.time.empty() && selection_.time != "none"; }
   [[nodiscard]] bool drops_rows() const { return !conditions_.empty() || unit_; }
 
   [[nodiscard]] std::vector<size_t> find(const std::string& list, const char* option) const {
@@ -115,7 +115,7 @@ class SelectingReader : public Reader {
 
   void choose_time() {
     TimeAxis& time = output_.time;
-    if (!selection_.time.empty() && selection_.time != "none") {
+    if (names_time()) {
       const std::vector<size_t> columns = find(selection_.time, "time");
       if (columns.size() > 1)
         throw Error("`time` names {} columns; in this format it takes one", columns.size());
@@ -224,29 +224,20 @@ class SelectingReader : public Reader {
   }
 
   void tell_of_untimed(bool is_end) {
-    if ((is_end || context_.source.is_live()) && untimed_.tell(is_end))
+    if ((is_end || context_.source.is_live()) && untimed_.should_warn(is_end))
       context_.reporter.warn(Code::left_out, at(untimed_.first_place), "{} no time, and dropped",
                              counted(untimed_.count, "row has", "rows have"));
   }
 
-  // A complex sample is missing if its real part is listed and its imaginary part is 0.
   void mark_missing(Rows& rows) const {
     const Bytes given = std::exchange(rows.values, context_.allocate(rows.count * output_.row_bytes()));
-    const int parts = input_.type.parts;
-    const auto mark = [&]<class In, class Out>(std::span<const In> from, std::span<Out> to) {
-      std::ranges::copy(from, to.begin());
-      for (const double missing : selection_.missing_numbers) {
-        for (size_t i = 0; i < to.size(); i += parts) {
-          if (to[i] != static_cast<Out>(missing) || (parts == 2 && to[i + 1] != 0)) continue;
-          std::fill_n(&to[i], parts, NAN);
-          set_residual(rows, i, 0);
-        }
-      }
-    };
-    with_scalar(input_.type.scalar, [&]<class In>(In) {
-      if (output_.type.scalar == Scalar::f32) return mark(given.as<const In>(), rows.values.as<float>());
-      return mark(given.as<const In>(), rows.values.as<double>());
+    with_scalar(input_.type.scalar, [&]<class T>(T) {
+      if (output_.type.scalar == Scalar::f32)
+        std::ranges::copy(given.as<const T>(), rows.values.as<float>().begin());
+      if (output_.type.scalar == Scalar::f64)
+        std::ranges::copy(given.as<const T>(), rows.values.as<double>().begin());
     });
+    csv::mark_missing(selection_, output_, rows);
   }
 
   ReadContext context_;

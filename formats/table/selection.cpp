@@ -1,5 +1,7 @@
 #include "formats/table/selection.h"
 
+#include <algorithm>
+#include <cmath>
 #include "formats/table/names.h"
 #include "formats/text/chars.h"
 #include "formats/text/numbers.h"
@@ -27,7 +29,10 @@ Selection read_selection(const Settings& settings) {
   for (const std::string& item : split_unescaped(settings.text("missing"), ",;")) {
     const std::string word = unescaped(trimmed(item));
     if (const auto number = read_number(word, {})) {
-      selection.missing_numbers.push_back(value_of<double>(*number));
+      const auto value = value_of<double>(*number);
+      const auto decimal = decimal_of(*number);
+      const bool is_integer = decimal && decimal->exponent == 0 && std::abs(value) <= 0x1p64;
+      selection.missing_numbers.emplace_back(value, is_integer ? SplitInteger(decimal->digits).residual : 0);
     } else if (!word.empty()) {
       selection.missing_words.push_back(word);
     }
@@ -40,6 +45,23 @@ Selection read_selection(const Settings& settings) {
         {parts[0], unescaped(trimmed(std::string_view(item).substr(parts[0].size() + 1)))});
   }
   return selection;
+}
+
+void mark_missing(const Selection& selection, const Schema& schema, Rows& rows) {
+  const int parts = schema.type.parts;
+  const auto mark = [&]<class T>(std::span<T> cells) {
+    for (const auto& [value, residual] : selection.missing_numbers) {
+      for (int64_t i = 0; i < std::ssize(cells); i += parts) {
+        if (cells[i] != static_cast<T>(value) || (parts == 2 && cells[i + 1] != 0)) continue;
+        if (residual_at(rows, i) != residual &&
+            schema.type_of(i / parts % schema.columns) != ColumnType::number)
+          continue;
+        std::fill_n(&cells[i], parts, NAN);
+        set_residual(rows, i, 0);
+      }
+    }
+  };
+  schema.type.scalar == Scalar::f32 ? mark(rows.values.as<float>()) : mark(rows.values.as<double>());
 }
 
 }  // namespace sig::csv

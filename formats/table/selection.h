@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/base/rational.h"
+#include "kernels/base/rows.h"
 #include "kernels/base/settings.h"
 
 namespace sig::csv {
@@ -19,7 +20,7 @@ struct Condition {
 struct Selection {
   std::string time;
   std::string time_unit;
-  std::vector<double> missing_numbers;
+  std::vector<std::pair<double, int16_t>> missing_numbers;  // Each with its residual.
   std::vector<std::string> missing_words;
   std::vector<std::string> select;
   std::vector<Condition> where;
@@ -29,5 +30,8 @@ std::vector<Property> selection_properties();
 
 // Throws UsageError.
 Selection read_selection(const Settings& settings);
+
+// Sets the cells that `missing` lists to NaN, in rows of floats. A complex cell must have no imaginary part.
+void mark_missing(const Selection& selection, const Schema& schema, Rows& rows);
 
 }  // namespace sig::csv

@@ -124,8 +124,10 @@ Decoder::Decoder(std::string named, const ByteSource& source, const Peek& peek)
   if (!encoding_.empty()) line_feed_ = line_feed_of(encoding_);
   // "utf-16" leaves the byte order to the file. UTF-16 and UTF-32 are not guessed for devices or datagrams.
   const bool may_be_wide = encoding_.empty() ? source.link() == Link::stream : unit() > 1;
+  const bool states_order = lower_case(encoding_).ends_with("le") || lower_case(encoding_).ends_with("be");
   const bool may_be_noise = encoding_.empty() && source.is_live();
-  if (const WideEncoding* wide = may_be_wide ? find_wide_encoding(peek, may_be_noise) : nullptr) {
+  if (const WideEncoding* wide = may_be_wide ? find_wide_encoding(peek, may_be_noise) : nullptr;
+      wide != nullptr && (!states_order || starts_with_bytes(peek, wide->bom))) {
     encoding_ = wide->name;
     line_feed_ = wide->line_feed;
     bom_size_ = starts_with_bytes(peek, wide->bom) ? unit() : 0;

@@ -296,10 +296,10 @@ namespace sig::csv {
 HWY_EXPORT(spell_doubles);
 HWY_EXPORT(spell_floats);
 
-void spell_numbers(std::span<const double> values, int digits, char mark, NumberText* texts) {
+void format_numbers(std::span<const double> values, int digits, char mark, NumberText* texts) {
   HWY_DYNAMIC_DISPATCH(spell_doubles)(values, digits, mark, texts);
 }
-void spell_numbers(std::span<const float> values, int digits, char mark, NumberText* texts) {
+void format_numbers(std::span<const float> values, int digits, char mark, NumberText* texts) {
   HWY_DYNAMIC_DISPATCH(spell_floats)(values, digits, mark, texts);
 }
 

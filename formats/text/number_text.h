@@ -14,7 +14,7 @@ struct NumberText {
 
 // Formats each value as printf's %g does, with `digits` significant digits and the decimal mark `mark`. 0
 // digits gives the shortest exact text, with an exponent only below 1e-4 or from 1e16.
-void spell_numbers(std::span<const double> values, int digits, char mark, NumberText* texts);
-void spell_numbers(std::span<const float> values, int digits, char mark, NumberText* texts);
+void format_numbers(std::span<const double> values, int digits, char mark, NumberText* texts);
+void format_numbers(std::span<const float> values, int digits, char mark, NumberText* texts);
 
 }  // namespace sig::csv

@@ -116,7 +116,7 @@ void AlignedInput::keep(const Rows& rows) {
 }
 
 std::optional<double> AlignedInput::column_deadline() const {
-  const auto patience = !is_done_ && wants_input() ? resampler_->patience() : std::nullopt;
+  const auto patience = !is_done_ && wants_input() ? resampler_->stall_timeout() : std::nullopt;
   return patience ? std::optional(arrivals_.last() + *patience) : std::nullopt;
 }
 

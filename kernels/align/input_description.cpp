@@ -68,6 +68,7 @@ Schema joined_schema(std::span<const InputDescription> inputs) {
   joined.types.clear();
   joined.is_kept.clear();
   joined.passthrough.clear();
+  if (!joined.is_text) joined.notes.clear();
   joined.is_audio = joined.is_24_bit = joined.time.ignores_stamps = false;
   joined.has_new_rows = true;
   joined.is_live = std::ranges::any_of(inputs, &InputDescription::is_live);

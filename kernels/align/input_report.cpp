@@ -17,7 +17,7 @@ void InputReport::report(Diagnostic diagnostic) {
 }
 
 void InputReport::warn_of_lateness(bool is_end) {
-  if (stalls_.tell(is_end) || (is_end && missed_ > missed_told_)) {
+  if (stalls_.should_warn(is_end) || (is_end && missed_ > missed_told_)) {
     missed_told_ = missed_;
     warn(Code::late,
          "it was late {}, and {} went out with its cells missing; `wait` sets how long rows wait, and "
@@ -28,7 +28,7 @@ void InputReport::warn_of_lateness(bool is_end) {
     warn(Code::left_out, "{} for times that had gone out before it joined, and left out",
          counted(late_ - repeated_.count, "result was", "results were"));
   }
-  if (repeated_.tell(is_end)) {
+  if (repeated_.should_warn(is_end)) {
     warn(Code::left_out, "its time stepped back, so {} for times that had passed, and left out",
          counted(repeated_.count, "result was", "results were"));
   }

@@ -49,7 +49,7 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   // In seconds, without `wait`, which the Aligner adds.
   [[nodiscard]] double look_ahead() const { return core_->look_ahead(orderer_->look_ahead(), false); }
   // As in Stream.
-  [[nodiscard]] std::optional<double> patience() const { return core_->patience(); }
+  [[nodiscard]] std::optional<double> stall_timeout() const { return core_->stall_timeout(); }
   void give_up() { core_->give_up(); }
   void count(Stats& stats) const;
   void report(bool is_end);

@@ -50,19 +50,20 @@ bool Timekeeper::is_finished() const {
 }
 
 // Of the inputs that rank before the keeper, the one that offers the earliest time.
-std::optional<size_t> Timekeeper::heir() const {
-  std::optional<size_t> heir;
+std::optional<size_t> Timekeeper::next_keeper() const {
+  std::optional<size_t> earliest;
   for (const size_t input : order_) {
     if (!keeper_ || input == keeper_) break;
-    if (backlog(input) > 0 && (!heir || candidates_[input].next_time() < candidates_[*heir].next_time()))
-      heir = input;
+    if (backlog(input) > 0 &&
+        (!earliest || candidates_[input].next_time() < candidates_[*earliest].next_time()))
+      earliest = input;
   }
-  return heir;
+  return earliest;
 }
 
 // The input whose offer is to be listed next.
 std::optional<size_t> Timekeeper::next_input() const {
-  if (const auto next = heir()) return next;
+  if (const auto next = next_keeper()) return next;
   const auto first = std::ranges::find_if(order_, [&](size_t input) { return backlog(input) > 0; });
   return first != order_.end() ? std::optional(*first) : std::nullopt;
 }
@@ -123,7 +124,7 @@ void Timekeeper::advance() {
       while (candidate.backlog > 0 && candidate.next_time() <= list_->horizon())
         candidate.take(list_->horizon());
     }
-    const auto next = heir();
+    const auto next = next_keeper();
     if (next && keeper_ && backlog(*keeper_) > 0 &&
         candidates_[*keeper_].next_time() < candidates_[*next].next_time()) {
       list_from(*keeper_, candidates_[*next].next_time() - 1);

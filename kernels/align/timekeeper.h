@@ -65,7 +65,7 @@ class Timekeeper {
 
   void step();
   void advance();
-  [[nodiscard]] std::optional<size_t> heir() const;
+  [[nodiscard]] std::optional<size_t> next_keeper() const;
   [[nodiscard]] std::optional<size_t> next_input() const;
   [[nodiscard]] size_t earliest_beside(size_t next) const;
   void list_from(size_t input, int64_t last);

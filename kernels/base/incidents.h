@@ -17,7 +17,7 @@ struct Incidents {
   }
 
   // Whether to warn now: at the end, and at each tenfold count, since a live stream may never end.
-  bool tell(bool is_end) {
+  bool should_warn(bool is_end) {
     if (count == told || (!is_end && count < 10 * told)) return false;
     told = count;
     return true;

@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <array>
 #include <cstdlib>
 
 namespace sig {
@@ -23,8 +24,10 @@ spdlog::logger& logger() {
 
 }  // namespace
 
-void log_line(std::string_view line) {
-  logger().log(spdlog::level::debug, spdlog::string_view_t(line.data(), line.size()));
+void log_line(LogLevel level, std::string_view line) {
+  constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                                  spdlog::level::err};
+  logger().log(kLevels.at(static_cast<size_t>(level)), spdlog::string_view_t(line.data(), line.size()));
 }
 
 void add_log_sink(std::shared_ptr<spdlog::sinks::sink> sink) { logger().sinks().push_back(std::move(sink)); }

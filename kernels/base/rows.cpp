@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace sig {
 
@@ -43,6 +44,16 @@ std::optional<int64_t> first_residual(const Rows& rows) {
   const auto residuals = rows.residuals.as<const int16_t>();
   const auto found = std::ranges::find_if(residuals, std::identity());
   return found != residuals.end() ? std::optional(found - residuals.begin()) : std::nullopt;
+}
+
+std::optional<Int128> long_integer_at(const Schema& schema, const Rows& rows, int64_t cell) {
+  if (schema.type != SampleType{Scalar::f64}) return std::nullopt;
+  const double value = rows.values.as<const double>()[cell];
+  const int16_t residual = residual_at(rows, cell);
+  const bool is_integer = residual != 0 || schema.type_of(cell % schema.columns) != ColumnType::number;
+  if (!is_integer || !(std::abs(value) >= kLeastLongInteger && std::abs(value) <= 0x1p64))
+    return std::nullopt;
+  return static_cast<Int128>(value) + residual;
 }
 
 Rational time_of(const Schema& schema, const Rows& rows, int64_t row) {

@@ -95,6 +95,8 @@ inline int16_t residual_at(const Rows& rows, size_t cell) {
 }
 // Returns the index of the first cell with a nonzero residual.
 std::optional<int64_t> first_residual(const Rows& rows);
+// The exact value of a cell, if it is an integer that a float's shortest text would not show in full.
+std::optional<Int128> long_integer_at(const Schema& schema, const Rows& rows, int64_t cell);
 
 // The exact time of a regular or stamped row, in ticks.
 Rational time_of(const Schema& schema, const Rows& rows, int64_t row);

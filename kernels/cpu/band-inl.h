@@ -46,10 +46,10 @@ struct Band {
   template <class D>
   void flag(D d, hn::Vec<D> poison, int64_t first) const {
     if (is_clean(d, poison)) return;
-    T channels[HWY_LANES(T)];
-    hn::StoreU(poison, d, channels);
+    T lanes[HWY_LANES(T)];
+    hn::StoreU(poison, d, lanes);
     for (size_t i = 0; i < hn::MaxLanes(d); ++i) {
-      if (channels[i] != 0) std::atomic_ref(flags[first + i]).store(1, std::memory_order_relaxed);
+      if (lanes[i] != 0) std::atomic_ref(flags[first + i]).store(1, std::memory_order_relaxed);
     }
   }
 };

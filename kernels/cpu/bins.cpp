@@ -91,7 +91,7 @@ HWY_INLINE hn::Vec<D> load_cells(D d, const T* cells, bool is_complex, [[maybe_u
   return hn::IfThenElse(hn::Eq(other, other), value, other);
 }
 
-constexpr int64_t kBandLanes = 256;
+constexpr int64_t kBandChannels = 256;
 
 // Adds one bin's rows for one band of channels. A row's last strip may overlap, so has its own accumulators.
 template <class D, class T>
@@ -102,12 +102,12 @@ HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int6
   constexpr int64_t kRows = 32;
   const int64_t channels = state.channels;
   const bool is_complex = state.parts == 2;
-  const int64_t ahead = channels > kBandLanes ? kBandLanes : kRows * std::max<int64_t>(channels, 32);
-  const int64_t first_channel = band * kBandLanes;
+  const int64_t ahead = channels > kBandChannels ? kBandChannels : kRows * std::max<int64_t>(channels, 32);
+  const int64_t first_channel = band * kBandChannels;
   const int64_t end_channel =
-      first_channel + kBandLanes + Open::kLanes > channels ? channels : first_channel + kBandLanes;
+      first_channel + kBandChannels + Open::kLanes > channels ? channels : first_channel + kBandChannels;
   const int64_t first_figure = first_channel / Open::kLanes * Open::kSize;
-  double between[(kBandLanes / Open::kLanes + 1) * Open::kSize];
+  double between[(kBandChannels / Open::kLanes + 1) * Open::kSize];
   const double* from = bin == 0 && !state.figures.empty() ? state.figures.data() + first_figure : nullptr;
   for (int64_t first = bin > 0 ? ends[bin - 1] : 0;; first += kRows, from = between) {
     const int64_t end = std::min(first + kRows, ends[bin]);
@@ -135,7 +135,7 @@ void add_bands(Bins::State& state, const T* rows, std::span<const int64_t> ends,
   constexpr int64_t kLanes = Figures<D>::kLanes;
   const int64_t strips = (state.channels + kLanes - 1) / kLanes;
   // An overlapping last strip shares a band with the strip before it, since both write the same results.
-  const int64_t bands = (state.channels - kLanes) / kBandLanes + 1;
+  const int64_t bands = (state.channels - kLanes) / kBandChannels + 1;
   state.next.resize(strips * Figures<D>::kSize);
   const int64_t items = std::ssize(ends) * bands;
   // A strip of a row takes about as long as the copy of 64 bytes.

@@ -33,7 +33,7 @@ class CurveWorker {
     int64_t k = -1;
     double longest = 0;
     for (int64_t j = 0; j < view_.queries; ++j) {
-      const Answer answer = view_.work_out(curve, index, j, k);
+      const Answer answer = view_.evaluate(curve, index, j, k);
       job_stats.outside += answer.is_outside ? 1 : 0;
       job_stats.spoiled += answer.is_spoiled<typename View::Sample>(rule) ? 1 : 0;
       longest = std::max(longest, answer.step);

@@ -35,9 +35,9 @@ HWY_INLINE hn::Vec<D> settle(D d, hn::Vec<D> sum, hn::Vec<D> left, hn::Vec<D> ri
   if (HWY_LIKELY(hn::AllFalse(d, may_be_flat))) return sum;
   auto is_settled = hn::And(may_be_flat, is_near(d, sum, left, 1));
   for (auto open = hn::AndNot(is_settled, may_be_flat); !hn::AllFalse(d, open);) {
-    const intptr_t channel = hn::FindFirstTrue(d, open);
-    const auto one = hn::And(open, hn::FirstN(d, channel + 1));
-    if (is_flat(channel)) is_settled = hn::Or(is_settled, one);
+    const intptr_t lane = hn::FindFirstTrue(d, open);
+    const auto one = hn::And(open, hn::FirstN(d, lane + 1));
+    if (is_flat(lane)) is_settled = hn::Or(is_settled, one);
     open = hn::AndNot(one, open);
   }
   return hn::IfThenElse(is_settled, left, sum);
@@ -184,8 +184,8 @@ class Wide {
       const T* right = job_.row(left_row + 1) + strip_.channel;
       for (int v = 0; v < kVectors; ++v) {
         const V sum = hn::Load(d, totals + (j * kVectors + v) * kLanes);
-        const auto is_flat = [&](intptr_t channel) {
-          return is_constant(job_, left_row, strip_.channel + offset(v) + channel);
+        const auto is_flat = [&](intptr_t lane) {
+          return is_constant(job_, left_row, strip_.channel + offset(v) + lane);
         };
         hn::StoreU(settle(d, sum, hn::LoadU(d, left + offset(v)), hn::LoadU(d, right + offset(v)), is_flat),
                    d, out + offset(v));

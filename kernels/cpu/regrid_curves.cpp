@@ -143,7 +143,7 @@ class RowWorker {
   }
 
   // Computes `count` queries from `first`, given their `intervals`. Returns whether all results are finite.
-  HWY_INLINE bool work_out(int64_t first, int64_t count, const double* points,
+  HWY_INLINE bool evaluate(int64_t first, int64_t count, const double* points,
                            const int64_t* intervals) const {
     T buffer[kBatch * kParts];
     const bool is_direct = columns_ == nullptr && count == kBatch;
@@ -175,7 +175,7 @@ class RowWorker {
         points = padded;
       }
       if (only < 0) locate(points, intervals[kBatch - 1], intervals);
-      is_finite &= work_out(first, count, points, intervals);
+      is_finite &= evaluate(first, count, points, intervals);
     }
     return is_finite;
   }

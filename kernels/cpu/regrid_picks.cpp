@@ -49,8 +49,8 @@ class Picker {
 
   // Computes the output scalars [first, end). `first` must be a multiple of kLanes.
   void run(int64_t first, int64_t end) const {
-    const auto plain = streams_ ? &Picker::work_out<false, true> : &Picker::work_out<false, false>;
-    if (picks_.has_fills ? work_out<true, false>(first, end) : (this->*plain)(first, end)) mend(first, end);
+    const auto plain = streams_ ? &Picker::evaluate<false, true> : &Picker::evaluate<false, false>;
+    if (picks_.has_fills ? evaluate<true, false>(first, end) : (this->*plain)(first, end)) mend(first, end);
     // A missing first or last cell shortens the row's range, even if no result was NaN.
     if (kIsLinear && !picks_.has_fills) return;
     for (int64_t row = (first + out_pitch_ - 1) / out_pitch_; row * out_pitch_ < end; ++row) {
@@ -181,7 +181,7 @@ class Picker {
 
   // Returns whether a result that should be finite is not.
   template <bool kHasFills, bool kStreams>
-  [[nodiscard]] HWY_NOINLINE bool work_out(int64_t first, int64_t end) const {
+  [[nodiscard]] HWY_NOINLINE bool evaluate(int64_t first, int64_t end) const {
     const D d;
     const V fill = hn::Set(d, view_.row_rule.outside == Outside::zero ? T{0} : T{NAN});
     const T* const input_last = view_.input + view_.curves * in_pitch_ - 1;

@@ -246,12 +246,12 @@ class RowBlock {
     const ptrdiff_t first_knot = tile.first_knot;
     const ptrdiff_t mask = mask_;
     HWY_ALIGN T block[kBlock * kKnotSize];
-    const auto work_out = [&](ptrdiff_t j, T* to)
+    const auto evaluate = [&](ptrdiff_t j, T* to)
                               HWY_ATTR { apply(taps, bends, j, first_knot, mask, y, u, to); };
 
     if (order_ != nullptr || end_tap - first_tap < kBlock) {
       for (int j = first_tap; j < end_tap; ++j) {
-        work_out(j, block);
+        evaluate(j, block);
         scatter(block, order_ != nullptr ? order_[tile.first_tap + j] : tile.first_tap + j);
       }
       return;
@@ -261,7 +261,7 @@ class RowBlock {
 #pragma GCC unroll 16
       for (int j = 0; j < kBlock; ++j) {
         if (j == 0 || (j == kBlock / 2 && writes_more_)) output_.template advance<kHalfBlock>();
-        work_out(first + j, block + j * kKnotSize);
+        evaluate(first + j, block + j * kKnotSize);
       }
       input_.template advance<kHalfBlock>();
       store(block, tile.first_tap + first);

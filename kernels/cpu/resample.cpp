@@ -97,7 +97,7 @@ HWY_INLINE V excess_slope(D d, V own, V outer, hn::TFromD<D> own_weight, hn::TFr
 
 // A result is not finite if any row that it depends on is not. Method::previous stands for `nearest` too.
 template <Method kMethod, class D, class T>
-HWY_INLINE hn::Vec<D> work_out(D d, const Block<T>& block, int j, int64_t channel) {
+HWY_INLINE hn::Vec<D> evaluate(D d, const Block<T>& block, int j, int64_t channel) {
   const auto value = hn::LoadU(d, block.rows[j] + channel);
   const auto next = hn::LoadU(d, block.nexts[j] + channel);
   const auto rise = hn::Sub(next, value);
@@ -122,7 +122,7 @@ HWY_NOINLINE void apply(D d, const Band<T> band, const Block<T>& block, T* HWY_R
   const int count = block.count;
   auto poison = hn::Zero(d);
   const auto put = [&](int j, int64_t channel) {
-    const auto result = work_out<kMethod>(d, block, j, channel);
+    const auto result = evaluate<kMethod>(d, block, j, channel);
     poison = poisoned(poison, result);
     hn::StoreU(result, d, out + j * channels + channel);
   };
@@ -184,8 +184,8 @@ template <class T>
 void run_fast(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
   const ColumnsView<T>& view = window.view;
   // Threads also divide wide rows into bands of channels. The last band takes the remainder.
-  constexpr int64_t kBandLanes = 512;
-  const int64_t bands = std::max<int64_t>(view.channels() / kBandLanes, 1);
+  constexpr int64_t kBandChannels = 512;
+  const int64_t bands = std::max<int64_t>(view.channels() / kBandChannels, 1);
   // A spline also solves rows on both sides of a run, so long runs keep that overhead small.
   const int64_t run = view.fast_method() == Method::spline ? 512 : 16;
   const int64_t runs = (view.queries + run - 1) / run;
@@ -195,7 +195,8 @@ void run_fast(Threads& threads, const SplitWindow<T>& window, uint8_t* flags) {
     while (first < end) {
       const int64_t band = first / runs;
       const int64_t stop = std::min(end, (band + 1) * runs);
-      const Share share{band * kBandLanes, band + 1 == bands ? view.channels() : (band + 1) * kBandLanes,
+      const Share share{band * kBandChannels,
+                        band + 1 == bands ? view.channels() : (band + 1) * kBandChannels,
                         (first - band * runs) * run, std::min((stop - band * runs) * run, view.queries)};
       if constexpr (std::is_same_v<T, float>) {
         HWY_DYNAMIC_DISPATCH(run_f32)(window, flags, share);

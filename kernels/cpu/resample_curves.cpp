@@ -111,7 +111,7 @@ class TrackWorker {
       if (takes_shortcut<kParts>(track, curve, k, view_.positions.list[j], answer)) {
         for (int p = 0; p < kParts; ++p) row[track.channels[p]] = static_cast<T>(answer.value.part[p]);
       } else {
-        answer = view_.work_out(curve, index, j, k);
+        answer = view_.evaluate(curve, index, j, k);
         job_stats.outside += answer.is_outside ? 1 : 0;
         job_stats.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
       }

@@ -72,7 +72,7 @@ class Bridger {
     }
     const Curve<int64_t> curve{knots, values, nullptr, count, view_.longest_step(), view_.rule(index)};
     int64_t k = -1;
-    const Answer answer = view_.work_out(curve, index, query, k);
+    const Answer answer = view_.evaluate(curve, index, query, k);
     job_stats.outside += answer.is_outside ? 1 : 0;
     job_stats.spoiled += answer.is_spoiled<T>(curve.rule) ? 1 : 0;
     job_stats.bridge.word = std::max(job_stats.bridge.word, Bridge::of(answer.step, index).word);

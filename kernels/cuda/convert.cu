@@ -27,7 +27,7 @@ __global__ void narrow_items(const T* from, Out* to, int64_t count, JobStats* jo
 }  // namespace
 
 template <class T>
-void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t count) {
+void widen(const CudaStream& queue, Scalar scalar, const void* from, T* to, size_t count) {
   with_scalar(scalar, [&](auto zero) {
     using In = decltype(zero);
     launch_items(widen_items<In, T>, count, queue, static_cast<const In*>(from), to, count);
@@ -35,7 +35,7 @@ void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t co
 }
 
 template <class T>
-void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count,
+void narrow_all(const CudaStream& queue, const T* from, Scalar scalar, void* to, size_t count,
                 JobStats* job_stats) {
   with_scalar(scalar, [&](auto zero) {
     using Out = decltype(zero);
@@ -48,9 +48,9 @@ cudaError_t find_kernels() {
   return cudaFuncGetAttributes(&attributes, widen_items<int16_t, float>);
 }
 
-template void widen(const Queue&, Scalar, const void*, float*, size_t);
-template void widen(const Queue&, Scalar, const void*, double*, size_t);
-template void narrow_all(const Queue&, const float*, Scalar, void*, size_t, JobStats*);
-template void narrow_all(const Queue&, const double*, Scalar, void*, size_t, JobStats*);
+template void widen(const CudaStream&, Scalar, const void*, float*, size_t);
+template void widen(const CudaStream&, Scalar, const void*, double*, size_t);
+template void narrow_all(const CudaStream&, const float*, Scalar, void*, size_t, JobStats*);
+template void narrow_all(const CudaStream&, const double*, Scalar, void*, size_t, JobStats*);
 
 }  // namespace sig::cuda

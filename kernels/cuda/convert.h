@@ -7,11 +7,11 @@ namespace sig::cuda {
 
 // Converts `count` values of `scalar` to the compute type T. All pointers are device pointers.
 template <class T>
-void widen(const Queue& queue, Scalar scalar, const void* from, T* to, size_t count);
+void widen(const CudaStream& queue, Scalar scalar, const void* from, T* to, size_t count);
 
 // Converts `count` values to `scalar` with narrow(), and reports clipped and missing ones in `job_stats`.
 template <class T>
-void narrow_all(const Queue& queue, const T* from, Scalar scalar, void* to, size_t count,
+void narrow_all(const CudaStream& queue, const T* from, Scalar scalar, void* to, size_t count,
                 JobStats* job_stats);
 
 // Fails if this build has no kernels for the current device.

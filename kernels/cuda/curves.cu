@@ -176,7 +176,7 @@ __global__ void __launch_bounds__(kBlock) answer_queries(Gathered<View> all, Job
     const Entry entry = all.entries[slot];
     const auto curve = all.curve(slot);
     int64_t k = -1;
-    const Answer answer = view.work_out(curve, entry.index, j, k);
+    const Answer answer = view.evaluate(curve, entry.index, j, k);
     own.spoiled += answer.is_spoiled<typename View::Sample>(curve.rule) ? 1 : 0;
     own.outside += answer.is_outside ? 1 : 0;
     own.bridge.word = max(own.bridge.word, Bridge::of(answer.step, entry.index).word);
@@ -221,7 +221,7 @@ int64_t blocks_for(int64_t items, int64_t per_block) {
 }  // namespace
 
 template <class View>
-void DeviceCurves::run(const Queue& queue, const View& view, const uint8_t* flags, JobStats* job_stats) {
+void DeviceCurves::run(const CudaStream& queue, const View& view, const uint8_t* flags, JobStats* job_stats) {
   const int64_t cells = view.curves * view.knots;
   const int64_t tiles = view.curves * divide_up(view.knots, kTile);
   const Gathered<View> all{view,
@@ -247,9 +247,9 @@ void DeviceCurves::run(const Queue& queue, const View& view, const uint8_t* flag
          job_stats);
 }
 
-template void DeviceCurves::run(const Queue&, const RowsView<float>&, const uint8_t*, JobStats*);
-template void DeviceCurves::run(const Queue&, const RowsView<double>&, const uint8_t*, JobStats*);
-template void DeviceCurves::run(const Queue&, const ColumnsView<float>&, const uint8_t*, JobStats*);
-template void DeviceCurves::run(const Queue&, const ColumnsView<double>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const CudaStream&, const RowsView<float>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const CudaStream&, const RowsView<double>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const CudaStream&, const ColumnsView<float>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const CudaStream&, const ColumnsView<double>&, const uint8_t*, JobStats*);
 
 }  // namespace sig::cuda

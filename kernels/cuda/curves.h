@@ -10,7 +10,7 @@ class DeviceCurves {
  public:
   // Computes the curves that view.is_wanted(). `view` is a RowsView or a ColumnsView, with device pointers.
   template <class View>
-  void run(const Queue& queue, const View& view, const uint8_t* flags, JobStats* job_stats);
+  void run(const CudaStream& queue, const View& view, const uint8_t* flags, JobStats* job_stats);
 
  private:
   DeviceMemory wanted_;

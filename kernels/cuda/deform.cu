@@ -35,8 +35,8 @@ __global__ void __launch_bounds__(kBlock)
 }  // namespace
 
 template <class T>
-void deform(const Queue& queue, const GraphView& graph, const PointColumns& columns, T* rows, int64_t count,
-            DeviceMemory& lists) {
+void deform(const CudaStream& queue, const GraphView& graph, const PointColumns& columns, T* rows,
+            int64_t count, DeviceMemory& lists) {
   if (count == 0) return;
   const size_t node_bytes =
       graph.node_count * (sizeof(GraphNode) + (columns.has_normal() ? 9 * sizeof(double) : 0));
@@ -52,7 +52,9 @@ void deform(const Queue& queue, const GraphView& graph, const PointColumns& colu
   });
 }
 
-template void deform(const Queue&, const GraphView&, const PointColumns&, float*, int64_t, DeviceMemory&);
-template void deform(const Queue&, const GraphView&, const PointColumns&, double*, int64_t, DeviceMemory&);
+template void deform(const CudaStream&, const GraphView&, const PointColumns&, float*, int64_t,
+                     DeviceMemory&);
+template void deform(const CudaStream&, const GraphView&, const PointColumns&, double*, int64_t,
+                     DeviceMemory&);
 
 }  // namespace sig::cuda

@@ -7,7 +7,7 @@ namespace sig::cuda {
 
 // Moves the points of `count` rows in place. All pointers are the device's; `lists` is scratch memory.
 template <class T>
-void deform(const Queue& queue, const GraphView& graph, const PointColumns& columns, T* rows, int64_t count,
-            DeviceMemory& lists);
+void deform(const CudaStream& queue, const GraphView& graph, const PointColumns& columns, T* rows,
+            int64_t count, DeviceMemory& lists);
 
 }  // namespace sig::cuda

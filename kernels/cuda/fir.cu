@@ -190,7 +190,7 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
 }  // namespace
 
 template <class T>
-void fir(const Queue& queue, const FirShape& shape, const T* input, const T* weights, T* output,
+void fir(const CudaStream& queue, const FirShape& shape, const T* input, const T* weights, T* output,
          const Flags& flags) {
   // warp_per_block is faster once the channels fill a fifth of a strip.
   if (5 * shape.channels < kWarp * Pack<T>::kSize) {
@@ -204,7 +204,7 @@ void fir(const Queue& queue, const FirShape& shape, const T* input, const T* wei
          output, strips, flags);
 }
 
-template void fir(const Queue&, const FirShape&, const float*, const float*, float*, const Flags&);
-template void fir(const Queue&, const FirShape&, const double*, const double*, double*, const Flags&);
+template void fir(const CudaStream&, const FirShape&, const float*, const float*, float*, const Flags&);
+template void fir(const CudaStream&, const FirShape&, const double*, const double*, double*, const Flags&);
 
 }  // namespace sig::cuda

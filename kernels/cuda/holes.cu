@@ -302,8 +302,8 @@ __global__ void warp_per_end(ColumnsView<T> view) {
 }
 
 template <class T, class Steps>
-const T* launch_tiles(const Queue& queue, Sheet<T> sheet, int parts, const Steps& steps, DeviceMemory& memory,
-                      const Flags& flags, JobStats* job_stats) {
+const T* launch_tiles(const CudaStream& queue, Sheet<T> sheet, int parts, const Steps& steps,
+                      DeviceMemory& memory, const Flags& flags, JobStats* job_stats) {
   const int64_t numbers = sheet.lines * sheet.width * parts;
   const int64_t step_count = sheet.knots + 2 * kHoleReach<T>;
   sheet.filled = memory.reserve<T>(numbers + step_count);
@@ -326,8 +326,8 @@ const T* launch_tiles(const Queue& queue, Sheet<T> sheet, int parts, const Steps
 }  // namespace
 
 template <class T>
-const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    JobStats* job_stats) {
+const T* fill_holes(const CudaStream& queue, const RowsView<T>& view, DeviceMemory& memory,
+                    const Flags& flags, JobStats* job_stats) {
   const Sheet<T> sheet{view.curves * view.knots,
                        1,
                        view.knots,
@@ -340,8 +340,8 @@ const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& m
 }
 
 template <class T>
-const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    JobStats* job_stats) {
+const T* fill_holes(const CudaStream& queue, const ColumnsView<T>& view, DeviceMemory& memory,
+                    const Flags& flags, JobStats* job_stats) {
   const bool is_natural = view.rules.ends == Ends::natural;
   const Sheet<T> sheet{view.knots, view.curves, view.knots, static_cast<double>(view.longest_step()),
                        is_natural, is_natural,  view.input};
@@ -349,19 +349,19 @@ const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory
 }
 
 template <class T>
-void blank_ends(const Queue& queue, const ColumnsView<T>& view) {
+void blank_ends(const CudaStream& queue, const ColumnsView<T>& view) {
   launch_items(warp_per_end<T>, 64 * view.curves, queue, view);
 }
 
-template void blank_ends(const Queue&, const ColumnsView<float>&);
-template void blank_ends(const Queue&, const ColumnsView<double>&);
-template const float* fill_holes(const Queue&, const RowsView<float>&, DeviceMemory&, const Flags&,
+template void blank_ends(const CudaStream&, const ColumnsView<float>&);
+template void blank_ends(const CudaStream&, const ColumnsView<double>&);
+template const float* fill_holes(const CudaStream&, const RowsView<float>&, DeviceMemory&, const Flags&,
                                  JobStats*);
-template const double* fill_holes(const Queue&, const RowsView<double>&, DeviceMemory&, const Flags&,
+template const double* fill_holes(const CudaStream&, const RowsView<double>&, DeviceMemory&, const Flags&,
                                   JobStats*);
-template const float* fill_holes(const Queue&, const ColumnsView<float>&, DeviceMemory&, const Flags&,
+template const float* fill_holes(const CudaStream&, const ColumnsView<float>&, DeviceMemory&, const Flags&,
                                  JobStats*);
-template const double* fill_holes(const Queue&, const ColumnsView<double>&, DeviceMemory&, const Flags&,
+template const double* fill_holes(const CudaStream&, const ColumnsView<double>&, DeviceMemory&, const Flags&,
                                   JobStats*);
 
 }  // namespace sig::cuda

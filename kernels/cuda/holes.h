@@ -11,15 +11,15 @@ namespace sig::cuda {
 // Returns a copy of the input in `memory`, with missing cells filled where possible. Sets `flags.any` if the
 // input has a missing cell. All pointers are device pointers.
 template <class T>
-const T* fill_holes(const Queue& queue, const RowsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    JobStats* job_stats);
+const T* fill_holes(const CudaStream& queue, const RowsView<T>& view, DeviceMemory& memory,
+                    const Flags& flags, JobStats* job_stats);
 template <class T>
-const T* fill_holes(const Queue& queue, const ColumnsView<T>& view, DeviceMemory& memory, const Flags& flags,
-                    JobStats* job_stats);
+const T* fill_holes(const CudaStream& queue, const ColumnsView<T>& view, DeviceMemory& memory,
+                    const Flags& flags, JobStats* job_stats);
 
 // Resets to NaN the results before a column's first sample and after its last. fill_holes() fills those ends
 // too, since one missing cell would otherwise send the whole column to the general path.
 template <class T>
-void blank_ends(const Queue& queue, const ColumnsView<T>& view);
+void blank_ends(const CudaStream& queue, const ColumnsView<T>& view);
 
 }  // namespace sig::cuda

@@ -15,16 +15,16 @@ struct DeviceQueries {
 // Runs searches, and keeps the scratch memory of one job.
 class DeviceKnn {
  public:
-  void run(const Queue& queue, DeviceIndex& index, const DeviceQueries& queries);
+  void run(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries);
 
  private:
-  void search_tree(const Queue& queue, const TreeView& tree, int k, const DeviceQueries& queries);
+  void search_tree(const CudaStream& queue, const TreeView& tree, int k, const DeviceQueries& queries);
   // Returns the queries' indices sorted by leaf, or null if there are too few for their order to matter.
-  const uint32_t* sorted_by_leaf(const Queue& queue, const TreeView& tree, const DeviceQueries& queries);
+  const uint32_t* sorted_by_leaf(const CudaStream& queue, const TreeView& tree, const DeviceQueries& queries);
   template <class T>
-  void search_dense(const Queue& queue, DeviceIndex& index, const DeviceQueries& queries);
+  void search_dense(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries);
   template <class T>
-  void scan(const Queue& queue, const DenseView& dense, const T* padded, const DeviceQueries& queries);
+  void scan(const CudaStream& queue, const DenseView& dense, const T* padded, const DeviceQueries& queries);
 
   DeviceMemory lists_;
   DeviceMemory order_;  // Tree: the order of the queries. Scan: each query's candidate rows.

@@ -85,7 +85,7 @@ __global__ void search_bins_by_warp(const DenseView dense, const BinsView bins, 
 }
 
 template <class T>
-void search_bins(const Queue& queue, const DenseView& dense, const BinsView& bins, const T* queries,
+void search_bins(const CudaStream& queue, const DenseView& dense, const BinsView& bins, const T* queries,
                  int64_t count, double* results) {
   const size_t bytes = dense.k * sizeof(Neighbour) + bins.leaves * sizeof(Bin);
   const int warps = warps_per_block(bytes);

@@ -48,7 +48,7 @@ __global__ void rank_by_warp(const Pass<T> pass, double* results) {
 }  // namespace
 
 template <class T>
-void DeviceKnn::scan(const Queue& queue, const DenseView& dense, const T* padded,
+void DeviceKnn::scan(const CudaStream& queue, const DenseView& dense, const T* padded,
                      const DeviceQueries& queries) {
   constexpr int kMostPassRows = 1 << 22;    // Keeps the number of blocks within 31 bits.
   const int capacity = 12 * dense.k + 160;  // Without ties, one query in a billion has more.
@@ -75,7 +75,7 @@ void DeviceKnn::scan(const Queue& queue, const DenseView& dense, const T* padded
 }
 
 template <class T>
-void DeviceKnn::search_dense(const Queue& queue, DeviceIndex& index, const DeviceQueries& queries) {
+void DeviceKnn::search_dense(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries) {
   const DenseView& dense = index.dense(queries.scalar);
   const int64_t cells = queries.count * dense.stride;
   T* padded = padded_.reserve<T>(cells);
@@ -85,7 +85,7 @@ void DeviceKnn::search_dense(const Queue& queue, DeviceIndex& index, const Devic
   search_bins(queue, dense, index.bins(), padded, queries.count, queries.results);
 }
 
-void DeviceKnn::run(const Queue& queue, DeviceIndex& index, const DeviceQueries& queries) {
+void DeviceKnn::run(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries) {
   if (queries.count == 0) return;
   if (index.search() == NeighbourIndex::Search::tree)
     return search_tree(queue, index.tree(), index.index()->k(), queries);

@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(kBlock) filter_by_tile(const Pass<T> pass, int
 }
 
 template <class T>
-void filter(const Queue& queue, const Pass<T>& pass) {
+void filter(const CudaStream& queue, const Pass<T>& pass) {
   const auto query_tiles = static_cast<int>(divide_up(pass.query_count, kTileQueries));
   launch(filter_by_tile<T>, query_tiles * divide_up(pass.end - pass.first, kTileRows), kBlock, 0, queue, pass,
          query_tiles);
@@ -185,7 +185,7 @@ static __global__ void __launch_bounds__(kProductBlock)
   }
 }
 
-inline void filter(const Queue& queue, const Pass<uint8_t>& pass) {
+inline void filter(const CudaStream& queue, const Pass<uint8_t>& pass) {
   const auto query_blocks = static_cast<int>(divide_up(pass.query_count, kProductQueries));
   // Enough blocks to fill a GPU several times, each long enough to repay loading its queries.
   const int rows = pass.end - pass.first;

@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(kTreeBlock)
 
 }  // namespace
 
-const uint32_t* DeviceKnn::sorted_by_leaf(const Queue& queue, const TreeView& tree,
+const uint32_t* DeviceKnn::sorted_by_leaf(const CudaStream& queue, const TreeView& tree,
                                           const DeviceQueries& queries) {
   const int count = static_cast<int>(queries.count);
   const int levels = std::min(tree.depth, 16);  // Two passes of the sort.
@@ -67,7 +67,8 @@ const uint32_t* DeviceKnn::sorted_by_leaf(const Queue& queue, const TreeView& tr
   return order.Current();
 }
 
-void DeviceKnn::search_tree(const Queue& queue, const TreeView& tree, int k, const DeviceQueries& queries) {
+void DeviceKnn::search_tree(const CudaStream& queue, const TreeView& tree, int k,
+                            const DeviceQueries& queries) {
   const uint32_t* order = sorted_by_leaf(queue, tree, queries);
   with_list_size<4, 16>(k, [&](auto size) {
     constexpr int kSize = decltype(size)::value;

@@ -16,14 +16,15 @@ __host__ __device__ constexpr int64_t divide_up(int64_t count, int64_t size) {
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), int64_t blocks, dim3 threads, size_t shared_bytes,
-            const Queue& queue, Arguments... arguments) {
+            const CudaStream& queue, Arguments... arguments) {
   kernel<<<static_cast<unsigned>(blocks), threads, shared_bytes, queue.get()>>>(arguments...);
   check(cudaGetLastError(), "start a kernel");
 }
 
 // Runs a kernel whose threads each take the item `item_index()`, if that is below `count`.
 template <class... Parameters, class... Arguments>
-void launch_items(void (*kernel)(Parameters...), int64_t count, const Queue& queue, Arguments... arguments) {
+void launch_items(void (*kernel)(Parameters...), int64_t count, const CudaStream& queue,
+                  Arguments... arguments) {
   launch(kernel, divide_up(count, kBlock), kBlock, 0, queue, arguments...);
 }
 

@@ -26,7 +26,7 @@ class DeviceArrays {
   }
 
  private:
-  Queue queue_;
+  CudaStream queue_;
   std::deque<DeviceMemory> memory_;
 };
 

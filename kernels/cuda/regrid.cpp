@@ -8,7 +8,7 @@
 namespace sig::cuda {
 
 DeviceRegrid::DeviceRegrid(std::shared_ptr<const RegridPlan> plan, Scalar scalar) : plan_(std::move(plan)) {
-  const Queue queue;
+  const CudaStream queue;
   knots_.assign(plan_->knots(), queue);
   grid_.assign(plan_->queries(), queue);
   if (plan_->has_weights())
@@ -19,7 +19,7 @@ DeviceRegrid::DeviceRegrid(std::shared_ptr<const RegridPlan> plan, Scalar scalar
 }
 
 template <class T>
-void DeviceRegrid::upload_probes(const Queue& queue) {
+void DeviceRegrid::upload_probes(const CudaStream& queue) {
   const std::vector<double>& grid = plan_->grid();
   if (plan_->rule().method != Method::linear || plan_->rule().parts != 1 || plan_->knot_count() < 2 ||
       2 * inline_row_bytes<T>(plan_->knot_count(), std::ssize(grid)) > kInlineBytes ||
@@ -40,7 +40,7 @@ void DeviceRegrid::upload_probes(const Queue& queue) {
 }
 
 template <class T>
-void DeviceRegrid::upload_weights(const Queue& queue) {
+void DeviceRegrid::upload_weights(const CudaStream& queue) {
   order_.assign(plan_->order(), queue);
   taps_.assign(plan_->weights<T>().taps, queue);
   has_missing_taps_ = std::ranges::count(plan_->weights<T>().taps, kMissingTap, &Tap<T>::knot) > 0;
@@ -55,7 +55,7 @@ void DeviceRegrid::upload_weights(const Queue& queue) {
 }
 
 template <class T>
-void DeviceRegrid::run(const Queue& queue, const RowsView<T>& view, const Flags& flags,
+void DeviceRegrid::run(const CudaStream& queue, const RowsView<T>& view, const Flags& flags,
                        JobStats* job_stats) const {
   if (probes_.size() > 0) return regrid_inline(queue, view, probes_.get<Probe<T>>(), flags, job_stats);
   const DeviceWeights<T> weights{taps_.get<Tap<T>>(),
@@ -69,7 +69,7 @@ void DeviceRegrid::run(const Queue& queue, const RowsView<T>& view, const Flags&
   (view.has_spline() ? regrid_spline<T> : regrid_linear<T>)(queue, view, weights, flags);
 }
 
-template void DeviceRegrid::run(const Queue&, const RowsView<float>&, const Flags&, JobStats*) const;
-template void DeviceRegrid::run(const Queue&, const RowsView<double>&, const Flags&, JobStats*) const;
+template void DeviceRegrid::run(const CudaStream&, const RowsView<float>&, const Flags&, JobStats*) const;
+template void DeviceRegrid::run(const CudaStream&, const RowsView<double>&, const Flags&, JobStats*) const;
 
 }  // namespace sig::cuda

@@ -29,14 +29,14 @@ class DeviceRegrid {
   // The fast path. Raises a flag for each row that the general path must take. Only rows with their own knots
   // need `job_stats`.
   template <class T>
-  void run(const Queue& queue, const RowsView<T>& view, const Flags& flags,
+  void run(const CudaStream& queue, const RowsView<T>& view, const Flags& flags,
            JobStats* job_stats = nullptr) const;
 
  private:
   template <class T>
-  void upload_weights(const Queue& queue);
+  void upload_weights(const CudaStream& queue);
   template <class T>
-  void upload_probes(const Queue& queue);
+  void upload_probes(const CudaStream& queue);
 
   std::shared_ptr<const RegridPlan> plan_;
   DeviceMemory knots_;

@@ -121,8 +121,8 @@ __global__ void __launch_bounds__(kBlock) block_per_rows(RowsView<T> view, const
 }  // namespace
 
 template <class T>
-void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* probes, const Flags& flags,
-                   JobStats* job_stats) {
+void regrid_inline(const CudaStream& queue, const RowsView<T>& view, const Probe<T>* probes,
+                   const Flags& flags, JobStats* job_stats) {
   const size_t row_bytes = inline_row_bytes<T>(view.knots, view.queries);
   int rows = 2;
   while (2 * rows * row_bytes <= kInlineBytes / 2) rows *= 2;
@@ -130,9 +130,9 @@ void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* 
          flags, job_stats);
 }
 
-template void regrid_inline(const Queue&, const RowsView<float>&, const Probe<float>*, const Flags&,
+template void regrid_inline(const CudaStream&, const RowsView<float>&, const Probe<float>*, const Flags&,
                             JobStats*);
-template void regrid_inline(const Queue&, const RowsView<double>&, const Probe<double>*, const Flags&,
+template void regrid_inline(const CudaStream&, const RowsView<double>&, const Probe<double>*, const Flags&,
                             JobStats*);
 
 }  // namespace sig::cuda

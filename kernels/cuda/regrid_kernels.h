@@ -21,11 +21,11 @@ struct DeviceWeights {
 };
 
 template <class T>
-void regrid_linear(const Queue& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
+void regrid_linear(const CudaStream& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                    const Flags& flags);
 
 template <class T>
-void regrid_spline(const Queue& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
+void regrid_spline(const CudaStream& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                    const Flags& flags);
 
 // A query for rows with their own knots. `high` is the largest T at or below it, and `low` the remainder.
@@ -46,7 +46,7 @@ constexpr size_t inline_row_bytes(int64_t knots, int64_t queries) {
 
 // Linear interpolation of real rows with their own knots. `probes` must be sorted by `high`.
 template <class T>
-void regrid_inline(const Queue& queue, const RowsView<T>& view, const Probe<T>* probes, const Flags& flags,
-                   JobStats* job_stats);
+void regrid_inline(const CudaStream& queue, const RowsView<T>& view, const Probe<T>* probes,
+                   const Flags& flags, JobStats* job_stats);
 
 }  // namespace sig::cuda

@@ -50,7 +50,7 @@ __global__ void thread_per_tap(RowsView<T> view, const Tap<T>* taps, const int32
 }  // namespace
 
 template <class T>
-void regrid_linear(const Queue& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
+void regrid_linear(const CudaStream& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                    const Flags& flags) {
   // Whole warps where there are that many taps; a block with few takes more rows.
   const int64_t wanted = view.queries < 32 ? view.queries : divide_up(view.queries, 32) * 32;
@@ -62,8 +62,9 @@ void regrid_linear(const Queue& queue, const RowsView<T>& view, const DeviceWeig
          dim3(threads, slices), 0, queue, view, weights.taps, weights.order, tap_blocks, flags);
 }
 
-template void regrid_linear(const Queue&, const RowsView<float>&, const DeviceWeights<float>&, const Flags&);
-template void regrid_linear(const Queue&, const RowsView<double>&, const DeviceWeights<double>&,
+template void regrid_linear(const CudaStream&, const RowsView<float>&, const DeviceWeights<float>&,
+                            const Flags&);
+template void regrid_linear(const CudaStream&, const RowsView<double>&, const DeviceWeights<double>&,
                             const Flags&);
 
 }  // namespace sig::cuda

@@ -193,7 +193,7 @@ __global__ void __launch_bounds__(kSplineBlock, 2)
 }
 
 template <class T, int kThreads>
-void launch_runs(const Queue& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
+void launch_runs(const CudaStream& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                  const Flags& flags) {
   const auto kernel =
       view.most_parts() == 1 ? thread_per_run<T, 1, kThreads> : thread_per_run<T, 2, kThreads>;
@@ -211,7 +211,7 @@ void launch_runs(const Queue& queue, const RowsView<T>& view, const DeviceWeight
 }  // namespace
 
 template <class T>
-void regrid_spline(const Queue& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
+void regrid_spline(const CudaStream& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                    const Flags& flags) {
   // Short rows take few threads each, and a block then takes more rows.
   if (weights.tile_size <= 2 * kRun) return launch_runs<T, 2>(queue, view, weights, flags);
@@ -220,8 +220,9 @@ void regrid_spline(const Queue& queue, const RowsView<T>& view, const DeviceWeig
   return launch_runs<T, kSplineBlock>(queue, view, weights, flags);
 }
 
-template void regrid_spline(const Queue&, const RowsView<float>&, const DeviceWeights<float>&, const Flags&);
-template void regrid_spline(const Queue&, const RowsView<double>&, const DeviceWeights<double>&,
+template void regrid_spline(const CudaStream&, const RowsView<float>&, const DeviceWeights<float>&,
+                            const Flags&);
+template void regrid_spline(const CudaStream&, const RowsView<double>&, const DeviceWeights<double>&,
                             const Flags&);
 
 }  // namespace sig::cuda

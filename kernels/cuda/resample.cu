@@ -127,7 +127,7 @@ __global__ void thread_per_cell(ColumnsView<T> view, const RowTap<T>* taps, cons
 }
 
 template <class T>
-void solve(const Queue& queue, const ColumnsView<T>& view, T* moments) {
+void solve(const CudaStream& queue, const ColumnsView<T>& view, T* moments) {
   // A block makes its weights once for a band of channels, so bands are as wide as possible while there are
   // still enough blocks to fill the GPU.
   constexpr int64_t kEnoughBlocks = 1024;
@@ -142,7 +142,7 @@ void solve(const Queue& queue, const ColumnsView<T>& view, T* moments) {
 
 // The kernels round differently, so the choice of kernel must not depend on how the stream is split.
 template <class T>
-void DeviceResample::run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags) {
+void DeviceResample::run(const CudaStream& queue, const ColumnsView<T>& view, const Flags& flags) {
   const bool is_spline = view.fast_method() == Method::spline;
   const int64_t groups = divide_up(view.queries, kGroup);
   int* bounds = groups > 1 && view.row_knots.times != nullptr ? bounds_.reserve<int>(groups + 1) : nullptr;
@@ -160,7 +160,7 @@ void DeviceResample::run(const Queue& queue, const ColumnsView<T>& view, const F
   launch_items(thread_per_cell<T>, view.queries * view.channels(), queue, view, taps, moments, flags);
 }
 
-template void DeviceResample::run(const Queue&, const ColumnsView<float>&, const Flags&);
-template void DeviceResample::run(const Queue&, const ColumnsView<double>&, const Flags&);
+template void DeviceResample::run(const CudaStream&, const ColumnsView<float>&, const Flags&);
+template void DeviceResample::run(const CudaStream&, const ColumnsView<double>&, const Flags&);
 
 }  // namespace sig::cuda

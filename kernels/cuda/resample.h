@@ -24,11 +24,11 @@ class DeviceResample {
  public:
   // Raises a flag for each channel that gave a NaN or an infinity. The view must have fewer than 2^30 rows.
   template <class T>
-  void run(const Queue& queue, const ColumnsView<T>& view, const Flags& flags);
+  void run(const CudaStream& queue, const ColumnsView<T>& view, const Flags& flags);
 
  private:
   // The spline for many channels of f32, with a thread for each channel.
-  void run_down(const Queue& queue, const ColumnsView<float>& view, const RowTap<float>* taps,
+  void run_down(const CudaStream& queue, const ColumnsView<float>& view, const RowTap<float>* taps,
                 const Flags& flags);
 
   DeviceMemory bounds_;

@@ -183,8 +183,8 @@ __global__ void __launch_bounds__(kThreads, 4)
 
 }  // namespace
 
-void DeviceResample::run_down(const Queue& queue, const ColumnsView<float>& view, const RowTap<float>* taps,
-                              const Flags& flags) {
+void DeviceResample::run_down(const CudaStream& queue, const ColumnsView<float>& view,
+                              const RowTap<float>* taps, const Flags& flags) {
   const auto count = static_cast<int>(divide_up(view.knots + kQueryLag, kRows));
   auto* chunks = spline_.reserve<Chunk>(count);
   auto* first_queries = first_queries_.reserve<int64_t>(count + 1);

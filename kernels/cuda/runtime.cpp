@@ -49,21 +49,21 @@ std::string device_name(int device) {
   return properties.name;
 }
 
-Queue::Queue() : stream_(nullptr, cudaStreamDestroy) {
+CudaStream::CudaStream() : stream_(nullptr, cudaStreamDestroy) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
   stream_.reset(stream);
 }
 
-void Queue::copy(void* to, const void* from, size_t size) const {
+void CudaStream::copy(void* to, const void* from, size_t size) const {
   if (size > 0) check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, get()), "copy memory");
 }
 
-void Queue::clear(void* memory, size_t size) const {
+void CudaStream::clear(void* memory, size_t size) const {
   check(cudaMemsetAsync(memory, 0, size, get()), "clear memory");
 }
 
-void Queue::wait() const { check(cudaStreamSynchronize(get()), "finish its work"); }
+void CudaStream::wait() const { check(cudaStreamSynchronize(get()), "finish its work"); }
 
 void DeviceMemory::grow(size_t size) {
   if (size <= size_) return;

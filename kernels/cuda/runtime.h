@@ -23,9 +23,9 @@ Message why_unusable(int device);
 std::string device_name(int device);
 
 // A CUDA stream. copy() and clear() are asynchronous.
-class Queue {
+class CudaStream {
  public:
-  Queue();
+  CudaStream();
 
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
   void copy(void* to, const void* from, size_t size) const;
@@ -47,7 +47,7 @@ class DeviceMemory {
 
   // The copy is complete when `queue` has been waited for.
   template <class T>
-  void assign(const std::vector<T>& values, const Queue& queue) {
+  void assign(const std::vector<T>& values, const CudaStream& queue) {
     queue.copy(reserve<T>(values.size()), values.data(), values.size() * sizeof(T));
   }
 

@@ -45,8 +45,8 @@ void Slot::start(Job job, Residents residents, bool expects_missing) {
   if (const auto* knn = std::get_if<KnnTask>(&job_.task)) return search(*knn);
   scalar_ = job_.scalar();
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
-  minds_missing_ = expects_missing || (residents_.regrid && !residents_.regrid->plan()->has_weights()) ||
-                   (resample != nullptr && resample->needs_curves());
+  runs_general_path_ = expects_missing || (residents_.regrid && !residents_.regrid->plan()->has_weights()) ||
+                       (resample != nullptr && resample->needs_curves());
   scalar_ == Scalar::f32 ? upload<float>() : upload<double>();
   scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
 }
@@ -56,7 +56,7 @@ JobStats Slot::finish() {
   queue_.wait();
   if (std::holds_alternative<FirTask>(job_.task)) {
     report().job_stats.needs_mending = met_missing();
-  } else if (met_missing() && !std::exchange(minds_missing_, true)) {
+  } else if (met_missing() && !std::exchange(runs_general_path_, true)) {
     scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
     queue_.wait();
   }
@@ -67,7 +67,7 @@ JobStats Slot::finish() {
 bool Slot::is_complete() const {
   if (!is_float(job_.output_scalar)) return true;
   if (std::holds_alternative<ConvertTask>(job_.task)) return !is_float(job_.input_scalar);
-  return !minds_missing_ && !met_missing() && !residents_.graph &&
+  return !runs_general_path_ && !met_missing() && !residents_.graph &&
          !(residents_.regrid && residents_.regrid->has_missing_taps());
 }
 
@@ -110,7 +110,7 @@ const std::byte* Slot::place(std::span<const Bytes> pieces, DeviceMemory& memory
 }
 
 void Slot::search(const KnnTask& task) {
-  minds_missing_ = true;
+  runs_general_path_ = true;
   report().job_stats = {};
   auto* results = output_.reserve<double>(job_.output_count());
   knn_.run(queue_, *residents_.index, {job_.input_scalar, place(job_.input, input_), task.rows, results});
@@ -143,7 +143,7 @@ void Slot::compute() {
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
   const auto* filter = std::get_if<FirTask>(&job_.task);
   const bool converts = job_.output_scalar != scalar_;
-  const bool counts = minds_missing_ || converts;
+  const bool counts = runs_general_path_ || converts;
   const bool is_direct = (is_tiny_ || device_of(job_.output) == device_) && !converts &&
                          (regrid != nullptr || resample != nullptr || filter != nullptr);
   T* output = is_direct ? job_.output.as<T>().data() : output_.reserve<T>(job_.output_count());
@@ -175,10 +175,10 @@ void Slot::apply(const RegridTask& task, T* output, JobStats* job_stats) {
   const DeviceRegrid& regrid = *residents_.regrid;
   const RowsView<T> view = regrid.view(static_cast<const T*>(input_at_), output, task.rows);
   const Flags flags = clean_flags(task.rows);
-  const bool fills = minds_missing_ && view.has_spline();
+  const bool fills = runs_general_path_ && view.has_spline();
   if (view.has_fast_path)
     regrid.run(queue_, fills ? with_holes_filled(view, flags, job_stats) : view, flags, job_stats);
-  if (minds_missing_) curves_.run(queue_, view, flags.raised, job_stats);
+  if (runs_general_path_) curves_.run(queue_, view, flags.raised, job_stats);
 }
 
 template <class T>
@@ -188,13 +188,13 @@ void Slot::apply(const ResampleTask& task, T* output, JobStats* job_stats) {
   const Flags flags = clean_flags(view.channels());
   const bool has_list = view.rules.tracks.list != nullptr;
   if (has_fixed_weights(view.fast_method())) {
-    const bool fills = minds_missing_ && view.rules.may_fill_holes;
+    const bool fills = runs_general_path_ && view.rules.may_fill_holes;
     resample_.run(queue_, fills ? with_holes_filled(view, flags, job_stats) : view, flags);
     if (fills) blank_ends(queue_, view);
   } else if (has_list) {
     queue_.clear(output, job_.output_count() * sizeof(T));  // The host fills channels that are in no track.
   }
-  if (minds_missing_) curves_.run(queue_, view, flags.raised, job_stats);
+  if (runs_general_path_) curves_.run(queue_, view, flags.raised, job_stats);
 }
 
 template <class T>

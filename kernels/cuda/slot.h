@@ -61,12 +61,12 @@ class Slot {
   View with_holes_filled(View view, const Flags& flags, JobStats* job_stats);
 
   int device_;
-  Queue queue_;
+  CudaStream queue_;
   Bytes report_;
   Job job_{};
   Scalar scalar_ = Scalar::f32;
   Residents residents_;
-  bool minds_missing_ = false;
+  bool runs_general_path_ = false;
   bool is_tiny_ = false;  // The kernels work on the job's pinned memory, since a copy would take longer.
   const void* input_at_ = nullptr;
   std::array<const void*, ResampleTask::table_count> tables_at_{};

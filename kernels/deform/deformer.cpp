@@ -28,7 +28,10 @@ Deformer::Deformer(const StreamContext& context, const Schema& input, DeformOpti
   adopt(options_.table);
   Schema output = input;
   output.type = options_.output_type;
-  output.types.clear();
+  for (int axis = 0; axis < 3 && !output.types.empty(); ++axis) {
+    output.types[columns_->point[axis]] = ColumnType::number;
+    if (columns_->has_normal()) output.types[columns_->normal[axis]] = ColumnType::number;
+  }
   output_stage_.set_schema(output);
 }
 

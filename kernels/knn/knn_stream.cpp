@@ -40,6 +40,7 @@ Schema result_schema(const Schema& input, int k, SampleType type) {
   output.types.resize(output.columns, ColumnType::number);
   output.is_kept.clear();
   output.passthrough.clear();
+  if (!output.is_text) output.notes.clear();
   output.is_audio = output.is_24_bit = output.has_unnamed_grid = false;
   return output;
 }

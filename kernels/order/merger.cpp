@@ -111,7 +111,28 @@ void Merger::close(RowsBuilder& builder, const Rows& rows, int64_t row) {
         reinterpret_cast<T*>(values)[track.channels[p]] = narrow<T>(value.part[p], is_clipped);
     }
   });
+  if (rule_ == Duplicates::mean && !schema_.residual_of.empty())
+    restore_integers(reinterpret_cast<double*>(values));
   sums_.clear();
+}
+
+// The mean of long integers, taken apart from that of their residuals, has been rounded to f64.
+void Merger::restore_integers(double* values) const {
+  const std::vector<int64_t>& sources = schema_.residual_of;
+  for (int64_t i = 0; i < std::ssize(sums_); ++i) {
+    const int64_t column = tracks_[i].channels[0];
+    const auto source = std::ranges::lower_bound(sources, column);
+    const double size = std::abs(values[column]);
+    if (source == sources.end() || *source != column || !(size >= kLeastLongInteger && size <= 0x1p64))
+      continue;
+    const Sum& sum = sums_[i];
+    double& residual = values[schema_.columns - (sources.end() - source)];
+    const double offset = sum.offsets.part[0] / static_cast<double>(sum.count) + residual;
+    if (std::abs(offset) > 0x1p65) continue;
+    const SplitInteger mean(static_cast<Int128>(sum.first.part[0]) + static_cast<Int128>(std::round(offset)));
+    values[column] = mean.value;
+    residual = mean.residual;
+  }
 }
 
 std::vector<Rows> Merger::flush() {
@@ -125,7 +146,7 @@ std::vector<Rows> Merger::flush() {
 }
 
 void Merger::report(Reporter& reporter, bool is_end) {
-  if (!repeats_.tell(is_end)) return;
+  if (!repeats_.should_warn(is_end)) return;
   const bool are_many = repeats_.count >= 10 && repeats_.count * 20 >= rows_;
   const char* taken = rule_ == Duplicates::mean ? "mean" : (rule_ == Duplicates::first ? "first" : "last");
   reporter.warn(

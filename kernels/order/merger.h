@@ -42,6 +42,7 @@ class Merger {
   std::vector<Rows> merge(const Rows& rows);
   void add_values(const Rows& rows, int64_t row);
   void close(RowsBuilder& builder, const Rows& rows, int64_t row);
+  void restore_integers(double* values) const;
   [[nodiscard]] Value result(const Track& track, const Sum& sum) const;
 
   const Schema& schema_;

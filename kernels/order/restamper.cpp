@@ -131,28 +131,28 @@ void Restamper::note(const Rows& rows, int64_t row, Verdict::Kind kind) {
 }
 
 void Restamper::report(Reporter& reporter, bool is_end) {
-  if (garbled_.tell(is_end)) {
+  if (garbled_.should_warn(is_end)) {
     reporter.warn(
         Code::repaired, at(garbled_.first_place), "{} garbled, far from the times before and after, and {}",
         counted(garbled_.count, "stamp was", "stamps were"), options_.dejitters ? "replaced" : "skipped");
   }
-  if (clock_set_.tell(is_end)) {
+  if (clock_set_.should_warn(is_end)) {
     reporter.warn(Code::repaired, at(clock_set_.first_place),
                   "the clock was set back{}, and the signal started anew ({})",
                   options_.is_live ? Message(" or jumped past `max-fill`") : Message(),
                   counted(clock_set_.count, "time", "times"));
   }
-  if (shifted_.tell(is_end)) {
+  if (shifted_.should_warn(is_end)) {
     reporter.warn(Code::repaired, at(shifted_.first_place),
                   "`dejitter` started anew after a dropout or a shift of the clock ({})",
                   counted(shifted_.count, "time", "times"));
   }
-  if (early_.tell(is_end)) {
+  if (early_.should_warn(is_end)) {
     reporter.warn(Code::repaired, at(early_.first_place),
                   "{} stamped too early; `dejitter` takes rows in the order in which they came",
                   counted(early_.count, "row was", "rows were"));
   }
-  if (unfitted_.tell(is_end)) {
+  if (unfitted_.should_warn(is_end)) {
     reporter.warn(Code::repaired, at(unfitted_.first_place),
                   "`dejitter` found no rising line through {}, and left them as they are",
                   counted(unfitted_.count, "stamp", "stamps"));

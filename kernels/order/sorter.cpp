@@ -160,11 +160,11 @@ std::vector<Rows> Sorter::flush() {
 }
 
 void Sorter::report(Reporter& reporter, bool is_end) {
-  if (sorted_.tell(is_end)) {
+  if (sorted_.should_warn(is_end)) {
     reporter.warn(Code::repaired, at(sorted_.first_place), "{} out of order, and sorted",
                   counted(sorted_.count, "row was", "rows were"));
   }
-  if (dropped_.tell(is_end)) {
+  if (dropped_.should_warn(is_end)) {
     reporter.warn(Code::left_out, at(dropped_.first_place),
                   "{} late, and dropped; `reorder=N` waits for N rows",
                   counted(dropped_.count, "row was", "rows were"));

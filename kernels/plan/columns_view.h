@@ -109,7 +109,7 @@ struct ColumnsView {
   // Computes query j of the track, unless the fast path already wrote a finite result. `k` is a search hint,
   // and is updated. Which path computes a cell depends only on nearby rows, so results are bit-identical
   // however the stream is split into buffers.
-  SIG_PORTABLE Answer work_out(const Curve<Knot>& curve, int64_t index, int64_t j, int64_t& k) const {
+  SIG_PORTABLE Answer evaluate(const Curve<Knot>& curve, int64_t index, int64_t j, int64_t& k) const {
     const Track track = rules.tracks[index];
     T* row = output + j * channels();
     if (is_fast(track.method) && std::isfinite(row[track.channels[0]]) &&

@@ -62,7 +62,7 @@ struct RowsView {
   }
 
   // Computes query j of the row and writes the result. `k` is a search hint, and is updated.
-  SIG_PORTABLE Answer work_out(const Curve<Knot>& curve, int64_t row, int64_t j, int64_t& k) const {
+  SIG_PORTABLE Answer evaluate(const Curve<Knot>& curve, int64_t row, int64_t j, int64_t& k) const {
     const bool is_area = row_rule.method == Method::area;
     if (!is_area) k = last_not_above(curve.knots, curve.count, grid[j], k);
     const Answer answer =

@@ -118,7 +118,7 @@ Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOp
       input_(input),
       warns_of_outside_(!options.outside),
       knots_origin_(layout.origin),
-      signal_(input, layout.columns),
+      signal_(input_, layout.columns),
       output_stage_(context, input.type, options.output_type.value_or(input.type),
                     Message("{}, or ", outside_advice())) {
   check_parts(options.method, input.type.parts);

@@ -8,7 +8,8 @@
 namespace sig {
 
 SignalColumns::SignalColumns(const Schema& schema, const std::vector<int64_t>& signal)
-    : type_(schema.type),
+    : schema_(schema),
+      type_(schema.type),
       columns_(schema.columns),
       signal_columns_(signal.empty() ? columns_ : std::ssize(signal)),
       signal_type_(schema.type_of(signal.empty() ? 0 : signal.front())) {
@@ -59,8 +60,7 @@ std::string SignalColumns::text_of(const Rows& rows, int64_t cell) const {
   return with_scalar(type_.scalar, [&]<class T>(T) {
     const T* parts = rows.values.as<const T>().data() + cell * type_.parts;
     if (std::isnan(parts[0])) return std::string();
-    if (const int16_t residual = residual_at(rows, cell); residual != 0)
-      return fmt::format("{}", static_cast<Int128>(parts[0]) + residual);
+    if (const auto integer = long_integer_at(schema_, rows, cell)) return fmt::format("{}", *integer);
     return type_.is_complex() ? fmt::format("{}{:+}j", +parts[0], +parts[1]) : fmt::format("{}", +parts[0]);
   });
 }

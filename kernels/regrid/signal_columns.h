@@ -32,6 +32,7 @@ class SignalColumns {
 
   [[nodiscard]] std::string text_of(const Rows& rows, int64_t cell) const;
 
+  const Schema& schema_;
   SampleType type_;
   int64_t columns_;
   int64_t signal_columns_;

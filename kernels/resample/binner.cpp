@@ -56,15 +56,17 @@ void Binner::add(const std::byte* values, int64_t count, double* results) {
 
 void Binner::add_integers(const std::byte* values, const Bytes& results) {
   if (input_.residual_of.empty()) return;
-  const auto overflow =
-      exact_bins_.add(reinterpret_cast<const double*>(values), ends_, results.as<double>().data());
-  if (!overflow) return;
-  const int64_t row = closed_[overflow->bin];
-  const Rational time = output_times_.knots().time_at(output_times_.position(row).whole) * input_.time.tick();
-  throw Error(input_.time.timing == Timing::none ? at_row(row + 1)
-                                                 : at(fmt::format("the bin at {} s", time.to_double())),
-              "the sum of {} overflows a 64-bit integer; `output-type=f64` sums it as floats",
-              input_.describe_column(overflow->column));
+  for (const auto& [bin, column] :
+       exact_bins_.add(reinterpret_cast<const double*>(values), ends_, results.as<double>().data())) {
+    const int64_t row = closed_[bin];
+    if (output_times_.count_wanted(row, row + 1) == 0) continue;
+    const Rational time =
+        output_times_.knots().time_at(output_times_.position(row).whole) * input_.time.tick();
+    throw Error(input_.time.timing == Timing::none ? at_row(row + 1)
+                                                   : at(fmt::format("the bin at {} s", time.to_double())),
+                "the sum of {} overflows a 64-bit integer; `output-type=f64` sums it as floats",
+                input_.describe_column(column));
+  }
 }
 
 void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {

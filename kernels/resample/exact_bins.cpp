@@ -14,7 +14,7 @@ ExactBins::ExactBins(const Schema& schema, const Tracks& tracks) : width_(schema
     const int64_t index = tracks[i].channels[0];
     if (index < first_residual) continue;
     const int64_t source = sources[index - first_residual];
-    columns_.push_back({source, index, tracks[i].method, schema.type_of(source) == ColumnType::u64});
+    columns_.push_back({source, index, tracks[i].method, schema.type_of(source)});
   }
 }
 
@@ -36,9 +36,9 @@ void ExactBins::Bin::add(Method method, double cell, double cell_residual) {
   }
 }
 
-std::optional<ExactBins::Overflow> ExactBins::add(const double* rows, std::span<const int64_t> ends,
-                                                  double* results) {
-  std::optional<Overflow> overflow;
+std::vector<ExactBins::Overflow> ExactBins::add(const double* rows, std::span<const int64_t> ends,
+                                                double* results) {
+  std::vector<Overflow> overflows;
   int64_t row = 0;
   for (size_t bin = 0; bin < ends.size(); ++bin) {
     for (; row < ends[bin]; ++row) {
@@ -54,13 +54,13 @@ std::optional<ExactBins::Overflow> ExactBins::add(const double* rows, std::span<
       result[column.residual_index] = std::isnan(closed.residual) ? NAN : 0;
       if (!closed.is_whole || !(std::abs(result[column.index]) >= kLeastLongInteger)) continue;
       const Int128 exact = static_cast<Int128>(closed.value) + static_cast<Int128>(closed.residual);
-      const bool fits =
-          column.is_unsigned ? exact >= 0 && exact <= UINT64_MAX : exact >= INT64_MIN && exact <= INT64_MAX;
-      if (column.method == Method::sum && !fits && !overflow) overflow = {bin, column.index};
+      const bool fits = exact >= (column.type == ColumnType::u64 ? 0 : INT64_MIN) &&
+                        exact <= (column.type == ColumnType::i64 ? INT64_MAX : UINT64_MAX);
+      if (column.method == Method::sum && !fits) overflows.push_back({bin, column.index});
       result[column.residual_index] = SplitInteger(exact).residual;
     }
   }
-  return overflow;
+  return overflows;
 }
 
 }  // namespace sig

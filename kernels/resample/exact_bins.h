@@ -4,7 +4,6 @@
 #include <vector>
 
 #include <cmath>
-#include <optional>
 #include "kernels/base/schema.h"
 #include "kernels/plan/tracks.h"
 
@@ -20,7 +19,7 @@ class ExactBins {
     int64_t column;
   };
   // As cpu::Bins::add(), but writes only integer and residual columns. Returns the first sum that overflows.
-  std::optional<Overflow> add(const double* rows, std::span<const int64_t> ends, double* results);
+  std::vector<Overflow> add(const double* rows, std::span<const int64_t> ends, double* results);
   void clear() {
     for (Column& column : columns_) column.open = {};
   }
@@ -38,7 +37,7 @@ class ExactBins {
     int64_t index;
     int64_t residual_index;
     Method method;
-    bool is_unsigned;
+    ColumnType type;
     Bin open = {};
   };
 

@@ -126,7 +126,7 @@ double LateColumnTracker::look_ahead(double usual, bool expects_lapse) const {
   return reach_ * step + (expects_lapse || !lapses_.empty() ? wait_.value_or(kStepsToWait * step) : 0);
 }
 
-double LateColumnTracker::patience(double usual) const {
+double LateColumnTracker::stall_timeout(double usual) const {
   const double step = static_cast<double>(slowest_) * usual;
   return step - usual + wait_.value_or(kStepsToWait * step);
 }

@@ -35,7 +35,7 @@ class LateColumnTracker {
   // The results and `usual`, the input's usual step, are in knot units. The look-ahead includes the wait once
   // a cell has been missing, or with `expects_lapse`.
   [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const;
-  [[nodiscard]] double patience(double usual) const;
+  [[nodiscard]] double stall_timeout(double usual) const;
 
   Incidents& incidents() { return incidents_; }
   [[nodiscard]] uint64_t count() const { return incidents_.count; }

@@ -49,7 +49,7 @@ class ResampleCore final : public OrderedSink {
   // As in Stream.
   [[nodiscard]] bool takes_device_rows() const;
   [[nodiscard]] std::optional<Rational> ratio() const;
-  [[nodiscard]] std::optional<double> patience() const;
+  [[nodiscard]] std::optional<double> stall_timeout() const;
   void give_up();
   void count(Stats& stats) const;
 

@@ -45,11 +45,11 @@ double ResampleCore::own_look_ahead(bool reserves_wait) const {
                    seconds_of(filter_->look_ahead(0)) + spline});
 }
 
-std::optional<double> ResampleCore::patience() const {
+std::optional<double> ResampleCore::stall_timeout() const {
   const LateColumnTracker* late_columns = interpolator_.late_columns();
   if (late_columns == nullptr || !late_columns->holds_rows())
-    return filter_spline() != nullptr ? filter_spline()->patience() : std::nullopt;
-  return std::max(seconds_of(late_columns->patience(steps_.usual().value_or(0))),
+    return filter_spline() != nullptr ? filter_spline()->stall_timeout() : std::nullopt;
+  return std::max(seconds_of(late_columns->stall_timeout(steps_.usual().value_or(0))),
                   options_.wait ? 0 : kLeastPause);
 }
 
@@ -128,7 +128,7 @@ void ResampleCore::warn_at_end() {
 
 void ResampleCore::warn_of_stalls(bool is_end) {
   LateColumnTracker* late_columns = interpolator_.late_columns();
-  if (late_columns == nullptr || !late_columns->incidents().tell(is_end)) return;
+  if (late_columns == nullptr || !late_columns->incidents().should_warn(is_end)) return;
   const std::string others =
       late_columns->count() > 1
           ? fmt::format(" (the first of {} times that a column was)", late_columns->count())
@@ -143,7 +143,7 @@ void ResampleCore::warn_of_steps(bool is_end) {
   if (rules_.tracks.count == 0) return;
   const Steps::Gaps gaps = steps_.gaps();
   gaps_.count = gaps.count;
-  if (!filter_ && !options_.max_gap && gaps.count > 0 && gaps_.tell(is_end)) {
+  if (!filter_ && !options_.max_gap && gaps.count > 0 && gaps_.should_warn(is_end)) {
     const std::string others =
         gaps.count > 1 ? fmt::format(", the longest of {} of more than 10 usual steps,", gaps.count) : "";
     reporter_.warn(Code::inaccurate, at(gaps.longest_place), "a gap of {} before this row{} was {}",

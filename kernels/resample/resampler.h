@@ -17,7 +17,7 @@ class Resampler : public Stream {
   void report() override;
   void warn_so_far() override;
   void count(Stats& stats) const override;
-  [[nodiscard]] std::optional<double> patience() const override { return core_->patience(); }
+  [[nodiscard]] std::optional<double> stall_timeout() const override { return core_->stall_timeout(); }
   void give_up() override { core_->give_up(); }
   [[nodiscard]] double look_ahead() const override;
   [[nodiscard]] std::optional<Rational> ratio() const override { return core_->ratio(); }

@@ -143,7 +143,7 @@ bool SincCascade::take_regular(const Rows& rows, bool may_miss_cells) {
 }
 
 void SincCascade::mend(const Job& job, const JobStats& job_stats) {
-  if (job_stats.needs_mending) output_stage_.count_spoiled(mend_filtered(job));
+  if (job_stats.needs_mending) output_stage_.count_spoiled(recompute_at_gaps(job));
 }
 
 bool SincCascade::run_inner(size_t index, FirTask task, std::array<Bytes, 2> input, int64_t first) {

@@ -12,19 +12,6 @@ std::unique_ptr<Backend> make_gpu(const Settings& settings) {
   return make_cuda_backend(static_cast<int>(settings.integer("device")), threads_of(settings));
 }
 
-std::unique_ptr<Backend> make_chosen(const Settings& settings, bool prefers_gpu) {
-  const std::string& name = settings.text("backend");
-  if (name == "cuda") return make_gpu(settings);
-  if (name == "auto" && prefers_gpu) {
-    try {
-      return make_gpu(settings);
-    } catch (const UsageError& error) {
-      log_debug("staying on the CPU: {}", error.what());
-    }
-  }
-  return make_cpu_backend(threads_of(settings));
-}
-
 }  // namespace
 
 std::vector<Property> backend_properties() {
@@ -44,7 +31,16 @@ void check_backend(const Settings& settings) {
 
 std::unique_ptr<Backend> choose_backend(const Settings& settings, const RowCost& cost,
                                         std::optional<int64_t> rows) {
-  return make_chosen(settings, gpu_is_faster(cost, rows, threads_of(settings)));
+  const std::string& name = settings.text("backend");
+  if (name == "cuda") return make_gpu(settings);
+  if (name == "auto" && gpu_is_faster(cost, rows, threads_of(settings))) {
+    try {
+      return make_gpu(settings);
+    } catch (const UsageError& error) {
+      log_debug("staying on the CPU: {}", error.what());
+    }
+  }
+  return make_cpu_backend(threads_of(settings));
 }
 
 }  // namespace sig

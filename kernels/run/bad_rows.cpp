@@ -33,7 +33,7 @@ Bytes BadRows::blank(Scalar scalar, const Bytes& values, const Rows& rows) {
 }
 
 void BadRows::warn(Reporter& reporter, bool is_end) {
-  if (!found_.tell(is_end)) return;
+  if (!found_.should_warn(is_end)) return;
   reporter.warn(Code::left_missing, at(found_.first_place), "{}; {} taken as missing", cause_,
                 counted(found_.count, "such row is", "such rows are"));
 }

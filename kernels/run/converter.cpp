@@ -33,7 +33,7 @@ void Converter::feed(const Rows& given) {
 }
 
 void Converter::report() {
-  if (rounded_.tell(true))
+  if (rounded_.should_warn(true))
     reporter_.warn(Code::inaccurate, at(rounded_.first_place),
                    "integers of more than 53 bits are rounded to {}", type_.name());
   output_stage_.report();

@@ -72,7 +72,7 @@ uint64_t mend_channel(const Job& job, const FirTask& task, int64_t channel) {
 
 }  // namespace
 
-uint64_t mend_filtered(const Job& job) {
+uint64_t recompute_at_gaps(const Job& job) {
   const auto& task = std::get<FirTask>(job.task);
   auto* mend = mend_channel<double, double>;
   if (job.output_scalar == Scalar::f32)

@@ -64,7 +64,7 @@ void OutputStage::submit(Job job, Rows rows) {
                    may_mend](JobStats job_stats) mutable {
     was_complete_ = job_stats.is_complete;
     if (!job_stats.is_complete) to_mend.output = rows.values = on_host(rows.values);
-    if (may_mend && job_stats.needs_mending) job_stats.spoiled = mend_filtered(to_mend);
+    if (may_mend && job_stats.needs_mending) job_stats.spoiled = recompute_at_gaps(to_mend);
     return std::vector<Rows>{finish(std::move(rows), job_stats)};
   };
   output_.submit(std::move(job), std::move(complete));

@@ -75,7 +75,7 @@ class Stream {
   virtual void count(Stats& /*stats*/) const {}
 
   // If rows are waiting for a late column, returns how many seconds without input should trigger give_up().
-  [[nodiscard]] virtual std::optional<double> patience() const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<double> stall_timeout() const { return std::nullopt; }
   // Outputs the rows that wait for a late column, with that column missing.
   virtual void give_up() {}
 

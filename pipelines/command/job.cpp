@@ -96,13 +96,13 @@ bool writes_folder(const Request& request) {
          (request.output.ends_with('/') || fs::is_directory(request.output, ignored));
 }
 
-Claims::Claims(const Request& request) {
+OverwriteGuard::OverwriteGuard(const Request& request) {
   for (const std::string& path : files_read(request)) {
     if (const auto id = input_id(path)) inputs_.emplace(*id, path);
   }
 }
 
-void Claims::claim(const FileJob& job) {
+void OverwriteGuard::claim(const FileJob& job) {
   if (const auto id = output_id(job.output); id && inputs_.contains(*id)) {
     throw UsageError("{}: the output is also an input; give -o another name",
                      job.output == kStandardStream ? inputs_.at(*id) : job.output);
@@ -119,7 +119,7 @@ FileJob joint_job(const Request& request) {
   check_input_numbers(request);
   check_streams_differ(request.inputs);
   FileJob job = {request.inputs, request.output, make_plan(request, request.inputs, request.output)};
-  Claims(request).claim(job);
+  OverwriteGuard(request).claim(job);
   return job;
 }
 

@@ -21,9 +21,9 @@ struct FileJob {
 bool writes_folder(const Request& request);
 
 // Keeps results from replacing an input or each other.
-class Claims {
+class OverwriteGuard {
  public:
-  explicit Claims(const Request& request);
+  explicit OverwriteGuard(const Request& request);
 
   // Throws UsageError if the job's output is taken.
   void claim(const FileJob& job);

@@ -9,6 +9,7 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/printable.h"
+#include "elements/core/private_query.h"
 #include "elements/formats/recording_events.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/notes.h"
@@ -83,7 +84,7 @@ void Output::attach(const Pipeline& pipeline) {
 
 GstPadProbeReturn Output::observe(GstPadProbeInfo* info) {
   if ((info->type & GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM) != 0) {
-    if (!is_next_file_query(GST_PAD_PROBE_INFO_QUERY(info))) return GST_PAD_PROBE_OK;
+    if (parse_query<NextFileQuery>(GST_PAD_PROBE_INFO_QUERY(info)) == nullptr) return GST_PAD_PROBE_OK;
     start_next_file();
     return GST_PAD_PROBE_HANDLED;
   }

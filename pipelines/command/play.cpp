@@ -124,7 +124,7 @@ void Player::give_name(GstElement* source) {
   if (input.source().element != "fdsrc") return;
   add_probe(own(gst_element_get_static_pad(source, "src")).get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
             [&input](GstPadProbeInfo* info) {
-              auto* question = question_in<NameQuery>(GST_PAD_PROBE_INFO_QUERY(info));
+              auto* question = parse_query<NameQuery>(GST_PAD_PROBE_INFO_QUERY(info));
               if (question != nullptr) question->name = input.name();
               return question != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
             });

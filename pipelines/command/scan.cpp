@@ -40,7 +40,7 @@ GstPadProbeReturn observe(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data)
 }
 
 GstPadProbeReturn give_hint(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
-  auto* hints = question_in<HintsQuery>(GST_PAD_PROBE_INFO_QUERY(info));
+  auto* hints = parse_query<HintsQuery>(GST_PAD_PROBE_INFO_QUERY(info));
   if (hints != nullptr) hints->hint = ReadHint::report;
   return hints != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
 }

@@ -27,7 +27,7 @@ FileJob plan_job(const Request& request, const std::string& input) {
 // Every job is planned before any runs, so that a flag that is wrong for all of them is reported once.
 std::vector<FileJob> plan_jobs(const Request& request) {
   std::vector<FileJob> jobs;
-  Claims claims(request);
+  OverwriteGuard claims(request);
   std::set<std::string> reported;
   for (const std::string& input : request.inputs) {
     try {

@@ -16,7 +16,7 @@ Figure regrid(SampleType type, Method method, bool is_uneven) {
   const int64_t rows = (int64_t{1} << 30) / (kKnots * static_cast<int64_t>(type.size()));
   const int64_t in_row = kKnots * type.parts;
   const int64_t out_row = kPoints * type.parts;
-  const cuda::Queue queue;
+  const cuda::CudaStream queue;
   cuda::DeviceMemory memory[2];
   T* input = memory[0].reserve<T>(rows * in_row);
   T* output = memory[1].reserve<T>(rows * in_row);
@@ -85,7 +85,7 @@ Figure sinc(int from, int to) {
   std::vector<float> tones(period * kColumns);
   for (int64_t i = 0; i < std::ssize(tones); ++i)
     tones[i] = static_cast<float>(tone(first_row + i / kColumns, i % kColumns, from, to));
-  const cuda::Queue queue;
+  const cuda::CudaStream queue;
   cuda::DeviceMemory memory[3];
   auto* input = memory[0].reserve<float>(kRows * kColumns);
   auto* output = memory[1].reserve<float>(task.shape.count * kColumns);

@@ -7,7 +7,7 @@
 namespace sig::benchmark {
 
 // Several launches are timed at once, so that the wait at the end does not count.
-inline double device_seconds(const cuda::Queue& queue, const std::function<void()>& launch) {
+inline double device_seconds(const cuda::CudaStream& queue, const std::function<void()>& launch) {
   constexpr int kLaunches = 10;
   const auto all = [&] {
     for (int i = 0; i < kLaunches; ++i) launch();
@@ -19,7 +19,7 @@ inline double device_seconds(const cuda::Queue& queue, const std::function<void(
 // Clean flags for a kernel that is run alone.
 class OwnFlags {
  public:
-  OwnFlags(const cuda::Queue& queue, size_t count) {
+  OwnFlags(const cuda::CudaStream& queue, size_t count) {
     queue.clear(memory_.reserve<uint8_t>(sizeof(int) + count), sizeof(int) + count);
   }
   [[nodiscard]] cuda::Flags get() const {

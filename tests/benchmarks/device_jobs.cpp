@@ -20,7 +20,7 @@ using test::Real;
 // `count` items on the device, which repeat those of `pattern`.
 template <class T>
 Bytes repeated(const std::vector<T>& pattern, size_t count) {
-  const cuda::Queue queue;
+  const cuda::CudaStream queue;
   Bytes bytes = allocate_on_device(0, count * sizeof(T));
   for (size_t first = 0; first < count; first += pattern.size())
     queue.copy(bytes.as<T>().data() + first, pattern.data(),
@@ -57,7 +57,7 @@ Figure beside_copy(std::string workload, const Job& job, double must, double goa
   size_t bytes = job.input[1].size + job.output.size;
   if (const auto* task = std::get_if<ResampleTask>(&job.task)) bytes += task->tables[0].size;
   const double ours = job_seconds(job);
-  const cuda::Queue queue;
+  const cuda::CudaStream queue;
   cuda::DeviceMemory memory;
   auto* from = memory.reserve<std::byte>(bytes);
   queue.copy(from, job.input[1].data, job.input[1].size);

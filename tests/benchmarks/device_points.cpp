@@ -37,7 +37,7 @@ Searched search(const std::vector<T>& reference, const std::vector<T>& queries, 
   cuda::DeviceIndex index(
       std::make_shared<NeighbourIndex>(scalar, view_of(reference), dimensions, k, checks));
   if (index.index()->scalar_for(scalar) != scalar) throw Error("the index wants another type");
-  const cuda::Queue queue;
+  const cuda::CudaStream queue;
   cuda::DeviceMemory input;
   cuda::DeviceMemory output;
   input.assign(queries, queue);
@@ -166,7 +166,7 @@ void deformation(const Report& report) {
   constexpr int64_t kCount = 10'000'000;
   const auto points = points_in_a_cube(kCount, 5);
   const cuda::DeviceGraph graph(make_graph(random_motions(200), 3));
-  const cuda::Queue queue;
+  const cuda::CudaStream queue;
   cuda::DeviceMemory input;
   cuda::DeviceMemory output;
   cuda::DeviceMemory lists;

@@ -87,7 +87,7 @@ void check_pipeline(bool is_pageable) {
 double duplex_speed() {
   constexpr size_t kBytes = 256 << 20;
   constexpr int kCopies = 8;
-  const cuda::Queue queues[2];
+  const cuda::CudaStream queues[2];
   cuda::DeviceMemory device[2];
   const Bytes host[2] = {cuda::allocate_pinned(0, kBytes), cuda::allocate_pinned(0, kBytes)};
   fill_with_noise(host[0].as<float>().data(), kBytes / sizeof(float));
@@ -96,7 +96,7 @@ double duplex_speed() {
       queues[0].copy(device[0].reserve<std::byte>(kBytes), host[0].data, kBytes);
       queues[1].copy(host[1].data, device[1].reserve<std::byte>(kBytes), kBytes);
     }
-    for (const cuda::Queue& queue : queues) queue.wait();
+    for (const cuda::CudaStream& queue : queues) queue.wait();
   };
   return kCopies * kBytes / median_seconds(both_ways) / 1e9;
 }

@@ -88,7 +88,7 @@ TEST(Sigalign, TakesAPadsOffsetFromALaunchLine) {
 TEST(Sigalign, RefusesAnOffsetThatIsNoDuration) {
   // No caps ever come.
   const Outcome outcome = run("sigalign name=a sink_0::time-offset=soon ! fakesink name=out appsrc ! a.");
-  EXPECT_THAT(outcome.errors, HasSubstr("--time-offset takes a duration"));
+  EXPECT_THAT(outcome.errors, HasSubstr("'time-offset' takes a duration"));
   EXPECT_TRUE(outcome.usage_error);
 }
 

@@ -234,7 +234,7 @@ TEST_F(Parser, AsksWhatTheRowsAreFor) {
   EXPECT_EQ(launch.finish().schema->columns, 1);
   launch.set_state(GST_STATE_READY);
   const GstPadProbeCallback answer = [](GstPad*, GstPadProbeInfo* info, gpointer) {
-    auto* hints = question_in<HintsQuery>(GST_PAD_PROBE_INFO_QUERY(info));
+    auto* hints = parse_query<HintsQuery>(GST_PAD_PROBE_INFO_QUERY(info));
     if (hints != nullptr) hints->hint = ReadHint::regrid;
     return hints != nullptr ? GST_PAD_PROBE_HANDLED : GST_PAD_PROBE_OK;
   };

@@ -102,8 +102,9 @@ TEST_P(AudioFiles, PassOnWhatTheSourceThrows) {
     }
   } source(file(), Access::live_pipe(100));
   Notes notes;
-  const auto reader = file_format_of(std::string("a") + GetParam())
-                          ->make_reader(Settings({}), {source, notes, ReadHint::table, allocate_bytes});
+  const FileFormat& format = *file_format_of(std::string("a") + GetParam());
+  const auto reader =
+      format.make_reader(Settings(format.read_properties), {source, notes, ReadHint::table, allocate_bytes});
   reader->open();
   EXPECT_THROW(while (reader->next()){}, Stop);
 }
@@ -202,8 +203,8 @@ class HollowWav : public ByteSource {
 
   int64_t count_rows() {
     Notes notes;
-    const auto reader =
-        file_format_of("a.wav")->make_reader(Settings({}), {*this, notes, ReadHint::table, allocate_bytes});
+    const auto reader = file_format_of("a.wav")->make_reader(
+        Settings(file_format_of("a.wav")->read_properties), {*this, notes, ReadHint::table, allocate_bytes});
     reader->open();
     int64_t rows = 0;
     while (const auto next = reader->next()) rows += next->count;

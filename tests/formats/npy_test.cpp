@@ -43,7 +43,10 @@ std::string error_reading(const std::string& bytes, Access access = {}, ReadHint
 
 // Every version, byte order, order of cells and cut of the bytes.
 template <class Stored, class Read = Stored>
-void expect_read_as(const std::string& code, const std::string& type) {
+void expect_read_as(const std::string& code, const std::string& type,
+                    ColumnType column_type = ColumnType::number) {
+  Schema schema = schema_of(type, 3);
+  if (column_type != ColumnType::number) schema.types.assign(3, column_type);
   const auto cells = counting<Stored>(41 * 3);
   const size_t word = sizeof(Stored) / (code[0] == 'c' ? 2 : 1);
   for (const int variant : counting<int>(12)) {
@@ -54,7 +57,7 @@ void expect_read_as(const std::string& code, const std::string& type) {
       SCOPED_TRACE(fmt::format("{} variant {}, read size {}", code, variant, access.read_size));
       Reading reading(".npy", npy((big ? ">" : "<") + code, "(41, 3)", bytes, fortran, 1 + variant / 4), {},
                       access);
-      EXPECT_EQ(reading.schema, schema_of(type, 3));
+      EXPECT_EQ(reading.schema, schema);
       EXPECT_EQ(reading.reader->length(), 41);
       EXPECT_TRUE(reading.values<Read>() == counting<Read>(cells.size()));
       EXPECT_EQ(reading.notes.warnings, "");
@@ -72,9 +75,9 @@ TEST(NpyReader, ReadsEveryLayoutOfEveryType) {
   expect_read_as<double>("f8", "f64");
   expect_read_as<std::complex<float>>("c8", "cf32");
   expect_read_as<std::complex<double>>("c16", "cf64");
-  expect_read_as<uint32_t, double>("u4", "f64");
-  expect_read_as<int64_t, double>("i8", "f64");
-  expect_read_as<uint64_t, double>("u8", "f64");
+  expect_read_as<uint32_t, double>("u4", "f64", ColumnType::u32);
+  expect_read_as<int64_t, double>("i8", "f64", ColumnType::i64);
+  expect_read_as<uint64_t, double>("u8", "f64", ColumnType::u64);
 }
 
 TEST(NpyReader, WidensBoolsAndHalves) {
@@ -82,16 +85,6 @@ TEST(NpyReader, WidensBoolsAndHalves) {
   const auto halves = raw_of<uint16_t>({0x3c00, 0xc100, 0x7bff, 0x0001, 0xfc00, 0x7e00});
   EXPECT_THAT(Reading(".npy", npy("<f2", "(6,)", halves)).values<float>(),
               ElementsAre(1, -2.5, 65504, 0x1p-24, -INFINITY, testing::IsNan()));
-}
-
-TEST(NpyReader, NamesAnIntegerThatWouldBeRounded) {
-  auto cells = counting<int64_t>(40);
-  cells[0] = INT64_MIN;
-  cells[1] = (1LL << 53) + 2;
-  cells[33] = -(1LL << 53) - 1;
-  EXPECT_THAT(error_reading(npy("<i8", "(20, 2)", raw_of(cells))), HasSubstr("row 17, column 2"));
-  EXPECT_THAT(error_reading(npy("<u8", "(1,)", raw_of<uint64_t>({UINT64_MAX}))),
-              HasSubstr("row 1, column 1"));
 }
 
 TEST(NpyReader, TakesHeadersOfOtherWriters) {

@@ -209,7 +209,7 @@ TEST(Xyz, ACountOrARemarkOnTopIsNoRow) {
   }
   const Reading cut(".xyz", "3\n1 2 3\n4 5 6\n", {}, {}, ReadHint::points);
   EXPECT_EQ(cut.values<double>().size(), 6);
-  EXPECT_THAT(cut.notes.warnings, HasSubstr("line 1 is taken as a count of 3 rows, but there are 2"));
+  EXPECT_THAT(cut.notes.warnings, HasSubstr("line 1: it is taken as a count of 3 rows, but there are 2"));
   EXPECT_THAT(Reading(".xyz", "2\n4\n5\n", {}, {}, ReadHint::points).values<double>(), ElementsAre(2, 4, 5));
 }
 

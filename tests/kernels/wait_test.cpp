@@ -90,12 +90,12 @@ TEST_F(Waiting, HeldRowsGoOutWhenTheStreamPauses) {
   options_.wait = Rational(1, 5);
   start();
   feed("xxx");
-  EXPECT_EQ(stream_->patience(), std::nullopt);
+  EXPECT_EQ(stream_->stall_timeout(), std::nullopt);
   feed(".");
-  EXPECT_EQ(stream_->patience(), 0.2);
+  EXPECT_EQ(stream_->stall_timeout(), 0.2);
   stream_->give_up();
   EXPECT_EQ(out(), "xxx.");
-  EXPECT_EQ(stream_->patience(), std::nullopt);
+  EXPECT_EQ(stream_->stall_timeout(), std::nullopt);
 }
 
 TEST_F(Waiting, ADeadColumnHoldsUpNoMethod) {

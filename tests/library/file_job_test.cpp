@@ -95,7 +95,9 @@ class FileJob : public testing::TestWithParam<std::string>, private Caller {
       }
       runner->feed(rows);
     };
-    scan_table(input, operation.hint().value_or(ReadHint::table), warnings, take);
+    const FileFormat& format = *file_format_of(input);
+    scan_again(input, format, Settings(format.read_properties), operation.hint().value_or(ReadHint::table),
+               take);
     runner->finish();
     runner->stream().report();
     writer.finish();

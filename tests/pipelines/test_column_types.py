@@ -1,4 +1,4 @@
-"""Each column has a type, and integers of up to 64 bits stay exact. Python's own integers are the reference."""
+"""Each column has a type, and integers of up to 64 bits stay exact."""
 
 import random
 from pathlib import Path
@@ -22,7 +22,10 @@ def column(line, name, **options):
 
 def integers(count, bits, missing=0.0):
     dice = random.Random(bits)
-    return ["" if dice.random() < missing else dice.choice([-1, 1]) * dice.getrandbits(dice.choice([8, bits])) for _ in range(count)]
+    return [
+        "" if dice.random() < missing else dice.choice([-1, 1]) * dice.getrandbits(dice.choice([8, bits]))
+        for _ in range(count)
+    ]
 
 
 def test_convert_keeps_every_integer():
@@ -53,18 +56,23 @@ def test_a_sum_of_short_integers_is_exact_past_53_bits():
 
 def test_a_sum_that_overflows_is_an_error_whose_remedy_works():
     save("t,n", enumerate([0, 2**63 - 1, 2**63 - 1, -(2**63) + 1, 2**63 - 1, 1]))
-    assert "the bin at 4 s: the sum of column 'n' overflows" in error_of("resample in.csv --every 4s --method sum", 1)
+    assert "the bin at 4 s: the sum of column 'n' overflows" in error_of(
+        "resample in.csv --every 4s --method sum", 1
+    )
     assert float(column("resample in.csv --every 4s --method sum --output-type f64", "n")[1]) == 2.0**63
 
 
-@pytest.mark.parametrize("flags", ["--method previous", "--method sinc --column-method n=previous", "--method nearest --live yes"])
+@pytest.mark.parametrize(
+    "flags", ["--method previous", "--method sinc --column-method n=previous", "--method nearest --live yes"]
+)
 def test_picks_are_exact(backend, flags):
     cells = integers(200, 63)
     save("t,v,n", [(4 * i, 0.5, cell) for i, cell in enumerate(cells)])
     save("t", [(4 * i + 1,) for i in range(199)], "times.csv")
     target = "--like times.csv" if "nearest" in flags else "--every 4s"
     got = column(f"resample in.csv {target} {flags} --backend {backend}", "n")
-    assert len(got) >= 199 and got == [str(cell) for cell in cells[: len(got)]]
+    assert len(got) >= 199
+    assert got == [str(cell) for cell in cells[: len(got)]]
 
 
 def test_align_is_exact(backend):
@@ -72,7 +80,10 @@ def test_align_is_exact(backend):
     save("t,a", enumerate(first), "a.csv")
     save("t,v,b", [(i, 0.5, cell) for i, cell in enumerate(second)], "b.csv")
     line = f"align a.csv b.csv --rate 1 --method previous --backend {backend}"
-    assert (column(line, "a"), column(line, "b")) == ([str(cell) for cell in first], [str(cell) for cell in second])
+    assert (column(line, "a"), column(line, "b")) == (
+        [str(cell) for cell in first],
+        [str(cell) for cell in second],
+    )
 
 
 def test_regrid_picks_are_exact_and_keep_the_columns_beside_them(backend):
@@ -92,7 +103,9 @@ def test_long_identifiers_are_labels_unless_declared_or_alone():
     save("t,v,n", [(i, 0.5, BIG + 2 * i) for i in range(4)])
     line = "resample in.csv --every 4s --method sum"
     assert column(line, "n") == [str(BIG)]
-    assert column(f"{line} --column-type n=i64", "n") == column(f"{line} --select n", "n") == [str(4 * BIG + 12)]
+    assert (
+        column(f"{line} --column-type n=i64", "n") == column(f"{line} --select n", "n") == [str(4 * BIG + 12)]
+    )
 
 
 def test_declared_types_override_the_first_rows():
@@ -106,13 +119,17 @@ def test_declared_types_override_the_first_rows():
 def test_a_late_cell_that_does_not_fit_stops_the_run_with_a_remedy(early, late):
     save("t,v,extra", [*((i, 0.25, early) for i in range(MANY)), (MANY, 0.25, late)])
     error = error_of("convert in.csv", 1)
-    assert f"line {MANY + 2}:" in error and "--column-type '#3=text'" in error
+    assert f"line {MANY + 2}:" in error
+    assert "--column-type '#3=text'" in error
     assert column("convert in.csv --column-type '#3=text'", "extra")[-1] == str(late)
 
 
 @pytest.mark.parametrize("late", [("OVER", 1), (1, "stray")])
 def test_late_words_among_numbers_are_missing(late):
-    save("t,v,extra", [*((i, 0.25, "") for i in range(MANY)), *((MANY + i, 0.25, cell) for i, cell in enumerate(late))])
+    save(
+        "t,v,extra",
+        [*((i, 0.25, "") for i in range(MANY)), *((MANY + i, 0.25, cell) for i, cell in enumerate(late))],
+    )
     assert "is no number" in sig("convert in.csv").stderr
 
 
@@ -139,7 +156,8 @@ def test_an_array_keeps_its_dtype_where_its_values_are_kept(backend, dtype):
     ]:
         sig(f"{line} in.npy --backend {backend} -o out.npy")
         got = np.load("out.npy")
-        assert got.dtype == values.dtype.newbyteorder("=") and got.tolist() == wanted.tolist(), line
+        assert got.dtype == values.dtype.newbyteorder("=")
+        assert got.tolist() == wanted.tolist(), line
     sig("resample in.npy --ratio 2/1 --method linear -o out.npy")
     assert np.load("out.npy").dtype.kind == "f"
 
@@ -148,7 +166,8 @@ def test_a_table_of_long_integers_gives_int64_and_one_of_short_ones_f64():
     for cells, dtype in [([BIG, 3], "i8"), ([2, 3], "f8")]:
         save("a,b", [(1, cells[0]), (0, cells[1])])
         sig("convert in.csv -o out.npy")
-        assert np.load("out.npy").dtype == dtype and np.load("out.npy")[:, 1].tolist() == cells
+        assert np.load("out.npy").dtype == dtype
+        assert np.load("out.npy")[:, 1].tolist() == cells
 
 
 @pytest.mark.parametrize("output", ["out.npy", "out.raw", "out.ply"])
@@ -168,5 +187,43 @@ def test_a_missing_cell_cannot_go_into_an_integer_array():
 
 def test_long_integers_pass_from_element_to_element():
     save("t,n", enumerate([BIG, 1, BIG + 2, 1]))
-    line = "filesrc location=in.csv ! sigcsvparse ! sigresample every=2s method=sum ! queue ! sigresample every=4s method=max"
+    line = "filesrc location=in.csv ! sigcsvparse ! sigresample every=2s method=sum ! queue"
+    line += " ! sigresample every=4s method=max"
     assert launch(f"{line} ! sigcsvenc ! fdsink").stdout.decode() == f"t,n\n0,{BIG + 3}\n"
+
+
+def test_rows_with_equal_times_give_their_exact_mean():
+    save("t,n", [(0, 2**60 + 127), (0, 2**60 + 129), (1, 1)])
+    assert column("resample in.csv --rate 1 --method previous", "n") == [str(2**60 + 128), "1"]
+
+
+def test_an_overflow_outside_the_wanted_times_does_no_harm():
+    save("t,n", enumerate([2**63 - 1, 2**63 - 1, BIG, 2]))
+    assert column("resample in.csv --every 2s --method sum --start 2", "n") == [str(BIG + 2)]
+
+
+def test_missing_matches_one_integer_and_not_its_neighbours():
+    cells = [2**63 - 1, 2**63 - 2, 5]
+    save("n", [(cell,) for cell in cells])
+    np.save("in.npy", cells)
+    for given, name in [("in.csv", "n"), ("in.npy", "column1")]:
+        assert column(f"convert {given} --missing {cells[0]} --style plain", name) == [
+            '""',
+            str(cells[1]),
+            "5",
+        ]
+
+
+def test_unsigned_integers_from_a_table_give_uint64():
+    save("a,b", [(2**63, 1), (5, 2)])
+    sig("convert in.csv -o out.npy")
+    assert np.load("out.npy").tolist() == [[2**63, 1], [5, 2]]
+
+
+def test_regrid_and_deform_keep_the_integers_that_they_do_not_touch():
+    ids = [1700000000000000256, 1700000000000000257, 5]
+    save("n,1,2", [(cell, 0, 1) for cell in ids])
+    assert column("regrid in.csv --count 3", "n") == [str(cell) for cell in ids]
+    save("x,y,z,n", [(0.5, 0, 0, cell) for cell in ids])
+    np.save("graph.npy", [[x, 0, 0, *np.eye(3).flat, 0, 0, 2] for x in range(4)])
+    assert column("deform in.csv --graph graph.npy --column-type n=i64", "n") == [str(cell) for cell in ids]

@@ -301,7 +301,7 @@ def test_a_limit_is_named(line, status, limit):
 def test_a_table_of_too_many_columns():
     Path("wide.csv").write_bytes(b"0," + b"1," * LONGEST + b"1\n")
     error = refusal("convert wide.csv", **frugal(300))
-    assert error == "wide.csv: line 1 is past the limit of 16,777,216 columns"
+    assert error == "wide.csv: line 1: it is past the limit of 16,777,216 columns"
 
 
 @pytest.mark.measures_memory

@@ -263,7 +263,7 @@ def test_no_point_is_dropped_for_want_of_a_time():
     Path("long.csv").write_text(f"time,v\n{rows},-5\n100001,-9\n")
     Path("short.csv").write_text("v\n-9\n")
     assert table(sig("knn short.csv --reference long.csv --strict").stdout).tolist() == [[100_001, 0]]
-    assert "line 100002 has no time; --time none" in error_of("knn long.csv --reference short.csv", 1)
+    assert "line 100002: it has no time; --time none" in error_of("knn long.csv --reference short.csv", 1)
 
 
 @pytest.mark.parametrize("count", [1, 20])
@@ -306,13 +306,13 @@ def test_a_first_point_with_a_label_is_no_header():
     Path("whole.txt").write_text("P1 1 2 3\nP2 5 1 2\nP3 7 7 1\n")
     done = sig("knn whole.txt --reference whole.txt")
     assert done.stdout == b"P1 0 0\nP2 1 0\nP3 2 0\n"
-    assert "line 1 is taken as a point" in done.stderr
+    assert "line 1: it is taken as a point" in done.stderr
 
 
 def test_a_first_row_that_counts_the_columns_brings_a_warning():
     Path("frame.csv").write_text("0,1,2\n0.5,1.5,2.25\n7.5,7.5,1.5\n")
     Path("query.csv").write_text("7,7,1\n")
-    assert "frame.csv: line 1 is taken as a point" in sig("knn query.csv --reference frame.csv").stderr
+    assert "frame.csv: line 1: it is taken as a point" in sig("knn query.csv --reference frame.csv").stderr
     named = sig("knn frame.csv --header yes --reference query.csv --strict --style plain")
     assert len(named.stdout.splitlines()) == 3
 

@@ -25,7 +25,7 @@ pipeline.set_state(Gst.State.NULL)
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("sigtestsrc ! sigresample rate=fast", "--rate"),
+        ("sigtestsrc ! sigresample rate=fast", "'rate' takes"),
         ("audiotestsrc ! sigresample rate=2.5", "whole rate"),
         ("filesrc location=in.csv ! sigcsvparse", "line 400002"),
     ],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import error_of, sig
+from product import ROOT, error_of, sig
 
 ROWS = np.array([[100 * i, i % 3, -999 if i == 4 else i * i, 7 - i] for i in range(9)], "i2")
 
@@ -23,16 +23,23 @@ def save(name):
 
 
 def numbers(line):
-    return np.genfromtxt(sig(f"{line} --style plain").stdout.decode().splitlines(), delimiter=",", skip_header=1, ndmin=2)
+    return np.genfromtxt(
+        sig(f"{line} --style plain").stdout.decode().splitlines(), delimiter=",", skip_header=1, ndmin=2
+    )
 
 
 @pytest.mark.parametrize("name", ["in.csv", "in.npy", "in.i16", "in.ply", "in.ivecs", "in.wav", "in.flac"])
 def test_every_format_takes_them(name):
     given = save(name)
     np.testing.assert_equal(numbers(f"convert {given} --time none --select '#4,#1-2'"), ROWS[:, [0, 1, 3]])
-    np.testing.assert_equal(numbers(f"convert {given} --time none --where '#2=1' --where '#2=2.0'"), ROWS[ROWS[:, 1] > 0])
-    np.testing.assert_equal(numbers(f"convert {given} --time none --missing=-999"), np.where(ROWS == -999, np.nan, ROWS))
-    flags = "--time '#1' --time-unit ms --where '#2=1' --missing=-999 --select '#3-4' --column-method '#4=previous'"
+    np.testing.assert_equal(
+        numbers(f"convert {given} --time none --where '#2=1' --where '#2=2.0'"), ROWS[ROWS[:, 1] > 0]
+    )
+    np.testing.assert_equal(
+        numbers(f"convert {given} --time none --missing=-999"), np.where(ROWS == -999, np.nan, ROWS)
+    )
+    flags = "--time '#1' --time-unit ms --where '#2=1' --missing=-999 --select '#3-4'"
+    flags += " --column-method '#4=previous'"
     wanted = [[100, 1, 6], [250, 13, 6], [400, 25, 3], [550, 37, 3], [700, 49, 0]]
     np.testing.assert_allclose(numbers(f"resample {given} {flags} --every 150ms --origin first"), wanted)
 
@@ -48,17 +55,22 @@ def test_every_format_takes_them(name):
 )
 def test_an_arrays_times_keep_their_digits(times, wanted):
     np.save("in.npy", np.c_[times, np.ones_like(times)])
-    assert [line.split(",")[0] for line in sig("convert in.npy --time '#1'").stdout.decode().split()[-3:]] == wanted
+    assert [
+        line.split(",")[0] for line in sig("convert in.npy --time '#1'").stdout.decode().split()[-3:]
+    ] == wanted
 
 
 def test_a_row_with_no_time_is_dropped_with_a_warning():
     np.save("in.npy", [[0, 1], [np.nan, 2], [2, 3]])
     done = sig("convert in.npy --time '#1'")
-    assert done.stdout == b"time,column1\n0,1\n2,3\n" and "row 2: 1 row has no time" in done.stderr
+    assert done.stdout == b"time,column1\n0,1\n2,3\n"
+    assert "row 2: 1 row has no time" in done.stderr
 
 
 def test_audio_keeps_its_times_when_rows_are_dropped():
-    np.testing.assert_allclose(numbers(f"convert {save('in.wav')} --where '#2=0'")[:, 0], [0, 3 / 8000, 6 / 8000])
+    np.testing.assert_allclose(
+        numbers(f"convert {save('in.wav')} --where '#2=0'")[:, 0], [0, 3 / 8000, 6 / 8000]
+    )
 
 
 def test_selecting_from_many_buffers():
@@ -68,7 +80,9 @@ def test_selecting_from_many_buffers():
     np.testing.assert_equal(np.load("out.npy"), values[values[:, 399] == 2, :384])
 
 
-@pytest.mark.parametrize("flags", ["--select '#5'", "--select '#3-2'", "--select '#2-'", "--time t", "--where x=1"])
+@pytest.mark.parametrize(
+    "flags", ["--select '#5'", "--select '#3-2'", "--select '#2-'", "--time t", "--where x=1"]
+)
 def test_a_column_that_is_not_there_is_an_error_that_lists_them(flags):
     assert "the columns are #1-4" in error_of(f"convert {save('in.npy')} {flags}", 1)
 
@@ -78,3 +92,14 @@ def test_beside_a_table_names_without_an_input_number_are_the_tables():
     line = f"align log.csv {save('in.npy')} --time when --select b --input-rate 2=1"
     assert numbers(line).tolist() == [[0, 2, *ROWS[0]], [1, 4, *ROWS[1]]]
     assert numbers(f"{line} --select '2=#4'").tolist() == [[0, 2, 7], [1, 4, 6]]
+
+
+def test_a_mesh_keeps_its_faces_while_it_keeps_its_vertices():
+    mesh = ROOT / "pipelines/samples/cloud.ply"
+    assert (
+        sig(f"convert {mesh} --time none --output-format ply").stdout
+        == sig(f"convert {mesh} --output-format ply").stdout
+    )
+    done = sig(f"convert {mesh} --select x,y --output-format ply")
+    assert b"face" not in done.stdout
+    assert "left out" in done.stderr

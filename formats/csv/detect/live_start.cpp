@@ -31,7 +31,7 @@ bool is_row_of_units(const Record& record) {
 
 }  // namespace
 
-bool needs_second_opinion(const Survey& survey) {
+bool needs_more_rows(const Survey& survey) {
   if (survey.rows.size() != 1) return false;
   const Record& row = *survey.rows[0];
   const std::vector<std::string>& names = survey.layout.names;

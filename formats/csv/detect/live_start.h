@@ -7,7 +7,7 @@
 namespace sig::csv {
 
 // Whether only one row has arrived, and it could give a column the wrong type.
-bool needs_second_opinion(const Survey& survey);
+bool needs_more_rows(const Survey& survey);
 
 enum class FirstLine : uint8_t { whole, cut, undecided };
 // Whether the stream began in the middle of its first line, although that line has the right number of cells.

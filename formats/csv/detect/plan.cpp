@@ -158,14 +158,14 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
   std::string carried;
   int64_t count = 0;
   bool doubt_reported = false;
-  bool dress_reported = false;
+  bool decoration_reported = false;
   for (size_t i = 0; i < profiles.size(); ++i) {
     const Role role = plan.columns[i].role;
     if (role == Role::text && ++count <= 3)
       carried += (count > 1 ? ", " : "") + describe_column(plan.layout.names, i);
-    if (role == Role::text && !plan.columns[i].is_declared && 2 * profiles[i].dressed > profiles[i].words &&
-        !std::exchange(dress_reported, true)) {
-      const Record& row = *profiles[i].dressed_row;
+    if (role == Role::text && !plan.columns[i].is_declared && 2 * profiles[i].decorated > profiles[i].words &&
+        !std::exchange(decoration_reported, true)) {
+      const Record& row = *profiles[i].decorated_row;
       context.reporter.warn(Code::guessed, at_line(row.line),
                             "{} is carried as text, because cells such as {} hold more than a number",
                             describe_column(plan.layout.names, i), shown(row.text(i)));
@@ -210,7 +210,7 @@ bool Filter::passes(const Cell& cell) const {
   return value && std::ranges::count(numbers, *value) > 0;
 }
 
-TablePlan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
+TablePlan make_plan(const Survey& survey, const Options& options, const RestOfFile& remainder,
                     const ReadContext& context) {
   TablePlan plan;
   plan.options = options;

@@ -45,7 +45,7 @@ struct TablePlan {
   [[nodiscard]] int time_scale() const { return style.unit.exponent - time.tick_exp; }
 };
 
-TablePlan make_plan(const Survey& survey, const Options& options, const Remainder& remainder,
+TablePlan make_plan(const Survey& survey, const Options& options, const RestOfFile& remainder,
                     const ReadContext& context);
 
 }  // namespace sig::csv

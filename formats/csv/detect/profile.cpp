@@ -1,12 +1,10 @@
 #include "formats/csv/detect/profile.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "formats/table/labels.h"
 #include "formats/table/names.h"
 #include "kernels/base/error.h"
-#include "kernels/base/rows.h"
 
 namespace sig::csv {
 namespace {
@@ -38,15 +36,16 @@ void add_number(Profile& profile, const Record& row, size_t column, const Option
     ++profile.integers;
     profile.zero_led = profile.zero_led || (number->text.size() > 1 && number->text[0] == '0');
     profile.too_long = profile.too_long || is_too_long(*number, options.type.scalar);
-    if (const double size = number->text.size() > 15 ? std::abs(value_of<double>(*number)) : 0;
-        size >= kLeastLongInteger) {
+    const auto decimal = number->text.size() > 15 ? decimal_of(*number) : std::nullopt;
+    if (const Int128 size = decimal ? std::max(decimal->digits, -1 - decimal->digits) : 0;
+        size >= Int128{1} << 53) {
       ++profile.long_integers;
       profile.largest = std::max(profile.largest, size);
     }
   }
 }
 
-bool is_dressed_number(std::string_view cell) {
+bool is_decorated_number(std::string_view cell) {
   const size_t first = cell.find_first_not_of("($");
   const size_t end = std::min(cell.find_first_not_of("+-0123456789., ", first), cell.size());
   if (first >= end) return false;
@@ -70,15 +69,17 @@ bool proves_mark(const Profile& profile) {
 
 ColumnType Profile::type(std::string_view name, Scalar scalar, bool prefers_numbers) const {
   if (!is_numeric()) return ColumnType::text;
-  if (integers < numbers) return ColumnType::number;
+  if (integers < numbers)
+    return too_long && scalar == Scalar::f64 && largest <= UINT64_MAX ? ColumnType::whole
+                                                                      : ColumnType::number;
   // Readings can have leading zeros too, so 007 is an identifier only under a name such as "id".
   const bool is_named_id = (zero_led || too_long) && names_identifier(name);
-  const bool is_past_type = too_long && (scalar == Scalar::f32 || largest > 0x1p64);
+  const bool is_past_type = too_long && (scalar == Scalar::f32 || largest > UINT64_MAX);
   if (is_past_type || (!prefers_numbers && (is_named_id || (too_long && long_integers == integers))))
     return ColumnType::text;
-  if (scalar == Scalar::f32 || largest > 0x1p64) return ColumnType::number;
+  if (scalar == Scalar::f32 || largest > UINT64_MAX) return ColumnType::number;
   if (long_integers == 0) return ColumnType::whole;
-  return largest > 0x1p63 ? ColumnType::u64 : ColumnType::i64;
+  return largest > INT64_MAX ? ColumnType::u64 : ColumnType::i64;
 }
 
 std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Options& options) {
@@ -93,8 +94,8 @@ std::vector<Profile> profile_columns(SampleRows rows, size_t width, const Option
       if (content == Content::word && profile.words++ == 0) profile.first_word = row->text(column);
       if (content == Content::word && row->text(column) != profile.first_word)
         profile.has_several_words = true;
-      if (content == Content::word && is_dressed_number(row->text(column)) && profile.dressed++ == 0) {
-        profile.dressed_row = row;
+      if (content == Content::word && is_decorated_number(row->text(column)) && profile.decorated++ == 0) {
+        profile.decorated_row = row;
       }
     }
   }

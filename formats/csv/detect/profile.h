@@ -14,16 +14,16 @@ struct Profile {
   uint32_t clocks = 0;
   uint32_t words = 0;
 
-  const Record* dressed_row = nullptr;  // The first row with a decorated number, such as 12% or (3.5),
-  uint32_t dressed = 0;                 // and how many of the words are decorated numbers.
-  bool zero_led = false;                // An integer has a leading zero.
-  uint32_t integers = 0;                // Numbers of digits alone.
-  uint32_t points = 0;                  // Numbers that prove a decimal point,
-  uint32_t commas = 0;                  // or a decimal comma.
-  bool grouped = false;                 // A number has thousands marks beyond doubt.
-  bool too_long = false;                // An integer has more digits than the sample type holds.
-  uint32_t long_integers = 0;           // Integers of 2^53 and more,
-  double largest = 0;                   // and the largest of them.
+  const Record* decorated_row = nullptr;  // The first row with a decorated number, such as 12% or (3.5),
+  uint32_t decorated = 0;                 // and how many of the words are decorated numbers.
+  bool zero_led = false;                  // An integer has a leading zero.
+  uint32_t integers = 0;                  // Numbers of digits alone.
+  uint32_t points = 0;                    // Numbers that prove a decimal point,
+  uint32_t commas = 0;                    // or a decimal comma.
+  bool grouped = false;                   // A number has thousands marks beyond doubt.
+  bool too_long = false;                  // An integer has more digits than the sample type holds.
+  uint32_t long_integers = 0;             // Integers of 2^53 and more,
+  Int128 largest = 0;  // The largest magnitude among the long integers; -2^63 counts as 2^63 - 1.
   bool has_several_words = false;
   std::string_view first_word;
   char doubtful_mark = 0;            // The mark in the first number like 1,234,

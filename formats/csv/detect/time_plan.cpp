@@ -31,7 +31,7 @@ long double reach_of(const Trend& trend, double growth) {
 
 class Planner {
  public:
-  Planner(const Evidence& table, const Remainder& remainder, Style& style, Reporter& reporter)
+  Planner(const Evidence& table, const RestOfFile& remainder, Style& style, Reporter& reporter)
       : table_(table), options_(table.options), remainder_(remainder), style_(style), reporter_(reporter) {}
 
   TimePlan plan() {
@@ -232,7 +232,7 @@ class Planner {
 
   const Evidence& table_;
   const Options& options_;
-  const Remainder& remainder_;
+  const RestOfFile& remainder_;
   Style& style_;
   Reporter& reporter_;
   TimePlan plan_;
@@ -240,7 +240,7 @@ class Planner {
 
 }  // namespace
 
-TimePlan plan_time(const Evidence& table, const Remainder& remainder, Style& style, Reporter& reporter) {
+TimePlan plan_time(const Evidence& table, const RestOfFile& remainder, Style& style, Reporter& reporter) {
   return Planner(table, remainder, style, reporter).plan();
 }
 

@@ -17,7 +17,7 @@ struct TimePlan : TimeColumns {
 };
 
 // What the reader knows of the part of the file after the sample.
-struct Remainder {
+struct RestOfFile {
   double growth = 1;  // The file's size divided by the sample's.
   bool is_live = false;
   // The order of day and month that any of its rows shows in a column.
@@ -25,6 +25,6 @@ struct Remainder {
 };
 
 // Also fills in how `style` spells time. Throws Error where the time cannot be read, or is ambiguous.
-TimePlan plan_time(const Evidence& table, const Remainder& remainder, Style& style, Reporter& reporter);
+TimePlan plan_time(const Evidence& table, const RestOfFile& remainder, Style& style, Reporter& reporter);
 
 }  // namespace sig::csv

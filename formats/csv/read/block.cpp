@@ -67,12 +67,7 @@ class Parser {
     rows.carried = std::move(carried_);
     rows.lines = std::move(lines_);
     find_first_numbers();
-    const std::span<T> values = rows.values.as<T>();
-    for (const double missing : plan_.options.missing_numbers)
-      std::ranges::replace(values, static_cast<T>(missing), kMissing);
-    for (size_t i = 0; rows.residuals.size > 0 && i < values.size(); ++i) {
-      if (std::isnan(values[i])) set_residual(rows, i, 0);
-    }
+    mark_missing(plan_.options, plan_.schema, rows);
     return std::move(block_);
   }
 

@@ -47,7 +47,7 @@ std::optional<Lines> BlockSource::next_forwards(size_t size) {
   return block ? std::optional(close_quotes(std::move(*block))) : std::nullopt;
 }
 
-void BlockSource::turn_round() {
+void BlockSource::reverse_order() {
   int64_t held = 0;
   while (std::optional<Lines> block = next_forwards(kBlockBytes)) {
     held += block->size;

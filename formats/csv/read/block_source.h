@@ -12,14 +12,14 @@ class BlockSource {
   BlockSource(ByteSource& bytes, LineSource& lines, Lines first, char separator, Quotes quotes)
       : bytes_(bytes), lines_(lines), first_(std::move(first)), separator_(separator), quotes_(quotes) {}
 
-  // Returns a block of about `size` bytes. After turn_round(), `size` is ignored.
+  // Returns a block of about `size` bytes. After reverse_order(), `size` is ignored.
   std::optional<Lines> next(size_t size);
 
   // Whether next() is known to give nothing more.
   [[nodiscard]] bool exhausted() const { return backwards_ ? stack_.empty() : !first_ && lines_.exhausted(); }
 
   // Reads to the end; next() then returns the blocks in reverse. Throws Error if a pipe exceeds 256 MiB.
-  void turn_round();
+  void reverse_order();
 
  private:
   std::optional<Lines> next_forwards(size_t size);

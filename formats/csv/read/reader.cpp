@@ -22,7 +22,7 @@ namespace {
 // Whether the lines that have arrived are a table, and not settings such as "Rate,100" above one.
 bool is_settled(const Survey& survey) {
   const size_t rows = survey.rows.size();
-  if (rows == 0 || needs_second_opinion(survey)) return false;
+  if (rows == 0 || needs_more_rows(survey)) return false;
   const Record& last = *survey.rows.back();
   const bool has_header = survey.layout.header_line > 0;
   const bool names_time = std::ranges::any_of(
@@ -61,7 +61,7 @@ class TableReader : public Reader {
     } else {
       lines_.keep_pieces(false);
     }
-    if (plan_.time.newest_first) blocks_->turn_round();
+    if (plan_.time.newest_first) blocks_->reverse_order();
     // The first row gives the offset from UTC, and proves that the table is not empty.
     first_rows_ = next_rows();
     if (!first_rows_) {
@@ -154,7 +154,7 @@ class TableReader : public Reader {
       throw Error(at_line(layout.start_line), "it {}; `separator`, `decimal` or `skip` may help",
                   describe_length(layout, first->cells.size()));
     }
-    Remainder remainder;
+    RestOfFile remainder;
     const int64_t end = head.position + head.size;
     remainder.growth = static_cast<double>(context_.source.size().value_or(end)) / static_cast<double>(end);
     remainder.is_live = live;

@@ -49,7 +49,7 @@ class ValueText {
     values_ = values_.subspan(spelled_.size());
     used_ = 0;
     if constexpr (std::is_floating_point_v<T>)
-      spell_numbers(spelled_, plan_.digits, plan_.style.decimal, texts_.data());
+      format_numbers(spelled_, plan_.digits, plan_.style.decimal, texts_.data());
   }
 
   char* put_spelled(char* out, int64_t column, size_t count) {
@@ -74,14 +74,10 @@ class ValueText {
   char* put_with_care(char* out, int64_t column, const T& value, NumberText& text) const {
     const Style& style = plan_.style;
     if (std::isnan(value)) return style.separator == kSpaces ? std::copy_n("NaN", 3, out) : out;
-    const ColumnType type = schema_.type_of(column / schema_.type.parts);
-    const bool is_exact = plan_.digits == 0 || is_never_rounded(type);
-    if (is_exact && std::abs(value) >= T{kLeastLongInteger} && std::abs(value) <= T{0x1p64}) {
-      const int16_t residual = residual_at(rows_, &value - rows_.values.as<const T>().data());
-      if (residual != 0 || type != ColumnType::number)
-        return fmt::format_to(out, "{}", static_cast<Int128>(value) + residual);
-    }
-    if (is_exact && plan_.digits > 0) spell_numbers(std::span<const T>(&value, 1), 0, style.decimal, &text);
+    const bool is_exact = plan_.digits == 0 || is_never_rounded(schema_.type_of(column / schema_.type.parts));
+    const auto integer = long_integer_at(schema_, rows_, &value - rows_.values.as<const T>().data());
+    if (is_exact && integer) return fmt::format_to(out, "{}", *integer);
+    if (is_exact && plan_.digits > 0) format_numbers(std::span<const T>(&value, 1), 0, style.decimal, &text);
     return put_cell(out, {text.chars.data(), text.size}, style.separator, false);
   }
 

@@ -39,7 +39,9 @@ bool is_time(const SideColumn& column) { return column.type == ColumnType::time;
 // Whether `style=input` writes a header. An added time column needs one, or it would read back as samples. A
 // header of only numbers would also read back as samples, so it is written only if the input was a table.
 bool needs_header(const Schema& schema, const Style& style) {
-  if (schema.time.timing != Timing::none && std::ranges::none_of(schema.side, is_time)) return true;
+  if (schema.time.timing != Timing::none &&
+      (!is_from_table(schema) || std::ranges::none_of(schema.side, is_time)))
+    return true;
   if (!style.header || schema.names.empty()) return false;
   const auto is_number = [](const std::string& name) { return read_number(name, {}).has_value(); };
   return is_from_table(schema) || !schema.side.empty() || schema.type.is_complex() ||

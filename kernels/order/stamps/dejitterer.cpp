@@ -56,12 +56,12 @@ void Dejitterer::start(Verdicts& out) {
     for (const int64_t stamp : stamps) out.push_back({stamp, Verdict::Kind::unfitted});
     return;
   }
-  tracker_.emplace(rehearse(*fit, stamps), limits_, record_, last_time_);
+  tracker_.emplace(trial_fit(*fit, stamps), limits_, record_, last_time_);
   for (const int64_t stamp : stamps) tracker_->add(stamp, out);
 }
 
 // Makes a trial run over `stamps`, so that the first rows also get the line that all the stamps give.
-Fit Dejitterer::rehearse(const Fit& fit, const std::vector<int64_t>& stamps) const {
+Fit Dejitterer::trial_fit(const Fit& fit, const std::vector<int64_t>& stamps) const {
   if (limits_.is_live) return fit;
   Tracker tracker(fit, limits_, {}, std::nullopt);
   Verdicts unused;

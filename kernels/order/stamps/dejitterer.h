@@ -23,7 +23,7 @@ class Dejitterer {
   void collect(int64_t stamp);
   [[nodiscard]] bool has_enough() const;
   void start(Verdicts& out);
-  [[nodiscard]] Fit rehearse(const Fit& fit, const std::vector<int64_t>& stamps) const;
+  [[nodiscard]] Fit trial_fit(const Fit& fit, const std::vector<int64_t>& stamps) const;
   void stop();
 
   ClockLimits limits_;

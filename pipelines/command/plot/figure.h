@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "pipelines/command/plot/recording.h"
+#include "pipelines/command/plot/trace_set.h"
 
 namespace sig::command {
 
@@ -13,9 +13,9 @@ struct Panel {
 };
 
 // Groups traces into panels by name. Unnamed traces are grouped by position.
-std::vector<Panel> arrange(const std::deque<Recording>& recordings);
+std::vector<Panel> arrange(const std::deque<TraceSet>& trace_sets);
 
 // Returns the bytes of the PNG or SVG file. All recordings must have the same kind of axis.
-std::string draw(const std::deque<Recording>& recordings, const std::vector<Panel>& panels, bool is_svg);
+std::string draw(const std::deque<TraceSet>& trace_sets, const std::vector<Panel>& panels, bool is_svg);
 
 }  // namespace sig::command

@@ -35,19 +35,19 @@ long double time_offset_of(const Request& request, size_t input) {
   return static_cast<long double>(seconds.num()) / seconds.den();
 }
 
-void check_axis(const std::deque<Recording>& recordings) {
-  const Recording& first = recordings.front();
-  const Recording& last = recordings.back();
+void check_axis(const std::deque<TraceSet>& trace_sets) {
+  const TraceSet& first = trace_sets.front();
+  const TraceSet& last = trace_sets.back();
   if (first.axis() == last.axis()) return;
-  const bool is_first_timed = first.axis() == Recording::Axis::time;
-  if (!is_first_timed && last.axis() != Recording::Axis::time)
+  const bool is_first_timed = first.axis() == TraceSet::Axis::time;
+  if (!is_first_timed && last.axis() != TraceSet::Axis::time)
     throw Error(
         "{}: it cannot share an axis with {}, since only one has more than {} knots in its header; if the "
         "other has fewer, name it last",
         last.name, first.name, kMostPanels);
   throw Error("{}: it has no times, and {} has; give its rate with --input-rate {}=R",
               (is_first_timed ? last : first).name, (is_first_timed ? first : last).name,
-              is_first_timed ? recordings.size() : 1);
+              is_first_timed ? trace_sets.size() : 1);
 }
 
 void warn(const Request& request, const std::string& text) {
@@ -63,38 +63,38 @@ int plot_all(const Request& request) {
   const bool is_svg = wants_svg(request);
   if (request.inputs.size() > kMostInputs) throw UsageError("plot takes at most {} inputs", kMostInputs);
   const FileJob job = joint_job(request);
-  std::deque<Recording> recordings;
+  std::deque<TraceSet> trace_sets;
   Output output(job.output);
   for (size_t i = 0; i < job.inputs.size(); ++i) {
-    Recording& recording = recordings.emplace_back();
-    recording.time_offset = time_offset_of(request, i);
-    recording.wants_knots = i > 0 && recordings.front().axis() == Recording::Axis::knot;
-    recording.name = scan_rows(request, job.inputs[i], job.plan.branches[i],
-                               [&](const Schema& schema, const Rows& rows) { recording.add(schema, rows); });
-    check_axis(recordings);
-    if (recording.time_offset != 0 && recording.axis() != Recording::Axis::time)
+    TraceSet& trace_set = trace_sets.emplace_back();
+    trace_set.time_offset = time_offset_of(request, i);
+    trace_set.wants_knots = i > 0 && trace_sets.front().axis() == TraceSet::Axis::knot;
+    trace_set.name = scan_rows(request, job.inputs[i], job.plan.branches[i],
+                               [&](const Schema& schema, const Rows& rows) { trace_set.add(schema, rows); });
+    check_axis(trace_sets);
+    if (trace_set.time_offset != 0 && trace_set.axis() != TraceSet::Axis::time)
       throw Error("{}: it has no times for --time-offset to move; give its rate with --input-rate",
-                  recording.name);
-    if (may_differ_in_zone(recordings.front().schema(), recording.schema()))
-      warn(request, describe_zone_doubt(recordings.front().name, recording.name).text(OptionStyle::flag));
-    if (recording.all_traces() <= kMostPanels) continue;
-    const bool are_rows = recording.axis() == Recording::Axis::knot;
+                  trace_set.name);
+    if (may_differ_in_zone(trace_sets.front().schema(), trace_set.schema()))
+      warn(request, describe_zone_doubt(trace_sets.front().name, trace_set.name).text(OptionStyle::flag));
+    if (trace_set.all_traces() <= kMostPanels) continue;
+    const bool are_rows = trace_set.axis() == TraceSet::Axis::knot;
     warn(request,
-         fmt::format("{}: only {} of {} {} are drawn; in a table, {}", recording.name,
-                     recording.traces().size(), recording.all_traces(), are_rows ? "rows" : "columns",
+         fmt::format("{}: only {} of {} {} are drawn; in a table, {}", trace_set.name,
+                     trace_set.traces().size(), trace_set.all_traces(), are_rows ? "rows" : "columns",
                      are_rows ? "--where chooses others"
                               : "--select chooses others, and --time none draws spectra by rows"));
   }
-  std::vector<Panel> panels = arrange(recordings);
+  std::vector<Panel> panels = arrange(trace_sets);
   if (std::ssize(panels) > 2 * kMostPanels) {
     warn(request,
          fmt::format("only the first {} of {} different columns are drawn", 2 * kMostPanels, panels.size()));
     panels.resize(2 * kMostPanels);
   }
-  output.write(draw(recordings, panels, is_svg));
+  output.write(draw(trace_sets, panels, is_svg));
   output.commit();
-  for (const Recording& recording : recordings) {
-    if (!request.quiet) print_note(recording.name, counted(recording.rows(), "row", "rows"));
+  for (const TraceSet& trace_set : trace_sets) {
+    if (!request.quiet) print_note(trace_set.name, counted(trace_set.rows(), "row", "rows"));
   }
   return 0;
 }

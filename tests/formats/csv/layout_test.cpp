@@ -158,7 +158,7 @@ TEST(CsvLayout, TwoNamesKeepTwoColumnsOfIntegersApart) {
     EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(0, 15, 1, 17, 2, 21)) << header;
     EXPECT_THAT(got.warnings, HasSubstr("line 5"));
   }
-  EXPECT_THAT(error_of("n, value\n0,15\n1\n2,21\n", how), HasSubstr("line 3 has 1 cell"));
+  EXPECT_THAT(error_of("n, value\n0,15\n1\n2,21\n", how), HasSubstr("line 3: it has 1 cell"));
 }
 
 TEST(CsvLayout, ALabelThatEndsInANumberKeepsItsComma) {
@@ -196,19 +196,21 @@ TEST(CsvLayout, AJoinedHeaderOfNumbersIsNoRow) {
     const Read got = read(first + label + ",900,902.5\nb,3,4\n", how);
     EXPECT_THAT(values_of<double>(got.buffers), ElementsAre(1, 2, 3, 4)) << label;
     EXPECT_EQ(got.warnings, "");
-    EXPECT_THAT(error_of(first + label + ",902.5,900\nb,3,4\n", how), HasSubstr("line 3 repeats the header"));
+    EXPECT_THAT(error_of(first + label + ",902.5,900\nb,3,4\n", how),
+                HasSubstr("line 3: it repeats the header"));
   }
   EXPECT_THAT(error_of("name,900,902\na,1,2\nname,901,903\nb,3,4\n", how),
-              HasSubstr("line 3 is a header that differs"));
+              HasSubstr("line 3: it is a header that differs"));
   EXPECT_EQ(read(",900,902\na,1,2\n,3,4\n", how).warnings, "");
 }
 
 TEST(CsvLayout, AJoinedHeaderInAnotherOrderIsAnError) {
-  EXPECT_THAT(error_of("# t a b\n0 1 10\n1 2 20\n# t b a\n2 30 3\n"), HasSubstr("line 4 repeats the header"));
+  EXPECT_THAT(error_of("# t a b\n0 1 10\n1 2 20\n# t b a\n2 30 3\n"),
+              HasSubstr("line 4: it repeats the header"));
   EXPECT_EQ(read("# t a b\n0 1 10\n# t a b\n# a b\n1 2 20\n").warnings, "");
   for (const std::string header : {"t,b,a", "\uFEFFa,t,b"}) {
     EXPECT_THAT(error_of("t,a,b\n0,1,10\n1,2,20\n" + header + "\n2,30,3\n"),
-                HasSubstr("line 4 repeats the header (line 1) with its columns in another order"));
+                HasSubstr("line 4: it repeats the header (line 1) with its columns in another order"));
   }
 }
 
@@ -246,16 +248,17 @@ TEST(CsvLayout, AStrayWordInTheFirstRowMakesNoHeader) {
 
 TEST(CsvLayout, ARowOfTheWrongLengthIsAnError) {
   EXPECT_THAT(error_of("t,v\n0,1\n1,2\n2,3,4\n3,4\n"),
-              HasSubstr("line 4 has 3 cells, but the header (line 1) has 2"));
-  EXPECT_THAT(error_of("t,a,b\n0,1\n1,2,3\n2,3,4\n"), HasSubstr("line 2 has 2 cells"));
-  EXPECT_THAT(error_of("0,1,2\n\n1,2\n2,3,4\n"), HasSubstr("line 3 has 2 cells"));
+              HasSubstr("line 4: it has 3 cells, but the header (line 1) has 2"));
+  EXPECT_THAT(error_of("t,a,b\n0,1\n1,2,3\n2,3,4\n"), HasSubstr("line 2: it has 2 cells"));
+  EXPECT_THAT(error_of("0,1,2\n\n1,2\n2,3,4\n"), HasSubstr("line 3: it has 2 cells"));
   EXPECT_THAT(error_of("2\n0 1 2\n1 2 3\n"), HasSubstr("--skip 1"));
-  EXPECT_THAT(error_of("t,v\n0,1\n1,2,3\n"), HasSubstr("line 3 has 3 cells"));
-  EXPECT_THAT(error_of("t,v\n0,1,5\n1,2,5\n"), HasSubstr("line 2 has 3 cells"));
-  EXPECT_THAT(error_of("t,a,b\n0,1\n1,2\n"), HasSubstr("line 2 has 2 cells"));
-  EXPECT_THAT(error_of("t,s,v\n0,a,1\n1,\"b,2\n2,c,3\n"), HasSubstr("line 3 has a quote that is not closed"));
+  EXPECT_THAT(error_of("t,v\n0,1\n1,2,3\n"), HasSubstr("line 3: it has 3 cells"));
+  EXPECT_THAT(error_of("t,v\n0,1,5\n1,2,5\n"), HasSubstr("line 2: it has 3 cells"));
+  EXPECT_THAT(error_of("t,a,b\n0,1\n1,2\n"), HasSubstr("line 2: it has 2 cells"));
+  EXPECT_THAT(error_of("t,s,v\n0,a,1\n1,\"b,2\n2,c,3\n"),
+              HasSubstr("line 3: it has a quote that is not closed"));
   EXPECT_THAT(error_of("t,s,v\n0,a,1\n1,\"b,2\n2,\"c,3\n"),
-              HasSubstr("line 3 has a quote that is not closed"));
+              HasSubstr("line 3: it has a quote that is not closed"));
 }
 
 TEST(CsvLayout, ALastRowThatIsCutShortOrATotalIsDropped) {

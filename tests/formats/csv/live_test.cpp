@@ -123,7 +123,8 @@ TEST(Datagrams, OneThatIsNotWholeRecordsShiftsNoOther) {
                          {{"type", "u8"s}, {"columns", int64_t{2}}});
   EXPECT_THAT(values_of<char>(got.buffers), testing::ElementsAreArray("abcdef"s));
   EXPECT_EQ(got.garbled, 2U);
-  EXPECT_THAT(got.warnings, HasSubstr("datagram 1 of 1 bytes (the first of 2)"));
+  EXPECT_THAT(got.warnings,
+              HasSubstr("datagram 1 of 1 bytes: a garbled datagram is dropped (the first of 2)"));
 }
 
 TEST(Noise, AGarbledLineAnywhereIsCountedAndHoldsNoRowBack) {
@@ -256,7 +257,7 @@ TEST(Stopping, AnotherHeaderStopsTheRunAfterTheRowsBeforeIt) {
   Notes notes;
   const auto [lines, error] = lines_before_error({{"t,temp\n0,1\n1,2\nt,pressure\n2,1013\n", 0}}, notes);
   EXPECT_THAT(lines, ElementsAre(2, 3));
-  EXPECT_THAT(error, HasSubstr("line 4 is a header that differs"));
+  EXPECT_THAT(error, HasSubstr("line 4: it is a header that differs"));
 }
 
 TEST(Stopping, StrictHandsOnExactlyTheRowsBeforeTheFirstBadOne) {

@@ -58,7 +58,7 @@ class Numbers : public testing::TestWithParam<int64_t> {
   void check_spelling(int digits, int count) {
     const std::vector<T> values = hard_values<T>(count);
     std::vector<csv::NumberText> texts(values.size());
-    csv::spell_numbers(values, digits, '.', texts.data());
+    csv::format_numbers(values, digits, '.', texts.data());
     for (size_t i = 0; i < values.size(); ++i) {
       ASSERT_EQ(std::string(texts[i].chars.data(), texts[i].size), plain_text(values[i], digits))
           << std::hexfloat << values[i] << " with " << digits << " digits";

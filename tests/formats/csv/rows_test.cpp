@@ -100,7 +100,7 @@ TEST(CsvRows, AQuotedLineBreakAmongNumbersIsAMissingValue) {
 TEST(CsvRows, StrayQuotesSwallowNoRows) {
   for (const std::string text :
        {"t,v|0,1|1,\"2|2,3|3,4\"|4,5", "s,t,v|a,0,1|\",1,2|\",2,3|b,3,4", "t,s,v|0,a,1|1,\",2|2,\",3"})
-    EXPECT_THAT(error_of(lines_of(text)), HasSubstr("line 3 has a quote that is not closed")) << text;
+    EXPECT_THAT(error_of(lines_of(text)), HasSubstr("line 3: it has a quote that is not closed")) << text;
 }
 
 TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
@@ -129,7 +129,8 @@ TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
            {"t,400,410|0,1,2|t,401,411|1,3,4", 3},
        }) {
     for (const ReadHint hint : {ReadHint::table, ReadHint::resample})
-      EXPECT_THAT(error_of(lines_of(text), {{}, hint}), HasSubstr(fmt::format("line {} is a header", line)))
+      EXPECT_THAT(error_of(lines_of(text), {{}, hint}),
+                  HasSubstr(fmt::format("line {}: it is a header", line)))
           << text;
   }
 }
@@ -137,7 +138,8 @@ TEST(CsvJoined, AnotherHeaderIsAnErrorThatNamesItsLine) {
 TEST(CsvJoined, SpectraOnOtherKnotsAreAnError) {
   for (const std::string text :
        {",900,902,904|0,1,5,2|,901,903,905|0,2,2,2", "id,900,902|a,1,2|id,901,903,905|b,1,2,3|c,3,2,1"})
-    EXPECT_THAT(error_of(lines_of(text), {{}, ReadHint::regrid}), HasSubstr("line 3 is a header")) << text;
+    EXPECT_THAT(error_of(lines_of(text), {{}, ReadHint::regrid}), HasSubstr("line 3: it is a header"))
+        << text;
   EXPECT_THAT(kept(",900,902,904|a,1,5,2|,1,2,3", {{}, ReadHint::regrid}), ElementsAre(2, 3));
 }
 
@@ -148,7 +150,7 @@ TEST(CsvJoined, AnotherHeaderIsFoundInAnyBlock) {
       for (int row = 2; row < 140'000; ++row)
         text += row == line ? "time,a,cccccccc\n"
                             : fmt::format("{:08},1,2000\n", newest_first ? 140'000 - row : row);
-      EXPECT_THAT(error_of(text), HasSubstr(fmt::format("line {} is a header", line)));
+      EXPECT_THAT(error_of(text), HasSubstr(fmt::format("line {}: it is a header", line)));
     }
   }
 }

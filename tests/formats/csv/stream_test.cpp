@@ -131,7 +131,7 @@ TEST(CsvStream, AShortRowAtTheEndOfABlockIsAnErrorUnlessItIsTheLast) {
       if (line == 140'001) {
         EXPECT_THAT(read(text).warnings, HasSubstr("line 140001"));
       } else {
-        EXPECT_THAT(error_of(text), HasSubstr(fmt::format("line {} has 2 cells", line)));
+        EXPECT_THAT(error_of(text), HasSubstr(fmt::format("line {}: it has 2 cells", line)));
       }
     }
   }
@@ -199,7 +199,8 @@ TEST(CsvStream, ARowPastTheColumnLimitIsRefusedBeforeTheNextIsRead) {
     Notes notes;
     const auto reader =
         csv_format().make_reader(read_settings({}), {source, notes, ReadHint::table, allocate_bytes});
-    EXPECT_THAT([&] { reader->open(); }, testing::ThrowsMessage<Error>(HasSubstr("line 1 is past the limit")))
+    EXPECT_THAT([&] { reader->open(); },
+                testing::ThrowsMessage<Error>(HasSubstr("line 1: it is past the limit")))
         << cell;
     EXPECT_LE(source.position(), 2 * line.size());
   }

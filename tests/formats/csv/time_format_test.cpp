@@ -53,10 +53,10 @@ TEST(CsvZone, AnAbbreviationWithSeveralMeaningsNeedsTheZone) {
     EXPECT_EQ(seconds_past_noon("2026-07-01 20:00 PST", with("Asia/Manila")), 0);
     for (const std::string zone : {"", "Europe/Berlin"}) {
       EXPECT_THAT(error_of(one_row("2026-07-01 12:00 CST"), {with(zone)}),
-                  AllOf(HasSubstr("line 2 has the zone 'CST'"), HasSubstr("--timezone")));
+                  AllOf(HasSubstr("line 2: it has the zone 'CST'"), HasSubstr("--timezone")));
     }
     const std::string spring = one_row("2026-03-29 00:00 GMT") + "2026-03-29 02:00 BST\t2\n";
-    EXPECT_THAT(error_of(spring, {with("")}), HasSubstr("line 3 has the zone 'BST'"));
+    EXPECT_THAT(error_of(spring, {with("")}), HasSubstr("line 3: it has the zone 'BST'"));
     const std::vector<int64_t> times = read(spring, {with("Europe/London")}).times();
     EXPECT_EQ(times.at(1) - times.at(0), 3'600'000'000'000);
   }
@@ -115,7 +115,7 @@ TEST(CsvTimeFormat, DatesWithNoYearRunOnAcrossNewYear) {
   EXPECT_THAT(error_of("time,v\nFeb 28 12:00:00,1\nFeb 29 12:00:00,2\n", syslog),
               AllOf(HasSubstr("line 3"), HasSubstr("add the year")));
   EXPECT_THAT(error_of("time,v\nDec,1\nJan,2\nMay,3\nSep,4\nJan,5\n", {{{"time-format", "%b"}}}),
-              HasSubstr("line 6 is past a second New Year"));
+              HasSubstr("line 6: it is past a second New Year"));
 }
 
 TEST(CsvTimeFormat, WhatItCannotHonourIsRefused) {

@@ -9,7 +9,7 @@
 namespace sig {
 
 // The input side of a Transform. It turns buffers of rows or audio into numbered Rows.
-class SinkSide {
+class TransformInput {
  public:
   // With `counts_from_zero`, each audio signal starts at row 0; otherwise its PTS gives the first row.
   void set_caps(GstCaps* caps, bool counts_from_zero);

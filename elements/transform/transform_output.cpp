@@ -1,21 +1,21 @@
-#include "elements/transform/source_side.h"
+#include "elements/transform/transform_output.h"
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 
 namespace sig {
 
-Owned<GstCaps> SourceSide::downstream_rows() const {
+Owned<GstCaps> TransformOutput::downstream_rows() const {
   return own(gst_pad_peer_query_caps(pad_, own(gst_caps_from_string(kSignalCaps)).get()));
 }
 
-Owned<GstCaps> SourceSide::downstream_audio() const {
+Owned<GstCaps> TransformOutput::downstream_audio() const {
   auto audio = own(gst_caps_intersect(own(gst_pad_get_pad_template_caps(pad_)).get(),
                                       own(gst_caps_new_empty_simple(kAudioMedia)).get()));
   return gst_caps_is_empty(audio.get()) ? std::move(audio) : own(gst_pad_peer_query_caps(pad_, audio.get()));
 }
 
-void SourceSide::choose_media(const GstCaps* input_audio, bool resamples) {
+void TransformOutput::choose_media(const GstCaps* input_audio, bool resamples) {
   audio_.reset();
   auto allowed = downstream_audio();
   if (resamples ? input_audio != nullptr
@@ -23,35 +23,37 @@ void SourceSide::choose_media(const GstCaps* input_audio, bool resamples) {
     audio_.emplace(std::move(allowed), input_audio);
 }
 
-bool SourceSide::has_stale_audio_caps() const {
+bool TransformOutput::has_stale_audio_caps() const {
   const auto current = own(gst_pad_get_current_caps(pad_));
   return audio_ && current && !gst_caps_can_intersect(downstream_audio().get(), current.get());
 }
 
-SampleType SourceSide::preferred_type(SampleType natural) const {
+SampleType TransformOutput::preferred_type(SampleType natural) const {
   return audio_ ? audio_->type_for(natural) : type_for(downstream_rows().get(), natural);
 }
 
-std::optional<Rational> SourceSide::preferred_rate(const Schema& input, const GstCaps* input_audio) const {
+std::optional<Rational> TransformOutput::preferred_rate(const Schema& input,
+                                                        const GstCaps* input_audio) const {
   if (input_audio != nullptr && audio_) return nearest_audio_rate(audio_->allowed(), input_audio);
   return rate_for(downstream_rows().get(),
                   input.time.timing == Timing::regular ? std::optional(input.time.rate) : std::nullopt);
 }
 
-void SourceSide::set_schema(const Schema& schema) {
+void TransformOutput::set_schema(const Schema& schema) {
   audio_ ? output_.set_schema(schema, audio_->negotiate(schema)) : output_.set_schema(schema);
   for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(pad_, event.release());
 }
 
-void SourceSide::push(Rows rows) {
+void TransformOutput::push(Rows rows) {
   const int64_t count = rows.count;
-  element_.update_stats([&](Stats& stats) { stats.rows_out += count; });
+
   if (const auto& schema = output_.schema()) output_.timeline().stamp(*schema, rows);
   push(audio_ ? audio_->write(std::move(rows)) : to_buffer(rows), count);
 }
 
-void SourceSide::push(Owned<GstBuffer> buffer, int64_t rows) {
+void TransformOutput::push(Owned<GstBuffer> buffer, int64_t rows) {
   count_ += rows;
+  element_.update_stats([&](Stats& stats) { stats.rows_out += rows; });
   try {
     output_.push(std::move(buffer));
     is_linked_ = true;
@@ -62,7 +64,7 @@ void SourceSide::push(Owned<GstBuffer> buffer, int64_t rows) {
   }
 }
 
-void SourceSide::forward(Owned<GstEvent> event) {
+void TransformOutput::forward(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
   const bool follows_caps =
       GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
@@ -71,14 +73,14 @@ void SourceSide::forward(Owned<GstEvent> event) {
   gst_pad_push_event(pad_, event.release());
 }
 
-void SourceSide::restart() {
+void TransformOutput::restart() {
   is_linked_ = true;
   output_.mark_discont();
   std::erase_if(held_events_,
                 [](const auto& held) { return GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT; });
 }
 
-void SourceSide::reset() {
+void TransformOutput::reset() {
   audio_.reset();
   output_.reset();
   held_events_.clear();

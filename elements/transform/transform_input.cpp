@@ -1,29 +1,29 @@
-#include "elements/transform/sink_side.h"
+#include "elements/transform/transform_input.h"
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 
 namespace sig {
 
-void SinkSide::set_caps(GstCaps* caps, bool counts_from_zero) {
+void TransformInput::set_caps(GstCaps* caps, bool counts_from_zero) {
   audio_.reset();
   schema_ = is_audio(caps) ? audio_.emplace(caps, counts_from_zero).schema() : from_caps(caps);
 }
 
-bool SinkSide::has_caps(const GstCaps* caps) const {
+bool TransformInput::has_caps(const GstCaps* caps) const {
   return audio_ ? gst_caps_is_equal(caps, audio_->caps()) != FALSE
                 : !is_audio(caps) && from_caps(caps) == schema_;
 }
 
-Rows SinkSide::read(GstBuffer* buffer, bool keeps_device) const {
+Rows TransformInput::read(GstBuffer* buffer, bool keeps_device) const {
   return audio_ ? audio_->read(buffer) : to_rows(schema_, buffer, next_offset_, keeps_device);
 }
 
-bool SinkSide::breaks_signal(GstBuffer* buffer, const Rows& rows) const {
+bool TransformInput::breaks_signal(GstBuffer* buffer, const Rows& rows) const {
   return GST_BUFFER_IS_DISCONT(buffer) || (audio_ && has_signal_ && audio_->jumps(rows));
 }
 
-void SinkSide::accept(Rows& rows, OutputPad& output) {
+void TransformInput::accept(Rows& rows, OutputPad& output) {
   const bool starts = !std::exchange(has_signal_, true);
   Timeline& timeline = output.timeline();
   if (audio_) {

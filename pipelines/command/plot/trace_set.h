@@ -12,7 +12,7 @@ constexpr int64_t kMostPanels = 16;
 
 // The traces of one input: its first columns over time or row number. If the column names are numbers (knots,
 // such as wavelengths), the traces are instead its first rows over those numbers.
-class Recording {
+class TraceSet {
  public:
   enum class Axis : uint8_t { time, row, knot };
 

@@ -1,4 +1,4 @@
-#include "pipelines/command/plot/recording.h"
+#include "pipelines/command/plot/trace_set.h"
 
 #include <fmt/format.h>
 #include <glib.h>
@@ -22,7 +22,7 @@ std::vector<std::pair<int64_t, double>> knots_in(const std::vector<std::string>&
 }  // namespace
 
 // If there are more channels than panels, skips named columns that have no sample in these first rows.
-std::vector<int64_t> Recording::choose_channels(const Rows& rows) const {
+std::vector<int64_t> TraceSet::choose_channels(const Rows& rows) const {
   const int64_t all = all_traces();
   const auto has_sample = [&](int64_t channel) {
     return with_scalar(schema_.type.scalar, [&]<class T>(T) {
@@ -41,7 +41,7 @@ std::vector<int64_t> Recording::choose_channels(const Rows& rows) const {
   return channels;
 }
 
-void Recording::start(const Schema& schema, const Rows& rows) {
+void TraceSet::start(const Schema& schema, const Rows& rows) {
   schema_ = schema;
   if (schema.time.timing == Timing::none) {
     knots_ = knots_in(schema.names);
@@ -63,11 +63,11 @@ void Recording::start(const Schema& schema, const Rows& rows) {
   }
 }
 
-int64_t Recording::all_traces() const {
+int64_t TraceSet::all_traces() const {
   return axis_ == Axis::knot ? rows_ : schema_.columns * schema_.type.parts;
 }
 
-void Recording::add(const Schema& schema, const Rows& rows) {
+void TraceSet::add(const Schema& schema, const Rows& rows) {
   if (rows.count == 0) return;
   if (rows_ == 0) {
     start(schema, rows);
@@ -83,7 +83,7 @@ void Recording::add(const Schema& schema, const Rows& rows) {
 }
 
 template <class T>
-void Recording::add_values(const Rows& rows) {
+void TraceSet::add_values(const Rows& rows) {
   const T* values = rows.values.as<const T>().data();
   const int parts = schema_.type.parts;
   const int64_t channels = schema_.columns * parts;

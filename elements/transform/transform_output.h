@@ -12,9 +12,9 @@
 namespace sig {
 
 // The output side of a Transform. It negotiates with downstream, and pushes results as rows or as audio.
-class SourceSide : public RowSink {
+class TransformOutput : public RowSink {
  public:
-  SourceSide(Element& element, GstPad* pad) : element_(element), pad_(pad), output_(pad) {}
+  TransformOutput(Element& element, GstPad* pad) : element_(element), pad_(pad), output_(pad) {}
 
   // Chooses between audio and rows. A resampler outputs the media type of its input. Any other transform
   // outputs rows, unless downstream accepts only audio. `input_audio` is null if the input is rows.
