@@ -11,6 +11,7 @@ HEAD = """\
 # Elements
 
 A property of a parser, transform or encoder is also a flag of [the command](command.md), under the same name.
+Properties that several elements have are described once, at the [end](#shared-properties).
 This page is made from the elements' declarations by `docs/elements.py`.
 """
 
@@ -34,21 +35,39 @@ def as_text(text: str) -> str:
     return "".join("\\" + c if c in "\\|*_<`" else c for c in text)
 
 
-def section(factory: Any) -> str:
+def rows_of(factory: Any) -> list[tuple[str, ...]]:
     element = factory.create(None)
-    lines = [f"## {factory.get_name()}", "", as_text(factory.get_metadata("description")) + ".", ""]
-    lines += ["| Property | Values | Default | Meaning |", "|---|---|---|---|"]
-    for spec in element.list_properties():
-        if spec.owner_type == element.__gtype__:
-            cells = (f"`{spec.name}`", *values_and_default(element, spec), as_text(spec.blurb))
-            lines.append("| " + " | ".join(cells) + " |")
-    return "\n".join(lines)
+    return [
+        (f"`{spec.name}`", *values_and_default(element, spec), as_text(spec.blurb))
+        for spec in element.list_properties()
+        if spec.owner_type == element.__gtype__
+    ]
+
+
+def table(rows: list[tuple[str, ...]]) -> list[str]:
+    lines = ["| Property | Values | Default | Meaning |", "|---|---|---|---|"]
+    return ["\n".join(lines + ["| " + " | ".join(row) + " |" for row in rows])] if rows else []
+
+
+def paragraphs(factories: list[Any]) -> list[str]:
+    rows = {factory.get_name(): rows_of(factory) for factory in factories}
+    owners = {row: tuple(name for name in rows if row in rows[name]) for own in rows.values() for row in own}
+    page = []
+    for factory in factories:
+        name = factory.get_name()
+        page += [f"## {name}", as_text(factory.get_metadata("description")) + "."]
+        page += table([row for row in rows[name] if len(owners[row]) == 1])
+    page.append("## Shared properties")
+    for group in dict.fromkeys(group for group in owners.values() if len(group) > 1):
+        page.append("### " + ("All elements" if len(group) == len(rows) else ", ".join(group)))
+        page += table([row for row in owners if owners[row] == group])
+    return page
 
 
 if __name__ == "__main__":
     Gst.init(None)
-    factories = {f.get_name(): f for f in Gst.Registry.get().get_feature_list_by_plugin("sig")}
-    if not factories:
+    found = sorted(Gst.Registry.get().get_feature_list_by_plugin("sig"), key=lambda f: str(f.get_name()))
+    if not found:
         raise SystemExit("error: the plugin is not on GST_PLUGIN_PATH")
     print(HEAD)
-    print("\n\n".join(section(factories[name]) for name in sorted(factories)))
+    print("\n\n".join(paragraphs(found)))

@@ -117,7 +117,7 @@ void read_magic(ByteSource& source) {
   if (magic.empty()) throw Error("the file is empty");
   if (magic.starts_with("PK"))
     throw Error("this is a zip archive, such as .npz; unzip it to get its npy files");
-  if (magic != kMagic) throw Error("this is no npy file: it does not start with \\x93NUMPY");
+  if (magic != kMagic) throw Error("this is not an npy file: it does not start with \\x93NUMPY");
 }
 
 }  // namespace

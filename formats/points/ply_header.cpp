@@ -131,7 +131,8 @@ Header read_header(Scanner& scanner) {
   scanner.start_text();
   const std::string_view start = scanner.peek(3);
   if (start.empty()) throw Error("there are no rows: the file is empty");
-  if (!start.starts_with("ply")) throw Error(at_line(1), "this is no PLY file: it does not start with 'ply'");
+  if (!start.starts_with("ply"))
+    throw Error(at_line(1), "this is not a PLY file: it does not start with 'ply'");
   constexpr std::array<std::string_view, 7> kKeywords = {"",        "format",   "element",   "property",
                                                          "comment", "obj_info", "end_header"};
   std::vector<std::string> lines;

@@ -28,7 +28,7 @@ class VecsReader : public Reader {
     if (schema_.columns < 1 || schema_.columns > kMaxColumns) {
       throw Error(
           at_row(1),
-          "the dimension is {}, and the limit is 1 to {} columns; this is no fvecs, bvecs or ivecs file",
+          "the dimension is {}, and the limit is 1 to {} columns; this is not an fvecs, bvecs or ivecs file",
           schema_.columns, kMaxColumns);
     }
     return schema_;

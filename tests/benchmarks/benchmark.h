@@ -25,8 +25,7 @@ struct Figure {
 
 using Report = std::function<void(const Figure&)>;
 
-// A row of docs/speed.md. `run` throws UsageError if this machine cannot run it, and Error if the output is
-// wrong.
+// One timed job. `run` throws UsageError if this machine cannot run it, and Error if the output is wrong.
 struct Workload {
   std::string id;
   std::function<void(const Report&)> run;

@@ -189,10 +189,10 @@ TEST_F(Parser, ErrorsNameTheFile) {
   for (const std::string way : {"", " ! queue"}) {
     EXPECT_THAT(run(line(file(0) + way)).errors, HasSubstr("in.raw: there are no rows"));
     EXPECT_THAT(run(file(5) + way + " ! signpyparse ! fakesink").errors,
-                HasSubstr("in.raw: this is no npy file"));
+                HasSubstr("in.raw: this is not an npy file"));
     // From an element further down.
     EXPECT_THAT(run(file(5) + way + " ! sigrawparse type=u8 ! sigrawenc stamped=true ! fakesink").errors,
-                HasSubstr("in.raw: --stamped"));
+                HasSubstr("in.raw: 'stamped' needs"));
   }
 }
 

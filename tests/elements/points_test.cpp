@@ -165,7 +165,7 @@ TEST_F(Points, ABadGraphIsNamedWithItsLine) {
               HasSubstr("line 3: point 1 of the input has a missing"));
   EXPECT_THAT(error(graph_of(1, {"0,0,0", "1,,0", "0,1,0", "0,0,1"})),
               HasSubstr("line 3: column 'y' is missing"));
-  EXPECT_THAT(error(graph_of(1, {"0", "1", "2"})), HasSubstr("3 nodes, but --neighbours 3 needs 4"));
+  EXPECT_THAT(error(graph_of(1, {"0", "1", "2"})), HasSubstr("3 nodes, but neighbours=3 needs 4"));
   EXPECT_THAT(error(kFourPoints), HasSubstr("no column of numbers named r00"));
   EXPECT_THAT(error("1,2,3\n"), HasSubstr("15 or 13 columns"));
   EXPECT_THAT(error(graph_of(1), "1,2\n"), HasSubstr("needs 3 columns"));
@@ -303,7 +303,7 @@ TEST_P(Replacing, NodesInRowsThatHaveGoneByServeOnlyIfTheyWereNodes) {
   const Outcome outcome = finish();
   EXPECT_THAT(lifts(outcome.rows), ElementsAre(1, 1, 1, 1, 1, 2, 2, 4, 4));
   EXPECT_THAT(outcome.warnings,
-              AllOf(HasSubstr("line 5: point 3 of the input has gone by"), HasSubstr("--points")));
+              AllOf(HasSubstr("line 5: point 3 of the input has gone by"), HasSubstr("'points'")));
 }
 
 TEST_P(Replacing, NoBufferGetsTwoGraphs) {

@@ -97,7 +97,7 @@ TEST(NpyReader, InputRateMakesRowsRegular) {
   const Reading reading(".npy", npy("|u1", "(1,)", "a"), {{"input-rate", "30000/1001"}});
   EXPECT_EQ(reading.schema.time.timing, Timing::regular);
   EXPECT_EQ(reading.schema.time.rate, Rational(30000, 1001));
-  EXPECT_THROW(Reading(".npy", "", {{"input-rate", "0"}}), UsageError);
+  EXPECT_THROW(Reading(".npy", npy("|u1", "(1,)", "a"), {{"input-rate", "0"}}), UsageError);
 }
 
 TEST(NpyReader, SeeksToAnyRow) {
@@ -131,7 +131,7 @@ TEST(NpyReader, ReadsFortranOrderInPanels) {
 TEST(NpyReader, SaysWhatIsWrong) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "empty"},
-      {"time,value\n", "no npy file"},
+      {"time,value\n", "not an npy file"},
       {"PK\3\4 archive", ".npz"},
       {npy("<f4", "(1,)", "abcd", false, 4), "version 4"},
       {std::string("\x93NUMPY\2\0\xff\xff\xff\xff", 12), "limit of 1 MiB"},

@@ -42,6 +42,6 @@ def test_only_the_command_writes_an_option_as_a_flag():
 
 
 def test_only_formats_and_their_transport_read_a_formats_notes():
-    notes = r"[.>]notes\b"
+    notes = r"[.>]notes\b(?!\.clear)"
     assert lines_with(notes, "formats")
     assert lines_with(notes, "kernels", "library", "pipelines", "elements/align", "elements/transform") == []

@@ -113,7 +113,7 @@ HWY_INLINE size_t parse_cells(const TablePlan& plan, Cursor& cursor, size_t firs
       if (stop == nullptr || *stop != '"') break;
       ++stop;
     } else if (stop = parse(at); stop == nullptr) [[unlikely]] {
-      // An empty cell is a missing value, once a number has shown that this is no empty row.
+      // An empty cell is a missing value, once a number has shown that the row is not empty.
       if (column == columns + first || column->role == Column::Role::time) break;
       row[column->index] = std::numeric_limits<T>::quiet_NaN();
       stop = at;
