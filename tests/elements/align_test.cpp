@@ -171,7 +171,7 @@ TEST(Sigalign, KeepsTheLiveRowsFromBeforeAnErrorOfItsOwn) {
 
 TEST(Sigalign, KeepsTheLiveRowsFromBeforeAParserFails) {
   Launch launch(
-      "sigalign name=align rate=100 live=yes wait=1h ! fakesink name=out" + source("a") +
+      "sigalign name=align rate=100 live=yes wait=1h ! fakesink name=out async=false" + source("a") +
       " ! align.sink_0 appsrc name=in ! sigcsvparse live=yes strict=true time-unit=ms ! align.sink_1");
   launch.set_state(GST_STATE_PLAYING);
   push(launch, "a", {0, 10, 20}, {0, 1, 2});
