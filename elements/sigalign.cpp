@@ -20,7 +20,9 @@ ElementKind sigalign_kind() {
   kind.klass = "Filter/Converter/Muxer";
   kind.description = "Puts several streams on one clock";
   kind.source_caps = kSignalCaps;
-  kind.properties = resample_properties("sinc for regular rows onto an even rate, otherwise linear");
+  kind.properties = resample_properties();
+  kind.properties.push_back(
+      Property::text("by", "none: take a table as one series, even if a column seems to tell several apart"));
   Property span = Property::choice(
       "span",
       "Give the time that all inputs cover, or that any covers; auto is the time of any live input, and for "

@@ -14,6 +14,7 @@ ElementKind sigconvert_kind() {
   kind.title = "Signal converter";
   kind.klass = "Filter/Converter/Audio";
   kind.description = "Gives the same rows in another sample type, and turns audio into rows and back";
+  kind.properties = ConvertOperation::properties();
   kind.sink_caps = kind.source_caps = rows_or_any_audio();
   kind.make = make_transform<TransformOf<ConvertOperation>>;
   return Transform::complete(std::move(kind));

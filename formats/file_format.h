@@ -26,6 +26,7 @@ struct FileFormat {
   std::function<void(const Settings&)> check_read;
   std::function<std::unique_ptr<Reader>(const Settings&, const ReadContext&)> make_reader;
 
+  int audio_bits = 0;  // For an audio format, the most bits of an integer sample.
   std::vector<Property> write_properties;
   std::unique_ptr<Writer> (*make_writer)(const Settings&, const Schema&, const WriteContext&) = nullptr;
 };

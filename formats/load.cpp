@@ -69,8 +69,12 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
   FileSource source(path);
   ReadContext context{source, reporter, hint, allocate_bytes};
   context.name = path;
+  if (shares_clock) context.usual_time_unit = given_time_unit(*input);
   const auto reader = format.make_reader(settings, context);
   const Schema found = reader->open();
+  if (input != nullptr && found.time.is_unit_in_doubt)
+    reporter.warn(Code::guessed, "its times state no unit, and are read in {}; `time-unit` settles it",
+                  found.time.unit);
   if (shares_clock && found.time.timing != Timing::none) warn_of_other_clock(*input, found, reporter);
   bool has_rows = false;
   while (auto rows = reader->next()) {

@@ -35,6 +35,7 @@ struct ResampleTask {
     knot_table,   // The rows' timestamps, as int64. If empty, knots count up from `first_knot`.
     query_table,  // The output times, as Position<int64_t>. If empty, `progression` gives them.
     track_table,  // The array for `rules.tracks.list`.
+    limit_table,  // The array for `rules.longest_steps`.
     table_count,
   };
 
@@ -65,6 +66,7 @@ struct ResampleTask {
                           {progression, static_cast<const Position<int64_t>*>(at(query_table))},
                           rules};
     result.rules.tracks.list = static_cast<const Track*>(at(track_table));
+    result.rules.longest_steps = static_cast<const int64_t*>(at(limit_table));
     return result;
   }
 };

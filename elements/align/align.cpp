@@ -14,6 +14,7 @@
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "kernels/run/backend_choice.h"
+#include "library/options/resample_settings.h"
 
 namespace sig {
 
@@ -31,6 +32,11 @@ struct Align::Inlet {
 namespace {
 
 constexpr std::string_view kPadPrefix = "sink_";
+
+void set_own_options(const Settings& own, ResampleOptions& options) {
+  if (!own.text("method").empty()) set_method(own.text("method"), options);
+  if (!own.text("max-gap").empty()) set_max_gap(own.text("max-gap"), options);
+}
 
 Rational time_offset_of(GstPad* pad) {
   const std::string text = pad_settings(pad).text("time-offset");
@@ -104,9 +110,12 @@ Align::Align(GstElement* element, const ElementKind& kind)
 }
 
 void Align::check() {
-  parse_options(settings());
+  ResampleOptions options = parse_options(settings()).resample;
   check_backend(settings());
-  for (const auto& [number, pad] : sink_pads()) time_offset_of(pad.get());
+  for (const auto& [number, pad] : sink_pads()) {
+    time_offset_of(pad.get());
+    set_own_options(pad_settings(pad.get()), options);
+  }
 }
 
 // A failure cuts the inputs short. Later warnings are dropped, or `strict` would post a second error.
@@ -235,6 +244,9 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
     input->label = std::filesystem::path(*file).stem();
   if (input->label.empty()) input->label = fmt::format("in{}", place);
   input->time_offset = time_offset_of(pad);
+  input->set_own_options = [own = pad_settings(pad)](ResampleOptions& options) {
+    set_own_options(own, options);
+  };
   input->is_live = is_live(settings(), input->schema, pad);
   input->has_length = has_length(pad);
   input->place = place;

@@ -11,6 +11,9 @@ const std::vector<Property>& properties() {
   static const std::vector<Property> all = {
       Property::text("time-offset",
                      "A duration that is added to the times of this input, such as 500ms or -2h"),
+      Property::text("method", "The method of this input; unset, the element's"),
+      Property::text("max-gap",
+                     "The longest gap that is bridged in this input, or none; unset, the element's"),
       Property::text("prefix",
                      "Goes in front of column names that clash; unset, the stem of the file's name"),
   };

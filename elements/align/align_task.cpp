@@ -50,11 +50,12 @@ AlignOptions Align::parse_options(const Settings& settings) {
   const bool has_rate = !settings.text("rate").empty();
   if (has_rate && !settings.text("every").empty())
     throw UsageError("align takes only one of `rate` and `every`");
-  const bool is_auto = settings.text("method") == "auto";
+  if (!settings.text("by").empty() && settings.text("by") != "none")
+    throw UsageError(
+        "align takes only `by=none`; `where` takes one series from a table, and resample has `by` and "
+        "`pivot`");
   AlignOptions options;
-  options.resample =
-      parse_resample_options(settings, is_auto ? Method::linear : method_named(settings.text("method")));
-  options.chooses_method = is_auto;
+  options.resample = parse_resample_options(settings);
   options.span = span_named(settings.text("span"));
   return options;
 }

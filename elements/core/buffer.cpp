@@ -24,6 +24,8 @@ void add_side_meta(GstBuffer* buffer, const Rows& rows) {
   Rows& rest = reinterpret_cast<SideMeta*>(gst_buffer_add_meta(buffer, side_meta_info(), nullptr))->rest;
   rest.carried = rows.carried;
   rest.lines = rows.lines;
+  rest.utc_offsets = rows.utc_offsets;
+  rest.given_times = rows.given_times;
   rest.residuals = rows.residuals;
 }
 
@@ -139,6 +141,8 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
   if (const auto* side = reinterpret_cast<SideMeta*>(gst_buffer_get_meta(buffer, side_meta_info()->api))) {
     rows.carried = side->rest.carried;
     rows.lines = side->rest.lines;
+    rows.utc_offsets = side->rest.utc_offsets;
+    rows.given_times = side->rest.given_times;
     rows.residuals = side->rest.residuals;
   } else if (GST_BUFFER_FLAG_IS_SET(buffer, kHasResiduals) && !schema.types.empty()) {
     throw Error(
@@ -161,7 +165,8 @@ Owned<GstBuffer> to_buffer(const Rows& rows) {
   if (rows.pts) GST_BUFFER_PTS(buffer.get()) = *rows.pts;
   if (rows.duration) GST_BUFFER_DURATION(buffer.get()) = *rows.duration;
   if (rows.residuals.size > 0) GST_BUFFER_FLAG_SET(buffer.get(), kHasResiduals);
-  if (rows.carried || rows.lines || rows.residuals.size > 0) add_side_meta(buffer.get(), rows);
+  if (rows.carried || rows.lines || rows.residuals.size + rows.utc_offsets.size + rows.given_times.size > 0)
+    add_side_meta(buffer.get(), rows);
   return buffer;
 }
 

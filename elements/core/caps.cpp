@@ -25,6 +25,11 @@ void for_each_keyed(SchemaType& schema, const Visit& visit) {
   visit("csv-day", schema.time.has_day, "no");
   visit("csv-elapsed", schema.time.is_elapsed, "yes");
   visit("stamps", schema.time.ignores_stamps, "ignored");
+  visit("own-offsets", schema.time.has_offsets, "yes");
+  visit("unit-in-doubt", schema.time.is_unit_in_doubt, "yes");
+  visit("may-wrap", schema.time.may_wrap, "yes");
+  visit("calendar", schema.time.is_calendar, "yes");
+  visit("placeholder", schema.has_placeholder, "yes");
   visit("live", schema.is_live, "yes");
   visit("audio-float", schema.is_audio, "yes");
   visit("audio-bits", schema.is_24_bit, "24");
@@ -61,6 +66,7 @@ std::vector<std::string> style_of(const Schema& schema) {
       entries[key] = word;
     }
   });
+  if (schema.sample_rows > 0) entries["sample-rows"] = std::to_string(schema.sample_rows);
   entries["csv-kept"] = as_digits(schema.is_kept);
   entries["column-types"] = as_digits(schema.types);
   std::vector<std::string> style;
@@ -83,6 +89,8 @@ void read_style(const std::vector<std::string>& style, Schema& schema) {
       member = take(key).empty() == (word == "no");
     }
   });
+  schema.sample_rows =
+      std::clamp<int64_t>(g_ascii_strtoll(take("sample-rows").c_str(), nullptr, 10), 0, 1 << 20);
   schema.is_kept = from_digits(take("csv-kept"), true);
   schema.types = from_digits(take("column-types"), ColumnType::index);
   if (!schema.types.empty() && std::ssize(schema.types) != schema.columns)

@@ -35,6 +35,12 @@ struct HintsQuery {
   bool dejitters = false;  // Whether `dejitter` will fit a line through the timestamps.
 };
 
+// Asks downstream whether the rows go to an audio file. Only its encoder answers.
+struct AudioFileQuery {
+  static constexpr const char* kName = "sig-audio-file";
+  int bits = 0;  // The most that an integer sample has there.
+};
+
 // A pipe that ends with no rows is an error, unless other inputs can continue without it. Only sigalign can
 // tell, so the parser sends the error downstream first. An element that answers must report the error.
 struct NoRowsQuery {

@@ -98,6 +98,13 @@ Encoder::Encoder(GstElement* element, const ElementKind& kind, const FileFormat&
     if (of(self).sink_event(own(event))) return GST_FLOW_OK;
     return flow_for_refused_event(type, is_serialized ? of(self).flow_ : GST_FLOW_ERROR);
   };
+  const GstPadQueryFunction on_query = [](GstPad* pad, GstObject* self, GstQuery* query) -> gboolean {
+    auto* audio = parse_query<AudioFileQuery>(query);
+    if (audio == nullptr) return gst_pad_query_default(pad, self, query);
+    audio->bits = of(self).file_format_.audio_bits;
+    return audio->bits > 0 ? TRUE : FALSE;
+  };
+  gst_pad_set_query_function(sink_pad_, on_query);
   gst_pad_set_chain_function(sink_pad_, chain);
   gst_pad_set_event_full_function(sink_pad_, on_event);
   gst_pad_use_fixed_caps(source_pad_);

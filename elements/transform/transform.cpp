@@ -106,6 +106,11 @@ void Transform::stop() {
   queries_.publish(0, std::nullopt);
 }
 
+std::optional<int> Transform::audio_file_bits() const {
+  AudioFileQuery query;
+  return ask_peer(source_, query) ? std::optional(query.bits) : std::nullopt;
+}
+
 std::optional<std::string> Transform::input_file() const {
   auto name = upstream_name(sink_);
   return name && g_file_test(name->c_str(), G_FILE_TEST_IS_REGULAR) ? std::move(name) : std::nullopt;

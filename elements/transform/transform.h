@@ -45,6 +45,7 @@ class Transform : public Element, protected Caller {
   [[nodiscard]] bool needs_audio_rate() const override {
     return output_.gives_audio() && input_.audio_caps() == nullptr;
   }
+  [[nodiscard]] std::optional<int> audio_file_bits() const override;
   [[nodiscard]] std::optional<std::string> input_file() const override;
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);

@@ -154,6 +154,7 @@ AudioFileKind flac_kind() {
 FileFormat flac_format() {
   FileFormat format;
   format.name = "flac";
+  format.audio_bits = 24;
   format.media_type = "audio/x-flac";
   format.extensions = {".flac"};
   format.make_reader = [](const Settings&, const ReadContext& context) { return make_flac_reader(context); };

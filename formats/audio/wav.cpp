@@ -144,6 +144,7 @@ AudioFileKind wav_kind() {
 FileFormat wav_format() {
   FileFormat format;
   format.name = "wav";
+  format.audio_bits = 32;
   format.media_type = "audio/x-wav";
   format.extensions = {".wav"};
   format.make_reader = [](const Settings&, const ReadContext& context) -> std::unique_ptr<Reader> {

@@ -28,6 +28,7 @@ struct Options : Selection {
   int64_t skip = 0;
   std::optional<bool> header;
   std::string encoding;
+  std::string usual_time_unit;  // From ReadContext.
   bool may_have_count = false;  // A line above the rows may count them, as in XYZ files. Not an option.
 };
 

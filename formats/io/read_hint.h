@@ -13,6 +13,10 @@ enum class ReadHint : uint8_t {
   report,    // Like `table`, but finds the time as `resample` does, unless column 1's name is a number.
 };
 
+// Whether the rows are taken as a time series, so that a time is pieced together and a wrapping clock runs
+// on.
+constexpr bool needs_time(ReadHint hint) { return hint == ReadHint::resample || hint == ReadHint::report; }
+
 // Whether timestamps are only passed through, so that no row is reordered, dropped or refused because of one.
 constexpr bool keeps_rows(ReadHint hint) { return hint == ReadHint::regrid || hint == ReadHint::points; }
 

@@ -72,7 +72,8 @@ struct ReadContext {
   bool is_dejittered = false;  // Whether `dejitter` will fit a straight line to the timestamps.
   // Receives the file's data other than rows. Only Reader::next calls it.
   std::function<void(const PassthroughChunk&)> pass_on = [](const PassthroughChunk&) {};
-  std::string name{};  // Of the file, where it has one.
+  std::string name{};             // Of the file, where it has one.
+  std::string usual_time_unit{};  // For a table whose numeric times state none.
 };
 
 // Turns the bytes of one file format into rows. Bad input throws Error with the place and the cause.

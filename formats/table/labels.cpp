@@ -8,6 +8,7 @@
 
 #include "formats/text/chars.h"
 #include "formats/text/numbers.h"
+#include "kernels/base/words.h"
 
 namespace sig::csv {
 namespace {
@@ -30,34 +31,7 @@ constexpr std::string_view kUnits =
     "um µm "
     "nm g mg kg N kN Nm Pa hPa kPa MPa bar mbar psi K C F degC degF deg rad rpm dB dBm ppm ppb lux lx Ohm "
     "ohm uT "
-    "µT mT l L ml mL unit units Unit Units TS RN Avg Smp Tot ";
-
-bool lists(std::string_view list, std::string_view word) {
-  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
-  // A search that starts with a space would stop at every word, for each of 100,000 names.
-  for (size_t at = list.find(word); at != std::string_view::npos; at = list.find(word, at + 1)) {
-    if (list[at - 1] == ' ' && list[at + word.size()] == ' ') return true;
-  }
-  return false;
-}
-
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-
-// Splits a name into lower-case words: "recvTime_ms" gives recv, time and ms.
-std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words;
-  char last = ' ';
-  const auto in_word = [](char c) { return is_upper(c) || is_lower(c) || is_digit(c) || (c & 0x80) != 0; };
-  for (const char c : name) {
-    if (in_word(c)) {
-      if (!in_word(last) || (is_upper(c) && is_lower(last))) words.emplace_back();
-      words.back() += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
-    }
-    last = c;
-  }
-  return words;
-}
+    "µT mT l L ml mL unit units Unit Units TS RN Avg Smp Tot yr mo dy mn ";
 
 bool is_time_word(const std::string& word) {
   return lists(kTimeWords, word) || lists(kDateWords, word) || word.starts_with("timestamp") ||

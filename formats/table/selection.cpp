@@ -11,12 +11,15 @@ namespace sig::csv {
 
 std::vector<Property> selection_properties() {
   return {
-      Property::text("time",
-                     "The time column, or in a table a date and a time column: COL[,COL]; none; or arrival, "
-                     "to stamp live rows of a table or raw stream as they come"),
+      Property::text(
+          "time",
+          "The time column, or in a table the columns that make it up: COL[,COL...]; none; or arrival, "
+          "to stamp live rows of a table or raw stream as they come"),
       Property::choice("time-unit", "Unit of a numeric time column",
                        {"auto", "s", "ms", "us", "ns", "min", "h", "d"}),
-      Property::list("missing", "Further values that mean a missing cell: V,..."),
+      Property::list(
+          "missing",
+          "Further values that mean a missing cell: V,...; none keeps -999, -9999 and -99.99 in a table"),
       Property::list("select", "Keep only these columns: names, globs, #N or #N-M"),
       Property::list("where", "Keep only the rows with COL=VALUE"),
   };
@@ -35,6 +38,7 @@ Selection read_selection(const Settings& settings) {
       selection.missing_numbers.emplace_back(value, is_integer ? SplitInteger(decimal->digits).residual : 0);
     } else if (!word.empty()) {
       selection.missing_words.push_back(word);
+      selection.keeps_sentinels = selection.keeps_sentinels || word == "none";
     }
   }
   selection.select = list_items(settings.text("select"));

@@ -22,6 +22,7 @@ struct Selection {
   std::string time_unit;
   std::vector<std::pair<double, int16_t>> missing_numbers;  // Each with its residual.
   std::vector<std::string> missing_words;
+  bool keeps_sentinels = false;  // `missing=none`.
   std::vector<std::string> select;
   std::vector<Condition> where;
 };

@@ -23,6 +23,7 @@ void store_style(const Style& style, Schema& schema) {
   schema.time.name = style.time_name;
   schema.time.unit = style.has_dates() ? "date" : style.unit.name;
   schema.time.zone = style.zone;
+  schema.time.has_offsets = style.has_offset && style.zone.empty() && !style.is_utc();
   schema.time.has_day = style.has_day;
   schema.time.is_elapsed = style.elapsed;
   put("csv-decimals", std::to_string(style.decimals));

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "formats/table/dates.h"
 #include "formats/table/labels.h"
 #include "kernels/base/schema.h"
@@ -31,6 +32,10 @@ struct Style {
   int64_t first_clock = 0;  // For times of day: the first row's, in seconds.
 
   [[nodiscard]] bool has_dates() const { return !patterns.empty(); }
+  // Whether the dates end in Z.
+  [[nodiscard]] bool is_utc() const {
+    return std::ranges::any_of(patterns, [](const std::string& pattern) { return pattern.ends_with("%Z"); });
+  }
 };
 
 void store_style(const Style& style, Schema& schema);

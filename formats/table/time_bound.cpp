@@ -48,8 +48,9 @@ Rational bound_of(std::string_view text, const Schema& schema) {
   const std::optional<Date> date = date_in(text, style);
   if (!date) {
     if (const auto seconds = seconds_in(text, style.unit)) return *seconds / schema.time.tick();
-    throw UsageError("`start` and `end` take a number or a date such as 2026-03-14T10:00:00, not {}",
-                     shown(text));
+    throw UsageError(
+        "`start`, `end` and `origin` take a number or a date such as 2026-03-14T10:00:00, not {}",
+        shown(text));
   }
   if (!date->exists()) throw Error("the date {} does not exist", shown(text));
   if (style.has_dates() && date->has_day != style.has_day) {
@@ -95,16 +96,14 @@ sig::Message sig::describe_zone_doubt(const std::string& a, const std::string& b
 
 void sig::warn_of_other_clock(const Schema& input, const Schema& other, Reporter& reporter) {
   const csv::Style ours = csv::load_style(input);
-  const csv::Style theirs = csv::load_style(other);
   if (may_differ_in_zone(input, other)) {
     reporter.warn(
         Code::guessed, "{} dates have no offset and are taken as UTC, though {} have one; see `timezone`",
         csv::is_placed(ours) ? "its" : "the input's", csv::is_placed(ours) ? "the input's" : "its own");
   }
-  if (ours.is_unit_given && !theirs.has_dates() && theirs.unit.name == "s" && ours.unit.name != "s") {
-    reporter.warn(Code::guessed,
-                  "its times are read in s, since `time-unit` is for the input alone; a header such as 'time "
-                  "[{}]' gives the unit",
-                  ours.unit.name);
-  }
+}
+
+std::string sig::given_time_unit(const Schema& input) {
+  const csv::Style style = csv::load_style(input);
+  return style.is_unit_given && !style.has_dates() ? std::string(style.unit.name) : "";
 }

@@ -16,6 +16,9 @@ Rational parse_time_bound(std::string_view text, const Schema& schema);
 // Copies the `timezone` and `date-order` that `input` was read with into the CSV reader's `settings`.
 void share_time_flags(const Schema& input, Settings& settings);
 
+// The `time-unit` that `input` was read with, or "".
+std::string given_time_unit(const Schema& input);
+
 // Whether only one of the tables says what zone its dates are in, and that makes a difference.
 bool may_differ_in_zone(const Schema& a, const Schema& b);
 // The warning for two inputs, named `a` and `b`, for which may_differ_in_zone() holds.

@@ -16,7 +16,7 @@ void AlignedInput::guarded(const std::function<void()>& body) {
   try {
     body();
   } catch (const Error& error) {
-    pending_ = {};
+    pending_.clear();
     if (std::exchange(is_ending_, true) || !resampler_) abandon();
     throw_error(error.diagnostic().from(input_.name));
   }
@@ -34,7 +34,7 @@ void AlignedInput::start(ResampleOptions options, const std::optional<Rational>&
 
 bool AlignedInput::wants_input() const {
   if (is_ending_ || is_done_) return !is_ending_;
-  return resampler_ && pending_.count == 0 && !results_.is_full() &&
+  return resampler_ && pending_.empty() && !results_.is_full() &&
          (runs_ahead_ || !resampler_->awaits_times(settled_));
 }
 
@@ -43,33 +43,63 @@ void AlignedInput::feed(const Rows& rows, double arrival) {
   guarded([&] {
     Rows converted = retimer_.convert(rows);
     arrivals_.note(schema(), converted, arrival);
-    if (!is_done_) pending_ = std::move(converted);
+    if (!is_done_) pending_.push_back(std::move(converted));
   });
 }
 
 void AlignedInput::flush() {
   if (is_done_) return;
-  is_cut_short_ = true;
-  guarded([&] { resampler_->flush(false); });
+  guarded([&] {
+    feed_held_rows();
+    is_cut_short_ = true;
+    resampler_->flush(false);
+  });
   update();
 }
 
 void AlignedInput::feed_part() {
-  const int64_t count = resampler_->rows_for_job(pending_);
-  const Rows part = slice(schema(), pending_, 0, count);
-  pending_ = count < pending_.count ? slice(schema(), pending_, count, pending_.count - count) : Rows{};
+  Rows& rows = pending_.front();
+  const int64_t count = resampler_->rows_for_job(rows);
+  const Rows part = slice(schema(), rows, 0, count);
+  if (count < rows.count) {
+    rows = slice(schema(), rows, count, rows.count - count);
+  } else {
+    pending_.pop_front();
+  }
   is_cut_short_ = false;
   resampler_->feed(part);
+  queue_first_rows();
+}
+
+void AlignedInput::queue_first_rows() {
+  const std::vector<Rows> first_rows = resampler_->take_first_rows();
+  pending_.insert(pending_.begin(), first_rows.begin(), first_rows.end());
+}
+
+// Before a signal ends early, the rows that wait for the defaults must have been resampled.
+void AlignedInput::feed_held_rows() {
+  if (!resampler_->is_deciding()) return;
+  resampler_->decide_now();
+  queue_first_rows();
+  while (!pending_.empty()) feed_part();
 }
 
 bool AlignedInput::work() {
   if (!resampler_ || is_done_) return false;
-  const auto state = [&] { return std::tuple(settled_, pending_.count, is_done_, is_held_back()); };
+  const auto state = [&] {
+    return std::tuple(settled_, pending_.size(), pending_.empty() ? 0 : pending_.front().count, is_done_,
+                      is_held_back());
+  };
   const auto before = state();
   guarded([&] {
     resampler_->resume();
     update();
-    while (pending_.count > 0 && !results_.is_full() && !is_done_) {
+    while (!results_.is_full() && !is_done_) {
+      if (pending_.empty() && is_ending_) {
+        resampler_->decide_now();
+        queue_first_rows();
+      }
+      if (pending_.empty()) break;
       feed_part();
       update();
     }
@@ -99,7 +129,7 @@ void AlignedInput::update() {
 
 void AlignedInput::abandon() {
   is_done_ = true;
-  pending_ = {};
+  pending_.clear();
 }
 
 // Queues a result, without those of its rows that come too late.
@@ -127,7 +157,8 @@ void AlignedInput::give_up_columns() {
 }
 
 double AlignedInput::ready_at() const {
-  const bool is_fitting = resampler_ && resampler_->dejitters() && arrivals_.span() && first_ == kNoRow;
+  const bool is_fitting = resampler_ && (resampler_->dejitters() || resampler_->is_deciding()) &&
+                          arrivals_.span() && first_ == kNoRow;
   const double ready =
       is_fitting ? arrivals_.last() + arrivals_.mean_step() : arrivals_.joined() + look_ahead();
   return arrivals_.is_rushing() ? std::max(ready, arrivals_.last()) : ready;
@@ -136,6 +167,7 @@ double AlignedInput::ready_at() const {
 // A stall is a gap: the rows before it need no look-ahead, and nothing bridges it.
 bool AlignedInput::stall(bool is_trusted) {
   if (is_stalled_) return false;
+  guarded([&] { feed_held_rows(); });
   is_cut_short_ = true;
   const bool releases_first_row = is_trusted && arrivals_.rows() == 1 && !resampler_->dejitters();
   guarded([&] { releases_first_row ? resampler_->flush(false) : resampler_->interrupt(); });

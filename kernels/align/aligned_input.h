@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include "kernels/align/arrival_meter.h"
 #include "kernels/align/input_report.h"
 #include "kernels/align/input_resampler.h"
@@ -68,7 +69,7 @@ class AlignedInput {
   [[nodiscard]] std::optional<double> step_seconds() const;
   [[nodiscard]] double look_ahead() const { return resampler_ ? resampler_->look_ahead() : 0; }
   // The input cannot be late before this time, because it is still filling its look-ahead or the first fit of
-  // `dejitter`, or its rows are arriving faster than real time.
+  // `dejitter`, or deciding its defaults, or its rows are arriving faster than real time.
   [[nodiscard]] double ready_at() const;
 
   void count(Stats& stats) const;
@@ -78,6 +79,8 @@ class AlignedInput {
   // Runs `body`. If `body` throws an Error, ends the input and rethrows the Error with the input's name.
   void guarded(const std::function<void()>& body);
   void feed_part();
+  void feed_held_rows();
+  void queue_first_rows();
   void keep(const Rows& rows);
   void note_first();
   void update();
@@ -90,7 +93,7 @@ class AlignedInput {
   ResultQueue results_;
   std::unique_ptr<InputResampler> resampler_;
 
-  Rows pending_;  // Fed, but not yet resampled.
+  std::deque<Rows> pending_;  // Fed, but not yet resampled.
   bool runs_ahead_ = false;
   bool is_ending_ = false;     // No more rows will be fed.
   bool is_finishing_ = false;  // The resampler has had its final flush.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "kernels/base/error.h"
+#include "kernels/times/calendar.h"
 
 namespace sig {
 namespace {
@@ -38,7 +39,7 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
           output_.type.parts},
       output_stage_(context, input_type_, options_.resample.output_type.value_or(output_.type)) {
   output_.type = options_.resample.output_type.value_or(output_.type);
-  output_.types = result_types(output_, options_.resample.method, options_.resample.column_methods);
+
   if (options_.has_absent_inputs) absent_passed_ = AlignedInput::kNoRow;
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
     add_slot(inputs_[slot].schema);
@@ -46,8 +47,16 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
   }
   Target& target = options_.resample.target;
   const Schema& first = sources_.front().aligned.schema();
-  if (target.rate) {
-    if (!target.counts_from_first) zero_ = -first.time.utc_offset / first.time.tick();
+  options_.resample.averages_long_steps = false;
+  options_.resample.follows_input = !target.rate && !target.calendar;
+  if (target.calendar) {
+    if (target.counts_from_first)
+      throw UsageError("for a calendar step in align, give `origin` a time, not first");
+    target.zero = zero_ = 0;
+    calendar_times_ = make_output_times(output_, target);
+    output_.time.is_calendar = true;
+  } else if (target.rate) {
+    if (!target.counts_from_first) zero_ = target.origin.value_or(-first.time.utc_offset / first.time.tick());
   } else if (first.time.timing == Timing::regular) {
     target.rate = first.time.rate;
     zero_ = first.time.origin;
@@ -59,6 +68,7 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
     output_.time.timing = Timing::regular;
     output_.time.rate = *target.rate;
   }
+  output_.types = output_types();
   for (Source& source : sources_) use_input(source);
   advance();
 }
@@ -68,13 +78,13 @@ void Aligner::add_slot(const Schema& schema) {
   Slot slot;
   if (!slots_.empty()) {
     const Schema& before = inputs_[slots_.size() - 1].schema;
-    slot.first_column = slots_.back().first_column + before.columns;
+    slot.first_column = slots_.back().first_column + joined_columns(before);
     slot.first_carried = slots_.back().first_carried + before.carried_columns();
   }
   for (const ColumnChoice& choice : options_.resample.column_methods) {
     ColumnChoice own{{}, choice.method};
     for (const int64_t column : choice.columns) {
-      if (column >= slot.first_column && column < slot.first_column + schema.columns)
+      if (column >= slot.first_column && column < slot.first_column + joined_columns(schema))
         own.columns.push_back(column - slot.first_column);
     }
     if (!own.columns.empty()) slot.choices.push_back(std::move(own));
@@ -96,16 +106,38 @@ bool Aligner::offers_times(size_t input) const {
   return timekeeper_ && (input == 0 || inputs_[input].is_live);
 }
 
-void Aligner::start_input(Source& source) {
+ResampleOptions Aligner::options_of(size_t slot) const {
   ResampleOptions options = options_.resample;
   options.output_type = input_type_;
-  options.column_methods = slots_[source.slot].choices;
-  const Schema& schema = source.aligned.schema();
-  if (options_.chooses_method)
-    options.method = schema.time.timing == Timing::regular && !list_ ? Method::sinc : Method::linear;
+  options.column_methods = slots_[slot].choices;
   // The target needs no bounds, since the list holds only times within them.
   if (list_) options.target = {.rate = {}, .ratio = {}, .times = list_, .is_like = false};
-  source.aligned.start(std::move(options), zero_,
+  // Each input goes by the offsets of its own dates.
+  if (options.target.calendar && slot > 0)
+    options.target.calendar = std::make_shared<Calendar>(*options.target.calendar);
+  // As in decide(), which sees only the type of the input's own results.
+  if (output_.is_live && !is_float(output_.type.scalar)) options.limits_gaps = false;
+  if (inputs_[slot].set_own_options) inputs_[slot].set_own_options(options);
+  return options;
+}
+
+// Whether a column keeps its type depends only on its name, its type and the options.
+std::vector<ColumnType> Aligner::output_types() const {
+  std::vector<ColumnType> types;
+  for (size_t slot = 0; slot < slots_.size() && !output_.type.is_complex(); ++slot) {
+    const Schema& schema = inputs_[slot].schema;
+    if (schema.types.empty() || schema.has_placeholder || schema.time.timing == Timing::none) continue;
+    const ResampleOptions options =
+        decide(schema, {}, find_kinds(schema, {}, false), options_of(slot), false).options;
+    const std::vector<ColumnType> own = result_types(schema, options.method, options.column_methods);
+    types.resize(output_.columns);
+    std::ranges::copy(own, types.begin() + slots_[slot].first_column);
+  }
+  return types;
+}
+
+void Aligner::start_input(Source& source) {
+  source.aligned.start(options_of(source.slot), zero_,
                        [this, &source](const Rows& rows) { note_ordered(source, rows); });
 }
 
@@ -184,7 +216,7 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
     output_.columns = joined.columns;
     output_.names = joined.names;
     output_.side = joined.side;
-    output_.types = result_types(joined, options_.resample.method, options_.resample.column_methods);
+    output_.types = output_types();
   }
   sources_.splice(sources_.end(), made);
   use_input(source);

@@ -16,9 +16,10 @@ enum class Span : uint8_t {
 };
 
 struct AlignOptions {
-  // The target has a rate, or is empty. Its bounds and the column numbers refer to joined_schema().
+  // The target has a rate or a calendar, or is empty. Its bounds and the column numbers refer to
+  // joined_schema().
   ResampleOptions resample;
-  bool chooses_method = true;  // Whether regular inputs take sinc, where the output is regular too.
+
   Span span = Span::automatic;
   bool has_absent_inputs = false;  // See Aligner::forget_absent_inputs().
   // If set, replaces resample.column_methods whenever a new input adds columns.
@@ -100,6 +101,8 @@ class Aligner {
   [[nodiscard]] Source& current(size_t input) const { return *current_.at(input); }
   void add_slot(const Schema& schema);
   void use_input(Source& source);
+  [[nodiscard]] ResampleOptions options_of(size_t slot) const;
+  [[nodiscard]] std::vector<ColumnType> output_types() const;
   void start_input(Source& source);
   void note_ordered(Source& source, const Rows& rows);
   [[nodiscard]] bool offers_times(size_t input) const;
@@ -146,9 +149,10 @@ class Aligner {
   std::list<Source> sources_;
   std::vector<Source*> current_;
 
-  std::optional<Rational> zero_;          // In ticks; none until the first input's first row settles it.
-  std::optional<Timekeeper> timekeeper_;  // Unless the output has a rate.
-  std::shared_ptr<TimeList> list_;        // The timekeeper's.
+  std::optional<Rational> zero_;  // In ticks; none until the first input's first row settles it.
+  std::unique_ptr<OutputTimes> calendar_times_;  // For a calendar, which the first input shares.
+  std::optional<Timekeeper> timekeeper_;         // Unless the output has a rate or a calendar.
+  std::shared_ptr<TimeList> list_;               // The timekeeper's.
   Frontier frontier_;
   std::optional<int64_t> absent_passed_;  // While inputs are absent, rows before this need not wait for them.
   int64_t next_ = AlignedInput::kNoRow;

@@ -1,12 +1,11 @@
 // How an Aligner makes rows of its inputs' results.
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
 
 #include "kernels/align/aligner.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
+#include "kernels/times/calendar.h"
 
 namespace sig {
 namespace {
@@ -41,11 +40,10 @@ bool sets_span(const AlignedInput& aligned, Span span) {
 }
 
 // An epoch time gets its date too.
-std::string describe_time(const Rational& seconds, int utc_offset) {
-  const double value = seconds.to_double();
-  std::string number = fmt::format("{:.15g} s", value);
-  if (value < 1e8 || value > 1e11) return number;
-  return fmt::format("{:%F %T} ({})", fmt::gmtime(static_cast<std::time_t>(value) + utc_offset), number);
+std::string describe_moment(const Rational& seconds, int utc_offset) {
+  const std::string number = fmt::format("{:.15g} s", seconds.to_double());
+  const std::string time = describe_time(seconds, utc_offset);
+  return time == number ? number : fmt::format("{} ({})", time, number);
 }
 
 }  // namespace
@@ -131,7 +129,7 @@ void Aligner::deliver(const std::function<void()>& body) {
 void Aligner::announce() {
   has_begun_ = true;
   origin_row_ = next_ == AlignedInput::kNoRow ? 0 : next_;
-  if (!list_) {
+  if (output_.time.timing == Timing::regular) {
     // The origin is the last grid time up to the first row that is a whole number of ticks from zero.
     const Rational step = output_.time.step();
     origin_row_ = to_int64(floor_divide(origin_row_, step.den()) * step.den());
@@ -148,14 +146,14 @@ void Aligner::skip_empty(int64_t end) {
     if (!results.empty()) filled = std::min(filled, std::max(results.front().rows.offset, next_));
   }
   const Int128 count = Int128{filled} - next_;
-  const bool is_too_long = count > options_.resample.max_fill && !list_;
+  const bool is_too_long = count > options_.resample.max_fill && output_.time.timing == Timing::regular;
   if (is_too_long && !options_.resample.drops_missing && !is_live()) {
     throw Error(
         "no input has rows for {} from {} on, which takes {} output rows, past the limit of {}; mend the "
         "times with `time-offset`, leave the rows out with `gaps=drop`, or raise `max-fill`",
         describe_seconds((count / output_.time.rate).to_double()),
-        describe_time((zero_.value_or(0) + next_ * output_.time.step()) * output_.time.tick(),
-                      output_.time.utc_offset),
+        describe_moment((zero_.value_or(0) + next_ * output_.time.step()) * output_.time.tick(),
+                        output_.time.utc_offset),
         count, options_.resample.max_fill);
   }
   if (is_too_long || options_.resample.drops_missing) next_ = filled;
@@ -204,7 +202,7 @@ void Aligner::emit(int64_t end) {
     for (const auto& result : aligned.results().after(next_)) {
       const int64_t first = std::max(result.rows.offset, next_);
       const int64_t count = std::min(result.end(), end) - first;
-      if (count <= 0) break;
+      if (count <= 0 || aligned.schema().has_placeholder) break;
       Rows part = result.rows;
       part.carried.reset();
       part = slice(aligned.schema(), part, first - part.offset, count);
@@ -215,6 +213,10 @@ void Aligner::emit(int64_t end) {
   }
   rows.offset = to_int64(Int128{next_} - origin_row_);
   if (list_) rows.times = list_->slice(next_, rows.count);
+  if (calendar_times_) {
+    rows.times = calendar_times_->stamps(next_, rows.count);
+    calendar_times_->calendar()->add_offsets(rows, output_.time.tick());
+  }
   rows.carried = join_carried(end);
   next_ = end;
   auto fill = [patches = std::move(patches), scalar = input_type_.scalar, stride](std::span<double> joined) {
@@ -237,8 +239,8 @@ std::optional<Message> Aligner::describe_no_overlap() const {
       has_empty = true;
       continue;
     }
-    spans += fmt::format(" runs from {} to {}{}", describe_time(span->first, output_.time.utc_offset),
-                         describe_time(span->second, output_.time.utc_offset),
+    spans += fmt::format(" runs from {} to {}{}", describe_moment(span->first, output_.time.utc_offset),
+                         describe_moment(span->second, output_.time.utc_offset),
                          source.aligned.has_input_ended() ? "" : " so far");
     latest_start = std::max(latest_start.value_or(span->first), span->first);
     earliest_end = std::min(earliest_end.value_or(span->second), span->second);

@@ -63,12 +63,14 @@ Schema joined_schema(std::span<const InputDescription> inputs) {
   joined.type = joined_type(inputs);
   joined.time.timing = Timing::stamped;
   joined.time.rate = 0;
-  joined.time.origin = joined.columns = 0;
+  joined.time.origin = joined.columns = joined.sample_rows = 0;
   joined.names.clear();
   joined.types.clear();
   joined.is_kept.clear();
   joined.passthrough.clear();
   if (!joined.is_text) joined.notes.clear();
+  joined.has_placeholder = joined.time.may_wrap = joined.time.is_unit_in_doubt = joined.time.is_calendar =
+      false;
   joined.is_audio = joined.is_24_bit = joined.time.ignores_stamps = false;
   joined.has_new_rows = true;
   joined.is_live = std::ranges::any_of(inputs, &InputDescription::is_live);
@@ -81,26 +83,29 @@ Schema joined_schema(std::span<const InputDescription> inputs) {
   std::vector<size_t> side_owners;
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Schema& schema = inputs[index].schema;
-    check_columns(joined.columns + schema.columns);
+    const int64_t columns = joined_columns(schema);
+    if (columns > 0) check_columns(joined.columns + columns);
     for (SideColumn side : schema.side) {
       if (side.type == ColumnType::time && index > 0) continue;
       side.before += joined.columns;
       joined.side.push_back(std::move(side));
       side_owners.push_back(index);
     }
-    for (int64_t column = 0; has_names && column < schema.columns; ++column) {
+    for (int64_t column = 0; has_names && column < columns; ++column) {
       joined.names.push_back(schema.names.empty() ? fmt::format("{}.{}", labels[index], column + 1)
                                                   : schema.names[column]);
       owners.push_back(index);
     }
-    if (!joined.type.is_complex() && !schema.types.empty()) {
+    if (!joined.type.is_complex() && !schema.types.empty() && columns > 0) {
       joined.types.resize(joined.columns);
       joined.types.insert(joined.types.end(), schema.types.begin(), schema.types.end());
     }
-    joined.columns += schema.columns;
+    joined.columns += columns;
     joined.time.tick_exp = std::min(joined.time.tick_exp, schema.time.tick_exp);
   }
 
+  if (joined.columns == 0)
+    throw Error("no input has a column of numbers; `separator`, `decimal` or `skip` may help");
   if (!joined.types.empty()) joined.types.resize(joined.columns);
 
   std::vector<Name> names;

@@ -3,7 +3,9 @@
 #include <span>
 #include <string>
 
+#include <functional>
 #include "kernels/base/schema.h"
+#include "kernels/resample/resample_options.h"
 
 namespace sig {
 
@@ -14,9 +16,13 @@ struct InputDescription {
   std::string label;     // The prefix for column names that clash: "imu" gives "imu.x".
   Rational time_offset;  // Seconds that are added to its times.
   bool is_live = false;
-  bool has_length = false;  // Whether it is known to end.
-  size_t place = 0;         // The input's position, counted from 1. If 0, its position in the list is used.
+  bool has_length = false;                                     // Whether it is known to end.
+  std::function<void(ResampleOptions&)> set_own_options = {};  // If set, overrides those of all inputs.
+  size_t place = 0;  // The input's position, counted from 1. If 0, its position in the list is used.
 };
+
+// How many numeric columns an input adds to the output.
+inline int64_t joined_columns(const Schema& input) { return input.has_placeholder ? 0 : input.columns; }
 
 // Returns a stamped schema with the columns of all inputs, the finest tick and a type that holds every value.
 // The rest of the time axis and the notes come from the first input.

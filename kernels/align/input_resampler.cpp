@@ -2,27 +2,38 @@
 
 namespace sig {
 
+namespace {
+
+ResampleOptions on_grid(const Schema& input, ResampleOptions options, const std::optional<Rational>& zero) {
+  options.pads = false;
+  options.target.counts_from_first = !zero;
+  if (zero) options.target.zero = KnotAxis(input).knot_at(*zero);
+  return options;
+}
+
+}  // namespace
+
 InputResampler::InputResampler(const StreamContext& context, const Schema& input, ResampleOptions options,
                                const std::optional<Rational>& zero, Callbacks callbacks)
     : InlineOutput(context.output),
       context_{*this, context.reporter, context.is_live},
-      input_(working_schema(input, options)),
-      options_(std::move(options)),
+      decider_(context_, input, on_grid(input, std::move(options), zero)),
       callbacks_(std::move(callbacks)),
       zero_(zero) {
-  options_.pads = false;
-  Target& target = options_.target;
-  target.counts_from_first = !zero;
-  if (zero) target.zero = KnotAxis(input).knot_at(*zero);
-  if (target.rate) step_ = 1 / (*target.rate * input.time.tick());
-  build(nullptr);
+  if (const auto& rate = decider_.options().target.rate) step_ = 1 / (*rate * input.time.tick());
+  build();
 }
 
-void InputResampler::build(const Rows* first_rows) {
-  core_ = std::make_unique<ResampleCore>(context_, input_, options_, first_rows);
-  if (options_.target.times) watermark_ = std::make_unique<WatermarkBuffer>(input_, *core_);
+ResampleCore& InputResampler::build() {
+  core_ = std::make_unique<ResampleCore>(context_, schema(), decider_.options());
+  if (list() != nullptr) watermark_ = std::make_unique<WatermarkBuffer>(schema(), *core_);
   OrderedSink& self = *this;
-  orderer_ = std::make_unique<RowOrderer>(context_, input_, core_->order_options(), self);
+  orderer_ = std::make_unique<RowOrderer>(context_, schema(), core_->order_options(), self);
+  return *core_;
+}
+
+void InputResampler::decide_now() {
+  if (is_deciding()) first_rows_ = decider_.settle([this]() -> ResampleCore& { return build(); });
 }
 
 OrderedSink& InputResampler::sink() const {
@@ -31,8 +42,8 @@ OrderedSink& InputResampler::sink() const {
 }
 
 int64_t InputResampler::rows_for_job(const Rows& rows) const {
-  if (!step_) return rows.count;
-  const auto outputs = static_cast<double>(rows_per_job(input_.columns * 2 * sizeof(double)));
+  if (!step_ || !decider_.is_settled()) return rows.count;
+  const auto outputs = static_cast<double>(rows_per_job(schema().columns * 2 * sizeof(double)));
   const double knots = outputs * (*step_ / core_->output_times().knots().ticks).to_double();
   const auto is_near = [&](int64_t row) {
     return static_cast<double>(rows.knot(row)) - static_cast<double>(rows.knot(0)) < knots;
@@ -44,19 +55,22 @@ int64_t InputResampler::rows_for_job(const Rows& rows) const {
 }
 
 void InputResampler::feed(const Rows& rows) {
-  // The first row may show a quaternion, which changes the columns' methods.
-  if (!std::exchange(has_rows_, true)) build(&rows);
-  orderer_->feed(rows);
+  if (decider_.is_settled()) {
+    decider_.check(rows);
+    orderer_->feed(rows);
+  } else if (decider_.hold(rows)) {
+    decide_now();
+  }
 }
 
 void InputResampler::feed(const Rows& rows, bool more_follows) {
-  if (!zero_) zero_ = time_of(input_, rows, 0);
+  if (!zero_) zero_ = time_of(schema(), rows, 0);
   callbacks_.on_ordered(rows);
   sink().feed(rows, more_follows);
 }
 
-void InputResampler::set_schema(const Schema& schema) {
-  if (step_ && zero_) shift_ = to_int64(((schema.time.origin - *zero_) / *step_).round());
+void InputResampler::set_schema(const Schema& output) {
+  if (step_ && zero_) shift_ = to_int64(((output.time.origin - *zero_) / *step_).round());
 }
 
 void InputResampler::take(Rows rows) {
@@ -69,17 +83,16 @@ std::optional<InputResampler::Coverage> InputResampler::coverage() const {
   const bool awaits_start = is_held_back() && !core_->last_knot() && !core_->holds_rows();
   if (!first_row && !awaits_start) return std::nullopt;
   const OutputTimes& output_times = core_->output_times();
-  const int64_t settled = awaits_start ? options_.target.times->end() : core_->settled();
+  const int64_t settled = awaits_start ? list()->end() : core_->settled();
   const auto [first, end] = output_times.wanted(first_row.value_or(settled), settled);
   return Coverage{first + shift_, end + shift_, first_row.has_value(), output_times.is_over_at(settled)};
 }
 
 bool InputResampler::awaits_times(int64_t settled) const {
-  const TimeList* list = options_.target.times.get();
-  if (list == nullptr || !list->is_open()) return false;
+  if (list() == nullptr || !list()->is_open()) return false;
   // Before `start` the list is empty, and only its horizon moves.
   const auto knot = core_->last_knot();
-  return is_held_back() || (settled >= list->end() && knot && !core_->output_times().is_known_to(*knot));
+  return is_held_back() || (settled >= list()->end() && knot && !core_->output_times().is_known_to(*knot));
 }
 
 void InputResampler::count(Stats& stats) const {
@@ -89,7 +102,7 @@ void InputResampler::count(Stats& stats) const {
 }
 
 void InputResampler::report(bool is_end) {
-  core_->warn_of_methods();
+  decider_.warn();
   orderer_->report(is_end);
   core_->warn(is_end);
   if (is_end) core_->summarize(orderer_->fitted_step());

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <utility>
 #include "kernels/align/watermark_buffer.h"
+#include "kernels/defaults/decider.h"
 #include "kernels/resample/inline_output.h"
 
 namespace sig {
@@ -27,6 +29,11 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   InputResampler(const StreamContext& context, const Schema& input, ResampleOptions options,
                  const std::optional<Rational>& zero, Callbacks callbacks);
 
+  // The rows that were held for the decision of the defaults, once that is made. They must be fed again.
+  std::vector<Rows> take_first_rows() { return std::exchange(first_rows_, {}); }
+  // Decides the defaults now, from the rows so far.
+  void decide_now();
+
   // How many of these rows make about one job. A filter delivers all its results at once, so it should be fed
   // no more than that at a time.
   [[nodiscard]] int64_t rows_for_job(const Rows& rows) const;
@@ -44,7 +51,11 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   // Whether further input is useless until the list of times grows, given the results up to row `settled`.
   [[nodiscard]] bool awaits_times(int64_t settled) const;
 
-  [[nodiscard]] bool dejitters() const { return options_.dejitters && input_.time.timing == Timing::stamped; }
+  [[nodiscard]] bool dejitters() const {
+    return decider_.options().dejitters && schema().time.timing == Timing::stamped;
+  }
+  // Whether its first rows are held until the defaults can be decided.
+  [[nodiscard]] bool is_deciding() const { return decider_.holds_rows(); }
   [[nodiscard]] std::optional<double> usual_seconds() const { return core_->usual_seconds(); }
   // In seconds, without `wait`, which the Aligner adds.
   [[nodiscard]] double look_ahead() const { return core_->look_ahead(orderer_->look_ahead(), false); }
@@ -55,20 +66,23 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   void report(bool is_end);
 
  private:
-  void build(const Rows* first_rows);
+  [[nodiscard]] const Schema& schema() const { return decider_.schema(); }
+  [[nodiscard]] const TimeList* list() const { return decider_.options().target.times.get(); }
+  ResampleCore& build();
+
   [[nodiscard]] OrderedSink& sink() const;
 
   void preview(const Rows& rows) override { sink().preview(rows); }
   void feed(const Rows& rows, bool more_follows) override;
   void end_signal(bool is_last) override { sink().end_signal(is_last); }
 
-  void set_schema(const Schema& schema) override;
+  void set_schema(const Schema& output) override;
   void take(Rows rows) override;
   [[nodiscard]] bool is_full() const override { return callbacks_.is_full(); }
 
   StreamContext context_;
-  Schema input_;
-  ResampleOptions options_;
+  Decider decider_;
+  std::vector<Rows> first_rows_;
   Callbacks callbacks_;
   std::optional<Rational> zero_;  // In ticks.
   std::optional<Rational> step_;  // In ticks; none for listed times.
@@ -76,7 +90,6 @@ class InputResampler final : private InlineOutput, private OrderedSink {
   std::unique_ptr<ResampleCore> core_;
   std::unique_ptr<WatermarkBuffer> watermark_;  // Only for listed times.
   std::unique_ptr<RowOrderer> orderer_;
-  bool has_rows_ = false;
 };
 
 }  // namespace sig

@@ -27,10 +27,14 @@ class WatermarkBuffer final : public OrderedSink {
   // Removes and returns what the core can take now, if anything.
   std::optional<Rows> next();
 
+  std::optional<Rows> next_before_known_times();
+  Rows take_front(int64_t count);
+
   const Schema& input_;
   ResampleCore& core_;
   std::deque<Rows> waiting_;  // An empty Rows marks the end of a signal.
   uint64_t gaps_ = 0;
+  std::optional<int64_t> gap_from_;  // The knot before a gap whose end has not been passed on yet.
 };
 
 }  // namespace sig

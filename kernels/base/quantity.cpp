@@ -68,11 +68,16 @@ Rational parse_signed_duration(std::string_view text, std::string_view flag) {
                                                       {"s", 1, 1},
                                                       {"min", 60, 1},
                                                       {"h", 3'600, 1},
-                                                      {"d", 86'400, 1}});
+                                                      {"d", 86'400, 1},
+                                                      {"w", 604'800, 1}});
   // Only 0 needs no unit. Any other bare number could mean seconds or, as for `start`, the input's unit.
   if (parse_rational(text) == Rational(0)) return 0;
   return parse_quantity(text, kUnits, flag, text,
                         "a duration with its unit, such as 10ms, 2s, 15min, 1h or 1d");
+}
+
+std::string describe_rate(double hertz) {
+  return hertz >= 1 ? fmt::format("{:.6g} Hz", hertz) : "every " + describe_seconds(1 / hertz);
 }
 
 std::string describe_seconds(double seconds) {

@@ -17,6 +17,9 @@ Rational parse_duration(std::string_view text, std::string_view flag);
 // As parse_duration(), but also accepts zero and negative durations.
 Rational parse_signed_duration(std::string_view text, std::string_view flag);
 
+// For messages: "100 Hz", or below 1 Hz, "every 15 min".
+std::string describe_rate(double hertz);
+
 // For messages: "12.5 ms", "3 h".
 std::string describe_seconds(double seconds);
 

@@ -7,7 +7,7 @@
 
 namespace sig {
 
-int64_t LineMap::line_of(int64_t row) const {
+int64_t LineMap::search(int64_t row) const {
   const Run& run = *std::prev(std::ranges::upper_bound(runs_, row, {}, &Run::row));
   return run.line + (row - run.row);
 }
@@ -15,6 +15,10 @@ int64_t LineMap::line_of(int64_t row) const {
 LineMap LineMap::slice(int64_t first, int64_t count) const {
   LineMap part;
   part.unit = unit;
+  if (listed.size > 0) {
+    part.listed = listed.slice(first * sizeof(int64_t), count * sizeof(int64_t));
+    return part;
+  }
   part.add(0, line_of(first));
   for (auto run = std::ranges::upper_bound(runs_, first, {}, &Run::row);
        run != runs_.end() && run->row < first + count; ++run) {
@@ -92,11 +96,13 @@ Rows slice(const Schema& schema, const Rows& rows, int64_t first, int64_t count)
   Rows part;
   part.count = count;
   part.offset = rows.offset + first;
-  for (const auto member : {&Rows::values, &Rows::times, &Rows::residuals}) {
+  for (const auto member :
+       {&Rows::values, &Rows::times, &Rows::residuals, &Rows::utc_offsets, &Rows::given_times}) {
     const size_t row_bytes = (rows.*member).size / rows.count;
     if (row_bytes > 0) part.*member = (rows.*member).slice(first * row_bytes, count * row_bytes);
   }
   if (first == 0) part.pts = rows.pts;
+
   if (rows.carried) {
     const int64_t width = schema.carried_columns();
     auto cells = std::make_shared<TextCells>();

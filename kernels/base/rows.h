@@ -19,6 +19,10 @@ class TextCells {
     text_ += cell;
     ends_.push_back(text_.size());
   }
+  void reserve(size_t cells, size_t bytes) {
+    ends_.reserve(cells);
+    text_.reserve(bytes);
+  }
   [[nodiscard]] std::string_view operator[](size_t index) const {
     const size_t begin = index == 0 ? 0 : ends_[index - 1];
     return std::string_view(text_).substr(begin, ends_[index] - begin);
@@ -36,11 +40,17 @@ class LineMap {
   // "line", or "row" where the map holds the original row numbers of sorted or copied rows.
   const char* unit = "line";
 
+  // If not empty, each row's line as int64, in place of the rows that add() takes.
+  Bytes listed;
+
   // Add rows in order. A row on the line after the previous row's takes no memory and may be omitted.
   void add(int64_t row, int64_t line) {
     if (runs_.empty() || line - row != runs_.back().line - runs_.back().row) runs_.push_back({row, line});
   }
-  [[nodiscard]] int64_t line_of(int64_t row) const;
+  [[nodiscard]] int64_t line_of(int64_t row) const {
+    if (listed.size > 0) return listed.as<const int64_t>()[row];
+    return runs_.size() == 1 ? runs_[0].line + (row - runs_[0].row) : search(row);
+  }
   [[nodiscard]] LineMap slice(int64_t first, int64_t count) const;
 
  private:
@@ -48,6 +58,8 @@ class LineMap {
     int64_t row;
     int64_t line;
   };
+  [[nodiscard]] int64_t search(int64_t row) const;
+
   std::vector<Run> runs_;
 };
 
@@ -59,6 +71,8 @@ struct Rows {
   // One int16 for each f64 value, so that value + residual is the exact 64-bit integer. For example, 2^53 + 1
   // is the value 2^53 with the residual 1. Empty if all residuals are 0.
   Bytes residuals;
+  Bytes utc_offsets;  // count × int32 seconds, where each row's date has its own. See TimeAxis.
+  Bytes given_times;  // The stamps before a WrappingClock changed them. Empty if it changed none.
   // The first row's number in the stream. It gives the time of regular rows, and jumps where rows are lost.
   int64_t offset = 0;
   std::shared_ptr<const TextCells> carried;  // count × Schema::carried_columns().
@@ -70,8 +84,17 @@ struct Rows {
   [[nodiscard]] int64_t knot(int64_t row) const {
     return times.size > 0 ? times.as<const int64_t>()[row] : offset + row;
   }
+  [[nodiscard]] const Bytes& times_as_given() const { return given_times.size > 0 ? given_times : times; }
   // For messages: "line 7", or "row 6" where there are no lines. Both count from 1.
   [[nodiscard]] std::string describe(int64_t row) const;
+};
+
+// One row of a buffer.
+struct RowRef {
+  const Rows* rows;
+  int64_t row;
+
+  [[nodiscard]] int64_t knot() const { return rows->knot(row); }
 };
 
 // Above this magnitude, f64 cannot hold every integer.

@@ -23,11 +23,16 @@ struct TimeAxis {
   int utc_offset = 0;     // Seconds east of UTC at the first row. Days start at midnight in this offset.
   std::string zone = {};  // Such as "Europe/Berlin", if it is known.
 
-  std::string name = {};        // Of the time column.
-  std::string unit = {};        // "s", "ms" and so on, or "date". Empty if the source has no time column.
-  bool has_day = true;          // False for times of day without a date, such as 12:30:05.
-  bool is_elapsed = false;      // Whether times without a date run past 24 hours, as in 25:00:00.
-  bool ignores_stamps = false;  // Whether `rate` replaces the source's own timestamps.
+  std::string name = {};          // Of the time column.
+  std::string unit = {};          // "s", "ms" and so on, or "date". Empty if the source has no time column.
+  bool has_day = true;            // False for times of day without a date, such as 12:30:05.
+  bool is_elapsed = false;        // Whether times without a date run past 24 hours, as in 25:00:00.
+  bool ignores_stamps = false;    // Whether `rate` replaces the source's own timestamps.
+  bool has_offsets = false;       // Whether each date has its own UTC offset. See Rows::utc_offsets.
+  bool is_unit_in_doubt = false;  // Whether `unit` is a guess, for a clock that counts in whole numbers.
+  bool may_wrap = false;          // Whether the stamps may come from a counter of 16 or 32 bits.
+  bool is_calendar =
+      false;  // Whether the rows are calendar steps, which are written in their own UTC offsets.
 
   [[nodiscard]] Rational tick() const { return Rational::power_of_ten(tick_exp); }
   // Ticks between regular rows.
@@ -72,7 +77,9 @@ struct Schema {
   bool is_live = false;
   bool is_audio = false;
   bool is_text = false;
-  bool has_header = true;     // False for a table without a row of names, whatever `names` holds now.
+  bool has_header = true;        // False for a table without a row of names, whatever `names` holds now.
+  bool has_placeholder = false;  // Whether the source has no numbers, so that the one column is a dummy.
+  int64_t sample_rows = 0;    // The rows in a table's first MiB. Defaults may be inferred from their values.
   bool is_24_bit = false;     // Whether i32 values are 24-bit audio.
   std::vector<bool> is_kept;  // For each source column, whether it was selected. Empty if all were.
   std::string passthrough;    // What the stream's passthrough chunks hold, in words: "12 faces".

@@ -26,8 +26,8 @@ class CurveWorker {
       return;
     }
     moments_.resize(rule.method == Method::spline ? values_.size() : 0);
-    const Curve<Knot> curve{knots_.data(),      values_.data(),       moments_.data(),
-                            std::ssize(knots_), view_.longest_step(), rule};
+    const Curve<Knot> curve{
+        knots_.data(), values_.data(), moments_.data(), std::ssize(knots_), view_.longest_step(index), rule};
     if (rule.method == Method::spline) solve_moments(curve, View::kStages, moments_.data(), job_stats);
 
     int64_t k = -1;

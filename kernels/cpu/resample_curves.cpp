@@ -57,8 +57,11 @@ inline bool takes_shortcut(const Track& track, const Curve<int64_t>& curve, int6
   if (!(is_line || is_angle(track.method)) || !answer_inside<kParts, false>(curve, k, at, answer))
     return false;
   if (is_line) return true;
-  const double turn = full_turn(track.method);
-  const double above_least = answer.value.part[0] + (curve.knots[k + 1] >= track.signed_from ? turn / 2 : 0);
+  const Method unit = track.angle.unit_at(curve.knots[k + 1]);
+  if (!is_angle(unit)) return true;
+  const double turn = full_turn(unit);
+  const double above_least =
+      answer.value.part[0] + (curve.knots[k + 1] >= track.angle.signed_from ? turn / 2 : 0);
   return 4 * std::abs(curve.values[k + 1] - curve.values[k]) < turn &&
          std::abs(above_least - turn / 2) < 0.499 * turn;
 }
@@ -83,7 +86,8 @@ class TrackWorker {
                               ? gather<1>(track)
                               : (track.parts == 2 ? gather<2>(track) : gather<kMostParts>(track));
     index_ = index;
-    curve_ = {knots_.data(), values_.data(), moments_.data(), count, view_.longest_step(), view_.rule(index)};
+    curve_ = {knots_.data(),    values_.data(), moments_.data(), count, view_.longest_step(index),
+              view_.rule(index)};
     if (track.method == Method::spline) solve_moments(curve_, view_.kStages, moments_.data(), job_stats);
   }
 

@@ -70,7 +70,7 @@ class Bridger {
       std::copy_n(window_.row(i) + track.channels[0], track.parts, values + count * track.parts);
       knots[count++] = view_.row_knots[i];
     }
-    const Curve<int64_t> curve{knots, values, nullptr, count, view_.longest_step(), view_.rule(index)};
+    const Curve<int64_t> curve{knots, values, nullptr, count, view_.longest_step(index), view_.rule(index)};
     int64_t k = -1;
     const Answer answer = view_.evaluate(curve, index, query, k);
     job_stats.outside += answer.is_outside ? 1 : 0;

@@ -39,8 +39,12 @@ struct Gathered {
     return slot * view.knots * view.most_parts();
   }
   [[nodiscard]] __device__ Curve<Knot> curve(int64_t slot) const {
-    return {knots + slot * view.knots, values + first_value(slot), moments + first_value(slot),
-            entries[slot].count,       view.longest_step(),        view.rule(entries[slot].index)};
+    return {knots + slot * view.knots,
+            values + first_value(slot),
+            moments + first_value(slot),
+            entries[slot].count,
+            view.longest_step(entries[slot].index),
+            view.rule(entries[slot].index)};
   }
 
   // Calls body(slot, tile) with a whole warp.

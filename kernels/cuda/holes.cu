@@ -343,7 +343,7 @@ template <class T>
 const T* fill_holes(const CudaStream& queue, const ColumnsView<T>& view, DeviceMemory& memory,
                     const Flags& flags, JobStats* job_stats) {
   const bool is_natural = view.rules.ends == Ends::natural;
-  const Sheet<T> sheet{view.knots, view.curves, view.knots, static_cast<double>(view.longest_step()),
+  const Sheet<T> sheet{view.knots, view.curves, view.knots, static_cast<double>(view.rules.longest_step),
                        is_natural, is_natural,  view.input};
   return launch_tiles(queue, sheet, view.most_parts(), view, memory, flags, job_stats);
 }

@@ -29,6 +29,14 @@ enum class Method : uint8_t {
   degrees,
   radians,
   makima,
+  smooth,
+  average,
+  median,
+  deviation,
+  count,
+  first,
+  last,
+  increase,
 };
 
 // A spline's boundary condition.
@@ -51,6 +59,7 @@ enum class Family : uint8_t {
   filter,
   bin,
   area,
+  smooth,  // The mean of the linear interpolant under a triangle.
 };
 
 // CPU time in nanoseconds, on one core in f32. `backend=auto` chooses by these figures.
@@ -66,7 +75,7 @@ struct MethodTraits {
   static constexpr unsigned kColumn = 4;
   static constexpr unsigned kComplex = 8;     // Accepts complex samples.
   static constexpr unsigned kBlends = 16;     // Blends samples, so quaternions get slerp instead.
-  static constexpr unsigned kCpuKernel = 32;  // Has a SIMD kernel on the CPU. Others use interpolate().
+  static constexpr unsigned kCpuKernel = 32;  // Has a SIMD kernel on the CPU.
   static constexpr unsigned kExact = 64;      // Integers stay integers, with all their digits.
 
   Method method;
@@ -94,15 +103,23 @@ inline constexpr auto kMethods = [] {
       {Method::nearest, "nearest", Family::pick, kFast | T::kExact, 1, kCheap, kCheap},
       {Method::pchip, "pchip", Family::hermite, kAnywhere | T::kBlends | T::kCpuKernel, 2, {6, 0}, {1.7, 10}},
       {Method::sinc, "sinc", Family::filter, kInTime | T::kComplex | T::kBlends, 1, {}, {3, 0}},
-      {Method::mean, "mean", Family::bin, kInTime | T::kComplex | T::kBlends},
-      {Method::sum, "sum", Family::bin, kInTime | T::kComplex | T::kExact},
-      {Method::min, "min", Family::bin, kInTime | T::kExact},
-      {Method::max, "max", Family::bin, kInTime | T::kExact},
+      {Method::mean, "mean", Family::bin, kInTime | T::kCpuKernel | T::kComplex | T::kBlends},
+      {Method::sum, "sum", Family::bin, kInTime | T::kCpuKernel | T::kComplex | T::kExact},
+      {Method::min, "min", Family::bin, kInTime | T::kCpuKernel | T::kExact},
+      {Method::max, "max", Family::bin, kInTime | T::kCpuKernel | T::kExact},
       {Method::area, "area", Family::area, T::kRegrid | T::kComplex, 1, {2, 0}},
       {Method::slerp, "slerp", Family::rotation, T::kColumn},
       {Method::degrees, "degrees", Family::angle, T::kColumn},
       {Method::radians, "radians", Family::angle, T::kColumn},
       {Method::makima, "makima", Family::hermite, kAnywhere | T::kBlends, 3, {25, 0}, {25, 0}},
+      {Method::smooth, "smooth", Family::smooth, kAnywhere | T::kComplex | T::kBlends, 1, {12, 0}},
+      {Method::average, "average", Family::bin, kInTime | T::kComplex | T::kBlends},
+      {Method::median, "median", Family::bin, kInTime},
+      {Method::deviation, "std", Family::bin, kInTime},
+      {Method::count, "count", Family::bin, kInTime},
+      {Method::first, "first", Family::bin, kInTime | T::kComplex | T::kExact},
+      {Method::last, "last", Family::bin, kInTime | T::kComplex | T::kExact},
+      {Method::increase, "increase", Family::bin, kInTime},
   });
 }();
 

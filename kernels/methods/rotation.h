@@ -22,6 +22,11 @@ SIG_PORTABLE double wrapped(double angle, Method method, bool is_signed) {
   return result < low || result >= low + turn ? low : result;
 }
 
+// As wrapped(), for the range that `unit` has. Leaves the value as it is if `unit` is not an angle's.
+SIG_PORTABLE double wrapped_if_angle(double value, Method unit, bool is_signed) {
+  return is_angle(unit) && !std::isnan(value) ? wrapped(value, unit, is_signed) : value;
+}
+
 SIG_PORTABLE double dot(const Value& a, const Value& b) {
   return (a.part[0] * b.part[0] + a.part[1] * b.part[1]) + (a.part[2] * b.part[2] + a.part[3] * b.part[3]);
 }

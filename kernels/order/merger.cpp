@@ -74,14 +74,14 @@ void Merger::add_values(const Rows& rows, int64_t row) {
       if (track.is_missing(cells)) continue;
       Value value{};
       for (int p = 0; p < track.parts; ++p) value.part[p] = cells[track.channels[p]];
-      if (sum.count++ == 0 || rule_ == Duplicates::last) sum.first = value;
-      if (rule_ != Duplicates::mean) continue;
+      if (sum.count++ == 0 || rule_for(track) == Duplicates::last) sum.first = value;
+      if (rule_for(track) != Duplicates::mean) continue;
+      const Method unit = track.angle.unit_at(rows.knot(row));
       const double sign = track.method == Method::slerp && dot(value, sum.first) < 0 ? -1 : 1;
       for (int p = 0; p < track.parts; ++p) {
         if (value.part[p] == sign * sum.first.part[p]) continue;  // Even if both are infinite.
-        sum.offsets.part[p] += is_angle(track.method)
-                                   ? turn_between(sum.first.part[p], value.part[p], track.method)
-                                   : sign * value.part[p] - sum.first.part[p];
+        sum.offsets.part[p] += is_angle(unit) ? turn_between(sum.first.part[p], value.part[p], unit)
+                                              : sign * value.part[p] - sum.first.part[p];
       }
       sum.lengths += std::sqrt(dot(value, value));
     }
@@ -90,7 +90,7 @@ void Merger::add_values(const Rows& rows, int64_t row) {
 
 Value Merger::result(const Track& track, const Sum& sum) const {
   if (sum.count == 0) return filled(NAN);
-  if (rule_ != Duplicates::mean) return sum.first;
+  if (rule_for(track) != Duplicates::mean) return sum.first;
   const auto count = static_cast<double>(sum.count);
   Value mean = sum.first;
   for (int p = 0; p < track.parts; ++p) mean.part[p] += sum.offsets.part[p] / count;
@@ -123,7 +123,8 @@ void Merger::restore_integers(double* values) const {
     const int64_t column = tracks_[i].channels[0];
     const auto source = std::ranges::lower_bound(sources, column);
     const double size = std::abs(values[column]);
-    if (source == sources.end() || *source != column || !(size >= kLeastLongInteger && size <= 0x1p64))
+    if (tracks_[i].is_code || source == sources.end() || *source != column ||
+        !(size >= kLeastLongInteger && size <= 0x1p64))
       continue;
     const Sum& sum = sums_[i];
     double& residual = values[schema_.columns - (sources.end() - source)];

@@ -12,6 +12,9 @@ namespace sig {
 
 enum class Duplicates : uint8_t { mean, first, last, error, keep };
 
+// The rule where the option `duplicates` is not given.
+constexpr Duplicates usual_duplicates(bool is_live) { return is_live ? Duplicates::first : Duplicates::mean; }
+
 // Merges sorted rows with equal timestamps into one row. Missing cells are ignored, and angles and
 // quaternions are averaged as rotations.
 class Merger {
@@ -42,6 +45,9 @@ class Merger {
   std::vector<Rows> merge(const Rows& rows);
   void add_values(const Rows& rows, int64_t row);
   void close(RowsBuilder& builder, const Rows& rows, int64_t row);
+  [[nodiscard]] Duplicates rule_for(const Track& track) const {
+    return track.is_code && rule_ == Duplicates::mean ? Duplicates::last : rule_;
+  }
   void restore_integers(double* values) const;
   [[nodiscard]] Value result(const Track& track, const Sum& sum) const;
 

@@ -13,9 +13,9 @@ RowOrderer::RowOrderer(const StreamContext& context, const Schema& schema, const
       schema_(schema),
       sink_(sink),
       restamper_(schema, {options.dejitters, context.is_live, options.longest_jump}),
-      sorter_(schema, options.reorder.value_or(context.is_live ? 0 : 256), context.is_live),
-      merger_(schema, options.tracks,
-              options.duplicates.value_or(context.is_live ? Duplicates::first : Duplicates::mean),
+      sorter_(schema, options.reorder.value_or(context.is_live ? 0 : 256), context.is_live,
+              options.refuses_restarts),
+      merger_(schema, options.tracks, options.duplicates.value_or(usual_duplicates(context.is_live)),
               context.is_live) {
   // Counting takes a pass over the cells, which would be most of the work on a regular file or beside a GPU.
   if (context.is_live || (schema.time.timing == Timing::stamped && !context.is_asynchronous)) missing_ = 0;

@@ -31,6 +31,7 @@ class RowOrderer {
     std::optional<Duplicates> duplicates;
     bool dejitters = false;
     int64_t longest_jump = INT64_MAX;  // As in Restamper.
+    bool refuses_restarts = false;     // As in Sorter.
   };
 
   // `schema`, `sink` and the list of the tracks must outlive this.

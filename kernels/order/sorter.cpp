@@ -84,10 +84,28 @@ class Waiting {
 
 std::vector<Rows> Sorter::feed(const Rows& rows) {
   const auto times = rows.times.as<const int64_t>();
-  if (times.front() < latest_time_ || step_range(times).least < 0)
-    return release(sort_with_held(on_host(rows)));
+  const bool is_sorted = times.front() >= latest_time_ && step_range(times).least >= 0;
+  if (refuses_restarts_) check_restart(rows, is_sorted);
+  if (!is_sorted) return release(sort_with_held(on_host(rows)));
   latest_time_ = times.back();
   return release(rows);
+}
+
+void Sorter::check_restart(const Rows& rows, bool is_sorted) {
+  constexpr size_t kLeastRun = 4;
+  for (int64_t row = 0; row < rows.count && (!is_sorted || first_times_.size() < kLeastRun); ++row) {
+    const int64_t time = rows.knot(row);
+    if (first_times_.size() < kLeastRun) {
+      // Rows that are out of order from the start are just that.
+      if (!first_times_.empty() && time < first_times_.back()) first_times_.assign(kLeastRun, INT64_MIN);
+      if (first_times_.empty() || (time > first_times_.back() && first_times_.size() < kLeastRun))
+        first_times_.push_back(time);
+    } else if (time <= first_times_.front()) {
+      throw Error(at(rows.describe(row)),
+                  "the clock starts again. `by` names a column that tells the runs apart, `input-rate` "
+                  "ignores the stamps, and `reorder=N` sorts rows that are up to N places out of order");
+    }
+  }
 }
 
 // Gives the same result as feeding the rows one at a time, so buffer boundaries do not matter.
@@ -112,8 +130,8 @@ Rows Sorter::sort_with_held(const Rows& rows) {
     }
     if (time < earliest) {
       throw Error(at(rows.describe(row)),
-                  "the time steps back by {}, further than `reorder={}` can sort; raise it, or give "
-                  "`input-rate` if the clock started again",
+                  "the time steps back by {}, further than `reorder={}` can sort; raise it, or if the clock "
+                  "started again, give `by` or `input-rate`",
                   describe_seconds((Rational(Int128{latest_time_} - time) * schema_.time.tick()).to_double()),
                   reach_);
     }
@@ -155,6 +173,7 @@ std::vector<Rows> Sorter::flush() {
   std::vector<Rows> released(held_.begin(), held_.end());
   held_.clear();
   held_rows_ = 0;
+  first_times_.clear();
   released_time_ = latest_time_ = INT64_MIN;
   return released;
 }

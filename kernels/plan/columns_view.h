@@ -35,11 +35,17 @@ struct ColumnRules {
   Tracks tracks;
   Ends ends = Ends::natural;
   int64_t channels = 1;              // Real numbers in a row.
-  int64_t longest_step = INT64_MAX;  // A longer step is a gap. A job's adjacent rows are never so far apart.
+  int64_t longest_step = INT64_MAX;  // A longer step is a gap. A job's complete rows are never so far apart.
   int most_parts = 1;                // The largest Track::parts of any track.
   bool has_spline = false;
   // Whether jobs include the extra rows that a backend needs to fill in missing cells (see cuda/holes.h).
   bool may_fill_holes = false;
+  // If not null, each track's own longest step. `longest_step` is then the least of them.
+  const int64_t* longest_steps = nullptr;
+
+  [[nodiscard]] SIG_PORTABLE int64_t longest_step_of(int64_t track) const {
+    return longest_steps != nullptr ? longest_steps[track] : longest_step;
+  }
 };
 
 // A resample job in the memory of its backend. For the general path (curve.h), each track is one curve. The
@@ -86,7 +92,7 @@ struct ColumnsView {
   [[nodiscard]] SIG_PORTABLE Rule rule(int64_t index) const {
     return {rules.tracks[index].method, rules.ends, Outside::missing, rules.tracks[index].parts};
   }
-  [[nodiscard]] SIG_PORTABLE Knot longest_step() const { return rules.longest_step; }
+  [[nodiscard]] SIG_PORTABLE Knot longest_step(int64_t index) const { return rules.longest_step_of(index); }
   static constexpr int kStages = kReductionStages<T>;
 
   // Whether the general path must compute track `index`. `flags` marks the channels in which the fast path
@@ -117,14 +123,23 @@ struct ColumnsView {
       return {};
     const Position<Knot> at = query(j);
     k = last_not_above(curve.knots, curve.count, at.whole, k);
+    if (is_angle(track.method)) return evaluate_angle(curve, track, k, at, row[track.channels[0]]);
     const Answer answer = answer_at(curve, k, at);
     for (int p = 0; p < track.parts; ++p) row[track.channels[p]] = static_cast<T>(answer.value.part[p]);
-    if (is_angle(track.method) && !std::isnan(answer.value.part[0])) {
-      const bool is_signed = curve.knots[answer.step > 0 ? k + 1 : k] >= track.signed_from;
-      // Rounding to f32 may reach the end of the range again.
-      const auto angle = static_cast<T>(wrapped(answer.value.part[0], track.method, is_signed));
-      row[track.channels[0]] = static_cast<T>(wrapped(angle, track.method, is_signed));
-    }
+    return answer;
+  }
+
+  static SIG_PORTABLE Answer evaluate_angle(Curve<Knot> curve, const Track& track, int64_t k,
+                                            Position<Knot> at, T& result) {
+    // The last knot that the result depends on decides the unit and the range.
+    const bool is_between = curve(k) > 0 && at.past(curve.knots[k]) > 0;
+    const Knot last = k < 0 ? INT64_MIN : curve.knots[is_between ? k + 1 : k];
+    const Method unit = curve.rule.method = track.angle.unit_at(last);
+    const bool is_signed = last >= track.angle.signed_from;
+    const Answer answer = answer_at(curve, k, at);
+    // Rounding to f32 may reach the end of the range again.
+    const auto angle = static_cast<T>(wrapped_if_angle(answer.value.part[0], unit, is_signed));
+    result = static_cast<T>(wrapped_if_angle(angle, unit, is_signed));
     return answer;
   }
 };

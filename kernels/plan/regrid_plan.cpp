@@ -110,10 +110,27 @@ std::vector<Tile> cut_tiles(const std::vector<Tap<T>>& taps, int64_t knot_count,
   return tiles;
 }
 
-std::vector<double> cell_edges(const std::vector<double>& grid) {
-  std::vector<double> points = grid;
+std::vector<double> sorted_points(std::vector<double> points) {
   std::ranges::sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());
+  return points;
+}
+
+// Each point, followed by the distance to its nearest neighbour. A lone point has the distance 0.
+std::vector<double> points_with_reach(const std::vector<double>& grid) {
+  const std::vector<double> points = sorted_points(grid);
+  std::vector<double> pairs;
+  for (const double point : grid) {
+    const auto at = std::ranges::lower_bound(points, point);
+    const double reach = std::min(at != points.begin() ? point - at[-1] : DBL_MAX,
+                                  at + 1 != points.end() ? at[1] - point : DBL_MAX);
+    pairs.insert(pairs.end(), {point, points.size() > 1 ? reach : 0});
+  }
+  return pairs;
+}
+
+std::vector<double> cell_edges(const std::vector<double>& grid) {
+  const std::vector<double> points = sorted_points(grid);
   if (points.size() < 2)
     throw Error("`method=area` needs two different grid points or more, to give the cells a width");
   const CellEdges all{points.data(), std::ssize(points)};
@@ -134,6 +151,7 @@ RegridPlan::RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int6
       knots_(std::move(knots)),
       grid_(std::move(grid)) {
   if (rule.method == Method::area) edges_ = cell_edges(grid_);
+  if (rule.method == Method::smooth) edges_ = points_with_reach(grid_);
   if (knots_.empty() || !has_fixed_weights(rule.method)) return;
   if (scalar == Scalar::f32) {
     weights_ = make_weights<float>();

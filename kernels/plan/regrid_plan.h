@@ -66,7 +66,8 @@ class RegridPlan {
   [[nodiscard]] const std::vector<double>& knots() const { return knots_; }
   [[nodiscard]] const std::vector<double>& grid() const { return grid_; }
 
-  // The array for RowsView::grid: the grid points or, for `area`, both edges of each cell.
+  // The array for RowsView::grid: the grid points. For `area`, both edges of each cell, and for `smooth`,
+  // each point and its reach.
   [[nodiscard]] const std::vector<double>& queries() const { return edges_.empty() ? grid_ : edges_; }
 
   // Whether weights<T>() exists, which needs shared knots and the method `linear` or `spline`.

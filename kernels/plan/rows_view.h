@@ -4,6 +4,7 @@
 
 #include "kernels/methods/area.h"
 #include "kernels/methods/interpolate.h"
+#include "kernels/methods/smooth.h"
 
 namespace sig {
 
@@ -19,14 +20,14 @@ struct RowsView {
   int64_t knots;
   int64_t queries;
   const double* shared_knots;  // Null if each row begins with its own knots.
-  const double* grid;          // For area, the two edges of each cell.
+  const double* grid;          // See RegridPlan::queries().
   Rule row_rule;
   bool has_fast_path;
 
   [[nodiscard]] SIG_PORTABLE int most_parts() const { return row_rule.parts; }
   [[nodiscard]] bool has_spline() const { return row_rule.method == Method::spline; }
   [[nodiscard]] SIG_PORTABLE Rule rule(int64_t /*row*/) const { return row_rule; }
-  [[nodiscard]] SIG_PORTABLE Knot longest_step() const { return DBL_MAX; }
+  [[nodiscard]] SIG_PORTABLE Knot longest_step(int64_t /*row*/) const { return DBL_MAX; }
   // Regrid never waits for later knots, so it can afford the f64 number of stages for every type.
   static constexpr int kStages = kReductionStages<double>;
 
@@ -61,12 +62,18 @@ struct RowsView {
     return is_whole;
   }
 
+  SIG_PORTABLE Answer answer_of(const Curve<Knot>& curve, int64_t j, int64_t& k) const {
+    if (row_rule.method == Method::area) return answer_over(curve, grid[2 * j], grid[2 * j + 1]);
+    const bool is_smooth = row_rule.method == Method::smooth;
+    const Position<Knot> at{grid[is_smooth ? 2 * j : j]};
+    k = last_not_above(curve.knots, curve.count, at.whole, k);
+    const double reach = is_smooth ? reach_within(curve, at, grid[2 * j + 1]) : 0;
+    return reach > 0 ? Answer{smoothed(curve, k, at, reach), false, reach} : answer_at(curve, k, at);
+  }
+
   // Computes query j of the row and writes the result. `k` is a search hint, and is updated.
   SIG_PORTABLE Answer evaluate(const Curve<Knot>& curve, int64_t row, int64_t j, int64_t& k) const {
-    const bool is_area = row_rule.method == Method::area;
-    if (!is_area) k = last_not_above(curve.knots, curve.count, grid[j], k);
-    const Answer answer =
-        is_area ? answer_over(curve, grid[2 * j], grid[2 * j + 1]) : answer_at(curve, k, {grid[j]});
+    const Answer answer = answer_of(curve, j, k);
     for (int p = 0; p < row_rule.parts; ++p) {
       output[(row * queries + j) * row_rule.parts + p] = static_cast<T>(answer.value.part[p]);
     }

@@ -1,8 +1,38 @@
 #pragma once
 
+#include <algorithm>
 #include "kernels/methods/curve.h"
 
 namespace sig {
+
+// How a column of angles wraps. Each `_from` is the first knot whose value shows that fact.
+struct Angle {
+  Method unit = Method::linear;  // `degrees` or `radians`. `linear` if the column is not an angle.
+  bool is_inferred = false;      // If so, a value far outside one turn ends the wrapping.
+  bool is_unit_inferred = false;
+  int64_t signed_from = INT64_MAX;   // It has negative values.
+  int64_t large_from = INT64_MAX;    // It has values above π.
+  int64_t degrees_from = INT64_MAX;  // Its values cannot be radians.
+  int64_t plain_from = INT64_MAX;    // Its values are not wrapped angles after all.
+
+  // Returns `degrees`, `radians` or `linear`.
+  [[nodiscard]] SIG_PORTABLE Method unit_at(int64_t knot) const {
+    return knot >= plain_from ? Method::linear : (knot >= degrees_from ? Method::degrees : unit);
+  }
+
+  // Takes note of one value. Values need not come in order.
+  void watch(double value, int64_t knot) {
+    constexpr double kHalfTurn = 3.15;  // With room for rounding.
+    const auto note = [knot](bool holds, int64_t& from) { from = holds && knot < from ? knot : from; };
+    note(value < 0, signed_from);
+    note(is_inferred && (value < -180 || value > 360), plain_from);
+    if (!is_unit_inferred) return;
+    note(value > kHalfTurn, large_from);
+    note(value > 2 * kHalfTurn || value < -kHalfTurn, degrees_from);
+    // Radians run from 0 to 2π or from −π to π, never both.
+    degrees_from = std::min(degrees_from, std::max(signed_from, large_from));
+  }
+};
 
 // The channels that are interpolated together over time: a real column, both parts of a complex column, or
 // the four columns of a quaternion. A row is a knot of the track only if none of them is missing.
@@ -10,7 +40,8 @@ struct Track {
   Method method;
   int parts;
   int32_t channels[kMostParts];
-  int64_t signed_from = INT64_MAX;  // For an angle, the first knot with a negative value.
+  Angle angle = {};
+  bool is_code = false;  // Its values must not be blended, even where rows have equal times.
 
   template <class T>
   [[nodiscard]] SIG_PORTABLE bool is_missing(const T* row) const {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/base/error.h"
+#include "kernels/cpu/scan.h"
 #include "kernels/device_bytes.h"
 #include "kernels/plan/grid.h"
 
@@ -23,6 +24,17 @@ std::vector<double> make_grid(RegridOptions& options, const std::vector<double>&
     return multiples_within(*options.step, low, high);
   }
   return spread(options.count, knots.front(), knots.back());
+}
+
+// Whether an even grid is more than twice as coarse as the knots' median step.
+bool is_coarse(const std::vector<double>& grid, const std::vector<double>& knots) {
+  constexpr size_t kLeastKnots = 8;
+  if (grid.size() < 2 || knots.size() < kLeastKnots) return false;
+  std::vector<double> steps(knots.size() - 1);
+  for (size_t i = 0; i < steps.size(); ++i) steps[i] = std::abs(knots[i + 1] - knots[i]);
+  const auto median = steps.begin() + std::ssize(steps) / 2;
+  std::ranges::nth_element(steps, median);
+  return std::abs(grid[1] - grid[0]) > 2 * (1 + 1e-9) * *median;
 }
 
 // Warns of a header such as "500,800,1k,2k", in which only some names become knots.
@@ -109,6 +121,12 @@ Regridder::Layout Regridder::find_layout(const Schema& input, RegridOptions& opt
   return {std::move(layout.knots), layout.columns, is_centred ? "centred on 0" : "numbered from 0"};
 }
 
+bool Regridder::has_header_knots(const Schema& input) {
+  RegridOptions options;
+  options.knots = RegridOptions::Knots::centred;
+  return !find_layout(input, options).columns.empty();
+}
+
 Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOptions options)
     : Regridder(context, input, options, find_layout(input, options)) {}
 
@@ -125,6 +143,8 @@ Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOp
   if (options.knots == RegridOptions::Knots::header)
     warn_of_mixed_units(input.names, layout.columns, reporter_);
   std::vector<double> grid = make_grid(options, layout.knots);
+  if (options.is_method_auto && options.is_grid_even && is_coarse(grid, layout.knots))
+    options.method = Method::smooth;
   Schema output = input;
   output.type = options.output_type.value_or(input.type);
   output.columns = std::ssize(grid);
@@ -164,6 +184,11 @@ void Regridder::warn_of_plan() {
   const auto [low, high] = std::minmax(knots.front(), knots.back());
   const auto outside =
       std::ranges::count_if(plan_->grid(), [&](double point) { return point < low || point > high; });
+  if (outside == std::ssize(plan_->grid()) && plan_->rule().outside == Outside::missing) {
+    throw Error(
+        "every grid point is outside the knots, {} to {} ({}); give another grid, other `knots`, or {}", low,
+        high, knots_origin_, outside_advice());
+  }
   if (outside > 0 && std::exchange(warns_of_outside_, false)) {
     reporter_.warn(Code::left_missing, "{} outside the knots, {} to {}, and missing; see {}",
                    counted(outside, "grid point is", "grid points are"), low, high, outside_advice());
@@ -176,6 +201,9 @@ void Regridder::feed(const Rows& rows) {
                               [this](size_t size) { return output_.allocate(size); });
     if (bad_rows_) part.values = bad_rows_->blank(input_.type.scalar, part.values, part);
     const Bytes values = part.values;
+    rows_ += part.count;
+    has_value_ = has_value_ || is_on_device(values) ||
+                 count_missing({input_.type.scalar}, values) * size_of(input_.type.scalar) < values.size;
     part.residuals = picks_integers_ && part.residuals.size > 0 ? regrid_residuals(part) : Bytes{};
     output_stage_.submit(RegridTask{plan_, part.count}, {Bytes{}, values}, part);
   }
@@ -203,6 +231,12 @@ Bytes Regridder::regrid_residuals(const Rows& rows) {
 void Regridder::report() {
   if (bad_rows_) bad_rows_->warn(reporter_, true);
   const JobStats job_stats = output_stage_.report();
+  const auto cells = static_cast<uint64_t>(std::exchange(rows_, 0)) * plan_->grid().size();
+  if (cells > 0 && !has_value_)
+    throw Error("no result has a value, since every cell of the input is missing");
+  if (cells > 0 && job_stats.outside == cells && plan_->rule().outside == Outside::missing)
+    throw Error("every grid point is outside the knots of every row; give another grid, or {}",
+                outside_advice());
   if (is_uneven_ || job_stats.uneven > 0) warn_of_uneven_spline(reporter_);
   if (const uint64_t outside = job_stats.outside; outside > 0 && warns_of_outside_) {
     reporter_.warn(Code::left_missing, "{} outside the knots of their row, and missing; see {}",

@@ -10,6 +10,8 @@ struct RegridOptions {
   enum class Knots : uint8_t { header, listed, centred, in_row };
 
   Method method = Method::linear;
+  bool is_method_auto = false;  // If so, `smooth` replaces `method` on a coarse, even grid.
+  bool is_grid_even = false;
   Ends ends = Ends::natural;
   std::optional<Outside> outside;  // Unset: missing, with a warning.
   std::optional<SampleType> output_type;
@@ -35,6 +37,10 @@ class Regridder : public Stream {
     if (bad_rows_) bad_rows_->warn(reporter_, false);
   }
 
+  [[nodiscard]] const std::vector<double>& grid() const { return plan_->grid(); }
+  // Whether the names of the columns give knots.
+  [[nodiscard]] static bool has_header_knots(const Schema& input);
+
  private:
   // The knots of the rows, and the columns that hold their values.
   struct Layout {
@@ -59,6 +65,8 @@ class Regridder : public Stream {
   std::shared_ptr<const RegridPlan> plan_;
   std::optional<BadRows> bad_rows_;  // For live rows with their own knots.
   int64_t rows_per_job_ = 1;
+  int64_t rows_ = 0;
+  bool has_value_ = false;  // Whether an input cell has had one.
   bool is_uneven_ = false;
   bool picks_integers_ = false;  // Whether the output keeps Rows::residuals, as with `nearest`.
 };

@@ -8,25 +8,21 @@
 
 namespace sig {
 
-Binner::Binner(const Schema& input, const Tracks& tracks, const UniformTimes& output_times, bool labels_end,
+Binner::Binner(const Schema& input, const Tracks& tracks, const OutputTimes& output_times, bool labels_end,
                cpu::Threads* threads)
     : input_(input),
       scalar_(input.type.scalar),
       channels_(input.columns * input.type.parts),
       output_times_(output_times),
-      labels_end_(labels_end),
+      open_(output_times, labels_end),
       threads_(threads),
       pending_(tracks, channels_),
       bins_(tracks, channels_, threads),
       exact_bins_(input, tracks) {}
 
-int64_t Binner::bin_of(int64_t knot) const {
-  return labels_end_ ? output_times_.first_from(knot) : output_times_.first_after(knot) - 1;
-}
-
 // Works in parts that are large enough for all threads, but small enough to bound the results' memory.
 void Binner::feed(const Rows& rows) {
-  if (!std::exchange(is_open_, true)) open(rows.knot(0));
+  open_.go_to(std::exchange(is_open_, true) ? open_.row() : open_.row_of(rows.knot(0)));
   const int64_t most = std::max<int64_t>((1 << 20) / (channels_ + 2), 8);
   for (int64_t first = 0; first < rows.count; first += most) {
     const int64_t count = std::min(most, rows.count - first);
@@ -41,7 +37,7 @@ void Binner::feed(const Rows& rows) {
     add_integers(values, results);
     keep_wanted(results);
   }
-  pending_.first_open = open_;
+  pending_.first_open = open_.row();
 }
 
 template <class T>
@@ -74,23 +70,15 @@ void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {
   closed_.clear();
   const int64_t* times = rows.times.size > 0 ? rows.times.as<const int64_t>().data() + first : nullptr;
   const int64_t last = rows.knot(first + count - 1);
-  for (int64_t row = 0; last > last_knot();) {
-    const int64_t bound = last_knot();
+  for (int64_t row = 0; last > open_.last_knot();) {
+    const int64_t bound = open_.last_knot();
     if (times == nullptr) row = std::max<int64_t>(bound + 1 - rows.knot(first), 0);
     while (times != nullptr && times[row] <= bound) ++row;
     ends_.push_back(row);
-    closed_.push_back(open_);
-    // The row is usually in the next bin, which needs no division to find.
-    edge_.advance();
-    ++open_;
-    if (const int64_t knot = rows.knot(first + row); knot > last_knot()) open(knot);
+    closed_.push_back(open_.row());
+    open_.advance_to(rows.knot(first + row));
   }
   ends_.push_back(count);
-}
-
-void Binner::open(int64_t knot) {
-  open_ = bin_of(knot);
-  edge_ = output_times_.progression(open_ + (labels_end_ ? 0 : 1));
 }
 
 void Binner::keep_wanted(const Bytes& results) {
@@ -106,7 +94,7 @@ void Binner::finish() {
   pending_.first_open = INT64_MAX;
   const Bytes results = allocate_bytes(channels_ * sizeof(double));
   bins_.close(results.as<double>().data());
-  closed_ = {open_};
+  closed_ = {open_.row()};
   ends_ = {0, 0};
   add_integers(nullptr, results);
   keep_wanted(results);

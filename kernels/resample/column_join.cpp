@@ -1,6 +1,22 @@
 #include "kernels/resample/column_join.h"
+#include <algorithm>
+#include <cmath>
+#include "kernels/times/calendar.h"
 
 namespace sig {
+
+namespace {
+
+void blank_lone_codes(std::span<const int32_t> codes, int64_t width, std::span<double> values) {
+  for (; !values.empty(); values = values.subspan(width)) {
+    const std::span<double> row = values.first(width);
+    const auto filled = std::ranges::count_if(row, [](double value) { return !std::isnan(value); });
+    if (filled == std::ranges::count_if(codes, [&](int32_t channel) { return !std::isnan(row[channel]); }))
+      std::ranges::fill(row, NAN);
+  }
+}
+
+}  // namespace
 
 void ColumnJoin::add(Piece piece) {
   waiting_.push_back({std::move(piece), false});
@@ -62,8 +78,11 @@ void ColumnJoin::deliver(Piece piece) {
   const int64_t first = piece.rows.offset;
   if (const int64_t width = input_.carried_columns(); width > 0)
     piece.rows.carried = piece.text.expand(width);
+  if (bin_texts_ != nullptr) bin_texts_->apply(piece.rows);
   piece.rows.times = output_times_.stamps(first, piece.rows.count);
-  if (piece.task && !uses_host(!pending_columns_.empty(), drops_missing_)) {
+  if (const Calendar* calendar = output_times_.calendar())
+    calendar->add_offsets(piece.rows, input_.time.tick());
+  if (piece.task && pending_columns_.empty() && !drops_missing_ && angles_ == nullptr && codes_.empty()) {
     output_stage_.submit(std::move(*piece.task), std::move(piece.input), std::move(piece.rows));
     return;
   }
@@ -71,8 +90,12 @@ void ColumnJoin::deliver(Piece piece) {
   parts.reserve(pending_columns_.size());
   for (PendingColumns* pending : pending_columns_)
     parts.emplace_back(pending, pending->take(first, first + piece.rows.count));
-  auto fill = [first, parts = std::move(parts)](std::span<double> values) {
+  auto wrap = angles_ != nullptr ? angles_->wrapper(output_times_, piece.rows) : nullptr;
+  auto fill = [first, parts = std::move(parts), wrap = std::move(wrap), codes = codes_,
+               width = input_.columns](std::span<double> values) {
     for (const auto& [pending, part] : parts) pending->write(part, first, values);
+    if (wrap) wrap(values);
+    if (!codes.empty()) blank_lone_codes(codes, width, values);
   };
   output_stage_.submit_through_host(std::move(piece.task), std::move(piece.input), std::move(piece.rows),
                                     std::move(fill), drops_missing_);

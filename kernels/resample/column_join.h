@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "kernels/resample/angle_unwrapper.h"
+#include "kernels/resample/bin_texts.h"
 #include "kernels/resample/interpolator.h"
 #include "kernels/resample/pending_columns.h"
 #include "kernels/run/output_stage.h"
@@ -19,11 +21,10 @@ class ColumnJoin {
         output_stage_(output_stage) {}
 
   void add_pending_columns(PendingColumns& pending) { pending_columns_.push_back(&pending); }
-
-  // Whether results are completed on the host, in which case they are computed in f64.
-  [[nodiscard]] static bool uses_host(bool has_pending_columns, bool drops_missing) {
-    return has_pending_columns || drops_missing;
-  }
+  void set_bin_texts(BinTexts& texts) { bin_texts_ = &texts; }
+  void set_angles(const AngleUnwrapper& angles) { angles_ = &angles; }
+  // These channels become missing in a row where all the others are.
+  void set_codes(std::vector<int32_t> channels) { codes_ = std::move(channels); }
 
   void add(Piece piece);
   // Queues the rows [first, end), which lie outside the signal. Each gets the cells of `text`, if any.
@@ -50,6 +51,9 @@ class ColumnJoin {
   const Schema& input_;
   const OutputTimes& output_times_;
   std::vector<PendingColumns*> pending_columns_;
+  BinTexts* bin_texts_ = nullptr;
+  const AngleUnwrapper* angles_ = nullptr;
+  std::vector<int32_t> codes_;
   bool drops_missing_;
   OutputStage& output_stage_;
   std::deque<Waiting> waiting_;

@@ -26,7 +26,7 @@ int widest_reach(const Tracks& tracks, Scalar computed_in) {
 
 }  // namespace
 
-ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill) {
+ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, bool may_fill) {
   const int64_t splines = count_of(tracks, Method::spline);
   const int64_t lines = count_of(tracks, Method::linear);
   const int most_parts = count_of(tracks, Method::slerp) > 0 ? 4 : input.type.parts;
@@ -35,7 +35,7 @@ ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, int64_t lon
   return {tracks,
           ends,
           input.columns * input.type.parts,
-          longest_step,
+          INT64_MAX,
           most_parts,
           splines > 0,
           may_fill && splines > 0 && tracks.list == nullptr};
@@ -53,12 +53,20 @@ Interpolator::Interpolator(const StreamContext& context, const Schema& input, Sc
       emit_(std::move(emit)),
       window_(
           input, [this](size_t size) { return output_.allocate(size); }, context.threads),
-      reach_(input.type.scalar, rules, widest_reach(rules.tracks, computed_in), context.threads),
+      reach_(input.type.scalar, rules_, widest_reach(rules.tracks, computed_in), context.threads),
       most_rows_(
           std::max<int64_t>(static_cast<int64_t>(kMostHeldBytes / (input.row_bytes() + sizeof(int64_t))),
                             int64_t{16} * reach_.samples())) {
   if (is_live_ && is_float(input.type.scalar) && rules.tracks.count > 0)
     late_columns_ = std::make_unique<LateColumnTracker>(input, rules, reach_.samples(), wait);
+}
+
+void Interpolator::set_limits(std::vector<int64_t> limits) {
+  if (limits.empty()) return;
+  const auto [least, most] = std::ranges::minmax(limits);
+  limits_ = least < most ? std::move(limits) : std::vector<int64_t>();
+  rules_.longest_step = least;
+  rules_.longest_steps = limits_.empty() ? nullptr : limits_.data();
 }
 
 // The window's limit applies at exactly the row that reaches it, so buffer boundaries do not affect the
@@ -181,6 +189,11 @@ Piece Interpolator::cut(int64_t first, int64_t end) const {
     Bytes& tracks = task.tables[ResampleTask::track_table] =
         output_.allocate(rules_.tracks.count * sizeof(Track));
     std::copy_n(rules_.tracks.list, rules_.tracks.count, tracks.as<Track>().begin());
+  }
+  if (!limits_.empty()) {
+    Bytes& limits = task.tables[ResampleTask::limit_table] =
+        output_.allocate(limits_.size() * sizeof(int64_t));
+    std::ranges::copy(limits_, limits.as<int64_t>().begin());
   }
   piece.task = std::move(task);
   piece.input = window_.values(low, high);

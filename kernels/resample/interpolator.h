@@ -29,6 +29,9 @@ class Interpolator {
                const ColumnRules& rules, const OutputTimes& output_times, std::optional<double> wait,
                Emit emit);
 
+  // Gives each track its longest step. Call resume() first, so that buffer boundaries do not matter.
+  void set_limits(std::vector<int64_t> limits);
+
   // Sets the first output row of the next signal.
   void start(int64_t row) { next_ = row; }
   // With `more_follows`, small inputs wait for the next call. No Piece straddles the output row `boundary`.
@@ -63,6 +66,7 @@ class Interpolator {
   bool is_live_;
   bool is_asynchronous_;
   ColumnRules rules_;
+  std::vector<int64_t> limits_;  // The array for rules_.longest_steps.
   const OutputTimes& output_times_;
   Emit emit_;
   RowHistory window_;
@@ -75,6 +79,6 @@ class Interpolator {
 };
 
 // Builds the rules for `tracks`. With mixed methods, the commoner of linear and spline gets the fast path.
-ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, int64_t longest_step, bool may_fill);
+ColumnRules rules_for(const Schema& input, Tracks tracks, Ends ends, bool may_fill);
 
 }  // namespace sig

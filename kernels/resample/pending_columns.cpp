@@ -52,7 +52,7 @@ void PendingColumns::write(const Part& part, int64_t first, std::span<double> ro
       const Track track = tracks_[i];
       for (int p = 0; p < track.parts; ++p) {
         rows[row * channels_ + track.channels[p]] =
-            is_filled ? values[next * channels_ + track.channels[p]] : NAN;
+            is_filled ? values[next * channels_ + track.channels[p]] : empty_value(track.method);
       }
     }
     next += is_filled ? 1 : 0;

@@ -7,10 +7,13 @@
 
 namespace sig {
 
+// The result of a method where it has no samples.
+inline double empty_value(Method method) { return method == Method::count ? 0 : NAN; }
+
 // Results for some tracks, which wait on the host until the other tracks of their rows are ready.
 class PendingColumns {
  public:
-  // The output rows that have results. In all other rows, these tracks are missing.
+  // The output rows that have results. In all other rows, these tracks have empty_value().
   struct Part {
     Bytes numbers;  // Ascending row numbers, as int64.
     Bytes values;   // A whole row of f64 for each.

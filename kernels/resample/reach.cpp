@@ -73,7 +73,7 @@ Reach::Farthest Reach::farthest_sample(const RowHistory& window, int64_t row, in
     const auto* values = reinterpret_cast<const T*>(window.row(i));
     for (size_t s = 0; s < searches.size();) {
       Search& search = searches[s];
-      const bool meets_gap = (knots[i] - search.last_knot) * direction > rules_.longest_step;
+      const bool meets_gap = (knots[i] - search.last_knot) * direction > rules_.longest_step_of(search.index);
       if (!meets_gap && (values == nullptr || !search.track.is_missing(values))) {
         search.last_knot = knots[i];
         ++search.found;

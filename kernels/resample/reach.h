@@ -17,6 +17,7 @@ class Reach {
     int64_t track = 0;  // The track that needs this row.
   };
 
+  // `rules` must outlive this.
   Reach(Scalar scalar, const ColumnRules& rules, int samples, cpu::Threads* threads)
       : scalar_(scalar), rules_(rules), samples_(samples), threads_(threads) {}
 
@@ -41,7 +42,7 @@ class Reach {
                                          std::span<const int64_t> given_up) const;
 
   Scalar scalar_;
-  ColumnRules rules_;
+  const ColumnRules& rules_;
   int samples_;
   cpu::Threads* threads_;
   int64_t whole_rows_ = 0;  // How many of the newest rows are known to have no missing cell.

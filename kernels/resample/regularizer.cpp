@@ -21,6 +21,8 @@ Regularizer::Regularizer(const StreamContext& context, Schema input, const Resam
   spline_options_.wait = options.wait;
   spline_options_.max_gap = options.max_gap;
   spline_options_.max_fill = INT64_MAX;
+  spline_options_.is_inner = true;
+  spline_options_.limits_gaps = options.limits_gaps && !options.max_gap;
 }
 
 Regularizer::~Regularizer() = default;
@@ -28,7 +30,13 @@ Regularizer::~Regularizer() = default;
 void Regularizer::make_spline(Target target) {
   if (spline_) spline_->warn(true);
   spline_options_.target = std::move(target);
-  spline_ = std::make_unique<ResampleCore>(context_, schema_, spline_options_, nullptr);
+  spline_ = std::make_unique<ResampleCore>(context_, schema_, spline_options_);
+  spline_->set_limits(limits_);
+}
+
+void Regularizer::set_limits(std::vector<int64_t> limits) {
+  limits_ = std::move(limits);
+  if (spline_) spline_->set_limits(limits_);
 }
 
 void Regularizer::feed(Rows rows) {

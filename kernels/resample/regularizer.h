@@ -26,6 +26,8 @@ class Regularizer : protected InlineOutput {
   // The latency, in input rows.
   [[nodiscard]] virtual int look_ahead() const = 0;
 
+  // Gives each column its longest step.
+  void set_limits(std::vector<int64_t> limits);
   void feed(Rows rows);
   // Promises that `window` holds the last `rows` emitted rows until the signal ends, which saves a copy.
   virtual void share(const FirHistory& /*window*/, int64_t /*rows*/) {}
@@ -62,6 +64,7 @@ class Regularizer : protected InlineOutput {
   SampleType type_;
   int reach_;
   ResampleOptions spline_options_;
+  std::vector<int64_t> limits_;
   std::unique_ptr<ResampleCore> spline_;
   int64_t rows_in_ = 0;
   int64_t rows_filled_ = 0;

@@ -3,6 +3,8 @@
 #include "kernels/order/row_orderer.h"
 #include "kernels/resample/binner.h"
 #include "kernels/resample/column_join.h"
+#include "kernels/resample/gap_tally.h"
+#include "kernels/resample/reduced_columns.h"
 #include "kernels/resample/resample_options.h"
 #include "kernels/resample/sinc_cascade.h"
 #include "kernels/times/rate_meter.h"
@@ -15,18 +17,21 @@ namespace sig {
 Schema working_schema(Schema input, const ResampleOptions& options);
 
 // Resamples sorted rows to the output times. Splits each signal at its gaps into segments, and feeds the
-// segments to the Interpolator, the Binner and the SincCascade.
+// segments to the stages of ColumnMethods.
 class ResampleCore final : public OrderedSink {
  public:
-  // Looks for quaternions in `first_rows`, unless that is null. `input` and `options` must outlive this.
-  // Throws Error if the options do not suit the input.
-  ResampleCore(const StreamContext& context, const Schema& input, const ResampleOptions& options,
-               const Rows* first_rows);
+  // `input` and `options` must outlive this. Throws Error if the options do not suit the input.
+  ResampleCore(const StreamContext& context, const Schema& input, const ResampleOptions& options);
+
+  // As in GapLimits.
+  void prime(std::span<const RowRef> sample);
+  // For an inner core: gives each column its longest step.
+  void set_limits(const std::vector<int64_t>& limits);
 
   // The options for the RowOrderer that feeds this core. They point into the core, so must not outlive it.
   [[nodiscard]] RowOrderer::Options order_options() const;
 
-  void preview(const Rows& rows) override { methods_.watch_angles(rows); }
+  void preview(const Rows& rows) override;
   void feed(const Rows& rows, bool more_follows) override;
   // The output's schema has been set when this returns.
   void end_signal(bool is_last) override;
@@ -35,10 +40,14 @@ class ResampleCore final : public OrderedSink {
   void resume();
 
   [[nodiscard]] const OutputTimes& output_times() const { return *output_times_; }
+  // Counts the gap from the knot `before` to `row` for the warning, if it holds an output time.
+  void count_gap(const Rows& rows, int64_t row, int64_t before);
   // The knot of the latest input row. Unset between signals.
   [[nodiscard]] std::optional<int64_t> last_knot() const { return last_knot_; }
-  // `max-gap` in knot units. A longer step is a gap.
-  [[nodiscard]] int64_t longest_step() const { return rules_.longest_step; }
+  // A longer step between two rows splits the signal.
+  [[nodiscard]] int64_t longest_step() const { return longest_step_; }
+  // Whether a row may be fed only once two later output times are known.
+  [[nodiscard]] bool looks_at_later_times() const { return !bounded_.empty(); }
   // The first output row of the first signal.
   [[nodiscard]] std::optional<int64_t> first_row() const { return first_row_; }
   // All output rows before this one have been delivered or skipped.
@@ -58,14 +67,22 @@ class ResampleCore final : public OrderedSink {
   // The latency in seconds, including `rows_upstream` usual steps for earlier stages. With `reserves_wait`,
   // it includes `wait` even before any column has been late.
   [[nodiscard]] double look_ahead(int64_t rows_upstream, bool reserves_wait) const;
-  // Warns, once, of columns that are named as a quaternion but were not taken for one.
-  void warn_of_methods();
-  // Gives the other warnings that are due. With `is_end`, all jobs must have finished.
+  // Gives the warnings that are due. With `is_end`, all jobs must have finished.
   void warn(bool is_end);
   // `fitted_step` is in seconds. If set, it gives the input's rate in place of the usual step.
   void summarize(std::optional<double> fitted_step) const;
+  [[nodiscard]] const std::string& describe_methods() const { return methods_.describe(); }
 
  private:
+  using Stage = ColumnMethods::Stage;
+
+  void add_stages(const StreamContext& context);
+  void apply_limits();
+  void split_at_gaps(const Rows& rows, bool more_follows);
+  void pass_gap(const Rows& rows, int64_t row, int64_t before);
+  void mark_gap(int64_t knot);
+  void pass_distinct(const Rows& rows, bool more_follows);
+  void flush_merger();
   void set_output_schema();
   void begin_signal(const Rows& rows, int64_t knot);
   [[nodiscard]] int64_t plain_run(std::span<const int64_t> times) const;
@@ -74,9 +91,13 @@ class ResampleCore final : public OrderedSink {
   void finish_segment(int64_t end);
   void pass(const Rows& rows, bool more_follows);
   void pass_part(const Rows& rows, bool more_follows);
-  [[nodiscard]] int64_t boundary() const { return binner_ ? binner_->first_open() : INT64_MAX; }
-  // The carried text for output rows outside the signal, next to `row`. Only bins have any.
-  [[nodiscard]] std::shared_ptr<const TextCells> label_text(const Rows& rows, int64_t row) const;
+  // The first output row that waits for a bin or for `smooth`.
+  [[nodiscard]] int64_t boundary() const;
+  // The carried text for output rows outside the signal, next to a row with `text`. Only bins have any.
+  [[nodiscard]] std::shared_ptr<const TextCells> label_text(std::shared_ptr<const TextCells> text) const {
+    return bins_ ? std::move(text) : nullptr;
+  }
+  void forget_signal();
   void add_outside(int64_t first, int64_t end, std::shared_ptr<const TextCells> text);
   void measure(int64_t steps, Int128 length);
   [[nodiscard]] ResampleCore* filter_spline() const { return filter_ ? filter_->spline() : nullptr; }
@@ -85,6 +106,7 @@ class ResampleCore final : public OrderedSink {
   void warn_at_end();
   void warn_of_stalls(bool is_end);
   void warn_of_steps(bool is_end);
+  void warn_of_aliasing();
   void warn_of_curves(const JobStats& job_stats) const;
   [[nodiscard]] std::string describe_track(int64_t index) const;
   [[nodiscard]] std::string describe_knots(double knots) const;
@@ -96,16 +118,29 @@ class ResampleCore final : public OrderedSink {
   std::unique_ptr<OutputTimes> output_times_;
   OutputStage output_stage_;
   ColumnMethods methods_;
+  AngleUnwrapper angles_;
+  GapLimits limits_;
+  GapTally left_open_;
   ColumnRules rules_;
-  int64_t plain_step_;  // A step up to this is neither a gap nor near `max-fill`.
+  int64_t longest_step_ = INT64_MAX;
+  int64_t bridged_step_ = INT64_MAX;  // A longer step is a gap for some track.
+  int64_t plain_step_ = 0;            // A step up to this is neither a gap nor near `max-fill`.
+  std::optional<BinCursor> bins_;     // Set if any track has a bin method.
   std::optional<Binner> binner_;
+  std::unique_ptr<ReducedColumns> reduced_;
+  std::unique_ptr<ReducedColumns> smoothed_;
+  std::unique_ptr<BinTexts> bin_texts_;
+  std::vector<const PendingColumns*> bounded_;  // The results of the binner and of the two ReducedColumns.
+  // Bins take every row. Where they do, this merges equal times for the other tracks.
+  std::unique_ptr<Merger> merger_;
   ColumnJoin join_;
   Interpolator interpolator_;
   Steps steps_;
-  std::optional<SincCascade> filter_;
+  std::unique_ptr<SincCascade> filter_;
 
   bool has_schema_ = false;
   std::optional<int64_t> last_knot_;
+  std::optional<std::pair<int64_t, int64_t>> span_;  // The least and the greatest knot so far.
   std::shared_ptr<const TextCells> last_text_;
   std::optional<int64_t> first_row_;
   int64_t end_row_ = 0;  // The end of the output rows of the last finished signal.
@@ -114,7 +149,7 @@ class ResampleCore final : public OrderedSink {
   RateMeter::Totals all_steps_;
   RateMeter meter_;
   Incidents gaps_;
-  bool has_told_methods_ = false;
+
   bool has_told_aliasing_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "kernels/resample/resample_core.h"
+#include "kernels/times/calendar.h"
 
 namespace sig {
 namespace {
@@ -28,7 +29,8 @@ double ResampleCore::own_look_ahead(bool reserves_wait) const {
   const double usual = steps_.usual().value_or(0);
   const bool expects_lapse = options_.wait && reserves_wait;
   double knots = filter_ && filter_->is_alone() ? 0 : interpolator_.look_ahead(usual, expects_lapse);
-  if (binner_) knots += output_times_->mean_step();
+  if (bins_ || smoothed_) knots += output_times_->mean_step();
+  if (merger_ && merger_->waits()) knots += usual;
   // Rows that come unevenly may be later than the usual step says. That step is a median of 64, whose error
   // adds up over the rows of the look-ahead.
   const double jitter = input_.time.timing == Timing::stamped
@@ -65,6 +67,7 @@ void ResampleCore::count(Stats& stats) const {
   if (filter_spline() != nullptr) filter_spline()->count(inner);
   stats.stalls += std::max(
       inner.stalls, interpolator_.late_columns() != nullptr ? interpolator_.late_columns()->count() : 0);
+  if (merger_) stats.duplicate += merger_->repeats();
   stats.gaps += steps_.all_gaps().first;
   stats.rate = meter_.rate();
 }
@@ -78,12 +81,9 @@ std::string ResampleCore::describe_knots(double knots) const {
                                         : fmt::format("{:.0f} rows", knots);
 }
 
-void ResampleCore::warn_of_methods() {
-  if (!methods_.doubt().empty() && !std::exchange(has_told_methods_, true))
-    reporter_.warn(Code::guessed, "{}", methods_.doubt());
-}
-
 void ResampleCore::warn(bool is_end) {
+  if (merger_) merger_->report(reporter_, is_end);
+  left_open_.warn(reporter_, is_end, seconds_of(1));
   if (is_end) return warn_at_end();
   if (filter_spline() != nullptr) filter_spline()->warn(false);
   warn_of_stalls(false);
@@ -93,7 +93,15 @@ void ResampleCore::warn(bool is_end) {
 void ResampleCore::summarize(std::optional<double> fitted_step) const {
   // Prefers the fitted step, since the usual step comes from the first rows, before a live fit has settled.
   if (const auto step = fitted_step ? fitted_step : usual_seconds())
-    reporter_.summarize(fmt::format("{:.6g} Hz to {}", 1 / *step, output_times_->describe()));
+    reporter_.summarize(fmt::format("{} to {}", describe_rate(1 / *step), output_times_->describe()));
+  if (span_ && output_times_->knots().seconds) {
+    const auto time = [&](int64_t knot) {
+      return describe_time(output_times_->knots().time_at(knot) * input_.time.tick(), input_.time.utc_offset);
+    };
+    reporter_.summarize(fmt::format("{} from {} to {}",
+                                    counted(input_.columns - input_.residual_of.size(), "column", "columns"),
+                                    time(span_->first), time(span_->second)));
+  }
   reporter_.summarize(methods_.describe());
 }
 
@@ -119,7 +127,14 @@ void ResampleCore::warn_at_end() {
                    "counts as a gap; `max-gap` sets what is one",
                    describe_track(*track));
   }
-  // The spline ahead of a filter sees every column, and gives the warnings of gaps and curves.
+  const bool has_scanned = input_.is_text || is_live_;
+  if (job_stats.outside > 0 && !has_scanned && !left_open_.has_warned() &&
+      (limits_.is_default() || (options_.is_inner && options_.limits_gaps))) {
+    reporter_.warn(Code::left_missing,
+                   "cells in a column's long gaps, or beyond its samples, are left missing; `max-gap=none` "
+                   "bridges every gap");
+  }
+  // The spline ahead of a filter sees every column, and gives the warnings of bridged gaps and curves.
   if (filter_spline() != nullptr) filter_spline()->warn_at_end();
   warn_of_stalls(true);
   warn_of_steps(true);
@@ -127,6 +142,13 @@ void ResampleCore::warn_at_end() {
 }
 
 void ResampleCore::warn_of_stalls(bool is_end) {
+  for (ReducedColumns* columns : {reduced_.get(), smoothed_.get()}) {
+    if (columns == nullptr || !columns->given_up().should_warn(is_end)) continue;
+    reporter_.warn(
+        Code::left_missing, at(columns->given_up().first_place),
+        "a column has been missing for longer than rows can wait, so that run counts as a gap; {}",
+        is_live_ ? Message("`wait` sets how long they wait") : Message("`max-gap` sets what is one"));
+  }
   LateColumnTracker* late_columns = interpolator_.late_columns();
   if (late_columns == nullptr || !late_columns->incidents().should_warn(is_end)) return;
   const std::string others =
@@ -140,7 +162,11 @@ void ResampleCore::warn_of_stalls(bool is_end) {
 }
 
 void ResampleCore::warn_of_steps(bool is_end) {
-  if (rules_.tracks.count == 0) return;
+  warn_of_aliasing();
+  // Bins make nothing up, and neither do codes that keep their value.
+  bool bridges = smoothed_ != nullptr;
+  for (int64_t i = 0; i < rules_.tracks.count && !bridges; ++i) bridges = !rules_.tracks[i].is_code;
+  if (!bridges || input_.has_placeholder || (is_bin(options_.method) && options_.is_method_auto)) return;
   const Steps::Gaps gaps = steps_.gaps();
   gaps_.count = gaps.count;
   if (!filter_ && !options_.max_gap && gaps.count > 0 && gaps_.should_warn(is_end)) {
@@ -149,25 +175,46 @@ void ResampleCore::warn_of_steps(bool is_end) {
     reporter_.warn(Code::inaccurate, at(gaps.longest_place), "a gap of {} before this row{} was {}",
                    describe_knots(static_cast<double>(gaps.longest)), others, bridged());
   }
-  const double lowering = output_times_->mean_step() / steps_.usual().value_or(INFINITY);
-  const bool skips_samples = lowering >= 1.9 && !is_bin(options_.method) && options_.method != Method::sinc;
-  if (skips_samples && !std::exchange(has_told_aliasing_, true)) {
+}
+
+void ResampleCore::warn_of_aliasing() {
+  const Method method = options_.method;
+  if (rules_.tracks.count == 0 || output_times_->listed() != nullptr || options_.follows_input ||
+      input_.has_placeholder || is_bin(method) || method == Method::sinc || method == Method::smooth)
+    return;
+  // `auto` chose by the first rows, so it also looks at the recent rate.
+  const double recent = options_.is_method_auto ? seconds_of(output_times_->mean_step()) * meter_.rate() : 0;
+  const double lowering = std::max(output_times_->mean_step() / steps_.usual().value_or(INFINITY),
+                                   all_steps_.steps >= static_cast<int64_t>(kUsualSteps) ? recent : 0);
+  const bool has_pattern = all_steps_.steps >= static_cast<int64_t>(kLeastSteps);
+  const double most = !options_.is_method_auto ? 1.9 : (has_pattern ? 1.3 : 2.6);
+  if (lowering >= most && !std::exchange(has_told_aliasing_, true)) {
     reporter_.warn(Code::inaccurate,
                    "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; "
-                   "`method=sinc` filters them out, and `method=mean` averages them",
+                   "`method=smooth` or sinc filters them out",
                    lowering);
   }
 }
 
 void ResampleCore::warn_of_curves(const JobStats& job_stats) const {
   const double bridge = job_stats.bridge.step();
-  if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap) {
+  const Track track = rules_.tracks[job_stats.bridge.curve()];
+  // A sparse column goes by its own steps. An inner core does not know them, but its limits were applied.
+  const bool is_usual =
+      options_.limits_gaps && (options_.is_inner || bridge <= 10 * limits_.usual_step(track));
+  if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap &&
+      !is_usual && !track.is_code && !is_bin(options_.method)) {
     reporter_.warn(Code::inaccurate, "{} has no value for {}, which was {}",
                    describe_track(job_stats.bridge.curve()), describe_knots(bridge), bridged());
   }
   const bool is_uneven =
       static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());
-  if (rules_.has_spline && (is_uneven || job_stats.uneven > 0)) warn_of_uneven_spline(reporter_);
+  if (!rules_.has_spline || (!is_uneven && job_stats.uneven == 0)) return;
+  if (!options_.is_inner) return warn_of_uneven_spline(reporter_);
+  reporter_.warn(
+      Code::inaccurate,
+      "the steps differ more than {} times, so sinc may swing beyond the values; `method=smooth` does not",
+      kMostStepRatio);
 }
 
 }  // namespace sig

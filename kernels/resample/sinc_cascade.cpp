@@ -5,6 +5,7 @@
 #include "kernels/base/threads.h"
 #include "kernels/cpu/scan.h"
 #include "kernels/resample/hole_filler.h"
+#include "kernels/resample/reach.h"
 #include "kernels/resample/stamped_regularizer.h"
 #include "kernels/run/mend.h"
 
@@ -21,7 +22,8 @@ Scalar scalar_for(const Schema& input, const ResampleOptions& options, bool is_a
 Split split_for(const StreamContext& context, const Schema& input, const ResampleOptions& options) {
   constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
   const bool is_table = !input.names.empty() || input.time.timing == Timing::stamped;
-  if (is_float(input.type.scalar) && (options.max_gap || (is_table && input.columns <= kMostTableColumns)))
+  if (is_float(input.type.scalar) &&
+      (options.max_gap || (is_table && options.expects_holes && input.columns <= kMostTableColumns)))
     return Split::finest_edges;
   return context.is_asynchronous ? Split::fewest_jobs : Split::least_work;
 }
@@ -38,6 +40,16 @@ double rows_held(const std::vector<FilterDesign>& cascade) {
 }
 
 }  // namespace
+
+double sinc_delay(const Schema& input, Quality quality, double usual_step, double new_step) {
+  const bool is_stamped = input.time.timing == Timing::stamped;
+  if (!is_stamped && usual_step == new_step) return 0;
+  const double rows = std::clamp(new_step / usual_step * (is_stamped ? 2 : 1), 1e-6, 1e9);
+  const Rational step(static_cast<Int128>(rows * 0x1p20), 1 << 20);
+  const double delay = rows_held(design_cascade(step, quality, Split::least_work)) * new_step;
+  if (!is_stamped) return delay;
+  return std::max(delay + reach_of(Method::spline, Scalar::f64) * usual_step, kUsualSteps * usual_step);
+}
 
 SincCascade::SincCascade(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                          const Tracks& tracks, const UniformTimes& output_times, const Steps& steps,

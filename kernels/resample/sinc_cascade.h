@@ -11,6 +11,9 @@
 
 namespace sig {
 
+// About how long sinc holds a row back. The result and both steps are in any one unit of time.
+double sinc_delay(const Schema& input, Quality quality, double usual_step, double new_step);
+
 // The method sinc: a cascade of low-pass filters over regular rows.
 class SincCascade {
  public:
@@ -22,6 +25,8 @@ class SincCascade {
 
   [[nodiscard]] bool is_alone() const { return is_alone_; }
   PendingColumns& pending() { return pending_; }
+
+  void set_limits(std::vector<int64_t> limits) { regularizer_->set_limits(std::move(limits)); }
 
   // Starts a signal whose first output row is `row`.
   void start(int64_t row);

@@ -21,8 +21,10 @@ void StampedRegularizer::regularize(const Rows& rows) {
 }
 
 void StampedRegularizer::start_spline() {
+  // A little under 2, so that the noise in the usual step does not double the work at whole ratios.
+  constexpr double kLeastOversampling = 1.8;
   Rational factor = 1;
-  while ((output_times_.step() / factor).to_double() > steps_.usual().value_or(INFINITY) / 2)
+  while ((output_times_.step() / factor).to_double() > steps_.usual().value_or(INFINITY) / kLeastOversampling)
     factor = factor * 2;
   if (spline() == nullptr || factor != factor_) {
     Target target;

@@ -6,7 +6,7 @@
 
 namespace sig {
 
-// Splines stamped rows to the lowest output rate × 2^n that is at least twice the usual input rate.
+// Splines stamped rows to the lowest output rate × 2^n that is about twice the usual input rate or more.
 class StampedRegularizer final : public Regularizer {
  public:
   // `options`, `output_times` and `steps` must outlive this.

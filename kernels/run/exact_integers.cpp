@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <utility>
 #include "kernels/device_bytes.h"
 
 namespace sig {

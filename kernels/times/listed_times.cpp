@@ -1,5 +1,6 @@
 #include "kernels/times/listed_times.h"
 
+#include <cmath>
 #include "kernels/base/reporter.h"
 
 namespace sig {
@@ -40,6 +41,15 @@ void ListedTimes::list_positions(int64_t first, std::span<Position<int64_t>> pos
     return OutputTimes::list_positions(first, positions);
   std::ranges::transform(stamps(first, count).as<const int64_t>(), positions.begin(),
                          [](int64_t time) { return Position<int64_t>{time}; });
+}
+
+double ListedTimes::step_at(int64_t row) const {
+  const auto step_before = [&](int64_t later) -> double {
+    if (later <= 0 || later >= list_->end()) return INFINITY;
+    return static_cast<double>(Int128{list_->at(later)} - list_->at(later - 1));
+  };
+  const double step = std::min(step_before(row), step_before(row + 1));
+  return std::isinf(step) ? 0 : step / knots().ticks.to_double();
 }
 
 bool ListedTimes::is_over_at(int64_t row) const {

@@ -20,12 +20,15 @@ class ListedTimes final : public OutputTimes {
     return list_->slice(first, count);
   }
   [[nodiscard]] double mean_step() const override { return list_->mean_step() / knots().ticks.to_double(); }
+  [[nodiscard]] double step_at(int64_t row) const override;
   [[nodiscard]] bool is_over_at(int64_t row) const override;
   [[nodiscard]] bool is_known_to(Int128 knot) const override;
 
  private:
   [[nodiscard]] int64_t first_at_time(const Rational& ticks) const override;
   [[nodiscard]] int64_t first_kept() const override { return list_->first(); }
+
+  [[nodiscard]] int64_t end_listed() const override { return list_->is_open() ? INT64_MAX : list_->end(); }
 
   std::shared_ptr<const TimeList> list_;
 };

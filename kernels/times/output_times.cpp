@@ -1,6 +1,7 @@
 #include "kernels/times/output_times.h"
 
 #include "kernels/base/error.h"
+#include "kernels/times/calendar_times.h"
 #include "kernels/times/listed_times.h"
 #include "kernels/times/uniform_times.h"
 
@@ -39,6 +40,7 @@ std::unique_ptr<OutputTimes> make_output_times(const Schema& input, const Target
         target.ratio ? Message() : Message(", or resample by `ratio`"));
   }
   if (target.times) return std::make_unique<ListedTimes>(input, target);
+  if (target.calendar) return std::make_unique<CalendarTimes>(input, target);
   return std::make_unique<UniformTimes>(input, target);
 }
 

@@ -13,20 +13,23 @@
 
 namespace sig {
 
+class Calendar;
 class UniformTimes;
 
-// The times to resample to. Exactly one of `rate`, `ratio` and `times` is set.
+// The times to resample to. Exactly one of `rate`, `ratio`, `times` and `calendar` is set.
 struct Target {
   std::optional<Rational> rate;                // In Hz.
   std::optional<Rational> ratio;               // Rows out for each row in.
   std::shared_ptr<const TimeList> times = {};  // In the input's ticks.
-  bool is_like = true;                         // For messages: whether the option `like` gave `times`.
+  std::shared_ptr<Calendar> calendar = {};
+  bool is_like = true;  // For messages: whether the option `like` gave `times`.
   // If true, the output grid starts at the first row. Else it passes through local midnight of the epoch.
   bool counts_from_first = false;
+  std::optional<Rational> origin = {};  // If set, the grid passes through this time, in ticks.
   // Only output times in [start, end) are wanted. Both are in ticks.
   std::optional<Rational> start = {};
   std::optional<Rational> end = {};
-  std::optional<Rational> zero = {};  // If set, the grid passes through this knot, not midnight.
+  std::optional<Rational> zero = {};  // As `origin`, but a knot. Calendar rows then keep fixed numbers.
 };
 
 // Converts knots to times. A row's knot is its stamp, or its number if it has no stamp.
@@ -48,9 +51,11 @@ class OutputTimes {
  public:
   virtual ~OutputTimes() = default;
 
-  // Downcasts, which return null for the other subclass. Bins and filters need uniform times.
+  // Each returns null for the other subclasses. Filters need uniform times.
   [[nodiscard]] virtual const UniformTimes* uniform() const { return nullptr; }
   [[nodiscard]] virtual const TimeList* listed() const { return nullptr; }
+
+  [[nodiscard]] virtual Calendar* calendar() const { return nullptr; }
 
   // Starts a signal at `knot`. With `lead`, its output may start one row earlier. Returns whether the rows
   // were renumbered, which happens for the first signal and whenever a row number would be negative.
@@ -71,9 +76,12 @@ class OutputTimes {
   // The mean distance between output rows, in knot units.
   [[nodiscard]] virtual double mean_step() const = 0;
 
+  // The distance from a row to its nearest neighbour, in knot units.
+  [[nodiscard]] virtual double step_at(int64_t /*row*/) const { return mean_step(); }
+
   // Clips the rows [first, end) to the target's `start` and `end`. If no row is left, returns first >= end.
   [[nodiscard]] std::pair<int64_t, int64_t> wanted(int64_t first, int64_t end) const {
-    return {std::max({first, first_wanted_, first_kept()}), std::min(end, end_wanted_)};
+    return {std::max({first, first_wanted_, first_kept()}), std::min({end, end_wanted_, end_listed()})};
   }
   [[nodiscard]] int64_t count_wanted(int64_t first, int64_t end) const {
     std::tie(first, end) = wanted(first, end);
@@ -97,6 +105,8 @@ class OutputTimes {
   [[nodiscard]] virtual int64_t first_at_time(const Rational& ticks) const = 0;
   // The first row whose time is still stored. A TimeList drops its old times.
   [[nodiscard]] virtual int64_t first_kept() const { return 0; }
+
+  [[nodiscard]] virtual int64_t end_listed() const { return INT64_MAX; }
 
   KnotAxis knots_;
   std::optional<Rational> start_time_;

@@ -1,9 +1,21 @@
 #include "kernels/times/steps.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace sig {
+
+StepPattern::StepPattern(std::vector<int64_t> steps) : count(steps.size()) {
+  if (steps.empty()) return;
+  std::ranges::sort(steps);
+  usual = (static_cast<double>(steps[(count - 1) / 2]) + static_cast<double>(steps[count / 2])) / 2;
+  const auto is_near = [this](int64_t step) {
+    return 2 * std::abs(static_cast<double>(step) - usual) <= usual;
+  };
+  is_even =
+      count >= kLeastSteps && 4 * static_cast<size_t>(std::ranges::count_if(steps, is_near)) >= 3 * count;
+}
 
 void Steps::note(int64_t step, bool is_bridged, const Rows& rows, int64_t row) {
   if (step == 0) return;

@@ -10,6 +10,19 @@ namespace sig {
 
 constexpr size_t kUsualSteps = 64;
 
+// With fewer steps than this, a stream shows no pattern.
+constexpr size_t kLeastSteps = 8;
+
+// What the first steps of a stream or a column show.
+struct StepPattern {
+  // `steps` are up to kUsualSteps, and none is zero.
+  explicit StepPattern(std::vector<int64_t> steps);
+
+  size_t count;
+  double usual = 0;      // Their median.
+  bool is_even = false;  // Whether three in four are within half of the median.
+};
+
 // Statistics of the intervals (steps) between consecutive rows, in knot units. Steps of zero are ignored. A
 // step is "bridged" if it is interpolated across, which means that it is no longer than `max-gap`.
 class Steps {

@@ -16,11 +16,13 @@ void TimeList::add(std::span<const int64_t> times) {
 
 void TimeList::drop_before(int64_t number) {
   const int64_t count = std::clamp(number, first_, end()) - first_;
+  if (count > 0) last_dropped_ = held()[count - 1];
   times_.drop(count * sizeof(int64_t));
   first_ += count;
 }
 
 int64_t TimeList::at(int64_t number) const {
+  if (first_ > 0 && number < first_) return last_dropped_;
   number = std::max(number, first_);
   return number < end() ? held()[number - first_] : horizon_;
 }

@@ -27,7 +27,7 @@ class TimeList {
   // The stored times have the numbers [first(), end()).
   [[nodiscard]] int64_t first() const { return first_; }
   [[nodiscard]] int64_t end() const { return first_ + std::ssize(held()); }
-  // Returns the horizon for a time not yet listed, and the first held time for one that was dropped.
+  // Returns the horizon for a time not yet listed. Of the dropped times, only the last is still known.
   [[nodiscard]] int64_t at(int64_t number) const;
   [[nodiscard]] int64_t first_from(Int128 time) const;
   [[nodiscard]] Bytes slice(int64_t first, int64_t count) const;
@@ -38,6 +38,7 @@ class TimeList {
 
   ByteQueue times_;
   int64_t first_ = 0;
+  int64_t last_dropped_ = 0;
   int64_t horizon_ = INT64_MIN;
   int64_t earliest_ = 0;  // This and latest_ include the dropped times.
   int64_t latest_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <utility>
+#include "kernels/base/quantity.h"
 
 namespace sig {
 
@@ -12,7 +13,8 @@ UniformTimes::UniformTimes(const Schema& input, const Target& target)
       // For stamped input, output times are rounded to whole ticks, unless the step is less than a tick.
       rounds_(knots().is_stamped && step_ >= 1),
       awaits_zero_(target.counts_from_first || target.ratio),
-      zero_(target.zero.value_or(knots().knot_at(-input.time.utc_offset / input.time.tick()))) {}
+      zero_(target.zero.value_or(
+          knots().knot_at(target.origin.value_or(-input.time.utc_offset / input.time.tick())))) {}
 
 Rational UniformTimes::rate() const {
   const auto& seconds = knots().seconds;
@@ -26,7 +28,7 @@ void UniformTimes::set_timing(Schema& output) const {
   output.time.origin = origin_;
 }
 
-std::string UniformTimes::describe() const { return fmt::format("{:.6g} Hz", rate().to_double()); }
+std::string UniformTimes::describe() const { return describe_rate(rate().to_double()); }
 
 void UniformTimes::renumber(int64_t knot, int margin) {
   if (std::exchange(awaits_zero_, false)) zero_ = knot;

@@ -11,11 +11,11 @@ class ConvertOperation : public Operation {
  public:
   using Operation::Operation;
 
-  static std::vector<Property> properties() { return {}; }
+  static std::vector<Property> properties() { return {scale_property()}; }
 
   std::unique_ptr<Stream> make_stream(const Settings& /*settings*/, const Schema& input,
                                       const StreamContext& context) override {
-    const SampleType type = caller().output_type(input.type);
+    const SampleType type = output_type();
     if (caller().needs_audio_rate()) return make_even_rows(context, input, type);
     return std::make_unique<Converter>(context, input, type);
   }

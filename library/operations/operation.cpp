@@ -1,6 +1,7 @@
 #include "library/operations/operation.h"
 
 #include "kernels/run/backend_choice.h"
+#include "kernels/run/rescaled.h"
 
 namespace sig {
 
@@ -11,13 +12,33 @@ SampleType Caller::output_type(SampleType natural) const {
 
 std::unique_ptr<Stream> Operation::start(const Settings& settings, Schema input,
                                          const StreamContext& context) {
+  const FullScale from(input.type.scalar, input.is_24_bit);
   if (settings.text("output-type") != "auto") input.forget_column_types();
-  auto stream = make_stream(settings, input, context);
-  if (input.is_audio && is_float(input.type.scalar) && !is_float(caller_.output_type(input.type).scalar))
-    context.reporter.warn(
-        Code::inaccurate,
-        "float audio is rounded to integers and not rescaled, so samples between -1 and 1 become -1, 0 or 1");
-  return stream;
+  output_type_ = caller_.output_type(input.type);
+  const auto make = [&](const Schema& schema) { return make_stream(settings, schema, context); };
+  if (!settings.has("scale") || output_type_.scalar == input.type.scalar) return make(input);
+
+  const std::optional<int> audio_bits = caller_.audio_file_bits();
+  const bool is_iq = input.type.is_complex() && is_float(input.type.scalar) != is_float(output_type_.scalar);
+  const std::string& scale = settings.text("scale");
+  if (scale == "full" || (scale == "auto" && (is_iq || (input.is_audio && audio_bits)))) {
+    context.reporter.summarize("full scale kept");
+    return make_rescaled(context, input, from, {output_type_.scalar, audio_bits == 24}, output_type_.scalar,
+                         make);
+  }
+  if (scale == "auto" && input.is_audio && is_float(input.type.scalar) && !is_float(output_type_.scalar)) {
+    context.reporter.warn(Code::inaccurate,
+                          "float audio is rounded to integers, so samples between -1 and 1 become -1, 0 or "
+                          "1; `scale=full` fills the integers' range");
+  }
+  return make(input);
+}
+
+Property scale_property() {
+  return Property::choice("scale",
+                          "Whether a change of sample type maps full scale to full scale; auto does so "
+                          "between audio files, and between complex integers and floats",
+                          {"auto", "full", "none"});
 }
 
 std::vector<Property> common_properties() {

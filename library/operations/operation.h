@@ -27,6 +27,8 @@ class Caller {
   }
   // Whether the rows become audio, and so must be regular at a whole rate.
   [[nodiscard]] virtual bool needs_audio_rate() const { return false; }
+  // If the result goes to an audio file, the most bits that an integer sample has there.
+  [[nodiscard]] virtual std::optional<int> audio_file_bits() const { return std::nullopt; }
   // The file that the rows come from, if it can be read again.
   [[nodiscard]] virtual std::optional<std::string> input_file() const { return std::nullopt; }
 
@@ -58,12 +60,19 @@ class Operation {
  protected:
   [[nodiscard]] const Caller& caller() const { return caller_; }
 
+  // The result's sample type, from start() on.
+  [[nodiscard]] SampleType output_type() const { return output_type_; }
+
  private:
   virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                               const StreamContext& context) = 0;
 
   const Caller& caller_;
+  SampleType output_type_;
 };
+
+// The property `scale`, for the operations on signals.
+Property scale_property();
 
 // The property `output-type`, and those of the backend.
 std::vector<Property> common_properties();

@@ -6,6 +6,7 @@
 #include "formats/load.h"
 #include "kernels/base/error.h"
 #include "kernels/plan/grid.h"
+#include "kernels/regrid/column_regridder.h"
 #include "kernels/regrid/regridder.h"
 #include "library/options/method_properties.h"
 
@@ -50,6 +51,7 @@ Method method_of(const Settings& settings) {
 RegridOptions parse_options(const Settings& settings) {
   RegridOptions options;
   options.method = method_of(settings);
+  options.is_method_auto = settings.text("method") == "auto";
   options.ends = ends_named(settings.text("ends"));
   if (settings.text("outside") != "auto") options.outside = outside_named(settings.text("outside"));
 
@@ -76,6 +78,10 @@ RegridOptions parse_options(const Settings& settings) {
     throw UsageError("`knots=inline` needs `grid`, since each row's knots span another range");
   }
   if (!grid.empty() && !grid.starts_with('@')) options.grid = parse_points(grid, "grid");
+  options.is_grid_even = !grid.starts_with('@') && (grid.empty() || grid.find(':') != std::string::npos);
+  if (const std::string& axis = settings.text("axis");
+      !axis.empty() && axis != "0" && axis != "1" && axis != "-1")
+    throw UsageError("`axis` takes 0 or 1, not '{}'", axis);
   if (!step.empty()) {
     options.step = parse_rational(step);
     if (!options.step || *options.step <= 0)
@@ -99,10 +105,14 @@ std::vector<Property> RegridOperation::properties() {
           "knots",
           "Where a row's values lie: as for grid, or centred, or inline (each row is its knots, then its "
           "values); by default the numbers in the header, else 0, 1, 2..."),
-      method_property("linear", method_names(Use::regrid)),
+      Property::text("axis",
+                     "0 if the signals run down the rows, with their knots in the first column; 1 if each "
+                     "row is one. Unset, it is 0 for a table of one such spectrum"),
+      method_property("linear, or smooth onto a much coarser grid", method_names(Use::regrid)),
       ends_property(),
       Property::choice("outside", "What a point beyond the knots gives; auto is missing, with a warning",
                        outside),
+      scale_property(),
   };
 }
 
@@ -116,7 +126,7 @@ std::optional<RowCost> RegridOperation::prepare(const Settings& settings, const 
 std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, const Schema& input,
                                                      const StreamContext& context) {
   RegridOptions options = parse_options(settings);
-  options.output_type = caller().output_type(input.type);
+  options.output_type = output_type();
   if (const std::string& grid = settings.text("grid"); grid.starts_with('@')) {
     options.grid = load_points(grid.substr(1), "grid", context.reporter);
   }
@@ -124,6 +134,10 @@ std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, c
     options.listed_knots = load_points(knots.substr(1), "knots", context.reporter);
     check_order(options.listed_knots, knots.substr(1));
   }
+  const std::string& axis = settings.text("axis");
+  if (axis == "0" ||
+      (axis.empty() && settings.text("knots").empty() && !context.is_live && may_run_down_rows(input)))
+    return make_column_regridder(context, input, std::move(options), axis.empty());
   return std::make_unique<Regridder>(context, input, std::move(options));
 }
 

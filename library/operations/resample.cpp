@@ -4,33 +4,36 @@
 
 #include "formats/load.h"
 #include "kernels/base/error.h"
-#include "kernels/resample/resampler.h"
+#include "kernels/series/table_resampler.h"
+#include "library/options/column_choices.h"
 #include "library/options/resample_settings.h"
 
 namespace sig {
 namespace {
 
-Method method_of(const Settings& settings, Timing timing) {
+// For the choice of backend, which comes before the rows that `auto` decides by.
+Method likely_method(const Settings& settings, Timing timing) {
   if (settings.text("method") != "auto") return method_named(settings.text("method"));
   return timing != Timing::stamped && settings.text("like").empty() ? Method::sinc : Method::linear;
 }
 
-ResampleOptions parse_options(const Settings& settings, Timing timing) {
+ResampleOptions options_of(const Settings& settings) {
   const std::string& ratio = settings.text("ratio");
   if (std::ranges::count(
           std::array{settings.text("rate"), settings.text("every"), ratio, settings.text("like")}, "") < 3) {
     throw UsageError("resample takes only one of `rate`, `every`, `like` and `ratio`");
   }
-  ResampleOptions options = parse_resample_options(settings, method_of(settings, timing));
+  ResampleOptions options = parse_resample_options(settings);
+  options.pivots = settings.flag("pivot");
+  if (options.pivots && settings.text("by") == "none")
+    throw UsageError("`pivot` needs a key, and `by=none` gives none");
   if (!ratio.empty()) {
     options.target.ratio = parse_rational(ratio);
     if (options.target.ratio.value_or(0) <= 0)
       throw UsageError("`ratio` takes P/Q above zero, such as 2/5, not '{}'", ratio);
   }
-  if ((is_bin(options.method) || options.method == Method::sinc) && !settings.text("like").empty()) {
-    throw UsageError("`method={}` needs an even output rate; give `rate` or `every`, not `like`",
-                     name_of(options.method));
-  }
+  if (options.method == Method::sinc && !settings.text("like").empty())
+    throw UsageError("`method=sinc` needs an even output rate; give `rate` or `every`, or `method=smooth`");
   return options;
 }
 
@@ -57,34 +60,42 @@ std::vector<Property> ResampleOperation::properties() {
   std::vector<Property> all = {
       Property::text("like", "Take the times of this table as the new ones"),
       Property::text("ratio", "P/Q: P rows out for Q in, for rows without stamps"),
+      Property::list("by",
+                     "Resample each group of rows with equal values in these columns on its own; none; "
+                     "unset, a table's key is found"),
+      Property::flag("pivot", "Give one row for each time, with the columns KEY.NAME for each group"),
+      scale_property(),
   };
-  std::ranges::move(resample_properties("sinc for regular rows and audio, otherwise linear"),
-                    std::back_inserter(all));
+  std::ranges::move(resample_properties(), std::back_inserter(all));
   return all;
 }
 
-void ResampleOperation::check(const Settings& settings) const { parse_options(settings, Timing::stamped); }
+void ResampleOperation::check(const Settings& settings) const { options_of(settings); }
 
 std::optional<RowCost> ResampleOperation::prepare(const Settings& settings, const Schema& input,
                                                   Reporter& /*reporter*/) {
-  return row_cost(Use::resample, method_of(settings, input.time.timing), input.type, input.columns);
+  return row_cost(Use::resample, likely_method(settings, input.time.timing), input.type, input.columns);
 }
 
 std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings, const Schema& input,
                                                        const StreamContext& context) {
-  ResampleOptions options = parse_options(settings, input.time.timing);
-  options.output_type = caller().output_type(input.type);
+  if (input.has_placeholder)
+    throw Error("there is no column of numbers{}; `separator`, `decimal` or `skip` may help",
+                input.carried_columns() > 0 ? ", only text" : " besides the time");
+  ResampleOptions options = options_of(settings);
+  if (settings.text("by") != "none") options.key = parse_key(settings.text("by"), input);
+  options.output_type = output_type();
   Target& target = options.target;
   fit_resample_options(settings, input, options);
   if (!settings.text("like").empty()) {
     target.times = load_times(settings.text("like"), input, context.reporter);
-  } else if (!target.rate && !target.ratio) {
+  } else if (!target.rate && !target.ratio && !target.calendar) {
     target.rate = caller().preferred_rate(input);
     if (!target.rate)
       throw UsageError(
           "resample needs a target: `rate`, `every`, `like`, `ratio`, or a rate in the caps downstream");
   }
-  return std::make_unique<Resampler>(context, input, options);
+  return make_resampler(context, input, std::move(options));
 }
 
 }  // namespace sig

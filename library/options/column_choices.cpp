@@ -20,18 +20,22 @@ std::vector<csv::Assignment> split_items(std::string_view text) {
 struct FileColumns {
   std::vector<std::string> names;
   std::vector<int64_t> numeric;  // Which of the stream's numeric columns each is, or -1.
+  std::vector<int64_t> carried;  // Likewise for the carried columns.
 };
 
 FileColumns file_columns(const Schema& schema) {
   FileColumns columns;
   auto side = schema.side.begin();
   int64_t next = 0;
+  int64_t next_carried = 0;
   const int64_t count = schema.columns + std::ssize(schema.side);
   const bool has_left_out = std::count(schema.is_kept.begin(), schema.is_kept.end(), true) == count;
   for (const bool is_kept : has_left_out ? schema.is_kept : std::vector<bool>(count, true)) {
     std::string name;
     int64_t numeric = -1;
+    int64_t carried = -1;
     if (is_kept && side != schema.side.end() && (side->before <= next || next == schema.columns)) {
+      if (side->type != ColumnType::time) carried = next_carried++;
       name = (side++)->name;
     } else if (is_kept) {
       numeric = next++;
@@ -39,6 +43,7 @@ FileColumns file_columns(const Schema& schema) {
     }
     columns.names.push_back(std::move(name));
     columns.numeric.push_back(numeric);
+    columns.carried.push_back(carried);
   }
   return columns;
 }
@@ -49,7 +54,7 @@ void check_column_choices(std::string_view text) { split_items(text); }
 
 std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Schema& schema) {
   if (text.empty()) return {};
-  const auto [names, numeric] = file_columns(schema);
+  const auto [names, numeric, carried] = file_columns(schema);
   std::vector<ColumnChoice> choices;
   for (const csv::Assignment& item : split_items(text)) {
     ColumnChoice choice{{}, method_named(item.choice)};
@@ -67,6 +72,20 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Sche
     choices.push_back(std::move(choice));
   }
   return choices;
+}
+
+std::vector<KeyColumn> parse_key(std::string_view text, const Schema& schema) {
+  if (text.empty()) return {};
+  const auto [names, numeric, carried] = file_columns(schema);
+  std::vector<KeyColumn> key;
+  for (const std::string& list : csv::list_items(text)) {
+    for (const size_t found : csv::find_columns(list, names, "by")) {
+      const KeyColumn column{carried[found] >= 0, std::max(carried[found], numeric[found])};
+      if (column.index < 0) throw Error("`by` names column {}, which is the time or is left out", found + 1);
+      if (std::ranges::count(key, column) == 0) key.push_back(column);
+    }
+  }
+  return key;
 }
 
 std::string column_choices_among(std::string_view text, const Schema& schema,

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "formats/table/time_bound.h"
+#include "formats/table/zone.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
+#include "kernels/times/calendar.h"
 #include "library/options/column_choices.h"
 #include "library/options/method_properties.h"
 
@@ -14,19 +16,56 @@ namespace {
 // After "auto", in the order of Duplicates.
 const std::vector<std::string> kDuplicates = {"auto", "mean", "first", "last", "error", "keep"};
 
+// Parses a whole number of days, weeks, months or years. Returns nothing for any other step.
+std::optional<Calendar::Step> calendar_step(std::string_view text) {
+  constexpr int64_t kMostCount = 10'000;
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const Int128 given = parse_rational(text.substr(0, digits)).value_or(0).num();
+  if (given < 1 || given > kMostCount) return std::nullopt;
+  const auto count = static_cast<int64_t>(given);
+  text.remove_prefix(digits);
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  if (text == "d" || text == "w") return Calendar::Step{.days = count * (text == "w" ? 7 : 1)};
+  if (text == "mo" || text == "y") return Calendar::Step{.months = count * (text == "y" ? 12 : 1)};
+  return std::nullopt;
+}
+
+// Days stay an even step where the UTC offset cannot change.
+void fit_step(const Settings& settings, const Schema& input, Target& target) {
+  const std::string& origin = settings.text("origin");
+  if (!origin.empty() && origin != "zero" && origin != "first")
+    target.origin = parse_time_bound(origin, input);
+  const auto step = calendar_step(settings.text("every"));
+  if (!step) return;
+  const TimeAxis& time = input.time;
+  if (step->days > 0 && (!time.has_day || (time.zone.empty() && !time.has_offsets))) {
+    if (step->days % 7 == 0 && !target.origin) target.origin = (kFirstMonday - time.utc_offset) / time.tick();
+    return;
+  }
+  Calendar::Zone zone;
+  if (!time.zone.empty())
+    zone = [rules = csv::Zone(time.zone)](int64_t utc) mutable { return rules.offset_at(utc); };
+  target.rate.reset();
+  target.calendar = std::make_shared<Calendar>(*step, std::move(zone), time.utc_offset);
+  if (target.origin) target.calendar->anchor_at(*target.origin * time.tick());
+}
+
 }  // namespace
 
-std::vector<Property> resample_properties(const std::string& auto_method) {
+std::vector<Property> resample_properties() {
+  Property origin = Property::text(
+      "origin",
+      "Output times are multiples of the step, counted from zero, from the first row, or from this time");
+  origin.initial = std::string("zero");
   return {
       Property::text("rate", "The new rate in Hz, such as 100, 0.1, 48k or 30000/1001"),
-      Property::text("every", "The new step, such as 10ms, 15min or 1d"),
-      Property::choice("origin",
-                       "Output times are multiples of the step, counted from zero or from the first row",
-                       {"zero", "first"}),
+      Property::text("every", "The new step, such as 10ms or 15min; 1d, 1w, 1mo and 1y follow the calendar"),
+      origin,
       Property::text("start",
                      "Keep the output rows from this time on: a date, or a number in the input's unit"),
       Property::text("end", "Keep the output rows before this time"),
-      method_property(auto_method, method_names(Use::resample)),
+      method_property("linear, or where the rate falls sinc, smooth or average; regular rows take sinc",
+                      method_names(Use::resample)),
       Property::choice(
           "quality",
           "Of sinc: flat to 91, 80 or 95% of the lower Nyquist rate, and 120, 80 or 140 dB down from it",
@@ -38,7 +77,7 @@ std::vector<Property> resample_properties(const std::string& auto_method) {
       Property::choice("label", "Whether a bin has the time of its start or of its end", {"start", "end"}),
       Property::choice(
           "duplicates",
-          "How rows with equal times become one; keep is for bins; auto is mean, or first when live",
+          "How rows with equal times become one;  auto is keep for bins, else mean, or first when live",
           kDuplicates),
       Property::integer("reorder", "Sort rows up to this many places out of order; -1 is 256, or 0 when live",
                         -1, -1, 100'000'000),
@@ -48,20 +87,38 @@ std::vector<Property> resample_properties(const std::string& auto_method) {
       Property::text("wait",
                      "When live, the longest that a row waits for a late input or column; unset, three steps "
                      "of the slowest, and for an input its measured delay too"),
-      Property::text("max-gap", "Times inside a longer gap than this, such as 100ms, are missing"),
+      Property::text("max-gap",
+                     "Times inside a longer gap than this, such as 100ms, are missing; none bridges every "
+                     "gap; unset, 10 usual steps"),
       Property::choice("gaps", "Whether rows that are wholly missing are kept", {"keep", "drop"}),
       Property::integer("max-fill", "The most output rows between two neighbouring input rows", 10'000'000, 1,
                         INT64_MAX),
   };
 }
 
-ResampleOptions parse_resample_options(const Settings& settings, Method method) {
+void set_method(const std::string& text, ResampleOptions& options) {
+  options.is_method_auto = text == "auto";
+  if (!options.is_method_auto && std::ranges::count(method_names(Use::resample), text) == 0)
+    throw UsageError("`method` takes auto, {}, not '{}'", fmt::join(method_names(Use::resample), ", "), text);
+  options.method = options.is_method_auto ? Method::linear : method_named(text);
+}
+
+void set_max_gap(const std::string& text, ResampleOptions& options) {
+  options.limits_gaps = text.empty();
+  options.max_gap =
+      text.empty() || text == "none" ? std::nullopt : std::optional(parse_duration(text, "max-gap"));
+}
+
+ResampleOptions parse_resample_options(const Settings& settings) {
   ResampleOptions options;
   if (!settings.text("rate").empty()) options.target.rate = parse_rate(settings.text("rate"), "rate");
-  if (!settings.text("every").empty())
-    options.target.rate = 1 / parse_duration(settings.text("every"), "every");
+  if (const std::string& every = settings.text("every");
+      !every.empty() && calendar_step(every).value_or(Calendar::Step()).months == 0)
+    options.target.rate = 1 / parse_duration(every, "every");
   options.target.counts_from_first = settings.text("origin") == "first";
-  options.method = method;
+  set_method(settings.text("method"), options);
+  options.finds_key = settings.text("by").empty();
+  options.refuses_restarts = settings.integer("reorder") < 0;
   const std::string& quality = settings.text("quality");
   options.quality = quality == "high" ? Quality::high : (quality == "fast" ? Quality::fast : Quality::best);
   options.ends = ends_named(settings.text("ends"));
@@ -76,15 +133,14 @@ ResampleOptions parse_resample_options(const Settings& settings, Method method) 
     options.wait = parse_signed_duration(wait, "wait");
     if (options.wait < 0) throw UsageError("`wait` takes a duration of zero or more, not '{}'", wait);
   }
-  if (!settings.text("max-gap").empty())
-    options.max_gap = parse_duration(settings.text("max-gap"), "max-gap");
+  set_max_gap(settings.text("max-gap"), options);
   options.drops_missing = settings.text("gaps") == "drop";
   options.max_fill = settings.integer("max-fill");
 
   check_column_choices(settings.text("column-method"));
   if (options.duplicates == Duplicates::keep && !is_bin(options.method) &&
       settings.text("column-method").empty()) {
-    throw UsageError("`duplicates=keep` is for `method=mean`, sum, min and max");
+    throw UsageError("`duplicates=keep` is for bins, such as `method=mean`");
   }
   return options;
 }
@@ -92,6 +148,7 @@ ResampleOptions parse_resample_options(const Settings& settings, Method method) 
 void fit_resample_options(const Settings& settings, const Schema& input, ResampleOptions& options) {
   options.column_methods = parse_column_choices(settings.text("column-method"), input);
   Target& target = options.target;
+  fit_step(settings, input, target);
   if (!settings.text("start").empty()) target.start = parse_time_bound(settings.text("start"), input);
   if (!settings.text("end").empty()) target.end = parse_time_bound(settings.text("end"), input);
   if (target.start && target.end && *target.end <= *target.start) {

@@ -77,7 +77,7 @@ void add_format_option(CLI::App& app, const std::string& name, std::string& valu
 void add_flag(CLI::App& app, const Verb& verb, const Flag& flag, Request& request) {
   const std::string name = (flag.name.size() == 1 ? "-" + flag.name + ",--" : "--") + flag.name;
   const auto keep = [&request, key = flag.name](const std::string& value) { request.flags[key] = value; };
-  if (verb.joins && flag.reads) {
+  if (verb.joins && (flag.reads || std::ranges::count(kPadFlags, flag.name) > 0)) {
     add_own_option(app, flag, request, keep);
     return;
   }
@@ -100,7 +100,7 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
   CLI::App& app = *parent.add_subcommand(verb.name, verb.help);
   const std::string note =
       "A reading flag is for every input. Given as N=VALUE, such as --time 2=stamp, it is for input "
-      "N\nalone, counted from 1.\n\n";
+      "N\nalone, counted from 1. So are --method and --max-gap.\n\n";
   app.footer((verb.joins ? note : "") + "Examples:" + examples_of(verb));
   app.callback([&] { request.verb = &verb; });
   CLI::Option* inputs =

@@ -89,6 +89,7 @@ struct Reading {
     format = choose_format(path, chosen, false);
     // Validate the offset now, or it would be refused only once rows arrive.
     if (const auto offset = flags.extract(kTimeOffset)) parse_signed_duration(offset.mapped(), kTimeOffset);
+    for (const char* flag : kPadFlags) flags.erase(flag);
     parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
     if (!chosen.empty() && chosen != format) parser.properties[kVariant] = chosen;
   }
@@ -159,8 +160,10 @@ void join_branches(const Request& request, const std::vector<std::string>& input
     plan.branches[i].front().properties["name"] = fmt::format("parser{}", i + 1);
     const std::string pad = pad_of_branch(i) + "::";
     joint[pad + "prefix"] = label_of(inputs[i], i);
-    if (!request.own_flags.contains(i) || !request.own_flags.at(i).contains(kTimeOffset)) continue;
-    joint[pad + kTimeOffset] = request.own_flags.at(i).at(kTimeOffset);
+    if (!request.own_flags.contains(i)) continue;
+    for (const auto& [name, value] : request.own_flags.at(i)) {
+      if (std::ranges::count(kPadFlags, name) > 0) joint[pad + name] = value;
+    }
   }
 }
 
@@ -173,8 +176,12 @@ PipelinePlan make_plan(const Request& request, const std::vector<std::string>& i
   readings.reserve(inputs.size());
   for (const std::string& input : inputs) readings.emplace_back(request, input, readings.size());
   PipelinePlan plan;
-  const std::string to =
-      request.verb->element.empty() ? "" : choose_format(output, request.output_format, true);
+  // A .dat file may be a table or raw.
+  const bool stays_raw =
+      request.output_format.empty() && extension_of(output) == ".dat" && readings.front().format == "raw";
+  const std::string to = request.verb->element.empty()
+                             ? ""
+                             : choose_format(output, stays_raw ? "raw" : request.output_format, true);
   if (!to.empty()) plan.trunk = plan_trunk(request, output, to);
   hand_out_flags(request, readings, plan.trunk, to);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ const std::vector<Verb>& verbs();
 
 // The flag, and sigalign's pad property, that shifts the timestamps of one input.
 constexpr const char* kTimeOffset = "time-offset";
+// The flags of align that, given as N=VALUE, become properties of that input's pad.
+constexpr std::array<const char*, 3> kPadFlags = {kTimeOffset, "method", "max-gap"};
 // The only per-input flag that is not a property of an element or a pad.
 constexpr const char* kInputFormat = "input-format";
 

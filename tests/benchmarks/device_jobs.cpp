@@ -74,7 +74,7 @@ void check_value(Real got, Real wanted, double tolerance, int64_t row, int64_t c
 }
 
 ResampleTask resample_task(const Schema& schema, Method method, const std::vector<int64_t>& times) {
-  ResampleTask task{rules_for(schema, {nullptr, schema.columns, method}, Ends::natural, INT64_MAX, true),
+  ResampleTask task{rules_for(schema, {nullptr, schema.columns, method}, Ends::natural, true),
                     std::ssize(times),
                     times.front(),
                     0,

@@ -7,7 +7,7 @@
 #include "elements/formats/buffer_size.h"
 #include "kernels/base/error.h"
 #include "kernels/base/threads.h"
-#include "kernels/resample/resampler.h"
+#include "kernels/series/resampler.h"
 #include "tests/benchmarks/benchmark.h"
 #include "tests/support.h"
 

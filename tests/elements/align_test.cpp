@@ -23,8 +23,8 @@ std::string source(const std::string& name, int columns = 1) {
 }
 
 std::string two_inputs(const std::string& properties) {
-  return "sigalign name=align " + properties + " ! fakesink name=out" + source("a") + " ! align.sink_0" +
-         source("b") + " ! align.sink_1";
+  return "sigalign name=align method=linear " + properties + " ! fakesink name=out" + source("a") +
+         " ! align.sink_0" + source("b") + " ! align.sink_1";
 }
 
 void push(const Launch& launch, const char* name, const std::vector<int64_t>& ms,
@@ -171,7 +171,8 @@ TEST(Sigalign, KeepsTheLiveRowsFromBeforeAnErrorOfItsOwn) {
 
 TEST(Sigalign, KeepsTheLiveRowsFromBeforeAParserFails) {
   Launch launch(
-      "sigalign name=align rate=100 live=yes wait=1h ! fakesink name=out async=false" + source("a") +
+      "sigalign name=align rate=100 method=linear live=yes wait=1h ! fakesink name=out async=false" +
+      source("a") +
       " ! align.sink_0 appsrc name=in ! sigcsvparse live=yes strict=true time-unit=ms ! align.sink_1");
   launch.set_state(GST_STATE_PLAYING);
   push(launch, "a", {0, 10, 20}, {0, 1, 2});
@@ -227,7 +228,7 @@ TEST(Sigalign, TakesAnEosThatIsSentToOneSourceAfterAnother) {
 
 TEST(Wait, RowsGoOutWithoutALateColumnWhenNoMoreCome) {
   Launch launch(source("a", 2) +
-                " ! sigresample name=resample rate=100 live=yes wait=20ms ! fakesink name=out");
+                " ! sigresample name=resample rate=100 method=linear live=yes wait=20ms ! fakesink name=out");
   launch.set_state(GST_STATE_PLAYING);
   push(launch, "a", {0, 10}, {0, 5, 1, NAN});
   EXPECT_THAT(wait_for_cells(launch, 4), ElementsAre(0, 5, 1, IsNan()));

@@ -2,7 +2,7 @@
 
 #include "elements/transform/transform.h"
 #include "kernels/base/quantity.h"
-#include "kernels/resample/resampler.h"
+#include "kernels/series/resampler.h"
 #include "tests/deferred_backend.h"
 
 namespace sig::test {

@@ -155,7 +155,6 @@ std::pair<std::vector<Recording>, AlignOptions> random_job(unsigned seed) {
   Dice dice(seed);
   AlignOptions options;
   options.span = dice.chance(0.5) ? Span::all : Span::common;
-  options.chooses_method = false;
   ResampleOptions& resample = options.resample;
   const bool has_rate = dice.chance(0.5);
   if (has_rate) resample.target.rate = Rational(dice.pick({1'000'000, 1'100'003, 200'000}));
@@ -450,7 +449,6 @@ TEST_F(LiveAlign, NoSensorLosesARowWhateverTheOthersDo) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     Dice dice(seed);
     AlignOptions options = every(dice.pick({0, 10}));
-    options.chooses_method = false;
     options.resample.method = dice.pick({Method::linear, Method::previous, Method::pchip, Method::spline});
     start(options, "abc");
     std::vector<Sensor> sensors;
@@ -544,7 +542,6 @@ TEST_F(LiveAlign, RowsWaitForAnAbsentInputAndTheOutputDoesNotEndWithoutIt) {
 
 TEST_F(LiveAlign, TheRowsBeforeAnErrorOfItsOwnStillGoOut) {
   AlignOptions options = every(10);
-  options.chooses_method = false;
   options.resample.method = Method::spline;
   options.resample.duplicates = Duplicates::error;
   start(options);
@@ -595,7 +592,6 @@ TEST_F(LiveAlign, ASlowFirstInputKeepsItsTimesWhateverTheWait) {
 
 TEST_F(LiveAlign, AStallGivesUpTheSplinesLookAhead) {
   AlignOptions options = every(10);
-  options.chooses_method = false;
   options.resample.method = Method::spline;
   start(options);
   run(0, 2000, {0, 1});
@@ -607,7 +603,6 @@ TEST_F(LiveAlign, AnInputThatEndsOrStallsMakesNoOtherLate) {
   for (const Method method : {Method::sum, Method::spline}) {
     for (const bool ends : {true, false}) {
       AlignOptions options = every(1000);
-      options.chooses_method = false;
       options.resample.method = method;
       start(options);
       run(0, 2020, {0, 1});

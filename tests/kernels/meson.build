@@ -12,6 +12,7 @@ kernels_tests = files(
   'harness.cpp',
   'knn_test.cpp',
   'plan_test.cpp',
+  'reducers_test.cpp',
   'reference_test.cpp',
   'regrid_test.cpp',
   'resample_case.cpp',

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/resample/resampler.h"
+#include "kernels/series/resampler.h"
 #include "tests/kernels/harness.h"
 
 namespace sig::test {

@@ -3,6 +3,7 @@
 #include <map>
 #include <numbers>
 
+#include "kernels/defaults/column_names.h"
 #include "tests/kernels/resample_case.h"
 
 namespace sig::test {
@@ -196,7 +197,7 @@ TEST_P(Resample, WhatIsBridgedOrAliasedBringsAWarning) {
   c.options.max_gap = 10;
   EXPECT_EQ(run(c)->notes.warnings, "");
   c.options.target.rate = Rational(1, 2);
-  EXPECT_THAT(run(c)->notes.warnings, AllOf(HasSubstr("sinc"), HasSubstr("mean")));
+  EXPECT_THAT(run(c)->notes.warnings, AllOf(HasSubstr("sinc"), HasSubstr("smooth")));
 
   c = {schema_of({}, 2, Timing::regular, 1), ResampleOptions(), std::vector<Real>(60, 1), {}};
   c.options.target.rate = 1;
@@ -255,6 +256,8 @@ TEST_P(Resample, AQuaternionTurnsEvenlyWhateverItsSign) {
   }
   EXPECT_THAT(result->notes.summary, HasSubstr("slerp for column 'qx'"));
   c.values[3] = NAN;
+  EXPECT_THAT(run(c)->notes.summary, HasSubstr("slerp"));
+  for (size_t cell = 3; cell < c.values.size(); cell += 5) c.values[cell] = NAN;
   EXPECT_THAT(run(c)->notes.warnings, HasSubstr("--column-method 'qx,qy,qz,qw=slerp'"));
   c.values[3] = 2;
   EXPECT_THAT(run(c)->notes.summary, Not(HasSubstr("slerp")));

@@ -128,7 +128,7 @@ INSTANTIATE_TEST_SUITE_P(On, FileJob, testing::Values("cpu", "deferred", "cuda")
                          [](const auto& named) { return named.param; });
 
 TEST_P(FileJob, ResamplesATableOfManyBuffers) {
-  std::string table = "t,v\n";
+  std::string table = "t_s,v\n";
   std::string wanted = table;
   for (int64_t row = 0; row <= 600'000; ++row) {
     wanted += fmt::format("{},{}\n", row, 3 * row);

@@ -93,7 +93,7 @@ def test_the_result_and_the_summary_keep_apart():
 
 def test_quiet_keeps_warnings_and_strict_makes_them_errors():
     np.save("row.npy", np.zeros((1, 3)))
-    line = "regrid row.npy --grid 7 --quiet -o out.npy"
+    line = "regrid row.npy --grid 1,7 --quiet -o out.npy"
     assert "--strict" in error_of(line + " --strict", 1)
     assert not Path("out.npy").exists()
     assert re.fullmatch(r"warning: row.npy: .*\n", sig(line).stderr)

@@ -244,10 +244,11 @@ def test_i32_rows_have_32_bits_unless_24_are_asked_for():
     assert "line 3: column 'v' is 9000000" in error_of(f"{job} --bits 24", 1)
 
 
-def test_float_audio_that_becomes_integers_brings_a_warning():
+def test_float_audio_that_becomes_integers_unscaled_brings_a_warning():
     wavfile.write("in.wav", 8000, np.array([0.4, -0.6, 300.2], "f4"))
-    assert "not rescaled" in sig("convert in.wav --output-type i16 -o out.wav").stderr
-    assert "not rescaled" in sig("resample in.wav --ratio 2/1 --output-type i16 -o faster.wav").stderr
+    assert "--scale full" in sig("convert in.wav --output-type i16 -o out.npy").stderr
+    assert "--scale full" in sig("resample in.wav --ratio 2/1 --output-type i16 -o faster.npy").stderr
+    sig("convert in.wav --output-type i16 --scale none --strict -o out.wav")
     assert read("out.wav")[1].ravel().tolist() == [0, -1, 300]
     assert "warning" not in sig("convert in.wav --output-type f64 -o out.wav").stderr
 

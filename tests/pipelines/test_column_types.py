@@ -94,7 +94,7 @@ def test_regrid_picks_are_exact_and_keep_the_columns_beside_them(backend):
 
 def test_whole_numbers_give_floats_when_interpolated_and_keep_a_late_fraction():
     save("t,n", [*((i, i % 2) for i in range(MANY)), (MANY, 0.25)])
-    assert column("resample in.csv --rate 2", "n")[:3] == ["0", "0.5", "1"]
+    assert column("resample in.csv --rate 2 --method linear", "n")[:3] == ["0", "0.5", "1"]
     assert column("resample in.csv --rate 1 --method previous", "n")[-1] == "0.25"
     assert column("resample in.csv --every 1000d --method sum", "n") == [str(MANY // 2 + 0.25)]
 
@@ -159,7 +159,7 @@ def test_an_array_keeps_its_dtype_where_its_values_are_kept(backend, dtype):
         assert got.dtype == values.dtype.newbyteorder("=")
         assert got.tolist() == wanted.tolist(), line
     sig("resample in.npy --ratio 2/1 --method linear -o out.npy")
-    assert np.load("out.npy").dtype.kind == "f"
+    assert np.load("out.npy").dtype.kind == ("b" if dtype == "?" else "f")
 
 
 def test_a_table_of_long_integers_gives_int64_and_one_of_short_ones_f64():

@@ -335,7 +335,7 @@ def test_rows_are_not_held_past_256_mib_for_a_missing_column():
     holed = np.where(np.arange(256) == 1, np.nan, rows).tobytes()
     line = "resample - --input-format raw --type f64 --columns 256 --input-rate 512 --live no"
     with pipe_of([rows.tobytes(), *[holed] * 800, rows.tobytes()]) as pipe:
-        done = sig(f"{line} --rate 1 --method linear -o out.npy", stdin=pipe, **frugal(768))
+        done = sig(f"{line} --rate 1 --method linear --max-gap none -o out.npy", stdin=pipe, **frugal(768))
     assert "256 MiB" in done.stderr
     assert np.isnan(np.load("out.npy")).sum(axis=0).tolist() == [0, 800] + [0] * 254
 

@@ -255,10 +255,10 @@ def test_the_tcp_example():
         server.settimeout(PATIENCE)
         with running([EXAMPLES / "tcp.sh", "127.0.0.1", str(server.getsockname()[1])]) as process:
             with server.accept()[0] as sensor:
-                sensor.sendall(b"t_ms,v\n0,0\n15,3\n2")
-                assert lines_of(process.stdout, 3) == ["t_ms,v", "0,0", "10,2"]
-                sensor.sendall(b"0,4\n")
-            assert rest_of(process) == ["20,4"]
+                sensor.sendall(b"t_ms,v\n0,0\n512,512\n5")
+                assert lines_of(process.stdout, 53) == ["t_ms,v", *(f"{10 * i},{10 * i}" for i in range(52))]
+                sensor.sendall(b"20,520\n")
+            assert rest_of(process) == ["520,520"]
 
 
 def test_the_numpy_example():

@@ -36,7 +36,9 @@ def log(rows=600):
 def test_each_column_is_interpolated_from_its_own_samples(resample, method, max_gap):
     times, whole, holed = log()
     save({"t_ms": times, "whole": whole, "holed": holed})
-    got = resample(f"--every 3ms --method {method}" + (f" --max-gap {max_gap}ms" if max_gap < 100 else ""))
+    got = resample(
+        f"--every 3ms --method {method}" + (f" --max-gap {max_gap}ms" if max_gap < 100 else " --max-gap none")
+    )
     grid = multiples(3, times)
     np.testing.assert_array_equal(got["t_ms"], grid)
     assert_close(got["whole"], curve_of(method, times, whole, grid, max_gap))
@@ -79,7 +81,7 @@ def test_bins(resample, method, label):
 def test_bins_beside_interpolated_columns_and_text(resample, label):
     times, whole, holed = log()
     save({"t_ms": times, "rain": holed, "row": [f"r{i}" for i in range(len(times))], "level": whole})
-    got = resample(f"--every 40ms --method pchip --column-method rain=sum --label {label}")
+    got = resample(f"--every 40ms --method pchip --column-method rain=sum --label {label} --max-gap none")
     grid, want = bins_of("sum", times, holed, 40, label)
     assert_close(got["rain"], want)
     assert_close(got["level"], curve_of("pchip", times, whole, grid))
@@ -124,7 +126,7 @@ def test_angles_go_the_short_way_round(resample, unit, turn, signed):
     unwrapped -= unwrapped[0] + turn / 8
     angles = (unwrapped - low) % turn + low
     save({"t_ms": times, "heading": angles, "holed": holed})
-    got = resample(f"--every 3ms --column-method heading={unit}")
+    got = resample(f"--every 3ms --column-method heading={unit} --max-gap none")
     error = got["heading"] - np.interp(got["t_ms"], times, unwrapped)
     assert np.abs((error + turn / 2) % turn - turn / 2).max() < 1e-12 * turn
     assert low <= got["heading"].min() < got["heading"].max() < low + turn
@@ -145,7 +147,7 @@ def test_quaternions_turn_at_an_even_pace(resample, names, flags):
     parts = np.random.default_rng(2).normal(size=(len(times), 4))
     parts /= np.linalg.norm(parts, axis=1, keepdims=True)
     save({"t_ms": times, "speed": whole} | dict(zip(names.split(), parts.T, strict=True)))
-    got = resample(f"--every 3ms {flags}")
+    got = resample(f"--every 3ms --max-gap none {flags}")
     want = Slerp(times, Rotation.from_quat(parts))(got["t_ms"]).as_quat()
     found = got.values()[:, 2:]
     assert_close(found * np.sign((found * want).sum(1, keepdims=True)), want)
@@ -185,15 +187,15 @@ def test_a_place_that_is_left_out_is_refused():
         ("", ["0", "3", "9"], ["0", "6", "9"]),
         ("--duplicates first", ["0", "1", "9"], ["0", "5", "9"]),
         ("--duplicates last", ["0", "6", "9"], ["0", "7", "9"]),
-        ("--method sum", ["0", "3", "9"], ["0", "6", "9"]),
-        ("--method sum --duplicates keep", ["0", "9", "9"], ["0", "12", "9"]),
+        ("--method sum --duplicates mean", ["0", "3", "9"], ["0", "6", "9"]),
+        ("--method sum", ["0", "9", "9"], ["0", "12", "9"]),
     ],
 )
 def test_equal_rows_become_one(resample, flags, a, b):
     write("t,a,b 0,0,0 1,1, 1,2,5 1,6,7 2,9,9")
     got = resample(f"--rate 1 {flags}")
     assert (got.cells("a"), got.cells("b")) == (a, b)
-    assert ("line 4" in got.warnings) == ("keep" not in flags)
+    assert ("line 4" in got.warnings) == (flags != "--method sum")
 
 
 @pytest.mark.parametrize("method", ["spline", "mean"])
@@ -273,7 +275,7 @@ def test_origin_first_counts_from_the_first_row(resample):
         ("t,v 0,0 1,1 2,2 3,3 14,4", "--rate 1", "--max-gap"),
         ("t,v 0,0 1,1 1,2 2,3", "--rate 1", "--duplicates"),
         ("t,v 0,0 2,2 1,1 3,3 4,4", "--rate 1", "line 4"),
-        ("t,v 0,0 1,1 2,2 3,3 4,4", "--every 1.9s", "mean"),
+        ("t,v 0,0 1,1 2,2 3,3 4,4", "--every 1.9s --method linear", "smooth"),
         ("t,v 0,0 0.001,1 1,2 2,3 3,4", "--rate 1 --method spline", "pchip"),
         ("t,v 0,0 1,oops 2,2 3,3", "--rate 1", "line 3"),
         ("t,v,w 0,0,0 1,1,1 2,2,2 3,3", "--rate 1", "line 5"),

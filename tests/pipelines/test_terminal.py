@@ -100,7 +100,7 @@ def completions(line):
         ("gst-sig re", ["regrid", "resample"]),
         ("gst-sig resample --max-", ["--max-fill", "--max-gap"]),
         ("gst-sig resample --backend ", ["auto", "cpu", "cuda"]),
-        ("gst-sig regrid --method = s", ["spline"]),
+        ("gst-sig regrid --method = s", ["smooth", "spline"]),
         ("gst-sig convert --output-format n", ["npy"]),
         ("gst-sig resample imu", []),
     ],

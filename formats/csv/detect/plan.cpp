@@ -105,7 +105,8 @@ void assign_roles(TablePlan& plan, std::span<const Profile> profiles, ReadHint h
     Column& column = plan.columns[plan.time.columns[i]];
     column.role = Role::time;
     column.index = i;
-    column.quick = plan.time.kind == TimeColumns::Kind::number && plan.style.unit.factor == 1;
+    column.quick =
+        plan.time.kind == TimeColumns::Kind::number && plan.style.unit.factor == 1 && plan.time.parts.empty();
   }
   for (Column& column : plan.columns)
     column.quick = column.quick && column.marks.decimal != plan.layout.separator;
@@ -128,8 +129,11 @@ void make_schema(TablePlan& plan) {
   schema.time.timing = plan.options.input_rate ? Timing::regular : timed ? Timing::stamped : Timing::none;
   schema.time.rate = plan.options.input_rate.value_or(0);
   schema.time.tick_exp = plan.time.tick_exp;
+  schema.time.may_wrap = plan.time.may_wrap;
+  schema.time.is_unit_in_doubt = plan.time.is_unit_in_doubt;
   schema.columns = 0;
-  const bool one_time_column = !plan.style.has_dates() || plan.time.columns.size() == 1;
+  const bool one_time_column =
+      !plan.style.has_dates() || plan.time.columns.size() == 1 || !plan.time.parts.empty();
   uint32_t carried = 0;
   std::vector<bool> is_kept(plan.columns.size(), true);
   for (size_t i = 0; i < plan.columns.size(); ++i) {
@@ -175,9 +179,8 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
     }
   }
   if (count > 3) carried += fmt::format(" and {} more", count - 3);
-  // A table of times alone is valid, for `like`.
-  const bool only_times =
-      count == 0 && plan.schema.time.timing == Timing::stamped && context.hint == ReadHint::resample;
+  // A table with times and no numbers is valid, for `like` and for align.
+  const bool only_times = plan.schema.time.timing == Timing::stamped && context.hint == ReadHint::resample;
   if (plan.schema.columns == 0 && !only_times) {
     throw Error(at_line(plan.layout.start_line),
                 "there is no column of numbers{}; `separator`, `decimal` or `skip` may help",
@@ -217,6 +220,7 @@ TablePlan make_plan(const Survey& survey, const Options& options, const RestOfFi
   plan.layout = survey.layout;
   plan.live = context.source.is_live();
   plan.has_points = context.hint == ReadHint::points;
+  plan.finds_sentinels = !plan.live && context.hint != ReadHint::table && !options.keeps_sentinels;
   const Layout& layout = plan.layout;
   for (const Diagnostic& warning : layout.warnings) context.reporter.report(warning);
 

@@ -38,6 +38,7 @@ struct TablePlan {
   Schema schema;
   Quotes quotes = Quotes::any_lines;
   bool live = false;
+  bool finds_sentinels = false;
   bool has_points = false;         // Rows are points, identified by row number.
   bool has_numeric_names = false;  // If so, a row of quoted numbers may be a repeated header.
 

@@ -5,11 +5,13 @@
 #include <cmath>
 #include <tuple>
 
+#include "formats/csv/detect/time_parts.h"
 #include "formats/io/arrival.h"
 #include "formats/table/labels.h"
 #include "formats/table/names.h"
 #include "formats/table/time_format.h"
 #include "kernels/base/error.h"
+#include "kernels/base/words.h"
 
 namespace sig::csv {
 namespace {
@@ -117,7 +119,16 @@ Trend best_trend(const Evidence& table, const TimeColumns& time) {
   return month_first.read >= day_first.read ? month_first : day_first;
 }
 
-using Rank = std::tuple<bool, int, bool, int64_t>;
+using Rank = std::tuple<bool, int, bool, int, int64_t>;
+
+// Of an interval's start and end, the start counts.
+int earliness(const std::string& name) {
+  for (const std::string& word : words_of(name)) {
+    if (lists(" start starts begin from since von beginn anfang ", word)) return 1;
+    if (lists(" end ends until till to stop bis ende ", word)) return -1;
+  }
+  return 0;
+}
 
 // Nothing if these columns cannot be the time.
 std::optional<Rank> rank_of(const Evidence& table, const TimeColumns& time, Likeness likeness) {
@@ -128,7 +139,7 @@ std::optional<Rank> rank_of(const Evidence& table, const TimeColumns& time, Like
   if (keeps_rows(table.hint) && trend.read < std::ssize(table.rows)) return std::nullopt;
   int points = exact ? (dated || trend.advances() ? 8 : 5) : dated && trend.advances() ? 6 : 4;
   if (time.kind == Kind::date && !dated) points -= exact ? 3 : 1;
-  return Rank{trend.varies(), points, trend.advances(),
+  return Rank{trend.varies(), points, trend.advances(), earliness(table.layout.names[time.columns[0]]),
               2 * (trend.rises + trend.falls) + std::ssize(time.columns)};
 }
 
@@ -160,8 +171,7 @@ TimeColumns named_by_flag(const Evidence& table) {
   std::vector<size_t> columns = find_columns(table.options.time, names, "time");
   if (columns.size() > 1 && names[columns[0]] == names[columns[1]] && !names[columns[0]].empty())
     columns = {columns[0]};
-  if (columns.size() > 2)
-    throw Error("`time` names {} columns; it takes one, or a date and a time", columns.size());
+  if (auto pieced = piece_together(table, columns)) return *pieced;
   if (columns.size() == 2) {
     if (holds_clocks(table.profiles[columns[0]])) std::swap(columns[0], columns[1]);
     return with_half_day(table, columns);
@@ -208,11 +218,12 @@ long double unwrapped(long double seconds, long double last, const Date& date, b
 
 }  // namespace
 
-std::optional<Date> read_date(std::span<const std::string_view> cells, DateOrder order,
-                              const std::string& format) {
+std::optional<Date> read_date(std::span<const std::string_view> cells, std::span<const TimePart> parts,
+                              DateOrder order, const std::string& format) {
+  if (!parts.empty()) return read_parts(cells, parts, order, format);
   if (cells.size() == 1) return format.empty() ? scan_date(cells[0], order) : parse_date(cells[0], format);
   std::string rest(cells[1]);
-  if (cells.size() == 3) rest.append(" ").append(cells[2]);
+  for (const std::string_view cell : cells.subspan(2)) rest.append(" ").append(cell);
   auto date = format.empty() ? scan_date(cells[0], order) : std::nullopt;
   if (!date || !date->has_day) {
     const std::string whole = std::string(cells[0]) + " " + rest;
@@ -226,9 +237,9 @@ std::optional<Date> read_date(std::span<const std::string_view> cells, DateOrder
 
 std::optional<Date> read_date(const Record& row, const TimeColumns& time, DateOrder order,
                               const std::string& format) {
-  std::array<std::string_view, 3> cells;
+  std::array<std::string_view, kMostTimeColumns> cells;
   for (size_t i = 0; i < time.columns.size(); ++i) cells.at(i) = row.text(time.columns[i]);
-  return read_date(std::span(cells).first(time.columns.size()), order, format);
+  return read_date(std::span(cells).first(time.columns.size()), time.parts, order, format);
 }
 
 DateOrder order_shown_by(std::string_view cell) {
@@ -279,6 +290,7 @@ TimeColumns find_time_columns(const Evidence& table) {
   const bool wants_time = table.hint == ReadHint::resample && !options.input_rate;
   const bool is_lone = table.profiles.size() == 1 && table.profiles[0].is_numeric();
   TimeColumns time = is_lone && !wants_time ? TimeColumns() : by_name_and_content(table);
+  if (needs_time(table.hint) && options.time_format.empty()) time = with_parts(table, time);
   if (time.kind != Kind::none) return time;
   if (table.layout.instrument) return of_instrument(table);
   const bool describes_time =

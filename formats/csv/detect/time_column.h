@@ -14,6 +14,24 @@ struct Evidence {
   ReadHint hint;
 };
 
+constexpr size_t kMostTimeColumns = 12;
+
+// What one of several columns adds to a time. `text` is a date, a time of day, or AM or PM.
+enum class TimePart : uint8_t {
+  text,
+  year,
+  month,
+  day,
+  day_of_year,
+  hour,
+  minute,
+  second,
+  milli,
+  micro,
+  nano,
+  zone
+};
+
 struct TimeColumns {
   enum class Kind : uint8_t {
     none,
@@ -24,7 +42,8 @@ struct TimeColumns {
   };
   Kind kind = Kind::none;
   std::vector<size_t> columns;
-  bool guessed = false;  // Only because the first column is monotonic.
+  std::vector<TimePart> parts = {};  // One for each column, or none if all are `text`.
+  bool guessed = false;              // Only because the first column is monotonic.
 };
 
 // Statistics of a candidate time column over the sample rows.
@@ -43,8 +62,8 @@ struct Trend {
 };
 
 // Reads the cells of date columns as one date, by `format` unless it is empty.
-std::optional<Date> read_date(std::span<const std::string_view> cells, DateOrder order,
-                              const std::string& format);
+std::optional<Date> read_date(std::span<const std::string_view> cells, std::span<const TimePart> parts,
+                              DateOrder order, const std::string& format);
 std::optional<Date> read_date(const Record& row, const TimeColumns& time, DateOrder order,
                               const std::string& format);
 

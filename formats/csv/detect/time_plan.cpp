@@ -40,6 +40,12 @@ class Planner {
       const std::string& name = table_.layout.names[column];
       style_.time_name += (style_.time_name.empty() || name.empty() ? "" : " ") + name;
     }
+    // Parts are written as one column.
+    joined_names_ = style_.time_name;
+    if (!plan_.parts.empty())
+      style_.time_name = plan_.kind == Kind::number || plan_.parts[0] == TimePart::text
+                             ? table_.layout.names[plan_.columns[0]]
+                             : "time";
     // Numbers that do not match `time-format` are an error, and must not be read as seconds.
     if (plan_.kind == Kind::number && !options_.time_format.empty()) plan_.kind = Kind::date;
     if (options_.input_rate) {
@@ -68,7 +74,8 @@ class Planner {
  private:
   [[nodiscard]] std::string described() const {
     if (style_.time_name.empty()) return describe_column(table_.layout.names, plan_.columns[0]);
-    return "column " + shown(style_.time_name);
+    return plan_.parts.empty() ? "column " + shown(style_.time_name)
+                               : fmt::format("columns '{}'", joined_names_);
   }
 
   [[noreturn]] void fail_to_read() const {
@@ -115,16 +122,34 @@ class Planner {
                                     describe_seconds(stated.increment.to_double())));
   }
 
+  // A clock of whole numbers may count in an unknown unit, and may wrap.
+  void plan_counter(const Trend& trend, const FoundUnit& found) {
+    constexpr int64_t kLeastRows = 16;
+    constexpr long double kStartOf1995 = 788'918'400;
+    constexpr long double kEndOf2040 = 2'240'611'200;
+    const Profile& profile = table_.profiles[plan_.columns[0]];
+    if (profile.integers != profile.numbers || !plan_.parts.empty()) return;
+    const long double first = trend.first * std::pow(10.0L, found.unit.exponent);
+    plan_.is_unit_in_doubt = table_.hint == ReadHint::resample && !remainder_.is_live && !found.is_stated &&
+                             trend.read >= kLeastRows && trend.step >= 2 &&
+                             (first < kStartOf1995 || first >= kEndOf2040);
+    plan_.may_wrap = needs_time(table_.hint) && trend.largest < 0x1p32L && found.unit.factor == 1 &&
+                     found.unit.exponent >= -9;
+  }
+
   void plan_numbers() {
     const size_t column = plan_.columns[0];
     const Trend trend = trend_of(table_, plan_, DateOrder::unknown);
     if (trend.read == 0) fail_to_read();
-    const FoundUnit found = find_unit(table_, column, trend);
+    const FoundUnit found = plan_.parts.empty() ? find_unit(table_, column, trend) : FoundUnit();
     style_.unit = found.unit;
+    style_.zone = options_.timezone;
+    plan_counter(trend, found);
     // The row of units is not written to the output, so the unit goes into the column's name.
     if (found.from_units_row && found.unit.name != "s")
       style_.time_name += fmt::format(" [{}]", found.unit.name);
-    if (!found.doubt.empty()) {
+    // The resampler judges a unit in doubt, since it knows the new step.
+    if (!found.doubt.empty() && !plan_.is_unit_in_doubt) {
       reporter_.warn(Code::guessed, "time {} is read in {}, but {}; `time-unit` settles it", described(),
                      found.unit.name, found.doubt);
     }
@@ -152,7 +177,9 @@ class Planner {
   // Determines the order of day, month and year. Returns false if it is ambiguous and no time is needed.
   bool settle_order() {
     style_.order = options_.date_order;
-    if (style_.order != DateOrder::unknown || !options_.time_format.empty()) return true;
+    const bool has_numbered_parts = !plan_.parts.empty() && plan_.parts[0] != TimePart::text;
+    if (style_.order != DateOrder::unknown || !options_.time_format.empty() || has_numbered_parts)
+      return true;
     const size_t column = plan_.columns[0];
     const Record* open = nullptr;
     for (const Record* row : table_.rows) {
@@ -189,6 +216,17 @@ class Planner {
     return true;
   }
 
+  void spell_as_iso() {
+    const auto has_clock = [&](const Record* row) {
+      const auto date = read_date(*row, plan_, style_.order, options_.time_format);
+      return date && date->has_clock;
+    };
+    std::string pattern = style_.has_day ? "%Y-%m-%d" : "";
+    if (style_.has_offset || std::ranges::any_of(table_.rows, has_clock))
+      pattern += fmt::format("{}%H:%M:%S{}", style_.has_day ? "T" : "", style_.has_offset ? "%:z" : "");
+    style_.patterns = {pattern};
+  }
+
   void note_spelling() {
     style_.decimals = 18;
     bool is_first = true;
@@ -205,6 +243,7 @@ class Planner {
       style_.elapsed = style_.elapsed || (!date->has_day && date->hour >= 24);
     }
     if (is_first) fail_to_read();
+    if (!plan_.parts.empty()) return spell_as_iso();
     const std::vector<std::string> patterns = find_patterns(table_, plan_, style_.order);
     std::vector<size_t> left_to_right = plan_.columns;
     std::ranges::sort(left_to_right);
@@ -236,6 +275,7 @@ class Planner {
   Style& style_;
   Reporter& reporter_;
   TimePlan plan_;
+  std::string joined_names_;
 };
 
 }  // namespace

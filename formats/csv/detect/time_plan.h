@@ -11,6 +11,8 @@ namespace sig::csv {
 struct TimePlan : TimeColumns {
   int tick_exp = -9;
   bool newest_first = false;
+  bool is_unit_in_doubt = false;  // This and the next are as in TimeAxis.
+  bool may_wrap = false;
   int64_t period = 0;    // For times with no date, or dates with no year: the seconds until they wrap.
   Instrument axis;       // In ticks.
   bool indexed = false;  // The instrument's column gives each row's number.

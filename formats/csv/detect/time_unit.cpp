@@ -25,18 +25,20 @@ bool may_count_days(const Evidence& table, size_t column, const Trend& trend) {
 }  // namespace
 
 FoundUnit find_unit(const Evidence& table, size_t column, const Trend& trend) {
-  if (const auto unit = time_unit_named(table.options.time_unit)) return {*unit, false, ""};
+  if (const auto unit = time_unit_named(table.options.time_unit)) return {*unit, false, true, ""};
   const std::string& name = table.layout.names[column];
   const std::string odd = has_odd_unit(name) ? "its name may state another unit" : "";
-  if (const auto unit = time_unit_in(name)) return {*unit, false, odd};
+  if (const auto unit = time_unit_in(name)) return {*unit, false, true, odd};
   if (!table.layout.units.empty()) {
-    if (const auto unit = time_unit_in(table.layout.units[column])) return {*unit, true, ""};
+    if (const auto unit = time_unit_in(table.layout.units[column])) return {*unit, true, true, ""};
   }
-  if (const auto unit = epoch_unit(trend.first)) return {*unit, false, ""};
-  if (std::abs(trend.first) >= 1e10L) return {{}, false, "it states no unit and its numbers are large"};
+  if (const auto unit = time_unit_named(table.options.usual_time_unit)) return {*unit, false, true, ""};
+  if (const auto unit = epoch_unit(trend.first)) return {*unit, false, false, ""};
+  if (std::abs(trend.first) >= 1e10L)
+    return {{}, false, false, "it states no unit and its numbers are large"};
   if (may_count_days(table, column, trend))
-    return {{}, false, "it may be a spreadsheet's count of days (save it as dates)"};
-  return {{}, false, odd};
+    return {{}, false, false, "it may be a spreadsheet's count of days (save it as dates)"};
+  return {{}, false, false, odd};
 }
 
 }  // namespace sig::csv

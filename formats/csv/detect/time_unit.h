@@ -8,7 +8,8 @@ namespace sig::csv {
 struct FoundUnit {
   TimeUnit unit;
   bool from_units_row = false;
-  std::string doubt;  // Why it may be wrong, if there is a reason.
+  bool is_stated = true;  // False if the unit comes from the size of the numbers, or is the default.
+  std::string doubt;      // Why it may be wrong, if there is a reason.
 };
 
 // Finds a numeric time column's unit: from `time-unit`, the header, the size of a Unix time, or else seconds.

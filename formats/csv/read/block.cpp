@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "formats/csv/detect/joined.h"
+#include "formats/csv/detect/time_parts.h"
 #include "formats/csv/read/plain_cells.h"
 #include "formats/csv/read/plain_rows.h"
 #include "formats/table/names.h"
+#include "formats/table/sentinels.h"
 #include "formats/table/time_format.h"
 #include "formats/table/zone.h"
 #include "formats/text/line_noise.h"
@@ -50,11 +52,13 @@ class Parser {
       block_.rows.times = allocate_bytes(most_rows(plan, lines) * sizeof(int64_t));
     }
     if (plan.schema.carried_columns() > 0) carried_ = std::make_shared<TextCells>();
+    if (carried_)
+      carried_->reserve(most_rows(plan, lines) * plan.schema.carried_columns(), lines.text.size() / 2);
     if (plan.time.kind == Kind::date && !plan.options.timezone.empty()) zone_.emplace(plan.options.timezone);
   }
 
   Block parse() {
-    const bool may_be_plain = may_have_plain_rows(plan_);
+    const bool may_be_plain = may_have_plain_rows(plan_) || may_have_labelled_rows(plan_);
     const char* const start = cursor_.at();
     while (!cursor_.done() && !block_.error) {
       if (may_be_plain && cursor_.at() - start >= kPlainLookBack) read_plain_rows();
@@ -68,6 +72,7 @@ class Parser {
     rows.lines = std::move(lines_);
     find_first_numbers();
     mark_missing(plan_.options, plan_.schema, rows);
+    if (plan_.finds_sentinels) block_.lowest = lowest_values(plan_.schema, rows);
     return std::move(block_);
   }
 
@@ -85,7 +90,8 @@ class Parser {
     const int64_t line = first_line_ + cursor_.lines();
     if (block_.bad_end || block_.empty_line != 0 || line < next_plain_line_ || !block_.order.empty()) return;
     int64_t* const times = rows.times.size > 0 ? rows.times.as<int64_t>().data() + rows.count : nullptr;
-    const int64_t count = parse_plain_rows(plan_, cursor_, row_, times);
+    const int64_t count = carried_ ? parse_labelled_rows(plan_, cursor_, row_, times, *carried_)
+                                   : parse_plain_rows(plan_, cursor_, row_, times);
     // The fast path does not pay for a few rows, so it is skipped for the next 64 lines.
     if (count < 16) next_plain_line_ = line + 64;
     if (count == 0) return;
@@ -397,12 +403,13 @@ class Parser {
     const TimePlan& time = plan_.time;
     if (time.kind == Kind::none || time.kind == Kind::arrival || counts_rows_) return true;
     if (!std::ranges::binary_search(deferred_, time.columns[0], {}, &Deferred::column)) return true;
-    std::array<std::string_view, 3> cells;
+    std::array<std::string_view, kMostTimeColumns>& cells = time_cells_;
     for (size_t i = 0; i < time.columns.size(); ++i) cells.at(i) = deferred(time.columns[i]).text;
     if (time.kind == Kind::date) return read_date_in(std::span(cells).first(time.columns.size()));
     const auto number = number_in(time.columns[0], cells[0]);
     auto decimal = number ? decimal_of(*number) : std::nullopt;
     if (!decimal) return drop_untimed(cells[0]);
+    if (!time.parts.empty()) return read_split_second(*decimal, cells[1]);
     decimal->digits *= plan_.style.unit.factor;
     if (!time.indexed) return set_time(decimal->scaled(plan_.time_scale()), cells[0]);
     const std::optional<int64_t> index = decimal->scaled(0);
@@ -411,9 +418,20 @@ class Parser {
     return set_time(std::abs(ticks) < kMostTicks ? index : std::nullopt, cells[0]);
   }
 
+  bool read_split_second(const Decimal& seconds, std::string_view cell) {
+    const auto number = number_in(plan_.time.columns[1], cell);
+    const auto fraction = number ? decimal_of(*number) : std::nullopt;
+    if (!fraction) return drop_untimed(cell);
+    const auto whole = seconds.scaled(plan_.time_scale());
+    const auto rest = fraction->scaled(plan_.time_scale() - decimals_of(plan_.time.parts[1]));
+    int64_t ticks = 0;
+    const bool fits = whole && rest && !__builtin_add_overflow(*whole, *rest, &ticks);
+    return set_time(fits ? std::optional(ticks) : std::nullopt, time_cells_[0]);
+  }
+
   bool read_date_in(std::span<const std::string_view> cells) {
     const Style& style = plan_.style;
-    auto date = read_date(cells, style.order, style.time_format);
+    auto date = read_date(cells, plan_.time.parts, style.order, style.time_format);
     if (!date || date->has_day != style.has_day) return drop_untimed(cells.back());
     if (date->month == 2 && date->day == 29 && !date->exists() && lacks_year(style.time_format)) {
       refuse(
@@ -455,6 +473,7 @@ class Parser {
     }
     if (block_.rows.count == 0) block_.first_offset = date->offset;
     block_.last_offset = date->offset;
+    if (plan_.schema.time.has_offsets) block_.offsets.push_back(date->offset.value_or(0));
     return true;
   }
 
@@ -584,6 +603,7 @@ class Parser {
   T* row_ = nullptr;
   int64_t line_ = 0;
   int64_t time_ = 0;
+  std::array<std::string_view, kMostTimeColumns> time_cells_;
   size_t last_filled_ = 0;  // Among the cells past the table's width, counted from 1.
   std::vector<Deferred> deferred_;
 };

@@ -16,6 +16,8 @@ struct Fault {
 struct Block {
   Rows rows;
   std::vector<bool> is_local;  // With `timezone`: whether each time still lacks its UTC offset.
+  std::vector<int> offsets;    // Each row's UTC offset, if TimeAxis::has_offsets.
+  std::vector<double> lowest;  // For Sentinels.
   std::optional<int> first_offset;
   std::optional<int> last_offset;
   bool has_records = false;    // Dropped records count too.

@@ -1,5 +1,6 @@
 #include "formats/csv/read/plain_cells.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "formats/text/plain_number.h"
@@ -132,10 +133,84 @@ HWY_INLINE size_t parse_some(const TablePlan& plan, Cursor& cursor, size_t colum
   return column;
 }
 
+// Returns the end of a text cell, or null if it is quoted, padded, or near `end`.
+HWY_INLINE const char* skip_text(const char* at, const char* end, char separator) {
+  const char* stop = at;
+#if HWY_TARGET != HWY_SCALAR
+  for (int size = 16; size == 16; stop += size) {
+    if (end - stop < 16) return nullptr;
+    const auto bytes = load_bytes(stop);
+    const auto is_end = hn::Or(bytes == hn::Set(kBytes, separator),
+                               hn::Or(bytes == hn::Set(kBytes, '\n'), bytes == hn::Set(kBytes, '\r')));
+    size = std::countr_zero(bits_of(is_end) | 1U << 16);
+  }
+#else
+  while (stop != end && *stop != separator && !is_line_end(*stop)) ++stop;
+#endif
+  return stop != at && (*at == '"' || is_padding(*at) || is_padding(stop[-1])) ? nullptr : stop;
+}
+
+// Returns the start of the next row, or null if this one needs the general parser.
+template <class T>
+HWY_INLINE const char* parse_labelled_row(const TablePlan& plan, const char* at, const char* end, T* row,
+                                          int64_t& time, std::string_view* texts) {
+  const char separator = plan.layout.separator;
+  bool has_number = false;
+  for (const Column& column : plan.columns) {
+    const char* stop = nullptr;
+    if (!column.quick) {
+      stop = skip_text(at, end, separator);
+      if (stop != nullptr && column.role == Column::Role::text) texts[column.index] = {at, stop};
+    } else if (column.role == Column::Role::time) {
+      stop = parse_time(at, end, column.marks.decimal, plan.time_scale(), time);
+    } else if (stop = parse_value(at, end, column.marks.decimal, row[column.index]);
+               stop == nullptr && has_number) {
+      row[column.index] = std::numeric_limits<T>::quiet_NaN();
+      stop = at;
+    }
+    has_number = has_number || column.quick;
+    if (stop == nullptr) return nullptr;
+    if (&column == &plan.columns.back()) {
+      if (*stop == '\r' && stop + 1 != end) ++stop;
+      return *stop == '\n' ? stop + 1 : nullptr;
+    }
+    if (*stop != separator) return nullptr;
+    at = stop + 1;
+  }
+  return nullptr;
+}
+
+template <class T>
+HWY_INLINE int64_t parse_labelled(const TablePlan& plan, Cursor& cursor, T* rows, int64_t* times,
+                                  TextCells& texts) {
+  std::vector<std::string_view> cells(plan.schema.carried_columns());
+  const char* at = cursor.at();
+  int64_t count = 0;
+  // A row that starts with one of these may be a comment.
+  for (; at != cursor.end() && *at != '#' && *at != '%' && *at != ';' && *at != '/'; ++count) {
+    int64_t time = 0;
+    const char* next =
+        parse_labelled_row(plan, at, cursor.end(), rows + count * plan.schema.columns, time, cells.data());
+    if (next == nullptr) break;
+    if (times != nullptr) times[count] = time;
+    for (const std::string_view cell : cells) texts.add(cell);
+    at = next;
+  }
+  cursor.skip_lines(count, at);
+  return count;
+}
+
 }  // namespace
 
 size_t double_cells(const TablePlan& plan, Cursor& cursor, size_t column, double* row, int64_t& time) {
   return parse_some(plan, cursor, column, row, time);
+}
+int64_t double_labelled(const TablePlan& plan, Cursor& cursor, double* rows, int64_t* times,
+                        TextCells& texts) {
+  return parse_labelled(plan, cursor, rows, times, texts);
+}
+int64_t float_labelled(const TablePlan& plan, Cursor& cursor, float* rows, int64_t* times, TextCells& texts) {
+  return parse_labelled(plan, cursor, rows, times, texts);
 }
 size_t float_cells(const TablePlan& plan, Cursor& cursor, size_t column, float* row, int64_t& time) {
   return parse_some(plan, cursor, column, row, time);
@@ -149,6 +224,28 @@ namespace sig::csv {
 
 HWY_EXPORT(double_cells);
 HWY_EXPORT(float_cells);
+HWY_EXPORT(double_labelled);
+HWY_EXPORT(float_labelled);
+
+bool may_have_labelled_rows(const TablePlan& plan) {
+  const auto is_plain = [](const Column& column) {
+    return column.quick || column.role == Column::Role::text || column.role == Column::Role::unused;
+  };
+  const bool has_plain_time =
+      plan.time.kind == TimeColumns::Kind::none || plan.time.kind == TimeColumns::Kind::number;
+  return has_plain_time && plan.schema.carried_columns() > 0 && !plan.has_numeric_names &&
+         plan.filters.empty() && plan.layout.separator != kSpaces &&
+         std::ranges::all_of(plan.columns, is_plain) && std::ranges::any_of(plan.columns, &Column::quick);
+}
+
+int64_t parse_labelled_rows(const TablePlan& plan, Cursor& cursor, double* rows, int64_t* times,
+                            TextCells& texts) {
+  return HWY_DYNAMIC_DISPATCH(double_labelled)(plan, cursor, rows, times, texts);
+}
+int64_t parse_labelled_rows(const TablePlan& plan, Cursor& cursor, float* rows, int64_t* times,
+                            TextCells& texts) {
+  return HWY_DYNAMIC_DISPATCH(float_labelled)(plan, cursor, rows, times, texts);
+}
 
 size_t parse_plain_cells(const TablePlan& plan, Cursor& cursor, size_t column, double* row, int64_t& time) {
   return HWY_DYNAMIC_DISPATCH(double_cells)(plan, cursor, column, row, time);

@@ -13,6 +13,7 @@
 #include "formats/io/arrival.h"
 #include "formats/io/ordered_tasks.h"
 #include "formats/table/labels.h"
+#include "formats/table/sentinels.h"
 #include "formats/text/line_noise.h"
 #include "kernels/base/error.h"
 
@@ -50,6 +51,7 @@ class TableReader : public Reader {
         lines_(context.source, options_.encoding, notices_),
         tasks_(settings.integer("threads")) {
     if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
+    options_.usual_time_unit = context.usual_time_unit;
     options_.may_have_count = context.hint == ReadHint::points || extension_of(context.name) == ".xyz";
   }
 
@@ -75,6 +77,9 @@ class TableReader : public Reader {
     style.first_clock = stamper_->first_clock();
     store_style(style, schema);
     name_xyz_columns(schema);
+    if (!plan_.live) schema.sample_rows = first_rows_->count;
+    schema.has_placeholder = schema.columns == 0;
+    schema.columns = std::max<int64_t>(schema.columns, 1);
     return schema;
   }
 
@@ -280,6 +285,12 @@ class TableReader : public Reader {
     }
   }
 
+  // See Schema::has_placeholder.
+  void add_placeholder(Rows& rows) const {
+    rows.values = allocate_bytes(rows.count * plan_.schema.type.size());
+    std::ranges::fill(rows.values.as<uint8_t>(), 0);
+  }
+
   std::optional<Rows> next_rows() {
     while (std::optional<Block> block = failure_ ? std::nullopt : next_block()) {
       order_ = std::move(block->order);
@@ -291,6 +302,8 @@ class TableReader : public Reader {
       if (block->rows.count == 0) continue;
       block->rows.offset = std::exchange(count_, count_ + block->rows.count);
       stamper_->stamp(*block);
+      if (plan_.finds_sentinels) sentinels_.blank(block->rows, block->lowest);
+      if (plan_.schema.columns == 0) add_placeholder(block->rows);
       return std::move(block->rows);
     }
     if (failure_) std::rethrow_exception(failure_);
@@ -302,6 +315,8 @@ class TableReader : public Reader {
     if (empty_line_ != 0 && plan_.has_points && plan_.layout.least > 1)
       note_empty_row(notices_, plan_, std::exchange(empty_line_, 0));
     tell(true);
+    sentinels_.warn(context_.reporter);
+    if (stamper_->has_wrapped()) context_.reporter.summarize("a clock that wraps");
     check_count();
     return std::nullopt;
   }
@@ -320,6 +335,7 @@ class TableReader : public Reader {
   Notices notices_;
   LineSource lines_;
   TablePlan plan_;
+  Sentinels sentinels_{plan_.schema};
   std::optional<BlockSource> blocks_;
   std::optional<Stamper> stamper_;
   std::optional<ArrivalStamper> arrival_;

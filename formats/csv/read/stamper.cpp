@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -16,6 +17,7 @@ void reverse(Block& block, const Schema& schema) {
     }
   }
   std::reverse(block.is_local.begin(), block.is_local.end());
+  std::ranges::reverse(block.offsets);
   std::swap(block.first_offset, block.last_offset);
 
   const int64_t width = schema.carried_columns();
@@ -32,11 +34,18 @@ void reverse(Block& block, const Schema& schema) {
 Stamper::Stamper(const TablePlan& plan)
     : plan_(plan), ticks_per_second_(static_cast<int64_t>(power_of_ten(-plan.time.tick_exp))) {
   if (!plan.style.zone.empty()) zone_.emplace(plan.style.zone);
+  if (plan.time.may_wrap) counter_.emplace(plan.schema.time);
 }
 
 void Stamper::stamp(Block& block) {
   if (!first_offset_) first_offset_ = block.first_offset;
-  if (zone_) apply_zone(block);
+  if (zone_ && plan_.time.kind == TimeColumns::Kind::date) apply_zone(block);
+  if (zone_ && !first_offset_) first_offset_ = zone_->offset_at(block.rows.knot(0) / ticks_per_second_);
+  if (!block.offsets.empty()) {
+    block.rows.utc_offsets = allocate_bytes(block.offsets.size() * sizeof(int32_t));
+    std::ranges::copy(block.offsets, block.rows.utc_offsets.as<int32_t>().begin());
+  }
+  if (counter_) counter_->unwrap(block.rows);
   if (plan_.time.period > 0) pass_midnights(block.rows);
   if (plan_.time.kind == TimeColumns::Kind::instrument) count_increments(block.rows);
   first_offset_ = first_offset();

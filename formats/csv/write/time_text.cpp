@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include <utility>
 #include "formats/csv/cells.h"
 #include "formats/table/time_format.h"
 #include "formats/text/numbers.h"
@@ -93,6 +94,8 @@ TimeText::TimeText(const Schema& schema, const Style& style, const Rows& rows, i
       scale_(-schema.time.tick_exp),
       decimals_(style.decimals) {
   if (!style.zone.empty() && !style.has_offset) zone_.emplace(style.zone);
+  if (schema.time.is_calendar && style.has_offset && rows.utc_offsets.size > 0)
+    own_offset_ = rows.utc_offsets.as<const int32_t>().data() + first;
   if (schema.time.timing == Timing::regular) {
     start_regular(schema, time_of(schema, rows, first));
   } else {
@@ -159,6 +162,7 @@ void TimeText::make_patterns() {
 }
 
 void TimeText::next_row() {
+  if (own_offset_ != nullptr) ++own_offset_;
   if (stamp_ != nullptr) {
     ++stamp_;
     return;
@@ -239,6 +243,10 @@ char* TimeText::put_date(char* out, DateColumn& date, Int128 time) {
 
 char* TimeText::put(char* out, size_t column, bool starts_line) {
   Int128 time = stamp_ != nullptr ? *stamp_ : time_;
+  if (own_offset_ != nullptr && std::exchange(utc_offset_, *own_offset_) != *own_offset_) {
+    dates_.clear();
+    make_patterns();
+  }
   char* end = nullptr;
   if (dates_.empty()) {
     const int factor = style_.unit.factor;

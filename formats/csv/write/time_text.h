@@ -38,6 +38,7 @@ class TimeText {
 
   void start_regular(const Schema& schema, const Rational& time);
   void make_patterns();
+
   [[nodiscard]] Detail detail_of(Int128 time) const;
   char* put_number(char* out, Int128 value, int scale) const;
   char* put_date(char* out, DateColumn& date, Int128 time);
@@ -46,6 +47,7 @@ class TimeText {
   const Style& style_;
   int utc_offset_;
   std::optional<Zone> zone_;
+  const int32_t* own_offset_ = nullptr;  // The present row's, if each is written in its own.
   std::vector<DateColumn> dates_;
   int scale_;  // The time counts 10^-scale_ seconds.
   int decimals_;

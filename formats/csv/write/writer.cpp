@@ -26,10 +26,9 @@ Style plain_style(const Style& input) {
   style.decimals = input.decimals;
   style.has_offset = input.has_offset || !input.zone.empty();
   if (!input.has_dates()) return style;
-  const bool is_zulu = std::ranges::any_of(input.patterns, [](const auto& p) { return p.ends_with("%Z"); });
   style.patterns = {fmt::format("{}%H:%M:%S{}", input.has_day ? "%Y-%m-%dT" : "",
                                 !style.has_offset ? ""
-                                : is_zulu         ? "%Z"
+                                : input.is_utc()  ? "%Z"
                                                   : "%:z")};
   return style;
 }

@@ -98,7 +98,9 @@ TEST(CsvColumns, KindsGoByMostCells) {
   EXPECT_THAT(schema.names, ElementsAre("a", "b", "d"));
   EXPECT_THAT(schema.side,
               ElementsAre(SideColumn{"t", ColumnType::time, 1}, SideColumn{"c", ColumnType::text, 2}));
-  EXPECT_THAT(error_of("t,s\n0,on\n1,off\n"), HasSubstr("only text in column 's'"));
+  EXPECT_THAT(error_of("t,s\n0,on\n1,off\n", {{{"time", "none"}, {"select", "s"}}}),
+              HasSubstr("only text in column 's'"));
+  EXPECT_TRUE(read("t,s\n0,on\n1,off\n").schema.has_placeholder);
 }
 
 TEST(CsvColumns, TextAndLongIdentifiersComeOutUnchanged) {

@@ -317,8 +317,8 @@ TEST(CsvTime, TheTimesOfAnotherFileAreOnTheInputsClock) {
   EXPECT_THAT(notes.warnings, HasSubstr("--timezone"));
   EXPECT_EQ(first_time("2026-03-14 01:00+01:00", "2026-03-14", {}), kMarch14);
   EXPECT_THAT(notes.warnings, HasSubstr("--timezone"));
-  EXPECT_EQ(first_time("2", "5", {{"time-unit", "ms"}}), 2 * kSecond);
-  EXPECT_THAT(notes.warnings, HasSubstr("time [ms]"));
+  EXPECT_EQ(first_time("2", "5", {{"time-unit", "ms"}}), 2 * kSecond / 1000);
+  EXPECT_EQ(notes.warnings, "");
 }
 
 }  // namespace

@@ -1,18 +1,21 @@
 #pragma once
 
+#include "kernels/defaults/decider.h"
 #include "kernels/resample/resample_core.h"
 
 namespace sig {
 
-// The Stream of `resample`: a RowOrderer that feeds a ResampleCore.
+// Resamples one series: a Decider, then a RowOrderer that feeds a ResampleCore.
 class Resampler : public Stream {
  public:
-  Resampler(const StreamContext& context, Schema input, ResampleOptions options);
+  // `kinds` is as in Decider.
+  Resampler(const StreamContext& context, Schema input, ResampleOptions options,
+            Decider::Kinds kinds = std::nullopt);
 
   void feed(const Rows& rows) override;
   [[nodiscard]] bool takes_device_rows() const override { return core_->takes_device_rows(); }
-  void flush() override { orderer_->flush(false); }
-  void finish() override { orderer_->flush(true); }
+  void flush() override { end_signal(false); }
+  void finish() override { end_signal(true); }
   void reset() override;
   void report() override;
   void warn_so_far() override;
@@ -22,15 +25,17 @@ class Resampler : public Stream {
   [[nodiscard]] double look_ahead() const override;
   [[nodiscard]] std::optional<Rational> ratio() const override { return core_->ratio(); }
 
+  [[nodiscard]] const ResampleCore& core() const { return *core_; }
+
  private:
-  void build(const Rows* first_rows);
+  ResampleCore& build();
+  void settle();
+  void end_signal(bool is_last);
 
   StreamContext context_;
-  Schema input_;
-  ResampleOptions options_;
+  Decider decider_;
   std::unique_ptr<ResampleCore> core_;
   std::unique_ptr<RowOrderer> orderer_;
-  bool has_rows_ = false;
 };
 
 }  // namespace sig

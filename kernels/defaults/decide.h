@@ -1,0 +1,23 @@
+// Every default that depends on a stream's first rows is decided here.
+#pragma once
+
+#include "kernels/base/reporter.h"
+#include "kernels/defaults/column_kinds.h"
+#include "kernels/resample/resample_options.h"
+
+namespace sig {
+
+struct Decision {
+  ResampleOptions options;        // With the job's method and each column's, and whether to dejitter.
+  std::vector<ColumnKind> kinds;  // Those that changed a column's method.
+  std::vector<Diagnostic> warnings;
+};
+
+// `sample` is in the stream's order, and may be empty. Throws Error if the unit of time is surely wrong.
+Decision decide(const Schema& schema, Sample sample, std::span<const ColumnKind> kinds, ResampleOptions asked,
+                bool is_live);
+
+// The distance between output rows, in the input's knot units. Unset for a list that is still growing.
+std::optional<double> new_step(const Schema& schema, const Target& target);
+
+}  // namespace sig
