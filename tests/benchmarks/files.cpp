@@ -196,8 +196,8 @@ struct LogJob {
     sync();
   }
 
-  [[nodiscard]] Arguments ours() const {
-    return {command(), "resample", input, "--rate", "100", "--quiet", "-o", output};
+  [[nodiscard]] Arguments ours(const std::string& method = "linear") const {
+    return {command(), "resample", input, "--rate", "100", "--method", method, "--quiet", "-o", output};
   }
   [[nodiscard]] Arguments peer(const std::string& python, const std::string& library) const {
     return {python, "-c", kPeerScript, library, input, output};
@@ -228,7 +228,7 @@ double beside_polars(const Report& report) {
   if (const auto python = python_with("polars")) {
     const Arguments peer = job.peer(*python, "polars");
     const std::string label = fmt::format("polars ({:.0f} MiB)", peak_mebibytes(peer));
-    report({name, ours, label, job.megabytes() / job.checked_seconds(peer, 3), "MB/s", 2, 5});
+    report({name, ours, label, job.megabytes() / job.checked_seconds(peer, 3), "MB/s", 2.5, 5});
   } else {
     report({name + " (no Python here has the peer, polars)", ours, "", 1, "MB/s", {}, {}});
   }
@@ -250,6 +250,100 @@ void large_table(const Report& report) {
           {},
           10.0 / 11});
   report(memory);
+}
+
+// The log is noise with a flat spectrum, so a filter to half the rate leaves about half its power.
+void check_filtered(const std::string& path, int64_t rows) {
+  std::ifstream file(path, std::ios::binary);
+  std::string line;
+  std::getline(file, line);
+  int64_t count = 0;
+  double power = 0;
+  for (; std::getline(file, line); ++count)
+    power += std::pow(std::stod(line.substr(line.rfind(',') + 1)) / 3.146, 2);
+  power /= static_cast<double>(count);
+  if (std::abs(2 * count - rows) > rows / 100 || !(power > 0.44 && power < 0.52))
+    throw Error("the default method gives {} rows with {:.3f} of the power", count, power);
+}
+
+void default_method(const Report& report) {
+  const LogJob job(kLogRows);
+  const auto speed = [&](const char* method) {
+    return job.megabytes() / seconds_of(job.ours(method), job.output, 1);
+  };
+  const auto [ours, linear] = in_turns([&] { return speed("auto"); }, [&] { return speed("linear"); });
+  speed("auto");
+  check_filtered(job.output, job.rows);
+  report({"the log of F1 with the default method", ours, "linear", linear, "MB/s", 0.6, 0.9});
+}
+
+constexpr int64_t kDevices = 1000;
+constexpr int64_t kDeviceSeconds = 10'020;
+constexpr int64_t kFirstSecond = 1'760'000'040;  // A whole minute.
+
+constexpr const char* kGroupScript = R"(
+import sys
+name, source, target = sys.argv[1:]
+if name == "polars":
+    import polars as pl
+    minutes = pl.scan_csv(source).group_by(pl.col("time") // 60 * 60, "device")
+    minutes.agg(pl.col("value").mean()).sort("time", "device").sink_csv(target)
+else:
+    import duckdb
+    duckdb.sql(f"copy (select time // 60 * 60 as time, device, avg(value) as value from '{source}' group by all order by all) to '{target}'")
+)";
+
+// In hundredths.
+int64_t reading_of(int64_t device, int64_t second) { return (device * 7919 + second * second) % 9000 + 1000; }
+
+void check_means(const std::string& path, const std::string& maker) {
+  std::ifstream file(path, std::ios::binary);
+  std::string line;
+  std::getline(file, line);
+  for (int64_t minute = 0; minute < kDeviceSeconds; minute += 60) {
+    for (int64_t device = 0; device < kDevices; ++device) {
+      int64_t sum = 0;
+      for (int64_t second = minute; second < minute + 60; ++second) sum += reading_of(device, second);
+      const std::string lead = fmt::format("{},dev{:04},", kFirstSecond + minute, device);
+      if (!std::getline(file, line) || !line.starts_with(lead) ||
+          std::abs(std::stod(line.substr(lead.size())) - static_cast<double>(sum) / 6000) > 1e-9)
+        throw Error("{} gives '{}' for {}", maker, line, lead);
+    }
+  }
+}
+
+// Devices that each send a row every second.
+void many_devices(const Report& report) {
+  const test::Scratch scratch;
+  const std::string input = scratch.path("devices.csv");
+  const std::string output = scratch.path("means.csv");
+  std::ofstream file(input, std::ios::binary);
+  file << "time,device,value\n";
+  for (int64_t second = 0; second < kDeviceSeconds; ++second) {
+    for (int64_t device = 0; device < kDevices; ++device) {
+      const int64_t value = reading_of(device, second);
+      file << fmt::format("{},dev{:04},{}.{:02}\n", kFirstSecond + second, device, value / 100, value % 100);
+    }
+  }
+  if (!file.flush()) throw UsageError("{} cannot be written", input);
+  sync();
+  const auto speed = [&](const Arguments& arguments) {
+    const double seconds = seconds_of(arguments, output, 3);
+    check_means(output, arguments.front());
+    return kDevices * kDeviceSeconds / 1e6 / seconds;
+  };
+  const Arguments ours = {command(),  "resample", input,     "--every", "1min",
+                          "--method", "mean",     "--quiet", "-o",      output};
+  Figure figure{
+      "1000 devices in 10M rows of CSV, the mean of each minute", speed(ours), "", 1, "Mrow/s", {}, {}};
+  for (const char* peer : {"polars", "duckdb"}) {
+    const auto python = python_with(peer);
+    const double theirs = python ? speed({*python, "-c", kGroupScript, peer, input, output}) : 0;
+    if (python && (figure.against.empty() || theirs > figure.theirs))
+      figure = {figure.workload, figure.ours, peer, theirs, figure.unit, 1.5, 4};
+  }
+  report(figure);
+  report({"the same, peak memory", peak_mebibytes(ours), "", 0, "MiB", {}, {}, true});
 }
 
 void small_table(const Report& report) {
@@ -307,7 +401,11 @@ void large_array(const Report& report) {
 }  // namespace
 
 std::vector<Workload> file_workloads() {
-  return {{"F1", large_table}, {"F2", small_table}, {"F3", large_array}};
+  return {{"F1", large_table},
+          {"F2", small_table},
+          {"F3", large_array},
+          {"F4", default_method},
+          {"F5", many_devices}};
 }
 
 }  // namespace sig::benchmark
