@@ -1,5 +1,7 @@
 #include "kernels/defaults/decide.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,5 +1,7 @@
 #include "kernels/series/group_resampler.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 

@@ -1,5 +1,7 @@
 #include "library/options/resample_settings.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "formats/table/time_bound.h"
