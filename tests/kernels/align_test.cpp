@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "kernels/align/aligner.h"
 #include "tests/kernels/resample_case.h"
@@ -91,6 +92,25 @@ TEST(Align, GivesTheCommonTimeOrAllOfIt) {
   EXPECT_EQ(aligned(inputs, every(10, true)), "0:0, 10:10, 20:20,20 30:30,30 40:,40");
   EXPECT_EQ(aligned(inputs, every(0)), "22:22,22 33:33,33");
   EXPECT_EQ(aligned(inputs, every(0, true)), "0:0, 11:11, 22:22,22 33:33,33");
+}
+
+TEST(Align, GoesOnAfterAFullQueueOfRowsBeforeTheSpan) {
+  std::vector<int64_t> ms(3000);
+  std::iota(ms.begin(), ms.end(), 0);
+  const Recording early = ramp("a", ms);
+  const Recording late = ramp("b", {2998, 2999});
+  AlignOptions options;
+  options.resample.target.rate = 500'000;
+  options.resample.method = Method::linear;
+  Collector collector(make_cpu_backend(1));
+  Aligner aligner(collector.context(), {early.input, late.input}, options, 0);
+  aligner.feed(1, late.rows, 0);
+  aligner.end(1);
+  aligner.feed(0, early.rows, 0);
+  ASSERT_TRUE(aligner.wants(0));
+  aligner.end(0);
+  collector.land();
+  EXPECT_EQ(times_of(collector).size(), 501U);
 }
 
 TEST(Align, CountsStepsFromTheFirstInputsFirstRow) {
