@@ -275,7 +275,9 @@ bool Aligner::work() {
 void Aligner::follow_timekeeper() {
   constexpr size_t kMostBacklogBytes = 4 << 20;
   constexpr size_t kOfferBytes = 64;
-  for (size_t input = 0; input < slots_.size(); ++input) {
+  const bool ends_with_first = span() == Span::common && !current(0).is_removed;
+  // If the list ends with the first input, no other may take over: its times would shorten the last bin.
+  for (size_t input = ends_with_first ? 1 : 0; input < slots_.size(); ++input) {
     if (offers_times(input) && current(input).aligned.has_ordered_all()) timekeeper_->finish(input);
   }
   for (size_t input = 0; input < slots_.size(); ++input) {
@@ -284,7 +286,6 @@ void Aligner::follow_timekeeper() {
     const size_t bytes = timekeeper_->backlog(input) * (aligned.schema().row_bytes() + kOfferBytes);
     aligned.set_runs_ahead(bytes <= (aligned.input().is_live ? kMostBacklogBytes : 0));
   }
-  const bool ends_with_first = span() == Span::common && !current(0).is_removed;
   const bool is_complete = ends_with_first
                                ? current(0).aligned.has_ordered_all() && timekeeper_->backlog(0) == 0
                                : timekeeper_->is_finished() && !absent_passed_;

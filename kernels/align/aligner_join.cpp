@@ -108,12 +108,19 @@ bool Aligner::join() {
       if (next_ < end) emit(end);
     }
   });
-  for (Source& source : sources_) source.aligned.results().drop_before(next_);
+  // Dropping rows before the span moves no output, but it lets a full input go on.
+  bool has_made_room = false;
+  for (Source& source : sources_) {
+    ResultQueue& results = source.aligned.results();
+    const bool was_full = results.is_full();
+    results.drop_before(next_);
+    has_made_room = has_made_room || (was_full && !results.is_full());
+  }
   if (list_) list_->drop_before(next_);
   // With every input removed, others may yet come.
   is_over_ = (next_ >= last || (next_ == AlignedInput::kNoRow && last != INT64_MAX && end == last)) &&
              !std::ranges::all_of(sources_, &Source::is_removed);
-  return is_over_ || next_ != before;
+  return is_over_ || next_ != before || has_made_room;
 }
 
 // Runs `body`. If it throws, rows may be missing from the output, so no more follow.

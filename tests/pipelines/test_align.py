@@ -481,3 +481,11 @@ def test_a_thousand_inputs():
     got = Result(shell(f"ulimit -Sn 1024; gst-sig align {' '.join(names)} --rate 1"))
     assert got.header[-1] == "999.v"
     assert got.values()[1].tolist() == [1, *range(1000)]
+
+
+def test_the_last_bin_is_whole_when_the_first_input_ends_last():
+    Path("first.csv").write_text("t,x\n0,0.5\n4,0.5\n8,0.5\n")
+    Path("second.csv").write_text("t,v\n" + "".join(f"{t},0.5\n" for t in range(20)))
+    flags = "--method 2=sum --live yes --wait 1h --span common"
+    done = shell(f"gst-sig align <(cat first.csv; sleep 0.3) second.csv {flags}")
+    assert done.stdout.splitlines()[1:] == ["0,0.5,2", "4,0.5,2", "8,0.5,2"]
