@@ -488,4 +488,4 @@ def test_the_last_bin_is_whole_when_the_first_input_ends_last():
     Path("second.csv").write_text("t,v\n" + "".join(f"{t},0.5\n" for t in range(20)))
     flags = "--method 2=sum --live yes --wait 1h --span common"
     done = shell(f"gst-sig align <(cat first.csv; sleep 0.3) second.csv {flags}")
-    assert done.stdout.splitlines()[1:] == ["0,0.5,2", "4,0.5,2", "8,0.5,2"]
+    assert done.stdout.decode().splitlines()[1:] == ["0,0.5,2", "4,0.5,2", "8,0.5,2"]
