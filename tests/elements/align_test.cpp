@@ -22,10 +22,13 @@ std::string source(const std::string& name, int columns = 1) {
          std::to_string(columns) + " name=" + name;
 }
 
-std::string two_inputs(const std::string& properties) {
-  return "sigalign name=align method=linear " + properties + " ! fakesink name=out" + source("a") +
+std::string two_inputs(const std::string& properties, const std::string& sink = "") {
+  return "sigalign name=align method=linear " + properties + " ! fakesink name=out " + sink + source("a") +
          " ! align.sink_0" + source("b") + " ! align.sink_1";
 }
+
+// An error that comes before a sink has prerolled keeps the pipeline from playing.
+constexpr const char* kNoPreroll = "async=false";
 
 void push(const Launch& launch, const char* name, const std::vector<int64_t>& ms,
           const std::vector<double>& values, GstClockTime pts = GST_CLOCK_TIME_NONE) {
@@ -145,7 +148,7 @@ TEST(Sigalign, FailsWhenAnInputDoes) {
 }
 
 TEST(Sigalign, KeepsTheLiveRowsFromBeforeABadBuffer) {
-  Launch launch(two_inputs("rate=100 live=yes wait=1h"));
+  Launch launch(two_inputs("rate=100 live=yes wait=1h", kNoPreroll));
   launch.set_state(GST_STATE_PLAYING);
   push(launch, "a", {0, 10, 20}, {0, 1, 2});
   push(launch, "b", {0, 10}, {4, 5});
@@ -157,7 +160,7 @@ TEST(Sigalign, KeepsTheLiveRowsFromBeforeABadBuffer) {
 }
 
 TEST(Sigalign, KeepsTheLiveRowsFromBeforeAnErrorOfItsOwn) {
-  Launch launch(two_inputs("rate=100 live=yes wait=1h strict=true"));
+  Launch launch(two_inputs("rate=100 live=yes wait=1h strict=true", kNoPreroll));
   launch.set_state(GST_STATE_PLAYING);
   push(launch, "a", {0, 10, 20}, {0, 1, 2});
   push(launch, "b", {0, 10}, {4, 5});

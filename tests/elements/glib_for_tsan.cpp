@@ -84,8 +84,10 @@ void g_object_unref(gpointer object) {
 
 // The sanitizer sees these libraries call malloc and memcpy, but not the locks that they take within
 // themselves. This leaves out those calls, and no access that is made by the code under test.
+// Nor does it see the reference count in libstdc++ by which an exception's last owner frees it.
 const char* __tsan_default_suppressions() {  // NOLINT
-  return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n";
+  return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n"
+         "called_from_lib:libgstreamer-1.0.so\nrace:std::__exception_ptr::exception_ptr::_M_release\n";
 }
 }
 #pragma GCC visibility pop
