@@ -142,7 +142,8 @@ def test_a_result_that_cannot_fit_stops_early_with_its_size(line, output, size):
     Path("in.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in range(1001)))
     error = refusal(line, output=output, **capped(FSIZE=1 << 30))
     number, prefix = re.search(r"would take about (\S+) (.)B", error).groups()
-    assert float(number) * 1000 ** " kMGT".index(prefix) == pytest.approx(size, rel=0.5)
+    # A slow machine forecasts after one second, from few rows.
+    assert size / 5 < float(number) * 1000 ** " kMGT".index(prefix) < size * 1.5
 
 
 @pytest.mark.parametrize(
