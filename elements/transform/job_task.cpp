@@ -25,7 +25,7 @@ void JobTask::check() {
 void JobTask::halt(GstFlowReturn flow) {
   const std::lock_guard lock(mutex_);
   if (flow_ != GST_FLOW_FLUSHING) flow_ = flow;
-  queue_.halt(std::make_exception_ptr(Stopped{flow_}));
+  queue_.halt([reason = flow_] { throw Stopped{reason}; });
 }
 
 void JobTask::discard() {

@@ -3,13 +3,13 @@
 namespace sig {
 
 void JobQueue::throw_if_halted() const {
-  if (halt_reason_) std::rethrow_exception(halt_reason_);
+  if (raise_) raise_();
 }
 
 void JobQueue::wait_until_below(const size_t& count, size_t most) {
   while (!start_worker_ && count >= most) deliver_oldest();
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return halt_reason_ || count < most; });
+  changed_.wait(lock, [&] { return raise_ || count < most; });
   throw_if_halted();
 }
 
@@ -39,7 +39,7 @@ void JobQueue::deliver_oldest() {
   Entry entry;
   {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return halt_reason_ || !entries_.empty(); });
+    changed_.wait(lock, [&] { return raise_ || !entries_.empty(); });
     throw_if_halted();
     entry = std::move(entries_.front());
     entries_.pop_front();
@@ -56,9 +56,9 @@ bool JobQueue::is_idle() {
   return undelivered_ == 0;
 }
 
-void JobQueue::halt(std::exception_ptr reason) {
+void JobQueue::halt(std::function<void()> raise) {
   const std::lock_guard lock(mutex_);
-  halt_reason_ = std::move(reason);
+  raise_ = std::move(raise);
   changed_.notify_all();
 }
 

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <deque>
-#include <exception>
 #include <functional>
 #include <mutex>
 
@@ -22,7 +21,7 @@ class JobQueue {
   // deliver_oldest() until that throws.
   explicit JobQueue(std::function<void()> start_worker = nullptr) : start_worker_(std::move(start_worker)) {}
 
-  // After halt(), these four throw its `reason`.
+  // After halt(), these four throw.
   void wait_for_room(size_t most);
   void add(std::unique_ptr<Work> work, Deliver deliver);  // `work` may be null.
   void drain();
@@ -30,8 +29,9 @@ class JobQueue {
 
   [[nodiscard]] bool is_idle();
 
-  // Wakes all waiting threads and makes further calls throw `reason`. halt(nullptr) ends that state.
-  void halt(std::exception_ptr reason);
+  // Wakes all waiting threads and makes further calls throw by calling `raise`, so that each thread gets an
+  // exception of its own. halt(nullptr) ends that state.
+  void halt(std::function<void()> raise);
   // Drops the jobs. Any worker must have stopped.
   void clear();
 
@@ -50,7 +50,7 @@ class JobQueue {
   std::deque<Entry> entries_;
   size_t unfinished_ = 0;  // The queued jobs, plus the one that the worker is waiting for.
   size_t undelivered_ = 0;
-  std::exception_ptr halt_reason_;
+  std::function<void()> raise_;  // Set while halted.
   bool has_worker_ = false;
 };
 
