@@ -103,6 +103,8 @@ struct Job {
   Scalar output_scalar;
   Bytes output;
   bool is_wide = false;  // Computes in f64 whatever the scalars.
+  // If set, the cudaStream_t that a GPU runs the job on, in place of a stream of the backend.
+  std::optional<void*> cuda_stream = {};
 
   [[nodiscard]] Scalar scalar() const {
     return is_wide ? Scalar::f64 : compute_scalar(input_scalar, output_scalar);

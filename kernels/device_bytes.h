@@ -11,7 +11,9 @@ namespace sig {
 Bytes allocate_on_device(int device, size_t size);
 
 // Returns the GPU that holds `bytes`, or nothing for host memory.
-std::optional<int> device_of(const Bytes& bytes);
+inline std::optional<int> device_of(const Bytes& bytes) {
+  return bytes.size > 0 && bytes.device != kHost ? std::optional(bytes.device) : std::nullopt;
+}
 inline bool is_on_device(const Bytes& bytes) { return device_of(bytes).has_value(); }
 
 // Returns `bytes` itself if it is host memory, or else a copy in host memory.

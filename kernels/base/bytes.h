@@ -9,13 +9,17 @@
 
 namespace sig {
 
+// In place of a GPU's number, for memory that the CPU can read.
+constexpr int kHost = -1;
+
 // A view of memory that keeps its block alive. Only the code that allocated a block writes to it.
 struct Bytes {
   std::shared_ptr<const void> owner;
   std::byte* data = nullptr;
   size_t size = 0;
+  int device = kHost;  // Else the GPU that holds the memory. See device_bytes.h.
 
-  [[nodiscard]] Bytes slice(size_t first, size_t count) const { return {owner, data + first, count}; }
+  [[nodiscard]] Bytes slice(size_t first, size_t count) const { return {owner, data + first, count, device}; }
 
   template <class T>
   [[nodiscard]] std::span<T> as() const {

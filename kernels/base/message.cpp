@@ -22,6 +22,18 @@ std::vector<std::string> split_markup(std::string_view markup) {
   return parts;
 }
 
+// "max-gap=1s" becomes max_gap="1s". Whole numbers and values in quotes stay as they are.
+std::string as_keyword(const std::string& option) {
+  const size_t name_size = std::min(option.find('='), option.size());
+  std::string name = option.substr(0, name_size);
+  std::ranges::replace(name, '-', '_');
+  if (name_size == option.size()) return name;
+  const std::string value = option.substr(name_size + 1);
+  const bool is_literal =
+      value.starts_with('\'') || value.find_first_not_of("0123456789") == std::string::npos;
+  return name + (is_literal ? "=" + value : "=\"" + value + "\"");
+}
+
 }  // namespace
 
 Message Message::from_markup(std::string markup) {
@@ -46,8 +58,9 @@ std::string Message::text(OptionStyle style) const {
       if (name_size < part.size()) part[name_size] = ' ';
       text += name_size == 1 ? "-" : "--";
     }
-    // A bare property name would read as an ordinary word.
-    const bool is_quoted = is_option && style == OptionStyle::property && part.find('=') == std::string::npos;
+    if (is_option && style == OptionStyle::keyword) part = as_keyword(part);
+    // A bare name would read as an ordinary word.
+    const bool is_quoted = is_option && style != OptionStyle::flag && part.find('=') == std::string::npos;
     text += is_quoted ? "'" + part + "'" : part;
   }
   return text;

@@ -10,8 +10,8 @@
 
 namespace sig {
 
-// How a front end writes an option: "--method sinc" or "method=sinc".
-enum class OptionStyle : uint8_t { flag, property };
+// How a front end writes an option: --max-gap 1s, max-gap=1s, or max_gap="1s".
+enum class OptionStyle : uint8_t { flag, property, keyword };
 
 // A sentence for the user that may name options, so that each front end can write them its own way.
 //

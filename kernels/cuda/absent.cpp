@@ -18,8 +18,6 @@ std::unique_ptr<Backend> make_cuda_backend(int /*device*/, int /*threads*/) {
 
 Bytes allocate_on_device(int /*device*/, size_t /*size*/) { throw UsageError("{}", kReason); }
 
-std::optional<int> device_of(const Bytes& /*bytes*/) { return std::nullopt; }
-
 Bytes on_host(const Bytes& bytes) { return bytes; }
 
 std::vector<std::string> describe_gpus() { return {fmt::format("cuda: no usable GPU: {}", kReason)}; }

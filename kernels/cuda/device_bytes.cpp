@@ -1,6 +1,5 @@
 #include "kernels/device_bytes.h"
 
-#include <atomic>
 #include <map>
 
 #include "kernels/cuda/runtime.h"
@@ -9,7 +8,6 @@ namespace sig {
 namespace {
 
 struct Lists {
-  std::atomic<bool> has_any = false;
   std::mutex mutex;
   std::map<int, FreeList> of_device;
 };
@@ -29,7 +27,6 @@ FreeList& list_of(int device) {
   // If cudaFree fails, the block only leaks.
   const auto release = [](void* block) { static_cast<void>(cudaFree(block)); };
   const std::lock_guard lock(lists().mutex);
-  lists().has_any = true;
   return lists().of_device.try_emplace(device, obtain, release, 256 << 20).first->second;
 }
 
@@ -37,16 +34,9 @@ FreeList& list_of(int device) {
 
 Bytes allocate_on_device(int device, size_t size) {
   cuda::check(cudaSetDevice(device), "start");
-  return list_of(device).allocate(size);
-}
-
-std::optional<int> device_of(const Bytes& bytes) {
-  if (bytes.size == 0 || !lists().has_any) return std::nullopt;
-  const std::lock_guard lock(lists().mutex);
-  for (const auto& [device, list] : lists().of_device) {
-    if (list.holds(bytes.data)) return device;
-  }
-  return std::nullopt;
+  Bytes bytes = list_of(device).allocate(size);
+  bytes.device = device;
+  return bytes;
 }
 
 Bytes on_host(const Bytes& bytes) {

@@ -55,6 +55,9 @@ CudaStream::CudaStream() : stream_(nullptr, cudaStreamDestroy) {
   stream_.reset(stream);
 }
 
+CudaStream::CudaStream(void* borrowed)
+    : stream_(static_cast<cudaStream_t>(borrowed), [](cudaStream_t) { return cudaSuccess; }) {}
+
 void CudaStream::copy(void* to, const void* from, size_t size) const {
   if (size > 0) check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, get()), "copy memory");
 }

@@ -26,6 +26,8 @@ std::string device_name(int device);
 class CudaStream {
  public:
   CudaStream();
+  // Uses the caller's stream, and does not destroy it.
+  explicit CudaStream(void* borrowed);
 
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
   void copy(void* to, const void* from, size_t size) const;

@@ -40,6 +40,7 @@ Slot::Slot(int device) : device_(device), report_(allocate_pinned(device, sizeof
 
 void Slot::start(Job job, Residents residents, bool expects_missing) {
   job_ = std::move(job);
+  queue_ = CudaStream(job_.cuda_stream.value_or(own_queue_.get()));
   residents_ = std::move(residents);
   is_tiny_ = is_tiny(job_);
   if (const auto* knn = std::get_if<KnnTask>(&job_.task)) return search(*knn);

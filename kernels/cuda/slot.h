@@ -61,7 +61,8 @@ class Slot {
   View with_holes_filled(View view, const Flags& flags, JobStats* job_stats);
 
   int device_;
-  CudaStream queue_;
+  CudaStream own_queue_;
+  CudaStream queue_{own_queue_.get()};  // The job's, if it has one.
   Bytes report_;
   Job job_{};
   Scalar scalar_ = Scalar::f32;

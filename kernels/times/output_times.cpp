@@ -20,7 +20,7 @@ bool OutputTimes::start(int64_t knot, bool lead) {
   const int margin = lead ? 1 : 0;
   if (has_started_ && first_from(knot) >= margin) return false;
   has_started_ = true;
-  renumber(knot, margin);
+  renumber(whole_start_.value_or(knot), margin);
   if (start_time_) first_wanted_ = first_at_time(*start_time_);
   if (end_time_) end_wanted_ = first_at_time(*end_time_);
   return true;

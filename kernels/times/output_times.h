@@ -30,6 +30,9 @@ struct Target {
   std::optional<Rational> start = {};
   std::optional<Rational> end = {};
   std::optional<Rational> zero = {};  // As `origin`, but a knot. Calendar rows then keep fixed numbers.
+  // For a piece of a signal: the knot at which the whole signal starts. Output rows are numbered as for the
+  // whole, so that filters form the same blocks and give the same bits.
+  std::optional<int64_t> whole_start = {};
 };
 
 // Converts knots to times. A row's knot is its stamp, or its number if it has no stamp.
@@ -96,7 +99,7 @@ class OutputTimes {
 
  protected:
   OutputTimes(const Schema& input, const Target& target)
-      : knots_(input), start_time_(target.start), end_time_(target.end) {}
+      : knots_(input), start_time_(target.start), end_time_(target.end), whole_start_(target.whole_start) {}
 
  private:
   // Numbers the rows so that at least `margin` of them lie before `knot`.
@@ -111,6 +114,7 @@ class OutputTimes {
   KnotAxis knots_;
   std::optional<Rational> start_time_;
   std::optional<Rational> end_time_;
+  std::optional<int64_t> whole_start_;
   bool has_started_ = false;
   int64_t first_wanted_ = 0;
   int64_t end_wanted_ = INT64_MAX;
