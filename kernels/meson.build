@@ -166,3 +166,5 @@ kernels_dep = declare_dependency(
   link_with: static_library('sigkernels', kernels_sources, link_whole: kernels_vectors, kwargs: kernels_options),
   include_directories: root_include,
   dependencies: kernels_deps)
+
+subdir('arrays')

@@ -6,9 +6,13 @@ library_sources = files(
   'operations/regrid.cpp',
   'operations/resample.cpp',
   'options/column_choices.cpp',
+  'options/option_text.cpp',
   'options/resample_settings.cpp',
 )
 
 library_dep = declare_dependency(
   link_with: static_library('siglibrary', library_sources, override_options: glue_options, dependencies: formats_dep),
   dependencies: formats_dep)
+
+subdir('c')
+subdir('python')

@@ -12,6 +12,7 @@ subdir('library')
 subdir('fuzz')
 subdir('elements')
 subdir('pipelines')
+subdir('python')
 if get_option('benchmark')
   subdir('benchmarks')
 endif

@@ -3,6 +3,7 @@
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
+#include "kernels/device_work.h"
 
 namespace sig {
 namespace {
@@ -19,6 +20,18 @@ std::unique_ptr<Backend> make_cuda_backend(int /*device*/, int /*threads*/) {
 Bytes allocate_on_device(int /*device*/, size_t /*size*/) { throw UsageError("{}", kReason); }
 
 Bytes on_host(const Bytes& bytes) { return bytes; }
+
+void keeping_cuda_context(const std::function<void()>& body) { body(); }
+
+void use_device(int device) { throw Error("the array is on GPU {}, but {}", device, kReason); }
+
+// These need use_device() to have succeeded.
+void check_on_device(const void* /*address*/, int /*device*/) {}
+Bytes allocate_for_others(int /*device*/, size_t /*size*/) { return {}; }
+void queue_copy(void* /*cuda_stream*/, void* /*to*/, const void* /*from*/, size_t /*size*/) {}
+void queue_copy(void* /*cuda_stream*/, const StridedCopy& /*copy*/, Losses* /*losses*/) {}
+void wait_for_stream(void* /*cuda_stream*/) {}
+void let_stream_finish(void* /*cuda_stream*/) noexcept {}
 
 std::vector<std::string> describe_gpus() { return {fmt::format("cuda: no usable GPU: {}", kReason)}; }
 

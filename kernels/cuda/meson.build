@@ -86,11 +86,12 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx_arch)
 summary({'Machine code': gpu_archs, 'PTX': ptx_arch}, section: 'GPU architectures', list_sep: ' ')
 
 foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn_tree', 'regrid_inline',
-    'regrid_linear', 'regrid_spline', 'resample', 'resample_down']
+    'regrid_linear', 'regrid_spline', 'resample', 'resample_down', 'strided_copy']
   kernels_sources += custom_target(name + '.cu',
     input: name + '.cu',
     output: name + '.cu.o',
     depfile: name + '.cu.d',
     command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
-kernels_sources += files('backend.cpp', 'device_bytes.cpp', 'points.cpp', 'regrid.cpp', 'runtime.cpp', 'slot.cpp')
+kernels_sources += files('backend.cpp', 'device_bytes.cpp', 'device_work.cpp', 'points.cpp', 'regrid.cpp',
+  'runtime.cpp', 'slot.cpp')

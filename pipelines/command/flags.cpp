@@ -1,7 +1,6 @@
 #include "pipelines/command/flags.h"
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 
 #include "elements/core/element.h"
@@ -34,11 +33,6 @@ std::string with_number(const Property& property, const std::string& otherwise, 
   if (const auto* initial = std::get_if<int64_t>(&property.initial)) return call(*initial);
   if (const auto* initial = std::get_if<double>(&property.initial)) return call(*initial);
   return otherwise;
-}
-
-template <class T>
-std::string describe_range(T least, T most) {
-  return most >= INT32_MAX ? fmt::format("{} or more", least) : fmt::format("{} to {}", least, most);
 }
 
 std::string help_of(const Property& property) {
@@ -125,22 +119,8 @@ const Property* find_property(const std::string& element, const std::string& nam
 }
 
 std::string checked_value(const Property& property, const std::string& text) {
-  if (!g_utf8_validate(text.c_str(), -1, nullptr)) throw UsageError("`{}` takes UTF-8 text", property.name);
-  const auto choices = std::holds_alternative<bool>(property.initial)
-                           ? std::vector<std::string>{"true", "false"}
-                           : property.choices;
-  if (!choices.empty() && std::ranges::count(choices, text) == 0)
-    throw UsageError("`{}` takes {}, not '{}'", property.name, alternatives(choices), text);
   // Numbers are reformatted, because GStreamer would read 010 as 8.
-  return with_number(property, text, [&](auto least, auto most, auto number) {
-    const char* end = text.data() + text.size();
-    const auto [stop, failure] = std::from_chars(text.data(), end, number);
-    if (failure == std::errc() && stop == end && number >= least && number <= most)
-      return fmt::format("{}", number);
-    throw UsageError("`{}` takes a {}, {}, not '{}'", property.name,
-                     std::is_integral_v<decltype(number)> ? "whole number" : "number",
-                     describe_range(least, most), text);
-  });
+  return std::visit([](const auto& value) { return fmt::format("{}", value); }, parse_value(property, text));
 }
 
 std::vector<Flag> flags_of(const Verb& verb) {
@@ -156,15 +136,6 @@ std::vector<Flag> flags_of(const Verb& verb) {
   std::ranges::transform(names, flags.begin(),
                          [&](const std::string& name) { return make_flag(uses.at(name)); });
   return flags;
-}
-
-std::string alternatives(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (&word != &words.front()) text += &word == &words.back() ? " or " : ", ";
-    text += word;
-  }
-  return text;
 }
 
 }  // namespace sig::command

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/base/settings.h"
+#include "library/options/option_text.h"
 #include "pipelines/command/request.h"
 
 // The command's flags are the elements' properties.
@@ -30,8 +30,5 @@ struct Flag {
 
 // The flags of every element that can be in a pipeline of `verb`.
 std::vector<Flag> flags_of(const Verb& verb);
-
-// For messages: "a, b or c".
-std::string alternatives(const std::vector<std::string>& words);
 
 }  // namespace sig::command

@@ -1,16 +1,17 @@
 python = find_program(get_option('python'), 'python3', required: get_option('tests'))
 
 if python.found()
-  pipelines_env = environment({
+  product_env = environment({
     'GST_PLUGIN_PATH': plugin_dir,
+    'PYTHONPATH': python_package_parent,
     'SIG_MANUAL_PAGE': manual_page.full_path(),
     'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   })
-  pipelines_env.prepend('PATH', command_dir)
+  product_env.prepend('PATH', command_dir)
   test('pipelines', python,
     args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider',
            '--junitxml=' + meson.current_build_dir() / 'report.xml', meson.current_source_dir()],
-    env: pipelines_env,
+    env: product_env,
     depends: [command, plugin, manual_page],
     timeout: 900)
 endif

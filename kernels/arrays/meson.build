@@ -1,0 +1,10 @@
+# Only libgst-sig needs these.
+arrays_sources = files(
+  '../cpu/strided_copy.cpp',
+  'array.cpp',
+  'array_call.cpp',
+  'array_copy.cpp',
+)
+arrays_dep = declare_dependency(
+  link_with: static_library('sigarrays', arrays_sources, dependencies: kernels_dep),
+  dependencies: kernels_dep)

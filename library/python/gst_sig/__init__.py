@@ -1,0 +1,14 @@
+"""Fast resampling of arrays and tables, on the CPU or on the GPU that holds them."""
+
+from ._core import version as __version__
+from ._errors import DataWarning, Error
+from ._options import clear_cache
+from ._regrid import regrid
+
+__all__ = [
+    "DataWarning",
+    "Error",
+    "__version__",
+    "clear_cache",
+    "regrid",
+]

@@ -1,0 +1,22 @@
+from collections.abc import Callable
+
+version: str
+
+class Context: ...
+
+def new_context() -> Context: ...
+def set_option(context: Context, name: str, value: str | None, /) -> None: ...
+
+# Calls sig_FUNCTION. Each array is a DLPack capsule, a buffer or None. `allocate` gets a result's
+# shape and DLPack type, and returns its capsule or buffer. Returns the warnings, and without `allocate` a
+# capsule for each result.
+def call_on_arrays(
+    context: Context,
+    function: str,
+    axis: int,
+    allocate: Callable[[tuple[int, ...], tuple[int, int, int]], object] | None,
+    cuda_stream: int,
+    /,
+    *arrays: object,
+) -> tuple[list[str], list[object]]: ...
+def latency(context: Context, /) -> float: ...

@@ -1,0 +1,1 @@
+"""resample() on arrays, whole or in blocks."""
