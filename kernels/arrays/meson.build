@@ -4,6 +4,7 @@ arrays_sources = files(
   'array.cpp',
   'array_call.cpp',
   'array_copy.cpp',
+  'device_resampler.cpp',
 )
 arrays_dep = declare_dependency(
   link_with: static_library('sigarrays', arrays_sources, dependencies: kernels_dep),
