@@ -106,7 +106,7 @@ SIG_PORTABLE Out narrowed(double value, bool& is_clipped) {
     is_clipped = std::isinf(result.value()) && !std::isinf(value);
     return result;
   } else if constexpr (std::is_same_v<Out, bool>) {
-    is_clipped = false;
+    is_clipped = value >= 1.5;
     return value > 0.5;
   } else {
     // In f64 the largest 64-bit integer rounds up to a power of two, which the type cannot hold.

@@ -1,6 +1,7 @@
 #include "kernels/plan/fir_plan.h"
 
 #include <algorithm>
+#include <list>
 
 #include "kernels/base/threads.h"
 #include "kernels/plan/fir_weights.h"
@@ -21,11 +22,43 @@ int64_t period_of(const Rational& step, int64_t most_blocks) {
   return period <= most_blocks ? static_cast<int64_t>(period) : 0;
 }
 
+// The last few tables that repeat. For a short signal a table takes far longer to make than to use.
+class RecentTables {
+ public:
+  using Key = std::tuple<Rational, double, double, double, Rational, Scalar>;
+
+  Bytes find(const Key& key) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(tables_, key, &std::pair<Key, Bytes>::first);
+    if (found == tables_.end()) return {};
+    tables_.splice(tables_.begin(), tables_, found);
+    return found->second;
+  }
+
+  void keep(const Key& key, const Bytes& table) {
+    if (table.size > kMostBytes) return;
+    const Bytes copy = allocate_bytes(table.size);
+    std::copy_n(table.data, table.size, copy.data);
+    const std::lock_guard lock(mutex_);
+    tables_.emplace_front(key, copy);
+    if (tables_.size() > kMostTables) tables_.pop_back();
+  }
+
+ private:
+  static constexpr size_t kMostBytes = 2 << 20;
+  static constexpr size_t kMostTables = 8;
+
+  std::mutex mutex_;
+  std::list<std::pair<Key, Bytes>> tables_;
+};
+
 }  // namespace
 
 FirPlan::FirPlan(const FilterDesign& design, const Rational& start, int64_t channels, Scalar scalar,
                  Allocate allocate, cpu::Threads* threads)
-    : clock_(start, design.step, false),
+    : design_(design),
+      phase_(start - start.floor()),
+      clock_(start, design.step, false),
       channels_(channels),
       scalar_(scalar),
       allocate_(std::move(allocate)),
@@ -56,9 +89,20 @@ FirTask FirPlan::task(int64_t first, int64_t end) {
     shape.table_blocks = shape.blocks();
     return {shape, make_weights(block, shape.blocks())};
   }
-  if (table_.size == 0) table_ = make_weights(0, period_);
+  if (table_.size == 0) table_ = repeating_table();
   shape.first_in_table = block % period_;
   return {shape, table_};
+}
+
+Bytes FirPlan::repeating_table() {
+  static auto* const recent = new RecentTables;  // Never destroyed, like the pool that its memory comes from.
+  const RecentTables::Key key{design_.step, design_.pass_edge, design_.stop_edge, design_.decibels, phase_,
+                              scalar_};
+  const Bytes known = recent->find(key);
+  Bytes table = known.size > 0 ? allocate_(known.size) : make_weights(0, period_);
+  if (known.size == 0) recent->keep(key, table);
+  std::copy_n(known.data, known.size, table.data);
+  return table;
 }
 
 Bytes FirPlan::make_weights(int64_t first_block, int64_t blocks) {

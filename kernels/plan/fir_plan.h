@@ -40,8 +40,11 @@ class FirPlan {
   FirTask task(int64_t first, int64_t end);
 
  private:
+  Bytes repeating_table();
   Bytes make_weights(int64_t first_block, int64_t blocks);
 
+  FilterDesign design_;
+  Rational phase_;  // The fraction of `start`.
   Clock clock_;
   int64_t channels_;
   Scalar scalar_;

@@ -35,7 +35,7 @@ bool GapLimits::set_limit(Meter& meter) const {
 bool GapLimits::learn(const RowRef& row) {
   const size_t row_bytes = row.rows->values.size / row.rows->count;
   const Bytes cells = row.rows->values.slice(row.row * row_bytes, row_bytes);
-  const bool may_miss = is_float(schema_.type.scalar) && !is_on_device(cells);
+  const bool may_miss = !options_.goes_by_rows && is_float(schema_.type.scalar) && !is_on_device(cells);
   const auto is_missing = [&](int64_t column) {
     const Track track = Tracks{nullptr, schema_.columns, Method::linear, schema_.type.parts}[column];
     return may_miss &&

@@ -16,6 +16,7 @@ class GapLimits {
     std::optional<int64_t> given;  // `max-gap`. This and `new_step` are in knot units.
     bool is_default = false;       // If false, there is no limit unless one is given.
     double new_step = 0;           // 0 for listed times.
+    bool goes_by_rows = false;     // Whether every column gets the default limit of the rows.
   };
 
   // `schema` must outlive this.

@@ -19,7 +19,8 @@ GapLimits::Options gap_options(const Schema& input, const ResampleOptions& optio
                                const OutputTimes& output_times) {
   if (!options.max_gap)
     return {std::nullopt, options.limits_gaps && !options.is_inner,
-            output_times.listed() != nullptr ? 0 : output_times.mean_step()};
+            output_times.listed() != nullptr ? 0 : output_times.mean_step(),
+            options.target.whole_start.has_value()};
   const auto& unit = output_times.knots().seconds;
   if (!unit) throw Error("`max-gap` needs times; give the rows' rate with `input-rate`");
   if (input.time.timing == Timing::regular && *options.max_gap < *unit) {

@@ -4,7 +4,7 @@
 
 namespace sig {
 
-Runner::Runner(std::unique_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter,
+Runner::Runner(std::shared_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter,
                Schema input, Options options, const MakeStream& make_stream)
     : backend_(std::move(backend)),
       jobs_(jobs),

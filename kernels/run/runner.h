@@ -34,7 +34,7 @@ class Runner : private Output {
   using MakeStream = std::function<std::unique_ptr<Stream>(const StreamContext&)>;
 
   // The references must outlive the Runner. After an exception, clear `jobs` before destroying the Runner.
-  Runner(std::unique_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter, Schema input,
+  Runner(std::shared_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, Reporter& reporter, Schema input,
          Options options, const MakeStream& make_stream);
 
   [[nodiscard]] const Options& options() const { return options_; }
@@ -71,7 +71,7 @@ class Runner : private Output {
   void enqueue(std::unique_ptr<Work> work, Finish finish);
   void deliver(const Finish& finish, const JobStats& job_stats);
 
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend_;
   JobQueue& jobs_;
   RowSink& sink_;
   Schema input_;

@@ -22,6 +22,8 @@ DLDataType data_type_of(ElementType type) {
   return {code, static_cast<uint8_t>(8 * size_of(type.element)), static_cast<uint16_t>(type.parts)};
 }
 
+}  // namespace
+
 ElementType element_type_of(DLDataType given, const char* name) {
   for (const int parts : {1, 2}) {
     for (auto element = std::ssize(kTypeCodes) - 1; element >= 0; --element) {
@@ -33,8 +35,6 @@ ElementType element_type_of(DLDataType given, const char* name) {
   throw Error("{} must hold booleans, integers, floats or complex numbers, not DLPack type {} of {} bits",
               name, given.code, given.bits * given.lanes);
 }
-
-}  // namespace
 
 int device_of(const DLTensor& tensor) {
   const int kind = tensor.device.device_type;

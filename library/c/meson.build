@@ -8,6 +8,11 @@ c_sources = files(
   'regrid.cpp',
 
   'resample.cpp',
+  '../arrays/array_resampler.cpp',
+  '../arrays/array_rows.cpp',
+  '../arrays/host_signal.cpp',
+  '../arrays/pieces.cpp',
+  '../arrays/resample_job.cpp',
 )
 
 cpp.has_header('dlpack/dlpack.h', required: true)

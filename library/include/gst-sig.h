@@ -65,6 +65,18 @@ SigStatus sig_finish(SigContext* context, DLManagedTensor** result);
 /* How long sig_feed() holds a row back. */
 SigStatus sig_latency(SigContext* context, double* seconds);
 
+/* A long signal on the CPU can be resampled in pieces, on any machines, to the bits of sig_resample(). */
+typedef struct SigPiece {
+  int64_t length;                   /* Rows in the whole signal. */
+  int64_t first, count;             /* The rows of the result that the piece gives. */
+  int64_t input_first, input_count; /* The rows of the signal that it needs. */
+} SigPiece;
+/* Clips `first` and `count` to the whole result, and sets the last two fields. */
+SigStatus sig_plan_piece(SigContext* context, DLDataType type, SigPiece* piece);
+/* `values` are the piece's input rows. */
+SigStatus sig_resample_piece(SigContext* context, const DLTensor* values, int axis, const SigPiece* piece,
+                             DLManagedTensor** result);
+
 /* Interpolates along `axis` from `knots` onto `grid`. Each is one vector, or has one for each signal. If
  * either is NULL, the options give it; the knots are then 0, 1, 2... by default. */
 SigStatus sig_regrid(SigContext* context, const DLTensor* values, const DLTensor* grid, const DLTensor* knots,

@@ -82,20 +82,27 @@ std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings,
   if (input.has_placeholder)
     throw Error("there is no column of numbers{}; `separator`, `decimal` or `skip` may help",
                 input.carried_columns() > 0 ? ", only text" : " besides the time");
+  ResampleOptions options = options_for(settings, input, context.reporter);
+  options.output_type = output_type();
+  return make_resampler(context, input, std::move(options));
+}
+
+ResampleOptions ResampleOperation::options_for(const Settings& settings, const Schema& input,
+                                               Reporter& reporter) const {
   ResampleOptions options = options_of(settings);
   if (settings.text("by") != "none") options.key = parse_key(settings.text("by"), input);
-  options.output_type = output_type();
   Target& target = options.target;
+  target.whole_start = whole_start_;
   fit_resample_options(settings, input, options);
   if (!settings.text("like").empty()) {
-    target.times = load_times(settings.text("like"), input, context.reporter);
+    target.times = load_times(settings.text("like"), input, reporter);
   } else if (!target.rate && !target.ratio && !target.calendar) {
     target.rate = caller().preferred_rate(input);
     if (!target.rate)
       throw UsageError(
           "resample needs a target: `rate`, `every`, `like`, `ratio`, or a rate in the caps downstream");
   }
-  return make_resampler(context, input, std::move(options));
+  return options;
 }
 
 }  // namespace sig

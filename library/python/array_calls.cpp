@@ -25,6 +25,12 @@ struct ArrayFunction {
 
 constexpr auto kArrayFunctions = std::to_array<ArrayFunction>({
     {"resample", [](Parameters& p) { return sig_resample(p.context, p.in[0], p.axis, p.out.data()); }},
+    {"resample_piece",  // The second array holds the fields of the SigPiece.
+     [](Parameters& p) {
+       const bool is_piece = p.in[1] != nullptr && p.in[1]->ndim == 1 && p.in[1]->shape[0] == 5;
+       const auto* piece = is_piece ? static_cast<const SigPiece*>(p.in[1]->data) : nullptr;
+       return sig_resample_piece(p.context, p.in[0], p.axis, piece, p.out.data());
+     }},
     {"feed", [](Parameters& p) { return sig_feed(p.context, p.in[0], p.out.data()); }},
     {"finish", [](Parameters& p) { return sig_finish(p.context, p.out.data()); }},
     {"regrid",
@@ -89,6 +95,23 @@ PyObject* call_on_arrays(PyObject* /*module*/, PyObject* arguments) {
         throw PythonError();
     }
     return owned(PyTuple_Pack(2, warnings.get(), capsules.get()));
+  });
+}
+
+PyObject* plan_piece(PyObject* /*module*/, PyObject* arguments) {
+  return guarded([&] {
+    PyObject* capsule = nullptr;
+    PyObject* example = nullptr;
+    std::array<long long, 3> given{};
+    if (PyArg_ParseTuple(arguments, "OOLLL", &capsule, &example, given.data(), &given[1], &given[2]) == 0)
+      throw PythonError();
+    Tensor tensor(owned(Py_NewRef(example)), false);
+    if (tensor.get() == nullptr) fail("the example is None");
+    SigContext* context = context_in(capsule);
+    SigPiece piece{given[0], given[1], given[2], 0, 0};
+    if (sig_plan_piece(context, tensor.get()->dl_tensor.dtype, &piece) != SIG_OK) fail(sig_error(context));
+    return owned(
+        Py_BuildValue("LLLLL", piece.length, piece.first, piece.count, piece.input_first, piece.input_count));
   });
 }
 

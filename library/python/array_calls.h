@@ -6,6 +6,7 @@
 namespace sig::python {
 
 PyObject* call_on_arrays(PyObject* module, PyObject* arguments);
+PyObject* plan_piece(PyObject* module, PyObject* arguments);
 PyObject* latency(PyObject* module, PyObject* capsule);
 
 }  // namespace sig::python

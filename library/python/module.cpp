@@ -11,6 +11,7 @@ PyMODINIT_FUNC PyInit__core() {  // NOLINT(readability-identifier-naming,bugpron
       {"new_context", new_context, METH_NOARGS, nullptr},
       {"set_option", set_option, METH_VARARGS, nullptr},
       {"call_on_arrays", call_on_arrays, METH_VARARGS, nullptr},
+      {"plan_piece", plan_piece, METH_VARARGS, nullptr},
       {"latency", latency, METH_O, nullptr},
       {},
   });

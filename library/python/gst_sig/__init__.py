@@ -4,11 +4,14 @@ from ._core import version as __version__
 from ._errors import DataWarning, Error
 from ._options import clear_cache
 from ._regrid import regrid
+from ._resample import Resampler, resample
 
 __all__ = [
     "DataWarning",
     "Error",
+    "Resampler",
     "__version__",
     "clear_cache",
     "regrid",
+    "resample",
 ]

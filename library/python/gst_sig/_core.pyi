@@ -19,4 +19,9 @@ def call_on_arrays(
     /,
     *arrays: object,
 ) -> tuple[list[str], list[object]]: ...
+
+# Returns the fields of a SigPiece. `example` is a buffer of the signal's type.
+def plan_piece(
+    context: Context, example: object, length: int, first: int, count: int, /
+) -> tuple[int, int, int, int, int]: ...
 def latency(context: Context, /) -> float: ...

@@ -2,6 +2,7 @@ package_files = [
   '__init__.py',
   '_call.py',
   '_core.pyi',
+  '_dask.py',
   '_errors.py',
   '_libraries.py',
   '_options.py',
