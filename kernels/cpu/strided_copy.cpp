@@ -27,6 +27,23 @@ void move_run(const CopiedRun& run) {
   for (int64_t i = 0; i < size; ++i) std::memcpy(to + i * to_step, from + i * from_step, kUnit);
 }
 
+// Transposes four runs of 4-byte units, which start side by side in `from` and are dense in `to`. Returns how
+// many units of each it moved.
+int64_t transpose_four(const CopiedRun& run, int64_t to_step) {
+  using Four = uint32_t __attribute__((vector_size(16)));
+  int64_t i = 0;
+  for (; i + 4 <= run.axis.size; i += 4) {
+    std::array<Four, 4> v;
+    for (int k = 0; k < 4; ++k) std::memcpy(&v[k], run.from + (i + k) * run.axis.from, sizeof(Four));
+    for (int round = 0; round < 2; ++round) {
+      v = {__builtin_shufflevector(v[0], v[2], 0, 4, 1, 5), __builtin_shufflevector(v[0], v[2], 2, 6, 3, 7),
+           __builtin_shufflevector(v[1], v[3], 0, 4, 1, 5), __builtin_shufflevector(v[1], v[3], 2, 6, 3, 7)};
+    }
+    for (int k = 0; k < 4; ++k) std::memcpy(run.to + k * to_step + 4 * i, &v[k], sizeof(Four));
+  }
+  return i;
+}
+
 void convert_run(const CopiedRun& run, Element from, Element to, Losses& losses) {
   std::array<double, kRunSize> values;
   with_element(from, [&]<class T>(T number) {
@@ -60,6 +77,8 @@ Losses copy_strided(const StridedCopy& copy, Threads* threads) {
   const int64_t tiles = (across.size + width - 1) / width * columns;
   constexpr std::array kMovers = {move_run<1>, move_run<2>, move_run<4>, move_run<8>, move_run<16>};
   const auto move = kMovers.at(std::countr_zero(static_cast<unsigned>(copy.unit)));
+  const bool converts = copy.from_element != copy.to_element;
+  const bool has_fours = !converts && copy.unit == 4 && across.from == 4 && along.to == 4;
 
   std::atomic<uint64_t> clipped = 0;
   std::atomic<uint64_t> missing = 0;
@@ -69,12 +88,19 @@ Losses copy_strided(const StridedCopy& copy, Threads* threads) {
       const StridedCopy::Offsets plane = copy.offsets(tile / tiles, copy.rank - 2);
       const int64_t top = tile % tiles / columns * width;
       const int64_t left = tile % columns * length;
-      for (int64_t row = top; row < std::min(top + width, across.size); ++row) {
-        const CopiedRun run{copy.from + plane.from + row * across.from + left * along.from,
-                            copy.to + plane.to + row * across.to + left * along.to,
-                            {std::min(length, along.size - left), along.from, along.to}};
-        copy.from_element == copy.to_element ? move(run)
-                                             : convert_run(run, copy.from_element, copy.to_element, losses);
+      const int64_t bottom = std::min(top + width, across.size);
+      const auto run_at = [&](int64_t row, int64_t skipped) {
+        return CopiedRun{copy.from + plane.from + row * across.from + (left + skipped) * along.from,
+                         copy.to + plane.to + row * across.to + (left + skipped) * along.to,
+                         {std::min(length, along.size - left) - skipped, along.from, along.to}};
+      };
+      int64_t row = top;
+      for (; has_fours && row + 4 <= bottom; row += 4) {
+        const int64_t moved = transpose_four(run_at(row, 0), across.to);
+        for (int k = 0; k < 4 && left + moved < along.size && moved < length; ++k) move(run_at(row + k, moved));
+      }
+      for (; row < bottom; ++row) {
+        converts ? convert_run(run_at(row, 0), copy.from_element, copy.to_element, losses) : move(run_at(row, 0));
       }
     }
     clipped += losses.clipped;
