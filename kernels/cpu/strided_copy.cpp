@@ -97,10 +97,12 @@ Losses copy_strided(const StridedCopy& copy, Threads* threads) {
       int64_t row = top;
       for (; has_fours && row + 4 <= bottom; row += 4) {
         const int64_t moved = transpose_four(run_at(row, 0), across.to);
-        for (int k = 0; k < 4 && left + moved < along.size && moved < length; ++k) move(run_at(row + k, moved));
+        for (int k = 0; k < 4 && left + moved < along.size && moved < length; ++k)
+          move(run_at(row + k, moved));
       }
       for (; row < bottom; ++row) {
-        converts ? convert_run(run_at(row, 0), copy.from_element, copy.to_element, losses) : move(run_at(row, 0));
+        converts ? convert_run(run_at(row, 0), copy.from_element, copy.to_element, losses)
+                 : move(run_at(row, 0));
       }
     }
     clipped += losses.clipped;

@@ -1,6 +1,9 @@
 """Dask arrays give the bits of one call."""
 
+import subprocess
+import sys
 import warnings
+from pathlib import Path
 
 import gst_sig
 import numpy as np
@@ -122,3 +125,10 @@ def test_what_cannot_be_lazy_is_refused_at_once():
     ]:
         with pytest.raises(gst_sig.Error, match=message):
             gst_sig.resample(values, 1, 2, **options)
+
+
+def test_a_cluster_survives_a_killed_worker(tmp_path):
+    pytest.importorskip("distributed")
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("cluster.py"), tmp_path, "0.1"], check=True, timeout=200
+    )
