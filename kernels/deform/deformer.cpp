@@ -12,6 +12,21 @@ size_t bytes_of(const Rows& rows) {
   return rows.values.size + rows.times.size + (rows.carried ? 32 * rows.carried->size() : 0) + 512;
 }
 
+// A moved cell is no longer the integer that its residual completed. Other columns keep theirs.
+Rows without_moved_residuals(Rows rows, const PointColumns& columns) {
+  if (rows.residuals.size == 0) return rows;
+  const Bytes old = std::exchange(rows.residuals, allocate_bytes(rows.residuals.size));
+  std::copy_n(old.data, old.size, rows.residuals.data);
+  for (int64_t row = 0; row < rows.count; ++row) {
+    const auto residuals = rows.residuals.as<int16_t>().subspan(row * columns.count);
+    for (int axis = 0; axis < 3; ++axis) {
+      residuals[columns.point[axis]] = 0;
+      if (columns.has_normal()) residuals[columns.normal[axis]] = 0;
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 RowCost deform_cost(const Schema& input, int neighbours) {
@@ -107,7 +122,8 @@ void Deformer::release() {
 void Deformer::submit(const Rows& rows) {
   for (int64_t first = 0; first < rows.count; first += rows_per_job_) {
     const Rows part = slice(input_, rows, first, std::min(rows_per_job_, rows.count - first));
-    output_stage_.submit(DeformTask{graph_, columns_, part.count}, {Bytes{}, part.values}, part);
+    output_stage_.submit(DeformTask{graph_, columns_, part.count}, {Bytes{}, part.values},
+                         without_moved_residuals(part, *columns_));
   }
 }
 

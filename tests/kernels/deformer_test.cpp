@@ -81,6 +81,28 @@ TEST_F(WaitingForNodes, ASeekKeepsTheRowsNumbers) {
   EXPECT_THAT(reals_of(collector), testing::ElementsAre(998, 0, 1, 999, 0, 1));
 }
 
+TEST(Deformer, OnlyColumnsThatStayKeepTheirResiduals) {
+  auto table = std::make_shared<NodeTable>();
+  table->neighbours = 1;
+  table->add(schema_of({}, 15), rows_of(schema_of({}, 15), {0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0,  //
+                                                            0, 0, 9, 0, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0}));
+  table->graph = make_graph(table->motions, 1);
+  Schema schema = schema_of({}, 7);
+  schema.names = {"id", "x", "y", "z", "nx", "ny", "nz"};
+  Rows rows = rows_of(schema, std::vector<Real>(14, 0x1p60));
+  for (size_t cell = 0; cell < 14; ++cell) set_residual(rows, cell, 5);
+  DeformOptions options;
+  options.table = table;
+  Collector collector(make_cpu_backend(1));
+  Deformer stream(collector.context(), schema, options);
+  collector.run(stream, schema, rows);
+  ASSERT_EQ(collector.results.size(), 1);
+  for (size_t cell = 0; cell < 14; ++cell) {
+    EXPECT_EQ(residual_at(collector.results[0], cell), cell % 7 == 0 ? 5 : 0) << cell;
+    EXPECT_EQ(residual_at(rows, cell), 5) << cell;
+  }
+}
+
 TEST(AutoBackend, TakesTheGpuOnlyForWorkThatRepaysItsStart) {
   const RowCost long_search{1e-3, 160};
   EXPECT_TRUE(gpu_is_faster(long_search, 10'000, 1));
