@@ -119,6 +119,9 @@ kernels_sources = files(
   'times/steps.cpp',
   'times/time_list.cpp',
   'times/uniform_times.cpp',
+  'knn/match_options.cpp',
+  'points/dense_rows.cpp',
+  'points/search_plan.cpp',
 )
 
 # Highway includes each of these again for every instruction set, so they cannot share a unity file.

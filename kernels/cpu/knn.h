@@ -39,11 +39,11 @@ void search_bins(Threads& threads, const KnnJob& job);
 
 inline void knn(Threads& threads, const KnnJob& job) {
   switch (job.index.search()) {
-    case NeighbourIndex::Search::tree:
+    case Search::tree:
       return search_tree(threads, job);
-    case NeighbourIndex::Search::scan:
+    case Search::scan:
       return scan_rows(threads, job);
-    case NeighbourIndex::Search::bins:
+    case Search::bins:
       return search_bins(threads, job);
   }
 }

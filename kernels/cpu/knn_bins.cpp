@@ -69,7 +69,7 @@ HWY_INLINE int32_t rough_square(const uint8_t* row, const int16_t* query, int64_
   constexpr hn::ScalableTag<int32_t> ints;
   auto sum = hn::Zero(ints);
   auto other = hn::Zero(ints);
-  for (size_t c = 0; c < NeighbourIndex::kByteStride; c += hn::MaxLanes(shorts)) {
+  for (size_t c = 0; c < kByteStride; c += hn::MaxLanes(shorts)) {
     const auto cells = hn::PromoteTo(shorts, hn::Load(hn::Rebind<uint8_t, decltype(shorts)>(), row + c));
     const auto difference = hn::Sub(cells, hn::LoadU(shorts, query + c));
     sum = hn::ReorderWidenMulAccumulate(ints, difference, difference, sum, other);
@@ -130,7 +130,7 @@ class BinSearch {
   static constexpr bool kAreBytes = std::is_same_v<T, uint8_t>;
 
   HWY_INLINE void fetch(int64_t row) const {
-    const int64_t cells = kAreBytes ? NeighbourIndex::kByteStride : std::min<int64_t>(stride_, 128);
+    const int64_t cells = kAreBytes ? kByteStride : std::min<int64_t>(stride_, 128);
     for (int64_t c = 0; c < cells; c += 64 / sizeof(T)) hwy::Prefetch(dense_ + row * stride_ + c);
   }
 

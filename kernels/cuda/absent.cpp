@@ -3,6 +3,7 @@
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
+#include "kernels/device_reference.h"
 #include "kernels/device_work.h"
 
 namespace sig {
@@ -32,6 +33,17 @@ void queue_copy(void* /*cuda_stream*/, void* /*to*/, const void* /*from*/, size_
 void queue_copy(void* /*cuda_stream*/, const StridedCopy& /*copy*/, Losses* /*losses*/) {}
 void wait_for_stream(void* /*cuda_stream*/) {}
 void let_stream_finish(void* /*cuda_stream*/) noexcept {}
+
+std::unique_ptr<DeviceReference> make_device_reference(void* /*cuda_stream*/, Scalar /*scalar*/,
+                                                       const Bytes& /*values*/, int64_t /*dimensions*/) {
+  return nullptr;
+}
+Scalar survey_queries(void* /*cuda_stream*/, Scalar scalar, const Bytes& /*values*/, int /*dimensions*/,
+                      int64_t /*first_row*/) {
+  return scalar;
+}
+void queue_ratio_test(void* /*cuda_stream*/, double /*ratio*/, int /*k*/, const Bytes& /*results*/) {}
+size_t device_bytes_per_query(const SearchPlan& /*plan*/) { return 0; }
 
 std::vector<std::string> describe_gpus() { return {fmt::format("cuda: no usable GPU: {}", kReason)}; }
 

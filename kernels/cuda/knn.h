@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/cuda/points.h"
+#include "kernels/cuda/sort.h"
 
 namespace sig::cuda {
 
@@ -15,21 +16,31 @@ struct DeviceQueries {
 // Runs searches, and keeps the scratch memory of one job.
 class DeviceKnn {
  public:
-  void run(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries);
+  // The scratch memory that one query takes.
+  static size_t bytes_per_query(const SearchPlan& plan);
+
+  void run(const CudaStream& queue, const SearchView& view, const DeviceQueries& queries);
+  void run(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries) {
+    run(queue, index.view(queries.scalar), queries);
+  }
 
  private:
   void search_tree(const CudaStream& queue, const TreeView& tree, int k, const DeviceQueries& queries);
   // Returns the queries' indices sorted by leaf, or null if there are too few for their order to matter.
   const uint32_t* sorted_by_leaf(const CudaStream& queue, const TreeView& tree, const DeviceQueries& queries);
   template <class T>
-  void search_dense(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries);
+  void search_dense(const CudaStream& queue, const SearchView& view, const DeviceQueries& queries);
   template <class T>
   void scan(const CudaStream& queue, const DenseView& dense, const T* padded, const DeviceQueries& queries);
 
-  DeviceMemory lists_;
-  DeviceMemory order_;  // Tree: the order of the queries. Scan: each query's candidate rows.
-  DeviceMemory spare_;  // Tree: the sort's scratch memory. Scan: each query's number of candidates.
-  DeviceMemory padded_;
+  PooledMemory lists_;
+  PairSorter sorter_;
+  PooledMemory candidates_;
+  PooledMemory counts_;
+  PooledMemory padded_;
 };
+
+// Calls apply_ratio_test() on each row of `results`.
+void test_ratios(const CudaStream& queue, double ratio, int k, std::span<double> results);
 
 }  // namespace sig::cuda

@@ -9,6 +9,9 @@
 namespace sig::cuda {
 namespace {
 
+// Room for the candidates of one query in one pass. Without ties, one query in a billion has more.
+constexpr int capacity_for(int k) { return 12 * k + 160; }
+
 // Pads the queries with zeros to `stride` cells. An infinity becomes NaN, so its query finds no neighbours.
 template <class T>
 __global__ void pad_items(const T* from, int dimensions, int stride, int64_t count, T* to) {
@@ -45,21 +48,30 @@ __global__ void rank_by_warp(const Pass<T> pass, double* results) {
   for (int place = lane_index(); place < k; place += kWarp) kept[place] = nearest[place];
 }
 
+__global__ void test_each_ratio(double ratio, int64_t k, int64_t count, double* results) {
+  if (item_index() < count) apply_ratio_test(ratio, k, results + item_index() * 2 * k);
+}
+
 }  // namespace
+
+void test_ratios(const CudaStream& queue, double ratio, int k, std::span<double> results) {
+  const auto count = static_cast<int64_t>(results.size()) / 2 / k;
+  launch_items(test_each_ratio, count, queue, ratio, k, count, results.data());
+}
 
 template <class T>
 void DeviceKnn::scan(const CudaStream& queue, const DenseView& dense, const T* padded,
                      const DeviceQueries& queries) {
-  constexpr int kMostPassRows = 1 << 22;    // Keeps the number of blocks within 31 bits.
-  const int capacity = 12 * dense.k + 160;  // Without ties, one query in a billion has more.
+  constexpr int kMostPassRows = 1 << 22;  // Keeps the number of blocks within 31 bits.
+  const int capacity = capacity_for(dense.k);
   Pass<T> pass{dense,
                padded,
                static_cast<int>(queries.count),
                0,
                std::min(static_cast<int>(divide_up(2 * dense.k, kWarp)) * kWarp, dense.count),
                lists_.reserve<Neighbour>(queries.count * dense.k),
-               spare_.reserve<int>(queries.count),
-               order_.reserve<int>(queries.count * capacity),
+               counts_.reserve<int>(queries.count),
+               candidates_.reserve<int>(queries.count * capacity),
                capacity};
   const size_t bytes = dense.k * sizeof(Neighbour);
   const int warps = warps_per_block(bytes);
@@ -75,23 +87,29 @@ void DeviceKnn::scan(const CudaStream& queue, const DenseView& dense, const T* p
 }
 
 template <class T>
-void DeviceKnn::search_dense(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries) {
-  const DenseView& dense = index.dense(queries.scalar);
+void DeviceKnn::search_dense(const CudaStream& queue, const SearchView& view, const DeviceQueries& queries) {
+  const DenseView& dense = view.dense;
   const int64_t cells = queries.count * dense.stride;
   T* padded = padded_.reserve<T>(cells);
   launch_items(pad_items<T>, cells, queue, static_cast<const T*>(queries.cells), dense.dimensions,
                dense.stride, cells, padded);
-  if (index.search() == NeighbourIndex::Search::scan) return scan(queue, dense, padded, queries);
-  search_bins(queue, dense, index.bins(), padded, queries.count, queries.results);
+  if (view.search == Search::scan) return scan(queue, dense, padded, queries);
+  search_bins(queue, dense, view.bins, padded, queries.count, queries.results);
 }
 
-void DeviceKnn::run(const CudaStream& queue, DeviceIndex& index, const DeviceQueries& queries) {
+size_t DeviceKnn::bytes_per_query(const SearchPlan& plan) {
+  const size_t list = plan.k * sizeof(Neighbour);
+  if (plan.search == Search::tree) return list + 4 * sizeof(uint32_t);
+  return list + capacity_for(plan.k) * sizeof(int) +
+         dense_stride(Scalar::f64, plan.dimensions) * sizeof(double);
+}
+
+void DeviceKnn::run(const CudaStream& queue, const SearchView& view, const DeviceQueries& queries) {
   if (queries.count == 0) return;
-  if (index.search() == NeighbourIndex::Search::tree)
-    return search_tree(queue, index.tree(), index.index()->k(), queries);
-  if (queries.scalar == Scalar::u8) return search_dense<uint8_t>(queue, index, queries);
-  queries.scalar == Scalar::f32 ? search_dense<float>(queue, index, queries)
-                                : search_dense<double>(queue, index, queries);
+  if (view.search == Search::tree) return search_tree(queue, view.tree, view.k, queries);
+  if (queries.scalar == Scalar::u8) return search_dense<uint8_t>(queue, view, queries);
+  queries.scalar == Scalar::f32 ? search_dense<float>(queue, view, queries)
+                                : search_dense<double>(queue, view, queries);
 }
 
 }  // namespace sig::cuda

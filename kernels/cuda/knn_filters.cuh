@@ -114,7 +114,7 @@ struct Fragment {
   unsigned word[8];
 
   static __device__ Fragment of(const uint8_t* cells, int row) {
-    const auto* words = reinterpret_cast<const uint4*>(cells + int64_t{row} * NeighbourIndex::kByteStride);
+    const auto* words = reinterpret_cast<const uint4*>(cells + int64_t{row} * kByteStride);
     const uint4 a = words[lane_index() % 4];
     const uint4 b = words[4 + lane_index() % 4];
     return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};

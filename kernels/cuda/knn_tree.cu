@@ -1,7 +1,7 @@
 // The exact search in few dimensions. Each thread takes a query, and the queries are sorted by leaf, so that
 // the threads of a warp read the same nodes.
 
-#include <cub/device/device_radix_sort.cuh>
+#include <algorithm>
 
 #include "kernels/cuda/knn.h"
 #include "kernels/cuda/launch.cuh"
@@ -53,18 +53,10 @@ const uint32_t* DeviceKnn::sorted_by_leaf(const CudaStream& queue, const TreeVie
   const int count = static_cast<int>(queries.count);
   const int levels = std::min(tree.depth, 16);  // Two passes of the sort.
   if (count < 4096 || levels == 0) return nullptr;
-  auto* memory = order_.reserve<uint32_t>(4 * queries.count);
-  cub::DoubleBuffer<uint32_t> leaves(memory, memory + queries.count);
-  cub::DoubleBuffer<uint32_t> order(memory + 2 * queries.count, memory + 3 * queries.count);
-  launch_items(find_leaves, count, queue, tree, levels, queries, leaves.Current(), order.Current());
-  size_t bytes = 0;
-  const auto sort = [&](void* spare) {
-    check(cub::DeviceRadixSort::SortPairs(spare, bytes, leaves, order, count, 0, levels, queue.get()),
-          "sort");
-  };
-  sort(nullptr);
-  sort(spare_.reserve<std::byte>(bytes));
-  return order.Current();
+  sorter_.reserve(count);
+  launch_items(find_leaves, count, queue, tree, levels, queries, sorter_.keys(), sorter_.items());
+  sorter_.sort(queue, levels);
+  return sorter_.items();
 }
 
 void DeviceKnn::search_tree(const CudaStream& queue, const TreeView& tree, int k,

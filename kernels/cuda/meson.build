@@ -86,6 +86,7 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx_arch)
 summary({'Machine code': gpu_archs, 'PTX': ptx_arch}, section: 'GPU architectures', list_sep: ' ')
 
 foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn_tree', 'regrid_inline',
+    'index_rows', 'index_tree', 'sort',
     'regrid_linear', 'regrid_spline', 'resample', 'resample_down', 'strided_copy']
   kernels_sources += custom_target(name + '.cu',
     input: name + '.cu',
@@ -95,3 +96,4 @@ foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn
 endforeach
 kernels_sources += files('backend.cpp', 'device_bytes.cpp', 'device_work.cpp', 'points.cpp', 'regrid.cpp',
   'runtime.cpp', 'slot.cpp')
+kernels_sources += files('device_reference.cpp')

@@ -4,6 +4,9 @@
 #include <numeric>
 #include <random>
 
+#include "kernels/cuda/index_build.h"
+#include "kernels/device_bytes.h"
+
 namespace sig::cuda {
 namespace {
 
@@ -26,46 +29,53 @@ void shuffle(Bytes& cells, std::vector<int32_t>& rows) {
   rows = std::move(order);
 }
 
-std::vector<int32_t> half_squares_of(std::span<const uint8_t> cells, size_t count) {
-  std::vector<int32_t> halves((count + 7) / 8 * 8);
-  for (size_t row = 0; row < count; ++row) {
-    const auto own = cells.subspan(row * NeighbourIndex::kByteStride, NeighbourIndex::kByteStride);
-    halves[row] = -(std::inner_product(own.begin(), own.end(), own.begin(), 0) / 2);
-  }
-  return halves;
-}
-
 }  // namespace
 
-DeviceIndex::DeviceIndex(std::shared_ptr<const NeighbourIndex> index)
-    : index_(std::move(index)), search_(index_->search()) {
-  using Search = NeighbourIndex::Search;
-  if (search_ == Search::bins && index_->leaves_to_check() > kMostLeaves) search_ = Search::scan;
-  if (search_ == Search::tree)
-    tree_ = index_->tree().view([&](const auto& array) { return arrays_.copy(array); });
-  if (search_ != Search::bins) return;
-  const BinTree& bins = index_->bins();
-  bins_ = {arrays_.copy(bins.centre),      bins.scale, arrays_.copy(bins.axes), arrays_.copy(bins.cuts),
-           arrays_.copy(bins.leaf_starts), bins.depth, bins.leaf_size,          index_->leaves_to_check()};
+void PooledMemory::grow(size_t size) {
+  if (size <= memory_.size) return;
+  int device = 0;
+  check(cudaGetDevice(&device), "describe itself");
+  memory_ = {};
+  memory_ = allocate_on_device(device, size);
 }
 
-const DenseView& DeviceIndex::dense(Scalar scalar) {
-  if (const auto known = dense_.find(scalar); known != dense_.end()) return known->second;
+DeviceIndex::DeviceIndex(std::shared_ptr<const NeighbourIndex> index)
+    : index_(std::move(index)), view_{index_->search(), index_->k()} {
+  const auto copy = [&](const auto& array) { return arrays_.copy(queue_, array); };
+  if (view_.search == Search::bins && index_->leaves_to_check() > kMostLeaves) view_.search = Search::scan;
+  if (view_.search == Search::tree) view_.tree = index_->tree().view(copy);
+  if (view_.search != Search::bins) return;
+  const BinTree& bins = index_->bins();
+  view_.bins = {copy(bins.centre),      bins.scale, copy(bins.axes), copy(bins.cuts),
+                copy(bins.leaf_starts), bins.depth, bins.leaf_size,  index_->leaves_to_check()};
+}
+
+SearchView DeviceIndex::view(Scalar scalar) {
+  SearchView view = view_;
+  if (view.search == Search::tree) return view;
+  if (!dense_.contains(scalar)) dense_.emplace(scalar, upload_dense(scalar));
+  view.dense = dense_.at(scalar);
+  return view;
+}
+
+DenseView DeviceIndex::upload_dense(Scalar scalar) {
   Bytes cells = index_->dense(scalar);
   std::vector<int32_t> rows = index_->dense_rows();
-  if (search_ != index_->search()) shuffle(cells, rows);
-  const auto bytes = cells.as<const uint8_t>();
-  const bool multiplies = scalar == Scalar::u8 && search_ == NeighbourIndex::Search::scan;
-  return dense_[scalar] = {arrays_.copy(bytes),
-                           arrays_.copy(rows),
-                           multiplies ? arrays_.copy(half_squares_of(bytes, rows.size())) : nullptr,
-                           static_cast<int>(rows.size()),
-                           index_->dimensions(),
-                           index_->stride(scalar),
-                           index_->k()};
+  if (view_.search != index_->search()) shuffle(cells, rows);
+  DenseView dense{arrays_.copy(queue_, cells.as<const uint8_t>()),
+                  arrays_.copy(queue_, rows),
+                  nullptr,
+                  static_cast<int>(rows.size()),
+                  index_->dimensions(),
+                  index_->stride(scalar),
+                  index_->k()};
+  if (scalar == Scalar::u8 && view_.search == Search::scan) add_half_squares(queue_, dense, arrays_);
+  return dense;
 }
 
-DeviceGraph::DeviceGraph(std::shared_ptr<const Graph> graph)
-    : graph_(std::move(graph)), view_(graph_->view([&](const auto& array) { return arrays_.copy(array); })) {}
+DeviceGraph::DeviceGraph(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)) {
+  const CudaStream queue;
+  view_ = graph_->view([&](const auto& array) { return arrays_.copy(queue, array); });
+}
 
 }  // namespace sig::cuda

@@ -10,27 +10,60 @@
 // Reference rows and graphs in the memory of the current device.
 namespace sig::cuda {
 
-// Owns device copies of host arrays. copy() returns once the upload is complete.
-class DeviceArrays {
+// As DeviceMemory, but from the pool of allocate_on_device(), which spares a short search its cudaMalloc. Any
+// stream may get the memory next, so its kernels must have finished before it grows or is destroyed.
+class PooledMemory {
  public:
   template <class T>
-  const T* copy(std::span<const T> values) {
-    T* copied = memory_.emplace_back().reserve<T>(values.size());
-    queue_.copy(copied, values.data(), values.size_bytes());
-    queue_.wait();
-    return copied;
+  T* reserve(size_t count) {
+    grow(count * sizeof(T));
+    return get<T>();
   }
   template <class T>
-  const T* copy(const std::vector<T>& values) {
-    return copy(std::span(values));
+  [[nodiscard]] T* get() const {
+    return reinterpret_cast<T*>(memory_.data);
   }
 
  private:
-  CudaStream queue_;
-  std::deque<DeviceMemory> memory_;
+  void grow(size_t size);
+
+  Bytes memory_;
 };
 
-// The dense rows of a NeighbourIndex.
+// Waits for a stream at the end of a scope, also after an exception. Declare it after the PooledMemory that
+// the stream's kernels use.
+class WaitAtEnd {
+ public:
+  explicit WaitAtEnd(const CudaStream& queue) : queue_(queue) {}
+  WaitAtEnd(const WaitAtEnd&) = delete;
+  WaitAtEnd& operator=(const WaitAtEnd&) = delete;
+  ~WaitAtEnd() { static_cast<void>(cudaStreamSynchronize(queue_.get())); }
+
+ private:
+  const CudaStream& queue_;
+};
+
+// Owns arrays on the device.
+class DeviceArrays {
+ public:
+  template <class T>
+  T* make(size_t count) {
+    return memory_.emplace_back().reserve<T>(count);
+  }
+  // Returns once the upload is complete.
+  template <class Values>
+  auto copy(const CudaStream& queue, const Values& values) {
+    auto* copied = make<typename Values::value_type>(values.size());
+    queue.copy(copied, values.data(), values.size() * sizeof *copied);
+    queue.wait();
+    return copied;
+  }
+
+ private:
+  std::deque<PooledMemory> memory_;
+};
+
+// Dense rows; see search_plan.h.
 struct DenseView {
   const void* cells = nullptr;
   const int32_t* rows = nullptr;
@@ -53,23 +86,31 @@ struct BinsView {
   int leaves = 0;  // Leaves that each query checks.
 };
 
+// What one search reads. Only the members for its kind are set.
+struct SearchView {
+  Search search = Search::tree;
+  int k = 1;
+  TreeView tree = {};
+  DenseView dense = {};
+  BinsView bins = {};
+};
+
+// A copy of a NeighbourIndex.
 class DeviceIndex {
  public:
   explicit DeviceIndex(std::shared_ptr<const NeighbourIndex> index);
 
   [[nodiscard]] const std::shared_ptr<const NeighbourIndex>& index() const { return index_; }
-  [[nodiscard]] NeighbourIndex::Search search() const { return search_; }
-  [[nodiscard]] const TreeView& tree() const { return tree_; }
-  [[nodiscard]] const BinsView& bins() const { return bins_; }
-  // Returns the dense rows in `scalar`, and uploads them at first use.
-  const DenseView& dense(Scalar scalar);
+  // For queries of the type `scalar`. Dense rows of that type are uploaded at first use.
+  SearchView view(Scalar scalar);
 
  private:
+  DenseView upload_dense(Scalar scalar);
+
   std::shared_ptr<const NeighbourIndex> index_;
-  NeighbourIndex::Search search_;
+  CudaStream queue_;
   DeviceArrays arrays_;
-  TreeView tree_;
-  BinsView bins_;
+  SearchView view_;
   std::map<Scalar, DenseView> dense_;
 };
 

@@ -53,7 +53,7 @@ __device__ inline double square_between(const uint8_t* row, const uint8_t* query
     const unsigned differences = __vabsdiffu4(a, b);
     sum = __dp4a(differences, differences, sum);
   };
-  for (int i = 0; i < NeighbourIndex::kByteStride / 16; ++i) {
+  for (int i = 0; i < kByteStride / 16; ++i) {
     const uint4 a = reinterpret_cast<const uint4*>(row)[i];
     const uint4 b = reinterpret_cast<const uint4*>(query)[i];
     add(a.x, b.x);

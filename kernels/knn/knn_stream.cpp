@@ -10,8 +10,6 @@
 namespace sig {
 namespace {
 
-using Search = NeighbourIndex::Search;
-
 std::vector<std::string> names_of(const Schema& schema, const std::vector<int64_t>& columns) {
   std::vector<std::string> names;
   if (schema.names.empty()) return names;
@@ -91,27 +89,13 @@ void ReferenceRows::build(Reporter& reporter) {
     to = std::copy_n(piece.data, piece.size, to);
     piece = {};
   }
-  // The ratio test needs the second nearest.
-  const int k = std::max(options_.k, options_.ratio > 0 ? 2 : 1);
   index_ = with_source(path_, [&] {
-    return std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_), k, options_.checks,
-                                            options_.threads);
+    return std::make_shared<NeighbourIndex>(scalar_, values, std::ssize(input_columns_), options_.searched(),
+                                            options_.checks, options_.threads);
   });
 }
 
-RowCost ReferenceRows::cost() const {
-  const double dimensions = index_->dimensions();
-  const double k = index_->k();
-  const Scalar scalar = index_->scalar_for(Scalar::u8);
-  const double scan =
-      static_cast<double>(index_->count()) * dimensions / (scalar == Scalar::u8 ? 80e9 : 40e9);
-  double seconds = scan;
-  // A tree prunes less with each dimension.
-  if (index_->search() == Search::tree) seconds = std::min(scan, 0.1e-6 * std::pow(1.6, dimensions));
-  if (index_->search() == Search::bins)
-    seconds = 3e-6 + static_cast<double>(options_.checks) * dimensions / 5e9;
-  return {seconds + 0.1e-6 * k, dimensions * static_cast<double>(size_of(scalar)) + 16 * k};
-}
+RowCost ReferenceRows::cost() const { return search_cost(index_->plan(), index_->scalar_for(Scalar::u8)); }
 
 KnnStream::KnnStream(const StreamContext& context, const Schema& input, ReferenceRows reference,
                      SampleType output_type)
@@ -176,7 +160,7 @@ Rows KnnStream::complete(Rows rows) {
   for (int64_t row = 0; row < rows.count; ++row, result += 2 * k) {
     counts_.unanswered += result[0] < 0 ? 1 : 0;
     if (ratio == 0) continue;
-    if (!(result[k] < ratio * result[k + 1])) result[0] = -1;
+    apply_ratio_test(ratio, k, result);
     counts_.matches += result[0] >= 0 ? 1 : 0;
   }
   if (k > reference_.options_.k) {

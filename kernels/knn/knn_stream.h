@@ -1,17 +1,10 @@
 #pragma once
 
+#include "kernels/knn/match_options.h"
 #include "kernels/run/bad_rows.h"
 #include "kernels/run/output_stage.h"
-#include "kernels/run/row_cost.h"
 
 namespace sig {
-
-struct MatchOptions {
-  int k = 1;
-  int64_t checks = 0;
-  double ratio = 0;  // The threshold of the ratio test; 0 disables the test.
-  int threads = 1;   // Threads that build the index; 0 is one for each core.
-};
 
 // The rows that queries are matched with.
 class ReferenceRows {

@@ -8,36 +8,24 @@ namespace {
 constexpr int64_t kLeafSize = TreeView::kLeafSize;
 constexpr size_t kRowsForBox = 32;
 
-std::vector<int32_t> finite_rows(std::span<const double> points, int64_t dimensions) {
-  const int64_t count = std::ssize(points) / dimensions;
-  std::vector<int32_t> rows;
-  rows.reserve(count);
-  for (int32_t row = 0; row < count; ++row) {
-    if (std::ranges::all_of(points.subspan(row * dimensions, dimensions),
-                            [](double value) { return std::isfinite(value); }))
-      rows.push_back(row);
-  }
-  return rows;
-}
-
 class Builder {
  public:
   Builder(KdTree& tree, std::span<const double> points, int dimensions)
       : tree_(tree),
         points_(points.data()),
         dimensions_(dimensions),
-        halves_(finite_rows(points, dimensions)),
+        halves_(finite_rows_of(points, dimensions)),
         rows_(halves_.rows()) {}
 
   void build(int threads) {
     TreeView& shape = tree_.shape;
     shape.dimensions = static_cast<int>(dimensions_);
-    while ((kLeafSize << shape.depth) < std::ssize(rows_)) ++shape.depth;
+    shape.depth = TreeView::depth_for(std::ssize(rows_));
     // The centre is one of the rows, since an outlier would pull the box's middle away from all the others.
     if (!rows_.empty()) std::copy_n(point(rows_[rows_.size() / 2]), dimensions_, shape.centre);
 
     const int64_t leaves = int64_t{1} << shape.depth;
-    const int64_t used = std::max<int64_t>((std::ssize(rows_) + kLeafSize - 1) / kLeafSize, 1);
+    const int64_t used = TreeView::used_leaves(std::ssize(rows_));
     tree_.boxes.resize(2 * leaves * 2 * dimensions_);
     tree_.least_rows.assign(2 * leaves, kNoNeighbour);
     tree_.cuts.assign(leaves, {INFINITY, 0});

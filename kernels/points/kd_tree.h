@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -7,10 +8,24 @@
 
 namespace sig {
 
+// The numbers of the rows whose values are all finite.
+template <class T>
+std::vector<int32_t> finite_rows_of(std::span<const T> points, int64_t dimensions) {
+  const int64_t count = std::ssize(points) / dimensions;
+  std::vector<int32_t> rows;
+  rows.reserve(count);
+  for (int32_t row = 0; row < count; ++row) {
+    if (std::ranges::all_of(points.subspan(row * dimensions, dimensions),
+                            [](T value) { return std::isfinite(value); }))
+      rows.push_back(row);
+  }
+  return rows;
+}
+
 // The arrays of a TreeView, on the host.
 struct KdTree {
   // `points` is row-major, with at most TreeView::kMostDimensions columns. Rows that are not finite are left
-  // out. A tree of no rows has one empty leaf. With `threads` 0, the build uses every core.
+  // out. With `threads` 0, the build uses every core.
   KdTree(std::span<const double> points, int dimensions, int threads = 1);
 
   // `copy_of(array)` returns the address of that array in the backend's memory.

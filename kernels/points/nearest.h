@@ -42,6 +42,11 @@ SIG_PORTABLE void write_neighbour(const Neighbour& neighbour, int place, int k, 
   result[k + place] = is_found ? std::sqrt(neighbour.square) : NAN;
 }
 
+// Lowe's ratio test on a result row with K of at least 2. If the nearest fails, its row number becomes −1.
+SIG_PORTABLE void apply_ratio_test(double ratio, int64_t k, double* result) {
+  if (!(result[k] < ratio * result[k + 1])) result[0] = -1;
+}
+
 // A sorted list for K up to kSize. It stays in registers, because no index depends on the data.
 template <int kSize>
 class FewNearest {

@@ -1,85 +1,75 @@
 #pragma once
 
-#include <array>
-#include <mutex>
-#include <optional>
-
-#include "kernels/base/bytes.h"
-#include "kernels/base/sample_type.h"
-#include "kernels/points/bin_tree.h"
+#include "kernels/points/dense_rows.h"
 #include "kernels/points/kd_tree.h"
 
 namespace sig {
 
-// The first of u8, f32 and f64 that holds each of `values` exactly. A NaN needs f32.
-Scalar narrowest_scalar(Scalar scalar, const Bytes& values);
+// Reference rows on the host, and the layouts that searches have needed so far. Not thread-safe.
+class HostReference {
+ public:
+  // `values` is row-major. Rows that are not finite are left out. Throws Error if a size or a coordinate is
+  // past its limit.
+  HostReference(Scalar scalar, Bytes values, int64_t dimensions);
 
-// Squared distances would overflow with a larger finite coordinate.
-constexpr double kMostCoordinate = 1e150;
-bool is_past_coordinate_limit(double value);
+  [[nodiscard]] Scalar scalar() const { return scalar_; }
+  [[nodiscard]] const Bytes& values() const { return values_; }
+  [[nodiscard]] SearchPlan plan(int k, int64_t checks) const { return {dimensions_, count_, k, checks}; }
 
-// Throws Error if a value is past kMostCoordinate. The index checks its own rows, but the caller must check a
-// job's queries. `first_row` is the number of the first row in `values`, for the message.
-void check_coordinates(Scalar scalar, const Bytes& values, int64_t dimensions, int64_t first_row = 0);
+  // Each builds its layout at first use.
+  std::shared_ptr<const KdTree> tree(int threads);
+  std::shared_ptr<const DenseRows> dense(const SearchPlan& plan, int threads);
 
-// Reference rows, laid out for one kind of search. Thread-safe. The scan and the bins read *dense rows*: the
-// finite reference rows, reordered and padded with zeros.
+ private:
+  [[nodiscard]] std::vector<int32_t> finite_rows() const;
+
+  Scalar scalar_;
+  Bytes values_;
+  int dimensions_;
+  int64_t count_ = 0;
+  std::shared_ptr<const KdTree> tree_;
+  std::vector<std::shared_ptr<const DenseRows>> dense_;
+};
+
+// A search, and the layout of the reference rows that it reads. Thread-safe.
 class NeighbourIndex {
  public:
-  enum class Search : uint8_t {
-    tree,  // Exact, in few dimensions.
-    scan,  // Exact, by brute force. Rows are shuffled, so that the first ones give a good bound.
-    bins,  // Best bin first, over dense rows in the order of the leaves.
-  };
-
-  // Dense rows of u8 are padded to this many cells, so rows of more dimensions cannot use u8.
-  static constexpr int kByteStride = 128;
-
-  // `values` is row-major. Rows that are not finite are left out. The search is exact if `checks` is 0 or at
-  // least the number of rows. Throws Error if k, a size or a coordinate is past its limit.
+  // `plan` is one of the reference's. The index does not need the reference afterwards.
+  NeighbourIndex(HostReference& reference, const SearchPlan& plan, int threads);
+  // For a reference that is searched in only one way.
   NeighbourIndex(Scalar scalar, const Bytes& values, int64_t dimensions, int k, int64_t checks,
-                 int threads = 1);
+                 int threads = 1)
+      : NeighbourIndex(HostReference(scalar, values, dimensions), k, checks, threads) {}
 
-  [[nodiscard]] Search search() const { return search_; }
-  [[nodiscard]] int dimensions() const { return dimensions_; }
-  [[nodiscard]] int k() const { return k_; }
+  [[nodiscard]] const SearchPlan& plan() const { return plan_; }
+  [[nodiscard]] Search search() const { return plan_.search; }
+  [[nodiscard]] int dimensions() const { return plan_.dimensions; }
+  [[nodiscard]] int k() const { return plan_.k; }
   // The number of finite reference rows.
-  [[nodiscard]] int64_t count() const { return count_; }
+  [[nodiscard]] int64_t count() const { return plan_.count; }
 
-  // Returns the type that a job's queries must have, given the narrowest type that holds them exactly. It is
-  // f32 or f64 for the tree, and otherwise the first of u8, f32 and f64 that also holds the dense rows.
-  [[nodiscard]] Scalar scalar_for(Scalar narrowest) const;
+  // Returns the type that a job's queries must have, given the narrowest type that holds them exactly.
+  [[nodiscard]] Scalar scalar_for(Scalar narrowest) const {
+    return plan_.scalar_for(dense_ ? dense_->narrowest() : Scalar::f64, narrowest);
+  }
 
   // For Search::tree.
   [[nodiscard]] const KdTree& tree() const { return *tree_; }
 
-  // For Search::scan and Search::bins. Each dense row has stride() cells. Wider types are made at first use.
-  [[nodiscard]] int stride(Scalar scalar) const {
-    return scalar == Scalar::u8 ? kByteStride : (dimensions_ + 7) / 8 * 8;
-  }
-  [[nodiscard]] Bytes dense(Scalar scalar) const;
-  // The reference row number of each dense row.
-  [[nodiscard]] const std::vector<int32_t>& dense_rows() const { return dense_rows_; }
-
-  // For Search::bins, though the scan uses the tree's centre and scale too. leaves_to_check() leaves hold
-  // about `checks` rows, and at least K.
-  [[nodiscard]] const BinTree& bins() const { return bins_; }
-  [[nodiscard]] int leaves_to_check() const { return leaves_to_check_; }
+  // For Search::scan and Search::bins. See DenseRows.
+  [[nodiscard]] int stride(Scalar scalar) const { return dense_stride(scalar, plan_.dimensions); }
+  [[nodiscard]] Bytes dense(Scalar scalar) const { return dense_->cells(scalar); }
+  [[nodiscard]] const std::vector<int32_t>& dense_rows() const { return dense_->rows(); }
+  [[nodiscard]] const BinTree& bins() const { return dense_->bins(); }
+  [[nodiscard]] int leaves_to_check() const { return plan_.leaves_to_check; }
 
  private:
-  void make_dense(Scalar scalar, const Bytes& values, int threads);
+  NeighbourIndex(HostReference&& reference, int k, int64_t checks, int threads)
+      : NeighbourIndex(reference, reference.plan(k, checks), threads) {}
 
-  Search search_ = Search::tree;
-  int dimensions_ = 0;
-  int k_;
-  int64_t count_ = 0;
-  std::unique_ptr<KdTree> tree_;
-  Scalar narrowest_ = Scalar::f64;
-  std::vector<int32_t> dense_rows_;
-  mutable std::mutex mutex_;
-  mutable std::array<Bytes, 3> dense_;
-  BinTree bins_;
-  int leaves_to_check_ = 0;
+  SearchPlan plan_;
+  std::shared_ptr<const KdTree> tree_;
+  std::shared_ptr<const DenseRows> dense_;
 };
 
 }  // namespace sig

@@ -31,6 +31,12 @@ struct TreeView {
   const double* cells = nullptr;
   const int32_t* rows = nullptr;
 
+  // The shape of a tree of `rows` rows. A tree of no rows has one empty leaf.
+  static constexpr int64_t used_leaves(int64_t rows) { return rows > 0 ? (rows - 1) / kLeafSize + 1 : 1; }
+  static constexpr int depth_for(int64_t rows) {
+    return static_cast<int>(std::bit_width(static_cast<uint64_t>(used_leaves(rows) - 1)));
+  }
+
   // Returns the query's node at depth `levels`, from 0. Sorting queries by it improves cache locality.
   template <class T>
   [[nodiscard]] SIG_PORTABLE uint32_t leaf_near(const T* query, int levels) const {

@@ -9,7 +9,6 @@
 namespace sig::test {
 namespace {
 
-using Search = NeighbourIndex::Search;
 using Values = std::vector<double>;
 using Index = std::shared_ptr<const NeighbourIndex>;
 
@@ -347,6 +346,23 @@ TEST(NeighbourIndex, ScansOnlyTheFirstKCopiesOfARow) {
   const Index index = copies.index();
   EXPECT_THAT(index->dense_rows(), testing::UnorderedElementsAre(0, 2, 3, 4999));
   EXPECT_EQ(index->count(), 4999);
+}
+
+TEST(HostReference, BuildsEachLayoutOnce) {
+  Dice dice(1);
+  for (const int dimensions : {3, 20}) {
+    HostReference reference(Scalar::f64, bytes_as(Scalar::f64, draw(dice, Shape::doubles, 900, dimensions)),
+                            dimensions);
+    const auto layout = [&](int k, int checks) -> const void* {
+      const NeighbourIndex index(reference, reference.plan(k, checks), 1);
+      return index.search() == Search::tree ? index.tree().rows.data() : index.dense_rows().data();
+    };
+    const void* exact = layout(1, 0);
+    const void* bins = layout(1, 20);
+    EXPECT_NE(exact, bins);
+    EXPECT_EQ(layout(100, 0), exact);
+    EXPECT_EQ(layout(9, 50), bins);
+  }
 }
 
 TEST(NeighbourIndex, NamesItsLimits) {
