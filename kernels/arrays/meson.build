@@ -5,6 +5,9 @@ arrays_sources = files(
   'array_call.cpp',
   'array_copy.cpp',
   'device_resampler.cpp',
+  'array_deformer.cpp',
+  'array_index.cpp',
+  'kept_backend.cpp',
 )
 arrays_dep = declare_dependency(
   link_with: static_library('sigarrays', arrays_sources, dependencies: kernels_dep),

@@ -71,6 +71,21 @@ void NodeTable::add(const Schema& schema, const Rows& part) {
   }
 }
 
+void NodeTable::add_cells(const Bytes& cells, bool has_places) {
+  Schema schema;
+  schema.names = has_places ? std::vector<std::string>{"x", "y", "z"} : std::vector<std::string>{"point"};
+  schema.names.insert(schema.names.end(), kMotionNames.begin(), kMotionNames.end());
+  schema.columns = std::ssize(schema.names);
+  const auto numbers = std::make_shared<LineMap>();
+  numbers->unit = "node";
+  numbers->add(0, 0);
+  Rows part;
+  part.count = static_cast<int64_t>(cells.size / schema.row_bytes());
+  part.values = cells;
+  part.lines = numbers;
+  add(schema, part);
+}
+
 void NodeTable::check_count() const {
   if (std::ssize(motions) > neighbours) return;
   throw Error(in_source(path),

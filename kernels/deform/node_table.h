@@ -20,6 +20,9 @@ struct NodeTable {
 
   // Adds a node for each row. The caller adds the file's name to any Error.
   void add(const Schema& schema, const Rows& part);
+  // The same for rows of f64: x, y, z, or without `has_places` only point, and then r00 to tz. Messages count
+  // these nodes from 0.
+  void add_cells(const Bytes& cells, bool has_places);
   // Throw Error, with the file's name, for too few nodes and for a singular matrix.
   void check_count() const;
   void check_invertible() const;

@@ -12,7 +12,6 @@ namespace {
 constexpr double kGpuStartSeconds = 0.22;
 constexpr double kBusBytesPerSecond = 50e9;  // Both ways together.
 constexpr double kFileBytesPerSecond = 4e9;
-constexpr double kCoresInGpu = 500;
 // Sixteen threads do the work of about nine.
 constexpr double kScaling = 0.8;
 // More threads than this slow the reader of a file, by the factor below or more.

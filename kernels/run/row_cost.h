@@ -10,6 +10,8 @@
 // never measured at run time.
 namespace sig {
 
+constexpr double kCoresInGpu = 500;
+
 struct RowCost {
   double core_seconds = 0;  // Time on one CPU core for the work that a GPU would take over.
   double bytes = 0;         // Copied to the GPU and back.

@@ -82,13 +82,17 @@ SigStatus sig_resample_piece(SigContext* context, const DLTensor* values, int ax
 SigStatus sig_regrid(SigContext* context, const DLTensor* values, const DLTensor* grid, const DLTensor* knots,
                      int axis, DLManagedTensor** result);
 
-/* Builds an index of the (m, d) points `reference`, and keeps it in the context with a copy of them. */
+/* Builds an index of the (m, d) points `reference`, and keeps it in the context with a copy of them. It
+ * replaces any earlier index, and serves later calls with any options. */
 SigStatus sig_index(SigContext* context, const DLTensor* reference);
-/* Finds the option "k" nearest of those points for each of the (n, d) `queries`. Both results are (n, k). */
+/* Finds the option "k" nearest of those points for each of the (n, d) `queries`. Both results are (n, k):
+ * floats, and int64 with -1 for no neighbour. The search runs on the GPU that holds either set of points, if
+ * one does. */
 SigStatus sig_knn(SigContext* context, const DLTensor* queries, DLManagedTensor** distances,
                   DLManagedTensor** indices);
 
-/* Moves the (n, 3) `points` by a graph of (m, 3) `nodes`, (m, 3, 3) `rotations` and (m, 3) `translations`. */
+/* Moves the (n, 3) `points` by a graph of (m, 3) `nodes`, (m, 3, 3) `rotations` and (m, 3) `translations`.
+ * The graph may be on the host or on a GPU. */
 SigStatus sig_deform(SigContext* context, const DLTensor* points, const DLTensor* nodes,
                      const DLTensor* rotations, const DLTensor* translations, DLManagedTensor** result);
 

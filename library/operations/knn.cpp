@@ -18,6 +18,11 @@ std::vector<Property> KnnOperation::properties() {
   };
 }
 
+MatchOptions match_options(const Settings& settings) {
+  return {static_cast<int>(settings.integer("k")), settings.integer("checks"), settings.real("match-ratio"),
+          static_cast<int>(settings.integer("threads"))};
+}
+
 void KnnOperation::check(const Settings& settings) const {
   if (settings.text("reference").empty())
     throw UsageError("knn needs `reference`, the file of rows to search");
@@ -26,9 +31,7 @@ void KnnOperation::check(const Settings& settings) const {
 std::optional<RowCost> KnnOperation::prepare(const Settings& settings, const Schema& input,
                                              Reporter& reporter) {
   const std::string& path = settings.text("reference");
-  const MatchOptions options{static_cast<int>(settings.integer("k")), settings.integer("checks"),
-                             settings.real("match-ratio"), static_cast<int>(settings.integer("threads"))};
-  reference_ = std::make_unique<ReferenceRows>(path, input, options);
+  reference_ = std::make_unique<ReferenceRows>(path, input, match_options(settings));
   scan_table(path, ReadHint::points, reporter,
              [&](const Schema& schema, const Rows& rows) { reference_->add(schema, rows); });
   reference_->build(reporter);

@@ -22,4 +22,7 @@ class KnnOperation : public Operation {
   std::unique_ptr<ReferenceRows> reference_;  // From prepare() until the stream has it.
 };
 
+// From the settings of KnnOperation::properties() and common_properties().
+MatchOptions match_options(const Settings& settings);
+
 }  // namespace sig

@@ -50,12 +50,16 @@ def texts_of(options: Mapping[str, object]) -> Texts:
     )
 
 
-def new_context(texts: Texts) -> "_core.Context":
-    context = _core.new_context()
+def set_options(context: "_core.Context", texts: Texts) -> None:
     for name, text in texts:
         if "\0" in text:
             raise Error(f"'{name}' holds a null character")
         _core.set_option(context, name, text)
+
+
+def new_context(texts: Texts) -> "_core.Context":
+    context = _core.new_context()
+    set_options(context, texts)
     return context
 
 
