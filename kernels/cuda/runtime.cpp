@@ -2,6 +2,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/cuda/convert.h"
+#include "kernels/out_of_device_memory.h"
 
 namespace sig::cuda {
 namespace {
@@ -23,9 +24,9 @@ FreeList& pinned_list() {
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // Else the next launch would report it again.
-  const bool is_memory = status == cudaErrorMemoryAllocation;
-  throw Error("the GPU failed to {}: {}{}", action, cudaGetErrorString(status),
-              is_memory ? Message("; lower `in-flight`, or use `backend=cpu`") : Message());
+  const Message failure("the GPU failed to {}: {}", action, cudaGetErrorString(status));
+  if (status != cudaErrorMemoryAllocation) throw Error("{}", failure);
+  throw OutOfDeviceMemory("{}; lower `in-flight`, or use `backend=cpu`", failure);
 }
 
 Message why_unusable(int device) {

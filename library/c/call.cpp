@@ -5,6 +5,7 @@
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
 #include "kernels/device_work.h"
+#include "kernels/out_of_device_memory.h"
 #include "library/c/dlpack.h"
 
 namespace sig {
@@ -136,7 +137,13 @@ SigStatus run_call(SigContext* context, const std::function<int()>& find_device,
                    const std::function<void(Call&)>& body) noexcept {
   const auto run = [&] {
     Call call(*context, find_device(), results);
-    body(call);
+    try {
+      body(call);
+    } catch (const OutOfDeviceMemory&) {
+      if (call.device() == kHost) throw;
+      throw Error("GPU {} is out of memory; free some, such as the cache of the array's library",
+                  call.device());
+    }
     call.finish();
     call.hand_over();
   };
