@@ -8,8 +8,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/upstream.h"
 #include "elements/kinds.h"
-#include "kernels/run/backend_choice.h"
-#include "library/options/resample_settings.h"
+#include "library/operations/align.h"
 
 namespace sig {
 
@@ -20,19 +19,7 @@ ElementKind sigalign_kind() {
   kind.klass = "Filter/Converter/Muxer";
   kind.description = "Puts several streams on one clock";
   kind.source_caps = kSignalCaps;
-  kind.properties = resample_properties();
-  kind.properties.push_back(
-      Property::text("by", "none: take a table as one series, even if a column seems to tell several apart"));
-  Property span = Property::choice(
-      "span",
-      "Give the time that all inputs cover, or that any covers; auto is the time of any live input, and for "
-      "files common",
-      {"common", "all", "auto"});
-  span.initial = std::string("auto");
-  kind.properties.push_back(std::move(span));
-  kind.properties.push_back(Property::sample_type(
-      "output-type", "The sample type of the result; auto is one that holds every input's"));
-  std::ranges::move(backend_properties(), std::back_inserter(kind.properties));
+  kind.properties = align_properties();
   kind.properties.push_back(live_property());
   kind.has_stats = true;
   kind.init_class = Align::init_class;

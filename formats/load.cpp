@@ -43,6 +43,27 @@ class FileSource : public ByteSource {
   std::optional<int64_t> size_;
 };
 
+class FileReader : public Reader {
+ public:
+  FileReader(const std::string& path, const FileFormat& format, const Settings& settings,
+             const ReadOptions& options, Reporter& reporter)
+      : source_(path), context_{source_, reporter, options.hint, allocate_bytes} {
+    context_.name = path;
+    context_.usual_time_unit = options.usual_time_unit;
+    reader_ = format.make_reader(settings, context_);
+  }
+
+  Schema open() override { return reader_->open(); }
+  std::optional<Rows> next() override { return reader_->next(); }
+  [[nodiscard]] std::optional<int64_t> length() const override { return reader_->length(); }
+  void seek(int64_t row) override { reader_->seek(row); }
+
+ private:
+  FileSource source_;
+  ReadContext context_;
+  std::unique_ptr<Reader> reader_;
+};
+
 const FileFormat& readable_format_of(const std::string& path) {
   if (const FileFormat* format = file_format_of(path)) return *format;
   // A pipe, such as the shell's <(...), is read as CSV.
@@ -66,16 +87,10 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
   const bool shares_clock = input != nullptr && format.name == "csv";
   if (shares_clock) share_time_flags(*input, settings);
 
-  FileSource source(path);
-  ReadContext context{source, reporter, hint, allocate_bytes};
-  context.name = path;
-  if (shares_clock) context.usual_time_unit = given_time_unit(*input);
-  const auto reader = format.make_reader(settings, context);
+  const auto reader =
+      open_file(path, format, settings, {hint, shares_clock ? given_time_unit(*input) : ""}, reporter);
   const Schema found = reader->open();
-  if (input != nullptr && found.time.is_unit_in_doubt)
-    reporter.warn(Code::guessed, "its times state no unit, and are read in {}; `time-unit` settles it",
-                  found.time.unit);
-  if (shares_clock && found.time.timing != Timing::none) warn_of_other_clock(*input, found, reporter);
+  if (input != nullptr) warn_of_other_times(*input, found, reporter);
   bool has_rows = false;
   while (auto rows = reader->next()) {
     has_rows = true;
@@ -93,17 +108,26 @@ void scan(const std::string& path, ReadHint hint, const Schema* input, Reporter&
 
 }  // namespace
 
+std::unique_ptr<Reader> open_file(const std::string& path, const FileFormat& format, const Settings& settings,
+                                  const ReadOptions& options, Reporter& reporter) {
+  return std::make_unique<FileReader>(path, format, settings, options, reporter);
+}
+
+void warn_of_other_times(const Schema& input, const Schema& found, Reporter& reporter) {
+  if (found.time.is_unit_in_doubt)
+    reporter.warn(Code::guessed, "its times state no unit, and are read in {}; `time-unit` settles it",
+                  found.time.unit);
+  if (found.time.timing != Timing::none) warn_of_other_clock(input, found, reporter);
+}
+
 void scan_table(const std::string& path, ReadHint hint, Reporter& reporter, const TakeRows& take) {
   scan(path, hint, nullptr, reporter, take);
 }
 
 void scan_again(const std::string& path, const FileFormat& format, const Settings& settings, ReadHint hint,
                 const TakeRows& take) {
-  FileSource source(path);
   HeldWarnings unheard;
-  ReadContext context{source, unheard, hint, allocate_bytes};
-  context.name = path;
-  const auto reader = format.make_reader(settings, context);
+  const auto reader = open_file(path, format, settings, {hint}, unheard);
   const Schema found = reader->open();
   while (auto rows = reader->next()) take(found, std::move(*rows));
 }

@@ -13,6 +13,16 @@ struct Table {
   std::vector<Rows> rows;
 };
 
+// As in ReadContext.
+struct ReadOptions {
+  ReadHint hint;
+  std::string usual_time_unit = {};
+};
+
+// Makes a reader that owns its file. `reporter` must outlive it.
+std::unique_ptr<Reader> open_file(const std::string& path, const FileFormat& format, const Settings& settings,
+                                  const ReadOptions& options, Reporter& reporter);
+
 // Reads a whole file that a property names, in the format of its extension and with default settings.
 // Errors and warnings start with `path`.
 Table load_table(const std::string& path, ReadHint hint, Reporter& reporter);
@@ -29,5 +39,7 @@ void scan_again(const std::string& path, const FileFormat& format, const Setting
 // Like scan_table, for a file whose times are compared with those of `input`, as for `like`. Reads a table
 // with the input's `timezone` and `date-order`, and warns if the two clocks may differ.
 void scan_times(const std::string& path, const Schema& input, Reporter& reporter, const TakeRows& take);
+// Gives those warnings, for a table that was read as `found`.
+void warn_of_other_times(const Schema& input, const Schema& found, Reporter& reporter);
 
 }  // namespace sig

@@ -90,3 +90,5 @@ formats_vectors = static_library('sigformatvectors', formats_vector_sources, ove
 formats_dep = declare_dependency(
   link_with: static_library('sigformats', formats_sources, link_whole: formats_vectors, dependencies: formats_deps),
   dependencies: formats_deps)
+
+subdir('arrow')

@@ -8,11 +8,14 @@ library_sources = files(
   'options/column_choices.cpp',
   'options/option_text.cpp',
   'options/resample_settings.cpp',
+  'operations/align.cpp',
+  'options/input_options.cpp',
 )
 
 library_dep = declare_dependency(
   link_with: static_library('siglibrary', library_sources, override_options: glue_options, dependencies: formats_dep),
   dependencies: formats_dep)
 
+subdir('tables')
 subdir('c')
 subdir('python')

@@ -1,7 +1,6 @@
 #include "elements/align/align.h"
 
 #include <charconv>
-#include <filesystem>
 
 #include "elements/align/align_pad.h"
 #include "elements/core/buffer.h"
@@ -12,9 +11,8 @@
 #include "elements/core/upstream.h"
 #include "formats/io/passthrough_chunk.h"
 #include "kernels/base/error.h"
-#include "kernels/base/quantity.h"
 #include "kernels/run/backend_choice.h"
-#include "library/options/resample_settings.h"
+#include "library/operations/align.h"
 
 namespace sig {
 
@@ -32,16 +30,6 @@ struct Align::Inlet {
 namespace {
 
 constexpr std::string_view kPadPrefix = "sink_";
-
-void set_own_options(const Settings& own, ResampleOptions& options) {
-  if (!own.text("method").empty()) set_method(own.text("method"), options);
-  if (!own.text("max-gap").empty()) set_max_gap(own.text("max-gap"), options);
-}
-
-Rational time_offset_of(GstPad* pad) {
-  const std::string text = pad_settings(pad).text("time-offset");
-  return text.empty() ? 0 : parse_signed_duration(text, "time-offset");
-}
 
 bool has_length(GstPad* pad) {
   return std::ranges::any_of(std::array{GST_FORMAT_BYTES, GST_FORMAT_TIME, GST_FORMAT_DEFAULT},
@@ -110,12 +98,9 @@ Align::Align(GstElement* element, const ElementKind& kind)
 }
 
 void Align::check() {
-  ResampleOptions options = parse_options(settings()).resample;
+  parse_align_options(settings());
   check_backend(settings());
-  for (const auto& [number, pad] : sink_pads()) {
-    time_offset_of(pad.get());
-    set_own_options(pad_settings(pad.get()), options);
-  }
+  for (const auto& [number, pad] : sink_pads()) check_align_input(pad_settings(pad.get()));
 }
 
 // A failure cuts the inputs short. Later warnings are dropped, or `strict` would post a second error.
@@ -229,27 +214,12 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   Inlet& inlet = Inlet::of(pad);
   const size_t place = inboxes_.place_of(inlet.number);
   const auto file = upstream_name(pad);
-  auto input = std::make_shared<InputDescription>();
-  input->name = file.value_or(fmt::format("input {}", place));
-  input->schema = with_source(input->name, [&] { return from_caps(caps); });
-  if (std::exchange(inlet.schema, input->schema) == input->schema && inboxes_.is_described(inlet.number))
-    return;
-  if (!input->schema.passthrough.empty()) {
-    warn(Code::left_out, in_source(input->name),
-         "align takes only the vertices of a mesh, so these are left out: {}", input->schema.passthrough);
-  }
-  if (settings().text("output-type") != "auto") input->schema.forget_column_types();
-  input->label = pad_settings(pad).text("prefix");
-  if (input->label.empty() && file && file->find("://") == std::string::npos && *file != "standard input")
-    input->label = std::filesystem::path(*file).stem();
-  if (input->label.empty()) input->label = fmt::format("in{}", place);
-  input->time_offset = time_offset_of(pad);
-  input->set_own_options = [own = pad_settings(pad)](ResampleOptions& options) {
-    set_own_options(own, options);
-  };
+  const Schema schema = with_source(name_of_input(inlet.number), [&] { return from_caps(caps); });
+  if (std::exchange(inlet.schema, schema) == schema && inboxes_.is_described(inlet.number)) return;
+  auto input = std::make_shared<InputDescription>(
+      describe_align_input(settings(), pad_settings(pad), schema, file.value_or(""), place, *this));
   input->is_live = is_live(settings(), input->schema, pad);
   input->has_length = has_length(pad);
-  input->place = place;
   put(pad, {Arrival::Kind::input, {}, std::move(input)});
 }
 

@@ -28,7 +28,6 @@ class Align : public Element, private Output {
   struct Inlet;
 
   static Align& of(gpointer element) { return static_cast<Align&>(Element::of(element)); }
-  static AlignOptions parse_options(const Settings& settings);
 
   // align.cpp: the pads.
   GstPad* request_pad(GstPadTemplate* pad_template, const gchar* name);

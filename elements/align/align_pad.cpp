@@ -3,26 +3,14 @@
 #include <mutex>
 
 #include "elements/core/stats_property.h"
+#include "library/operations/align.h"
 
 namespace sig {
 namespace {
 
-const std::vector<Property>& properties() {
-  static const std::vector<Property> all = {
-      Property::text("time-offset",
-                     "A duration that is added to the times of this input, such as 500ms or -2h"),
-      Property::text("method", "The method of this input; unset, the element's"),
-      Property::text("max-gap",
-                     "The longest gap that is bridged in this input, or none; unset, the element's"),
-      Property::text("prefix",
-                     "Goes in front of column names that clash; unset, the stem of the file's name"),
-  };
-  return all;
-}
-
 struct State {
   std::mutex mutex;
-  Settings settings{properties()};
+  Settings settings{align_input_properties()};
   Stats stats;
 };
 
@@ -50,7 +38,7 @@ void init_pad_class(gpointer klass, gpointer /*data*/) {
   object_class->set_property = set_pad_property;
   object_class->get_property = get_pad_property;
   guint id = 0;
-  for (const Property& property : properties()) {
+  for (const Property& property : align_input_properties()) {
     const char* name = property.name.c_str();
     g_object_class_install_property(
         object_class, ++id,

@@ -13,52 +13,16 @@
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
-#include "library/options/column_choices.h"
-#include "library/options/resample_settings.h"
+#include "library/operations/align.h"
 
 namespace sig {
 namespace {
-
-// Warns where an `input-rate` meant for an input without timestamps has also replaced another's timestamps.
-void warn_of_ignored_stamps(std::span<const InputDescription> inputs, Reporter& reporter) {
-  const auto ignores = [](const InputDescription& input) { return input.schema.time.ignores_stamps; };
-  for (const InputDescription& input : inputs) {
-    if (!ignores(input)) continue;
-    const auto other = std::ranges::find_if(inputs, [&](const InputDescription& each) {
-      return !ignores(each) && each.schema.time.timing == Timing::regular &&
-             each.schema.time.rate == input.schema.time.rate;
-    });
-    if (other == inputs.end()) continue;
-    reporter.warn(Code::left_out, in_source(input.name),
-                  "`input-rate` ignores its times; `input-rate={}=RATE` is for {} alone", other->place,
-                  other->name);
-  }
-}
-
-Span span_named(const std::string& name) {
-  if (name == "auto") return Span::automatic;
-  return name == "all" ? Span::all : Span::common;
-}
 
 Message why_empty(const Arrival& end) {
   return end.why_empty.empty() ? Message("it ended with no rows") : end.why_empty;
 }
 
 }  // namespace
-
-AlignOptions Align::parse_options(const Settings& settings) {
-  const bool has_rate = !settings.text("rate").empty();
-  if (has_rate && !settings.text("every").empty())
-    throw UsageError("align takes only one of `rate` and `every`");
-  if (!settings.text("by").empty() && settings.text("by") != "none")
-    throw UsageError(
-        "align takes only `by=none`; `where` takes one series from a table, and resample has `by` and "
-        "`pivot`");
-  AlignOptions options;
-  options.resample = parse_resample_options(settings);
-  options.span = span_named(settings.text("span"));
-  return options;
-}
 
 void Align::start_task() {
   silence_deadline_ = steady_seconds() + kSilentSeconds;
@@ -101,7 +65,7 @@ void Align::begin() {
     gst_event_set_group_id(start, gst_util_group_id_next());
     gst_pad_push_event(source_, start);
   }
-  const AlignOptions asked = parse_options(settings());
+  const AlignOptions asked = parse_align_options(settings());
   // `span=common` needs every input, so it waits without a limit.
   std::optional<double> patience;
   if (asked.span != Span::common)
@@ -128,10 +92,8 @@ void Align::begin() {
     input_of_pad_[arrival.pad] = inputs.size();
     inputs_[inputs.size()] = arrival.input;
     inputs.push_back(*arrival.input);
-    if (inputs.size() > 1 && may_differ_in_zone(inputs.front().schema, inputs.back().schema))
-      warn(Code::guessed, "{}", describe_zone_doubt(inputs.front().name, inputs.back().name));
   }
-  warn_of_ignored_stamps(inputs, *this);
+  warn_of_align_inputs(inputs, *this);
   absent_pads_ = {silent.begin(), silent.end()};
   AlignOptions options = fit_options(inputs, inputs.size() < first.size() + silent.size());
   backend_ = choose_backend(settings(), {}, std::nullopt);
@@ -149,20 +111,10 @@ void Align::begin() {
 }
 
 AlignOptions Align::fit_options(std::span<const InputDescription> inputs, bool lacks_inputs) {
-  Settings now = settings();
-  AlignOptions options = parse_options(now);
+  const Settings now = settings();
+  AlignOptions options = fit_align_options(now, inputs, lacks_inputs);
   options.has_absent_inputs = !absent_pads_.empty();
-  std::vector<std::string> labels(inputs.size());
-  std::ranges::transform(inputs, labels.begin(), &InputDescription::label);
-  const std::string choices = now.text("column-method");
-  options.choose_columns = [choices, labels](const Schema& schema) {
-    return parse_column_choices(column_choices_among(choices, schema, labels), schema);
-  };
-  const Schema joined = joined_schema(inputs);
-  if (lacks_inputs) now.set("column-method", column_choices_among(choices, joined, labels));
-  fit_resample_options(now, joined, options.resample);
-
-  SampleType type = joined.type;
+  SampleType type = joined_schema(inputs).type;
   // Live inputs start and end at different times, and an integer type has no NaN for the missing cells.
   if (options.span != Span::common && std::ranges::any_of(inputs, &InputDescription::is_live))
     type.scalar = compute_scalar(type.scalar, type.scalar);

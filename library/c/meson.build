@@ -2,6 +2,7 @@ c_sources = files(
   'call.cpp',
   'context.cpp',
   'dlpack.cpp',
+  'tables.cpp',
 
   'points.cpp',
 
@@ -17,7 +18,7 @@ c_sources = files(
 
 cpp.has_header('dlpack/dlpack.h', required: true)
 libgst_sig = shared_library('gst-sig', c_sources,
-  dependencies: [arrays_dep, library_dep],
+  dependencies: [arrays_dep, library_dep, tables_dep],
   override_options: glue_options,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',

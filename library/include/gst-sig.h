@@ -96,6 +96,22 @@ SigStatus sig_knn(SigContext* context, const DLTensor* queries, DLManagedTensor*
 SigStatus sig_deform(SigContext* context, const DLTensor* points, const DLTensor* nodes,
                      const DLTensor* rotations, const DLTensor* translations, DLManagedTensor** result);
 
+/* A table is a file in any format that the command reads, or a stream of Arrow's C stream interface. Set one
+ * of the two. A call releases the streams that it is given, even if it fails. */
+struct ArrowArrayStream;
+typedef struct SigTable {
+  const char* path;
+  struct ArrowArrayStream* stream;
+} SigTable;
+
+/* The commands convert, resample and align, with their options. On success, `*result` is a stream of one
+ * batch, which the caller releases. `like` is NULL, or a table that stands for the option "like". */
+SigStatus sig_read_table(SigContext* context, SigTable table, struct ArrowArrayStream* result);
+SigStatus sig_resample_table(SigContext* context, SigTable table, const SigTable* like,
+                             struct ArrowArrayStream* result);
+SigStatus sig_align_tables(SigContext* context, const SigTable* tables, size_t count,
+                           struct ArrowArrayStream* result);
+
 /* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -38,14 +38,16 @@ ResampleOptions options_of(const Settings& settings) {
 }
 
 // The times of a file, sorted, in the ticks of `input`.
-std::shared_ptr<const TimeList> load_times(const std::string& path, const Schema& input, Reporter& reporter) {
+std::shared_ptr<const TimeList> load_times(const std::string& path, const ResampleOperation::ScanTimes& scan,
+                                           const Schema& input, Reporter& reporter) {
   auto times = std::make_shared<std::vector<int64_t>>();
-  scan_times(path, input, reporter, [&](const Schema& schema, const Rows& rows) {
+  const TakeRows take = [&](const Schema& schema, const Rows& rows) {
     if (schema.time.timing == Timing::none) throw Error("`like` needs a table with a time column");
     const Rational scale = schema.time.tick() / input.time.tick();
     for (int64_t row = 0; row < rows.count; ++row)
       times->push_back(to_int64((time_of(schema, rows, row) * scale).round()));
-  });
+  };
+  scan ? scan(input, reporter, take) : scan_times(path, input, reporter, take);
   if (!std::ranges::is_sorted(*times)) {
     reporter.warn(Code::repaired, in_source(path), "the times of `like` are out of order, and were sorted");
     std::ranges::sort(*times);
@@ -95,7 +97,7 @@ ResampleOptions ResampleOperation::options_for(const Settings& settings, const S
   target.whole_start = whole_start_;
   fit_resample_options(settings, input, options);
   if (!settings.text("like").empty()) {
-    target.times = load_times(settings.text("like"), input, reporter);
+    target.times = load_times(settings.text("like"), scan_like_, input, reporter);
   } else if (!target.rate && !target.ratio && !target.calendar) {
     target.rate = caller().preferred_rate(input);
     if (!target.rate)

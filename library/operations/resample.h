@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/load.h"
 #include "kernels/resample/resample_options.h"
 #include "library/operations/operation.h"
 
@@ -23,7 +24,12 @@ class ResampleOperation : public Operation {
   // As in Target, for the next stream.
   void set_whole_start(std::optional<int64_t> knot) { whole_start_ = knot; }
 
+  using ScanTimes = std::function<void(const Schema& input, Reporter&, const TakeRows&)>;
+  // Reads the table of `like` in place of scan_times(), where it is no file.
+  void set_like(ScanTimes scan) { scan_like_ = std::move(scan); }
+
  private:
+  ScanTimes scan_like_;
   std::optional<int64_t> whole_start_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "library/python/array_calls.h"
 #include "library/python/context.h"
+#include "library/python/table_calls.h"
 
 PyMODINIT_FUNC PyInit__core() {  // NOLINT(readability-identifier-naming,bugprone-reserved-identifier)
   using namespace sig::python;   // NOLINT(google-build-using-namespace)
@@ -13,6 +14,11 @@ PyMODINIT_FUNC PyInit__core() {  // NOLINT(readability-identifier-naming,bugpron
       {"call_on_arrays", call_on_arrays, METH_VARARGS, nullptr},
       {"plan_piece", plan_piece, METH_VARARGS, nullptr},
       {"latency", latency, METH_O, nullptr},
+      {"call_on_tables", call_on_tables, METH_VARARGS, nullptr},
+      {"hold_stream", hold_stream, METH_O, nullptr},
+      {"hold_buffers", hold_buffers, METH_O, nullptr},
+      {"describe_held", describe_held, METH_O, nullptr},
+      {"stream_of_held", stream_of_held, METH_O, nullptr},
       {},
   });
   static PyModuleDef definition = {

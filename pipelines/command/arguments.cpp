@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "kernels/base/error.h"
+#include "library/options/input_options.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
 #include "pipelines/command/help.h"
@@ -20,18 +21,12 @@ std::string examples_of(const Verb& verb) {
 
 // If `item` is N=VALUE, stores VALUE for input N and returns true.
 bool keep_own(const Flag& flag, const std::string& item, Request& request) {
-  const size_t digits = item.find_first_not_of("0123456789");
-  if (digits == 0 || digits == std::string::npos || item[digits] != '=') return false;
-  const std::string value = item.substr(digits + 1);
-  // --where 2=5 means COL=VALUE for a column named 2. Only N=COL=VALUE selects an input.
-  if (flag.name == "where" && !g_regex_match_simple(R"(^([^\\=]|\\.)*=)", value.c_str(), G_REGEX_RAW, {}))
-    return false;
-  const guint64 number = g_ascii_strtoull(item.c_str(), nullptr, 10);
-  if (number == 0) throw UsageError("--{} {}: inputs are counted from 1", flag.name, item);
-  const auto [kept, is_new] = request.own_flags[number - 1].emplace(flag.name, value);
+  const auto single = own_value(flag.name, item);
+  if (!single) return false;
+  const auto [kept, is_new] = request.own_flags[single->input].emplace(flag.name, single->value);
   if (is_new) return true;
-  if (!flag.repeats) throw UsageError("--{} is given twice for input {}", flag.name, number);
-  kept->second += ";" + value;
+  if (!flag.repeats) throw UsageError("--{} is given twice for input {}", flag.name, single->input + 1);
+  kept->second += ";" + single->value;
   return true;
 }
 

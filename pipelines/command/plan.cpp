@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "formats/file_format.h"
-#include "formats/io/arrival.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
+#include "library/options/input_options.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
 #include "pipelines/command/messages.h"
@@ -25,26 +25,9 @@ std::string format_of_extension(const std::string& path) {
 }
 
 std::string choose_format(const std::string& path, const std::string& chosen, bool writes) {
-  const char* flag = writes ? "--output-format" : "--input-format";
-  if (!chosen.empty()) {
-    const std::vector<std::string> names = format_names(writes);
-    if (std::ranges::count(names, chosen) == 0)
-      throw UsageError("{} takes {}, not '{}'", flag, alternatives(names), chosen);
-    for (const FileFormat& format : file_formats()) {
-      if (std::ranges::count(format.variants, chosen) != 0) return format.name;
-    }
-    return chosen;
-  }
-  if (std::string format = format_of_extension(path); !format.empty()) return format;
+  if (const FileFormat* format = find_format(path, chosen, writes)) return format->name;
   if (is_stream(path)) return "csv";
-  throw UsageError("{}: the extension names no format; give {}", path, flag);
-}
-
-// The sample type that the extension of a raw file names, or nothing.
-std::string type_of_extension(const std::string& format, const std::string& path) {
-  const std::string extension = extension_of(path);
-  const std::string name = extension.empty() ? "" : extension.substr(1);
-  return format == "raw" && sample_type_named(name) ? name : "";
+  throw UsageError("{}: the extension names no format; give --{}-format", path, writes ? "output" : "input");
 }
 
 Stage stage_with_type(const std::string& element, const std::string& property, const std::string& type) {
@@ -109,22 +92,14 @@ std::string describe_job(const std::vector<Reading>& readings, const std::string
   return to.empty() ? text : text + " and writes " + to;
 }
 
-// Whether a flag without N= applies to an input in `format`. If some inputs are CSV, a flag that names
-// columns applies only to those. `--time arrival` applies only to CSV and raw inputs.
-bool is_meant_for(const std::string& format, const std::string& flag, const std::string& value,
-                  const std::vector<Reading>& readings) {
-  if (format == "csv" || readings.size() == 1) return true;
-  if (flag == "time" && value == kArrival) return format == "raw";
-  return (flag != "select" && flag != "where" && flag != "time") ||
-         std::ranges::count(readings, "csv", &Reading::format) == 0;
-}
-
 void hand_out_flags(const Request& request, std::vector<Reading>& readings, std::vector<Stage>& trunk,
                     const std::string& to) {
+  std::vector<std::string> formats(readings.size());
+  std::ranges::transform(readings, formats.begin(), &Reading::format);
   for (const auto& [name, value] : request.flags) {
     bool taken = name == "strict";  // Every pipeline has an element that takes it.
     for (Reading& reading : readings) {
-      if (is_meant_for(reading.format, name, value, readings))
+      if (is_meant_for(reading.format, name, value, formats))
         taken |= reading.flags.contains(name) || offer_flag(reading.parser, name, value);
     }
     for (Stage& stage : trunk) taken |= offer_flag(stage, name, value);
@@ -193,16 +168,6 @@ PipelinePlan make_plan(const Request& request, const std::vector<std::string>& i
   if (request.verb->joins) join_branches(request, inputs, plan);
   check_settings(plan);
   return plan;
-}
-
-std::vector<std::string> format_names(bool writes) {
-  std::vector<std::string> names;
-  for (const FileFormat& format : file_formats()) {
-    if (writes ? format.make_writer == nullptr : format.make_reader == nullptr) continue;
-    names.push_back(format.name);
-    names.insert(names.end(), format.variants.begin(), format.variants.end());
-  }
-  return names;
 }
 
 std::string result_name(const Request& request, const std::string& input) {

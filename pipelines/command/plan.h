@@ -13,9 +13,6 @@ namespace sig::command {
 PipelinePlan make_plan(const Request& request, const std::vector<std::string>& inputs,
                        const std::string& output);
 
-// The names of the formats that can be written if `writes`, else of those that can be read.
-std::vector<std::string> format_names(bool writes);
-
 // The file name for the result of `input` under -o DIR/: the input's name with the output format's extension.
 std::string result_name(const Request& request, const std::string& input);
 

@@ -61,7 +61,8 @@ std::vector<bool> selection(const Options& options, const Layout& layout) {
   return selected;
 }
 
-void assign_types(TablePlan& plan, std::span<const Profile> profiles, ReadHint hint, bool prefers_numbers) {
+void assign_types(TablePlan& plan, std::span<const Profile> profiles, StatedTypes stated, ReadHint hint,
+                  bool prefers_numbers) {
   for (size_t i = 0; i < profiles.size(); ++i) {
     const std::string& name = plan.layout.names[i];
     Column& column = plan.columns[i];
@@ -72,6 +73,10 @@ void assign_types(TablePlan& plan, std::span<const Profile> profiles, ReadHint h
       column.type = ColumnType::text;
     if (is_knot && column.type == ColumnType::text) column.type = ColumnType::number;
     column.is_empty = profiles[i].filled() == 0 && !is_knot;
+    if (stated.empty()) continue;
+    const bool is_identifier =
+        column.type == ColumnType::text && (stated[i] == ColumnType::i64 || stated[i] == ColumnType::u64);
+    if (!is_identifier) column.type = stated[i].value_or(ColumnType::text);
   }
   for (const auto& [names, choice] : plan.options.column_types) {
     for (const size_t i : find_columns(names, plan.layout.names, "column-type")) {
@@ -84,17 +89,18 @@ void assign_types(TablePlan& plan, std::span<const Profile> profiles, ReadHint h
   }
 }
 
-void assign_roles(TablePlan& plan, std::span<const Profile> profiles, ReadHint hint) {
-  const std::vector<bool> selected = selection(plan.options, plan.layout);
+void assign_roles(TablePlan& plan, std::span<const Profile> profiles, StatedTypes stated, ReadHint hint) {
+  std::vector<bool> selected = selection(plan.options, plan.layout);
+  for (size_t i = 0; i < stated.size(); ++i) selected[i] = selected[i] && stated[i];
   plan.columns.resize(profiles.size());
   const auto is_value = [&](size_t i) {
     return selected[i] && plan.columns[i].type != ColumnType::text &&
            std::ranges::count(plan.time.columns, i) == 0;
   };
-  assign_types(plan, profiles, hint, false);
+  assign_types(plan, profiles, stated, hint, false);
   // If no column of values is left, the columns that looked like identifiers are the values.
   if (std::ranges::none_of(std::views::iota(size_t{0}, profiles.size()), is_value))
-    assign_types(plan, profiles, hint, true);
+    assign_types(plan, profiles, stated, hint, true);
   for (size_t i = 0; i < profiles.size(); ++i) {
     Column& column = plan.columns[i];
     column.marks = profiles[i].marks;
@@ -189,6 +195,20 @@ void report_columns(const TablePlan& plan, std::span<const Profile> profiles, co
   if (count > 0) context.reporter.summarize(carried + " carried as text");
 }
 
+// Strings of whole numbers are often labels, but those with fractions are seldom meant as text.
+void doubt_stated_text(const TablePlan& plan, std::span<const Profile> profiles, Reporter& reporter) {
+  for (size_t i = 0; i < profiles.size(); ++i) {
+    const Column& column = plan.columns[i];
+    if (column.role != Role::text || column.is_declared || !profiles[i].is_numeric() ||
+        profiles[i].numbers == profiles[i].integers)
+      continue;
+    reporter.warn(
+        Code::guessed,
+        "{} holds numbers, but its type is text, so it is carried; `column-type='#{}=f64'` resamples it",
+        describe_column(plan.layout.names, i), i + 1);
+  }
+}
+
 // pandas writes the numbers of the rows under an empty name.
 void doubt_row_numbers(const TablePlan& plan, const Profile& first, Reporter& reporter) {
   const auto& names = plan.layout.names;
@@ -214,7 +234,7 @@ bool Filter::passes(const Cell& cell) const {
 }
 
 TablePlan make_plan(const Survey& survey, const Options& options, const RestOfFile& remainder,
-                    const ReadContext& context) {
+                    const ReadContext& context, StatedTypes stated) {
   TablePlan plan;
   plan.options = options;
   plan.layout = survey.layout;
@@ -250,8 +270,10 @@ TablePlan make_plan(const Survey& survey, const Options& options, const RestOfFi
 
   plan.has_numeric_names = std::ranges::any_of(
       layout.names, [](const std::string& name) { return read_number(name, {}).has_value(); });
-  assign_roles(plan, profiles, context.hint);
+  assign_roles(plan, profiles, stated, context.hint);
   make_schema(plan);
+  if (!stated.empty() && context.hint == ReadHint::resample)
+    doubt_stated_text(plan, profiles, context.reporter);
   report_columns(plan, profiles, context);
   if (plan.has_points) doubt_row_numbers(plan, profiles[0], context.reporter);
   if (plan.schema.columns > 0) check_columns(plan.schema.columns);

@@ -46,7 +46,10 @@ struct TablePlan {
   [[nodiscard]] int time_scale() const { return style.unit.exponent - time.tick_exp; }
 };
 
+// The types of the columns, for a table that states them. A column without one is left out.
+using StatedTypes = std::span<const std::optional<ColumnType>>;
+
 TablePlan make_plan(const Survey& survey, const Options& options, const RestOfFile& remainder,
-                    const ReadContext& context);
+                    const ReadContext& context, StatedTypes stated = {});
 
 }  // namespace sig::csv

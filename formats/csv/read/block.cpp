@@ -433,23 +433,9 @@ class Parser {
     const Style& style = plan_.style;
     auto date = read_date(cells, plan_.time.parts, style.order, style.time_format);
     if (!date || date->has_day != style.has_day) return drop_untimed(cells.back());
-    if (date->month == 2 && date->day == 29 && !date->exists() && lacks_year(style.time_format)) {
-      refuse(
-          Message("has the date {}, but dates with no year are read in years of 365 days; add the year to "
-                  "the dates, and %Y to `time-format`",
-                  shown(cells[0])));
-      return false;
-    }
-    if (!date->exists() || (date->needs_order && style.order == DateOrder::unknown)) {
-      refuse(Message(
-          "has the date {}, which {}{}", shown(cells[0]),
-          date->exists() ? "could have the day or the month first" : "does not exist",
-          date->needs_order ? Message("; `date-order` gives the order of day and month") : Message()));
-      return false;
-    }
-    if (zone_ && date->zone[0] != 0) zone_->resolve_abbreviation(*date);
-    if (date->has_unclear_zone()) {
-      refuse(Message("has {}", describe_unclear_zone(*date, plan_.options.timezone)));
+    if (zone_ && date->zone[0] != 0 && date->exists()) zone_->resolve_abbreviation(*date);
+    if (!is_one_moment(*date, style)) {
+      refuse(describe_bad_date(*date, cells[0], plan_));
       return false;
     }
     const Int128 ticks = date->ticks(plan_.time.tick_exp);
@@ -463,17 +449,7 @@ class Parser {
       refuse(Message("has a time that clocks in {} skip; check `timezone`", style.zone));
       return false;
     }
-    if (!style.zone.empty()) {
-      block_.is_local.push_back(!date->offset);
-    } else if (date->offset.value_or(0) != 0 ? !style.has_offset : !date->offset && style.has_offset) {
-      notice(Notices::no_offset, [] {
-        return Message(
-            "only some dates have an offset, and the others are taken as UTC; `timezone` gives their zone");
-      });
-    }
-    if (block_.rows.count == 0) block_.first_offset = date->offset;
-    block_.last_offset = date->offset;
-    if (plan_.schema.time.has_offsets) block_.offsets.push_back(date->offset.value_or(0));
+    add_offset(*date, plan_, line_, block_);
     return true;
   }
 
@@ -609,6 +585,36 @@ class Parser {
 };
 
 }  // namespace
+
+Message describe_bad_date(const Date& date, std::string_view cell, const TablePlan& plan) {
+  if (date.month == 2 && date.day == 29 && !date.exists() && lacks_year(plan.style.time_format)) {
+    return Message(
+        "has the date {}, but dates with no year are read in years of 365 days; add the year to "
+        "the dates, and %Y to `time-format`",
+        shown(cell));
+  }
+  if (!date.exists() || (date.needs_order && plan.style.order == DateOrder::unknown)) {
+    return Message("has the date {}, which {}{}", shown(cell),
+                   date.exists() ? "could have the day or the month first" : "does not exist",
+                   date.needs_order ? Message("; `date-order` gives the order of day and month") : Message());
+  }
+  return Message("has {}", describe_unclear_zone(date, plan.options.timezone));
+}
+
+void add_offset(const Date& date, const TablePlan& plan, int64_t line, Block& block) {
+  const Style& style = plan.style;
+  if (!style.zone.empty()) {
+    block.is_local.push_back(!date.offset);
+  } else if (date.offset.value_or(0) != 0 ? !style.has_offset : !date.offset && style.has_offset) {
+    block.notices.add(Notices::no_offset, line, [] {
+      return Message(
+          "only some dates have an offset, and the others are taken as UTC; `timezone` gives their zone");
+    });
+  }
+  if (block.rows.count == 0) block.first_offset = date.offset;
+  block.last_offset = date.offset;
+  if (plan.schema.time.has_offsets) block.offsets.push_back(date.offset.value_or(0));
+}
 
 void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line) {
   notices.add(Notices::empty_row, line, [&] {

@@ -32,6 +32,15 @@ struct Block {
   std::map<size_t, std::optional<Fault>> first_cells;
 };
 
+inline bool is_one_moment(const Date& date, const Style& style) {
+  return date.exists() && !(date.needs_order && style.order == DateOrder::unknown) &&
+         !date.has_unclear_zone();
+}
+// Why a date is not one moment. It completes a sentence that starts with "it".
+Message describe_bad_date(const Date& date, std::string_view cell, const TablePlan& plan);
+// Records the UTC offset of the date of the block's next row.
+void add_offset(const Date& date, const TablePlan& plan, int64_t line, Block& block);
+
 void note_empty_row(Notices& notices, const TablePlan& plan, int64_t line);
 
 // An upper bound on the bytes that the values of `lines` need.

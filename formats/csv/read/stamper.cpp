@@ -22,6 +22,7 @@ void reverse(Block& block, const Schema& schema) {
 
   const int64_t width = schema.carried_columns();
   auto lines = std::make_shared<LineMap>();
+  lines->unit = rows.lines->unit;
   auto carried = width > 0 ? std::make_shared<TextCells>() : nullptr;
   for (int64_t row = rows.count - 1; row >= 0; --row) {
     lines->add(rows.count - 1 - row, rows.lines->line_of(row));

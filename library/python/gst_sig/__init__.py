@@ -1,5 +1,6 @@
 """Fast resampling of arrays and tables, on the CPU or on the GPU that holds them."""
 
+from . import tables
 from ._core import version as __version__
 from ._errors import DataWarning, Error
 from ._options import clear_cache
@@ -18,4 +19,5 @@ __all__ = [
     "knn",
     "regrid",
     "resample",
+    "tables",
 ]

@@ -13,6 +13,11 @@ package_files = [
 
   '_resample.py',
   'py.typed',
+
+  '_arrow.py',
+  '_frames.py',
+  '_pandas.py',
+  'tables.py',
 ]
 
 python = import('python').find_installation(get_option('python'), required: false)
@@ -26,7 +31,7 @@ endif
 python_core = shared_module('_core', core_sources,
   name_prefix: '',
   name_suffix: 'abi3.so',
-  cpp_args: '-DPy_LIMITED_API=0x030b0000',
+  cpp_args: ['-DPy_LIMITED_API=0x030b0000', '-DPY_SSIZE_T_CLEAN'],
   include_directories: root_include,
   dependencies: [libgst_sig_dep, python_dep.partial_dependency(compile_args: true, includes: true).as_system()],
   override_options: glue_options)

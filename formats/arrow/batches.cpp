@@ -1,0 +1,88 @@
+#include "formats/arrow/batches.h"
+
+#include <algorithm>
+
+#include "kernels/base/error.h"
+
+namespace sig::arrow {
+
+void add_to_runs(std::vector<Run>& runs, const Batch* batch, int64_t row) {
+  if (runs.empty() || runs.back().batch != batch || runs.back().end() != row) runs.push_back({batch, row, 0});
+  ++runs.back().count;
+}
+
+Batches::Batches(InputStream stream) : stream_(std::move(stream)) {
+  const ArrowSchema& schema = stream_.schema();
+  if (std::string_view(schema.format) != "+s")
+    throw Error("the Arrow stream holds one array, and not a table");
+  if (schema.n_children == 0) throw Error("the table has no columns");
+  for (const ArrowSchema* child : std::span(schema.children, schema.n_children)) fields_.emplace_back(*child);
+  read_past(0);
+  if (waiting_.empty()) throw Error("the table has no rows");
+  std::string room;
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    const Column* dictionary = waiting_.front().batch->columns[i].dictionary();
+    for (int64_t row = 0; dictionary != nullptr && row < dictionary->size(); ++row) {
+      if (!dictionary->is_null(row)) fields_[i].categories.emplace_back(dictionary->carry(row, room));
+    }
+  }
+}
+
+void Batches::read_past(int64_t count) {
+  while (rows_waiting_ <= count && !has_read_all_) {
+    std::shared_ptr<const ArrowArray> array = stream_.next();
+    has_read_all_ = array == nullptr;
+    if (has_read_all_ || array->length <= 0) continue;
+    if (array->n_children != std::ssize(fields_))
+      throw Error("a batch of the Arrow stream does not match its schema");
+    if (array->null_count > 0) throw Error("whole rows of the Arrow stream are null");
+    auto batch = std::make_shared<Batch>();
+    batch->columns.reserve(fields_.size());
+    for (size_t i = 0; i < fields_.size(); ++i)
+      batch->columns.emplace_back(fields_[i], *array->children[i], array->offset, array->length);
+    batch->first_row = std::exchange(rows_read_, rows_read_ + array->length);
+    rows_waiting_ += array->length;
+    waiting_.push_back({batch, 0, array->length});
+    batch->array = std::move(array);
+  }
+}
+
+Chunk Batches::peek(int64_t count) {
+  read_past(count);
+  Chunk chunk;
+  for (auto part = waiting_.begin(); part != waiting_.end() && chunk.count < count; ++part) {
+    chunk.runs.push_back({part->batch.get(), part->first, std::min(part->count, count - chunk.count)});
+    chunk.batches.push_back(part->batch);
+    chunk.count += chunk.runs.back().count;
+  }
+  return chunk;
+}
+
+Chunk Batches::take_first(int64_t count) {
+  Chunk chunk = peek(count);
+  for (const Run& run : chunk.runs) {
+    waiting_.front().first += run.count;
+    if ((waiting_.front().count -= run.count) == 0) waiting_.pop_front();
+  }
+  rows_waiting_ -= chunk.count;
+  return chunk;
+}
+
+Chunk Batches::take_last(int64_t count) {
+  read_past(INT64_MAX);
+  Chunk chunk;
+  while (!waiting_.empty() && chunk.count < count) {
+    Waiting& part = waiting_.back();
+    const int64_t taken = std::min(part.count, count - chunk.count);
+    part.count -= taken;
+    chunk.runs.push_back({part.batch.get(), part.first + part.count, taken});
+    chunk.batches.push_back(part.batch);
+    chunk.count += taken;
+    if (part.count == 0) waiting_.pop_back();
+  }
+  std::ranges::reverse(chunk.runs);
+  rows_waiting_ -= chunk.count;
+  return chunk;
+}
+
+}  // namespace sig::arrow

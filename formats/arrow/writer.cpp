@@ -1,0 +1,153 @@
+#include "formats/arrow/writer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/arrow/pack.h"
+#include "kernels/times/clock.h"
+
+namespace sig::arrow {
+namespace {
+
+const Field& source_of(const std::vector<Field>& sources, size_t index) {
+  static const Field none;
+  return index < sources.size() ? sources[index] : none;
+}
+
+}  // namespace
+
+ColumnWriter::ColumnWriter(Schema schema, Options options)
+    : schema_(std::move(schema)),
+      options_(options),
+      channels_(schema_.has_placeholder ? 0 : schema_.columns * schema_.type.parts),
+      texts_(schema_.carried_columns()) {
+  reserve(1);
+}
+
+// Pages that are never written take no memory, so the room grows in large steps.
+void ColumnWriter::reserve(int64_t rows) {
+  if (rows <= capacity_) return;
+  capacity_ = std::max({rows, 2 * capacity_, capacity_ > 0 ? options_.expected_rows : 0});
+  const auto grow = [&](Bytes& cells, size_t size) {
+    const Bytes old = std::exchange(cells, allocate_bytes(capacity_ * size));
+    cpu::copy(options_.threads, cells.data, old.data, count_ * size);
+  };
+  for (Channel& channel : channels_) grow(channel.values, size_of(schema_.type.scalar));
+  if (schema_.time.timing != Timing::none) grow(times_, sizeof(int64_t));
+}
+
+template <class T>
+void ColumnWriter::add_values(const Rows& rows, int64_t first_channel, int64_t end_channel) {
+  const int64_t width = std::ssize(channels_);
+  // Each channel passes over the rows, so they are taken in tiles that stay in the cache.
+  const int64_t tile = std::max<int64_t>(2048 / width, 64);
+  for (int64_t first = 0; first < rows.count; first += tile) {
+    const int64_t count = std::min(tile, rows.count - first);
+    for (int64_t c = first_channel; c < end_channel; ++c) {
+      const T* from = rows.values.as<const T>().data() + first * width + c;
+      T* to = channels_[c].values.as<T>().data() + count_ + first;
+      bool has_missing = false;
+      for (int64_t row = 0; row < count; ++row) {
+        const T value = to[row] = from[row * width];
+        if constexpr (std::is_floating_point_v<T>) has_missing |= std::isnan(value);
+      }
+      if (has_missing) channels_[c].has_missing = true;
+    }
+  }
+}
+
+void ColumnWriter::add_times(const Rows& rows) {
+  const TimeAxis& time = schema_.time;
+  if (time.timing == Timing::none) return;
+  const std::span<int64_t> ticks = times_.as<int64_t>().subspan(count_, rows.count);
+  if (time.timing == Timing::stamped) {
+    std::ranges::copy(rows.times.as<const int64_t>(), ticks.begin());
+    return;
+  }
+  Progression regular = Clock(time.origin, time.step(), true).from(rows.offset);
+  for (int64_t& tick : ticks) {
+    tick = regular.whole;
+    regular.advance();
+  }
+}
+
+void ColumnWriter::add(const Rows& rows) {
+  reserve(count_ + rows.count);
+  const int64_t width = std::ssize(channels_);
+  cpu::share(options_.threads, width + 1, 2 * rows.count * size_of(schema_.type.scalar),
+             [&](int64_t first, int64_t end) {
+               if (end > width) add_times(rows);
+               if (first < width)
+                 with_scalar(schema_.type.scalar,
+                             [&]<class T>(T) { add_values<T>(rows, first, std::min(end, width)); });
+             });
+  const auto residuals = rows.residuals.as<const int16_t>();
+  for (int64_t cell = 0; cell < std::ssize(residuals); ++cell) {
+    if (residuals[cell] == 0) continue;
+    std::vector<int16_t>& own = channels_[cell % width].residuals;
+    own.resize(count_ + cell / width);
+    own.push_back(residuals[cell]);
+  }
+  for (size_t first = 0; first < rows.count * texts_.size(); first += texts_.size()) {
+    for (size_t i = 0; i < texts_.size(); ++i) texts_[i].add(rows.carried ? (*rows.carried)[first + i] : "");
+  }
+  count_ += rows.count;
+}
+
+void ColumnWriter::add_value_columns(int64_t first, int64_t end, const Fields& sources, Data& batch) const {
+  const int parts = schema_.type.parts;
+  for (int64_t i = first * parts; i < std::min(end * parts, std::ssize(channels_)); ++i) {
+    const Channel& channel = channels_[i];
+    const int64_t column = i / parts;
+    Data& data = batch.children.emplace_back(pack_numbers(
+        {schema_.type.scalar, count_, channel.values, channel.residuals, channel.has_missing},
+        schema_.type_of(column), source_of(sources.values, schema_.has_new_type ? SIZE_MAX : column)));
+    data.name = schema_.names.empty() ? fmt::format("column{}", column + 1) : schema_.names[column];
+    if (parts == 2) data.name += i % 2 == 0 ? ".re" : ".im";
+  }
+}
+
+void ColumnWriter::add_time_column(const std::string& name, const Fields& sources, Data& batch) const {
+  Data& data = batch.children.emplace_back(
+      pack_times(times_.slice(0, count_ * sizeof(int64_t)), schema_, sources.time));
+  data.name = name.empty() && sources.time.type.kind == Type::other ? "time" : name;
+}
+
+void ColumnWriter::add_text_column(size_t index, const SideColumn& side, const Fields& sources,
+                                   Data& batch) const {
+  const Field& source = source_of(sources.carried, index);
+  std::optional<Data> data;
+  if (source.type.kind == Type::other && options_.finds_identifiers) data = pack_identifiers(texts_[index]);
+  batch.children.push_back(data ? *data : pack_texts(texts_[index], source));
+  batch.children.back().name =
+      side.name.empty() && !schema_.has_header ? fmt::format("carried{}", index + 1) : side.name;
+}
+
+Data ColumnWriter::finish(const Fields& sources) const {
+  Data batch;
+  batch.format = "+s";
+  batch.flags = 0;
+  batch.length = count_;
+  batch.buffers = {nullptr};
+  // A time that the source spread over several columns becomes one, in the place of the first.
+  const auto time = std::ranges::find(schema_.side, ColumnType::time, &SideColumn::type);
+  const bool has_time = schema_.time.timing != Timing::none;
+  if (has_time && time == schema_.side.end()) add_time_column(schema_.time.name, sources, batch);
+  int64_t values = 0;
+  size_t texts = 0;
+  for (const SideColumn& side : schema_.side) {
+    add_value_columns(values, side.before, sources, batch);
+    values = std::max(values, side.before);
+    if (side.type != ColumnType::time) {
+      add_text_column(texts++, side, sources, batch);
+    } else if (has_time && &side == &*time) {
+      add_time_column(schema_.time.name.empty() ? side.name : schema_.time.name, sources, batch);
+    }
+  }
+  add_value_columns(values, schema_.columns, sources, batch);
+  return batch;
+}
+
+}  // namespace sig::arrow

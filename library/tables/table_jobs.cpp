@@ -1,0 +1,248 @@
+#include "library/tables/table_jobs.h"
+
+#include <algorithm>
+
+#include "formats/arrow/writer.h"
+#include "formats/table/time_bound.h"
+#include "kernels/base/error.h"
+#include "kernels/run/backend_choice.h"
+#include "kernels/run/runner.h"
+#include "library/operations/align.h"
+#include "library/operations/convert.h"
+#include "library/operations/resample.h"
+
+namespace sig {
+namespace {
+
+// Gathers the rows of a result.
+class TableSink final : public RowSink {
+ public:
+  TableSink(const TableCall& call, int64_t expected_rows, cpu::Threads* threads) : call_(call) {
+    const auto types = call.options.find("column-type");
+    options_ = {expected_rows, threads,
+                types == call.options.end() || types->second.find("=text") == std::string::npos};
+  }
+
+  // A stream may give its schema again, but no longer changes it once a file's rows flow.
+  void set_schema(const Schema& schema) override {
+    if (has_rows_ &&
+        (schema.columns != schema_.columns || schema.side != schema_.side || schema.type != schema_.type))
+      throw Error("the columns of the result have changed");
+    if (!has_rows_) writer_.emplace(schema_ = schema, options_);
+  }
+  void push(Rows rows) override {
+    call_.check_interrupt();
+    if (rows.count == 0) return;
+    has_rows_ = true;
+    writer_.value().add(rows);
+  }
+
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] arrow::Data finish(const arrow::Fields& sources) const {
+    return writer_.value().finish(sources);
+  }
+
+ private:
+  const TableCall& call_;
+  arrow::ColumnWriter::Options options_;
+  Schema schema_;
+  std::optional<arrow::ColumnWriter> writer_;
+  bool has_rows_ = false;
+};
+
+// A pivot names its columns KEY.NAME.
+arrow::Fields pivoted(const arrow::Fields& sources, const Schema& result) {
+  const auto source_of = [](const std::vector<arrow::Field>& fields, const std::string& name) {
+    const arrow::Field* longest = nullptr;
+    for (const arrow::Field& field : fields) {
+      if (name.ends_with("." + field.name) &&
+          (longest == nullptr || field.name.size() > longest->name.size()))
+        longest = &field;
+    }
+    return longest != nullptr ? *longest : arrow::Field();
+  };
+  arrow::Fields fields{{}, {}, sources.time};
+  for (const std::string& name : result.names) fields.values.push_back(source_of(sources.values, name));
+  for (const SideColumn& side : result.side) {
+    if (side.type != ColumnType::time) fields.carried.push_back(source_of(sources.carried, side.name));
+  }
+  return fields;
+}
+
+// Runs the operation `Verb` on one table.
+template <class Verb>
+class TableJob final : private Caller {
+ public:
+  TableJob(const char* name, const OptionTexts& options, TableInput input, const TableCall& call)
+      : call_(call),
+        settings_(hand_out_options(options, name, properties(), {}, {&input, 1})),
+        input_(std::move(input)) {}
+
+  Verb& operation() { return operation_; }
+
+  arrow::Data run() {
+    const Settings& settings = settings_.job;
+    operation_.check(settings);
+    const std::optional<ReadHint> hint = operation_.hint();
+    OpenTable table(std::move(input_), settings_.inputs[0], "", {hint.value_or(ReadHint::table)},
+                    call_.reporter);
+    return with_source(table.name(), [&] {
+      const Schema& input = table.schema();
+      if (!input.passthrough.empty())
+        table.reporter().warn(Code::left_out,
+                              "a table holds only the vertices of a mesh, so these are left out: {}",
+                              input.passthrough);
+      const RowCost cost = operation_.prepare(settings, input, table.reporter()).value_or(RowCost{});
+      std::unique_ptr<Backend> backend = choose_backend(settings, cost, table.expected_rows());
+      TableSink sink(call_, hint ? 0 : table.expected_rows(), backend->threads());
+      feed(table, std::move(backend), sink);
+      const bool pivots = settings.has("pivot") && settings.flag("pivot");
+      return sink.finish(pivots ? pivoted(table.fields(), sink.schema()) : table.fields());
+    });
+  }
+
+ private:
+  static std::vector<Property> properties() {
+    std::vector<Property> all = Verb::properties();
+    std::ranges::move(common_properties(), std::back_inserter(all));
+    return all;
+  }
+
+  [[nodiscard]] Settings current_settings() const override { return settings_.job; }
+
+  void feed(OpenTable& table, std::unique_ptr<Backend> backend, TableSink& sink) {
+    const Settings& settings = settings_.job;
+    const Runner::Options options{.most_in_flight = static_cast<size_t>(settings.integer("in-flight")),
+                                  .device = static_cast<int>(settings.integer("device"))};
+    JobQueue jobs;
+    Runner runner(
+        std::move(backend), jobs, sink, table.reporter(), table.schema(), options,
+        [&](const StreamContext& context) { return operation_.start(settings, table.schema(), context); });
+    try {
+      while (const std::optional<Rows> rows = table.next()) {
+        call_.check_interrupt();
+        runner.feed(*rows);
+      }
+      runner.finish();
+      runner.stream().report();
+    } catch (...) {
+      jobs.clear();
+      throw;
+    }
+  }
+
+  const TableCall& call_;
+  TableSettings settings_;
+  TableInput input_;
+  Verb operation_{*this};
+};
+
+// Runs the Aligner's jobs at once, and passes its rows to a sink.
+class AlignedOutput final : public Output {
+ public:
+  AlignedOutput(Backend& backend, RowSink& sink) : backend_(backend), sink_(sink) {}
+
+  void set_schema(const Schema& schema) override { sink_.set_schema(schema); }
+  Bytes allocate(size_t size) override { return backend_.allocator()(size); }
+  JobStats run(Job job) override { return backend_.start(std::move(job))->wait(); }
+  void submit(Job job, Finish finish) override { push(finish(run(std::move(job)))); }
+  void send(Finish finish) override { push(finish({})); }
+
+ private:
+  void push(std::vector<Rows> results) {
+    for (Rows& rows : results) sink_.push(std::move(rows));
+  }
+
+  Backend& backend_;
+  RowSink& sink_;
+};
+
+// Every input is read to its end, for its warnings and its span.
+void feed_aligner(Aligner& aligner, std::deque<OpenTable>& tables, const TableCall& call) {
+  std::vector<bool> has_ended(tables.size());
+  for (bool has_fed = true; std::exchange(has_fed, false);) {
+    for (size_t i = 0; i < tables.size(); ++i) {
+      if (has_ended[i] || !aligner.wants(i)) continue;
+      call.check_interrupt();
+      const std::optional<Rows> rows = tables[i].next();
+      rows ? aligner.feed(i, *rows, 0) : aligner.end(i);
+      has_ended[i] = !rows;
+      has_fed = true;
+    }
+  }
+  if (!aligner.is_over()) throw std::logic_error("align stopped before the end of its inputs");
+}
+
+arrow::Fields joined_fields(const std::deque<OpenTable>& tables) {
+  arrow::Fields joined{{}, {}, tables.front().fields().time};
+  size_t columns = 0;
+  for (const OpenTable& table : tables) {
+    const arrow::Fields& own = table.fields();
+    if (!own.values.empty()) joined.values.resize(columns);
+    joined.values.insert(joined.values.end(), own.values.begin(), own.values.end());
+    joined.carried.insert(joined.carried.end(), own.carried.begin(), own.carried.end());
+    columns += joined_columns(table.schema());
+  }
+  return joined;
+}
+
+}  // namespace
+
+arrow::Data read_table(std::vector<TableInput> inputs, const TableCall& call) {
+  return TableJob<ConvertOperation>("read", call.options, std::move(inputs[0]), call).run();
+}
+
+arrow::Data resample_table(std::vector<TableInput> inputs, const TableCall& call) {
+  OptionTexts options = call.options;
+  TableInput* like = inputs.size() > 1 ? &inputs[1] : nullptr;
+  if (like != nullptr && !options.emplace("like", like->stream ? "like" : like->path).second)
+    throw UsageError("`like` is given twice");
+  if (std::ranges::none_of(std::array{"rate", "every", "like", "ratio"},
+                           [&](const char* name) { return options.contains(name); }))
+    throw UsageError("resample needs `rate`, `every`, `like` or `ratio`");
+  TableJob<ResampleOperation> job("resample", options, std::move(inputs[0]), call);
+  if (like == nullptr || !like->stream) return job.run();
+  job.operation().set_like([&](const Schema& input, Reporter& reporter, const TakeRows& take) {
+    TableSettings::Input settings{nullptr, Settings(arrow::read_properties()), Settings({})};
+    share_time_flags(input, settings.read);
+    OpenTable table(std::move(*like), settings, "like", {ReadHint::resample, given_time_unit(input)},
+                    reporter);
+    warn_of_other_times(input, table.schema(), table.reporter());
+    while (std::optional<Rows> rows = table.next()) take(table.schema(), std::move(*rows));
+  });
+  return job.run();
+}
+
+arrow::Data align_tables(std::vector<TableInput> inputs, const TableCall& call) {
+  if (inputs.size() < 2) throw UsageError("align needs two or more tables; for one, use resample");
+  const TableSettings settings =
+      hand_out_options(call.options, "align", align_properties(), align_input_properties(), inputs);
+  parse_align_options(settings.job);
+  std::deque<OpenTable> tables;
+  std::vector<InputDescription> described;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TableSettings::Input& own = settings.inputs[i];
+    check_align_input(own.own);
+    const std::string file = inputs[i].path;
+    const OpenTable& table = tables.emplace_back(std::move(inputs[i]), own, fmt::format("input {}", i + 1),
+                                                 ReadOptions{ReadHint::resample}, call.reporter);
+    described.push_back(
+        describe_align_input(settings.job, own.own, table.schema(), file, i + 1, call.reporter));
+  }
+  warn_of_align_inputs(described, call.reporter);
+  AlignOptions options = fit_align_options(settings.job, described, false);
+  options.resample.output_type =
+      sample_type_named(settings.job.text("output-type")).value_or(joined_schema(described).type);
+
+  const std::unique_ptr<Backend> backend = choose_backend(settings.job, {}, std::nullopt);
+  const Target& target = options.resample.target;
+  TableSink sink(call, target.rate || target.calendar ? 0 : tables.front().expected_rows(),
+                 backend->threads());
+  AlignedOutput output(*backend, sink);
+  Aligner aligner({output, call.reporter}, std::move(described), std::move(options), 0);
+  feed_aligner(aligner, tables, call);
+  aligner.report();
+  return sink.finish(joined_fields(tables));
+}
+
+}  // namespace sig
