@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/base/error.h"
+#include "kernels/device_bytes.h"
 
 namespace sig {
 
@@ -38,6 +39,7 @@ bool LaterRows::agrees(Watched& watched, const RowRef& row) const {
 }
 
 void LaterRows::check(const Rows& rows) {
+  if (is_on_device(rows.values) && !(watched_.empty() && devices_.empty())) return check(on_host(rows));
   for (int64_t row = 0; row < rows.count && !watched_.empty(); ++row) {
     for (Watched& watched : watched_) {
       if (agrees(watched, {&rows, row}) || rows_ + row < sample_rows_) continue;
