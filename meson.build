@@ -21,14 +21,20 @@ release_dep = declare_dependency(compile_args: meson.is_subproject() ? ['-std=c+
 # For code that touches buffers and not samples.
 glue_options = get_option('optimization') == '3' ? ['optimization=2'] : []
 root_include = include_directories('.')
+if get_option('wheel')
+  subdir('library/python/needs')
+endif
 fmt_dep = dependency('fmt', version: '>= 9', include_type: 'system')
-gst_dep = dependency('gstreamer-1.0', version: '>= 1.20', include_type: 'system')
-gst_base_dep = dependency('gstreamer-base-1.0', include_type: 'system')
 
-# The first three are not given GStreamer's headers.
 subdir('kernels')
 subdir('formats')
 subdir('library')
+if get_option('wheel')
+  subdir_done()
+endif
+
+gst_dep = dependency('gstreamer-1.0', version: '>= 1.20', include_type: 'system')
+gst_base_dep = dependency('gstreamer-base-1.0', include_type: 'system')
 subdir('elements')
 subdir('pipelines')
 subdir('docs')

@@ -48,14 +48,17 @@ elements_library = static_library('sigelements', elements_sources, dependencies:
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)
 
 plugin_install_dir = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'
+unwinder_link_args = ['-Wl,--wrap=_Unwind_Resume', '-Wl,--wrap=__gxx_personality_v0']
 plugin = shared_module('gstsig', 'core/unwinder.cpp',
-  link_args: ['-Wl,--wrap=_Unwind_Resume', '-Wl,--wrap=__gxx_personality_v0'],
+  link_args: unwinder_link_args,
   link_whole: elements_library,
   link_language: 'cpp',
   dependencies: elements_deps,
   install: true,
   install_dir: plugin_install_dir)
 plugin_dir = meson.current_build_dir()
+
+subdir('app')
 
 if plugin_install_dir != gst_dep.get_variable('pluginsdir')
   meson.add_install_script(find_program('echo'),

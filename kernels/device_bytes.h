@@ -4,8 +4,8 @@
 
 #include "kernels/base/rows.h"
 
-// Values that stay in GPU memory between two elements. They never contain a missing cell, so a stream need
-// not scan them. Host code must call on_host() before it reads them.
+// Values in GPU memory. A stream does not scan them for missing cells, so an element screens those that come
+// from an application (see TransformInput). Host code must call on_host() before it reads them.
 namespace sig {
 
 Bytes allocate_on_device(int device, size_t size);
@@ -22,5 +22,8 @@ inline Rows on_host(Rows rows) {
   rows.values = on_host(rows.values);
   return rows;
 }
+
+// Counts the NaNs among f32 or f64 values on a GPU, and waits for the answer.
+uint64_t count_missing_on_device(Scalar scalar, const Bytes& values);
 
 }  // namespace sig

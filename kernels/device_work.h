@@ -23,6 +23,9 @@ void queue_copy(void* cuda_stream, void* to, const void* from, size_t size);
 // Both sides and `losses`, which is added to, are on the current device.
 void queue_copy(void* cuda_stream, const StridedCopy& copy, Losses* losses);
 void wait_for_stream(void* cuda_stream);
+// Returns a function that waits, on any thread, for the work that this stream of the current device has been
+// given so far. It does not throw: a failure is left for the next call to report.
+std::function<void()> mark_stream(void* cuda_stream);
 // As wait_for_stream(), for destructors. A failure is left for the next call to report.
 void let_stream_finish(void* cuda_stream) noexcept;
 

@@ -16,6 +16,9 @@ library_dep = declare_dependency(
   link_with: static_library('siglibrary', library_sources, override_options: glue_options, dependencies: formats_dep),
   dependencies: formats_dep)
 
+# Where programs find the installed libraries. The loader needs no help with those under /usr/lib.
+library_rpath = get_option('prefix') == '/usr' or get_option('wheel') ? '' : get_option('prefix') / get_option('libdir')
+
 subdir('tables')
 subdir('c')
 subdir('python')

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "elements/core/shared_types.h"
 #include "kernels/base/log.h"
 
 namespace sig {
@@ -40,6 +41,7 @@ GType allocator_type() {
 }  // namespace
 
 GType register_allocator_type(const char* name, GClassInitFunc init_class, GInstanceInitFunc init_instance) {
+  const TypeLock lock;
   if (const GType known = g_type_from_name(name)) return known;
   return g_type_register_static_simple(GST_TYPE_ALLOCATOR, name, sizeof(GstAllocatorClass), init_class,
                                        sizeof(GstAllocator), init_instance, GTypeFlags{});

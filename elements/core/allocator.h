@@ -7,8 +7,7 @@
 
 namespace sig {
 
-// Registers a GstAllocator subtype, or returns the existing type of that name. A program that links the
-// elements statically may load the plugin as well.
+// Registers a GstAllocator subtype, or returns the existing type of that name. See shared_types.h.
 GType register_allocator_type(const char* name, GClassInitFunc init_class, GInstanceInitFunc init_instance);
 
 // Wraps a backend's `allocate` for an allocation query. This is an allocator and not a buffer pool, because a

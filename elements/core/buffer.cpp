@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "elements/core/device_memory.h"
+#include "elements/core/shared_types.h"
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
 
@@ -11,6 +11,9 @@ namespace {
 
 // Marks a buffer whose meta has residuals, so that their loss is seen: gdppay drops metas but keeps flags.
 constexpr GstBufferFlags kHasResiduals = GST_BUFFER_FLAG_DELTA_UNIT;
+
+// Marks memory from wrap_bytes(), which stays valid without its buffer.
+constexpr GstMemoryFlags kOwnsItsBytes = GST_MEMORY_FLAG_LAST;
 
 // Carries the parts of Rows that the caps do not describe.
 struct SideMeta {
@@ -46,10 +49,11 @@ gboolean copy_side_meta(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuar
 
 const GstMetaInfo* side_meta_info() {
   static const GstMetaInfo* const info = [] {
-    // A program that links the elements statically may load the plugin as well.
-    if (const GstMetaInfo* known = gst_meta_get_info("GstSigSideMeta")) return known;
+    const TypeLock lock;
+    const std::string name = versioned_name("GstSigSideMeta");
+    if (const GstMetaInfo* known = gst_meta_get_info(name.c_str())) return known;
     const gchar* no_tags = nullptr;
-    return gst_meta_register(gst_meta_api_type_register("GstSigSideMetaAPI", &no_tags), "GstSigSideMeta",
+    return gst_meta_register(gst_meta_api_type_register((name + "API").c_str(), &no_tags), name.c_str(),
                              sizeof(SideMeta), init_side_meta, free_side_meta, copy_side_meta);
   }();
   return info;
@@ -92,6 +96,18 @@ Bytes map_region(GstBuffer* buffer, size_t first, size_t size, size_t alignment)
   return copy;
 }
 
+// A result may keep its input's times. Where it can, this holds their block alone, so that an application
+// gets the memory of its values back before it frees the result.
+Bytes map_times(GstBuffer* buffer, size_t size) {
+  GstMemory* first = size > 0 ? gst_buffer_peek_memory(buffer, 0) : nullptr;
+  if (first == nullptr || first->size != size || !GST_MEMORY_FLAG_IS_SET(first, kOwnsItsBytes) ||
+      !gst_memory_is_type(first, GST_ALLOCATOR_SYSMEM))
+    return map_region(buffer, 0, size, sizeof(int64_t));
+  const auto alone = own(gst_buffer_new());
+  gst_buffer_append_memory(alone.get(), gst_memory_ref(first));
+  return map_region(alone.get(), 0, size, sizeof(int64_t));
+}
+
 }  // namespace
 
 Bytes map_bytes(Owned<GstBuffer> buffer) {
@@ -99,10 +115,11 @@ Bytes map_bytes(Owned<GstBuffer> buffer) {
   return Mapping::make(std::move(buffer), 0, -1, GST_MAP_READ);
 }
 
-GstMemory* wrap_bytes(const Bytes& bytes) {
-  if (is_on_device(bytes)) return wrap_device_bytes(bytes);
-  return gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, bytes.data, bytes.size, 0, bytes.size,
-                                new Bytes(bytes), [](gpointer held) { delete static_cast<Bytes*>(held); });
+GstMemory* wrap_bytes(const Bytes& bytes, const DeviceState& state) {
+  if (is_on_device(bytes)) return wrap_device_bytes(bytes, state);
+  return gst_memory_new_wrapped(static_cast<GstMemoryFlags>(GST_MEMORY_FLAG_READONLY | kOwnsItsBytes),
+                                bytes.data, bytes.size, 0, bytes.size, new Bytes(bytes),
+                                [](gpointer held) { delete static_cast<Bytes*>(held); });
 }
 
 Bytes allocate_from(GstAllocator* allocator, size_t size) {
@@ -126,9 +143,8 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
   }
   Rows rows;
   rows.count = static_cast<int64_t>(size / record);
-  rows.times = map_region(buffer, 0, rows.count * time_bytes, sizeof(int64_t));
-  if (keeps_device && size > 0)
-    rows.values = device_bytes_of(gst_buffer_peek_memory(buffer, gst_buffer_n_memory(buffer) - 1));
+  rows.times = map_times(buffer, rows.count * time_bytes);
+  if (keeps_device) rows.values = device_bytes_of(buffer);
   if (rows.values.size != size - rows.times.size)
     rows.values = map_region(buffer, rows.times.size, size - rows.times.size, size_of(schema.type.scalar));
   // The offsets of a file source behind a caps filter count bytes, not rows.
@@ -155,10 +171,10 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
   return rows;
 }
 
-Owned<GstBuffer> to_buffer(const Rows& rows) {
+Owned<GstBuffer> to_buffer(const Rows& rows, const DeviceState& state) {
   auto buffer = own(gst_buffer_new());
   for (const Bytes* block : {&rows.times, &rows.values}) {
-    if (block->size > 0) gst_buffer_append_memory(buffer.get(), wrap_bytes(*block));
+    if (block->size > 0) gst_buffer_append_memory(buffer.get(), wrap_bytes(*block, state));
   }
   GST_BUFFER_OFFSET(buffer.get()) = rows.offset;
   GST_BUFFER_OFFSET_END(buffer.get()) = rows.offset + rows.count;

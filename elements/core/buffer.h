@@ -2,6 +2,7 @@
 
 #include <gst/gst.h>
 
+#include "elements/core/device_memory.h"
 #include "elements/core/handles.h"
 #include "kernels/base/rows.h"
 
@@ -9,7 +10,7 @@ namespace sig {
 
 // Conversions to and from Bytes. map_bytes() copies only a buffer that is pooled or has several blocks.
 Bytes map_bytes(Owned<GstBuffer> buffer);
-GstMemory* wrap_bytes(const Bytes& bytes);
+GstMemory* wrap_bytes(const Bytes& bytes, const DeviceState& state = {});
 
 // Writable memory from `allocator` (null: ordinary memory), aligned to 64 bytes.
 Bytes allocate_from(GstAllocator* allocator, size_t size);
@@ -20,6 +21,6 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
 
 // Timestamps and values become one memory block each. Carried cells, line numbers and residuals travel as a
 // GstMeta, so that a file sink or an application gets only the bytes that the caps describe.
-Owned<GstBuffer> to_buffer(const Rows& rows);
+Owned<GstBuffer> to_buffer(const Rows& rows, const DeviceState& state = {});
 
 }  // namespace sig

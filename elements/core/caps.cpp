@@ -174,6 +174,10 @@ std::vector<SideColumn> side_field(const GstStructure* fields, int64_t columns) 
 
 }  // namespace
 
+bool are_rows(const GstCaps* caps) {
+  return gst_structure_has_name(gst_caps_get_structure(caps, 0), "application/x-signal") != FALSE;
+}
+
 Owned<GstCaps> to_caps(const Schema& schema) {
   GstStructure* fields =
       gst_structure_new("application/x-signal", "type", G_TYPE_STRING, schema.type.name().c_str(), "columns",

@@ -12,6 +12,9 @@ constexpr const char* kSignalCaps =
     "application/x-signal, type=(string){u8,i8,u16,i16,i32,f32,f64,cu8,ci8,ci16,cf32,cf64}, "
     "columns=(int)[1,16777216], timing=(string){none,regular,stamped}";
 
+// Whether the first structure of `caps` describes rows.
+bool are_rows(const GstCaps* caps);
+
 Owned<GstCaps> to_caps(const Schema& schema);
 
 // Throws an Error that names any field that is missing or invalid.

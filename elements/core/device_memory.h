@@ -8,12 +8,22 @@
 // which downloads the values, so there is no caps feature to negotiate.
 namespace sig {
 
-GstMemory* wrap_device_bytes(const Bytes& bytes);
-// Returns empty Bytes unless `memory` came from wrap_device_bytes().
-Bytes device_bytes_of(GstMemory* memory);
+// The defaults describe values on their way from one element to the next.
+struct DeviceState {
+  bool may_have_missing = false;
+  std::function<void()> wait_until_written = {};  // Set if a CUDA stream may still be writing the values.
+};
+
+GstMemory* wrap_device_bytes(const Bytes& bytes, DeviceState state);
+// Returns the buffer's last block once it is written, or empty Bytes if it is not from wrap_device_bytes().
+Bytes device_bytes_of(GstBuffer* buffer);
+bool may_have_missing_on_device(GstBuffer* buffer);
 
 // Tells an allocation query that values may stay on this GPU. A tee forwards only what all branches offer.
 void offer_device(GstQuery* query, int device);
 bool offers_device(GstQuery* query, int device);
+// Adds that they may stay there even if they have missing cells.
+void offer_missing_on_device(GstQuery* query);
+bool offers_missing_on_device(GstQuery* query);
 
 }  // namespace sig

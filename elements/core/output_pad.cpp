@@ -19,10 +19,6 @@ std::string describe(const GstCaps* caps) {
   return own(gst_caps_to_string(brief.get())).get();
 }
 
-bool are_rows(const GstCaps* caps) {
-  return gst_structure_has_name(gst_caps_get_structure(caps, 0), "application/x-signal") != FALSE;
-}
-
 // Reports refused caps. GStreamer would say only "Internal data stream error", and only at the next buffer.
 void check_accepted(GstPad* pad, GstCaps* caps) {
   if (gst_pad_peer_query_accept_caps(pad, caps)) return;
@@ -103,6 +99,11 @@ Bytes OutputPad::allocate(size_t size) { return allocate_from(allocator_of(propo
 bool OutputPad::may_stay_on(int device) {
   GstQuery* answer = proposal();
   return answer != nullptr && offers_device(answer, device);
+}
+
+bool OutputPad::takes_missing_on_device() {
+  GstQuery* answer = proposal();
+  return answer != nullptr && offers_missing_on_device(answer);
 }
 
 void OutputPad::push(Rows rows) {

@@ -51,6 +51,8 @@ class OutputPad {
   Bytes allocate(size_t size);
   // Whether downstream accepts values in the memory of this GPU.
   bool may_stay_on(int device);
+  // Whether it accepts them there even with missing cells.
+  bool takes_missing_on_device();
 
   void push(Rows rows);
   void push(Owned<GstBuffer> buffer);

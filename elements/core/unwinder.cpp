@@ -1,4 +1,4 @@
-// Keeps an exception with the unwinder that threw it. Only the plugin is linked with this.
+// Keeps an exception with the unwinder that threw it. The plugin and libgst-sig-app are linked with this.
 //
 // GStreamer brings in libunwind, which defines the same functions as libgcc_s. In a program that loaded
 // libstdc++ before GStreamer, as Python does with `import numpy`, libstdc++ throws with libgcc_s, while the

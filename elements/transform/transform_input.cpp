@@ -2,12 +2,15 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "kernels/device_bytes.h"
 
 namespace sig {
 
-void TransformInput::set_caps(GstCaps* caps, bool counts_from_zero) {
+void TransformInput::set_caps(GstCaps* caps, bool resamples) {
+  resamples_ = resamples;
+  has_seen_value_ = false;
   audio_.reset();
-  schema_ = is_audio(caps) ? audio_.emplace(caps, counts_from_zero).schema() : from_caps(caps);
+  schema_ = is_audio(caps) ? audio_.emplace(caps, resamples).schema() : from_caps(caps);
 }
 
 bool TransformInput::has_caps(const GstCaps* caps) const {
@@ -15,8 +18,22 @@ bool TransformInput::has_caps(const GstCaps* caps) const {
                 : !is_audio(caps) && from_caps(caps) == schema_;
 }
 
-Rows TransformInput::read(GstBuffer* buffer, bool keeps_device) const {
-  return audio_ ? audio_->read(buffer) : to_rows(schema_, buffer, next_offset_, keeps_device);
+Rows TransformInput::read(GstBuffer* buffer, bool keeps_device) {
+  if (audio_) return audio_->read(buffer);
+  Rows rows = to_rows(schema_, buffer, next_offset_, keeps_device);
+  if (is_on_device(rows.values) && may_have_missing_on_device(buffer) && needs_host(rows.values))
+    rows.values = on_host(rows.values);
+  return rows;
+}
+
+// The kernels take missing cells, but streams also look for them on the host. A resampler finds how far each
+// column must reach past them. Other streams only ask whether any cell has a value.
+bool TransformInput::needs_host(const Bytes& values) {
+  const Scalar scalar = schema_.type.scalar;
+  if (!is_float(scalar) || (!resamples_ && has_seen_value_)) return false;
+  const uint64_t missing = count_missing_on_device(scalar, values);
+  has_seen_value_ = missing < values.size / size_of(scalar);
+  return resamples_ ? missing > 0 : !has_seen_value_;
 }
 
 bool TransformInput::breaks_signal(GstBuffer* buffer, const Rows& rows) const {

@@ -44,11 +44,17 @@ void TransformOutput::set_schema(const Schema& schema) {
   for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(pad_, event.release());
 }
 
+bool TransformOutput::takes_missing_on_device() {
+  const bool takes = output_.takes_missing_on_device();
+  if (takes) may_leave_missing_ = true;
+  return takes;
+}
+
 void TransformOutput::push(Rows rows) {
   const int64_t count = rows.count;
 
   if (const auto& schema = output_.schema()) output_.timeline().stamp(*schema, rows);
-  push(audio_ ? audio_->write(std::move(rows)) : to_buffer(rows), count);
+  push(audio_ ? audio_->write(std::move(rows)) : to_buffer(rows, {may_leave_missing_}), count);
 }
 
 void TransformOutput::push(Owned<GstBuffer> buffer, int64_t rows) {

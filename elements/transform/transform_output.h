@@ -33,6 +33,7 @@ class TransformOutput : public RowSink {
   void push(Rows rows) override;
   Bytes allocate(size_t size) override { return output_.allocate(size); }
   bool takes_rows_on(int device) override { return !audio_ && output_.may_stay_on(device); }
+  bool takes_missing_on_device() override;
   void push(Owned<GstBuffer> buffer, int64_t rows);
   // Pushes an event. A sticky event that must follow the caps is held until the caps are set.
   void forward(Owned<GstEvent> event);
@@ -58,6 +59,7 @@ class TransformOutput : public RowSink {
   std::optional<AudioOut> audio_;
   std::vector<Owned<GstEvent>> held_events_;
   std::atomic<bool> is_linked_ = true;
+  std::atomic<bool> may_leave_missing_ = false;  // Whether takes_missing_on_device() has ever been true.
   int64_t count_ = 0;
 };
 

@@ -22,6 +22,8 @@ Bytes allocate_on_device(int /*device*/, size_t /*size*/) { throw UsageError("{}
 
 Bytes on_host(const Bytes& bytes) { return bytes; }
 
+uint64_t count_missing_on_device(Scalar /*scalar*/, const Bytes& /*values*/) { return 0; }
+
 void keeping_cuda_context(const std::function<void()>& body) { body(); }
 
 void use_device(int device) { throw Error("the array is on GPU {}, but {}", device, kReason); }
@@ -32,6 +34,7 @@ Bytes allocate_for_others(int /*device*/, size_t /*size*/) { return {}; }
 void queue_copy(void* /*cuda_stream*/, void* /*to*/, const void* /*from*/, size_t /*size*/) {}
 void queue_copy(void* /*cuda_stream*/, const StridedCopy& /*copy*/, Losses* /*losses*/) {}
 void wait_for_stream(void* /*cuda_stream*/) {}
+std::function<void()> mark_stream(void* /*cuda_stream*/) { return {}; }
 void let_stream_finish(void* /*cuda_stream*/) noexcept {}
 
 std::unique_ptr<DeviceReference> make_device_reference(void* /*cuda_stream*/, Scalar /*scalar*/,

@@ -24,6 +24,20 @@ __global__ void narrow_items(const T* from, Out* to, int64_t count, JobStats* jo
   if (threadIdx.x == 0 && clipped > 0) atomicAdd(word(job_stats->clipped), clipped);
 }
 
+// A thread needs several loads in flight for the GPU to reach the speed of its memory.
+constexpr int kCountedByThread = 8;
+
+template <class T>
+__global__ void count_nan_items(const T* __restrict__ values, int64_t count, uint64_t* total) {
+  const int64_t first = int64_t{blockIdx.x} * kBlock * kCountedByThread + threadIdx.x;
+  int found = 0;
+#pragma unroll
+  for (int i = 0; i < kCountedByThread; ++i)
+    found += isnan(first + i * kBlock < count ? values[first + i * kBlock] : T{0});
+  for (int lanes = warpSize / 2; lanes > 0; lanes /= 2) found += __shfl_down_sync(~0U, found, lanes);
+  if (threadIdx.x % warpSize == 0 && found > 0) atomicAdd(word(*total), found);
+}
+
 }  // namespace
 
 template <class T>
@@ -41,6 +55,13 @@ void narrow_all(const CudaStream& queue, const T* from, Scalar scalar, void* to,
     using Out = decltype(zero);
     launch_items(narrow_items<T, Out>, count, queue, from, static_cast<Out*>(to), count, job_stats);
   });
+}
+
+void count_nans(const CudaStream& queue, Scalar scalar, const void* values, size_t count, uint64_t* total) {
+  const auto run = [&]<class T>(const T* typed) {
+    launch_items(count_nan_items<T>, divide_up(count, kCountedByThread), queue, typed, count, total);
+  };
+  scalar == Scalar::f32 ? run(static_cast<const float*>(values)) : run(static_cast<const double*>(values));
 }
 
 cudaError_t find_kernels() {

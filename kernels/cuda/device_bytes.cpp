@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "kernels/cuda/convert.h"
 #include "kernels/cuda/runtime.h"
+#include "kernels/device_work.h"
 
 namespace sig {
 namespace {
@@ -42,9 +44,24 @@ Bytes allocate_on_device(int device, size_t size) {
 Bytes on_host(const Bytes& bytes) {
   const auto device = device_of(bytes);
   if (!device) return bytes;
-  Bytes copy = cuda::allocate_pinned(*device, bytes.size);
-  cuda::check(cudaMemcpy(copy.data, bytes.data, bytes.size, cudaMemcpyDeviceToHost), "copy memory");
+  Bytes copy;
+  // An application's thread gets here when it maps a buffer.
+  keeping_cuda_context([&] {
+    copy = cuda::allocate_pinned(*device, bytes.size);
+    cuda::check(cudaMemcpy(copy.data, bytes.data, bytes.size, cudaMemcpyDeviceToHost), "copy memory");
+  });
   return copy;
+}
+
+uint64_t count_missing_on_device(Scalar scalar, const Bytes& values) {
+  const Bytes counter = allocate_on_device(values.device, sizeof(uint64_t));
+  const cuda::CudaStream queue;
+  queue.clear(counter.data, counter.size);
+  cuda::count_nans(queue, scalar, values.data, values.size / size_of(scalar), counter.as<uint64_t>().data());
+  uint64_t count = 0;
+  queue.copy(&count, counter.data, counter.size);
+  queue.wait();
+  return count;
 }
 
 }  // namespace sig

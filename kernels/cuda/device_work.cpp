@@ -61,6 +61,22 @@ void queue_copy(void* cuda_stream, void* to, const void* from, size_t size) {
 
 void wait_for_stream(void* cuda_stream) { cuda::CudaStream(cuda_stream).wait(); }
 
+std::function<void()> mark_stream(void* cuda_stream) {
+  int device = 0;
+  cuda::check(cudaGetDevice(&device), "describe itself");
+  // On a thread with no context, the runtime would make one on GPU 0.
+  const auto on_its_device = [device](cudaError_t (*function)(cudaEvent_t), cudaEvent_t of) {
+    keeping_cuda_context([&] {
+      if (cudaSetDevice(device) == cudaSuccess) static_cast<void>(function(of));
+    });
+  };
+  cudaEvent_t made = nullptr;
+  cuda::check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "create an event");
+  const std::shared_ptr<CUevent_st> event(made, std::bind_front(on_its_device, cudaEventDestroy));
+  cuda::check(cudaEventRecord(made, static_cast<cudaStream_t>(cuda_stream)), "record an event");
+  return [event, on_its_device] { on_its_device(cudaEventSynchronize, event.get()); };
+}
+
 void let_stream_finish(void* cuda_stream) noexcept {
   static_cast<void>(cudaStreamSynchronize(static_cast<cudaStream_t>(cuda_stream)));
 }

@@ -20,7 +20,8 @@ if nvcc.found()
   endif
 endif
 if not has_cuda
-  kernels_sources += files('absent.cpp')
+  device_memory_sources = files('absent.cpp')
+  kernels_sources += device_memory_sources
   subdir_done()
 endif
 
@@ -43,13 +44,14 @@ foreach line : dry_run.stderr().split('\n')
     endif
   endforeach
 endforeach
-kernels_deps += declare_dependency(
+cudart_dep = declare_dependency(
   compile_args: toolkit_includes,
   dependencies: [
     cpp.find_library('cudart_static', dirs: toolkit_libraries),
     cpp.find_library('dl'),
     cpp.find_library('rt'),
   ])
+kernels_deps += cudart_dep
 
 nvcc_args += ['-O3', '--fmad=false', '--expt-relaxed-constexpr',
   '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall', '-I' + meson.project_source_root()]
@@ -85,6 +87,9 @@ ptx_arch = gpu_archs.length() > 0 ? gpu_archs[-1] : '75'
 nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx_arch)
 summary({'Machine code': gpu_archs, 'PTX': ptx_arch}, section: 'GPU architectures', list_sep: ' ')
 
+# What libgst-sig-app needs of this folder.
+device_memory_sources = files('device_bytes.cpp', 'device_work.cpp', 'runtime.cpp')
+
 foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn_tree', 'regrid_inline',
     'index_rows', 'index_tree', 'sort',
     'regrid_linear', 'regrid_spline', 'resample', 'resample_down', 'strided_copy']
@@ -93,6 +98,7 @@ foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn
     output: name + '.cu.o',
     depfile: name + '.cu.d',
     command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  device_memory_sources += name in ['convert', 'strided_copy'] ? [kernels_sources[-1]] : []
 endforeach
 kernels_sources += files('backend.cpp', 'device_bytes.cpp', 'device_work.cpp', 'points.cpp', 'regrid.cpp',
   'runtime.cpp', 'slot.cpp')

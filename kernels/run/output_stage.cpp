@@ -57,13 +57,14 @@ void OutputStage::submit(Job job, Rows rows) {
   job.output_scalar = schema_.type.scalar;
   const size_t size = rows.count * schema_.columns * input_type_.parts * size_of(job.output_scalar);
   const bool may_stay =
-      was_complete_ && schema_.residual_of.empty() && schema_.type.parts == input_type_.parts;
+      !needed_host_ && schema_.residual_of.empty() && schema_.type.parts == input_type_.parts;
   job.output = rows.values = may_stay ? output_.allocate_result(size) : output_.allocate(size);
   const bool may_mend = std::holds_alternative<FirTask>(job.task) && is_float(job.output_scalar);
-  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{},
-                   may_mend](JobStats job_stats) mutable {
-    was_complete_ = job_stats.is_complete;
-    if (!job_stats.is_complete) to_mend.output = rows.values = on_host(rows.values);
+  const bool always_stays = !may_mend && is_on_device(job.output) && output_.takes_missing_on_device();
+  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{}, may_mend,
+                   always_stays](JobStats job_stats) mutable {
+    needed_host_ = !job_stats.is_complete && !always_stays;
+    if (needed_host_) to_mend.output = rows.values = on_host(rows.values);
     if (may_mend && job_stats.needs_mending) job_stats.spoiled = recompute_at_gaps(to_mend);
     return std::vector<Rows>{finish(std::move(rows), job_stats)};
   };

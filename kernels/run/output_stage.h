@@ -56,7 +56,7 @@ class OutputStage {
   Message advice_;
   Schema schema_;  // Changes only while no job is in flight.
   JobStats job_stats_;
-  std::atomic<bool> was_complete_ = true;  // If the last result needed host work, the next goes there.
+  std::atomic<bool> needed_host_ = false;  // If the last result needed host work, the next goes there.
   uint64_t spoiled_before_ = 0;
   bool is_live_;
   // The error for a live result that cut_at_missing() shortened. Thrown after the earlier rows are delivered.

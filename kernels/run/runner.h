@@ -21,6 +21,8 @@ class RowSink {
   virtual Bytes allocate(size_t size) { return allocate_bytes(size); }
   // Whether the sink accepts values in the memory of this GPU.
   virtual bool takes_rows_on(int /*device*/) { return false; }
+  // Whether it accepts them there even with missing cells.
+  virtual bool takes_missing_on_device() { return false; }
 };
 
 // Runs one Stream on one Backend: gathers small buffers, starts the jobs, and hands their results to a sink.
@@ -64,6 +66,7 @@ class Runner : private Output {
   void set_schema(const Schema& schema) override;
   Bytes allocate(size_t size) override;
   Bytes allocate_result(size_t size) override;
+  bool takes_missing_on_device() override { return sink_.takes_missing_on_device(); }
   void submit(Job job, Finish finish) override;
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;

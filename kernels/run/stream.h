@@ -25,6 +25,8 @@ class Output {
   virtual Bytes allocate(size_t size) = 0;
   // As allocate(), for a result that the host need not read. It may be GPU memory; see device_bytes.h.
   virtual Bytes allocate_result(size_t size) { return allocate(size); }
+  // Whether a result may stay in that GPU memory even if it has missing cells.
+  virtual bool takes_missing_on_device() { return false; }
   virtual void submit(Job job, Finish finish) = 0;
   // Runs a job synchronously, for an intermediate result that the stream itself needs.
   virtual JobStats run(Job job) = 0;

@@ -33,8 +33,7 @@ class Device : public testing::Test {
     Launch launch(line);
     const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer total) {
       GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
-      if (device_bytes_of(gst_buffer_peek_memory(buffer, gst_buffer_n_memory(buffer) - 1)).size > 0)
-        ++*static_cast<std::atomic<int>*>(total);
+      if (device_bytes_of(buffer).size > 0) ++*static_cast<std::atomic<int>*>(total);
       return GST_PAD_PROBE_OK;
     };
     gst_pad_add_probe(launch.pad("first", "src"), GST_PAD_PROBE_TYPE_BUFFER, count, &on_device_, nullptr);

@@ -11,11 +11,16 @@ elements_tests = files(
   'sigtestsrc_test.cpp',
   'support.cpp',
   'transform_test.cpp',
+  'app_test.cpp',
 )
+if has_cuda
+  elements_tests += files('app_device_test.cpp')
+endif
 
 test('elements',
   executable('elements_test', elements_tests,
-    dependencies: [elements_dep, gtest_dep, dependency('gstreamer-check-1.0', include_type: 'system')],
+    dependencies: [elements_dep, libgst_sig_app_dep, gtest_dep,
+      dependency('gstreamer-check-1.0', include_type: 'system')],
     override_options: test_options),
   protocol: 'gtest',
   timeout: 300)
