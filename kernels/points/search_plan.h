@@ -18,9 +18,9 @@ enum class Search : uint8_t {
 };
 
 struct SearchPlan {
-  // `count` is the number of finite reference rows. The search is exact if `checks` is 0 or at least that.
-  // Throws UsageError if k is past its limit.
-  SearchPlan(int dimensions, int64_t count, int k, int64_t checks);
+  // `rows` counts the finite reference rows. The search is exact if `most_checks` is 0 or at least that.
+  // Throws UsageError if `neighbours` is past its limit.
+  SearchPlan(int columns, int64_t rows, int neighbours, int64_t most_checks);
 
   int dimensions;
   int64_t count;
