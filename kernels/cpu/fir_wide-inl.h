@@ -24,9 +24,6 @@ HWY_INLINE auto is_near(D d, hn::Vec<D> sum, hn::Vec<D> left, int times) {
   return hn::Le(hn::Abs(hn::Sub(sum, left)), hn::Mul(share, hn::Abs(left)));
 }
 
-// A long sum's error sometimes exceeds kSumRounding, but not by this factor.
-constexpr int kWorstRounding = 32;
-
 // settled() for a vector. A sum up to kWorstRounding times further off is also snapped, if `is_flat(lane)`
 // confirms that its whole input window is constant.
 template <class D, class IsFlat>

@@ -4,6 +4,7 @@
 #include "kernels/base/error.h"
 #include "kernels/device_bytes.h"
 #include "kernels/device_reference.h"
+#include "kernels/device_rows.h"
 #include "kernels/device_work.h"
 
 namespace sig {
@@ -36,6 +37,16 @@ void queue_copy(void* /*cuda_stream*/, const StridedCopy& /*copy*/, Losses* /*lo
 void wait_for_stream(void* /*cuda_stream*/) {}
 std::function<void()> mark_stream(void* /*cuda_stream*/) { return {}; }
 void let_stream_finish(void* /*cuda_stream*/) noexcept {}
+bool fir_takes_any_strides(Scalar /*scalar*/, int /*span*/) { return false; }
+void queue_fir(void* /*cuda_stream*/, const DeviceFirJob& /*job*/, const DeviceScratch& /*scratch*/,
+               int64_t* /*flag*/) {}
+void queue_mending(void* /*cuda_stream*/, const DeviceFirJob& /*job*/, bool /*marks_gaps*/,
+                   int64_t* /*spoiled*/) {}
+void queue_search_for_missing(void* /*cuda_stream*/, const DeviceCells& /*cells*/, int64_t* /*flag*/) {}
+void queue_listing_of_samples(void* /*cuda_stream*/, const DeviceCells& /*cells*/, const int32_t* /*columns*/,
+                              int64_t /*count*/, int /*most*/, int32_t* /*rows*/) {}
+void queue_reach(void* /*cuda_stream*/, const DeviceCells& /*cells*/, const DeviceReach& /*reach*/,
+                 int64_t* /*distance*/) {}
 
 std::unique_ptr<DeviceReference> make_device_reference(void* /*cuda_stream*/, Scalar /*scalar*/,
                                                        const Bytes& /*values*/, int64_t /*dimensions*/) {

@@ -3,6 +3,8 @@
 #include <cuda_pipeline.h>
 
 #include "kernels/cuda/cells.cuh"
+#include "kernels/cuda/fir_settle.cuh"
+#include "kernels/cuda/fir_tensor.h"
 #include "kernels/cuda/launch.cuh"
 
 namespace sig::cuda {
@@ -31,7 +33,8 @@ __global__ void thread_per_number(FirShape shape, const T* __restrict__ input, c
     total += sum;
   }
   const T* left = input + start.after(j).whole * shape.channels + channel;
-  output[row * shape.channels + channel] = settled(total, left[0], left[shape.channels]);
+  output[row * shape.channels + channel] =
+      settled_in_window(total, shape.half, [&](int i) { return left[i * shape.channels]; });
   if (!isfinite(total)) raise(flags, 0);
 }
 
@@ -86,6 +89,7 @@ __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t
   }
   Progression at = shape.start_of(block);
   bool is_spoiled = false;
+  bool is_in_doubt = false;
 #pragma unroll
   for (int j = 0; j < kFirBlock; ++j, at.advance()) {
     Cells total = sums[j];
@@ -100,6 +104,7 @@ __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t
 #pragma unroll
       for (int c = 0; c < Cells::kSize; ++c) {
         total.lane[c] = settled(total.lane[c], left.lane[c], right.lane[c]);
+        is_in_doubt |= may_settle(total.lane[c], left.lane[c], right.lane[c]);
       }
     }
 #pragma unroll
@@ -111,6 +116,14 @@ __device__ void flush(Pack<T> (&sums)[kFirBlock], const FirShape& shape, int64_t
     }
   }
   if (is_spoiled) raise(flags, 0);
+#pragma unroll 1
+  for (int n = 0; is_in_doubt && n < kFirBlock * width; ++n) {
+    const int64_t row = shape.output_row(block, n / width);
+    if (row < 0) continue;
+    const T* left = input + shape.start_of(block).after(n / width).whole * channels + channel + n % width;
+    T& result = output[row * channels + channel + n % width];
+    result = settled_in_window(result, shape.half, [&](int i) { return left[int64_t{i} * channels]; });
+  }
 }
 
 // The kernel for many channels. A warp takes a FIR block for a strip of channels, and a thread keeps the 16
@@ -187,11 +200,12 @@ __global__ void __launch_bounds__(kWarps* kWarp, 6)
   }
 }
 
-}  // namespace
-
 template <class T>
-void fir(const CudaStream& queue, const FirShape& shape, const T* input, const T* weights, T* output,
-         const Flags& flags) {
+void fir_on_dense_rows(const CudaStream& queue, const DeviceFirJob& job, const Flags& flags) {
+  const FirShape& shape = job.shape;
+  const T* input = static_cast<const T*>(job.input.data) - job.input.first * shape.channels;
+  const auto* weights = static_cast<const T*>(job.weights);
+  auto* output = static_cast<T*>(job.output.data);
   // warp_per_block is faster once the channels fill a fifth of a strip.
   if (5 * shape.channels < kWarp * Pack<T>::kSize) {
     launch_items(thread_per_number<T>, shape.blocks() * kFirBlock * shape.channels, queue, shape, input,
@@ -204,7 +218,43 @@ void fir(const CudaStream& queue, const FirShape& shape, const T* input, const T
          output, strips, flags);
 }
 
-template void fir(const CudaStream&, const FirShape&, const float*, const float*, float*, const Flags&);
-template void fir(const CudaStream&, const FirShape&, const double*, const double*, double*, const Flags&);
+void run_fir(const CudaStream& queue, const DeviceFirJob& job, const DeviceScratch& scratch,
+             const Flags& flags) {
+  if (fir_takes_any_strides(job.scalar, job.shape.span))
+    return fir_on_tensor_cores(queue, job, scratch, flags);
+  job.scalar == Scalar::f32 ? fir_on_dense_rows<float>(queue, job, flags)
+                            : fir_on_dense_rows<double>(queue, job, flags);
+}
+
+}  // namespace
+
+template <class T>
+void fir(const CudaStream& queue, const FirShape& shape, const T* input, const T* weights, T* output,
+         DeviceMemory& scratch, const Flags& flags) {
+  const int64_t rows = shape.first_row(shape.start_of(shape.blocks() - 1)) + shape.span;
+  const DeviceFirJob job{shape, std::is_same_v<T, float> ? Scalar::f32 : Scalar::f64,
+                         StridedRows::dense(input, rows, shape.channels), weights,
+                         StridedRows::dense(output, shape.count, shape.channels)};
+  run_fir(
+      queue, job, [&](size_t size) { return scratch.reserve<std::byte>(size); }, flags);
+}
+
+template void fir(const CudaStream&, const FirShape&, const float*, const float*, float*, DeviceMemory&,
+                  const Flags&);
+template void fir(const CudaStream&, const FirShape&, const double*, const double*, double*, DeviceMemory&,
+                  const Flags&);
 
 }  // namespace sig::cuda
+
+namespace sig {
+
+bool fir_takes_any_strides(Scalar scalar, int span) {
+  return scalar == Scalar::f32 && cuda::suits_tensor_cores(span);
+}
+
+void queue_fir(void* cuda_stream, const DeviceFirJob& job, const DeviceScratch& scratch, int64_t* flag) {
+  auto* any = reinterpret_cast<int*>(flag);
+  cuda::run_fir(cuda::CudaStream(cuda_stream), job, scratch, {reinterpret_cast<uint8_t*>(flag), any, any});
+}
+
+}  // namespace sig

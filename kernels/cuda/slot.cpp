@@ -206,7 +206,8 @@ void Slot::apply(const FirTask& task, T* output) {
     queue_.copy(weights_.reserve<std::byte>(task.weights.size), task.weights.data, task.weights.size);
     held_weights_ = task.weights;
   }
-  fir(queue_, task.shape, static_cast<const T*>(input_at_), weights_.get<T>(), output, clean_flags(1));
+  fir(queue_, task.shape, static_cast<const T*>(input_at_), weights_.get<T>(), output, lists_,
+      clean_flags(1));
 }
 
 }  // namespace sig::cuda

@@ -58,12 +58,4 @@ class FirPlan {
   Bytes table_;
 };
 
-// Maps `row` into [first, last] by mirroring at both ends. For rows 0 to 3, −1 gives 1 and 5 gives 1.
-inline int64_t reflected(int64_t row, int64_t first, int64_t last) {
-  if (row >= first && row <= last) return row;
-  const int64_t period = std::max<int64_t>(2 * (last - first), 1);
-  const int64_t phase = std::abs(row - first) % period;
-  return first + std::min(phase, period - phase);
-}
-
 }  // namespace sig

@@ -49,6 +49,9 @@ struct FirShape {
 template <class T>
 constexpr T kSumRounding = std::numeric_limits<T>::epsilon() * (sizeof(T) == 4 ? 8 : 32);
 
+// A long sum's error sometimes exceeds kSumRounding, but not by this factor.
+constexpr int kWorstRounding = 32;
+
 // Snaps a filter's sum to the input samples on either side if they are equal and the sum is within rounding
 // error of them, so that constants stay exact.
 template <class T>

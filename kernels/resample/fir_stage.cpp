@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/base/threads.h"
+#include "kernels/plan/strided_rows.h"
 #include "kernels/run/output_stage.h"
 
 namespace sig {
@@ -26,6 +27,10 @@ size_t least_window(const StreamContext& context, size_t span_bytes, bool gather
 
 }  // namespace
 
+int64_t reflected_rows(const FilterDesign& design) {
+  return design.half() + static_cast<int64_t>((design.step * kFirBlock).ceil()) + 2;
+}
+
 FirStage::FirStage(const StreamContext& context, Schema schema, const FilterDesign& design,
                    const Rational& start, Scalar computed_in, bool gathers, Emit emit)
     : schema_(std::move(schema)),
@@ -35,7 +40,7 @@ FirStage::FirStage(const StreamContext& context, Schema schema, const FilterDesi
       emit_(std::move(emit)),
       window_(context, schema_.row_bytes(), allocator_of(context.output)),
       half_(design.half()),
-      margin_(half_ + static_cast<int64_t>((design.step * kFirBlock).ceil()) + 2),
+      margin_(reflected_rows(design)),
       least_bytes_(least_window(context, schema_.row_bytes() * plan_.span(), gathers)) {}
 
 void FirStage::start(int64_t first, int64_t end) {

@@ -7,6 +7,9 @@
 
 namespace sig {
 
+// How many rows a filter reflects at each end: enough for a block that holds only the outermost output.
+int64_t reflected_rows(const FilterDesign& design);
+
 // Runs one filter down a signal of regular rows, which it extends at both ends by reflection.
 class FirStage {
  public:
@@ -48,7 +51,7 @@ class FirStage {
   Emit emit_;
   FirHistory window_;
   int half_;
-  int64_t margin_;  // Reflected rows at each end: enough for a block that holds only the outermost output.
+  int64_t margin_;
   size_t least_bytes_;  // The window must be this large before a task is emitted.
   bool has_start_ = false;
   int64_t next_ = 0;

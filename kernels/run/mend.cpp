@@ -5,6 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/plan/mended.h"
+#include "kernels/plan/strided_rows.h"
+
 namespace sig {
 namespace {
 
@@ -48,24 +51,8 @@ uint64_t mend_channel(const Job& job, const FirTask& task, int64_t channel) {
     Out& result = job.output.as<Out>()[row * shape.channels + channel];
     if (std::isfinite(result)) continue;
     if (!column) column = std::make_unique<Column>(job, shape.channels, channel);
-    result = NAN;
-    if (!column->has(at.whole) || (at.remainder > 0 && !column->has(at.whole + 1))) continue;
-    column->enter(at.whole);
-    const int64_t before = at.whole - at.step_whole;
-    if (task.marks_gaps && column->first() > before && column->has(before)) continue;
-
-    const int64_t block = (shape.skipped + row) / kFirBlock;
-    const int64_t first_row = shape.first_row(shape.start_of(block));
-    const auto weights = task.weights.as<const Weight>().subspan(shape.first_weight(block) +
-                                                                 (shape.skipped + row) % kFirBlock);
-    // Differences from the nearest sample keep a constant exact.
-    const double base = (*column)[at.whole];
-    double sum = 0;
-    for (int64_t i = shape.first_row(at); i <= at.whole + shape.half; ++i) {
-      sum += weights[(i - first_row) * kFirBlock] * ((*column)[i] - base);
-    }
-    result = static_cast<Out>(base + sum);
-    spoiled += std::isfinite(result) ? 0 : 1;
+    const Weight* weights = task.weights.as<const Weight>().data();
+    spoiled += mend_output(result, *column, shape, weights, task.marks_gaps, row, at) ? 1 : 0;
   }
   return spoiled;
 }

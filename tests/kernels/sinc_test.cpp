@@ -150,7 +150,6 @@ TEST_P(Resample, SincGivesTheSameBitsOnManyThreads) {
 }
 
 TEST_P(Resample, SincKeepsConstantsExactAtAnyPhaseAndWidth) {
-  if (backend()->is_asynchronous()) GTEST_SKIP() << "a GPU settles only sums within kSumRounding";
   for (const Scalar scalar : {Scalar::f32, Scalar::f64}) {
     for (const int64_t columns : {3, 67}) {
       const std::vector<Real> row = Dice(2).values(columns, scalar);
