@@ -29,9 +29,14 @@ class DeviceResampler {
   [[nodiscard]] double look_ahead() const;
 
  private:
+  class Plan;
   class Signal;
 
-  std::unique_ptr<Signal> signal_;
+  JobStats resample_whole(ArrayCall& call, const Array& values, const Array& result, int64_t first_row,
+                          int64_t first_column);
+
+  std::unique_ptr<Plan> plan_;
+  std::unique_ptr<Signal> signal_;  // Null between signals.
 };
 
 }  // namespace sig

@@ -86,21 +86,34 @@ void GapLimits::restart() {
 }
 
 // A column with only a few missing cells goes by the rows, which keeps the fast paths.
+bool GapLimits::is_sparse(const Meter& column) const {
+  return column.limit == INT64_MAX || column.limit / 3 > rows_.limit / 2;
+}
+
 const GapLimits::Meter& GapLimits::meter_of(const Track& track) const {
   int64_t column = track.channels[0] / schema_.type.parts;
   const int64_t residual = column - (schema_.columns - std::ssize(schema_.residual_of));
   if (residual >= 0) column = schema_.residual_of[residual];
   const auto own = columns_.find(column);
-  if (own == columns_.end()) return rows_;
-  const bool is_sparse = own->second.limit == INT64_MAX || own->second.limit / 3 > rows_.limit / 2;
-  return is_sparse ? own->second : rows_;
+  return own != columns_.end() && is_sparse(own->second) ? own->second : rows_;
+}
+
+int64_t GapLimits::limit_for(Method method, const Meter& meter) {
+  if (method == Method::average) return meter.is_even ? meter.limit : INT64_MAX;
+  return is_bin(method) || method == Method::previous ? INT64_MAX : meter.limit;
 }
 
 int64_t GapLimits::of(const Track& track) const {
-  if (!is_default()) return options_.given.value_or(INT64_MAX);
-  const Meter& meter = meter_of(track);
-  if (track.method == Method::average) return meter.is_even ? meter.limit : INT64_MAX;
-  return is_bin(track.method) || track.method == Method::previous ? INT64_MAX : meter.limit;
+  return is_default() ? limit_for(track.method, meter_of(track)) : options_.given.value_or(INT64_MAX);
+}
+
+std::pair<int64_t, double> GapLimits::of_samples(Method method, std::span<const int64_t> knots) const {
+  Meter own;
+  for (const int64_t knot : knots) {
+    if (own.add(knot)) set_limit(own);
+  }
+  if (!is_sparse(own)) return {limit_for(method, rows_), 1};
+  return {limit_for(method, own), std::max(StepPattern(own.steps).usual, 1.0)};
 }
 
 double GapLimits::usual_step(const Track& track) const {

@@ -34,6 +34,9 @@ class GapLimits {
   [[nodiscard]] int64_t of(const Track& track) const;
   // The median of the first steps of the track's column, or 1 if it has had none.
   [[nodiscard]] double usual_step(const Track& track) const;
+  // As of() and usual_step(), for a column of regular rows whose first samples lie at `knots`. It is for a
+  // caller that finds the samples itself.
+  [[nodiscard]] std::pair<int64_t, double> of_samples(Method method, std::span<const int64_t> knots) const;
   [[nodiscard]] bool is_default() const { return options_.is_default && !options_.given; }
 
  private:
@@ -53,6 +56,8 @@ class GapLimits {
   bool learn(const RowRef& row);
   bool set_limit(Meter& meter) const;
   [[nodiscard]] const Meter& meter_of(const Track& track) const;
+  [[nodiscard]] bool is_sparse(const Meter& column) const;
+  [[nodiscard]] static int64_t limit_for(Method method, const Meter& meter);
 
   const Schema& schema_;
   Options options_;

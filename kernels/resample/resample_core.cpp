@@ -15,20 +15,6 @@ constexpr int64_t kMostStep = INT64_MAX / 2;
 // Steps are screened in runs of this many, and looked at one by one only if a run has an unusual one.
 constexpr int64_t kRunRows = 512;
 
-GapLimits::Options gap_options(const Schema& input, const ResampleOptions& options,
-                               const OutputTimes& output_times) {
-  if (!options.max_gap)
-    return {std::nullopt, options.limits_gaps && !options.is_inner,
-            output_times.listed() != nullptr ? 0 : output_times.mean_step(),
-            options.target.whole_start.has_value()};
-  const auto& unit = output_times.knots().seconds;
-  if (!unit) throw Error("`max-gap` needs times; give the rows' rate with `input-rate`");
-  if (input.time.timing == Timing::regular && *options.max_gap < *unit) {
-    throw Error("`max-gap` is shorter than the rows' step of {}", describe_seconds(unit->to_double()));
-  }
-  return {static_cast<int64_t>(std::min<Int128>((*options.max_gap / *unit).floor(), INT64_MAX))};
-}
-
 // The length of `share` × `max-fill` output steps, in knot units. Listed times have no such limit.
 int64_t step_within_fill(const ResampleOptions& options, const OutputTimes& output_times, double share) {
   const double fill = output_times.mean_step() * static_cast<double>(options.max_fill) * share;
@@ -82,6 +68,20 @@ double patience_of(const StreamContext& context, const Schema& input, const Resa
 }
 
 }  // namespace
+
+GapLimits::Options gap_options(const Schema& input, const ResampleOptions& options,
+                               const OutputTimes& output_times) {
+  if (!options.max_gap)
+    return {std::nullopt, options.limits_gaps && !options.is_inner,
+            output_times.listed() != nullptr ? 0 : output_times.mean_step(),
+            options.target.whole_start.has_value()};
+  const auto& unit = output_times.knots().seconds;
+  if (!unit) throw Error("`max-gap` needs times; give the rows' rate with `input-rate`");
+  if (input.time.timing == Timing::regular && *options.max_gap < *unit) {
+    throw Error("`max-gap` is shorter than the rows' step of {}", describe_seconds(unit->to_double()));
+  }
+  return {static_cast<int64_t>(std::min<Int128>((*options.max_gap / *unit).floor(), INT64_MAX))};
+}
 
 Schema working_schema(Schema input, const ResampleOptions& options) {
   input.types = result_types(input, options.method, options.column_methods);

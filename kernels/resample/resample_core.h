@@ -12,6 +12,10 @@
 
 namespace sig {
 
+// Throws Error if `max-gap` does not suit the input.
+GapLimits::Options gap_options(const Schema& input, const ResampleOptions& options,
+                               const OutputTimes& output_times);
+
 // Returns the schema that a RowOrderer and a ResampleCore work in: each column has the type of its result,
 // and integer results have residual columns (see exact_integers.h).
 Schema working_schema(Schema input, const ResampleOptions& options);

@@ -3,14 +3,10 @@
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "kernels/resample/resample_core.h"
+#include "kernels/run/warnings.h"
 #include "kernels/times/calendar.h"
 
 namespace sig {
-namespace {
-
-Message bridged() { return Message("bridged with made-up values; `max-gap` leaves longer gaps missing"); }
-
-}  // namespace
 
 double ResampleCore::seconds_of(double knots) const {
   return knots * output_times_->knots().seconds.value_or(0).to_double();
@@ -108,14 +104,8 @@ void ResampleCore::summarize(std::optional<double> fitted_step) const {
 void ResampleCore::warn_at_end() {
   const JobStats job_stats = output_stage_.report();
   const bool has_delivered = join_.has_delivered() || (filter_ && filter_->has_delivered());
-  if (first_row_ && !has_delivered && options_.pads) {
-    const bool is_bounded = options_.target.start || options_.target.end;
-    reporter_.warn(
-        Code::left_missing, "{}",
-        is_bounded
-            ? Message("no output time lies within both the rows' times and `start` to `end`")
-            : Message("no output time lies within the rows' times; `origin=first` starts at the first row"));
-  }
+  if (first_row_ && !has_delivered && options_.pads)
+    warn_of_no_output(reporter_, options_.target.start || options_.target.end);
   if (const int64_t outside = std::exchange(listed_outside_, 0); outside > 0 && !options_.drops_missing) {
     reporter_.warn(Code::left_missing,
                    "{} of `like` outside the rows' times, and missing; `gaps=drop` leaves them out",
@@ -130,9 +120,7 @@ void ResampleCore::warn_at_end() {
   const bool has_scanned = input_.is_text || is_live_;
   if (job_stats.outside > 0 && !has_scanned && !left_open_.has_warned() &&
       (limits_.is_default() || (options_.is_inner && options_.limits_gaps))) {
-    reporter_.warn(Code::left_missing,
-                   "cells in a column's long gaps, or beyond its samples, are left missing; `max-gap=none` "
-                   "bridges every gap");
+    warn_of_open_gaps(reporter_);
   }
   // The spline ahead of a filter sees every column, and gives the warnings of bridged gaps and curves.
   if (filter_spline() != nullptr) filter_spline()->warn_at_end();
@@ -187,13 +175,9 @@ void ResampleCore::warn_of_aliasing() {
   const double lowering = std::max(output_times_->mean_step() / steps_.usual().value_or(INFINITY),
                                    all_steps_.steps >= static_cast<int64_t>(kUsualSteps) ? recent : 0);
   const bool has_pattern = all_steps_.steps >= static_cast<int64_t>(kLeastSteps);
-  const double most = !options_.is_method_auto ? 1.9 : (has_pattern ? 1.3 : 2.6);
-  if (lowering >= most && !std::exchange(has_told_aliasing_, true)) {
-    reporter_.warn(Code::inaccurate,
-                   "lowering the rate {:.3g} times by interpolation skips samples, so faster changes alias; "
-                   "`method=smooth` or sinc filters them out",
-                   lowering);
-  }
+  const double most = !options_.is_method_auto ? kAliasingStep : (has_pattern ? 1.3 : 2.6);
+  if (lowering >= most && !std::exchange(has_told_aliasing_, true))
+    warn_of_skipped_samples(reporter_, lowering);
 }
 
 void ResampleCore::warn_of_curves(const JobStats& job_stats) const {
@@ -204,17 +188,12 @@ void ResampleCore::warn_of_curves(const JobStats& job_stats) const {
       options_.limits_gaps && (options_.is_inner || bridge <= 10 * limits_.usual_step(track));
   if (bridge > static_cast<float>(steps_.longest()) && steps_.is_gap(bridge) && !options_.max_gap &&
       !is_usual && !track.is_code && !is_bin(options_.method)) {
-    reporter_.warn(Code::inaccurate, "{} has no value for {}, which was {}",
-                   describe_track(job_stats.bridge.curve()), describe_knots(bridge), bridged());
+    warn_of_bridge(reporter_, describe_track(job_stats.bridge.curve()), describe_knots(bridge));
   }
   const bool is_uneven =
       static_cast<double>(steps_.longest()) > kMostStepRatio * static_cast<double>(steps_.shortest());
   if (!rules_.has_spline || (!is_uneven && job_stats.uneven == 0)) return;
-  if (!options_.is_inner) return warn_of_uneven_spline(reporter_);
-  reporter_.warn(
-      Code::inaccurate,
-      "the steps differ more than {} times, so sinc may swing beyond the values; `method=smooth` does not",
-      kMostStepRatio);
+  options_.is_inner ? warn_of_uneven_sinc(reporter_) : warn_of_uneven_spline(reporter_);
 }
 
 }  // namespace sig

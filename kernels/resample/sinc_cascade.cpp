@@ -12,24 +12,6 @@
 namespace sig {
 namespace {
 
-Scalar scalar_for(const Schema& input, const ResampleOptions& options, bool is_alone) {
-  const bool is_wide = options.quality == Quality::best || !is_alone;
-  return compute_scalar(input.type.scalar,
-                        is_wide ? Scalar::f64 : options.output_type.value_or(input.type).scalar);
-}
-
-// Gaps are likely with `max-gap` or in a table, so those cases get the cascade with the finest edges.
-Split split_for(const StreamContext& context, const Schema& input, const ResampleOptions& options) {
-  constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
-  const bool is_table = !input.names.empty() || input.time.timing == Timing::stamped;
-  if (is_float(input.type.scalar) &&
-      (options.max_gap || (is_table && options.expects_holes && input.columns <= kMostTableColumns)))
-    return Split::finest_edges;
-  return context.is_asynchronous ? Split::fewest_jobs : Split::least_work;
-}
-
-bool copies_rows(const Rational& start, const Rational& step) { return step == 1 && start.den() == 1; }
-
 // The look-ahead of a cascade, in its output rows. A stage waits for whole blocks, and at first for its
 // reflection.
 double rows_held(const std::vector<FilterDesign>& cascade) {
@@ -40,6 +22,33 @@ double rows_held(const std::vector<FilterDesign>& cascade) {
 }
 
 }  // namespace
+
+Scalar sinc_scalar(const Schema& input, const ResampleOptions& options, bool is_alone) {
+  const bool is_wide = options.quality == Quality::best || !is_alone;
+  return compute_scalar(input.type.scalar,
+                        is_wide ? Scalar::f64 : options.output_type.value_or(input.type).scalar);
+}
+
+// Gaps are likely with `max-gap` or in a table, so those cases get the cascade with the finest edges.
+Split split_for(const Schema& input, const ResampleOptions& options, bool is_asynchronous) {
+  constexpr int64_t kMostTableColumns = 64;  // A long filter holds 25,000 rows.
+  const bool is_table = !input.names.empty() || input.time.timing == Timing::stamped;
+  if (is_float(input.type.scalar) &&
+      (options.max_gap || (is_table && options.expects_holes && input.columns <= kMostTableColumns)))
+    return Split::finest_edges;
+  return is_asynchronous ? Split::fewest_jobs : Split::least_work;
+}
+
+// An inner filter's output grid passes through final output row 0, and its own row 0 lies before input row 0.
+std::vector<Rational> filter_starts(std::span<const FilterDesign> cascade, Rational start) {
+  std::vector<Rational> starts;
+  for (const FilterDesign& inner : cascade.first(cascade.size() - 1)) {
+    starts.push_back(start.floor() - ((start / inner.step).floor() + 1) * inner.step);
+    start = (start - starts.back()) / inner.step;
+  }
+  starts.push_back(start);
+  return starts;
+}
 
 double sinc_delay(const Schema& input, Quality quality, double usual_step, double new_step) {
   const bool is_stamped = input.time.timing == Timing::stamped;
@@ -57,11 +66,11 @@ SincCascade::SincCascade(const StreamContext& context, const Schema& input, cons
     : context_(context),
       input_(input),
       quality_(options.quality),
-      split_(split_for(context, input, options)),
+      split_(split_for(input, options, context.is_asynchronous)),
       output_times_(output_times),
       is_alone_(is_alone),
       output_stage_(output_stage),
-      computed_in_(scalar_for(input, options, is_alone)),
+      computed_in_(sinc_scalar(input, options, is_alone)),
       pending_(tracks, input.columns * input.type.parts) {
   const auto emit = [this](const Rows& rows, bool may_miss_cells) {
     return take_regular(rows, may_miss_cells);
@@ -94,19 +103,16 @@ void SincCascade::build(const Rational& start, const Rational& step) {
   Schema schema;
   schema.type = regularizer_->type();
   schema.columns = input_.columns;
-  Rational position = start;
+  const std::vector<Rational> starts = filter_starts(cascade, start);
   for (size_t index = 0; index + 1 < cascade.size(); ++index) {
-    // This stage's output grid passes through final output row 0, and its own row 0 lies before input row 0.
-    const Rational& divisor = cascade[index].step;
-    const Rational anchor = position.floor() - ((position / divisor).floor() + 1) * divisor;
-    stages_.emplace_back(context_, schema, cascade[index], anchor, computed_in_, may_gather && index > 0,
+    stages_.emplace_back(context_, schema, cascade[index], starts[index], computed_in_,
+                         may_gather && index > 0,
                          [this, index](FirTask task, std::array<Bytes, 2> input, int64_t first) {
                            return run_inner(index, std::move(task), std::move(input), first);
                          });
-    position = (position - anchor) / divisor;
     schema.type.scalar = computed_in_;
   }
-  stages_.emplace_back(context_, schema, cascade.back(), position, computed_in_,
+  stages_.emplace_back(context_, schema, cascade.back(), starts.back(), computed_in_,
                        may_gather && cascade.size() > 1,
                        [this](FirTask task, std::array<Bytes, 2> input, int64_t first) {
                          const int64_t count = task.shape.count;

@@ -11,6 +11,14 @@
 
 namespace sig {
 
+// The scalar that sinc computes in. `is_alone` is as for SincCascade.
+Scalar sinc_scalar(const Schema& input, const ResampleOptions& options, bool is_alone);
+Split split_for(const Schema& input, const ResampleOptions& options, bool is_asynchronous);
+// Whether outputs at the input rows `start` + n·step need no filter.
+inline bool copies_rows(const Rational& start, const Rational& step) { return step == 1 && start.den() == 1; }
+// Returns where each filter's output row 0 lies among its input rows, if the last one's lies at `start`.
+std::vector<Rational> filter_starts(std::span<const FilterDesign> cascade, Rational start);
+
 // About how long sinc holds a row back. The result and both steps are in any one unit of time.
 double sinc_delay(const Schema& input, Quality quality, double usual_step, double new_step);
 

@@ -6,6 +6,7 @@
 #include "kernels/device_bytes.h"
 #include "kernels/run/exact_integers.h"
 #include "kernels/run/mend.h"
+#include "kernels/run/warnings.h"
 
 namespace sig {
 namespace {
@@ -154,12 +155,7 @@ JobStats OutputStage::report() {
                    is_float(schema_.type.scalar) ? "became infinite" : "clipped",
                    job_stats.clipped == 1 ? "it" : "them");
   }
-  if (job_stats.spoiled > 0) {
-    reporter_.warn(Code::inaccurate,
-                   "{} not finite, since a sample or a step near them is infinite or out of range; in a "
-                   "table, `missing=inf,-inf` leaves infinities out",
-                   counted(job_stats.spoiled, "cell of the result is", "cells of the result are"));
-  }
+  if (job_stats.spoiled > 0) warn_of_spoiled(reporter_, job_stats.spoiled);
   return job_stats;
 }
 

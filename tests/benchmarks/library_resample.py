@@ -1,0 +1,48 @@
+"""Times whole calls of gst_sig.resample() on a GPU beside torchaudio, and prints a line for each workload."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable
+
+import gst_sig
+import torch
+import torchaudio
+
+
+def median_seconds(work: Callable[[], object]) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        torch.cuda.synchronize()
+        return time.perf_counter() - start
+
+    return statistics.median([once() for _ in range(13)][2:])
+
+
+def tones(clips: int, seconds: int, rate: int) -> torch.Tensor:
+    """A tone for each clip, all within the pass band at 16 kHz."""
+    hertz = torch.linspace(100, 7000, clips, device="cuda", dtype=torch.float64)[:, None]
+    times = torch.arange(seconds * rate, device="cuda", dtype=torch.float64) / rate
+    return torch.sin(2 * math.pi * hertz * times + 1).float()
+
+
+def clips_to_16_khz() -> None:
+    clips, wanted = tones(512, 10, 44100), tones(512, 10, 16000)
+    peer = torchaudio.transforms.Resample(
+        44100, 16000, lowpass_filter_width=64, rolloff=0.95, resampling_method="sinc_interp_kaiser"
+    ).cuda()
+    calls = [lambda: gst_sig.resample(clips, 44100, 16000, axis=-1), lambda: peer(clips)]
+    errors = [float((call() - wanted)[:, 500:-500].abs().max()) for call in calls]
+    if not errors[0] <= min(errors[1], 3e-6):
+        raise SystemExit(f"P3: the result is off by {errors[0]:.1e}, and torchaudio's by {errors[1]:.1e}")
+    ours, theirs = (clips.numel() / median_seconds(call) / 1e9 for call in calls)
+    targets = (f"{target}x {'met' if ours >= target * theirs else 'missed'}" for target in (8, 15))
+    print(
+        f"| P3 | 512 clips of 10 s, 44.1 to 16 kHz, time last | {ours:.1f} Ginput/s "
+        f"| torchaudio {theirs:.1f} | {ours / theirs:.1f}x | {' | '.join(targets)} |"
+    )
+
+
+if __name__ == "__main__":
+    clips_to_16_khz()
