@@ -1,6 +1,7 @@
 #include "formats/arrow/block.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "formats/arrow/plan.h"
@@ -190,16 +191,25 @@ class ValueReader {
     const T* from = column.cells<T>();
     if (from == nullptr || (std::is_floating_point_v<T> && role_.type != ColumnType::number)) return false;
     from += run.first;
-    double lowest = block_.lowest[role_.index];
+    // Each lane has its own minimum, since one chain of comparisons would take longer than the copy.
+    std::array<double, 4> lowest{};
+    lowest.fill(block_.lowest[role_.index]);
     bool is_long = false;
     const int64_t stride = stride_;
-    for (int64_t i = 0, count = run.count; i < count; ++i) {
+    const auto copy_cell = [&](int64_t i, double& least) {
       const auto value = static_cast<double>(from[i]);
       to[i * stride] = value;
-      lowest = value < lowest ? value : lowest;
+      least = least > value ? value : least;
       if constexpr (std::is_integral_v<T> && sizeof(T) == 8) is_long |= std::abs(value) >= kLeastLongInteger;
+    };
+    int64_t done = 0;
+    for (const int64_t count = run.count; done + 4 <= count; done += 4) {
+      __builtin_prefetch(from + done + count, 0, 2);  // The next tile's.
+#pragma GCC unroll 4
+      for (int lane = 0; lane < 4; ++lane) copy_cell(done + lane, lowest[lane]);
     }
-    block_.lowest[role_.index] = lowest;
+    for (; done < run.count; ++done) copy_cell(done, lowest[0]);
+    block_.lowest[role_.index] = std::ranges::min(lowest);
     for (int64_t i = 0, count = column.may_have_nulls() ? run.count : 0; i < count; ++i) {
       if (column.is_null(run.first + i)) to[i * stride] = NAN;
     }

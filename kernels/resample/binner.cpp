@@ -66,6 +66,7 @@ void Binner::add_integers(const std::byte* values, const Bytes& results) {
 }
 
 void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {
+  constexpr int64_t kStride = 32;
   ends_.clear();
   closed_.clear();
   const int64_t* times = rows.times.size > 0 ? rows.times.as<const int64_t>().data() + first : nullptr;
@@ -73,6 +74,8 @@ void Binner::find_ends(const Rows& rows, int64_t first, int64_t count) {
   for (int64_t row = 0; last > open_.last_knot();) {
     const int64_t bound = open_.last_knot();
     if (times == nullptr) row = std::max<int64_t>(bound + 1 - rows.knot(first), 0);
+    // Long bins are passed in strides. The times are in order, and the last is past the bound.
+    while (times != nullptr && row + kStride < count && times[row + kStride] <= bound) row += kStride;
     while (times != nullptr && times[row] <= bound) ++row;
     ends_.push_back(row);
     closed_.push_back(open_.row());
