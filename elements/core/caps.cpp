@@ -228,7 +228,10 @@ Schema from_caps(const GstCaps* caps) {
   const int64_t tick_exp = integer_field(fields, "tick-exp", -9);
   if (tick_exp < -18 || tick_exp > 9) throw Error("the caps field 'tick-exp' is {}, not -18 to 9", tick_exp);
   schema.time.tick_exp = static_cast<int>(tick_exp);
-  schema.time.utc_offset = static_cast<int>(integer_field(fields, "utc-offset", 0));
+  const int64_t utc_offset = integer_field(fields, "utc-offset", 0);
+  if (utc_offset <= -86'400 || utc_offset >= 86'400)
+    throw Error("the caps field 'utc-offset' is {} seconds, which is a day or more", utc_offset);
+  schema.time.utc_offset = static_cast<int>(utc_offset);
 
   schema.names = split_line(fields, "names");
   if (!schema.names.empty() && std::ssize(schema.names) != schema.columns) {

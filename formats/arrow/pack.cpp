@@ -185,8 +185,11 @@ class NumberPacker {
   [[nodiscard]] std::vector<Type> integer_types(ColumnType type, const Type& source) const {
     if (type == ColumnType::number) return {};
     if (source.kind == Type::decimal) return {source, Type(fmt::format("d:38,{}", -source.exponent))};
+    // The median of integers is a float, unless that would round it.
+    const bool was_integer = source.kind == Type::integer;
+    if (type == ColumnType::whole && was_integer && cells_.residuals.empty()) return {};
     std::vector<Type> types;
-    if (source.kind == Type::integer) types.push_back(source);
+    if (was_integer) types.push_back(source);
     if (type == ColumnType::boolean) types.emplace_back("b");
     if (!is_float(cells_.scalar)) return types;
     if (type == ColumnType::u32) types.emplace_back("I");

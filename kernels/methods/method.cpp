@@ -29,6 +29,10 @@ std::vector<std::string> method_names(Use use) {
 }
 
 ColumnType result_type(Method method, ColumnType type) {
+  // These read every digit of a long integer, and may give fractions.
+  const bool is_long = type == ColumnType::i64 || type == ColumnType::u64 || type == ColumnType::whole;
+  if (is_long && (method == Method::median || method == Method::deviation || method == Method::increase))
+    return ColumnType::whole;
   if (!traits_of(method).has(MethodTraits::kExact)) return ColumnType::number;
   if (method == Method::sum && type == ColumnType::u32) return ColumnType::u64;
   return method == Method::sum && type == ColumnType::boolean ? ColumnType::number : type;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <utility>
+#include "kernels/base/rows.h"
 #include "kernels/resample/mean.h"
 #include "kernels/resample/reducer.h"
 #include "kernels/times/bin_cursor.h"
@@ -11,10 +12,29 @@
 namespace sig {
 namespace {
 
-double median_of(std::vector<double>& values) {
+// See joins_residuals(). A long double holds every integer of 64 bits.
+long double joined(const Value& value) { return static_cast<long double>(value.part[0]) + value.part[1]; }
+
+bool needs_residual(long double number) {
+  return std::abs(number) >= kLeastLongInteger && std::abs(number) <= 0x1p64;
+}
+
+Value with_residual(long double number) {
+  const auto rounded = static_cast<double>(number);
+  if (std::isnan(rounded)) return filled(NAN);
+  return {{rounded, needs_residual(number) ? static_cast<double>(std::round(number - rounded)) : 0}};
+}
+
+long double exact_difference(const Value& a, const Value& b) {
+  return needs_residual(a.part[0]) || needs_residual(b.part[0]) ? joined(a) - joined(b)
+                                                                : a.part[0] - b.part[0];
+}
+
+template <class T>
+T median_of(std::vector<T>& values) {
   const auto upper = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, upper);
-  const double lower = values.size() % 2 == 0 ? *std::max_element(values.begin(), upper) : *upper;
+  const T lower = values.size() % 2 == 0 ? *std::max_element(values.begin(), upper) : *upper;
   return lower == *upper ? lower : std::midpoint(lower, *upper);
 }
 
@@ -37,10 +57,12 @@ class Statistic final : public Reducer {
     }
     if (++count_ == 1 || track_.method == Method::last) picked_ = value;
     if (track_.method == Method::mean) mean_.add(track_, knot, value, 1);
-    if (track_.method == Method::median) values_.push_back(value.part[0]);
+    if (track_.method == Method::median)
+      needs_residual(value.part[0]) ? long_values_.push_back(joined(value))
+                                    : values_.push_back(value.part[0]);
     if (track_.method != Method::deviation) return;
     // Welford's update, on differences from the first value.
-    const double difference = value.part[0] - picked_.part[0];
+    const auto difference = static_cast<double>(exact_difference(value, picked_));
     const double surprise = difference - centre_;
     centre_ += surprise / static_cast<double>(count_);
     squares_ += surprise * (difference - centre_);
@@ -58,6 +80,7 @@ class Statistic final : public Reducer {
     centre_ = squares_ = 0;
     mean_ = {};
     values_.clear();
+    long_values_.clear();
   }
 
  private:
@@ -66,9 +89,11 @@ class Statistic final : public Reducer {
       case Method::mean:
         return mean_.result(track_);
       case Method::median:
-        return filled(median_of(values_));
+        if (long_values_.empty()) return with_residual(median_of(values_));
+        long_values_.insert(long_values_.end(), values_.begin(), values_.end());
+        return with_residual(median_of(long_values_));
       case Method::deviation:
-        return filled(count_ > 1 ? std::sqrt(squares_ / static_cast<double>(count_ - 1)) : NAN);
+        return with_residual(count_ > 1 ? std::sqrt(squares_ / static_cast<double>(count_ - 1)) : NAN);
       case Method::count:
         return filled(static_cast<double>(count_));
       default:
@@ -82,6 +107,7 @@ class Statistic final : public Reducer {
   Value picked_{};
   Mean mean_;
   std::vector<double> values_;
+  std::vector<long double> long_values_;
   double centre_ = 0;
   double squares_ = 0;
 };
@@ -98,9 +124,9 @@ class Integral final : public Reducer {
 
   void add(int64_t knot, const Value& value) override {
     if (last_knot_) {
-      const double rise = value.part[0] - last_.part[0];
       const bool is_reset = value.part[0] >= 0 && 2 * value.part[0] < last_.part[0];
-      spread(static_cast<double>(knot - *last_knot_), is_reset ? value.part[0] : rise);
+      spread(static_cast<double>(knot - *last_knot_),
+             track_.method == Method::increase ? exact_difference(value, is_reset ? Value{} : last_) : 0);
     }
     if (!is_open_ || knot > bin_.last_knot()) open(bin_.row_of(knot));
     has_sample_ = true;
@@ -121,7 +147,7 @@ class Integral final : public Reducer {
   void finish() override {
     if (!std::exchange(is_open_, false)) return;
     if (track_.method == Method::increase && (has_sample_ || !mean_.is_empty())) {
-      results.push_back({bin_.row() + shift_, filled(static_cast<double>(growth_))});
+      results.push_back({bin_.row() + shift_, with_residual(growth_)});
     } else if (!mean_.is_empty()) {
       results.push_back({bin_.row() + shift_, mean_.result(track_)});
     }
@@ -144,13 +170,14 @@ class Integral final : public Reducer {
   }
 
   // Divides `length` knot units after the last sample, and the `growth` in them, among the wanted bins.
-  void spread(double length, double growth) {
+  void spread(double length, long double growth) {
     const int64_t knot = last_knot_.value_or(0);
     if (length == 0) growth_ += growth;
     for (double from = 0; from < length;) {
       const double to = std::min(distance_to_end(knot), length);
       mean_.add(track_, knot, last_, to - from);
-      growth_ += growth * ((to - from) / length);
+      const double share = (to - from) / length;
+      growth_ += needs_residual(growth) ? growth * share : static_cast<double>(growth) * share;
       const auto [least, end] =
           to < length ? times_.wanted(bin_.row() + 1 + shift_, INT64_MAX) : std::pair<int64_t, int64_t>();
       if (least >= end) return;

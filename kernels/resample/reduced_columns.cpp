@@ -19,6 +19,13 @@ ReducedColumns::ReducedColumns(const Schema& input, const Tracks& tracks, const 
     const Track& track = tracks.list != nullptr ? tracks.list[i] : shared_track_;
     columns_[i].reducer =
         is_bin(track.method) ? make_bin_reducer(track, times, labels_end) : make_smoother(track, times);
+    if (!joins_residuals(track.method)) continue;
+    const std::vector<int64_t>& sources = input.residual_of;
+    const int64_t channel = tracks[i].channels[0];
+    const auto source = std::ranges::lower_bound(sources, channel);
+    if (source != sources.end() && *source == channel)
+      columns_[i].residual = input.columns - (sources.end() - source);
+    columns_[i].is_joined = channel >= input.columns - std::ssize(sources);
   }
 }
 
@@ -37,6 +44,7 @@ void ReducedColumns::feed_track(const Rows& rows, int64_t index) {
     if (step > limit) end_run(index);
     if (!track.is_missing(cells)) {
       for (int p = 0; p < track.parts; ++p) column.last.part[p] = cells[track.channels[p]];
+      if (column.residual >= 0) column.last.part[1] = cells[column.residual];
       if (step > 0) column.last_step = step;
     } else if (!holds || !column.last_knot) {
       if (waits && column.last_knot && static_cast<double>(step - column.last_step) > patience_) {
@@ -72,6 +80,7 @@ void ReducedColumns::feed(const Rows& rows) {
     const Rows part = slice(input_, rows, first, std::min(most, rows.count - first));
     int64_t first_open = INT64_MAX;
     for (int64_t i = 0; i < tracks_.count; ++i) {
+      if (columns_[i].is_joined) continue;
       with_scalar(input_.type.scalar, [&]<class T>(T) { feed_track<T>(part, i); });
       first_open = std::min(first_open, columns_[i].reducer->settle(part.knot(part.count - 1)));
     }
@@ -92,10 +101,12 @@ void ReducedColumns::collect(int64_t end) {
     if (row >= end) break;
     values.resize(input_.columns * input_.type.parts);
     for (size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].is_joined) continue;
       const Track track = tracks_[static_cast<int64_t>(i)];
       const Value value = next_row(i) == row ? columns_[i].reducer->results[taken[i]++].value
                                              : filled(empty_value(track.method));
       for (int p = 0; p < track.parts; ++p) values[track.channels[p]] = value.part[p];
+      if (columns_[i].residual >= 0) values[columns_[i].residual] = value.part[1];
     }
     if (times_.count_wanted(row, row + 1) > 0) pending_.add(row, values);
   }

@@ -32,6 +32,8 @@ class ReducedColumns {
     std::optional<int64_t> last_knot;  // Of its last sample. Unset between runs.
     int64_t last_step = 0;
     Value last{};
+    int64_t residual = -1;  // The channel of its residuals, if its reducer takes them. See joins_residuals().
+    bool is_joined = false;  // Whether it is such a channel, which needs no work of its own.
   };
 
   template <class T>

@@ -35,6 +35,12 @@ class Reducer {
 // Whether a bin method goes by the time between samples.
 constexpr bool is_integral(Method method) { return method == Method::average || method == Method::increase; }
 
+// Whether a bin method needs an integer and its residual together. Its reducer then takes and gives the
+// residual as the second part of a Value.
+constexpr bool joins_residuals(Method method) {
+  return method == Method::median || method == Method::deviation || method == Method::increase;
+}
+
 // For `average`, `increase` and the statistics of a bin's values. The references must outlive the result.
 std::unique_ptr<Reducer> make_bin_reducer(const Track& track, const OutputTimes& times, bool labels_end);
 

@@ -234,6 +234,7 @@ TEST_P(Transforms, BadBuffersAndCapsAreErrorsOnTheBus) {
   EXPECT_THAT(error_of("application/x-signal,type=f64,columns=1", "12345678"), HasSubstr("timing="));
   EXPECT_THAT(error_of("application/x-signal,type=f64,columns=1,timing=regular", "12345678"),
               HasSubstr("rate"));
+  EXPECT_THAT(error_of(std::string(kOneHertz) + ",utc-offset=86400", "12345678"), HasSubstr("'utc-offset'"));
   // This one comes from a job in flight, and may do so after upstream has finished.
   EXPECT_THAT(error_of(kOneHertz, raw_of<double>({1, NAN}), "output-type=i16"), HasSubstr("is missing"));
 }

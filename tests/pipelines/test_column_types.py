@@ -49,6 +49,22 @@ def test_bins_are_exact(backend, method, reduce):
     assert got == [str(reduce(cells)) if cells else "" for cells in bins]
 
 
+@pytest.mark.parametrize(
+    "others", ["--method {}", "--method linear --column-method n={}", "--method {} --by k"]
+)
+def test_increase_median_and_std_read_every_digit(others):
+    steps = [1, 4, 7, 9, 10, 11, 20]
+    cells = [5, 6, 7, *(2**60 + step for step in steps)]
+    save("t,k,v,n", [(i, "a", 0.5, cell) for i, cell in enumerate(cells)])
+
+    def bins(method):
+        return column(f"resample in.csv --every 3s {others.format(method)}", "n")
+
+    assert bins("increase") == [str(2**60 + 1 - 5), "8", "11", "0"]
+    assert bins("median") == ["6", *(str(2**60 + step) for step in (4, 10, 20))]
+    assert bins("std") == ["1", "3", "1", ""]
+
+
 def test_a_sum_of_short_integers_is_exact_past_53_bits():
     save("t,n", [(i, 2**50 + 1) for i in range(99)])
     assert column("resample in.csv --every 1h --method sum", "n") == [str(99 * (2**50 + 1))]

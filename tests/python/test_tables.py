@@ -355,6 +355,13 @@ def test_a_type_widens_only_where_it_must():
     )
 
 
+def test_a_long_counter_keeps_its_digits():
+    frame = pd.DataFrame({"t": np.arange(6), "bytes": BIG + 3 * np.arange(6)})
+    assert tables.resample(frame, every="3s", method="increase").bytes.tolist() == [9, 6]
+    assert tables.resample(frame, every="3s", method="median").bytes.tolist() == [BIG + 3, BIG + 12]
+    assert tables.resample(frame % 100, every="3s", method="median").bytes.dtype == "f8"
+
+
 def test_missing_cells_are_those_of_pandas():
     late = every_type()[["t", "i4", "i8", "?", "Int16", "f4", "text", "category", "lag"]]
     got = tables.align([pd.DataFrame({"t": [-1.0, 2], "x": [1.0, 2]}), late], span="all", method="previous")
