@@ -51,9 +51,6 @@ class Column:
         cells = self.cells()
         return not len(cells) or max(-int(cells.min()), int(cells.max())) <= 2**53
 
-    def with_nan(self) -> Array:
-        return np.where(self.missing, np.nan, self.cells()) if self.missing is not None else self.cells()
-
 
 def objects(items: Sequence[object]) -> Array:
     """Unlike numpy.array(), this takes a tuple as one object."""

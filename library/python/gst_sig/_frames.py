@@ -85,9 +85,10 @@ def to_numpy(column: Column) -> Array:
     """Integers with missing cells become floats, or a masked array if floats would round them."""
     if column.missing is None or column.labels is not None:
         return column.cells()
-    return (
-        column.with_nan() if column.is_exact_as_float() else np.ma.array(column.cells(), mask=column.missing)
-    )  # type: ignore[no-untyped-call]
+    if column.is_exact_as_float():
+        return np.where(column.missing, np.nan, column.cells())
+    masked: Array = np.ma.array(column.cells(), mask=column.missing)  # type: ignore[no-untyped-call]
+    return masked
 
 
 def to_dict(columns: Sequence[Column], inputs: Sequence[Sequence[Source]]) -> dict[Hashable, Array]:

@@ -217,7 +217,7 @@ def read(path: str | bytes | os.PathLike[str], **options: object) -> Table:
 
 
 @overload
-def resample(table: str | bytes | os.PathLike[str], **options: object) -> Table: ...  # type: ignore[overload-overlap]
+def resample(table: str | bytes | os.PathLike[str], **options: object) -> Table: ...  # type: ignore[misc]
 @overload
 def resample(table: _Frame, **options: object) -> _Frame: ...
 def resample(table: Any, **options: object) -> Any:
@@ -254,13 +254,13 @@ def resample(table: Any, **options: object) -> Any:
         Error: The table or an option is wrong, or the data allows two very different answers. The message
             names the column and the row, counted from 1, and the options that help.
     """
-    like = options.pop("like", None)
+    like: Any = options.pop("like", None)
     if isinstance(like, list | tuple | range | np.ndarray) or _is(like, "polars", "Series"):
         like = {"time": like}
     elif _is(like, "pandas", "Index") or (
         _is(like, "pandas", "Series") and like.index.dtype.kind not in "mM"
-    ):  # noqa: B009
-        like = sys.modules["pandas"].DataFrame({"time": getattr(like, "array")})  # noqa: B009
+    ):
+        like = sys.modules["pandas"].DataFrame({"time": like.array})
     return _call("resample", [table], options, like)
 
 
