@@ -113,6 +113,16 @@ std::unique_ptr<Reader> open_file(const std::string& path, const FileFormat& for
   return std::make_unique<FileReader>(path, format, settings, options, reporter);
 }
 
+std::vector<StreamInfo> list_streams(const std::string& path, const FileFormat& format,
+                                     const Settings& settings) {
+  if (!format.list_streams) return {};
+  FileSource source(path);
+  HeldWarnings unheard;  // Reading a stream gives them again.
+  ReadContext context{source, unheard, ReadHint::table, allocate_bytes};
+  context.name = path;
+  return format.list_streams(settings, context);
+}
+
 void warn_of_other_times(const Schema& input, const Schema& found, Reporter& reporter) {
   if (found.time.is_unit_in_doubt)
     reporter.warn(Code::guessed, "its times state no unit, and are read in {}; `time-unit` settles it",

@@ -23,6 +23,10 @@ struct ReadOptions {
 std::unique_ptr<Reader> open_file(const std::string& path, const FileFormat& format, const Settings& settings,
                                   const ReadOptions& options, Reporter& reporter);
 
+// The streams of a file, or none if its format has no streams.
+std::vector<StreamInfo> list_streams(const std::string& path, const FileFormat& format,
+                                     const Settings& settings);
+
 // Reads a whole file that a property names, in the format of its extension and with default settings.
 // Errors and warnings start with `path`.
 Table load_table(const std::string& path, ReadHint hint, Reporter& reporter);

@@ -74,6 +74,7 @@ struct ReadContext {
   std::function<void(const PassthroughChunk&)> pass_on = [](const PassthroughChunk&) {};
   std::string name{};             // Of the file, where it has one.
   std::string usual_time_unit{};  // For a table whose numeric times state none.
+  std::optional<int64_t> axis{};  // The axis of an array to work along, if one was given.
 };
 
 // Turns the bytes of one file format into rows. Bad input throws Error with the place and the cause.

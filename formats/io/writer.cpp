@@ -4,6 +4,8 @@
 
 namespace sig {
 
+void ByteSink::seek(int64_t /*position*/) { throw Error("the output cannot seek; write to a file"); }
+
 void Writer::write(const Schema& schema, const Rows& rows) {
   const auto cell = holds_long_integers() ? std::nullopt : first_residual(rows);
   if (!cell) return write_rows(schema, rows);

@@ -18,6 +18,8 @@ class ByteSink {
   [[nodiscard]] virtual bool can_rewrite() const = 0;
   // Replaces the first bytes of the output. Later writes still append.
   virtual void rewrite_start(Bytes bytes) = 0;
+  // Makes later writes go on from byte `position`, which may lie past the end. Needs can_rewrite().
+  virtual void seek(int64_t position);
 };
 
 struct WriteContext {
@@ -27,6 +29,7 @@ struct WriteContext {
   bool may_lag = false;
   // The run may be killed at any time, so each Writer::write should leave a file that opens.
   bool is_live = false;
+  std::string path{};  // The file to create or replace, for a format with FileFormat::opens_paths.
 };
 
 // Turns rows into the bytes of one file format. A writer is created once the first schema is known.
