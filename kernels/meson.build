@@ -122,6 +122,8 @@ kernels_sources = files(
   'knn/match_options.cpp',
   'points/dense_rows.cpp',
   'points/search_plan.cpp',
+  'plan/fft_plan.cpp',
+  'plan/polynomial_weights.cpp',
 )
 
 # Highway includes each of these again for every instruction set, so they cannot share a unity file.
@@ -131,6 +133,8 @@ kernels_vector_sources = files(
   'cpu/copy.cpp',
   'cpu/deform.cpp',
   'cpu/fir.cpp',
+  'cpu/fir_fft.cpp',
+  'cpu/fir_polynomial.cpp',
   'cpu/knn_bins.cpp',
   'cpu/knn_scan.cpp',
   'cpu/knn_tree.cpp',

@@ -67,11 +67,7 @@ class CpuBackend : public Backend {
     } else if (const auto* resample_task = std::get_if<ResampleTask>(&job.task)) {
       run_resample(*resample_task, job, result.as<T>().data(), job_stats);
     } else if (const auto* filter = std::get_if<FirTask>(&job.task)) {
-      job_stats.needs_mending =
-          fir(threads_, FirJob<T>{filter->shape,
-                                  {job.input[0].as<const T>(), job.input[1].as<const T>()},
-                                  filter->weights.as<const T>().data(),
-                                  result.as<T>().data()});
+      job_stats.needs_mending = run_filter(*filter, job, result.as<T>().data());
     } else if (const auto* deform_task = std::get_if<DeformTask>(&job.task)) {
       deform(threads_, *deform_task, job.input[1].as<const T>().data(), result.as<T>().data());
     } else {
@@ -96,6 +92,16 @@ class CpuBackend : public Backend {
     }
     job.input = {Bytes{}, joined};
     job.input_scalar = scalar;
+  }
+
+  template <class T>
+  bool run_filter(const FirTask& task, const Job& job, T* output) {
+    const FirJob<T> filter{task.shape,
+                           {job.input[0].as<const T>(), job.input[1].as<const T>()},
+                           task.weights.as<const T>().data(),
+                           output};
+    if (task.form == FilterForm::fft) return fir_fft(&threads_, filter, *task.fft, task.lead);
+    return task.form == FilterForm::polynomial ? fir_polynomial(&threads_, filter) : fir(&threads_, filter);
   }
 
   template <class T>

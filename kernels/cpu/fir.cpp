@@ -156,13 +156,13 @@ class Narrow {
 
 // Divides `items` equal parts of a job among the threads. Returns whether `run` returned true for any.
 template <class Run>
-bool run_items(Threads& threads, const FirShape& shape, int64_t items, const Run& run) {
+bool run_items(Threads* threads, const FirShape& shape, int64_t items, const Run& run) {
   // Threads that wait for the next job spin, which would cost a live stream more than its small jobs do.
   constexpr int64_t kLeastTerms = 3'000'000;
   const int64_t terms = shape.blocks() * kFirBlock * 2 * shape.half * shape.channels;
   std::atomic<bool> is_spoiled = false;
   // Two multiply-adds take about as long as the copy of a byte.
-  share(terms < kLeastTerms ? nullptr : &threads, items, terms / items / 2, [&](int64_t first, int64_t end) {
+  share(terms < kLeastTerms ? nullptr : threads, items, terms / items / 2, [&](int64_t first, int64_t end) {
     for (int64_t item = first; item < end; ++item) {
       if (run(item)) is_spoiled.store(true, std::memory_order_relaxed);
     }
@@ -171,7 +171,7 @@ bool run_items(Threads& threads, const FirShape& shape, int64_t items, const Run
 }
 
 template <class T>
-bool fir_any(Threads& threads, const FirJob<T>& job) {
+bool fir_any(Threads* threads, const FirJob<T>& job) {
   const FirShape& shape = job.shape;
   if (shape.channels >= static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<T>()))) {
     const Strips<T> strips(job);
@@ -187,8 +187,8 @@ bool fir_any(Threads& threads, const FirJob<T>& job) {
   });
 }
 
-bool fir_f32(Threads& threads, const FirJob<float>& job) { return fir_any(threads, job); }
-bool fir_f64(Threads& threads, const FirJob<double>& job) { return fir_any(threads, job); }
+bool fir_f32(Threads* threads, const FirJob<float>& job) { return fir_any(threads, job); }
+bool fir_f64(Threads* threads, const FirJob<double>& job) { return fir_any(threads, job); }
 
 }  // namespace sig::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -199,8 +199,8 @@ namespace sig::cpu {
 HWY_EXPORT(fir_f32);
 HWY_EXPORT(fir_f64);
 
-bool fir(Threads& threads, const FirJob<float>& job) { return HWY_DYNAMIC_DISPATCH(fir_f32)(threads, job); }
-bool fir(Threads& threads, const FirJob<double>& job) { return HWY_DYNAMIC_DISPATCH(fir_f64)(threads, job); }
+bool fir(Threads* threads, const FirJob<float>& job) { return HWY_DYNAMIC_DISPATCH(fir_f32)(threads, job); }
+bool fir(Threads* threads, const FirJob<double>& job) { return HWY_DYNAMIC_DISPATCH(fir_f64)(threads, job); }
 
 }  // namespace sig::cpu
 #endif

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "kernels/base/threads.h"
-#include "kernels/plan/fir_view.h"
+#include "kernels/plan/fft_plan.h"
 
 namespace sig::cpu {
 
@@ -24,8 +24,13 @@ struct FirJob {
   }
 };
 
-// Runs the filter. Returns whether any result is NaN or infinite.
-bool fir(Threads& threads, const FirJob<float>& job);
-bool fir(Threads& threads, const FirJob<double>& job);
+// A kernel for each FilterForm. Each returns whether any result is NaN or infinite. `threads` may be null.
+bool fir(Threads* threads, const FirJob<float>& job);
+bool fir(Threads* threads, const FirJob<double>& job);
+// `plan` and `lead` are as in FirTask.
+bool fir_fft(Threads* threads, const FirJob<float>& job, const FftPlan& plan, int64_t lead);
+bool fir_fft(Threads* threads, const FirJob<double>& job, const FftPlan& plan, int64_t lead);
+bool fir_polynomial(Threads* threads, const FirJob<float>& job);
+bool fir_polynomial(Threads* threads, const FirJob<double>& job);
 
 }  // namespace sig::cpu

@@ -4,7 +4,9 @@
 #include <list>
 
 #include "kernels/base/threads.h"
+#include "kernels/plan/fft_plan.h"
 #include "kernels/plan/fir_weights.h"
+#include "kernels/plan/polynomial_weights.h"
 
 namespace sig {
 namespace {
@@ -22,34 +24,37 @@ int64_t period_of(const Rational& step, int64_t most_blocks) {
   return period <= most_blocks ? static_cast<int64_t>(period) : 0;
 }
 
+struct FilterTables {
+  std::tuple<FilterDesign, Rational, Scalar, int> key;  // With the phase, and the lanes of a vector.
+  Bytes weights;
+  std::shared_ptr<const FftPlan> fft;
+};
+
 // The last few tables that repeat. For a short signal a table takes far longer to make than to use.
 class RecentTables {
  public:
-  using Key = std::tuple<Rational, double, double, double, Rational, Scalar>;
-
-  Bytes find(const Key& key) {
+  // Sets the tables of `wanted` if its key is known.
+  void find(FilterTables& wanted) {
     const std::lock_guard lock(mutex_);
-    const auto found = std::ranges::find(tables_, key, &std::pair<Key, Bytes>::first);
-    if (found == tables_.end()) return {};
+    const auto found = std::ranges::find(tables_, wanted.key, &FilterTables::key);
+    if (found == tables_.end()) return;
     tables_.splice(tables_.begin(), tables_, found);
-    return found->second;
+    wanted = *found;
   }
 
-  void keep(const Key& key, const Bytes& table) {
-    if (table.size > kMostBytes) return;
-    const Bytes copy = allocate_bytes(table.size);
-    std::copy_n(table.data, table.size, copy.data);
+  void keep(const FilterTables& made) {
+    if (made.weights.size > kMostBytes) return;
     const std::lock_guard lock(mutex_);
-    tables_.emplace_front(key, copy);
+    tables_.push_front(made);
     if (tables_.size() > kMostTables) tables_.pop_back();
   }
 
  private:
   static constexpr size_t kMostBytes = 2 << 20;
-  static constexpr size_t kMostTables = 8;
+  static constexpr size_t kMostTables = 16;
 
   std::mutex mutex_;
-  std::list<std::pair<Key, Bytes>> tables_;
+  std::list<FilterTables> tables_;
 };
 
 }  // namespace
@@ -65,49 +70,67 @@ FirPlan::FirPlan(const FilterDesign& design, const Rational& start, int64_t chan
       threads_(threads),
       half_(design.half()),
       span_(2 * half_ + static_cast<int>((design.step * (kFirBlock - 1)).ceil())),
+      unit_(design.form == FilterForm::fft ? FftShape(design).outputs() : kFirBlock),
+      unit_span_(design.form == FilterForm::fft ? FftShape(design).rows() : span_),
       sinc_(design, scalar, span_ - 2 * half_ + kFirBlock),
       most_blocks_(blocks_in(kThreadsTableBytes * (threads != nullptr ? std::min(threads->count(), 32) : 4),
                              span_, scalar)),
-      period_(period_of(design.step, blocks_in(kMostTableBytes, span_, scalar))) {}
+      period_(design.form == FilterForm::polynomial
+                  ? 1
+                  : period_of(design.step, blocks_in(kMostTableBytes, span_, scalar))) {}
 
 int64_t FirPlan::first_row(int64_t output_row) const {
-  return clock_.from(output_row / kFirBlock * kFirBlock).whole - half_ + 1;
+  return clock_.from(output_row / unit_ * unit_).whole - half_ + 1;
 }
 
 int64_t FirPlan::first_needing(int64_t row) const {
-  const int64_t first = std::max<int64_t>(clock_.first_from(Int128{row} - span_ + half_), 0);
-  return std::min(first / kFirBlock + (first % kFirBlock > 0 ? 1 : 0), INT64_MAX / kFirBlock) * kFirBlock;
+  const int64_t first = std::max<int64_t>(clock_.first_from(Int128{row} - unit_span_ + half_), 0);
+  return std::min(first / unit_ + (first % unit_ > 0 ? 1 : 0), INT64_MAX / unit_) * unit_;
+}
+
+FirShape FirPlan::shape_of(int64_t first, int64_t end) const {
+  const int64_t block = first / kFirBlock;
+  FirShape shape{channels_,
+                 half_,
+                 span_,
+                 clock_.from(block * kFirBlock),
+                 static_cast<int>(first % kFirBlock),
+                 end - first,
+                 period_,
+                 period_ > 0 ? block % period_ : 0};
+  shape.positions.whole -= first_row(first);
+  if (period_ == 0) shape.table_blocks = shape.blocks();
+  return shape;
 }
 
 FirTask FirPlan::task(int64_t first, int64_t end) {
-  const int64_t block = first / kFirBlock;
-  FirShape shape{
-      channels_,   half_,   span_, clock_.from(block * kFirBlock), static_cast<int>(first % kFirBlock),
-      end - first, period_, 0};
-  shape.positions.whole = half_ - 1;
-  if (period_ == 0) {
-    shape.table_blocks = shape.blocks();
-    return {shape, make_weights(block, shape.blocks())};
-  }
-  if (table_.size == 0) table_ = repeating_table();
-  shape.first_in_table = block % period_;
-  return {shape, table_};
+  const FirShape shape = shape_of(first, end);
+  if (period_ == 0) return {shape, make_weights(first / kFirBlock, shape.blocks(), allocate_)};
+  if (table_.size == 0) load_tables();
+  return {shape, table_, false, design_.form, fft_, first % unit_ - shape.skipped};
 }
 
-Bytes FirPlan::repeating_table() {
+void FirPlan::load_tables() {
   static auto* const recent = new RecentTables;  // Never destroyed, like the pool that its memory comes from.
-  const RecentTables::Key key{design_.step, design_.pass_edge, design_.stop_edge, design_.decibels, phase_,
-                              scalar_};
-  const Bytes known = recent->find(key);
-  Bytes table = known.size > 0 ? allocate_(known.size) : make_weights(0, period_);
-  if (known.size == 0) recent->keep(key, table);
-  std::copy_n(known.data, known.size, table.data);
-  return table;
+  const int lanes = vector_lanes(scalar_);
+  FilterTables tables{{design_, phase_, scalar_, lanes}, {}, {}};
+  recent->find(tables);
+  if (tables.weights.size == 0) {
+    tables.weights = design_.form == FilterForm::polynomial ? make_polynomial_weights(design_, scalar_)
+                                                            : make_weights(0, period_, allocate_bytes);
+    if (design_.form == FilterForm::fft)
+      tables.fft =
+          std::make_shared<FftPlan>(FftShape(design_), shape_of(0, 1), tables.weights, scalar_, lanes);
+    recent->keep(tables);
+  }
+  table_ = allocate_(tables.weights.size);
+  std::copy_n(tables.weights.data, table_.size, table_.data);
+  fft_ = tables.fft;
 }
 
-Bytes FirPlan::make_weights(int64_t first_block, int64_t blocks) {
+Bytes FirPlan::make_weights(int64_t first_block, int64_t blocks, const Allocate& allocate) {
   const size_t block_bytes = size_of(scalar_) * span_ * kFirBlock;
-  Bytes table = allocate_(blocks * block_bytes);
+  Bytes table = allocate(blocks * block_bytes);
   const Progression at = clock_.from(first_block * kFirBlock);
   sinc_.prepare(at, blocks * kFirBlock);
   cpu::share(threads_, blocks, block_bytes, [&](int64_t first, int64_t end) {

@@ -12,13 +12,19 @@ namespace cpu {
 class Threads;
 }
 
+struct FftPlan;
+
 // Runs one FIR filter over a window that holds every input row of the job's blocks (see fir_view.h).
 struct FirTask {
   FirShape shape;
-  Bytes weights;  // In the scalar that the job computes in.
+  Bytes weights;  // In the scalar that the job computes in. For polynomials, see polynomial_weights.h.
   // Set if another filter follows. A gap that falls between two outputs then makes the second output missing,
   // so that the next filter still sees the gap.
   bool marks_gaps = false;
+  FilterForm form = FilterForm::direct;
+  // For FilterForm::fft. The window holds all rows of the outputs' frames, as far as the signal has them.
+  std::shared_ptr<const FftPlan> fft = {};
+  int64_t lead = 0;  // How many outputs of its frame come before the first block.
 };
 
 // Makes the tasks and weights of one FIR filter, whose output row n lies at input row `start` + n·step.
@@ -28,8 +34,10 @@ class FirPlan {
           Allocate allocate, cpu::Threads* threads = nullptr);
 
   [[nodiscard]] const Clock& clock() const { return clock_; }
+  // The outputs that are computed together: a block, or for an FFT a frame. The comments below say block.
+  [[nodiscard]] int unit() const { return unit_; }
   // The block that contains `output_row` reads span() input rows, starting at first_row(output_row).
-  [[nodiscard]] int span() const { return span_; }
+  [[nodiscard]] int span() const { return unit_span_; }
   [[nodiscard]] int64_t first_row(int64_t output_row) const;
   // Returns the first output row of the first block that reads input row `row` or any later row.
   [[nodiscard]] int64_t first_needing(int64_t row) const;
@@ -40,8 +48,9 @@ class FirPlan {
   FirTask task(int64_t first, int64_t end);
 
  private:
-  Bytes repeating_table();
-  Bytes make_weights(int64_t first_block, int64_t blocks);
+  void load_tables();
+  [[nodiscard]] FirShape shape_of(int64_t first, int64_t end) const;
+  Bytes make_weights(int64_t first_block, int64_t blocks, const Allocate& allocate);
 
   FilterDesign design_;
   Rational phase_;  // The fraction of `start`.
@@ -52,10 +61,13 @@ class FirPlan {
   cpu::Threads* threads_;
   int half_;
   int span_;
+  int unit_;
+  int unit_span_;
   SincWeights sinc_;
   int64_t most_blocks_;  // The most blocks in a task whose weights do not repeat.
   int64_t period_;       // Blocks after which the weights repeat; 0 if they are too many to keep.
   Bytes table_;
+  std::shared_ptr<const FftPlan> fft_;
 };
 
 }  // namespace sig

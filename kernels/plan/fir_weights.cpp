@@ -55,6 +55,8 @@ void lay_out_blocks(const SincWeights& sinc, Progression at, int span, int64_t b
   }
 }
 
+int count_lanes(Scalar scalar) { return scalar == Scalar::f32 ? HWY_LANES(float) : HWY_LANES(double); }
+
 }  // namespace sig::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -63,8 +65,13 @@ namespace sig {
 namespace cpu {
 
 HWY_EXPORT(lay_out_blocks);
+HWY_EXPORT(count_lanes);
+
+int lanes_now(Scalar scalar) { return HWY_DYNAMIC_DISPATCH(count_lanes)(scalar); }
 
 }  // namespace cpu
+
+int vector_lanes(Scalar scalar) { return cpu::lanes_now(scalar); }
 
 void lay_out_weights(const SincWeights& sinc, Progression at, int span, int64_t blocks, std::byte* to) {
   using namespace cpu;  // NOLINT(google-build-using-namespace): Highway's macro takes a plain name.

@@ -52,9 +52,25 @@ std::pair<int, double> split(double fraction, int phases) {
 
 // Kaiser's estimate of the length, plus 1 because it is too low for short filters.
 int FilterDesign::half() const {
-  return static_cast<int>(
-             std::ceil((decibels - 7.95) / (2.285 * 4 * std::numbers::pi * (stop_edge - pass_edge)))) +
-         1;
+  const int rows = static_cast<int>(std::ceil((decibels - 7.95) /
+                                              (2.285 * 4 * std::numbers::pi * (stop_edge - pass_edge)))) +
+                   1;
+  return form == FilterForm::polynomial ? std::max((rows + 3) / 4 * 4, 8) : rows;  // Whole vectors of taps.
+}
+
+std::vector<double> FilterDesign::weights(double fraction) const {
+  const int reach = half();
+  const double beta = 0.1102 * (decibels - 8.7);
+  std::vector<double> all;
+  for (int i = 0; i < 2 * reach; ++i) {
+    const double distance = i - (reach - 1) - fraction;
+    const double angle = 2 * std::numbers::pi * ((pass_edge + stop_edge) / 2) * distance;
+    const double window = bessel(beta * beta / 4 * (1 - distance * distance / (reach * reach)));
+    all.push_back((angle == 0 ? 1 : std::sin(angle) / angle) * window);
+  }
+  const double scale = 1 / std::reduce(all.begin(), all.end());
+  for (double& weight : all) weight *= scale;
+  return all;
 }
 
 std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split split) {
@@ -69,15 +85,24 @@ std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split s
     step = step / divisor;
   }
   const double nyquist = 0.5 / std::max(step.to_double(), 1.0);
-  cascade.push_back({step, promise.band * nyquist, nyquist, promise.decibels});
+  const bool is_simple = step.num() <= 3 && step.den() <= 4;
+  if (split != Split::by_fft || is_simple) {
+    const FilterForm form = split == Split::by_fft ? FilterForm::fft : FilterForm::direct;
+    cascade.push_back({step, promise.band * nyquist, nyquist, promise.decibels, form});
+    return cascade;
+  }
+  // The sharp filter leaves the band oversampled at least twice, so the last need only remove its images. It
+  // has an output on every input row, which keeps the ends of a column exact.
+  const int up = step < 2 ? 2 : 1;
+  cascade.push_back({Rational(1, up), promise.band * nyquist, nyquist, promise.decibels, FilterForm::fft});
+  cascade.push_back({step * up, nyquist / up, 1 - nyquist / up, promise.decibels + 6,
+                     FilterForm::polynomial});
   return cascade;
 }
 
 // With n phases per zero crossing, cubic interpolation has an error of about 2.3 / n^4.
 SincWeights::SincWeights(const FilterDesign& design, Scalar scalar, int margin)
-    : half_(design.half()),
-      cutoff_((design.pass_edge + design.stop_edge) / 2),
-      beta_(0.1102 * (design.decibels - 8.7)),
+    : design_(design),
       phases_(static_cast<int>(std::ceil((design.decibels > 150 ? 512 : 128) * 2 * design.stop_edge))),
       scalar_(scalar),
       margin_(margin),
@@ -87,18 +112,10 @@ SincWeights::SincWeights(const FilterDesign& design, Scalar scalar, int margin)
 void SincWeights::tabulate(int phase) {
   std::vector<std::byte>& bytes = table_[phase + 1];
   if (!bytes.empty()) return;
-  std::vector<double> weights;
-  for (int i = 0; i < 2 * half_; ++i) {
-    const double distance = i - (half_ - 1) - static_cast<double>(phase) / phases_;
-    const double angle = 2 * std::numbers::pi * cutoff_ * distance;
-    const double window = bessel(beta_ * beta_ / 4 * (1 - distance * distance / (half_ * half_)));
-    weights.push_back((angle == 0 ? 1 : std::sin(angle) / angle) * window);
-  }
-  const double scale = 1 / std::reduce(weights.begin(), weights.end());
-  bytes.resize(size_of(scalar_) * 2 * (half_ + margin_));
+  const std::vector<double> weights = design_.weights(static_cast<double>(phase) / phases_);
+  bytes.resize(size_of(scalar_) * (weights.size() + 2 * static_cast<size_t>(margin_)));
   const auto fill = [&]<class T>(T) {
-    std::ranges::transform(weights, reinterpret_cast<T*>(bytes.data()) + margin_,
-                           [&](double weight) { return static_cast<T>(weight * scale); });
+    std::ranges::copy(weights, reinterpret_cast<T*>(bytes.data()) + margin_);
   };
   scalar_ == Scalar::f32 ? fill(float{}) : fill(double{});
   --untabled_;

@@ -41,7 +41,9 @@ FirStage::FirStage(const StreamContext& context, Schema schema, const FilterDesi
       window_(context, schema_.row_bytes(), allocator_of(context.output)),
       half_(design.half()),
       margin_(reflected_rows(design)),
-      least_bytes_(least_window(context, schema_.row_bytes() * plan_.span(), gathers)) {}
+      least_bytes_(plan_.unit() == kFirBlock
+                       ? least_window(context, schema_.row_bytes() * plan_.span(), gathers)
+                       : 0) {}
 
 void FirStage::start(int64_t first, int64_t end) {
   window_.clear();
@@ -105,16 +107,24 @@ void FirStage::finish(int64_t end) {
 }
 
 bool FirStage::emit_until(int64_t end) {
-  const int64_t rows = std::max<int64_t>(rows_per_job(schema_.columns * schema_.type.parts *
-                                                      std::max(size_of(schema_.type.scalar), sizeof(float))),
-                                         3 * plan_.span());
-  const int64_t most = std::min(rows, plan_.most_outputs());
+  const size_t row_bytes =
+      schema_.columns * schema_.type.parts * std::max(size_of(schema_.type.scalar), sizeof(float));
+  const int64_t unit = plan_.unit();
+  const bool has_frames = unit > kFirBlock;
+  const int64_t rows = std::max<int64_t>(rows_per_job(row_bytes), (has_frames ? 1 : 3) * plan_.span());
+  int64_t most = std::min(rows, plan_.most_outputs());
+  // An FFT is quick enough to wait for memory, so its results should still be cached when they are read.
+  if (has_frames && threads_ != nullptr)
+    most = std::min(most, threads_->count() * int64_t{128 << 10} / static_cast<int64_t>(row_bytes));
+  most = std::max(most, unit);
   for (end = std::min(end, end_); next_ < end;) {
     const int64_t first_row = plan_.first_row(next_);
-    const int64_t stop =
-        std::min({end, (next_ + most) / kFirBlock * kFirBlock, plan_.first_needing(first_row + rows)});
-    if (!emit_(plan_.task(next_, stop), window_.values(first_row, plan_.first_row(stop - 1) + plan_.span()),
-               next_))
+    const int64_t stop = std::min({end, (next_ + most) / unit * unit, plan_.first_needing(first_row + rows)});
+    // A frame may reach beyond the ends of the signal and their reflections.
+    const int64_t low = std::max(first_row, window_.first());
+    FirTask task = plan_.task(next_, stop);
+    task.shape.positions.whole -= low - first_row;
+    if (!emit_(std::move(task), window_.values(low, plan_.first_row(stop - 1) + plan_.span()), next_))
       return false;
     next_ = stop;
   }

@@ -23,6 +23,7 @@ struct ResampleOptions {
   std::vector<ColumnChoice> column_methods;
   Quality quality = Quality::high;
   bool expects_holes = true;  // Whether sinc should find a column's edges to the row, which is slower.
+  bool is_array = false;      // Whether a column's bits must not depend on the number of columns.
   Ends ends = Ends::natural;
   bool labels_end = false;
   bool averages_long_steps = true;  // Whether `auto` may choose `average`.

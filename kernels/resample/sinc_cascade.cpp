@@ -4,6 +4,7 @@
 
 #include "kernels/base/threads.h"
 #include "kernels/cpu/scan.h"
+#include "kernels/plan/fft_plan.h"
 #include "kernels/resample/hole_filler.h"
 #include "kernels/resample/reach.h"
 #include "kernels/resample/stamped_regularizer.h"
@@ -17,8 +18,20 @@ namespace {
 double rows_held(const std::vector<FilterDesign>& cascade) {
   double rows = 0;
   for (const FilterDesign& design : cascade)
-    rows = (rows + design.half() + 3) / design.step.to_double() + kFirBlock;
+    rows = design.form == FilterForm::fft
+               ? (rows + FftShape(design).rows() - design.half()) / design.step.to_double()
+               : (rows + design.half() + 3) / design.step.to_double() + kFirBlock;
   return rows;
+}
+
+// An FFT's frames hold thousands of rows back: too long for a live stream, and too much for very wide rows or
+// for each of a table's groups.
+Split stream_split(const StreamContext& context, const Schema& input, const ResampleOptions& options) {
+  constexpr int64_t kMostFftColumns = 512;
+  const Split split = split_for(input, options, context.is_asynchronous);
+  const bool is_signal = input.time.timing != Timing::stamped && !input.is_text && input.sample_rows == 0;
+  const bool has_room = input.columns <= kMostFftColumns || options.is_array;
+  return split == Split::least_work && is_signal && has_room && !context.is_live ? Split::by_fft : split;
 }
 
 }  // namespace
@@ -60,13 +73,18 @@ double sinc_delay(const Schema& input, Quality quality, double usual_step, doubl
   return std::max(delay + reach_of(Method::spline, Scalar::f64) * usual_step, kUsualSteps * usual_step);
 }
 
+// The frames of an FFT reach as far back as ahead, and further than the filters of any other cascade.
+double sinc_reach(const Rational& step, Quality quality) {
+  return rows_held(design_cascade(step, quality, Split::by_fft)) * step.to_double();
+}
+
 SincCascade::SincCascade(const StreamContext& context, const Schema& input, const ResampleOptions& options,
                          const Tracks& tracks, const UniformTimes& output_times, const Steps& steps,
                          bool is_alone, OutputStage& output_stage)
     : context_(context),
       input_(input),
       quality_(options.quality),
-      split_(split_for(input, options, context.is_asynchronous)),
+      split_(stream_split(context, input, options)),
       output_times_(output_times),
       is_alone_(is_alone),
       output_stage_(output_stage),

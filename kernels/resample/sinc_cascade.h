@@ -21,6 +21,9 @@ std::vector<Rational> filter_starts(std::span<const FilterDesign> cascade, Ratio
 
 // About how long sinc holds a row back. The result and both steps are in any one unit of time.
 double sinc_delay(const Schema& input, Quality quality, double usual_step, double new_step);
+// About how many regular rows on either side can change the bits of an output, at one output for `step` rows.
+double sinc_reach(const Rational& step, Quality quality);
+
 
 // The method sinc: a cascade of low-pass filters over regular rows.
 class SincCascade {

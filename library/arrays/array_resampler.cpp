@@ -16,7 +16,7 @@ int64_t columns_of(const Array& values) {
 // and then a group must be narrow for the caches to hold long runs of each column.
 int64_t group_width(const Array& values) {
   const bool has_whole_rows = values.part(0, {0, 1}).is_dense();
-  return has_whole_rows ? 16384 : std::clamp<int64_t>((1 << 17) / (values.shape[0] + 1), 32, 4096);
+  return has_whole_rows ? 2048 : std::clamp<int64_t>((1 << 17) / (values.shape[0] + 1), 32, 4096);
 }
 
 }  // namespace

@@ -19,13 +19,13 @@ double longest_step(const Schema& schema, const ResampleOptions& options, double
 }
 
 // How many rows on either side of an output can change it.
-double margin_of(const Schema& schema, const ResampleOptions& options, double new_step) {
+double margin_of(const Schema& schema, const ResampleOptions& options, const UniformTimes& times) {
+  const double new_step = times.mean_step();
   const double step = longest_step(schema, options, new_step);
   const bool is_filter = options.method == Method::sinc;
   // A spline may fill its missing cells from as many samples again, and sinc fills them by a spline.
   const int samples = 2 * reach_of(is_filter ? Method::spline : options.method, Scalar::f64);
-  // A filter's reach differs a little with the way that its cascade is split.
-  const double filter = is_filter ? 2 * sinc_delay(schema, options.quality, 1, new_step) : 0;
+  const double filter = is_filter ? 1.5 * sinc_reach(times.step(), options.quality) : 0;
   return filter + 2 * new_step + std::max<double>(samples, kUsualSteps) * step + 2;
 }
 
@@ -62,7 +62,7 @@ SignalPiece plan_piece(const ResampleJob& job, ElementType type, int64_t length,
   const auto times = make_output_times(schema, options.target);
   times->start(0, is_bin(options.method));
   const auto margin = static_cast<int64_t>(
-      std::min(margin_of(schema, options, times->mean_step()), static_cast<double>(length)));
+      std::min(margin_of(schema, options, *times->uniform()), static_cast<double>(length)));
   const auto row_of = [&](int64_t index) {
     return std::clamp<int64_t>(times->position(all->first + index).whole, 0, length);
   };
@@ -78,10 +78,11 @@ void check_columns_start_evenly(ArrayCall& call, const ResampleJob& job, const A
   const int64_t columns = values.count() / values.shape[0];
   const Schema schema = job.schema(values.type, 1);
   const ResampleOptions options = job.options(schema);
-  const double new_step = make_output_times(schema, options.target)->mean_step();
+  const auto times = make_output_times(schema, options.target);
+  const double new_step = times->mean_step();
   const double longest = longest_step(schema, options, new_step);
   if (options.max_gap || longest == 1) return;
-  const auto margin = static_cast<int64_t>(margin_of(schema, options, new_step));
+  const auto margin = static_cast<int64_t>(margin_of(schema, options, *times->uniform()));
   const bool is_last = piece.input.first + piece.input.count == length;
   const int64_t own_first = piece.input.first > 0 ? margin - static_cast<int64_t>(new_step) - 1 : 0;
   const int64_t own_end = is_last ? values.shape[0] : values.shape[0] - margin;

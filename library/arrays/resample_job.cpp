@@ -77,7 +77,7 @@ std::optional<IndexRange> ResampleJob::output_rows(int64_t length) const {
 
 std::unique_ptr<Stream> ResampleJob::make_stream(const Schema& schema, const StreamContext& context,
                                                  std::optional<int64_t> whole_start) {
-  operation_.set_whole_start(whole_start);
+  operation_.use_for_arrays(whole_start);
   return operation_.start(settings_, schema, context);
 }
 

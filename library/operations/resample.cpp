@@ -94,6 +94,7 @@ ResampleOptions ResampleOperation::options_for(const Settings& settings, const S
   ResampleOptions options = options_of(settings);
   if (settings.text("by") != "none") options.key = parse_key(settings.text("by"), input);
   Target& target = options.target;
+  options.is_array = is_array_;
   target.whole_start = whole_start_;
   fit_resample_options(settings, input, options);
   if (!settings.text("like").empty()) {

@@ -21,8 +21,11 @@ class ResampleOperation : public Operation {
 
   // What make_stream() asks of its resampler, apart from the output type.
   ResampleOptions options_for(const Settings& settings, const Schema& input, Reporter& reporter) const;
-  // As in Target, for the next stream.
-  void set_whole_start(std::optional<int64_t> knot) { whole_start_ = knot; }
+  // The next streams resample arrays. For `whole_start`, see Target.
+  void use_for_arrays(std::optional<int64_t> whole_start) {
+    is_array_ = true;
+    whole_start_ = whole_start;
+  }
 
   using ScanTimes = std::function<void(const Schema& input, Reporter&, const TakeRows&)>;
   // Reads the table of `like` in place of scan_times(), where it is no file.
@@ -30,6 +33,7 @@ class ResampleOperation : public Operation {
 
  private:
   ScanTimes scan_like_;
+  bool is_array_ = false;
   std::optional<int64_t> whole_start_;
 };
 

@@ -61,7 +61,7 @@ def check(values, lazy, *rates, in_pieces=True, **options):
 )
 @pytest.mark.parametrize("rate", [160, 700.1])
 def test_pieces_of_a_long_axis(method, rate, rng):
-    values = with_gaps(rng, (60_000, 6), rng.choice(["f4", "f8"]))
+    values = with_gaps(rng, (300_000 if method == "sinc" else 60_000, 6), rng.choice(["f4", "f8"]))
     check(values, chunked(values, rng), 441, rate, method=method)
 
 
@@ -69,8 +69,9 @@ def test_pieces_of_a_long_axis(method, rate, rng):
     "options",
     [
         {"rate": 40},
-        {"rate": 63, "quality": "best"},
+        {"rate": 147, "quality": "best"},
         {"rate": 441},
+        {"rate": 441, "origin": "0.001"},
         {"rate": 100, "max_gap": "20ms", "start": 10.001, "end": 400},
         {"rate": 100, "max_gap": "40ms", "method": "previous", "origin": "0.003"},
         {"rate": 7, "method": "average", "label": "end", "output_type": "f64"},
@@ -78,7 +79,7 @@ def test_pieces_of_a_long_axis(method, rate, rng):
     ids=str,
 )
 def test_pieces_with_options(options, rng):
-    values = with_gaps(rng, (240_000, 6))
+    values = with_gaps(rng, (600_000, 6))
     check(values, chunked(values, rng), 441, **options)
 
 
@@ -103,8 +104,8 @@ def test_a_sparse_column_is_refused_and_both_remedies_work(rng):
 
 
 def test_time_on_another_axis_and_empty_chunks(rng):
-    values = rng.normal(size=(3, 90_000, 2)).astype("f4")
-    check(values, da.from_array(values, chunks=(2, (0, 40_000, 0, 1, 49_999, 0), 1)), 3, 2, axis=1)
+    values = rng.normal(size=(3, 290_000, 2)).astype("f4")
+    check(values, da.from_array(values, chunks=(2, (0, 140_000, 0, 1, 149_999, 0), 1)), 3, 2, axis=1)
     check(values[:, :0], da.from_array(values[:, :0]), 3, 2, axis=-2, in_pieces=False)
 
 
