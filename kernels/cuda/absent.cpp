@@ -6,6 +6,7 @@
 #include "kernels/device_reference.h"
 #include "kernels/device_rows.h"
 #include "kernels/device_work.h"
+#include "kernels/gpu_figures.h"
 
 namespace sig {
 namespace {
@@ -58,6 +59,10 @@ Scalar survey_queries(void* /*cuda_stream*/, Scalar scalar, const Bytes& /*value
 }
 void queue_ratio_test(void* /*cuda_stream*/, double /*ratio*/, int /*k*/, const Bytes& /*results*/) {}
 size_t device_bytes_per_query(const SearchPlan& /*plan*/) { return 0; }
+
+std::optional<GpuFigures> figures_of_gpu(int /*device*/) { return std::nullopt; }
+
+size_t free_memory_of_gpu(int /*device*/) { return 0; }
 
 std::vector<std::string> describe_gpus() { return {fmt::format("cuda: no usable GPU: {}", kReason)}; }
 

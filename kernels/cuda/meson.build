@@ -101,5 +101,5 @@ foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn
   device_memory_sources += name in ['convert', 'strided_copy'] ? [kernels_sources[-1]] : []
 endforeach
 kernels_sources += files('backend.cpp', 'device_bytes.cpp', 'device_work.cpp', 'points.cpp', 'regrid.cpp',
-  'runtime.cpp', 'slot.cpp')
+  'runtime.cpp', 'slot.cpp', 'gpu_figures.cpp')
 kernels_sources += files('device_reference.cpp')

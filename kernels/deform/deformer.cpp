@@ -30,7 +30,9 @@ Rows without_moved_residuals(Rows rows, const PointColumns& columns) {
 }  // namespace
 
 RowCost deform_cost(const Schema& input, int neighbours) {
-  return {25e-9 * (neighbours + 1), 2 * static_cast<double>(input.row_bytes())};
+  return {.core_seconds = 25e-9 * (neighbours + 1),
+          .bytes = 2 * static_cast<double>(input.row_bytes()),
+          .is_f64 = true};
 }
 
 Deformer::Deformer(const StreamContext& context, const Schema& input, DeformOptions options)

@@ -95,8 +95,8 @@ std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split s
   // has an output on every input row, which keeps the ends of a column exact.
   const int up = step < 2 ? 2 : 1;
   cascade.push_back({Rational(1, up), promise.band * nyquist, nyquist, promise.decibels, FilterForm::fft});
-  cascade.push_back({step * up, nyquist / up, 1 - nyquist / up, promise.decibels + 6,
-                     FilterForm::polynomial});
+  cascade.push_back(
+      {step * up, nyquist / up, 1 - nyquist / up, promise.decibels + 6, FilterForm::polynomial});
   return cascade;
 }
 

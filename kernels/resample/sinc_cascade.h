@@ -24,7 +24,6 @@ double sinc_delay(const Schema& input, Quality quality, double usual_step, doubl
 // About how many regular rows on either side can change the bits of an output, at one output for `step` rows.
 double sinc_reach(const Rational& step, Quality quality);
 
-
 // The method sinc: a cascade of low-pass filters over regular rows.
 class SincCascade {
  public:

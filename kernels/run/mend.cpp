@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "kernels/plan/mended.h"
-#include "kernels/plan/strided_rows.h"
 #include "kernels/plan/polynomial_weights.h"
+#include "kernels/plan/strided_rows.h"
 
 namespace sig {
 namespace {

@@ -19,14 +19,16 @@ struct Signal {
   int to;
   int64_t columns;
   int64_t rows;
+  Quality quality = Quality::high;
 
   [[nodiscard]] std::string describe() const {
-    return fmt::format("sinc high, {} columns, {} to {} Hz", columns, from, to);
+    return fmt::format("sinc {}, {} columns, {} to {} Hz", quality == Quality::high ? "high" : "best",
+                       columns, from, to);
   }
 
   // Checks a row, unless it is near an end.
   void check(const float* values, int64_t row, double tolerance) const {
-    if (row < 200 || row > rows * to / from - 200) return;
+    if (row < 600 || row > rows * to / from - 600) return;
     for (int64_t column = 0; column < columns; ++column) {
       if (!(std::abs(values[column] - tone(row, column, to, from)) <= tolerance))
         throw Error("row {}, column {} is wrong", row, column);
@@ -72,6 +74,7 @@ void resample(const Signal& signal, const Rows& input, Backend& backend, Inspect
   ResampleOptions options;
   options.target.rate = signal.to;
   options.method = Method::sinc;
+  options.quality = signal.quality;
   CountedOutput output(backend, std::move(inspect));
   test::Notes notes;
   Resampler stream({output, notes, false, false, backend.threads()}, schema, options);
@@ -112,7 +115,8 @@ void beside_soxr(const Report& report, const Signal& signal, std::optional<doubl
 
   const int64_t out_rows = signal.rows * signal.to / signal.from;
   std::vector<float> output(out_rows * signal.columns);
-  const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+  const bool is_best = signal.quality == Quality::best;
+  const soxr_quality_spec_t quality = soxr_quality_spec(is_best ? SOXR_VHQ : SOXR_HQ, 0);
   // soxr is fastest on blocks that stay in the cache. One call for the whole signal takes up to twice as
   // long.
   const auto soxr = [&](int64_t block) {
@@ -136,7 +140,8 @@ void beside_soxr(const Report& report, const Signal& signal, std::optional<doubl
     const auto [ours, theirs] = in_turns([&] { return speed_of(signal, input, 1); },
                                          [&] { return millions / median_seconds([&] { soxr(block); }, 3); });
     signal.check(&output[out_rows / 2 * signal.columns], out_rows / 2, 2e-3);
-    report({signal.describe() + ", " + name, ours, "soxr HQ", theirs, "Minput/s", must, goal});
+    report({signal.describe() + ", " + name, ours, is_best ? "soxr VHQ" : "soxr HQ", theirs, "Minput/s", must,
+            goal});
   });
 }
 
@@ -172,13 +177,23 @@ void on_all_cores(const Report& report, const Signal& signal) {
 }  // namespace
 
 std::vector<Workload> sinc_workloads() {
-  static constexpr Signal kStereo{44100, 48000, 2, 2'646'000};
-  static constexpr Signal kSpeech{48000, 16000, 1, 5'760'000};
   static constexpr Signal kProbe{30000, 2500, 384, 60'000};
   return {{"C3",
            [](const Report& report) {
-             beside_soxr(report, kStereo, 1, 2);
-             beside_soxr(report, kSpeech, {}, 2);
+             beside_soxr(report, {48000, 16000, 1, 2'880'000}, 1.1, 2);
+             beside_soxr(report, {44100, 16000, 1, 2'646'000}, 1.1, 2);
+             beside_soxr(report, {16000, 48000, 1, 960'000}, 1.1, 2);
+             beside_soxr(report, {96000, 48000, 2, 1'920'000}, 1.1, 2);
+             beside_soxr(report, {44100, 48000, 2, 882'000}, 1.3, 2.5);
+           }},
+          {"C8",
+           [](const Report& report) {
+             beside_soxr(report, {48000, 48001, 2, 960'000}, 1, 1.5);
+             beside_soxr(report, {47999, 16000, 1, 2'879'940}, 1, 1.5);
+           }},
+          {"C9",
+           [](const Report& report) {
+             beside_soxr(report, {48000, 16000, 1, 2'880'000, Quality::best}, 0.9, 1.5);
            }},
           {"C4", [](const Report& report) { beside_soxr(report, kProbe, 2, 4); }},
           {"C7", [](const Report& report) { on_all_cores(report, kProbe); }}};

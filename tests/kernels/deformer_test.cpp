@@ -112,6 +112,19 @@ TEST(AutoBackend, TakesTheGpuOnlyForWorkThatRepaysItsStart) {
   EXPECT_TRUE(gpu_is_faster(deform_cost(schema_of({}, 3), 3), 100'000'000, 1));
 }
 
+TEST(AutoBackend, GoesByTheGpuThatIsThere) {
+  const GpuFigures slow_in_f64{8e12, 0.125e12, 0.2e12, 25e9};
+  const GpuFigures narrow_bus{67e12, 33e12, 3e12, 0.8e9};
+  const RowCost sinc = row_cost(Use::resample, Method::sinc, {Scalar::f32}, 1024);
+  const RowCost wide_sinc = row_cost(Use::resample, Method::sinc, {Scalar::f64}, 1024);
+  EXPECT_TRUE(gpu_is_faster(sinc, 10'000'000, 1, slow_in_f64));
+  EXPECT_TRUE(gpu_is_faster(wide_sinc, 60'000, 1));
+  EXPECT_FALSE(gpu_is_faster(wide_sinc, 60'000, 1, slow_in_f64));
+  EXPECT_FALSE(gpu_is_faster(sinc, 10'000'000, 1, narrow_bus));
+  EXPECT_GT(gpu_bytes_needed(row_cost(Use::resample, Method::sinc, {Scalar::f32}, 1 << 20)), 30e9);
+  EXPECT_LT(gpu_bytes_needed(sinc), 1e9);
+}
+
 TEST(AutoBackend, LeavesLightWorkOnAFileToTheCpu) {
   RowCost cost = row_cost(Use::regrid, Method::spline, {Scalar::f32}, 1024);
   EXPECT_TRUE(gpu_is_faster(cost, 10'000'000, 1));

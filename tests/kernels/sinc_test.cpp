@@ -178,6 +178,24 @@ TEST_P(Resample, SincKeepsAConstantExactToTheEnds) {
   }
 }
 
+// These signals are long enough for an FFT. A table of the same rows is summed directly.
+TEST_P(Resample, SincOfALongSignalEqualsThatOfATableForAnyCut) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    Dice dice(seed);
+    const auto [from, to] =
+        std::array{std::pair{3, 1}, {1, 4}, {3, 2}, {441, 480}, {47'999, 16'000}}.at(seed % 5);
+    const Scalar scalar = dice.pick({Scalar::f32, Scalar::f64});
+    const int64_t columns = dice.pick({1, 2, 3, 9});
+    ResampleCase c = sinc_case({scalar}, columns, from, to, dice.values(12'000 * columns, scalar));
+    c.options.quality = dice.pick({Quality::high, Quality::best});
+    if (seed >= 5) c.values[dice.from(2000, 11'000) * columns] = NAN;
+    const auto whole = run(c);
+    EXPECT_TRUE(bits_of(*whole) == bits_of(*run(c, dice.pick({50, 1500}), 1))) << seed;
+    c.schema.is_text = true;
+    EXPECT_TRUE(is_accurate(reals_of(*whole), reals_of(*run(c)), c.values, Scalar::f32)) << seed;
+  }
+}
+
 TEST_P(Resample, SincCopiesRowsAtEqualRateAndPhase) {
   const ResampleCase c = sinc_case({Scalar::f64}, 2, 10, 10, Dice(1).values(200, Scalar::f64));
   EXPECT_EQ(reals_of(*run(c, 7)), c.values);

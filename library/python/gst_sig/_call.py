@@ -18,7 +18,7 @@ def _export_out(out: Any, stream: int) -> object:
         return library.export(out, stream)
     if not isinstance(out, np.ndarray):
         raise Error(f"'out' must be an array that can be written to, not a {type(out).__name__}")
-    if not np.may_share_memory(library.export(out, stream), out) and out.size:  # type: ignore[call-overload]
+    if not np.may_share_memory(library.export(out, stream), out) and out.size:
         raise Error(
             "'out' must be in this machine's byte order, with strides that are multiples of its item size"
         )

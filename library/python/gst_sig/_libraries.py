@@ -52,7 +52,7 @@ class Library:
 
     def is_read_only(self) -> bool:
         """JAX's arrays are, though their capsules do not say so."""
-        return self._module.__name__.startswith("jax")
+        return bool(self._module.__name__.startswith("jax"))
 
     def empty(self, shape: tuple[int, ...], data_type: DataType) -> Any:
         raise NotImplementedError

@@ -65,7 +65,8 @@ def new_context(texts: Texts) -> "_core.Context":
 
 def borrow_context(key: tuple[str, Texts]) -> "_core.Context":
     """Takes the context of the last call with this function and options, so no other thread can use it."""
-    return _idle.pop(key, None) or new_context(key[1])
+    context = _idle.pop(key, None)
+    return new_context(key[1]) if context is None else context
 
 
 def return_context(key: tuple[str, Texts], context: "_core.Context") -> None:
