@@ -20,7 +20,9 @@ package_files = [
   'tables.py',
 ]
 
-python = import('python').find_installation(get_option('python'), required: get_option('wheel'))
+# Under pip, Meson takes pip's own Python whatever is named here.
+python_program = find_program(get_option('python'), 'python3', 'python')
+python = import('python').find_installation(python_program.full_path(), required: get_option('wheel'))
 # Meson would remember that python.dependency() had failed, even after the headers were installed.
 python_headers = python.found() ? python.get_variable('INCLUDEPY') : ''
 has_python_package = (python.found() and python.language_version().version_compare('>= 3.11')
