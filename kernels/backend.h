@@ -24,8 +24,38 @@ class Threads;
 struct ConvertTask {};
 
 struct RegridTask {
+  // Knots or a grid that the plan lacks, as RowPoints takes them. Integer knots need a job in f64.
+  struct Table {
+    Bytes bytes;
+    PointType type = PointType::f64;
+    bool is_shared = false;  // It holds one vector for all rows, and not one for each.
+  };
+  // The extents are those of the grid in the table before, from find_extents().
+  enum : uint8_t { knot_table, grid_table, extent_table, table_count };
+
   std::shared_ptr<const RegridPlan> plan;
   int64_t rows;
+  std::array<Table, table_count> tables = {};
+
+  [[nodiscard]] bool has_integer_knots() const { return !is_float(tables[knot_table].type); }
+
+  // Completes a view from the plan. `copy_of(table)` returns that table's address in the backend's memory.
+  template <class View, class CopyOf>
+  [[nodiscard]] View with_tables(View view, const CopyOf& copy_of) const {
+    const auto points = [&](size_t table, int64_t count) {
+      return RowPoints{copy_of(table), tables[table].type, tables[table].is_shared ? 0 : count};
+    };
+    if (tables[knot_table].bytes.size > 0) {
+      view.is_inline = false;
+      view.row_knots = points(knot_table, view.knots);
+    }
+    if (tables[grid_table].bytes.size > 0) {
+      view.has_own_grid = true;
+      view.row_grid = points(grid_table, view.queries);
+      view.grid = static_cast<const double*>(static_cast<const void*>(copy_of(extent_table)));
+    }
+    return view;
+  }
 };
 
 // Computes output rows from a window that holds every input row that they depend on.

@@ -124,6 +124,7 @@ kernels_sources = files(
   'points/search_plan.cpp',
   'plan/fft_plan.cpp',
   'plan/polynomial_weights.cpp',
+  'regrid/regrid_setup.cpp',
 )
 
 # Highway includes each of these again for every instruction set, so they cannot share a unity file.

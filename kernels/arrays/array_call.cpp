@@ -23,12 +23,12 @@ Array ArrayCall::allocate(ElementType type, Shape shape, int device) {
   return array;
 }
 
-void ArrayCall::copy_within(const Array& to, const Array& from) {
-  const bool converts = to.type != from.type;
+void ArrayCall::copy_within(const Array& to, const Array& from, Scaling scaling) {
+  const bool converts = to.type != from.type || !scaling.is_none();
   if (converts)
     narrowed_to_ = to.type.size() < from.type.size() || !is_float(to.type.element) ? to.type : narrowed_to_;
   if (to.device == kHost) {
-    return plan_copy(to, from, [&](const StridedCopy& piece) {
+    return plan_copy(to, from, scaling, [&](const StridedCopy& piece) {
       const Losses losses = cpu::copy_strided(piece, threads_);
       losses_.clipped += losses.clipped;
       losses_.missing += losses.missing;
@@ -39,7 +39,7 @@ void ArrayCall::copy_within(const Array& to, const Array& from) {
     device_losses_ = allocate({Element::u8}, {sizeof none});
     queue_copy(cuda_stream_, device_losses_.data, &none, sizeof none);
   }
-  plan_copy(to, from, [&](const StridedCopy& piece) {
+  plan_copy(to, from, scaling, [&](const StridedCopy& piece) {
     queue_copy(cuda_stream_, piece, reinterpret_cast<Losses*>(device_losses_.data));
   });
 }
@@ -57,6 +57,13 @@ Array ArrayCall::dense(const Array& array, ElementType type, int device) {
   if (array.type == type && array.device == device && array.is_dense()) return array;
   Array copied = allocate(type, array.shape, device);
   copy(copied, array);
+  return copied;
+}
+
+Array ArrayCall::scaled(const Array& array, ElementType type, Scaling scaling) {
+  if (scaling.is_none()) return dense(array, type);
+  Array copied = allocate(type, array.shape);
+  copy_within(copied, array, scaling);
   return copied;
 }
 

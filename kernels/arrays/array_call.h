@@ -35,6 +35,8 @@ class ArrayCall : public Reporter {
   // Returns `array` itself if it is dense, of `type` and on `device`, and else a copy that is.
   Array dense(const Array& array, ElementType type, int device);
   Array dense(const Array& array, ElementType type) { return dense(array, type, device_); }
+  // As dense(), with the numbers scaled. `array` is on device().
+  Array scaled(const Array& array, ElementType type, Scaling scaling);
 
   // Runs a job to its end, in order with the call's other work.
   JobStats run(Backend& backend, Job job) const;
@@ -43,7 +45,7 @@ class ArrayCall : public Reporter {
   void finish();
 
  private:
-  void copy_within(const Array& to, const Array& from);
+  void copy_within(const Array& to, const Array& from, Scaling scaling = {});
 
   int device_;
   void* cuda_stream_;

@@ -48,16 +48,18 @@ void run_in_pieces(StridedCopy copy, std::span<const StridedCopy::Axis> axes,
 
 }  // namespace
 
-void plan_copy(const Array& to, const Array& from, const std::function<void(const StridedCopy&)>& run) {
+void plan_copy(const Array& to, const Array& from, Scaling scaling,
+               const std::function<void(const StridedCopy&)>& run) {
   if (to.count() == 0) return;
   StridedCopy copy{};
   copy.from = from.data;
   copy.to = to.data;
   copy.from_element = from.type.element;
   copy.to_element = to.type.element;
+  copy.scaling = scaling;
   copy.unit = static_cast<int>(size_of(to.type.element));
   Axes axes = merged_axes(to, from);
-  if (from.type == to.type) widen_unit(copy, axes);
+  if (!copy.converts()) widen_unit(copy, axes);
   const auto densest = std::ranges::min_element(
       axes, {}, [](const auto& axis) { return axis.from == 0 ? INT64_MAX : std::abs(axis.from); });
   copy.is_transposing = axes.end() - densest > 1;

@@ -7,6 +7,7 @@ namespace sig {
 
 // Describes the copy of `from` to `to`, which have one shape and one device, to `run`: in one piece, unless
 // they have very many axes that cannot be merged.
-void plan_copy(const Array& to, const Array& from, const std::function<void(const StridedCopy&)>& run);
+void plan_copy(const Array& to, const Array& from, Scaling scaling,
+               const std::function<void(const StridedCopy&)>& run);
 
 }  // namespace sig

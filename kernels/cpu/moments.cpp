@@ -1,6 +1,5 @@
 #include "kernels/cpu/moments.h"
 
-#include <limits>
 #include <memory>
 
 #undef HWY_TARGET_INCLUDE
@@ -36,7 +35,7 @@ void solve_side(const Curve<Knot>& curve, int64_t begin, int64_t stop, int stage
 
 template <class Knot>
 void solve_sides(const Curve<Knot>& curve, int stages, double* moments, JobStats& job_stats) {
-  Knot shortest = std::numeric_limits<Knot>::max();
+  Knot shortest = curve.longest_step;
   Knot longest = 0;
   for (int64_t first = 0, end = 1; first < curve.count; first = end++) {
     for (; end < curve.count; ++end) {
@@ -54,6 +53,10 @@ void solve_on_ticks(const Curve<int64_t>& curve, int stages, double* moments, Jo
   solve_sides(curve, stages, moments, job_stats);
 }
 
+void solve_on_long_ticks(const Curve<__int128_t>& curve, int stages, double* moments, JobStats& job_stats) {
+  solve_sides(curve, stages, moments, job_stats);
+}
+
 void solve_on_reals(const Curve<double>& curve, int stages, double* moments, JobStats& job_stats) {
   solve_sides(curve, stages, moments, job_stats);
 }
@@ -65,10 +68,15 @@ HWY_AFTER_NAMESPACE();
 namespace sig::cpu {
 
 HWY_EXPORT(solve_on_ticks);
+HWY_EXPORT(solve_on_long_ticks);
 HWY_EXPORT(solve_on_reals);
 
 void solve_moments(const Curve<int64_t>& curve, int stages, double* moments, JobStats& job_stats) {
   HWY_DYNAMIC_DISPATCH(solve_on_ticks)(curve, stages, moments, job_stats);
+}
+
+void solve_moments(const Curve<__int128_t>& curve, int stages, double* moments, JobStats& job_stats) {
+  HWY_DYNAMIC_DISPATCH(solve_on_long_ticks)(curve, stages, moments, job_stats);
 }
 
 void solve_moments(const Curve<double>& curve, int stages, double* moments, JobStats& job_stats) {

@@ -39,7 +39,15 @@ template <class T>
 void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input, T* output, bool is_final,
                        JobStats& job_stats) {
   if (plan_ != task.plan) prepare<T>(task.plan);
-  RowsView<T> view = plan_->view(input, output, task.rows, plan_->knots().data(), plan_->queries().data());
+  const auto view_with = [&]<class Knot>(Knot) {
+    return task.with_tables(
+        plan_->view<Knot>(input, output, task.rows, plan_->knots().data(), plan_->queries().data()),
+        [&](size_t table) { return task.tables.at(table).bytes.data; });
+  };
+  if constexpr (std::is_same_v<T, double>) {
+    if (task.has_integer_knots()) return run_curves(threads, view_with(LongKnot{}), nullptr, job_stats);
+  }
+  RowsView<T> view = view_with(0.0);
   view.has_fast_path = true;  // So that only the flags decide which rows the general path takes.
   flags_.assign(task.rows, std::holds_alternative<std::monostate>(fast_) ? 1 : 0);
   if (const auto* picks = std::get_if<Picks<T>>(&fast_)) {
@@ -54,7 +62,7 @@ void RegridRunner::run(Threads& threads, const RegridTask& task, const T* input,
   const auto is_done = [this] { return std::memchr(flags_.data(), 1, flags_.size()) == nullptr; };
   if (task.rows == 0 || is_done()) return;
   if (const Method method = plan_->rule().method;
-      traits_of(method).has(MethodTraits::kCpuKernel) || method == Method::area) {
+      traits_of(method).has(MethodTraits::kCpuKernel) || (method == Method::area && !view.has_own_grid)) {
     if (!sorted_) sorted_.emplace(*plan_);
     regrid_curves(threads, *sorted_, view, flags_.data(), job_stats);
   }

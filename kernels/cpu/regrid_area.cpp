@@ -14,7 +14,7 @@ AreaWeights::AreaWeights(const RegridPlan& plan) : direction_(plan.knots()[0] < 
   std::vector<double> knots = plan.knots();
   if (direction_ < 0) std::ranges::reverse(knots);
   const int64_t count = std::ssize(knots);
-  const CellEdges edges{knots.data(), count};
+  const CellEdges<double> edges{knots.data(), count};
   for (size_t j = 0; j < plan.grid().size(); ++j) {
     const double low = plan.queries()[2 * j];
     const double high = plan.queries()[2 * j + 1];

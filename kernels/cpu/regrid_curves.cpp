@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <tuple>
+#include <utility>
 
 #include "kernels/base/bytes.h"
 #include "kernels/cpu/share_with_stats.h"
@@ -30,6 +32,7 @@ class RowWorker {
         is_cubic_(is_cubic(rule_.method)),
         columns_(sorted.columns.empty() ? nullptr : sorted.columns.data()),
         points_(sorted.points.empty() ? view.grid : sorted.points.data()),
+        queries_(view.queries),
         x_(doubles(1)),
         y_(doubles(kParts)),
         cubics_{doubles(is_cubic_ ? kParts : 0), doubles(is_cubic_ ? kParts : 0)},
@@ -56,6 +59,7 @@ class RowWorker {
     if (rule_.method == Method::spline) SplineFit<kParts>(curve, cubics_, spare_).run();
     out_ = view_.output + row * view_.queries * kParts;
     outside_ = 0;
+    if (view_.has_own_grid) sort_grid(row);
     if (!(rule_.method == Method::area ? average(curve) : interpolate_all())) return false;
     job_stats.outside += outside_;
     job_stats.uneven += rule_.method == Method::spline && longest / kMostStepRatio > shortest ? 1 : 0;
@@ -71,9 +75,11 @@ class RowWorker {
 
   void gather(int64_t row) {
     const int64_t knots = view_.knots;
-    const T* cells = view_.input + (view_.shared_knots != nullptr ? row : 2 * row + 1) * knots * kParts;
-    const bool is_whole = view_.shared_knots != nullptr ? widen<1>(view_.shared_knots, cells)
-                                                        : widen<kParts>(cells - knots * kParts, cells);
+    const T* cells = view_.values_of(row);
+    const RowPoints& own = view_.row_knots;
+    const bool is_whole = view_.is_inline              ? widen<kParts>(own.at<T>(row), cells)
+                          : own.type == PointType::f64 ? widen<1>(own.at<double>(row), cells)
+                                                       : widen<1>(own.at<float>(row), cells);
     count_ = is_whole ? knots : 0;
     for (int64_t i = 0, count = 0; !is_whole && i < knots; ++i) {
       const double knot = x_[count] = x_[i];
@@ -97,6 +103,36 @@ class RowWorker {
     for (int64_t i = 0; i < count; ++i) missing |= std::isnan(x[i] = knots[i * kStride]) ? -1 : 0;
     for (int64_t i = 0; i < count * kParts; ++i) missing |= std::isnan(y[i] = cells[i]) ? -1 : 0;
     return missing == 0;
+  }
+
+  // Puts the row's own grid points in rising order. A missing point is left out, and gets its result here.
+  void sort_grid(int64_t row) {
+    own_points_.resize(view_.queries);
+    bool rises = true;
+    double last = -DBL_MAX;
+    for (int64_t j = 0; j < view_.queries; ++j) {
+      Position<double> point{};
+      own_points_[j] = view_.row_grid.read(row, j, point) ? point.whole : NAN;
+      rises &= own_points_[j] >= std::exchange(last, own_points_[j]);
+    }
+    points_ = own_points_.data();
+    columns_ = nullptr;
+    queries_ = view_.queries;
+    if (rises) return;
+    std::vector<std::pair<double, int32_t>> pairs;
+    pairs.reserve(view_.queries);
+    for (int32_t j = 0; j < view_.queries; ++j) {
+      if (std::isnan(own_points_[j])) {
+        fill(j, j + 1, filled(NAN).part);
+      } else {
+        pairs.emplace_back(own_points_[j], j);
+      }
+    }
+    std::ranges::sort(pairs, {}, &std::pair<double, int32_t>::first);
+    queries_ = std::ssize(pairs);
+    own_columns_.resize(queries_);
+    for (int64_t j = 0; j < queries_; ++j) std::tie(own_points_[j], own_columns_[j]) = pairs[j];
+    columns_ = own_columns_.data();
   }
 
   [[nodiscard]] T* cell(int64_t j) const { return out_ + (columns_ != nullptr ? columns_[j] : j) * kParts; }
@@ -186,18 +222,18 @@ class RowWorker {
 
   bool interpolate_all() {
     const int64_t last = count_ - 1;
-    const double* points_end = points_ + view_.queries;
+    const double* points_end = points_ + queries_;
     const int64_t inside = std::lower_bound(points_, points_end, x_[0]) - points_;
     const int64_t on_last = std::lower_bound(points_ + inside, points_end, x_[last]) - points_;
     const int64_t beyond = std::upper_bound(points_ + on_last, points_end, x_[last]) - points_;
-    outside_ = inside + view_.queries - beyond;
+    outside_ = inside + queries_ - beyond;
     fill(on_last, beyond, y_ + last * kParts);
     if (!interpolate_some(inside, on_last, -1)) return false;
     if (rule_.outside == Outside::extrapolate)
-      return interpolate_some(0, inside, 0) && interpolate_some(beyond, view_.queries, last - 1);
+      return interpolate_some(0, inside, 0) && interpolate_some(beyond, queries_, last - 1);
     const Value constant = filled(rule_.outside == Outside::zero ? 0 : NAN);
     fill(0, inside, rule_.outside == Outside::hold ? y_ : constant.part);
-    fill(beyond, view_.queries, rule_.outside == Outside::hold ? y_ + last * kParts : constant.part);
+    fill(beyond, queries_, rule_.outside == Outside::hold ? y_ + last * kParts : constant.part);
     return true;
   }
 
@@ -205,7 +241,7 @@ class RowWorker {
   bool average(const Curve<double>& curve) {
     double* HWY_RESTRICT edges = spare_;
     for (int64_t i = 1; i < count_; ++i) edges[i] = x_[i - 1] + (x_[i] - x_[i - 1]) / 2;
-    for (const int64_t i : {int64_t{0}, count_}) edges[i] = CellEdges{x_, count_}[i];
+    for (const int64_t i : {int64_t{0}, count_}) edges[i] = CellEdges<double>{x_, count_}[i];
     bool is_finite = true;
     for (int64_t j = 0, first = 0; j < view_.queries; ++j) {
       const double* bounds = view_.grid + 2 * (columns_ != nullptr ? columns_[j] : j);
@@ -235,6 +271,9 @@ class RowWorker {
   bool is_cubic_;
   const int32_t* columns_;
   const double* points_;
+  int64_t queries_;  // The number of `points_`.
+  std::vector<double> own_points_;
+  std::vector<int32_t> own_columns_;
   std::vector<Bytes> memory_;
   double* x_;
   double* y_;

@@ -350,7 +350,7 @@ std::vector<Tap<T>> picked_cells(const RegridPlan& plan) {
 template <class T>
 bool Picks<T>::serve(const RegridPlan& plan) {
   const Method method = plan.rule().method;
-  return !plan.knots().empty() &&
+  return plan.is_whole() &&
          (method == Method::linear || method == Method::previous || method == Method::nearest);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
 
 namespace sig::cpu {
 namespace {
@@ -44,15 +45,17 @@ int64_t transpose_four(const CopiedRun& run, int64_t to_step) {
   return i;
 }
 
-void convert_run(const CopiedRun& run, Element from, Element to, Losses& losses) {
+void convert_run(const CopiedRun& run, const StridedCopy& copy, Losses& losses) {
   std::array<double, kRunSize> values;
-  with_element(from, [&]<class T>(T number) {
+  with_element(copy.from_element, [&]<class T>(T number) {
     for (int64_t i = 0; i < run.axis.size; ++i) {
       std::memcpy(&number, run.from + i * run.axis.from, sizeof number);
       values[i] = widened(number);
     }
   });
-  with_element(to, [&]<class T>(T number) {
+  if (!copy.scaling.is_none())
+    std::ranges::transform(std::span(values).first(run.axis.size), values.begin(), copy.scaling);
+  with_element(copy.to_element, [&]<class T>(T number) {
     for (int64_t i = 0; i < run.axis.size; ++i) {
       bool is_clipped = false;
       number = narrowed<T>(values[i], is_clipped);
@@ -77,7 +80,7 @@ Losses copy_strided(const StridedCopy& copy, Threads* threads) {
   const int64_t tiles = (across.size + width - 1) / width * columns;
   constexpr std::array kMovers = {move_run<1>, move_run<2>, move_run<4>, move_run<8>, move_run<16>};
   const auto move = kMovers.at(std::countr_zero(static_cast<unsigned>(copy.unit)));
-  const bool converts = copy.from_element != copy.to_element;
+  const bool converts = copy.converts();
   const bool has_fours = !converts && copy.unit == 4 && across.from == 4 && along.to == 4;
 
   std::atomic<uint64_t> clipped = 0;
@@ -101,8 +104,7 @@ Losses copy_strided(const StridedCopy& copy, Threads* threads) {
           move(run_at(row + k, moved));
       }
       for (; row < bottom; ++row) {
-        converts ? convert_run(run_at(row, 0), copy.from_element, copy.to_element, losses)
-                 : move(run_at(row, 0));
+        converts ? convert_run(run_at(row, 0), copy, losses) : move(run_at(row, 0));
       }
     }
     clipped += losses.clipped;

@@ -32,6 +32,9 @@ class CudaBackend : public Backend {
     if (auto* resample = std::get_if<ResampleTask>(&job.task)) {
       for (Bytes& table : resample->tables) stage(table);
     }
+    if (auto* regrid = std::get_if<RegridTask>(&job.task)) {
+      for (RegridTask::Table& table : regrid->tables) stage(table.bytes);
+    }
     if (auto* filter = std::get_if<FirTask>(&job.task)) stage(filter->weights);
     update_residents(job);
     auto running = std::make_unique<RunningJob>(*this);

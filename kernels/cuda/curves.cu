@@ -12,6 +12,8 @@ constexpr int kWarp = 32;
 constexpr int kTile = 512;
 // Only the device knows how many curves are wanted, so the blocks are few and each takes many items.
 constexpr int64_t kMostBlocks = 2048;
+// The cells that are gathered at once, unless one curve has more. Each takes 16 bytes or more.
+constexpr int64_t kMostCells = 1 << 25;
 
 // A curve for the general path. Its steps are stored as bits, which sort like the positive doubles.
 struct Entry {
@@ -19,6 +21,7 @@ struct Entry {
   int64_t count;
   uint64_t shortest;
   uint64_t longest;
+  bool is_falling;
 };
 
 // The gathered curves, in any order. Each has a slot with room for all of the view's knots.
@@ -58,7 +61,7 @@ struct Gathered {
   template <class Found>
   __device__ int each_knot(int64_t slot, int64_t tile, const Found& found) const {
     const int64_t index = entries[slot].index;
-    const bool is_falling = view.is_falling(index);
+    const bool is_falling = entries[slot].is_falling;
     const unsigned lane = threadIdx.x % kWarp;
     int count = 0;
     for (int64_t first = tile * kTile; first < min((tile + 1) * kTile, view.knots); first += kWarp) {
@@ -91,10 +94,10 @@ __device__ uint64_t warp_max(uint64_t own) {
 }
 
 template <class View>
-__global__ void list_wanted(Gathered<View> all, const uint8_t* flags) {
-  const int64_t index = item_index();
-  if (index < all.view.curves && all.view.is_wanted(index, flags))
-    all.entries[atomicAdd(all.wanted, 1)] = {index, 0, UINT64_MAX, 0};
+__global__ void list_wanted(Gathered<View> all, const uint8_t* flags, int64_t first, int64_t end) {
+  const int64_t index = first + item_index();
+  if (index < end && all.view.is_wanted(index, flags))
+    all.entries[atomicAdd(all.wanted, 1)] = {index, 0, UINT64_MAX, 0, all.view.is_falling(index)};
 }
 
 template <class View>
@@ -198,8 +201,8 @@ __global__ void __launch_bounds__(kBlock) answer_queries(Gathered<View> all, Job
 }
 
 // What all splines of a view have in common.
-template <class T>
-Rule spline_rule(const RowsView<T>& view) {
+template <class T, class Knot>
+Rule spline_rule(const RowsView<T, Knot>& view) {
   return view.row_rule;
 }
 
@@ -208,8 +211,8 @@ Rule spline_rule(const ColumnsView<T>& view) {
   return {Method::spline, view.rules.ends, Outside::missing, view.rules.tracks.parts};
 }
 
-template <class T>
-bool has_own_knots(const RowsView<T>& view) {
+template <class T, class Knot>
+bool has_own_knots(const RowsView<T, Knot>& view) {
   return view.shared_knots == nullptr;
 }
 
@@ -226,17 +229,25 @@ int64_t blocks_for(int64_t items, int64_t per_block) {
 
 template <class View>
 void DeviceCurves::run(const CudaStream& queue, const View& view, const uint8_t* flags, JobStats* job_stats) {
-  const int64_t cells = view.curves * view.knots;
-  const int64_t tiles = view.curves * divide_up(view.knots, kTile);
+  const int64_t most = std::max<int64_t>(kMostCells / std::max<int64_t>(view.knots, 8), 1);
+  for (int64_t first = 0; first < view.curves; first += most)
+    run_some(queue, view, first, std::min(most, view.curves - first), flags, job_stats);
+}
+
+template <class View>
+void DeviceCurves::run_some(const CudaStream& queue, const View& view, int64_t first, int64_t count,
+                            const uint8_t* flags, JobStats* job_stats) {
+  const int64_t cells = count * view.knots;
+  const int64_t tiles = count * divide_up(view.knots, kTile);
   const Gathered<View> all{view,
                            wanted_.reserve<unsigned>(1),
-                           entries_.reserve<Entry>(view.curves),
+                           entries_.reserve<Entry>(count),
                            tile_counts_.reserve<int>(tiles),
                            knots_.reserve<typename View::Knot>(cells),
                            values_.reserve<double>(cells * view.most_parts()),
                            view.has_spline() ? moments_.reserve<double>(cells * view.most_parts()) : nullptr};
   queue.clear(all.wanted, sizeof(unsigned));
-  launch_items(list_wanted<View>, view.curves, queue, all, flags);
+  launch_items(list_wanted<View>, count, queue, all, flags, first, first + count);
   const int64_t tile_blocks = blocks_for(tiles, kBlock / kWarp);
   if (all.tiles() > 1) launch(count_knots<View>, tile_blocks, kBlock, 0, queue, all);
   launch(gather_knots<View>, tile_blocks, kBlock, 0, queue, all);
@@ -247,12 +258,13 @@ void DeviceCurves::run(const CudaStream& queue, const View& view, const uint8_t*
     launch(solve_splines<View>, blocks_for(cells, reduction_knots(View::kStages)), kReductionThreads, 0,
            queue, all, rule.ends, rule.parts);
   }
-  launch(answer_queries<View>, blocks_for(view.curves * view.queries, kBlock), kBlock, 0, queue, all,
-         job_stats);
+  launch(answer_queries<View>, blocks_for(count * view.queries, kBlock), kBlock, 0, queue, all, job_stats);
 }
 
 template void DeviceCurves::run(const CudaStream&, const RowsView<float>&, const uint8_t*, JobStats*);
 template void DeviceCurves::run(const CudaStream&, const RowsView<double>&, const uint8_t*, JobStats*);
+template void DeviceCurves::run(const CudaStream&, const RowsView<double, LongKnot>&, const uint8_t*,
+                                JobStats*);
 template void DeviceCurves::run(const CudaStream&, const ColumnsView<float>&, const uint8_t*, JobStats*);
 template void DeviceCurves::run(const CudaStream&, const ColumnsView<double>&, const uint8_t*, JobStats*);
 

@@ -13,6 +13,10 @@ class DeviceCurves {
   void run(const CudaStream& queue, const View& view, const uint8_t* flags, JobStats* job_stats);
 
  private:
+  template <class View>
+  void run_some(const CudaStream& queue, const View& view, int64_t first, int64_t count, const uint8_t* flags,
+                JobStats* job_stats);
+
   DeviceMemory wanted_;
   DeviceMemory entries_;
   DeviceMemory tile_counts_;

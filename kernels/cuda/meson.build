@@ -90,9 +90,9 @@ summary({'Machine code': gpu_archs, 'PTX': ptx_arch}, section: 'GPU architecture
 # What libgst-sig-app needs of this folder.
 device_memory_sources = files('device_bytes.cpp', 'device_work.cpp', 'runtime.cpp')
 
-foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn_tree', 'regrid_inline',
+foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn_tree',
     'fir_tensor', 'index_rows', 'index_tree', 'missing_cells', 'sort',
-    'regrid_linear', 'regrid_spline', 'resample', 'resample_down', 'strided_copy']
+    'regrid_linear', 'regrid_rows', 'regrid_spline', 'resample', 'resample_down', 'strided_copy']
   kernels_sources += custom_target(name + '.cu',
     input: name + '.cu',
     output: name + '.cu.o',

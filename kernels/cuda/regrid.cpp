@@ -1,7 +1,6 @@
 #include "kernels/cuda/regrid.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "kernels/cuda/regrid_kernels.h"
 
@@ -13,29 +12,6 @@ DeviceRegrid::DeviceRegrid(std::shared_ptr<const RegridPlan> plan, Scalar scalar
   grid_.assign(plan_->queries(), queue);
   if (plan_->has_weights())
     scalar == Scalar::f32 ? upload_weights<float>(queue) : upload_weights<double>(queue);
-  if (plan_->knots().empty())
-    scalar == Scalar::f32 ? upload_probes<float>(queue) : upload_probes<double>(queue);
-  queue.wait();
-}
-
-template <class T>
-void DeviceRegrid::upload_probes(const CudaStream& queue) {
-  const std::vector<double>& grid = plan_->grid();
-  if (plan_->rule().method != Method::linear || plan_->rule().parts != 1 || plan_->knot_count() < 2 ||
-      2 * inline_row_bytes<T>(plan_->knot_count(), std::ssize(grid)) > kInlineBytes ||
-      std::ranges::any_of(grid,
-                          [](double point) { return std::abs(point) >= std::numeric_limits<T>::max(); }))
-    return;
-  std::vector<Probe<T>> probes;
-  for (const double point : grid) {
-    T high = static_cast<T>(point);
-    if (high > point) high = std::nextafter(high, -std::numeric_limits<T>::max());
-    const T least = high < point ? std::numeric_limits<T>::denorm_min() : 0;
-    probes.push_back(
-        {high, std::max(static_cast<T>(point - high), least), static_cast<int32_t>(probes.size())});
-  }
-  std::ranges::sort(probes, {}, &Probe<T>::high);
-  probes_.assign(probes, queue);
   queue.wait();
 }
 
@@ -55,9 +31,7 @@ void DeviceRegrid::upload_weights(const CudaStream& queue) {
 }
 
 template <class T>
-void DeviceRegrid::run(const CudaStream& queue, const RowsView<T>& view, const Flags& flags,
-                       JobStats* job_stats) const {
-  if (probes_.size() > 0) return regrid_inline(queue, view, probes_.get<Probe<T>>(), flags, job_stats);
+void DeviceRegrid::run(const CudaStream& queue, const RowsView<T>& view, const Flags& flags) const {
   const DeviceWeights<T> weights{taps_.get<Tap<T>>(),
                                  order_.get<int32_t>(),
                                  bends_.get<BendTap<T>>(),
@@ -69,7 +43,7 @@ void DeviceRegrid::run(const CudaStream& queue, const RowsView<T>& view, const F
   (view.has_spline() ? regrid_spline<T> : regrid_linear<T>)(queue, view, weights, flags);
 }
 
-template void DeviceRegrid::run(const CudaStream&, const RowsView<float>&, const Flags&, JobStats*) const;
-template void DeviceRegrid::run(const CudaStream&, const RowsView<double>&, const Flags&, JobStats*) const;
+template void DeviceRegrid::run(const CudaStream&, const RowsView<float>&, const Flags&) const;
+template void DeviceRegrid::run(const CudaStream&, const RowsView<double>&, const Flags&) const;
 
 }  // namespace sig::cuda

@@ -4,7 +4,6 @@
 
 #include "kernels/cuda/flags.h"
 #include "kernels/cuda/runtime.h"
-#include "kernels/plan/job_stats.h"
 #include "kernels/plan/regrid_plan.h"
 
 namespace sig::cuda {
@@ -16,27 +15,21 @@ class DeviceRegrid {
 
   [[nodiscard]] const std::shared_ptr<const RegridPlan>& plan() const { return plan_; }
 
-  template <class T>
-  RowsView<T> view(const T* input, T* output, int64_t rows) const {
-    RowsView<T> result = plan_->view(input, output, rows, knots_.get<double>(), grid_.get<double>());
-    result.has_fast_path = plan_->has_weights() || probes_.size() > 0;
-    return result;
+  template <class T, class Knot = double>
+  RowsView<T, Knot> view(const T* input, T* output, int64_t rows) const {
+    return plan_->view<Knot>(input, output, rows, knots_.get<double>(), grid_.get<double>());
   }
 
   // Whether a grid point is missing in every row.
   [[nodiscard]] bool has_missing_taps() const { return has_missing_taps_; }
 
-  // The fast path. Raises a flag for each row that the general path must take. Only rows with their own knots
-  // need `job_stats`.
+  // The fast path, for a plan with weights. Raises a flag for each row that it cannot do.
   template <class T>
-  void run(const CudaStream& queue, const RowsView<T>& view, const Flags& flags,
-           JobStats* job_stats = nullptr) const;
+  void run(const CudaStream& queue, const RowsView<T>& view, const Flags& flags) const;
 
  private:
   template <class T>
   void upload_weights(const CudaStream& queue);
-  template <class T>
-  void upload_probes(const CudaStream& queue);
 
   std::shared_ptr<const RegridPlan> plan_;
   DeviceMemory knots_;
@@ -46,7 +39,6 @@ class DeviceRegrid {
   DeviceMemory bends_;
   DeviceMemory sweeps_;
   DeviceMemory tiles_;
-  DeviceMemory probes_;
   bool has_missing_taps_ = false;
   unsigned tile_count_ = 0;
   int tile_size_ = 0;

@@ -28,25 +28,14 @@ template <class T>
 void regrid_spline(const CudaStream& queue, const RowsView<T>& view, const DeviceWeights<T>& weights,
                    const Flags& flags);
 
-// A query for rows with their own knots. `high` is the largest T at or below it, and `low` the remainder.
+// Whether regrid_rows() can take the view: real rows that fit a block's shared memory, under linear or
+// spline.
 template <class T>
-struct alignas(16) Probe {
-  T high;
-  T low;
-  int32_t column;
-};
+bool fits_regrid_rows(const RowsView<T>& view);
 
-// Two rows and their results must fit the shared memory that every GPU gives a block.
-constexpr size_t kInlineBytes = 48 << 10;
-
+// Computes the rows that view.is_wanted(), each from its own samples. Afterwards only the rows that need the
+// general path are flagged, and `job_stats->needs_mending` is set if there is one.
 template <class T>
-constexpr size_t inline_row_bytes(int64_t knots, int64_t queries) {
-  return (2 * knots + queries) * sizeof(T) + sizeof(int);
-}
-
-// Linear interpolation of real rows with their own knots. `probes` must be sorted by `high`.
-template <class T>
-void regrid_inline(const CudaStream& queue, const RowsView<T>& view, const Probe<T>* probes,
-                   const Flags& flags, JobStats* job_stats);
+void regrid_rows(const CudaStream& queue, const RowsView<T>& view, const Flags& flags, JobStats* job_stats);
 
 }  // namespace sig::cuda

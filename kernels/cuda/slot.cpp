@@ -7,6 +7,7 @@
 #include "kernels/cuda/deform.h"
 #include "kernels/cuda/fir.h"
 #include "kernels/cuda/holes.h"
+#include "kernels/cuda/regrid_kernels.h"
 #include "kernels/device_bytes.h"
 
 namespace sig::cuda {
@@ -43,6 +44,7 @@ void Slot::start(Job job, Residents residents, bool expects_missing) {
   queue_ = CudaStream(job_.cuda_stream.value_or(own_queue_.get()));
   residents_ = std::move(residents);
   is_tiny_ = is_tiny(job_);
+  has_rows_left_ = false;
   if (const auto* knn = std::get_if<KnnTask>(&job_.task)) return search(*knn);
   scalar_ = job_.scalar();
   const auto* resample = std::get_if<ResampleTask>(&job_.task);
@@ -58,6 +60,11 @@ JobStats Slot::finish() {
   if (std::holds_alternative<FirTask>(job_.task)) {
     report().job_stats.needs_mending = met_missing();
   } else if (met_missing() && !std::exchange(runs_general_path_, true)) {
+    scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
+    queue_.wait();
+  }
+  if (residents_.regrid && report().job_stats.needs_mending) {
+    has_rows_left_ = true;
     scalar_ == Scalar::f32 ? compute<float>() : compute<double>();
     queue_.wait();
   }
@@ -136,6 +143,10 @@ void Slot::upload() {
   if (const auto* resample = std::get_if<ResampleTask>(&job_.task)) {
     for (size_t i = 0; i < tables_.size(); ++i) tables_at_[i] = place({&resample->tables[i], 1}, tables_[i]);
   }
+  if (const auto* regrid = std::get_if<RegridTask>(&job_.task)) {
+    for (size_t i = 0; i < regrid->tables.size(); ++i)
+      tables_at_[i] = place({&regrid->tables[i].bytes, 1}, tables_[i]);
+  }
 }
 
 template <class T>
@@ -174,12 +185,38 @@ View Slot::with_holes_filled(View view, const Flags& flags, JobStats* job_stats)
 template <class T>
 void Slot::apply(const RegridTask& task, T* output, JobStats* job_stats) {
   const DeviceRegrid& regrid = *residents_.regrid;
-  const RowsView<T> view = regrid.view(static_cast<const T*>(input_at_), output, task.rows);
+  const auto view_with = [&]<class Knot>(Knot) {
+    return task.with_tables(regrid.view<T, Knot>(static_cast<const T*>(input_at_), output, task.rows),
+                            [this](size_t table) { return tables_at_[table]; });
+  };
   const Flags flags = clean_flags(task.rows);
-  const bool fills = runs_general_path_ && view.has_spline();
-  if (view.has_fast_path)
-    regrid.run(queue_, fills ? with_holes_filled(view, flags, job_stats) : view, flags, job_stats);
-  if (runs_general_path_) curves_.run(queue_, view, flags.raised, job_stats);
+  if constexpr (std::is_same_v<T, double>) {
+    if (task.has_integer_knots()) return curves_.run(queue_, view_with(LongKnot{}), flags.raised, job_stats);
+  }
+  RowsView<T> view = view_with(0.0);
+  const bool runs_rows = runs_general_path_ && fits_regrid_rows(view);
+  if (view.has_fast_path && runs_general_path_ && view.has_spline()) {
+    regrid_with_holes_filled(view, flags, job_stats);
+  } else if (view.has_fast_path) {
+    regrid.run(queue_, view, flags);
+  }
+  if (runs_rows) regrid_rows(queue_, view, flags, job_stats);
+  view.has_fast_path = view.has_fast_path || runs_rows;
+  if (runs_rows ? has_rows_left_ : runs_general_path_) curves_.run(queue_, view, flags.raised, job_stats);
+}
+
+// Takes some rows at a time, which bounds the memory for the filled copy.
+template <class T>
+void Slot::regrid_with_holes_filled(const RowsView<T>& view, const Flags& flags, JobStats* job_stats) {
+  const int64_t most = std::max<int64_t>((256 << 20) / (view.knots * view.most_parts() * sizeof(T)), 1);
+  for (int64_t first = 0; first < view.curves; first += most) {
+    RowsView<T> part = view;
+    part.input = view.values_of(first);
+    part.output += first * view.queries * view.most_parts();
+    part.curves = std::min(most, view.curves - first);
+    const Flags own{flags.raised + first, flags.seen, flags.any};
+    residents_.regrid->run(queue_, with_holes_filled(part, own, job_stats), own);
+  }
 }
 
 template <class T>

@@ -54,6 +54,8 @@ class Slot {
   template <class T>
   void apply(const RegridTask& task, T* output, JobStats* job_stats);
   template <class T>
+  void regrid_with_holes_filled(const RowsView<T>& view, const Flags& flags, JobStats* job_stats);
+  template <class T>
   void apply(const ResampleTask& task, T* output, JobStats* job_stats);
   template <class T>
   void apply(const FirTask& task, T* output);
@@ -68,6 +70,7 @@ class Slot {
   Scalar scalar_ = Scalar::f32;
   Residents residents_;
   bool runs_general_path_ = false;
+  bool has_rows_left_ = false;  // Whether regrid_rows() left rows of this job to the general path.
   bool is_tiny_ = false;  // The kernels work on the job's pinned memory, since a copy would take longer.
   const void* input_at_ = nullptr;
   std::array<const void*, ResampleTask::table_count> tables_at_{};

@@ -23,6 +23,7 @@ struct Converter {
 
   Element from_element;
   Element to_element;
+  Scaling scaling;
   Losses* losses;
 
   __device__ double read(const std::byte* from) const {
@@ -32,7 +33,7 @@ struct Converter {
   __device__ void write(std::byte* to, double value) const {
     bool is_clipped = false;
     with_element(to_element, [&](auto zero) {
-      *reinterpret_cast<decltype(zero)*>(to) = narrowed<decltype(zero)>(value, is_clipped);
+      *reinterpret_cast<decltype(zero)*>(to) = narrowed<decltype(zero)>(scaling(value), is_clipped);
     });
     if (is_clipped) atomicAdd(word(losses->clipped), 1);
     if (!is_float(to_element) && isnan(value)) atomicAdd(word(losses->missing), 1);
@@ -93,8 +94,7 @@ void copy_by(const CudaStream& queue, const StridedCopy& copy, Way way) {
 void queue_copy(void* cuda_stream, const StridedCopy& copy, Losses* losses) {
   const cuda::CudaStream queue(cuda_stream);
   const auto by = [&](auto way) { cuda::copy_by(queue, copy, way); };
-  if (copy.from_element != copy.to_element)
-    return by(cuda::Converter{copy.from_element, copy.to_element, losses});
+  if (copy.converts()) return by(cuda::Converter{copy.from_element, copy.to_element, copy.scaling, losses});
   if (copy.unit == 1) return by(cuda::Mover<uint8_t>{});
   if (copy.unit == 2) return by(cuda::Mover<uint16_t>{});
   if (copy.unit == 4) return by(cuda::Mover<uint32_t>{});

@@ -7,17 +7,21 @@
 // edges lie midway between knots.
 namespace sig {
 
-// The edges of the cells around rising points. An end cell is symmetric about its point.
+// The edges of the cells around rising points, measured from `origin`. An end cell is symmetric about its
+// point.
+template <class Point>
 struct CellEdges {
-  const double* points;
+  const Point* points;
   int64_t count;
+  Point origin = 0;
 
   // The edge before point i, from 0 to count.
   SIG_PORTABLE double operator[](int64_t i) const {
-    if (count == 1) return points[0];
-    if (i == 0) return points[0] - (points[1] - points[0]) / 2;
-    if (i == count) return points[i - 1] + (points[i - 1] - points[i - 2]) / 2;
-    return points[i - 1] + (points[i] - points[i - 1]) / 2;
+    const auto at = [this](int64_t k) { return static_cast<double>(points[k] - origin); };
+    const auto half_step = [this](int64_t k) { return static_cast<double>(points[k + 1] - points[k]) / 2; };
+    if (count == 1) return at(0);
+    if (i == 0) return at(0) - half_step(0);
+    return at(i - 1) + half_step(i == count ? i - 2 : i - 1);
   }
 
   // Whether any part of [low, high] lies outside all cells, by more than rounding error.
@@ -33,10 +37,11 @@ struct CellEdges {
   }
 };
 
-// Returns the curve's mean over [low, high]. `rule.outside` applies to any part that no cell covers.
-SIG_PORTABLE Answer answer_over(const Curve<double>& curve, double low, double high) {
+// Returns the curve's mean over origin + [low, high]. `rule.outside` applies to any part that no cell covers.
+template <class Knot>
+SIG_PORTABLE Answer answer_over(const Curve<Knot>& curve, double low, double high, Knot origin = 0) {
   if (curve.count == 0) return {filled(NAN)};
-  const CellEdges edges{curve.knots, curve.count};
+  const CellEdges<Knot> edges{curve.knots, curve.count, origin};
   const bool is_outside = edges.miss(low, high);
   if (is_outside && curve.rule.outside == Outside::missing) return {filled(NAN), true};
   const bool stops = is_outside && curve.rule.outside == Outside::zero;

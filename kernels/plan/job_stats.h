@@ -40,7 +40,7 @@ struct JobStats {
   uint64_t first_disordered = kNone;  // The first row whose own knots neither rise nor fall strictly.
   Bridge bridge;
   bool is_complete = false;    // The output is known to have no missing cell.
-  bool needs_mending = false;  // A filter gave a NaN or an infinity.
+  bool needs_mending = false;  // A filter gave a NaN or an infinity, or a regrid left rows undone.
 
   void add(const JobStats& other) {
     clipped += other.clipped;

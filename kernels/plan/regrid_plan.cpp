@@ -110,49 +110,47 @@ std::vector<Tile> cut_tiles(const std::vector<Tap<T>>& taps, int64_t knot_count,
   return tiles;
 }
 
-std::vector<double> sorted_points(std::vector<double> points) {
-  std::ranges::sort(points);
-  points.erase(std::unique(points.begin(), points.end()), points.end());
-  return points;
-}
-
-// Each point, followed by the distance to its nearest neighbour. A lone point has the distance 0.
-std::vector<double> points_with_reach(const std::vector<double>& grid) {
-  const std::vector<double> points = sorted_points(grid);
-  std::vector<double> pairs;
-  for (const double point : grid) {
-    const auto at = std::ranges::lower_bound(points, point);
-    const double reach = std::min(at != points.begin() ? point - at[-1] : DBL_MAX,
-                                  at + 1 != points.end() ? at[1] - point : DBL_MAX);
-    pairs.insert(pairs.end(), {point, points.size() > 1 ? reach : 0});
-  }
-  return pairs;
-}
-
-std::vector<double> cell_edges(const std::vector<double>& grid) {
-  const std::vector<double> points = sorted_points(grid);
-  if (points.size() < 2)
-    throw Error("`method=area` needs two different grid points or more, to give the cells a width");
-  const CellEdges all{points.data(), std::ssize(points)};
-  std::vector<double> edges;
-  for (const double point : grid) {
-    const int64_t i = std::ranges::lower_bound(points, point) - points.begin();
-    edges.insert(edges.end(), {all[i], all[i + 1]});
-  }
-  return edges;
-}
-
 }  // namespace
 
-RegridPlan::RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int64_t inline_knots,
-                       std::vector<double> grid)
+template <class Point>
+void find_extents(Method method, std::span<const Point> grid, std::vector<double>& extents) {
+  std::vector<Point> points(grid.begin(), grid.end());
+  std::erase_if(points, [](Point point) { return is_missing_point(point); });
+  std::ranges::sort(points);
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  const int64_t count = std::ssize(points);
+  if (method == Method::area && count == 1)
+    throw Error("`method=area` needs two different grid points or more, to give the cells a width");
+  for (const Point point : grid) {
+    if (is_missing_point(point)) {
+      extents.insert(extents.end(), {NAN, NAN});
+      continue;
+    }
+    const int64_t i = std::ranges::lower_bound(points, point) - points.begin();
+    const Point origin = std::is_same_v<Point, double> ? 0 : point;
+    if (method == Method::area) {
+      const CellEdges<Point> edges{points.data(), count, origin};
+      extents.insert(extents.end(), {edges[i], edges[i + 1]});
+      continue;
+    }
+    const double reach = std::min(i > 0 ? static_cast<double>(point - points[i - 1]) : DBL_MAX,
+                                  i + 1 < count ? static_cast<double>(points[i + 1] - point) : DBL_MAX);
+    extents.insert(extents.end(), {static_cast<double>(point - origin), count > 1 ? reach : 0});
+  }
+}
+
+template void find_extents(Method, std::span<const double>, std::vector<double>&);
+template void find_extents(Method, std::span<const LongKnot>, std::vector<double>&);
+
+RegridPlan::RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int64_t own_knots,
+                       std::vector<double> grid, int64_t own_queries)
     : rule_(rule),
-      knot_count_(knots.empty() ? inline_knots : std::ssize(knots)),
+      knot_count_(knots.empty() ? own_knots : std::ssize(knots)),
+      query_count_(grid.empty() ? own_queries : std::ssize(grid)),
       knots_(std::move(knots)),
       grid_(std::move(grid)) {
-  if (rule.method == Method::area) edges_ = cell_edges(grid_);
-  if (rule.method == Method::smooth) edges_ = points_with_reach(grid_);
-  if (knots_.empty() || !has_fixed_weights(rule.method)) return;
+  if (has_extents(rule.method)) find_extents<double>(rule.method, grid_, edges_);
+  if (!is_whole() || !has_fixed_weights(rule.method)) return;
   if (scalar == Scalar::f32) {
     weights_ = make_weights<float>();
   } else {
@@ -162,8 +160,8 @@ RegridPlan::RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int6
 
 template <class T>
 RegridWeights<T> RegridPlan::make_weights() {
-  const bool is_monotonic = std::ranges::is_sorted(grid_) || std::ranges::is_sorted(grid_, std::greater<>());
-  if (!is_monotonic && knot_count_ > kTileKnots) {
+  if (knot_count_ > kTileKnots && !std::ranges::is_sorted(grid_) &&
+      !std::ranges::is_sorted(grid_, std::greater<>())) {
     order_.resize(grid_.size());
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::sort(order_, {}, [this](int32_t j) { return grid_[j]; });

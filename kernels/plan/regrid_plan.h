@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -54,23 +55,38 @@ struct Tile {
 // Every backend can hold this many knots of a row in its fastest memory.
 constexpr int kTileKnots = 1152;
 
+inline bool is_missing_point(double point) { return std::isnan(point); }
+inline bool is_missing_point(LongKnot point) { return point == kMissingInteger; }
+
+// Whether the method looks at a stretch around each grid point, and so needs find_extents().
+inline bool has_extents(Method method) { return method == Method::area || method == Method::smooth; }
+
+// Appends two numbers for each point of a grid: for `area` both edges of its cell, and for `smooth` the point
+// and the distance to its nearest neighbour. Integer points count from themselves. Missing points are left
+// out of the others' extents.
+template <class Point>
+void find_extents(Method method, std::span<const Point> grid, std::vector<double>& extents);
+
 // Everything about a regrid that does not depend on the values. All rows share it.
 class RegridPlan {
  public:
-  // `knots` must be strictly monotonic. If empty, each row holds `inline_knots` knots, then their values.
-  RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int64_t inline_knots,
-             std::vector<double> grid);
+  // `knots` must be strictly monotonic. If empty, each job brings `own_knots` knots for a row: in a table, or
+  // else at the start of the row. If `grid` is empty, each job brings `own_queries` points in a table.
+  RegridPlan(Scalar scalar, Rule rule, std::vector<double> knots, int64_t own_knots, std::vector<double> grid,
+             int64_t own_queries = 0);
 
   [[nodiscard]] const Rule& rule() const { return rule_; }
   [[nodiscard]] int64_t knot_count() const { return knot_count_; }
+  [[nodiscard]] int64_t query_count() const { return query_count_; }
+  // Whether the plan has both the knots and the grid.
+  [[nodiscard]] bool is_whole() const { return !knots_.empty() && !grid_.empty(); }
   [[nodiscard]] const std::vector<double>& knots() const { return knots_; }
   [[nodiscard]] const std::vector<double>& grid() const { return grid_; }
 
-  // The array for RowsView::grid: the grid points. For `area`, both edges of each cell, and for `smooth`,
-  // each point and its reach.
+  // The array for RowsView::grid: the grid points, or their extents if the method has them.
   [[nodiscard]] const std::vector<double>& queries() const { return edges_.empty() ? grid_ : edges_; }
 
-  // Whether weights<T>() exists, which needs shared knots and the method `linear` or `spline`.
+  // Whether weights<T>() exists, which needs is_whole() and the method `linear` or `spline`.
   [[nodiscard]] bool has_weights() const { return !std::holds_alternative<std::monostate>(weights_); }
   template <class T>
   [[nodiscard]] const RegridWeights<T>& weights() const {
@@ -86,17 +102,23 @@ class RegridPlan {
   [[nodiscard]] std::vector<Tile> tiles(int most_taps) const;
 
   // `knots` and `grid` are the backend's copies of knots() and queries().
-  template <class T>
-  RowsView<T> view(const T* input, T* output, int64_t rows, const double* knots, const double* grid) const {
-    return {input,
-            output,
-            rows,
-            knot_count_,
-            static_cast<int64_t>(grid_.size()),
-            knots_.empty() ? nullptr : knots,
-            grid,
-            rule_,
-            has_weights()};
+  template <class Knot = double, class T>
+  RowsView<T, Knot> view(const T* input, T* output, int64_t rows, const double* knots,
+                         const double* grid) const {
+    const RowPoints in_rows{input, sizeof(T) == 4 ? PointType::f32 : PointType::f64,
+                            2 * knot_count_ * rule_.parts, rule_.parts};
+    return {.input = input,
+            .output = output,
+            .curves = rows,
+            .knots = knot_count_,
+            .queries = query_count_,
+            .shared_knots = knots_.empty() ? nullptr : knots,
+            .grid = grid,
+            .row_rule = rule_,
+            .has_fast_path = has_weights(),
+            .is_inline = knots_.empty(),
+            .row_knots = knots_.empty() ? in_rows : RowPoints{knots},
+            .row_grid = {grid, PointType::f64, 0, edges_.empty() ? 1 : 2}};
   }
 
  private:
@@ -105,6 +127,7 @@ class RegridPlan {
 
   Rule rule_;
   int64_t knot_count_;
+  int64_t query_count_;
   std::vector<double> knots_;
   std::vector<double> grid_;
   std::vector<double> edges_;

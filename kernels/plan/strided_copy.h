@@ -6,6 +6,15 @@
 
 namespace sig {
 
+// Maps each number x of a copy to x·factor + shift.
+struct Scaling {
+  double factor = 1;
+  double shift = 0;
+
+  [[nodiscard]] SIG_PORTABLE bool is_none() const { return factor == 1 && shift == 0; }
+  SIG_PORTABLE double operator()(double x) const { return is_none() ? x : x * factor + shift; }
+};
+
 // A copy between two strided arrays of one shape, in the memory of one backend. Strides are in bytes.
 struct StridedCopy {
   static constexpr int kMostRank = 6;
@@ -22,14 +31,17 @@ struct StridedCopy {
 
   const std::byte* from;
   std::byte* to;
-  // If the two differ, the numbers are converted. If not, pieces of `unit` bytes are moved.
   Element from_element;
   Element to_element;
+  Scaling scaling;
   int unit;  // 1, 2, 4, 8 or 16. Addresses and strides are multiples of it.
   // `to` is densest along the last axis. If `is_transposing`, `from` is densest along the one before.
   int rank;  // At least 2.
   std::array<Axis, kMostRank> axes;
   bool is_transposing;
+
+  // If not, pieces of `unit` bytes are moved.
+  [[nodiscard]] bool converts() const { return from_element != to_element || !scaling.is_none(); }
 
   // How many indices the first `count` axes have together.
   [[nodiscard]] SIG_PORTABLE int64_t size_of_first(int count) const {

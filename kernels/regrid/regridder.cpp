@@ -1,7 +1,6 @@
 #include "kernels/regrid/regridder.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/scan.h"
@@ -14,28 +13,6 @@ namespace {
 // The grid's points become the output's column names, which a later regrid reads as its knots. If the input
 // has no names, a grid longer than this gets none, since the names would cost far more than the values.
 constexpr size_t kMostUnaskedNames = 1 << 18;
-
-Message outside_advice() { return Message("`outside=hold`, zero or extrapolate"); }
-
-std::vector<double> make_grid(RegridOptions& options, const std::vector<double>& knots) {
-  if (!options.grid.empty()) return std::move(options.grid);
-  if (options.step) {
-    const auto [low, high] = std::minmax(knots.front(), knots.back());
-    return multiples_within(*options.step, low, high);
-  }
-  return spread(options.count, knots.front(), knots.back());
-}
-
-// Whether an even grid is more than twice as coarse as the knots' median step.
-bool is_coarse(const std::vector<double>& grid, const std::vector<double>& knots) {
-  constexpr size_t kLeastKnots = 8;
-  if (grid.size() < 2 || knots.size() < kLeastKnots) return false;
-  std::vector<double> steps(knots.size() - 1);
-  for (size_t i = 0; i < steps.size(); ++i) steps[i] = std::abs(knots[i + 1] - knots[i]);
-  const auto median = steps.begin() + std::ssize(steps) / 2;
-  std::ranges::nth_element(steps, median);
-  return std::abs(grid[1] - grid[0]) > 2 * (1 + 1e-9) * *median;
-}
 
 // Warns of a header such as "500,800,1k,2k", in which only some names become knots.
 void warn_of_mixed_units(const std::vector<std::string>& names, const std::vector<int64_t>& knot_columns,
@@ -92,16 +69,10 @@ Regridder::Layout Regridder::find_layout(const Schema& input, RegridOptions& opt
     layout = {};
   const int64_t count = layout.columns.empty() ? input.columns : std::ssize(layout.columns);
 
-  if (options.knots == RegridOptions::Knots::in_row) {
-    if (count % 2 != 0)
-      throw Error("`knots=inline` takes M knots and M values in each row, but a row has {} columns", count);
-    return {{}, layout.columns, "in each row"};
-  }
+  if (options.knots == RegridOptions::Knots::in_row)
+    return {{}, layout.columns, "in each row", {}, inline_knot_count(count)};
   if (is_listed) {
-    if (std::ssize(options.listed_knots) != count) {
-      throw Error("`knots` gives {}, but a row has {}", counted(options.listed_knots.size(), "knot", "knots"),
-                  counted(count, "value", "values"));
-    }
+    check_knot_count(std::ssize(options.listed_knots), count);
     return {std::move(options.listed_knots), layout.columns, "as given"};
   }
   if (options.knots == RegridOptions::Knots::header && !layout.knots.empty()) {
@@ -116,9 +87,7 @@ Regridder::Layout Regridder::find_layout(const Schema& input, RegridOptions& opt
   if (!is_centred && input.has_unnamed_grid) {
     throw Error("the rows are on a grid that is too long to pass on as names; give it again as `knots`");
   }
-  layout.knots.resize(count);
-  std::iota(layout.knots.begin(), layout.knots.end(), is_centred ? -(count / 2) : 0);
-  return {std::move(layout.knots), layout.columns, is_centred ? "centred on 0" : "numbered from 0"};
+  return {numbered_knots(count, is_centred), layout.columns, is_centred ? "centred on 0" : "numbered from 0"};
 }
 
 bool Regridder::has_header_knots(const Schema& input) {
@@ -134,17 +103,20 @@ Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOp
     : output_(context.output),
       reporter_(context.reporter),
       input_(input),
-      warns_of_outside_(!options.outside),
-      knots_origin_(layout.origin),
       signal_(input_, layout.columns),
       output_stage_(context, input.type, options.output_type.value_or(input.type),
-                    Message("{}, or ", outside_advice())) {
-  check_parts(options.method, input.type.parts);
+                    Message("{}, or ", outside_advice())),
+      setup_(options,
+             {.scalar = compute_scalar(input.type.scalar, options.output_type.value_or(input.type).scalar),
+              .knots = std::move(layout.knots),
+              .own_knots = layout.inline_knots,
+              .parts = input.type.parts,
+              .origin = layout.origin}),
+      plan_(setup_.plan()) {
   if (options.knots == RegridOptions::Knots::header)
     warn_of_mixed_units(input.names, layout.columns, reporter_);
-  std::vector<double> grid = make_grid(options, layout.knots);
-  if (options.is_method_auto && options.is_grid_even && is_coarse(grid, layout.knots))
-    options.method = Method::smooth;
+  const std::vector<double>& grid = plan_->grid();
+  const Method method = plan_->rule().method;
   Schema output = input;
   output.type = options.output_type.value_or(input.type);
   output.columns = std::ssize(grid);
@@ -155,44 +127,16 @@ Regridder::Regridder(const StreamContext& context, const Schema& input, RegridOp
   output.has_unnamed_grid = grid.size() > kMostUnaskedNames && input.names.empty();
   for (size_t i = 0; !output.has_unnamed_grid && i < grid.size(); ++i)
     output.names.push_back(fmt::format("{}{}", grid[i], layout.unit));
-  const ColumnType type = result_type(options.method, signal_.type());
+  const ColumnType type = result_type(method, signal_.type());
   output.types.assign(type == ColumnType::number ? 0 : grid.size(), type);
   picks_integers_ =
-      traits_of(options.method).has(MethodTraits::kExact) && output.type == input.type && !input.has_new_type;
+      traits_of(method).has(MethodTraits::kExact) && output.type == input.type && !input.has_new_type;
 
-  const Rule rule{options.method, options.ends, options.outside.value_or(Outside::missing), input.type.parts};
-  const int64_t inline_knots = (layout.columns.empty() ? input.columns : std::ssize(layout.columns)) / 2;
-  plan_ = std::make_shared<RegridPlan>(compute_scalar(input.type.scalar, output.type.scalar), rule,
-                                       std::move(layout.knots), inline_knots, std::move(grid));
   rows_per_job_ = rows_per_job(std::max(input.row_bytes(), output.row_bytes()));
   if (context.is_live && options.knots == RegridOptions::Knots::in_row && !input.type.is_complex())
     bad_rows_.emplace(has_bad_knots, "the knots must be finite, and rise or fall strictly");
-  warn_of_plan();
+  setup_.warn_of_plan(reporter_);
   output_stage_.set_schema(output);
-}
-
-void Regridder::warn_of_plan() {
-  const std::vector<double>& knots = plan_->knots();
-  if (knots.empty() || plan_->rule().method == Method::area) return;
-  if (plan_->rule().method == Method::spline && knots.size() > 2) {
-    std::vector<double> steps(knots.size());
-    std::adjacent_difference(knots.begin(), knots.end(), steps.begin(),
-                             [](double a, double b) { return std::abs(a - b); });
-    const auto [shortest, longest] = std::minmax_element(steps.begin() + 1, steps.end());
-    is_uneven_ = *longest / kMostStepRatio > *shortest;
-  }
-  const auto [low, high] = std::minmax(knots.front(), knots.back());
-  const auto outside =
-      std::ranges::count_if(plan_->grid(), [&](double point) { return point < low || point > high; });
-  if (outside == std::ssize(plan_->grid()) && plan_->rule().outside == Outside::missing) {
-    throw Error(
-        "every grid point is outside the knots, {} to {} ({}); give another grid, other `knots`, or {}", low,
-        high, knots_origin_, outside_advice());
-  }
-  if (outside > 0 && std::exchange(warns_of_outside_, false)) {
-    reporter_.warn(Code::left_missing, "{} outside the knots, {} to {}, and missing; see {}",
-                   counted(outside, "grid point is", "grid points are"), low, high, outside_advice());
-  }
 }
 
 void Regridder::feed(const Rows& rows) {
@@ -237,13 +181,9 @@ void Regridder::report() {
   if (cells > 0 && job_stats.outside == cells && plan_->rule().outside == Outside::missing)
     throw Error("every grid point is outside the knots of every row; give another grid, or {}",
                 outside_advice());
-  if (is_uneven_ || job_stats.uneven > 0) warn_of_uneven_spline(reporter_);
-  if (const uint64_t outside = job_stats.outside; outside > 0 && warns_of_outside_) {
-    reporter_.warn(Code::left_missing, "{} outside the knots of their row, and missing; see {}",
-                   counted(outside, "cell is", "cells are"), outside_advice());
-  }
+  setup_.warn_of_results(reporter_, job_stats);
   reporter_.summarize(fmt::format("{} {} onto {}", counted(plan_->knot_count(), "knot", "knots"),
-                                  knots_origin_, counted(plan_->grid().size(), "point", "points")));
+                                  setup_.origin(), counted(plan_->grid().size(), "point", "points")));
   reporter_.summarize(fmt::format("method {}", name_of(plan_->rule().method)));
 }
 

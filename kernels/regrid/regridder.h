@@ -1,29 +1,11 @@
 #pragma once
 
+#include "kernels/regrid/regrid_setup.h"
 #include "kernels/regrid/signal_columns.h"
 #include "kernels/run/bad_rows.h"
 #include "kernels/run/output_stage.h"
 
 namespace sig {
-
-struct RegridOptions {
-  enum class Knots : uint8_t { header, listed, centred, in_row };
-
-  Method method = Method::linear;
-  bool is_method_auto = false;  // If so, `smooth` replaces `method` on a coarse, even grid.
-  bool is_grid_even = false;
-  Ends ends = Ends::natural;
-  std::optional<Outside> outside;  // Unset: missing, with a warning.
-  std::optional<SampleType> output_type;
-
-  Knots knots = Knots::header;
-  std::vector<double> listed_knots;  // Strictly ascending or descending.
-
-  // Exactly one of `grid`, `step` and `count` is set.
-  std::vector<double> grid;
-  std::optional<Rational> step;
-  int64_t count = 0;
-};
 
 // Interpolates each row from its knots onto a new grid, such as a spectrum onto new wavelengths.
 class Regridder : public Stream {
@@ -48,26 +30,24 @@ class Regridder : public Stream {
     std::vector<int64_t> columns;
     std::string origin;     // For the summary.
     std::string unit = {};  // What follows each number in the header.
+    int64_t inline_knots = 0;
   };
 
   Regridder(const StreamContext& context, const Schema& input, RegridOptions& options, Layout layout);
   static Layout find_layout(const Schema& input, RegridOptions& options);
-  void warn_of_plan();
   Bytes regrid_residuals(const Rows& rows);
 
   Output& output_;
   Reporter& reporter_;
   Schema input_;
-  bool warns_of_outside_;
-  std::string knots_origin_;
   SignalColumns signal_;
   OutputStage output_stage_;
+  RegridSetup setup_;
   std::shared_ptr<const RegridPlan> plan_;
   std::optional<BadRows> bad_rows_;  // For live rows with their own knots.
   int64_t rows_per_job_ = 1;
   int64_t rows_ = 0;
-  bool has_value_ = false;  // Whether an input cell has had one.
-  bool is_uneven_ = false;
+  bool has_value_ = false;       // Whether an input cell has had one.
   bool picks_integers_ = false;  // Whether the output keeps Rows::residuals, as with `nearest`.
 };
 

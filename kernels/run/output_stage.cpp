@@ -34,17 +34,35 @@ std::vector<std::pair<int64_t, int64_t>> filled_runs(std::span<const double> val
 
 }  // namespace
 
+void check_output_type(SampleType input, SampleType output) {
+  if (input.is_complex() && !output.is_complex()) {
+    throw Error(
+        "the samples are complex ({}), and {} would lose their imaginary parts; give a complex `output-type`",
+        input.name(), output.name());
+  }
+}
+
+void throw_disordered_row(Location row) {
+  throw Error(std::move(row), "the knots must be finite, and rise or fall strictly");
+}
+
+void warn_of_lost_values(Reporter& reporter, const JobStats& job_stats, SampleType output) {
+  if (job_stats.clipped > 0) {
+    reporter.warn(Code::inaccurate, "{} beyond the range of {} and {}; a wider `output-type` keeps {}",
+                  counted(job_stats.clipped, "sample is", "samples are"), output.name(),
+                  is_float(output.scalar) ? "became infinite" : "clipped",
+                  job_stats.clipped == 1 ? "it" : "them");
+  }
+  if (job_stats.spoiled > 0) warn_of_spoiled(reporter, job_stats.spoiled);
+}
+
 OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleType output, Message advice)
     : output_(context.output),
       reporter_(context.reporter),
       input_type_(input),
       advice_(std::move(advice)),
       is_live_(context.is_live) {
-  if (input.is_complex() && !output.is_complex()) {
-    throw Error(
-        "the samples are complex ({}), and {} would lose their imaginary parts; give a complex `output-type`",
-        input.name(), output.name());
-  }
+  check_output_type(input, output);
 }
 
 void OutputStage::set_schema(const Schema& schema) {
@@ -111,10 +129,8 @@ Rows OutputStage::narrowed(Rows rows) {
 
 Rows OutputStage::finish(Rows rows, const JobStats& job_stats) {
   throw_if_cut();
-  if (job_stats.first_disordered != JobStats::kNone) {
-    throw Error(at(rows.describe(static_cast<int64_t>(job_stats.first_disordered))),
-                "the knots must be finite, and rise or fall strictly");
-  }
+  if (job_stats.first_disordered != JobStats::kNone)
+    throw_disordered_row(at(rows.describe(static_cast<int64_t>(job_stats.first_disordered))));
   if (job_stats.first_missing != JobStats::kNone) rows = cut_at_missing(rows, job_stats.first_missing);
   job_stats_.add(job_stats);
   if (!schema_.residual_of.empty()) return join_integers(schema_, std::move(rows));
@@ -149,13 +165,7 @@ JobStats OutputStage::report() {
   throw_if_cut();
   job_stats_.spoiled += std::exchange(spoiled_before_, 0);
   const JobStats job_stats = std::exchange(job_stats_, {});
-  if (job_stats.clipped > 0) {
-    reporter_.warn(Code::inaccurate, "{} beyond the range of {} and {}; a wider `output-type` keeps {}",
-                   counted(job_stats.clipped, "sample is", "samples are"), schema_.type.name(),
-                   is_float(schema_.type.scalar) ? "became infinite" : "clipped",
-                   job_stats.clipped == 1 ? "it" : "them");
-  }
-  if (job_stats.spoiled > 0) warn_of_spoiled(reporter_, job_stats.spoiled);
+  warn_of_lost_values(reporter_, job_stats, schema_.type);
   return job_stats;
 }
 

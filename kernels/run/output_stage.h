@@ -14,6 +14,13 @@ constexpr int64_t rows_per_job(size_t row_bytes) {
   return std::max<int64_t>(static_cast<int64_t>((8 << 20) / row_bytes), 1);
 }
 
+// Throws Error if `input` is complex and `output` is real.
+void check_output_type(SampleType input, SampleType output);
+// For JobStats::first_disordered.
+[[noreturn]] void throw_disordered_row(Location row);
+// Warns of values that were clipped, or are not finite.
+void warn_of_lost_values(Reporter& reporter, const JobStats& job_stats, SampleType output);
+
 // The last step of every stream: submits jobs that write the output type, and sums their JobStats.
 class OutputStage {
  public:

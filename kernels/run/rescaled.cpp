@@ -43,9 +43,8 @@ class Rescaled final : public Stream {
  private:
   template <class In, class Out>
   void scale(std::span<const In> in, std::span<Out> out) const {
-    // The factor is a power of two, so the product is exact.
-    const auto factor = static_cast<Out>(to_.half / from_.half);
-    const auto shift = static_cast<Out>(to_.centre - from_.centre * to_.half / from_.half);
+    const auto factor = static_cast<Out>(from_.onto(to_).factor);
+    const auto shift = static_cast<Out>(from_.onto(to_).shift);
     cpu::share(threads_, std::ssize(in), sizeof(In) + sizeof(Out), [=](int64_t first, int64_t end) {
       for (int64_t i = first; i < end; ++i) out[i] = static_cast<Out>(in[i]) * factor + shift;
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/plan/strided_copy.h"
 #include "kernels/run/stream.h"
 
 namespace sig {
@@ -8,6 +9,11 @@ namespace sig {
 struct FullScale {
   // With `is_24_bit`, i32 holds 24-bit audio.
   FullScale(Scalar scalar, bool is_24_bit);
+
+  // Maps this range onto `other`. The factor is a power of two, so the product is exact.
+  [[nodiscard]] Scaling onto(const FullScale& other) const {
+    return {other.half / half, other.centre - centre * other.half / half};
+  }
 
   double centre = 0;
   double half = 1;

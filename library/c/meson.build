@@ -7,6 +7,8 @@ c_sources = files(
   'points.cpp',
 
   'regrid.cpp',
+  '../arrays/array_regridder.cpp',
+  '../arrays/regrid_points.cpp',
 
   'resample.cpp',
   '../arrays/array_resampler.cpp',

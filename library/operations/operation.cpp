@@ -19,19 +19,25 @@ std::unique_ptr<Stream> Operation::start(const Settings& settings, Schema input,
   if (!settings.has("scale") || output_type_.scalar == input.type.scalar) return make(input);
 
   const std::optional<int> audio_bits = caller_.audio_file_bits();
-  const bool is_iq = input.type.is_complex() && is_float(input.type.scalar) != is_float(output_type_.scalar);
-  const std::string& scale = settings.text("scale");
-  if (scale == "full" || (scale == "auto" && (is_iq || (input.is_audio && audio_bits)))) {
+  if (keeps_full_scale(settings, input.type, output_type_, input.is_audio && audio_bits)) {
     context.reporter.summarize("full scale kept");
     return make_rescaled(context, input, from, {output_type_.scalar, audio_bits == 24}, output_type_.scalar,
                          make);
   }
-  if (scale == "auto" && input.is_audio && is_float(input.type.scalar) && !is_float(output_type_.scalar)) {
+  if (settings.text("scale") == "auto" && input.is_audio && is_float(input.type.scalar) &&
+      !is_float(output_type_.scalar)) {
     context.reporter.warn(Code::inaccurate,
                           "float audio is rounded to integers, so samples between -1 and 1 become -1, 0 or "
                           "1; `scale=full` fills the integers' range");
   }
   return make(input);
+}
+
+bool keeps_full_scale(const Settings& settings, SampleType input, SampleType output, bool is_audio_file) {
+  if (input.scalar == output.scalar) return false;
+  const bool is_iq = input.is_complex() && is_float(input.scalar) != is_float(output.scalar);
+  const std::string& scale = settings.text("scale");
+  return scale == "full" || (scale == "auto" && (is_iq || is_audio_file));
 }
 
 Property scale_property() {

@@ -73,6 +73,8 @@ class Operation {
 
 // The property `scale`, for the operations on signals.
 Property scale_property();
+// What that property decides. `is_audio_file` says that audio goes to an audio file.
+bool keeps_full_scale(const Settings& settings, SampleType input, SampleType output, bool is_audio_file);
 
 // The property `output-type`, and those of the backend.
 std::vector<Property> common_properties();

@@ -34,21 +34,12 @@ std::vector<double> load_points(const std::string& path, const char* flag, Repor
   return points;
 }
 
-// `path` is empty for knots that the option lists itself.
-void check_order(const std::vector<double>& knots, const std::string& path) {
-  if (const auto i = first_disordered(knots)) {
-    throw_error({path.empty() ? Code::usage : Code::failure, in_source(path),
-                 Message("`knots` must rise or fall strictly, but knot {} is {} after {}", *i + 1, knots[*i],
-                         knots[*i - 1])});
-  }
-}
-
 Method method_of(const Settings& settings) {
   return settings.text("method") == "auto" ? Method::linear : method_named(settings.text("method"));
 }
 
 // Parses the settings, except that `@FILE` values are not loaded yet.
-RegridOptions parse_options(const Settings& settings) {
+RegridOptions parse_options(const Settings& settings, bool has_grid) {
   RegridOptions options;
   options.method = method_of(settings);
   options.is_method_auto = settings.text("method") == "auto";
@@ -63,22 +54,23 @@ RegridOptions parse_options(const Settings& settings) {
   } else if (!knots.empty()) {
     options.knots = RegridOptions::Knots::listed;
     if (!knots.starts_with('@')) options.listed_knots = parse_points(knots, "knots");
-    check_order(options.listed_knots, "");
+    check_knot_order<double>(options.listed_knots, "");
   }
 
   const std::string& grid = settings.text("grid");
   const std::string& step = settings.text("step");
   options.count = settings.integer("count");
-  if (static_cast<int>(!grid.empty()) + static_cast<int>(!step.empty()) +
+  if (static_cast<int>(has_grid) + static_cast<int>(!grid.empty()) + static_cast<int>(!step.empty()) +
           static_cast<int>(options.count > 0) !=
       1) {
     throw UsageError("regrid takes one of `grid`, `step` and `count`");
   }
-  if (grid.empty() && options.knots == RegridOptions::Knots::in_row) {
+  if (!has_grid && grid.empty() && options.knots == RegridOptions::Knots::in_row) {
     throw UsageError("`knots=inline` needs `grid`, since each row's knots span another range");
   }
   if (!grid.empty() && !grid.starts_with('@')) options.grid = parse_points(grid, "grid");
-  options.is_grid_even = !grid.starts_with('@') && (grid.empty() || grid.find(':') != std::string::npos);
+  options.is_grid_even =
+      !has_grid && !grid.starts_with('@') && (grid.empty() || grid.find(':') != std::string::npos);
   if (const std::string& axis = settings.text("axis");
       !axis.empty() && axis != "0" && axis != "1" && axis != "-1")
     throw UsageError("`axis` takes 0 or 1, not '{}'", axis);
@@ -116,24 +108,29 @@ std::vector<Property> RegridOperation::properties() {
   };
 }
 
-void RegridOperation::check(const Settings& settings) const { parse_options(settings); }
+void RegridOperation::check(const Settings& settings) const { parse_options(settings, false); }
 
 std::optional<RowCost> RegridOperation::prepare(const Settings& settings, const Schema& input,
                                                 Reporter& /*reporter*/) {
   return row_cost(Use::regrid, method_of(settings), input.type, input.columns);
 }
 
-std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, const Schema& input,
-                                                     const StreamContext& context) {
-  RegridOptions options = parse_options(settings);
-  options.output_type = output_type();
+RegridOptions RegridOperation::options_for(const Settings& settings, bool has_grid, Reporter& reporter) {
+  RegridOptions options = parse_options(settings, has_grid);
   if (const std::string& grid = settings.text("grid"); grid.starts_with('@')) {
-    options.grid = load_points(grid.substr(1), "grid", context.reporter);
+    options.grid = load_points(grid.substr(1), "grid", reporter);
   }
   if (const std::string& knots = settings.text("knots"); knots.starts_with('@')) {
-    options.listed_knots = load_points(knots.substr(1), "knots", context.reporter);
-    check_order(options.listed_knots, knots.substr(1));
+    options.listed_knots = load_points(knots.substr(1), "knots", reporter);
+    check_knot_order<double>(options.listed_knots, knots.substr(1));
   }
+  return options;
+}
+
+std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, const Schema& input,
+                                                     const StreamContext& context) {
+  RegridOptions options = options_for(settings, false, context.reporter);
+  options.output_type = output_type();
   const std::string& axis = settings.text("axis");
   if (axis == "0" ||
       (axis.empty() && settings.text("knots").empty() && !context.is_live && may_run_down_rows(input)))

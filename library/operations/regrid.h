@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/regrid/regrid_setup.h"
 #include "library/operations/operation.h"
 
 namespace sig {
@@ -10,6 +11,9 @@ class RegridOperation : public Operation {
   using Operation::Operation;
 
   static std::vector<Property> properties();
+  // Parses the settings, apart from the output type, and reads their files. With `has_grid`, the caller has
+  // the grid, and the settings must give none.
+  static RegridOptions options_for(const Settings& settings, bool has_grid, Reporter& reporter);
 
   [[nodiscard]] std::optional<ReadHint> hint() const override { return ReadHint::regrid; }
   void check(const Settings& settings) const override;

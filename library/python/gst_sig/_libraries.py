@@ -128,6 +128,9 @@ class _Torch(Library):
         self.is_on_gpu = array.is_cuda
 
     def stream(self) -> int:
+        # The first is what torch.compile uses. The second builds an object, which takes many times as long.
+        if raw_stream := getattr(self._module._C, "_cuda_getCurrentRawStream", None):
+            return int(raw_stream(self._device.index)) or _DEFAULT_STREAM
         return int(self._module.cuda.current_stream(self._device).cuda_stream) or _DEFAULT_STREAM
 
     def export(self, array: Any, stream: int) -> object:

@@ -9,6 +9,7 @@ package_files = [
 
   '_points.py',
 
+  '_dates.py',
   '_regrid.py',
 
   '_resample.py',
