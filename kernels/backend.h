@@ -52,7 +52,8 @@ struct RegridTask {
     if (tables[grid_table].bytes.size > 0) {
       view.has_own_grid = true;
       view.row_grid = points(grid_table, view.queries);
-      view.grid = static_cast<const double*>(static_cast<const void*>(copy_of(extent_table)));
+      const void* extents = copy_of(extent_table);
+      view.grid = static_cast<const double*>(extents);
     }
     return view;
   }
