@@ -62,7 +62,8 @@ Chunk Batches::take_first(int64_t count) {
   Chunk chunk = peek(count);
   for (const Run& run : chunk.runs) {
     waiting_.front().first += run.count;
-    if ((waiting_.front().count -= run.count) == 0) waiting_.pop_front();
+    waiting_.front().count -= run.count;
+    if (waiting_.front().count == 0) waiting_.pop_front();
   }
   rows_waiting_ -= chunk.count;
   return chunk;

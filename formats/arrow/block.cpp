@@ -281,29 +281,88 @@ class ValueReader {
   csv::Block& block_;
 };
 
-void read_values(const csv::TablePlan& plan, std::span<const Run> runs, csv::Block& block) {
-  // Each column passes over the rows, so they are taken in tiles that stay in the cache.
-  const int64_t tile = std::max<int64_t>(2048 / plan.schema.columns, 64);
-  block.rows.values = allocate_bytes(block.rows.count * plan.schema.row_bytes());
-  block.lowest.assign(plan.schema.columns, INFINITY);
-  int64_t done = 0;
-  for (const Run& run : runs) {
-    for (int64_t first = run.first; first < run.end(); first += tile) {
-      const Run part{run.batch, first, std::min(tile, run.end() - first)};
-      for (size_t place = 0; place < plan.columns.size(); ++place) {
-        if (plan.columns[place].role == Role::number) ValueReader(plan, place, block).read(part, done);
+// Two neighbouring columns of f64 without nulls, which are the usual ones.
+struct ColumnPair {
+  const double* left;
+  const double* right;
+  int64_t index;  // Of the left one among the values.
+};
+
+using TwoDoubles = double __attribute__((vector_size(16), aligned(8), may_alias));
+
+// Copies an even number of rows. The columns take short turns, since memory is faster with many streams.
+void copy_pairs(std::span<const ColumnPair> pairs, int64_t first, int64_t count, int64_t stride, double* rows,
+                double* lowest) {
+  constexpr int64_t kTurn = 32;
+  constexpr int64_t kAhead = 128;
+  for (int64_t done = 0; done < count; done += kTurn) {
+    const int64_t end = std::min(done + kTurn, count);
+    for (const auto [left, right, index] : pairs) {
+      TwoDoubles even = *reinterpret_cast<const TwoDoubles*>(lowest + index);
+      TwoDoubles odd = even;
+      for (int64_t row = done; row < end; row += 2) {
+        __builtin_prefetch((row % 4 == 0 ? left : right) + first + row + kAhead);
+        const auto a = *reinterpret_cast<const TwoDoubles*>(left + first + row);
+        const auto b = *reinterpret_cast<const TwoDoubles*>(right + first + row);
+        const TwoDoubles upper = {a[0], b[0]};
+        const TwoDoubles lower = {a[1], b[1]};
+        *reinterpret_cast<TwoDoubles*>(rows + row * stride + index) = upper;
+        *reinterpret_cast<TwoDoubles*>(rows + (row + 1) * stride + index) = lower;
+        even = upper < even ? upper : even;
+        odd = lower < odd ? lower : odd;
       }
-      done += part.count;
+      *reinterpret_cast<TwoDoubles*>(lowest + index) = odd < even ? odd : even;
     }
   }
+}
+
+// `done` is the row of the block that the run's first row becomes.
+void read_run(const csv::TablePlan& plan, std::span<const size_t> places, const Run& run, int64_t done,
+              csv::Block& block) {
+  const int64_t width = std::ssize(places);
+  const auto plain_cells = [&](int64_t index) {
+    const bool is_plain = index < width && plan.columns[places[index]].type == ColumnType::number;
+    return is_plain ? run.column(places[index]).dense<double>() : nullptr;
+  };
+  // Each column passes over the rows, so they are taken in tiles that stay in the cache.
+  const int64_t tile = std::max<int64_t>(1024 / width, 32) * 2;
+  std::vector<ColumnPair> pairs;
+  for (int64_t first = run.first; first < run.end(); first += tile, done += tile) {
+    const Run part{run.batch, first, std::min(tile, run.end() - first)};
+    pairs.clear();
+    for (int64_t index = 0; index < width; ++index) {
+      const ColumnPair pair{plain_cells(index), plain_cells(index + 1), index};
+      if (part.count % 2 == 0 && pair.left != nullptr && pair.right != nullptr) {
+        pairs.push_back(pair);
+        ++index;
+      } else {
+        ValueReader(plan, places[index], block).read(part, done);
+      }
+    }
+    copy_pairs(pairs, first, part.count, width, &block.rows.values.as<double>()[done * width],
+               block.lowest.data());
+  }
+}
+
+std::vector<size_t> places_of(const csv::TablePlan& plan, Role role) {
+  std::vector<size_t> places;
+  for (size_t place = 0; place < plan.columns.size(); ++place) {
+    if (plan.columns[place].role == role) places.push_back(place);
+  }
+  return places;
+}
+
+void read_values(const csv::TablePlan& plan, std::span<const Run> runs, csv::Block& block) {
+  const std::vector<size_t> places = places_of(plan, Role::number);
+  block.rows.values = allocate_bytes(block.rows.count * plan.schema.row_bytes());
+  block.lowest.assign(places.size(), INFINITY);
+  int64_t done = 0;
+  for (const Run& run : runs) read_run(plan, places, run, std::exchange(done, done + run.count), block);
   csv::mark_missing(plan.options, plan.schema, block.rows);
 }
 
 std::shared_ptr<const TextCells> read_texts(const csv::TablePlan& plan, std::span<const Run> runs) {
-  std::vector<size_t> places;
-  for (size_t place = 0; place < plan.columns.size(); ++place) {
-    if (plan.columns[place].role == Role::text) places.push_back(place);
-  }
+  const std::vector<size_t> places = places_of(plan, Role::text);
   if (places.empty()) return nullptr;
   auto cells = std::make_shared<TextCells>();
   cells->reserve(rows_in(runs) * places.size(), rows_in(runs) * places.size() * 8);

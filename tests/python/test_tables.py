@@ -269,6 +269,16 @@ def test_a_frame_gets_the_defaults_of_the_same_table_in_a_file(columns, options)
     assert_same_cells(got, want.to_pandas())
 
 
+@pytest.mark.parametrize("rows", [1000, 1001])
+def test_every_cell_of_plain_floats_is_read_in_its_place(rng, rows):
+    frame = pd.DataFrame(rng.normal(size=(rows, 5)), pd.date_range("2026", periods=rows, freq="1s"))
+    frame.iloc[[4, 7], [0, 1]] = [[-999, 0], [0, -999]]
+    frame.iloc[0, 2] = NAN
+    with pytest.warns(DataWarning, match="2 cells in all"):
+        got = tables.resample(frame, every="1s", method="max")
+    assert_frame_equal(got, frame.replace(-999, NAN), check_exact=True, check_column_type=False)
+
+
 def test_many_buffers_give_what_pandas_gives(rng):
     n = 200_000
     times = pd.to_datetime(np.cumsum(rng.integers(1, 9, n)) * 10**6 + 177 * 10**16)
