@@ -1,5 +1,7 @@
 // The functions that make caps and buffers.
 
+#include <algorithm>
+
 #include "elements/app/gst-sig-app.h"
 #include "elements/app/support.h"
 #include "elements/core/buffer.h"
