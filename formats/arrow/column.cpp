@@ -1,5 +1,6 @@
 #include "formats/arrow/column.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
