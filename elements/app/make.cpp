@@ -60,7 +60,7 @@ bool can_wrap(const Array& values) { return values.owner.use_count() > 0 && valu
 Bytes host_values(const Array& values) {
   if (can_wrap(values)) return values.bytes();
   Bytes copy = allocate_bytes(values.count() * values.type.size());
-  plan_copy(Array::over(copy, values.type, values.shape), values,
+  plan_copy(Array::over(copy, values.type, values.shape), values, {},
             [](const StridedCopy& piece) { cpu::copy_strided(piece, nullptr); });
   return copy;
 }
@@ -73,7 +73,7 @@ Bytes device_values(const Array& values, void* cuda_stream, DeviceState& state) 
   Bytes bytes = values.bytes();
   if (!can_wrap(values)) {
     bytes = allocate_on_device(values.device, bytes.size);
-    plan_copy(Array::over(bytes, values.type, values.shape), values,
+    plan_copy(Array::over(bytes, values.type, values.shape), values, {},
               [&](const StridedCopy& piece) { queue_copy(cuda_stream, piece, nullptr); });
     state.wait_until_written = mark_stream(cuda_stream);
   }
