@@ -133,3 +133,23 @@ def test_a_cluster_survives_a_killed_worker(tmp_path):
     subprocess.run(
         [sys.executable, Path(__file__).with_name("cluster.py"), tmp_path, "0.1"], check=True, timeout=200
     )
+
+
+@pytest.mark.parametrize("method", ["linear", "spline", "area"])
+def test_regrid_with_shared_points_and_with_points_for_each_signal(method, rng):
+    values = rng.normal(size=(30, 200, 7)).astype("f4")
+    values[rng.random(values.shape) < 0.02] = values[:11, :, :3] = np.nan
+    lazy = da.from_array(values, chunks=(11, 70, 3))
+    knots, grid = rng.uniform(0.5, 1.5, (30, 200, 1)).cumsum(1), np.sort(rng.uniform(2, 150, (30, 40, 7)), 1)
+    for points, options in [
+        ((grid[0, :, 0], knots[0, :, 0]), {}),
+        ((grid, knots), {}),
+        ((list(grid[0, :, 0]), knots), {"output_type": "f64"}),
+        ((None, None), {"count": 17}),
+        (("1:90:2", None), {}),
+    ]:
+        wanted = gst_sig.regrid(values, *points, axis=1, method=method, **options)
+        for given in (points, [da.from_array(p, 13) if isinstance(p, np.ndarray) else p for p in points]):
+            got = gst_sig.regrid(lazy, *given, axis=1, method=method, **options)
+            assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+            np.testing.assert_array_equal(got.compute(), wanted, strict=True)

@@ -117,3 +117,36 @@ def resample(values: Any, options: Mapping[str, object], axis: int, out: Any) ->
     dtype = call("resample", options, (np.empty(0, values.dtype),)).dtype
     layers = dask.highlevelgraph.HighLevelGraph.from_collections(name, graph, dependencies=[values])
     return dask.array.Array(layers, name, chunks, meta=values._meta.astype(dtype))
+
+
+def regrid(function: Callable[..., Any], values: Any, grid: Any, knots: Any, axis: int, out: Any) -> Any:
+    """`function` regrids arrays that are in memory, and takes them and `axis`."""
+    import dask.array
+
+    values = dask.array.asarray(values)
+    axis = _checked_axis(values, axis, out)
+    grid, knots = (points.compute() if is_dask(points) and points.ndim < 2 else points for points in (grid, knots))
+    signals = list(range(values.ndim))
+
+    def indexed(array: Any, name: str) -> tuple[Any, Any]:
+        if name != "values" and np.ndim(array) < 2:
+            return array, None
+        array = dask.array.asarray(array)
+        if array.ndim != values.ndim:
+            raise Error(f"'{name}' must be one vector, or have the {values.ndim} dimensions of the values")
+        return _with_whole_axis(array, axis), [name if i == axis else i for i in signals]
+
+    def without_signals(array: Any, indices: Any) -> Any:
+        return array if indices is None else np.empty((0, array.shape[axis]), array.dtype)
+
+    arguments = [indexed(values, "values"), indexed(grid, "grid"), indexed(knots, "knots")]
+    example = function(*itertools.starmap(without_signals, arguments), axis=1)
+    return dask.array.blockwise(
+        functools.partial(function, axis=axis),
+        ["result" if i == axis else i for i in signals],
+        *itertools.chain(*arguments),
+        new_axes={"result": example.shape[1]},
+        concatenate=True,
+        token="regrid",
+        meta=values._meta.astype(example.dtype),
+    )
