@@ -4,6 +4,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
+#include "kernels/run/rescaled.h"
 
 namespace sig {
 namespace {
@@ -19,6 +20,15 @@ int64_t group_width(const Array& values) {
   return has_whole_rows ? 2048 : std::clamp<int64_t>((1 << 17) / (values.shape[0] + 1), 32, 4096);
 }
 
+// On the host the stream does this.
+Array with_full_scale(ArrayCall& call, const ResampleJob& job, const Array& values) {
+  const SampleType from = values.type.for_kernels();
+  const SampleType to = job.result_type(values.type).for_kernels();
+  if (!keeps_full_scale(job.settings(), from, to, false)) return values;
+  return call.scaled(values, ElementType::of({compute_scalar(from.scalar, to.scalar), from.parts}),
+                     FullScale(from.scalar, false).onto(FullScale(to.scalar, false)));
+}
+
 }  // namespace
 
 // On arrays in host memory the CPU is faster than the way through a GPU, so `auto` stays there.
@@ -31,8 +41,6 @@ const std::shared_ptr<Backend>& ArrayResampler::backend(ArrayCall& call) {
 DeviceResampler& ArrayResampler::on_device(const ArrayCall& call, const Array& values) {
   if (job_.settings().text("backend") == "cpu")
     throw UsageError("the array is on a GPU and is computed there, which `backend=cpu` forbids");
-  if (job_.settings().text("scale") == "full")
-    throw UsageError("`scale=full` is for arrays on the CPU; on a GPU, scale the array yourself");
   const std::pair input(call.device(), job_.schema(values.type, columns_of(values)));
   if (input != device_input_) {
     device_ = std::make_unique<DeviceResampler>(input.first, input.second, job_.options(input.second),
@@ -108,7 +116,10 @@ void ArrayResampler::resample_groups(ArrayCall& call, const Array& values, const
 
 void ArrayResampler::feed_signal(ArrayCall& call, const Array& values, int axis, bool is_last) {
   const auto result_of = [&](int64_t rows) { return make_result(call, values, axis, rows); };
-  if (call.device() != kHost) return on_device(call, values).feed(call, values, 0, is_last, result_of);
+  if (call.device() != kHost) {
+    const Array scaled = with_full_scale(call, job_, values);
+    return on_device(call, scaled).feed(call, scaled, 0, is_last, result_of);
+  }
   const auto& chosen = backend(call);
   if (!host_)
     host_ = std::make_unique<HostSignal>(job_, chosen,

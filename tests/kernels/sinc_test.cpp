@@ -183,7 +183,8 @@ TEST_P(Resample, SincOfALongSignalEqualsThatOfATableForAnyCut) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     Dice dice(seed);
     const auto [from, to] =
-        std::array{std::pair{3, 1}, {1, 4}, {3, 2}, {441, 480}, {47'999, 16'000}}.at(seed % 5);
+        std::to_array<std::pair<int, int>>({{3, 1}, {1, 4}, {3, 2}, {441, 480}, {47'999, 16'000}})
+            .at(seed % 5);
     const Scalar scalar = dice.pick({Scalar::f32, Scalar::f64});
     const int64_t columns = dice.pick({1, 2, 3, 9});
     ResampleCase c = sinc_case({scalar}, columns, from, to, dice.values(12'000 * columns, scalar));

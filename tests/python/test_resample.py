@@ -136,8 +136,12 @@ def test_options_in_pythons_spelling():
     for step in ("200ms", datetime.timedelta(seconds=0.2), np.timedelta64(200, "ms")):
         assert gst_sig.resample(values, 10, None, every=step, method="sum").tolist() == [1, 5, 9, 13, 17]
     assert gst_sig.resample(values, np.float32(0.1), 0.1, start=20, end=50).tolist() == [2, 3, 4]
-    got = gst_sig.resample(np.array([-32768, 16384], "i2"), 1, 1, output_type="f32", scale="full")
-    np.testing.assert_array_equal(got, np.array([-1, 0.5], "f4"), strict=True)
+
+
+def test_full_scale_is_kept_on_request(place):
+    values = place.put(np.array([-32768, 16384], "i2"))
+    got = gst_sig.resample(values, 1, 1, output_type="f32", scale="full")
+    np.testing.assert_array_equal(place.get(got), np.array([-1, 0.5], "f4"), strict=True)
 
 
 def test_options_that_need_whole_rows():

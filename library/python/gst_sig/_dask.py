@@ -125,7 +125,9 @@ def regrid(function: Callable[..., Any], values: Any, grid: Any, knots: Any, axi
 
     values = dask.array.asarray(values)
     axis = _checked_axis(values, axis, out)
-    grid, knots = (points.compute() if is_dask(points) and points.ndim < 2 else points for points in (grid, knots))
+    grid, knots = (
+        points.compute() if is_dask(points) and points.ndim < 2 else points for points in (grid, knots)
+    )
     signals = list(range(values.ndim))
 
     def indexed(array: Any, name: str) -> tuple[Any, Any]:

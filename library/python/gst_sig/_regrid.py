@@ -1,10 +1,11 @@
 """regrid() on arrays."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from . import _dates
+from . import _dask, _dates
 from ._call import call
 
 
@@ -55,6 +56,8 @@ def regrid(
         Error: An argument is wrong, every grid point is outside the knots, or there is no memory.
     """
     options["method"] = method
+    if type(values) is not np.ndarray and _dask.is_dask(values):
+        return _dask.regrid(functools.partial(regrid, **options), values, grid, knots, axis, out)
     if not (_is_plain(grid) and _is_plain(knots)):
         grid, knots = _as_numbers(grid, knots, options)
     return call("regrid", options, (values, grid, knots), axis, out)
