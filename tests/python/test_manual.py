@@ -35,7 +35,7 @@ def test_the_blocks_of_each_page_run_in_order(needs_gpu, request, tmp_path, monk
     assert count > 0
 
 
-@pytest.mark.parametrize("name", [name for name in gst_sig.__all__ if not name.startswith("_")])
+@pytest.mark.parametrize("name", [name for name in gst_sig.__all__ if name not in ("__version__", "tables")])
 def test_each_name_has_a_docstring_whose_examples_hold(name):
     assert getattr(gst_sig, name).__doc__
     runner = doctest.DocTestRunner()

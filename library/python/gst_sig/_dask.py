@@ -136,7 +136,7 @@ def regrid(function: Callable[..., Any], values: Any, grid: Any, knots: Any, axi
         array = dask.array.asarray(array)
         if array.ndim != values.ndim:
             raise Error(f"'{name}' must be one vector, or have the {values.ndim} dimensions of the values")
-        return _with_whole_axis(array, axis), [name if i == axis else i for i in signals]
+        return _with_whole_axis(array, axis), [name if i == axis else str(i) for i in signals]
 
     def without_signals(array: Any, indices: Any) -> Any:
         return array if indices is None else np.empty((0, array.shape[axis]), array.dtype)
@@ -145,7 +145,7 @@ def regrid(function: Callable[..., Any], values: Any, grid: Any, knots: Any, axi
     example = function(*itertools.starmap(without_signals, arguments), axis=1)
     return dask.array.blockwise(
         functools.partial(function, axis=axis),
-        ["result" if i == axis else i for i in signals],
+        ["result" if i == axis else str(i) for i in signals],
         *itertools.chain(*arguments),
         new_axes={"result": example.shape[1]},
         concatenate=True,
