@@ -1,4 +1,7 @@
 formats_sources = files(
+  'array/layout.cpp',
+  'array/reader.cpp',
+  'array/writer.cpp',
   'audio/audio_writer.cpp',
   'audio/flac.cpp',
   'audio/flac_decoder.cpp',
@@ -12,6 +15,7 @@ formats_sources = files(
   'binary/column_major.cpp',
   'binary/dropped.cpp',
   'binary/npy.cpp',
+  'binary/npy_boxes.cpp',
   'binary/npy_dtype.cpp',
   'binary/npy_header.cpp',
   'binary/raw.cpp',
@@ -78,7 +82,7 @@ formats_vector_sources = files(
 
 cpp.has_header('fast_float/fast_float.h', required: true)
 formats_deps = [
-  kernels_dep,
+  array_views_dep,
   dependency('flac', version: '>= 1.3.3', include_type: 'system'),
   dependency('glib-2.0', include_type: 'system'),
   dependency('sndfile', version: '>= 1.0.28', include_type: 'system'),

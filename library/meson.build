@@ -8,6 +8,7 @@ library_sources = files(
   'options/column_choices.cpp',
   'options/option_text.cpp',
   'options/resample_settings.cpp',
+  'options/stream_inputs.cpp',
   'operations/align.cpp',
   'options/input_options.cpp',
 )

@@ -2,6 +2,7 @@
 
 #include "elements/core/bus_message.h"
 #include "elements/core/handles.h"
+#include "elements/core/location.h"
 #include "elements/core/upstream.h"
 #include "kernels/base/error.h"
 
@@ -58,6 +59,10 @@ GstFlowReturn Element::report_exception() noexcept {
 void Element::post(const Diagnostic& diagnostic) {
   const bool is_about_input = diagnostic.code != Code::usage && diagnostic.code != Code::summary;
   const auto sink = own(is_about_input ? gst_element_get_static_pad(element_, "sink") : nullptr);
+  if (is_about_input && !sink && settings().has(kLocation)) {
+    post_diagnostic(element_, diagnostic.from(location_of(settings())));
+    return;
+  }
   post_diagnostic(element_, sink ? diagnostic.from(upstream_name(sink.get()).value_or("")) : diagnostic);
 }
 

@@ -2,6 +2,8 @@
 
 #include <gst/gst.h>
 
+#include <optional>
+
 #include "elements/core/handles.h"
 #include "formats/io/read_hint.h"
 #include "kernels/base/diagnostic.h"
@@ -32,7 +34,8 @@ Question* parse_query(GstQuery* query) {
 struct HintsQuery {
   static constexpr const char* kName = "sig-hints";
   ReadHint hint = ReadHint::table;
-  bool dejitters = false;  // Whether `dejitter` will fit a line through the timestamps.
+  bool dejitters = false;            // Whether `dejitter` will fit a line through the timestamps.
+  std::optional<int64_t> axis = {};  // As in ReadContext.
 };
 
 // Asks downstream whether the rows go to an audio file. Only its encoder answers.

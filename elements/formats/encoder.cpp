@@ -1,16 +1,19 @@
 // gst-launch-1.0 sigtestsrc num-buffers=10 ! signpyenc ! filesink location=out.npy
 //
-// The format's Writer runs on the chain function.
+// The format's Writer runs on the chain function. If the format opens paths, the element is a sink and has no
+// source pad.
 
 #include "elements/formats/encoder.h"
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/location.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/private_query.h"
 #include "elements/formats/chunk_event.h"
 #include "elements/formats/recording_events.h"
+#include "formats/array/layout.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -48,6 +51,7 @@ class Encoder : public Element, private ByteSink {
     write(std::move(bytes));
     if (next_byte_ < end) go_to(end);
   }
+  void seek(int64_t position) override { go_to(position); }
   void go_to(uint64_t byte);
 
   // A file that has lost bytes stays broken, so the first failure is returned until a flush.
@@ -65,13 +69,14 @@ class Encoder : public Element, private ByteSink {
   void take_chunk(PassthroughChunk chunk);
   void finish();
   void salvage();
+  void post_end(GstEvent* eos);
   const Schema& open_file();
   void forget_file();
   [[nodiscard]] bool has_live_rows() const { return schema_ && schema_->is_live; }
 
   const FileFormat& file_format_;
   GstPad* sink_pad_ = add_pad("sink");
-  GstPad* source_pad_ = add_pad("src");
+  GstPad* source_pad_ = file_format_.opens_paths ? nullptr : add_pad("src");
   WriteContext context_{*this, *this};
   std::optional<Schema> schema_;
   std::unique_ptr<Writer> writer_;
@@ -99,6 +104,12 @@ Encoder::Encoder(GstElement* element, const ElementKind& kind, const FileFormat&
     return flow_for_refused_event(type, is_serialized ? of(self).flow_ : GST_FLOW_ERROR);
   };
   const GstPadQueryFunction on_query = [](GstPad* pad, GstObject* self, GstQuery* query) -> gboolean {
+    // A conversion to a format that can restore any shape may get the array in parts.
+    if (auto* hints = parse_query<HintsQuery>(query);
+        hints != nullptr && of(self).file_format_.holds_arrays) {
+      hints->axis = 0;
+      return TRUE;
+    }
     auto* audio = parse_query<AudioFileQuery>(query);
     if (audio == nullptr) return gst_pad_query_default(pad, self, query);
     audio->bits = of(self).file_format_.audio_bits;
@@ -107,7 +118,11 @@ Encoder::Encoder(GstElement* element, const ElementKind& kind, const FileFormat&
   gst_pad_set_query_function(sink_pad_, on_query);
   gst_pad_set_chain_function(sink_pad_, chain);
   gst_pad_set_event_full_function(sink_pad_, on_event);
-  gst_pad_use_fixed_caps(source_pad_);
+  if (source_pad_ != nullptr) {
+    gst_pad_use_fixed_caps(source_pad_);
+  } else {
+    GST_OBJECT_FLAG_SET(element, GST_ELEMENT_FLAG_SINK);
+  }
 }
 
 void Encoder::write(Bytes bytes) {
@@ -122,13 +137,14 @@ void Encoder::write(Bytes bytes) {
 bool Encoder::can_rewrite() const {
   const auto query = own(gst_query_new_seeking(GST_FORMAT_BYTES));
   gboolean seekable = FALSE;
-  if (gst_pad_peer_query(source_pad_, query.get())) {
+  if (source_pad_ != nullptr && gst_pad_peer_query(source_pad_, query.get())) {
     gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
   }
   return seekable != FALSE;
 }
 
 void Encoder::go_to(uint64_t byte) {
+  if (source_pad_ == nullptr) return;
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_BYTES);
   segment.start = segment.position = segment.time = byte;
@@ -150,6 +166,7 @@ bool Encoder::sink_event(Owned<GstEvent> event) {
     case GST_EVENT_EOS:
       if (flow_ == GST_FLOW_ERROR || has_failed_upstream_) salvage();
       unless_failed([this] { finish(); });
+      if (source_pad_ == nullptr) post_end(event.get());
       break;
     case GST_EVENT_CUSTOM_DOWNSTREAM:
       if (gst_event_has_name(event.get(), kFailureEvent)) {
@@ -174,7 +191,7 @@ void Encoder::set_caps(GstEvent* event) {
   Schema schema = from_caps(caps);
   if (const auto change = writer_ && schema_ ? describe_change(*schema_, schema) : std::nullopt)
     start_next_file(*change);
-  if (!schema_) {
+  if (!schema_ && source_pad_ != nullptr) {
     gst_pad_push_event(source_pad_,
                        gst_event_new_caps(own(gst_pad_get_pad_template_caps(source_pad_)).get()));
   }
@@ -183,7 +200,7 @@ void Encoder::set_caps(GstEvent* event) {
 
 // Live rows cannot be read again, so they continue in a new file, or in text under a new header.
 void Encoder::start_next_file(const std::string& change) {
-  if (!context_.is_live) throw Error("{}, which one file cannot hold", change);
+  if (!context_.is_live || source_pad_ == nullptr) throw Error("{}, which one file cannot hold", change);
   write_rows([this] { std::exchange(writer_, nullptr)->finish(); });
   gst_pad_peer_query(source_pad_, own(gst_query_new_drain()).get());
   if (NextFileQuery question; ask_peer(source_pad_, question)) {
@@ -218,11 +235,19 @@ void Encoder::write_rows(F&& body) {
 const Schema& Encoder::open_file() {
   if (!schema_) throw Error("there are no rows, or no caps that describe them");
   if (writer_) return *schema_;
+  if (const auto layout = layout_of(*schema_); layout && !file_format_.holds_arrays) {
+    throw Error("{} cannot hold the result along axis {} of an array of {} dimensions; write npy or HDF5",
+                file_format_.name, layout->axis, layout->shape.size());
+  }
   // An application that pushes rows may wait for their bytes, but a file will be read to its end.
   context_.is_live = has_live_rows();
   context_.may_lag = !context_.is_live && gst_pad_peer_query_duration(sink_pad_, GST_FORMAT_BYTES, nullptr);
   writes_live_file_ = context_.is_live && can_rewrite();
   rows_written_ = 0;
+  if (source_pad_ == nullptr) {
+    context_.path = location_of(settings());
+    if (context_.path.empty()) throw UsageError("`location` must name the file to write");
+  }
   writer_ = file_format_.make_writer(settings(), *schema_, context_);
   if (writer_->keeps_chunks()) {
     for (const PassthroughChunk& chunk : early_chunks_) writer_->write_chunk(chunk);
@@ -278,6 +303,13 @@ void Encoder::finish() {
   throw Stopped{GST_FLOW_EOS};  // A finished file takes no more rows.
 }
 
+// A pipeline ends once each of its sinks has posted this.
+void Encoder::post_end(GstEvent* eos) {
+  GstMessage* message = gst_message_new_eos(GST_OBJECT(gst()));
+  gst_message_set_seqnum(message, gst_event_get_seqnum(eos));
+  gst_element_post_message(gst(), message);
+}
+
 void Encoder::forget_file() {
   early_chunks_.clear();
   has_segment_ = has_failed_upstream_ = is_recording_ = false;
@@ -289,15 +321,20 @@ void Encoder::forget_file() {
 
 }  // namespace
 
+std::string encoder_name(const FileFormat& format) {
+  return "sig" + format.name + (format.opens_paths ? "sink" : "enc");
+}
+
 ElementKind encoder_kind(const FileFormat& format) {
   ElementKind kind;
-  kind.name = "sig" + format.name + "enc";
-  kind.title = "Signal " + format.name + " encoder";
-  kind.klass = "Codec/Encoder";
+  kind.name = encoder_name(format);
+  kind.title = "Signal " + format.name + (format.opens_paths ? " sink" : " encoder");
+  kind.klass = format.opens_paths ? "Sink/File" : "Codec/Encoder";
   kind.description = "Writes rows as " + format.name + " data";
   kind.sink_caps = kSignalCaps;
-  kind.source_caps = format.media_type;
+  kind.source_caps = format.opens_paths ? "" : format.media_type;
   kind.properties = format.write_properties;
+  if (format.opens_paths) kind.properties.push_back(Property::text(kLocation, "The file to write"));
   kind.make = [&format](GstElement* element, const ElementKind& made) {
     return std::make_unique<Encoder>(element, made, format);
   };

@@ -5,7 +5,10 @@
 
 namespace sig {
 
-// Describes the element sigNAMEenc, such as sigcsvenc. `format` must outlive the elements.
+// "sigNAMEenc", such as sigcsvenc, or "sigNAMEsink" for a format that opens paths.
+std::string encoder_name(const FileFormat& format);
+
+// Describes that element. `format` must outlive the elements.
 ElementKind encoder_kind(const FileFormat& format);
 
 }  // namespace sig

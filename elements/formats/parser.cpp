@@ -1,12 +1,16 @@
 // gst-launch-1.0 filesrc location=in.npy ! signpyparse input-rate=100 ! sigresample rate=30 ! fakesink
 //
-// The format's Reader runs on the source pad's task, and blocks on the bytes of the sink pad.
+// The format's Reader runs on the source pad's task, and blocks on the bytes of the sink pad. If the format
+// opens paths, the element is a source and has no sink pad.
 
 #include "elements/formats/parser.h"
+
+#include <filesystem>
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
+#include "elements/core/location.h"
 #include "elements/core/output_pad.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/private_query.h"
@@ -62,6 +66,8 @@ class Parser : public Element {
   bool has_ended_without_rows();
   void run_task();
   bool is_source_live(const Settings& chosen);
+  bool open_pad(const Settings& chosen);
+  void open_path(const Settings& chosen);
   void open();
   void push_next();
   void push_own_event(GstEvent* event);
@@ -70,13 +76,14 @@ class Parser : public Element {
   bool sink_event(Owned<GstEvent> event);
   bool seek(GstEvent* event);
   bool source_query(GstQuery* query);
+  bool answer_for_file(GstQuery* query);
   [[nodiscard]] Extent extent() const {
     const std::lock_guard lock(extent_mutex_);
     return extent_;
   }
 
   const FileFormat& file_format_;
-  GstPad* sink_pad_ = add_pad("sink");
+  GstPad* sink_pad_ = file_format_.opens_paths ? nullptr : add_pad("sink");
   GstPad* source_pad_ = add_pad("src");
   PadSource source_{sink_pad_};
   OutputPad output_pad_{source_pad_};
@@ -105,9 +112,11 @@ Parser::Parser(GstElement* element, const ElementKind& kind, const FileFormat& f
   const GstPadActivateFunction activate = [](GstPad*, GstObject* self) -> gboolean {
     return of(self).activate_sink();
   };
-  const GstPadActivateModeFunction set_mode = [](GstPad* pad, GstObject* self, GstPadMode, gboolean active) {
+  const GstPadActivateModeFunction set_mode = [](GstPad* pad, GstObject* self, GstPadMode mode,
+                                                 gboolean active) {
+    if (mode == GST_PAD_MODE_PULL && GST_PAD_IS_SRC(pad)) return gboolean{FALSE};
     if (!active) of(self).stop_task();
-    if (active && GST_PAD_IS_SINK(pad)) of(self).start_task();
+    if (active && (GST_PAD_IS_SINK(pad) || of(self).sink_pad_ == nullptr)) of(self).start_task();
     return gboolean{TRUE};
   };
   const GstPadChainFunction chain = [](GstPad*, GstObject* self, GstBuffer* buffer) {
@@ -133,9 +142,14 @@ Parser::Parser(GstElement* element, const ElementKind& kind, const FileFormat& f
     of(self).guarded([&] { answered = of(self).source_query(query); });
     return answered;
   };
-  gst_pad_set_activate_function(sink_pad_, activate);
-  gst_pad_set_chain_function(sink_pad_, chain);
+  if (sink_pad_ != nullptr) {
+    gst_pad_set_activate_function(sink_pad_, activate);
+    gst_pad_set_chain_function(sink_pad_, chain);
+  } else {
+    GST_OBJECT_FLAG_SET(element, GST_ELEMENT_FLAG_SOURCE);
+  }
   for (GstPad* pad : {sink_pad_, source_pad_}) {
+    if (pad == nullptr) continue;
     gst_pad_set_activatemode_function(pad, set_mode);
     gst_pad_set_event_function(pad, on_event);
     gst_pad_set_query_function(pad, on_query);
@@ -176,7 +190,9 @@ void Parser::forget_stream() {
 }
 
 // Whether a pipe or other unseekable source has ended with no rows, as when a sensor dies at startup.
-bool Parser::has_ended_without_rows() { return !stream_.may_end && !source_.size() && source_.has_ended(); }
+bool Parser::has_ended_without_rows() {
+  return sink_pad_ != nullptr && !stream_.may_end && !source_.size() && source_.has_ended();
+}
 
 void Parser::run_task() {
   const GstFlowReturn flow = guarded([this] {
@@ -208,18 +224,34 @@ bool Parser::is_source_live(const Settings& chosen) {
                      : upstream_is_live(sink_pad_);
 }
 
-void Parser::open() {
-  source_.open();
-  const Settings chosen = settings();
-  HintsQuery hints;
-  ask_peer(source_pad_, hints);
-  context_.hint = hints.hint;
-  context_.is_dejittered = hints.dejitters;
+// Returns whether the bytes are live.
+bool Parser::open_pad(const Settings& chosen) {
   const bool live = chosen.text("live") == "auto" ? is_source_live(chosen) : chosen.text("live") == "yes";
   const std::string& framing = chosen.text("framing");
   Link link = framing == "datagram" ? Link::datagrams : upstream_link(sink_pad_);
   if (framing == "stream" && link == Link::datagrams) link = Link::stream;
   source_.set_live(live, link);
+  context_.name = upstream_name(sink_pad_).value_or("");
+  return live;
+}
+
+void Parser::open_path(const Settings& chosen) {
+  context_.name = location_of(chosen);
+  if (context_.name.empty()) throw UsageError("`location` must name the file to read");
+  source_.end(false);  // The reader gets no bytes from it.
+}
+
+void Parser::open() {
+  if (sink_pad_ != nullptr) source_.open();
+  const Settings chosen = settings();
+  HintsQuery hints;
+  ask_peer(source_pad_, hints);
+  context_.hint = hints.hint;
+  context_.is_dejittered = hints.dejitters;
+  context_.axis = hints.axis;
+  if (sink_pad_ == nullptr) open_path(chosen);
+  const bool live = sink_pad_ != nullptr && open_pad(chosen);
+  if (chosen.has(kStream) && !chosen.text(kStream).empty()) summarize("stream " + chosen.text(kStream));
   if (live) {
     summarize("live");
   } else {
@@ -235,7 +267,6 @@ void Parser::open() {
   push_own_event(start);
 
   context_.pass_on = [this](const PassthroughChunk& chunk) { push_chunk(chunk); };
-  context_.name = upstream_name(sink_pad_).value_or("");
   auto reader = file_format_.make_reader(chosen, context_);
   Schema schema = reader->open();
   check_columns(schema.columns);  // A table of only times is valid for load_table, but not here.
@@ -246,7 +277,7 @@ void Parser::open() {
 
   const std::lock_guard lock(extent_mutex_);
   extent_ = {reader->length(), regular ? std::optional(schema.time.rate) : std::nullopt,
-             source_.size().has_value()};
+             sink_pad_ == nullptr || source_.size().has_value()};
   stream_.reader = std::move(reader);
   stream_.schema = std::move(schema);
 }
@@ -266,6 +297,7 @@ void Parser::push_next() {
   if (!rows) throw Stopped{GST_FLOW_EOS};
   stream_.may_end = true;
   if (rows->offset + rows->count > end_row) rows = slice(stream_.schema, *rows, 0, end_row - rows->offset);
+  if (rows->offset < next_row_) output_pad_.mark_discont();  // The next signals of an array begin.
   next_row_ = rows->offset + rows->count;
   // A sensor's clock drifts from the pipeline's, and may be reset or garbled. A sink must not wait for it.
   if (is_live_) rows->pts = source_.running_time();
@@ -342,19 +374,39 @@ bool Parser::seek(GstEvent* event) {
   return true;
 }
 
+// Answers the queries that a parser leaves to its filesrc.
+bool Parser::answer_for_file(GstQuery* query) {
+  const std::string path = location_of(settings());
+  std::error_code failure;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
+    gst_query_set_latency(query, FALSE, 0, GST_CLOCK_TIME_NONE);
+  } else if (GST_QUERY_TYPE(query) == GST_QUERY_URI) {
+    const auto uri =
+        own(g_filename_to_uri(std::filesystem::absolute(path, failure).c_str(), nullptr, nullptr));
+    if (uri) gst_query_set_uri(query, uri.get());
+  } else if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) {
+    gst_query_set_duration(query, GST_FORMAT_BYTES,
+                           static_cast<gint64>(std::filesystem::file_size(path, failure)));
+  } else {
+    return false;
+  }
+  return !failure;
+}
+
 bool Parser::source_query(GstQuery* query) {
   GstFormat unit{};
   std::optional<int64_t> answer;
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_DURATION:
       gst_query_parse_duration(query, &unit, nullptr);
-      if (unit == GST_FORMAT_BYTES) return gst_pad_peer_query(sink_pad_, query);
+      if (unit == GST_FORMAT_BYTES)
+        return sink_pad_ == nullptr ? answer_for_file(query) : gst_pad_peer_query(sink_pad_, query) != FALSE;
       answer = extent().duration(unit);
       if (answer) gst_query_set_duration(query, unit, *answer);
       return answer.has_value();
     case GST_QUERY_POSITION:
       gst_query_parse_position(query, &unit, nullptr);
-      if (unit == GST_FORMAT_BYTES) answer = source_.position();
+      if (unit == GST_FORMAT_BYTES && sink_pad_ != nullptr) answer = source_.position();
       if (unit == GST_FORMAT_DEFAULT) answer = next_row_;
       if (unit == GST_FORMAT_TIME) answer = output_pad_.position();
       if (answer) gst_query_set_position(query, unit, *answer);
@@ -369,7 +421,7 @@ bool Parser::source_query(GstQuery* query) {
       answer_fixed_caps(source_pad_, query);
       return true;
     case GST_QUERY_LATENCY:
-      return answer_latency(sink_pad_, is_live_, query);
+      return sink_pad_ == nullptr ? answer_for_file(query) : answer_latency(sink_pad_, is_live_, query);
     case GST_QUERY_SCHEDULING:
       gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
       return true;
@@ -377,21 +429,34 @@ bool Parser::source_query(GstQuery* query) {
     case GST_QUERY_CONVERT:
       return false;  // Upstream would answer in terms of bytes.
     default:
-      return gst_pad_query_default(source_pad_, GST_OBJECT(gst()), query);
+      return (sink_pad_ == nullptr && answer_for_file(query)) ||
+             gst_pad_query_default(source_pad_, GST_OBJECT(gst()), query);
   }
 }
 
 }  // namespace
 
+std::string parser_name(const FileFormat& format) {
+  return "sig" + format.name + (format.opens_paths ? "src" : "parse");
+}
+
 ElementKind parser_kind(const FileFormat& format) {
   ElementKind kind;
-  kind.name = "sig" + format.name + "parse";
-  kind.title = "Signal " + format.name + " parser";
-  kind.klass = "Codec/Parser";
+  kind.name = parser_name(format);
+  kind.title = "Signal " + format.name + (format.opens_paths ? " source" : " parser");
+  kind.klass = format.opens_paths ? "Source/File" : "Codec/Parser";
   kind.description = "Reads rows from " + format.name + " data";
-  kind.sink_caps = "ANY";
   kind.source_caps = kSignalCaps;
   kind.properties = format.read_properties;
+  kind.has_stats = true;
+  kind.make = [&format](GstElement* element, const ElementKind& made) {
+    return std::make_unique<Parser>(element, made, format);
+  };
+  if (format.opens_paths) {
+    kind.properties.push_back(Property::text(kLocation, "The file to read"));
+    return kind;
+  }
+  kind.sink_caps = "ANY";
   kind.properties.push_back(
       Property::choice("live",
                        "Pass each row on as it arrives; auto: for a terminal, device, socket or live "
@@ -401,10 +466,6 @@ ElementKind parser_kind(const FileFormat& format) {
       "framing",
       "datagram: each live buffer holds whole lines or records; auto: for UDP and datagram sockets",
       {"auto", "stream", "datagram"}));
-  kind.has_stats = true;
-  kind.make = [&format](GstElement* element, const ElementKind& made) {
-    return std::make_unique<Parser>(element, made, format);
-  };
   return kind;
 }
 

@@ -5,7 +5,10 @@
 
 namespace sig {
 
-// Describes the element sigNAMEparse, such as sigcsvparse. `format` must outlive the elements.
+// "sigNAMEparse", such as sigcsvparse, or "sigNAMEsrc" for a format that opens paths.
+std::string parser_name(const FileFormat& format);
+
+// Describes that element. `format` must outlive the elements.
 ElementKind parser_kind(const FileFormat& format);
 
 }  // namespace sig

@@ -8,6 +8,7 @@
 #include "elements/core/pad_answers.h"
 #include "elements/core/private_query.h"
 #include "elements/core/upstream.h"
+#include "formats/array/layout.h"
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
 
@@ -226,7 +227,9 @@ bool Transform::sink_query(GstQuery* query) {
     return true;
   }
   if (const auto hint = operation().hint(); hint && parse_query<HintsQuery>(query) != nullptr) {
-    *parse_query<HintsQuery>(query) = {*hint, resamples() && settings().flag("dejitter")};
+    const Settings now = settings();
+    HintsQuery& hints = *parse_query<HintsQuery>(query) = {*hint, resamples() && now.flag("dejitter")};
+    if (now.has("axis")) hints.axis = parse_axis(now.text("axis")).value_or(resamples() ? 0 : -1);
     return true;
   }
   if (GST_QUERY_IS_SERIALIZED(query)) drain();

@@ -4,31 +4,47 @@
 #include <array>
 #include <utility>
 
+#include "formats/array/reader.h"
 #include "formats/binary/column_major.h"
 #include "formats/binary/dropped.h"
+#include "formats/binary/npy_boxes.h"
 #include "formats/binary/npy_dtype.h"
 #include "formats/binary/npy_header.h"
 #include "formats/binary/records.h"
+#include "kernels/arrays/array.h"
 #include "kernels/base/error.h"
 
 namespace sig {
 namespace {
 
-// The key of Schema::notes that says what a 1-D array was read as: "row" or "column".
-constexpr const char* kOneDimension = "npy-1d";
+void warn_of_extra_bytes(Reporter& reporter) {
+  reporter.warn(Code::left_out,
+                "more bytes follow the array and are not read; the file may hold several arrays");
+}
 
+// Compares the size of the file, if that is known, with what the header claims.
+void check_npy_size(const NpyHeader& header, Int128 claimed, const ReadContext& context) {
+  const std::optional<int64_t> size = context.source.size();
+  if (!size) return;
+  const int64_t held = *size - header.size;
+  if (claimed > held) {
+    throw Error("the header claims shape {}, or {} bytes, but the file holds {}; it is cut off or damaged",
+                describe(header.shape), Rational(claimed).to_string(), held);
+  }
+  if (claimed < held) warn_of_extra_bytes(context.reporter);
+}
+
+// Reads the rows of a 1-D or 2-D array, which may also arrive live.
 class NpyReader : public Reader {
  public:
-  NpyReader(const Settings& settings, const ReadContext& context, const NpyHeader& header)
+  NpyReader(const ReadContext& context, const NpyHeader& header, const ArrayPlan& plan)
       : context_(context),
         dtype_(header.dtype),
-        schema_(schema_of(header)),
+        schema_(plan.schema),
         start_(header.size),
-        rows_(is_one_row(header) ? 1 : header.shape[0]),
+        rows_(plan.rows()),
         stored_row_bytes_(schema_.columns * static_cast<int64_t>(dtype_.size())),
         records_(context, stored_row_bytes_) {
-    set_input_rate(settings, schema_);
-    if (const auto size = context.source.size()) check_size(header, *size - start_);
     if (header.fortran_order && rows_ > 1 && schema_.columns > 1) {
       by_columns_.emplace(context.source, ColumnMajor::Layout{start_, rows_, schema_.columns,
                                                               static_cast<int64_t>(dtype_.size())});
@@ -41,7 +57,7 @@ class NpyReader : public Reader {
   std::optional<Rows> next() override {
     if (next_row_ == rows_) {
       std::array<std::byte, 1> extra{};
-      if (!context_.source.size() && context_.source.read(extra) > 0) warn_of_extra_bytes();
+      if (!context_.source.size() && context_.source.read(extra) > 0) warn_of_extra_bytes(context_.reporter);
       return std::nullopt;
     }
     const int64_t most = std::min(rows_in_buffer(context_, schema_.row_bytes()), rows_ - next_row_);
@@ -64,41 +80,6 @@ class NpyReader : public Reader {
   }
 
  private:
-  [[nodiscard]] bool is_one_row(const NpyHeader& header) const {
-    return header.shape.size() == 1 && context_.hint == ReadHint::regrid;
-  }
-
-  [[nodiscard]] Schema schema_of(const NpyHeader& header) const {
-    const std::vector<int64_t>& shape = header.shape;
-    if (shape.empty() || shape.size() > 2) {
-      throw Error("the array has {} dimensions, shape {:.80}; reshape it to (rows, columns)", shape.size(),
-                  describe_shape(shape));
-    }
-    if (std::ranges::count(shape, 0) > 0)
-      throw Error("there are no rows: the shape is {}", describe_shape(shape));
-    Schema schema;
-
-    schema.columns = shape.size() == 2 || is_one_row(header) ? shape.back() : 1;
-    check_columns(schema.columns);
-    dtype_.describe(schema);
-    if (shape.size() == 1) schema.notes[kOneDimension] = is_one_row(header) ? "row" : "column";
-    return schema;
-  }
-
-  void check_size(const NpyHeader& header, int64_t held) const {
-    const Int128 claimed = Int128{rows_} * stored_row_bytes_;
-    if (claimed > held) {
-      throw Error("the header claims shape {}, or {} bytes, but the file holds {}; it is cut off or damaged",
-                  describe_shape(header.shape), Rational(claimed).to_string(), held);
-    }
-    if (claimed < held) warn_of_extra_bytes();
-  }
-
-  void warn_of_extra_bytes() const {
-    context_.reporter.warn(Code::left_out,
-                           "more bytes follow the array and are not read; the file may hold several arrays");
-  }
-
   ReadContext context_;
   Dtype dtype_;
   Schema schema_;
@@ -110,58 +91,26 @@ class NpyReader : public Reader {
   int64_t next_row_ = 0;
 };
 
-class NpyWriter : public Writer {
- public:
-  NpyWriter(const Schema& schema, const WriteContext& context)
-      : context_(context), dtype_(schema), columns_(schema.columns) {
-    if (!context.sink.can_rewrite()) {
-      throw Error(
-          "npy output must go to a file, because its header is written last; for a pipe, use "
-          "`output-format=raw` or csv");
-    }
-    warn_of_carried_columns(schema, "npy", context.reporter);
-    if (schema.notes.contains(kOneDimension)) one_dimension_ = schema.notes.at(kOneDimension);
-    // Unless live, the header claims INT64_MAX rows until finish(), so readers reject an unfinished file.
-    context.sink.write(make_npy_header(dtype_.description(), {context.is_live ? 0 : INT64_MAX, columns_}));
+std::unique_ptr<Reader> make_npy_reader(const Settings& settings, const ReadContext& context) {
+  const NpyHeader header = read_npy_header(context.source);
+  const ArrayInfo info{header.shape, Dtype(header.dtype), header.fortran_order};
+  const ArrayPlan plan = plan_array(info, settings, context);
+  check_npy_size(header, Int128{plan.layout.length()} * plan.layout.signals() * info.dtype.size(), context);
+  if (plan.is_plain) return std::make_unique<NpyReader>(context, header, plan);
+  return make_array_reader(make_npy_source(context.source, header, info.dtype.size()), info, settings,
+                           context);
+}
+
+std::unique_ptr<Writer> make_npy_writer(const Settings& /*settings*/, const Schema& schema,
+                                        const WriteContext& context) {
+  if (!context.sink.can_rewrite()) {
+    throw Error(
+        "npy output must go to a file, because its header is written last; for a pipe, use "
+        "`output-format=raw` or csv");
   }
-
-  void write_rows(const Schema& schema, const Rows& rows) override {
-    spacing_.pass(schema, rows, [&](const Rows& even) {
-      const Bytes cells = dtype_.store(even);
-      const auto stored = static_cast<int64_t>(cells.size / dtype_.size());
-      const int64_t whole_rows = stored / columns_;
-      context_.sink.write(cells.slice(0, whole_rows * columns_ * dtype_.size()));
-      rows_ += whole_rows;
-      if (context_.is_live) context_.sink.rewrite_start(make_npy_header(dtype_.description(), shape()));
-      if (whole_rows == even.count) return;
-      throw Error(
-          even.lines ? at(even.describe(whole_rows)) : at(fmt::format("row {} of the output", rows_ + 1)),
-          "{} is missing, or no integer that the dtype '{}' holds; give `output-type=f64`",
-          schema.describe_column(stored % columns_), dtype_.description());
-    });
-  }
-
-  void finish() override {
-    context_.sink.rewrite_start(make_npy_header(dtype_.description(), shape()));
-    spacing_.summarize(context_.reporter);
-  }
-
- private:
-  [[nodiscard]] bool holds_long_integers() const override { return dtype_.needs_converting(); }
-
-  [[nodiscard]] std::vector<int64_t> shape() const {
-    if (one_dimension_ == "column" && columns_ == 1) return {rows_};
-    if (one_dimension_ == "row" && rows_ == 1) return {columns_};
-    return {rows_, columns_};
-  }
-
-  WriteContext context_;
-  Dtype dtype_;
-  int64_t columns_;
-  int64_t rows_ = 0;
-  std::string one_dimension_;
-  EvenSpacing spacing_{Message("write CSV")};
-};
+  warn_of_carried_columns(schema, "npy", context.reporter);
+  return make_array_writer(make_npy_sink(schema, context), schema, context);
+}
 
 }  // namespace
 
@@ -172,13 +121,9 @@ FileFormat npy_format() {
   format.extensions = {".npy"};
   format.read_properties = {input_rate_property()};
   format.check_read = [](const Settings& settings) { input_rate(settings); };
-  format.make_reader = [](const Settings& settings, const ReadContext& context) -> std::unique_ptr<Reader> {
-    return std::make_unique<NpyReader>(settings, context, read_npy_header(context.source));
-  };
-  format.make_writer = [](const Settings&, const Schema& rows,
-                          const WriteContext& context) -> std::unique_ptr<Writer> {
-    return std::make_unique<NpyWriter>(rows, context);
-  };
+  format.make_reader = make_npy_reader;
+  format.holds_arrays = true;
+  format.make_writer = make_npy_writer;
   return format;
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "formats/binary/records.h"
+#include "kernels/arrays/array.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -138,24 +139,19 @@ NpyHeader read_npy_header(ByteSource& source) {
   return header;
 }
 
-Bytes make_npy_header(const std::string& dtype, const std::vector<int64_t>& shape) {
-  // The format wants the cells aligned to 64 bytes.
-  constexpr size_t kSize = 128;
+Bytes make_npy_header(const std::string& dtype, const std::vector<int64_t>& shape, bool is_fortran) {
+  // A length takes at most 21 characters, and the format wants the cells aligned to 64 bytes.
+  const size_t size = 128 + (shape.size() > 2 ? shape.size() / 3 * 64 : 0);
+  const size_t length = size - kMagic.size() - 4;
   std::string text(kMagic);
-  text += {1, 0, kSize - kMagic.size() - 4, 0};
-  text +=
-      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", dtype, describe_shape(shape));
-  text.resize(kSize, ' ');
+  text += {1, 0, static_cast<char>(length & 0xFF), static_cast<char>(length >> 8)};
+  text += fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}", dtype,
+                      is_fortran ? "True" : "False", describe(shape));
+  text.resize(size, ' ');
   text.back() = '\n';
-  Bytes bytes = allocate_bytes(kSize);
-  std::memcpy(bytes.data, text.data(), kSize);
+  Bytes bytes = allocate_bytes(size);
+  std::memcpy(bytes.data, text.data(), size);
   return bytes;
-}
-
-std::string describe_shape(const std::vector<int64_t>& shape) {
-  std::string text;
-  for (const int64_t length : shape) text += (text.empty() ? "" : ", ") + std::to_string(length);
-  return "(" + text + (shape.size() == 1 ? ",)" : ")");
 }
 
 }  // namespace sig

@@ -17,10 +17,7 @@ struct NpyHeader {
 // Reads the header, of version 1 to 3, and nothing after it.
 NpyHeader read_npy_header(ByteSource& source);
 
-// A header for C order, whose size is the same for any shape of one or two dimensions.
-Bytes make_npy_header(const std::string& dtype, const std::vector<int64_t>& shape);
-
-// As Python writes it: "(5,)", "(5, 3)".
-std::string describe_shape(const std::vector<int64_t>& shape);
+// The header's size depends only on the number of dimensions, and is the same for one and for two.
+Bytes make_npy_header(const std::string& dtype, const std::vector<int64_t>& shape, bool is_fortran);
 
 }  // namespace sig

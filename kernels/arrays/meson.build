@@ -1,9 +1,12 @@
+# Views of arrays and copies between them, which the file formats use too.
+array_views_dep = declare_dependency(
+  link_with: static_library('sigarrayviews', '../cpu/strided_copy.cpp', 'array.cpp', 'array_copy.cpp',
+    dependencies: kernels_dep),
+  dependencies: kernels_dep)
+
 # Only libgst-sig needs these.
 arrays_sources = files(
-  '../cpu/strided_copy.cpp',
-  'array.cpp',
   'array_call.cpp',
-  'array_copy.cpp',
   'device_filter.cpp',
   'device_gap_limits.cpp',
   'device_interpolator.cpp',
@@ -14,5 +17,5 @@ arrays_sources = files(
   'device_stage.cpp',
 )
 arrays_dep = declare_dependency(
-  link_with: static_library('sigarrays', arrays_sources, dependencies: kernels_dep),
-  dependencies: kernels_dep)
+  link_with: static_library('sigarrays', arrays_sources, dependencies: array_views_dep),
+  dependencies: array_views_dep)

@@ -70,6 +70,30 @@ std::vector<double> parse_range(std::string_view text, std::string_view flag) tr
   throw UsageError("`{}` '{}' has too many points or digits", flag, text);
 }
 
+constexpr std::string_view kLogarithmic = "log:";
+
+// Parses log:START:STOP:COUNT, which has a constant ratio between neighbours and both ends exact.
+std::vector<double> parse_logarithmic(std::string_view text, std::string_view flag) {
+  const std::vector<std::string_view> items = split(text.substr(kLogarithmic.size()), ':');
+  std::vector<double> terms;
+  for (const std::string_view item : items) {
+    if (const auto term = parse_number(item)) terms.push_back(*term);
+  }
+  if (items.size() != 3 || terms.size() != 3)
+    throw UsageError("`{}` '{}' is not log:START:STOP:COUNT with three numbers", flag, text);
+  const auto& [start, stop, count] = std::tie(terms[0], terms[1], terms[2]);
+  if (start == 0 || stop == 0 || (start < 0) != (stop < 0))
+    throw UsageError("`{}` '{}' needs a START and a STOP of one sign, and neither may be 0", flag, text);
+  if (count < 2 || count > kMaxColumns || count != std::floor(count))
+    throw UsageError("`{}` '{}' needs a whole COUNT from 2 to 16,777,216", flag, text);
+  // The extra digits of a long double make whole decades exact.
+  const long double decades = std::log10(static_cast<long double>(stop) / start);
+  std::vector<double> points(static_cast<size_t>(count), stop);
+  for (size_t i = 0; i + 1 < points.size(); ++i)
+    points[i] = static_cast<double>(start * std::pow(10.0L, decades * i / (count - 1)));
+  return points;
+}
+
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text) {
@@ -82,6 +106,7 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::vector<double> parse_points(std::string_view text, std::string_view flag) {
+  if (text.starts_with(kLogarithmic)) return parse_logarithmic(text, flag);
   if (text.find(':') != std::string_view::npos) return parse_range(text, flag);
   std::vector<double> points;
   for (const std::string_view item : split(text, ',')) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/array/layout.h"
 #include "formats/load.h"
 #include "kernels/base/error.h"
 #include "kernels/plan/grid.h"
@@ -69,11 +70,9 @@ RegridOptions parse_options(const Settings& settings, bool has_grid) {
     throw UsageError("`knots=inline` needs `grid`, since each row's knots span another range");
   }
   if (!grid.empty() && !grid.starts_with('@')) options.grid = parse_points(grid, "grid");
-  options.is_grid_even =
-      !has_grid && !grid.starts_with('@') && (grid.empty() || grid.find(':') != std::string::npos);
-  if (const std::string& axis = settings.text("axis");
-      !axis.empty() && axis != "0" && axis != "1" && axis != "-1")
-    throw UsageError("`axis` takes 0 or 1, not '{}'", axis);
+  options.is_grid_even = !has_grid && !grid.starts_with('@') && !grid.starts_with("log:") &&
+                         (grid.empty() || grid.find(':') != std::string::npos);
+  parse_axis(settings.text("axis"));
   if (!step.empty()) {
     options.step = parse_rational(step);
     if (!options.step || *options.step <= 0)
@@ -89,7 +88,8 @@ std::vector<Property> RegridOperation::properties() {
   outside.insert(outside.begin(), "auto");
   return {
       Property::text("grid",
-                     "The new points, in any order: START:STOP:STEP, a list such as 1,2.5,7, or @FILE"),
+                     "The new points, in any order: START:STOP:STEP, log:START:STOP:COUNT, a list such as "
+                     "1,2.5,7, or @FILE"),
       Property::text("step", "Take as the grid the multiples of this within the knots"),
       Property::integer("count", "Take as the grid this many points from the first knot to the last", 0, 0,
                         kMaxColumns),
@@ -99,7 +99,8 @@ std::vector<Property> RegridOperation::properties() {
           "values); by default the numbers in the header, else 0, 1, 2..."),
       Property::text("axis",
                      "0 if the signals run down the rows, with their knots in the first column; 1 if each "
-                     "row is one. Unset, it is 0 for a table of one such spectrum"),
+                     "row is one. Unset, it is 0 for a table of one such spectrum. In an npy or HDF5 array "
+                     "it may be any axis, and is the last by default"),
       method_property("linear, or smooth onto a much coarser grid", method_names(Use::regrid)),
       ends_property(),
       Property::choice("outside", "What a point beyond the knots gives; auto is missing, with a warning",
@@ -131,10 +132,12 @@ std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, c
                                                      const StreamContext& context) {
   RegridOptions options = options_for(settings, false, context.reporter);
   options.output_type = output_type();
-  const std::string& axis = settings.text("axis");
-  if (axis == "0" ||
-      (axis.empty() && settings.text("knots").empty() && !context.is_live && may_run_down_rows(input)))
-    return make_column_regridder(context, input, std::move(options), axis.empty());
+  const std::optional<int64_t> axis = parse_axis(settings.text("axis"));
+  if (is_arranged_for(input, axis.value_or(-1), true))
+    return std::make_unique<Regridder>(context, input, std::move(options));
+  if (axis && (*axis < -1 || *axis > 1)) throw UsageError("`axis` takes 0 or 1 for a table, not {}", *axis);
+  if (axis == 0 || (!axis && settings.text("knots").empty() && !context.is_live && may_run_down_rows(input)))
+    return make_column_regridder(context, input, std::move(options), !axis);
   return std::make_unique<Regridder>(context, input, std::move(options));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/array/layout.h"
 #include "formats/load.h"
 #include "kernels/base/error.h"
 #include "kernels/series/table_resampler.h"
@@ -15,6 +16,11 @@ namespace {
 Method likely_method(const Settings& settings, Timing timing) {
   if (settings.text("method") != "auto") return method_named(settings.text("method"));
   return timing != Timing::stamped && settings.text("like").empty() ? Method::sinc : Method::linear;
+}
+
+// Only the element has `axis`. Its parser arranges the array.
+int64_t time_axis_of(const Settings& settings) {
+  return settings.has("axis") ? parse_axis(settings.text("axis")).value_or(0) : 0;
 }
 
 ResampleOptions options_of(const Settings& settings) {
@@ -72,7 +78,10 @@ std::vector<Property> ResampleOperation::properties() {
   return all;
 }
 
-void ResampleOperation::check(const Settings& settings) const { options_of(settings); }
+void ResampleOperation::check(const Settings& settings) const {
+  options_of(settings);
+  time_axis_of(settings);
+}
 
 std::optional<RowCost> ResampleOperation::prepare(const Settings& settings, const Schema& input,
                                                   Reporter& /*reporter*/) {
@@ -81,6 +90,9 @@ std::optional<RowCost> ResampleOperation::prepare(const Settings& settings, cons
 
 std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings, const Schema& input,
                                                        const StreamContext& context) {
+  if (const int64_t axis = time_axis_of(settings);
+      !is_arranged_for(input, axis, false) && axis != 0 && axis != -2)
+    throw UsageError("`axis={}` is for npy and HDF5 arrays; other rows are resampled along axis 0", axis);
   if (input.has_placeholder)
     throw Error("there is no column of numbers{}; `separator`, `decimal` or `skip` may help",
                 input.carried_columns() > 0 ? ", only text" : " besides the time");

@@ -1,11 +1,15 @@
 #include "library/tables/table_input.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "formats/table/names.h"
 #include "kernels/base/error.h"
 #include "library/options/input_options.h"
+#include "library/options/stream_inputs.h"
 
 namespace sig {
 namespace {
@@ -136,6 +140,42 @@ TableSettings hand_out_options(const OptionTexts& options, const char* job,
         refuse_option(name, text, job, {}, describe_input(input));
     }
     if (input.format != nullptr && input.format->check_read) input.format->check_read(input.read);
+  }
+  return settings;
+}
+
+TableSettings hand_out_to_streams(OptionTexts options, std::span<const Property> properties,
+                                  std::span<const Property> own_properties, std::vector<TableInput>& inputs) {
+  // In these two options N counts files, and in all others the inputs that the files give.
+  OptionTexts shared;
+  for (const char* name : {kStream, "input-format"}) {
+    if (options.contains(name)) shared.emplace(name, options.at(name));
+  }
+  const std::array by_file = {Property::list(kStream, "")};
+  std::vector<OptionTexts> own = take_own_values(shared, by_file, inputs.size());
+  std::vector<InputFile> files;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::string& chosen = own[i].emplace(kInputFormat.name, shared[kInputFormat.name]).first->second;
+    files.push_back({inputs[i].path, default_settings(inputs[i], chosen, {}).format, own[i][kStream]});
+  }
+  if (!has_streams(files)) return hand_out_options(options, "align", properties, own_properties, inputs);
+
+  const std::vector<StreamInput> streams = inputs_of(files, shared[kStream]);
+  std::vector<TableInput> given = std::exchange(inputs, {});
+  std::vector<std::string> formats;
+  for (const StreamInput& stream : streams) {
+    inputs.push_back({files[stream.file].path, std::exchange(given[stream.file].stream, std::nullopt)});
+    if (const std::string& chosen = own[stream.file][kInputFormat.name]; !chosen.empty())
+      formats.push_back(fmt::format("{}={}", inputs.size(), chosen));
+  }
+  options.erase(kStream);
+  if (!formats.empty()) options[kInputFormat.name] = fmt::format("{}", fmt::join(formats, ";"));
+  TableSettings settings = hand_out_options(options, "align", properties, own_properties, inputs);
+  for (size_t i = 0; i < streams.size(); ++i) {
+    TableSettings::Input& input = settings.inputs[i];
+    if (!streams[i].stream.empty() && !offer_to_reader(input, kStream, streams[i].stream))
+      refuse_option(kStream, streams[i].stream, "align", {}, describe_input(input));
+    if (input.own.text("prefix").empty()) input.own.set("prefix", streams[i].label);
   }
   return settings;
 }

@@ -30,6 +30,10 @@ TableSettings hand_out_options(const OptionTexts& options, const char* job,
                                std::span<const Property> properties, std::span<const Property> own_properties,
                                std::span<const TableInput> inputs);
 
+// As hand_out_options, for align. First replaces each file that has streams with an input for each of them.
+TableSettings hand_out_to_streams(OptionTexts options, std::span<const Property> properties,
+                                  std::span<const Property> own_properties, std::vector<TableInput>& inputs);
+
 // An input that is being read. Its errors and warnings start with its name.
 class OpenTable : private Reporter {
  public:

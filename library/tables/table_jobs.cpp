@@ -214,9 +214,11 @@ arrow::Data resample_table(std::vector<TableInput> inputs, const TableCall& call
 }
 
 arrow::Data align_tables(std::vector<TableInput> inputs, const TableCall& call) {
-  if (inputs.size() < 2) throw UsageError("align needs two or more tables; for one, use resample");
+  const std::string too_few = "align needs two or more tables; for one, use resample";
+  if (inputs.empty()) throw UsageError("{}", too_few);
   const TableSettings settings =
-      hand_out_options(call.options, "align", align_properties(), align_input_properties(), inputs);
+      hand_out_to_streams(call.options, align_properties(), align_input_properties(), inputs);
+  if (inputs.size() < 2) throw UsageError("{}", too_few);
   parse_align_options(settings.job);
   std::deque<OpenTable> tables;
   std::vector<InputDescription> described;

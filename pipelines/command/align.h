@@ -5,6 +5,6 @@
 namespace sig::command {
 
 // Runs `gst-sig align`: one pipeline from all inputs to one output. Returns the exit status.
-int align_all(const Request& request);
+int align_all(const Request& given);
 
 }  // namespace sig::command

@@ -71,7 +71,7 @@ void guard_disk_space(const Pipeline& pipeline, const Output& output, Progress& 
   const auto pad = sink_pad_of(pipeline);
   const auto probe = [&, probed = pad.get(), checked = uint64_t{0},
                       checked_at = Clock::now()](GstPadProbeInfo* info) mutable {
-    const uint64_t size = GST_BUFFER_OFFSET_END(GST_PAD_PROBE_INFO_BUFFER(info));
+    const uint64_t size = output.size_with(GST_PAD_PROBE_INFO_BUFFER(info));
     const bool is_late = Clock::now() - checked_at >= kTimeBetweenForecasts;
     if (size < checked + kBytesBetweenForecasts / (is_late ? 32 : 1)) return GST_PAD_PROBE_OK;
     checked = size;

@@ -36,13 +36,19 @@ Stage descriptor_source(int descriptor) {
   return {"fdsrc", {{"fd", std::to_string(descriptor)}, {"blocksize", kPipeBlockSize}}};
 }
 
-// A launch line accepts only UTF-8 values, so any other path is given as a URI in place of the element.
+// The stock elements take no URI as their location, but one may stand in place of the element.
 Stage file_stage(const std::string& element, const std::string& path) {
-  if (g_utf8_validate(path.c_str(), -1, nullptr)) return {element, {{"location", path}}};
-  return {own(g_filename_to_uri(fs::absolute(path).c_str(), nullptr, nullptr)).get(), {}};
+  const std::string location = location_for(path);
+  return location == path ? Stage{element, {{kLocation, path}}} : Stage{location, {}};
 }
 
 }  // namespace
+
+// A launch line accepts only UTF-8 values, so any other path is given as a URI.
+std::string location_for(const std::string& path) {
+  if (g_utf8_validate(path.c_str(), -1, nullptr)) return path;
+  return own(g_filename_to_uri(fs::absolute(path).c_str(), nullptr, nullptr)).get();
+}
 
 void throw_reason(const std::string& name) { throw Error("{}: {}", name, g_strerror(errno)); }
 

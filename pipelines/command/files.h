@@ -32,6 +32,8 @@ std::optional<FileId> output_id(const std::string& path);
 Stage source_stage(const std::string& path);
 Stage sink_stage(const std::string& path);
 Stage descriptor_sink(int descriptor);
+// The value of the property `location` for a path.
+std::string location_for(const std::string& path);
 
 // Writes to standard output.
 void print_result(const std::string& text);

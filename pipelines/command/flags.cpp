@@ -5,6 +5,9 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
+#include "elements/core/location.h"
+#include "elements/formats/encoder.h"
+#include "elements/formats/parser.h"
 #include "elements/kinds.h"
 #include "formats/file_format.h"
 #include "kernels/base/error.h"
@@ -16,6 +19,7 @@ const std::vector<Property>& properties_of(const std::string& element) {
   static const auto all = [] {
     std::map<std::string, std::vector<Property>> by_element;
     for (ElementKind& kind : element_kinds()) {
+      std::erase_if(kind.properties, [](const Property& property) { return property.name == kLocation; });
       kind.properties.push_back(strict_property());
       by_element[kind.name] = std::move(kind.properties);
     }
@@ -103,14 +107,18 @@ Flag make_flag(const std::vector<Use>& uses) {
                merged_help(uses), value_name_of(property),
                property.is_list,  {}};
   for (const Use& use : uses) flag.purposes.push_back(use.part.purpose);
-  flag.reads = part.element.ends_with("parse");
+  flag.reads = part.shared_group == "Reading";
   return flag;
 }
 
 }  // namespace
 
-std::string parser_of(const std::string& format) { return "sig" + format + "parse"; }
-std::string encoder_of(const std::string& format) { return "sig" + format + "enc"; }
+const FileFormat& format_named(const std::string& name) {
+  return *std::ranges::find(file_formats(), name, &FileFormat::name);
+}
+
+std::string parser_of(const std::string& format) { return parser_name(format_named(format)); }
+std::string encoder_of(const std::string& format) { return encoder_name(format_named(format)); }
 
 const Property* find_property(const std::string& element, const std::string& name) {
   const std::vector<Property>& properties = properties_of(element);
@@ -135,6 +143,12 @@ std::vector<Flag> flags_of(const Verb& verb) {
   std::vector<Flag> flags(names.size());
   std::ranges::transform(names, flags.begin(),
                          [&](const std::string& name) { return make_flag(uses.at(name)); });
+  const auto stream = std::ranges::find(flags, kStream, &Flag::name);
+  if (stream != flags.end() && verb.joins && !verb.draws) {
+    stream->repeats = true;
+    stream->help =
+        "Take this stream of a file as an input (may be repeated; default: all its numeric streams)";
+  }
   return flags;
 }
 

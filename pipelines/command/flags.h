@@ -3,12 +3,15 @@
 #include <string>
 #include <vector>
 
+#include "formats/file_format.h"
 #include "library/options/option_text.h"
 #include "pipelines/command/request.h"
 
 // The command's flags are the elements' properties.
 namespace sig::command {
 
+const FileFormat& format_named(const std::string& name);
+// The elements that read and write a format.
 std::string parser_of(const std::string& format);
 std::string encoder_of(const std::string& format);
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "elements/core/printable.h"
+#include "formats/load.h"
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -103,9 +104,26 @@ std::string describe(const Survey& survey) {
          describe_times(survey) + field("missing", describe_missing(survey));
 }
 
+// Prints the file's streams, unless one is chosen. Returns whether there is one stream to describe.
+bool print_streams(const Request& request, const std::string& path) {
+  if (request.flags.contains(kStream) || is_stream(path)) return true;
+  const FileFormat& format = input_format_of(request, 0);
+  const std::vector<StreamInfo> streams =
+      with_source(path, [&] { return list_streams(path, format, Settings(format.read_properties)); });
+  if (streams.empty()) return true;
+  std::string text = field("streams", std::to_string(streams.size()));
+  for (const StreamInfo& stream : streams)
+    text +=
+        "  " + printable(stream.name + (stream.description.empty() ? "" : ": ") + stream.description) + "\n";
+  print_result(text);
+  return std::ranges::count(streams, true, &StreamInfo::is_numeric) == 1;
+}
+
 std::string describe_file(const Request& request, const std::string& path) {
+  const PipelinePlan plan = make_plan(request, {path}, "");
+  if (!print_streams(request, path)) return "";
   Survey survey;
-  scan_rows(request, path, make_plan(request, {path}, "").branches.front(),
+  scan_rows(request, path, plan.branches.front(),
             [&](const Schema& schema, const Rows& rows) { survey.add(schema, rows); });
   survey.finish();
   return describe(survey);

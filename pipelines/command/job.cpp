@@ -8,6 +8,7 @@
 #include <set>
 
 #include "kernels/base/error.h"
+#include "pipelines/command/flags.h"
 #include "pipelines/command/notes.h"
 #include "pipelines/command/plan.h"
 #include "pipelines/command/play.h"
@@ -73,8 +74,11 @@ void run_job(const Request& request, const FileJob& job) {
   std::error_code failure;
   if (writes_folder(request)) fs::create_directories(request.output, failure);
   if (failure) throw Error("{}: {}", request.output, failure.message());
-  Output output(job.output);
-  const Pipeline pipeline = make_pipeline(launch_arguments(sources, job.plan, output.sink()));
+  PipelinePlan plan = job.plan;
+  Stage& writer = plan.trunk.back();
+  Output output(job.output, writer.opens_file() ? &format_named(plan.output_format) : nullptr);
+  if (writer.opens_file()) writer.properties[kLocation] = location_for(output.hidden_path());
+  const Pipeline pipeline = make_pipeline(launch_arguments(sources, plan, output.sink()));
   try {
     Player player(pipeline, request, inputs, &output);
     Summary summary = player.play();
@@ -103,13 +107,17 @@ OverwriteGuard::OverwriteGuard(const Request& request) {
 }
 
 void OverwriteGuard::claim(const FileJob& job) {
-  if (const auto id = output_id(job.output); id && inputs_.contains(*id)) {
-    throw UsageError("{}: the output is also an input; give -o another name",
-                     job.output == kStandardStream ? inputs_.at(*id) : job.output);
+  const std::string& format = job.plan.output_format;
+  for (const std::string& file :
+       format.empty() ? std::vector{job.output} : files_of(format_named(format), job.output)) {
+    if (const auto id = output_id(file); id && inputs_.contains(*id)) {
+      throw UsageError("{}: the output is also an input; give -o another name",
+                       file == kStandardStream ? inputs_.at(*id) : file);
+    }
+    const std::string& input = job.inputs.front();
+    if (const auto [first, is_new] = outputs_.emplace(file, input); !is_new)
+      throw UsageError("{}: its result would replace that of {} in {}", input, first->second, file);
   }
-  const std::string& input = job.inputs.front();
-  if (const auto [first, is_new] = outputs_.emplace(job.output, input); !is_new)
-    throw UsageError("{}: its result would replace that of {} in {}", input, first->second, job.output);
 }
 
 FileJob joint_job(const Request& request) {

@@ -65,12 +65,14 @@ std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, con
                                           const Stage& sink) {
   std::vector<std::string> arguments;
   for (size_t i = 0; i < sources.size(); ++i) {
-    append_linked(arguments, sources[i]);
+    if (!plan.branches[i].front().opens_file()) append_linked(arguments, sources[i]);
     append_queued(arguments, plan.branches[i]);
     if (sources.size() > 1) arguments.push_back(plan.trunk.front().label() + "." + pad_of_branch(i));
   }
-  append_queued(arguments, plan.trunk);
-  append(arguments, sink);
+  std::vector<Stage> trunk = plan.trunk;
+  if (trunk.empty() || !trunk.back().opens_file()) trunk.push_back(sink);
+  append_queued(arguments, {trunk.begin(), trunk.end() - 1});
+  append(arguments, trunk.back());
   return arguments;
 }
 

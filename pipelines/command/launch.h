@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "elements/core/handles.h"
+#include "elements/core/location.h"
 
 // One description of a pipeline serves both to run it and to print it.
 namespace sig::command {
@@ -21,6 +22,10 @@ struct Stage {
   [[nodiscard]] const std::string& label() const {
     return properties.contains("name") ? properties.at("name") : element;
   }
+  // Whether this is a sigNAMEsrc or sigNAMEsink.
+  [[nodiscard]] bool opens_file() const {
+    return element.starts_with("sig") && properties.contains(kLocation);
+  }
 };
 
 // The stages between the sources and the sink. Branch N reads input N. Several branches meet at the pads
@@ -28,10 +33,11 @@ struct Stage {
 struct PipelinePlan {
   std::vector<std::vector<Stage>> branches;
   std::vector<Stage> trunk;
+  std::string output_format = {};
 };
 
 // Returns the gst-launch-1.0 arguments for `sources` (one per branch), `plan` and `sink`. A queue after each
-// stage gives the next stage its own thread.
+// stage gives the next stage its own thread. A stage that opens its file needs no source or sink.
 std::vector<std::string> launch_arguments(const std::vector<Stage>& sources, const PipelinePlan& plan,
                                           const Stage& sink);
 

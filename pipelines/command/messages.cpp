@@ -45,7 +45,8 @@ size_t input_of(gpointer element) {
 Diagnostic describe(GstMessage* message, const Inputs& inputs, const std::string& output_name) {
   if (const Diagnostic* ours = diagnostic_of(message)) {
     // An encoder names the input file. With several inputs it cannot, so the output is named instead.
-    const bool writes = factory_of(message).ends_with("enc") && ours->code != Code::usage;
+    const bool writes = (factory_of(message).ends_with("enc") || factory_of(message).ends_with("sink")) &&
+                        ours->code != Code::usage;
     return writes && inputs.size() > 1 ? ours->from(output_name) : *ours;
   }
   const bool from_sink = GST_OBJECT_FLAG_IS_SET(GST_MESSAGE_SRC(message), GST_ELEMENT_FLAG_SINK);

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "elements/core/buffer.h"
+#include "elements/core/caps.h"
 #include "elements/core/printable.h"
 #include "elements/core/private_query.h"
 #include "elements/formats/recording_events.h"
@@ -49,8 +50,11 @@ void Output::named(const F& body) const {
   }
 }
 
-Output::Output(const std::string& path) : name_(path == kStandardStream ? "standard output" : path) {
-  if (const auto inherited = descriptor_of(path, STDOUT_FILENO)) {
+Output::Output(const std::string& path, const FileFormat* opener)
+    : name_(path == kStandardStream ? "standard output" : path) {
+  if (opener != nullptr) {
+    named([&] { reserve_files(*opener); });
+  } else if (const auto inherited = descriptor_of(path, STDOUT_FILENO)) {
     descriptor_.adopt(dup(*inherited), name_);
   } else if (is_stream(path)) {
     descriptor_.adopt(open(path.c_str(), O_WRONLY | O_NOCTTY), name_);
@@ -59,8 +63,48 @@ Output::Output(const std::string& path) : name_(path == kStandardStream ? "stand
   }
 }
 
+// The hidden files have one stem and the format's extensions, so the writer finds each from the first.
+void Output::reserve_files(const FileFormat& opener) {
+  const std::vector<std::string> targets = files_of(opener, name_);
+  const std::filesystem::path first = targets.front();
+  check_system_call(access(first.c_str(), W_OK) == 0 || errno == ENOENT);  // Rules out a loop of links.
+  const std::string extension = targets.size() > 1 ? opener.extensions.front() : extension_of(first);
+  hidden_path_ =
+      files_.emplace_back(first, follow_links(first).replace_filename(kHiddenName + extension)).path();
+  const std::vector<std::string> hidden = files_of(opener, hidden_path_);
+  for (size_t i = 1; i < targets.size(); ++i) {
+    if (is_stream(targets[i])) throw Error("{}: it is not a regular file", targets[i]);
+    files_.emplace_back(targets[i], hidden[i]);
+  }
+  descriptor_.adopt(dup(files_.back().descriptor()), name_);
+}
+
+// The writer knows its files by name, so a recording keeps its hidden name until the end.
+void Output::keep_live_rows(GstPad* pad) {
+  add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, [this, pad](GstPadProbeInfo*) {
+    if (from_caps(own(gst_pad_get_current_caps(pad)).get()).is_live) {
+      const std::lock_guard lock(mutex_);
+      for (ResultFile& file : files_) file.keep_hidden();
+    }
+    return GST_PAD_PROBE_REMOVE;
+  });
+}
+
+uint64_t Output::size_with(const GstBuffer* buffer) const {
+  if (hidden_path_.empty()) return GST_BUFFER_OFFSET_END(buffer);
+  uint64_t size = 0;
+  for (const ResultFile& file : files_) {
+    if (struct stat status = {}; fstat(file.descriptor(), &status) == 0) size += status.st_size;
+  }
+  return size;
+}
+
 void Output::attach(const Pipeline& pipeline) {
   const auto pad = sink_pad_of(pipeline);
+  if (!hidden_path_.empty()) {
+    keep_live_rows(pad.get());
+    return;
+  }
   if (!files_.empty()) {
     add_probe(pad.get(), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
               [this](GstPadProbeInfo* info) {
@@ -133,6 +177,10 @@ void Output::commit() {
   lseek(descriptor(), 0, SEEK_END);
   if (!descriptor_.close()) throw_reason(name_);
   if (files_.empty()) return;
+  if (!hidden_path_.empty()) {
+    named([&] { ResultFile::commit_all(files_); });
+    return;
+  }
   // The target is replaced last, so that any failure leaves it untouched.
   for (auto file = std::next(files_.begin()); file != files_.end(); ++file) {
     named([&] { file->commit_numbered(); });
@@ -144,8 +192,13 @@ void Output::commit() {
 
 std::vector<std::string> Output::salvage() {
   std::vector<std::string> names;
-  for (const ResultFile& file : files_) {
+  for (ResultFile& file : files_) {
     if (!file.is_kept() || access(file.path().c_str(), F_OK) != 0) continue;
+    try {
+      file.keep();
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+      // The rows stay under the hidden name, which the caller reports.
+    }
     names.push_back(file.path());
     struct stat status = {};
     if (&file == &files_.back() && fstat(file.descriptor(), &status) == 0 && status.st_size < next_size_)

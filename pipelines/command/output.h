@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/file_format.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/result_file.h"
 
@@ -16,11 +17,15 @@ namespace sig::command {
 // columns change.
 class Output {
  public:
-  explicit Output(const std::string& path);
+  // `opener` is the format, if its writer opens the files itself. It is then to write to hidden_path().
+  explicit Output(const std::string& path, const FileFormat* opener = nullptr);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   [[nodiscard]] Stage sink() const { return descriptor_sink(descriptor()); }
+  [[nodiscard]] const std::string& hidden_path() const { return hidden_path_; }
+  // The size of the result so far, given the buffer that the sink is about to take.
+  [[nodiscard]] uint64_t size_with(const GstBuffer* buffer) const;
 
   // Call before the pipeline starts. The pipeline must stop before this Output is destroyed.
   void attach(const Pipeline& pipeline);
@@ -38,12 +43,15 @@ class Output {
  private:
   GstPadProbeReturn observe(GstPadProbeInfo* info);
   void start_next_file();
+  void reserve_files(const FileFormat& opener);
+  void keep_live_rows(GstPad* pad);
   // Runs `body`, and turns a std::system_error into an Error that names the output.
   template <class F>
   void named(const F& body) const;
 
   std::string name_;
-  Descriptor descriptor_;  // The sink's descriptor. It always refers to the last of `files_`.
+  std::string hidden_path_;  // Empty unless the writer opens `files_` itself. They then form one result.
+  Descriptor descriptor_;    // The sink's descriptor. It always refers to the last of `files_`.
 
   std::mutex mutex_;  // Guards the members below.
   std::deque<ResultFile> files_;

@@ -14,10 +14,6 @@
 namespace sig::command {
 namespace {
 
-const FileFormat& format_named(const std::string& name) {
-  return *std::ranges::find(file_formats(), name, &FileFormat::name);
-}
-
 // The name of the format that the extension stands for, or nothing.
 std::string format_of_extension(const std::string& path) {
   const FileFormat* format = file_format_of(path);
@@ -34,6 +30,21 @@ Stage stage_with_type(const std::string& element, const std::string& property, c
   Stage stage = {element, {}};
   if (!type.empty()) stage.properties[property] = type;
   return stage;
+}
+
+// Gives `path` to the element of a format that opens its files itself.
+void set_location(Stage& stage, const std::string& format, const std::string& path) {
+  if (!format_named(format).opens_paths) return;
+  if (is_stream(path) && !std::filesystem::is_directory(path))
+    throw UsageError("{}: {} needs a file with a name, not a pipe or a standard stream", path, format);
+  stage.properties[kLocation] = location_for(path);
+}
+
+// The value of --input-format for one input, or "".
+std::string chosen_format(const Request& request, size_t place) {
+  const auto own_flags = request.own_flags.find(place);
+  const bool has_own = own_flags != request.own_flags.end() && own_flags->second.contains(kInputFormat);
+  return has_own ? own_flags->second.at(kInputFormat) : request.input_format;
 }
 
 void check_target(const Request& request) {
@@ -67,14 +78,15 @@ bool offer_flag(Stage& stage, const std::string& name, const std::string& value)
 struct Reading {
   Reading(const Request& request, std::string input, size_t place) : path(std::move(input)) {
     if (request.own_flags.contains(place)) flags = request.own_flags.at(place);
-    const auto own_format = flags.extract(kInputFormat);
-    const std::string& chosen = own_format ? own_format.mapped() : request.input_format;
+    flags.erase(kInputFormat);
+    const std::string chosen = chosen_format(request, place);
     format = choose_format(path, chosen, false);
     // Validate the offset now, or it would be refused only once rows arrive.
     if (const auto offset = flags.extract(kTimeOffset)) parse_signed_duration(offset.mapped(), kTimeOffset);
     for (const char* flag : kPadFlags) flags.erase(flag);
     parser = stage_with_type(parser_of(format), "type", type_of_extension(format, path));
     if (!chosen.empty() && chosen != format) parser.properties[kVariant] = chosen;
+    set_location(parser, format, path);
   }
 
   std::string path;
@@ -134,7 +146,7 @@ void join_branches(const Request& request, const std::vector<std::string>& input
   for (size_t i = 0; i < inputs.size(); ++i) {
     plan.branches[i].front().properties["name"] = fmt::format("parser{}", i + 1);
     const std::string pad = pad_of_branch(i) + "::";
-    joint[pad + "prefix"] = label_of(inputs[i], i);
+    joint[pad + "prefix"] = request.labels.contains(i) ? request.labels.at(i) : label_of(inputs[i], i);
     if (!request.own_flags.contains(i)) continue;
     for (const auto& [name, value] : request.own_flags.at(i)) {
       if (std::ranges::count(kPadFlags, name) > 0) joint[pad + name] = value;
@@ -157,7 +169,11 @@ PipelinePlan make_plan(const Request& request, const std::vector<std::string>& i
   const std::string to = request.verb->element.empty()
                              ? ""
                              : choose_format(output, stays_raw ? "raw" : request.output_format, true);
-  if (!to.empty()) plan.trunk = plan_trunk(request, output, to);
+  if (!to.empty()) {
+    plan.trunk = plan_trunk(request, output, to);
+    plan.output_format = to;
+    set_location(plan.trunk.back(), to, output);
+  }
   hand_out_flags(request, readings, plan.trunk, to);
 
   for (const Reading& reading : readings) plan.branches.push_back({reading.parser});
@@ -168,6 +184,10 @@ PipelinePlan make_plan(const Request& request, const std::vector<std::string>& i
   if (request.verb->joins) join_branches(request, inputs, plan);
   check_settings(plan);
   return plan;
+}
+
+const FileFormat& input_format_of(const Request& request, size_t place) {
+  return format_named(choose_format(request.inputs.at(place), chosen_format(request, place), false));
 }
 
 std::string result_name(const Request& request, const std::string& input) {
@@ -185,7 +205,12 @@ std::string result_name(const Request& request, const std::string& input) {
 }
 
 std::vector<std::string> files_read(const Request& request) {
-  std::vector<std::string> files = request.inputs;
+  std::vector<std::string> files;
+  for (const std::string& input : request.inputs) {
+    const FileFormat* format = file_format_of(input);
+    std::ranges::move(format != nullptr ? files_of(*format, input) : std::vector{input},
+                      std::back_inserter(files));
+  }
   for (const auto& [name, value] : request.flags) {
     if (value.starts_with('@')) files.push_back(value.substr(1));
     if (std::ranges::count(request.verb->file_flags, name) != 0) files.push_back(value);

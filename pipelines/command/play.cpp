@@ -161,7 +161,11 @@ bool Player::is_hang_up(GstMessage* error) const {
 }
 
 Diagnostic Player::diagnose(GstMessage* message) const {
-  return describe(message, inputs_, output_ != nullptr ? output_->name() : "");
+  Diagnostic diagnostic = describe(message, inputs_, output_ != nullptr ? output_->name() : "");
+  const std::string& hidden = output_ != nullptr ? output_->hidden_path() : "";
+  if (!hidden.empty() && diagnostic.where.source.starts_with(hidden.substr(0, hidden.rfind('.'))))
+    diagnostic.where.source = output_->name();
+  return diagnostic;
 }
 
 // Live rows cannot be read again, so those from before a failure are let through to the output.

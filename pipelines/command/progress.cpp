@@ -7,6 +7,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/element.h"
 #include "elements/core/private_query.h"
+#include "formats/array/layout.h"
 #include "formats/load.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
@@ -56,9 +57,10 @@ Progress::Progress(const Pipeline& pipeline, const Request& request, const Input
   for (const GList* child = GST_BIN_CHILDREN(pipeline.get()); child != nullptr; child = child->next) {
     GstElement* element = GST_ELEMENT(child->data);
     const std::string_view factory = GST_OBJECT_NAME(gst_element_get_factory(element));
-    if (factory.ends_with("enc"))
+    if (!factory.starts_with("sig")) continue;
+    if (factory.ends_with("enc") || factory.ends_with("sink"))
       watch_rows(own(gst_element_get_static_pad(element, "sink")).get(), output_, 1);
-    if (!factory.ends_with("parse")) continue;
+    if (!factory.ends_with("parse") && !factory.ends_with("src")) continue;
 
     const size_t place = branch_of(element).value_or(0);
     Source& source = sources_[place];
@@ -69,11 +71,15 @@ Progress::Progress(const Pipeline& pipeline, const Request& request, const Input
     const auto rows = own(gst_element_get_static_pad(element, "src"));
     watch_rows(rows.get(), source, ratio_);
     if (source.size == 0) continue;
-    add_probe(sink.get(), GST_PAD_PROBE_TYPE_BUFFER, [&source, rows = rows.get()](GstPadProbeInfo* info) {
-      source.bytes += static_cast<int64_t>(gst_buffer_get_size(GST_PAD_PROBE_INFO_BUFFER(info)));
-      if (gint64 count = 0; gst_pad_query_duration(rows, GST_FORMAT_DEFAULT, &count)) source.all_rows = count;
-      return GST_PAD_PROBE_OK;
-    });
+    const bool has_bytes = sink != nullptr;
+    add_probe(has_bytes ? sink.get() : rows.get(), GST_PAD_PROBE_TYPE_BUFFER,
+              [&source, has_bytes, rows = rows.get()](GstPadProbeInfo* info) {
+                if (has_bytes)
+                  source.bytes += static_cast<int64_t>(gst_buffer_get_size(GST_PAD_PROBE_INFO_BUFFER(info)));
+                if (gint64 count = 0; gst_pad_query_duration(rows, GST_FORMAT_DEFAULT, &count))
+                  source.all_rows = count;
+                return GST_PAD_PROBE_OK;
+              });
   }
 }
 
@@ -84,6 +90,7 @@ void Progress::watch_rows(GstPad* pad, Passed& passed, double ratio) {
       schema = from_caps(own(gst_pad_get_current_caps(pad)).get());
       if (&passed == &sources_.front()) end_ = end_of(flag_of(request_.flags, "end"), *schema);
       if (schema->is_live) is_live_ = true;
+      if (layout_of(*schema)) has_layout_ = true;
     }
     if (is_live_) return GST_PAD_PROBE_REMOVE;
     note(passed, *schema, to_rows(*schema, GST_PAD_PROBE_INFO_BUFFER(info), passed.rows), ratio);
@@ -117,7 +124,7 @@ double Progress::Source::end() const {
 }
 
 double Progress::share_done() const {
-  if (request_.verb->element.empty()) return sources_.front().share_read();
+  if (request_.verb->element.empty() || has_layout_) return sources_.front().share_read();
   if (output_.rows < 2) return 0;
   const bool ends_with_last = flag_of(request_.flags, "span") == "all" && !output_.has_stamps;
   double end = sources_.front().end();
@@ -129,7 +136,7 @@ double Progress::share_done() const {
 }
 
 bool Progress::result_grows_evenly() const {
-  return !is_live_ && !output_.has_stamps && flag_of(request_.flags, "gaps") != "drop";
+  return !is_live_ && !has_layout_ && !output_.has_stamps && flag_of(request_.flags, "gaps") != "drop";
 }
 
 bool Progress::reads_pipe() const {

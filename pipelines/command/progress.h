@@ -18,7 +18,8 @@ class Progress {
   // From 0 to 1. A file's end is estimated from its size. A pipe's end is taken to be its newest row.
   [[nodiscard]] double share_done() const;
 
-  // Whether the output grows in proportion to share_done(). False for stamped or live rows and --gaps drop.
+  // Whether the output grows in proportion to share_done(). False for stamped or live rows, --gaps drop and
+  // N-D arrays.
   [[nodiscard]] bool result_grows_evenly() const;
   [[nodiscard]] bool reads_pipe() const;
 
@@ -56,6 +57,7 @@ class Progress {
   Passed output_;
   std::atomic<double> end_;  // The value of --end, in seconds.
   std::atomic<bool> is_live_ = false;
+  std::atomic<bool> has_layout_ = false;  // Whether the rows are those of an ArrayLayout.
 };
 
 }  // namespace sig::command

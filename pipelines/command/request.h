@@ -47,8 +47,9 @@ struct Request {
   std::string output = kStandardStream;
   std::string input_format;  // Empty: by extension.
   std::string output_format;
-  Flags flags;                        // Properties of elements.
-  std::map<size_t, Flags> own_flags;  // Flags given as N=VALUE, by input index from 0.
+  Flags flags;                           // Properties of elements.
+  std::map<size_t, Flags> own_flags;     // Flags given as N=VALUE, by input index from 0.
+  std::map<size_t, std::string> labels;  // For names that clash, where the file's stem will not do.
   bool quiet = false;
   bool print_pipeline = false;
 };

@@ -15,12 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The end of a chain of symbolic links, which need not exist. The caller has ruled out a loop.
-fs::path follow_links(fs::path path) {
-  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
-  return path;
-}
-
 // Makes a rename survive a power cut. Errors are ignored: not every file system can, and the data is safe.
 void sync_folder_of(const fs::path& path) {
   const int folder = open(fs::path(path).replace_filename(".").c_str(), O_RDONLY | O_DIRECTORY);
@@ -31,23 +25,31 @@ void sync_folder_of(const fs::path& path) {
 
 }  // namespace
 
+fs::path follow_links(fs::path path) {
+  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
 void check_system_call(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
-ResultFile::ResultFile(const std::string& target) {
+ResultFile::ResultFile(const std::string& target, std::string hidden) {
   // Renaming would get round a file's write protection.
   check_system_call(access(target.c_str(), W_OK) == 0 || errno == ENOENT);
   target_ = follow_links(target);
   struct stat old = {};
   const bool replaces = stat(target_.c_str(), &old) == 0;
-  change_hidden_file([&] {
-    std::string path = fs::path(target_).replace_filename(".gst-sig-XXXXXX");
-    const int opened = g_mkstemp_full(path.data(), O_WRONLY, replaces ? 0600 : 0666);
+  if (hidden.empty()) hidden = fs::path(target_).replace_filename(kHiddenName);
+  change_hidden_files([&](HiddenFiles& files) {
+    const int mode = replaces ? 0600 : 0666;
+    const int opened = fs::path(hidden).filename().string().starts_with(kHiddenName)
+                           ? g_mkstemp_full(hidden.data(), O_WRONLY, mode)
+                           : open(hidden.c_str(), O_WRONLY | O_CREAT | O_EXCL, mode);
     check_system_call(opened >= 0);
     descriptor_.adopt(opened, target);
-    path_ = path;
-    return path;
+    path_ = hidden;
+    files.insert(hidden);
   });
   if (!replaces) return;
   // Only root may keep another's ownership, and some file systems have neither owners nor modes.
@@ -57,17 +59,20 @@ ResultFile::ResultFile(const std::string& target) {
 }
 
 ResultFile::~ResultFile() {
-  if (!is_hidden_) return;
-  change_hidden_file([&] {
+  if (!is_hidden_ || is_kept_) return;
+  change_hidden_files([&](HiddenFiles& files) {
     unlink(path_.c_str());
-    return std::string();
+    files.erase(path_);
   });
+}
+
+void ResultFile::keep_hidden() {
+  if (!std::exchange(is_kept_, true)) change_hidden_files([&](HiddenFiles& files) { files.erase(path_); });
 }
 
 void ResultFile::keep() {
   if (!std::exchange(is_hidden_, false)) return;
-  // From here on a signal does not delete the file. If the rename fails, it keeps its hidden name.
-  change_hidden_file([] { return std::string(); });
+  keep_hidden();  // In case the rename fails.
   move_to(reserve_name(".partial", 1));
   sync_folder_of(path_);
 }
@@ -75,6 +80,13 @@ void ResultFile::keep() {
 void ResultFile::commit() {
   finish_writing(is_kept() || fs::exists(target_));
   move_to(target_);
+}
+
+void ResultFile::commit_all(std::deque<ResultFile>& files) {
+  for (ResultFile& file : files) file.finish_writing(file.is_kept() || fs::exists(file.target_));
+  change_hidden_files([&](HiddenFiles& hidden) {
+    for (ResultFile& file : files) file.rename_to(file.target_, hidden);
+  });
 }
 
 void ResultFile::commit_numbered() {
@@ -102,12 +114,13 @@ void ResultFile::finish_writing(bool syncs) {
 }
 
 void ResultFile::move_to(const fs::path& path) {
-  change_hidden_file([&] {
-    check_system_call(std::rename(path_.c_str(), path.c_str()) == 0);
-    path_ = path;
-    is_hidden_ = false;
-    return std::string();
-  });
+  change_hidden_files([&](HiddenFiles& hidden) { rename_to(path, hidden); });
+}
+
+void ResultFile::rename_to(const fs::path& path, HiddenFiles& hidden) {
+  check_system_call(std::rename(path_.c_str(), path.c_str()) == 0);
+  hidden.erase(std::exchange(path_, path));
+  is_hidden_ = false;
 }
 
 }  // namespace sig::command

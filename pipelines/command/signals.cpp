@@ -22,7 +22,7 @@ constexpr std::chrono::milliseconds kSameRequest{100};
 struct Watch {
   int signals = -1;  // A signalfd.
   std::mutex mutex;
-  std::string hidden_file;
+  HiddenFiles hidden_files;
   std::function<bool()> on_interrupt;
   std::optional<std::chrono::steady_clock::time_point> interrupted_at;
 };
@@ -35,7 +35,7 @@ Watch& watch() {
 
 // Re-raises the signal, because a shell stops its loop only if the child died of the signal.
 [[noreturn]] void die_of(int number) {
-  if (!watch().hidden_file.empty()) unlink(watch().hidden_file.c_str());
+  for (const std::string& path : watch().hidden_files) unlink(path.c_str());
   sigset_t signal;
   sigemptyset(&signal);
   sigaddset(&signal, number);
@@ -88,11 +88,11 @@ void watch_signals() {
   std::thread(wait_for_signals).detach();
 }
 
-void change_hidden_file(const std::function<std::string()>& change) {
+void change_hidden_files(const std::function<void(HiddenFiles&)>& change) {
   const std::lock_guard lock(watch().mutex);
   // Ctrl-C also kills the program that feeds a pipe, and the truncated result must not be committed.
   act_on_signals();
-  watch().hidden_file = change();
+  change(watch().hidden_files);
 }
 
 bool was_interrupted() {

@@ -1,17 +1,20 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 
 namespace sig::command {
 
-// Makes SIGINT, SIGTERM and SIGHUP delete ResultFile's hidden file before they end the process. A closed pipe
-// or a file size limit becomes a write error instead of a signal. Call this before any thread starts.
+// Makes SIGINT, SIGTERM and SIGHUP delete the hidden files of ResultFile before they end the process. A
+// closed pipe or a file size limit becomes a write error instead of a signal. Call this before any thread
+// starts.
 void watch_signals();
 
-// Handles any pending signal, then runs `change` with signals deferred. `change` returns the hidden file's
-// new path, or an empty string if there is no longer one.
-void change_hidden_file(const std::function<std::string()>& change);
+// Handles any pending signal, then runs `change` with signals deferred. `change` keeps the set of the hidden
+// files' paths up to date.
+using HiddenFiles = std::set<std::string>;
+void change_hidden_files(const std::function<void(HiddenFiles&)>& change);
 
 // Handles any pending signal, then returns whether an OnInterrupt has accepted one.
 bool was_interrupted();

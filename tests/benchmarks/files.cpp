@@ -374,7 +374,7 @@ void large_array(const Report& report) {
   const std::string output = scratch.path("result.npy");
   std::vector<float> block(kBlockRows * kKnots);
   fill_with_noise(block.data(), block.size());
-  const Bytes header = make_npy_header("<f4", {kRows, kKnots});
+  const Bytes header = make_npy_header("<f4", {kRows, kKnots}, false);
   std::ofstream file(input, std::ios::binary);
   file.write(header.as<char>().data(), static_cast<std::streamsize>(header.size));
   const std::string bytes = test::raw_of(block);

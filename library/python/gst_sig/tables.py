@@ -31,7 +31,7 @@ from ._options import new_context, text_of, texts_of
 __all__ = ["Table", "align", "read", "resample"]
 
 _Frame = TypeVar("_Frame")
-_LISTS = ("by", "column_method", "column_type", "missing", "select", "where")
+_LISTS = ("by", "column_method", "column_type", "missing", "select", "stream", "where")
 
 
 class Table:
@@ -204,6 +204,7 @@ def read(path: str | bytes | os.PathLike[str], **options: object) -> Table:
         time_unit, time_format, date_order, timezone: How to read the times.
         input_rate: The rate of evenly spaced rows. It replaces any timestamps.
         column_type: {column: "text", "i64" or "f64"}.
+        stream: The topic, dataset or sheet to read, in a file that has several.
         input_format: The format, where the extension does not name it.
         separator, decimal, skip, header, encoding: The layout of a text table.
         strict: Whether to raise Error in place of a DataWarning.
@@ -278,6 +279,8 @@ def align(tables: Iterable[Any], **options: object) -> Any:
 
     Options:
         span: "common" for the time that all tables cover (the default), or "all" for that which any covers.
+        stream: The streams of a file to take as tables, by default all its numeric ones. {N: names} is for
+            file N alone. In other options, N counts each stream as a table.
         time_offset: {N: duration}, which is added to the times of table N, counted from 1.
         prefix: {N: text}, for the names of table N that clash.
         The options of resample() work too, except `like`, `ratio`, `by` and `pivot`. `method`, `max_gap` and
