@@ -10,10 +10,13 @@
 #include "formats/audio/wav.h"
 #include "formats/binary/npy.h"
 #include "formats/binary/raw.h"
+#include "formats/compression/compressed_file.h"
 #include "formats/csv/csv.h"
+#include "formats/keyed/jsonl.h"
 #include "formats/points/ply.h"
 #include "formats/points/vecs.h"
 #include "formats/table/selecting_reader.h"
+#include "formats/xlsx/xlsx.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -42,13 +45,17 @@ std::string list_choices(std::span<const StreamInfo> streams) {
 }  // namespace
 
 const std::vector<FileFormat>& file_formats() {
-  static const std::vector<FileFormat> formats = {csv_format(),
-                                                  with_selection(npy_format()),
-                                                  with_selection(raw_format()),
-                                                  with_selection(ply_format()),
-                                                  with_selection(vecs_format()),
-                                                  with_selection(wav_format()),
-                                                  with_selection(flac_format())};
+  static const std::vector<FileFormat> formats = with_decompression({
+      with_compression(csv_format()),
+      with_selection(npy_format()),
+      with_compression(with_selection(raw_format())),
+      with_selection(ply_format()),
+      with_selection(vecs_format()),
+      with_selection(wav_format()),
+      with_selection(flac_format()),
+      with_compression(jsonl_format()),
+      xlsx_format(),
+  });
   return formats;
 }
 

@@ -83,8 +83,9 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
   if (const std::string type = extension_of(path).erase(0, 1); sample_type_named(type))
     settings.set("type", type);
   // Points are identified by row number. Setting a rate skips their timestamps, so a bad one is harmless.
-  if (hint == ReadHint::points && format.name == "csv") settings.set("input-rate", std::string("1"));
-  const bool shares_clock = input != nullptr && format.name == "csv";
+  const bool is_table = settings.has("date-order");
+  if (hint == ReadHint::points && is_table) settings.set("input-rate", std::string("1"));
+  const bool shares_clock = input != nullptr && is_table;
   if (shares_clock) share_time_flags(*input, settings);
 
   const auto reader =

@@ -88,11 +88,15 @@ formats_deps = [
   dependency('sndfile', version: '>= 1.0.28', include_type: 'system'),
   dependency('uchardet', include_type: 'system'),
 ]
+subdir('compression')
+subdir('keyed')
+subdir('xlsx')
 
 formats_vectors = static_library('sigformatvectors', formats_vector_sources, override_options: ['unity=off'],
   dependencies: formats_deps)
 formats_dep = declare_dependency(
-  link_with: static_library('sigformats', formats_sources, link_whole: formats_vectors, dependencies: formats_deps),
+  link_with: static_library('sigformats', formats_sources, dependencies: formats_deps,
+    link_whole: [formats_vectors, compression_library, keyed_library, xlsx_library]),
   dependencies: formats_deps)
 
 subdir('arrow')

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "formats/binary/records.h"
+#include "formats/compression/derived_source.h"
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -45,6 +46,8 @@ auto transpose_for(int64_t cell_bytes) {
 ColumnMajor::ColumnMajor(ByteSource& source, const Layout& layout, int64_t panel_bytes)
     : source_(source), layout_(layout), most_rows_(layout.rows) {
   const int64_t row_bytes = layout.columns * layout.cell_bytes;
+  // A compressed file needs a copy to seek in, unless one panel holds it all.
+  if (layout.rows > panel_bytes / row_bytes) make_seekable(source);
   if (source.size()) {
     most_rows_ = std::clamp<int64_t>(panel_bytes / row_bytes, 1, kLongestPiece / layout.cell_bytes);
   } else if (layout.rows > kMostBytesOnPipe / row_bytes) {
@@ -90,7 +93,7 @@ void ColumnMajor::load_panel(int64_t first) {
 }
 
 void ColumnMajor::read_at(int64_t position, const Bytes& into) {
-  if (source_.size()) source_.seek(position);
+  if (can_read_again(source_)) source_.seek(position);
   const auto count = static_cast<int64_t>(read_fully(source_, into.as<std::byte>()));
   if (count == static_cast<int64_t>(into.size)) return;
   throw Error(at(fmt::format("column {}",

@@ -44,4 +44,11 @@ FileFormat csv_format() {
   return format;
 }
 
+std::vector<Property> table_properties_without(const std::vector<std::string>& names) {
+  std::vector<Property> properties = csv_format().read_properties;
+  std::erase_if(properties,
+                [&](const Property& property) { return std::ranges::count(names, property.name) > 0; });
+  return properties;
+}
+
 }  // namespace sig

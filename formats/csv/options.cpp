@@ -80,11 +80,14 @@ Options read_options(const Settings& settings) {
   if (options.type.scalar == Scalar::f32 &&
       std::ranges::any_of(options.column_types, [](const Assignment& item) { return item.choice != "text"; }))
     throw UsageError("with `type=f32` all numbers are f32, so `column-type` takes only text");
-  options.separator = separator_of(settings.text("separator"));
-  options.decimal = decimal_of(settings.text("decimal"));
+  // JSON lines and workbooks have only some of the layout's options.
+  const auto text_of = [&](const char* name) { return settings.has(name) ? settings.text(name) : ""; };
+  options.separator = separator_of(text_of("separator"));
+  options.decimal = decimal_of(text_of("decimal"));
   options.skip = settings.integer("skip");
-  if (settings.text("header") != "auto") options.header = settings.text("header") == "yes";
-  options.encoding = settings.text("encoding");
+  if (const std::string header = text_of("header"); header == "yes" || header == "no")
+    options.header = header == "yes";
+  options.encoding = text_of("encoding");
   if (!options.encoding.empty()) check_encoding(options.encoding);
   return options;
 }

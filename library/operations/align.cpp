@@ -1,8 +1,8 @@
 #include "library/operations/align.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "formats/compression/compressed_file.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -110,7 +110,7 @@ InputDescription describe_align_input(const Settings& settings, const Settings& 
   if (settings.text("output-type") != "auto") input.schema.forget_column_types();
   input.label = own.text("prefix");
   if (input.label.empty() && file.find("://") == std::string::npos && file != "standard input")
-    input.label = std::filesystem::path(file).stem();
+    input.label = stem_of(file);
   if (input.label.empty()) input.label = fmt::format("in{}", place);
   input.time_offset = time_offset_of(own);
   input.set_own_options = [own](ResampleOptions& options) { set_own_options(own, options); };

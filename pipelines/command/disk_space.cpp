@@ -8,6 +8,7 @@
 #include <chrono>
 #include <limits>
 
+#include "formats/file_format.h"
 #include "kernels/base/error.h"
 #include "pipelines/command/probe.h"
 
@@ -34,7 +35,8 @@ double free_bytes(int descriptor) {
 
 // The factor by which later rows may be smaller than those so far: silence compresses, and a missing cell
 // takes no digits.
-double slack_of(GstPad* pad) {
+double slack_of(GstPad* pad, const Output& output) {
+  if (!compression_extension_of(output.name()).empty()) return 20;
   const auto caps = own(gst_pad_get_current_caps(pad));
   const std::string_view type = gst_structure_get_name(gst_caps_get_structure(caps.get(), 0));
   return type.ends_with("flac") ? 20 : type.starts_with("text/") || type.ends_with("ply") ? 2 : 1;
@@ -76,7 +78,7 @@ void guard_disk_space(const Pipeline& pipeline, const Output& output, Progress& 
     if (size < checked + kBytesBetweenForecasts / (is_late ? 32 : 1)) return GST_PAD_PROBE_OK;
     checked = size;
     checked_at = Clock::now();
-    check_forecast(output, static_cast<double>(size), slack_of(probed), progress);
+    check_forecast(output, static_cast<double>(size), slack_of(probed, output), progress);
     return GST_PAD_PROBE_OK;
   };
   add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, probe);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "formats/compression/compressed_file.h"
 #include "formats/file_format.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -129,14 +130,17 @@ void hand_out_flags(const Request& request, std::vector<Reading>& readings, std:
 std::vector<Stage> plan_trunk(const Request& request, const std::string& output, const std::string& to) {
   if (format_named(to).make_writer == nullptr)
     throw UsageError("{}: {} can be read but not written", output, to);
+  const std::string compression = compression_of(output);
+  if (!compression.empty() && !can_compress(format_named(to)))
+    throw UsageError("{}: {} cannot be written compressed; csv, jsonl and raw can", output, to);
   return {stage_with_type(request.verb->element, "output-type", type_of_extension(to, output)),
-          {encoder_of(to), {}}};
+          stage_with_type(encoder_of(to), kCompress, compression)};
 }
 
 // The prefix for column names that clash: the file's stem, or "in2" for a second input that is a descriptor.
 std::string label_of(const std::string& path, size_t place) {
   if (source_stage(path).element == "fdsrc") return fmt::format("in{}", place + 1);
-  return own(g_utf8_make_valid(std::filesystem::path(path).stem().c_str(), -1)).get();
+  return own(g_utf8_make_valid(stem_of(path).c_str(), -1)).get();
 }
 
 // Names the parser of each branch after its input, and describes the input to the pad that it ends at.
@@ -194,14 +198,21 @@ std::string result_name(const Request& request, const std::string& input) {
   const std::string from = choose_format(input, request.input_format, false);
   const std::string to =
       request.output_format.empty() ? from : choose_format(input, request.output_format, true);
-  std::filesystem::path name = std::filesystem::path(input).filename();
-  if (format_of_extension(input) != to) return name.replace_extension(format_named(to).extensions.front());
+  std::filesystem::path name = std::filesystem::path(without_compression(input)).filename();
+  const auto compress = request.flags.find(kCompress);
+  // A result is compressed like its input, where its format allows.
+  const std::string ending = compress != request.flags.end() ? extension_for(compress->second)
+                             : can_compress(format_named(to))
+                                 ? input.substr(without_compression(input).size())
+                                 : "";
+  if (format_of_extension(input) != to)
+    return name.replace_extension(format_named(to).extensions.front()) += ending;
   const auto type = request.flags.find("output-type");
   if (type != request.flags.end() && sample_type_named(type->second) &&
       !type_of_extension(to, input).empty()) {
     name.replace_extension(type->second);
   }
-  return name;
+  return name += ending;
 }
 
 std::vector<std::string> files_read(const Request& request) {

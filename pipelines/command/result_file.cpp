@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "formats/compression/compressed_file.h"
 #include "pipelines/command/signals.h"
 
 namespace sig::command {
@@ -96,9 +97,9 @@ void ResultFile::commit_numbered() {
 
 fs::path ResultFile::reserve_name(const std::string& tag, int first) const {
   for (int number = first;; ++number) {
-    const std::string ending =
-        tag + (number == 1 ? "" : fmt::format(".{}", number)) + target_.extension().string();
-    const std::string stem = target_.stem().string().substr(0, NAME_MAX - ending.size());
+    const std::string ending = tag + (number == 1 ? "" : fmt::format(".{}", number)) +
+                               target_.filename().string().substr(stem_of(target_).size());
+    const std::string stem = stem_of(target_).substr(0, NAME_MAX - ending.size());
     fs::path path = fs::path(target_).replace_filename(stem + ending);
     const int reserved = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
     check_system_call(reserved >= 0 || errno == EEXIST);

@@ -1,5 +1,6 @@
 #include "formats/csv/read/block_source.h"
 
+#include "formats/compression/derived_source.h"
 #include "kernels/base/error.h"
 
 namespace sig::csv {
@@ -51,6 +52,8 @@ void BlockSource::reverse_order() {
   int64_t held = 0;
   while (std::optional<Lines> block = next_forwards(kBlockBytes)) {
     held += block->size;
+    // A compressed file can be read again only from a copy, which a short one does not need.
+    if (held > 32 << 20) make_seekable(bytes_);
     if (bytes_.size() && !stack_.empty()) {
       block->set_text({});
     } else if (!bytes_.size() && held > int64_t{kMaxLineBytes}) {

@@ -1,10 +1,12 @@
 #include "formats/csv/read/reader.h"
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <utility>
 
 #include <set>
+#include "formats/compression/derived_source.h"
 #include "formats/csv/detect/live_start.h"
 #include "formats/csv/read/block.h"
 #include "formats/csv/read/block_source.h"
@@ -12,6 +14,7 @@
 #include "formats/file_format.h"
 #include "formats/io/arrival.h"
 #include "formats/io/ordered_tasks.h"
+#include "formats/keyed/keyed_lines.h"
 #include "formats/table/labels.h"
 #include "formats/table/sentinels.h"
 #include "formats/text/line_noise.h"
@@ -20,16 +23,19 @@
 namespace sig::csv {
 namespace {
 
+bool has_time_name(const Layout& layout) {
+  return std::ranges::any_of(layout.names,
+                             [](const std::string& name) { return time_likeness(name) == Likeness::exact; });
+}
+
 // Whether the lines that have arrived are a table, and not settings such as "Rate,100" above one.
 bool is_settled(const Survey& survey) {
   const size_t rows = survey.rows.size();
   if (rows == 0 || needs_more_rows(survey)) return false;
   const Record& last = *survey.rows.back();
   const bool has_header = survey.layout.header_line > 0;
-  const bool names_time = std::ranges::any_of(
-      survey.layout.names, [](const std::string& name) { return time_likeness(name) == Likeness::exact; });
   const bool looks_like_row =
-      is_value(last.lead()) || last.values > last.words || (names_time && last.values > 1);
+      is_value(last.lead()) || last.values > last.words || (has_time_name(survey.layout) && last.values > 1);
   return looks_like_row ? rows >= (has_header ? 1 : 2) : rows >= 16;
 }
 
@@ -45,11 +51,13 @@ bool ends_with_empty_row(std::string_view text, const Layout& layout) {
 
 class TableReader : public Reader {
  public:
-  TableReader(const Settings& settings, const ReadContext& context)
+  TableReader(Options options, LineSyntax syntax, int64_t threads, const ReadContext& context)
       : context_(context),
-        options_(read_options(settings)),
+        options_(std::move(options)),
+        syntax_(syntax),
+        threads_(threads),
         lines_(context.source, options_.encoding, notices_),
-        tasks_(settings.integer("threads")) {
+        tasks_(threads) {
     if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
     options_.usual_time_unit = context.usual_time_unit;
     options_.may_have_count = context.hint == ReadHint::points || extension_of(context.name) == ".xyz";
@@ -126,9 +134,10 @@ class TableReader : public Reader {
       throw Error("the table has no rows: there is no text{}",
                   options_.skip > 0 ? Message(" after `skip`") : Message());
     if (!try_to_settle(Lines::join(head), true)) {
+      if (syntax_ == LineSyntax::json) throw Error("the lines hold no numbers");
       throw Error(
-          "the table has no rows of numbers; `separator`, `decimal` or `encoding` may help, and a compressed "
-          "file must be unpacked");
+          "the table has no rows of numbers; `separator`, `decimal` or `encoding` may help, and an archive "
+          "must be unpacked");
     }
   }
 
@@ -143,6 +152,15 @@ class TableReader : public Reader {
   bool try_to_settle(Lines head, bool must) {
     const bool live = context_.source.is_live();
     const Link link = context_.source.link();
+    if (syntax_ == LineSyntax::json) return try_to_settle_keyed(syntax_, std::move(head), must);
+    if (options_.separator == 0 && !options_.header) {
+      Notices above;
+      if (std::optional<Lines> rows = find_serial_lines(head, must, link, above)) {
+        if (!try_to_settle_keyed(LineSyntax::serial, std::move(*rows), must)) return false;
+        notices_.add(above);
+        return true;
+      }
+    }
     const std::optional<Survey> found = survey(head.text, head.first, options_, context_.hint, live);
     if (!found || (!must && !is_settled(*found))) return false;
     const FirstLine first_line = live ? judge_first_line(*found, options_, link) : FirstLine::whole;
@@ -159,18 +177,8 @@ class TableReader : public Reader {
       throw Error(at_line(layout.start_line), "it {}; `separator`, `decimal` or `skip` may help",
                   describe_length(layout, first->cells.size()));
     }
-    RestOfFile remainder;
-    const int64_t end = head.position + head.size;
-    remainder.growth = static_cast<double>(context_.source.size().value_or(end)) / static_cast<double>(end);
-    remainder.is_live = live;
-    remainder.find_order = [&](const Layout& table, size_t column) {
-      return find_order(head, table, column);
-    };
-    plan_ = make_plan(*found, options_, remainder, context_);
-    if (live) {
-      note_skipped_lines(*found, link, notices_);
-      lines_.set_longest_line(16 * kBlockBytes + 64 * layout.width);
-    }
+    plan_rows(*found, head, estimate_size(context_.source));
+    if (live) note_skipped_lines(*found, link, notices_);
 
     if (plan_.has_points && ends_with_empty_row(head.text.substr(0, layout.start), layout))
       empty_line_ = layout.start_line - 1;
@@ -182,29 +190,89 @@ class TableReader : public Reader {
     return true;
   }
 
+  bool try_to_settle_keyed(LineSyntax syntax, Lines head, bool must) {
+    const bool live = context_.source.is_live();
+    const std::optional<int64_t> file_size = estimate_size(context_.source);
+    Keys keys(syntax, head);
+    const bool has_all_keys = !live && (lines_.exhausted() || can_read_again(context_.source));
+    if (has_all_keys) add_later_keys(syntax, head, keys);
+    keyed_.emplace(syntax, keys, has_all_keys, options_, live);
+    const KeyedLines::Rewritten rows = keyed_->rewrite(head);
+    const std::optional<Survey> found = keyed_->survey(rows.lines, options_);
+    if (rows.fault && (!found || !rows.is_fault_last)) fail(*rows.fault);
+    if (!found || (live && !must && !keys.has_repeated() && may_bring_more_keys(*found))) {
+      keyed_.reset();
+      return false;
+    }
+    keyed_->declare_late_text(*found, options_);
+    plan_rows(*found, head, file_size);
+    plan_.layout.header_line = 0;  // No row is a repeated header.
+    blocks_.emplace(context_.source, lines_, std::move(head), ',', Quotes::one_line);
+    return true;
+  }
+
+  // A live line with a time and a value goes out without waiting for the next, unless that comes at once.
+  bool may_bring_more_keys(const Survey& survey) {
+    const int64_t piece = context_.source.last_piece().number;
+    return !has_time_name(survey.layout) || survey.rows.back()->values < 2 ||
+           context_.source.wait_for_piece(piece + 1, std::chrono::milliseconds(100)).number > piece;
+  }
+
+  // Scans the rest of the file, since a key may first appear on any line.
+  void add_later_keys(LineSyntax syntax, const Lines& head, Keys& keys) {
+    if (lines_.exhausted()) return;
+    OrderedTasks<Keys> scans(threads_);
+    while (std::optional<Lines> lines = lines_.take(kBlockBytes)) {
+      if (scans.is_full() || (!scans.empty() && lines->text.size() > kBlockBytes))
+        keys.merge(scans.finish_oldest());
+      scans.start([syntax, lines = std::move(*lines)] { return Keys(syntax, lines); });
+    }
+    while (!scans.empty()) keys.merge(scans.finish_oldest());
+    go_back_to_end_of(head);
+  }
+
+  void go_back_to_end_of(const Lines& head) {
+    lines_.seek(head.position + head.size, head.first + head.count, head.text.ends_with('\r'));
+  }
+
+  void plan_rows(const Survey& survey, const Lines& head, std::optional<int64_t> file_size) {
+    RestOfFile remainder;
+    const int64_t end = head.position + head.size;
+    remainder.growth =
+        static_cast<double>(lines_.exhausted() ? end : file_size.value_or(end)) / static_cast<double>(end);
+    remainder.is_live = context_.source.is_live();
+    remainder.find_order = [&](const Layout& table, size_t column) {
+      return find_order(head, table, column);
+    };
+    plan_ = make_plan(survey, options_, remainder, context_);
+    if (plan_.live) lines_.set_longest_line(16 * kBlockBytes + 64 * survey.layout.width);
+  }
+
   // Scans the rest of the file for a date that shows the order of day and month, then seeks back.
   DateOrder find_order(const Lines& head, const Layout& layout, size_t column) {
     DateOrder order = DateOrder::unknown;
-    if (!context_.source.size() || lines_.exhausted()) return order;
+    if (!can_read_again(context_.source) || lines_.exhausted()) return order;
     std::vector<Cell> cells;
     while (order == DateOrder::unknown) {
-      const std::optional<Lines> lines = lines_.take(kBlockBytes);
+      std::optional<Lines> lines = lines_.take(kBlockBytes);
       if (!lines) break;
+      if (keyed_) lines = keyed_->rewrite(*lines).lines;
       for (Cursor cursor(lines->text, layout.separator, Quotes::any_lines);
            !cursor.done() && order == DateOrder::unknown;) {
         cursor.read_row(cells, layout.width);
         if (cells.size() >= layout.least && column < cells.size()) order = order_shown_by(cells[column].text);
       }
     }
-    lines_.seek(head.position + head.size, head.first + head.count, head.text.ends_with('\r'));
+    go_back_to_end_of(head);
     return order;
   }
 
   [[nodiscard]] auto task_for(Lines lines) const {
-    const size_t size = most_value_bytes(plan_, lines);
+    if (keyed_) keyed_->check_density(lines);
+    const size_t size = keyed_ ? lines.count * plan_.schema.row_bytes() : most_value_bytes(plan_, lines);
     Bytes values = is_open_ ? context_.allocate(size) : allocate_bytes(size);
     return [this, lines = std::move(lines), values = std::move(values), order = order_] {
-      Block block = parse_block(plan_, lines, values, order);
+      Block block = keyed_ ? keyed_->parse(plan_, lines, values) : parse_block(plan_, lines, values, order);
       if (plan_.time.newest_first) reverse(block, plan_.schema);
       return block;
     };
@@ -332,8 +400,11 @@ class TableReader : public Reader {
 
   ReadContext context_;
   Options options_;
+  LineSyntax syntax_;
+  int64_t threads_;
   Notices notices_;
   LineSource lines_;
+  std::optional<KeyedLines> keyed_;
   TablePlan plan_;
   Sentinels sentinels_{plan_.schema};
   std::optional<BlockSource> blocks_;
@@ -355,8 +426,14 @@ class TableReader : public Reader {
 
 }  // namespace
 
+std::unique_ptr<Reader> make_table_reader(Options options, LineSyntax syntax, int64_t threads,
+                                          const ReadContext& context) {
+  return std::make_unique<TableReader>(std::move(options), syntax, threads, context);
+}
+
 std::unique_ptr<Reader> make_reader(const Settings& settings, const ReadContext& context) {
-  return std::make_unique<TableReader>(settings, context);
+  return make_table_reader(read_options(settings), LineSyntax::separated, settings.integer("threads"),
+                           context);
 }
 
 }  // namespace sig::csv

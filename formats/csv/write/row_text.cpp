@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <map>
+#include <set>
 
 #include <fmt/format.h>
 #include "formats/csv/cells.h"
@@ -94,10 +96,11 @@ class ValueText {
 size_t most_bytes(const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first, int64_t end) {
   size_t row = schema.columns * schema.type.parts * kMostNumberBytes + plan.runs.size() * 4 + 128;
   for (const std::string& pattern : plan.style.patterns) row += 32 * pattern.size();
+  for (const std::string& key : plan.keys) row += key.size() + 4;
   size_t size = (end - first) * row;
   const int64_t carried = schema.carried_columns();
   for (int64_t i = first * carried; rows.carried && i < end * carried; ++i)
-    size += 2 * (*rows.carried)[i].size();
+    size += (plan.keys.empty() ? 2 : 6) * (*rows.carried)[i].size();
   return size;
 }
 
@@ -148,7 +151,93 @@ char* put_rows(char* out, const RowPlan& plan, const Schema& schema, const Rows&
   return out;
 }
 
+// Writes at most 6 × size + 2 bytes.
+char* put_json_string(char* out, std::string_view text) {
+  *out++ = '"';
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || c == '\n') {
+      *out++ = '\\';
+      *out++ = c == '\n' ? 'n' : c;
+    } else if (static_cast<unsigned char>(c) < ' ') {
+      out = fmt::format_to(out, "\\u{:04x}", int{c});
+    } else {
+      *out++ = c;
+    }
+  }
+  *out++ = '"';
+  return out;
+}
+
+// Makes the number from `start` to `end` valid JSON, and returns its new end. Readers take a column's type
+// from its first rows, so a float keeps a point.
+char* finish_json_number(char* start, char* end, bool is_float) {
+  if (start == end) return std::copy_n("null", 4, start);
+  if (end[-1] == 'f') return std::copy_n("1e999", 5, end - 3);  // JSON has no word for "inf".
+  const bool needs_point = is_float && std::none_of(start, end, [](char c) { return c == '.' || c == 'e'; });
+  return needs_point ? std::copy_n(".0", 2, end) : end;
+}
+
+char* put_json_carried(char* out, const Run& run, std::string_view text) {
+  const auto number = run.kind == Run::Kind::number ? read_number(text, {}) : std::nullopt;
+  if (!number) return text.empty() ? finish_json_number(out, out, false) : put_json_string(out, text);
+  const bool is_integer = std::ranges::all_of(number->text, is_digit) && !number->text.starts_with('0');
+  return is_integer ? std::ranges::copy(number->text, out).out
+                    : finish_json_number(out, fmt::format_to(out, "{}", value_of<double>(*number)), false);
+}
+
+template <class T>
+char* put_json_rows(char* out, const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first,
+                    int64_t end) {
+  std::optional<TimeText> times;
+  if (schema.time.timing != Timing::none) times.emplace(schema, plan.style, rows, first);
+  const int parts = schema.type.parts;
+  const int64_t width = schema.columns * parts;
+  const int64_t carried = schema.carried_columns();
+  ValueText<T> values(plan, schema, rows,
+                      rows.values.as<const T>().subspan(first * width, (end - first) * width));
+  for (int64_t row = first; row < end; ++row) {
+    auto key = plan.keys.begin();
+    for (const Run& run : plan.runs) {
+      if (run.kind == Run::Kind::values) {
+        for (int64_t cell = run.first * parts; cell < (run.first + run.count) * parts; ++cell) {
+          out = std::ranges::copy(*key++, out).out;
+          const bool is_float =
+              std::is_floating_point_v<T> && schema.type_of(cell / parts) == ColumnType::number;
+          out = finish_json_number(out, values.put(out, cell, 1) - 1, is_float);
+        }
+        continue;
+      }
+      out = std::ranges::copy(*key++, out).out;
+      if (run.kind != Run::Kind::time) {
+        out = put_json_carried(out, run, rows.carried ? (*rows.carried)[row * carried + run.first] : "");
+      } else if (times) {
+        if (plan.style.has_dates()) *out++ = '"';
+        out = times->put(out, run.first, false);
+        if (plan.style.has_dates()) *out++ = '"';
+      }
+    }
+    out = std::copy_n("}\n", 2, out);
+    if (times) times->next_row();
+  }
+  return out;
+}
+
 }  // namespace
+
+std::vector<std::string> json_keys(const std::vector<std::string>& names) {
+  const std::set<std::string> given(names.begin(), names.end());
+  std::map<std::string, int> uses;
+  std::vector<std::string> keys;
+  for (const std::string& name : names) {
+    std::string unique = name;
+    int& use = ++uses[name];
+    while (use > 1 && given.contains(unique = fmt::format("{}_{}", name, use))) ++use;
+    std::string key(6 * unique.size() + 3, keys.empty() ? '{' : ',');
+    key.resize(put_json_string(&key[1], unique) - key.data());
+    keys.push_back(key + ':');
+  }
+  return keys;
+}
 
 std::string with_mark(std::string_view text, const Style& style) {
   std::string marked(text);
@@ -160,7 +249,8 @@ Bytes text_of_rows(const RowPlan& plan, const Schema& schema, const Rows& rows, 
   const Bytes bytes = allocate_bytes(most_bytes(plan, schema, rows, first, end));
   char* const start = bytes.as<char>().data();
   const char* const stop = with_scalar(schema.type.scalar, [&](auto zero) {
-    return put_rows<decltype(zero)>(start, plan, schema, rows, first, end);
+    using T = decltype(zero);
+    return (plan.keys.empty() ? put_rows<T> : put_json_rows<T>)(start, plan, schema, rows, first, end);
   });
   return bytes.slice(0, stop - start);
 }

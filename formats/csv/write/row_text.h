@@ -19,7 +19,11 @@ struct RowPlan {
   Style style;
   std::vector<Run> runs;
   int digits = 0;
+  std::vector<std::string> keys{};  // For JSON: what comes before each cell, such as `,"speed":`. Else empty.
 };
+
+// Returns RowPlan::keys for cells with these names. A name that repeats gets a number.
+std::vector<std::string> json_keys(const std::vector<std::string>& names);
 
 // `text` with the style's decimal mark, if it is a number.
 std::string with_mark(std::string_view text, const Style& style);

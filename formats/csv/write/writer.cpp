@@ -118,13 +118,13 @@ Bytes header_of(const RowPlan& plan, const Schema& schema) {
 
 class TableWriter : public Writer {
  public:
-  TableWriter(const Settings& settings, const Schema& schema, const WriteContext& context)
+  TableWriter(RowPlan plan, bool has_header, int64_t threads, const Schema& schema,
+              const WriteContext& context)
       : sink_(context.sink),
         may_lag_(context.may_lag || (is_from_table(schema) && !schema.is_live)),
-        plan_(make_row_plan(settings, schema)),
-        tasks_(settings.integer("threads")) {
-    if (settings.text("style") == "plain" || needs_header(schema, plan_.style))
-      header_ = header_of(plan_, schema);
+        plan_(std::move(plan)),
+        tasks_(threads) {
+    if (has_header) header_ = header_of(plan_, schema);
   }
 
   void write_rows(const Schema& schema, const Rows& rows) override {
@@ -172,7 +172,18 @@ class TableWriter : public Writer {
 
 std::unique_ptr<Writer> make_writer(const Settings& settings, const Schema& schema,
                                     const WriteContext& context) {
-  return std::make_unique<TableWriter>(settings, schema, context);
+  RowPlan plan = make_row_plan(settings, schema);
+  const bool has_header = settings.text("style") == "plain" || needs_header(schema, plan.style);
+  return std::make_unique<TableWriter>(std::move(plan), has_header, settings.integer("threads"), schema,
+                                       context);
+}
+
+std::unique_ptr<Writer> make_json_writer(const Settings& settings, const Schema& schema,
+                                         const WriteContext& context) {
+  const Style style = plain_style(load_style(schema));
+  RowPlan plan = {style, runs_of(schema, style, false), static_cast<int>(settings.integer("digits"))};
+  plan.keys = json_keys(header_names(plan, schema));
+  return std::make_unique<TableWriter>(std::move(plan), false, settings.integer("threads"), schema, context);
 }
 
 }  // namespace sig::csv

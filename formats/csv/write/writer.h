@@ -10,4 +10,8 @@ namespace sig::csv {
 std::unique_ptr<Writer> make_writer(const Settings& settings, const Schema& schema,
                                     const WriteContext& context);
 
+// Writes each row as a JSON object on a line.
+std::unique_ptr<Writer> make_json_writer(const Settings& settings, const Schema& schema,
+                                         const WriteContext& context);
+
 }  // namespace sig::csv

@@ -22,7 +22,7 @@ constexpr size_t kMostInputs = 60;
 bool wants_svg(const Request& request) {
   const std::string kind =
       request.output_format.empty() ? extension_of(request.output) : "." + request.output_format;
-  if (kind != ".png" && kind != ".svg")
+  if ((kind != ".png" && kind != ".svg") || !compression_extension_of(request.output).empty())
     throw UsageError(
         "plot writes PNG or SVG: give -o a name that ends in .png or .svg, or --output-format png or svg");
   return kind == ".svg";
