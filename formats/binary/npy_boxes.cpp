@@ -5,6 +5,7 @@
 
 #include "formats/array/layout.h"
 #include "formats/binary/records.h"
+#include "formats/compression/derived_source.h"
 #include "kernels/arrays/array.h"
 #include "kernels/base/error.h"
 
@@ -97,13 +98,14 @@ class NpySource : public ArraySource {
   void read_run(int64_t position, std::span<std::byte> run, bool reads_through) {
     if (position < window_start_ ||
         position + std::ssize(run) > window_start_ + static_cast<int64_t>(window_.size)) {
+      if (position != next_) make_seekable(source_);
       if (source_.size() ? !reads_through : position == next_) return read_at(position, run);
       window_start_ = source_.size() ? position : next_;
       const int64_t rest = size() - window_start_;
       if (!source_.size() && rest > kMostPipedBytes)
         throw Error(
-            "this job does not take the array in the order of its cells, which on a pipe or in a compressed "
-            "file is limited to 256 MiB; read it from a plain file");
+            "this job does not take the array in the order of its cells, which on a pipe is limited to 256 "
+            "MiB; read it from a file");
       window_ = allocate_bytes(source_.size() ? std::min(kWindowBytes, rest) : rest);
       read_at(window_start_, window_.as<std::byte>());
     }

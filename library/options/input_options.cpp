@@ -50,10 +50,13 @@ std::optional<OwnValue> own_value(const std::string& option, const std::string& 
 
 bool is_meant_for(const std::string& format, const std::string& option, const std::string& value,
                   const std::vector<std::string>& formats) {
-  if (format == "csv" || formats.size() == 1) return true;
+  const auto is_table = [](const std::string& name) {
+    return name == "csv" || name == "jsonl" || name == "xlsx";
+  };
+  if (is_table(format) || formats.size() == 1) return true;
   if (option == "time" && value == kArrival) return format == "raw";
   return (option != "select" && option != "where" && option != "time") ||
-         std::ranges::count(formats, "csv") == 0;
+         std::ranges::none_of(formats, is_table);
 }
 
 }  // namespace sig

@@ -97,6 +97,14 @@ def test_a_long_array_in_fortran_order():
     assert np.array_equal(np.load("b.npy"), x)
 
 
+def test_an_array_that_is_not_read_in_order():
+    np.save("a.npy", x := np.arange(24.0).reshape(2, 3, 4))
+    name = packed("a.npy.gz", Path("a.npy").read_bytes())
+    for axis in range(3):
+        sig(f"resample {name} --axis {axis} --ratio 2/1 --method previous -o b.npy")
+        assert np.array_equal(np.load("b.npy"), x.repeat(2, axis))
+
+
 def test_files_that_flags_name_and_elements_read():
     packed("a.csv.gz", TABLE)
     packed("like.csv.xz", b"time,x\n1,0\n3,0\n")

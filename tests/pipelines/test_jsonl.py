@@ -137,7 +137,8 @@ def test_a_table_comes_back_whole_through_the_elements():
     text = 'time,v,note\n2026-01-01T00:00:00.000000001Z,inf,"a, ""b"""\n2026-01-01T00:00:07.000000000Z,,c\n'
     Path("a.csv").write_text(text)
     launch(
-        "filesrc location=a.csv ! sigcsvparse ! sigjsonlenc ! sigjsonlparse live=no ! sigcsvenc ! filesink location=b.csv"
+        "filesrc location=a.csv ! sigcsvparse ! sigjsonlenc ! sigjsonlparse live=no "
+        "! sigcsvenc ! filesink location=b.csv"
     )
     assert Path("b.csv").read_text() == text
 

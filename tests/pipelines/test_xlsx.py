@@ -55,8 +55,10 @@ def parts_of(rows_xml, strings=""):
         ),
         "xl/book.xml": '<workbook xmlns:r="a"><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>',
         "xl/t.xml": f"<sst>{strings}</sst>",
-        "xl/f.xml": '<a><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts><cellXfs><xf/><xf numFmtId="164"/></cellXfs></a>',
-        "s.xml": f'<x:worksheet xmlns:x="a"><x:dimension ref="A1"/><x:sheetData>{rows_xml}</x:sheetData></x:worksheet>',
+        "xl/f.xml": '<a><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts>'
+        '<cellXfs><xf/><xf numFmtId="164"/></cellXfs></a>',
+        "s.xml": '<x:worksheet xmlns:x="a"><x:dimension ref="A1"/>'
+        f"<x:sheetData>{rows_xml}</x:sheetData></x:worksheet>",
     }
 
 
@@ -147,6 +149,9 @@ def test_sheets_are_streams():
         sheets[0].hide()
     assert text_of() == "v\n1\n"
     assert text_of("--stream 'Two & more'") == "v\n2\n"
+    assert b"Two & more" in sig("info a.xlsx").stdout
+    both = sig("align a.xlsx --stream One --stream 'Two & more' --input-rate 1 --rate 1")
+    assert both.stdout.endswith(b"\n0,1,2\n")
     assert "'Hidden'" in error_of("convert a.xlsx --stream Three", 1)
     assert "'Empty' is empty" in error_of("convert a.xlsx --stream Empty", 1)
 
