@@ -3,6 +3,7 @@ library_sources = files(
   'operations/even_rows.cpp',
   'operations/knn.cpp',
   'operations/operation.cpp',
+  'operations/part_by_part.cpp',
   'operations/regrid.cpp',
   'operations/resample.cpp',
   'options/column_choices.cpp',

@@ -6,6 +6,7 @@
 #include "formats/load.h"
 #include "kernels/base/error.h"
 #include "kernels/series/table_resampler.h"
+#include "library/operations/part_by_part.h"
 #include "library/options/column_choices.h"
 #include "library/options/resample_settings.h"
 
@@ -98,6 +99,10 @@ std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings,
                 input.carried_columns() > 0 ? ", only text" : " besides the time");
   ResampleOptions options = options_for(settings, input, context.reporter);
   options.output_type = output_type();
+  if (const auto layout = layout_of(input); layout && layout->width < layout->signals())
+    return make_part_by_part(context, [input, options](const StreamContext& part) {
+      return make_resampler(part, input, options);
+    });
   return make_resampler(context, input, std::move(options));
 }
 

@@ -57,6 +57,7 @@ void expect_read_as(const std::string& code, const std::string& type,
       SCOPED_TRACE(fmt::format("{} variant {}, read size {}", code, variant, access.read_size));
       Reading reading(".npy", npy((big ? ">" : "<") + code, "(41, 3)", bytes, fortran, 1 + variant / 4), {},
                       access);
+      reading.schema.notes.clear();
       EXPECT_EQ(reading.schema, schema);
       EXPECT_EQ(reading.reader->length(), 41);
       EXPECT_TRUE(reading.values<Read>() == counting<Read>(cells.size()));
@@ -206,6 +207,7 @@ TEST(NpyWriter, RoundTripsEveryTypeThatNumPyHas) {
       continue;
     }
     Reading reading(".npy", write());
+    reading.schema.notes.clear();
     EXPECT_EQ(reading.schema, schema);
     EXPECT_EQ(reading.values<uint8_t>(), bytes);
   }

@@ -73,6 +73,18 @@ def test_a_rate_applies_to_every_part():
     np.testing.assert_allclose(through(f"{line} --axis 1", x), as_matrix(line, x, 1, 0), rtol=0, atol=1e-10)
 
 
+def test_a_sparse_signal_has_no_effect_on_those_of_later_parts():
+    x = noise((7, 61, 1000))
+    x[:, :, 10:60] = np.nan
+    x[0] = np.where(np.arange(1000) % 50 == 0, 1, np.nan)
+    line = "resample --ratio 2/3 --method linear"
+    got = through(f"{line} --axis 2", x)
+    assert np.isnan(got[1:, :, 20]).all()
+    np.testing.assert_array_equal(got, as_matrix(line, x, 2, 0))
+    np.save("in.npy", x)
+    assert sig(f"{line} --axis 2 in.npy -o out.npy").stderr.count("warning") <= 2
+
+
 def test_the_other_axis_of_a_matrix_and_of_a_vector():
     x = noise((4, 6))
     assert np.array_equal(through("resample --axis 1 --ratio 2/1 --method previous", x), x.repeat(2, 1))
