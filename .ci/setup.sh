@@ -53,6 +53,22 @@ install_build_packages() {
 # The same, with what the tests need.
 install_test_packages() {
   install_build_packages "${test_packages[@]}" "$@"
+  install_arrow
+}
+
+# Parquet and Arrow files need Apache Arrow, which Debian lacks. Without micromamba, the build goes on without it.
+install_arrow() {
+  local prefix=$root/.cache/conda/arrow
+  [[ ! -e $prefix/lib/libparquet.so && ! -e $prefix.failed ]] && command -v micromamba >/dev/null || return 0
+  echo "Installing Apache Arrow" >&2
+  mkdir -p "$root/.cache/conda"
+  if micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge 'libparquet=25=*cpu' </dev/null >&2; then
+    touch "$root/formats/parquet/program/meson.build" # Meson then looks for it again.
+  else
+    rm -rf "$prefix"
+    touch "$prefix.failed"
+    echo "warning: Parquet and Arrow files are left out; delete $prefix.failed to try again" >&2
+  fi
 }
 
 is_configured() {

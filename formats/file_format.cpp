@@ -13,6 +13,7 @@
 #include "formats/compression/compressed_file.h"
 #include "formats/csv/csv.h"
 #include "formats/keyed/jsonl.h"
+#include "formats/parquet/parquet.h"
 #include "formats/points/ply.h"
 #include "formats/points/vecs.h"
 #include "formats/table/selecting_reader.h"
@@ -55,6 +56,8 @@ const std::vector<FileFormat>& file_formats() {
       with_selection(flac_format()),
       with_compression(jsonl_format()),
       xlsx_format(),
+      parquet_format(),
+      arrow_format(),
   });
   return formats;
 }

@@ -100,3 +100,4 @@ formats_dep = declare_dependency(
   dependencies: formats_deps)
 
 subdir('arrow')
+subdir('parquet')

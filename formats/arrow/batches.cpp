@@ -11,19 +11,23 @@ void add_to_runs(std::vector<Run>& runs, const Batch* batch, int64_t row) {
   ++runs.back().count;
 }
 
-Batches::Batches(InputStream stream) : stream_(std::move(stream)) {
+Batches::Batches(InputStream stream, int64_t length, bool is_spelled)
+    : stream_(std::move(stream)), length_(length) {
   const ArrowSchema& schema = stream_.schema();
   if (std::string_view(schema.format) != "+s")
     throw Error("the Arrow stream holds one array, and not a table");
   if (schema.n_children == 0) throw Error("the table has no columns");
   for (const ArrowSchema* child : std::span(schema.children, schema.n_children)) fields_.emplace_back(*child);
+  is_needed_.assign(fields_.size(), true);
   read_past(0);
   if (waiting_.empty()) throw Error("the table has no rows");
   std::string room;
   for (size_t i = 0; i < fields_.size(); ++i) {
+    fields_[i].is_spelled = is_spelled;
     const Column* dictionary = waiting_.front().batch->columns[i].dictionary();
     for (int64_t row = 0; dictionary != nullptr && row < dictionary->size(); ++row) {
-      if (!dictionary->is_null(row)) fields_[i].categories.emplace_back(dictionary->carry(row, room));
+      const std::string_view cell = is_spelled ? dictionary->print(row, room) : dictionary->carry(row, room);
+      if (!cell.empty()) fields_[i].categories.emplace_back(cell);
     }
   }
 }
@@ -38,8 +42,10 @@ void Batches::read_past(int64_t count) {
     if (array->null_count > 0) throw Error("whole rows of the Arrow stream are null");
     auto batch = std::make_shared<Batch>();
     batch->columns.reserve(fields_.size());
+    static const Field unread;
     for (size_t i = 0; i < fields_.size(); ++i)
-      batch->columns.emplace_back(fields_[i], *array->children[i], array->offset, array->length);
+      batch->columns.emplace_back(is_needed_[i] ? fields_[i] : unread, *array->children[i], array->offset,
+                                  array->length);
     batch->first_row = std::exchange(rows_read_, rows_read_ + array->length);
     rows_waiting_ += array->length;
     waiting_.push_back({batch, 0, array->length});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <span>
 
@@ -39,13 +40,18 @@ struct Chunk {
 // Cuts a stream's batches into chunks of any size. It reads no further ahead than it is asked to.
 class Batches {
  public:
-  // Throws Error if the stream is no table.
-  explicit Batches(InputStream stream);
+  // Throws Error if the stream is no table. `length` is its rows, or 0 if that is not known. See Field for
+  // `is_spelled`.
+  Batches(InputStream stream, int64_t length, bool is_spelled);
 
   [[nodiscard]] std::span<const Field> fields() const { return fields_; }
   // The rows that have been read from the stream so far.
   [[nodiscard]] int64_t rows_read() const { return rows_read_; }
+  [[nodiscard]] int64_t least_length() const { return std::max(length_, rows_read_); }
   [[nodiscard]] bool has_read_all() const { return has_read_all_; }
+
+  // In later batches, the other columns are not looked at, and may be of any type.
+  void select(std::vector<bool> is_needed) { is_needed_ = std::move(is_needed); }
 
   // Each gives up to `count` rows. peek() leaves them in place.
   Chunk peek(int64_t count);
@@ -63,7 +69,9 @@ class Batches {
   void read_past(int64_t count);
 
   InputStream stream_;
+  int64_t length_;
   std::vector<Field> fields_;
+  std::vector<bool> is_needed_;
   std::deque<Waiting> waiting_;
   int64_t rows_waiting_ = 0;
   int64_t rows_read_ = 0;

@@ -361,7 +361,8 @@ void read_values(const csv::TablePlan& plan, std::span<const Run> runs, csv::Blo
   csv::mark_missing(plan.options, plan.schema, block.rows);
 }
 
-std::shared_ptr<const TextCells> read_texts(const csv::TablePlan& plan, std::span<const Run> runs) {
+std::shared_ptr<const TextCells> read_texts(const csv::TablePlan& plan, std::span<const Field> fields,
+                                            std::span<const Run> runs) {
   const std::vector<size_t> places = places_of(plan, Role::text);
   if (places.empty()) return nullptr;
   auto cells = std::make_shared<TextCells>();
@@ -371,8 +372,9 @@ std::shared_ptr<const TextCells> read_texts(const csv::TablePlan& plan, std::spa
     for (int64_t row = run.first; row < run.end(); ++row) {
       for (const size_t place : places) {
         const Column& column = run.column(place);
-        cells->add(is_spelled(plan.columns[place], column.type()) ? column.spell(row, room)
-                                                                  : column.carry(row, room));
+        cells->add(fields[place].is_spelled || is_spelled(plan.columns[place], column.type())
+                       ? column.print(row, room)
+                       : column.carry(row, room));
       }
     }
   }
@@ -392,7 +394,7 @@ csv::Block read_block(const csv::TablePlan& plan, std::span<const Field> fields,
   block.rows.count = count;
   block.rows.lines = std::move(numbers);
   if (plan.schema.columns > 0) read_values(plan, kept, block);
-  block.rows.carried = read_texts(plan, kept);
+  block.rows.carried = read_texts(plan, fields, kept);
   return block;
 }
 

@@ -217,6 +217,19 @@ std::string_view Column::spell(int64_t row, std::string& room) const {
                                                  : spell_decimal(shortest);
 }
 
+std::string_view Column::print(int64_t row, std::string& room) const {
+  if (!type().is_binary() || is_null(row)) return spell(row, room);
+  room.clear();
+  for (const char byte : bytes(row)) {
+    if (byte >= ' ' && byte <= '~' && byte != '\\') {
+      room += byte;
+    } else {
+      room += fmt::format("\\x{:02X}", static_cast<uint8_t>(byte));
+    }
+  }
+  return room;
+}
+
 std::string_view Column::carry(int64_t row, std::string& room) const {
   if (is_null(row)) return "";
   if (type().is_string()) {

@@ -32,6 +32,7 @@ struct Type {
   explicit Type(std::string text);
 
   [[nodiscard]] bool is_string() const { return kind >= offsets && kind <= fixed_bytes; }
+  [[nodiscard]] bool is_binary() const { return is_string() && !format.ends_with('u') && format != "U"; }
   [[nodiscard]] bool is_temporal() const { return kind >= timestamp; }
 
   std::string format;
@@ -58,7 +59,9 @@ struct Field {
   Type type;                  // Of the values, also where they are in a dictionary.
   std::optional<Type> index;  // For a dictionary.
   bool is_ordered = false;
-  std::vector<std::string> categories;  // The first batch's dictionary, as Column::carry() spells it.
+  // Whether carried cells are those of Column::print(), which any writer can use, or of Column::carry().
+  bool is_spelled = false;
+  std::vector<std::string> categories;  // The first batch's dictionary, as carried cells.
 };
 
 // The source of each column of a Schema, so that a result can keep its type. Where a column has none, its

@@ -1,9 +1,10 @@
 arrow_stream_source = files('stream.cpp')
-arrow_sources = arrow_stream_source + files(
+arrow_field_source = files('field.cpp')
+arrow_sources = arrow_field_source + arrow_stream_source + files(
   'batches.cpp',
   'block.cpp',
   'column.cpp',
-  'field.cpp',
+  'notes.cpp',
   'pack.cpp',
   'plan.cpp',
   'reader.cpp',

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "formats/arrow/column.h"
+#include "formats/table/dates.h"
 #include "formats/table/style.h"
 #include "formats/text/chars.h"
 #include "kernels/base/error.h"
@@ -375,9 +376,70 @@ Data with_strings(Data data, const Type& type, const TextAt& text_at) {
   return data;
 }
 
-// The inverse of Column::carry().
-Data restore(int64_t count, const TextAt& carried, const Type& type) {
+// The integer that a type other than a float or a string stores for a cell of Column::print().
+std::optional<Int128> stored_integer(std::string_view text, const Type& type) {
+  if (type.kind == Type::integer) return integer_in(text);
+  if (type.kind == Type::boolean)
+    return text == "true" || text == "false" ? std::optional<Int128>(text == "true") : std::nullopt;
+  if (type.kind == Type::decimal || type.kind == Type::duration) {
+    const auto number = csv::read_number(text, {});
+    const auto decimal = number ? csv::decimal_of(*number) : std::nullopt;
+    return decimal ? std::optional<Int128>(decimal->scaled(-type.exponent)) : std::nullopt;
+  }
+  const auto date = csv::scan_date(text, csv::DateOrder::ymd);
+  return date && date->exists() ? std::optional(date->ticks(type.exponent) / type.factor) : std::nullopt;
+}
+
+// Turns each \xHH into its byte.
+std::string_view unescaped(std::string_view text, std::string& room) {
+  room.clear();
+  while (!text.empty()) {
+    uint8_t byte = text[0];
+    const bool is_escape = text.size() >= 4 && text.starts_with("\\x");
+    if (is_escape) std::from_chars(text.data() + 2, text.data() + 4, byte, 16);
+    room += static_cast<char>(byte);
+    text.remove_prefix(is_escape ? 4 : 1);
+  }
+  return room;
+}
+
+// The inverse of Column::print(). Numbers that the type does not hold become f64, and other such cells text.
+Data restore_spelled(int64_t count, const TextAt& spelled, const Type& type) {
+  const auto start = [&](const std::string& format) {
+    return start_array(format, count, [&](int64_t row) { return spelled(row).empty(); });
+  };
+  const auto all = [&](const auto& fits) {
+    for (int64_t row = 0; row < count; ++row) {
+      if (!spelled(row).empty() && !fits(spelled(row))) return false;
+    }
+    return true;
+  };
+  std::string room;
+  const auto has_width = [&](std::string_view text) {
+    return std::ssize(unescaped(text, room)) == type.bits / 8;
+  };
+  if (type.is_string() && (type.kind != Type::fixed_bytes || all(has_width))) {
+    return with_strings(start(type.format), type, [&, is_binary = type.is_binary()](int64_t row) {
+      return is_binary ? unescaped(spelled(row), room) : spelled(row);
+    });
+  }
+  if (type.kind != Type::floating && !type.is_string()) {
+    const auto get = [&](int64_t row) { return stored_integer(spelled(row), type); };
+    if (auto data = with_integers(start(type.format), type, get)) return *data;
+  }
+  const auto is_number = [](std::string_view text) { return csv::read_number(text, {}).has_value(); };
+  if (type.is_string() || !all(is_number)) return with_strings(start("u"), Type("u"), spelled);
+  return with_floats(start("g"), type.kind == Type::floating ? type.bits : 64, [&](int64_t row) {
+    const auto number = csv::read_number(spelled(row), {});
+    return number ? csv::value_of<double>(*number) : NAN;
+  });
+}
+
+// The inverse of Column::carry(), or of Column::print() if the source says so.
+Data restore(int64_t count, const TextAt& carried, const Field& source) {
+  const Type& type = source.type;
   const bool is_plain = type.kind == Type::other || type.kind == Type::null;
+  if (source.is_spelled && !is_plain) return restore_spelled(count, carried, type);
   const Data start =
       start_array(is_plain ? "u" : type.format, count, [&](int64_t row) { return carried(row).empty(); });
   if (is_plain) return with_strings(start, Type("u"), carried);
@@ -415,7 +477,7 @@ Data pack_dictionary(const TextCells& cells, const Field& source) {
   std::optional<Data> data = with_integers(start, *source.index, get);
   if (!data) data = with_integers(start, Type("l"), get);
   data->dictionary.push_back(restore(
-      std::ssize(values), [&](int64_t row) { return values[row]; }, source.type));
+      std::ssize(values), [&](int64_t row) { return values[row]; }, source));
   if (source.is_ordered) data->flags |= ARROW_FLAG_DICTIONARY_ORDERED;
   return *data;
 }
@@ -440,7 +502,7 @@ Data pack_times(const Bytes& ticks, const Schema& schema, const Field& source) {
 Data pack_texts(const TextCells& cells, const Field& source) {
   if (source.index) return with_metadata(pack_dictionary(cells, source), source);
   return with_metadata(restore(
-                           std::ssize(cells), [&](int64_t row) { return cells[row]; }, source.type),
+                           std::ssize(cells), [&](int64_t row) { return cells[row]; }, source),
                        source);
 }
 

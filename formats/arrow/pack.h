@@ -24,7 +24,7 @@ Data pack_numbers(const NumberCells& cells, ColumnType type, const Field& source
 // `ticks` holds the int64 times of rows of `schema`.
 Data pack_times(const Bytes& ticks, const Schema& schema, const Field& source);
 
-// An empty cell becomes null. If there is a source, the cells are those of Column::carry().
+// An empty cell becomes null. If there is a source, the cells are those that it was carried as.
 Data pack_texts(const TextCells& cells, const Field& source);
 
 // Returns nothing unless the cells are plain 64-bit integers, some of which f64 cannot hold. The reader of

@@ -137,7 +137,7 @@ class Attempt {
   void make() {
     if (survey_.rows.empty()) throw Error("the table's first rows have no values");
     csv::RestOfFile rest;
-    rest.growth = static_cast<double>(batches_.rows_read()) / static_cast<double>(count_);
+    rest.growth = static_cast<double>(batches_.least_length()) / static_cast<double>(count_);
     rest.find_order = [&](const csv::Layout& /*layout*/, size_t column) {
       return find_order(batches_, column);
     };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/arrow/block.h"
+#include "formats/arrow/notes.h"
 #include "formats/arrow/plan.h"
 #include "formats/csv/csv.h"
 #include "formats/csv/read/stamper.h"
@@ -30,6 +31,14 @@ Diagnostic by_row(Diagnostic diagnostic) {
   return diagnostic;
 }
 
+Field text_field(const std::string& name) {
+  Field field;
+  field.name = name;
+  field.type = Type("u");
+  field.is_spelled = true;
+  return field;
+}
+
 // The planner asks a source only whether it is live.
 struct NoBytes : ByteSource {
   size_t read(std::span<std::byte> /*into*/) override { return 0; }
@@ -40,9 +49,11 @@ struct NoBytes : ByteSource {
 
 class StreamReader final : public ColumnReader, private Reporter {
  public:
-  StreamReader(InputStream stream, const Settings& settings, const ReadOptions& options, Reporter& reporter)
+  StreamReader(InputStream stream, int64_t length, bool is_file, const Settings& settings,
+               const ReadOptions& options, Reporter& reporter)
       : options_(options_of(settings)),
-        batches_(std::move(stream)),
+        batches_(std::move(stream), length, is_file),
+        is_file_(is_file),
         hint_(options.hint),
         reporter_(reporter),
         tasks_(settings.integer("threads")) {
@@ -57,6 +68,7 @@ class StreamReader final : public ColumnReader, private Reporter {
       throw_error(by_row(error.diagnostic()));
     }
     warn_of_other_types();
+    batches_.select(needed_columns());
     stamper_.emplace(plan_);
     // The first row gives the offset from UTC.
     first_rows_ = next_rows();
@@ -68,6 +80,7 @@ class StreamReader final : public ColumnReader, private Reporter {
     csv::Style style = plan_.style;
     style.first_clock = stamper_->first_clock();
     csv::store_style(style, schema);
+    if (is_file_) store_fields(fields(), schema);
     schema.sample_rows = first_rows_->count;
     schema.has_placeholder = schema.columns == 0;
     schema.columns = std::max<int64_t>(schema.columns, 1);
@@ -82,6 +95,14 @@ class StreamReader final : public ColumnReader, private Reporter {
     return plan_.filters.empty() ? batches_.rows_read() : 0;
   }
 
+  [[nodiscard]] std::vector<bool> needed_columns() const override {
+    std::vector<bool> is_needed(plan_.columns.size());
+    for (size_t i = 0; i < is_needed.size(); ++i)
+      is_needed[i] = plan_.columns[i].role != csv::Column::Role::unused;
+    for (const csv::Filter& filter : plan_.filters) is_needed[filter.column] = true;
+    return is_needed;
+  }
+
   [[nodiscard]] Fields fields() const override {
     Fields found;
     for (size_t i = 0; i < plan_.columns.size(); ++i) {
@@ -92,7 +113,7 @@ class StreamReader final : public ColumnReader, private Reporter {
       } else if (column.role == csv::Column::Role::number) {
         found.values.push_back(column.is_declared ? Field() : std::move(field));
       } else if (column.role == csv::Column::Role::text) {
-        found.carried.push_back(is_spelled(column, field.type) ? Field() : std::move(field));
+        found.carried.push_back(is_spelled(column, field.type) ? text_field(field.name) : std::move(field));
       }
     }
     return found;
@@ -169,6 +190,7 @@ class StreamReader final : public ColumnReader, private Reporter {
 
   csv::Options options_;
   Batches batches_;
+  bool is_file_;
   ReadHint hint_;
   Reporter& reporter_;
   csv::TablePlan plan_;
@@ -191,9 +213,17 @@ std::vector<Property> read_properties() {
   return properties;
 }
 
+void check_read(const Settings& settings) { options_of(settings); }
+
 std::unique_ptr<ColumnReader> make_reader(InputStream stream, const Settings& settings,
                                           const ReadOptions& options, Reporter& reporter) {
-  return std::make_unique<StreamReader>(std::move(stream), settings, options, reporter);
+  return std::make_unique<StreamReader>(std::move(stream), 0, false, settings, options, reporter);
+}
+
+std::unique_ptr<ColumnReader> make_file_reader(InputStream stream, int64_t length, const Settings& settings,
+                                               const ReadContext& context) {
+  return std::make_unique<StreamReader>(std::move(stream), length, true, settings,
+                                        ReadOptions{context.hint, context.usual_time_unit}, context.reporter);
 }
 
 }  // namespace sig::arrow

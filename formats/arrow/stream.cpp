@@ -121,6 +121,10 @@ void export_stream(std::vector<Data> batches, ArrowArrayStream* out) {
   };
 }
 
+InputStream::InputStream(Data first, std::function<std::optional<Data>()> more) : more_(std::move(more)) {
+  export_stream({std::move(first)}, &stream_);
+}
+
 void InputStream::check(int status) {
   if (status == 0) return;
   const char* cause = stream_.get_last_error(&stream_);
@@ -139,6 +143,11 @@ std::shared_ptr<const ArrowArray> InputStream::next() {
   schema();
   auto batch = std::make_shared<Owned<ArrowArray>>();
   check(stream_.get_next(&stream_, batch.get()));
+  if (batch->release == nullptr && more_) {
+    // The first batch is released, like any other, once its reader is done with it.
+    ExportedStream::of(&stream_).batches.clear();
+    if (const std::optional<Data> data = more_()) export_data<ArrowArray>(*data, *batch);
+  }
   has_ended_ = batch->release == nullptr;
   return has_ended_ ? nullptr : batch;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -48,6 +50,8 @@ void export_stream(std::vector<Data> batches, ArrowArrayStream* out);
 class InputStream {
  public:
   explicit InputStream(Owned<ArrowArrayStream> stream) : stream_(std::move(stream)) {}
+  // A stream of `first`, and then of what `more` returns. Exceptions from `more` pass through next().
+  InputStream(Data first, std::function<std::optional<Data>()> more);
 
   const ArrowSchema& schema();
   // Returns null at the end.
@@ -60,6 +64,7 @@ class InputStream {
 
   Owned<ArrowArrayStream> stream_;
   Owned<ArrowSchema> schema_;
+  std::function<std::optional<Data>()> more_;
   bool has_ended_ = false;
 };
 

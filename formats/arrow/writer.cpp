@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/arrow/notes.h"
 #include "formats/arrow/pack.h"
+#include "kernels/base/error.h"
 #include "kernels/times/clock.h"
 
 namespace sig::arrow {
@@ -14,6 +16,13 @@ namespace {
 const Field& source_of(const std::vector<Field>& sources, size_t index) {
   static const Field none;
   return index < sources.size() ? sources[index] : none;
+}
+
+void overlay(std::vector<Field>& fields, const std::vector<Field>& given) {
+  fields.resize(std::max(fields.size(), given.size()));
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (given[i].type.kind != Type::other) fields[i] = given[i];
+  }
 }
 
 }  // namespace
@@ -104,6 +113,12 @@ void ColumnWriter::add_value_columns(int64_t first, int64_t end, const Fields& s
     Data& data = batch.children.emplace_back(pack_numbers(
         {schema_.type.scalar, count_, channel.values, channel.residuals, channel.has_missing},
         schema_.type_of(column), source_of(sources.values, schema_.has_new_type ? SIZE_MAX : column)));
+    if (options_.refuses_rounding && !channel.residuals.empty() && data.format == "g") {
+      throw Error(
+          "{} has integers with more digits than f64 holds, and numbers that no integer type holds; round "
+          "them with `output-type=f64`",
+          schema_.describe_column(column));
+    }
     data.name = schema_.names.empty() ? fmt::format("column{}", column + 1) : schema_.names[column];
     if (parts == 2) data.name += i % 2 == 0 ? ".re" : ".im";
   }
@@ -125,7 +140,11 @@ void ColumnWriter::add_text_column(size_t index, const SideColumn& side, const F
       side.name.empty() && !schema_.has_header ? fmt::format("carried{}", index + 1) : side.name;
 }
 
-Data ColumnWriter::finish(const Fields& sources) const {
+Data ColumnWriter::finish(const Fields& given) const {
+  Fields sources = load_fields(schema_);
+  overlay(sources.values, given.values);
+  overlay(sources.carried, given.carried);
+  if (given.time.type.kind != Type::other) sources.time = given.time;
   Data batch;
   batch.format = "+s";
   batch.flags = 0;

@@ -15,13 +15,16 @@ class ColumnWriter {
     int64_t expected_rows = 0;  // Room for these is reserved, so that the columns need not move.
     cpu::Threads* threads = nullptr;
     bool finds_identifiers = true;  // Whether text from a file may become integers. See pack_identifiers().
+    bool refuses_rounding = false;  // Whether it is an error if only f64 holds a column with long integers.
   };
 
   ColumnWriter(Schema schema, Options options);
 
+  // For the rows that are added from now on. Only the timing and the origin may change.
+  void set_time(const TimeAxis& time) { schema_.time = time; }
   void add(const Rows& rows);
-  // `sources` may lack some or all columns at its end.
-  [[nodiscard]] Data finish(const Fields& sources) const;
+  // Where `given` lacks a column or its type, the schema's notes may have it.
+  [[nodiscard]] Data finish(const Fields& given) const;
 
  private:
   // One real column, or one part of a complex column.

@@ -51,7 +51,7 @@ std::optional<OwnValue> own_value(const std::string& option, const std::string& 
 bool is_meant_for(const std::string& format, const std::string& option, const std::string& value,
                   const std::vector<std::string>& formats) {
   const auto is_table = [](const std::string& name) {
-    return name == "csv" || name == "jsonl" || name == "xlsx";
+    return name == "csv" || name == "jsonl" || name == "xlsx" || name == "parquet" || name == "arrow";
   };
   if (is_table(format) || formats.size() == 1) return true;
   if (option == "time" && value == kArrival) return format == "raw";

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,17 @@ def scratch_folder(tmp_path, monkeypatch):
 def ramp():
     """ramp.csv, whose value is ten times its time."""
     Path("ramp.csv").write_text("time,level\n0,0\n1,10\n2,20\n")
+
+
+@pytest.fixture
+def arrow_program():
+    """The path of gst-sig-arrow. A build without Apache Arrow has none, and skips the test."""
+    built = Path(shutil.which("gst-sig")).parents[1] / "formats/parquet/program"
+    return (
+        shutil.which("gst-sig-arrow", path=built)
+        or shutil.which("gst-sig-arrow")
+        or pytest.skip("no Apache Arrow")
+    )
 
 
 @pytest.fixture(scope="session")

@@ -42,7 +42,9 @@ def other_machines(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("other_machines")
 @pytest.mark.parametrize("page", PAGES)
-def test_the_commands_of_a_page_run_in_order(page):
+def test_the_commands_of_a_page_run_in_order(page, request):
+    if page == "parquet.md":
+        request.getfixturevalue("arrow_program")
     for block, shown in PAGES[page]:
         printed = shell("set -x\n" + block).stdout.decode()
         assert not shown or printed == shown

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "formats/arrow/field.h"
+#include "kernels/base/schema.h"
+
+// Rows hold only numbers and text. The types that a file's columns had travel in Schema::notes, so that a
+// writer at the end of a pipeline can restore them.
+namespace sig::arrow {
+
+void store_fields(const Fields& fields, Schema& schema);
+
+// Finds a field for each column of `schema` by its name. Carried numbers get one even without a note.
+Fields load_fields(const Schema& schema);
+
+}  // namespace sig::arrow
