@@ -24,6 +24,7 @@ class JsonScanner {
   std::optional<Message> scan() {
     if (*at_ != '{' && *at_ != '[') return Message("is not a JSON object: {}", shown(line_));
     const bool is_valid = read_container(true);
+    if (is_valid) take(',');  // As in an array that has an object on each line.
     const auto offset = static_cast<size_t>(at_ - line_.data());
     if (is_valid && offset >= line_.size()) return std::nullopt;
     if (is_too_large_)

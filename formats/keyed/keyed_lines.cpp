@@ -1,6 +1,7 @@
 #include "formats/keyed/keyed_lines.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "formats/csv/append_cell.h"
@@ -36,7 +37,9 @@ class PairReader {
     rest_.remove_prefix(std::min(size + (cr_ + 1 == lf_ ? 2 : 1), rest_.size()));
     ++number_;
     pairs_.clear();
-    is_blank_ = line.empty() || !comment_mark(line, ',').empty();
+    const bool is_bracket = syntax_ == LineSyntax::json && (line == "[" || line == "]");
+    is_blank_ = line.find_first_not_of(",;\t ") == std::string_view::npos || is_bracket ||
+                !comment_mark(line, ',').empty();
     fault_ = is_blank_ ? std::nullopt
                        : (syntax_ == LineSyntax::json ? split_json_line : split_serial_line)(line, pairs_);
     if (fault_) pairs_.clear();
@@ -68,7 +71,7 @@ class PairReader {
 bool ends_with_serial_line(const Lines& head) {
   std::string_view above = head.text;
   for (int i = 0; i < 2; ++i) {
-    above = above.substr(0, above.find_last_not_of("\r\n \t") + 1);
+    above = above.substr(0, above.find_last_not_of("\r\n \t,;") + 1);
     above = above.substr(0, above.find_last_of("\r\n") + 1);
   }
   Lines tail;
@@ -114,6 +117,24 @@ void append_value(std::string& row, const Pairs::Pair& pair, bool starts_line, b
     c = c == '\n' ? kHiddenLf : kHiddenCr;
     has_line_breaks = true;
   }
+}
+
+// Leaves `cells` all null, for the next line.
+void append_row(std::string& text, std::span<const Pairs::Pair*> cells, LineSyntax syntax,
+                bool& has_line_breaks) {
+  const size_t start = text.size();
+  for (size_t column = 0; column < cells.size(); ++column) {
+    if (column > 0) text += ',';
+    const Pairs::Pair* const pair = std::exchange(cells[column], nullptr);
+    if (pair == nullptr) continue;
+    if (syntax == LineSyntax::json && pair->kind == Pairs::Kind::number) {
+      text += pair->value;
+    } else {
+      append_value(text, *pair, column == 0, has_line_breaks);
+    }
+  }
+  // A row of missing values, and not an empty row.
+  if (text.size() + 1 == start + cells.size()) text.insert(start, "\"\"");
 }
 
 }  // namespace
@@ -245,19 +266,7 @@ KeyedLines::Rewritten KeyedLines::rewrite(const Lines& lines) const {
                        shown(pairs.key(pair)));
       });
     }
-    const size_t start = text.size();
-    for (size_t column = 0; column < cells.size(); ++column) {
-      if (column > 0) text += ',';
-      const Pairs::Pair* const pair = std::exchange(cells[column], nullptr);
-      if (pair == nullptr) continue;
-      if (syntax_ == LineSyntax::json && pair->kind == Pairs::Kind::number) {
-        text += pair->value;
-      } else {
-        append_value(text, *pair, column == 0, result.has_line_breaks);
-      }
-    }
-    // A row of missing values, and not an empty row.
-    if (text.size() + 1 == start + cells.size()) text.insert(start, "\"\"");
+    append_row(text, cells, syntax_, result.has_line_breaks);
   }
   result.lines = lines;
   result.lines.set_text(std::move(text));

@@ -52,6 +52,12 @@ void add_labelled(std::string_view label, std::string_view value, Pairs& pairs) 
 }  // namespace
 
 std::optional<Message> split_serial_line(std::string_view line, Pairs& pairs) {
+  // Arduino's serial monitor puts "12:00:01.123 -> " in front.
+  if (const size_t arrow = line.find_first_not_of("0123456789:.");
+      arrow > 0 && arrow != std::string_view::npos && line.substr(arrow).starts_with(" -> ")) {
+    pairs.add("time", line.substr(0, arrow), Pairs::Kind::text);
+    line.remove_prefix(arrow + 4);
+  }
   // Between semicolons, a comma before a digit is a decimal mark. Teleplot starts its lines with ">".
   const bool has_semicolons = line.find(';') < line.size() - 1;
   const auto ends_field = [&](const char& c) {
