@@ -216,7 +216,7 @@ TEST(Noise, AShortFractionIsNoCut) {
 }
 
 TEST(Noise, LinesThatMakeNoTableBringAWarning) {
-  std::vector<std::string> lines(150, "x:1;y:2\n");
+  std::vector<std::string> lines(150, "searching\n");
   lines.emplace_back("t,v\n0,1\n");
   EXPECT_THAT(hear_lines(lines).warnings, HasSubstr("the first 100 lines hold no table"));
 }
