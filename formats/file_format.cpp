@@ -12,7 +12,9 @@
 #include "formats/binary/raw.h"
 #include "formats/compression/compressed_file.h"
 #include "formats/csv/csv.h"
+#include "formats/edf/edf.h"
 #include "formats/keyed/jsonl.h"
+#include "formats/mcap/mcap.h"
 #include "formats/parquet/parquet.h"
 #include "formats/points/ply.h"
 #include "formats/points/vecs.h"
@@ -58,6 +60,9 @@ const std::vector<FileFormat>& file_formats() {
       xlsx_format(),
       parquet_format(),
       arrow_format(),
+      mcap_format(),
+      edf_format(),
+      bdf_format(),
   });
   return formats;
 }

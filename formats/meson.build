@@ -101,3 +101,5 @@ formats_dep = declare_dependency(
 
 subdir('arrow')
 subdir('parquet')
+subdir('edf')
+subdir('mcap')

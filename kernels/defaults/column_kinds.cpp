@@ -80,7 +80,9 @@ std::optional<ColumnKind> kind_of(const Schema& schema, Sample sample, std::span
   if (values.count > 0 ? values.are_whole : has_integer_type(schema, column)) {
     // The reader has made text of integers that are all above 2^53.
     if (names_id(name)) return ColumnKind{ColumnKind::identifier, column};
-    if (names_trigger(name)) return ColumnKind{ColumnKind::trigger, column};
+    // The Status of a BDF file holds trigger codes. No other reader gives a named column the type u32.
+    const bool is_bdf_status = name.ends_with("Status") && schema.type_of(column) == ColumnType::u32;
+    if (names_trigger(name) || is_bdf_status) return ColumnKind{ColumnKind::trigger, column};
     if (names_code(name) || schema.type_of(column) == ColumnType::boolean)
       return ColumnKind{ColumnKind::code, column};
   }

@@ -21,8 +21,9 @@ PAGES = {
 
 @pytest.fixture(autouse=True)
 def samples(tmp_path):
-    for sample in [*ROOT.glob("pipelines/samples/*.csv"), *ROOT.glob("pipelines/samples/*.ply")]:
-        shutil.copy(sample, tmp_path)
+    for extension in ["csv", "edf", "mcap", "ply"]:
+        for sample in ROOT.glob(f"pipelines/samples/*.{extension}"):
+            shutil.copy(sample, tmp_path)
 
 
 @pytest.fixture
