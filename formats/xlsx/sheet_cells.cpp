@@ -48,6 +48,7 @@ void SheetCells::start(std::string_view name, Attributes attributes) {
   } else if (name == "f") {
     has_formula_ = true;
   } else if (name == "row") {
+    if (!row_.cells.empty()) throw Error(place(), "it is outside the rows");
     // A row or a cell that states no place follows the one before it.
     const std::string_view stated = attributes["r"];
     const int64_t number = stated.empty() ? row_.number + 1 : index_in(stated).value_or(0);

@@ -177,12 +177,13 @@ def test_a_formula_without_a_result():
         ('<row><c t="s"><v>9</v></c></row>', "cell A1: it refers to string '9'"),
         ('<row r="2"/><row r="1"/>', "the row after row 2"),
         ('<row><c r="ZZZZ1"/></row>', "past column XFD"),
+        ('<row/><c r="C1"><v>1</v></c><row/>', "cell C1: it is outside the rows"),
         ("<row><c></row>", "s.xml: its XML is damaged"),
         ("<a>" * 100, "nested too deeply"),
         ("<row><c><v>" + "1" * 2_000_000, "a cell of over 1 MiB"),
         ("<row><c><v>1</v></c></row><!--" + " " * 5_000_000, "over 4 MiB"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_sheet(rows, cause):
     save(parts_of(rows))
