@@ -9,6 +9,15 @@ namespace {
 
 std::string_view without_root(std::string_view topic) { return topic.substr(topic.starts_with('/') ? 1 : 0); }
 
+// Each record's place depends on the length of the one before, so without this every step waits for memory.
+void prefetch_ahead(size_t taken, std::string_view rest) {
+  constexpr size_t kDistance = 2048;
+  constexpr size_t kCacheLine = 64;
+  const size_t end = std::min(kDistance, rest.size());
+  for (size_t at = kDistance - std::min(taken + kRecordHeaderBytes, kDistance); at < end; at += kCacheLine)
+    __builtin_prefetch(rest.data() + at);
+}
+
 }  // namespace
 
 Bag::Bag(ByteSource& source, Reporter& reporter, int64_t threads)
@@ -47,11 +56,12 @@ bool Bag::next_chunk() {
   return true;
 }
 
-std::optional<uint16_t> Bag::next_message(RecordFields& fields) {
+[[gnu::always_inline]] inline std::optional<uint16_t> Bag::next_message(RecordFields& fields) {
   constexpr size_t kMessageHeaderBytes = 22;
   do {
     try {
       while (const auto record = take_record(unread_)) {
+        prefetch_ahead(record->body.size(), unread_);
         // After a power cut, a file may end in zeros.
         if (record->opcode == Opcode::invalid && chunk_.is_cut) break;
         if (record->opcode == Opcode::invalid) throw Error("a chunk is damaged: a record in it has no type");

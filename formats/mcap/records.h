@@ -59,7 +59,7 @@ inline std::optional<Record> take_record(std::string_view& bytes) {
 // Reads the fields of a record in order. Throws Error past its end.
 struct RecordFields {
   std::string_view bytes(size_t count) {
-    if (count > rest.size()) throw Error("a record is shorter than its fields, so the file is damaged");
+    if (count > rest.size()) refuse_short();
     const std::string_view taken = rest.substr(0, count);
     rest.remove_prefix(count);
     return taken;
@@ -70,6 +70,10 @@ struct RecordFields {
   }
   // A string or a map, which starts with its length in bytes.
   std::string_view sized() { return bytes(number<uint32_t>()); }
+  // Out of line, so that the methods above are small enough to be inlined.
+  [[noreturn, gnu::noinline]] static void refuse_short() {
+    throw Error("a record is shorter than its fields, so the file is damaged");
+  }
 
   std::string_view rest;
 };
