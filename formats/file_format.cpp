@@ -13,11 +13,13 @@
 #include "formats/compression/compressed_file.h"
 #include "formats/csv/csv.h"
 #include "formats/edf/edf.h"
+#include "formats/hdf5/format.h"
 #include "formats/keyed/jsonl.h"
 #include "formats/mcap/mcap.h"
 #include "formats/parquet/parquet.h"
 #include "formats/points/ply.h"
 #include "formats/points/vecs.h"
+#include "formats/sigmf/sigmf.h"
 #include "formats/table/selecting_reader.h"
 #include "formats/xlsx/xlsx.h"
 #include "kernels/base/error.h"
@@ -56,6 +58,8 @@ const std::vector<FileFormat>& file_formats() {
       with_selection(vecs_format()),
       with_selection(wav_format()),
       with_selection(flac_format()),
+      hdf5_format(),
+      with_selection(sigmf_format()),
       with_compression(jsonl_format()),
       xlsx_format(),
       parquet_format(),

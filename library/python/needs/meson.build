@@ -7,7 +7,7 @@ foreach name, package : {'flac': 'libflac-dev', 'fmt': 'libfmt-dev', 'glib-2.0':
   missing_packages += dependency(name, required: false).found() ? [] : [package]
 endforeach
 foreach header, package : {'dlpack/dlpack.h': 'libdlpack-dev', 'fast_float/fast_float.h': 'libfast-float-dev',
-    'bzlib.h': 'libbz2-dev'}
+    'bzlib.h': 'libbz2-dev', 'nlohmann/json.hpp': 'nlohmann-json3-dev'}
   missing_packages += cpp.has_header(header) ? [] : [package]
 endforeach
 if missing_packages.length() > 0
