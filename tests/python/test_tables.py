@@ -539,3 +539,24 @@ def test_another_thread_runs_and_ctrl_c_stops_an_endless_input(call):
     with pytest.raises(KeyboardInterrupt):
         call()
     writer.join()
+
+
+def test_the_streams_of_a_file_are_tables():
+    with pytest.importorskip("xlsxwriter").Workbook("a.xlsx") as book:
+        for title, last in {"imu": 10, "gps": 20}.items():
+            sheet = book.add_worksheet(title)
+            for row, cells in enumerate([("time", "x"), (0, 0), (1, last / 2), (2, last)]):
+                sheet.write_row(row, 0, cells)
+    assert tables.read("a.xlsx", stream="gps")["x"][-1] == 20
+    assert tables.align(["a.xlsx"], stream={1: ["imu", "gps"]}).columns == ["time", "imu.x", "gps.x"]
+    Path("a.xlsx").rename("book")
+    other = {"time": [0.0, 2.0], "y": [0.0, 2.0]}
+    got = tables.align(["book", other], stream=["gps", "imu"], input_format={1: "xlsx"}, prefix={2: "i"})
+    assert [(name, cells[-1]) for name, cells in got.items()] == [
+        ("time", 2),
+        ("gps.x", 20),
+        ("i.x", 10),
+        ("y", 2),
+    ]
+    with pytest.raises(Error, match="no stream 'sun'"):
+        tables.align(["book"], stream=["imu", "sun"], input_format="xlsx")
