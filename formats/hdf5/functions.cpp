@@ -60,8 +60,11 @@ std::unique_ptr<Reader> open_stream(const Settings& settings, const ReadContext&
 
 std::unique_ptr<Writer> create_file(const Settings& /*settings*/, const Schema& schema,
                                     const WriteContext& context) {
+  // A dataset stays one even if `time` has taken a column of it.
+  const bool has_only_values =
+      schema.notes.contains(note_key("dataset")) ? schema.carried_columns() == 0 : schema.side.empty();
   const bool is_array =
-      schema.side.empty() && (is_from_array(schema) || (schema.names.empty() && !schema.is_text));
+      has_only_values && (is_from_array(schema) || (schema.names.empty() && !schema.is_text));
   return is_array ? write_array(schema, context) : write_table(schema, context);
 }
 

@@ -265,6 +265,12 @@ def test_late_cells_widen_a_variable():
         assert file["c"][:].tolist() == [*map(str, range(2**60, 2**60 + count)), "none yet"]
 
 
+def test_a_dataset_with_a_time_column_keeps_its_name():
+    save([[0, 0, 4], [1.0, 2, 8]])
+    sig("resample a.h5 --time '#1' --rate 2 -o b.h5")
+    assert (load().tolist(), load("time").tolist()) == ([[0, 4], [1, 6], [2, 8]], [0, 0.5, 1])
+
+
 def test_an_array_keeps_its_rate():
     np.save("a.npy", np.arange(4.0))
     sig("convert a.npy --input-rate 2 -o a.h5")
