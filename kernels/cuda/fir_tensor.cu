@@ -26,12 +26,15 @@ constexpr int kTile = 8;     // The columns of one product.
 constexpr int kTiles = kStrip / kTile;
 constexpr int kDepth = 16;  // The rows of one product.
 constexpr int kPieces = 3;
-constexpr int kChunk = 32;  // The rows that are loaded between two barriers.
-// Products may straddle the last two chunks while the next is stored.
-constexpr int kRingRows = 3 * kChunk;
+constexpr int kChunk = 32;  // The rows that all threads load together.
+// A warp stores its part of a chunk this many chunks before it uses it, so it seldom waits for a slower warp.
+constexpr int kLead = 1;
+// Products may straddle two chunks, and warps may be kLead + 1 chunks apart.
+constexpr int kRingChunks = 2 * kLead + 3;
+constexpr int kRingRows = kRingChunks * kChunk;
 constexpr int kThreads = kWarps * kWarp;
 static_assert(kChunk * kTiles == kThreads);
-constexpr int kFetches = 2;  // The chunks that are on their way from global memory.
+constexpr int kFetches = 1;  // The chunks that are on their way from global memory.
 
 // How a job is divided among thread blocks. Few channels cannot fill a strip, so time is cut into *segments*
 // that have the same weights, and a *column* is one channel of one segment. A thread block takes a strip of
@@ -66,12 +69,39 @@ struct Shared {
   int first_outputs[kStrip];
   // For each thread, as in Progression. Registers are too scarce for what changes only once a round.
   uint64_t remainders[kThreads];
+  uint64_t barriers[kRingChunks];  // Each counts the warps that have stored a chunk.
 };
 
 #if __CUDA_ARCH__ >= 800
 
 // Neighbouring outputs that differ by less than this share may come from a constant.
 constexpr float kLevel = 8 * kSumRounding<float>;
+
+__device__ uint32_t barrier_of(Shared& shared, unsigned chunk) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(&shared.barriers[chunk % kRingChunks]));
+}
+
+__device__ void announce(Shared& shared, unsigned chunk) {
+  __syncwarp();
+  if (threadIdx.x % kWarp != 0) return;
+  asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier_of(shared, chunk))
+               : "memory");
+}
+
+__device__ void wait_for(Shared& shared, unsigned chunk) {
+  for (uint32_t is_stored = 0; is_stored == 0;) {
+    asm volatile(
+#if __CUDA_ARCH__ >= 900
+        "{ .reg .pred done; mbarrier.try_wait.parity.shared.b64 done, [%1], %2; selp.b32 %0, 1, 0, done; }"
+#else
+        "{ .reg .pred done; mbarrier.test_wait.parity.shared.b64 done, [%1], %2; selp.b32 %0, 1, 0, done; }"
+#endif
+        : "=r"(is_stored)
+        : "r"(barrier_of(shared, chunk)), "r"(chunk / kRingChunks % 2)
+        : "memory");
+  }
+  __syncwarp();
+}
 
 // Rounds two numbers to bf16, and leaves in them what that missed.
 __device__ uint32_t take_piece(float& low, float& high) {
@@ -270,6 +300,10 @@ __global__ void __launch_bounds__(kThreads, 1)
   const int rounds = min(division.rounds, (division.segment_blocks - first_block + stride - 1) / stride);
   const int end_block = min(first_block + (rounds - 1) * stride + kWarps, division.segment_blocks);
   if (threadIdx.x < kStrip) locate_column(shared, job, division, strip);
+  if (threadIdx.x < kRingChunks) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier_of(shared, threadIdx.x)), "n"(kWarps)
+                 : "memory");
+  }
   __syncthreads();
 
   // Rows count from the start of `first_block`.
@@ -298,13 +332,17 @@ __global__ void __launch_bounds__(kThreads, 1)
   Sums sums = {};
   const int tail = shape.half - shape.half / 3;
 
-  for (int stored = 0; stored < rows;) {
-    __pipeline_wait_prior(kFetches - 1);
-    store(shared, shared.fetched[static_cast<unsigned>(stored) / kChunk % kFetches], division, own_tile,
-          static_cast<unsigned>(stored) % kRingRows + own_row);
-    fetch_chunk(stored + kFetches * kChunk);
-    stored += kChunk;
-    __syncthreads();
+  for (unsigned chunk = 0; chunk * kChunk < rows + kLead * kChunk; ++chunk) {
+    if (chunk * kChunk < rows) {
+      __pipeline_wait_prior(kFetches - 1);
+      store(shared, shared.fetched[chunk % kFetches], division, own_tile,
+            chunk % kRingChunks * kChunk + own_row);
+      announce(shared, chunk);
+      fetch_chunk((chunk + kFetches) * kChunk);
+    }
+    if (chunk < kLead) continue;
+    wait_for(shared, chunk - kLead);
+    const int stored = (chunk - kLead + 1) * kChunk;
 
     while (block < end_block && start + min(term + kDepth, shape.span) <= stored) {
       const Fragment weights[kPieces] = {take_piece(loaded), take_piece(loaded), take_piece(loaded)};
