@@ -61,7 +61,7 @@ SIG_PORTABLE bool is_in_order(const Knot* knots, int64_t i) {
 // A query's result, and the facts about it that go into JobStats.
 struct Answer {
   Value value;
-  bool is_outside = false;  // Beyond the curve's knots.
+  bool is_outside = false;  // Beyond the curve's knots, or in a gap between them.
   double step = 0;          // The length of the interval that the query was interpolated in.
 
   // Whether interpolation gave NaN or, for a cubic, anything not finite as a T. A line may be infinite.

@@ -108,7 +108,7 @@ SIG_PORTABLE Answer answer_at(const Curve<Knot>& curve, int64_t k, Position<Knot
     if (outside == Outside::hold || curve.count == 1) return {curve.value(k < 0 ? 0 : k), true};
     k = k < 0 ? 0 : k - 1;
   }
-  if (curve(k) == 0) return {filled(NAN)};
+  if (curve(k) == 0) return {filled(NAN), true};
   return {interpolate(curve, k, query.past(curve.knots[k])), is_outside, curve(k)};
 }
 

@@ -433,7 +433,7 @@ void ResampleCore::pass_part(const Rows& rows, bool more_follows) {
   }
   join_.release();
   // Elsewhere a scan would be most of the work, and the jobs count the cells that they leave missing.
-  if ((input_.is_text || is_live_) && limits_.is_default() && is_float(input_.type.scalar) &&
+  if ((input_.is_text || is_live_ || smoothed_) && limits_.is_default() && is_float(input_.type.scalar) &&
       bridged_step_ < INT64_MAX && !is_on_device(rows.values))
     left_open_.scan(rows);
 }

@@ -217,6 +217,14 @@ def test_a_warning_comes_once_and_points_at_the_caller():
         gst_sig.resample(steps, 1, 2, axis=1, strict=True)
 
 
+@pytest.mark.parametrize("method", ["sinc", "linear", "spline", "pchip", "nearest", "smooth"])
+def test_a_gap_that_is_left_open_gives_a_warning(method):
+    values = np.ones((5000, 2))
+    values[2000:2200, 0] = np.nan
+    with pytest.warns(gst_sig.DataWarning, match='max_gap="none"'):
+        assert np.isnan(gst_sig.resample(values, 10, 11, method=method)).any()
+
+
 @pytest.mark.usefixtures("_quiet")
 def test_a_call_does_not_depend_on_earlier_ones(place):
     sparse = np.where(np.arange(2000) % 20 == 0, 1.0, np.nan)
