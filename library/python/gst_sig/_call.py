@@ -40,7 +40,7 @@ def call_in(
     def allocate(shape: tuple[int, ...], data_type: DataType) -> object:
         if out is not None:
             results.append(out)
-            return _export_out(out, stream)
+            return _export_out(out, stream or 1)
         try:
             result = library.empty(shape, data_type)
         except (MemoryError, RuntimeError) as error:
