@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/backend.h"
+#include "kernels/base/error.h"
 
 namespace sig::test {
 
@@ -10,7 +11,11 @@ class DeferredBackend : public Backend {
   [[nodiscard]] std::string describe() const override { return "deferred"; }
   [[nodiscard]] bool is_asynchronous() const override { return true; }
   [[nodiscard]] Allocate allocator() const override { return allocate_bytes; }
-  std::unique_ptr<Work> start(Job job) override { return std::make_unique<Deferred>(*cpu_, std::move(job)); }
+  std::unique_ptr<Work> start(Job job) override {
+    const auto* filter = std::get_if<FirTask>(&job.task);
+    if (filter != nullptr && filter->form != FilterForm::direct) throw Error("a GPU cannot run this filter");
+    return std::make_unique<Deferred>(*cpu_, std::move(job));
+  }
 
  private:
   struct Deferred : Work {

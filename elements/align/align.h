@@ -62,6 +62,7 @@ class Align : public Element, private Output {
   void set_schema(const Schema& schema) override;
   Bytes allocate(size_t size) override { return backend_->allocator()(size); }
   void submit(Job job, Finish finish) override { push(finish(run(std::move(job)))); }
+  [[nodiscard]] bool runs_on_cpu() const override { return !backend_->is_asynchronous(); }
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override { push(finish({})); }
   void push(std::vector<Rows> buffers);

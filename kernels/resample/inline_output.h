@@ -11,6 +11,7 @@ class InlineOutput : public Output {
   explicit InlineOutput(Output& outer) : outer_(outer) {}
 
   Bytes allocate(size_t size) final { return outer_.allocate(size); }
+  [[nodiscard]] bool runs_on_cpu() const final { return outer_.runs_on_cpu(); }
   JobStats run(Job job) final { return outer_.run(std::move(job)); }
   void submit(Job job, Finish finish) final { take_all(finish(run(std::move(job)))); }
   void send(Finish finish) final { take_all(finish({})); }

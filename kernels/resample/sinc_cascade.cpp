@@ -31,7 +31,8 @@ Split stream_split(const StreamContext& context, const Schema& input, const Resa
   const Split split = split_for(input, options, context.is_asynchronous);
   const bool is_signal = input.time.timing != Timing::stamped && !input.is_text && input.sample_rows == 0;
   const bool has_room = input.columns <= kMostFftColumns || options.is_array;
-  return split == Split::least_work && is_signal && has_room && !context.is_live ? Split::by_fft : split;
+  const bool takes_fft = context.output.runs_on_cpu() && is_signal && has_room && !context.is_live;
+  return split == Split::least_work && takes_fft ? Split::by_fft : split;
 }
 
 }  // namespace

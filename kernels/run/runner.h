@@ -68,6 +68,7 @@ class Runner : private Output {
   Bytes allocate_result(size_t size) override;
   bool takes_missing_on_device() override { return sink_.takes_missing_on_device(); }
   void submit(Job job, Finish finish) override;
+  [[nodiscard]] bool runs_on_cpu() const override { return !backend_->is_asynchronous(); }
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
 

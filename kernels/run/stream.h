@@ -30,6 +30,8 @@ class Output {
   virtual void submit(Job job, Finish finish) = 0;
   // Runs a job synchronously, for an intermediate result that the stream itself needs.
   virtual JobStats run(Job job) = 0;
+  // Whether jobs run on the CPU, which has every FilterForm.
+  [[nodiscard]] virtual bool runs_on_cpu() const { return false; }
   // For results that need no job.
   virtual void send(Finish finish) = 0;
   // Back-pressure for an output that cannot block: while true, a ResampleCore holds its jobs until resume().

@@ -44,6 +44,7 @@ class GroupResampler final : public Stream {
    private:
     void set_schema(const Schema& schema) override { schema_ = schema; }
     Bytes allocate(size_t size) override;
+    [[nodiscard]] bool runs_on_cpu() const override { return owner_.context_.output.runs_on_cpu(); }
     JobStats run(Job job) override;
     void submit(Job job, Finish finish) override { take(finish(run(std::move(job)))); }
     void send(Finish finish) override { take(finish({})); }

@@ -144,6 +144,7 @@ class AlignedOutput final : public Output {
 
   void set_schema(const Schema& schema) override { sink_.set_schema(schema); }
   Bytes allocate(size_t size) override { return backend_.allocator()(size); }
+  [[nodiscard]] bool runs_on_cpu() const override { return !backend_.is_asynchronous(); }
   JobStats run(Job job) override { return backend_.start(std::move(job))->wait(); }
   void submit(Job job, Finish finish) override { push(finish(run(std::move(job)))); }
   void send(Finish finish) override { push(finish({})); }

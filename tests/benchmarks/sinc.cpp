@@ -46,6 +46,7 @@ class CountedOutput : public Output {
 
   void set_schema(const Schema& /*schema*/) override {}
   Bytes allocate(size_t size) override { return allocate_bytes(size); }
+  [[nodiscard]] bool runs_on_cpu() const override { return true; }
   JobStats run(Job job) override { return backend_.start(std::move(job))->wait(); }
   void submit(Job job, Finish finish) override { take(finish(run(std::move(job)))); }
   void send(Finish finish) override { take(finish({})); }

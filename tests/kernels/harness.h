@@ -49,6 +49,7 @@ class Collector : public Output {
   void set_schema(const Schema& next) override;
   Bytes allocate(size_t size) override;
   void submit(Job job, Finish finish) override;
+  [[nodiscard]] bool runs_on_cpu() const override { return !backend_->is_asynchronous(); }
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
 

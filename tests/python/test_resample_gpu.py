@@ -33,6 +33,10 @@ def agree(put):
         finite = np.abs(want[np.isfinite(want)].astype("c16"))
         share = {"e": 1e-3, "f": 2e-6, "d": 1e-12}.get(want.dtype.char.lower())
         bound = share * finite.max(initial=0) if share else 1
+        # The backends split sinc among different filters, so they agree only as far as its stated response.
+        if options.get("method", "sinc") == "sinc":
+            ripple = {"fast": 1e-4, "high": 1e-6, "best": 1e-7}[options.get("quality", "high")]
+            bound += ripple * np.abs(values[np.isfinite(values)].astype("c16")).max(initial=0)
         np.testing.assert_allclose(got, want, rtol=0, atol=bound, err_msg=f"{values.shape} {rates} {options}")
         return got
 
@@ -114,12 +118,18 @@ def test_every_type(dtype, agree, in_blocks, rng):
 
 
 @pytest.mark.parametrize("options", [{"quality": "fast"}, {"quality": "best"}, {"origin": 0.013}])
-def test_options_of_sinc(options, agree, in_blocks, rng):
+def test_options_of_sinc(options, agree, in_blocks, put, rng):
     values = rng.normal(size=(6000, 3)).astype("f4")
-    values[4000, 1] = np.inf
+    spoiled = values.copy()
+    spoiled[4000, 1] = np.inf
     for rate in (9, 100, 130):
-        got = agree(values, 100, rate, **options)
-        np.testing.assert_array_equal(in_blocks(values, 100, rate, **options), got)
+        clean = agree(values, 100, rate, **options)
+        got = gst_sig.resample(put(spoiled), 100, rate, **options).cpu().numpy()
+        np.testing.assert_array_equal(in_blocks(spoiled, 100, rate, **options), got)
+        is_lost = ~np.isfinite(got)
+        assert is_lost[40 * rate, 1]
+        assert is_lost.sum() == is_lost[:, 1].sum() < 700
+        np.testing.assert_allclose(got[~is_lost], clean[~is_lost], atol=1e-5)
 
 
 def test_long_integers_are_picked_exactly_in_blocks(in_blocks, rng):
