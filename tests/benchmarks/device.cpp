@@ -113,8 +113,8 @@ Figure sinc(int from, int to) {
           "torchaudio",
           torchaudio_speed(kRows, kColumns, from, to),
           "Ginput/s",
-          4,
-          7};
+          from > to ? 12 : 11.4,  // 90% of a trial kernel on an H200.
+          from > to ? 25 : 21};
 }
 
 void sinc_both_ratios(const Report& report) {

@@ -200,7 +200,7 @@ Figure regrid_with_holes(SampleType type, bool is_uneven) {
   const Job job = regrid_job(plan, values, in_row);
   Figure figure = beside_copy(
       fmt::format("regrid spline, {}, {} knots, 1% missing", type.name(), is_uneven ? "uneven" : "uniform"),
-      job, 0.2, 0.5);
+      job, 0.35, 0.6);
   const Bytes output = on_host(job.output);
   for (int64_t row = std::get<RegridTask>(job.task).rows - 1; row >= 0; row -= 101)
     check_row(*plan, &values[row % kDistinctRows * in_row], &output.as<T>()[row * kPoints * type.parts]);
@@ -218,7 +218,7 @@ Figure regrid_inline() {
   std::ranges::shuffle(grid, engine);
   const auto plan = std::make_shared<RegridPlan>(Scalar::f32, Rule{}, std::vector<double>(), kKnots, grid);
   const Job job = regrid_job(plan, values, 2 * kKnots);
-  Figure figure = beside_copy("regrid linear, f32, inline knots, unsorted grid", job, 0.4, 0.8);
+  Figure figure = beside_copy("regrid linear, f32, inline knots, unsorted grid", job, 0.55, 0.8);
   const Bytes output = on_host(job.output);
   for (int64_t row = std::get<RegridTask>(job.task).rows - 1; row >= 0; row -= 101) {
     const float* x = &values[row % kDistinctRows * 2 * kKnots];
@@ -232,13 +232,13 @@ Figure regrid_inline() {
 void with_holes(const Report& report) {
   for (const bool is_uneven : {false, true}) report(regrid_with_holes<float>({Scalar::f32}, is_uneven));
   report(regrid_with_holes<double>({Scalar::f64, 2}, true));
-  report(resample_spline(0.01, 0.2, 0.5));
+  report(resample_spline(0.01, 0.35, 0.6));
 }
 
 }  // namespace
 
 std::vector<Workload> device_job_workloads() {
-  return {{"G3", [](const Report& report) { report(resample_spline(0, 0.6, 0.85)); }},
+  return {{"G3", [](const Report& report) { report(resample_spline(0, 0.7, 0.85)); }},
           {"G4", [](const Report& report) { report(one_curve()); }},
           {"G9", with_holes},
           {"G10", [](const Report& report) { report(regrid_inline()); }}};
