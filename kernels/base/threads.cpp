@@ -8,6 +8,8 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <vector>
 
 namespace sig::cpu {
@@ -26,15 +28,30 @@ using Clock = std::chrono::steady_clock;
 struct Threads::Arena : tbb::task_arena {
   using task_arena::task_arena;
 
+  // TBB does not free all of an arena that its workers have entered, so idle ones are kept, by their size.
+  struct Idle {
+    std::mutex mutex;
+    std::multimap<int, std::unique_ptr<Arena>> arenas;
+  };
+  static Idle& idle() {
+    static auto* const all = new Idle;  // Never destroyed: a pool may end after main().
+    return *all;
+  }
+
   std::atomic<Clock::time_point> awake_until;
 };
 
 Threads::Threads(int most) : count_(tbb::info::default_concurrency()) {
   if (most > 0) count_ = std::min(count_, most);
-  arena_ = std::make_unique<Arena>(count_);
+  const std::lock_guard lock(Arena::idle().mutex);
+  auto kept = Arena::idle().arenas.extract(count_);
+  arena_ = kept ? std::move(kept.mapped()) : std::make_unique<Arena>(count_);
 }
 
-Threads::~Threads() = default;
+Threads::~Threads() {
+  const std::lock_guard lock(Arena::idle().mutex);
+  Arena::idle().arenas.emplace(count_, std::move(arena_));
+}
 
 void Threads::share(int64_t items, size_t item_bytes, const std::function<void(int64_t, int64_t)>& body) {
   const auto grain_for = [&](size_t bytes) {

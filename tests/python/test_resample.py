@@ -8,6 +8,7 @@ import sys
 import threading
 import warnings
 from fractions import Fraction
+from pathlib import Path
 
 import gst_sig
 import numpy as np
@@ -135,6 +136,12 @@ def test_options_in_pythons_spelling():
     values = np.arange(10.0)
     for step in ("200ms", datetime.timedelta(seconds=0.2), np.timedelta64(200, "ms")):
         assert gst_sig.resample(values, 10, None, every=step, method="sum").tolist() == [1, 5, 9, 13, 17]
+    assert len(gst_sig.resample(values, "1G", None, every=np.timedelta64(2500, "ps"), method="sum")) == 4
+    assert len(gst_sig.resample(values, "1/864000", None, every=np.timedelta64(1, "M"), method="sum")) == 4
+    assert (
+        gst_sig.resample(values, 1, 1, max_gap=datetime.timedelta(days=365_000), output_type=np.float32).dtype
+        == "f4"
+    )
     assert gst_sig.resample(values, np.float32(0.1), 0.1, start=20, end=50).tolist() == [2, 3, 4]
 
 
@@ -265,7 +272,20 @@ def test_a_block_of_another_kind_ends_the_signal():
     stream.feed(np.ones((3, 2)))
     with pytest.raises(gst_sig.Error, match=r"shape \(3, 4\).*shape \(2,\)"):
         stream.feed(np.ones((3, 4)))
+    stream.feed([4.0])
+    with pytest.raises(gst_sig.Error, match="must hold"):
+        stream.feed(["text"])
     assert np.concatenate([stream.feed([5.0]), stream.finish()]).tolist() == [5, 5]
+
+
+def test_new_resamplers_take_no_more_memory():
+    def resident_after(calls):
+        for _ in range(calls):
+            gst_sig.Resampler(1, 2, method="linear").feed(np.zeros(40_000))
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    before = resident_after(100)
+    assert resident_after(1000) - before < 4 << 20
 
 
 def test_threads_get_the_same_results(rng):

@@ -18,6 +18,8 @@ def _export_out(out: Any, stream: int) -> object:
         return library.export(out, stream)
     if not isinstance(out, np.ndarray):
         raise Error(f"'out' must be an array that can be written to, not a {type(out).__name__}")
+    if np.ma.isMaskedArray(out):  # type: ignore[no-untyped-call]
+        raise Error("'out' must not be a masked array")
     if not np.may_share_memory(library.export(out, stream), out) and out.size:
         raise Error(
             "'out' must be in this machine's byte order, with strides that are multiples of its item size"

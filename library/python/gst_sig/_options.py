@@ -14,6 +14,8 @@ from ._errors import Error
 Rate: TypeAlias = float | Fraction | str | np.integer[Any] | np.floating[Any]
 Texts: TypeAlias = tuple[tuple[str, str], ...]
 
+# NumPy's units that the options spell otherwise. Its day is always 24 hours.
+_DURATION_UNITS = {"Y": (1, "y"), "M": (1, "mo"), "W": (168, "h"), "D": (24, "h"), "m": (1, "min")}
 _KEPT_CONTEXTS = 16
 _idle: dict[tuple[str, Texts], "_core.Context"] = {}
 
@@ -22,10 +24,19 @@ def text_of(name: str, value: object) -> str:
     """Spells a value as the command's flag takes it. A float gives its shortest decimal."""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
+    if isinstance(value, datetime.timedelta) and hasattr(
+        value, "to_numpy"
+    ):  # That of pandas has nanoseconds.
+        value = value.to_numpy()
     if isinstance(value, datetime.timedelta):
-        value = value.to_numpy() if hasattr(value, "to_numpy") else np.timedelta64(value)
+        return f"{value // datetime.timedelta(microseconds=1)}us"
     if isinstance(value, np.timedelta64):
-        return f"{value.astype('m8[ns]').astype(int)}ns"
+        unit, steps = np.datetime_data(value.dtype)
+        factor, unit = _DURATION_UNITS.get(unit, (1, unit))
+        return f"{int(value.astype(np.int64)) * steps * factor}{unit}"
+    if name == "output_type" and isinstance(value, type | np.dtype):
+        dtype = np.dtype(value)
+        return f"cf{4 * dtype.itemsize}" if dtype.kind == "c" else f"{dtype.kind}{8 * dtype.itemsize}"
     if isinstance(value, str | int | float | Fraction | np.integer | np.floating | np.datetime64):
         return str(value)
     if isinstance(value, datetime.date):

@@ -67,7 +67,8 @@ class Resampler:
     """
 
     def __init__(self, input_rate: Rate, rate: Rate | None, **options: Any) -> None:
-        self._context = new_context(texts_of({"input_rate": input_rate, "rate": rate, **options}))
+        self._options = texts_of({"input_rate": input_rate, "rate": rate, **options})
+        self._context = new_context(self._options)
         self._library: Library = NUMPY
         self._lock = threading.Lock()
         _core.latency(self._context)  # Checks the options.
@@ -78,11 +79,15 @@ class Resampler:
         All blocks of a signal have one type, device and shape apart from their length. The block may be
         overwritten afterwards. After an exception, the next block starts a new signal.
         """
-        if _dask.is_dask(values):
-            raise Error("a Resampler takes no Dask arrays; resample() does")
         with self._lock:
-            self._library = library_of(values)
-            return call_in(self._context, "feed", self._library, (values,))[0]
+            try:
+                if _dask.is_dask(values):
+                    raise Error("a Resampler takes no Dask arrays; resample() does")
+                self._library = library_of(values)
+                return call_in(self._context, "feed", self._library, (values,))[0]
+            except BaseException:
+                self._context, self._library = new_context(self._options), NUMPY
+                raise
 
     def finish(self) -> Any:
         """Ends the signal, and returns the remaining results. The next block starts a new signal."""
