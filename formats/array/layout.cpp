@@ -84,7 +84,7 @@ void ArrayLayout::for_each_box(IndexRange which, IndexRange along, const Bytes& 
 
 Array view_cells(const Bytes& cells, size_t cell_bytes, const Shape& shape) {
   constexpr std::array<ElementType, 5> kBySize = {
-      {{Element::u8}, {Element::u16}, {Element::u32}, {Element::u64}, {Element::u64, 2}}};
+      {{NumberType::u8}, {NumberType::u16}, {NumberType::u32}, {NumberType::u64}, {NumberType::u64, 2}}};
   return Array::over(cells, kBySize.at(std::countr_zero(cell_bytes)), shape);
 }
 

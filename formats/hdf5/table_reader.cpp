@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/arrow/build.h"
 #include "formats/arrow/reader.h"
 #include "formats/hdf5/cf.h"
 #include "formats/hdf5/readers.h"
@@ -18,15 +19,6 @@ Bytes filled_bytes(size_t size, uint8_t byte) {
 void add_buffer(arrow::Data& data, const Bytes& bytes) {
   data.buffers.push_back(bytes.data);
   data.owners.push_back(bytes.owner);
-}
-
-// Arrow's metadata of one pair: a count, and then the length and the bytes of the key and of the value.
-std::string metadata_of(const std::string& key, const std::string& value) {
-  const auto number = [](size_t size) {
-    const auto narrow = static_cast<int32_t>(size);
-    return std::string(reinterpret_cast<const char*>(&narrow), sizeof narrow);
-  };
-  return number(1) + number(key.size()) + key + number(value.size()) + value;
 }
 
 std::string arrow_format_of(const std::string& code) {
@@ -235,7 +227,7 @@ class VariablesReader final : public Reader {
       if (attributes.contains("column_name")) name = attributes.text("column_name");
       if (!name.empty()) keep_attributes(notes_, name, attributes);
       if (const std::string units = attributes.text("units"); !units.empty())
-        source.metadata = metadata_of("units", units);
+        source.metadata = arrow::metadata_entry("units", units);
       source.names = {name};
       if (source.is_matrix) name_knots(source, name, matrices == 1);
     }
@@ -265,7 +257,7 @@ class VariablesReader final : public Reader {
       ColumnSource& source = *sources_[i];
       const bool is_default = stream.variables[i] == stream.time;
       const bool is_time = names_one && !wanted.empty() ? source.names == std::vector{wanted} : is_default;
-      if (is_default) source.metadata = metadata_of("gst-sig:time", "");
+      if (is_default) source.metadata = arrow::metadata_entry("gst-sig:time", "");
       if (!(is_time || is_default) || !source.dataset().element.is_plain()) continue;
       source.dates = DateCoding::of(source.dataset(), source.coding(), context_.reporter);
       const std::string units = source.dataset().attributes.text("units");

@@ -30,7 +30,7 @@ std::pair<int64_t, int64_t> footprint(Array array, int64_t period) {
 }  // namespace
 
 ElementType ElementType::of(SampleType type) {
-  using enum Element;
+  using enum NumberType;
   constexpr std::array kElements = {u8, i8, u16, i16, i32, f32, f64};
   return {kElements.at(static_cast<size_t>(type.scalar)), type.parts};
 }
@@ -45,7 +45,7 @@ std::string ElementType::name() const {
   constexpr std::array kKinds = {"bool", "uint", "int",   "uint",   "int",   "uint", "int",
                                  "uint", "int",  "float", "bfloat", "float", "float"};
   const char* kind = kKinds.at(static_cast<size_t>(element));
-  if (element == Element::boolean) return kind;
+  if (element == NumberType::boolean) return kind;
   if (parts == 2 && is_float(element)) return fmt::format("complex{}", 8 * size());
   return fmt::format("{}{}{}", parts == 2 ? "complex " : "", kind, 8 * size_of(element));
 }

@@ -13,7 +13,7 @@ namespace sig {
 
 // The type of an array's cells: one number, or two for a complex one.
 struct ElementType {
-  Element element = Element::f64;
+  NumberType element = NumberType::f64;
   int parts = 1;
 
   static ElementType of(SampleType type);

@@ -36,7 +36,7 @@ void ArrayCall::copy_within(const Array& to, const Array& from, Scaling scaling)
   }
   if (converts && device_losses_.data == nullptr) {
     const Losses none;
-    device_losses_ = allocate({Element::u8}, {sizeof none});
+    device_losses_ = allocate({NumberType::u8}, {sizeof none});
     queue_copy(cuda_stream_, device_losses_.data, &none, sizeof none);
   }
   plan_copy(to, from, scaling, [&](const StridedCopy& piece) {

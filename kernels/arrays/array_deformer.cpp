@@ -26,7 +26,7 @@ void check_shapes(const GraphArrays& arrays) {
 // The graph on the host, in the columns of NodeTable::add_cells().
 Array table_of(ArrayCall& call, const GraphArrays& arrays) {
   const int64_t place_columns = arrays.nodes.rank() == 1 ? 1 : 3;
-  Array table = call.allocate({Element::f64}, {arrays.nodes.shape[0], place_columns + 12}, kHost);
+  Array table = call.allocate({NumberType::f64}, {arrays.nodes.shape[0], place_columns + 12}, kHost);
   const auto put = [&](const Array& array, int64_t first_column) {
     Array columns = Array::over(table.bytes(), table.type, array.shape);
     columns.strides[0] = table.strides[0];
@@ -46,7 +46,7 @@ NodePlaces places_among(ArrayCall& call, const Array& points, const NodeTable& t
                 describe(points.shape));
   std::vector<int64_t> wanted = table.rows;
   std::erase_if(wanted, [&](int64_t row) { return row >= points.shape[0]; });
-  const Array gathered = call.allocate({Element::f64}, {std::ssize(wanted), 3});
+  const Array gathered = call.allocate({NumberType::f64}, {std::ssize(wanted), 3});
   for (int64_t i = 0; i < std::ssize(wanted); ++i)
     call.copy(gathered.part(0, {i, 1}), points.part(0, {wanted[i], 1}));
   const Array found = call.dense(gathered, gathered.type, kHost);

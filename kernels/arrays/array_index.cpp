@@ -50,7 +50,7 @@ DeviceReference& ArrayIndex::reference_on(ArrayCall& call, int device) {
   if (!on_gpus_.contains(device)) {
     const Scalar scalar = on_host_->scalar();
     const Bytes& values = on_host_->values();
-    const Array bytes = Array::over(values, {Element::u8}, {static_cast<int64_t>(values.size)});
+    const Array bytes = Array::over(values, {NumberType::u8}, {static_cast<int64_t>(values.size)});
     const Bytes uploaded = call.dense(bytes, bytes.type, device).bytes();
     on_gpus_.emplace(device, make_device_reference(call.cuda_stream(), scalar, uploaded, dimensions_));
   }
@@ -106,7 +106,7 @@ Array ArrayIndex::ready_queries(ArrayCall& call, const Array& queries, int64_t f
 Array ArrayIndex::search(ArrayCall& call, const Array& queries) const {
   Shape shape = queries.shape;
   shape.back() = 2 * plan_->k;
-  const Array results = call.allocate({Element::f64}, shape, backend_.device());
+  const Array results = call.allocate({NumberType::f64}, shape, backend_.device());
   const Scalar scalar = queries.type.for_kernels().scalar;
   if (built_on_gpu_ != nullptr) {
     built_on_gpu_->search(call.cuda_stream(), *plan_, scalar, queries.bytes(), results.bytes());
@@ -132,9 +132,9 @@ void ArrayIndex::query(ArrayCall& call, Array queries, const MatchOptions& optio
   const int last = queries.rank() - 1;
   Shape shape = queries.shape;
   shape[last] = options.k;
-  const ElementType natural = is_float(queries.type.element) ? queries.type : ElementType{Element::f64};
+  const ElementType natural = is_float(queries.type.element) ? queries.type : ElementType{NumberType::f64};
   const Array distances = call.make_result(asked.value_or(natural), shape);
-  const Array indices = call.make_result({Element::i64}, shape);
+  const Array indices = call.make_result({NumberType::i64}, shape);
 
   const int k = plan_->k;
   const size_t row_bytes = (dimensions_ + 2 * k) * sizeof(double) +

@@ -116,15 +116,16 @@ Array DeviceFilter::run(ArrayCall& call, const DeviceWindow& window, int64_t fir
   task.shape.channels = channels_of(input);
   if (held_weights_.data != task.weights.data) {
     held_weights_ = {};
-    weights_ = call.dense(Array::over(task.weights, {Element::u8}, {static_cast<int64_t>(task.weights.size)}),
-                          {Element::u8});
+    weights_ =
+        call.dense(Array::over(task.weights, {NumberType::u8}, {static_cast<int64_t>(task.weights.size)}),
+                   {NumberType::u8});
     held_weights_ = task.weights;
   }
   const DeviceFirJob job{task.shape, computed_in_.scalar, strided_rows_of(input, input_first - low).value(),
                          weights_.data, strided_rows_of(output).value()};
   const auto scratch = [&](size_t size) {
     if (scratch_.data == nullptr || scratch_.bytes().size < size)
-      scratch_ = call.allocate({Element::u8}, {static_cast<int64_t>(size)});
+      scratch_ = call.allocate({NumberType::u8}, {static_cast<int64_t>(size)});
     return scratch_.data;
   };
   if (number_.after(call, [&](int64_t* flag) { queue_fir(call.cuda_stream(), job, scratch, flag); }) == 0)

@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t kSettlingSamples = kUsualSteps + 1;
 
 template <class T>
-Array array_over(std::vector<T>& numbers, Element element) {
+Array array_over(std::vector<T>& numbers, NumberType element) {
   return Array::over({{}, reinterpret_cast<std::byte*>(numbers.data())}, {element}, {std::ssize(numbers)});
 }
 
@@ -44,11 +44,11 @@ std::vector<DeviceGapLimits::Change> DeviceGapLimits::watch(ArrayCall& call, Dev
 
   const auto most = static_cast<int>(std::min(cells.rows, kSettlingSamples));
   std::vector<int32_t> rows(unsettled_.size() * most);
-  const Array listed = call.dense(array_over(unsettled_, Element::i32), {Element::i32});
-  const Array found = call.allocate({Element::i32}, {std::ssize(rows)});
+  const Array listed = call.dense(array_over(unsettled_, NumberType::i32), {NumberType::i32});
+  const Array found = call.allocate({NumberType::i32}, {std::ssize(rows)});
   queue_listing_of_samples(call.cuda_stream(), cells, reinterpret_cast<const int32_t*>(listed.data),
                            listed.count(), most, reinterpret_cast<int32_t*>(found.data));
-  call.copy(array_over(rows, Element::i32), found);
+  call.copy(array_over(rows, NumberType::i32), found);
 
   std::vector<Change> changes;
   for (size_t i = 0; i < unsettled_.size(); ++i)
@@ -91,8 +91,8 @@ void DeviceGapLimits::apply(const Change& change) {
 Bytes DeviceGapLimits::table(ArrayCall& call) {
   if (table_) return *table_;
   const bool is_needed = std::ranges::any_of(limits_, [&](int64_t limit) { return limit != least_; });
-  return table_.emplace(is_needed ? call.dense(array_over(limits_, Element::i64), {Element::i64}).bytes()
-                                  : Bytes{});
+  return table_.emplace(
+      is_needed ? call.dense(array_over(limits_, NumberType::i64), {NumberType::i64}).bytes() : Bytes{});
 }
 
 }  // namespace sig

@@ -59,7 +59,7 @@ Schema one_column(Schema schema) {
 
 // Views 64-bit integers as pairs of 32-bit ones, which f64 holds exactly.
 Array as_halves(Array array) {
-  array.type.element = Element::i32;
+  array.type.element = NumberType::i32;
   array.shape.push_back(2);
   array.strides.push_back(static_cast<int64_t>(array.type.size()));
   return array;

@@ -79,7 +79,7 @@ void DeviceWindow::own(ArrayCall& call, ElementType type) {
 
 int64_t DeviceNumber::after(ArrayCall& call, const std::function<void(int64_t*)>& queue) {
   int64_t number = 0;
-  if (memory_.data == nullptr) memory_ = call.allocate({Element::i64}, {1});
+  if (memory_.data == nullptr) memory_ = call.allocate({NumberType::i64}, {1});
   queue_copy(call.cuda_stream(), memory_.data, &number, sizeof number);
   queue(reinterpret_cast<int64_t*>(memory_.data));
   queue_copy(call.cuda_stream(), &number, memory_.data, sizeof number);

@@ -21,8 +21,8 @@ struct Mover {
 struct Converter {
   using Value = double;
 
-  Element from_element;
-  Element to_element;
+  NumberType from_element;
+  NumberType to_element;
   Scaling scaling;
   Losses* losses;
 

@@ -10,7 +10,7 @@
 namespace sig {
 
 // The number types of an array. The kernels compute on fewer; see Scalar.
-enum class Element : uint8_t { boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64 };
+enum class NumberType : uint8_t { boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64 };
 
 // A float of 16 bits: IEEE binary16 if 10 of them are the fraction, and bfloat16 if 7 are.
 template <int kFraction>
@@ -50,44 +50,44 @@ struct ShortFloat {
 
 // Calls `f` with a zero of the C++ type that `element` names.
 template <class F>
-constexpr decltype(auto) with_element(Element element, F&& f) {
+constexpr decltype(auto) with_element(NumberType element, F&& f) {
   switch (element) {
-    case Element::boolean:
+    case NumberType::boolean:
       return f(bool{});
-    case Element::u8:
+    case NumberType::u8:
       return f(uint8_t{});
-    case Element::i8:
+    case NumberType::i8:
       return f(int8_t{});
-    case Element::u16:
+    case NumberType::u16:
       return f(uint16_t{});
-    case Element::i16:
+    case NumberType::i16:
       return f(int16_t{});
-    case Element::u32:
+    case NumberType::u32:
       return f(uint32_t{});
-    case Element::i32:
+    case NumberType::i32:
       return f(int32_t{});
-    case Element::u64:
+    case NumberType::u64:
       return f(uint64_t{});
-    case Element::i64:
+    case NumberType::i64:
       return f(int64_t{});
-    case Element::f16:
+    case NumberType::f16:
       return f(ShortFloat<10>{});
-    case Element::bf16:
+    case NumberType::bf16:
       return f(ShortFloat<7>{});
-    case Element::f32:
+    case NumberType::f32:
       return f(float{});
-    case Element::f64:
+    case NumberType::f64:
       break;
   }
   return f(double{});
 }
 
-constexpr size_t size_of(Element element) {
+constexpr size_t size_of(NumberType element) {
   constexpr size_t kSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8};
   return kSizes[static_cast<size_t>(element)];
 }
 
-constexpr bool is_float(Element element) { return element >= Element::f16; }
+constexpr bool is_float(NumberType element) { return element >= NumberType::f16; }
 
 template <class T>
 SIG_PORTABLE double widened(T number) {
@@ -98,7 +98,7 @@ SIG_PORTABLE double widened(T number) {
   }
 }
 
-// As narrow(), for every Element.
+// As narrow(), for every NumberType.
 template <class Out>
 SIG_PORTABLE Out narrowed(double value, bool& is_clipped) {
   if constexpr (std::is_class_v<Out>) {

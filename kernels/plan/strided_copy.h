@@ -31,8 +31,8 @@ struct StridedCopy {
 
   const std::byte* from;
   std::byte* to;
-  Element from_element;
-  Element to_element;
+  NumberType from_element;
+  NumberType to_element;
   Scaling scaling;
   int unit;  // 1, 2, 4, 8 or 16. Addresses and strides are multiples of it.
   // `to` is densest along the last axis. If `is_transposing`, `from` is densest along the one before.

@@ -37,9 +37,9 @@ struct RegridTypes {
 
 RegridTypes regrid_types(const Settings& settings, Method method, ElementType values, ElementType result) {
   // A method that picks samples moves a 64-bit integer as two halves, which f64 holds exactly.
-  const bool is_long = values.element == Element::i64 || values.element == Element::u64;
+  const bool is_long = values.element == NumberType::i64 || values.element == NumberType::u64;
   if (is_long && values.parts == 1 && result == values && traits_of(method).has(MethodTraits::kExact))
-    values = result = {Element::i32, 2};
+    values = result = {NumberType::i32, 2};
   RegridTypes types{values, {result.element, values.parts}, values.for_kernels(), result.for_kernels(), {}};
   check_output_type(types.input, types.output);
   if (keeps_full_scale(settings, types.input, types.output, false)) {

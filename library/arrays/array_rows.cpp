@@ -6,7 +6,7 @@ namespace sig {
 namespace {
 
 bool is_long_integer(ElementType type) {
-  return type == ElementType{Element::i64} || type == ElementType{Element::u64};
+  return type == ElementType{NumberType::i64} || type == ElementType{NumberType::u64};
 }
 
 template <class Integer>
@@ -39,8 +39,8 @@ Rows rows_of_array(ArrayCall& call, const Array& array, bool copies) {
   rows.values = values.bytes();
   if (is_long_integer(array.type)) {
     const Bytes cells = call.dense(array, array.type).bytes();
-    array.type.element == Element::i64 ? split_cells<int64_t>(cells, rows)
-                                       : split_cells<uint64_t>(cells, rows);
+    array.type.element == NumberType::i64 ? split_cells<int64_t>(cells, rows)
+                                          : split_cells<uint64_t>(cells, rows);
   }
   return rows;
 }
@@ -49,8 +49,8 @@ void store_rows(ArrayCall& call, const Rows& rows, SampleType type, const Array&
   const Array values = Array::over(rows.values, ElementType::of(type), to.shape);
   if (rows.residuals.size == 0 || !is_long_integer(to.type)) return call.copy(to, values);
   const Array cells = call.dense(values, to.type);
-  to.type.element == Element::i64 ? join_cells<int64_t>(rows, cells.bytes())
-                                  : join_cells<uint64_t>(rows, cells.bytes());
+  to.type.element == NumberType::i64 ? join_cells<int64_t>(rows, cells.bytes())
+                                     : join_cells<uint64_t>(rows, cells.bytes());
   call.copy(to, cells);
 }
 

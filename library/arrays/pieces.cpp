@@ -57,7 +57,8 @@ SignalPiece plan_piece(const ResampleJob& job, ElementType type, int64_t length,
   output.count = std::clamp<int64_t>(output.count, 0, all->count - output.first);
   if (output.count == 0) return {output, {0, 0}};
   // Integers have no missing cells, whatever type they are computed in.
-  const Schema schema = job.schema(is_float(type.element) ? type : ElementType{Element::i32, type.parts}, 1);
+  const Schema schema =
+      job.schema(is_float(type.element) ? type : ElementType{NumberType::i32, type.parts}, 1);
   const ResampleOptions options = job.options(schema);
   const auto times = make_output_times(schema, options.target);
   times->start(0, is_bin(options.method));
@@ -93,7 +94,7 @@ void check_columns_start_evenly(ArrayCall& call, const ResampleJob& job, const A
   const int64_t most = (int64_t{1} << 16) / columns + 1;
   for (int64_t first = 0; first < values.shape[0] && open > 0; first += most) {
     const Array block = values.part(0, {first, std::min(most, values.shape[0] - first)});
-    const Bytes bytes = call.dense(block, {Element::f64, parts}).bytes();
+    const Bytes bytes = call.dense(block, {NumberType::f64, parts}).bytes();
     const auto cells = bytes.as<const double>();
     for (int64_t i = 0; i < block.count(); ++i) {
       ColumnStart& start = starts[i % columns];

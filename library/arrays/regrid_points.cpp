@@ -230,13 +230,13 @@ bool GivenPoints::equals(const GivenPoints& other) const {
 }
 
 PointType point_type(ElementType type, Scalar scalar) {
-  if (type.element == Element::i64) return PointType::i64;
-  if (type.element == Element::u64) return PointType::u64;
+  if (type.element == NumberType::i64) return PointType::i64;
+  if (type.element == NumberType::u64) return PointType::u64;
   return compute_scalar(type.for_kernels().scalar, scalar) == Scalar::f32 ? PointType::f32 : PointType::f64;
 }
 
 ElementType element_type(PointType type) {
-  constexpr std::array kElements = {Element::f32, Element::f64, Element::i64, Element::u64};
+  constexpr std::array kElements = {NumberType::f32, NumberType::f64, NumberType::i64, NumberType::u64};
   return {kElements.at(static_cast<size_t>(type))};
 }
 

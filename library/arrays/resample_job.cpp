@@ -35,8 +35,8 @@ Schema ResampleJob::schema(ElementType type, int64_t columns) const {
   Schema schema;
   schema.type = type.for_kernels();
   schema.columns = columns;
-  if (type == ElementType{Element::i64}) schema.types.assign(columns, ColumnType::i64);
-  if (type == ElementType{Element::u64}) schema.types.assign(columns, ColumnType::u64);
+  if (type == ElementType{NumberType::i64}) schema.types.assign(columns, ColumnType::i64);
+  if (type == ElementType{NumberType::u64}) schema.types.assign(columns, ColumnType::u64);
   schema.is_live = is_live();
   set_input_rate(settings_, schema);
   return schema;

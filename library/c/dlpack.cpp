@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint8_t kBoolCode = 6;  // kDLBool, which DLPack has had since 0.8.
 
-// In the order of Element.
+// In the order of NumberType.
 constexpr std::array<uint8_t, 13> kTypeCodes = {kBoolCode, kDLUInt,  kDLInt,  kDLUInt, kDLInt,
                                                 kDLUInt,   kDLInt,   kDLUInt, kDLInt,  kDLFloat,
                                                 kDLBfloat, kDLFloat, kDLFloat};
@@ -27,7 +27,7 @@ DLDataType data_type_of(ElementType type) {
 ElementType element_type_of(DLDataType given, const char* name) {
   for (const int parts : {1, 2}) {
     for (auto element = std::ssize(kTypeCodes) - 1; element >= 0; --element) {
-      const ElementType type{static_cast<Element>(element), parts};
+      const ElementType type{static_cast<NumberType>(element), parts};
       const DLDataType own = data_type_of(type);
       if (own.code == given.code && own.bits == given.bits && own.lanes == given.lanes) return type;
     }

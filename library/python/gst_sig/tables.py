@@ -142,6 +142,8 @@ def _items(name: str, value: object) -> list[str]:
         return [f"{keys[key]}={item}" for key, inner in value.items() for item in _items(name, inner)]
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         items = [item for inner in value for item in _items(name, inner)]
+        if name == "where" and not items:
+            raise Error("'where' has an empty list, which would keep no row")
         return [",".join(items)] if name == "time" and not any("=" in item for item in items) else items
     text = text_of(name, value)
     return [text.replace(";", "\\;") if name in _LISTS else text]
