@@ -8,17 +8,14 @@ PATH=$PATH:/usr/local/cuda/bin
 
 build_packages=(
   g++ meson ninja-build pkgconf libgstreamer1.0-dev gstreamer1.0-tools libcli11-dev fonts-dejavu-core libcairo2-dev
-  libhdf5-dev nlohmann-json3-dev
-  libdlpack-dev libfast-float-dev libflac-dev libfmt-dev libhwy-dev libsndfile1-dev libspdlog-dev libtbb-dev
-  libuchardet-dev tzdata
+  libdlpack-dev libfast-float-dev libflac-dev libfmt-dev libhdf5-dev libhwy-dev libsndfile1-dev libspdlog-dev
+  libtbb-dev libuchardet-dev nlohmann-json3-dev tzdata
   libbz2-dev libexpat1-dev liblz4-dev liblzma-dev libzstd-dev zlib1g-dev
 )
 test_packages=(
   libgmock-dev libgtest-dev gir1.2-gstreamer-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi
-  python3-dev python3-distributed python3-pandas
-  python3-openpyxl python3-xlsxwriter lz4 zstd
-  python3-h5py python3-netcdf4
-  python3-numpy python3-pil python3-pytest python3-scipy flac man-db parallel rsync sox strace time
+  python3-dev python3-distributed python3-h5py python3-netcdf4 python3-openpyxl python3-pandas python3-xlsxwriter
+  python3-numpy python3-pil python3-pytest python3-scipy flac lz4 man-db parallel rsync sox strace time zstd
   libflann-dev libgsl-dev libnanoflann-dev libsoxr-dev # The benchmark's peers.
 )
 

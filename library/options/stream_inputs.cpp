@@ -101,7 +101,7 @@ std::vector<StreamInput> inputs_of(std::span<const InputFile> files, const std::
     const std::string& path = files[input.file].path;
     if (input.stream.empty() || uses_of_path[path] == 1) continue;
     std::string label = label_for(input.stream);
-    if (uses_of_label[label] > 1) label = stem_of(path) + "." + label;
+    if (uses_of_label[label] > 1) label.insert(0, stem_of(path) + ".");
     gchar* valid = g_utf8_make_valid(label.c_str(), -1);
     input.label = valid;
     g_free(valid);
