@@ -48,12 +48,10 @@ elements_library = static_library('sigelements', elements_sources, dependencies:
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)
 
 plugin_install_dir = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'
-unwinder_link_args = ['-Wl,--wrap=_Unwind_Resume', '-Wl,--wrap=__gxx_personality_v0']
-plugin = shared_module('gstsig', 'core/unwinder.cpp',
-  link_args: unwinder_link_args,
+plugin = shared_module('gstsig',
   link_whole: elements_library,
   link_language: 'cpp',
-  dependencies: elements_deps,
+  dependencies: [elements_deps, unwinder_dep],
   install: true,
   install_dir: plugin_install_dir)
 plugin_dir = meson.current_build_dir()

@@ -21,6 +21,9 @@ library_dep = declare_dependency(
 # Where programs find the installed libraries. The loader needs no help with those under /usr/lib.
 library_rpath = get_option('prefix') == '/usr' or get_option('wheel') ? '' : get_option('prefix') / get_option('libdir')
 
+unwinder_dep = declare_dependency(link_with: static_library('sigunwinder', 'unwinder.cpp'),
+  link_args: ['-Wl,--wrap=_Unwind_Resume', '-Wl,--wrap=__gxx_personality_v0'])
+
 subdir('tables')
 subdir('c')
 subdir('python')

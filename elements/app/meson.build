@@ -18,15 +18,14 @@ app_borrowed_sources = files(
   '../core/buffer.cpp',
   '../core/caps.cpp',
   '../core/device_memory.cpp',
-  '../core/unwinder.cpp',
 )
 libgst_sig_app = shared_library('gst-sig-app', 'make.cpp', 'read.cpp', 'support.cpp', app_borrowed_sources,
   device_memory_sources,
   include_directories: root_include,
-  dependencies: [kernels_deps, gst_dep],
+  dependencies: [kernels_deps, gst_dep, unwinder_dep],
   override_options: glue_options + ['unity_size=32'],
   # It cannot be unloaded, because its GTypes and its buffers point to its code.
-  link_args: [export_args, unwinder_link_args, '-Wl,-z,nodelete'],
+  link_args: [export_args, '-Wl,-z,nodelete'],
   kwargs: c_library_options)
 libgst_sig_app_dep = declare_dependency(link_with: libgst_sig_app, include_directories: '.', dependencies: gst_dep)
 

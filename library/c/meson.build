@@ -19,7 +19,7 @@ c_sources = files(
 )
 
 cpp.has_header('dlpack/dlpack.h', required: true)
-c_options = {'dependencies': [arrays_dep, library_dep, tables_dep], 'override_options': glue_options}
+c_options = {'dependencies': [arrays_dep, library_dep, tables_dep, unwinder_dep], 'override_options': glue_options}
 if get_option('wheel')
   # The module then holds the library, and has none to find.
   libgst_sig_dep = declare_dependency(link_with: static_library('gst-sig', c_sources, kwargs: c_options),

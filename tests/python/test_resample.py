@@ -308,6 +308,23 @@ def test_ctrl_c_from_another_thread_stops_a_long_call():
     assert gst_sig.resample(endless[:5], 10**6, 1, method="max").tolist() == [1]
 
 
+# Which of libstdc++ and GStreamer is loaded first decides which library unwinds the stack.
+@pytest.mark.parametrize("before", ["", "import ctypes; ctypes.CDLL('libstdc++.so.6')"])
+def test_errors_work_in_a_program_that_has_loaded_gstreamer(before):
+    pytest.importorskip("gi")
+    script = f"""if True:
+        {before}
+        import gi
+        gi.require_version("Gst", "1.0")
+        from gi.repository import Gst
+        Gst.init(None)
+        import gst_sig, numpy, pytest
+        pytest.raises(gst_sig.Error, gst_sig.resample, [1.0], 0, 2)
+        pytest.raises(gst_sig.Error, gst_sig.resample, [1.0], 1, 2, out=numpy.frombuffer(bytes(16)))
+    """
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
 def test_it_works_after_fork_and_without_gstreamer():
     script = """if True:
         import multiprocessing, gst_sig, numpy as np

@@ -1,15 +1,15 @@
-// Keeps an exception with the unwinder that threw it. The plugin and libgst-sig-app are linked with this.
+// Keeps an exception with the unwinder that threw it. Each of our shared objects is linked with this.
 //
 // GStreamer brings in libunwind, which defines the same functions as libgcc_s. In a program that loaded
-// libstdc++ before GStreamer, as Python does with `import numpy`, libstdc++ throws with libgcc_s, while the
-// plugin would resume after a destructor with libunwind. Their contexts differ, and the process aborts.
+// libstdc++ before GStreamer, as Python does with `import numpy`, libstdc++ throws with libgcc_s, while our
+// code would resume after a destructor with libunwind. Their contexts differ, and the process aborts.
 
 #include <dlfcn.h>
 #include <unwind.h>
 
 #include <atomic>
 
-// The linker's --wrap option redirects the plugin's calls to these functions.
+// The linker's --wrap option redirects our calls to these functions.
 extern "C" {
 _Unwind_Reason_Code real_personality(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
                                      _Unwind_Exception* exception,
