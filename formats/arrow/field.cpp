@@ -73,4 +73,21 @@ Field::Field(const ArrowSchema& schema)
   if (index->kind != Type::integer || schema.dictionary->dictionary != nullptr) type.kind = Type::other;
 }
 
+// The metadata is a count, and then the length and the bytes of each key and value.
+std::optional<std::string> Field::metadata_value(std::string_view key) const {
+  std::string_view rest = std::string_view(metadata).substr(std::min(sizeof(int32_t), metadata.size()));
+  const auto take = [&rest] {
+    uint32_t size = 0;
+    rest.remove_prefix(rest.copy(reinterpret_cast<char*>(&size), sizeof size));
+    const std::string_view text = rest.substr(0, size);
+    rest.remove_prefix(text.size());
+    return text;
+  };
+  while (!rest.empty()) {
+    const bool is_wanted = take() == key;
+    if (const std::string_view value = take(); is_wanted) return std::string(value);
+  }
+  return std::nullopt;
+}
+
 }  // namespace sig::arrow

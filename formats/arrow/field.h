@@ -51,8 +51,9 @@ struct Field {
   Field() = default;
   explicit Field(const ArrowSchema& schema);
 
+  [[nodiscard]] std::optional<std::string> metadata_value(std::string_view key) const;
   // Whether the metadata has the key "gst-sig:time", which makes the column the table's time by default.
-  [[nodiscard]] bool is_marked_as_time() const { return metadata.find("gst-sig:time") != std::string::npos; }
+  [[nodiscard]] bool is_marked_as_time() const { return metadata_value("gst-sig:time").has_value(); }
 
   std::string name;
   std::string metadata;

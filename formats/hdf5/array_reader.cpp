@@ -55,10 +55,10 @@ class TimeSource {
 
   [[nodiscard]] int64_t length() const { return dataset_->shape[0]; }
 
-  // The rows are regular if all steps are equal.
+  // The rows are regular if all steps are equal. Dates stay stamps, and so get the defaults of a table.
   void describe(Schema& schema) {
     schema.time = {.timing = Timing::stamped, .tick_exp = dates_->tick_exp};
-    if (const auto step = even_step()) {
+    if (const auto step = style_.has_dates() ? std::nullopt : even_step()) {
       schema.time.timing = Timing::regular;
       schema.time.rate = 1 / (*step * schema.time.tick());
       schema.time.origin = read(0, 1).as<int64_t>()[0];

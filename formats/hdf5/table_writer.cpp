@@ -127,6 +127,9 @@ class VariablesWriter final : public Writer {
       for (int part = 0; part < parts; ++part) {
         Variable& variable =
             add_variable(schema, parts == 1 ? name : name + (part == 0 ? ".re" : ".im"), code, 0);
+        if (const auto unit =
+                schema.names.empty() ? std::nullopt : sources_.values[column].metadata_value("units"))
+          variable.attributes.emplace("units", *unit);
         variable.is_boolean = schema.type_of(column) == ColumnType::boolean;
         columns_.push_back({&variable, column * parts + part});
       }

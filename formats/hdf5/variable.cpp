@@ -27,6 +27,11 @@ Int128 fill_of(const std::string& code) {
   return code[0] == 'i' ? limits_of(code).first : limits_of(code).second;
 }
 
+// NetCDF's readers take this value for missing in a variable of 16 or 32 bits that names no fill value.
+Int128 default_fill_of(const std::string& code) {
+  return code[0] == 'i' ? limits_of(code).first + 1 : limits_of(code).second;
+}
+
 Id string_type() {
   Id type(SIG_H5(H5Tcopy)(SIG_H5_ID(H5T_C_S1)));
   SIG_H5(H5Tset_size)(type, H5T_VARIABLE);
@@ -132,8 +137,12 @@ std::string Variable::fitting_code() {
     return std::ranges::any_of(values, overflows) ? "f8" : "f4";
   }
   if (!is_integer_code(code_)) return code_;
+  const bool may_widen = code_[1] == '2' || code_[1] == '4';
+  const Int128 default_fill = default_fill_of(code_);
+  bool holds_default_fill = false;
   for (size_t i = 0; i < values.size(); ++i) {
     if (const std::optional<Int128> value = numbers_.integer(i)) {
+      holds_default_fill |= may_widen && *value == default_fill;
       least_ = std::min(least_, *value);
       most_ = std::max(most_, *value);
     } else if (std::isnan(values[i])) {
@@ -143,7 +152,8 @@ std::string Variable::fitting_code() {
     }
   }
   for (const std::string& code : {code_, std::string("i8"), std::string("u8")}) {
-    const bool holds_fill = has_missing_ && (least_ == fill_of(code) || most_ == fill_of(code));
+    const bool holds_fill = has_missing_ ? least_ == fill_of(code) || most_ == fill_of(code)
+                                         : holds_default_fill && code == code_;
     if (least_ >= limits_of(code).first && most_ <= limits_of(code).second && !holds_fill) return code;
   }
   return "f8";

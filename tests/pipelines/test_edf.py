@@ -271,3 +271,11 @@ def test_pyedflib_writes_the_source_and_reads_the_result(kind):
     with pyedflib.EdfReader(result) as ours:
         assert ours.getStartdatetime().replace(microsecond=0) == datetime(2024, 3, 1)
         assert ours.starttime_subsecond == 5_000_000
+
+
+def test_units_reach_a_netcdf_file():
+    netcdf = pytest.importorskip("netCDF4")
+    save(annotated())
+    sig("convert a.edf --stream 100Hz -o a.nc")
+    with netcdf.Dataset("a.nc") as file:
+        assert "µV" in [getattr(variable, "units", "") for variable in file.variables.values()]

@@ -392,3 +392,26 @@ def test_other_formats_do_not_load_the_library():
         "libhdf5"
         not in finish(["gst-sig", "convert", "ramp.csv"], env=os.environ | {"LD_DEBUG": "libs"}).stderr
     )
+
+
+def test_a_grid_over_dates_gets_the_defaults_of_a_table():
+    with netcdf.Dataset("a.nc", "w") as file:
+        variable(file, "time", "time", [0, 1], units="days since 2020-01-01")
+        for name in ("lat", "lon"):
+            file.createDimension(name, 2)
+        file.createVariable("t2m", "f8", ("time", "lat", "lon"))[:] = np.repeat([60.0, 200], 4).reshape(
+            2, 2, 2
+        )
+    sig("resample a.nc --every 12h -o b.nc")
+    with netcdf.Dataset("b.nc") as file:
+        assert file["t2m"][:, 1, 1].tolist() == [60, 130, 200]
+
+
+def test_an_integer_at_netcdfs_default_fill_is_not_taken_for_missing():
+    with netcdf.Dataset("a.nc", "w") as file:
+        variable(file, "time", "time", [0, 1], units="days since 2020-01-01")
+        variable(file, "adc", "time", [65535, 1], "u2", fill=7)
+        variable(file, "level", "time", [-32767, 2], "i2", fill=7)
+    sig("convert a.nc -o b.nc")
+    with netcdf.Dataset("b.nc") as file:
+        assert (file["adc"][:].tolist(), file["level"][:].tolist()) == ([65535, 1], [-32767, 2])
