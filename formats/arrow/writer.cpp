@@ -1,6 +1,7 @@
 #include "formats/arrow/writer.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cmath>
@@ -25,6 +26,24 @@ void overlay(std::vector<Field>& fields, const std::vector<Field>& given) {
   }
 }
 
+// Clearing the fresh pages of a long column takes longer than filling them. So freed columns are kept for the
+// next table, marked so that the system takes their pages back when it needs them.
+Bytes allocate_column(size_t size) {
+  if (size <= 16 << 20) return allocate_bytes(size);
+  constexpr size_t kLargePage = 2 << 20;
+  const auto obtain = [](size_t bytes) {
+    void* block = ::operator new(bytes, std::align_val_t{kLargePage});
+    madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
+  };
+  const auto release = [](void* block) { ::operator delete(block, std::align_val_t{kLargePage}); };
+  // Never destroyed: an application may hold a result until it exits.
+  static auto* const pool = new FreeList(obtain, release, size_t{1} << 30);
+  const Bytes block = pool->allocate((size + kLargePage - 1) / kLargePage * kLargePage);
+  const auto give_back = [block](std::byte* /*first*/) { madvise(block.data, block.size, MADV_FREE); };
+  return {std::shared_ptr<std::byte>(block.data, give_back), block.data, size};
+}
+
 }  // namespace
 
 ColumnWriter::ColumnWriter(Schema schema, Options options)
@@ -40,7 +59,7 @@ void ColumnWriter::reserve(int64_t rows) {
   if (rows <= capacity_) return;
   capacity_ = std::max({rows, 2 * capacity_, capacity_ > 0 ? options_.expected_rows : 0});
   const auto grow = [&](Bytes& cells, size_t size) {
-    const Bytes old = std::exchange(cells, allocate_bytes(capacity_ * size));
+    const Bytes old = std::exchange(cells, allocate_column(capacity_ * size));
     cpu::copy(options_.threads, cells.data, old.data, count_ * size);
   };
   for (Channel& channel : channels_) grow(channel.values, size_of(schema_.type.scalar));
