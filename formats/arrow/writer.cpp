@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "formats/arrow/notes.h"
@@ -67,13 +68,13 @@ void ColumnWriter::reserve(int64_t rows) {
 }
 
 template <class T>
-void ColumnWriter::add_values(const Rows& rows, int64_t first_channel, int64_t end_channel) {
+void ColumnWriter::add_values(const Rows& rows, int64_t first_row, int64_t end_row) {
   const int64_t width = std::ssize(channels_);
   // Each channel passes over the rows, so they are taken in tiles that stay in the cache.
   const int64_t tile = std::max<int64_t>(2048 / width, 64);
-  for (int64_t first = 0; first < rows.count; first += tile) {
-    const int64_t count = std::min(tile, rows.count - first);
-    for (int64_t c = first_channel; c < end_channel; ++c) {
+  for (int64_t first = first_row; first < end_row; first += tile) {
+    const int64_t count = std::min(tile, end_row - first);
+    for (int64_t c = 0; c < width; ++c) {
       const T* from = rows.values.as<const T>().data() + first * width + c;
       T* to = channels_[c].values.as<T>().data() + count_ + first;
       bool has_missing = false;
@@ -81,7 +82,7 @@ void ColumnWriter::add_values(const Rows& rows, int64_t first_channel, int64_t e
         const T value = to[row] = from[row * width];
         if constexpr (std::is_floating_point_v<T>) has_missing |= std::isnan(value);
       }
-      if (has_missing) channels_[c].has_missing = true;
+      if (has_missing) std::atomic_ref(channels_[c].has_missing) = true;
     }
   }
 }
@@ -104,13 +105,13 @@ void ColumnWriter::add_times(const Rows& rows) {
 void ColumnWriter::add(const Rows& rows) {
   reserve(count_ + rows.count);
   const int64_t width = std::ssize(channels_);
-  cpu::share(options_.threads, width + 1, 2 * rows.count * size_of(schema_.type.scalar),
-             [&](int64_t first, int64_t end) {
-               if (end > width) add_times(rows);
-               if (first < width)
-                 with_scalar(schema_.type.scalar,
-                             [&]<class T>(T) { add_values<T>(rows, first, std::min(end, width)); });
-             });
+  add_times(rows);
+  // Threads share the rows and not the channels, so that no two read the same cache lines.
+  if (width > 0) {
+    cpu::share(options_.threads, rows.count, 2 * schema_.row_bytes(), [&](int64_t first, int64_t end) {
+      with_scalar(schema_.type.scalar, [&]<class T>(T) { add_values<T>(rows, first, end); });
+    });
+  }
   const auto residuals = rows.residuals.as<const int16_t>();
   for (int64_t cell = 0; cell < std::ssize(residuals); ++cell) {
     if (residuals[cell] == 0) continue;

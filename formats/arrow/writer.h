@@ -36,7 +36,7 @@ class ColumnWriter {
 
   void reserve(int64_t rows);
   template <class T>
-  void add_values(const Rows& rows, int64_t first_channel, int64_t end_channel);
+  void add_values(const Rows& rows, int64_t first_row, int64_t end_row);
   void add_times(const Rows& rows);
   void add_value_columns(int64_t first, int64_t end, const Fields& sources, Data& batch) const;
   void add_time_column(const std::string& name, const Fields& sources, Data& batch) const;
