@@ -180,7 +180,7 @@ def latency(quality: str, source: int, target: int) -> float:
     """What the element adds to the LATENCY query of a live pipeline, in milliseconds."""
     pipeline = Gst.parse_launch(
         f"audiotestsrc is-live=true ! audio/x-raw,format=F32LE,channels=1,rate={source} "
-        f"! sigresample name=it backend=cpu quality={quality} rate={target} ! fakesink"
+        f"! sigresample name=it backend=cpu method=sinc quality={quality} rate={target} ! fakesink"
     )
     pipeline.set_state(Gst.State.PLAYING)
     pipeline.get_state(Gst.CLOCK_TIME_NONE)
