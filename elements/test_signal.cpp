@@ -16,7 +16,13 @@ constexpr int64_t kSecond = 1'000'000'000;
 constexpr uint64_t kJitterKey = UINT64_MAX;
 constexpr uint64_t kDropoutKey = UINT64_MAX - 1;
 
-std::vector<std::string> waveform_names() { return {"sine", "square", "ramp", "noise", "constant"}; }
+std::vector<Choice> waveforms() {
+  return {{"sine", "A sine wave"},
+          {"square", "A square wave"},
+          {"ramp", "A steady rise"},
+          {"noise", "Uniform white noise"},
+          {"constant", "One value"}};
+}
 
 // One step of SplitMix64.
 uint64_t mix(uint64_t bits) {
@@ -43,10 +49,10 @@ T to_sample(double value) {
 
 std::vector<Property> TestSignal::properties() {
   constexpr double kLarge = 1e18;
-  std::vector<std::string> types = sample_type_names();
-  std::ranges::stable_partition(types, [](const std::string& name) { return name == "f32"; });
+  std::vector<Choice> types = sample_type_choices();
+  std::ranges::stable_partition(types, [](const Choice& type) { return type.name == "f32"; });
   return {
-      Property::choice("waveform", "The shape of every column over time", waveform_names()),
+      Property::choice("waveform", "The shape of every column over time", waveforms()),
       Property::integer("columns", "Samples in each row", 8, 1, kMaxColumns),
       Property::choice("type", "The sample type; integers are rounded and saturated", types),
       Property::text("rate", "Rows each second, such as 48k or 30000/1001 (default 1000)"),
@@ -72,8 +78,9 @@ TestSignal::TestSignal(const Settings& settings)
       dropouts_(settings.real("dropouts")),
       dropout_rows_(settings.integer("dropout-rows")),
       seed_(mix(settings.integer("seed"))) {
-  const std::vector<std::string> names = waveform_names();
-  waveform_ = static_cast<Waveform>(std::ranges::find(names, settings.text("waveform")) - names.begin());
+  const std::vector<Choice> all = waveforms();
+  waveform_ =
+      static_cast<Waveform>(std::ranges::find(all, settings.text("waveform"), &Choice::name) - all.begin());
   schema_.type = sample_type_named(settings.text("type")).value();
   schema_.columns = settings.integer("columns");
   if (jitter_ > 0 || dropouts_ > 0 || settings.flag("stamped")) {

@@ -12,6 +12,7 @@ library_sources = files(
   'options/stream_inputs.cpp',
   'operations/align.cpp',
   'options/input_options.cpp',
+  'options/method_properties.cpp',
 )
 
 library_dep = declare_dependency(

@@ -28,9 +28,8 @@ const Property& property_of(GObject* object, guint id) {
 
 GType register_enumeration(Registered& owner, const Property& property) {
   auto& values = owner.enumerations.emplace_back();
-  for (const std::string& choice : property.choices) {
-    values.push_back({static_cast<gint>(values.size()), choice.c_str(), choice.c_str()});
-  }
+  for (size_t i = 0; i < property.choices.size(); ++i)
+    values.push_back({static_cast<gint>(i), property.choice_help[i].c_str(), property.choices[i].c_str()});
   values.push_back({});
   return g_enum_register_static(g_intern_string(("Gst-" + owner.kind.name + "-" + property.name).c_str()),
                                 values.data());

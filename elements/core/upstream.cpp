@@ -37,7 +37,9 @@ void add_latency(GstQuery* query, GstClockTime latency) {
 Property live_property() {
   return Property::choice(
       "live", "Whether rows come as they are measured, so that nothing waits for more than it needs",
-      {"auto", "yes", "no"});
+      {{"auto", "Live if upstream is"},
+       {"yes", "Give each result as soon as it is known"},
+       {"no", "Wait for rows as in a file"}});
 }
 
 bool is_live(const Settings& settings, const Schema& schema, GstPad* sink) {

@@ -461,11 +461,15 @@ ElementKind parser_kind(const FileFormat& format) {
       Property::choice("live",
                        "Pass each row on as it arrives; auto: for a terminal, device, socket or live "
                        "upstream, and for a pipe that does not carry a whole file",
-                       {"auto", "yes", "no"}));
+                       {{"auto", "Go by the source"},
+                        {"yes", "Pass each row on as it arrives"},
+                        {"no", "Read ahead as in a file"}}));
   kind.properties.push_back(Property::choice(
       "framing",
       "datagram: each live buffer holds whole lines or records; auto: for UDP and datagram sockets",
-      {"auto", "stream", "datagram"}));
+      {{"auto", "Go by the source"},
+       {"stream", "A line or record may span buffers"},
+       {"datagram", "Each buffer holds whole lines or records"}}));
   return kind;
 }
 

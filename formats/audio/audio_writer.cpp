@@ -167,9 +167,9 @@ class AudioWriter : public Writer {
 }  // namespace
 
 std::vector<Property> audio_write_properties() {
-  return {Property::choice("bits",
-                           "The depth of audio from i32 rows; auto: 24 if they were 24-bit audio, else 32",
-                           {"auto", "24", "32"})};
+  return {Property::choice(
+      "bits", "The depth of audio from i32 rows; auto: 24 if they were 24-bit audio, else 32",
+      {{"auto", "The depth of the input"}, {"24", "24 bits in a sample"}, {"32", "32 bits in a sample"}})};
 }
 
 std::unique_ptr<Writer> make_audio_writer(AudioFileKind kind, const Settings& settings, const Schema& schema,

@@ -253,11 +253,12 @@ bool can_compress(const FileFormat& format) {
 }
 
 FileFormat with_compression(FileFormat format) {
-  std::vector<std::string> choices = {"none"};
-  choices.insert(choices.end(), kCompressionNames.begin(), kCompressionNames.end());
-  format.write_properties.push_back(
-      Property::choice(kCompress, "Compress the output; the command takes this from an ending such as .gz",
-                       std::move(choices)));
+  std::vector<Choice> choices = {{"none", "No compression"}};
+  for (size_t i = 0; i < kCompressionNames.size(); ++i)
+    choices.push_back(
+        {std::string(kCompressionNames.at(i)), fmt::format("As in a {} file", kCompressionExtensions.at(i))});
+  format.write_properties.push_back(Property::choice(
+      kCompress, "Compress the output; the command takes this from an ending such as .gz", choices));
   format.make_writer = [plain = format.make_writer](const Settings& settings, const Schema& schema,
                                                     const WriteContext& context) -> std::unique_ptr<Writer> {
     if (settings.text(kCompress) == "none") return plain(settings, schema, context);

@@ -20,13 +20,20 @@ FileFormat csv_format() {
       Property::sample_type("type", "Sample type of the input; a table is read as f64 or f32"),
       Property::text("input-rate", "Rate of the input rows, such as 100 or 48k; any stamps are ignored"),
       Property::text("time-format", "strptime pattern of the dates, with %f for a fraction of a second"),
-      Property::choice("date-order", "Order of day, month and year", {"auto", "dmy", "mdy", "ymd"}),
+      Property::choice("date-order", "Order of day, month and year",
+                       {{"auto", "Go by the dates"},
+                        {"dmy", "Day, month, year"},
+                        {"mdy", "Month, day, year"},
+                        {"ymd", "Year, month, day"}}),
       Property::text("timezone", "Zone of dates that have no offset, such as Europe/Berlin or UTC+2"),
       Property::list("column-type", "NAME[,NAME...]=text|i64|f64: the type of these columns"),
       Property::text("separator", "What separates cells: one character, tab or space"),
       Property::text("decimal", "The decimal mark: point or comma"),
       Property::integer("skip", "Lines to skip at the top", 0, 0, std::numeric_limits<int32_t>::max()),
-      Property::choice("header", "Whether the table has a row of names", {"auto", "yes", "no"}),
+      Property::choice("header", "Whether the table has a row of names",
+                       {{"auto", "Go by the first rows"},
+                        {"yes", "The first row holds names"},
+                        {"no", "The first row holds values"}}),
       Property::text("encoding", "Text encoding, such as windows-1250"),
       threads,
   };
@@ -36,7 +43,8 @@ FileFormat csv_format() {
   format.make_reader = csv::make_reader;
   format.write_properties = {
       Property::choice("style", "Spell the table like the input, or with commas, points and ISO dates",
-                       {"input", "plain"}),
+                       {{"input", "The input's separator, decimal mark and dates"},
+                        {"plain", "Commas, points and ISO dates"}}),
       Property::integer("digits", "Significant digits of values; 0 is the shortest exact text", 0, 0, 17),
       threads,
   };

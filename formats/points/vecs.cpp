@@ -211,7 +211,11 @@ FileFormat vecs_format() {
   format.extensions = {".fvecs", ".bvecs", ".ivecs", ".sift", ".key"};
   format.variants = {"fvecs", "bvecs", "ivecs", "sift"};
   format.read_properties = {Property::choice(kVariant, "What the vectors are; auto: by extension",
-                                             {"auto", "fvecs", "bvecs", "ivecs", "sift"})};
+                                             {{"auto", "Go by the extension"},
+                                              {"fvecs", "Vectors of 32-bit floats"},
+                                              {"bvecs", "Vectors of bytes"},
+                                              {"ivecs", "Vectors of 32-bit integers"},
+                                              {"sift", "Lowe's text of SIFT keypoints"}})};
   format.make_reader = make_reader;
   return format;
 }

@@ -16,7 +16,14 @@ std::vector<Property> selection_properties() {
           "The time column, or in a table the columns that make it up: COL[,COL...]; none; or arrival, "
           "to stamp live rows of a table or raw stream as they come"),
       Property::choice("time-unit", "Unit of a numeric time column",
-                       {"auto", "s", "ms", "us", "ns", "min", "h", "d"}),
+                       {{"auto", "Go by the column's name and values"},
+                        {"s", "Seconds"},
+                        {"ms", "Milliseconds"},
+                        {"us", "Microseconds"},
+                        {"ns", "Nanoseconds"},
+                        {"min", "Minutes"},
+                        {"h", "Hours"},
+                        {"d", "Days"}}),
       Property::list(
           "missing",
           "Further values that mean a missing cell: V,...; none keeps -999, -9999 and -99.99 in a table"),

@@ -9,6 +9,12 @@
 
 namespace sig {
 
+// One value of an enumeration, with the description that gst-inspect-1.0 shows beside it.
+struct Choice {
+  std::string name;
+  std::string help;
+};
+
 // The one declaration of a setting. The GObject property, the command's flag and help, and the reference
 // page all come from it.
 struct Property {
@@ -22,6 +28,7 @@ struct Property {
   Value most;
   bool is_list = false;
   bool changes_while_playing = false;
+  std::vector<std::string> choice_help = {};  // One for each of `choices`.
 
   static Property flag(std::string name, std::string help);
   static Property integer(std::string name, std::string help, int64_t initial, int64_t least, int64_t most);
@@ -31,10 +38,16 @@ struct Property {
   // A string with `;` between items. The command joins repeated flags into one such string.
   static Property list(std::string name, std::string help);
   // The first choice is the default, unless `initial` is then changed.
-  static Property choice(std::string name, std::string help, std::vector<std::string> choices);
+  static Property choice(std::string name, std::string help, const std::vector<Choice>& choices);
   // "auto", or the name of a sample type.
   static Property sample_type(std::string name, std::string help);
+
+  // Returns this property, marked as one that may be set while its element plays.
+  [[nodiscard]] Property while_playing() const;
 };
+
+// A choice for each sample type.
+std::vector<Choice> sample_type_choices();
 
 // The values of a set of properties.
 class Settings {

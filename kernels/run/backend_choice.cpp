@@ -35,7 +35,9 @@ std::vector<Property> backend_properties() {
   return {
       Property::choice("backend",
                        "Where to compute; auto takes the GPU for streams long enough to repay its start",
-                       {"auto", "cpu", "cuda"}),
+                       {{"auto", "The GPU where it is quicker, else the CPU"},
+                        {"cpu", "The CPU"},
+                        {"cuda", "An NVIDIA GPU"}}),
       Property::integer("device", "The GPU to use, counted from 0", 0, 0, 1023),
       Property::integer("threads", "The most CPU threads to compute on; 0 is one for each core", 0, 0, 4096),
       Property::integer("in-flight", "Buffers on their way through the GPU at once", 3, 1, 64),

@@ -54,7 +54,9 @@ std::vector<Property> align_properties() {
       "span",
       "Give the time that all inputs cover, or that any covers; auto is the time of any live input, and for "
       "files common",
-      {"common", "all", "auto"});
+      {{"common", "The time that all inputs cover"},
+       {"all", "The time that any input covers"},
+       {"auto", "The time of any live input; for files, common"}});
   span.initial = std::string("auto");
   all.push_back(std::move(span));
   all.push_back(Property::sample_type("output-type",

@@ -44,7 +44,9 @@ Property scale_property() {
   return Property::choice("scale",
                           "Whether a change of sample type maps full scale to full scale; auto does so "
                           "between audio files, and between complex integers and floats",
-                          {"auto", "full", "none"});
+                          {{"auto", "Full between audio files and between complex types, else none"},
+                           {"full", "Map full scale to full scale"},
+                           {"none", "Keep the values"}});
 }
 
 std::vector<Property> common_properties() {

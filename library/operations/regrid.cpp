@@ -84,8 +84,6 @@ RegridOptions parse_options(const Settings& settings, bool has_grid) {
 }  // namespace
 
 std::vector<Property> RegridOperation::properties() {
-  std::vector<std::string> outside = outside_names();
-  outside.insert(outside.begin(), "auto");
   return {
       Property::text("grid",
                      "The new points, in any order: START:STOP:STEP, log:START:STOP:COUNT, a list such as "
@@ -101,10 +99,14 @@ std::vector<Property> RegridOperation::properties() {
                      "0 if the signals run down the rows, with their knots in the first column; 1 if each "
                      "row is one. Unset, it is 0 for a table of one such spectrum. In an npy or HDF5 array "
                      "it may be any axis, and is the last by default"),
-      method_property("linear, or smooth onto a much coarser grid", method_names(Use::regrid)),
+      method_property("linear, or smooth onto a much coarser grid", Use::regrid),
       ends_property(),
       Property::choice("outside", "What a point beyond the knots gives; auto is missing, with a warning",
-                       outside),
+                       {{"auto", "A missing cell, with a warning"},
+                        {"missing", "A missing cell"},
+                        {"hold", "The value at the nearer end"},
+                        {"zero", "Zero"},
+                        {"extrapolate", "The first or last piece, continued"}}),
       scale_property(),
   };
 }

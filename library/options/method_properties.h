@@ -5,15 +5,9 @@
 
 namespace sig {
 
-// The property `method`, with "auto" before `choices`. `auto_help` says what "auto" selects.
-inline Property method_property(const std::string& auto_help, std::vector<std::string> choices) {
-  choices.insert(choices.begin(), "auto");
-  return Property::choice("method", "How to compute the new values; auto is " + auto_help,
-                          std::move(choices));
-}
+// The property `method`, with "auto" before the methods for `use`. `auto_help` says what "auto" selects.
+Property method_property(const std::string& auto_help, Use use);
 
-inline Property ends_property() {
-  return Property::choice("ends", "The end condition of a spline; clamped ends are level", ends_names());
-}
+Property ends_property();
 
 }  // namespace sig

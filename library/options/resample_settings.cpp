@@ -16,7 +16,12 @@ namespace sig {
 namespace {
 
 // After "auto", in the order of Duplicates.
-const std::vector<std::string> kDuplicates = {"auto", "mean", "first", "last", "error", "keep"};
+const std::vector<Choice> kDuplicates = {{"auto", "Keep for bins, else mean, or first when live"},
+                                         {"mean", "The mean of the rows"},
+                                         {"first", "The first row"},
+                                         {"last", "The last row"},
+                                         {"error", "Stop with an error"},
+                                         {"keep", "Keep every row"}};
 
 // Parses a whole number of days, weeks, months or years. Returns nothing for any other step.
 std::optional<Calendar::Step> calendar_step(std::string_view text) {
@@ -67,19 +72,23 @@ std::vector<Property> resample_properties() {
                      "Keep the output rows from this time on: a date, or a number in the input's unit"),
       Property::text("end", "Keep the output rows before this time"),
       method_property("linear, or where the rate falls sinc, smooth or average; regular rows take sinc",
-                      method_names(Use::resample)),
+                      Use::resample),
       Property::choice(
           "quality",
           "Of sinc: flat to 91, 80 or 95% of the lower Nyquist rate, and 120, 80 or 140 dB down from it",
-          {"high", "fast", "best"}),
+          {{"high", "Flat to 91%, and 120 dB down"},
+           {"fast", "Flat to 80%, and 80 dB down"},
+           {"best", "Flat to 95%, and 140 dB down"}}),
       Property::list(
           "column-method",
           "NAME[,NAME...]=METHOD: the method of these columns, or slerp for four, or degrees or radians"),
       ends_property(),
-      Property::choice("label", "Whether a bin has the time of its start or of its end", {"start", "end"}),
+      Property::choice(
+          "label", "Whether a bin has the time of its start or of its end",
+          {{"start", "The time at which the bin starts"}, {"end", "The time at which the bin ends"}}),
       Property::choice(
           "duplicates",
-          "How rows with equal times become one;  auto is keep for bins, else mean, or first when live",
+          "How rows with equal times become one; auto is keep for bins, else mean, or first when live",
           kDuplicates),
       Property::integer("reorder", "Sort rows up to this many places out of order; -1 is 256, or 0 when live",
                         -1, -1, 100'000'000),
@@ -92,7 +101,8 @@ std::vector<Property> resample_properties() {
       Property::text("max-gap",
                      "Times inside a longer gap than this, such as 100ms, are missing; none bridges every "
                      "gap; unset, 10 usual steps"),
-      Property::choice("gaps", "Whether rows that are wholly missing are kept", {"keep", "drop"}),
+      Property::choice("gaps", "Whether rows that are wholly missing are kept",
+                       {{"keep", "Give rows of missing cells in a gap"}, {"drop", "Give no rows in a gap"}}),
       Property::integer("max-fill", "The most output rows between two neighbouring input rows", 10'000'000, 1,
                         INT64_MAX),
   };
@@ -126,7 +136,7 @@ ResampleOptions parse_resample_options(const Settings& settings) {
   options.ends = ends_named(settings.text("ends"));
   options.labels_end = settings.text("label") == "end";
   if (settings.integer("reorder") >= 0) options.reorder = settings.integer("reorder");
-  if (const auto rule = std::ranges::find(kDuplicates, settings.text("duplicates"));
+  if (const auto rule = std::ranges::find(kDuplicates, settings.text("duplicates"), &Choice::name);
       rule != kDuplicates.begin()) {
     options.duplicates = static_cast<Duplicates>(rule - kDuplicates.begin() - 1);
   }

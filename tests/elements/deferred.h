@@ -3,6 +3,7 @@
 #include "elements/transform/transform.h"
 #include "kernels/base/quantity.h"
 #include "kernels/series/resampler.h"
+#include "library/options/method_properties.h"
 #include "tests/deferred_backend.h"
 
 namespace sig::test {
@@ -16,7 +17,7 @@ class PlainResample : public Operation {
                                       const StreamContext& context) override {
     ResampleOptions options;
     options.target.rate = parse_rate(settings.text("rate"), "rate");
-    options.method = method_named(settings.text("method"));
+    if (settings.text("method") != "auto") options.method = method_named(settings.text("method"));
     options.output_type = caller().output_type(input.type);
     return std::make_unique<Resampler>(context, input, options);
   }
@@ -31,7 +32,7 @@ class DeferredResample : public TransformOf<PlainResample> {
     kind.name = kind.title = kind.klass = kind.description = "sigdeferred";
     kind.properties = {Property::text("rate", "Rate"),
                        Property::flag("dejitter", "Read by every resampler's base"),
-                       Property::choice("method", "Method", method_names(Use::resample))};
+                       method_property("unused", Use::resample)};
     kind.make = make_transform<DeferredResample>;
     return complete(std::move(kind));
   }
