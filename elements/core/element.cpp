@@ -1,5 +1,9 @@
 #include "elements/core/element.h"
 
+#include <fmt/ranges.h>
+
+#include <utility>
+
 #include "elements/core/bus_message.h"
 #include "elements/core/handles.h"
 #include "elements/core/location.h"
@@ -13,9 +17,58 @@ Settings Element::settings() const {
   return settings_;
 }
 
-void Element::set(const std::string& name, Property::Value value) {
+void Element::set(const Property& property, Property::Value value) {
+  const std::string& name = property.name;
+  std::vector<std::string> others;
+  try {
+    const std::lock_guard lock(settings_mutex_);
+    if (!is_running_ || settings_.value(name) == value) return settings_.set(name, std::move(value));
+    if (!property.changes_while_playing)
+      throw UsageError("it cannot change while playing or paused; set it in the READY or NULL state");
+    Settings changed = settings_;
+    changed.set(name, std::move(value));
+    check_change(changed, name);
+    others = changes_between(std::exchange(settings_, changed), changed);
+    std::erase(others, name);
+  } catch (const Error& error) {
+    warn_of_refusal({name}, error.diagnostic().whole());
+  }
+  notify(others);
+}
+
+void Element::set_running(bool is_running) {
   const std::lock_guard lock(settings_mutex_);
-  settings_.set(name, std::move(value));
+  is_running_ = is_running;
+}
+
+std::vector<std::string> Element::changes_between(const Settings& a, const Settings& b) const {
+  std::vector<std::string> names;
+  for (const Property& property : properties_) {
+    if (property.changes_while_playing && a.value(property.name) != b.value(property.name))
+      names.push_back(property.name);
+  }
+  return names;
+}
+
+void Element::undo_change(const Settings& refused, const Settings& in_use, const Error& reason) {
+  const std::vector<std::string> names = changes_between(refused, in_use);
+  {
+    const std::lock_guard lock(settings_mutex_);
+    if (changes_between(settings_, refused).empty()) settings_ = in_use;
+  }
+  warn_of_refusal(names, reason.diagnostic().whole());
+  notify(names);
+}
+
+// This is a warning even under `strict`, since the stream goes on unharmed.
+void Element::warn_of_refusal(const std::vector<std::string>& names, const Message& reason) {
+  const Message subject = Message::from_markup(fmt::format("`{}`", fmt::join(names, "` and `")));
+  const char* verb = names.size() == 1 ? "keeps its value" : "keep their values";
+  post_diagnostic(element_, {Code::left_out, {}, Message("{} {}: {}", subject, verb, reason)});
+}
+
+void Element::notify(const std::vector<std::string>& names) {
+  for (const std::string& name : names) g_object_notify(G_OBJECT(element_), name.c_str());
 }
 
 Stats Element::stats() const {

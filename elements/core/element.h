@@ -15,6 +15,7 @@
 namespace sig {
 
 class Element;
+class Error;
 
 // Describes an element type for register_element().
 struct ElementKind {
@@ -45,14 +46,19 @@ struct Stopped {
 // The C++ state of a GstElement. The GstElement owns this object.
 class Element : public Reporter {
  public:
-  Element(GstElement* element, const ElementKind& kind) : element_(element), settings_(kind.properties) {}
+  // `kind` must outlive this.
+  Element(GstElement* element, const ElementKind& kind)
+      : element_(element), properties_(kind.properties), settings_(kind.properties) {}
 
   static Element& of(gpointer element);
   [[nodiscard]] GstElement* gst() const { return element_; }
 
   // A copy of the properties as they are now.
   [[nodiscard]] Settings settings() const;
-  void set(const std::string& name, Property::Value value);
+  // While the element runs, a value that it cannot take is refused with a warning, and the old one stays.
+  void set(const Property& property, Property::Value value);
+  // The element runs in PAUSED and PLAYING.
+  void set_running(bool is_running);
 
   // Thread-safe. The statistics are reset when the element goes from READY to PAUSED.
   [[nodiscard]] Stats stats() const;
@@ -84,6 +90,15 @@ class Element : public Reporter {
   }
 
  protected:
+  // Called from the application's thread, which holds the lock of the settings, when `name` is set while the
+  // element runs. It may change other values to suit the new one. Throws Error to refuse the change.
+  virtual void check_change(Settings& /*changed*/, const std::string& /*name*/) {}
+  // The properties that may change while playing, and have different values in `a` and `b`.
+  [[nodiscard]] std::vector<std::string> changes_between(const Settings& a, const Settings& b) const;
+  // For a change that fails only when it is applied: warns, and takes the properties back to `in_use`, unless
+  // they have been set again since they were `refused`.
+  void undo_change(const Settings& refused, const Settings& in_use, const Error& reason);
+
   // Adds the pad of the template "sink" or "src". The element owns it.
   GstPad* add_pad(const char* name);
 
@@ -94,10 +109,14 @@ class Element : public Reporter {
   GstFlowReturn report_exception() noexcept;
   // Adds the upstream file's name to the diagnostic, unless it is a usage error or a summary, and posts it.
   void post(const Diagnostic& diagnostic);
+  void warn_of_refusal(const std::vector<std::string>& names, const Message& reason);
+  void notify(const std::vector<std::string>& names);
 
   GstElement* element_;
-  mutable std::mutex settings_mutex_;
+  const std::vector<Property>& properties_;
+  mutable std::mutex settings_mutex_;  // Also guards is_running_. It is never held while a message is posted.
   Settings settings_;
+  bool is_running_ = false;
   mutable std::mutex stats_mutex_;
   Stats stats_;
 };

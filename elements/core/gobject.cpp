@@ -95,8 +95,7 @@ void to_gvalue(const Property& property, const Settings& settings, GValue* value
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
   Element& element = Element::of(object);
-  element.guarded(
-      [&] { element.set(property_of(object, id).name, from_gvalue(property_of(object, id), value)); });
+  element.guarded([&] { element.set(property_of(object, id), from_gvalue(property_of(object, id), value)); });
 }
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
@@ -113,12 +112,17 @@ GstStateChangeReturn change_state(GstElement* gst, GstStateChange change) {
     if (change == GST_STATE_CHANGE_NULL_TO_READY) element.check();
     if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
       element.update_stats([](Stats& stats) { stats = {}; });
+      element.set_running(true);
       element.start();
     }
     result = registered(G_OBJECT_TYPE(gst)).parent_class->change_state(gst, change);
     if (change == GST_STATE_CHANGE_PAUSED_TO_READY) element.stop();
   });
-  return flow == GST_FLOW_OK ? result : GST_STATE_CHANGE_FAILURE;
+  if (flow != GST_FLOW_OK) result = GST_STATE_CHANGE_FAILURE;
+  if (change == GST_STATE_CHANGE_PAUSED_TO_READY ||
+      (change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
+    element.set_running(false);
+  return result;
 }
 
 void add_template(GstElementClass* klass, const char* name, GstPadDirection direction,

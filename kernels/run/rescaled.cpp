@@ -29,6 +29,10 @@ class Rescaled final : public Stream {
     });
     stream_->feed(rows);
   }
+  [[nodiscard]] bool follows_pts() const override { return stream_->follows_pts(); }
+  bool retarget(const Target& target, SampleType output_type) override {
+    return stream_->retarget(target, output_type);
+  }
   void flush() override { stream_->flush(); }
   void finish() override { stream_->finish(); }
   void reset() override { stream_->reset(); }

@@ -18,7 +18,7 @@ Runner::Runner(std::shared_ptr<Backend> backend, JobQueue& jobs, RowSink& sink, 
 // Nothing is gathered while the GPU is idle, so an application that waits for each result loses no time.
 void Runner::feed(const Rows& rows) {
   const bool gathers = !options_.is_live && backend_->is_asynchronous() && Batch::wants(input_, rows) &&
-                       (has_gathered() || !jobs_.is_idle());
+                       !stream_->follows_pts() && (has_gathered() || !jobs_.is_idle());
   if (!gathers || !batch_.fits(rows)) feed_gathered();
   gathers ? batch_.add(rows, backend_->allocator()) : stream_->feed(rows);
 }
@@ -59,6 +59,11 @@ void Runner::reset() {
 void Runner::set_schema(const Schema& schema) {
   jobs_.drain();
   sink_.set_schema(schema);
+}
+
+void Runner::start_signal(const Rational& seconds, int64_t pts) {
+  jobs_.drain();
+  sink_.start_signal(seconds, pts);
 }
 
 Bytes Runner::allocate(size_t size) {

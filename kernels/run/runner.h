@@ -17,6 +17,9 @@ class RowSink {
   virtual void set_schema(const Schema& schema) = 0;
   virtual void push(Rows rows) = 0;
 
+  // As in Output. The earlier results have been pushed.
+  virtual void start_signal(const Rational& /*seconds*/, int64_t /*pts*/) {}
+
   // Host memory for the values of a result.
   virtual Bytes allocate(size_t size) { return allocate_bytes(size); }
   // Whether the sink accepts values in the memory of this GPU.
@@ -42,6 +45,7 @@ class Runner : private Output {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] Stream& stream() const { return *stream_; }
   [[nodiscard]] const Backend& backend() const { return *backend_; }
+  [[nodiscard]] std::shared_ptr<Backend> shared_backend() const { return backend_; }
   [[nodiscard]] bool takes_device_rows() const {
     return backend_->is_asynchronous() && stream_->takes_device_rows();
   }
@@ -71,6 +75,7 @@ class Runner : private Output {
   [[nodiscard]] bool runs_on_cpu() const override { return !backend_->is_asynchronous(); }
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override;
+  void start_signal(const Rational& seconds, int64_t pts) override;
 
   void enqueue(std::unique_ptr<Work> work, Finish finish);
   void deliver(const Finish& finish, const JobStats& job_stats);

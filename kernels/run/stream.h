@@ -11,6 +11,8 @@
 
 namespace sig {
 
+struct Target;
+
 // Where a stream's results go, in the order of the calls. Any call may wait for room, or throw to stop the
 // stream.
 class Output {
@@ -36,6 +38,8 @@ class Output {
   virtual void send(Finish finish) = 0;
   // Back-pressure for an output that cannot block: while true, a ResampleCore holds its jobs until resume().
   [[nodiscard]] virtual bool is_full() const { return false; }
+  // For a stream that follows the PTS: a new signal starts, in which the row time `seconds` lies at `pts`.
+  virtual void start_signal(const Rational& /*seconds*/, int64_t /*pts*/) {}
 };
 
 // Without `wait`, an input must pause for at least this many seconds to count as stalled. Three steps alone
@@ -58,6 +62,14 @@ class Stream {
   virtual void feed(const Rows& rows) = 0;
   // Whether feed() accepts values in GPU memory.
   [[nodiscard]] virtual bool takes_device_rows() const { return false; }
+
+  // Whether the result depends on the PTS of each buffer. Buffers must then be fed as they came, and the
+  // stream itself finds the jumps in their PTS.
+  [[nodiscard]] virtual bool follows_pts() const { return false; }
+
+  // Moves a resampler on to new output times and a new sample type, with no break in the signal. Changes
+  // nothing if it throws Error, since they do not suit the input, or returns false, since it cannot.
+  virtual bool retarget(const Target& /*target*/, SampleType /*output_type*/) { return false; }
 
   // Ends the current signal and outputs all held rows. Later rows start a new signal. The output's schema has
   // been set when this returns.

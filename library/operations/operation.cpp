@@ -33,6 +33,18 @@ std::unique_ptr<Stream> Operation::start(const Settings& settings, Schema input,
   return make(input);
 }
 
+bool Operation::change(const Settings& settings, const Schema& input, Stream& stream, Reporter& reporter) {
+  const SampleType type = caller_.output_type(input.type);
+  const auto is_rescaled = [&](SampleType output) {
+    return settings.has("scale") &&
+           keeps_full_scale(settings, input.type, output, input.is_audio && caller_.audio_file_bits());
+  };
+  if (type != output_type_ && (is_rescaled(type) || is_rescaled(output_type_))) return false;
+  if (!change_stream(settings, input, type, stream, reporter)) return false;
+  output_type_ = type;
+  return true;
+}
+
 bool keeps_full_scale(const Settings& settings, SampleType input, SampleType output, bool is_audio_file) {
   if (input.scalar == output.scalar) return false;
   const bool is_iq = input.is_complex() && is_float(input.scalar) != is_float(output.scalar);

@@ -57,6 +57,12 @@ class Operation {
   }
   std::unique_ptr<Stream> start(const Settings& settings, Schema input, const StreamContext& context);
 
+  // Settings of which only one may be given. While playing, a new value of one unsets the others.
+  [[nodiscard]] virtual std::vector<std::string> alternatives() const { return {}; }
+  // Moves the running `stream` on to new settings, and to what the caller now prefers. Returns false if that
+  // takes a new stream. If it throws Error, the stream is unchanged.
+  bool change(const Settings& settings, const Schema& input, Stream& stream, Reporter& reporter);
+
  protected:
   [[nodiscard]] const Caller& caller() const { return caller_; }
 
@@ -66,6 +72,10 @@ class Operation {
  private:
   virtual std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                               const StreamContext& context) = 0;
+  virtual bool change_stream(const Settings& /*settings*/, const Schema& /*input*/,
+                             SampleType /*output_type*/, Stream& /*stream*/, Reporter& /*reporter*/) {
+    return false;
+  }
 
   const Caller& caller_;
   SampleType output_type_;
