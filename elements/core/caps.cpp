@@ -29,6 +29,7 @@ void for_each_keyed(SchemaType& schema, const Visit& visit) {
   visit("unit-in-doubt", schema.time.is_unit_in_doubt, "yes");
   visit("may-wrap", schema.time.may_wrap, "yes");
   visit("calendar", schema.time.is_calendar, "yes");
+  visit("arrival", schema.time.is_arrival, "yes");
   visit("placeholder", schema.has_placeholder, "yes");
   visit("live", schema.is_live, "yes");
   visit("audio-float", schema.is_audio, "yes");

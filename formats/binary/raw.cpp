@@ -38,6 +38,7 @@ class RawReader : public Reader {
         records_(context_, record_bytes_) {
     if (settings.text("time") != kArrival) return;
     arrival_.emplace(context_);
+    schema_.time.is_arrival = true;
     context_.source.read_by_piece();
     context_.reporter.summarize("time of arrival");
   }

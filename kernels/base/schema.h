@@ -33,6 +33,7 @@ struct TimeAxis {
   bool may_wrap = false;          // Whether the stamps may come from a counter of 16 or 32 bits.
   bool is_calendar =
       false;  // Whether the rows are calendar steps, which are written in their own UTC offsets.
+  bool is_arrival = false;  // Whether the times are on the clock of `time=arrival`.
 
   [[nodiscard]] Rational tick() const { return Rational::power_of_ten(tick_exp); }
   // Ticks between regular rows.

@@ -81,6 +81,7 @@ class TableReader : public Reader {
     is_open_ = true;
     Schema schema = plan_.schema;
     schema.time.utc_offset = stamper_->first_offset();
+    schema.time.is_arrival = arrival_.has_value();
     Style style = plan_.style;
     style.first_clock = stamper_->first_clock();
     store_style(style, schema);
