@@ -20,10 +20,10 @@ Schema schema_of(const Settings& settings) {
   Schema schema;
   schema.type = *type;
   schema.columns = settings.integer("columns");
-  const bool stamps_arrivals = settings.text("time") == kArrival;
+  const bool stamps_arrivals = stamps_pieces(settings.text("time"));
   if (settings.flag("stamped") || stamps_arrivals) schema.time.timing = Timing::stamped;
   if (stamps_arrivals && input_rate(settings))
-    throw UsageError("give `time=arrival` or `input-rate`, not both");
+    throw UsageError("give `time={}` or `input-rate`, not both", settings.text("time"));
   set_input_rate(settings, schema);
   return schema;
 }
@@ -36,11 +36,12 @@ class RawReader : public Reader {
         stamped_(settings.flag("stamped")),
         record_bytes_(schema_.row_bytes() + (stamped_ ? kStampBytes : 0)),
         records_(context_, record_bytes_) {
-    if (settings.text("time") != kArrival) return;
-    arrival_.emplace(context_);
-    schema_.time.is_arrival = true;
+    const std::string& time = settings.text("time");
+    if (!stamps_pieces(time)) return;
+    arrival_.emplace(context_, time);
+    schema_.time.is_arrival = time == kArrival;
     context_.source.read_by_piece();
-    context_.reporter.summarize("time of arrival");
+    context_.reporter.summarize(describe_stamps(time));
   }
 
   Schema open() override {

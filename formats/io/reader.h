@@ -25,6 +25,10 @@ struct LivePiece {
   int64_t time = 0;    // By arrival_time().
   int64_t size = 0;
   int64_t end = 0;  // Total bytes received, including this piece.
+  // The source's own time of the first byte in nanoseconds, and the time up to which the piece has been read.
+  // The second is known only if the source gives a duration.
+  std::optional<int64_t> pts = {};
+  std::optional<int64_t> pts_read = {};
 };
 
 // Where a reader's bytes come from: a file, or the buffers of a pad. Any call may throw to stop the reader.

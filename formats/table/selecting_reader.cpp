@@ -259,7 +259,7 @@ class SelectingReader : public Reader {
 }  // namespace
 
 FileFormat with_selection(FileFormat format) {
-  // A format with its own `time` option (raw) supports `time=arrival`.
+  // A format with its own `time` option (raw) supports `time=arrival` and `time=pts`.
   const bool stamps_arrivals =
       std::erase_if(format.read_properties, [](const Property& own) { return own.name == "time"; }) > 0;
   std::ranges::move(csv::selection_properties(), std::back_inserter(format.read_properties));
@@ -268,10 +268,10 @@ FileFormat with_selection(FileFormat format) {
       throw UsageError("`time=arrival` is for tables and raw rows");
     if (check) check(settings);
   };
-  format.make_reader = [make = format.make_reader](const Settings& settings,
-                                                   const ReadContext& context) -> std::unique_ptr<Reader> {
+  format.make_reader = [stamps_arrivals, make = format.make_reader](
+                           const Settings& settings, const ReadContext& context) -> std::unique_ptr<Reader> {
     csv::Selection selection = csv::read_selection(settings);
-    if (selection.time == kArrival) selection.time.clear();
+    if (stamps_arrivals && stamps_pieces(selection.time)) selection.time.clear();
     if (selection.time.empty() && selection.missing_numbers.empty() && selection.select.empty() &&
         selection.where.empty())
       return make(settings, context);

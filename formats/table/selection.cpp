@@ -13,8 +13,9 @@ std::vector<Property> selection_properties() {
   return {
       Property::text(
           "time",
-          "The time column, or in a table the columns that make it up: COL[,COL...]; none; or arrival, "
-          "to stamp live rows of a table or raw stream as they come"),
+          "The time column, or in a table the columns that make it up: COL[,COL...]; none; or, for a table "
+          "or raw "
+          "stream, arrival to stamp live rows as they come, or pts to take the source's capture times"),
       Property::choice("time-unit", "Unit of a numeric time column",
                        {{"auto", "Go by the column's name and values"},
                         {"s", "Seconds"},

@@ -283,7 +283,7 @@ Trend trend_of(const Evidence& table, const TimeColumns& time, DateOrder order) 
 TimeColumns find_time_columns(const Evidence& table) {
   const Options& options = table.options;
   if (options.time == "none" && std::ranges::count(table.layout.names, "none") == 0) return {};
-  if (options.time == kArrival && std::ranges::count(table.layout.names, kArrival) == 0)
+  if (stamps_pieces(options.time) && std::ranges::count(table.layout.names, options.time) == 0)
     return {Kind::arrival, {}};
   if (!options.time.empty()) return named_by_flag(table);
   // A single numeric column holds values, unless the caller wants times, as `like` does.

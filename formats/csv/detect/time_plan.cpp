@@ -6,6 +6,7 @@
 
 #include "formats/csv/detect/spelling.h"
 #include "formats/csv/detect/time_unit.h"
+#include "formats/io/arrival.h"
 #include "formats/table/names.h"
 #include "formats/table/time_format.h"
 #include "formats/table/time_scale.h"
@@ -104,10 +105,10 @@ class Planner {
   void plan_arrival() {
     const bool is_taken = std::ranges::any_of(
         table_.layout.names, [](const std::string& name) { return lower_case(name) == "time"; });
-    style_.time_name = is_taken ? "arrival" : "time";
+    style_.time_name = is_taken ? options_.time : "time";
     style_.unit = time_unit_named(options_.time_unit).value_or(TimeUnit());
     if (style_.unit.name != "s") style_.time_name += fmt::format(" [{}]", style_.unit.name);
-    reporter_.summarize("time of arrival");
+    reporter_.summarize(describe_stamps(options_.time));
   }
 
   void plan_instrument() {

@@ -58,7 +58,7 @@ class TableReader : public Reader {
         threads_(threads),
         lines_(context.source, options_.encoding, notices_),
         tasks_(threads) {
-    if (options_.time == kArrival && context.source.is_live()) lines_.keep_pieces(true);
+    if (stamps_pieces(options_.time) && context.source.is_live()) lines_.keep_pieces(true);
     options_.usual_time_unit = context.usual_time_unit;
     options_.may_have_count = context.hint == ReadHint::points || extension_of(context.name) == ".xyz";
   }
@@ -67,7 +67,7 @@ class TableReader : public Reader {
     settle();
     stamper_.emplace(plan_);
     if (plan_.time.kind == TimeColumns::Kind::arrival) {
-      arrival_.emplace(context_);
+      arrival_.emplace(context_, options_.time);
     } else {
       lines_.keep_pieces(false);
     }
@@ -81,7 +81,7 @@ class TableReader : public Reader {
     is_open_ = true;
     Schema schema = plan_.schema;
     schema.time.utc_offset = stamper_->first_offset();
-    schema.time.is_arrival = arrival_.has_value();
+    schema.time.is_arrival = arrival_ && options_.time == kArrival;
     Style style = plan_.style;
     style.first_clock = stamper_->first_clock();
     store_style(style, schema);
@@ -326,8 +326,12 @@ class TableReader : public Reader {
 
   void stamp_arrivals(ArrivalStamper& stamper, Rows& rows) {
     for (int64_t first = 0, end = 0; first < rows.count; first = end) {
-      const LivePiece piece = lines_.piece_of(rows.lines->line_of(first));
-      while (end < rows.count && lines_.piece_of(rows.lines->line_of(end)).number == piece.number) ++end;
+      LivePiece piece = lines_.piece_of(rows.lines->line_of(first));
+      for (; end < rows.count; ++end) {
+        const LivePiece next = lines_.piece_of(rows.lines->line_of(end));
+        if (next.number != piece.number) break;
+        piece = next;  // More of it may have been read.
+      }
       stamper.stamp(rows.times.as<int64_t>().subspan(first, end - first), piece);
     }
   }
