@@ -33,6 +33,13 @@ bool GapLimits::set_limit(Meter& meter) const {
 }
 
 bool GapLimits::learn(const RowRef& row) {
+  // Rows that had piled up before the first read get arrival stamps a microsecond apart, which is not their
+  // step.
+  constexpr int64_t kHeapedStep = 1000;
+  if (schema_.time.is_arrival && rows_.last_knot && Int128{row.knot()} - *rows_.last_knot <= kHeapedStep) {
+    rows_.last_knot = row.knot();
+    return false;
+  }
   const size_t row_bytes = row.rows->values.size / row.rows->count;
   const Bytes cells = row.rows->values.slice(row.row * row_bytes, row_bytes);
   const bool may_miss = !options_.goes_by_rows && is_float(schema_.type.scalar) && !is_on_device(cells);
