@@ -41,6 +41,9 @@ elements_sources = files(
   'transform/transform_input.cpp',
   'transform/transform_output.cpp',
   'transform/transform.cpp',
+  'align/align_change.cpp',
+  'align/frames.cpp',
+  'align/pipeline_state.cpp',
 )
 elements_deps = [library_dep, gst_dep, gst_base_dep]
 

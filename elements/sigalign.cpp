@@ -17,7 +17,7 @@ ElementKind sigalign_kind() {
   kind.name = "sigalign";
   kind.title = "Signal aligner";
   kind.klass = "Filter/Converter/Muxer";
-  kind.description = "Puts several streams on one clock";
+  kind.description = "Puts several streams of rows, audio or video on one clock";
   kind.source_caps = kSignalCaps;
   kind.properties = align_properties();
   kind.properties.push_back(live_property());

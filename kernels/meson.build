@@ -125,6 +125,16 @@ kernels_sources = files(
   'plan/fft_plan.cpp',
   'plan/polynomial_weights.cpp',
   'regrid/regrid_setup.cpp',
+  'base/temporary_file.cpp',
+  'align/aligner_change.cpp',
+  'align/common_clock.cpp',
+  'align/drift_tracker.cpp',
+  'align/input_history.cpp',
+  'align/offset/band.cpp',
+  'align/offset/correlator.cpp',
+  'align/offset/match.cpp',
+  'align/offset/trace.cpp',
+  'align/pipeline_clock.cpp',
 )
 
 # Highway includes each of these again for every instruction set, so they cannot share a unity file.

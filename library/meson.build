@@ -13,6 +13,7 @@ library_sources = files(
   'operations/align.cpp',
   'options/input_options.cpp',
   'options/method_properties.cpp',
+  'operations/align_offsets.cpp',
 )
 
 library_dep = declare_dependency(

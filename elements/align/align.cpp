@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "elements/align/align_pad.h"
+#include "elements/audio/audio_in.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
@@ -19,13 +20,45 @@ namespace sig {
 struct Align::Inlet {
   unsigned number;
   std::optional<Schema> schema = {};
+  std::unique_ptr<AudioIn> audio = {};
+  std::optional<FrameCounter> video = {};
   GstSegment segment = {};
   int64_t next_offset = 0;
   Message why_empty = {};  // The parser's reason for having no rows.
 
+  // Returns the schema of the caps.
+  Schema set_caps(GstCaps* caps);
+  // The PTS of the rows is a running time.
+  Rows read(GstBuffer* buffer);
+  [[nodiscard]] Medium medium() const {
+    return video ? Medium::video : (audio ? Medium::audio : Medium::rows);
+  }
+
   static GQuark quark() { return g_quark_from_static_string("sig-inlet"); }
   static Inlet& of(GstPad* pad) { return *static_cast<Inlet*>(g_object_get_qdata(G_OBJECT(pad), quark())); }
 };
+
+Schema Align::Inlet::set_caps(GstCaps* caps) {
+  audio = is_audio(caps) ? std::make_unique<AudioIn>(caps, false) : nullptr;
+  if (audio || are_rows(caps)) {
+    video.reset();
+    return audio ? audio->schema() : from_caps(caps);
+  }
+  (video ? *video : video.emplace()).set_caps(caps);
+  return FrameCounter::schema();
+}
+
+Rows Align::Inlet::read(GstBuffer* buffer) {
+  if (!schema) throw Error("{}", kNoCaps);
+  if (video) return video->read(buffer, segment, next_offset);
+  Rows rows = audio ? audio->read(buffer) : to_rows(*schema, buffer, next_offset);
+  if (rows.pts && segment.format == GST_FORMAT_TIME) {
+    const GstClockTime running = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, *rows.pts);
+    rows.pts = GST_CLOCK_TIME_IS_VALID(running) ? std::optional(to_int64(running)) : std::nullopt;
+  }
+  if (audio) rows.offset = 0;  // Elements put bytes, samples or nothing there.
+  return rows;
+}
 
 namespace {
 
@@ -62,7 +95,8 @@ bool may_be_sending_eos(GstElement* element) {
 }  // namespace
 
 void Align::init_class(GstElementClass* klass) {
-  const auto caps = own(gst_caps_from_string(kSignalCaps));
+  const auto caps =
+      own(gst_caps_from_string(fmt::format("{}; {}", rows_or_any_audio(), FrameCounter::kCaps).c_str()));
   GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, caps.get(),
@@ -165,6 +199,8 @@ GstPad* Align::request_pad(GstPadTemplate* pad_template, const gchar* name) {
     const GstFlowReturn flow = of(self).guard_input(sink, [&] { of(self).sink_event(sink, own(event)); });
     return flow == GST_FLOW_OK || flow == GST_FLOW_EOS ? GST_FLOW_OK : flow_for_refused_event(type, flow);
   });
+  void (*const note_change)(GstElement*) = [](GstElement* self) { of(self).has_changes_ = true; };
+  g_signal_connect_object(pad, "notify::time-offset", G_CALLBACK(note_change), gst(), G_CONNECT_SWAPPED);
   if (!gst_element_add_pad(gst(), pad)) {
     inboxes_.close(*number);
     return nullptr;
@@ -195,17 +231,12 @@ void Align::chain(GstPad* pad, GstBuffer* buffer) {
   Inlet& inlet = Inlet::of(pad);
   Arrival arrival;
   try {
-    if (!inlet.schema) throw Error("{}", kNoCaps);
-    arrival.rows = to_rows(*inlet.schema, buffer, inlet.next_offset);
+    arrival.rows = inlet.read(buffer);
   } catch (const Error& error) {
     throw_error(error.diagnostic().from(upstream_name(pad).value_or(GST_PAD_NAME(pad))));
   }
   Rows& rows = arrival.rows;
   inlet.next_offset = to_int64(Int128{rows.offset} + rows.count);
-  if (rows.pts && inlet.segment.format == GST_FORMAT_TIME) {
-    const GstClockTime running = gst_segment_to_running_time(&inlet.segment, GST_FORMAT_TIME, *rows.pts);
-    rows.pts = GST_CLOCK_TIME_IS_VALID(running) ? std::optional(to_int64(running)) : std::nullopt;
-  }
   if (GST_BUFFER_IS_DISCONT(buffer)) put(pad, {Arrival::Kind::discont});
   if (rows.count > 0) put(pad, std::move(arrival));
 }
@@ -214,12 +245,13 @@ void Align::describe_input(GstPad* pad, GstCaps* caps) {
   Inlet& inlet = Inlet::of(pad);
   const size_t place = inboxes_.place_of(inlet.number);
   const auto file = upstream_name(pad);
-  const Schema schema = with_source(name_of_input(inlet.number), [&] { return from_caps(caps); });
+  const Schema schema = with_source(name_of_input(inlet.number), [&] { return inlet.set_caps(caps); });
   if (std::exchange(inlet.schema, schema) == schema && inboxes_.is_described(inlet.number)) return;
   auto input = std::make_shared<InputDescription>(
       describe_align_input(settings(), pad_settings(pad), schema, file.value_or(""), place, *this));
   input->is_live = is_live(settings(), input->schema, pad);
   input->has_length = has_length(pad);
+  input->medium = inlet.medium();
   put(pad, {Arrival::Kind::input, {}, std::move(input)});
 }
 
@@ -244,6 +276,7 @@ void Align::sink_event(GstPad* pad, Owned<GstEvent> event) {
     case GST_EVENT_FLUSH_STOP: {
       // The task cannot be stopped unless downstream is flushing.
       const std::lock_guard lock(task_mutex_);
+      if (inlet.video) inlet.next_offset = 0;
       start_flush(inlet.number, own(gst_event_new_flush_start()));
       return stop_flush(inlet.number, std::move(event));
     }

@@ -3,10 +3,13 @@
 #include <atomic>
 #include <set>
 
+#include "elements/align/frames.h"
+#include "elements/align/grace.h"
 #include "elements/align/inboxes.h"
 #include "elements/core/element.h"
 #include "elements/core/output_pad.h"
 #include "kernels/align/aligner.h"
+#include "kernels/align/common_clock.h"
 
 namespace sig {
 
@@ -53,11 +56,20 @@ class Align : public Element, private Output {
   [[nodiscard]] AlignOptions fit_options(std::span<const InputDescription> inputs, bool lacks_inputs);
   void warn_of_empty(const Arrival& end);
   void step();
+  [[nodiscard]] bool wants(unsigned pad) const;
+  void take_or_expire();
   void hand_over(const Arrival& arrival);
-  void follow(const Arrival& arrival, size_t input);
+  void add_input(unsigned pad, size_t input);
+  void feed(const Arrival& arrival, size_t input);
+  void follow(const Rows& rows, double arrival, size_t input);
   void publish();
   void finish();
   void forget();
+
+  // align_change.cpp: changes while playing.
+  void check_change(Settings& changed, const std::string& name) override;
+  void check_rate(const std::optional<Rational>& rate);
+  void apply_changes();
 
   void set_schema(const Schema& schema) override;
   Bytes allocate(size_t size) override { return backend_->allocator()(size); }
@@ -66,6 +78,7 @@ class Align : public Element, private Output {
   JobStats run(Job job) override { return backend_->start(std::move(job))->wait(); }
   void send(Finish finish) override { push(finish({})); }
   void push(std::vector<Rows> buffers);
+  void push_buffer(Rows rows);
 
   GstPad* source_;
   Inboxes inboxes_;
@@ -73,13 +86,22 @@ class Align : public Element, private Output {
   std::recursive_mutex task_mutex_;
   bool is_active_ = false;
   std::atomic<GstClockTime> latency_ = 0;
+  std::atomic<bool> has_changes_ = false;  // Whether a property may have been set since the task last looked.
 
   // Used only by the task.
   OutputPad output_pad_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Aligner> aligner_;
   std::map<unsigned, size_t> input_of_pad_;
-  std::map<size_t, std::shared_ptr<const InputDescription>> inputs_;
+  std::unique_ptr<CommonClock> clock_;  // It knows the inputs by their pads' numbers.
+  std::vector<InputDescription> first_inputs_;
+  // What the Aligner has been asked for.
+  Settings in_use_ = settings();
+  std::map<size_t, Rational> offsets_;
+  FrameTimes frame_times_;  // Of the first input.
+  Grace grace_;
+  double busy_since_ = 0;
+  bool holds_files_back_ = true;
   std::deque<Arrival> taken_;       // Not yet given to the Aligner.
   std::set<unsigned> absent_pads_;  // The output started without these pads.
   std::optional<double> silence_deadline_;

@@ -2,7 +2,10 @@
 
 #include <mutex>
 
+#include "elements/core/bus_message.h"
+#include "elements/core/handles.h"
 #include "elements/core/stats_property.h"
+#include "kernels/base/error.h"
 #include "library/operations/align.h"
 
 namespace sig {
@@ -19,10 +22,27 @@ State& state_of(gpointer pad) {
   return *static_cast<State*>(g_object_get_qdata(G_OBJECT(pad), state_quark()));
 }
 
-void set_pad_property(GObject* pad, guint /*id*/, const GValue* value, GParamSpec* spec) {
-  const gchar* text = g_value_get_string(value);
-  const std::lock_guard lock(state_of(pad).mutex);
-  state_of(pad).settings.set(spec->name, std::string(text != nullptr ? text : ""));
+// A pad may be requested and set up while its element plays, so its properties are free until it has caps.
+void set_pad_property(GObject* pad, guint id, const GValue* value, GParamSpec* /*spec*/) {
+  const Property& property = align_input_properties().at(id - 1);
+  const gchar* given = g_value_get_string(value);
+  const std::string text = given != nullptr ? given : "";
+  const bool is_in_use = gst_pad_has_current_caps(GST_PAD(pad)) != FALSE;
+  try {
+    const std::lock_guard lock(state_of(pad).mutex);
+    Settings changed = state_of(pad).settings;
+    if (is_in_use && !property.changes_while_playing && text != changed.text(property.name))
+      throw UsageError(
+          "it cannot change while the pad has caps; set it before linking, or in the READY state");
+    changed.set(property.name, text);
+    if (is_in_use) check_align_input(changed);
+    state_of(pad).settings = std::move(changed);
+  } catch (const Error& error) {
+    const Message warning("{} of {} keeps its value: {}", Message::from_markup("`" + property.name + "`"),
+                          GST_PAD_NAME(pad), error.diagnostic().whole());
+    if (const auto element = own(gst_pad_get_parent_element(GST_PAD(pad))))
+      post_diagnostic(element.get(), {Code::left_out, {}, warning});
+  }
 }
 
 void get_pad_property(GObject* pad, guint /*id*/, GValue* value, GParamSpec* spec) {
@@ -40,9 +60,11 @@ void init_pad_class(gpointer klass, gpointer /*data*/) {
   guint id = 0;
   for (const Property& property : align_input_properties()) {
     const char* name = property.name.c_str();
-    g_object_class_install_property(
-        object_class, ++id,
-        g_param_spec_string(name, name, property.help.c_str(), nullptr, G_PARAM_READWRITE));
+    const int when = property.changes_while_playing ? GST_PARAM_MUTABLE_PLAYING : GST_PARAM_MUTABLE_READY;
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): GStreamer adds flags of its own
+    const auto flags = static_cast<GParamFlags>(G_PARAM_READWRITE | when);
+    g_object_class_install_property(object_class, ++id,
+                                    g_param_spec_string(name, name, property.help.c_str(), nullptr, flags));
   }
   g_object_class_install_property(object_class, ++id, stats_spec());
 }

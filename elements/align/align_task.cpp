@@ -7,6 +7,7 @@
 
 #include "elements/align/align.h"
 #include "elements/align/align_pad.h"
+#include "elements/align/pipeline_state.h"
 #include "elements/core/caps.h"
 #include "elements/core/clock_time.h"
 #include "elements/core/failure.h"
@@ -88,11 +89,21 @@ void Align::begin() {
   for (const Arrival& arrival : first) {
     if (is_empty(arrival) && !may_lack_inputs)
       throw Error(in_source(name_of_input(arrival.pad)), "{}", why_empty(arrival));
-    if (is_empty(arrival)) continue;
-    input_of_pad_[arrival.pad] = inputs.size();
-    inputs_[inputs.size()] = arrival.input;
-    inputs.push_back(*arrival.input);
+    if (!is_empty(arrival)) inputs.push_back(*arrival.input);
   }
+  // Live sources give their caps a moment before the pipeline plays.
+  const bool awaits_playing = std::ranges::any_of(
+      inputs, [](const InputDescription& input) { return input.is_live && input.medium != Medium::rows; });
+  clock_ = std::make_unique<CommonClock>(inputs, [this, awaits_playing](bool is_needed) {
+    return read_clocks(gst(), is_needed, awaits_playing ? kLeastPause : 0);
+  });
+  inputs.clear();
+  for (const Arrival& arrival : first) {
+    if (is_empty(arrival)) continue;
+    inputs.push_back(clock_->admit(arrival.pad, *arrival.input));
+    add_input(arrival.pad, inputs.size() - 1);
+  }
+  first_inputs_ = inputs;
   warn_of_align_inputs(inputs, *this);
   absent_pads_ = {silent.begin(), silent.end()};
   AlignOptions options = fit_options(inputs, inputs.size() < first.size() + silent.size());
@@ -111,8 +122,9 @@ void Align::begin() {
 }
 
 AlignOptions Align::fit_options(std::span<const InputDescription> inputs, bool lacks_inputs) {
-  const Settings now = settings();
+  const Settings& now = in_use_ = settings();
   AlignOptions options = fit_align_options(now, inputs, lacks_inputs);
+  options.may_change = true;
   options.has_absent_inputs = !absent_pads_.empty();
   SampleType type = joined_schema(inputs).type;
   // Live inputs start and end at different times, and an integer type has no NaN for the missing cells.
@@ -129,16 +141,43 @@ void Align::warn_of_empty(const Arrival& end) {
   warn(Code::left_out, in_source(name_of_input(end.pad)), "the result goes without it: {}", why_empty(end));
 }
 
+bool Align::wants(unsigned pad) const {
+  const auto known = input_of_pad_.find(pad);
+  if (known == input_of_pad_.end()) return true;
+  return aligner_->wants(known->second) && !(holds_files_back_ && aligner_->is_far_ahead(known->second));
+}
+
+// Waits for arrivals. If none comes in time, the rows stop waiting for a late input.
+void Align::take_or_expire() {
+  const double start = steady_seconds();
+  const std::optional<double> due = aligner_->deadline();
+  std::optional<double> deadline;
+  const bool is_paused = due && has_paused_sources(gst());
+  if (!due || *due > start) grace_.renew();
+  if (due && busy_since_ > 0) grace_.note_standstill(busy_since_, start);
+  if (due) deadline = is_paused ? grace_.note_pause(start) : std::max(*due, grace_.end());
+  // The file that is held back may share a tee with the one that is waited for.
+  if (!aligner_->is_live() && holds_files_back_) deadline = start + 1;
+
+  taken_ = inboxes_.take([this](unsigned pad) { return wants(pad); }, deadline);
+  busy_since_ = steady_seconds();
+  if (due && deadline) grace_.note_standstill(std::max(*deadline, start), busy_since_);
+  if (!taken_.empty()) return;
+  if (!aligner_->is_live()) {
+    holds_files_back_ = std::ranges::none_of(
+        input_of_pad_, [&](const auto& pad) { return aligner_->is_far_ahead(pad.second); });
+  } else if (deadline >= grace_.end() && !has_paused_sources(gst())) {
+    // The queues were empty at this time. By now they may not be.
+    aligner_->expire(std::max(deadline.value_or(start), start));
+    grace_.renew();
+  }
+}
+
 void Align::step() {
-  const auto wants = [&](unsigned pad) {
-    const auto known = input_of_pad_.find(pad);
-    return known == input_of_pad_.end() || aligner_->wants(known->second);
-  };
   if (inboxes_.has_failed() && !std::exchange(is_wound_up_, true)) {
     aligner_->wind_up();
   } else if (taken_.empty()) {
-    taken_ = inboxes_.take(wants, aligner_->deadline());
-    if (taken_.empty()) aligner_->expire(steady_seconds());
+    take_or_expire();
   }
   aligner_->defer();
   while (!taken_.empty()) {
@@ -147,6 +186,7 @@ void Align::step() {
     hand_over(arrival);
   }
   if (absent_pads_.empty()) aligner_->forget_absent_inputs();
+  apply_changes();
   aligner_->advance();
   publish();
   // Files are read to the end, for their warnings and spans. Other inputs may never end.
@@ -158,20 +198,21 @@ void Align::hand_over(const Arrival& arrival) {
   const auto known = input_of_pad_.find(arrival.pad);
   if (arrival.kind == Arrival::Kind::input) {
     const auto before = known != input_of_pad_.end() ? std::optional(known->second) : std::nullopt;
-    const size_t input = aligner_->renew(before, *arrival.input, steady_seconds());
-    input_of_pad_[arrival.pad] = input;
-    inputs_[input] = arrival.input;
-    const InputDescription& first = *inputs_.at(0);
+    add_input(arrival.pad,
+              aligner_->renew(before, clock_->admit(arrival.pad, *arrival.input), steady_seconds()));
+    const InputDescription& first = aligner_->input(0);
     if (was_absent && may_differ_in_zone(first.schema, arrival.input->schema))
       warn(Code::guessed, "{}", describe_zone_doubt(first.name, arrival.input->name));
   }
   if (known != input_of_pad_.end()) {
     const size_t input = known->second;
     if (arrival.kind == Arrival::Kind::rows) {
-      follow(arrival, input);
-      aligner_->feed(input, arrival.rows, arrival.time);
+      feed(arrival, input);
     }
-    if (arrival.kind == Arrival::Kind::discont) aligner_->flush(input);
+    if (arrival.kind == Arrival::Kind::discont) {
+      clock_->flush(arrival.pad);
+      aligner_->flush(input);
+    }
     if (arrival.kind == Arrival::Kind::end) aligner_->end(input);
     if (arrival.kind == Arrival::Kind::removal) aligner_->remove(input);
   }
@@ -180,18 +221,45 @@ void Align::hand_over(const Arrival& arrival) {
   warn_of_empty(arrival);
 }
 
+// The pad's `time-offset` may have been set since it was described.
+void Align::add_input(unsigned pad, size_t input) {
+  input_of_pad_[pad] = input;
+  offsets_[input] = clock_->described(pad).time_offset;
+  has_changes_ = true;
+}
+
+void Align::feed(const Arrival& arrival, size_t input) {
+  if (input == 0 && aligner_->input(0).medium == Medium::video) frame_times_.add(arrival.rows);
+  const auto [rows, follows_break, is_renewed] = clock_->retime(arrival.pad, arrival.rows);
+  if (is_renewed) {
+    InputDescription stamped = clock_->described(arrival.pad);
+    stamped.time_offset = aligner_->input(input).time_offset;
+    aligner_->renew(input, std::move(stamped), steady_seconds());
+  } else if (follows_break) {
+    aligner_->flush(input);
+  }
+  follow(rows, arrival.time, input);
+  aligner_->feed(input, rows, arrival.time);
+}
+
 // The output's PTS follows one live input until that input pauses, because each input has its own delay.
-void Align::follow(const Arrival& arrival, size_t input) {
-  const InputDescription& described = *inputs_.at(input);
-  const Rows& rows = arrival.rows;
-  if (!rows.pts && followed_ == input) output_pad_.timeline().free_run();
-  if (!described.is_live || !rows.pts) return;
-  if (followed_.value_or(input) != input && arrival.time < followed_at_ + 0.5) return;
+// Audio and video come first, since their PTS is their time.
+void Align::follow(const Rows& rows, double arrival, size_t input) {
+  Timeline& timeline = output_pad_.timeline();
+  if (!rows.pts && followed_ == input) timeline.free_run();
+  if (!rows.pts) return;
+  const InputDescription& described = aligner_->input(input);
+  const bool is_media = described.medium != Medium::rows;
+  const auto seconds = [&] {
+    return time_of(described.schema, rows, 0) * described.schema.time.tick() + described.time_offset;
+  };
+  if (!described.is_live && is_media && !timeline.is_anchored()) timeline.anchor(seconds(), *rows.pts);
+  if (!described.is_live) return;
+  const bool outranks = followed_ && is_media && aligner_->input(*followed_).medium == Medium::rows;
+  if (followed_.value_or(input) != input && arrival < followed_at_ + 0.5 && !outranks) return;
   followed_ = input;
-  followed_at_ = arrival.time;
-  const Schema& schema = described.schema;
-  output_pad_.timeline().follow(time_of(schema, rows, 0) * schema.time.tick() + described.time_offset,
-                                *rows.pts, rows.duration.value_or(0));
+  followed_at_ = arrival;
+  timeline.follow(seconds(), *rows.pts, rows.duration.value_or(0));
 }
 
 void Align::publish() {
@@ -226,7 +294,13 @@ void Align::forget() {
   backend_.reset();
   output_pad_.reset();
   input_of_pad_.clear();
-  inputs_.clear();
+  clock_.reset();
+  first_inputs_.clear();
+  offsets_.clear();
+  frame_times_ = {};
+  grace_ = {};
+  busy_since_ = 0;
+  holds_files_back_ = true;
   taken_.clear();
   absent_pads_.clear();
   is_wound_up_ = false;
@@ -243,12 +317,27 @@ void Align::set_schema(const Schema& schema) {
   gst_pad_push_event(source_, gst_event_new_segment(&segment));
 }
 
+// The row of a video frame gets a buffer of its own, with the frame's PTS.
 void Align::push(std::vector<Rows> buffers) {
+  const std::optional<Schema>& schema = output_pad_.schema();
   for (Rows& rows : buffers) {
-    rows_out_ += rows.count;
-    update_stats([&](Stats& stats) { stats.rows_out = rows_out_; });
-    output_pad_.push(std::move(rows));
+    if (!schema || !aligner_ || !aligner_->follows_frames()) {
+      push_buffer(std::move(rows));
+      continue;
+    }
+    for (int64_t first = 0; first < rows.count; ++first) {
+      Rows row = slice(*schema, rows, first, 1);
+      // A narrower type may have rounded the frame's number.
+      if (schema->type.scalar == Scalar::f64) frame_times_.stamp(row.values.as<const double>()[0], row);
+      push_buffer(std::move(row));
+    }
   }
+}
+
+void Align::push_buffer(Rows rows) {
+  rows_out_ += rows.count;
+  update_stats([&](Stats& stats) { stats.rows_out = rows_out_; });
+  output_pad_.push(std::move(rows));
 }
 
 }  // namespace sig

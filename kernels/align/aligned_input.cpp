@@ -1,22 +1,27 @@
 #include "kernels/align/aligned_input.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/base/error.h"
 
 namespace sig {
-AlignedInput::AlignedInput(const StreamContext& context, InputDescription input, int tick_exp, double now)
+AlignedInput::AlignedInput(const StreamContext& context, InputDescription input, int tick_exp, double now,
+                           bool keeps_history)
     : output_(context.output),
       input_(std::move(input)),
       retimer_(with_source(input_.name, [&] { return Retimer(input_, tick_exp); })),
       arrivals_(now),
-      report_(context.reporter, input_) {}
+      report_(context.reporter, input_) {
+  if (keeps_history) history_.emplace(input_.is_live);
+}
 
 void AlignedInput::guarded(const std::function<void()>& body) {
   try {
     body();
   } catch (const Error& error) {
     pending_.clear();
+    history_.reset();  // It holds the faulty row.
     if (std::exchange(is_ending_, true) || !resampler_) abandon();
     throw_error(error.diagnostic().from(input_.name));
   }
@@ -43,11 +48,13 @@ void AlignedInput::feed(const Rows& rows, double arrival) {
   guarded([&] {
     Rows converted = retimer_.convert(rows);
     arrivals_.note(schema(), converted, arrival);
+    if (history_) history_->add(input_.schema, rows);
     if (!is_done_) pending_.push_back(std::move(converted));
   });
 }
 
 void AlignedInput::flush() {
+  if (history_) history_->add_break();
   if (is_done_) return;
   guarded([&] {
     feed_held_rows();
@@ -59,6 +66,16 @@ void AlignedInput::flush() {
 
 void AlignedInput::feed_part() {
   Rows& rows = pending_.front();
+  if (rows.count == 0) {
+    // The rows that wait for the defaults come first.
+    if (resampler_->is_deciding()) {
+      resampler_->decide_now();
+      return queue_first_rows();
+    }
+    pending_.pop_front();
+    is_cut_short_ = true;
+    return resampler_->flush(false);
+  }
   const int64_t count = resampler_->rows_for_job(rows);
   const Rows part = slice(schema(), rows, 0, count);
   if (count < rows.count) {
@@ -167,6 +184,7 @@ double AlignedInput::ready_at() const {
 // A stall is a gap: the rows before it need no look-ahead, and nothing bridges it.
 bool AlignedInput::stall(bool is_trusted) {
   if (is_stalled_) return false;
+  if (history_) history_->add_break();
   guarded([&] { feed_held_rows(); });
   is_cut_short_ = true;
   const bool releases_first_row = is_trusted && arrivals_.rows() == 1 && !resampler_->dejitters();
@@ -190,7 +208,31 @@ std::optional<double> AlignedInput::step_seconds() const {
   return resampler_ ? resampler_->usual_seconds() : std::nullopt;
 }
 
+void AlignedInput::rewind(const Rational& time_offset, std::optional<int64_t> hinge) {
+  if (resampler_) {
+    guarded([&] { resampler_->report(true); });
+    resampler_->count(earlier_);
+  }
+  resampler_.reset();
+  results_ = {};
+  runs_ahead_ = is_finishing_ = is_done_ = is_cut_short_ = is_first_final_ = false;
+  first_ = settled_ = excused_ = kNoRow;
+  guarded([&] {
+    if (std::exchange(input_.time_offset, time_offset) != time_offset) retimer_.move(input_, hinge);
+    pending_ = history_.value().rows();
+    for (Rows& rows : pending_) rows = retimer_.convert(std::move(rows));
+  });
+}
+
+// A new filter may reach further back than the present one, and a larger offset needs earlier rows.
+void AlignedInput::trim_history(double seam, bool is_awaited) {
+  constexpr double kLeastSeconds = 5;
+  constexpr double kLookAheads = 8;
+  if (history_) history_->trim(own_time(seam) - kLeastSeconds - kLookAheads * look_ahead(), is_awaited);
+}
+
 void AlignedInput::count(Stats& stats) const {
+  stats.add(earlier_);
   if (resampler_) resampler_->count(stats);
   stats.rows_in += arrivals_.rows();
   report_.count(stats);

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include "kernels/align/arrival_meter.h"
+#include "kernels/align/input_history.h"
 #include "kernels/align/input_report.h"
 #include "kernels/align/input_resampler.h"
 #include "kernels/align/result_queue.h"
@@ -17,7 +18,8 @@ class AlignedInput {
   static constexpr int64_t kNoRow = INT64_MIN;
 
   // `now` and all arrivals are seconds on the caller's clock.
-  AlignedInput(const StreamContext& context, InputDescription input, int tick_exp, double now);
+  AlignedInput(const StreamContext& context, InputDescription input, int tick_exp, double now,
+               bool keeps_history);
 
   [[nodiscard]] const InputDescription& input() const { return input_; }
   // In the Aligner's ticks, with `time-offset` added.
@@ -72,12 +74,25 @@ class AlignedInput {
   // `dejitter`, or deciding its defaults, or its rows are arriving faster than real time.
   [[nodiscard]] double ready_at() const;
 
+  // Discards the resampler and its results, and queues the rows of the history for the next start(). See
+  // Retimer::move() for `hinge`.
+  void rewind(const Rational& time_offset, std::optional<int64_t> hinge);
+  // As in InputHistory, for the seconds up to which the output has gone out.
+  void trim_history(double seam, bool is_awaited);
+  [[nodiscard]] bool history_reaches(double seam) const {
+    return history_ && history_->reaches(own_time(seam));
+  }
+  [[nodiscard]] bool is_crowded_after(double seam) const {
+    return history_ && history_->is_crowded_after(own_time(seam));
+  }
+
   void count(Stats& stats) const;
   void report(bool is_end);
 
  private:
   // Runs `body`. If `body` throws an Error, ends the input and rethrows the Error with the input's name.
   void guarded(const std::function<void()>& body);
+  [[nodiscard]] double own_time(double seconds) const { return seconds - input_.time_offset.to_double(); }
   void feed_part();
   void feed_held_rows();
   void queue_first_rows();
@@ -93,7 +108,10 @@ class AlignedInput {
   ResultQueue results_;
   std::unique_ptr<InputResampler> resampler_;
 
-  std::deque<Rows> pending_;  // Fed, but not yet resampled.
+  std::optional<InputHistory> history_;
+  Stats earlier_;  // Of the resamplers before the last rewind().
+
+  std::deque<Rows> pending_;  // Fed, but not yet resampled. An empty Rows marks the end of a signal.
   bool runs_ahead_ = false;
   bool is_ending_ = false;     // No more rows will be fed.
   bool is_finishing_ = false;  // The resampler has had its final flush.

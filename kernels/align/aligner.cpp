@@ -1,9 +1,10 @@
-// How an Aligner feeds its inputs. aligner_join.cpp joins their results into rows, and aligner_wait.cpp
-// decides when to stop waiting for an input.
+// How an Aligner feeds its inputs. aligner_join.cpp joins their results into rows, aligner_wait.cpp
+// decides when to stop waiting for an input, and aligner_change.cpp changes the output times.
 
 #include "kernels/align/aligner.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "kernels/base/error.h"
 #include "kernels/times/calendar.h"
@@ -43,11 +44,27 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
   if (options_.has_absent_inputs) absent_passed_ = AlignedInput::kNoRow;
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
     add_slot(inputs_[slot].schema);
-    sources_.emplace_back(context_, inputs_[slot], output_.time.tick_exp, now, slot, false);
+    sources_.emplace_back(context_, inputs_[slot], output_.time.tick_exp, now, options_.may_change, slot,
+                          false);
   }
-  Target& target = options_.resample.target;
-  const Schema& first = sources_.front().aligned.schema();
   options_.resample.averages_long_steps = false;
+  set_target(options_.resample.target);
+  output_.types = output_types();
+  for (Source& source : sources_) use_input(source);
+  advance();
+}
+
+void Aligner::set_target(Target given) {
+  Target& target = options_.resample.target = std::move(given);
+  const TimeAxis& first =
+      std::ranges::find(sources_ | std::views::reverse, 0U, &Source::slot)->aligned.schema().time;
+  zero_.reset();
+  calendar_times_.reset();
+  timekeeper_.reset();
+  list_.reset();
+  output_.time.timing = Timing::stamped;
+  output_.time.rate = output_.time.origin = 0;
+  output_.time.is_calendar = false;
   options_.resample.follows_input = !target.rate && !target.calendar;
   if (target.calendar) {
     if (target.counts_from_first)
@@ -56,21 +73,19 @@ Aligner::Aligner(const StreamContext& context, std::vector<InputDescription> inp
     calendar_times_ = make_output_times(output_, target);
     output_.time.is_calendar = true;
   } else if (target.rate) {
-    if (!target.counts_from_first) zero_ = target.origin.value_or(-first.time.utc_offset / first.time.tick());
-  } else if (first.time.timing == Timing::regular) {
-    target.rate = first.time.rate;
-    zero_ = first.time.origin;
+    if (!target.counts_from_first) zero_ = target.origin.value_or(-first.utc_offset / first.tick());
+  } else if (first.timing == Timing::regular) {
+    target.rate = first.rate;
+    zero_ = first.origin;
   } else {
-    list_ = timekeeper_.emplace(target, options_.span != Span::common).list();
+    list_ = timekeeper_.emplace(target, options_.span != Span::common && !has_only_frames()).list();
     zero_ = 0;
   }
   if (target.rate) {
     output_.time.timing = Timing::regular;
     output_.time.rate = *target.rate;
   }
-  output_.types = output_types();
-  for (Source& source : sources_) use_input(source);
-  advance();
+  bins_start_at_rows_ = options_.may_change && !options_.resample.labels_end && has_bins();
 }
 
 // Appends the slot for the next input.
@@ -101,9 +116,15 @@ void Aligner::use_input(Source& source) {
   if (offers_times(source.slot)) timekeeper_->admit(source.slot, input.place);
 }
 
+// With no rate, a camera that is named first gives one row for each frame, unless a span is asked for.
+bool Aligner::has_only_frames() const {
+  return options_.span == Span::automatic && options_.resample.follows_input &&
+         inputs_.front().medium == Medium::video && inputs_.front().place <= 1;
+}
+
 // A file loses no rows by waiting, so only live inputs stand in for the first.
 bool Aligner::offers_times(size_t input) const {
-  return timekeeper_ && (input == 0 || inputs_[input].is_live);
+  return timekeeper_ && (input == 0 || (inputs_[input].is_live && !has_only_frames()));
 }
 
 ResampleOptions Aligner::options_of(size_t slot) const {
@@ -117,6 +138,16 @@ ResampleOptions Aligner::options_of(size_t slot) const {
     options.target.calendar = std::make_shared<Calendar>(*options.target.calendar);
   // As in decide(), which sees only the type of the input's own results.
   if (output_.is_live && !is_float(output_.type.scalar)) options.limits_gaps = false;
+  // Samples and frames come in order, and their times need no repair.
+  if (inputs_[slot].medium != Medium::rows) {
+    options.dejitters = false;
+    options.reorder = 0;
+  }
+  if (inputs_[slot].medium == Medium::video) {
+    options.method = Method::previous;
+    options.is_method_auto = false;
+    options.duplicates = Duplicates::first;
+  }
   if (inputs_[slot].set_own_options) inputs_[slot].set_own_options(options);
   return options;
 }
@@ -203,7 +234,8 @@ size_t Aligner::renew(std::optional<size_t> before, InputDescription input, doub
   const size_t slot = keeps_slot ? *before : inputs_.size();
   // Nothing changes until the steps that may throw are done, so the other inputs can still be wound up.
   std::list<Source> made;
-  Source& source = made.emplace_back(context_, input, output_.time.tick_exp, now, slot, true);
+  Source& source =
+      made.emplace_back(context_, input, output_.time.tick_exp, now, options_.may_change, slot, true);
   if (keeps_slot) {
     inputs_[slot] = std::move(input);
   } else {
@@ -239,11 +271,13 @@ void Aligner::wind_up() {
 
 void Aligner::advance() {
   is_deferred_ = false;
+  apply_change();
   for (bool has_changed = true; has_changed;) {
     has_changed = work();
     has_changed = join() || has_changed;
   }
   retire_inputs();
+  if (options_.may_change) trim_histories();
   for (Source& source : sources_) {
     if (source.aligned.input().is_live) source.aligned.report(false);
   }
@@ -275,7 +309,7 @@ bool Aligner::work() {
 void Aligner::follow_timekeeper() {
   constexpr size_t kMostBacklogBytes = 4 << 20;
   constexpr size_t kOfferBytes = 64;
-  const bool ends_with_first = span() == Span::common && !current(0).is_removed;
+  const bool ends_with_first = (span() == Span::common || span() == Span::frames) && !current(0).is_removed;
   // If the list ends with the first input, no other may take over: its times would shorten the last bin.
   for (size_t input = ends_with_first ? 1 : 0; input < slots_.size(); ++input) {
     if (offers_times(input) && current(input).aligned.has_ordered_all()) timekeeper_->finish(input);
@@ -324,7 +358,7 @@ void Aligner::report() {
   const auto has_rows = [](const Source& source) { return source.aligned.arrivals().span().has_value(); };
   if (!has_begun_ && std::ranges::none_of(sources_, has_rows)) throw Error("there are no rows in any input");
   if (const auto doubt = span() != Span::all ? describe_no_overlap() : std::nullopt) {
-    if (span() == Span::automatic) {
+    if (span() != Span::common) {
       context_.reporter.warn(Code::guessed, "{}", *doubt);
     } else if (!has_begun_) {
       throw Error("{}, and `span=all`{} keeps the time of every input", *doubt,

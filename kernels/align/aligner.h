@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <list>
+#include <map>
 
 #include "kernels/align/aligned_input.h"
 #include "kernels/align/delays.h"
@@ -12,7 +14,8 @@ namespace sig {
 enum class Span : uint8_t {
   common,     // The time that all inputs cover.
   all,        // The time that any input covers.
-  automatic,  // The time that any live input covers; with no live input, `common`.
+  automatic,  // The time that any live input covers; with no live input, `common`. Or else `frames`.
+  frames,     // The frames of the first input, if it is video and there is no rate.
 };
 
 struct AlignOptions {
@@ -22,8 +25,14 @@ struct AlignOptions {
 
   Span span = Span::automatic;
   bool has_absent_inputs = false;  // See Aligner::forget_absent_inputs().
+  bool may_change = false;         // Whether the inputs keep their recent rows, for Aligner::change().
   // If set, replaces resample.column_methods whenever a new input adds columns.
   std::function<std::vector<ColumnChoice>(const Schema&)> choose_columns;
+};
+
+struct AlignChange {
+  Target target;                            // As in AlignOptions.
+  std::map<size_t, Rational> time_offsets;  // By input. The others keep theirs.
 };
 
 // Resamples several streams onto one clock. It has no thread and reads no clock: the caller feeds inputs for
@@ -52,6 +61,10 @@ class Aligner {
   // input whose rows caused an Error has already ended at that row.
   void wind_up();
 
+  // Goes on with other output times and offsets from the next output row, or from the first for which every
+  // input still has its rows. Throws Error, and changes nothing, if they do not suit the inputs.
+  void change(AlignChange change);
+
   // Each call above ends with a pass over all inputs. defer() postpones those passes until advance().
   void defer() { is_deferred_ = true; }
   void advance();
@@ -65,6 +78,11 @@ class Aligner {
   // After the end: gives the warnings and the summary. Throws Error if the inputs had no time in common.
   void report();
 
+  // Whether the input is a file, and so far ahead of the output that more of it would delay a change().
+  [[nodiscard]] bool is_far_ahead(size_t input) const;
+  // Whether the output has the times of a first input that is video.
+  [[nodiscard]] bool follows_frames() const { return timekeeper_ && inputs_.front().medium == Medium::video; }
+  [[nodiscard]] const InputDescription& input(size_t input) const { return inputs_.at(input); }
   [[nodiscard]] bool is_live() const { return is_live_; }
   // The most seconds that a live row is held while no input stalls.
   [[nodiscard]] double latency() const;
@@ -83,8 +101,8 @@ class Aligner {
   // An input with one schema. A slot has several Sources while rows of an earlier schema are still going out.
   struct Source {
     Source(const StreamContext& context, const InputDescription& input, int tick_exp, double now,
-           size_t place, bool is_late)
-        : aligned(context, input, tick_exp, now), slot(place), joined_late(is_late) {}
+           bool may_change, size_t place, bool is_late)
+        : aligned(context, input, tick_exp, now, may_change), slot(place), joined_late(is_late) {}
 
     AlignedInput aligned;
     DelayMeter delay;
@@ -99,12 +117,14 @@ class Aligner {
   };
 
   [[nodiscard]] Source& current(size_t input) const { return *current_.at(input); }
+  void set_target(Target target);
   void add_slot(const Schema& schema);
   void use_input(Source& source);
   [[nodiscard]] ResampleOptions options_of(size_t slot) const;
   [[nodiscard]] std::vector<ColumnType> output_types() const;
   void start_input(Source& source);
   void note_ordered(Source& source, const Rows& rows);
+  [[nodiscard]] bool has_only_frames() const;
   [[nodiscard]] bool offers_times(size_t input) const;
   void follow_timekeeper();
   void update() {
@@ -114,6 +134,7 @@ class Aligner {
   void retire_inputs();
 
   [[nodiscard]] Span span() const;
+  [[nodiscard]] static bool sets_span(const Source& source, Span span);
   [[nodiscard]] int64_t first_row() const;
   [[nodiscard]] int64_t end_row() const;
   bool join();
@@ -139,6 +160,13 @@ class Aligner {
   void give_up_times();
   void give_up_zero();
 
+  [[nodiscard]] bool has_bins() const;
+  [[nodiscard]] Rational time_of_row(int64_t row) const;
+  [[nodiscard]] std::optional<Rational> seam() const;
+  void trim_histories();
+  void rewind(Source& source, const AlignChange& change, const std::optional<Rational>& seam);
+  void apply_change();
+
   StreamContext context_;
   std::vector<InputDescription> inputs_;
   AlignOptions options_;
@@ -161,6 +189,15 @@ class Aligner {
   bool is_over_ = false;
   bool is_live_ = false;
   bool is_deferred_ = false;
+
+  std::optional<AlignChange> change_;  // One that has yet to be applied.
+  bool bins_start_at_rows_ = false;
+  // What seam() and the last listed time were at the last change, and the row that followed.
+  std::optional<Rational> seam_of_change_;
+  std::optional<int64_t> last_listed_;
+  int64_t row_after_change_ = AlignedInput::kNoRow;
+  double seam_seconds_ = -INFINITY;  // When next_ was trimmed_at_.
+  int64_t trimmed_at_ = AlignedInput::kNoRow;
 };
 
 }  // namespace sig

@@ -35,10 +35,6 @@ void add_residuals(const Rows& part, int64_t first, int64_t stride, Rows& joined
     std::copy_n(&residuals[row * width], width, &joined.residuals.as<int16_t>()[first + row * stride]);
 }
 
-bool sets_span(const AlignedInput& aligned, Span span) {
-  return span != Span::automatic || aligned.input().is_live;
-}
-
 // An epoch time gets its date too.
 std::string describe_moment(const Rational& seconds, int utc_offset) {
   const std::string number = fmt::format("{:.15g} s", seconds.to_double());
@@ -51,6 +47,7 @@ std::string describe_moment(const Rational& seconds, int utc_offset) {
 // The span in effect. It is `automatic` only while live inputs set it.
 Span Aligner::span() const {
   if (options_.span != Span::automatic) return options_.span;
+  if (has_only_frames()) return Span::frames;
   if (!is_live_) return Span::common;
   const bool has_live_rows = std::ranges::any_of(sources_, [](const Source& source) {
     return source.aligned.input().is_live && (source.aligned.arrivals().span() || !source.aligned.is_done());
@@ -58,19 +55,24 @@ Span Aligner::span() const {
   return has_live_rows ? Span::automatic : Span::all;
 }
 
+bool Aligner::sets_span(const Source& source, Span span) {
+  if (span == Span::frames) return source.slot == 0;
+  return span != Span::automatic || source.aligned.input().is_live;
+}
+
 int64_t Aligner::first_row() const {
   const Span span = this->span();
   std::optional<int64_t> first;
   for (const Source& source : sources_) {
     const int64_t own = source.aligned.first();
-    if (span == Span::common ? source.joined_late : !sets_span(source.aligned, span)) continue;
+    if (span == Span::common ? source.joined_late : !sets_span(source, span)) continue;
     if (own != AlignedInput::kNoRow) {
       first = span == Span::common ? std::max(first.value_or(own), own) : std::min(first.value_or(own), own);
     } else if (span != Span::common && source.aligned.passed() == AlignedInput::kNoRow) {
       return AlignedInput::kNoRow;
     }
   }
-  if (span == Span::automatic) return first.value_or(AlignedInput::kNoRow);
+  if (span == Span::automatic || span == Span::frames) return first.value_or(AlignedInput::kNoRow);
   // All the original inputs may have been removed, so falls back to an input that joined later.
   for (auto source = sources_.begin(); !first && source != sources_.end(); ++source) {
     if (source->aligned.first() != AlignedInput::kNoRow) first = source->aligned.first();
@@ -86,7 +88,7 @@ int64_t Aligner::end_row() const {
   int64_t any = AlignedInput::kNoRow;
   for (const Source& source : sources_) {
     const int64_t end = source.aligned.is_done() ? source.aligned.settled() : INT64_MAX;
-    if (sets_span(source.aligned, span)) any = std::max(any, end);
+    if (sets_span(source, span)) any = std::max(any, end);
     if (!source.is_removed) common = std::min(common, end);
   }
   if (list_ && !list_->is_open()) any = std::min(any, list_->end());
@@ -252,7 +254,7 @@ std::optional<Message> Aligner::describe_no_overlap() const {
     latest_start = std::max(latest_start.value_or(span->first), span->first);
     earliest_end = std::min(earliest_end.value_or(span->second), span->second);
   }
-  if ((!has_empty || span() == Span::automatic) && latest_start <= earliest_end) return std::nullopt;
+  if ((!has_empty || span() != Span::common) && latest_start <= earliest_end) return std::nullopt;
   return Message(
       "the inputs do not overlap in time: {}. `time-offset` moves an input, `time-unit` and `timezone` say "
       "how to read its times",

@@ -9,6 +9,13 @@
 
 namespace sig {
 
+// What an input was before it became rows.
+enum class Medium : uint8_t {
+  rows,
+  audio,
+  video,  // It has one stamped row for each frame, which holds the frame's number.
+};
+
 // One of the streams that are put on one clock.
 struct InputDescription {
   Schema schema;
@@ -19,6 +26,7 @@ struct InputDescription {
   bool has_length = false;                                     // Whether it is known to end.
   std::function<void(ResampleOptions&)> set_own_options = {};  // If set, overrides those of all inputs.
   size_t place = 0;  // The input's position, counted from 1. If 0, its position in the list is used.
+  Medium medium = Medium::rows;
 };
 
 // How many numeric columns an input adds to the output.

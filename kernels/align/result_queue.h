@@ -34,6 +34,7 @@ class ResultQueue {
   // Lifts the queue's size limit, for use while another input waits for this input's times.
   void set_unbounded(bool is_unbounded) { is_unbounded_ = is_unbounded; }
 
+  [[nodiscard]] bool is_unbounded() const { return is_unbounded_; }
   [[nodiscard]] bool empty() const { return results_.empty(); }
   [[nodiscard]] bool is_full() const { return bytes_ >= kMostBytes && !is_unbounded_; }
   // The results that end after `row`.

@@ -1,37 +1,12 @@
 #include "kernels/series/spool.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
-#include <system_error>
 #include <utility>
-
-#include "kernels/base/error.h"
 
 namespace sig {
 namespace {
 
 constexpr size_t kMostSpoolBytes = 16 << 20;
-
-[[noreturn]] void fail_to_spool() {
-  throw Error("the groups' results cannot wait in a temporary file: {}; the variable TMPDIR names its folder",
-              std::generic_category().message(errno));
-}
-
-// The file has no name, so it goes when it is closed.
-std::FILE* open_temporary_file() {
-  std::error_code failure;
-  std::string path = std::filesystem::temp_directory_path(failure) / "gst-sig-XXXXXX";
-  const int descriptor = failure ? -1 : mkstemp(path.data());
-  if (descriptor < 0) fail_to_spool();
-  unlink(path.c_str());
-  std::FILE* file = fdopen(descriptor, "w+b");
-  if (file == nullptr) fail_to_spool();
-  return file;
-}
 
 }  // namespace
 
@@ -43,15 +18,13 @@ void Spool::write(size_t queue, const void* data, size_t size) {
 }
 
 void Spool::spill() {
-  if (!file_) file_.reset(open_temporary_file());
   for (Queue& queue : queues_) {
     const size_t size = queue.tail.size();
     if (size == 0) continue;
-    if (std::fwrite(queue.tail.data(), 1, size, file_.get()) != size) fail_to_spool();
-    queue.extents.push_back({std::exchange(file_size_, file_size_ + static_cast<int64_t>(size)), size});
+    queue.extents.push_back({file_.size(), size});
+    file_.append(queue.tail.data(), size);
     std::string().swap(queue.tail);
   }
-  if (std::fflush(file_.get()) != 0) fail_to_spool();
   in_tails_ = 0;
 }
 
@@ -65,9 +38,7 @@ void Spool::refill(Queue& queue) {
   Extent& extent = queue.extents[queue.next];
   queue.head.resize(
       std::min(extent.size, std::clamp<size_t>(kMostSpoolBytes / queues_.size(), 256, 64 << 10)));
-  if (pread(fileno(file_.get()), queue.head.data(), queue.head.size(), extent.offset) !=
-      std::ssize(queue.head))
-    fail_to_spool();
+  file_.read(extent.offset, queue.head.data(), queue.head.size());
   extent.offset += std::ssize(queue.head);
   extent.size -= queue.head.size();
   if (extent.size == 0) ++queue.next;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "kernels/base/temporary_file.h"
 
 namespace sig {
 
@@ -34,17 +34,13 @@ class Spool {
     std::string tail;
     size_t size = 0;
   };
-  struct Close {
-    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-  };
 
   void spill();
   void refill(Queue& queue);
 
   std::vector<Queue> queues_;
   size_t in_tails_ = 0;
-  std::unique_ptr<std::FILE, Close> file_;
-  int64_t file_size_ = 0;
+  TemporaryFile file_{"the groups' results"};
 };
 
 }  // namespace sig

@@ -39,15 +39,12 @@ void set_own_options(const Settings& own, ResampleOptions& options) {
   if (!own.text("max-gap").empty()) set_max_gap(own.text("max-gap"), options);
 }
 
-Rational time_offset_of(const Settings& own) {
-  const std::string& text = own.text("time-offset");
-  return text.empty() ? 0 : parse_signed_duration(text, "time-offset");
-}
-
 }  // namespace
 
 std::vector<Property> align_properties() {
   std::vector<Property> all = resample_properties();
+  for (Property& property : all)
+    property.changes_while_playing = property.name == "rate" || property.name == "every";
   all.push_back(
       Property::text("by", "none: take a table as one series, even if a column seems to tell several apart"));
   Property span = Property::choice(
@@ -68,7 +65,8 @@ std::vector<Property> align_properties() {
 const std::vector<Property>& align_input_properties() {
   static const std::vector<Property> all = {
       Property::text("time-offset",
-                     "A duration that is added to the times of this input, such as 500ms or -2h"),
+                     "A duration that is added to the times of this input, such as 500ms or -2h")
+          .while_playing(),
       Property::text("method", "The method of this input; unset, the element's"),
       Property::text("max-gap",
                      "The longest gap that is bridged in this input, or none; unset, the element's"),
@@ -90,6 +88,11 @@ AlignOptions parse_align_options(const Settings& settings) {
   options.resample = parse_resample_options(settings);
   options.span = span_named(settings.text("span"));
   return options;
+}
+
+Rational time_offset_of(const Settings& own) {
+  const std::string& text = own.text("time-offset");
+  return text.empty() ? 0 : parse_signed_duration(text, "time-offset");
 }
 
 void check_align_input(const Settings& own) {

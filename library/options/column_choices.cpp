@@ -74,6 +74,17 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Sche
   return choices;
 }
 
+std::vector<int64_t> parse_numeric_columns(const std::string& text, const Schema& schema, const char* flag) {
+  const auto [names, numeric, carried] = file_columns(schema);
+  std::vector<int64_t> columns;
+  for (const size_t found : csv::find_columns(text, names, flag)) {
+    if (numeric[found] >= 0) columns.push_back(numeric[found]);
+  }
+  if (columns.empty() || schema.has_placeholder)
+    throw Error("{}: '{}' names no column of numbers", Message::from_markup(fmt::format("`{}`", flag)), text);
+  return columns;
+}
+
 std::vector<KeyColumn> parse_key(std::string_view text, const Schema& schema) {
   if (text.empty()) return {};
   const auto [names, numeric, carried] = file_columns(schema);

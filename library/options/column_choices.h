@@ -17,6 +17,9 @@ void check_column_choices(std::string_view text);
 // Throws Error for a name that is no numeric column of `schema`.
 std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Schema& schema);
 
+// Returns the numeric columns that `text` selects, in order. Throws Error, naming `flag`, if there are none.
+std::vector<int64_t> parse_numeric_columns(const std::string& text, const Schema& schema, const char* flag);
+
 // Parses the property `by`. Throws Error for a name that is not a column of `schema`, or is its time.
 std::vector<KeyColumn> parse_key(std::string_view text, const Schema& schema);
 

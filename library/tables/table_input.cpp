@@ -201,7 +201,17 @@ OpenTable::OpenTable(TableInput input, const TableSettings::Input& settings, con
 }
 
 std::optional<Rows> OpenTable::next() {
-  return with_source(name_, [&] { return reader_->next(); });
+  if (!ahead_) return with_source(name_, [&] { return reader_->next(); });
+  if (ahead_->empty()) return std::nullopt;
+  Rows rows = std::move(ahead_->front());
+  ahead_->pop_front();
+  return rows;
+}
+
+const std::deque<Rows>& OpenTable::read_ahead() {
+  std::deque<Rows> all;
+  while (std::optional<Rows> rows = next()) all.push_back(std::move(*rows));
+  return ahead_.emplace(std::move(all));
 }
 
 }  // namespace sig

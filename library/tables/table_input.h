@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "formats/arrow/reader.h"
 #include "formats/load.h"
 #include "library/options/option_text.h"
@@ -51,6 +53,8 @@ class OpenTable : private Reporter {
   [[nodiscard]] Reporter& reporter() { return *this; }
 
   std::optional<Rows> next();
+  // Reads all rows into memory, and returns them. next() then gives them again.
+  const std::deque<Rows>& read_ahead();
 
  private:
   void report(Diagnostic diagnostic) override { reporter_.report(diagnostic.from(name_)); }
@@ -61,6 +65,7 @@ class OpenTable : private Reporter {
   Schema schema_;
   arrow::Fields fields_;
   int64_t expected_rows_ = 0;
+  std::optional<std::deque<Rows>> ahead_;
 };
 
 }  // namespace sig

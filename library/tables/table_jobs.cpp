@@ -1,13 +1,16 @@
 #include "library/tables/table_jobs.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "formats/arrow/writer.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
+#include "kernels/base/quantity.h"
 #include "kernels/run/backend_choice.h"
 #include "kernels/run/runner.h"
 #include "library/operations/align.h"
+#include "library/operations/align_offsets.h"
 #include "library/operations/convert.h"
 #include "library/operations/resample.h"
 
@@ -137,27 +140,6 @@ class TableJob final : private Caller {
   Verb operation_{*this};
 };
 
-// Runs the Aligner's jobs at once, and passes its rows to a sink.
-class AlignedOutput final : public Output {
- public:
-  AlignedOutput(Backend& backend, RowSink& sink) : backend_(backend), sink_(sink) {}
-
-  void set_schema(const Schema& schema) override { sink_.set_schema(schema); }
-  Bytes allocate(size_t size) override { return backend_.allocator()(size); }
-  [[nodiscard]] bool runs_on_cpu() const override { return !backend_.is_asynchronous(); }
-  JobStats run(Job job) override { return backend_.start(std::move(job))->wait(); }
-  void submit(Job job, Finish finish) override { push(finish(run(std::move(job)))); }
-  void send(Finish finish) override { push(finish({})); }
-
- private:
-  void push(std::vector<Rows> results) {
-    for (Rows& rows : results) sink_.push(std::move(rows));
-  }
-
-  Backend& backend_;
-  RowSink& sink_;
-};
-
 // Every input is read to its end, for its warnings and its span.
 void feed_aligner(Aligner& aligner, std::deque<OpenTable>& tables, const TableCall& call) {
   std::vector<bool> has_ended(tables.size());
@@ -172,6 +154,35 @@ void feed_aligner(Aligner& aligner, std::deque<OpenTable>& tables, const TableCa
     }
   }
   if (!aligner.is_over()) throw std::logic_error("align stopped before the end of its inputs");
+}
+
+// Gives the inputs the offsets that `offset-from` asks for. A file is read twice, and a frame or pipe is
+// held.
+void find_offsets(const TableSettings& settings, std::deque<OpenTable>& tables,
+                  std::span<InputDescription> described, const TableCall& call) {
+  std::vector<OffsetFinder::Input> asked;
+  for (size_t i = 0; i < tables.size(); ++i) {
+    const Settings& own = settings.inputs[i].own;
+    const std::string& columns = (own.text(kOffsetFrom).empty() ? settings.job : own).text(kOffsetFrom);
+    if (!columns.empty()) asked.push_back({i, tables[i].name(), columns, own.text("time-offset")});
+  }
+  if (asked.empty()) return;
+  OffsetFinder finder(settings.job, asked.size(), call.check_interrupt);
+  for (const OffsetFinder::Input& input : asked) {
+    const TableSettings::Input& own = settings.inputs[input.place];
+    if (std::error_code ignored; own.format != nullptr && !std::filesystem::is_fifo(input.name, ignored)) {
+      finder.read_file(input, *own.format, own.read);
+      continue;
+    }
+    const std::deque<Rows>& all = tables[input.place].read_ahead();
+    finder.read(input, tables[input.place].schema(), [&all, next = all.begin()]() mutable {
+      return next == all.end() ? std::nullopt : std::optional(*next++);
+    });
+  }
+  for (const OffsetFinder::Found& found : finder.find(call.reporter)) {
+    described[found.place].time_offset = parse_signed_duration(found.time_offset, kOffsetFrom);
+    call.reporter.summarize(found.summary);
+  }
 }
 
 arrow::Fields joined_fields(const std::deque<OpenTable>& tables) {
@@ -217,8 +228,10 @@ arrow::Data resample_table(std::vector<TableInput> inputs, const TableCall& call
 arrow::Data align_tables(std::vector<TableInput> inputs, const TableCall& call) {
   const std::string too_few = "align needs two or more tables; for one, use resample";
   if (inputs.empty()) throw UsageError("{}", too_few);
-  const TableSettings settings =
-      hand_out_to_streams(call.options, align_properties(), align_input_properties(), inputs);
+  std::vector<Property> properties = align_properties();
+  std::vector<Property> own_properties = align_input_properties();
+  properties.push_back(own_properties.emplace_back(offset_from_property()));
+  const TableSettings settings = hand_out_to_streams(call.options, properties, own_properties, inputs);
   if (inputs.size() < 2) throw UsageError("{}", too_few);
   parse_align_options(settings.job);
   std::deque<OpenTable> tables;
@@ -232,6 +245,7 @@ arrow::Data align_tables(std::vector<TableInput> inputs, const TableCall& call) 
     described.push_back(
         describe_align_input(settings.job, own.own, table.schema(), file, i + 1, call.reporter));
   }
+  find_offsets(settings, tables, described, call);
   warn_of_align_inputs(described, call.reporter);
   AlignOptions options = fit_align_options(settings.job, described, false);
   options.resample.output_type =
@@ -241,7 +255,7 @@ arrow::Data align_tables(std::vector<TableInput> inputs, const TableCall& call) 
   const Target& target = options.resample.target;
   TableSink sink(call, target.rate || target.calendar ? 0 : tables.front().expected_rows(),
                  backend->threads());
-  AlignedOutput output(*backend, sink);
+  DirectOutput output(*backend, sink);
   Aligner aligner({output, call.reporter}, std::move(described), std::move(options), 0);
   feed_aligner(aligner, tables, call);
   aligner.report();

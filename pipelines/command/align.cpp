@@ -3,8 +3,12 @@
 #include <sys/resource.h>
 
 #include "kernels/base/error.h"
+#include "library/operations/align.h"
+#include "library/operations/align_offsets.h"
+#include "library/options/option_text.h"
 #include "library/options/stream_inputs.h"
 #include "pipelines/command/job.h"
+#include "pipelines/command/notes.h"
 #include "pipelines/command/plan.h"
 
 namespace sig::command {
@@ -50,12 +54,63 @@ Request with_streams_as_inputs(const Request& given) {
   return request;
 }
 
+// Removes --offset-from from the request, and returns the inputs that it is for.
+std::vector<OffsetFinder::Input> take_offset_sources(Request& request) {
+  const std::string shared = take_flag(request.flags, kOffsetFrom);
+  std::vector<OffsetFinder::Input> sources;
+  for (size_t i = 0; i < request.inputs.size(); ++i) {
+    Flags& flags = request.own_flags[i];
+    const std::string own = take_flag(flags, kOffsetFrom);
+    if (own.empty() && shared.empty()) continue;
+    const std::string& path = request.inputs[i];
+    if (is_stream(path))
+      throw UsageError("{}: `offset-from` reads its input twice, so it needs a file; save the rows first",
+                       path == kStandardStream ? "standard input" : path);
+    sources.push_back(
+        {i, path, own.empty() ? shared : own, flags.contains(kTimeOffset) ? flags.at(kTimeOffset) : ""});
+  }
+  return sources;
+}
+
+// The stage's values for those of `properties` that it sets.
+Settings settings_of(const Stage& stage, std::span<const Property> properties) {
+  Settings settings(properties);
+  for (const Property& property : properties) {
+    if (const auto given = stage.properties.find(property.name); given != stage.properties.end())
+      settings.set(property.name, parse_value(property, given->second));
+  }
+  return settings;
+}
+
+// Reads the inputs as the plan will, and gives the request the offsets that are found.
+void find_offsets(std::span<const OffsetFinder::Input> sources, const PipelinePlan& plan, Request& request) {
+  OffsetFinder finder(settings_of(plan.trunk.front(), align_properties()), sources.size(), [] {});
+  for (const OffsetFinder::Input& source : sources) {
+    const FileFormat& format = input_format_of(request, source.place);
+    finder.read_file(source, format,
+                     settings_of(plan.branches[source.place].front(), format.read_properties));
+  }
+  HeldWarnings held;
+  const std::vector<OffsetFinder::Found> found = finder.find(held);
+  for (const Diagnostic& warning : held.warnings) {
+    if (request.flags.contains("strict") && request.flags.at("strict") == "true")
+      throw Error(warning.where, "{} (`strict` makes this an error)", warning.message);
+    print_note("warning", warning.text(OptionStyle::flag));
+  }
+  for (const auto& [place, offset, summary] : found) {
+    request.own_flags[place][kTimeOffset] = offset;
+    if (!request.quiet) print_note(request.inputs[place], summary);
+  }
+}
+
 }  // namespace
 
 int align_all(const Request& given) {
-  const Request request = with_streams_as_inputs(given);
+  Request request = with_streams_as_inputs(given);
   if (request.inputs.size() < 2) throw UsageError("align needs two or more inputs; for one, use resample");
   raise_limit_on_open_files();
+  const std::vector<OffsetFinder::Input> sources = take_offset_sources(request);
+  if (!sources.empty()) find_offsets(sources, joint_job(request).plan, request);
   do_job(request, joint_job(request));
   return 0;
 }

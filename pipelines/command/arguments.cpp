@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "kernels/base/error.h"
+#include "library/operations/align_offsets.h"
 #include "library/options/input_options.h"
 #include "pipelines/command/files.h"
 #include "pipelines/command/flags.h"
@@ -59,6 +60,11 @@ void add_time_offset(CLI::App& app, Request& request) {
     throw UsageError("--{} takes N=D, an input's number and a duration, such as 2=-500ms, not '{}'",
                      kTimeOffset, item);
   })->delimiter(';');
+}
+
+void add_offset_from(CLI::App& app, Request& request) {
+  add_own_option(app, {kOffsetFrom, "To " + app.get_name(), offset_from_property().help, "N=COL", false, {}},
+                 request, [&request](const std::string& columns) { request.flags[kOffsetFrom] = columns; });
 }
 
 std::string format_help(bool writes) {
@@ -119,6 +125,7 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
     add_own_option(app, {kInputFormat, "Options", format_help(false), "FORMAT", false, {}}, request,
                    [&request](const std::string& format) { request.input_format = format; });
     add_time_offset(app, request);
+    if (!verb.draws) add_offset_from(app, request);
   } else {
     add_format_option(app, kInputFormat, request.input_format, false);
   }

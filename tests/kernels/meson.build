@@ -23,6 +23,7 @@ kernels_tests = files(
   'vectors_test.cpp',
   'wait_test.cpp',
   'wide_test.cpp',
+  'month_test.cpp',
 )
 
 test('kernels',

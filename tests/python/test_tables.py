@@ -560,3 +560,17 @@ def test_the_streams_of_a_file_are_tables():
     ]
     with pytest.raises(Error, match="no stream 'sun'"):
         tables.align(["book"], stream=["imu", "sun"], input_format="xlsx")
+
+
+def test_align_finds_an_offset_from_frames_and_files():
+    walk = np.random.default_rng(0).normal(size=3000).cumsum()
+    times = np.arange(3000) / 100
+    np.savetxt("imu.csv", np.c_[times, walk], "%.6f", ",", header="t,gyro", comments="")
+    camera = {"t": times[500:2500:2] + 3600, "turn": 1 - 2 * walk[500:2500:2]}
+    got = tables.align([camera, "imu.csv"], offset_from={1: "turn", 2: "gyro"})
+    assert len(got["t"]) == 1000
+    assert np.abs((1 - got["turn"]) / 2 - got["gyro"]).max() < 0.5
+    with pytest.raises(Error, match="no clear match"):
+        tables.align(
+            [camera, {"t": times, "turn": np.random.default_rng(1).normal(size=3000)}], offset_from="turn"
+        )

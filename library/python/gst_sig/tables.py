@@ -144,7 +144,11 @@ def _items(name: str, value: object) -> list[str]:
         items = [item for inner in value for item in _items(name, inner)]
         if name == "where" and not items:
             raise Error("'where' has an empty list, which would keep no row")
-        return [",".join(items)] if name == "time" and not any("=" in item for item in items) else items
+        return (
+            [",".join(items)]
+            if name in ("time", "offset_from") and not any("=" in item for item in items)
+            else items
+        )
     text = text_of(name, value)
     return [text.replace(";", "\\;") if name in _LISTS else text]
 
@@ -284,12 +288,15 @@ def align(tables: Iterable[Any], **options: object) -> Any:
         stream: The streams of a file to take as tables, by default all its numeric ones. {N: names} is for
             file N alone. In other options, N counts each stream as a table.
         time_offset: {N: duration}, which is added to the times of table N, counted from 1.
+        offset_from: {N: column}, for two or more tables whose columns saw the same motion. Their offsets
+            from the first of them are found and applied.
         prefix: {N: text}, for the names of table N that clash.
         The options of resample() work too, except `like`, `ratio`, `by` and `pivot`. `method`, `max_gap` and
         the options of read() are for all tables, or as {N: value} for table N alone.
 
     Raises:
-        Error: A table or an option is wrong, or the tables have no time in common.
+        Error: A table or an option is wrong, the tables have no time in common, or `offset_from` finds no
+            clear match.
     """
     is_one = (
         _is_path(tables)
