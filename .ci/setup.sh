@@ -10,7 +10,7 @@ build_packages=(
   g++ meson ninja-build pkgconf libgstreamer1.0-dev gstreamer1.0-tools libcli11-dev fonts-dejavu-core libcairo2-dev
   libdlpack-dev libfast-float-dev libflac-dev libfmt-dev libhdf5-dev libhwy-dev libsndfile1-dev libspdlog-dev
   libtbb-dev libuchardet-dev nlohmann-json3-dev tzdata
-  libbz2-dev libexpat1-dev liblz4-dev liblzma-dev libzstd-dev zlib1g-dev
+  libbz2-dev libexpat1-dev liblz4-dev liblzma-dev libzstd-dev zlib1g-dev libgstreamer-plugins-base1.0-dev
 )
 test_packages=(
   libgmock-dev libgtest-dev gir1.2-gstreamer-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi

@@ -44,8 +44,23 @@ elements_sources = files(
   'align/align_change.cpp',
   'align/frames.cpp',
   'align/pipeline_state.cpp',
+  'audio/audio_reverser.cpp',
+  'audio/audio_samples.cpp',
+  'audio/media_library.cpp',
+  'audio/row_counter.cpp',
+  'transform/caps_proxy.cpp',
+  'transform/metas.cpp',
+  'transform/stamper.cpp',
+  'video/video_caps.cpp',
+  'video/video_in.cpp',
+  'video/video_out.cpp',
 )
-elements_deps = [library_dep, gst_dep, gst_base_dep]
+# Only their headers: audio/media_library.h loads the libraries.
+media_headers = []
+foreach media : ['audio', 'video']
+  media_headers += dependency('gstreamer-@0@-1.0'.format(media), include_type: 'system').partial_dependency(compile_args: true)
+endforeach
+elements_deps = [library_dep, gst_dep, gst_base_dep, media_headers]
 
 elements_library = static_library('sigelements', elements_sources, dependencies: elements_deps)
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)

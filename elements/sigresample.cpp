@@ -31,7 +31,7 @@ ElementKind sigresample_kind() {
   kind.properties = ResampleOperation::properties();
   kind.properties.push_back(
       Property::text("axis", "The axis of time in an npy or HDF5 array; 0 by default, and -1 is the last"));
-  kind.sink_caps = kind.source_caps = rows_or_plain_audio();
+  kind.sink_caps = kind.source_caps = rows_or_any_audio();
   kind.make = make_transform<Resample>;
   return Transform::complete(std::move(kind));
 }

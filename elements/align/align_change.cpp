@@ -3,6 +3,7 @@
 #include "elements/align/align.h"
 #include "elements/align/align_pad.h"
 #include "elements/core/caps.h"
+#include "elements/transform/caps_proxy.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "library/operations/align.h"
@@ -18,7 +19,7 @@ void Align::check_change(Settings& changed, const std::string& name) {
 
 void Align::check_rate(const std::optional<Rational>& rate) {
   const auto allowed = own(gst_pad_peer_query_caps(source_, own(gst_caps_from_string(kSignalCaps)).get()));
-  if (const auto nearest = rate_for(allowed.get(), rate); rate && nearest && nearest != rate)
+  if (const auto nearest = nearest_row_rate(allowed.get(), rate); rate && nearest && nearest != rate)
     throw Error("downstream takes only {}", describe_rate(nearest->to_double()));
 }
 

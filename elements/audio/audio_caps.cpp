@@ -1,26 +1,15 @@
 #include "elements/audio/audio_caps.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
+#include <tuple>
+#include <vector>
 
 #include "elements/core/caps.h"
 #include "kernels/base/error.h"
 
 namespace sig {
 namespace {
-
-constexpr const char* kRowsMedia = "application/x-signal";
-
-std::string rows_or_audio(bool is_plain) {
-  std::string names;
-  for (const AudioEncoding& encoding : audio_encodings()) {
-    if (is_plain && (encoding.has_24_bits || encoding.bytes == 1)) continue;
-    names += (names.empty() ? "" : ",") + encoding.name;
-  }
-  return fmt::format(
-      "{}; {}, format=(string){{{}}}, layout=(string)interleaved, rate=(int)[1,{}], channels=(int)[1,{}]",
-      kSignalCaps, kAudioMedia, names, G_MAXINT, kMaxColumns);
-}
 
 int positive_field(const GstStructure* fields, const char* field) {
   gint value = 0;
@@ -29,40 +18,56 @@ int positive_field(const GstStructure* fields, const char* field) {
   return value;
 }
 
-// Returns a structure of type `media` with only the rate of `from`. The rate is a fraction for rows and an
-// integer for audio, so only a fixed whole rate converts between the two.
-GstStructure* rate_as(const char* media, const GstStructure* from) {
-  GstStructure* fields = gst_structure_new_empty(media);
-  gint num = 0;
-  gint den = 0;
-  if (gst_structure_has_name(from, media)) {
-    for (const char* field : {"rate", "rate-exact"}) {
-      if (const GValue* value = gst_structure_get_value(from, field))
-        gst_structure_set_value(fields, field, value);
-    }
-  } else if (gst_structure_has_name(from, kAudioMedia)) {
-    if (gst_structure_get_int(from, "rate", &num))
-      gst_structure_set(fields, "rate", GST_TYPE_FRACTION, num, 1, nullptr);
-  } else if (gst_structure_get_fraction(from, "rate", &num, &den) && den == 1) {
-    gst_structure_set(fields, "rate", G_TYPE_INT, num, nullptr);
+Scalar scalar_of(const GstAudioFormatInfo& info) {
+  if (GST_AUDIO_FORMAT_INFO_IS_FLOAT(&info)) return info.width == 32 ? Scalar::f32 : Scalar::f64;
+  if (info.width > 16) return Scalar::i32;
+  if (GST_AUDIO_FORMAT_INFO_IS_SIGNED(&info)) return info.width == 8 ? Scalar::i8 : Scalar::i16;
+  return info.width == 8 ? Scalar::u8 : Scalar::u16;
+}
+
+std::vector<AudioEncoding> list_encodings() {
+  std::vector<const GstAudioFormatInfo*> infos;
+  for (int format = GST_AUDIO_FORMAT_S8; format <= GST_AUDIO_FORMAT_F64BE; ++format)
+    infos.push_back(SIG_AUDIO(gst_audio_format_get_info)(static_cast<GstAudioFormat>(format)));
+  std::ranges::stable_sort(infos, {}, [](const GstAudioFormatInfo* info) {
+    return std::tuple(-info->depth, info->endianness != G_BYTE_ORDER, !GST_AUDIO_FORMAT_INFO_IS_SIGNED(info),
+                      info->width);
+  });
+  std::vector<AudioEncoding> encodings;
+  encodings.reserve(infos.size());
+  for (const GstAudioFormatInfo* info : infos) {
+    encodings.push_back({info->format, info->name, static_cast<size_t>(info->width / 8), scalar_of(*info),
+                         info->depth > 16 && info->depth <= 24});
   }
-  return fields;
+  return encodings;
 }
 
 }  // namespace
 
 std::span<const AudioEncoding> audio_encodings() {
-  static const std::string order = std::endian::native == std::endian::little ? "LE" : "BE";
-  static const std::vector<AudioEncoding> encodings = {
-      {"S16" + order, Scalar::i16, 2, false}, {"S32" + order, Scalar::i32, 4, false},
-      {"F32" + order, Scalar::f32, 4, false}, {"F64" + order, Scalar::f64, 8, false},
-      {"S24" + order, Scalar::i32, 3, true},  {"S24_32" + order, Scalar::i32, 4, true},
-      {"S8", Scalar::i8, 1, false},           {"U8", Scalar::u8, 1, false}};
+  static const std::vector<AudioEncoding> encodings = list_encodings();
   return encodings;
 }
 
-std::string rows_or_any_audio() { return rows_or_audio(false); }
-std::string rows_or_plain_audio() { return rows_or_audio(true); }
+GstAudioFormat native_audio_format(Scalar scalar) {
+  // In the order of Scalar.
+  constexpr std::array kFormats = {GST_AUDIO_FORMAT_U8,  GST_AUDIO_FORMAT_S8,  GST_AUDIO_FORMAT_U16,
+                                   GST_AUDIO_FORMAT_S16, GST_AUDIO_FORMAT_S32, GST_AUDIO_FORMAT_F32,
+                                   GST_AUDIO_FORMAT_F64};
+  return kFormats.at(static_cast<size_t>(scalar));
+}
+
+std::string rows_or_any_audio() {
+  return fmt::format(
+      "{}; {}, format=(string){}, layout=(string){{interleaved,non-interleaved}}, rate=(int)[1,{}], "
+      "channels=(int)[1,{}]",
+      kSignalCaps, kAudioMedia, GST_AUDIO_FORMATS_ALL, G_MAXINT, kMaxColumns);
+}
+
+bool is_interleaved(const GstCaps* caps) {
+  return g_strcmp0(gst_structure_get_string(gst_caps_get_structure(caps, 0), "layout"), "non-interleaved") !=
+         0;
+}
 
 bool is_audio(const GstCaps* caps) {
   return gst_structure_has_name(gst_caps_get_structure(caps, 0), kAudioMedia) != FALSE;
@@ -71,8 +76,7 @@ bool is_audio(const GstCaps* caps) {
 const AudioEncoding& encoding_of(const GstCaps* caps) {
   const gchar* name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
   const auto found = std::ranges::find(audio_encodings(), name != nullptr ? name : "", &AudioEncoding::name);
-  if (found == audio_encodings().end())
-    throw Error("audio caps need a format, as in format={}", audio_encodings().front().name);
+  if (found == audio_encodings().end()) throw Error("audio caps need a format, as in format=S16LE");
   return *found;
 }
 
@@ -92,29 +96,20 @@ Schema audio_schema_of(const GstCaps* caps) {
   return schema;
 }
 
-Owned<GstCaps> with_any_rate(const GstCaps* caps, bool frees_format, bool prefers_same) {
-  auto same = own(gst_caps_new_empty());
-  auto any = own(gst_caps_new_empty());
-  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
-    const GstStructure* given = gst_caps_get_structure(caps, i);
-    const bool audio = gst_structure_has_name(given, kAudioMedia) != FALSE;
-    GstStructure* fields = audio ? gst_structure_copy(given) : gst_structure_new_empty(kRowsMedia);
-    if (frees_format) gst_structure_remove_field(fields, "format");
-    if (audio && prefers_same) gst_caps_append_structure(same.get(), gst_structure_copy(fields));
-    gst_structure_remove_field(fields, "rate");
-    any = own(gst_caps_merge_structure(any.release(), fields));
-  }
-  gst_caps_append(same.get(), any.release());
-  return same;
+int64_t most_audio_jitter(const Rational& rate) {
+  return std::max<int64_t>(40 * GST_MSECOND, to_int64((GST_SECOND / rate / 2).ceil()));
 }
 
-Owned<GstCaps> rates_of(const GstCaps* caps) {
-  auto rates = own(gst_caps_new_empty());
-  for (const char* media : {kRowsMedia, kAudioMedia}) {
-    for (guint i = 0; i < gst_caps_get_size(caps); ++i)
-      rates = own(gst_caps_merge_structure(rates.release(), rate_as(media, gst_caps_get_structure(caps, i))));
+int nearest_allowed(const GstCaps* caps, const char* field, int wanted) {
+  int best = 0;
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    const auto fields = own(gst_structure_copy(gst_caps_get_structure(caps, i)));
+    gint value = wanted;
+    gst_structure_fixate_field_nearest_int(fields.get(), field, wanted);
+    gst_structure_get_int(fields.get(), field, &value);
+    if (i == 0 || std::abs(value - wanted) < std::abs(best - wanted)) best = value;
   }
-  return rates;
+  return best;
 }
 
 Rational nearest_audio_rate(const GstCaps* allowed, const GstCaps* input) {

@@ -4,30 +4,20 @@
 #include <bit>
 #include <utility>
 
+#include "elements/audio/row_counter.h"
 #include "elements/core/buffer.h"
 #include "formats/audio/rate_fit.h"
 #include "kernels/base/error.h"
+#include "kernels/run/rescaled.h"
 
 namespace sig {
 namespace {
 
-// Whether `caps` allow audio with this field.
-template <class... Value>
-bool allows_field(const GstCaps* caps, const char* field, Value... value) {
-  return gst_caps_can_intersect(caps, own(gst_caps_new_simple(kAudioMedia, field, value..., nullptr)).get());
-}
-
-// The value of an integer field that `caps` allow nearest to `wanted`.
-int nearest_allowed(const GstCaps* caps, const char* field, int wanted) {
-  int best = 0;
-  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
-    const auto fields = own(gst_structure_copy(gst_caps_get_structure(caps, i)));
-    gint value = wanted;
-    gst_structure_fixate_field_nearest_int(fields.get(), field, wanted);
-    gst_structure_get_int(fields.get(), field, &value);
-    if (i == 0 || std::abs(value - wanted) < std::abs(best - wanted)) best = value;
-  }
-  return best;
+bool is_silent(const Bytes& values, Scalar scalar) {
+  return with_scalar(scalar, [&]<class T>(T) {
+    const auto silence = static_cast<T>(FullScale(scalar, false).centre);
+    return std::ranges::all_of(values.as<const T>(), [&](T value) { return value == silence; });
+  });
 }
 
 }  // namespace
@@ -37,7 +27,7 @@ AudioOut::AudioOut(Owned<GstCaps> allowed, const GstCaps* input)
       model_(input != nullptr ? gst_caps_copy(input) : gst_caps_new_empty_simple(kAudioMedia)) {}
 
 bool AudioOut::allows(const AudioEncoding& encoding) const {
-  return allows_field(allowed(), "format", G_TYPE_STRING, encoding.name.c_str());
+  return allows_field(allowed(), kAudioMedia, "format", G_TYPE_STRING, encoding.name.c_str());
 }
 
 std::vector<SampleType> AudioOut::allowed_types() const {
@@ -55,11 +45,14 @@ SampleType AudioOut::type_for(SampleType wanted) const {
 }
 
 const AudioEncoding& AudioOut::choose_encoding(const Schema& schema) const {
+  const gchar* input = gst_structure_get_string(gst_caps_get_structure(model_.get(), 0), "format");
+  const auto merit = [&](const AudioEncoding& encoding) {
+    return std::pair(encoding.has_24_bits == schema.is_24_bit, input != nullptr && encoding.name == input);
+  };
   const AudioEncoding* chosen = nullptr;
   for (const AudioEncoding& encoding : audio_encodings()) {
     if (SampleType{encoding.scalar} != schema.type || !allows(encoding)) continue;
-    if (encoding.has_24_bits == schema.is_24_bit) return encoding;
-    if (chosen == nullptr) chosen = &encoding;
+    if (chosen == nullptr || merit(encoding) > merit(*chosen)) chosen = &encoding;
   }
   if (chosen != nullptr) return *chosen;
   if (schema.type.is_complex())
@@ -93,7 +86,8 @@ void AudioOut::choose_mask(GstCaps* caps, const Schema& schema) const {
     const guint64 given = g_ascii_strtoull(kept->second.c_str(), nullptr, 10);
     if (given == 0 || std::popcount(given) == schema.columns) mask = given;
   }
-  const bool suits = mask && allows_field(fitting.get(), "channel-mask", GST_TYPE_BITMASK, *mask);
+  const bool suits =
+      mask && allows_field(fitting.get(), kAudioMedia, "channel-mask", GST_TYPE_BITMASK, *mask);
   if (guint64 asked = 0; !suits && gst_caps_get_size(fitting.get()) > 0 &&
                          gst_structure_get(gst_caps_get_structure(fitting.get(), 0), "channel-mask",
                                            GST_TYPE_BITMASK, &asked, nullptr)) {
@@ -114,28 +108,52 @@ Owned<GstCaps> AudioOut::negotiate(const Schema& schema) {
     throw Error("the audio output does not take {} Hz; the nearest `rate` that it takes is {}", rate,
                 nearest);
   auto caps = own(gst_caps_copy(model_.get()));
+  const auto layout = [&] { return is_interleaved_ ? "interleaved" : "non-interleaved"; };
+  is_interleaved_ = is_interleaved(model_.get());
+  if (!allows_field(allowed(), kAudioMedia, "layout", G_TYPE_STRING, layout()))
+    is_interleaved_ = !is_interleaved_;
   gst_caps_set_simple(caps.get(), "format", G_TYPE_STRING, encoding_->name.c_str(), "layout", G_TYPE_STRING,
-                      "interleaved", "rate", G_TYPE_INT, rate, "channels", G_TYPE_INT,
+                      layout(), "rate", G_TYPE_INT, rate, "channels", G_TYPE_INT,
                       static_cast<gint>(schema.columns), nullptr);
   choose_mask(caps.get(), schema);
+  if (!is_interleaved_ && !SIG_AUDIO(gst_audio_info_from_caps)(&info_, caps.get()))
+    throw Error("the channel-mask does not fit {} channels", schema.columns);
+  converter_.emplace(
+      encoding_->has_24_bits ? GST_AUDIO_FORMAT_S24_32 : native_audio_format(encoding_->scalar),
+      encoding_->format);
   schema_ = schema;
   return caps;
 }
 
-Owned<GstBuffer> AudioOut::write(Rows rows) {
-  if (encoding_->has_24_bits) rows.values = narrower_.narrow(schema_, rows, encoding_->bytes);
+bool AudioOut::has_input_format() const {
+  return encoding_ == &encoding_of(model_.get()) && is_interleaved_ == is_interleaved(model_.get());
+}
+
+// Offsets count on through jitter in the PTS, and start again from a PTS that jumps or steps back.
+int64_t AudioOut::offset_of(const Rows& rows) {
+  const Rational& rate = schema_.time.rate;
   const int64_t pts = rows.pts.value_or(0);
-  if (pts != next_pts_) next_offset_ = to_int64((pts * schema_.time.rate / GST_SECOND).round());
-  next_pts_ = pts + rows.duration.value_or(0);
-  rows.offset = std::exchange(next_offset_, next_offset_ + rows.count);
-  rows.carried = nullptr;
-  rows.lines = nullptr;
+  const bool follows_on =
+      last_pts_ && pts > *last_pts_ &&
+      std::abs(pts - duration_of(next_offset_, rate)) <= most_audio_jitter(rate) + duration_of(1, rate);
+  if (!follows_on) next_offset_ = rows_in(pts, rate);
+  last_pts_ = pts;
+  return std::exchange(next_offset_, next_offset_ + rows.count);
+}
+
+Owned<GstBuffer> AudioOut::write(const Rows& given) {
+  Rows rows;
+  rows.count = given.count;
+  rows.offset = offset_of(given);
+  rows.pts = given.pts;
+  rows.duration = given.duration ? given.duration : duration_of(rows.count, schema_.time.rate);
+  rows.values =
+      converter_->convert(encoding_->has_24_bits ? narrower_.narrow(schema_, given, 4) : given.values);
+  if (!is_interleaved_) rows.values = deinterleave(rows.values, encoding_->bytes, schema_.columns);
   auto buffer = to_buffer(rows);
-  const uint8_t silence = encoding_->scalar == Scalar::u8 ? 128 : 0;
-  if (marks_silence_ &&
-      std::ranges::all_of(rows.values.as<const uint8_t>(), [&](uint8_t byte) { return byte == silence; })) {
+  if (!is_interleaved_) SIG_AUDIO(gst_buffer_add_audio_meta)(buffer.get(), &info_, rows.count, nullptr);
+  if (marks_silence_ && is_silent(given.values, encoding_->scalar))
     GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_GAP);
-  }
   return buffer;
 }
 

@@ -252,19 +252,4 @@ SampleType type_for(const GstCaps* caps, SampleType wanted) {
   return sample_type_named(text_field(first.get(), "type")).value_or(wanted);
 }
 
-std::optional<Rational> rate_for(const GstCaps* caps, const std::optional<Rational>& wanted) {
-  if (gst_caps_get_size(caps) == 0) return wanted;
-  const auto first = own(gst_structure_copy(gst_caps_get_structure(caps, 0)));
-  if (!gst_structure_has_field(first.get(), "rate") && !gst_structure_has_field(first.get(), "rate-exact"))
-    return wanted;
-  gint num = 1;
-  gint den = 1;
-  if (wanted) gst_util_double_to_fraction(std::min<double>(wanted->to_double(), G_MAXINT), &num, &den);
-  if (gst_structure_has_field(first.get(), "rate")) {
-    gst_structure_fixate_field_nearest_fraction(first.get(), "rate", num, den);
-    gst_structure_fixate_field_nearest_int(first.get(), "rate", num / den);
-  }
-  return rate_field(first.get());
-}
-
 }  // namespace sig

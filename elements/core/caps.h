@@ -23,7 +23,4 @@ Schema from_caps(const GstCaps* caps);
 // Returns `wanted` if `caps` allow that type, else the first type that they allow.
 SampleType type_for(const GstCaps* caps, SampleType wanted);
 
-// Returns the rate nearest to `wanted` that the first structure of `caps` allows.
-std::optional<Rational> rate_for(const GstCaps* caps, const std::optional<Rational>& wanted);
-
 }  // namespace sig

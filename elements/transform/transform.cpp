@@ -38,7 +38,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
       sink_(add_pad("sink")),
       source_(add_pad("src")),
       output_(*this, source_),
-      queries_(*this, sink_, source_, output_.pad()),
+      queries_(*this, sink_, source_, output_),
       jobs_(*this, source_),
       alarm_([this] { on_alarm(); }) {
   // Accept incomplete caps, so that the error can name the missing field.
@@ -60,7 +60,7 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
   gst_pad_set_query_function(source_, [](GstPad*, GstObject* parent, GstQuery* query) -> gboolean {
     bool answered = false;
     Transform& self = transform_of(parent);
-    self.guarded([&] { answered = self.queries_.answer_at_source(query, self.resamples()); });
+    self.guarded([&] { answered = self.queries_.answer_at_source(query, self.effect()); });
     return answered ? TRUE : FALSE;
   });
   gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
@@ -120,7 +120,8 @@ std::optional<std::string> Transform::input_file() const {
 std::unique_ptr<Backend> Transform::make_backend(const Settings& settings, const Schema& input) const {
   gint64 rows = -1;
   const bool has_length = gst_pad_peer_query_duration(sink_, GST_FORMAT_DEFAULT, &rows) != FALSE && rows >= 0;
-  const auto length = has_length ? std::optional<int64_t>(rows) : std::nullopt;
+  const int64_t height = input_.video() != nullptr ? input_.video()->height() : 1;
+  const auto length = has_length ? std::optional(std::min(rows, G_MAXINT64 / height) * height) : std::nullopt;
   RowCost cost = row_cost_.value_or(RowCost{});
   if (upstream_name(sink_))
     cost.file_bytes =
@@ -134,8 +135,10 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
     if (!runner_) throw Error("{}", kNoCaps);
     if (was_reconfigured_.exchange(false) && input_.audio_caps() != nullptr && output_.has_stale_audio_caps())
       start_stream(own(gst_caps_copy(input_.audio_caps())).get());
+    buffer = input_.clip(std::move(buffer));
+    if (!buffer) return;
     if (!passes_through_) return feed(buffer.get());
-    const auto rows = static_cast<int64_t>(gst_buffer_get_size(buffer.get()) / input_.schema().row_bytes());
+    const int64_t rows = input_.count_audio(buffer.get());
     rows_in_ += rows;
     earlier_.rows_in += rows;
     publish_stats();
@@ -147,19 +150,38 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
 }
 
 void Transform::feed(GstBuffer* buffer) {
-  Rows rows = input_.read(buffer, takes_device_rows());
-  if (input_.breaks_signal(buffer, rows)) {
+  Rows rows = input_.read(buffer, takes_device_rows(), runner_->backend().allocator());
+  AudioReverser* reverser = input_.reverser();
+  if (reverser != nullptr) {
+    if (!reverser->continues_chunk(rows, GST_BUFFER_IS_DISCONT(buffer))) feed_reversed_chunk();
+  } else if (input_.breaks_signal(buffer, rows)) {
     end_signal();
     output_.pad().mark_discont();
   }
   if (rows.count == 0) return;
-  const bool has_audio_in = input_.audio_caps() != nullptr;
-  if (has_audio_in && output_.gives_audio() && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP))
-    output_.audio()->mark_silence();
+  rows_in_ += rows.count;
+  earlier_.rows_in += rows.count;
+  output_.expect(buffer, rows);
+  if (reverser != nullptr) return reverser->add(std::move(rows));
   input_.accept(rows, output_.pad());
+  feed_rows(rows);
+}
+
+void Transform::feed_reversed_chunk() {
+  AudioReverser* reverser = input_.reverser();
+  if (reverser == nullptr || !reverser->has_chunk()) return;
+  if (reverser->jumps()) {
+    reverser->end_signal();
+    runner_->flush();
+    output_.pad().mark_discont();
+  }
+  feed_rows(reverser->take());
+}
+
+void Transform::feed_rows(const Rows& rows) {
   const Schema& schema = input_.schema();
   const bool is_live = runner_->options().is_live;
-  if (is_live && schema.time.timing != Timing::none && !has_audio_in && !output_.gives_audio()) {
+  if (is_live && schema.time.timing != Timing::none && input_.is_rows() && !output_.gives_audio()) {
     // The timeline follows a live input's PTS, but must not change until the results in flight are pushed.
     runner_->after_results([&timeline = output_.pad().timeline(),
                             seconds = time_of(schema, rows, 0) * schema.time.tick(), pts = rows.pts,
@@ -167,8 +189,6 @@ void Transform::feed(GstBuffer* buffer) {
       pts ? timeline.follow(seconds, *pts, duration) : timeline.free_run();
     });
   }
-  rows_in_ += rows.count;
-  earlier_.rows_in += rows.count;
   const bool had_gathered = runner_->has_gathered();
   runner_->feed(rows);
   publish_stats();
@@ -217,15 +237,16 @@ bool Transform::sink_query(GstQuery* query) {
   // Unlike a buffer, a serialized query reaches a pad that is no longer active, and would race with stop().
   if (GST_QUERY_IS_SERIALIZED(query) && !gst_pad_is_active(sink_)) return false;
   if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
-    if (runner_ && runner_->backend().is_asynchronous())
-      gst_query_add_allocation_param(query, make_allocator(runner_->backend().allocator()).get(), nullptr);
-    if (takes_device_rows()) offer_device(query, runner_->options().device);
+    propose_allocation(query);
     return true;
   }
   if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-    queries_.answer_caps(sink_, query, resamples());
+    queries_.answer_caps(sink_, query, effect());
     return true;
   }
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CONVERT) return QueryHandler::answer_convert(sink_, query);
+  if (parse_query<WholeRateQuery>(query) != nullptr && (resamples() || output_.must_give_audio()))
+    return !resamples();
   if (const auto hint = operation().hint(); hint && parse_query<HintsQuery>(query) != nullptr) {
     const Settings now = settings();
     HintsQuery& hints = *parse_query<HintsQuery>(query) = {*hint, resamples() && now.flag("dejitter")};
@@ -234,6 +255,17 @@ bool Transform::sink_query(GstQuery* query) {
   }
   if (GST_QUERY_IS_SERIALIZED(query)) drain();
   return gst_pad_query_default(sink_, GST_OBJECT(gst()), query) != FALSE;
+}
+
+void Transform::propose_allocation(GstQuery* query) {
+  if (!runner_) return;
+  if (input_.video() != nullptr) VideoIn::offer_strides(query);
+  if (!runner_->backend().is_asynchronous()) return;
+  const auto allocator = make_allocator(runner_->backend().allocator());
+  gst_query_add_allocation_param(query, allocator.get(), nullptr);
+  if (input_.video() != nullptr)
+    VideoIn::offer_pool(query, allocator.get(), runner_->options().most_in_flight);
+  if (takes_device_rows()) offer_device(query, runner_->options().device);
 }
 
 bool Transform::sink_event(Owned<GstEvent> event) {
@@ -276,15 +308,20 @@ void Transform::serialized_event(Owned<GstEvent> event) {
     case GST_EVENT_SEGMENT_DONE:
       end_signal();
       break;
-    case GST_EVENT_SEGMENT:
+    case GST_EVENT_SEGMENT: {
       end_signal();
       output_.pad().timeline() = {};
       event = as_time_segment(std::move(event));
+      const GstSegment* segment = nullptr;
+      gst_event_parse_segment(event.get(), &segment);
+      input_.set_segment(*segment);
+      output_.set_reverser(input_.reverser());
       break;
+    }
     case GST_EVENT_GAP:
-      input_.end_signal();
+      end_signal();
       // Flushing sets the caps, which a sink needs before it can wait on a gap.
-      if (runner_) runner_->flush();
+      if (runner_ && !output_.pad().schema()) runner_->flush();
       break;
     case GST_EVENT_EOS:
       end_stream();
@@ -304,8 +341,9 @@ void Transform::start_stream(GstCaps* caps) {
   }
   runner_.reset();
   passes_through_ = false;
-  input_.set_caps(caps, resamples());
-  output_.choose_media(input_.audio_caps(), resamples());
+  output_.choose_media(caps, effect());
+  input_.set_caps(caps, effect(), [&](Timing timing) { return output_.takes(timing); });
+  output_.set_reverser(input_.reverser());
   const Schema& schema = input_.schema();
   const Settings now = settings();
   row_cost_ = operation().prepare(now, schema, *this);
@@ -328,20 +366,27 @@ void Transform::announce_audio(const Settings& settings) {
   if (!ratio) output.time.timing = Timing::stamped;
   output.time.rate = input.time.rate * ratio.value_or(1);
   output_.set_schema(output);
-  passes_through_ = ratio == 1 && output.type == input.type && output.is_24_bit == input.is_24_bit &&
-                    may_pass_through(settings);
+  passes_through_ = ratio == 1 && output_.audio()->has_input_format() && may_pass_through(settings);
 }
 
 void Transform::report_stream() {
   runner_->stream().report();
-  if (output_.gives_audio()) output_.audio()->report(*this);
+  output_.report();
+}
+
+void Transform::end_signal() {
+  feed_reversed_chunk();
+  input_.end_signal() && runner_ ? runner_->flush() : drain();
+  output_.end_signal();
 }
 
 void Transform::end_stream() {
   jobs_.check();
   if (!runner_) return;
+  feed_reversed_chunk();
   input_.end_signal();
   runner_->finish();
+  output_.end_signal();
   publish_stats();
   report_stream();
   if (row_cost_) summarize("backend " + runner_->backend().describe());

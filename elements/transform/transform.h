@@ -14,7 +14,7 @@
 namespace sig {
 
 // The base of sigresample, sigregrid, sigconvert, sigknn and sigdeform. It maps buffers and events onto a
-// Runner, whose Stream comes from an Operation. The Stream sees audio as regular rows. A signal is a run of
+// Runner, whose Stream comes from an Operation. The Stream sees audio and video as rows. A signal is a run of
 // contiguous rows: a DISCONT buffer, a gap, a segment or new caps ends it.
 class Transform : public Element, protected Caller {
  public:
@@ -28,6 +28,7 @@ class Transform : public Element, protected Caller {
 
  protected:
   virtual Operation& operation() = 0;
+  [[nodiscard]] virtual Effect effect() { return resamples() ? Effect::new_times : Effect::new_columns; }
   // Whether audio buffers may pass through untouched when the rate and sample type do not change.
   [[nodiscard]] virtual bool may_pass_through(const Settings& /*settings*/) const { return false; }
 
@@ -50,10 +51,13 @@ class Transform : public Element, protected Caller {
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   void feed(GstBuffer* buffer);
+  void feed_reversed_chunk();
+  void feed_rows(const Rows& rows);
   void warn_so_far();
   void on_alarm();
   void publish_stats();
   bool sink_query(GstQuery* query);
+  void propose_allocation(GstQuery* query);
   bool sink_event(Owned<GstEvent> event);
   void serialized_event(Owned<GstEvent> event);
 
@@ -61,13 +65,13 @@ class Transform : public Element, protected Caller {
   void announce_audio(const Settings& settings);
   void report_stream();
   void drain() { runner_ ? runner_->drain() : jobs_.check(); }
-  void end_signal() { input_.end_signal() && runner_ ? runner_->flush() : drain(); }
+  void end_signal();
   void end_stream();
   void drop_held_rows();
 
   [[nodiscard]] bool resamples() { return operation().hint() == ReadHint::resample; }
   [[nodiscard]] bool takes_device_rows() const {
-    return runner_ && input_.audio_caps() == nullptr && runner_->takes_device_rows();
+    return runner_ && input_.is_rows() && runner_->takes_device_rows();
   }
 
   GstPad* sink_;

@@ -1,7 +1,11 @@
 #include "elements/transform/transform_output.h"
 
+#include <algorithm>
+
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/private_query.h"
+#include "elements/transform/caps_proxy.h"
 
 namespace sig {
 
@@ -9,38 +13,85 @@ Owned<GstCaps> TransformOutput::downstream_rows() const {
   return own(gst_pad_peer_query_caps(pad_, own(gst_caps_from_string(kSignalCaps)).get()));
 }
 
-Owned<GstCaps> TransformOutput::downstream_audio() const {
-  auto audio = own(gst_caps_intersect(own(gst_pad_get_pad_template_caps(pad_)).get(),
-                                      own(gst_caps_new_empty_simple(kAudioMedia)).get()));
-  return gst_caps_is_empty(audio.get()) ? std::move(audio) : own(gst_pad_peer_query_caps(pad_, audio.get()));
+Owned<GstCaps> TransformOutput::downstream(const char* media) const {
+  auto ours = own(gst_caps_intersect(own(gst_pad_get_pad_template_caps(pad_)).get(),
+                                     own(gst_caps_new_empty_simple(media)).get()));
+  return gst_caps_is_empty(ours.get()) ? std::move(ours) : own(gst_pad_peer_query_caps(pad_, ours.get()));
 }
 
-void TransformOutput::choose_media(const GstCaps* input_audio, bool resamples) {
+void TransformOutput::choose_media(const GstCaps* input, Effect effect) {
   audio_.reset();
-  auto allowed = downstream_audio();
-  if (resamples ? input_audio != nullptr
-                : !gst_caps_is_empty(allowed.get()) && gst_caps_is_empty(downstream_rows().get()))
-    audio_.emplace(std::move(allowed), input_audio);
+  video_.reset();
+  const GstCaps* input_audio = is_audio(input) ? input : nullptr;
+  if (effect == Effect::new_times) {
+    if (input_audio != nullptr) audio_.emplace(downstream(kAudioMedia), input_audio);
+    return;
+  }
+  const std::string type = element_.settings().text("output-type");
+  const bool prefers_video =
+      is_video(input) && effect == Effect::new_columns && (type == "auto" || type == "u8" || type == "u16");
+  const bool takes_rows = !gst_caps_is_empty(downstream_rows().get());
+  if (takes_rows && !prefers_video) return;
+  auto audio = downstream(kAudioMedia);
+  auto video = downstream(kVideoMedia);
+  if (!gst_caps_is_empty(video.get()) && (is_video(input) || gst_caps_is_empty(audio.get()))) {
+    video_.emplace(std::move(video), is_video(input) ? input : nullptr);
+  } else if (!takes_rows && !gst_caps_is_empty(audio.get())) {
+    audio_.emplace(std::move(audio), input_audio);
+  }
+}
+
+bool TransformOutput::takes(Timing timing) const {
+  if (audio_) return true;
+  if (video_) return !video_->follows_frames() || timing == Timing::none;
+  Schema rows;
+  rows.time.timing = timing;
+  rows.time.rate = 1;
+  const auto caps = to_caps(rows);
+  const GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
+  return allows_field(downstream_rows().get(), gst_structure_get_name(fields), "timing", G_TYPE_STRING,
+                      gst_structure_get_string(fields, "timing"));
+}
+
+bool TransformOutput::must_give_audio() const {
+  return !gst_caps_is_empty(downstream(kAudioMedia).get()) && gst_caps_is_empty(downstream_rows().get());
 }
 
 bool TransformOutput::has_stale_audio_caps() const {
   const auto current = own(gst_pad_get_current_caps(pad_));
-  return audio_ && current && !gst_caps_can_intersect(downstream_audio().get(), current.get());
+  return audio_ && current && !gst_caps_can_intersect(downstream(kAudioMedia).get(), current.get());
 }
 
 SampleType TransformOutput::preferred_type(SampleType natural) const {
+  if (video_) return video_->type_for(natural);
   return audio_ ? audio_->type_for(natural) : type_for(downstream_rows().get(), natural);
 }
 
 std::optional<Rational> TransformOutput::preferred_rate(const Schema& input,
                                                         const GstCaps* input_audio) const {
   if (input_audio != nullptr && audio_) return nearest_audio_rate(audio_->allowed(), input_audio);
-  return rate_for(downstream_rows().get(),
-                  input.time.timing == Timing::regular ? std::optional(input.time.rate) : std::nullopt);
+  std::optional<Rational> wanted;
+  if (input.time.timing == Timing::regular) wanted = input.time.rate;
+  if (WholeRateQuery query; wanted && wanted->den() != 1 && ask_peer(pad_, query))
+    wanted = std::max<Int128>(wanted->round(), 1);
+  return nearest_row_rate(downstream_rows().get(), wanted);
+}
+
+void TransformOutput::expect(GstBuffer* buffer, const Rows& rows) {
+  if (audio_ && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP)) audio_->mark_silence();
+  if (video_ && video_->follows_frames()) {
+    video_->expect(header_of(buffer));
+  } else if (rows.pts) {
+    metas_.add(buffer, *rows.pts, to_int64(Int128{*rows.pts} + rows.duration.value_or(0)));
+  }
 }
 
 void TransformOutput::set_schema(const Schema& schema) {
-  audio_ ? output_.set_schema(schema, audio_->negotiate(schema)) : output_.set_schema(schema);
+  if (video_) {
+    output_.set_schema(schema, video_->negotiate(schema, element_));
+  } else {
+    audio_ ? output_.set_schema(schema, audio_->negotiate(schema)) : output_.set_schema(schema);
+  }
   for (Owned<GstEvent>& event : std::exchange(held_events_, {})) gst_pad_push_event(pad_, event.release());
 }
 
@@ -51,15 +102,27 @@ bool TransformOutput::takes_missing_on_device() {
 }
 
 void TransformOutput::push(Rows rows) {
-  const int64_t count = rows.count;
+  const std::optional<Schema>& schema = output_.schema();
+  if (reverser_ != nullptr) rows = reverser_->restore(*schema, rows);
+  if (schema) output_.timeline().stamp(*schema, rows);
+  if (!audio_ && !video_) return push_new(to_buffer(rows, {may_leave_missing_}), rows.count);
+  if (audio_ && rows.count > 0) push_new(audio_->write(rows), rows.count);
+  if (!video_) return;
+  for (Owned<GstBuffer>& frame : video_->write(rows)) push_new(std::move(frame), video_->height());
+}
 
-  if (const auto& schema = output_.schema()) output_.timeline().stamp(*schema, rows);
-  push(audio_ ? audio_->write(std::move(rows)) : to_buffer(rows, {may_leave_missing_}), count);
+void TransformOutput::push_new(Owned<GstBuffer> buffer, int64_t rows) {
+  metas_.attach(buffer.get(), reverser_ != nullptr);
+  push(std::move(buffer), rows);
 }
 
 void TransformOutput::push(Owned<GstBuffer> buffer, int64_t rows) {
   count_ += rows;
   element_.update_stats([&](Stats& stats) { stats.rows_out += rows; });
+  if (const std::lock_guard lock(segment_mutex_); segment_ && GST_BUFFER_PTS_IS_VALID(buffer.get())) {
+    const bool is_at_end = segment_->rate > 0 && GST_BUFFER_DURATION_IS_VALID(buffer.get());
+    segment_->position = buffer->pts + (is_at_end ? buffer->duration : 0);
+  }
   try {
     output_.push(std::move(buffer));
     is_linked_ = true;
@@ -72,6 +135,12 @@ void TransformOutput::push(Owned<GstBuffer> buffer, int64_t rows) {
 
 void TransformOutput::forward(Owned<GstEvent> event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
+  if (type == GST_EVENT_SEGMENT) {
+    GstSegment segment;
+    gst_event_copy_segment(event.get(), &segment);
+    segment.position = GST_CLOCK_TIME_NONE;
+    set_segment(segment);
+  }
   const bool follows_caps =
       GST_EVENT_IS_STICKY(event.get()) && type != GST_EVENT_STREAM_START && type != GST_EVENT_EOS;
   if (follows_caps && !output_.schema()) return held_events_.push_back(std::move(event));
@@ -79,7 +148,31 @@ void TransformOutput::forward(Owned<GstEvent> event) {
   gst_pad_push_event(pad_, event.release());
 }
 
+void TransformOutput::end_signal() {
+  if (audio_) audio_->end_signal();
+  if (auto frame = video_ ? video_->end_signal() : nullptr) push_new(std::move(frame), video_->height());
+  metas_.clear();
+}
+
+void TransformOutput::report() {
+  if (audio_) audio_->report(element_);
+  if (video_) video_->report(element_);
+}
+
+void TransformOutput::set_segment(const std::optional<GstSegment>& segment) {
+  const std::lock_guard lock(segment_mutex_);
+  segment_ = segment;
+}
+
+std::optional<GstSegment> TransformOutput::segment() const {
+  const std::lock_guard lock(segment_mutex_);
+  return segment_;
+}
+
 void TransformOutput::restart() {
+  if (video_) video_->clear();
+  end_signal();
+  set_segment(std::nullopt);
   is_linked_ = true;
   output_.mark_discont();
   std::erase_if(held_events_,
@@ -88,6 +181,10 @@ void TransformOutput::restart() {
 
 void TransformOutput::reset() {
   audio_.reset();
+  video_.reset();
+  reverser_ = nullptr;
+  metas_.clear();
+  set_segment(std::nullopt);
   output_.reset();
   held_events_.clear();
   is_linked_ = true;

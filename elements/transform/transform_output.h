@@ -1,27 +1,41 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "elements/audio/audio_out.h"
+#include "elements/audio/audio_reverser.h"
 #include "elements/core/element.h"
 #include "elements/core/output_pad.h"
+#include "elements/transform/effect.h"
+#include "elements/transform/metas.h"
+#include "elements/video/video_out.h"
 #include "kernels/run/runner.h"
 
 namespace sig {
 
-// The output side of a Transform. It negotiates with downstream, and pushes results as rows or as audio.
+// A resampler of rows asks downstream whether they become audio, since caps cannot ask for whole fractions.
+struct WholeRateQuery {
+  static constexpr const char* kName = "sig-whole-rate";
+};
+
+// The output side of a Transform. It negotiates with downstream, and pushes results as rows, audio or video.
 class TransformOutput : public RowSink {
  public:
   TransformOutput(Element& element, GstPad* pad) : element_(element), pad_(pad), output_(pad) {}
 
-  // Chooses between audio and rows. A resampler outputs the media type of its input. Any other transform
-  // outputs rows, unless downstream accepts only audio. `input_audio` is null if the input is rows.
-  void choose_media(const GstCaps* input_audio, bool resamples);
+  // Chooses between rows, audio and video. A resampler outputs the media type of its input, and a regrid of
+  // video outputs video if it can. Otherwise the output is rows, unless downstream accepts none.
+  void choose_media(const GstCaps* input, Effect effect);
   [[nodiscard]] bool gives_audio() const { return audio_.has_value(); }
   // Null unless the output is audio.
   [[nodiscard]] AudioOut* audio() { return audio_ ? &*audio_ : nullptr; }
+  // Whether the chosen output can be made from rows with this timing.
+  [[nodiscard]] bool takes(Timing timing) const;
+  // Whether downstream accepts audio and no rows. Thread-safe.
+  [[nodiscard]] bool must_give_audio() const;
   // Whether the output is audio with caps that downstream no longer accepts.
   [[nodiscard]] bool has_stale_audio_caps() const;
 
@@ -29,34 +43,53 @@ class TransformOutput : public RowSink {
   // The rate that downstream asks for, or that it allows nearest to the input's.
   [[nodiscard]] std::optional<Rational> preferred_rate(const Schema& input, const GstCaps* input_audio) const;
 
+  // Call for each input buffer, read as `rows`, so that the output gets its metas and flags.
+  void expect(GstBuffer* buffer, const Rows& rows);
+  // The results pass through `reverser` if it is not null. Call while none are in flight.
+  void set_reverser(const AudioReverser* reverser) { reverser_ = reverser; }
+
   void set_schema(const Schema& schema) override;
   void push(Rows rows) override;
-  Bytes allocate(size_t size) override { return output_.allocate(size); }
-  bool takes_rows_on(int device) override { return !audio_ && output_.may_stay_on(device); }
+  Bytes allocate(size_t size) override { return video_ ? allocate_bytes(size) : output_.allocate(size); }
+  bool takes_rows_on(int device) override { return !audio_ && !video_ && output_.may_stay_on(device); }
   bool takes_missing_on_device() override;
   void push(Owned<GstBuffer> buffer, int64_t rows);
   // Pushes an event. A sticky event that must follow the caps is held until the caps are set.
   void forward(Owned<GstEvent> event);
+  // Call once all results of a signal have been pushed. Pushes any unfinished frame of video.
+  void end_signal();
+  // Warns of what audio or video could not hold.
+  void report();
 
   OutputPad& pad() { return output_; }
+  // The current segment. Its position is how far the buffers have come, or -1 before the first. Thread-safe.
+  [[nodiscard]] std::optional<GstSegment> segment() const;
   // False if the last push returned NOT_LINKED.
   [[nodiscard]] bool is_linked() const { return is_linked_; }
   // Returns the number of rows pushed since the last call.
   int64_t take_count() { return std::exchange(count_, 0); }
 
-  // Call after a flush. Marks the next buffer DISCONT and drops any held segment.
+  // Call after a flush. Marks the next buffer DISCONT and drops all that is held.
   void restart();
   void reset();
 
  private:
   // The caps that downstream accepts for each media type. They may be empty, but are never null.
   [[nodiscard]] Owned<GstCaps> downstream_rows() const;
-  [[nodiscard]] Owned<GstCaps> downstream_audio() const;
+  [[nodiscard]] Owned<GstCaps> downstream(const char* media) const;
+
+  void push_new(Owned<GstBuffer> buffer, int64_t rows);
+  void set_segment(const std::optional<GstSegment>& segment);
 
   Element& element_;
   GstPad* pad_;
   OutputPad output_;
   std::optional<AudioOut> audio_;
+  std::optional<VideoOut> video_;
+  const AudioReverser* reverser_ = nullptr;
+  MetaQueue metas_;
+  mutable std::mutex segment_mutex_;
+  std::optional<GstSegment> segment_;
   std::vector<Owned<GstEvent>> held_events_;
   std::atomic<bool> is_linked_ = true;
   std::atomic<bool> may_leave_missing_ = false;  // Whether takes_missing_on_device() has ever been true.

@@ -72,8 +72,8 @@ class EvenRows : public Stream {
       const Int128 span = Int128{stamps.back()} - first_stamp_;
       if (!pace_.fits(span, count_ - 1)) refuse_rate((count_ - 1) / (span * input_.time.tick()));
       rows.times = {};
+      rows.pts = rows.duration = std::nullopt;
     }
-    rows.pts = rows.duration = std::nullopt;
     converter_->feed(rows);
   }
 
