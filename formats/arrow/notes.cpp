@@ -33,7 +33,7 @@ std::string take_text(std::string_view& list) {
 void store_note(const char* key, std::span<const Field> fields, Schema& schema) {
   std::string list;
   for (const Field& field : fields) {
-    if (field.type.kind == Type::other) continue;
+    if (field.type.kind == Type::other && field.metadata.empty()) continue;
     std::string categories;
     for (const std::string& category : field.categories) put_text(categories, category);
     for (const std::string& text :
@@ -48,10 +48,21 @@ void store_note(const char* key, std::span<const Field> fields, Schema& schema) 
 
 class FieldsByName {
  public:
-  FieldsByName(const char* key, const Schema& schema) {
-    const auto note = schema.notes.find(key);
-    if (note == schema.notes.end() || note->second.size() < 2) return;
-    std::string bytes = note->second;
+  // join_fields() adds a tab and a label to the key.
+  FieldsByName(const std::string& key, const Schema& schema) {
+    for (auto note = schema.notes.lower_bound(key);
+         note != schema.notes.end() && note->first.starts_with(key); ++note)
+      add(note->second, note->first == key ? "" : note->first.substr(note->first.rfind('\t') + 1) + '.');
+  }
+
+  Field operator[](const std::string& name) const {
+    const auto found = fields_.find(name);
+    return found != fields_.end() ? found->second : Field();
+  }
+
+ private:
+  void add(std::string bytes, const std::string& prefix) {
+    if (bytes.size() < 2) return;
     gsize size = 0;
     g_base64_decode_inplace(bytes.data(), &size);
     for (std::string_view list(bytes.data(), size); !list.empty();) {
@@ -64,17 +75,16 @@ class FieldsByName {
       const std::string categories = take_text(list);
       for (std::string_view rest = categories; !rest.empty();) field.categories.push_back(take_text(rest));
       field.is_spelled = true;
-      // Columns that share a name cannot be told apart.
-      if (const auto [entry, is_new] = fields_.emplace(field.name, field); !is_new) entry->second = Field();
+      add_as(field.name, field);
+      if (!prefix.empty()) add_as(prefix + field.name, field);
     }
   }
 
-  Field operator[](const std::string& name) const {
-    const auto found = fields_.find(name);
-    return found != fields_.end() ? found->second : Field();
+  // Columns that share a name cannot be told apart.
+  void add_as(const std::string& name, const Field& field) {
+    if (const auto [entry, is_new] = fields_.emplace(name, field); !is_new) entry->second = Field();
   }
 
- private:
   std::map<std::string, Field> fields_;
 };
 
@@ -84,6 +94,21 @@ void store_fields(const Fields& fields, Schema& schema) {
   store_note(kValuesNote, fields.values, schema);
   store_note(kCarriedNote, fields.carried, schema);
   store_note(kTimeNote, {&fields.time, 1}, schema);
+}
+
+void join_fields(const Schema& input, const std::string& label, bool is_first, Schema& joined) {
+  const auto is_of_columns = [](const auto& note) {
+    return note.first.starts_with(kValuesNote) || note.first.starts_with(kCarriedNote);
+  };
+  if (is_first) std::erase_if(joined.notes, is_of_columns);
+  for (const auto& note : input.notes) {
+    if (is_of_columns(note)) joined.notes[note.first + '\t' + label] = note.second;
+  }
+}
+
+bool has_fields(const Schema& schema) {
+  const auto note = schema.notes.lower_bound("arrow-");
+  return note != schema.notes.end() && note->first.starts_with("arrow-");
 }
 
 Fields load_fields(const Schema& schema) {

@@ -129,7 +129,8 @@ Data with_floats(const Data& data, int bits, const Get& get) {
 
 // Metadata may describe an extension of the type, so it stays only with that type.
 Data with_metadata(Data data, const Field& source) {
-  if (data.format == source.index.value_or(source.type).format) data.metadata = source.metadata;
+  if (source.type.kind == Type::other || data.format == source.index.value_or(source.type).format)
+    data.metadata = source.metadata;
   return data;
 }
 

@@ -83,6 +83,7 @@ Schema joined_schema(std::span<const InputDescription> inputs) {
   std::vector<size_t> side_owners;
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Schema& schema = inputs[index].schema;
+    if (inputs[index].add_notes) inputs[index].add_notes(schema, labels[index], index == 0, joined);
     const int64_t columns = joined_columns(schema);
     if (columns > 0) check_columns(joined.columns + columns);
     for (SideColumn side : schema.side) {

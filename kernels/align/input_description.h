@@ -25,6 +25,8 @@ struct InputDescription {
   bool is_live = false;
   bool has_length = false;                                     // Whether it is known to end.
   std::function<void(ResampleOptions&)> set_own_options = {};  // If set, overrides those of all inputs.
+  // If set, gives the joined schema those of the input's notes that still hold there.
+  void (*add_notes)(const Schema& own, const std::string& label, bool is_first, Schema& joined) = nullptr;
   size_t place = 0;  // The input's position, counted from 1. If 0, its position in the list is used.
   Medium medium = Medium::rows;
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "formats/arrow/notes.h"
 #include "formats/compression/compressed_file.h"
+#include "formats/table/style.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
@@ -118,6 +120,14 @@ InputDescription describe_align_input(const Settings& settings, const Settings& 
     input.label = stem_of(file);
   if (input.label.empty()) input.label = fmt::format("in{}", place);
   input.time_offset = time_offset_of(own);
+  input.add_notes = [](const Schema& source, const std::string& label, bool is_first, Schema& joined) {
+    // An array with dates has a style too, though it is no text.
+    if (is_first && !source.is_text && csv::is_from_table(source)) {
+      csv::store_style(csv::load_style(source), joined);
+      joined.is_text = false;
+    }
+    arrow::join_fields(source, label, is_first, joined);
+  };
   input.set_own_options = [own](ResampleOptions& options) { set_own_options(own, options); };
   return input;
 }
