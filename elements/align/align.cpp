@@ -10,7 +10,7 @@
 #include "elements/core/pad_answers.h"
 #include "elements/core/private_query.h"
 #include "elements/core/upstream.h"
-#include "formats/io/passthrough_chunk.h"
+#include "elements/formats/chunk_event.h"
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
 #include "library/operations/align.h"
@@ -24,7 +24,9 @@ struct Align::Inlet {
   std::optional<FrameCounter> video = {};
   GstSegment segment = {};
   int64_t next_offset = 0;
-  Message why_empty = {};  // The parser's reason for having no rows.
+  Message why_empty = {};                     // The parser's reason for having no rows.
+  std::vector<PassthroughChunk> chunks = {};  // For the next rows.
+  bool has_dropped_chunks = false;
 
   // Returns the schema of the caps.
   Schema set_caps(GstCaps* caps);
@@ -238,7 +240,9 @@ void Align::chain(GstPad* pad, GstBuffer* buffer) {
   Rows& rows = arrival.rows;
   inlet.next_offset = to_int64(Int128{rows.offset} + rows.count);
   if (GST_BUFFER_IS_DISCONT(buffer)) put(pad, {Arrival::Kind::discont});
-  if (rows.count > 0) put(pad, std::move(arrival));
+  if (rows.count == 0) return;
+  arrival.chunks = std::exchange(inlet.chunks, {});
+  put(pad, std::move(arrival));
 }
 
 void Align::describe_input(GstPad* pad, GstCaps* caps) {
@@ -265,6 +269,18 @@ void Align::end_input(GstPad* pad) {
     end.input = std::move(input);
   }
   put(pad, std::move(end));
+}
+
+// The result has the notes of the first input, so its annotations still apply. The faces of a mesh do not.
+void Align::take_chunk(GstPad* pad, GstEvent* event) {
+  Inlet& inlet = Inlet::of(pad);
+  if (!inlet.schema || !inlet.schema->passthrough.empty() || inboxes_.place_of(inlet.number) != 1) return;
+  if (pad_settings(pad).text("time-offset").empty()) {
+    inlet.chunks.push_back(chunk_of(event));
+  } else if (!std::exchange(inlet.has_dropped_chunks, true)) {
+    warn(Code::left_out, in_source(name_of_input(inlet.number)),
+         "its annotations are left out, since `time-offset` does not move them");
+  }
 }
 
 void Align::sink_event(GstPad* pad, Owned<GstEvent> event) {
@@ -295,6 +311,7 @@ void Align::sink_event(GstPad* pad, Owned<GstEvent> event) {
       return end_input(pad);
     default:
       if (gst_event_has_name(event.get(), kFailureEvent)) inboxes_.fail(inlet.number);
+      if (gst_event_has_name(event.get(), kChunkEvent)) take_chunk(pad, event.get());
   }
 }
 

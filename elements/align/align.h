@@ -39,6 +39,7 @@ class Align : public Element, private Output {
   [[nodiscard]] std::string name_of_input(unsigned number);
   GstFlowReturn guard_input(GstPad* pad, const std::function<void()>& body);
   bool sink_query(GstPad* pad, GstQuery* query);
+  void take_chunk(GstPad* pad, GstEvent* event);
   void end_input(GstPad* pad);
   void chain(GstPad* pad, GstBuffer* buffer);
   void put(GstPad* pad, Arrival arrival);

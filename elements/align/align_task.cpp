@@ -11,6 +11,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/clock_time.h"
 #include "elements/core/failure.h"
+#include "elements/formats/chunk_event.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 #include "kernels/run/backend_choice.h"
@@ -207,6 +208,8 @@ void Align::hand_over(const Arrival& arrival) {
   if (known != input_of_pad_.end()) {
     const size_t input = known->second;
     if (arrival.kind == Arrival::Kind::rows) {
+      for (const PassthroughChunk& chunk : arrival.chunks)
+        gst_pad_push_event(source_, new_chunk_event(chunk));
       feed(arrival, input);
     }
     if (arrival.kind == Arrival::Kind::discont) {

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 
+#include "formats/io/passthrough_chunk.h"
 #include "kernels/align/input_description.h"
 #include "kernels/base/message.h"
 #include "kernels/base/rows.h"
@@ -27,6 +28,7 @@ struct Arrival {
   // Set for Kind::input. An `end` has one too, with a default schema, if the pad never had caps.
   std::shared_ptr<const InputDescription> input = {};
   Message why_empty = {};  // For an `end`: the parser's reason why there were no rows, if any.
+  std::vector<PassthroughChunk> chunks = {};  // To go downstream ahead of the rows.
   double time = steady_seconds();
   unsigned pad = 0;  // The N of sink_N.
 };

@@ -65,6 +65,30 @@ std::vector<StreamInfo> infos_of(std::span<const SignalStream> streams) {
   return infos;
 }
 
+// Every EDF+ file has a signal for annotations, if only for the times of its records. This reads it up to the
+// first annotation. Damage counts as one, and is reported when the stream is read.
+bool may_have_annotations(const Header& header, ByteSource& source) {
+  const std::optional<int64_t> size = source.size();
+  if (!size) return true;
+  std::vector<Annotation> found;
+  std::string lists;
+  for (int64_t start = header.size(); found.empty() && start + header.record_bytes <= *size;
+       start += header.record_bytes) {
+    for (const Signal& signal : header.signals) {
+      if (!signal.holds_annotations()) continue;
+      lists.resize(signal.samples * header.sample_bytes());
+      source.seek(start + signal.offset);
+      source.read(std::as_writable_bytes(std::span(lists)));
+      try {
+        parse_annotations(lists, found);
+      } catch (const Error&) {
+        return true;
+      }
+    }
+  }
+  return !found.empty();
+}
+
 class SignalReader : public Reader {
  public:
   SignalReader(std::string header_bytes, int64_t samples, Settings settings, const ReadContext& context)
@@ -192,8 +216,11 @@ class SignalReader : public Reader {
     std::string lists;
     for (const Annotation& annotation : std::exchange(batch_.annotations, {}))
       lists += format_annotation(annotation);
-    if (has_own_times_ && !lists.empty())
-      context_.pass_on({PassthroughChunk::Place::within, text_as_bytes(lists)});
+    if (lists.empty()) return;
+    // Only EDF and BDF have a place for them beside the signals.
+    if (!std::exchange(has_annotations_, true))
+      context_.reporter.summarize("has a stream of annotations too");
+    if (has_own_times_) context_.pass_on({PassthroughChunk::Place::within, text_as_bytes(lists)});
   }
 
   template <int kBytes>
@@ -239,7 +266,8 @@ class SignalReader : public Reader {
   std::vector<Input> inputs_;
   Schema schema_;
   bool has_own_times_ = true;  // Whether no option has replaced the file's times.
-  int64_t start_ = 0;          // The time that onsets count from.
+  bool has_annotations_ = false;
+  int64_t start_ = 0;  // The time that onsets count from.
   RecordBatch batch_;
   int64_t row_ = 0;
 };
@@ -284,7 +312,11 @@ std::unique_ptr<Reader> make_annotation_reader(const Header& header, const Setti
 }  // namespace
 
 std::vector<StreamInfo> list_streams(const Settings& /*settings*/, const ReadContext& context) {
-  return infos_of(streams_of(parse_header(read_header_bytes(context.source))));
+  const Header header = parse_header(read_header_bytes(context.source));
+  std::vector<SignalStream> streams = streams_of(header);
+  if (streams.size() > 1 && streams.back().samples == 0 && !may_have_annotations(header, context.source))
+    streams.pop_back();
+  return infos_of(streams);
 }
 
 std::unique_ptr<Reader> make_reader(const Settings& settings, const ReadContext& context) {

@@ -141,6 +141,21 @@ def test_a_copy_keeps_values_times_and_annotations(kind, onsets, result):
     assert notes[0] == notes[1]
 
 
+def test_align_keeps_the_annotations():
+    sig(f"align {save(annotated())} --rate 100 --method previous --span all -o b.edf")
+    notes = [sorted(Printed(f"convert {name} --stream annotations").rows) for name in ("a.edf", "b.edf")]
+    assert notes[0] == notes[1]
+    assert "has a stream of annotations too" in sig("align a.edf").stderr
+    assert "annotations are left out" in sig("align a.edf --time-offset 1=1s -o c.edf").stderr
+
+
+def test_info_lists_annotations_only_if_there_are_any():
+    for last, is_listed in [("", False), ("+3\x14Late\x14\0", True)]:
+        *lists, end = keeping(range(4))
+        save(edf({"EEG": EEG}, [*lists, end + last], "BDF+C", bdf=True), "a.bdf")
+        assert (b"annotations" in sig("info a.bdf").stdout) == is_listed
+
+
 def test_a_gap_stays_a_gap_at_a_new_rate():
     save(annotated("EDF+D", (0, 1, 60, 61)))
     sig("resample a.edf --stream 100Hz --rate 50 --method previous --max-gap 1s -o b.edf")
