@@ -28,7 +28,9 @@ std::vector<Run> passing_runs(const csv::TablePlan& plan, std::span<const Run> r
   for (const Run& run : runs) {
     for (int64_t row = run.first; row < run.end(); ++row) {
       const auto passes = [&](const csv::Filter& filter) {
-        return filter.passes({run.column(filter.column).spell(row, room)});
+        const Column& column = run.column(filter.column);
+        return filter.passes({column.spell(row, room)}) ||
+               (column.type().kind == Type::timestamp && filter.passes({column.print(row, room)}));
       };
       if (std::ranges::all_of(plan.filters, passes)) add_to_runs(kept, run.batch, row);
     }

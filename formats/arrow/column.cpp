@@ -6,9 +6,12 @@
 #include <chrono>
 #include <cmath>
 #include <cstring>
+#include <map>
 
 #include "formats/table/dates.h"
+#include "formats/table/zone.h"
 #include "kernels/base/error.h"
+#include "kernels/plan/element.h"
 
 namespace sig::arrow {
 namespace {
@@ -20,14 +23,6 @@ struct StringView {
   int32_t buffer;
   int32_t offset;
 };
-
-double widen_half(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
-  return bits >> 15 != 0 ? -size : size;
-}
 
 template <class T>
 std::optional<csv::Decimal> decimal_by_text(T value) {
@@ -68,6 +63,34 @@ std::string spell_moment(const Type& type, Int128 count) {
   text += fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
   if (rest % second != 0) text += fmt::format(".{:0{}}", static_cast<int>(rest % second), -type.exponent);
   return type.zone.empty() ? text : text + 'Z';
+}
+
+// In whole minutes, as ISO 8601 needs. A zone that this machine does not know counts as UTC.
+int minutes_east(const std::string& name, int64_t utc) {
+  thread_local std::map<std::string, std::optional<csv::Zone>> zones;
+  const auto [zone, is_new] = zones.try_emplace(name);
+  try {
+    if (is_new) zone->second.emplace(name);
+  } catch (const UsageError&) {
+    return 0;
+  }
+  return zone->second ? zone->second->offset_at(utc) / 60 : 0;
+}
+
+// Every cell of a column gets a time of day, and the offset that its zone has then.
+std::string print_timestamp(const Type& type, Int128 count) {
+  static const Type local("tsn:");
+  const Int128 second = csv::power_of_ten(-type.exponent);
+  const bool has_offset = !type.zone.empty() && type.zone != "UTC";
+  constexpr Int128 kMostSeconds = Int128{1} << 40;
+  const int minutes =
+      has_offset ? minutes_east(type.zone, to_int64(std::clamp(count / second, -kMostSeconds, kMostSeconds)))
+                 : 0;
+  std::string text = spell_moment(local, (count + second * 60 * minutes) * (1'000'000'000 / second));
+  if (text.find('T') == std::string::npos) text += "T00:00:00";
+  if (text.find('.') != std::string::npos) text.erase(text.find_last_not_of('0') + 1);
+  if (!has_offset) return type.zone.empty() ? text : text + 'Z';
+  return text + csv::offset_text(60 * minutes, ":");
 }
 
 // With at least one decimal.
@@ -154,7 +177,7 @@ std::optional<Int128> Column::integer(int64_t row) const {
 double Column::number(int64_t row) const {
   if (dictionary_) return dictionary_->number(index(row));
   if (type_.kind == Type::floating) {
-    if (type_.bits == 16) return widen_half(load<uint16_t>(row));
+    if (type_.bits == 16) return load<ShortFloat<10>>(row).value();
     return type_.bits == 32 ? load<float>(row) : load<double>(row);
   }
   const std::optional<Int128> whole = own_integer(row);
@@ -218,6 +241,8 @@ std::string_view Column::spell(int64_t row, std::string& room) const {
 }
 
 std::string_view Column::print(int64_t row, std::string& room) const {
+  if (type().kind == Type::timestamp && !is_null(row))
+    return room = print_timestamp(type(), integer(row).value_or(0));
   if (!type().is_binary() || is_null(row)) return spell(row, room);
   room.clear();
   for (const char byte : bytes(row)) {

@@ -58,8 +58,8 @@ class Column {
 
   // The cell as a text table would have it.
   std::string_view spell(int64_t row, std::string& room) const;
-  // The same, but always UTF-8: in a binary type, a backslash and any byte that is no printable ASCII is
-  // \xHH.
+  // The same, for output. A timestamp is in its own zone. In a binary type, a backslash and any byte that is
+  // no printable ASCII is \xHH.
   std::string_view print(int64_t row, std::string& room) const;
   // The cell for Rows::carried, from which the writer restores it. Only a null is empty, so a string of n
   // quotation marks and nothing else gets n + 2.

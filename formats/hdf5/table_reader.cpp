@@ -248,7 +248,8 @@ class VariablesReader final : public Reader {
     keep_attributes(notes_, source.other_dimension->name(), coordinates.attributes);
   }
 
-  // Only the table's time becomes dates. Other variables of times stay numbers, with their units.
+  // The table's time becomes dates, as do variables with a calendar. Others, such as offsets from a start,
+  // stay numbers with their units.
   void choose_time(const Stream& stream, Settings& settings) {
     const std::string wanted = settings.text("time");
     const bool names_one = std::ranges::any_of(
@@ -258,10 +259,12 @@ class VariablesReader final : public Reader {
       const bool is_default = stream.variables[i] == stream.time;
       const bool is_time = names_one && !wanted.empty() ? source.names == std::vector{wanted} : is_default;
       if (is_default) source.metadata = arrow::metadata_entry("gst-sig:time", "");
-      if (!(is_time || is_default) || !source.dataset().element.is_plain()) continue;
+      const bool has_calendar = !source.is_matrix && source.dataset().attributes.contains("calendar");
+      if (!(is_time || is_default || has_calendar) || !source.dataset().element.is_plain()) continue;
       source.dates = DateCoding::of(source.dataset(), source.coding(), context_.reporter);
       const std::string units = source.dataset().attributes.text("units");
       if (source.dates) {
+        if (!is_default) source.metadata.clear();
         notes_.erase(note_key("attribute", source.names[0] + "\tunits"));
         notes_.erase(note_key("attribute", source.names[0] + "\tcalendar"));
       } else if (const auto unit = csv::time_unit_named(units.substr(0, units.find(' '))); unit && is_time) {

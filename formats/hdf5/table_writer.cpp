@@ -3,6 +3,7 @@
 
 #include "formats/arrow/notes.h"
 #include "formats/hdf5/catalog.h"
+#include "formats/hdf5/cf.h"
 #include "formats/hdf5/variable.h"
 #include "formats/hdf5/writers.h"
 #include "formats/table/labels.h"
@@ -81,6 +82,7 @@ class VariablesWriter final : public Writer {
     int64_t first_channel = -1;
     int64_t text_index = -1;
     size_t second_dimension = 0;  // In `dimensions_`, if it is not 0.
+    std::optional<DateCounts> dates = {};
   };
   struct Dimension {
     Variable* variable;
@@ -110,7 +112,11 @@ class VariablesWriter final : public Writer {
     const arrow::Field& source = sources_.carried[carried_];
     const std::string name =
         side.name.empty() && !schema.has_header ? fmt::format("carried{}", carried_ + 1) : side.name;
-    columns_.push_back({&add_variable(schema, name, code_of_field(source), 0), -1, carried_++});
+    const arrow::Type& type = source.type;
+    const bool has_dates = type.kind == arrow::Type::timestamp || type.kind == arrow::Type::date;
+    Variable& variable = add_variable(schema, name, has_dates ? "i8" : code_of_field(source), 0);
+    Column& column = columns_.emplace_back(Column{&variable, -1, carried_++});
+    if (has_dates) column.dates.emplace(variable, type.zone.empty() ? kNoZone : type.zone);
   }
 
   void add_values(const Schema& schema, int64_t column, int64_t end) {
@@ -176,10 +182,13 @@ class VariablesWriter final : public Writer {
 
   void write_rows(const Schema& schema, const Rows& rows) override {
     if (time_) time_->add(schema, rows, reporter_);
-    for (const Column& column : columns_) {
+    for (Column& column : columns_) {
       if (column.first_channel >= 0) column.variable->add(schema, rows, column.first_channel);
-      for (int64_t row = 0; column.text_index >= 0 && row < rows.count; ++row)
-        column.variable->add_text(rows.carried ? (*rows.carried)[row * carried_ + column.text_index] : "");
+      for (int64_t row = 0; column.text_index >= 0 && row < rows.count; ++row) {
+        const std::string_view text = rows.carried ? (*rows.carried)[row * carried_ + column.text_index] : "";
+        column.dates ? column.dates->add_text(text, sources_.carried[column.text_index].type.exponent)
+                     : column.variable->add_text(text);
+      }
     }
     held_rows_ += rows.count;
     if (is_live_) return finish();

@@ -102,7 +102,10 @@ void Variable::add_integer(Int128 value) { numbers_.add_integer(value); }
 
 void Variable::multiply(int64_t factor) {
   const Numbers held = std::exchange(numbers_, {});
-  for (size_t i = 0; i < held.values.size(); ++i) numbers_.add_integer(held.integer(i).value_or(0) * factor);
+  for (size_t i = 0; i < held.values.size(); ++i) {
+    const std::optional<Int128> count = held.integer(i);
+    count ? add_integer(*count * factor) : add(NAN);
+  }
   factor_ *= factor;
 }
 
@@ -254,31 +257,56 @@ void Variable::describe() {
   all.write_to(id());
 }
 
+DateCounts::DateCounts(Variable& variable, const std::string& zone) : variable_(variable) {
+  variable.attributes["units"] = date_units(0);
+  variable.attributes["calendar"] = {"proleptic_gregorian"};
+  // The counts are in UTC. This attribute says how to show them.
+  if (!zone.empty()) variable.attributes["time_zone"] = zone;
+}
+
+void DateCounts::add(std::span<const int64_t> ticks, int tick_exp) {
+  const auto factor = static_cast<int64_t>(csv::power_of_ten(std::max(tick_exp - exponent_, 0)));
+  auto divisor = static_cast<int64_t>(csv::power_of_ten(std::max(exponent_ - tick_exp, 0)));
+  for (const int64_t tick : ticks) {
+    while (tick % divisor != 0 && exponent_ > -9 && divisor >= 1000) {
+      divisor /= 1000;
+      variable_.multiply(1000);
+      variable_.attributes["units"] = date_units(exponent_ -= 3);
+    }
+    variable_.add_integer(tick % divisor == 0 ? Int128{tick / divisor} * factor
+                                              : Rational(tick, divisor).round());
+  }
+}
+
+void DateCounts::add_text(std::string_view text, int tick_exp) {
+  if (text.empty()) return variable_.add(NAN);
+  const auto date = csv::scan_date(text, csv::DateOrder::ymd);
+  if (!date || !date->exists()) {
+    throw Error("'{}' has the date {}, which NetCDF cannot hold; `column-type` can make the column text",
+                variable_.name(), csv::shown(text));
+  }
+  add(std::array{to_int64(date->ticks(tick_exp))}, tick_exp);
+}
+
 TimeVariable::TimeVariable(OutputFile& file, const Schema& schema, const std::string& name)
-    : variable(file, name, "i8"), has_dates_(schema.time.unit == "date" && schema.time.has_day) {
+    : variable(file, name, "i8") {
   const csv::Style style = csv::load_style(schema);
   unit_ = style.unit.factor * Rational::power_of_ten(style.unit.exponent);
   variable.is_coordinate = true;
   Attributes& attributes = variable.attributes;
   attributes.merge(kept_attributes(schema, name));
   attributes["axis"] = {"T"};
-  if (!has_dates_) {
+  if (schema.time.unit != "date" || !schema.time.has_day) {
     if (!counts_from_date(attributes)) attributes["units"] = std::string(style.unit.name);
     if (style.decimals > 0 || arrow::load_fields(schema).time.type.kind == arrow::Type::floating)
       variable.use_floats();
     return;
   }
-  attributes["units"] = date_units(0);
-  attributes["calendar"] = {"proleptic_gregorian"};
   attributes.emplace("standard_name", std::string("time"));
-  // The counts are in UTC. This attribute says how to show them.
-  const int minutes = std::abs(schema.time.utc_offset) / 60;
-  if (!style.zone.empty() || !style.has_offset) {
-    attributes["time_zone"] = style.zone.empty() ? kNoZone : style.zone;
-  } else if (minutes != 0) {
-    attributes["time_zone"] =
-        fmt::format("{}{:02}:{:02}", schema.time.utc_offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
-  }
+  const int offset = schema.time.utc_offset / 60 * 60;
+  const std::string unnamed =
+      !style.has_offset ? kNoZone : (offset != 0 ? csv::offset_text(offset, ":") : "");
+  dates_.emplace(variable, style.zone.empty() ? unnamed : style.zone);
 }
 
 void TimeVariable::add(const Schema& schema, const Rows& rows, Reporter& reporter) {
@@ -292,21 +320,7 @@ void TimeVariable::add(const Schema& schema, const Rows& rows, Reporter& reporte
     }
   }
   const std::span<const int64_t> ticks = regular.empty() ? rows.times.as<const int64_t>() : regular;
-  has_dates_ ? add_dates(ticks, schema.time.tick_exp) : add_counts(ticks, schema, reporter);
-}
-
-void TimeVariable::add_dates(std::span<const int64_t> ticks, int tick_exp) {
-  const auto factor = static_cast<int64_t>(csv::power_of_ten(std::max(tick_exp - date_exp_, 0)));
-  auto divisor = static_cast<int64_t>(csv::power_of_ten(std::max(date_exp_ - tick_exp, 0)));
-  for (const int64_t tick : ticks) {
-    while (tick % divisor != 0 && date_exp_ > -9 && divisor >= 1000) {
-      divisor /= 1000;
-      variable.multiply(1000);
-      variable.attributes["units"] = date_units(date_exp_ -= 3);
-    }
-    variable.add_integer(tick % divisor == 0 ? Int128{tick / divisor} * factor
-                                             : Rational(tick, divisor).round());
-  }
+  dates_ ? dates_->add(ticks, schema.time.tick_exp) : add_counts(ticks, schema, reporter);
 }
 
 void TimeVariable::add_counts(std::span<const int64_t> ticks, const Schema& schema, Reporter& reporter) {

@@ -74,6 +74,21 @@ class Variable {
   bool has_long_integers_ = false;
 };
 
+// Fills a variable with dates, counted in the coarsest of seconds, ms, us and ns that holds them.
+class DateCounts {
+ public:
+  // `variable` holds "i8". `zone` is for the attribute `time_zone`, unless it is empty.
+  DateCounts(Variable& variable, const std::string& zone);
+
+  void add(std::span<const int64_t> ticks, int tick_exp);
+  // `text` is in ISO 8601, or empty for a missing cell.
+  void add_text(std::string_view text, int tick_exp);
+
+ private:
+  Variable& variable_;
+  int exponent_ = 0;
+};
+
 // The times of rows, as CF's units give them.
 class TimeVariable {
  public:
@@ -84,12 +99,10 @@ class TimeVariable {
   Variable variable;
 
  private:
-  void add_dates(std::span<const int64_t> ticks, int tick_exp);
   void add_counts(std::span<const int64_t> ticks, const Schema& schema, Reporter& reporter);
 
-  bool has_dates_;
-  int date_exp_ = 0;  // Dates are counted in the coarsest of seconds, ms, us and ns that holds them.
-  Rational unit_;     // Of numeric times, in seconds.
+  std::optional<DateCounts> dates_;
+  Rational unit_;  // Of numeric times, in seconds.
   bool has_warned_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "formats/table/dates.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -129,6 +131,13 @@ size_t Date::read_fraction(std::string_view text) {
   for (const char c : digits.substr(0, 18)) attoseconds = attoseconds * 10 + (c - '0');
   attoseconds *= static_cast<int64_t>(power_of_ten(18 - decimals));
   return digits.size();
+}
+
+std::string offset_text(int seconds, std::string_view mark) {
+  const int minutes = std::abs(seconds) / 60;
+  const std::string text =
+      fmt::format("{}{:02}{}{:02}", seconds < 0 ? '-' : '+', minutes / 60, mark, minutes % 60);
+  return seconds % 60 == 0 ? text : fmt::format("{}{}{:02}", text, mark, std::abs(seconds) % 60);
 }
 
 std::optional<int> take_offset(std::string_view& text) {

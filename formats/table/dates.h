@@ -59,6 +59,8 @@ struct Date {
 
 // Takes an offset such as +2, -0330 or +05:30 from the start of `text`, and gives it in seconds east of UTC.
 std::optional<int> take_offset(std::string_view& text);
+// The reverse: "+05:30", if `mark` is a colon.
+std::string offset_text(int seconds, std::string_view mark);
 
 // Reads ISO 8601 and the usual local spellings; an unknown order is taken as dmy. `pattern` gets the spelling
 // for strftime, with %f for the fraction, %:z for an offset with a colon, and %Z for the Z of UTC.

@@ -53,13 +53,6 @@ int digits_below_tick(Rational step) {
   return digits;
 }
 
-std::string offset_text(int seconds, std::string_view mark) {
-  const int minutes = std::abs(seconds) / 60;
-  const std::string text =
-      fmt::format("{}{:02}{}{:02}", seconds < 0 ? '-' : '+', minutes / 60, mark, minutes % 60);
-  return seconds % 60 == 0 ? text : fmt::format("{}{}{:02}", text, mark, std::abs(seconds) % 60);
-}
-
 bool has(std::string_view pattern, std::string_view part) {
   return pattern.find(part) != std::string_view::npos;
 }
