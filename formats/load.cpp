@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "formats/file_format.h"
+#include "formats/table/dates.h"
 #include "formats/table/time_bound.h"
 #include "kernels/base/error.h"
 
@@ -76,16 +77,17 @@ const FileFormat& readable_format_of(const std::string& path) {
 }
 
 // `input` is the stream that the file's times are for, if any.
-void read_table(const std::string& path, ReadHint hint, const Schema* input, Reporter& reporter,
+void read_table(const NamedStream& named, ReadHint hint, const Schema* input, Reporter& reporter,
                 const TakeRows& take) {
+  const std::string& path = named.path;
   const FileFormat& format = readable_format_of(path);
   Settings settings(format.read_properties);
+  if (!named.stream.empty()) settings.set(kStream, named.stream);
   if (const std::string type = extension_of(path).erase(0, 1); sample_type_named(type))
     settings.set("type", type);
   // Points are identified by row number. Setting a rate skips their timestamps, so a bad one is harmless.
-  const bool is_table = settings.has("date-order");
-  if (hint == ReadHint::points && is_table) settings.set("input-rate", std::string("1"));
-  const bool shares_clock = input != nullptr && is_table;
+  if (hint == ReadHint::points && settings.has("date-order")) settings.set("input-rate", std::string("1"));
+  const bool shares_clock = input != nullptr && settings.has("timezone");
   if (shares_clock) share_time_flags(*input, settings);
 
   const auto reader =
@@ -103,11 +105,31 @@ void read_table(const std::string& path, ReadHint hint, const Schema* input, Rep
 void scan(const std::string& path, ReadHint hint, const Schema* input, Reporter& reporter,
           const TakeRows& take) {
   HeldWarnings held;
-  with_source(path, [&] { read_table(path, hint, input, held, take); });
+  const NamedStream named = split_stream(path);
+  try {
+    read_table(named, hint, input, held, take);
+  } catch (const Error& error) {
+    // The option `stream` is for the input, so advice to give it would fail here.
+    Diagnostic diagnostic = error.diagnostic().from(path);
+    std::string markup = diagnostic.message.markup();
+    csv::replace_first(markup, "`stream`", Message("{}:NAME", named.path).markup());
+    diagnostic.message = Message::from_markup(std::move(markup));
+    throw_error(std::move(diagnostic));
+  }
   for (const Diagnostic& warning : held.warnings) reporter.report(warning.from(path));
 }
 
 }  // namespace
+
+NamedStream split_stream(const std::string& text) {
+  for (size_t colon = text.find(':'); colon != std::string::npos; colon = text.find(':', colon + 1)) {
+    const FileFormat* format = file_format_of(text.substr(0, colon));
+    if (std::error_code ignored;
+        format != nullptr && format->list_streams && !std::filesystem::exists(text, ignored))
+      return {text.substr(0, colon), text.substr(colon + 1)};
+  }
+  return {text, ""};
+}
 
 std::unique_ptr<Reader> open_file(const std::string& path, const FileFormat& format, const Settings& settings,
                                   const ReadOptions& options, Reporter& reporter) {

@@ -27,6 +27,15 @@ std::unique_ptr<Reader> open_file(const std::string& path, const FileFormat& for
 std::vector<StreamInfo> list_streams(const std::string& path, const FileFormat& format,
                                      const Settings& settings);
 
+struct NamedStream {
+  std::string path;
+  std::string stream;  // Empty if the reader is to choose.
+};
+
+// A property that names a file may name one of its streams too: "drive.mcap:/odom". The name of a file that
+// exists is never split.
+NamedStream split_stream(const std::string& text);
+
 // Reads a whole file that a property names, in the format of its extension and with default settings.
 // Errors and warnings start with `path`.
 Table load_table(const std::string& path, ReadHint hint, Reporter& reporter);

@@ -77,7 +77,7 @@ sig::Rational sig::parse_time_bound(std::string_view text, const Schema& schema)
 void sig::share_time_flags(const Schema& input, Settings& settings) {
   const csv::Style style = csv::load_style(input);
   settings.set("timezone", style.zone);
-  if (style.is_order_given && style.order != csv::DateOrder::unknown)
+  if (settings.has("date-order") && style.is_order_given && style.order != csv::DateOrder::unknown)
     settings.set("date-order", std::string(name_of(style.order)));
 }
 

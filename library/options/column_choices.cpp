@@ -48,6 +48,17 @@ FileColumns file_columns(const Schema& schema) {
   return columns;
 }
 
+// The names of the columns that the reader left out are not known here.
+std::vector<size_t> find_kept(const std::string& list, const std::vector<std::string>& names,
+                              const char* flag, const Schema& schema) {
+  try {
+    return csv::find_columns(list, names, flag);
+  } catch (const Error& error) {
+    if (std::count(schema.is_kept.begin(), schema.is_kept.end(), false) == 0) throw;
+    throw Error("{}; if `select` leaves it out, add it there", error.diagnostic().message);
+  }
+}
+
 }  // namespace
 
 void check_column_choices(std::string_view text) { split_items(text); }
@@ -58,7 +69,7 @@ std::vector<ColumnChoice> parse_column_choices(std::string_view text, const Sche
   std::vector<ColumnChoice> choices;
   for (const csv::Assignment& item : split_items(text)) {
     ColumnChoice choice{{}, method_named(item.choice)};
-    for (const size_t found : csv::find_columns(item.names, names, "column-method")) {
+    for (const size_t found : find_kept(item.names, names, "column-method", schema)) {
       if (numeric[found] >= 0) choice.columns.push_back(numeric[found]);
     }
     std::ranges::sort(choice.columns);
@@ -90,7 +101,7 @@ std::vector<KeyColumn> parse_key(std::string_view text, const Schema& schema) {
   const auto [names, numeric, carried] = file_columns(schema);
   std::vector<KeyColumn> key;
   for (const std::string& list : csv::list_items(text)) {
-    for (const size_t found : csv::find_columns(list, names, "by")) {
+    for (const size_t found : find_kept(list, names, "by", schema)) {
       const KeyColumn column{carried[found] >= 0, std::max(carried[found], numeric[found])};
       if (column.index < 0) throw Error("`by` names column {}, which is the time or is left out", found + 1);
       if (std::ranges::count(key, column) == 0) key.push_back(column);

@@ -59,4 +59,8 @@ bool is_meant_for(const std::string& format, const std::string& option, const st
          std::ranges::none_of(formats, is_table);
 }
 
+std::string select_with_key(const std::string& select, const std::string& by) {
+  return select.empty() || by.empty() || by == "none" ? select : select + ';' + by;
+}
+
 }  // namespace sig

@@ -31,4 +31,7 @@ std::optional<OwnValue> own_value(const std::string& option, const std::string& 
 bool is_meant_for(const std::string& format, const std::string& option, const std::string& value,
                   const std::vector<std::string>& formats);
 
+// The value of `select` for a job that has `by`, whose columns are kept like the time.
+std::string select_with_key(const std::string& select, const std::string& by);
+
 }  // namespace sig

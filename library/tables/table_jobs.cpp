@@ -13,6 +13,7 @@
 #include "library/operations/align_offsets.h"
 #include "library/operations/convert.h"
 #include "library/operations/resample.h"
+#include "library/options/input_options.h"
 
 namespace sig {
 namespace {
@@ -212,6 +213,8 @@ arrow::Data resample_table(std::vector<TableInput> inputs, const TableCall& call
   if (std::ranges::none_of(std::array{"rate", "every", "like", "ratio"},
                            [&](const char* name) { return options.contains(name); }))
     throw UsageError("resample needs `rate`, `every`, `like` or `ratio`");
+  if (options.contains("select") && options.contains("by"))
+    options["select"] = select_with_key(options["select"], options["by"]);
   TableJob<ResampleOperation> job("resample", options, std::move(inputs[0]), call);
   if (like == nullptr || !like->stream) return job.run();
   job.operation().set_like([&](const Schema& input, Reporter& reporter, const TakeRows& take) {

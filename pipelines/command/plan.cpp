@@ -5,6 +5,7 @@
 
 #include "formats/compression/compressed_file.h"
 #include "formats/file_format.h"
+#include "formats/load.h"
 #include "kernels/base/error.h"
 #include "kernels/base/quantity.h"
 #include "library/options/input_options.h"
@@ -109,7 +110,10 @@ void hand_out_flags(const Request& request, std::vector<Reading>& readings, std:
                     const std::string& to) {
   std::vector<std::string> formats(readings.size());
   std::ranges::transform(readings, formats.begin(), &Reading::format);
-  for (const auto& [name, value] : request.flags) {
+  Flags flags = request.flags;
+  if (flags.contains("select") && flags.contains("by") && !request.verb->joins)
+    flags["select"] = select_with_key(flags["select"], flags["by"]);
+  for (const auto& [name, value] : flags) {
     bool taken = name == "strict";  // Every pipeline has an element that takes it.
     for (Reading& reading : readings) {
       if (is_meant_for(reading.format, name, value, formats))
@@ -129,7 +133,8 @@ void hand_out_flags(const Request& request, std::vector<Reading>& readings, std:
 // The verb's element and the encoder.
 std::vector<Stage> plan_trunk(const Request& request, const std::string& output, const std::string& to) {
   if (format_named(to).make_writer == nullptr)
-    throw UsageError("{}: {} can be read but not written", output, to);
+    throw UsageError("{}: {} can be read but not written; choose another with `output-format`, such as csv",
+                     output, to);
   const std::string compression = compression_of(output);
   if (!compression.empty() && !can_compress(format_named(to)))
     throw UsageError("{}: {} cannot be written compressed; csv, jsonl and raw can", output, to);
@@ -223,8 +228,8 @@ std::vector<std::string> files_read(const Request& request) {
                       std::back_inserter(files));
   }
   for (const auto& [name, value] : request.flags) {
-    if (value.starts_with('@')) files.push_back(value.substr(1));
-    if (std::ranges::count(request.verb->file_flags, name) != 0) files.push_back(value);
+    if (value.starts_with('@')) files.push_back(split_stream(value.substr(1)).path);
+    if (std::ranges::count(request.verb->file_flags, name) != 0) files.push_back(split_stream(value).path);
   }
   return files;
 }

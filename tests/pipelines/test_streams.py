@@ -37,6 +37,22 @@ def test_align_takes_streams_as_inputs(line, names, last):
     assert (lines[0], lines[-1]) == (f"time,{names}", f"2,{last}")
 
 
+def test_a_flag_names_a_stream_of_its_file():
+    with xlsxwriter.Workbook("c:d.xlsx") as book:
+        for title, cells in {"first": ["time", 0], "clock": ["time", 0.5, 1.5], "knots": [1, 1.5]}.items():
+            book.add_worksheet(title).write_column(0, 0, cells)
+    assert sig("resample a.xlsx --like c:d.xlsx:clock --method linear").stdout.split()[1:] == [
+        b"0.5,2.5",
+        b"1.5,7.5",
+    ]
+    assert sig("regrid - --grid @c:d.xlsx:knots --header yes", input=b"1,2\n10,20\n").stdout.split() == [
+        b"1,1.5",
+        b"10,15",
+    ]
+    assert sig("knn a.xlsx --reference a.xlsx:gps -k 1").stdout.split()[-1] == b"2,1,0"
+    assert "a.xlsx" in error_of("resample b.xlsx --like a.xlsx:gps -o a.xlsx --output-format csv", 2)
+
+
 def test_info_lists_the_streams_or_describes_one():
     assert [line.split(b":")[0] for line in sig("info a.xlsx").stdout.splitlines()[:3]] == [
         b"streams",
@@ -54,6 +70,8 @@ def test_info_lists_the_streams_or_describes_one():
         ("align a.xlsx --stream imu", 2, "two or more inputs"),
         ("align a.xlsx --stream 2=imu", 2, "names file 2"),
         ("align ramp.csv ramp.csv --stream imu", 2, "this job reads csv"),
+        ("resample a.xlsx --like b.xlsx:sun", 1, "no stream 'sun'; b.xlsx:NAME takes 'imu', 'wind'"),
+        ("convert a.xlsx -o out/", 2, "choose another with --output-format"),
         ("align none.xlsx", 1, "none.xlsx: No such file"),
     ],
 )
