@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
 #include "elements/core/element.h"
@@ -14,7 +16,7 @@ ElementKind sigregrid_kind();
 ElementKind sigresample_kind();
 ElementKind sigtestsrc_kind();
 
-// Every element of the plugin.
-std::vector<ElementKind> element_kinds();
+// The elements of the plugin that `names` lists, or all if it is empty.
+std::vector<ElementKind> element_kinds(std::span<const std::string> names = {});
 
 }  // namespace sig

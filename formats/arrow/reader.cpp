@@ -11,7 +11,6 @@
 #include "formats/table/names.h"
 #include "formats/table/sentinels.h"
 #include "kernels/base/error.h"
-#include "kernels/base/words.h"
 
 namespace sig::arrow {
 namespace {
@@ -206,10 +205,9 @@ class StreamReader final : public ColumnReader, private Reporter {
 }  // namespace
 
 std::vector<Property> read_properties() {
-  std::vector<Property> properties = csv_format().read_properties;
-  std::erase_if(properties, [](const Property& property) {
-    return lists(" type separator decimal skip header encoding ", property.name);
-  });
+  // Several formats ask for these at every start.
+  static const std::vector<Property> properties =
+      table_properties_without({"type", "separator", "decimal", "skip", "header", "encoding"});
   return properties;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/plugin.h"
 #include "kernels/base/error.h"
 
 namespace sig::command {
@@ -105,6 +106,7 @@ Pipeline make_pipeline(const std::vector<std::string>& arguments) {
     }
   }
   argv.push_back(nullptr);
+  register_static_elements(arguments);
   GError* error = nullptr;
   GstElement* parsed = gst_parse_launchv_full(argv.data(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
   if (parsed == nullptr) throw Error("cannot build the pipeline: {}", own(error)->message);

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "elements/plugin.h"
+#include "elements/core/debug_log.h"
 #include "pipelines/command/arguments.h"
 #include "pipelines/command/notes.h"
 #include "pipelines/command/signals.h"
@@ -35,7 +35,7 @@ void start_gstreamer() {
   gst_init(nullptr, nullptr);
   if (GstPlugin* core = by_path ? gst_plugin_load_file(kCoreElements, nullptr) : nullptr)
     gst_object_unref(core);
-  sig::register_static_plugin();
+  sig::send_log_to_gstreamer();
 }
 
 }  // namespace
