@@ -71,6 +71,7 @@ formats_sources = files(
   'text/line_source.cpp',
   'text/notices.cpp',
   'text/numbers.cpp',
+  'text/binary_data.cpp',
 )
 # Written with Highway, so they cannot share a unity file.
 formats_vector_sources = files(

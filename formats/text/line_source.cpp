@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "formats/text/binary_data.h"
 #include "formats/text/chars.h"
 #include "formats/text/line_noise.h"
 #include "formats/text/text_scan.h"
@@ -116,12 +117,30 @@ size_t LineSource::read_to_cut(size_t most, bool& follows_crlf) {
   }
 }
 
+// A sensor may start with a burst of noise, so a live source is judged only if much has come at once.
+void LineSource::check_is_text() const {
+  constexpr size_t kJudged = 2048;
+  const size_t unit = decoder_->unit();
+  const size_t count = pending().size() / unit;
+  if (source_.is_live() && count < 16 * kJudged) return;
+  const size_t size = std::min(count / 2, kJudged);
+  const auto characters_from = [&](size_t first) {
+    if (unit == 1) return std::string(pending().substr(first, size));
+    std::string text(size, '\0');
+    for (size_t i = 0; i < size; ++i) text[i] = ascii_at((first + i) * unit);
+    return text;
+  };
+  refuse_binary_data(characters_from(0), characters_from(count - size));
+}
+
 std::optional<Lines> LineSource::take(size_t most) {
-  if (!decoder_) {
+  const bool is_first = !decoder_;
+  if (is_first) {
     decoder_.emplace(named_encoding_, source_, [this](size_t size) { return peek(size); });
     drop(decoder_->bom_size());
   }
   if (!source_.is_live() && !ended_ && pending().size() < most) read_more(most);
+  if (is_first && named_encoding_.empty() && source_.link() == Link::stream) check_is_text();
   bool follows_crlf = false;
   const size_t cut = read_to_cut(most, follows_crlf);
   if (pending().empty()) return std::nullopt;

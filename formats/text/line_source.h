@@ -62,6 +62,7 @@ class LineSource {
   std::string_view peek(size_t size);
   void end_datagram();
   size_t read_to_cut(size_t most, bool& follows_crlf);
+  void check_is_text() const;
   void blank_noise(Lines& lines, size_t cut);
   void read_more(size_t wanted);
   [[nodiscard]] std::string_view pending() const;

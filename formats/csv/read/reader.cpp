@@ -49,6 +49,12 @@ bool ends_with_empty_row(std::string_view text, const Layout& layout) {
          text.find_first_not_of(layout.separator) == std::string_view::npos;
 }
 
+// The numbers inside a JSON array could pass for cells. A table may have a JSON object above its header.
+bool is_json_lines(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  return text.starts_with("{\"") && text.substr(text.rfind('\n') + 1).starts_with("{\"");
+}
+
 class TableReader : public Reader {
  public:
   TableReader(Options options, LineSyntax syntax, int64_t threads, const ReadContext& context)
@@ -154,6 +160,8 @@ class TableReader : public Reader {
     const bool live = context_.source.is_live();
     const Link link = context_.source.link();
     if (syntax_ == LineSyntax::json) return try_to_settle_keyed(syntax_, std::move(head), must);
+    if (must && options_.separator == 0 && is_json_lines(head.text))
+      throw Error("it looks like JSON lines; give `input-format=jsonl`");
     if (options_.separator == 0 && !options_.header) {
       Notices above;
       if (std::optional<Lines> rows = find_serial_lines(head, must, link, above)) {
