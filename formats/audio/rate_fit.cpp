@@ -48,7 +48,8 @@ void RateFit::add(std::span<const int64_t> stamps) {
 
 std::optional<WholeRate> RateFit::find() const {
   if (count_ < 2) return std::nullopt;
-  for (const int unit : {1000, 100, 25, 1}) {
+  for (const int unit : {100'000, 10'000, 1000, 100, 25, 1}) {
+    if (unit > 1000 && measured() / unit < 1000) continue;  // The larger units are for radio.
     const Rational rate = (measured() / unit).round() * unit;
     if (rate == 0) continue;
     const Rational step = 1 / (rate * tick_);

@@ -42,18 +42,21 @@ void EvenSpacing::pass(const Schema& schema, const Rows& rows, const std::functi
     tick_exp_ = schema.time.tick_exp;
     rate_ = schema.time.rate;
     if (timing_ != Timing::none) start_ = time_of(schema, rows, 0);
+    if (timing_ == Timing::stamped) fit_.emplace(schema.time.tick());
   }
   if (!follows_on(schema, rows)) refuse(rows, 0);
-  if (timing_ != Timing::stamped) {
+  if (!fit_) {
     count_ += rows.count;
     return take(rows);
   }
   const auto stamps = rows.times.as<const int64_t>();
   for (int64_t row = 0; row < rows.count; ++row, ++count_) {
     if (count_ == 0 || fits(stamps[row])) continue;
+    fit_->add(stamps.first(row));
     if (row > 0) take(slice(schema, rows, 0, row));
     refuse(rows, row);
   }
+  fit_->add(stamps.first(rows.count));
   take(rows);
 }
 
@@ -97,13 +100,18 @@ void EvenSpacing::refuse(const Rows& rows, int64_t row) const {
               remedy_);
 }
 
+std::optional<Rational> EvenSpacing::rate() const {
+  if (timing_ == Timing::regular) return rate_;
+  if (!fit_ || fit_->count() < 2) return std::nullopt;
+  const std::optional<WholeRate> whole = fit_->find();
+  return whole ? whole->rate : fit_->measured();
+}
+
 void EvenSpacing::summarize(Reporter& reporter) const {
   if (timing_ == Timing::none) return;
   reporter.summarize(fmt::format("output starts at {} s", decimal_seconds(start_.round(), tick_exp_)));
-  if (timing_ == Timing::stamped && count_ == 1) return;
-  const Rational rate =
-      timing_ == Timing::regular ? rate_ : Rational(count_ - 1, last_) / Rational::power_of_ten(tick_exp_);
-  reporter.summarize(fmt::format("output rate {:.10g} Hz", rate.to_double()));
+  if (const auto hertz = rate())
+    reporter.summarize(fmt::format("output rate {:.10g} Hz", hertz->to_double()));
 }
 
 }  // namespace sig

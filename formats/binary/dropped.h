@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "formats/audio/rate_fit.h"
 #include "kernels/base/reporter.h"
 #include "kernels/base/rows.h"
 
@@ -26,6 +27,8 @@ class EvenSpacing {
   }
   // As check(), but first passes the good rows to `take`.
   void pass(const Schema& schema, const Rows& rows, const std::function<void(const Rows&)>& take);
+  // In Hz. Rounded stamps give the whole rate that they fit, if any. Nothing without times, or for one stamp.
+  [[nodiscard]] std::optional<Rational> rate() const;
   // Adds the start time and the rate to the run's summary, if the rows had times.
   void summarize(Reporter& reporter) const;
 
@@ -40,6 +43,7 @@ class EvenSpacing {
   Rational rate_;   // Of regular rows.
   Rational start_;  // In ticks, like all that follows.
   int64_t count_ = 0;
+  std::optional<RateFit> fit_;  // Of stamped rows.
 
   Int128 last_ = 0;  // From the start.
   Int128 first_step_ = 0;

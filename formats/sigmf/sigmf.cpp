@@ -246,11 +246,8 @@ class RecordingWriter final : public Writer {
   void write_rows(const Schema& schema, const Rows& rows) override {
     spacing_.pass(schema, rows, [&](const Rows& even) {
       if (even.count == 0) return;
-      if (schema.time.timing != Timing::none) {
-        if (samples_ == 0) first_time_ = time_of(schema, even, 0) * schema.time.tick();
-        if (schema.time.timing == Timing::stamped)
-          last_time_ = time_of(schema, even, even.count - 1) * schema.time.tick();
-      }
+      if (schema.time.timing != Timing::none && samples_ == 0)
+        first_time_ = time_of(schema, even, 0) * schema.time.tick();
       const Bytes stored = datatype_.store(even.values, clipped_);
       data_.write(std::exchange(size_, size_ + static_cast<int64_t>(stored.size)),
                   stored.as<const std::byte>());
@@ -260,9 +257,7 @@ class RecordingWriter final : public Writer {
   }
 
   [[nodiscard]] std::optional<Rational> rate() const {
-    if (schema_.time.timing == Timing::regular) return schema_.time.rate;
-    if (schema_.time.timing == Timing::none || samples_ < 2) return std::nullopt;
-    return (samples_ - 1) / (last_time_ - first_time_);
+    return schema_.time.timing == Timing::regular ? schema_.time.rate : spacing_.rate();
   }
 
   void store_metadata() const {
@@ -295,8 +290,7 @@ class RecordingWriter final : public Writer {
   int64_t samples_ = 0;
   int64_t size_ = 0;
   int64_t clipped_ = 0;
-  Rational first_time_;  // In seconds, like the next.
-  Rational last_time_;
+  Rational first_time_;  // In seconds.
 };
 
 }  // namespace
