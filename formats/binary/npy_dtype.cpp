@@ -9,6 +9,7 @@
 #include <set>
 #include "kernels/base/error.h"
 #include "kernels/base/rational.h"
+#include "kernels/plan/element.h"
 
 namespace sig {
 namespace {
@@ -46,18 +47,9 @@ Bytes store_integers(const Rows& rows) {
   return cells.slice(0, i * sizeof(Integer));
 }
 
-// IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction.
-float half_to_float(uint16_t half) {
-  const uint32_t exponent = (half >> 10U) & 31U;
-  const uint32_t fraction = half & 1023U;
-  const uint32_t wide_exponent = exponent == 31 ? 255 : exponent + (127 - 15);
-  const float size = exponent == 0 ? static_cast<float>(fraction) * 0x1p-24F
-                                   : std::bit_cast<float>(wide_exponent << 23U | fraction << 13U);
-  return half >= 0x8000 ? -size : size;
-}
-
 void load_halves(const Bytes& cells, Rows& rows) {
-  std::ranges::transform(cells.as<const uint16_t>(), rows.values.as<float>().begin(), half_to_float);
+  std::ranges::transform(cells.as<const ShortFloat<10>>(), rows.values.as<float>().begin(),
+                         [](ShortFloat<10> half) { return static_cast<float>(half.value()); });
 }
 
 }  // namespace

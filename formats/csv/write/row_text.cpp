@@ -1,6 +1,7 @@
 #include "formats/csv/write/row_text.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -46,12 +47,43 @@ class ValueText {
   }
 
  private:
+  static constexpr size_t kBatch = 128;
+
   void spell_more() {
     spelled_ = values_.first(std::min(values_.size(), texts_.size()));
     values_ = values_.subspan(spelled_.size());
     used_ = 0;
+    if constexpr (std::is_same_v<T, double>) {
+      if (!plan_.is_single.empty()) return spell_with_singles();
+    }
     if constexpr (std::is_floating_point_v<T>)
       format_numbers(spelled_, plan_.digits, plan_.style.decimal, texts_.data());
+  }
+
+  // Sorts the values by their type, so that each is formatted once.
+  void spell_with_singles() {
+    std::array<float, kBatch> singles{};
+    std::array<double, kBatch> doubles{};
+    std::array<uint8_t, kBatch> places{};  // In `sorted`.
+    size_t single_count = 0;
+    size_t double_count = 0;
+    for (size_t i = 0; i < spelled_.size(); ++i) {
+      const double value = spelled_[i];
+      const bool is_single = plan_.is_single[next_column_] != 0 && !(std::abs(value) > FLT_MAX);
+      if (++next_column_ == plan_.is_single.size()) next_column_ = 0;
+      places[i] = is_single ? single_count : kBatch + double_count;
+      if (is_single) {
+        singles[single_count++] = static_cast<float>(value);
+      } else {
+        doubles[double_count++] = value;
+      }
+    }
+    std::array<NumberText, 2 * kBatch> sorted;  // NOLINT(*-member-init): written before it is read
+    format_numbers(std::span<const float>(singles).first(single_count), 0, plan_.style.decimal,
+                   sorted.data());
+    format_numbers(std::span<const double>(doubles).first(double_count), 0, plan_.style.decimal,
+                   &sorted[kBatch]);
+    for (size_t i = 0; i < spelled_.size(); ++i) texts_[i] = sorted[places[i]];
   }
 
   char* put_spelled(char* out, int64_t column, size_t count) {
@@ -90,7 +122,38 @@ class ValueText {
   bool has_exact_columns_;
   std::span<const T> spelled_;
   size_t used_ = 0;
-  std::array<NumberText, 128> texts_{};
+  size_t next_column_ = 0;  // Of the first of `values_`, with RowPlan::is_single.
+  std::array<NumberText, kBatch> texts_{};
+};
+
+// The cells of consecutive rows, for a writer of either syntax.
+template <class T>
+struct RowCells {
+  RowCells(const RowPlan& plan, const Schema& schema, const Rows& source, int64_t first, int64_t end)
+      : rows(source),
+        parts(schema.type.parts),
+        carried_columns(schema.carried_columns()),
+        row(first),
+        values(plan, schema, rows,
+               rows.values.as<const T>().subspan(first * schema.columns * parts,
+                                                 (end - first) * schema.columns * parts)) {
+    if (schema.time.timing != Timing::none) times.emplace(schema, plan.style, rows, first);
+  }
+
+  [[nodiscard]] std::string_view carried(int64_t column) const {
+    return rows.carried ? (*rows.carried)[row * carried_columns + column] : "";
+  }
+  void next_row() {
+    ++row;
+    if (times) times->next_row();
+  }
+
+  const Rows& rows;
+  int parts;
+  int64_t carried_columns;
+  int64_t row;
+  ValueText<T> values;
+  std::optional<TimeText> times;
 };
 
 size_t most_bytes(const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first, int64_t end) {
@@ -121,34 +184,21 @@ char* end_line(char* line, char* out, char separator) {
 }
 
 template <class T>
-char* put_rows(char* out, const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first,
-               int64_t end) {
-  std::optional<TimeText> times;
-  if (schema.time.timing != Timing::none) times.emplace(schema, plan.style, rows, first);
-  const int parts = schema.type.parts;
-  const int64_t width = schema.columns * parts;
-  const int64_t carried = schema.carried_columns();
-  ValueText<T> values(plan, schema, rows,
-                      rows.values.as<const T>().subspan(first * width, (end - first) * width));
-  for (int64_t row = first; row < end; ++row) {
-    char* const line = out;
-    for (const Run& run : plan.runs) {
-      if (run.kind == Run::Kind::values) {
-        out = values.put(out, run.first * parts, run.count * parts);
-        continue;
-      }
-      if (run.kind != Run::Kind::time) {
-        const std::string_view text = rows.carried ? (*rows.carried)[row * carried + run.first] : "";
-        out = put_carried(out, plan.style, run, text, out == line);
-      } else if (times) {
-        out = times->put(out, run.first, out == line);
-      }
-      *out++ = plan.style.separator;
+char* put_separated_row(char* out, const RowPlan& plan, RowCells<T>& cells) {
+  char* const line = out;
+  for (const Run& run : plan.runs) {
+    if (run.kind == Run::Kind::values) {
+      out = cells.values.put(out, run.first * cells.parts, run.count * cells.parts);
+      continue;
     }
-    out = end_line(line, out, plan.style.separator);
-    if (times) times->next_row();
+    if (run.kind != Run::Kind::time) {
+      out = put_carried(out, plan.style, run, cells.carried(run.first), out == line);
+    } else if (cells.times) {
+      out = cells.times->put(out, run.first, out == line);
+    }
+    *out++ = plan.style.separator;
   }
-  return out;
+  return end_line(line, out, plan.style.separator);
 }
 
 // Writes at most 6 × size + 2 bytes.
@@ -186,40 +236,29 @@ char* put_json_carried(char* out, const Run& run, std::string_view text) {
 }
 
 template <class T>
-char* put_json_rows(char* out, const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first,
-                    int64_t end) {
-  std::optional<TimeText> times;
-  if (schema.time.timing != Timing::none) times.emplace(schema, plan.style, rows, first);
-  const int parts = schema.type.parts;
-  const int64_t width = schema.columns * parts;
-  const int64_t carried = schema.carried_columns();
-  ValueText<T> values(plan, schema, rows,
-                      rows.values.as<const T>().subspan(first * width, (end - first) * width));
-  for (int64_t row = first; row < end; ++row) {
-    auto key = plan.keys.begin();
-    for (const Run& run : plan.runs) {
-      if (run.kind == Run::Kind::values) {
-        for (int64_t cell = run.first * parts; cell < (run.first + run.count) * parts; ++cell) {
-          out = std::ranges::copy(*key++, out).out;
-          const bool is_float =
-              std::is_floating_point_v<T> && schema.type_of(cell / parts) == ColumnType::number;
-          out = finish_json_number(out, values.put(out, cell, 1) - 1, is_float);
-        }
-        continue;
+char* put_json_row(char* out, const RowPlan& plan, const Schema& schema, RowCells<T>& cells) {
+  const int parts = cells.parts;
+  auto key = plan.keys.begin();
+  for (const Run& run : plan.runs) {
+    if (run.kind == Run::Kind::values) {
+      for (int64_t cell = run.first * parts; cell < (run.first + run.count) * parts; ++cell) {
+        out = std::ranges::copy(*key++, out).out;
+        const bool is_float =
+            std::is_floating_point_v<T> && schema.type_of(cell / parts) == ColumnType::number;
+        out = finish_json_number(out, cells.values.put(out, cell, 1) - 1, is_float);
       }
-      out = std::ranges::copy(*key++, out).out;
-      if (run.kind != Run::Kind::time) {
-        out = put_json_carried(out, run, rows.carried ? (*rows.carried)[row * carried + run.first] : "");
-      } else if (times) {
-        if (plan.style.has_dates()) *out++ = '"';
-        out = times->put(out, run.first, false);
-        if (plan.style.has_dates()) *out++ = '"';
-      }
+      continue;
     }
-    out = std::copy_n("}\n", 2, out);
-    if (times) times->next_row();
+    out = std::ranges::copy(*key++, out).out;
+    if (run.kind != Run::Kind::time) {
+      out = put_json_carried(out, run, cells.carried(run.first));
+    } else if (cells.times) {
+      if (plan.style.has_dates()) *out++ = '"';
+      out = cells.times->put(out, run.first, false);
+      if (plan.style.has_dates()) *out++ = '"';
+    }
   }
-  return out;
+  return std::copy_n("}\n", 2, out);
 }
 
 }  // namespace
@@ -248,9 +287,11 @@ std::string with_mark(std::string_view text, const Style& style) {
 Bytes text_of_rows(const RowPlan& plan, const Schema& schema, const Rows& rows, int64_t first, int64_t end) {
   const Bytes bytes = allocate_bytes(most_bytes(plan, schema, rows, first, end));
   char* const start = bytes.as<char>().data();
-  const char* const stop = with_scalar(schema.type.scalar, [&](auto zero) {
-    using T = decltype(zero);
-    return (plan.keys.empty() ? put_rows<T> : put_json_rows<T>)(start, plan, schema, rows, first, end);
+  const char* const stop = with_scalar(schema.type.scalar, [&]<class T>(T) {
+    char* out = start;
+    for (RowCells<T> cells(plan, schema, rows, first, end); cells.row < end; cells.next_row())
+      out = plan.keys.empty() ? put_separated_row(out, plan, cells) : put_json_row(out, plan, schema, cells);
+    return out;
   });
   return bytes.slice(0, stop - start);
 }

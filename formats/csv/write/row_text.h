@@ -20,6 +20,8 @@ struct RowPlan {
   std::vector<Run> runs;
   int digits = 0;
   std::vector<std::string> keys{};  // For JSON: what comes before each cell, such as `,"speed":`. Else empty.
+  // For each column of f64 rows, whether its source has it as f32. Empty if none is.
+  std::vector<uint8_t> is_single{};
 };
 
 // Returns RowPlan::keys for cells with these names. A name that repeats gets a number.

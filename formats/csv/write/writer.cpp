@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/arrow/notes.h"
 #include "formats/csv/cells.h"
 #include "formats/csv/write/row_text.h"
 #include "formats/io/ordered_tasks.h"
@@ -75,10 +76,25 @@ std::vector<Run> runs_of(const Schema& schema, const Style& style, bool plain) {
   return runs;
 }
 
-RowPlan make_row_plan(const Settings& settings, const Schema& schema) {
-  const bool plain = settings.text("style") == "plain";
-  const Style style = plain ? plain_style(load_style(schema)) : load_style(schema);
-  return {style, runs_of(schema, style, plain), static_cast<int>(settings.integer("digits"))};
+// As in a typed file, a column that was f32 stays so. Its further digits would be noise.
+std::vector<uint8_t> single_columns(const Schema& schema) {
+  if (schema.type != SampleType{Scalar::f64} || schema.has_new_type || !arrow::has_fields(schema)) return {};
+  std::vector<uint8_t> is_single;
+  const arrow::Fields fields = arrow::load_fields(schema);
+  for (const arrow::Field& field : fields.values) {
+    const bool was_single = field.type.kind == arrow::Type::floating && field.type.bits < 64;
+    is_single.push_back(was_single && schema.type_of(std::ssize(is_single)) == ColumnType::number ? 1 : 0);
+  }
+  if (std::ranges::count(is_single, 1) == 0) is_single.clear();
+  return is_single;
+}
+
+RowPlan make_row_plan(const Settings& settings, const Schema& schema, const Style& style,
+                      bool has_time_first) {
+  RowPlan plan = {style, runs_of(schema, style, has_time_first),
+                  static_cast<int>(settings.integer("digits"))};
+  if (plan.digits == 0) plan.is_single = single_columns(schema);
+  return plan;
 }
 
 std::vector<std::string> header_names(const RowPlan& plan, const Schema& schema) {
@@ -172,16 +188,17 @@ class TableWriter : public Writer {
 
 std::unique_ptr<Writer> make_writer(const Settings& settings, const Schema& schema,
                                     const WriteContext& context) {
-  RowPlan plan = make_row_plan(settings, schema);
-  const bool has_header = settings.text("style") == "plain" || needs_header(schema, plan.style);
+  const bool plain = settings.text("style") == "plain";
+  RowPlan plan =
+      make_row_plan(settings, schema, plain ? plain_style(load_style(schema)) : load_style(schema), plain);
+  const bool has_header = plain || needs_header(schema, plan.style);
   return std::make_unique<TableWriter>(std::move(plan), has_header, settings.integer("threads"), schema,
                                        context);
 }
 
 std::unique_ptr<Writer> make_json_writer(const Settings& settings, const Schema& schema,
                                          const WriteContext& context) {
-  const Style style = plain_style(load_style(schema));
-  RowPlan plan = {style, runs_of(schema, style, false), static_cast<int>(settings.integer("digits"))};
+  RowPlan plan = make_row_plan(settings, schema, plain_style(load_style(schema)), false);
   plan.keys = json_keys(header_names(plan, schema));
   return std::make_unique<TableWriter>(std::move(plan), false, settings.integer("threads"), schema, context);
 }
