@@ -28,8 +28,9 @@ struct Options : Selection {
   int64_t skip = 0;
   std::optional<bool> header;
   std::string encoding;
-  std::string usual_time_unit;  // From ReadContext.
-  bool may_have_count = false;  // A line above the rows may count them, as in XYZ files. Not an option.
+  std::string usual_time_unit;   // From ReadContext.
+  bool has_typed_cells = false;  // If so, a cell such as 007 was a string. Not an option.
+  bool may_have_count = false;   // A line above the rows may count them, as in XYZ files. Not an option.
 };
 
 // Throws UsageError.

@@ -146,10 +146,12 @@ Keys::Keys(LineSyntax syntax, const Lines& lines) {
     size_t place = SIZE_MAX;
     for (const Pairs::Pair& pair : pairs.all()) {
       place = find(pairs.key(pair), place + 1);
-      const bool has_value = pair.kind != Pairs::Kind::null;
-      if (place < keys_.size() && (keys_[place].has_value || !has_value)) continue;
-      add({std::string(pairs.key(pair)), has_value,
-           pair.kind == Pairs::Kind::text && !read_number(pair.value, {})});
+      if (place == keys_.size()) add({std::string(pairs.key(pair))});
+      Key& key = keys_[place];
+      if (key.has_number || pair.kind == Pairs::Kind::null) continue;
+      key.has_number = pair.kind == Pairs::Kind::number;
+      if (!std::exchange(key.has_value, true)) key.is_text = !key.has_number && !read_number(pair.value, {});
+      key.has_word = key.has_word || (!key.has_number && !means_missing(pair.value));
     }
     if (!pairs.all().empty()) has_repeated_ = keys_.size() == known;
   }
@@ -158,7 +160,10 @@ Keys::Keys(LineSyntax syntax, const Lines& lines) {
 void Keys::add(const Key& key) {
   const auto [entry, is_new] = places_.emplace(key.name, keys_.size());
   if (is_new) keys_.push_back(key);
-  if (!keys_[entry->second].has_value) keys_[entry->second] = key;
+  Key& kept = keys_[entry->second];
+  if (!kept.has_value) kept = key;
+  kept.has_number = kept.has_number || key.has_number;
+  kept.has_word = kept.has_word || key.has_word;
   if (keys_.size() > kMostKeys)
     throw Error("the lines have over a million different keys, and each would be a column");
 }
@@ -218,7 +223,7 @@ std::optional<Lines> find_serial_lines(const Lines& head, bool is_whole, Link li
 
 KeyedLines::KeyedLines(LineSyntax syntax, const Keys& keys, bool has_all_keys, const Options& options,
                        bool is_live)
-    : syntax_(syntax), keys_(keys.without_null_parents()), is_live_(is_live) {
+    : syntax_(syntax), keys_(keys.without_null_parents()), has_all_keys_(has_all_keys), is_live_(is_live) {
   if (has_all_keys) return;
   for (const Assignment& declared : options.column_types) {
     if (keys_.find(declared.names, 0) < keys_.all().size()) continue;
@@ -293,7 +298,11 @@ std::optional<Survey> KeyedLines::survey(const Lines& head, const Options& optio
   layout.width = layout.least = layout.most = width;
   layout.header_line = layout.start_line = head.first;
   for (size_t column = 0; column < width; ++column) {
-    layout.names.push_back(keys_.all()[column].name);
+    const Keys::Key& key = keys_.all()[column];
+    layout.names.push_back(key.name);
+    // In lines yet to come, numbers may follow a "NaN".
+    if (syntax_ == LineSyntax::json)
+      layout.holds_strings.push_back(!key.has_number && (has_all_keys_ ? key.has_value : key.has_word));
     layout.holds_values.push_back(values[column] > 0 && values[column] >= words[column]);
   }
   return found;

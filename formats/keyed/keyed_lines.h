@@ -20,6 +20,8 @@ class Keys {
     std::string name;
     bool has_value = false;
     bool is_text = false;  // Whether its first value is a string that is no number.
+    bool has_number = false;
+    bool has_word = false;  // Whether it has a string other than such as "NaN". Not kept up after a number.
   };
 
   Keys() = default;
@@ -75,6 +77,7 @@ class KeyedLines {
  private:
   LineSyntax syntax_;
   Keys keys_;
+  bool has_all_keys_;
   bool is_live_;
 };
 

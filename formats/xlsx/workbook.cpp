@@ -168,15 +168,26 @@ void append_to_cell(std::string& cell, std::string_view part) {
 std::string without_escapes(std::string text) {
   constexpr size_t kEscapeBytes = 7;
   if (text.find("_x") == std::string::npos) return text;
+  // Each escape is a unit of UTF-16, so an emoji takes two.
+  const auto unit_at = [&](size_t at) -> std::optional<gunichar> {
+    gunichar unit = 0;
+    const bool is_escape = at + kEscapeBytes <= text.size() && text.compare(at, 2, "_x") == 0 &&
+                           text[at + 6] == '_' &&
+                           std::from_chars(&text[at + 2], &text[at + 6], unit, 16).ptr == &text[at + 6];
+    return is_escape ? std::optional(unit) : std::nullopt;
+  };
   std::string plain;
-  for (std::string_view rest = text; !rest.empty();) {
-    gunichar code = 0;
-    const bool is_escape = rest.size() >= kEscapeBytes && rest.starts_with("_x") && rest[6] == '_' &&
-                           std::from_chars(&rest[2], &rest[6], code, 16).ptr == &rest[6] &&
-                           g_unichar_validate(code) != FALSE;
-    std::array<char, 6> bytes = {rest[0]};
-    plain.append(bytes.data(), is_escape ? g_unichar_to_utf8(code, bytes.data()) : 1);
-    rest.remove_prefix(is_escape ? kEscapeBytes : 1);
+  for (size_t at = 0; at < text.size();) {
+    std::optional<gunichar> code = unit_at(at);
+    if (const gunichar low = unit_at(at + kEscapeBytes).value_or(0);
+        code && *code >> 10 == 0x36 && low >> 10 == 0x37) {
+      code = 0x10000 + ((*code & 0x3FF) << 10) + (low & 0x3FF);
+      at += kEscapeBytes;
+    }
+    const bool is_escape = code && g_unichar_validate(*code) != FALSE;
+    std::array<char, 6> bytes = {text[at]};
+    plain.append(bytes.data(), is_escape ? g_unichar_to_utf8(*code, bytes.data()) : 1);
+    at += is_escape ? kEscapeBytes : 1;
   }
   return plain;
 }

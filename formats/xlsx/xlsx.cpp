@@ -137,6 +137,7 @@ csv::Options sheet_options(const Settings& settings) {
   csv::Options options = csv::read_options(settings);
   if (options.decimal == 0) options.decimal = '.';
   options.separator = options.decimal == ',' ? ';' : ',';
+  options.has_typed_cells = true;
   return options;
 }
 

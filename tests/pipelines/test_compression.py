@@ -43,6 +43,21 @@ def test_members_are_joined_in_a_file_and_on_a_pipe(kind):
     assert sig("convert - --live yes", input=data).stdout == TABLE
 
 
+def test_the_optional_parts_of_each_container():
+    header = b"\x1f\x8b\x08\x1f" + bytes(6) + b"\x06\0BC\x02\0\0\0name\0comment\0"
+    header += zlib.crc32(header).to_bytes(4, "little")[:2]
+    skippable = b"\x5f\x2a\x4d\x18\x03\0\0\0abc"
+    filters = [{"id": lzma.FILTER_DELTA, "dist": 2}, {"id": lzma.FILTER_LZMA2}]
+    for data in (
+        header + PACK["gz"](TABLE)[10:],
+        skippable + PACK["zst"](TABLE[:5]) + skippable + PACK["zst"](TABLE[5:]) + skippable,
+        lzma.compress(TABLE[:5], check=lzma.CHECK_SHA256, filters=filters)
+        + bytes(8)
+        + lzma.compress(TABLE[5:], check=lzma.CHECK_NONE),
+    ):
+        assert sig("convert -", input=data).stdout == TABLE
+
+
 @each_kind
 def test_a_cut_off_or_damaged_file_is_an_error(kind):
     data = PACK[kind](TABLE)

@@ -43,6 +43,8 @@ def objects(line):
         ('[|{"a":1},|{"a":2}|]', "a|1|2"),
         ("[0,1,2]|[0,1,2]|[3,4,5]", "0,1,2|0,1,2|0,1,2|3,4,5"),
         ('{"v":"1.5","s":"#a"}|{"v":2,"s":"s"}', "v,s|1.5,#a|2,s"),
+        ('{"v":"NaN"}|{"v":2.50}|{"v":"NA"}', 'v|""|2.5|""'),
+        ('{"t":"0","v":"1.50"}|{"t":"1","v":"2"}', "t,v|0,1.5|1,2"),
         ('{"s":"#a","v":1}|{"s":"s","v":2}', 's,v|"#a",1|s,2'),
         ('{"v":1}|{}|{"v":null}|{"v":2}', 'v|1|""|""|2'),
         (
@@ -55,6 +57,21 @@ def test_keys_become_columns(lines, table):
     got, notes = converted(lines)
     assert got == table
     assert "warning" not in notes
+
+
+def test_strings_stay_strings():
+    columns = {
+        "t": [0, 1],
+        "zip": ["007", "1e3"],
+        "land": ["NA", "NA"],
+        "version": ["1.10", "2"],
+        "v": [1, 2],
+    }
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    Path("a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert objects("convert a.jsonl") == rows
+    assert "column 'version' holds numbers, but its type is text" in sig("resample a.jsonl --rate 2").stderr
+    assert objects("convert a.jsonl --column-type version=f64")[0]["version"] == 1.1
 
 
 @pytest.mark.parametrize("ascii_only", [True, False])

@@ -163,6 +163,13 @@ def test_prefixes_rich_text_errors_and_cells_without_a_place(method, monkeypatch
     assert text_of() == "t,level\n0.1,\n0.2,7\n"
 
 
+def test_strings_keep_their_leading_zeros_and_escaped_characters():
+    write([["v", "zip"], [1, "007"], [2, "12"]])
+    assert text_of() == "v,zip\n1,007\n2,12\n"
+    save(parts_of(CELLS, "<si><t>_x005F_x0041_ _xD83D__xDE00_ _xD83D_</t></si>"))
+    assert text_of().startswith("t,_x0041_ \U0001f600 _xD83D_\n")
+
+
 def test_a_formula_without_a_result():
     book = openpyxl.Workbook()
     for row in [["a", "b"], [1, 2], [3, "=A3"]]:

@@ -11,9 +11,10 @@ namespace sig::csv {
 struct Layout {
   char separator = ',';
   size_t width = 0;
-  size_t least = 0;                // A row needs at least this many cells.
-  size_t most = 0;                 // Cells past this many must be empty.
-  std::vector<bool> holds_values;  // For each column: whether most of its cells are numbers or dates.
+  size_t least = 0;                 // A row needs at least this many cells.
+  size_t most = 0;                  // Cells past this many must be empty.
+  std::vector<bool> holds_values;   // For each column: whether most of its cells are numbers or dates.
+  std::vector<bool> holds_strings;  // For JSON: whether each column has strings and no numbers.
 
   int64_t header_line = 0;         // 0 where there is no header.
   std::string header_mark;         // Of a commented header.

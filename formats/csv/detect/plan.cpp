@@ -4,6 +4,9 @@
 #include <utility>
 
 #include <ranges>
+#include "formats/arrow/build.h"
+#include "formats/arrow/notes.h"
+#include "formats/table/labels.h"
 #include "formats/table/names.h"
 #include "kernels/base/error.h"
 #include "kernels/points/coordinates.h"
@@ -61,6 +64,15 @@ std::vector<bool> selection(const Options& options, const Layout& layout) {
   return selected;
 }
 
+// Whether the file stores the column as strings, even if they look like numbers or missing cells.
+bool is_stored_as_text(const TablePlan& plan, const Profile& profile, size_t column, bool prefers_numbers) {
+  if (plan.options.has_typed_cells && profile.zero_led && profile.points + profile.commas == 0) return true;
+  // If no other column has values, strings that spell numbers are the values.
+  const std::vector<bool>& strings = plan.layout.holds_strings;
+  return column < strings.size() && strings[column] &&
+         !(prefers_numbers && profile.numbers > 0 && !profile.zero_led);
+}
+
 void assign_types(TablePlan& plan, std::span<const Profile> profiles, StatedTypes stated, ReadHint hint,
                   bool prefers_numbers) {
   for (size_t i = 0; i < profiles.size(); ++i) {
@@ -71,6 +83,7 @@ void assign_types(TablePlan& plan, std::span<const Profile> profiles, StatedType
     // In a table of points, a column of long integers holds labels, not coordinates.
     if (hint == ReadHint::points && profiles[i].too_long && profiles[i].integers == profiles[i].numbers)
       column.type = ColumnType::text;
+    if (is_stored_as_text(plan, profiles[i], i, prefers_numbers)) column.type = ColumnType::text;
     if (is_knot && column.type == ColumnType::text) column.type = ColumnType::number;
     column.is_empty = profiles[i].filled() == 0 && !is_knot;
     if (stated.empty()) continue;
@@ -162,6 +175,25 @@ void make_schema(TablePlan& plan) {
   if (std::count(is_kept.begin(), is_kept.end(), false) > 0) schema.is_kept = std::move(is_kept);
   store_style(plan.style, schema);
   if (plan.options.input_rate && !plan.time.columns.empty()) schema.time.ignores_stamps = true;
+}
+
+// For the formats that have a place for them.
+void store_units_row(TablePlan& plan) {
+  const std::vector<std::string>& units = plan.layout.units;
+  if (std::ranges::none_of(units, is_unit)) return;
+  arrow::Fields fields;
+  for (size_t i = 0; i < units.size(); ++i) {
+    std::string_view unit = trimmed(units[i]);
+    if ((unit.starts_with('[') && unit.ends_with(']')) ||
+        (unit.starts_with('(') && unit.find(')') + 1 == unit.size()))
+      unit = trimmed(unit.substr(1, unit.size() - 2));
+    if (plan.columns[i].role != Role::number || unit.find_first_not_of('-') == std::string_view::npos)
+      continue;
+    arrow::Field& field = fields.values.emplace_back();
+    field.name = plan.schema.names.at(plan.columns[i].index);
+    field.metadata = arrow::metadata_entry("units", std::string(unit));
+  }
+  arrow::store_fields(fields, plan.schema);
 }
 
 void report_columns(const TablePlan& plan, std::span<const Profile> profiles, const ReadContext& context) {
@@ -272,7 +304,8 @@ TablePlan make_plan(const Survey& survey, const Options& options, const RestOfFi
       layout.names, [](const std::string& name) { return read_number(name, {}).has_value(); });
   assign_roles(plan, profiles, stated, context.hint);
   make_schema(plan);
-  if (!stated.empty() && context.hint == ReadHint::resample)
+  store_units_row(plan);
+  if ((!stated.empty() || !layout.holds_strings.empty()) && context.hint == ReadHint::resample)
     doubt_stated_text(plan, profiles, context.reporter);
   report_columns(plan, profiles, context);
   if (plan.has_points) doubt_row_numbers(plan, profiles[0], context.reporter);
