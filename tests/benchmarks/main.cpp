@@ -48,8 +48,8 @@ int run(std::vector<std::string> ids) {
   std::vector<Workload> workloads;
 #ifdef SIG_HAS_CUDA
   std::ranges::copy(device_workloads(), std::back_inserter(workloads));
-  std::ranges::copy(pipeline_workloads(), std::back_inserter(workloads));
 #endif
+  std::ranges::copy(pipeline_workloads(), std::back_inserter(workloads));
   std::ranges::copy(regrid_workloads(), std::back_inserter(workloads));
   std::ranges::copy(sinc_workloads(), std::back_inserter(workloads));
   std::ranges::copy(knn_workloads(), std::back_inserter(workloads));

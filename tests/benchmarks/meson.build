@@ -9,9 +9,9 @@ benchmark_sources = files('benchmark.cpp', 'knn.cpp', 'live.cpp', 'main.cpp', 'n
   'regrid.cpp', 'sinc.cpp')
 benchmark_args = ['-DSIG_PLUGIN_DIR="@0@"'.format(plugin_dir)]
 benchmark_sources += files('choice.cpp', 'sweep.cpp', 'sweep_rig.cpp')
-benchmark_sources += files('files.cpp')
+benchmark_sources += files('files.cpp', 'pipeline.cpp')
 if has_cuda
-  benchmark_sources += files('device.cpp', 'device_jobs.cpp', 'device_points.cpp', 'pipeline.cpp')
+  benchmark_sources += files('device.cpp', 'device_jobs.cpp', 'device_points.cpp')
   benchmark_args += '-DSIG_HAS_CUDA'
 endif
 

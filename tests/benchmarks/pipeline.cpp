@@ -11,11 +11,15 @@
 
 #include "kernels/backend.h"
 #include "kernels/base/error.h"
-#include "kernels/cuda/runtime.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/grid.h"
 #include "tests/benchmarks/benchmark.h"
 #include "tests/kernels/reference.h"
 #include "tests/scratch.h"
+
+#ifdef SIG_HAS_CUDA
+#include "kernels/cuda/runtime.h"
+#endif
 
 namespace sig::benchmark {
 namespace {
@@ -48,29 +52,35 @@ std::string launch(const std::string& line, const std::vector<std::string>& more
 }
 
 // From PLAYING to the end, by gst-launch's own clock, so the start of the process and of CUDA is left out.
-double pipeline_speed(int in_flight, bool is_pageable, const std::string& more = "") {
-  constexpr int64_t kBytes = int64_t{32} << 30;
-  std::vector<double> speeds;
+double seconds_of(const std::string& line) {
+  std::vector<double> seconds;
   for (int i = 0; i < 3; ++i) {
-    const std::string output =
-        launch(source(kBytes / kBufferBytes, is_pageable) + " ! " + regrid(in_flight) + more + " ! fakesink");
+    const std::string output = launch(line + " ! fakesink");
     const size_t start = output.find("after 0:00:");
     if (start == std::string::npos) throw Error("gst-launch-1.0 gave no time under a minute: {}", output);
-    speeds.push_back(kBytes / std::stod(output.substr(start + 11)) / 1e9);
+    seconds.push_back(std::stod(output.substr(start + 11)));
   }
-  std::ranges::sort(speeds);
-  return speeds[1];
+  std::ranges::sort(seconds);
+  return seconds[1];
+}
+
+double pipeline_speed(int in_flight, bool is_pageable, const std::string& more = "") {
+  constexpr int64_t kBytes = int64_t{32} << 30;
+  return kBytes / seconds_of(source(kBytes / kBufferBytes, is_pageable) + " ! " + regrid(in_flight) + more) /
+         1e9;
 }
 
 constexpr int64_t kBuffers = 12;
 
-// The first kBuffers buffers' worth.
-std::vector<float> result_of(const std::string& line) {
+// The first `count` values.
+template <class T = float>
+std::vector<T> result_of(const std::string& line, size_t count = kBuffers * kBufferRows * kKnots) {
   const test::Scratch scratch;
-  launch(line + " ! filesink", {"location=" + scratch.path("rows.f32")});
-  std::vector<float> values(kBuffers * kBufferRows * kKnots, NAN);
-  std::ifstream(scratch.path("rows.f32"))
-      .read(reinterpret_cast<char*>(values.data()), kBuffers * kBufferBytes);
+  launch(line + " ! filesink", {"location=" + scratch.path("rows.raw")});
+  std::vector<T> values(count);
+  if (!std::ifstream(scratch.path("rows.raw"))
+           .read(reinterpret_cast<char*>(values.data()), count * sizeof(T)))
+    throw Error("the pipeline gave fewer than {} values", count);
   return values;
 }
 
@@ -85,6 +95,7 @@ void check_pipeline(bool is_pageable) {
 }
 
 double duplex_speed() {
+#ifdef SIG_HAS_CUDA
   constexpr size_t kBytes = 256 << 20;
   constexpr int kCopies = 8;
   const cuda::CudaStream queues[2];
@@ -99,6 +110,9 @@ double duplex_speed() {
     for (const cuda::CudaStream& queue : queues) queue.wait();
   };
   return kCopies * kBytes / median_seconds(both_ways) / 1e9;
+#else
+  throw UsageError("this build has no CUDA");
+#endif
 }
 
 void end_to_end(const Report& report, bool is_pageable) {
@@ -150,12 +164,79 @@ void two_elements(const Report& report) {
           {}});
 }
 
+constexpr int64_t kWidth = 2048;
+constexpr int64_t kHeight = 1024;
+constexpr int64_t kLineBytes = kWidth * sizeof(uint16_t);
+
+// videotestsrc would be the bottleneck. This sends four frames of noise again and again, and sigconvert only
+// relabels them. On the GPU it proposes pinned memory, as sigregrid does to a camera.
+std::string camera(int64_t frames, const char* backend, bool is_pageable) {
+  return fmt::format(
+      "sigtestsrc waveform=noise type=u16 amplitude=15000 bias=32000 columns={0} rows-per-buffer={1} "
+      "repeat=4 "
+      "num-buffers={2} pageable={3} ! sigconvert backend={4} ! video/x-raw,height={1}",
+      kWidth, kHeight, frames, is_pageable, backend);
+}
+
+// In millions of lines a second.
+double video_speed(int64_t frames, const char* backend, bool is_pageable, int threads = 0) {
+  g_setenv("GST_PLUGIN_PATH", SIG_PLUGIN_DIR, FALSE);
+  const std::string element =
+      fmt::format(" ! sigregrid method=spline grid=0.25:2047.25:1 outside=extrapolate backend={} threads={}",
+                  backend, threads);
+  const std::string few = camera(6, backend, is_pageable);
+  const auto input = result_of<uint16_t>(few, 6 * kHeight * kWidth);
+  const auto output = result_of<uint16_t>(few + element, input.size());
+  std::vector<test::Real> knots(kWidth);
+  std::iota(knots.begin(), knots.end(), 0);
+  for (int64_t first = 0; first < std::ssize(input); first += 101 * kWidth) {
+    const test::Reference reference(knots, {&input[first], &input[first] + kWidth}, Method::spline);
+    for (int64_t x = 0; x < kWidth; ++x) {
+      if (!(std::abs(output[first + x] - reference.at(knots[x] + 0.25, Outside::extrapolate)) < 0.55))
+        throw Error("line {}, pixel {} is wrong", first / kWidth, x);
+    }
+  }
+  return static_cast<double>(frames * kHeight) / seconds_of(camera(frames, backend, is_pageable) + element) /
+         1e6;
+}
+
+constexpr const char* kVideoWorkload = "regrid spline of GRAY16 frames, 2048 x 1024";
+
+void video_on_gpu(const Report& report) {
+  make_cuda_backend(0, 1);
+  for (const bool is_pageable : {false, true}) {
+    report({fmt::format("{}, from {} memory", kVideoWorkload, is_pageable ? "pageable" : "pinned"),
+            video_speed(8192, "cuda", is_pageable),
+            "pinned copies",
+            duplex_speed() * 1e3 / kLineBytes,
+            "Mline/s",
+            {},
+            {}});
+  }
+}
+
+void video_on_cpu(const Report& report) {
+  constexpr int64_t kLines = 16 * kHeight;
+  const int cores = cpu::Threads(0).count();
+  for (const int threads : {1, cores}) {
+    report({fmt::format("{}, {}", kVideoWorkload, counted(threads, "thread", "threads")),
+            video_speed(int64_t{1024} * threads, "cpu", false, threads),
+            "a copy on all cores",
+            kLines / parallel_copy_seconds(2 * kLines * kLineBytes) / 1e6,
+            "Mline/s",
+            {},
+            {}});
+  }
+}
+
 }  // namespace
 
 std::vector<Workload> pipeline_workloads() {
   return {{"E1", [](const Report& report) { end_to_end(report, false); }},
           {"E2", [](const Report& report) { end_to_end(report, true); }},
-          {"E3", two_elements}};
+          {"E3", two_elements},
+          {"V1", video_on_gpu},
+          {"V2", video_on_cpu}};
 }
 
 }  // namespace sig::benchmark

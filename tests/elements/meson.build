@@ -12,6 +12,7 @@ elements_tests = files(
   'support.cpp',
   'transform_test.cpp',
   'app_test.cpp',
+  'media_test.cpp',
 )
 if has_cuda
   elements_tests += files('app_device_test.cpp')

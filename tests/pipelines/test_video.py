@@ -4,7 +4,7 @@ import gi
 import numpy as np
 import pytest
 from harness import SECOND, Gst, Harness, buffer_of, reference_of, values_of
-from product import launch
+from product import ROOT, finish, launch
 from scipy.interpolate import CubicSpline
 
 gi.require_version("GstVideo", "1.0")
@@ -208,3 +208,11 @@ def test_a_small_pool_gets_its_frames_back_from_a_resampler():
         harness.push(buffer)
         del buffer
     assert len(harness.finish()) == 3
+
+
+def test_the_oct_example_gives_even_wavenumbers():
+    finish([ROOT / "pipelines/examples/video/oct_frames.sh"])
+    lines, knots = np.fromfile("camera.raw", "u2").reshape(640, 2048), np.loadtxt("wavenumbers.csv")
+    exact = CubicSpline(-knots, lines, 1, "natural")(np.linspace(-knots[0], -knots[-1], 2000))
+    assert lines.std() > 10_000
+    assert np.abs(np.fromfile("even.raw", "u2").reshape(640, 2000) - np.clip(exact, 0, 65535)).max() < 0.55
