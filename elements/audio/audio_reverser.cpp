@@ -1,6 +1,7 @@
 #include "elements/audio/audio_reverser.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "elements/audio/audio_caps.h"
@@ -11,6 +12,9 @@ namespace {
 
 // Bounds the memory if upstream runs forwards in spite of the segment's rate.
 constexpr size_t kMostChunkBytes = 64 << 20;
+// DISCONT may only mark the start of a chunk. The signal goes on if the chunks meet within this many
+// nanoseconds, which allows for containers that count in milliseconds.
+constexpr int64_t kMostRounding = 2 * GST_MSECOND;
 
 // Copies the rows from last to first, and returns the end of the copy.
 std::byte* copy_reversed(const Bytes& values, size_t row_bytes, std::byte* to) {
@@ -28,7 +32,8 @@ bool AudioReverser::continues_chunk(const Rows& rows, bool is_discont) const {
   return rows.pts > chunk_.back().pts && std::max(slip, -slip) <= most_audio_jitter(rate_);
 }
 
-void AudioReverser::add(Rows rows) {
+void AudioReverser::add(Rows rows, bool is_discont) {
+  if (chunk_.empty()) is_chunk_discont_ = is_discont;
   chunk_rows_ += rows.count;
   chunk_bytes_ += rows.values.size;
   chunk_.push_back(std::move(rows));
@@ -37,7 +42,7 @@ void AudioReverser::add(Rows rows) {
 bool AudioReverser::jumps() const {
   if (!has_signal_ || !chunk_.front().pts) return false;
   const Int128 slip = Int128{*chunk_.front().pts} - shift_ - duration_of(first_frame_ - chunk_rows_, rate_);
-  return std::max(slip, -slip) > most_audio_jitter(rate_);
+  return std::max(slip, -slip) > (is_chunk_discont_ ? kMostRounding : most_audio_jitter(rate_));
 }
 
 Rows AudioReverser::take() {
@@ -58,8 +63,7 @@ Rows AudioReverser::take() {
   rows.offset = mirror_ - (first_frame_ - 1 + repeated);
   rows.values = allocate_bytes(rows.count * row_bytes);
   std::byte* to = rows.values.data + repeated * row_bytes;
-  for (auto part = chunk_.rbegin(); part != chunk_.rend(); ++part)
-    to = copy_reversed(part->values, row_bytes, to);
+  for (const Rows& part : std::views::reverse(chunk_)) to = copy_reversed(part.values, row_bytes, to);
   if (starts) std::copy_n(rows.values.data + row_bytes, row_bytes, rows.values.data);
   first_frame_ -= chunk_rows_;
   drop_chunk();

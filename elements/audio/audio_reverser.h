@@ -18,7 +18,7 @@ class AudioReverser {
   [[nodiscard]] bool has_chunk() const { return !chunk_.empty(); }
   // Whether `rows` belong to the chunk so far. If not, take() that chunk before they are added.
   [[nodiscard]] bool continues_chunk(const Rows& rows, bool is_discont) const;
-  void add(Rows rows);
+  void add(Rows rows, bool is_discont);
 
   // Whether the chunk fails to end where the signal so far begins. If so, end the signal before take().
   [[nodiscard]] bool jumps() const;
@@ -37,6 +37,7 @@ class AudioReverser {
   std::vector<Rows> chunk_;
   int64_t chunk_rows_ = 0;
   size_t chunk_bytes_ = 0;
+  bool is_chunk_discont_ = false;
   bool has_signal_ = false;
 
   // The signal has the frames from first_frame_ up to end_frame_. Frame n has the PTS n / rate + shift_, and

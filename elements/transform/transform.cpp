@@ -162,7 +162,7 @@ void Transform::feed(GstBuffer* buffer) {
   rows_in_ += rows.count;
   earlier_.rows_in += rows.count;
   output_.expect(buffer, rows);
-  if (reverser != nullptr) return reverser->add(std::move(rows));
+  if (reverser != nullptr) return reverser->add(std::move(rows), GST_BUFFER_IS_DISCONT(buffer));
   input_.accept(rows, output_.pad());
   feed_rows(rows);
 }

@@ -6,6 +6,8 @@
 #include "elements/core/caps.h"
 #include "elements/core/private_query.h"
 #include "elements/transform/caps_proxy.h"
+#include "formats/array/layout.h"
+#include "kernels/base/error.h"
 
 namespace sig {
 
@@ -27,7 +29,10 @@ void TransformOutput::choose_media(const GstCaps* input, Effect effect) {
     if (input_audio != nullptr) audio_.emplace(downstream(kAudioMedia), input_audio);
     return;
   }
-  const std::string type = element_.settings().text("output-type");
+  const Settings settings = element_.settings();
+  if (is_video(input) && settings.has("axis") && parse_axis(settings.text("axis")) == 0)
+    throw UsageError("`axis=0` is for tables and arrays; video is regridded along its lines");
+  const std::string& type = settings.text("output-type");
   const bool prefers_video =
       is_video(input) && effect == Effect::new_columns && (type == "auto" || type == "u8" || type == "u16");
   const bool takes_rows = !gst_caps_is_empty(downstream_rows().get());
@@ -81,8 +86,11 @@ void TransformOutput::expect(GstBuffer* buffer, const Rows& rows) {
   if (audio_ && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP)) audio_->mark_silence();
   if (video_ && video_->follows_frames()) {
     video_->expect(header_of(buffer));
-  } else if (rows.pts) {
-    metas_.add(buffer, *rows.pts, to_int64(Int128{*rows.pts} + rows.duration.value_or(0)));
+  } else if (rows.pts || rows.duration) {
+    const int64_t start = rows.pts.value_or(input_end_);
+    input_end_ =
+        static_cast<int64_t>(std::min<Int128>(Int128{start} + rows.duration.value_or(0), G_MAXINT64));
+    metas_.add(buffer, start, input_end_);
   }
 }
 
@@ -183,6 +191,7 @@ void TransformOutput::reset() {
   audio_.reset();
   video_.reset();
   reverser_ = nullptr;
+  input_end_ = 0;
   metas_.clear();
   set_segment(std::nullopt);
   output_.reset();

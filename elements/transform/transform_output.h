@@ -88,6 +88,7 @@ class TransformOutput : public RowSink {
   std::optional<VideoOut> video_;
   const AudioReverser* reverser_ = nullptr;
   MetaQueue metas_;
+  int64_t input_end_ = 0;  // The PTS of an input buffer that has none.
   mutable std::mutex segment_mutex_;
   std::optional<GstSegment> segment_;
   std::vector<Owned<GstEvent>> held_events_;

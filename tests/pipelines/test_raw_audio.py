@@ -167,6 +167,18 @@ def test_reverse_keeps_a_hole_and_a_seek_forgets_the_chunk():
     np.testing.assert_allclose(values_of(forward, "f8"), [3] * 3, atol=1e-5)
 
 
+def test_a_short_hole_counts_in_reverse_if_it_is_flagged():
+    harness = Harness(audio(1000), "sigresample ! audio/x-raw,rate=2000", rate=-1.0, stop=SECOND)
+    got = harness.push(*(tone_buffer(first, 100, 1000, is_discont=True) for first in [500, 390])).finish()
+    assert got[-1].pts == 390 * SECOND // 1000
+
+
+def test_a_reference_timestamp_is_kept_without_a_pts():
+    harness = Harness(audio(100), "sigresample method=linear ! audio/x-raw,rate=200")
+    got = harness.push(*(buffer_of(np.ones(100), reference=(5 + i) * SECOND) for i in range(3))).finish()
+    assert {reference_of(buffer) - buffer.pts for buffer in got} == {5 * SECOND}
+
+
 def test_a_reverse_seek_covers_the_time_that_audioresample_covers():
     def played(element):
         pipeline = Gst.parse_launch(

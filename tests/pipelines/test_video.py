@@ -177,6 +177,11 @@ def test_a_seek_forgets_an_unfinished_frame():
     assert values_of(got, "u1").tolist() == list(range(8))
 
 
+def test_frames_are_not_regridded_down_their_columns():
+    done = launch("videotestsrc num-buffers=1 ! sigregrid count=500 axis=0 ! fakesink", status=1)
+    assert "along its lines" in done.stderr
+
+
 def test_rows_need_a_height_to_become_frames():
     done = launch("sigtestsrc num-buffers=1 ! sigconvert ! video/x-raw ! fakesink", status=1)
     assert "video/x-raw,height=480" in done.stderr
