@@ -135,6 +135,7 @@ kernels_sources = files(
   'align/offset/match.cpp',
   'align/offset/trace.cpp',
   'align/pipeline_clock.cpp',
+  'base/pages.cpp',
 )
 
 # Highway includes each of these again for every instruction set, so they cannot share a unity file.

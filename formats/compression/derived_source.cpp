@@ -1,6 +1,5 @@
 #include "formats/compression/derived_source.h"
 
-#include <fcntl.h>
 #include <glib.h>
 #include <unistd.h>
 
@@ -10,18 +9,12 @@
 #include <vector>
 
 #include "kernels/base/error.h"
+#include "kernels/base/unnamed_file.h"
 
 namespace sig {
 namespace {
 
 constexpr size_t kCopyBytes = 256 << 10;
-
-// /tmp is often in memory.
-std::string temporary_folder() {
-  const char* named = g_getenv("TMPDIR");
-  if (named != nullptr && *named != 0) return named;
-  return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
 
 [[noreturn]] void fail_to_copy() {
   const char* reason = g_strerror(errno);
@@ -32,10 +25,8 @@ std::string temporary_folder() {
 }  // namespace
 
 TemporaryCopy::TemporaryCopy(const std::function<size_t(std::span<std::byte>)>& read) {
-  std::string path = temporary_folder() + "/gst-sig-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  const int descriptor = open_unnamed_file();
   if (descriptor < 0) fail_to_copy();
-  unlink(path.c_str());
   file_.reset(fdopen(descriptor, "w+b"));
   if (!file_) {
     close(descriptor);

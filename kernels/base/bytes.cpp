@@ -1,11 +1,11 @@
 #include "kernels/base/bytes.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <new>
 #include <vector>
+
+#include "kernels/base/pages.h"
 
 namespace sig {
 namespace {
@@ -17,18 +17,6 @@ size_t block_size(size_t size) {
   const size_t grain = std::max<size_t>(std::bit_floor(size) / 8, 256);
   return std::max<size_t>((size + grain - 1) / grain, 1) * grain;
 }
-
-void* obtain_pages(size_t size) {
-  void* block = ::operator new(size, kAlignment);
-  // Huge pages avoid most of a large block's page faults and TLB misses. The system may ignore the advice.
-  constexpr size_t kLargePage = 2 << 20;
-  void* first = block;
-  if (std::align(kLargePage, kLargePage, first, size) != nullptr)
-    madvise(first, size / kLargePage * kLargePage, MADV_HUGEPAGE);
-  return block;
-}
-
-void release_pages(void* block) { ::operator delete(block, kAlignment); }
 
 }  // namespace
 

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 #include <system_error>
 
 #include "kernels/base/error.h"
+#include "kernels/base/unnamed_file.h"
 
 namespace sig {
 
@@ -16,11 +16,8 @@ void TemporaryFile::fail() const {
 }
 
 void TemporaryFile::open() {
-  std::error_code failure;
-  std::string path = std::filesystem::temp_directory_path(failure) / "gst-sig-XXXXXX";
-  const int descriptor = failure ? -1 : mkstemp(path.data());
+  const int descriptor = open_unnamed_file();
   if (descriptor < 0) fail();
-  unlink(path.c_str());
   file_.reset(fdopen(descriptor, "w+b"));
   if (!file_) fail();
 }

@@ -91,9 +91,22 @@ HWY_INLINE hn::Vec<D> load_cells(D d, const T* cells, bool is_complex, [[maybe_u
   return hn::IfThenElse(hn::Eq(other, other), value, other);
 }
 
+// The vector is more than half full, so two stores of half of it cover the lanes.
+template <class D>
+HWY_INLINE void store_lanes(D d, hn::Vec<D> value, int64_t lanes, double* to) {
+  constexpr int64_t kLanes = hn::MaxLanes(D());
+  if (lanes == kLanes) return hn::StoreU(value, d, to);
+  std::array<double, kLanes> all;
+  hn::StoreU(value, d, all.data());
+  std::copy_n(all.data(), kLanes / 2, to);
+  std::copy_n(all.data() + lanes - kLanes / 2, kLanes / 2, to + lanes - kLanes / 2);
+}
+
 constexpr int64_t kBandChannels = 256;
 
 // Adds one bin's rows for one band of channels. A row's last strip may overlap, so has its own accumulators.
+// If a row is shorter than a vector, the spare lanes take cells of the next row, and their results are
+// dropped.
 template <class D, class T>
 HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int64_t> ends, int64_t bin,
                          int64_t band, double* results) {
@@ -101,6 +114,8 @@ HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int6
   // Rows are taken this many at a time, so that later strips find them in the cache.
   constexpr int64_t kRows = 32;
   const int64_t channels = state.channels;
+  const int64_t lanes = std::min(channels, Open::kLanes);
+  const int64_t end_of_full_loads = ends.back() - (lanes < Open::kLanes ? 1 : 0);
   const bool is_complex = state.parts == 2;
   const int64_t ahead = channels > kBandChannels ? kBandChannels : kRows * std::max<int64_t>(channels, 32);
   const int64_t first_channel = band * kBandChannels;
@@ -114,14 +129,21 @@ HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int6
     const bool is_last = end == ends[bin];
     for (int64_t strip = first_channel, at = 0; strip < end_channel;
          strip += Open::kLanes, at += Open::kSize) {
-      const int64_t channel = std::min(strip, channels - Open::kLanes);
+      const int64_t channel = std::min(strip, channels - lanes);
       Open open = from == nullptr ? Open::empty() : Open::load(from + at);
-      for (int64_t row = first; row < end; ++row) {
+      int64_t row = first;
+      for (; row < std::min(end, end_of_full_loads); ++row) {
         __builtin_prefetch(rows + row * channels + channel + ahead);
         open.add(load_cells(D(), rows + row * channels, is_complex, channel));
       }
+      if (Open::kLanes > 2 && row < end) {
+        std::array<T, Open::kLanes> padded{};
+        std::copy_n(rows + row * channels, lanes, padded.data());
+        open.add(load_cells(D(), padded.data(), is_complex, 0));
+      }
       if (is_last && bin + 1 < std::ssize(ends)) {
-        hn::StoreU(open.result(state.methods.data() + channel), D(), results + bin * channels + channel);
+        store_lanes(D(), open.result(state.methods.data() + channel), lanes,
+                    results + bin * channels + channel);
       } else {
         open.store((is_last ? state.next.data() + first_figure : between) + at);
       }
@@ -149,11 +171,11 @@ void add_bands(Bins::State& state, const T* rows, std::span<const int64_t> ends,
   std::swap(state.figures, state.next);
 }
 
-// Takes the widest vectors that a row fills.
+// Takes the widest vectors of which a row fills more than half.
 template <class T, size_t kLanes = HWY_LANES(double)>
 void add_rows(Bins::State& state, const T* rows, std::span<const int64_t> ends, double* results) {
   if constexpr (kLanes > 1) {
-    if (state.channels < int64_t{kLanes}) return add_rows<T, kLanes / 2>(state, rows, ends, results);
+    if (state.channels <= int64_t{kLanes / 2}) return add_rows<T, kLanes / 2>(state, rows, ends, results);
   }
   add_bands<hn::CappedTag<double, kLanes>>(state, rows, ends, results);
 }
@@ -175,8 +197,9 @@ namespace sig::cpu {
 HWY_EXPORT(add_f32);
 HWY_EXPORT(add_f64);
 
+// `methods` is padded for the spare lanes.
 Bins::Bins(const Tracks& tracks, int64_t channels, Threads* threads)
-    : state_{threads, channels, tracks[0].parts, std::vector<double>(channels), {}, {}} {
+    : state_{threads, channels, tracks[0].parts, std::vector<double>(2 * channels), {}, {}} {
   for (int64_t i = 0; i < tracks.count; ++i) {
     const Track track = tracks[i];
     for (int p = 0; p < track.parts; ++p) state_.methods[track.channels[p]] = static_cast<int>(track.method);
