@@ -44,9 +44,11 @@ int64_t ArrayLayout::interleaved() const {
 
 int64_t ArrayLayout::signals_at_once(int64_t least, size_t cell_bytes) const {
   constexpr int64_t kMostBytes = 16 << 20;
+  constexpr int64_t kLongRunBytes = 32 << 10;  // Longer runs of adjacent cells are hardly faster.
   const int64_t together = interleaved();
   if (least >= together) return least / together * together;
-  return std::clamp(kMostBytes / (length() * static_cast<int64_t>(cell_bytes)), least, together);
+  const int64_t run_bytes = std::min(kMostBytes / length(), kLongRunBytes);
+  return std::clamp(run_bytes / static_cast<int64_t>(cell_bytes), least, together);
 }
 
 void ArrayLayout::for_each_box(IndexRange which, IndexRange along, const Bytes& rows, size_t cell_bytes,

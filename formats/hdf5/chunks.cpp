@@ -15,6 +15,10 @@ namespace {
 
 constexpr H5Z_filter_t kLzf = 32000;
 
+// Beyond this, chunks that are read in part wait in a temporary file. Work along the first axis of an array
+// with a chunk for each frame passes through all of them.
+constexpr size_t kHeldChunkBytes = 16 << 20;
+
 struct Filter {
   H5Z_filter_t id = 0;
   std::array<char, 40> name{};
@@ -89,17 +93,23 @@ int64_t offset_in(const Box& box, const Shape& index) {
   return offset;
 }
 
+// Returns the first index that both boxes hold, and the end on each axis.
+std::pair<Shape, Shape> overlap_of(const Box& a, const Box& b) {
+  const size_t rank = b.start.size();
+  Shape first(rank);
+  Shape end(rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    first[axis] = std::max(a.start[axis], b.start[axis]);
+    end[axis] = std::min(a.start[axis] + a.count[axis], b.start[axis] + b.count[axis]);
+  }
+  return {first, end};
+}
+
 // Copies the cells that two boxes share, and returns their count.
 int64_t copy_overlap(const Box& from_box, const std::byte* from, const Box& to_box, std::byte* to,
                      size_t size) {
   const size_t rank = to_box.start.size();
-  Shape first(rank);
-  Shape end(rank);
-  for (size_t axis = 0; axis < rank; ++axis) {
-    first[axis] = std::max(from_box.start[axis], to_box.start[axis]);
-    end[axis] =
-        std::min(from_box.start[axis] + from_box.count[axis], to_box.start[axis] + to_box.count[axis]);
-  }
+  const auto [first, end] = overlap_of(from_box, to_box);
   // The axes from `inner` on are adjacent in both.
   size_t inner = rank - 1;
   int64_t run = end[inner] - first[inner];
@@ -233,6 +243,36 @@ ChunkReader::Chunk ChunkReader::load(const Shape& start, const Read& read_unstor
   return {inside.count, filled, cells};
 }
 
+void ChunkReader::spill(Chunk& chunk) {
+  TemporaryFile& file = file_ ? *file_ : file_.emplace("the unpacked chunks");
+  const int64_t place = file.size();
+  file.append(chunk.cells.data, cells_in(chunk.count) * element_.size);
+  chunk.place = place;
+  ++spilled_;
+  cached_bytes_ -= std::exchange(chunk.cells, {}).size;
+}
+
+Bytes ChunkReader::read_spilled(const Shape& start, const Chunk& chunk, const Box& box) const {
+  // Reading through a gap this short costs less than another call.
+  constexpr size_t kShortGap = 4096;
+  const Box whole{start, chunk.count};
+  const auto [first, end] = overlap_of(whole, box);
+  size_t inner = start.size();  // One read takes the axes from this one on.
+  size_t length = element_.size;
+  for (size_t stride = length; inner > 0 && stride - length <= kShortGap; stride *= chunk.count[inner]) {
+    --inner;
+    length += (end[inner] - first[inner] - 1) * stride;
+  }
+  Bytes cells = allocate_bytes(cells_in(chunk.count) * element_.size);
+  const Shape ones(start.size(), 1);
+  Shape index = first;
+  for (bool has_more = true; has_more; has_more = advance(index, first, end, ones, inner)) {
+    const auto offset = static_cast<int64_t>(offset_in(whole, index) * element_.size);
+    file_.value().read(chunk.place.value() + offset, cells.data + offset, length);
+  }
+  return cells;
+}
+
 void ChunkReader::read(const Box& box, std::byte* into, const Read& read_unstored) {
   const size_t rank = shape_.size();
   Shape first(rank);
@@ -249,8 +289,11 @@ void ChunkReader::read(const Box& box, std::byte* into, const Read& read_unstore
       cached_bytes_ += entry->second.cells.size;
     }
     Chunk& chunk = entry->second;
-    chunk.unread -= copy_overlap({start, chunk.count}, chunk.cells.data, box, into, element_.size);
-    if (chunk.unread > 0 && cached_bytes_ <= kMostCachedBytes) continue;
+    const Bytes cells = chunk.place ? read_spilled(start, chunk, box) : chunk.cells;
+    chunk.unread -= copy_overlap({start, chunk.count}, cells.data, box, into, element_.size);
+    if (chunk.unread > 0 && !chunk.place && cached_bytes_ - cells.size > kHeldChunkBytes) spill(chunk);
+    if (chunk.unread > 0) continue;
+    if (chunk.place && --spilled_ == 0) file_.reset();
     cached_bytes_ -= chunk.cells.size;
     cache_.erase(entry);
   }

@@ -3,13 +3,15 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "formats/array/array.h"
 #include "formats/hdf5/element.h"
+#include "kernels/base/temporary_file.h"
 
 namespace sig::hdf5 {
 
-// The most unpacked chunks that a dataset keeps. They are those that the rows being read pass through.
+// The limit on one unpacked chunk, and on those that libhdf5 keeps for a dataset.
 constexpr size_t kMostCachedBytes = size_t{1} << 30;
 
 // Throws Error if a chunk is too large, or if one of the dataset's filters is not installed.
@@ -37,11 +39,16 @@ class ChunkReader {
   struct Chunk {
     Shape count;  // Of `cells`.
     Bytes cells;
-    int64_t unread = 1;  // The chunk is dropped once each of its cells has been read.
+    int64_t unread = 1;              // The chunk is dropped once each of its cells has been read.
+    std::optional<int64_t> place{};  // In `file_`, once the cells have moved there.
   };
 
   [[nodiscard]] Chunk load(const Shape& start, const Read& read_unstored) const;
   [[nodiscard]] Bytes unpack(const Shape& start, size_t stored_size) const;
+  // Moves a chunk's cells to the temporary file.
+  void spill(Chunk& chunk);
+  // Returns room for all the cells of a spilled chunk, of which at least those in `box` are filled.
+  [[nodiscard]] Bytes read_spilled(const Shape& start, const Chunk& chunk, const Box& box) const;
 
   hid_t dataset_;
   const Shape& shape_;
@@ -50,7 +57,9 @@ class ChunkReader {
   Id stored_type_;
   bool is_shuffled_;
   std::map<Shape, Chunk> cache_;
-  size_t cached_bytes_ = 0;
+  size_t cached_bytes_ = 0;            // Those in memory.
+  std::optional<TemporaryFile> file_;  // While any chunk is in it.
+  int64_t spilled_ = 0;                // The chunks that are.
 };
 
 // The product of the lengths.

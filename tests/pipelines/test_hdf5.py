@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from binary_files import peak_kilobytes
 from product import PATIENCE, error_of, finish, launch, sig, wait_until
 
 h5py = pytest.importorskip("h5py")
@@ -86,6 +87,19 @@ def test_an_array_of_many_buffers(axis):
     save(data, chunks=(7, 33, 50), compression="gzip", compression_opts=1)
     sig(f"resample a.h5 --axis {axis} --ratio 2/1 --method previous -o b.h5")
     assert np.array_equal(load(), data.repeat(2, axis))
+
+
+@pytest.mark.measures_memory
+@pytest.mark.parametrize("chunks", [(1, 300, 500), (7, 130, 170)])
+def test_work_across_compressed_chunks_does_not_hold_them(chunks):
+    frames = (
+        np.arange(300 * 500, dtype="f4").reshape(300, 500) % 97 + np.arange(200, dtype="f4")[:, None, None]
+    )
+    save(frames, chunks=chunks, compression="gzip", compression_opts=1)  # 114 MiB
+    assert peak_kilobytes("resample a.h5 --ratio 1/4 --method linear --threads 2 -o b.npy") < 90 << 10
+    np.testing.assert_array_equal(np.load("b.npy"), frames[::4])
+    sig("regrid a.h5 --axis 0 --grid 0:199:50 -o b.npy")
+    np.testing.assert_array_equal(np.load("b.npy"), frames[::50])
 
 
 def test_chunks_that_were_never_written():
