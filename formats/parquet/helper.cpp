@@ -118,7 +118,8 @@ std::string Helper::find_program(const std::string& format) {
   if (!program.empty()) return program;
   throw Error(
       "{} files need the program {}, which is built only where Apache Arrow's C++ library is found; install "
-      "micromamba and call ./run in gst-sig's source, or see docs/parquet.md for other ways",
+      "micromamba, call ./run in gst-sig's source, and put its build/formats/parquet/program on PATH, or see "
+      "docs/parquet.md for other ways",
       format, kProgram);
 }
 
