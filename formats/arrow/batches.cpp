@@ -11,8 +11,8 @@ void add_to_runs(std::vector<Run>& runs, const Batch* batch, int64_t row) {
   ++runs.back().count;
 }
 
-Batches::Batches(InputStream stream, int64_t length, bool is_spelled)
-    : stream_(std::move(stream)), length_(length) {
+Batches::Batches(InputStream stream, int64_t length, bool is_file)
+    : stream_(std::move(stream)), length_(length), is_file_(is_file) {
   const ArrowSchema& schema = stream_.schema();
   if (std::string_view(schema.format) != "+s")
     throw Error("the Arrow stream holds one array, and not a table");
@@ -23,10 +23,10 @@ Batches::Batches(InputStream stream, int64_t length, bool is_spelled)
   if (waiting_.empty()) throw Error("the table has no rows");
   std::string room;
   for (size_t i = 0; i < fields_.size(); ++i) {
-    fields_[i].is_spelled = is_spelled;
+    fields_[i].is_spelled = is_file;
     const Column* dictionary = waiting_.front().batch->columns[i].dictionary();
     for (int64_t row = 0; dictionary != nullptr && row < dictionary->size(); ++row) {
-      const std::string_view cell = is_spelled ? dictionary->print(row, room) : dictionary->carry(row, room);
+      const std::string_view cell = is_file ? dictionary->print(row, room) : dictionary->carry(row, room);
       if (!cell.empty()) fields_[i].categories.emplace_back(cell);
     }
   }
@@ -40,23 +40,65 @@ void Batches::read_past(int64_t count) {
     if (array->n_children != std::ssize(fields_))
       throw Error("a batch of the Arrow stream does not match its schema");
     if (array->null_count > 0) throw Error("whole rows of the Arrow stream are null");
-    auto batch = std::make_shared<Batch>();
-    batch->columns.reserve(fields_.size());
-    static const Field unread;
-    for (size_t i = 0; i < fields_.size(); ++i)
-      batch->columns.emplace_back(is_needed_[i] ? fields_[i] : unread, *array->children[i], array->offset,
-                                  array->length);
-    batch->first_row = std::exchange(rows_read_, rows_read_ + array->length);
-    rows_waiting_ += array->length;
-    waiting_.push_back({batch, 0, array->length});
-    batch->array = std::move(array);
+    const int64_t rows = array->length;
+    waiting_.push_back({make_batch(std::move(array), rows_read_), 0, rows, rows_read_});
+    rows_read_ += rows;
+    rows_waiting_ += rows;
   }
+}
+
+std::shared_ptr<const Batch> Batches::make_batch(std::shared_ptr<const ArrowArray> array,
+                                                 int64_t first_row) const {
+  auto batch = std::make_shared<Batch>();
+  batch->columns.reserve(fields_.size());
+  static const Field unread;
+  for (size_t i = 0; i < fields_.size(); ++i)
+    batch->columns.emplace_back(is_needed_[i] ? fields_[i] : unread, *array->children[i], array->offset,
+                                array->length);
+  batch->first_row = first_row;
+  batch->array = std::move(array);
+  return batch;
+}
+
+// The first batches go to the file too, since gst-sig-arrow reuses their memory in order.
+void Batches::read_far(size_t count) {
+  constexpr size_t kMostHeld = 8;
+  while (waiting_.size() <= count && !has_read_all_) {
+    if (is_file_ && waiting_.size() > kMostHeld) {
+      for (auto part = waiting_.rbegin(); part != waiting_.rend() && part->batch; ++part) move_to_file(*part);
+    }
+    read_past(rows_waiting_);
+  }
+}
+
+void Batches::move_to_file(Waiting& part) {
+  const ArrowArray& array = *part.batch->array;
+  Data batch;
+  batch.length = array.length;
+  batch.offset = array.offset;
+  batch.children.resize(fields_.size());
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    if (is_needed_[i])
+      batch.children[i] = import_data(*stream_.schema().children[i], array.children[i], nullptr);
+  }
+  part.place = file_.store(batch);
+  part.batch.reset();
+}
+
+std::shared_ptr<const Batch> Batches::batch_of(const Waiting& part) {
+  return part.batch ? part.batch : make_batch(export_array(file_.load(part.place)), part.first_row);
+}
+
+std::shared_ptr<const Batch> Batches::look_ahead(size_t index) {
+  read_far(index);
+  return index < waiting_.size() ? batch_of(waiting_[index]) : nullptr;
 }
 
 Chunk Batches::peek(int64_t count) {
   read_past(count);
   Chunk chunk;
   for (auto part = waiting_.begin(); part != waiting_.end() && chunk.count < count; ++part) {
+    part->batch = batch_of(*part);
     chunk.runs.push_back({part->batch.get(), part->first, std::min(part->count, count - chunk.count)});
     chunk.batches.push_back(part->batch);
     chunk.count += chunk.runs.back().count;
@@ -76,10 +118,11 @@ Chunk Batches::take_first(int64_t count) {
 }
 
 Chunk Batches::take_last(int64_t count) {
-  read_past(INT64_MAX);
+  read_far(SIZE_MAX);
   Chunk chunk;
   while (!waiting_.empty() && chunk.count < count) {
     Waiting& part = waiting_.back();
+    part.batch = batch_of(part);
     const int64_t taken = std::min(part.count, count - chunk.count);
     part.count -= taken;
     chunk.runs.push_back({part.batch.get(), part.first + part.count, taken});

@@ -4,6 +4,7 @@
 #include <deque>
 #include <span>
 
+#include "formats/arrow/batch_file.h"
 #include "formats/arrow/column.h"
 #include "formats/arrow/stream.h"
 
@@ -40,9 +41,9 @@ struct Chunk {
 // Cuts a stream's batches into chunks of any size. It reads no further ahead than it is asked to.
 class Batches {
  public:
-  // Throws Error if the stream is no table. `length` is its rows, or 0 if that is not known. See Field for
-  // `is_spelled`.
-  Batches(InputStream stream, int64_t length, bool is_spelled);
+  // Throws Error if the stream is no table. `length` is its rows, or 0 if that is not known. The fields of a
+  // file are spelled (see Field), and its batches wait in a temporary file if many are read ahead.
+  Batches(InputStream stream, int64_t length, bool is_file);
 
   [[nodiscard]] std::span<const Field> fields() const { return fields_; }
   // The rows that have been read from the stream so far.
@@ -57,22 +58,34 @@ class Batches {
   Chunk peek(int64_t count);
   Chunk take_first(int64_t count);
   Chunk take_last(int64_t count);
+  // Returns the batch that comes after `index` others which wait, or null if the stream ends before that.
+  std::shared_ptr<const Batch> look_ahead(size_t index);
 
  private:
   struct Waiting {
-    std::shared_ptr<const Batch> batch;
+    std::shared_ptr<const Batch> batch;  // Null while it is in the file.
     int64_t first;
     int64_t count;
+    int64_t first_row;  // As in Batch.
+    int64_t place = 0;  // In the file.
   };
 
   // Reads until more than `count` rows wait, or the stream ends.
   void read_past(int64_t count);
+  // Reads until more than `count` batches wait, or the stream ends. Memory holds only a few of them.
+  void read_far(size_t count);
+  void move_to_file(Waiting& part);
+  [[nodiscard]] std::shared_ptr<const Batch> make_batch(std::shared_ptr<const ArrowArray> array,
+                                                        int64_t first_row) const;
+  std::shared_ptr<const Batch> batch_of(const Waiting& part);
 
   InputStream stream_;
   int64_t length_;
+  bool is_file_;
   std::vector<Field> fields_;
   std::vector<bool> is_needed_;
   std::deque<Waiting> waiting_;
+  BatchFile file_;
   int64_t rows_waiting_ = 0;
   int64_t rows_read_ = 0;
   bool has_read_all_ = false;

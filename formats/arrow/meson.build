@@ -1,6 +1,7 @@
 arrow_stream_source = files('stream.cpp')
-arrow_field_source = files('field.cpp')
-arrow_sources = arrow_field_source + arrow_stream_source + files(
+arrow_wire_sources = files('field.cpp', 'wire.cpp')
+arrow_sources = arrow_wire_sources + arrow_stream_source + files(
+  'batch_file.cpp',
   'batches.cpp',
   'block.cpp',
   'column.cpp',

@@ -51,10 +51,9 @@ std::string spell_rows(const Chunk& chunk) {
 
 csv::DateOrder find_order(Batches& batches, size_t column) {
   std::string room;
-  const Chunk all = batches.peek(INT64_MAX);
-  for (const Run& run : all.runs) {
-    for (int64_t row = run.first; row < run.end(); ++row) {
-      const csv::DateOrder order = csv::order_shown_by(run.column(column).spell(row, room));
+  for (size_t index = 0; const std::shared_ptr<const Batch> batch = batches.look_ahead(index); ++index) {
+    for (int64_t row = 0; row < batch->array->length; ++row) {
+      const csv::DateOrder order = csv::order_shown_by(batch->columns[column].spell(row, room));
       if (order != csv::DateOrder::unknown) return order;
     }
   }

@@ -75,7 +75,8 @@ int try_export(const Data& data, T* out) noexcept {
   }
 }
 
-// `array` may be null.
+}  // namespace
+
 Data import_data(const ArrowSchema& schema, const ArrowArray* array,
                  const std::shared_ptr<const void>& owner) {
   Data data;
@@ -102,7 +103,11 @@ Data import_data(const ArrowSchema& schema, const ArrowArray* array,
   return data;
 }
 
-}  // namespace
+std::shared_ptr<const ArrowArray> export_array(const Data& data) {
+  auto array = std::make_shared<Owned<ArrowArray>>();
+  export_data<ArrowArray>(data, *array);
+  return array;
+}
 
 void export_stream(std::vector<Data> batches, ArrowArrayStream* out) {
   out->private_data = new ExportedStream{std::move(batches)};

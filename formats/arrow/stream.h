@@ -43,6 +43,14 @@ struct Data {
   std::vector<Data> dictionary;  // One array, or none.
 };
 
+// Describes `array`, whose buffers `owner` keeps alive. If `array` is null, the result has no rows or
+// buffers.
+Data import_data(const ArrowSchema& schema, const ArrowArray* array,
+                 const std::shared_ptr<const void>& owner);
+
+// The result shares the buffers of `data`.
+std::shared_ptr<const ArrowArray> export_array(const Data& data);
+
 // Fills `out` with a stream of one or more batches of the same type. It shares their buffers.
 void export_stream(std::vector<Data> batches, ArrowArrayStream* out);
 

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <span>
 #include <stdexcept>
-#include <string>
 #include <string_view>
+#include <utility>
 
-#include "formats/arrow/stream.h"
+#include "formats/arrow/wire.h"
 
 // What gst-sig and its helper program gst-sig-arrow say to each other. Both compile this file.
 //
@@ -46,46 +46,25 @@ class Descriptor {
   int number_;
 };
 
-// Opens a file without a name in TMPDIR. On failure it gives -1, and sets errno.
-Descriptor open_unnamed_file();
-
 // One end of a stream socket.
-class Channel {
+class Channel final : public Wire {
  public:
   // Thrown by a call that receives, if the other end has gone. What is sent after that is dropped.
   struct Closed : std::runtime_error {
     Closed() : std::runtime_error("the connection is closed") {}
   };
 
-  // Both ends have the memory `shared`, if it is not empty. Buffers that lie there are not copied.
-  Channel(Descriptor socket, std::span<const std::byte> shared)
-      : socket_(std::move(socket)), shared_(shared) {}
+  Channel(Descriptor socket, std::span<const std::byte> shared) : Wire(shared), socket_(std::move(socket)) {}
 
-  void send(int64_t number);
+  using Wire::send;
   void send(Tag tag) { send(static_cast<int64_t>(tag)); }
-  void send(std::string_view text);
-  // It takes no view types and no nested types other than structs.
-  void send(const Data& data);
-  void flush();
-
-  int64_t receive_number();
   Tag receive_tag() { return static_cast<Tag>(receive_number()); }
-  std::string receive_text();
-  Data receive_data();
-  void receive(std::span<std::byte> into);
 
  private:
-  void send_bytes(std::string_view bytes);
-  void send_now(std::string_view bytes);
-  void send_buffer(const void* buffer, size_t size);
-  void receive_buffer(Data& data);
-  size_t receive_some(void* into, size_t size);
+  void send_now(std::string_view bytes) override;
+  size_t receive_some(void* into, size_t size) override;
 
   Descriptor socket_;
-  std::span<const std::byte> shared_;
-  std::string unsent_;
-  std::string received_;
-  size_t taken_ = 0;  // Of `received_`.
 };
 
 }  // namespace sig::arrow

@@ -12,6 +12,7 @@
 
 #include "formats/arrow/reader.h"
 #include "formats/parquet/helper.h"
+#include "kernels/base/unnamed_file.h"
 
 namespace sig::arrow {
 namespace {
@@ -43,7 +44,7 @@ Descriptor copy_to_unnamed_file(ByteSource& source) {
     throw Error("the input cannot wait in a temporary file: {}; the variable TMPDIR names its folder",
                 std::generic_category().message(errno));
   };
-  Descriptor file = open_unnamed_file();
+  Descriptor file(open_unnamed_file());
   check(file.get() >= 0);
   const Bytes buffer = allocate_bytes(kBufferBytes);
   while (const size_t size = source.read(buffer.as<std::byte>())) {

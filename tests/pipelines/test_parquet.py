@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from binary_files import peak_kilobytes
 from product import error_of, finish, launch, shell, sig
 from product import table as numbers_of
 
@@ -164,6 +165,40 @@ def test_memory_is_flat(kind):
     finish(["cmp", "a.f64", "c.f64"])
 
 
+@both_formats
+def test_a_long_table_with_its_newest_row_first(kind):
+    rows = [f"{i},{i % 11 or ''},s{i % 3}\n" for i in range(700_000)]
+    Path("a.csv").write_text("time,n,label\n" + "".join(reversed(rows)))
+    sig(f"convert a.csv --time none -o b.{kind}")
+    for flags in ("", "--select n"):
+        job = f"--every 100s --method first {flags}"
+        assert text_of(f"resample b.{kind} {job}") == text_of(f"resample a.csv {job}")
+    assert "TMPDIR" in error_of(f"resample b.{kind} --rate 1", 1, env=os.environ | {"TMPDIR": "absent"})
+
+
+def test_the_order_of_dates_shows_late():
+    rows = [
+        f"0{1 + i // 86400}/02/2026 {i // 3600 % 24:02}:{i // 60 % 60:02}:{i % 60:02},{i}\n"
+        for i in range(700_000)
+    ]
+    Path("a.csv").write_text("time,n\n" + "".join(rows) + "13/02/2026 00:00:00,0\n")
+    sig("convert a.csv --time none -o b.parquet")
+    sig("resample b.parquet --every 1h --method mean -o got.npy")
+    sig("resample a.csv --every 1h --method mean -o want.npy")
+    np.testing.assert_array_equal(np.load("got.npy"), np.load("want.npy"))
+
+
+@pytest.mark.measures_memory
+def test_memory_is_flat_with_the_newest_row_first():
+    values = np.zeros((3_000_000, 7))  # 160 MiB
+    values[:, 0] = np.arange(len(values))[::-1]
+    np.save("a.npy", values)
+    sig("convert a.npy -o b.parquet")
+    job = "--time column1 --every 1000s --method mean --threads 2"
+    assert peak_kilobytes(f"resample b.parquet {job} -o c.npy") < 110 << 10
+    assert np.load("c.npy").shape == (3000, 6)
+
+
 def every_type(pa):
     day = datetime.date(2026, 3, 28)
     columns = {"time": pa.array([0, 1, 86_400 * 10**6], pa.timestamp("us", "Europe/Berlin"))}
@@ -254,6 +289,20 @@ def test_encodings_and_compressions(pa, kind, options):
     save(pa, sensor(pa), f"a.{kind}", **options)
     sig(f"convert a.{kind} -o b.arrow")
     assert load(pa, "b.arrow") == sensor(pa)
+
+
+@pytest.mark.parametrize("group", [999, 70_001, 10**6])
+def test_numbers_with_nulls_across_row_groups(pa, group):
+    rows, rng = 200_000, np.random.default_rng(0)
+    columns = {"time": pa.array(np.arange(rows), pa.timestamp("ms"))}
+    for code, share in [("f8", 0), ("f4", 0.5), ("i8", 1e-4), ("u4", 0.99), ("i2", 0.1)]:
+        columns[code] = pa.array(rng.integers(0, 2**32, rows).astype(code), mask=rng.random(rows) < share)
+    table = pa.table(columns)
+    with pa.parquet.ParquetWriter("a.parquet", table.schema, data_page_size=5000) as file:
+        for part in (table[:0], table[:100_000], table[:0], table[100_000:]):
+            file.write_table(part, group)
+    sig("convert a.parquet -o b.arrow")
+    assert load(pa, "b.arrow") == table
 
 
 def test_the_stream_format_with_views(pa):

@@ -13,8 +13,8 @@
 #include <cstdlib>
 #include <vector>
 
+#include "formats/parquet/program/block_pool.h"
 #include "formats/parquet/program/program.h"
-#include "formats/parquet/program/shared_pool.h"
 
 namespace program {
 namespace {
@@ -31,14 +31,13 @@ void lower_limit(int resource, rlim_t most) {
   setrlimit(resource, &limit);
 }
 
-std::span<std::byte> map_shared_memory() {
-  const size_t size = size_of_file(sig::arrow::kSharedMemoryDescriptor);
-  void* start =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, sig::arrow::kSharedMemoryDescriptor, 0);
+// Only the pages in use take memory. The result is empty if the address space is short.
+std::span<std::byte> map_memory(size_t size, int flags, int descriptor) {
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, descriptor, 0);
   return start != MAP_FAILED ? std::span(static_cast<std::byte*>(start), size) : std::span<std::byte>();
 }
 
-void serve(const std::vector<std::string>& arguments, Channel& channel, SharedPool& pool) {
+void serve(const std::vector<std::string>& arguments, Channel& channel, BlockPool& columns) {
   if (arguments[1] != sig::arrow::kProtocol)
     throw std::runtime_error(arguments[0] + " belongs to another version of gst-sig");
   constexpr int kMostThreads = 16;
@@ -48,11 +47,13 @@ void serve(const std::vector<std::string>& arguments, Channel& channel, SharedPo
   check(arrow::SetCpuThreadPoolCapacity(threads));
   const Format format = arguments[3] == "parquet" ? Format::parquet : Format::ipc;
   if (arguments[2] == "write") return serve_writing(format, channel);
+  constexpr size_t kPageBytes = 128 << 20;
   // This stops a file that unpacks to far more than it should. It leaves room for an Arrow file that is one
   // compressed batch, and for the threads' stacks.
-  lower_limit(RLIMIT_DATA,
-              (512 << 20) + threads * (16 << 20) + 64 * size_of_file(sig::arrow::kFileDescriptor));
-  serve_reading(format, channel, pool);
+  lower_limit(RLIMIT_DATA, (512 << 20) + kPageBytes + threads * (16 << 20) +
+                               64 * size_of_file(sig::arrow::kFileDescriptor));
+  BlockPool pages(map_memory(kPageBytes, MAP_PRIVATE | MAP_ANONYMOUS, -1));
+  serve_reading(format, channel, {columns, pages});
 }
 
 }  // namespace
@@ -67,13 +68,15 @@ int main(int count, char** words) {
   }
   // Arrow's own allocator reserves a GiB at once, which would count against the limit.
   setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 1);
-  // Each page of a column gets a new buffer. These keep it from being faulted in anew.
+  // Arrow allocates new buffers for each batch. These keep them from being faulted in anew.
   mallopt(M_MMAP_THRESHOLD, 8 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   std::signal(SIGXFSZ, SIG_IGN);
   program::lower_limit(RLIMIT_CORE, 0);
-  const std::span<std::byte> shared = program::map_shared_memory();
-  program::SharedPool pool(shared);
+  const std::span<std::byte> shared =
+      program::map_memory(program::size_of_file(sig::arrow::kSharedMemoryDescriptor), MAP_SHARED,
+                          sig::arrow::kSharedMemoryDescriptor);
+  program::BlockPool pool(shared);
   program::Channel channel(sig::arrow::Descriptor(sig::arrow::kSocketDescriptor), shared);
   try {
     program::serve(arguments, channel, pool);

@@ -19,8 +19,9 @@ else
 endif
 
 # A sanitizer's address space would not fit under the program's limit on memory.
-arrow_programs += executable('gst-sig-arrow', arrow_field_source, arrow_stream_source, channel_source,
-  'main.cpp', 'reading.cpp', 'shared_pool.cpp', 'writing.cpp',
+arrow_programs += executable('gst-sig-arrow', arrow_wire_sources, arrow_stream_source, channel_source,
+  'block_pool.cpp', 'column_decoder.cpp', 'ipc_source.cpp', 'main.cpp', 'parquet_source.cpp', 'reading.cpp',
+  'writing.cpp',
   cpp_args: '-fno-sanitize=all',
   link_args: '-fno-sanitize=all',
   override_options: get_option('optimization') == '3' ? ['optimization=1'] : [],

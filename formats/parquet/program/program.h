@@ -16,8 +16,15 @@ using sig::arrow::Tag;
 
 enum class Format : uint8_t { parquet, ipc };
 
+struct Pools {
+  // In the memory that gst-sig has mapped too, so that decoded columns need no copy.
+  arrow::MemoryPool& columns;
+  // For Parquet's pages. malloc would keep freed ones for each thread, and fault others in anew.
+  arrow::MemoryPool& pages;
+};
+
 // Each follows the protocol in channel.h, and throws what is to be sent as an error.
-void serve_reading(Format format, Channel& channel, arrow::MemoryPool& pool);
+void serve_reading(Format format, Channel& channel, Pools pools);
 void serve_writing(Format format, Channel& channel);
 
 // A failure of Arrow's, before the program has said what it was doing.

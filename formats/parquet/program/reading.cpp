@@ -4,215 +4,23 @@
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 #include <arrow/io/file.h>
-#include <arrow/io/memory.h>
-#include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
-#include <arrow/util/byte_size.h>
 #include <arrow/util/key_value_metadata.h>
-#include <arrow/util/parallel.h>
-#include <parquet/arrow/reader.h>
-#include <parquet/file_reader.h>
-#include <parquet/metadata.h>
-#include <sys/mman.h>
+#include <parquet/exception.h>
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <iterator>
 
 #include "formats/parquet/program/program.h"
+#include "formats/parquet/program/source.h"
 
 namespace program {
 namespace {
 
-using arrow::io::ReadableFile;
 using TypePointer = std::shared_ptr<arrow::DataType>;
-
-// The file, mapped into memory if the address space allows, so that a large batch need not be read all at
-// once.
-class MappedFile {
- public:
-  explicit MappedFile(const std::shared_ptr<ReadableFile>& file)
-      : file_(file), size_(checked(file->GetSize())), start_(map(nullptr, 0)) {}
-
-  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> input() const {
-    if (!is_mapped()) return file_;
-    return std::make_shared<arrow::io::BufferReader>(
-        std::make_shared<arrow::Buffer>(static_cast<const uint8_t*>(start_), size_));
-  }
-  // Mapping the file anew frees the page tables too, which madvise() would scan again at every call.
-  void drop_pages() const {
-    if (is_mapped() && map(start_, MAP_FIXED) == MAP_FAILED) throw std::bad_alloc();
-  }
-
- private:
-  [[nodiscard]] bool is_mapped() const { return start_ != MAP_FAILED; }
-  [[nodiscard]] void* map(void* place, int flags) const {
-    return mmap(place, size_, PROT_READ, MAP_SHARED | flags, file_->file_descriptor(), 0);
-  }
-
-  std::shared_ptr<ReadableFile> file_;
-  int64_t size_;
-  void* start_;
-};
-
-// The rows of a file, in pieces.
-class Source {
- public:
-  virtual ~Source() = default;
-
-  // Returns at most `rows` rows of the columns that are needed, and null for the other columns. Returns
-  // nothing at the end.
-  virtual arrow::ChunkedArrayVector next(int64_t rows, const std::vector<bool>& is_needed) = 0;
-
-  std::shared_ptr<arrow::Schema> schema;
-  int64_t length = 0;  // 0 if it is not known.
-};
-
-std::string text_at(ReadableFile& file, int64_t place, int64_t size) {
-  return place < 0 ? "" : checked(file.ReadAt(place, size))->ToString();
-}
-
-// Whether the file starts with `magic`. Throws if it does not end so too.
-bool has_magic(ReadableFile& file, const std::string& magic) {
-  const int64_t size = checked(file.GetSize());
-  const int64_t count = std::ssize(magic);
-  if (text_at(file, 0, count) != magic) return false;
-  if (size >= 2 * count && text_at(file, size - count, count) == magic) return true;
-  throw std::runtime_error("the file ends at byte " + std::to_string(size) +
-                           " without its footer, so it is cut off or still being written");
-}
-
-// Each column has its own reader, so that one that is not needed is never decoded.
-class ParquetSource final : public Source {
- public:
-  ParquetSource(const std::shared_ptr<ReadableFile>& file, arrow::MemoryPool& pool) {
-    if (text_at(*file, 0, 4) == "PARE") throw std::runtime_error("the file is encrypted");
-    if (!has_magic(*file, "PAR1"))
-      throw std::runtime_error("this is no Parquet file: it does not start with PAR1");
-    parquet::ReaderProperties properties;
-    properties.enable_buffered_stream();  // Pages are read one at a time, and not by the row group.
-    properties.set_page_checksum_verification(true);
-    parquet::ArrowReaderProperties arrow_properties;
-    arrow_properties.set_pre_buffer(false);
-    arrow_properties.set_arrow_extensions_enabled(true);  // UUID and JSON columns stay so.
-    parquet::arrow::FileReaderBuilder builder;
-    check(builder.Open(file, properties));
-    reader_ = checked(builder.memory_pool(&pool)->properties(arrow_properties)->Build());
-    check(reader_->GetSchema(&schema));
-    const auto metadata = reader_->parquet_reader()->metadata();
-    for (int group = 0; group < metadata->num_row_groups(); ++group) {
-      const int64_t rows = metadata->RowGroup(group)->num_rows();
-      if (rows < 0 || __builtin_add_overflow(length, rows, &length))
-        check(arrow::Status::Invalid("row group ", group + 1, " states ", rows, " rows"));
-    }
-    // Some writers leave the total at 0.
-    if (metadata->num_rows() != length && metadata->num_rows() != 0)
-      check(arrow::Status::Invalid("it states ", metadata->num_rows(), " rows, and its row groups ", length));
-    readers_.resize(schema->num_fields());
-  }
-
-  arrow::ChunkedArrayVector next(int64_t rows, const std::vector<bool>& is_needed) override {
-    rows = std::min(rows, length - done_);
-    if (rows == 0) return {};
-    done_ += rows;
-    arrow::ChunkedArrayVector columns(readers_.size());
-    for (size_t i = 0; i < readers_.size(); ++i) {
-      if (!is_needed[i]) readers_[i].reset();
-      if (is_needed[i] && !readers_[i]) check(reader_->GetColumn(static_cast<int>(i), &readers_[i]));
-    }
-    constexpr int64_t kFewCells = 1 << 16;
-    const bool uses_threads = arrow::GetCpuThreadPoolCapacity() > 1 && rows * std::ssize(columns) > kFewCells;
-    check(arrow::internal::OptionalParallelFor(uses_threads, schema->num_fields(), [&](int i) {
-      const arrow::Status status = readers_[i] ? read_column(i, rows, columns[i]) : arrow::Status::OK();
-      return status.ok() ? status
-                         : status.WithMessage("column '", schema->field(i)->name(), "': ", status.message());
-    }));
-    return columns;
-  }
-
- private:
-  // It runs on Arrow's threads, where an exception would end the program.
-  arrow::Status read_column(int i, int64_t rows, std::shared_ptr<arrow::ChunkedArray>& column) try {
-    ARROW_RETURN_NOT_OK(readers_[i]->NextBatch(rows, &column));
-    if (!column || column->length() != rows)
-      return arrow::Status::Invalid("it has fewer rows than the footer states");
-    if (done_ < length) return arrow::Status::OK();
-    std::shared_ptr<arrow::ChunkedArray> rest;
-    ARROW_RETURN_NOT_OK(readers_[i]->NextBatch(1, &rest));
-    return rest && rest->length() > 0 ? arrow::Status::Invalid("it has more rows than the footer states")
-                                      : arrow::Status::OK();
-  } catch (const std::bad_alloc&) {
-    return arrow::Status::OutOfMemory("");
-  } catch (const std::exception& error) {
-    return arrow::Status::Invalid(error.what());
-  }
-
-  std::unique_ptr<parquet::arrow::FileReader> reader_;
-  std::vector<std::unique_ptr<parquet::arrow::ColumnReader>> readers_;
-  int64_t done_ = 0;
-};
-
-// Reads Arrow's file format and its stream format.
-class IpcSource final : public Source {
- public:
-  explicit IpcSource(const std::shared_ptr<ReadableFile>& file) : mapped_(file) {
-    const bool has_footer = has_magic(*file, "ARROW1");
-    const std::string start = text_at(*file, 0, 4);
-    if (start == "FEA1")
-      throw std::runtime_error("this is Feather version 1, which is not read; save it as version 2");
-    if (!has_footer && start != "\xFF\xFF\xFF\xFF")
-      throw std::runtime_error("this is no Arrow file: it does not start with ARROW1");
-    const auto input = mapped_.input();
-    arrow::ipc::IpcReadOptions options;
-    options.use_threads = arrow::GetCpuThreadPoolCapacity() > 1;
-    if (!has_footer) {
-      check(input->Seek(0));
-      stream_ = checked(arrow::ipc::RecordBatchStreamReader::Open(input, options));
-      schema = stream_->schema();
-      return;
-    }
-    file_ = checked(arrow::ipc::RecordBatchFileReader::Open(input, options));
-    schema = file_->schema();
-    // This is only for showing progress. Counting would read a page of every batch.
-    if (next_batch() && __builtin_mul_overflow(batch_->num_rows(), file_->num_record_batches(), &length))
-      length = 0;
-  }
-
-  arrow::ChunkedArrayVector next(int64_t rows, const std::vector<bool>& is_needed) override {
-    mapped_.drop_pages();
-    while (!batch_ || done_ == batch_->num_rows()) {
-      if (!next_batch()) return {};
-    }
-    rows = std::min(rows, batch_->num_rows() - done_);
-    arrow::ChunkedArrayVector columns(is_needed.size());
-    for (int i = 0; i < batch_->num_columns(); ++i) {
-      if (is_needed[i])
-        columns[i] = std::make_shared<arrow::ChunkedArray>(batch_->column(i)->Slice(done_, rows));
-    }
-    done_ += rows;
-    return columns;
-  }
-
- private:
-  bool next_batch() {
-    batch_.reset();
-    done_ = 0;
-    if (stream_) batch_ = checked(stream_->Next());
-    if (file_ && batches_read_ < file_->num_record_batches())
-      batch_ = checked(file_->ReadRecordBatch(batches_read_++));
-    if (batch_) check(batch_->Validate());
-    if (batch_ && batch_->num_rows() < 0) check(arrow::Status::Invalid("a batch has a negative length"));
-    return batch_ != nullptr;
-  }
-
-  MappedFile mapped_;
-  std::shared_ptr<arrow::ipc::RecordBatchFileReader> file_;
-  std::shared_ptr<arrow::RecordBatchReader> stream_;
-  int batches_read_ = 0;
-  std::shared_ptr<arrow::RecordBatch> batch_;
-  int64_t done_ = 0;  // Rows of `batch_`.
-};
 
 // The type in which a column is sent, or null for a nested one. Views become ordinary strings, since a slice
 // of them would take all the text of its batch along.
@@ -294,9 +102,11 @@ class BatchMaker {
     check(table->Validate());
     std::ranges::move(checked(arrow::TableBatchReader(table).ToRecordBatches()), std::back_inserter(ready_));
     // A batch should fit in the CPU's cache, but each column has some overhead too.
-    const int64_t bytes = std::max<int64_t>(2 << 20, 4096 * std::ssize(columns));
+    const int64_t bytes = std::max<int64_t>(4 << 20, 4096 * std::ssize(columns));
     const int64_t row_bytes = std::max<int64_t>(size_without_dictionaries(columns) / rows, sizeof(double));
-    rows_ = std::clamp<int64_t>(bytes / row_bytes, 1, std::min<int64_t>(16 * rows_, 1 << 16));
+    // The pool's blocks are powers of two.
+    rows_ = static_cast<int64_t>(
+        std::bit_floor(std::clamp<uint64_t>(bytes / row_bytes, 1, std::min<int64_t>(16 * rows_, 1 << 16))));
   }
 
   static int64_t size_without_dictionaries(const arrow::ChunkedArrayVector& columns) {
@@ -337,15 +147,13 @@ sig::arrow::Data export_batch(const std::shared_ptr<arrow::RecordBatch>& batch) 
 }
 
 // `rows` counts those that were sent.
-void send_batches(Format format, Channel& channel, arrow::MemoryPool& pool, int64_t& rows) {
+void send_batches(Format format, Channel& channel, Pools pools, int64_t& rows) {
   const auto file = checked(ReadableFile::Open(sig::arrow::kFileDescriptor));
   if (checked(file->GetSize()) == 0) throw std::runtime_error("the file is empty");
-  std::unique_ptr<Source> source;
-  if (format == Format::parquet) source = std::make_unique<ParquetSource>(file, pool);
-  if (format == Format::ipc) source = std::make_unique<IpcSource>(file);
+  std::unique_ptr<Source> source = format == Format::parquet ? open_parquet(file, pools) : open_ipc(file);
   channel.send(Tag::length);
   channel.send(source->length);
-  BatchMaker maker(std::move(source), pool, format == Format::ipc);
+  BatchMaker maker(std::move(source), pools.columns, format == Format::ipc);
   std::deque<std::shared_ptr<arrow::RecordBatch>> lent;
   for (int64_t released = 0;; rows += lent.back()->num_rows()) {
     for (const int64_t count = channel.receive_number(); released < count; ++released) lent.pop_front();
@@ -360,7 +168,7 @@ void send_batches(Format format, Channel& channel, arrow::MemoryPool& pool, int6
 
 }  // namespace
 
-void serve_reading(Format format, Channel& channel, arrow::MemoryPool& pool) {
+void serve_reading(Format format, Channel& channel, Pools pools) {
   int64_t rows = 0;
   const auto fail = [&](arrow::StatusCode code, const std::string& cause) {
     const std::string place =
@@ -373,7 +181,7 @@ void serve_reading(Format format, Channel& channel, arrow::MemoryPool& pool) {
     throw std::runtime_error("the file is damaged " + place + ": " + cause);
   };
   try {
-    send_batches(format, channel, pool, rows);
+    send_batches(format, channel, pools, rows);
   } catch (const Failure& failure) {
     fail(failure.code, failure.what());
   } catch (const parquet::ParquetException& failure) {

@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "formats/parquet/program/program.h"
+#include "kernels/base/unnamed_file.h"
 
 namespace program {
 namespace {
@@ -147,7 +148,7 @@ class Backlog {
  public:
   void add(const arrow::RecordBatch& batch) {
     if (!output_) {
-      file_ = sig::arrow::open_unnamed_file();
+      file_ = sig::arrow::Descriptor(sig::open_unnamed_file());
       if (file_.get() < 0) check(arrow::Status::IOError(std::generic_category().message(errno)));
       output_ = checked(arrow::io::FileOutputStream::Open(dup(file_.get())));
     }

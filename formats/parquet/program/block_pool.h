@@ -11,11 +11,11 @@
 
 namespace program {
 
-// Gives Arrow the memory that gst-sig has mapped too, so that decoded columns need no copy. When that is used
-// up, it gives ordinary memory.
-class SharedPool final : public arrow::MemoryPool {
+// Gives Arrow blocks of one region of memory, and reuses them on any thread. When the region is used up, it
+// gives ordinary memory.
+class BlockPool final : public arrow::MemoryPool {
  public:
-  explicit SharedPool(std::span<std::byte> memory) : unused_(memory) {}
+  explicit BlockPool(std::span<std::byte> memory) : unused_(memory) {}
 
   arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override;
   arrow::Status Reallocate(int64_t old_size, int64_t new_size, int64_t alignment, uint8_t** block) override;
@@ -24,7 +24,7 @@ class SharedPool final : public arrow::MemoryPool {
   [[nodiscard]] int64_t bytes_allocated() const override { return 0; }
   [[nodiscard]] int64_t total_bytes_allocated() const override { return 0; }
   [[nodiscard]] int64_t num_allocations() const override { return 0; }
-  [[nodiscard]] std::string backend_name() const override { return "shared"; }
+  [[nodiscard]] std::string backend_name() const override { return "blocks"; }
 
  private:
   // Returns 0 for ordinary memory.

@@ -1,4 +1,4 @@
-#include "formats/parquet/program/shared_pool.h"
+#include "formats/parquet/program/block_pool.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 
 namespace program {
 
-arrow::Status SharedPool::Allocate(int64_t size, int64_t alignment, uint8_t** out) {
+arrow::Status BlockPool::Allocate(int64_t size, int64_t alignment, uint8_t** out) {
   constexpr int64_t kPage = 4096;
   if (size >= kPage && alignment <= kPage) {
     const size_t capacity = std::bit_ceil(static_cast<size_t>(size));
@@ -26,13 +26,13 @@ arrow::Status SharedPool::Allocate(int64_t size, int64_t alignment, uint8_t** ou
   return arrow::system_memory_pool()->Allocate(size, alignment, out);
 }
 
-size_t SharedPool::capacity_of(uint8_t* block) {
+size_t BlockPool::capacity_of(uint8_t* block) {
   const std::lock_guard lock(mutex_);
   const auto found = capacities_.find(block);
   return found != capacities_.end() ? found->second : 0;
 }
 
-arrow::Status SharedPool::Reallocate(int64_t old_size, int64_t new_size, int64_t alignment, uint8_t** block) {
+arrow::Status BlockPool::Reallocate(int64_t old_size, int64_t new_size, int64_t alignment, uint8_t** block) {
   if (new_size > 0 && static_cast<size_t>(new_size) <= capacity_of(*block)) return arrow::Status::OK();
   uint8_t* moved = nullptr;
   ARROW_RETURN_NOT_OK(Allocate(new_size, alignment, &moved));
@@ -41,7 +41,7 @@ arrow::Status SharedPool::Reallocate(int64_t old_size, int64_t new_size, int64_t
   return arrow::Status::OK();
 }
 
-void SharedPool::Free(uint8_t* block, int64_t size, int64_t alignment) {
+void BlockPool::Free(uint8_t* block, int64_t size, int64_t alignment) {
   const size_t capacity = capacity_of(block);
   if (capacity == 0) return arrow::system_memory_pool()->Free(block, size, alignment);
   const std::lock_guard lock(mutex_);
