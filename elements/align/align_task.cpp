@@ -155,14 +155,14 @@ void Align::take_or_expire() {
   std::optional<double> deadline;
   const bool is_paused = due && has_paused_sources(gst());
   if (!due || *due > start) grace_.renew();
-  if (due && busy_since_ > 0) grace_.note_standstill(busy_since_, start);
+  if (due && busy_since_ > 0) grace_.note_standstill(busy_since_, start, *due);
   if (due) deadline = is_paused ? grace_.note_pause(start) : std::max(*due, grace_.end());
   // The file that is held back may share a tee with the one that is waited for.
   if (!aligner_->is_live() && holds_files_back_) deadline = start + 1;
 
   taken_ = inboxes_.take([this](unsigned pad) { return wants(pad); }, deadline);
   busy_since_ = steady_seconds();
-  if (due && deadline) grace_.note_standstill(std::max(*deadline, start), busy_since_);
+  if (due && deadline) grace_.note_standstill(std::max(*deadline, start), busy_since_, *due);
   if (!taken_.empty()) return;
   if (!aligner_->is_live()) {
     holds_files_back_ = std::ranges::none_of(
@@ -233,7 +233,13 @@ void Align::add_input(unsigned pad, size_t input) {
 
 void Align::feed(const Arrival& arrival, size_t input) {
   if (input == 0 && aligner_->input(0).medium == Medium::video) frame_times_.add(arrival.rows);
-  const auto [rows, follows_break, is_renewed] = clock_->retime(arrival.pad, arrival.rows);
+  const auto [rows, follows_break, is_renewed, is_apart] = clock_->retime(arrival.pad, arrival.rows);
+  if (is_apart) {
+    warn(Code::left_missing, in_source(aligner_->input(input).name),
+         "its times are on a clock of its own, far from that of the other live inputs; `time=arrival` on its "
+         "parser "
+         "puts it on theirs, and `time-offset` moves it");
+  }
   if (is_renewed) {
     InputDescription stamped = clock_->described(arrival.pad);
     stamped.time_offset = aligner_->input(input).time_offset;

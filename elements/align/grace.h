@@ -11,12 +11,12 @@ namespace sig {
 // their way, and its threads need a moment to deliver them. Times are seconds on the monotonic clock.
 class Grace {
  public:
-  // The task has stood still from `since` to `now`.
-  void note_standstill(double since, double now) {
+  // The task has stood still from `since` to `now`, and an input is late from `due` on.
+  void note_standstill(double since, double now, double due) {
     constexpr double kLeastStandstill = 0.05;
     if (now - since < kLeastStandstill || is_spent_) return;
     end_ = now + std::min(now - since, kLeastPause);
-    is_spent_ = true;
+    is_spent_ = due <= now;
   }
   // Call while the sources are paused. Returns when to look again.
   double note_pause(double now) {

@@ -100,6 +100,16 @@ CommonClock::Kind CommonClock::kind_of(const Input& input, const Rows& rows) {
   return std::abs(ticks_between(*rows.pts, first)) < kNanoseconds ? Kind::running : Kind::own;
 }
 
+bool CommonClock::is_apart(const Input& input, const Rows& rows) const {
+  constexpr double kFar = 60e9;
+  const auto is_live_media = [](const auto& other) {
+    return other.second.described.is_live && other.second.described.medium != Medium::rows;
+  };
+  return input.kind == Kind::own && input.described.time_offset == 0 && rows.pts && zero_ != 0 &&
+         std::abs(ticks_between(*rows.pts, nanoseconds_of(input.given, rows, 0))) > kFar &&
+         std::ranges::any_of(inputs_, is_live_media);
+}
+
 // A file's times do not move on in a pause, but its rows wait.
 int64_t CommonClock::from_running(const Input& input, int64_t running) const {
   if (!zero_ || is_decades(input.described.time_offset)) return running;
@@ -109,7 +119,8 @@ int64_t CommonClock::from_running(const Input& input, int64_t running) const {
 
 CommonClock::Retimed CommonClock::retime(size_t number, Rows rows) {
   Input& input = inputs_.at(number);
-  if (input.kind == Kind::unknown) input.kind = kind_of(input, rows);
+  const bool is_first = input.kind == Kind::unknown;
+  if (is_first) input.kind = kind_of(input, rows);
   const bool is_running = input.kind == Kind::running || input.kind == Kind::samples;
   if (is_running && !has_begun_in_arrival_time_) has_begun_in_running_time_ = true;
   if (input.kind == Kind::arrival && !has_begun_in_running_time_) has_begun_in_arrival_time_ = true;
@@ -118,6 +129,7 @@ CommonClock::Retimed CommonClock::retime(size_t number, Rows rows) {
   if (meets_other_clock) zero_ = has_begun_in_arrival_time_ ? 0 : pipeline_.start();
 
   Retimed result{std::move(rows)};
+  result.is_apart = is_first && is_apart(input, result.rows);
   input.kind == Kind::samples ? count_samples(input, result) : move_times(input, result);
   input.may_jump = false;
   return result;

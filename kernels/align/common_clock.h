@@ -23,6 +23,8 @@ class CommonClock {
     Rows rows;
     bool follows_break = false;  // The times have jumped, so these rows start a new signal.
     bool is_renewed = false;     // described() has changed: the rows are stamped from these on.
+    bool is_apart =
+        false;  // These are the first rows of a live input that live audio or video will never meet.
   };
 
   // `first_inputs` are those that the output starts with, in order. Each must still be admitted.
@@ -58,6 +60,7 @@ class CommonClock {
   void note(const InputDescription& input);
   void read();
   [[nodiscard]] Kind kind_of(const Input& input, const Rows& rows);
+  [[nodiscard]] bool is_apart(const Input& input, const Rows& rows) const;
   [[nodiscard]] int64_t from_running(const Input& input, int64_t running) const;
   void count_samples(Input& input, Retimed& result) const;
   void move_times(Input& input, Retimed& result) const;

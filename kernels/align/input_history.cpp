@@ -52,7 +52,7 @@ std::deque<Rows> InputHistory::rows() const {
 
 bool InputHistory::is_crowded_after(double time) const {
   if (added_bytes_ - dropped_bytes_ < most_bytes() / 2) return false;
-  const auto first = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.last > time; });
+  const auto first = std::ranges::upper_bound(entries_, time, {}, &Entry::last);
   return first != entries_.end() && added_bytes_ - first->bytes_after >= most_bytes() / 2;
 }
 

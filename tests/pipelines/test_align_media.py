@@ -183,6 +183,18 @@ def test_the_example_has_a_row_for_each_frame():
     assert np.isfinite(got["gyro"]).sum() > 25
 
 
+@pytest.mark.parametrize("clock", ["system", "boot"])
+def test_a_sensors_own_stamps_join_a_camera_or_bring_a_warning(play, clock):
+    camera = PIPELINE_TIMES["camera"].replace("is-live=true", "is-live=true num-buffers=30")
+    run = play("wait=1h max-gap=none", camera, "appsrc name=in9 ! sigcsvparse live=yes")
+    run.push(9, b"time [s],x\n")
+    for row in range(40):
+        run.push(9, f"{time.time() if clock == 'system' else 5000 + row / 50:.3f},1\n".encode())
+        time.sleep(0.02)
+    assert np.isfinite(run.finish()[:, 2]).any() == (clock == "system")
+    assert any("a clock of its own" in text for text in run.warnings) == (clock == "boot")
+
+
 def test_rows_that_had_piled_up_do_not_make_every_step_a_gap(play):
     camera = PIPELINE_TIMES["camera"].replace("is-live=true", "is-live=true num-buffers=40")
     run = play("wait=1h", camera, "appsrc name=in9 ! sigcsvparse time=arrival live=yes header=no")
@@ -310,14 +322,15 @@ def test_a_process_that_was_stopped_takes_no_input_for_late():
     """The second input's rows are in its pipe long before the wait is over, but cannot be read."""
     for name in "ab":
         os.mkfifo(name)
-    line = "gst-sig align a b --rate 1 --live yes --wait 1s --method linear"
+    line = "gst-sig align a b --rate 10 --live yes --wait 2s --method linear"
     with subprocess.Popen(line.split(), stdout=subprocess.PIPE) as process:
         with open("a", "wb", 0) as a, open("b", "wb", 0) as b:
-            a.write(b"t,x\n0,0\n1,1\n2,2\n3,3\n")
-            b.write(b"t,y\n0,0\n1,1\n")
-            assert [process.stdout.readline() for _ in range(3)][-1] == b"1,1,1\n"
+            a.write(b"t,x\n0,0\n0.1,1\n0.2,2\n0.3,3\n")
+            b.write(b"t,y\n0,0\n0.1,1\n")
+            assert [process.stdout.readline() for _ in range(3)][-1] == b"0.1,1,1\n"
             process.send_signal(signal.SIGSTOP)
-            b.write(b"2,2\n3,3\n")
-            time.sleep(1.5)
+            os.waitpid(process.pid, os.WUNTRACED)
+            b.write(b"0.2,2\n0.3,3\n")
+            time.sleep(2.7)
             process.send_signal(signal.SIGCONT)
-        assert process.stdout.read() == b"2,2,2\n3,3,3\n"
+        assert process.stdout.read() == b"0.2,2,2\n0.3,3,3\n"
