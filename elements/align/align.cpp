@@ -53,7 +53,10 @@ Schema Align::Inlet::set_caps(GstCaps* caps) {
 Rows Align::Inlet::read(GstBuffer* buffer) {
   if (!schema) throw Error("{}", kNoCaps);
   if (video) return video->read(buffer, segment, next_offset);
-  Rows rows = audio ? audio->read(buffer) : to_rows(*schema, buffer, next_offset);
+  auto kept = own(gst_buffer_ref(buffer));
+  if (audio && segment.format == GST_FORMAT_TIME) kept = audio->clip(std::move(kept), segment);
+  if (!kept) return {};
+  Rows rows = audio ? audio->read(kept.get()) : to_rows(*schema, buffer, next_offset);
   if (rows.pts && segment.format == GST_FORMAT_TIME) {
     const GstClockTime running = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, *rows.pts);
     rows.pts = GST_CLOCK_TIME_IS_VALID(running) ? std::optional(to_int64(running)) : std::nullopt;
