@@ -117,7 +117,7 @@ class Aligner {
   };
 
   [[nodiscard]] Source& current(size_t input) const { return *current_.at(input); }
-  void set_target(Target target);
+  void set_target(Target given);
   void add_slot(const Schema& schema);
   void use_input(Source& source);
   [[nodiscard]] ResampleOptions options_of(size_t slot) const;
@@ -166,6 +166,7 @@ class Aligner {
   void trim_histories();
   void rewind(Source& source, const AlignChange& change, const std::optional<Rational>& seam);
   void apply_change();
+  void find_next_row(const TimeAxis& before, const std::optional<Rational>& old_zero, int64_t offset);
 
   StreamContext context_;
   std::vector<InputDescription> inputs_;

@@ -101,22 +101,25 @@ void Aligner::apply_change() {
   for (size_t input = 0; input < slots_.size(); ++input) use_input(current(input));
   if (absent_passed_) absent_passed_ = AlignedInput::kNoRow;
   next_ = trimmed_at_ = AlignedInput::kNoRow;
-  if (!time) return;
+  seam_of_change_ = time;
+  if (time) find_next_row(before, old_zero, offset);
+}
 
+// Numbers the new output times. `offset` would have been that of the next row. It counts on if the caps stay.
+void Aligner::find_next_row(const TimeAxis& before, const std::optional<Rational>& old_zero, int64_t offset) {
   const Rational start = options_.resample.target.start.value_or(0);
   const bool is_regular = output_.time.timing == Timing::regular;
   const bool keeps_rate = is_regular && before.timing == Timing::regular && before.rate == output_.time.rate;
   if (is_regular) {
     // Bins of a new width start at the seam, so that each input row is in exactly one.
     if (keeps_rate || !zero_) zero_ = old_zero;
-    if (!keeps_rate && has_bins()) zero_ = time->round();
+    if (!keeps_rate && has_bins()) zero_ = seam_of_change_.value_or(0).round();
     next_ = to_int64(((start - zero_.value_or(0)) / output_.time.step()).floor());
     while (time_of_row(next_) < start) ++next_;
   } else {
     next_ = calendar_times_ ? calendar_times_->first_from(start.ceil()) : 0;
   }
   row_after_change_ = next_;
-  seam_of_change_ = time;
   if (keeps_rate || (!is_regular && output_.time == before)) {
     output_.time.origin = before.origin;
     if (!keeps_rate) origin_row_ = next_ - offset;

@@ -56,10 +56,9 @@ class FirstSamples {
     constexpr size_t kParts = 8;
     if (seconds_.size() <= kParts) return 0;
     const size_t length = (seconds_.size() - 1) / kParts;
-    std::vector<double> steps;
+    std::vector<double> steps(kParts);
     for (size_t i = 0; i < kParts; ++i)
-      steps.push_back(std::abs(seconds_[(i + 1) * length] - seconds_[i * length]) /
-                      static_cast<double>(length));
+      steps[i] = std::abs(seconds_[(i + 1) * length] - seconds_[i * length]) / static_cast<double>(length);
     return median_of(std::move(steps));
   }
   // A bias and a scale that bring the values near 1, where floats hold them well.

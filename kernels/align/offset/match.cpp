@@ -261,8 +261,8 @@ Match find_match(const Trace& first, const Trace& second) {
 }
 
 bool has_motion(const Trace& trace) {
-  for (double width = trace.step(); width * kLeastBins <= seconds_of(trace); width *= 2) {
-    if (Band(trace, width).survey().deviation > 0) return true;
+  for (int octave = 0; static_cast<double>(trace.end() >> octave) >= kLeastBins; ++octave) {
+    if (Band(trace, std::ldexp(trace.step(), octave)).survey().deviation > 0) return true;
   }
   return false;
 }
