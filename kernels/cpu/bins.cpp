@@ -115,7 +115,7 @@ HWY_INLINE void add_band(Bins::State& state, const T* rows, std::span<const int6
   constexpr int64_t kRows = 32;
   const int64_t channels = state.channels;
   const int64_t lanes = std::min(channels, Open::kLanes);
-  const int64_t end_of_full_loads = ends.back() - (lanes < Open::kLanes ? 1 : 0);
+  const int64_t end_of_full_loads = ends.back() - std::min<int64_t>(Open::kLanes - lanes, 1);
   const bool is_complex = state.parts == 2;
   const int64_t ahead = channels > kBandChannels ? kBandChannels : kRows * std::max<int64_t>(channels, 32);
   const int64_t first_channel = band * kBandChannels;
