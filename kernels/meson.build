@@ -136,6 +136,12 @@ kernels_sources = files(
   'align/offset/trace.cpp',
   'align/pipeline_clock.cpp',
   'base/pages.cpp',
+  'resample/core_relay.cpp',
+  'resample/resample_handover.cpp',
+  'series/clock_follower.cpp',
+  'series/variable_resampler.cpp',
+  'times/drift_loop.cpp',
+  'times/seam.cpp',
 )
 
 # Highway includes each of these again for every instruction set, so they cannot share a unity file.

@@ -94,7 +94,9 @@ GstQuery* OutputPad::proposal() {
   return proposal_->get();
 }
 
-Bytes OutputPad::allocate(size_t size) { return allocate_from(allocator_of(proposal()).get(), size); }
+Bytes OutputPad::allocate(size_t size) {
+  return caps_ ? allocate_from(allocator_of(proposal()).get(), size) : allocate_bytes(size);
+}
 
 bool OutputPad::may_stay_on(int device) {
   GstQuery* answer = proposal();

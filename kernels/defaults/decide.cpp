@@ -202,6 +202,24 @@ void doubt_unit(const Schema& schema, const Pace& pace, Decision& decision) {
   decision.warnings.push_back({Code::guessed, {}, Message("{}; `time-unit` settles it", reading)});
 }
 
+// What follows from the job's method.
+void complete_decision(const Schema& schema, std::span<const ColumnKind> kinds, const Pace& pace,
+                       bool is_live, Decision& decision) {
+  ResampleOptions& options = decision.options;
+  // Integers cannot be missing, so a gap that is left open would stop a recording.
+  if (is_live && !is_float(options.output_type.value_or(schema.type).scalar)) options.limits_gaps = false;
+  if (schema.has_placeholder) {
+    options.method = Method::previous;
+    options.duplicates.reset();
+  } else {
+    choose_for_columns(schema, kinds, pace, decision);
+  }
+}
+
+Pace pace_for(const Schema& schema, const Target& target, StepPattern steps) {
+  return {steps, new_step(schema, target).value_or(0), KnotAxis(schema).seconds.value_or(0).to_double()};
+}
+
 }  // namespace
 
 std::optional<double> new_step(const Schema& schema, const Target& target) {
@@ -214,8 +232,7 @@ Decision decide(const Schema& schema, Sample sample, std::span<const ColumnKind>
   Decision decision{std::move(asked), {}, {}};
   ResampleOptions& options = decision.options;
   const auto pace_of = [&](bool is_dejittered) {
-    return Pace{pattern_of(schema, sample, is_dejittered), new_step(schema, options.target).value_or(0),
-                KnotAxis(schema).seconds.value_or(0).to_double()};
+    return pace_for(schema, options.target, pattern_of(schema, sample, is_dejittered));
   };
   const auto method_at = [&](const Pace& pace) {
     return options.is_method_auto ? auto_method(schema, options, pace, is_live) : options.method;
@@ -228,15 +245,21 @@ Decision decide(const Schema& schema, Sample sample, std::span<const ColumnKind>
   if (options.is_method_auto && options.method == Method::sinc && schema.sample_rows > 0 && !is_live)
     options.expects_holes = has_missing_cell(schema, sample);
   if (schema.time.is_unit_in_doubt && pace.input.count > 0) doubt_unit(schema, pace, decision);
-  // Integers cannot be missing, so a gap that is left open would stop a recording.
-  if (is_live && !is_float(options.output_type.value_or(schema.type).scalar)) options.limits_gaps = false;
-  if (schema.has_placeholder) {
-    options.method = Method::previous;
-    options.duplicates.reset();
-  } else {
-    choose_for_columns(schema, kinds, pace, decision);
-  }
+  decision.steps = pace.input;
+  complete_decision(schema, kinds, pace, is_live, decision);
   return decision;
+}
+
+ResampleOptions decide_again(const Schema& schema, const Decision& first, std::span<const ColumnKind> kinds,
+                             ResampleOptions asked, bool is_live) {
+  Decision decision{std::move(asked), {}, {}};
+  ResampleOptions& options = decision.options;
+  const Pace pace = pace_for(schema, options.target, first.steps);
+  options.dejitters = first.options.dejitters;
+  options.expects_holes = first.options.expects_holes;
+  if (options.is_method_auto) options.method = auto_method(schema, options, pace, is_live);
+  complete_decision(schema, kinds, pace, is_live, decision);
+  return options;
 }
 
 }  // namespace sig

@@ -70,8 +70,8 @@ std::vector<Rows> Decider::settle(const std::function<ResampleCore&()>& rebuild)
   std::vector<RowRef> sample = held_.sample(rows_needed().value_or(INT64_MAX));
   try {
     if (reads_values && asked_.finds_key) refuse_key(sample);
-    decision_ =
-        decide(input_, sample, kinds_ ? *kinds_ : find_kinds(input_, sample, reads_values), asked_, is_live_);
+    if (!kinds_) found_kinds_ = find_kinds(input_, sample, reads_values);
+    decision_ = decide(input_, sample, kinds_ ? *kinds_ : found_kinds_, asked_, is_live_);
   } catch (const Error&) {
     held_.take();
     throw;
@@ -84,6 +84,20 @@ std::vector<Rows> Decider::settle(const std::function<ResampleCore&()>& rebuild)
     core.prime(sample);
   }
   return held_.take();
+}
+
+std::pair<Schema, ResampleOptions> Decider::decide_for(const Target& target, SampleType type) const {
+  ResampleOptions asked = asked_;
+  asked.target = target;
+  asked.output_type = type;
+  asked = decide_again(input_, decision_, kinds_ ? *kinds_ : found_kinds_, std::move(asked), is_live_);
+  return {working_schema(input_, asked), asked};
+}
+
+void Decider::ask_for(const Target& target, SampleType type) {
+  std::tie(working_, decision_.options) = decide_for(target, type);
+  asked_.target = target;
+  asked_.output_type = type;
 }
 
 void Decider::warn() {

@@ -27,6 +27,11 @@ class Decider {
   std::vector<Rows> settle(const std::function<ResampleCore&()>& rebuild);
   void drop_held_rows() { held_.take(); }
 
+  // What schema() and options() would be for other output times and another sample type.
+  [[nodiscard]] std::pair<Schema, ResampleOptions> decide_for(const Target& target, SampleType type) const;
+  // Before settle(): asks for those in place of the first. The core must then be rebuilt.
+  void ask_for(const Target& target, SampleType type);
+
   // Throws Error if the rows contradict the decision.
   void check(const Rows& rows) {
     if (later_rows_) later_rows_->check(rows);
@@ -45,6 +50,7 @@ class Decider {
   Schema input_;
   ResampleOptions asked_;
   Kinds kinds_;
+  std::vector<ColumnKind> found_kinds_;  // From settle() on, unless kinds_ were given.
   FirstRows held_;
   Decision decision_;
   Schema working_;

@@ -35,6 +35,9 @@ class Restamper {
   // Neither returns an empty stretch. After flush(), the next rows are a new signal.
   std::vector<Stretch> feed(const Rows& rows);
   std::vector<Stretch> flush();
+  void set_longest_jump(int64_t ticks) {
+    if (options_.is_live) guard_.set_longest_jump(ticks);
+  }
 
   // Gives the warnings that are due, and with `is_end` the summary too.
   void report(Reporter& reporter, bool is_end);

@@ -44,6 +44,7 @@ class RowOrderer {
   // Ends the signal, but keeps the Restamper's state, including rows whose timestamps are unconfirmed.
   void interrupt() { end_signal(false); }
   void clear();
+  void set_longest_jump(int64_t ticks) { restamper_.set_longest_jump(ticks); }
 
   // How many later rows a row waits for.
   [[nodiscard]] int64_t look_ahead() const;

@@ -44,6 +44,7 @@ class Interpolator {
 
   // The first output row that has been neither emitted nor skipped.
   [[nodiscard]] int64_t next() const { return next_; }
+  [[nodiscard]] const RowHistory& window() const { return window_; }
   // The result and `usual`, the input's usual step, are in knot units.
   [[nodiscard]] double look_ahead(double usual, bool expects_lapse) const {
     return late_columns_ ? late_columns_->look_ahead(usual, expects_lapse) : reach_.samples() * usual;

@@ -22,6 +22,10 @@ class ReducedColumns {
   void clear();
 
   [[nodiscard]] bool has_only_integrals() const;
+  // The latest sample of a track. It is missing between runs.
+  [[nodiscard]] Value last_value(int64_t index) const {
+    return columns_[index].last_knot ? columns_[index].last : filled(NAN);
+  }
   PendingColumns& pending() { return pending_; }
   // The rows at which a track ran out of patience.
   Incidents& given_up() { return given_up_; }

@@ -107,6 +107,7 @@ ResampleCore::ResampleCore(const StreamContext& context, const Schema& input, co
                     wait_in_knots(options, *output_times_),
                     [this](Piece piece) { join_.add(std::move(piece)); }),
       steps_(input.time.timing == Timing::stamped) {
+  if (options.source_type) output_stage_.set_source_type(*options.source_type);
   add_stages(context);
   apply_limits();
   if (options.duplicates == Duplicates::keep && methods_.bins() < methods_.all().count) {
@@ -141,7 +142,7 @@ void ResampleCore::add_stages(const StreamContext& context) {
     bin_texts_ = std::make_unique<BinTexts>(input_, *output_times_, options_.labels_end);
     join_.set_bin_texts(*bin_texts_);
   }
-  if (bins_ && methods_.bins() < methods_.all().count && !options_.duplicates &&
+  if ((bins_ || options_.gets_repeats) && methods_.bins() < methods_.all().count && !options_.duplicates &&
       input_.time.timing == Timing::stamped)
     merger_ = std::make_unique<Merger>(input_, methods_.all(), usual_duplicates(is_live_), is_live_);
   if (angles_.is_needed()) join_.set_angles(angles_);
@@ -478,6 +479,7 @@ void ResampleCore::end_signal(bool is_last) {
 
 void ResampleCore::forget_signal() {
   last_knot_.reset();
+  output_times_->set_share({});
   limits_.restart();
   left_open_.restart();
   angles_.restart();

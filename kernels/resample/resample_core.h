@@ -59,6 +59,23 @@ class ResampleCore final : public OrderedSink {
   // Whether output rows are waiting to be delivered.
   [[nodiscard]] bool holds_rows() const { return join_.first_waiting() < INT64_MAX; }
 
+  // For a CoreRelay, which lets a core with other output times take over a signal.
+  //
+  // Gives `options` what this core has learnt of angles.
+  void pass_on_angles(ResampleOptions& options) const;
+  // Fills the missing cells of one row with the values that this core holds for them, as `previous` does.
+  [[nodiscard]] Rows with_held_values(Rows row) const;
+  // How far before its first output this core must start, in knot units, at the steps that `before` has seen.
+  [[nodiscard]] double lead_in(const ResampleCore& before, bool has_holes) const;
+  // Numbers the output rows for a signal that starts at `knot`. The output's schema waits for announce().
+  void number_from(int64_t knot);
+  // Splits the signal between `before` and this core, at `earliest` or soon after. Returns the first knot
+  // that may cause an output of this core.
+  int64_t take_over(ResampleCore& before, Position<int64_t> earliest);
+  // Whether every row before the seam has been submitted.
+  [[nodiscard]] bool has_handed_over() const;
+  void announce() { set_output_schema(); }
+
   // As in Stream.
   [[nodiscard]] bool takes_device_rows() const;
   [[nodiscard]] std::optional<Rational> ratio() const;
@@ -143,6 +160,7 @@ class ResampleCore final : public OrderedSink {
   std::unique_ptr<SincCascade> filter_;
 
   bool has_schema_ = false;
+  bool has_seam_ = false;  // Whether another core has given some of the output.
   std::optional<int64_t> last_knot_;
   std::optional<std::pair<int64_t, int64_t>> span_;  // The least and the greatest knot so far.
   std::shared_ptr<const TextCells> last_text_;

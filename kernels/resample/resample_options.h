@@ -33,12 +33,14 @@ struct ResampleOptions {
   bool pivots = false;
 
   std::optional<SampleType> output_type;
+  std::optional<SampleType> source_type;  // If an earlier stage has converted the rows from it.
 
   // As in RowOrderer.
   std::optional<int64_t> reorder;
   std::optional<Duplicates> duplicates;
   bool dejitters = false;
   bool refuses_restarts = false;
+  bool gets_repeats = false;  // Whether the RowOrderer keeps equal times, even if no column has bins.
 
   std::optional<Rational> wait;     // In seconds.
   std::optional<Rational> max_gap;  // In seconds.

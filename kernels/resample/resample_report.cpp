@@ -104,7 +104,7 @@ void ResampleCore::summarize(std::optional<double> fitted_step) const {
 void ResampleCore::warn_at_end() {
   const JobStats job_stats = output_stage_.report();
   const bool has_delivered = join_.has_delivered() || (filter_ && filter_->has_delivered());
-  if (first_row_ && !has_delivered && options_.pads)
+  if (first_row_ && !has_delivered && !has_seam_ && options_.pads)
     warn_of_no_output(reporter_, options_.target.start || options_.target.end);
   if (const int64_t outside = std::exchange(listed_outside_, 0); outside > 0 && !options_.drops_missing) {
     reporter_.warn(Code::left_missing,

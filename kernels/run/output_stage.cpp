@@ -67,12 +67,22 @@ OutputStage::OutputStage(const StreamContext& context, SampleType input, SampleT
 
 void OutputStage::set_schema(const Schema& schema) {
   Schema output = without_residual_columns(schema);
-  if (schema.type != input_type_) output.forget_column_types();
+  if (schema.type != source_type_) output.forget_column_types();
   output_.set_schema(output);
   schema_ = schema;
 }
 
+void OutputStage::number(Rows& rows) {
+  submitted_end_ = rows.offset + rows.count;
+  rows.offset += shift_;
+}
+
 void OutputStage::submit(Job job, Rows rows) {
+  if (auto* filter = std::get_if<FirTask>(&job.task); filter != nullptr && rows.offset + rows.count > end_) {
+    if (rows.offset >= end_) return;
+    rows.count = filter->shape.count = end_ - rows.offset;
+  }
+  number(rows);
   job.output_scalar = schema_.type.scalar;
   const size_t size = rows.count * schema_.columns * input_type_.parts * size_of(job.output_scalar);
   const bool may_stay =
@@ -93,6 +103,7 @@ void OutputStage::submit(Job job, Rows rows) {
 
 void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
                                       Fill fill, bool drops_missing) {
+  number(rows);
   const int64_t channels = schema_.columns * input_type_.parts;
   const Bytes wide = rows.values = output_.allocate(rows.count * channels * sizeof(double));
   if (!task) std::ranges::fill(wide.as<double>(), NAN);

@@ -43,6 +43,16 @@ class OutputStage {
   void submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows, Fill fill,
                            bool drops_missing);
 
+  // Says that the input was converted from `type`, whose column types an output of that type keeps.
+  void set_source_type(SampleType type) { source_type_ = type; }
+  // Leaves out a filter's results from row `end` on.
+  void stop_at(int64_t end) { end_ = end; }
+  // The row after the last that was submitted.
+  [[nodiscard]] int64_t submitted_end() const { return submitted_end_; }
+  // The shift is added to the offsets of the results.
+  [[nodiscard]] int64_t shift() const { return shift_; }
+  void set_shift(int64_t shift) { shift_ = shift; }
+
   // Converts f64 rows to the output type, on the host.
   Rows narrowed(Rows rows);
 
@@ -53,6 +63,7 @@ class OutputStage {
   JobStats report();
 
  private:
+  void number(Rows& rows);
   Rows finish(Rows rows, const JobStats& job_stats);
   Rows cut_at_missing(const Rows& rows, uint64_t scalar);
   void throw_if_cut() const;
@@ -60,6 +71,10 @@ class OutputStage {
   Output& output_;
   Reporter& reporter_;
   SampleType input_type_;
+  SampleType source_type_ = input_type_;
+  int64_t end_ = INT64_MAX;
+  int64_t submitted_end_ = 0;
+  int64_t shift_ = 0;
   Message advice_;
   Schema schema_;  // Changes only while no job is in flight.
   JobStats job_stats_;

@@ -48,7 +48,7 @@ GroupResampler::Group::Group(GroupResampler& owner, size_t number) : owner_(owne
   // Each group goes by its own clock, and by the offsets of its own dates.
   if (owner.split_.series.time.may_wrap) counter.emplace(owner.split_.series.time);
   ResampleOptions options = owner.series_options_;
-  if (options.target.calendar) options.target.calendar = std::make_shared<Calendar>(*options.target.calendar);
+  options.target = owner.target_for_group();
   resampler.emplace(StreamContext{*this, *this, owner.context_.is_live}, owner.split_.series,
                     std::move(options), owner.kinds_);
 }
@@ -68,6 +68,7 @@ void GroupResampler::Group::take(const std::vector<Rows>& results) {
 }
 
 void GroupResampler::Group::report(Diagnostic diagnostic) {
+  const std::lock_guard lock(owner_.join_mutex_);
   if (diagnostic.code == Code::summary) {
     if (number_ == 0) owner_.context_.reporter.report(std::move(diagnostic));
   } else if (owner_.told_.emplace(diagnostic.code, diagnostic.message.options()).second) {
@@ -94,6 +95,32 @@ void GroupResampler::start_grid(const Rows& rows) {
   if (split_.table.time.timing != Timing::stamped || !std::exchange(target.counts_from_first, false)) return;
   target.origin = rows.knot(0);
   if (target.calendar) target.calendar->anchor_at(rows.knot(0) * split_.table.time.tick());
+}
+
+Target GroupResampler::target_for_group() const {
+  Target target = series_options_.target;
+  if (target.calendar) target.calendar = std::make_shared<Calendar>(*target.calendar);
+  return target;
+}
+
+bool GroupResampler::retarget(const Target& target, SampleType output_type) {
+  // These two set the layout of the results that wait in the join.
+  if (!target.calendar != !options_.target.calendar ||
+      output_type != options_.output_type.value_or(split_.table.type))
+    return false;
+  const SampleType type = series_type(split_.table, options_);
+  ResampleOptions trial = series_options_;
+  trial.target = target;
+  const Resampler checked(context_, split_.series, std::move(trial), kinds_);
+
+  const Target before = std::exchange(series_options_.target, target);
+  if (Target& now = series_options_.target; now.counts_from_first && !before.counts_from_first) {
+    now.counts_from_first = false;
+    now.origin = before.origin;
+    if (now.calendar) now.calendar->anchor_at(before.origin.value_or(0) * split_.table.time.tick());
+  }
+  return std::ranges::all_of(
+      groups_, [&](Group& group) { return group.resampler->retarget(target_for_group(), type); });
 }
 
 void GroupResampler::gather(const Rows& rows) {

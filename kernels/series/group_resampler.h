@@ -21,6 +21,7 @@ class GroupResampler final : public Stream {
   GroupResampler(const StreamContext& context, Schema input, ResampleOptions options, Sample sample);
 
   void feed(const Rows& rows) override;
+  bool retarget(const Target& target, SampleType output_type) override;
   void flush() override { end_signal(false); }
   void finish() override { end_signal(true); }
   void report() override;
@@ -57,6 +58,7 @@ class GroupResampler final : public Stream {
   };
 
   void gather(const Rows& rows);
+  [[nodiscard]] Target target_for_group() const;
   void start_grid(const Rows& rows);
   void resample_gathered();
   void recount(Group& group);

@@ -9,9 +9,20 @@ Resampler::Resampler(const StreamContext& context, Schema input, ResampleOptions
 }
 
 ResampleCore& Resampler::build() {
-  core_ = std::make_unique<ResampleCore>(context_, decider_.schema(), decider_.options());
-  orderer_ = std::make_unique<RowOrderer>(context_, decider_.schema(), core_->order_options(), *core_);
-  return *core_;
+  relay_ = std::make_unique<CoreRelay>(context_, decider_.schema(), decider_.options());
+  orderer_ = std::make_unique<RowOrderer>(context_, decider_.schema(), core().order_options(), *relay_);
+  return relay_->core();
+}
+
+bool Resampler::retarget(const Target& target, SampleType output_type) {
+  auto [schema, options] = decider_.decide_for(target, output_type);
+  // The orderer's rows have the residual columns of the first core.
+  if (decider_.is_settled() && schema.residual_of != decider_.schema().residual_of) return false;
+  orderer_->set_longest_jump(relay_->change(std::move(schema), std::move(options)));
+  if (decider_.is_settled()) return true;
+  decider_.ask_for(target, output_type);
+  build();
+  return true;
 }
 
 void Resampler::settle() {
@@ -36,27 +47,27 @@ void Resampler::end_signal(bool is_last) {
 void Resampler::reset() {
   decider_.drop_held_rows();
   orderer_->clear();
-  core_->clear();
+  relay_->clear();
 }
 
-double Resampler::look_ahead() const { return core_->look_ahead(orderer_->look_ahead(), true); }
+double Resampler::look_ahead() const { return relay_->look_ahead(orderer_->look_ahead()); }
 
 void Resampler::count(Stats& stats) const {
   orderer_->count(stats);
-  core_->count(stats);
+  relay_->count(stats);
 }
 
 void Resampler::warn_so_far() {
   decider_.warn();
   orderer_->report(false);
-  core_->warn(false);
+  relay_->core().warn(false);
 }
 
 void Resampler::report() {
   decider_.warn();
   orderer_->report(true);
-  core_->warn(true);
-  core_->summarize(orderer_->fitted_step());
+  relay_->core().warn(true);
+  core().summarize(orderer_->fitted_step());
 }
 
 }  // namespace sig

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "kernels/defaults/decider.h"
-#include "kernels/resample/resample_core.h"
+#include "kernels/resample/core_relay.h"
 
 namespace sig {
 
-// Resamples one series: a Decider, then a RowOrderer that feeds a ResampleCore.
+// Resamples one series: a Decider, then a RowOrderer that feeds a ResampleCore through a CoreRelay.
 class Resampler : public Stream {
  public:
   // `kinds` is as in Decider.
@@ -13,19 +13,20 @@ class Resampler : public Stream {
             Decider::Kinds kinds = std::nullopt);
 
   void feed(const Rows& rows) override;
-  [[nodiscard]] bool takes_device_rows() const override { return core_->takes_device_rows(); }
+  [[nodiscard]] bool takes_device_rows() const override { return core().takes_device_rows(); }
+  bool retarget(const Target& target, SampleType output_type) override;
   void flush() override { end_signal(false); }
   void finish() override { end_signal(true); }
   void reset() override;
   void report() override;
   void warn_so_far() override;
   void count(Stats& stats) const override;
-  [[nodiscard]] std::optional<double> stall_timeout() const override { return core_->stall_timeout(); }
-  void give_up() override { core_->give_up(); }
+  [[nodiscard]] std::optional<double> stall_timeout() const override { return core().stall_timeout(); }
+  void give_up() override { relay_->give_up(); }
   [[nodiscard]] double look_ahead() const override;
-  [[nodiscard]] std::optional<Rational> ratio() const override { return core_->ratio(); }
+  [[nodiscard]] std::optional<Rational> ratio() const override { return core().ratio(); }
 
-  [[nodiscard]] const ResampleCore& core() const { return *core_; }
+  [[nodiscard]] const ResampleCore& core() const { return relay_->core(); }
 
  private:
   ResampleCore& build();
@@ -34,7 +35,7 @@ class Resampler : public Stream {
 
   StreamContext context_;
   Decider decider_;
-  std::unique_ptr<ResampleCore> core_;
+  std::unique_ptr<CoreRelay> relay_;
   std::unique_ptr<RowOrderer> orderer_;
 };
 

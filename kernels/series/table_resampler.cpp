@@ -24,6 +24,12 @@ class TableResampler final : public Stream {
   [[nodiscard]] bool takes_device_rows() const override {
     return is_settled_ && stream_->takes_device_rows();
   }
+  bool retarget(const Target& target, SampleType output_type) override {
+    if (!stream_->retarget(target, output_type)) return false;
+    options_.target = target;
+    options_.output_type = output_type;
+    return true;
+  }
   void flush() override {
     if (held_.count() > 0) settle();
     stream_->flush();

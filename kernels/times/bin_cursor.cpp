@@ -20,6 +20,7 @@ Position<int64_t> BinCursor::edge(int64_t row) const {
 
 int64_t BinCursor::row_of(int64_t knot) const {
   const int64_t row = labels_end_ ? times_.first_from(knot) : times_.first_after(knot) - 1;
+  if (is_cut(row)) return knot > last_knot_before(times_.share().cut) ? row + 1 : row;
   const TimeList* list = times_.listed();
   if (list == nullptr || row != (labels_end_ ? 0 : list->end() - 1)) return row;
   const Position<int64_t> outer = edge(labels_end_ ? -1 : row + 1);
@@ -32,6 +33,7 @@ void BinCursor::go_to(int64_t row) {
   const int64_t next = row + (labels_end_ ? 0 : 1);
   if (uniform_ != nullptr) progression_ = uniform_->progression(next);
   end_ = uniform_ != nullptr ? progression_.position() : edge(next);
+  if (is_cut(row)) end_ = times_.share().cut;
 }
 
 }  // namespace sig

@@ -19,7 +19,7 @@ class BinCursor {
     if (uniform_ == nullptr) return go_to(row_ + 1);
     ++row_;
     progression_.advance();
-    end_ = progression_.position();
+    end_ = is_cut(row_) ? times_.share().cut : progression_.position();
   }
   // Moves forward to the bin of `knot`. That is usually the next one, which needs no division to find.
   void advance_to(int64_t knot) {
@@ -30,9 +30,15 @@ class BinCursor {
   [[nodiscard]] int64_t row() const { return row_; }
   [[nodiscard]] Position<int64_t> end() const { return end_; }
   // The last knot that falls in the bin.
-  [[nodiscard]] int64_t last_knot() const { return end_.whole - (labels_end_ || end_.fraction > 0 ? 0 : 1); }
+  [[nodiscard]] int64_t last_knot() const { return last_knot_before(end_); }
 
  private:
+  [[nodiscard]] bool is_cut(int64_t row) const {
+    return row == times_.share().cut_row - (labels_end_ ? 0 : 1);
+  }
+  [[nodiscard]] int64_t last_knot_before(const Position<int64_t>& end) const {
+    return end.whole - (labels_end_ || end.fraction > 0 ? 0 : 1);
+  }
   // The position of a row, which may be just outside a list.
   [[nodiscard]] Position<int64_t> edge(int64_t row) const;
 

@@ -82,9 +82,23 @@ class OutputTimes {
   // The distance from a row to its nearest neighbour, in knot units.
   [[nodiscard]] virtual double step_at(int64_t /*row*/) const { return mean_step(); }
 
-  // Clips the rows [first, end) to the target's `start` and `end`. If no row is left, returns first >= end.
+  // The part of a signal that these times cover, where other times take over from them or hand over to them.
+  struct Share {
+    int64_t first = 0;
+    int64_t end = INT64_MAX;
+    // The bin that would end at the row `cut_row` ends at `cut`, where the first bin of the other times
+    // starts.
+    int64_t cut_row = INT64_MAX;
+    Position<int64_t> cut{0};
+  };
+  [[nodiscard]] const Share& share() const { return share_; }
+  void set_share(const Share& share) { share_ = share; }
+
+  // Clips the rows [first, end) to the share, and to the target's `start` and `end`. If no row is left,
+  // returns first >= end.
   [[nodiscard]] std::pair<int64_t, int64_t> wanted(int64_t first, int64_t end) const {
-    return {std::max({first, first_wanted_, first_kept()}), std::min({end, end_wanted_, end_listed()})};
+    return {std::max({first, first_wanted_, share_.first, first_kept()}),
+            std::min({end, end_wanted_, share_.end, end_listed()})};
   }
   [[nodiscard]] int64_t count_wanted(int64_t first, int64_t end) const {
     std::tie(first, end) = wanted(first, end);
@@ -116,6 +130,7 @@ class OutputTimes {
   std::optional<Rational> end_time_;
   std::optional<int64_t> whole_start_;
   bool has_started_ = false;
+  Share share_;
   int64_t first_wanted_ = 0;
   int64_t end_wanted_ = INT64_MAX;
 };

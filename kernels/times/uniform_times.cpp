@@ -12,7 +12,7 @@ UniformTimes::UniformTimes(const Schema& input, const Target& target)
       step_(1 / (target.ratio ? *target.ratio : target.rate.value_or(0) * input.time.tick() * knots().ticks)),
       // For stamped input, output times are rounded to whole ticks, unless the step is less than a tick.
       rounds_(knots().is_stamped && step_ >= 1),
-      awaits_zero_(target.counts_from_first || target.ratio),
+      awaits_zero_(target.counts_from_first || (target.ratio && !target.zero)),
       zero_(target.zero.value_or(
           knots().knot_at(target.origin.value_or(-input.time.utc_offset / input.time.tick())))) {}
 

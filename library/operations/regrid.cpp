@@ -87,14 +87,17 @@ std::vector<Property> RegridOperation::properties() {
   return {
       Property::text("grid",
                      "The new points, in any order: START:STOP:STEP, log:START:STOP:COUNT, a list such as "
-                     "1,2.5,7, or @FILE"),
-      Property::text("step", "Take as the grid the multiples of this within the knots"),
+                     "1,2.5,7, or @FILE")
+          .while_playing(),
+      Property::text("step", "Take as the grid the multiples of this within the knots").while_playing(),
       Property::integer("count", "Take as the grid this many points from the first knot to the last", 0, 0,
-                        kMaxColumns),
+                        kMaxColumns)
+          .while_playing(),
       Property::text(
           "knots",
           "Where a row's values lie: as for grid, or centred, or inline (each row is its knots, then its "
-          "values); by default the numbers in the header, else 0, 1, 2..."),
+          "values); by default the numbers in the header, else 0, 1, 2...")
+          .while_playing(),
       Property::text("axis",
                      "0 if the signals run down the rows, with their knots in the first column; 1 if each "
                      "row is one. Unset, it is 0 for a table of one such spectrum. In an npy or HDF5 array "
@@ -141,6 +144,13 @@ std::unique_ptr<Stream> RegridOperation::make_stream(const Settings& settings, c
   if (axis == 0 || (!axis && settings.text("knots").empty() && !context.is_live && may_run_down_rows(input)))
     return make_column_regridder(context, input, std::move(options), !axis);
   return std::make_unique<Regridder>(context, input, std::move(options));
+}
+
+// Each row is regridded on its own, so a new stream can take over at any row.
+bool RegridOperation::change_stream(const Settings& /*settings*/, const Schema& /*input*/,
+                                    SampleType /*output_type*/, Stream& stream, Reporter& /*reporter*/) {
+  if (!stream.ratio()) throw Error("signals that run down the rows keep their grid to the end");
+  return false;
 }
 
 }  // namespace sig

@@ -17,9 +17,14 @@ class RegridOperation : public Operation {
 
   [[nodiscard]] std::optional<ReadHint> hint() const override { return ReadHint::regrid; }
   void check(const Settings& settings) const override;
+  [[nodiscard]] std::vector<std::string> alternatives() const override { return {"grid", "step", "count"}; }
   std::optional<RowCost> prepare(const Settings& settings, const Schema& input, Reporter& reporter) override;
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override;
+
+ private:
+  bool change_stream(const Settings& settings, const Schema& input, SampleType output_type, Stream& stream,
+                     Reporter& reporter) override;
 };
 
 }  // namespace sig

@@ -5,6 +5,7 @@
 #include "formats/array/layout.h"
 #include "formats/load.h"
 #include "kernels/base/error.h"
+#include "kernels/series/clock_follower.h"
 #include "kernels/series/table_resampler.h"
 #include "library/operations/part_by_part.h"
 #include "library/options/column_choices.h"
@@ -12,6 +13,14 @@
 
 namespace sig {
 namespace {
+
+// The ways to give an even step, which may change while playing.
+constexpr std::array<std::string_view, 3> kSteps = {"rate", "every", "ratio"};
+
+bool comes_in_parts(const Schema& input) {
+  const auto layout = layout_of(input);
+  return layout && layout->width < layout->signals();
+}
 
 // For the choice of backend, which comes before the rows that `auto` decides by.
 Method likely_method(const Settings& settings, Timing timing) {
@@ -76,13 +85,23 @@ std::vector<Property> ResampleOperation::properties() {
       scale_property(),
   };
   std::ranges::move(resample_properties(), std::back_inserter(all));
+  for (Property& property : all)
+    property.changes_while_playing = std::ranges::count(kSteps, property.name) > 0;
   return all;
+}
+
+Property ResampleOperation::follow_clock_property() {
+  return Property::flag(
+      "follow-clock",
+      "Slowly trim the ratio, so that regular rows or audio from a drifting clock keep to their PTS");
 }
 
 void ResampleOperation::check(const Settings& settings) const {
   options_of(settings);
   time_axis_of(settings);
 }
+
+std::vector<std::string> ResampleOperation::alternatives() const { return {kSteps.begin(), kSteps.end()}; }
 
 std::optional<RowCost> ResampleOperation::prepare(const Settings& settings, const Schema& input,
                                                   Reporter& /*reporter*/) {
@@ -99,11 +118,27 @@ std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings,
                 input.carried_columns() > 0 ? ", only text" : " besides the time");
   ResampleOptions options = options_for(settings, input, context.reporter);
   options.output_type = output_type();
-  if (const auto layout = layout_of(input); layout && layout->width < layout->signals())
+  if (comes_in_parts(input))
     return make_part_by_part(context, [input, options](const StreamContext& part) {
       return make_resampler(part, input, options);
     });
+  if (settings.has("follow-clock") && settings.flag("follow-clock"))
+    return make_clock_follower(context, input, std::move(options));
   return make_resampler(context, input, std::move(options));
+}
+
+bool ResampleOperation::change_stream(const Settings& settings, const Schema& input, SampleType output_type,
+                                      Stream& stream, Reporter& reporter) {
+  if (comes_in_parts(input))
+    throw Error("an array that is resampled in parts keeps its rate and type to the end");
+  if (!settings.text("like").empty()) return false;
+  const Target target = options_for(settings, input, reporter).target;
+  if (input.time.timing == Timing::regular && target.ratio) {
+    caller().check_rate(*target.ratio * input.time.rate);
+  } else if (input.time.timing != Timing::none && !target.ratio) {
+    caller().check_rate(target.rate);
+  }
+  return stream.retarget(target, output_type);
 }
 
 ResampleOptions ResampleOperation::options_for(const Settings& settings, const Schema& input,

@@ -12,9 +12,12 @@ class ResampleOperation : public Operation {
   using Operation::Operation;
 
   static std::vector<Property> properties();
+  // For a caller whose rows have a PTS.
+  static Property follow_clock_property();
 
   [[nodiscard]] std::optional<ReadHint> hint() const override { return ReadHint::resample; }
   void check(const Settings& settings) const override;
+  [[nodiscard]] std::vector<std::string> alternatives() const override;
   std::optional<RowCost> prepare(const Settings& settings, const Schema& input, Reporter& reporter) override;
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override;
@@ -32,6 +35,9 @@ class ResampleOperation : public Operation {
   void set_like(ScanTimes scan) { scan_like_ = std::move(scan); }
 
  private:
+  bool change_stream(const Settings& settings, const Schema& input, SampleType output_type, Stream& stream,
+                     Reporter& reporter) override;
+
   ScanTimes scan_like_;
   bool is_array_ = false;
   std::optional<int64_t> whole_start_;

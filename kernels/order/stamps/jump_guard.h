@@ -19,6 +19,7 @@ class JumpGuard {
   void add(int64_t stamp, Verdicts& out);
   // Outputs verdicts for the unconfirmed stamps, and forgets the clock.
   void flush(bool trusts_them, Verdicts& out);
+  void set_longest_jump(int64_t ticks) { longest_jump_ = static_cast<double>(ticks); }
 
  private:
   [[nodiscard]] bool is_near(int64_t from, int64_t to) const;
