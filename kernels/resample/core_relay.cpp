@@ -17,6 +17,7 @@ CoreRelay::CoreRelay(const StreamContext& context, const Schema& input, const Re
 int64_t CoreRelay::change(Schema input, ResampleOptions options) {
   options.gets_repeats = first_->order_options().duplicates == Duplicates::keep;
   asked_ = std::make_unique<Leg>(context_, Setup{std::move(input), std::move(options)});
+  drop_next();
   return asked_->core.order_options().longest_jump;
 }
 
@@ -55,6 +56,9 @@ void CoreRelay::start_next(const Rows& rows) {
   const double lead_in =
       std::max(asked->core.lead_in(before, has_holes), knot == before.last_knot() ? 1.0 : 0);
   Position<int64_t> earliest{to_int64(knot + static_cast<Int128>(std::ceil(lead_in)))};
+  // The old core may not yet have reached the seam at which it took over.
+  if (const OutputTimes& times = before.output_times(); times.share().first > 0)
+    earliest.whole = std::max(earliest.whole, times.position(times.share().first).whole + 1);
   // Audio is played with no regard to its times, so its new grid must start on the old one.
   if (const UniformTimes* grid = asked->core.output_times().uniform();
       continues && grid != nullptr && (target.ratio || target.counts_from_first || input.is_audio)) {
@@ -118,11 +122,16 @@ void CoreRelay::end_signal(bool is_last) {
 }
 
 void CoreRelay::clear() {
-  if (next_ && !asked_) asked_ = std::make_unique<Leg>(context_, unshifted_ ? *unshifted_ : next_->setup);
-  next_.reset();
-  held_.clear();
+  if (next_ && !unshifted_) asked_ = std::make_unique<Leg>(context_, next_->setup);
+  drop_next();
   core().clear();
   forget_signal();
+}
+
+void CoreRelay::drop_next() {
+  next_.reset();
+  held_.clear();
+  core().forget_seam();
 }
 
 void CoreRelay::forget_signal() {

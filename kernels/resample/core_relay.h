@@ -21,9 +21,9 @@ class CoreRelay final : public OrderedSink {
   // The core that gives the output now.
   [[nodiscard]] ResampleCore& core() const { return later_ ? later_->core : *first_; }
 
-  // Changes to these options from the next rows on, or after a change that is under way. `input` may differ
-  // only in the types of its columns. Throws Error, and changes nothing, if the two do not suit each other.
-  // Returns the longest jump for the RowOrderer.
+  // Changes to these options from the next rows on, in place of any change that is under way. `input` may
+  // differ only in the types of its columns. Throws Error, and changes nothing, if the two do not suit each
+  // other. Returns the longest jump for the RowOrderer.
   int64_t change(Schema input, ResampleOptions options);
 
   void preview(const Rows& rows) override;
@@ -53,6 +53,7 @@ class CoreRelay final : public OrderedSink {
   [[nodiscard]] Position<int64_t> continue_grid(Target& target, const Rational& step, int64_t earliest) const;
   void feed_next(const Rows& rows);
   void hand_over();
+  void drop_next();
   void forget_signal();
 
   StreamContext context_;
@@ -62,8 +63,10 @@ class CoreRelay final : public OrderedSink {
   std::unique_ptr<Leg> next_;            // A change that is under way.
   int64_t seam_knot_ = 0;
   std::vector<Rows> held_;  // The rows from seam_knot_ on, whose results must wait for those of the old core.
-  std::unique_ptr<Setup> unshifted_;  // For the next signal, if the grid of this one starts at a seam.
-  Stats earlier_;                     // Of the cores that have handed over.
+  // The last change, if its grid was made to pass through the seam. The next signal gets it as it was asked
+  // for.
+  std::unique_ptr<Setup> unshifted_;
+  Stats earlier_;  // Of the cores that have handed over.
 };
 
 }  // namespace sig

@@ -383,6 +383,7 @@ void ResampleCore::begin_signal(const Rows& rows, int64_t knot) {
     listed_outside_ += output_times_->count_wanted(0, lead);
   }
   if (!first_row_) first_row_ = lead;
+  output_stage_.start_at(lead);
   add_outside(lead, first, label_text(rows.carried ? slice(input_, rows, 0, 1).carried : nullptr));
   start_segment(first);
 }

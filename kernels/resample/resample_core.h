@@ -74,6 +74,8 @@ class ResampleCore final : public OrderedSink {
   int64_t take_over(ResampleCore& before, Position<int64_t> earliest);
   // Whether every row before the seam has been submitted.
   [[nodiscard]] bool has_handed_over() const;
+  // Until then, this undoes the split for the old core.
+  void forget_seam();
   void announce() { set_output_schema(); }
 
   // As in Stream.

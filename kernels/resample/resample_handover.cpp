@@ -80,19 +80,24 @@ int64_t ResampleCore::take_over(ResampleCore& before, Position<int64_t> earliest
       options_.labels_end ? Seam::Bins::labelled_at_end : Seam::Bins::labelled_at_start;
   const Seam seam = find_seam(*before.output_times_, *output_times_, earliest,
                               bins_ || before.bins_ ? labelled : Seam::Bins::none);
-  before.output_times_->set_share(seam.before);
-  before.output_stage_.stop_at(seam.before.end);
-  output_times_->set_share(seam.after);
+  before.output_times_->set_share({before.output_times_->share().first, seam.cut_row, seam.cut});
+  before.output_stage_.stop_at(seam.end);
+  output_times_->set_share({.first = seam.first});
   has_seam_ = before.has_seam_ = true;
   // Rows without times keep their caps, so their offsets must count on.
   if (!output_times_->knots().seconds)
-    output_stage_.set_shift(before.output_stage_.shift() + seam.before.end - seam.after.first);
-  return seam.before.cut.whole;
+    output_stage_.set_shift(before.output_stage_.shift() + seam.end - seam.first);
+  return seam.cut.whole;
+}
+
+void ResampleCore::forget_seam() {
+  output_times_->set_share({.first = output_times_->share().first});
+  output_stage_.stop_at(INT64_MAX);
 }
 
 bool ResampleCore::has_handed_over() const {
   const int64_t reached = filter_ && filter_->is_alone() ? output_stage_.submitted_end() : settled();
-  return output_times_->count_wanted(reached, INT64_MAX) == 0;
+  return output_times_->count_wanted(reached, output_stage_.end()) == 0;
 }
 
 }  // namespace sig

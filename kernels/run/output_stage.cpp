@@ -72,17 +72,16 @@ void OutputStage::set_schema(const Schema& schema) {
   schema_ = schema;
 }
 
-void OutputStage::number(Rows& rows) {
+int64_t OutputStage::number(Rows& rows) {
   submitted_end_ = rows.offset + rows.count;
+  const int64_t wanted = submitted_end_ <= end_ ? rows.count : std::max<int64_t>(end_ - rows.offset, 0);
   rows.offset += shift_;
+  return wanted;
 }
 
 void OutputStage::submit(Job job, Rows rows) {
-  if (auto* filter = std::get_if<FirTask>(&job.task); filter != nullptr && rows.offset + rows.count > end_) {
-    if (rows.offset >= end_) return;
-    rows.count = filter->shape.count = end_ - rows.offset;
-  }
-  number(rows);
+  const int64_t wanted = number(rows);
+  if (wanted == 0 && rows.count > 0) return;
   job.output_scalar = schema_.type.scalar;
   const size_t size = rows.count * schema_.columns * input_type_.parts * size_of(job.output_scalar);
   const bool may_stay =
@@ -90,12 +89,14 @@ void OutputStage::submit(Job job, Rows rows) {
   job.output = rows.values = may_stay ? output_.allocate_result(size) : output_.allocate(size);
   const bool may_mend = std::holds_alternative<FirTask>(job.task) && is_float(job.output_scalar);
   const bool always_stays = !may_mend && is_on_device(job.output) && output_.takes_missing_on_device();
-  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{}, may_mend,
-                   always_stays](JobStats job_stats) mutable {
+  auto complete = [this, rows = std::move(rows), to_mend = may_mend ? job : Job{}, may_mend, always_stays,
+                   wanted](JobStats job_stats) mutable {
     needed_host_ = !job_stats.is_complete && !always_stays;
     if (needed_host_) to_mend.output = rows.values = on_host(rows.values);
     if (may_mend && job_stats.needs_mending) job_stats.spoiled = recompute_at_gaps(to_mend);
-    return std::vector<Rows>{finish(std::move(rows), job_stats)};
+    rows = finish(std::move(rows), job_stats);
+    if (wanted < rows.count) rows = slice(schema_, rows, 0, wanted);
+    return std::vector<Rows>{std::move(rows)};
   };
   output_.submit(std::move(job), std::move(complete));
   throw_if_cut();
@@ -103,14 +104,16 @@ void OutputStage::submit(Job job, Rows rows) {
 
 void OutputStage::submit_through_host(std::optional<ResampleTask> task, std::array<Bytes, 2> input, Rows rows,
                                       Fill fill, bool drops_missing) {
-  number(rows);
+  const int64_t wanted = number(rows);
+  if (wanted == 0 && rows.count > 0) return;
   const int64_t channels = schema_.columns * input_type_.parts;
   const Bytes wide = rows.values = output_.allocate(rows.count * channels * sizeof(double));
   if (!task) std::ranges::fill(wide.as<double>(), NAN);
-  auto complete = [this, channels, drops_missing, rows = std::move(rows),
-                   fill = std::move(fill)](const JobStats& job_stats) {
+  auto complete = [this, channels, drops_missing, wanted, rows = std::move(rows),
+                   fill = std::move(fill)](const JobStats& job_stats) mutable {
     job_stats_.add(job_stats);
     fill(rows.values.as<double>());
+    if (wanted < rows.count) rows = slice(schema_, rows, 0, wanted);
     if (!drops_missing) return std::vector<Rows>{narrowed(rows)};
     std::vector<Rows> kept;
     for (const auto& [first, count] : filled_runs(rows.values.as<const double>(), channels)) {

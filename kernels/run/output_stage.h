@@ -45,10 +45,12 @@ class OutputStage {
 
   // Says that the input was converted from `type`, whose column types an output of that type keeps.
   void set_source_type(SampleType type) { source_type_ = type; }
-  // Leaves out a filter's results from row `end` on.
+  // Leaves out the results from row `end` on.
   void stop_at(int64_t end) { end_ = end; }
+  [[nodiscard]] int64_t end() const { return end_; }
   // The row after the last that was submitted.
   [[nodiscard]] int64_t submitted_end() const { return submitted_end_; }
+  void start_at(int64_t row) { submitted_end_ = row; }
   // The shift is added to the offsets of the results.
   [[nodiscard]] int64_t shift() const { return shift_; }
   void set_shift(int64_t shift) { shift_ = shift; }
@@ -63,7 +65,8 @@ class OutputStage {
   JobStats report();
 
  private:
-  void number(Rows& rows);
+  // Shifts the offset of `rows`, and returns how many of them lie before end().
+  int64_t number(Rows& rows);
   Rows finish(Rows rows, const JobStats& job_stats);
   Rows cut_at_missing(const Rows& rows, uint64_t scalar);
   void throw_if_cut() const;

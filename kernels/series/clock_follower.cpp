@@ -181,20 +181,23 @@ class ClockFollower final : public Stream {
     for (const Rows& rows : rest) feed(rows);
   }
 
-  // Positions follow the PTS from one signal to the next, but never go back.
+  // Positions follow the PTS from one signal to the next, but never go back. Rows with no PTS keep their
+  // times.
   void start_signal(const Rows& rows) {
     int64_t position = rows.offset;
-    int64_t pts = rows.pts.value_or(0);
-    if (const auto& last = last_signal_) {
-      position = last->end_position.whole + 1;
-      pts = rows.pts.value_or(to_int64(last->first_pts + nanos_of(position - last->first_position).round()));
-      const Rational elapsed = Rational(Int128{pts} - last->first_pts) / nanos_of(1);
-      position = to_int64(std::max<Int128>(position, last->first_position + elapsed.round()));
+    if (const auto& last = last_signal_; last && rows.pts) {
+      const Rational elapsed = Rational(Int128{*rows.pts} - last->first_pts) / nanos_of(1);
+      position =
+          to_int64(std::max<Int128>(last->end_position.whole + 1, last->first_position + elapsed.round()));
     }
-    signal_ = {rows.offset, pts, position, rows.offset, {position}};
+    signal_ = {rows.offset, rows.pts.value_or(0), position, rows.offset, {position}};
+    if (!rows.pts) {
+      loop_ = DriftLoop(1 / input_.time.rate.to_double());
+      return;
+    }
     loop_.restart();
     context_.output.start_signal((input_.time.origin + position * input_.time.step()) * input_.time.tick(),
-                                 pts);
+                                 *rows.pts);
   }
 
   void end_signal() {

@@ -82,10 +82,9 @@ class OutputTimes {
   // The distance from a row to its nearest neighbour, in knot units.
   [[nodiscard]] virtual double step_at(int64_t /*row*/) const { return mean_step(); }
 
-  // The part of a signal that these times cover, where other times take over from them or hand over to them.
+  // Where these times take over a signal from others, and where they hand it on. See seam.h.
   struct Share {
-    int64_t first = 0;
-    int64_t end = INT64_MAX;
+    int64_t first = 0;  // The first row that is wanted.
     // The bin that would end at the row `cut_row` ends at `cut`, where the first bin of the other times
     // starts.
     int64_t cut_row = INT64_MAX;
@@ -98,7 +97,7 @@ class OutputTimes {
   // returns first >= end.
   [[nodiscard]] std::pair<int64_t, int64_t> wanted(int64_t first, int64_t end) const {
     return {std::max({first, first_wanted_, share_.first, first_kept()}),
-            std::min({end, end_wanted_, share_.end, end_listed()})};
+            std::min({end, end_wanted_, end_listed()})};
   }
   [[nodiscard]] int64_t count_wanted(int64_t first, int64_t end) const {
     std::tie(first, end) = wanted(first, end);

@@ -31,12 +31,12 @@ Seam find_seam(const OutputTimes& before, const OutputTimes& after, Position<int
   if (bins == Seam::Bins::labelled_at_end) {
     const int64_t last = first_row_from(before, after.position(first_row_from(after, earliest)));
     const int64_t first = first_row_past(after, before.position(last), kSameKnot);
-    return {{.end = last + 1, .cut_row = last, .cut = after.position(first - 1)}, {.first = first}};
+    return {last + 1, first, last, after.position(first - 1)};
   }
   if (bins == Seam::Bins::labelled_at_start) earliest = before.position(first_row_from(before, earliest));
   const int64_t first = first_row_from(after, earliest);
   const int64_t end = first_row_from(before, after.position(first));
-  return {{.end = end, .cut_row = end, .cut = after.position(first)}, {.first = first}};
+  return {end, first, end, after.position(first)};
 }
 
 // An exact knot would gain digits with each change of the step, until they overflow.

@@ -8,8 +8,10 @@ namespace sig {
 struct Seam {
   enum class Bins : uint8_t { none, labelled_at_start, labelled_at_end };
 
-  OutputTimes::Share before;  // Of the old times.
-  OutputTimes::Share after;   // Of the new times.
+  int64_t end;            // Of the old rows.
+  int64_t first;          // Of the new rows.
+  int64_t cut_row;        // The old row at which the last old bin would end,
+  Position<int64_t> cut;  // and the new output time at which it ends instead.
 };
 
 // Finds the first seam from `earliest` on. Bins stay whole if one step is a multiple of the other. Otherwise

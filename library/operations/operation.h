@@ -25,8 +25,8 @@ class Caller {
   [[nodiscard]] virtual std::optional<Rational> preferred_rate(const Schema& /*input*/) const {
     return std::nullopt;
   }
-  // Throws Error if the consumer cannot change to regular rows of this rate, or without one to stamped rows.
-  virtual void check_rate(const std::optional<Rational>& /*rate*/) const {}
+  // Throws Error if the consumer cannot change to this sample type at this rate. Uneven times have no rate.
+  virtual void check_output(SampleType /*type*/, const std::optional<Rational>& /*rate*/) const {}
   // Whether the rows become audio, and so must be regular at a whole rate.
   [[nodiscard]] virtual bool needs_audio_rate() const { return false; }
   // If the result goes to an audio file, the most bits that an integer sample has there.

@@ -118,6 +118,7 @@ std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings,
                 input.carried_columns() > 0 ? ", only text" : " besides the time");
   ResampleOptions options = options_for(settings, input, context.reporter);
   options.output_type = output_type();
+  target_ = options.target;
   if (comes_in_parts(input))
     return make_part_by_part(context, [input, options](const StreamContext& part) {
       return make_resampler(part, input, options);
@@ -129,16 +130,17 @@ std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings,
 
 bool ResampleOperation::change_stream(const Settings& settings, const Schema& input, SampleType output_type,
                                       Stream& stream, Reporter& reporter) {
-  if (comes_in_parts(input))
-    throw Error("an array that is resampled in parts keeps its rate and type to the end");
   if (!settings.text("like").empty()) return false;
   const Target target = options_for(settings, input, reporter).target;
-  if (input.time.timing == Timing::regular && target.ratio) {
-    caller().check_rate(*target.ratio * input.time.rate);
-  } else if (input.time.timing != Timing::none && !target.ratio) {
-    caller().check_rate(target.rate);
-  }
-  return stream.retarget(target, output_type);
+  caller().check_output(output_type, target.ratio ? *target.ratio * input.time.rate : target.rate);
+  if (!target.calendar && target.rate == target_.rate && target.ratio == target_.ratio &&
+      output_type == Operation::output_type())
+    return true;
+  if (comes_in_parts(input))
+    throw Error("an array that is resampled in parts keeps its rate and type to the end");
+  if (!stream.retarget(target, output_type)) return false;
+  target_ = target;
+  return true;
 }
 
 ResampleOptions ResampleOperation::options_for(const Settings& settings, const Schema& input,

@@ -38,6 +38,7 @@ class ResampleOperation : public Operation {
   bool change_stream(const Settings& settings, const Schema& input, SampleType output_type, Stream& stream,
                      Reporter& reporter) override;
 
+  Target target_;  // The last that the stream was given.
   ScanTimes scan_like_;
   bool is_array_ = false;
   std::optional<int64_t> whole_start_;
