@@ -22,6 +22,14 @@ Owned<GstElement> parse(const std::string& line) {
   return own(GST_ELEMENT(gst_object_ref_sink(made)));
 }
 
+std::pair<Owned<GstObject>, GParamSpec*> find_property(GstElement* pipeline, const std::string& target) {
+  GObject* object = nullptr;
+  GParamSpec* spec = nullptr;
+  if (!gst_child_proxy_lookup(GST_CHILD_PROXY(pipeline), target.c_str(), &object, &spec))
+    throw Error("there is no property {}", target);
+  return {own(GST_OBJECT(object)), spec};
+}
+
 std::string describe_states(GstElement* pipeline) {
   std::string text;
   for (GList* item = GST_BIN_CHILDREN(pipeline); item != nullptr; item = item->next) {
@@ -92,6 +100,21 @@ std::vector<Owned<GstElement>> Rig::sources() const {
   std::vector<Owned<GstElement>> all;
   while (auto source = element("s" + std::to_string(all.size()))) all.push_back(std::move(source));
   return all;
+}
+
+std::string Rig::get(const std::string& target) const {
+  GValue value = G_VALUE_INIT;
+  const auto [object, spec] = find_property(pipeline(), target);
+  g_object_get_property(G_OBJECT(object.get()), spec->name, &value);
+  const auto text =
+      own(G_VALUE_HOLDS_STRING(&value) ? g_value_dup_string(&value) : gst_value_serialize(&value));
+  g_value_unset(&value);
+  return text ? text.get() : "";
+}
+
+void Rig::set(const std::string& target, const std::string& value) const {
+  const auto [object, spec] = find_property(pipeline(), target);
+  gst_util_set_object_arg(G_OBJECT(object.get()), spec->name, value.c_str());
 }
 
 void Rig::add_guest(const std::string& line) {

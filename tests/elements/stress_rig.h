@@ -46,6 +46,10 @@ class Rig {
   [[nodiscard]] std::vector<Owned<GstElement>> sources() const;
   void set_state(GstState state) const { gst_element_set_state(pipeline(), state); }
 
+  // `target` is a property of a child, such as "it::rate".
+  [[nodiscard]] std::string get(const std::string& target) const;
+  void set(const std::string& target, const std::string& value) const;
+
   // Links a new source to a new pad of "it", or releases that pad while the source still pushes.
   void add_guest(const std::string& line);
   void remove_guest();

@@ -1,6 +1,6 @@
-// Random state changes, flushes, seeks, ends and pad changes, from three threads, on pipelines under load.
-// SIG_STRESS_ROUNDS and SIG_STRESS_SEED choose the rounds. A seed fixes each thread's steps, not their
-// timing.
+// Random state changes, flushes, seeks, ends, pad changes, and new properties and caps, from three threads,
+// on pipelines under load. SIG_STRESS_ROUNDS and SIG_STRESS_SEED choose the rounds. A seed fixes each
+// thread's steps, not their timing.
 
 #include <gtest/gtest.h>
 
@@ -18,10 +18,17 @@ namespace {
 
 constexpr int kFileSeconds = 250;
 
+// A property that is set while the pipeline plays. Some values are wrong, and must do no harm.
+struct Change {
+  std::string target;  // Such as "it::rate".
+  std::vector<std::string> values;
+};
+
 struct Scene {
   std::string name;
   std::string line;     // FILE stands for a file of raw samples.
   std::string guest{};  // A source that joins "it" and leaves it again.
+  std::vector<Change> changes{};
 
   [[nodiscard]] bool reads_file() const { return line.find("FILE") != std::string::npos; }
   // What a live pipeline gives depends on when its rows come.
@@ -42,7 +49,21 @@ std::vector<Scene> scenes() {
                                  "! it.sink_0 sigtestsrc name=s1 is-live=true jitter=0.4 "
                                  "rows-per-buffer=2 ! it.sink_1 sigalign name=it ";
   const std::string guest = "sigtestsrc columns=3 rate=500 rows-per-buffer=5";
-  return {
+  const std::string audio = "audiotestsrc name=s0 samplesperbuffer=100 ! audio/x-raw,rate=8000,channels=2,";
+  const std::string video = "videotestsrc name=s0 ! video/x-raw,width=31,height=8,";
+  // Without the delay, a capsfilter refuses caps that were chosen a moment before it changed.
+  const std::string filter = "! capsfilter name=filter caps-change-mode=delayed caps=";
+  const auto rates_in = [](const std::string& media, const std::string& unit) {
+    Change change{"filter::caps", {}};
+    for (const char* rate : {"8000", "3000", "11025"})
+      change.values.push_back(media + ",rate=" + rate + unit);
+    return change;
+  };
+  const Change audio_rates = rates_in("audio/x-raw", "");
+  const std::vector<Change> grids = {{"it::count", {"5", "64", "31"}},
+                                     {"it::grid", {"1,2,3", "0:3:0.25", "no grid"}},
+                                     {"it::knots", {"centred", "2,1,2"}}};
+  std::vector<Scene> all = {
       {"Sinc", regular + "! sigresample name=it rate=300 quality=fast " + queue + "! sigregrid count=5"},
       {"Stamped",
        regular + "jitter=0.5 dropouts=0.1 ! sigresample name=it rate=700 method=spline ! sigrawenc"},
@@ -64,7 +85,40 @@ std::vector<Scene> scenes() {
                             "sigresample name=it rate=500 method=linear"},
       {"File", file + "! sigresample name=it rate=50 method=max " + queue + "! sigcsvenc"},
       {"FileDeferred", file + "! sigdeferred name=it rate=100 method=linear"},
+      {"Drift", regular + "! sigresample name=it rate=700 follow-clock=true quality=fast"},
+      {"DriftDeferred", live + "! sigdeferred name=it rate=700 follow-clock=true method=linear"},
+      {"Regrid", regular + "! sigregrid name=it count=5 outside=hold " + queue, "", grids},
+      {"Video", video + "format=GRAY8 ! sigregrid name=it count=9 outside=hold " + queue, "", grids},
+      {"VideoAsRows",
+       video +
+           "format=GRAY16_LE ! sigregrid name=it count=9 method=spline outside=hold ! sigconvert ! sigrawenc",
+       "",
+       {{"it::knots", {"centred", "2,1,2"}}}},
+      {"RowCaps",
+       regular + "! sigdeferred name=it quality=fast " + filter + "application/x-signal,rate=500/1",
+       "",
+       {rates_in("application/x-signal", "/1")}},
+      {"AudioCaps",
+       audio + "format=S24LE ! sigresample name=it " + filter + "audio/x-raw,rate=8000",
+       "",
+       {audio_rates}},
+      {"AudioDrift",
+       audio + "format=F32LE,layout=non-interleaved ! sigresample name=it follow-clock=true " + queue +
+           filter + "audio/x-raw,rate=4000",
+       "",
+       {audio_rates}},
+      {"AudioAsRows",
+       audio + "format=S16BE ! sigconvert ! sigdeferred name=it method=linear ! sigconvert " + filter +
+           "audio/x-raw,rate=4000",
+       "",
+       {audio_rates}},
   };
+  for (Scene& scene : all) {
+    if (scene.changes.empty() && scene.line.find("sigalign") == std::string::npos)
+      scene.changes = {{"it::rate", {"250", "1k", "1300", "fast"}}, {"it::every", {"3ms", "1/700s"}}};
+    scene.changes.push_back({"it::method", {"nearest"}});
+  }
+  return all;
 }
 
 int from_environment(const char* name, int otherwise) {
@@ -160,7 +214,19 @@ class Shaker {
     for (Flush& flush : flushes_) flush.has_started = false;
   }
 
+  // A wrong value would be an error in an element that has stopped.
+  void change_property(Hand& hand) {
+    const Change& change = scene_.changes[hand.random() % scene_.changes.size()];
+    const std::string& value = change.values[hand.random() % change.values.size()];
+    const std::shared_lock lock(activation_);
+    if (!is_active_) return;
+    note(hand, "new values", change.target + "=" + value);
+    rig_.set(change.target, value);
+  }
+
   void disturb(Hand& hand) {
+    if (hand.random() % 2 == 0) change_property(hand);
+    if (hand.random() % 3 == 0) return change_property(hand);
     const auto choice = hand.random() % 12;
     const size_t source = hand.random() % sources_.size();
     const auto seconds = static_cast<gint64>(hand.random() % kFileSeconds);
@@ -253,8 +319,11 @@ class Stress : public testing::TestWithParam<Scene> {
     Watchdog watchdog("SIG_STRESS_SEED=" + std::to_string(seed) + " " + line);
     if (!fresh_hash_) fresh_hash_ = Rig(line).play(buffers);
     Rig rig(line);
+    std::map<std::string, std::string> first_values;
+    for (const Change& change : scene.changes) first_values[change.target] = rig.get(change.target);
     Shaker(scene, rig, watchdog, seed).run(counts_);
     rig.set_state(GST_STATE_NULL);
+    for (const auto& [target, value] : first_values) rig.set(target, value);
     EXPECT_EQ(without_early_ends(rig.take_faults()), std::vector<std::string>());
     counts_["buffers"] += static_cast<int>(rig.buffers());
 

@@ -24,6 +24,7 @@ kernels_tests = files(
   'wait_test.cpp',
   'wide_test.cpp',
   'month_test.cpp',
+  'drift_loop_test.cpp',
 )
 
 test('kernels',
