@@ -9,15 +9,6 @@
 
 namespace sig {
 
-// "notify" is emitted after all properties of one g_object_set() are set, even for an unchanged value.
-Deform::Deform(GstElement* element, const ElementKind& kind) : TransformOf(element, kind) {
-  void (*const changed)(GObject*, GParamSpec*, gpointer) = [](GObject*, GParamSpec* spec, gpointer data) {
-    auto& self = *static_cast<Deform*>(data);
-    if ((spec->flags & GST_PARAM_MUTABLE_PLAYING) != 0) self.guarded([&] { self.operation().reload(); });
-  };
-  g_signal_connect(element, "notify", G_CALLBACK(changed), this);
-}
-
 ElementKind sigdeform_kind() {
   ElementKind kind;
   kind.name = "sigdeform";

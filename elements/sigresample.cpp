@@ -29,6 +29,7 @@ ElementKind sigresample_kind() {
   kind.klass = "Filter/Converter/Audio";
   kind.description = "Gives the columns at a new rate";
   kind.properties = ResampleOperation::properties();
+  kind.properties.push_back(ResampleOperation::follow_clock_property());
   kind.properties.push_back(
       Property::text("axis", "The axis of time in an npy or HDF5 array; 0 by default, and -1 is the last"));
   kind.sink_caps = kind.source_caps = rows_or_any_audio();

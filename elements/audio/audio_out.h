@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <utility>
 
 #include "elements/audio/audio_caps.h"
 #include "elements/audio/audio_samples.h"
@@ -18,6 +19,9 @@ class AudioOut {
   AudioOut(Owned<GstCaps> allowed, const GstCaps* input);
 
   [[nodiscard]] const GstCaps* allowed() const { return allowed_.get(); }
+  Owned<GstCaps> exchange_allowed(Owned<GstCaps> allowed) {
+    return std::exchange(allowed_, std::move(allowed));
+  }
   // Returns `wanted`, unless it is real and downstream accepts exactly one other type.
   [[nodiscard]] SampleType type_for(SampleType wanted) const;
   // Returns the output caps for `schema`. Throws Error if downstream cannot take such rows as audio.

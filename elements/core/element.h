@@ -90,6 +90,7 @@ class Element : public Reporter {
   }
 
  protected:
+  [[nodiscard]] const std::vector<Property>& properties() const { return properties_; }
   // Called from the application's thread, which holds the lock of the settings, when `name` is set while the
   // element runs. It may change other values to suit the new one. Throws Error to refuse the change.
   virtual void check_change(Settings& /*changed*/, const std::string& /*name*/) {}

@@ -19,14 +19,6 @@ std::string describe(const GstCaps* caps) {
   return own(gst_caps_to_string(brief.get())).get();
 }
 
-// Reports refused caps. GStreamer would say only "Internal data stream error", and only at the next buffer.
-void check_accepted(GstPad* pad, GstCaps* caps) {
-  if (gst_pad_peer_query_accept_caps(pad, caps)) return;
-  if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
-  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps),
-              describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
-}
-
 // Returns null if downstream does not answer.
 Owned<GstQuery> ask_allocation(GstPad* pad, GstCaps* caps) {
   auto query = own(gst_query_new_allocation(caps, FALSE));
@@ -62,6 +54,13 @@ void Timeline::stamp(const Schema& schema, Rows& rows) {
   if (follows_) least_ = *rows.pts;
   rows.duration =
       std::max<int64_t>(pts_of(rows.count - (schema.time.timing == Timing::stamped ? 1 : 0)) - first, 0);
+}
+
+void check_accepted(GstPad* pad, GstCaps* caps) {
+  if (gst_pad_peer_query_accept_caps(pad, caps)) return;
+  if (GST_PAD_IS_FLUSHING(pad)) throw Stopped{GST_FLOW_FLUSHING};
+  throw Error("the rows are '{}', but downstream takes only '{}'", describe(caps),
+              describe(own(gst_pad_peer_query_caps(pad, nullptr)).get()));
 }
 
 Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps) {

@@ -33,6 +33,10 @@ class Timeline {
   int64_t most_ = G_MAXINT64;
 };
 
+// Throws Error if the peer of `pad` refuses `caps`. GStreamer would say only "Internal data stream error",
+// and only at the next buffer.
+void check_accepted(GstPad* pad, GstCaps* caps);
+
 // Returns the allocator that the peer of `pad` proposes, or null. A GPU element proposes pinned memory.
 Owned<GstAllocator> ask_allocator(GstPad* pad, GstCaps* caps);
 

@@ -41,6 +41,12 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
       queries_(*this, sink_, source_, output_),
       jobs_(*this, source_),
       alarm_([this] { on_alarm(); }) {
+  // "notify" is emitted after all properties of one g_object_set() are set, so they change together.
+  void (*const notified)(GObject*, GParamSpec*, gpointer) = [](GObject*, GParamSpec* spec, gpointer data) {
+    auto& self = *static_cast<Transform*>(data);
+    if ((spec->flags & GST_PARAM_MUTABLE_PLAYING) != 0) self.guarded([&] { self.on_new_settings(); });
+  };
+  g_signal_connect(element, "notify", G_CALLBACK(notified), this);
   // Accept incomplete caps, so that the error can name the missing field.
   GST_PAD_SET_ACCEPT_INTERSECT(sink_);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink_);
@@ -101,6 +107,7 @@ void Transform::stop() {
   alarm_.stop();
   earlier_ = {};
   runner_.reset();
+  recent_audio_.clear();
   input_.reset();
   output_.reset();
   rows_in_ = 0;
@@ -133,8 +140,7 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
   const GstFlowReturn flow = guarded([&] {
     jobs_.check();
     if (!runner_) throw Error("{}", kNoCaps);
-    if (was_reconfigured_.exchange(false) && input_.audio_caps() != nullptr && output_.has_stale_audio_caps())
-      start_stream(own(gst_caps_copy(input_.audio_caps())).get());
+    follow_changes();
     buffer = input_.clip(std::move(buffer));
     if (!buffer) return;
     if (!passes_through_) return feed(buffer.get());
@@ -154,7 +160,8 @@ void Transform::feed(GstBuffer* buffer) {
   AudioReverser* reverser = input_.reverser();
   if (reverser != nullptr) {
     if (!reverser->continues_chunk(rows, GST_BUFFER_IS_DISCONT(buffer))) feed_reversed_chunk();
-  } else if (input_.breaks_signal(buffer, rows)) {
+  } else if (runner_->stream().follows_pts() ? GST_BUFFER_IS_DISCONT(buffer)
+                                             : input_.breaks_signal(buffer, rows)) {
     end_signal();
     output_.pad().mark_discont();
   }
@@ -163,8 +170,23 @@ void Transform::feed(GstBuffer* buffer) {
   earlier_.rows_in += rows.count;
   output_.expect(buffer, rows);
   if (reverser != nullptr) return reverser->add(std::move(rows), GST_BUFFER_IS_DISCONT(buffer));
+  take_rows(std::move(rows));
+}
+
+void Transform::take_rows(Rows rows) {
+  const std::optional<int64_t> pts = rows.pts;
+  if (input_.audio_caps() != nullptr && resamples()) {
+    const std::optional<int64_t> position = output_.pad().position();
+    Rows timed = rows;
+    if (!pts) timed.pts = recent_audio_.end().value_or(position.value_or(0));
+    recent_audio_.add(std::move(timed), position);
+  }
   input_.accept(rows, output_.pad());
-  feed_rows(rows);
+  if (runner_->stream().follows_pts()) rows.pts = pts;
+  if (!std::exchange(leaves_pass_through_, false) || rows.count == 1) return feed_rows(rows);
+  feed_rows(slice(input_.schema(), rows, 0, 1));
+  follow_changes();
+  feed_rows(slice(input_.schema(), rows, 1, rows.count - 1));
 }
 
 void Transform::feed_reversed_chunk() {
@@ -181,7 +203,8 @@ void Transform::feed_reversed_chunk() {
 void Transform::feed_rows(const Rows& rows) {
   const Schema& schema = input_.schema();
   const bool is_live = runner_->options().is_live;
-  if (is_live && schema.time.timing != Timing::none && input_.is_rows() && !output_.gives_audio()) {
+  if (is_live && schema.time.timing != Timing::none && input_.is_rows() && !output_.gives_audio() &&
+      !runner_->stream().follows_pts()) {
     // The timeline follows a live input's PTS, but must not change until the results in flight are pushed.
     runner_->after_results([&timeline = output_.pad().timeline(),
                             seconds = time_of(schema, rows, 0) * schema.time.tick(), pts = rows.pts,
@@ -340,20 +363,27 @@ void Transform::start_stream(GstCaps* caps) {
     runner_->stream().count(earlier_);
   }
   runner_.reset();
-  passes_through_ = false;
+  passes_through_ = leaves_pass_through_ = false;
+  has_new_settings_ = was_reconfigured_ = false;
   output_.choose_media(caps, effect());
   input_.set_caps(caps, effect(), [&](Timing timing) { return output_.takes(timing); });
   output_.set_reverser(input_.reverser());
   const Schema& schema = input_.schema();
-  const Settings now = settings();
+  const Settings& now = in_use_.emplace(settings());
   row_cost_ = operation().prepare(now, schema, *this);
   const Runner::Options options{is_live(now, schema, sink_), static_cast<size_t>(now.integer("in-flight")),
                                 static_cast<int>(now.integer("device"))};
-  runner_ = std::make_unique<Runner>(
-      make_backend(now, schema), jobs_.queue(), output_, *this, schema, options,
-      [&](const StreamContext& context) { return operation().start(now, schema, context); });
+  runner_ = make_runner(now, make_backend(now, schema), options);
   if (input_.audio_caps() != nullptr && output_.gives_audio()) announce_audio(now);
   publish_stats();
+}
+
+std::unique_ptr<Runner> Transform::make_runner(const Settings& now, std::shared_ptr<Backend> backend,
+                                               const Runner::Options& options) {
+  const Schema& schema = input_.schema();
+  return std::make_unique<Runner>(
+      std::move(backend), jobs_.queue(), output_, *this, schema, options,
+      [&](const StreamContext& context) { return operation().start(now, schema, context); });
 }
 
 // Sets the output caps now. A resampler would wait for the first row, but audio elements expect caps at once.
@@ -366,7 +396,8 @@ void Transform::announce_audio(const Settings& settings) {
   if (!ratio) output.time.timing = Timing::stamped;
   output.time.rate = input.time.rate * ratio.value_or(1);
   output_.set_schema(output);
-  passes_through_ = ratio == 1 && output_.audio()->has_input_format() && may_pass_through(settings);
+  passes_through_ = ratio == 1 && output_.audio()->has_input_format() && may_pass_through(settings) &&
+                    !runner_->stream().follows_pts();
 }
 
 void Transform::report_stream() {
@@ -377,6 +408,7 @@ void Transform::report_stream() {
 void Transform::end_signal() {
   feed_reversed_chunk();
   input_.end_signal() && runner_ ? runner_->flush() : drain();
+  recent_audio_.clear();
   output_.end_signal();
 }
 
@@ -398,6 +430,7 @@ void Transform::drop_held_rows() {
   jobs_.halt(GST_FLOW_FLUSHING);
   jobs_.discard();
   if (runner_) runner_->reset();
+  recent_audio_.clear();
   input_.end_signal();
   output_.restart();
   if (gst_pad_is_active(source_)) jobs_.resume();

@@ -7,8 +7,10 @@
 #include "elements/transform/alarm.h"
 #include "elements/transform/job_task.h"
 #include "elements/transform/query_handler.h"
+#include "elements/transform/recent_audio.h"
 #include "elements/transform/transform_input.h"
 #include "elements/transform/transform_output.h"
+#include "kernels/base/error.h"
 #include "library/operations/operation.h"
 
 namespace sig {
@@ -32,6 +34,10 @@ class Transform : public Element, protected Caller {
   // Whether audio buffers may pass through untouched when the rate and sample type do not change.
   [[nodiscard]] virtual bool may_pass_through(const Settings& /*settings*/) const { return false; }
 
+  // Called from the application's thread after it has set properties that may change while playing. The
+  // streaming thread takes them up before its next buffer.
+  virtual void on_new_settings() { has_new_settings_ = true; }
+
   [[nodiscard]] virtual std::unique_ptr<Backend> make_backend(const Settings& settings,
                                                               const Schema& input) const;
 
@@ -46,11 +52,13 @@ class Transform : public Element, protected Caller {
   [[nodiscard]] bool needs_audio_rate() const override {
     return output_.gives_audio() && input_.audio_caps() == nullptr;
   }
+  void check_output(SampleType type, const std::optional<Rational>& rate) const override;
   [[nodiscard]] std::optional<int> audio_file_bits() const override;
   [[nodiscard]] std::optional<std::string> input_file() const override;
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   void feed(GstBuffer* buffer);
+  void take_rows(Rows rows);
   void feed_reversed_chunk();
   void feed_rows(const Rows& rows);
   void warn_so_far();
@@ -61,7 +69,17 @@ class Transform : public Element, protected Caller {
   bool sink_event(Owned<GstEvent> event);
   void serialized_event(Owned<GstEvent> event);
 
+  void check_change(Settings& changed, const std::string& name) final;
+  void follow_changes();
+  // Returns the reason if the change fails. The stream then goes on as it was.
+  std::optional<Error> apply_change(const Settings& now, bool is_needed);
+  void retire(Runner& runner);
+  void start_for_new_peer();
+
   void start_stream(GstCaps* caps);
+  void restart_stream() { start_stream(own(gst_caps_ref(input_.caps())).get()); }
+  std::unique_ptr<Runner> make_runner(const Settings& now, std::shared_ptr<Backend> backend,
+                                      const Runner::Options& options);
   void announce_audio(const Settings& settings);
   void report_stream();
   void drain() { runner_ ? runner_->drain() : jobs_.check(); }
@@ -82,7 +100,11 @@ class Transform : public Element, protected Caller {
   JobTask jobs_;
   std::unique_ptr<Runner> runner_;
   std::optional<RowCost> row_cost_;
+  std::optional<Settings> in_use_;  // Those of the runner's stream.
+  RecentAudio recent_audio_;
   bool passes_through_ = false;
+  bool leaves_pass_through_ = false;
+  std::atomic<bool> has_new_settings_ = false;
   std::atomic<bool> was_reconfigured_ = false;
   int64_t rows_in_ = 0;  // Since the last summary.
   Stats earlier_;        // rows_in of all streams, and the other counts of the finished streams.

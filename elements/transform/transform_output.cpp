@@ -62,9 +62,65 @@ bool TransformOutput::must_give_audio() const {
   return !gst_caps_is_empty(downstream(kAudioMedia).get()) && gst_caps_is_empty(downstream_rows().get());
 }
 
-bool TransformOutput::has_stale_audio_caps() const {
+bool TransformOutput::has_stale_caps() const {
   const auto current = own(gst_pad_get_current_caps(pad_));
-  return audio_ && current && !gst_caps_can_intersect(downstream(kAudioMedia).get(), current.get());
+  const auto allowed = audio_ || video_ ? downstream(audio_ ? kAudioMedia : kVideoMedia) : downstream_rows();
+  return current && !gst_caps_can_intersect(allowed.get(), current.get());
+}
+
+bool TransformOutput::has_new_peer() const {
+  GST_OBJECT_LOCK(pad_);
+  const bool is_pending = GST_PAD_HAS_PENDING_EVENTS(pad_);
+  GST_OBJECT_UNLOCK(pad_);
+  return is_pending;
+}
+
+bool TransformOutput::takes_same_media(Timing timing) const {
+  if (!audio_ && !video_) return takes(timing);
+  return !gst_caps_is_empty(downstream(audio_ ? kAudioMedia : kVideoMedia).get());
+}
+
+void TransformOutput::check_change(const Schema& input, SampleType type,
+                                   const std::optional<Rational>& rate) const {
+  if (WholeRateQuery query; audio_ || ask_peer(pad_, query)) {
+    if (!rate || rate->den() != 1 || *rate > G_MAXINT) throw Error("audio needs a whole rate");
+  }
+  if (audio_) {
+    const int nearest = nearest_allowed(audio_->allowed(), "rate", static_cast<int>(rate->num()));
+    if (nearest != *rate)
+      throw Error("downstream does not take {} Hz; the nearest rate that it takes is {}", rate->to_string(),
+                  nearest);
+    return;
+  }
+  const std::optional<Schema>& current = output_.schema();
+  Schema next = current.value_or(input);
+  next.type = type;
+  // The results of groups are stamped at any rate.
+  if (next.time.timing == Timing::regular || next.time.is_calendar ||
+      (!current && next.time.timing == Timing::stamped)) {
+    next.time.timing = rate ? Timing::regular : Timing::stamped;
+    next.time.rate = rate.value_or(0);
+  }
+  check_accepted(pad_, to_caps(next).get());
+}
+
+Owned<GstCaps> TransformOutput::exchange_allowed(Owned<GstCaps> allowed) {
+  return audio_ ? audio_->exchange_allowed(std::move(allowed)) : video_->exchange_allowed(std::move(allowed));
+}
+
+Owned<GstCaps> TransformOutput::ask_again() {
+  return audio_ || video_ ? exchange_allowed(downstream(audio_ ? kAudioMedia : kVideoMedia)) : nullptr;
+}
+
+void TransformOutput::restore(Owned<GstCaps> allowed, bool has_negotiated) {
+  if (!allowed) return;
+  exchange_allowed(std::move(allowed));
+  if (const std::optional<Schema> schema = output_.schema(); schema && has_negotiated) set_schema(*schema);
+}
+
+void TransformOutput::start_signal(const Rational& seconds, int64_t pts) {
+  output_.timeline().anchor(seconds, pts);
+  output_.mark_discont();
 }
 
 SampleType TransformOutput::preferred_type(SampleType natural) const {

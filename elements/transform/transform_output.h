@@ -36,8 +36,22 @@ class TransformOutput : public RowSink {
   [[nodiscard]] bool takes(Timing timing) const;
   // Whether downstream accepts audio and no rows. Thread-safe.
   [[nodiscard]] bool must_give_audio() const;
-  // Whether the output is audio with caps that downstream no longer accepts.
-  [[nodiscard]] bool has_stale_audio_caps() const;
+
+  // For a change while playing.
+  //
+  // Whether downstream no longer accepts the current caps.
+  [[nodiscard]] bool has_stale_caps() const;
+  // Whether the pad has been linked anew, so that those caps would be sent again with the next buffer.
+  [[nodiscard]] bool has_new_peer() const;
+  // Whether downstream still accepts the chosen media, made from rows with this timing.
+  [[nodiscard]] bool takes_same_media(Timing timing) const;
+  // Throws Error if downstream would refuse the results of a resampler of `input` in this type and at this
+  // rate.
+  void check_change(const Schema& input, SampleType type, const std::optional<Rational>& rate) const;
+  // Asks downstream again which audio or video it allows. Returns the last answer, for restore().
+  Owned<GstCaps> ask_again();
+  // Undoes ask_again(), and with `has_negotiated` an attempt at other caps that has failed.
+  void restore(Owned<GstCaps> allowed, bool has_negotiated);
 
   [[nodiscard]] SampleType preferred_type(SampleType natural) const;
   // The rate that downstream asks for, or that it allows nearest to the input's.
@@ -50,6 +64,7 @@ class TransformOutput : public RowSink {
 
   void set_schema(const Schema& schema) override;
   void push(Rows rows) override;
+  void start_signal(const Rational& seconds, int64_t pts) override;
   Bytes allocate(size_t size) override { return video_ ? allocate_bytes(size) : output_.allocate(size); }
   bool takes_rows_on(int device) override { return !audio_ && !video_ && output_.may_stay_on(device); }
   bool takes_missing_on_device() override;
@@ -78,6 +93,7 @@ class TransformOutput : public RowSink {
   [[nodiscard]] Owned<GstCaps> downstream_rows() const;
   [[nodiscard]] Owned<GstCaps> downstream(const char* media) const;
 
+  Owned<GstCaps> exchange_allowed(Owned<GstCaps> allowed);
   void push_new(Owned<GstBuffer> buffer, int64_t rows);
   void set_segment(const std::optional<GstSegment>& segment);
 

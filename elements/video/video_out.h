@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "elements/core/handles.h"
@@ -19,6 +20,9 @@ class VideoOut {
   VideoOut(Owned<GstCaps> allowed, const GstCaps* input);
 
   [[nodiscard]] const GstCaps* allowed() const { return allowed_.get(); }
+  Owned<GstCaps> exchange_allowed(Owned<GstCaps> allowed) {
+    return std::exchange(allowed_, std::move(allowed));
+  }
   // Returns `wanted` if downstream accepts it or it is complex, and else the deepest type that it accepts.
   [[nodiscard]] SampleType type_for(SampleType wanted) const;
   // Returns the output caps for `schema`. Throws Error if such rows cannot be video.

@@ -207,7 +207,11 @@ class ClockFollower final : public Stream {
   }
 
   void release_doubted() {
-    for (const Rows& rows : std::exchange(doubted_, {})) pass(rows);
+    for (Rows& rows : std::exchange(doubted_, {})) {
+      loop_.note_outlier();
+      rows.pts.reset();
+      pass(std::move(rows));
+    }
   }
 
   // Moves the signal's end on to the offset `end`, at the present trim.

@@ -44,6 +44,10 @@ void DriftLoop::observe(double time, double lag) {
   trim_ = std::clamp(trim_, -kMostTrim, kMostTrim);
 }
 
+void DriftLoop::note_offset(double offset) {
+  variance_ += (offset * offset - variance_) / std::min(static_cast<double>(++count_), kFadeLags);
+}
+
 double DriftLoop::screen(double lag, double elapsed) {
   constexpr double kLeastWeight = 16;
   constexpr double kLeastShift = 4e-3;
@@ -51,7 +55,7 @@ double DriftLoop::screen(double lag, double elapsed) {
   const double jitter = std::sqrt(variance_);
   const double most = tolerance() + (weight_ < kLeastWeight ? kMostTrim * elapsed : 0);
   const double offset = std::clamp(lag - line, -most, most);
-  variance_ += (offset * offset - variance_) / std::min(static_cast<double>(++count_), kFadeLags);
+  note_offset(offset);
   if (weight_ < kLeastWeight) return line + offset;
 
   const double usual = std::max(3 * jitter, 2 * kLeastShift);

@@ -25,6 +25,9 @@ class DriftLoop {
   // Sets the trim from `time` on. Times must rise.
   void observe(double time, double lag);
 
+  // Counts a lag that was not expected, but was no jump either, towards the jitter.
+  void note_outlier() { note_offset(tolerance()); }
+
   [[nodiscard]] double trim() const { return trim_; }
   [[nodiscard]] double drift() const { return products_ / squares_; }
   // Whether the error has grown too large to trim away, as it does if the stated rate is wrong.
@@ -39,6 +42,7 @@ class DriftLoop {
   [[nodiscard]] double tolerance() const;
   // Returns `lag`, or for an outlier a lag that is nearer to the line.
   double screen(double lag, double elapsed);
+  void note_offset(double offset);
   void fit(double lag, double elapsed);
   void unlock();
   void acquire(double elapsed);

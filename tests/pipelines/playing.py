@@ -59,7 +59,9 @@ class Playing:
 
     def __init__(self, caps, line):
         Gst.init(None)
-        self.pipeline = Gst.parse_launch(f"{line} ! appsink name=out sync=false async=false")
+        self.pipeline = Gst.parse_launch(
+            f"{line} ! appsink name=out sync=false async=false wait-on-eos=false"
+        )
         self.pad = Gst.Pad.new("feed", Gst.PadDirection.SRC)
         self.pad.set_active(True)
         self.pad.link(self["it"].get_static_pad("sink"))

@@ -81,7 +81,7 @@ def test_columns_with_holes_and_their_own_methods_go_on(live):
         rare, sparse = np.where(rows == 3, 7.0, np.nan), np.where(rows % 10 == 5, times, np.nan)
         return np.c_[tone(times), rare, sparse, rows, rare]
 
-    line = f"method=sinc live={live} column-method=2=previous;3=linear;4=sum;5=average"
+    line = f"method=sinc live={live} column-method=#2=previous;#3=linear;#4=sum;#5=average"
     playing, _, _ = play(f"rate=200 {line}", {2000: ("rate", 100)}, signal=signal)
     assert_spliced(playing, line, [200, 100], signal=signal)
 
@@ -117,7 +117,7 @@ def test_rows_without_times_count_on_at_a_new_ratio():
 
 def test_each_group_takes_the_new_rate():
     caps = ROWS.format(2, "stamped")
-    playing = Playing(caps, "sigresample name=it by=1 rate=10 method=linear live=yes")
+    playing = Playing(caps, "sigresample name=it by=#1 rate=10 method=linear live=yes")
     for second in range(4):
         if second == 2:
             playing.set("rate", 4)

@@ -49,7 +49,7 @@ def test_rows_keep_to_their_pts_across_a_change_of_rate(method, backend):
     assert playing.rates() == [100, 50]
     assert 0 < np.diff(times).min() <= np.diff(times).max() < 0.0201
     assert times[-1] == pytest.approx(100.1, abs=0.03)
-    assert np.abs(pts_errors(playing)[100:-100]).max() < (0.012 if method == "first" else 0.002)
+    assert np.nanmax(np.abs(pts_errors(playing)[100:-100])) < (0.012 if method == "first" else 0.002)
 
 
 @pytest.mark.parametrize("method", ["linear", "sinc"])
