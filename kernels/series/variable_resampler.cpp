@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/plan/polynomial_weights.h"
 #include "kernels/run/mend.h"
 
 namespace sig {
@@ -28,9 +27,10 @@ ResampleOptions doubling(ResampleOptions options, SampleType type) {
   return options;
 }
 
-// The last filter of sinc at an odd ratio near 1.
-FilterDesign fractional_filter(Quality quality) {
-  return design_cascade(Rational(1001, 1000), quality, Split::by_fft).back();
+// The last filter of sinc at an odd ratio near 1. Its step is more than any trim makes, so its span is too.
+FirTask fractional_filter(Quality quality, int64_t channels, Scalar scalar, Output& output) {
+  const FilterDesign design = design_cascade(Rational(101, 100), quality, Split::by_fft).back();
+  return FirPlan(design, 0, channels, scalar, [&](size_t size) { return output.allocate(size); }).task(0, 1);
 }
 
 std::pair<int64_t, uint64_t> fixed_point(double rows) {
@@ -53,18 +53,14 @@ VariableResampler::VariableResampler(const StreamContext& context, const Schema&
       context_(context),
       type_{sinc_scalar(input, options, true), input.type.parts},
       row_bytes_(type_.size() * input.columns),
-      channels_(input.columns * input.type.parts),
       row_seconds_(1 / input.time.rate.to_double()),
       emit_(std::move(emit)),
       doubler_({*this, *this, context.is_live, false, context.threads}, without_names(input),
                doubling(options, type_)),
-      half_(fractional_filter(options.quality).half()),
-      span_(2 * (half_ + kFirBlock)),
-      window_(context, row_bytes_, [this](size_t size) { return allocate(size); }) {
-  const Bytes table = make_polynomial_weights(fractional_filter(options.quality), type_.scalar);
-  weights_ = allocate(table.size);
-  std::copy_n(table.data, table.size, weights_.data);
-}
+      filter_(fractional_filter(options.quality, input.columns * type_.parts, type_.scalar, context.output)),
+      half_(filter_.shape.half),
+      span_(filter_.shape.span),
+      window_(context, row_bytes_, [this](size_t size) { return allocate(size); }) {}
 
 void VariableResampler::feed(const Rows& rows, Position<int64_t> start, double stretch) {
   const int64_t first = start.whole + (start.fraction > 0 ? 1 : 0);
@@ -119,8 +115,10 @@ void VariableResampler::emit_to(int64_t last_row) {
 }
 
 void VariableResampler::filter(Progression at, int64_t count) {
-  FirTask task{{channels_, half_, span_, at, 0, count, 1, 0}, weights_, false, FilterForm::polynomial};
+  FirTask task = filter_;
   FirShape& shape = task.shape;
+  shape.positions = at;
+  shape.count = count;
   const int64_t low = shape.first_row(at);
   const auto input = window_.values(low, shape.first_row(shape.start_of(shape.blocks() - 1)) + span_);
   shape.positions.whole -= low;

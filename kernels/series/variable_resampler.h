@@ -53,13 +53,12 @@ class VariableResampler final : private InlineOutput, private Reporter {
   StreamContext context_;
   SampleType type_;
   size_t row_bytes_;
-  int64_t channels_;
   double row_seconds_;
   Emit emit_;
   Resampler doubler_;
+  FirTask filter_;  // Each job takes this with its own positions.
   int half_;
   int span_;
-  Bytes weights_;
   FirHistory window_;  // The doubled rows, between two edges of span_ missing rows.
   int64_t window_end_ = 0;
   int64_t first_offset_ = 0;  // Of the signal's input.

@@ -17,9 +17,9 @@ def follow(ppm, jitter, seconds, block=80, seed=0, line="", rate=RATE):
     playing = Playing(AUDIO.format("F32LE", RATE), line)
     values = np.sin(2 * np.pi * HERTZ * np.arange(seconds * RATE) / true_rate).astype("f4")
     for first in range(0, len(values), block):
-        playing.push(values[first : first + block], pts=1 + first / true_rate + random.normal(0, jitter))
-    times, values = playing.finish()
-    assert playing.warnings == []
+        playing.feed(values[first : first + block], pts=1 + first / true_rate + random.normal(0, jitter))
+    times, values = playing.all_rows()
+    assert playing.warnings == ""
     return times - 1, values[:, 0].astype("f8")
 
 

@@ -1,12 +1,9 @@
-"""A playing pipeline that takes its buffers from the test's own thread, so a change falls on a known row."""
+"""A Harness for streams whose caps change, which reads each output buffer by its own caps."""
 
 from dataclasses import dataclass
 
-import gi
 import numpy as np
-
-gi.require_version("Gst", "1.0")
-from gi.repository import Gst  # noqa: E402
+from harness import SECOND, Gst, Harness, buffer_of
 
 ROWS = "application/x-signal,type=f64,columns={},timing={}"
 AUDIO = "audio/x-raw,format={},layout=interleaved,channels=1,rate={}"
@@ -54,78 +51,44 @@ def read_part(sample):
     return Part(rate, buffer.pts / 1e9, buffer.offset, is_discont, times, values)
 
 
-class Playing:
-    """`line` starts with the element "it", and an appsink is added to its end."""
+class Playing(Harness):
+    """`line` must have an element "it". Times and PTS are in seconds."""
 
     def __init__(self, caps, line):
-        Gst.init(None)
-        self.pipeline = Gst.parse_launch(
-            f"{line} ! appsink name=out sync=false async=false wait-on-eos=false"
-        )
-        self.pad = Gst.Pad.new("feed", Gst.PadDirection.SRC)
-        self.pad.set_active(True)
-        self.pad.link(self["it"].get_static_pad("sink"))
-        self.pipeline.set_state(Gst.State.PLAYING)
-        self.pad.push_event(Gst.Event.new_stream_start("test"))
-        self.pad.push_event(Gst.Event.new_caps(Gst.Caps.from_string(caps)))
-        self.start_segment()
-        self.parts, self.warnings = [], []
+        super().__init__(caps, line)
+        self.parts = []
 
     def __getitem__(self, name):
         return self.pipeline.get_by_name(name)
 
-    def start_segment(self):
-        segment = Gst.Segment()
-        segment.init(Gst.Format.TIME)
-        self.pad.push_event(Gst.Event.new_segment(segment))
-
     def set(self, name, value, element="it"):
         Gst.util_set_object_arg(self[element], name, str(value))
 
-    def push(self, values, times=None, pts=None, offset=None, is_discont=False):
-        """Times and the PTS are in seconds."""
-        stamps = b"" if times is None else np.round(np.asarray(times) * 1e9).astype("i8").tobytes()
-        buffer = Gst.Buffer.new_wrapped(stamps + np.asarray(values).tobytes())
-        if pts is not None:
-            buffer.pts = round(pts * 1e9)
+    def feed(self, values, times=None, pts=None, offset=None):
+        stamps = b"" if times is None else np.round(times * SECOND).astype("i8").tobytes()
+        data = np.frombuffer(stamps + np.asarray(values).tobytes(), "u1")
+        buffer = buffer_of(data, None if pts is None else pts * SECOND)
         if offset is not None:
             buffer.offset = offset
-        if is_discont:
-            buffer.set_flags(Gst.BufferFlags.DISCONT)
-        assert self.pad.push(buffer) == Gst.FlowReturn.OK, self.read_bus()
+        assert self.pad.push(buffer) == Gst.FlowReturn.OK
 
-    def flush(self):
-        """Also forgets the output so far."""
-        self.pad.push_event(Gst.Event.new_flush_start())
-        self.pad.push_event(Gst.Event.new_flush_stop(True))
+    def seek(self):
+        self.flush()
         self.start_segment()
-        self.parts = []
-
-    def read_bus(self):
-        """Returns the errors."""
-        errors = []
-        while message := self.pipeline.get_bus().pop():
-            if message.type == Gst.MessageType.ERROR:
-                errors.append(message.parse_error()[0].message)
-            if message.type == Gst.MessageType.WARNING:
-                self.warnings.append(message.parse_warning()[0].message)
-        return errors
 
     def pull(self):
-        while sample := self["out"].emit("try-pull-sample", 0):
+        while sample := self.sink.emit("try-pull-sample", 0):
             self.parts.append(read_part(sample))
 
-    def finish(self):
-        """Returns the times and the values of all rows, which must be of one width."""
+    def all_rows(self):
+        """Stops, and returns the times and the values of all rows, which must be of one width."""
         self.stop()
         return np.concatenate([p.times for p in self.parts]), np.concatenate([p.values for p in self.parts])
 
     def stop(self):
         self.pad.push_event(Gst.Event.new_eos())
         self.pull()
-        errors = self.read_bus()
-        self.pipeline.set_state(Gst.State.NULL)
-        assert errors == []
+        self.finish()
 
     def rates(self):
         """The output's rates, in the order in which they came."""

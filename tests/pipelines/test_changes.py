@@ -1,8 +1,11 @@
 """Properties and caps that change while a pipeline plays."""
 
+import re
+
 import numpy as np
 import pytest
-from playing import AUDIO, ROWS, Gst, Playing
+from harness import Gst
+from playing import AUDIO, ROWS, Playing
 
 KILOHERTZ = ROWS.format(1, "regular,rate=1000/1")
 BINS = ["mean", "sum", "min", "max", "average", "median", "std", "count", "first", "last", "increase"]
@@ -24,8 +27,8 @@ def play(line, changes=None, stamped=False, signal=tone, block=100, rows=6000):
     for first in range(0, rows, block):
         if first in (changes or {}):
             playing.set(*changes[first])
-        playing.push(values[first : first + block], times[first : first + block] if stamped else None)
-    return playing, *playing.finish()
+        playing.feed(values[first : first + block], times[first : first + block] if stamped else None)
+    return playing, *playing.all_rows()
 
 
 def assert_spliced(playing, line, rates, **options):
@@ -106,10 +109,10 @@ def test_changes_that_overtake_each_other_lose_no_row(method, backend):
 
 def test_rows_without_times_count_on_at_a_new_ratio():
     playing = Playing(ROWS.format(1, "none"), "sigresample name=it ratio=2/3 method=linear")
-    playing.push(np.arange(10.0))
+    playing.feed(np.arange(10.0))
     playing.set("ratio", "2")
-    playing.push(np.arange(10.0, 13))
-    _, values = playing.finish()
+    playing.feed(np.arange(10.0, 13))
+    _, values = playing.all_rows()
     assert values[:-1, 0].tolist() == pytest.approx([0, 1.5, 3, 4.5, 6, 7.5, 9, 10.5, 11, 11.5, 12])
     counts = [len(part.values) for part in playing.parts]
     assert [part.offset for part in playing.parts] == np.cumsum([0, *counts[:-1]]).tolist()
@@ -122,8 +125,8 @@ def test_each_group_takes_the_new_rate():
         if second == 2:
             playing.set("rate", 4)
         times = second + np.arange(100).repeat(2) / 100
-        playing.push(np.c_[np.arange(200) % 2, times], times)
-    times, values = playing.finish()
+        playing.feed(np.c_[np.arange(200) % 2, times], times)
+    times, values = playing.all_rows()
     for key in [0, 1]:
         assert times[values[:, 0] == key] == pytest.approx([*np.arange(20) / 10, *np.arange(8, 16) / 4])
     assert values[:, 1] == pytest.approx(times)
@@ -131,12 +134,12 @@ def test_each_group_takes_the_new_rate():
 
 def test_a_change_outlasts_a_flush():
     playing = Playing(KILOHERTZ, "sigresample name=it rate=500 method=sinc")
-    playing.push(np.ones(1000))
+    playing.feed(np.ones(1000))
     playing.set("rate", 100)
-    playing.push(np.ones(10))
-    playing.flush()
-    playing.push(np.ones(1000), offset=0)
-    times, _ = playing.finish()
+    playing.feed(np.ones(10))
+    playing.seek()
+    playing.feed(np.ones(1000), offset=0)
+    times, _ = playing.all_rows()
     assert times == pytest.approx(np.arange(100) / 100)
 
 
@@ -152,7 +155,7 @@ def test_rows_follow_new_caps_downstream(backend):
 
 def push_audio(playing, rate, first, end, block=441):
     for start in range(first, end, block):
-        playing.push(tone(np.arange(start, start + block) / rate, 1000).astype("f4"), pts=start / rate)
+        playing.feed(tone(np.arange(start, start + block) / rate, 1000).astype("f4"), pts=start / rate)
 
 
 def assert_one_tone(parts, seconds, tolerance):
@@ -180,7 +183,7 @@ def test_audio_follows_new_caps_with_no_click(rates, as_rows, live, backend):
         push_audio(playing, 44100, 44100 * second, 44100 * (second + 1))
     playing.stop()
     assert playing.rates() == rates
-    assert playing.warnings == []
+    assert playing.warnings == ""
     assert_one_tone(playing.parts, 3, 1e-5)
 
 
@@ -217,7 +220,7 @@ def test_a_newly_linked_element_gets_the_rest_of_the_audio():
     playing["out"].set_property("caps", Gst.Caps.from_string("audio/x-raw,rate=16000"))
     assert playing["it"].link(playing["out"])
     push_audio(playing, 44100, 44100, 88200)
-    times, values = playing.finish()
+    times, values = playing.all_rows()
     assert playing.rates() == [48000, 16000]
     assert 0 < np.diff(times).min() <= np.diff(times).max() < 1.01 / 16000
     assert times[-1] == pytest.approx(2, abs=1e-4)
@@ -240,7 +243,8 @@ def test_a_value_that_cannot_be_taken_is_refused_and_nothing_is_lost(line, name,
     playing, _, values = play(f"rate=400 method=sinc strict=true {line}", {2000: (name, value)})
     untouched, _, wanted = play("rate=400 method=sinc")
     assert values.tobytes() == wanted.tobytes()
-    (warning,) = playing.warnings
+    warning = playing.warnings
+    assert warning.count(" keep") == 1
     assert f"'{name}'" in warning
     assert reason in warning
     for kept in [name, "rate"]:
@@ -254,7 +258,6 @@ def test_a_property_can_change_again_once_the_element_has_stopped():
 
 
 def test_the_properties_that_may_change_are_marked():
-    Gst.init(None)
     for element, names in {"sigresample": "every rate ratio", "sigregrid": "count grid knots step"}.items():
         specs = Gst.ElementFactory.make(element).list_properties()
         marked = [spec.name for spec in specs if spec.flags & Gst.PARAM_MUTABLE_PLAYING]
@@ -264,10 +267,10 @@ def test_the_properties_that_may_change_are_marked():
 def test_the_grid_and_the_knots_change_between_two_rows(backend):
     playing = Playing(ROWS.format(3, "regular,rate=1/1"), f"sigregrid name=it grid=0.5 backend={backend}")
     changes = [("grid", "0,1.5"), ("knots", "0,1"), ("knots", "0,3,6"), ("grid", "@absent.csv"), ("count", 3)]
-    playing.push([0.0, 6, 12])
+    playing.feed([0.0, 6, 12])
     for change in changes:
         playing.set(*change)
-        playing.push([0.0, 6, 12])
+        playing.feed([0.0, 6, 12])
     playing.stop()
     assert [part.values[0].tolist() for part in playing.parts] == [
         [3],
@@ -278,11 +281,8 @@ def test_the_grid_and_the_knots_change_between_two_rows(backend):
         [0, 6, 12],
     ]
     assert [part.times[0] for part in playing.parts] == list(range(6))
-    assert [warning.split(":")[0] for warning in playing.warnings] == [
-        "'knots' keeps its value",
-        "'grid' keeps its value",
-    ]
-    assert "absent.csv" in playing.warnings[1]
+    assert re.findall(r"'(\w+)' keeps its value", playing.warnings) == ["knots", "grid"]
+    assert "absent.csv" in playing.warnings
     assert [playing["it"].get_property(name) for name in ["grid", "knots"]] == [None, "0,3,6"]
 
 
@@ -291,20 +291,20 @@ def test_frames_take_the_width_of_a_new_grid(backend):
     playing = Playing("video/x-raw,format=GRAY8,width=4,height=1,framerate=1/1", line)
     for second, count in enumerate([4, 16, 8]):
         playing.set("count", count)
-        playing.push(np.array([0, 70, 140, 210], "u1"), pts=second)
+        playing.feed(np.array([0, 70, 140, 210], "u1"), pts=second)
     playing.stop()
     assert [part.values[0].tolist() for part in playing.parts] == [[0, 70, 140, 210]] * 2 + [
         list(range(0, 211, 30))
     ]
     assert [part.pts for part in playing.parts] == [0, 1, 2]
-    assert len(playing.warnings) == 1
+    assert playing.warnings.count("'count' keeps its value") == 1
 
 
 def test_a_converter_follows_a_new_sample_type():
     playing = Playing(KILOHERTZ, "sigconvert name=it ! capsfilter name=caps")
-    playing.push([1.0])
+    playing.feed([1.0])
     playing.set("caps", "application/x-signal,type=f32", "caps")
-    playing.push([2.0])
-    times, values = playing.finish()
+    playing.feed([2.0])
+    times, values = playing.all_rows()
     assert [part.values.dtype for part in playing.parts] == ["f8", "f4"]
     assert (times.tolist(), values[:, 0].tolist()) == ([0, 0.001], [1, 2])

@@ -32,7 +32,7 @@ def push_times(playing, first, end, shift=0, late=lambda time: time, numbered=Fa
     """Pushes rows of a slow clock, each of which holds its true time."""
     for row in range(first, end, 5):
         times = shift + np.arange(row, row + 5) * TRUE_STEP
-        playing.push(times, pts=late(times[0]), offset=row if numbered else None)
+        playing.feed(times, pts=late(times[0]), offset=row if numbered else None)
 
 
 def pts_errors(playing):
@@ -45,7 +45,7 @@ def test_rows_keep_to_their_pts_across_a_change_of_rate(method, backend):
     push_times(playing, 0, 5000)
     playing.set("rate", 50)
     push_times(playing, 5000, 10000)
-    times, _ = playing.finish()
+    times, _ = playing.all_rows()
     assert playing.rates() == [100, 50]
     assert 0 < np.diff(times).min() <= np.diff(times).max() < 0.0201
     assert times[-1] == pytest.approx(100.1, abs=0.03)
@@ -58,13 +58,12 @@ def test_a_jump_in_the_pts_starts_a_new_signal_at_its_first_row(jump, method):
     playing = clock(f"rate=100 method={method}")
     push_times(playing, 0, 3000)
     push_times(playing, 3000, 6000, jump)
-    times, _ = playing.finish()
+    times, _ = playing.all_rows()
     assert len(times) == pytest.approx(6006, abs=2)
     assert (np.diff(times) > 0).all()
     assert sum(part.is_discont for part in playing.parts) == 2
     assert np.abs(pts_errors(playing)).max() < 0.01
-    assert len(playing.warnings) == 1
-    assert "row 3001: the PTS jumped" in playing.warnings[0]
+    assert "row 3001: the PTS jumped" in playing.warnings
 
 
 @pytest.mark.parametrize(
@@ -76,7 +75,7 @@ def test_late_buffers_make_no_break(late):
     playing = clock("rate=100 method=linear")
     push_times(playing, 0, 6000, late=late)
     playing.stop()
-    assert playing.warnings == []
+    assert playing.warnings == ""
     assert sum(part.is_discont for part in playing.parts) == 1
     assert np.abs(pts_errors(playing)).max() < 0.004
 
@@ -95,7 +94,7 @@ def test_rows_that_the_offsets_skip_are_a_gap(method):
     playing = clock(f"rate=100 method={method}")
     push_times(playing, 0, 3000, numbered=True)
     push_times(playing, 3200, 6000, numbered=True)
-    times, values = playing.finish()
+    times, values = playing.all_rows()
     assert np.diff(times) == pytest.approx(0.01)
     assert np.isnan(values).sum() == pytest.approx(201, abs=2)
     assert np.nanmax(np.abs(pts_errors(playing))) < 0.01
@@ -104,7 +103,7 @@ def test_rows_that_the_offsets_skip_are_a_gap(method):
 def test_the_drift_is_remembered_after_a_flush():
     playing = clock("rate=100 method=linear")
     push_times(playing, 0, 6000, numbered=True)
-    playing.flush()
+    playing.seek()
     push_times(playing, 0, 1000, numbered=True)
     playing.stop()
     assert np.abs(pts_errors(playing)).max() < 2e-5
@@ -113,19 +112,19 @@ def test_the_drift_is_remembered_after_a_flush():
 def test_a_wrong_rate_is_told():
     playing = clock("rate=100 method=linear")
     for row in range(0, 12000, 5):
-        playing.push(np.full(5, row * 0.0101), pts=row * 0.0101)
+        playing.feed(np.full(5, row * 0.0101), pts=row * 0.0101)
     playing.stop()
     assert np.abs(pts_errors(playing)).max() < 0.3
-    assert "is their rate right?" in playing.warnings[-1]
+    assert "is their rate right?" in playing.warnings
 
 
 def test_rows_with_no_pts_are_resampled_as_they_are():
     playing = clock("rate=50 method=sinc")
-    playing.push(np.ones(1000))
-    times, values = playing.finish()
+    playing.feed(np.ones(1000))
+    times, values = playing.all_rows()
     assert times == pytest.approx(np.arange(500) / 50)
     assert values == pytest.approx(1)
-    assert "no buffer had a PTS" in playing.warnings[0]
+    assert "no buffer had a PTS" in playing.warnings
 
 
 @pytest.mark.parametrize(("name", "kind"), [("S16LE", "i2"), ("S24_32LE", "i4")])
@@ -134,8 +133,8 @@ def test_integer_audio_keeps_its_format(name, kind):
         AUDIO.format(name, 8000), f"sigresample name=it follow-clock=true ! audio/x-raw,format={name}"
     )
     for first in range(0, 8000, 800):
-        playing.push(np.full(800, -1234, kind), pts=first / 7996)
-    _, values = playing.finish()
+        playing.feed(np.full(800, -1234, kind), pts=first / 7996)
+    _, values = playing.all_rows()
     assert values.dtype == kind
     assert set(values[:, 0]) == {-1234}
 
