@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <string_view>
 #include <utility>
 
 #include "elements/core/buffer.h"
@@ -28,6 +29,14 @@ std::pair<Owned<GstObject>, GParamSpec*> find_property(GstElement* pipeline, con
   if (!gst_child_proxy_lookup(GST_CHILD_PROXY(pipeline), target.c_str(), &object, &spec))
     throw Error("there is no property {}", target);
   return {own(GST_OBJECT(object)), spec};
+}
+
+void refuse_seeks(GstElement* source) {
+  const GstPadProbeCallback filter = [](GstPad*, GstPadProbeInfo* info, gpointer) {
+    return GST_EVENT_TYPE(info->data) == GST_EVENT_SEEK ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(own(gst_element_get_static_pad(source, "src")).get(), GST_PAD_PROBE_TYPE_EVENT_UPSTREAM,
+                    filter, nullptr, nullptr);
 }
 
 std::string describe_states(GstElement* pipeline) {
@@ -84,6 +93,8 @@ Rig::Rig(const std::string& line) : pipeline_(parse(line + " ! fakesink name=out
       static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH),
       take_data, this, nullptr);
   for (const auto& source : sources()) {
+    // GstBaseSrc deadlocks if a seek crosses a flush that was sent to it.
+    if (std::string_view(G_OBJECT_TYPE_NAME(source.get())).ends_with("TestSrc")) refuse_seeks(source.get());
     if (g_signal_lookup("need-data", G_OBJECT_TYPE(source.get())) == 0) continue;
     gst_util_set_object_arg(G_OBJECT(source.get()), "caps",
                             "application/x-signal,type=f32,columns=2,timing=regular,rate=1000/1");

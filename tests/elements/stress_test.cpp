@@ -50,7 +50,7 @@ std::vector<Scene> scenes() {
                                  "rows-per-buffer=2 ! it.sink_1 sigalign name=it ";
   const std::string guest = "sigtestsrc columns=3 rate=500 rows-per-buffer=5";
   const std::string audio = "audiotestsrc name=s0 samplesperbuffer=100 ! audio/x-raw,rate=8000,channels=2,";
-  const std::string video = "videotestsrc name=s0 ! video/x-raw,width=31,height=8,";
+  const std::string video = "videotestsrc name=s0 pattern=ball ! video/x-raw,width=31,height=8,";
   // Without the delay, a capsfilter refuses caps that were chosen a moment before it changed.
   const std::string filter = "! capsfilter name=filter caps-change-mode=delayed caps=";
   const auto rates_in = [](const std::string& media, const std::string& unit) {
@@ -114,8 +114,10 @@ std::vector<Scene> scenes() {
        {audio_rates}},
   };
   for (Scene& scene : all) {
-    if (scene.changes.empty() && scene.line.find("sigalign") == std::string::npos)
+    if (scene.changes.empty())
       scene.changes = {{"it::rate", {"250", "1k", "1300", "fast"}}, {"it::every", {"3ms", "1/700s"}}};
+    if (scene.line.find("sigalign") != std::string::npos)
+      scene.changes.push_back({"it::sink_0::time-offset", {"2ms", "-3ms", "soon"}});
     scene.changes.push_back({"it::method", {"nearest"}});
   }
   return all;
