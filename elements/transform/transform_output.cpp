@@ -150,7 +150,20 @@ void TransformOutput::expect(GstBuffer* buffer, const Rows& rows) {
   }
 }
 
+// A capsfilter with caps-change-mode=delayed still takes its earlier rates, but names them only if asked for
+// one.
+void TransformOutput::ask_for_rate(const Rational& rate) {
+  if (rate.den() != 1 || rate > G_MAXINT) return;
+  const auto hertz = static_cast<gint>(rate.num());
+  if (allows_field(audio_->allowed(), kAudioMedia, "rate", G_TYPE_INT, hertz)) return;
+  const auto at_rate = own(gst_caps_new_simple(kAudioMedia, "rate", G_TYPE_INT, hertz, nullptr));
+  const auto wanted = own(gst_caps_intersect(own(gst_pad_get_pad_template_caps(pad_)).get(), at_rate.get()));
+  if (auto answer = own(gst_pad_peer_query_caps(pad_, wanted.get())); !gst_caps_is_empty(answer.get()))
+    audio_->exchange_allowed(std::move(answer));
+}
+
 void TransformOutput::set_schema(const Schema& schema) {
+  if (audio_) ask_for_rate(schema.time.rate);
   if (video_) {
     output_.set_schema(schema, video_->negotiate(schema, element_));
   } else {

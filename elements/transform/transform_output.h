@@ -94,6 +94,7 @@ class TransformOutput : public RowSink {
   [[nodiscard]] Owned<GstCaps> downstream(const char* media) const;
 
   Owned<GstCaps> exchange_allowed(Owned<GstCaps> allowed);
+  void ask_for_rate(const Rational& rate);
   void push_new(Owned<GstBuffer> buffer, int64_t rows);
   void set_segment(const std::optional<GstSegment>& segment);
 
