@@ -14,6 +14,7 @@ ElementKind sigdeform_kind();
 ElementKind sigknn_kind();
 ElementKind sigregrid_kind();
 ElementKind sigresample_kind();
+ElementKind sigscope_kind();
 ElementKind sigtestsrc_kind();
 
 // The elements of the plugin that `names` lists, or all if it is empty.

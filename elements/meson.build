@@ -1,3 +1,5 @@
+subdir('plot')
+
 elements_sources = files(
   'align/align.cpp',
   'align/align_pad.cpp',
@@ -56,13 +58,21 @@ elements_sources = files(
   'video/video_caps.cpp',
   'video/video_in.cpp',
   'video/video_out.cpp',
+  'core/downstream.cpp',
+  'core/side_event.cpp',
+  'formats/media_types.cpp',
+  'formats/pacer.cpp',
+  'scope/history.cpp',
+  'scope/screen.cpp',
+  'scope/video_pad.cpp',
+  'sigscope.cpp',
 )
 # Only their headers: audio/media_library.h loads the libraries.
 media_headers = []
 foreach media : ['audio', 'video']
   media_headers += dependency('gstreamer-@0@-1.0'.format(media), include_type: 'system').partial_dependency(compile_args: true)
 endforeach
-elements_deps = [library_dep, gst_dep, gst_base_dep, media_headers]
+elements_deps = [library_dep, gst_dep, gst_base_dep, media_headers, plot_dep]
 
 elements_library = static_library('sigelements', elements_sources, dependencies: elements_deps)
 elements_dep = declare_dependency(link_with: elements_library, dependencies: elements_deps)

@@ -9,8 +9,10 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/output_pad.h"
 #include "elements/kinds.h"
 #include "elements/test_signal.h"
+#include "elements/transform/caps_proxy.h"
 
 namespace sig {
 namespace {
@@ -23,6 +25,25 @@ int64_t usual_rows_per_buffer(const TestSignal& signal, bool live) {
       std::max<Int128>(std::min<Int128>(rows, kMostBytes / signal.schema().row_bytes()), 1));
 }
 
+// Replaces the defaults among `settings` by what `caps` allow.
+Settings fit_to_caps(Settings settings, const GstCaps* caps) {
+  const Settings defaults(TestSignal::properties());
+  const auto fit = [&](const char* name, Property::Value value) {
+    if (settings.value(name) == defaults.value(name)) settings.set(name, std::move(value));
+  };
+  const Schema usual = TestSignal(defaults).schema();
+  fit("type", type_for(caps, usual.type).name());
+  const Rational rate = nearest_row_rate(caps, usual.time.rate).value_or(usual.time.rate);
+  fit("rate", fmt::format("{}/{}", rate.num(), rate.den()));
+  const auto first = own(gst_structure_copy(gst_caps_get_structure(caps, 0)));
+  auto columns = static_cast<gint>(usual.columns);
+  gst_structure_fixate_field_nearest_int(first.get(), "columns", columns);
+  gst_structure_get_int(first.get(), "columns", &columns);
+  fit("columns", int64_t{columns});
+  fit("stamped", g_strcmp0(gst_structure_get_string(first.get(), "timing"), "stamped") == 0);
+  return settings;
+}
+
 // The properties as they were when the element started.
 struct Setup {
   explicit Setup(const Settings& settings)
@@ -32,6 +53,12 @@ struct Setup {
         repeat(settings.integer("repeat")),
         slots(settings.integer("rows-per-buffer")) {
     if (slots == 0) slots = usual_rows_per_buffer(signal, live);
+  }
+
+  [[nodiscard]] Owned<GstCaps> caps() const {
+    Schema schema = signal.schema();
+    schema.is_live = live;
+    return to_caps(schema);
   }
 
   TestSignal signal;
@@ -60,9 +87,16 @@ class TestSource : public Element {
   void stop() override { filled_.clear(); }
 
   bool negotiate() {
-    Schema schema = setup_->signal.schema();
-    if (setup_->live) schema.is_live = true;
-    return gst_base_src_set_caps(base(), to_caps(schema).get());
+    GstPad* pad = GST_BASE_SRC_PAD(base());
+    const auto allowed = own(gst_pad_peer_query_caps(pad, own(gst_caps_from_string(kSignalCaps)).get()));
+    if (next_slot_ == 0 && !gst_caps_is_empty(allowed.get()) &&
+        !gst_caps_can_intersect(allowed.get(), setup_->caps().get())) {
+      auto fitted = std::make_shared<const Setup>(fit_to_caps(settings(), allowed.get()));
+      const std::lock_guard lock(setup_mutex_);
+      setup_ = std::move(fitted);
+    }
+    check_accepted(pad, setup_->caps().get());
+    return gst_base_src_set_caps(base(), setup_->caps().get());
   }
 
   Owned<GstBuffer> create() {

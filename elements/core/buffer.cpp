@@ -9,7 +9,7 @@
 namespace sig {
 namespace {
 
-// Marks a buffer whose meta has residuals, so that their loss is seen: gdppay drops metas but keeps flags.
+// Marks a buffer whose meta has residuals, so that their loss is seen if an element drops the meta.
 constexpr GstBufferFlags kHasResiduals = GST_BUFFER_FLAG_DELTA_UNIT;
 
 // Marks memory from wrap_bytes(), which stays valid without its buffer.
@@ -20,17 +20,6 @@ struct SideMeta {
   GstMeta meta;
   Rows rest;
 };
-
-const GstMetaInfo* side_meta_info();
-
-void add_side_meta(GstBuffer* buffer, const Rows& rows) {
-  Rows& rest = reinterpret_cast<SideMeta*>(gst_buffer_add_meta(buffer, side_meta_info(), nullptr))->rest;
-  rest.carried = rows.carried;
-  rest.lines = rows.lines;
-  rest.utc_offsets = rows.utc_offsets;
-  rest.given_times = rows.given_times;
-  rest.residuals = rows.residuals;
-}
 
 gboolean init_side_meta(GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) {
   std::construct_at(&reinterpret_cast<SideMeta*>(meta)->rest);
@@ -43,7 +32,7 @@ void free_side_meta(GstMeta* meta, GstBuffer* /*buffer*/) {
 
 gboolean copy_side_meta(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark type, gpointer data) {
   if (!GST_META_TRANSFORM_IS_COPY(type) || static_cast<GstMetaTransformCopy*>(data)->region) return FALSE;
-  add_side_meta(to, reinterpret_cast<SideMeta*>(meta)->rest);
+  add_side_data(to, reinterpret_cast<SideMeta*>(meta)->rest);
   return TRUE;
 }
 
@@ -110,6 +99,20 @@ Bytes map_times(GstBuffer* buffer, size_t size) {
 
 }  // namespace
 
+void add_side_data(GstBuffer* buffer, const Rows& rows) {
+  Rows& rest = reinterpret_cast<SideMeta*>(gst_buffer_add_meta(buffer, side_meta_info(), nullptr))->rest;
+  rest.carried = rows.carried;
+  rest.lines = rows.lines;
+  rest.utc_offsets = rows.utc_offsets;
+  rest.given_times = rows.given_times;
+  rest.residuals = rows.residuals;
+}
+
+const Rows* side_data_of(GstBuffer* buffer) {
+  const auto* meta = reinterpret_cast<SideMeta*>(gst_buffer_get_meta(buffer, side_meta_info()->api));
+  return meta != nullptr ? &meta->rest : nullptr;
+}
+
 Bytes map_bytes(Owned<GstBuffer> buffer) {
   if (buffer->pool != nullptr) return map_region(buffer.get(), 0, gst_buffer_get_size(buffer.get()), 1);
   return Mapping::make(std::move(buffer), 0, -1, GST_MAP_READ);
@@ -154,12 +157,18 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
   if (GST_BUFFER_PTS_IS_VALID(buffer)) rows.pts = to_int64(GST_BUFFER_PTS(buffer));
   if (GST_BUFFER_DURATION_IS_VALID(buffer)) rows.duration = to_int64(GST_BUFFER_DURATION(buffer));
 
-  if (const auto* side = reinterpret_cast<SideMeta*>(gst_buffer_get_meta(buffer, side_meta_info()->api))) {
-    rows.carried = side->rest.carried;
-    rows.lines = side->rest.lines;
-    rows.utc_offsets = side->rest.utc_offsets;
-    rows.given_times = side->rest.given_times;
-    rows.residuals = side->rest.residuals;
+  if (const Rows* side = side_data_of(buffer)) {
+    const auto fits = [&](const Bytes& block, size_t row_bytes) {
+      return block.size == 0 || block.size == rows.count * row_bytes;
+    };
+    if (!fits(side->residuals, schema.columns * sizeof(int16_t)) ||
+        !fits(side->utc_offsets, sizeof(int32_t)) || !fits(side->given_times, sizeof(int64_t)))
+      throw Error("a buffer's metadata does not fit its rows");
+    rows.carried = side->carried;
+    rows.lines = side->lines;
+    rows.utc_offsets = side->utc_offsets;
+    rows.given_times = side->given_times;
+    rows.residuals = side->residuals;
   } else if (GST_BUFFER_FLAG_IS_SET(buffer, kHasResiduals) && !schema.types.empty()) {
     throw Error(
         "an element on the way dropped the last digits of long integers, which travel as buffer metadata");
@@ -182,7 +191,7 @@ Owned<GstBuffer> to_buffer(const Rows& rows, const DeviceState& state) {
   if (rows.duration) GST_BUFFER_DURATION(buffer.get()) = *rows.duration;
   if (rows.residuals.size > 0) GST_BUFFER_FLAG_SET(buffer.get(), kHasResiduals);
   if (rows.carried || rows.lines || rows.residuals.size + rows.utc_offsets.size + rows.given_times.size > 0)
-    add_side_meta(buffer.get(), rows);
+    add_side_data(buffer.get(), rows);
   return buffer;
 }
 

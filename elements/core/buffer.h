@@ -23,4 +23,8 @@ Rows to_rows(const Schema& schema, GstBuffer* buffer, int64_t next_offset, bool 
 // GstMeta, so that a file sink or an application gets only the bytes that the caps describe.
 Owned<GstBuffer> to_buffer(const Rows& rows, const DeviceState& state = {});
 
+// That meta: the members of Rows that the caps do not describe. side_data_of() returns null if there is none.
+void add_side_data(GstBuffer* buffer, const Rows& rows);
+const Rows* side_data_of(GstBuffer* buffer);
+
 }  // namespace sig

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "elements/core/handles.h"
 #include "elements/core/printable.h"
 #include "kernels/base/log.h"
@@ -21,6 +23,40 @@ GstStructure* fields_of(const Diagnostic& diagnostic, const char* name) {
                            options.c_str(), nullptr);
 }
 
+// As in GStreamer's own messages, the first line has the sender's path. The second has the code, and the
+// present values of the properties that the message names.
+std::string debug_text_of(GstObject* sender, const Diagnostic& diagnostic) {
+  std::string text =
+      fmt::format("{}:\ncode={}", own(gst_object_get_path_string(sender)).get(), name_of(diagnostic.code));
+  const std::vector<std::string> options = diagnostic.message.options();
+  for (const std::string& name : std::set(options.begin(), options.end())) {
+    if (g_object_class_find_property(G_OBJECT_GET_CLASS(sender), name.c_str()) == nullptr) continue;
+    GValue value = G_VALUE_INIT;
+    g_object_get_property(G_OBJECT(sender), name.c_str(), &value);
+    const auto shown =
+        own(G_VALUE_HOLDS_STRING(&value) ? g_value_dup_string(&value) : gst_value_serialize(&value));
+    g_value_unset(&value);
+    text += shown ? fmt::format(", {}={:.200}", name, printable(shown.get()))
+                  : fmt::format(", {} is not set", name);
+  }
+  return text;
+}
+
+// In a pipeline, elements take the place of extensions and of the options `input-format` and `output-format`.
+std::string text_for_pipelines(const Diagnostic& diagnostic) {
+  std::string markup = diagnostic.whole().markup();
+  const auto replace = [&](std::string_view from, std::string_view to) {
+    if (const size_t at = markup.find(from); at != std::string::npos) markup.replace(at, from.size(), to);
+  };
+  replace("; `input-format` names another format", "; another format needs its own parser");
+  replace(", or an extension such as .f32", "");
+  replace("`input-format`", "another parser");
+  replace("give `input-format=csv`", "use sigcsvparse");
+  replace("`input-format=csv`", "sigcsvparse");
+  replace("`output-format=raw` or csv", "sigrawenc or sigcsvenc");
+  return printable(Message::from_markup(std::move(markup)).text(OptionStyle::property));
+}
+
 GstMessage* make_message(GstObject* sender, const Diagnostic& diagnostic, const std::string& text) {
   if (diagnostic.code == Code::summary) {
     GstStructure* fields = fields_of(diagnostic, "sig-summary");
@@ -33,13 +69,14 @@ GstMessage* make_message(GstObject* sender, const Diagnostic& diagnostic, const 
                    : g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, text.c_str()));
   const auto make =
       is_error(diagnostic.code) ? gst_message_new_error_with_details : gst_message_new_warning_with_details;
-  return make(sender, error.get(), nullptr, fields_of(diagnostic, "sig-diagnostic"));
+  return make(sender, error.get(), debug_text_of(sender, diagnostic).c_str(),
+              fields_of(diagnostic, "sig-diagnostic"));
 }
 
 }  // namespace
 
 void post_diagnostic(GstElement* sender, const Diagnostic& diagnostic) {
-  const std::string text = printable(diagnostic.text(OptionStyle::property));
+  const std::string text = text_for_pipelines(diagnostic);
   const LogLevel level = diagnostic.code == Code::summary
                              ? LogLevel::info
                              : (is_error(diagnostic.code) ? LogLevel::error : LogLevel::warning);

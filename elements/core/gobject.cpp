@@ -5,6 +5,7 @@
 
 #include "elements/core/element.h"
 #include "elements/core/handles.h"
+#include "elements/core/side_event.h"
 #include "elements/core/stats_property.h"
 
 namespace sig {
@@ -62,7 +63,8 @@ GParamSpec* make_spec(Registered& owner, const Property& property) {
     return g_param_spec_int(name, name, help, static_cast<gint>(least), static_cast<gint>(most),
                             static_cast<gint>(*initial), flags);
   }
-  return g_param_spec_string(name, name, help, nullptr, flags);
+  const auto& initial = std::get<std::string>(property.initial);
+  return g_param_spec_string(name, name, help, initial.empty() ? nullptr : initial.c_str(), flags);
 }
 
 Property::Value from_gvalue(const Property& property, const GValue* value) {
@@ -150,6 +152,9 @@ void init_class(gpointer klass, gpointer /*data*/) {
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   element_class->change_state = change_state;
+  element_class->pad_added = [](GstElement*, GstPad* pad) {
+    if (GST_PAD_IS_SINK(pad)) take_side_events(pad);
+  };
   gst_element_class_set_metadata(element_class, kind.title.c_str(), kind.klass.c_str(),
                                  kind.description.c_str(), "The gst-sig project");
   add_template(element_class, "sink", GST_PAD_SINK, kind.sink_caps);

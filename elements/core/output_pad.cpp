@@ -6,6 +6,7 @@
 #include "elements/core/caps.h"
 #include "elements/core/device_memory.h"
 #include "elements/core/element.h"
+#include "elements/core/side_event.h"
 #include "kernels/base/error.h"
 #include "kernels/base/log.h"
 
@@ -120,6 +121,7 @@ void OutputPad::push(Owned<GstBuffer> buffer) {
     position_ = static_cast<int64_t>(buffer->pts +
                                      (GST_BUFFER_DURATION_IS_VALID(buffer.get()) ? buffer->duration : 0));
   }
+  push_side_event(pad_, buffer.get());
   if (const GstFlowReturn flow = gst_pad_push(pad_, buffer.release()); flow != GST_FLOW_OK)
     throw Stopped{flow};
 }

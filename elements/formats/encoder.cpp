@@ -5,6 +5,8 @@
 
 #include "elements/formats/encoder.h"
 
+#include <atomic>
+
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
 #include "elements/core/failure.h"
@@ -12,6 +14,7 @@
 #include "elements/core/pad_answers.h"
 #include "elements/core/private_query.h"
 #include "elements/formats/chunk_event.h"
+#include "elements/formats/media_types.h"
 #include "elements/formats/recording_events.h"
 #include "formats/array/layout.h"
 #include "kernels/base/error.h"
@@ -47,9 +50,11 @@ class Encoder : public Element, private ByteSink {
   [[nodiscard]] bool can_rewrite() const override;
   void rewrite_start(Bytes bytes) override {
     const uint64_t end = next_byte_;
+    const auto pts = std::exchange(pts_, std::nullopt);
     go_to(0);
     write(std::move(bytes));
     if (next_byte_ < end) go_to(end);
+    pts_ = pts;
   }
   void seek(int64_t position) override { go_to(position); }
   void go_to(uint64_t byte);
@@ -60,8 +65,10 @@ class Encoder : public Element, private ByteSink {
     if (flow_ == GST_FLOW_OK) flow_ = guarded(std::forward<F>(body));
     return flow_;
   }
+  bool source_query(GstQuery* query);
   bool sink_event(Owned<GstEvent> event);
   void set_caps(GstEvent* event);
+  void set_segment(Owned<GstEvent> event);
   void start_next_file(const std::string& change);
   void encode(GstBuffer* buffer);
   template <class F>
@@ -87,7 +94,10 @@ class Encoder : public Element, private ByteSink {
   bool writes_live_file_ = false;
   int64_t rows_written_ = 0;
   int64_t next_row_ = 0;
-  uint64_t next_byte_ = 0;
+  std::atomic<uint64_t> next_byte_ = 0;
+  // Of the rows that have come since the last bytes went out.
+  std::optional<int64_t> pts_;
+  std::optional<int64_t> duration_;
   GstFlowReturn flow_ = GST_FLOW_OK;
 };
 
@@ -120,6 +130,9 @@ Encoder::Encoder(GstElement* element, const ElementKind& kind, const FileFormat&
   gst_pad_set_event_full_function(sink_pad_, on_event);
   if (source_pad_ != nullptr) {
     gst_pad_use_fixed_caps(source_pad_);
+    gst_pad_set_query_function(source_pad_, [](GstPad*, GstObject* self, GstQuery* query) -> gboolean {
+      return of(self).source_query(query);
+    });
   } else {
     GST_OBJECT_FLAG_SET(element, GST_ELEMENT_FLAG_SINK);
   }
@@ -131,6 +144,8 @@ void Encoder::write(Bytes bytes) {
   gst_buffer_append_memory(buffer, wrap_bytes(bytes));
   GST_BUFFER_OFFSET(buffer) = next_byte_;
   GST_BUFFER_OFFSET_END(buffer) = next_byte_ += bytes.size;
+  if (pts_) GST_BUFFER_PTS(buffer) = *pts_;
+  if (pts_ && duration_) GST_BUFFER_DURATION(buffer) = *duration_;
   if (const GstFlowReturn flow = gst_pad_push(source_pad_, buffer); flow != GST_FLOW_OK) throw Stopped{flow};
 }
 
@@ -152,14 +167,23 @@ void Encoder::go_to(uint64_t byte) {
   next_byte_ = byte;
 }
 
+// Upstream would count the bytes of its own input.
+bool Encoder::source_query(GstQuery* query) {
+  GstFormat unit = GST_FORMAT_UNDEFINED;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION) gst_query_parse_position(query, &unit, nullptr);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) gst_query_parse_duration(query, &unit, nullptr);
+  if (unit != GST_FORMAT_BYTES) return gst_pad_query_default(source_pad_, GST_OBJECT(gst()), query) != FALSE;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) return false;
+  gst_query_set_position(query, unit, static_cast<gint64>(next_byte_));
+  return true;
+}
+
 bool Encoder::sink_event(Owned<GstEvent> event) {
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_CAPS:
       return unless_failed([&] { set_caps(event.get()); }) == GST_FLOW_OK;
     case GST_EVENT_SEGMENT:
-      // A BYTES segment replaces the first segment, so that it precedes any tags.
-      if (!writer_ && next_byte_ == 0) go_to(0);
-      has_segment_ = true;
+      set_segment(std::move(event));
       return true;
     case GST_EVENT_GAP:
       return true;
@@ -192,10 +216,25 @@ void Encoder::set_caps(GstEvent* event) {
   if (const auto change = writer_ && schema_ ? describe_change(*schema_, schema) : std::nullopt)
     start_next_file(*change);
   if (!schema_ && source_pad_ != nullptr) {
-    gst_pad_push_event(source_pad_,
-                       gst_event_new_caps(own(gst_pad_get_pad_template_caps(source_pad_)).get()));
+    if (const auto bytes = choose_encoder_caps(source_pad_, file_format_, settings(), schema))
+      gst_pad_push_event(source_pad_, gst_event_new_caps(bytes.get()));
   }
   schema_ = std::move(schema);
+}
+
+// A sink needs a TIME segment to play by the PTS. A file needs a BYTES segment instead, ahead of any tags.
+void Encoder::set_segment(Owned<GstEvent> event) {
+  const GstSegment* segment = nullptr;
+  gst_event_parse_segment(event.get(), &segment);
+  has_segment_ = true;
+  // A stock raw parser, which gets no caps, times the bytes itself only in a BYTES segment.
+  const bool is_untimed = source_pad_ == nullptr || (!gst_pad_has_current_caps(source_pad_) &&
+                                                     (!schema_ || schema_->time.timing == Timing::none));
+  if (segment->format == GST_FORMAT_TIME && !is_untimed && !can_rewrite()) {
+    gst_pad_push_event(source_pad_, event.release());
+  } else if (!writer_ && next_byte_ == 0) {
+    go_to(0);
+  }
 }
 
 // Live rows cannot be read again, so they continue in a new file, or in text under a new header.
@@ -217,7 +256,7 @@ void Encoder::start_next_file(const std::string& change) {
 // Runs a call of the writer, and tells downstream once live rows have gone out, even if the call then fails.
 template <class F>
 void Encoder::write_rows(F&& body) {
-  const auto announce = [this, start = next_byte_] {
+  const auto announce = [this, start = next_byte_.load()] {
     if (!context_.is_live || next_byte_ == start || std::exchange(is_recording_, true)) return;
     gst_pad_push_event(source_pad_, gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM,
                                                          gst_structure_new_empty(kRecordingEvent)));
@@ -275,11 +314,17 @@ void Encoder::encode(GstBuffer* buffer) {
   const Rows rows = to_rows(schema, buffer, next_row_);
   if (rows.count == 0) return;
   next_row_ = rows.offset + rows.count;
+  if (!pts_) pts_ = rows.pts;
+  duration_ = rows.pts && pts_ && *rows.pts >= *pts_ && rows.duration
+                  ? std::optional(*rows.pts - *pts_ + *rows.duration)
+                  : std::nullopt;
+  const uint64_t first_byte = next_byte_;
   // A full disk loses the whole of the failing write, so a recording grows by at most about 1/64 per write.
   for (int64_t first = 0, count = 0; first < rows.count; first += count, rows_written_ += count) {
     count = std::min(rows.count - first, writes_live_file_ ? 1 + rows_written_ / 64 : rows.count);
     write_rows([&] { writer_->write(schema, slice(schema, rows, first, count)); });
   }
+  if (next_byte_ != first_byte) pts_.reset();
 }
 
 // After a failure, a live recording is finished with the rows so far. Any other file is left unfinished, so
@@ -292,7 +337,7 @@ void Encoder::salvage() {
 
 void Encoder::finish() {
   try {
-    if (schema_ && next_byte_ == 0) go_to(0);  // An empty stream need not have a segment.
+    if (schema_ && !has_segment_) go_to(0);  // An empty stream need not have a segment.
     open_file();
     writer_->finish();
     writer_.reset();
@@ -316,6 +361,7 @@ void Encoder::forget_file() {
   writer_.reset();
   next_row_ = 0;
   next_byte_ = 0;
+  pts_.reset();
   flow_ = GST_FLOW_OK;
 }
 
@@ -332,7 +378,7 @@ ElementKind encoder_kind(const FileFormat& format) {
   kind.klass = format.opens_paths ? "Sink/File" : "Codec/Encoder";
   kind.description = "Writes rows as " + format.name + " data";
   kind.sink_caps = kSignalCaps;
-  kind.source_caps = format.opens_paths ? "" : format.media_type;
+  kind.source_caps = format.opens_paths ? "" : encoder_caps(format);
   kind.properties = format.write_properties;
   if (format.opens_paths) kind.properties.push_back(Property::text(kLocation, "The file to write"));
   kind.make = [&format](GstElement* element, const ElementKind& made) {

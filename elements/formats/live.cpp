@@ -1,5 +1,6 @@
 #include "elements/formats/live.h"
 
+#include <gst/base/gstbasesrc.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -68,15 +69,19 @@ Owned<GstPad> feeding_pad(GstPad* source_pad) {
   return pad;
 }
 
-// tcpclientsrc and socketsrc are not live and have no URI: only their class tells them from an appsrc.
-bool starts_at_a_socket(GstPad* sink_pad) {
+Owned<GstElement> source_element(GstPad* sink_pad) {
   auto source_pad = own(gst_pad_get_peer(sink_pad));
   while (source_pad) {
     const auto feeding = feeding_pad(source_pad.get());
     if (!feeding) break;
     source_pad = own(gst_pad_get_peer(feeding.get()));
   }
-  const auto source = own(source_pad ? gst_pad_get_parent_element(source_pad.get()) : nullptr);
+  return own(source_pad ? gst_pad_get_parent_element(source_pad.get()) : nullptr);
+}
+
+// tcpclientsrc and socketsrc are not live and have no URI: only their class tells them from an appsrc.
+bool starts_at_a_socket(GstPad* sink_pad) {
+  const auto source = source_element(sink_pad);
   const gchar* klass = source ? gst_element_get_metadata(source.get(), GST_ELEMENT_METADATA_KLASS) : nullptr;
   return klass != nullptr && std::string_view(klass).find("Network") != std::string_view::npos;
 }
@@ -101,24 +106,31 @@ Link upstream_link(GstPad* sink_pad) {
   return S_ISCHR(mode_of(uri.get())) ? Link::device : Link::stream;
 }
 
-int64_t running_time_at_arrival(GstElement* element, const GstSegment& segment, const GstBuffer* buffer) {
-  GstClockTime time = GST_CLOCK_TIME_NONE;
-  if (segment.format == GST_FORMAT_TIME)
-    time = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
-  GST_OBJECT_LOCK(element);
-  const bool is_playing = GST_STATE(element) == GST_STATE_PLAYING;
-  GST_OBJECT_UNLOCK(element);
-  if (!GST_CLOCK_TIME_IS_VALID(time) && is_playing) time = gst_element_get_current_running_time(element);
-  return time <= G_MAXINT64 ? static_cast<int64_t>(time) : 0;
+bool upstream_stamps_buffers(GstPad* sink_pad) {
+  const auto source = source_element(sink_pad);
+  return source && GST_IS_BASE_SRC(source.get()) && gst_base_src_get_do_timestamp(GST_BASE_SRC(source.get()));
 }
 
-bool answer_latency(GstPad* sink_pad, bool is_live, GstQuery* query) {
-  const bool answered = gst_pad_peer_query(sink_pad, query);
+std::optional<PadSource::Times> capture_times(const GstSegment& segment, const GstBuffer* buffer) {
+  constexpr GstClockTime kLatest = G_MAXINT64 / 2;
+  const GstClockTime time =
+      segment.format == GST_FORMAT_TIME
+          ? gst_segment_to_running_time(&segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
+          : GST_BUFFER_PTS(buffer);
+  if (time > kLatest) return std::nullopt;
+  PadSource::Times times{static_cast<int64_t>(time)};
+  if (GST_BUFFER_DURATION(buffer) <= kLatest) times.end = time + GST_BUFFER_DURATION(buffer);
+  return times;
+}
+
+bool answer_latency(GstPad* sink_pad, bool is_live, GstClockTime own_latency, GstQuery* query) {
+  if (sink_pad == nullptr) gst_query_set_latency(query, FALSE, 0, GST_CLOCK_TIME_NONE);
+  const bool answered = sink_pad == nullptr || gst_pad_peer_query(sink_pad, query);
   gboolean says_live = FALSE;
   GstClockTime least = 0;
   if (answered) gst_query_parse_latency(query, &says_live, &least, nullptr);
   if (!says_live && !is_live) return answered;
-  gst_query_set_latency(query, TRUE, says_live ? least : 0, GST_CLOCK_TIME_NONE);
+  gst_query_set_latency(query, TRUE, (says_live ? least : 0) + own_latency, GST_CLOCK_TIME_NONE);
   return true;
 }
 

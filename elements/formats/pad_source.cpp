@@ -44,9 +44,12 @@ void PadSource::open() {
   size_.reset();
   last_piece_ = {};
   running_time_.reset();
+  times_read_.reset();
+  has_pts_ = false;
   if (!pulls_) {
     std::unique_lock lock(mutex_);
     wait_for_bytes(lock);
+    has_pts_ = !queue_.empty() && queue_.front().piece.pts;
   } else if (gint64 size = -1; gst_pad_peer_query_duration(pad_, GST_FORMAT_BYTES, &size) && size >= 0) {
     size_ = size;
   }
@@ -82,7 +85,7 @@ bool PadSource::is_full() const {
 void PadSource::set_live(bool live, Link link) {
   live_ = live;
   link_ = live && !pulls_ ? link : Link::stream;
-  by_piece_ = link_ == Link::datagrams;
+  by_piece_ = link_ == Link::datagrams || (live && has_pts_);
 }
 
 size_t PadSource::read(std::span<std::byte> into) {
@@ -131,6 +134,23 @@ LivePiece PadSource::wait_for_piece(int64_t number, std::chrono::milliseconds pa
   return newest_;
 }
 
+// A buffer's duration is shared evenly among its bytes.
+void PadSource::note_read(const Queued& queued, size_t count) {
+  const bool is_new = queued.piece.number != last_piece_.number;
+  const LivePiece& piece = last_piece_ = queued.piece;
+  const auto time_with = [&](size_t bytes_left) {
+    const Int128 passed =
+        Int128{queued.duration.value_or(0)} * (piece.size - static_cast<int64_t>(bytes_left));
+    return queued.running_time + static_cast<int64_t>((passed + piece.size / 2) / piece.size);
+  };
+  if (!times_read_ || (live_ && is_new)) {
+    running_time_ = std::max(running_time_.value_or(0), time_with(queued.unread.size));
+    if (piece.pts) times_read_ = Times{time_with(queued.unread.size)};
+  }
+  if (queued.duration) last_piece_.pts_read = time_with(queued.unread.size - count);
+  if (times_read_) times_read_->end = last_piece_.pts_read;
+}
+
 size_t PadSource::take(std::span<std::byte> into) {
   std::unique_lock lock(mutex_);
   wait_for_bytes(lock);
@@ -138,9 +158,8 @@ size_t PadSource::take(std::span<std::byte> into) {
   size_t filled = 0;
   while (filled < into.size() && !queue_.empty()) {
     Bytes& front = queue_.front().unread;
-    last_piece_ = queue_.front().piece;
-    running_time_ = std::max(running_time_.value_or(0), queue_.front().running_time);
     const size_t count = std::min(front.size, into.size() - filled);
+    note_read(queue_.front(), count);
     std::copy_n(front.data, count, into.data() + filled);
     filled += count;
     front = front.slice(count, front.size - count);
@@ -152,7 +171,7 @@ size_t PadSource::take(std::span<std::byte> into) {
   return filled;
 }
 
-GstFlowReturn PadSource::add(Bytes bytes, int64_t running_time) {
+GstFlowReturn PadSource::add(Bytes bytes, const std::optional<Times>& captured, int64_t arrived) {
   const int64_t time = arrival_time();
   bytes = compacted(std::move(bytes));
   std::unique_lock lock(mutex_);
@@ -161,7 +180,10 @@ GstFlowReturn PadSource::add(Bytes bytes, int64_t running_time) {
   queued_bytes_ += bytes.size;
   const auto size = static_cast<int64_t>(bytes.size);
   newest_ = {newest_.number + 1, time, size, newest_.end + size};
-  queue_.push_back({std::move(bytes), newest_, running_time});
+  if (captured) newest_.pts = captured->start;
+  const auto duration =
+      captured && captured->end ? std::optional(*captured->end - captured->start) : std::nullopt;
+  queue_.push_back({std::move(bytes), newest_, newest_.pts.value_or(arrived), duration});
   lock.unlock();
   changed_.notify_all();
   return GST_FLOW_OK;

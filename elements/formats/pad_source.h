@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include "formats/io/reader.h"
 
@@ -22,6 +23,12 @@ class PadSource : public ByteSource {
     double longest_pause = 0;  // In seconds. The present pause counts too.
     bool has_ended = false;
     bool was_interrupted = false;
+  };
+
+  // In running time.
+  struct Times {
+    int64_t start;
+    std::optional<int64_t> end = {};
   };
 
   explicit PadSource(GstPad* pad) : pad_(pad) {}
@@ -44,11 +51,16 @@ class PadSource : public ByteSource {
   // Whether the last byte has been pushed.
   bool has_ended();
   void set_live(bool live, Link link);
-  // The running time at which the most recently read bytes arrived. Nothing in pull mode.
+  // Whether the first buffer has a PTS.
+  [[nodiscard]] bool has_pts() const { return has_pts_; }
+  // The running time at which the most recently read bytes were captured, or else arrived. Nothing in pull
+  // mode.
   [[nodiscard]] std::optional<int64_t> running_time() const { return running_time_; }
+  // The source's own times of the bytes read since the last call. If live, of those from the last buffer.
+  std::optional<Times> take_times() { return std::exchange(times_read_, std::nullopt); }
 
   // For the thread that pushes. `add` waits while the queue is full, and returns the flow given to `stop`.
-  GstFlowReturn add(Bytes bytes, int64_t running_time);
+  GstFlowReturn add(Bytes bytes, const std::optional<Times>& captured, int64_t arrived);
   void end(bool interrupted);
 
   // Thread-safe. stop() wakes the reading and the pushing thread, and stays in effect until restart().
@@ -61,11 +73,13 @@ class PadSource : public ByteSource {
     Bytes unread;
     LivePiece piece;
     int64_t running_time;
+    std::optional<int64_t> duration;
   };
 
   // Both return 0 only at the end.
   size_t pull(std::span<std::byte> into);
   size_t take(std::span<std::byte> into);
+  void note_read(const Queued& queued, size_t count);
   void wait_for_bytes(std::unique_lock<std::mutex>& lock);
   [[nodiscard]] bool is_full() const;
 
@@ -77,6 +91,8 @@ class PadSource : public ByteSource {
   bool by_piece_ = false;
   LivePiece last_piece_;
   std::optional<int64_t> running_time_;
+  bool has_pts_ = false;
+  std::optional<Times> times_read_;
   std::atomic<bool> interrupted_ = false;
   std::optional<int64_t> size_;
   std::atomic<int64_t> position_ = 0;

@@ -6,6 +6,9 @@ namespace sig {
 // An element message from a parser: its input is a file, even if it comes through a pipe.
 constexpr const char* kReadsFileMessage = "sig-reads-file";
 
+// An element message from a parser: it replays its input with `pace`, so its rows are live.
+constexpr const char* kReplaysMessage = "sig-replays";
+
 // A serialized event from an encoder: the bytes before it hold the first rows of a live stream.
 constexpr const char* kRecordingEvent = "sig-recording";
 

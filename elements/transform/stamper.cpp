@@ -26,7 +26,7 @@ Bytes even_stamps(const Rational& first, const Rational& step, int64_t count) {
 }
 
 // Negative before the segment's start.
-Int128 running_time_of(const GstSegment& segment, guint64 pts) {
+Int128 running_time_in(const GstSegment& segment, guint64 pts) {
   guint64 time = 0;
   const int sign = gst_segment_to_running_time_full(&segment, GST_FORMAT_TIME, pts, &time);
   return Int128{sign} * time;
@@ -60,8 +60,8 @@ void Stamper::stamp(Rows& rows, const GstSegment& segment) const {
                 "timing=stamped needs times, but the rows have none and their buffer has no PTS; a source "
                 "sets one with do-timestamp=true");
   }
-  const Int128 start = running_time_of(segment, *rows.pts);
-  const Int128 end = running_time_of(segment, static_cast<guint64>(*rows.pts) + rows.duration.value_or(0));
+  const Int128 start = running_time_in(segment, *rows.pts);
+  const Int128 end = running_time_in(segment, static_cast<guint64>(*rows.pts) + rows.duration.value_or(0));
   rows.times = even_stamps(start, Rational(end - start, rows.count), rows.count);
 }
 

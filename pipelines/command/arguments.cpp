@@ -111,6 +111,8 @@ void add_verb(CLI::App& parent, const Verb& verb, Request& request) {
     app.add_option("-o,--output", request.output, "The picture to write")->type_name("PATH");
     app.add_option("--output-format", request.output_format, "png or svg (default: by extension)")
         ->type_name("FORMAT");
+    app.add_flag("--spectrum", request.spectrum,
+                 "Draw each column's power spectral density instead, so that aliasing shows");
   } else if (!verb.element.empty()) {
     inputs->required();
     app.add_option(

@@ -77,16 +77,16 @@ Summary Player::play() {
       output_ != nullptr && request_.output == kStandardStream && isatty(STDOUT_FILENO) != 0;
   const bool draws = !request_.quiet && !prints_rows && isatty(STDERR_FILENO) != 0 &&
                      std::ranges::all_of(inputs_, &Input::is_file);
-  const GstClockTime interval = draws ? kDrawInterval : kSyncInterval;
+  const auto interval = [&] { return draws && !may_be_live() ? kDrawInterval : kSyncInterval; };
   const bool started = gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
   Summary summary;
-  for (GstClockTime tick = gst_util_get_timestamp() + interval;;) {
+  for (GstClockTime tick = gst_util_get_timestamp() + interval();;) {
     const auto message = own(gst_bus_timed_pop(bus_.get(), started ? time_until(tick) : 0));
     if (!message && !started) throw Error("{}: the pipeline did not start", inputs_.front().name());
     if (!message) {
-      if (draws) bar_.draw(progress_.share_done());
+      if (draws && !may_be_live()) bar_.draw(progress_.share_done());
       if (output_ != nullptr) output_->sync();
-      tick = gst_util_get_timestamp() + interval;
+      tick = gst_util_get_timestamp() + interval();
       continue;
     }
     if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) break;
@@ -115,6 +115,7 @@ void Player::note(GstMessage* message, Summary& summary) {
 void Player::note_at_once(GstMessage* message) {
   GstObject* sender = GST_MESSAGE_SRC(message);
   if (gst_message_has_name(message, kReadsFileMessage)) may_be_live_[input_of(sender)] = false;
+  if (gst_message_has_name(message, kReplaysMessage)) may_be_live_[input_of(sender)] = true;
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR && is_source(sender)) has_read_failed_ = true;
 }
 

@@ -50,6 +50,7 @@ struct Request {
   Flags flags;                           // Properties of elements.
   std::map<size_t, Flags> own_flags;     // Flags given as N=VALUE, by input index from 0.
   std::map<size_t, std::string> labels;  // For names that clash, where the file's stem will not do.
+  bool spectrum = false;
   bool quiet = false;
   bool print_pipeline = false;
 };

@@ -169,3 +169,54 @@ def test_times_that_cannot_be_trusted_to_meet():
     assert "--timezone" in sig("plot local.csv zoned.csv -o out.png").stderr
     np.save("bare.npy", np.zeros((4, 2)))
     assert "no times for --time-offset" in error_of("plot bare.npy --time-offset 1=1s -o out.png", 1)
+
+
+def peak(picture, colour, before=1.0):
+    """Where a spectrum is highest, as shares of the axis and of the height below the top."""
+    trace, _ = ink(picture, colour)
+    trace[:, int(before * trace.shape[1]) :] = False
+    top = np.flatnonzero(trace.any(axis=1))[0]
+    return np.flatnonzero(trace[top]).mean() / trace.shape[1], top / len(trace)
+
+
+def test_spectra_show_an_alias_at_its_frequency_and_level():
+    times = np.arange(20_000) / 1000
+    noise = np.random.default_rng(0).normal(0, 1e-3, len(times))
+    write("a.csv", times, np.sin(2 * np.pi * 350 * times) + noise)
+    sig("resample a.csv --rate 250 --method nearest -o aliased.csv")
+    sig("resample a.csv --rate 250 --method sinc --start 2 --end 18 -o filtered.csv")
+    picture = plot("a.csv aliased.csv --spectrum")
+    np.testing.assert_allclose(peak(picture, BLUE), [350 / 500, 0], atol=0.02)
+    np.testing.assert_allclose(peak(picture, ORANGE, 0.24), [100 / 500, 0], atol=0.02)
+    assert peak(plot("a.csv filtered.csv --spectrum"), ORANGE, 0.24)[1] > 0.3
+
+
+@pytest.mark.parametrize("flaw", ["jitter", "gap", "cells"])
+def test_a_spectrum_of_uneven_rows_has_its_tone_in_place(flaw):
+    random = np.random.default_rng(1)
+    times = (np.arange(6000) + (flaw == "jitter") * random.uniform(-0.3, 0.3, 6000)) / 100
+    times[3000:] += (flaw == "gap") * 1e6
+    values = np.sin(2 * np.pi * 10 * times)
+    write("a.csv", times, np.where((flaw == "cells") & (np.arange(6000) % 500 < 40), np.nan, values))
+    assert peak(plot("a.csv --spectrum"), BLUE)[0] == pytest.approx(10 / 50, abs=0.005)
+
+
+def test_a_complex_spectrum_has_two_sides():
+    np.exp(-2j * np.pi * 0.25 * np.arange(50_000)).astype("c8").tofile("a.cf32")
+    picture = plot("a.cf32 --input-rate 2M --spectrum")
+    assert len(frames(picture)) == 1
+    assert peak(picture, BLUE)[0] == pytest.approx(0.25, abs=0.005)
+
+
+def test_spectra_at_far_different_rates_get_a_logarithmic_axis():
+    np.random.default_rng(2).normal(size=100_000).tofile("a.f64")
+    sig("resample a.f64 --input-rate 10k --rate 100 -o b.f64")
+    trace, _ = ink(plot("a.f64 b.f64 --input-rate 1=10k --input-rate 2=100 --spectrum"), ORANGE)
+    assert shares(trace.any(axis=0))[1] == pytest.approx(np.log(50 / 1.22) / np.log(5000 / 1.22), abs=0.02)
+
+
+def test_a_spectrum_needs_rows():
+    write("a.csv", range(3), range(3))
+    assert "a.csv: a spectrum needs at least 8 rows" in error_of("plot a.csv --spectrum -o out.png", 1)
+    write("a.csv", range(9), [5] * 9)
+    assert len(frames(plot("a.csv --spectrum"))) == 1

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
-#include "pipelines/command/plot/canvas.h"
-#include "pipelines/command/plot/scale.h"
+#include "elements/plot/panel.h"
 
 namespace sig::command {
 namespace {
@@ -16,13 +16,11 @@ constexpr double kLeft = 110;
 constexpr double kRight = kWidth - 30;
 constexpr double kLine = 20;  // Of text.
 constexpr double kRug = 4;    // The height of a gap's mark.
-constexpr Canvas::Colour kInk = {0x222222};
-constexpr Canvas::Colour kGrid = {0xdddddd};
+// A spectrum is drawn down to this many dB below its peak.
+constexpr double kMostDecibels = 180;
 
-// Okabe and Ito's colours, which stay apart for the colour-blind.
-uint32_t colour_of(size_t trace_set) {
-  constexpr std::array<uint32_t, 6> kColours = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9};
-  return kColours[trace_set % kColours.size()];
+bool is_spectrum(const TraceSet& trace_set) {
+  return trace_set.axis() == TraceSet::Axis::frequency || trace_set.axis() == TraceSet::Axis::log_frequency;
 }
 
 // The title, origin and unit of the horizontal axis.
@@ -33,14 +31,37 @@ struct Labels {
   bool are_dates = false;
 };
 
-Labels labels_of(const TraceSet& first, const Scale& x) {
-  if (first.axis() != TraceSet::Axis::time) return {first.axis() == TraceSet::Axis::row ? "row" : "knot"};
-  constexpr std::array<std::pair<const char*, long double>, 7> kUnits = {
-      {{"ns", 1e-9L}, {"µs", 1e-6L}, {"ms", 1e-3L}, {"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}}};
-  auto [name, unit] = kUnits[0];
-  for (const auto& larger : kUnits) {
-    if (x.length() >= larger.second * (larger.second > 1 ? 5 : 0.5L)) std::tie(name, unit) = larger;
+Labels frequency_labels(const TraceSet& first, const Scale& x) {
+  if (first.schema().time.timing == Timing::none) return {"cycles in a row; power spectral density in dB"};
+  constexpr auto kUnits = std::to_array<AxisUnit>(
+      {{"µHz", 1e-6L}, {"mHz", 1e-3L}, {"Hz", 1}, {"kHz", 1e3L}, {"MHz", 1e6L}, {"GHz", 1e9L}});
+  AxisUnit unit = kUnits[2];
+  for (const AxisUnit& larger : kUnits) {
+    if (first.axis() == TraceSet::Axis::frequency && x.length() >= larger.size * (larger.size > 1 ? 2 : 0.1L))
+      unit = larger;
   }
+  return {fmt::format("frequency in {}; power spectral density in dB of unit² / Hz", unit.name), 0,
+          unit.size};
+}
+
+// At 1, 2 and 5 times each power of ten, or only at the powers if there are many.
+std::vector<Scale::Tick> logarithmic_ticks(const Scale& x) {
+  std::vector<Scale::Tick> ticks;
+  const long double most = x.least() + x.length();
+  for (auto power = static_cast<int>(std::floor(x.least())); power <= most; ++power) {
+    for (const double digit : {1, 2, 5}) {
+      const double value = power + std::log10(digit);
+      if (value >= x.least() && value <= most && (digit == 1 || x.length() < 6))
+        ticks.push_back({value, x(value), fmt::format("{:g}", digit * std::pow(10.0, power))});
+    }
+  }
+  return ticks;
+}
+
+Labels labels_of(const TraceSet& first, const Scale& x) {
+  if (is_spectrum(first)) return frequency_labels(first, x);
+  if (first.axis() != TraceSet::Axis::time) return {first.axis() == TraceSet::Axis::row ? "row" : "knot"};
+  const auto [name, unit] = time_unit_for(x.length());
   const TimeAxis& time = first.schema().time;
   const bool has_dates = time.unit == "date" && !time.is_elapsed;
   if (!has_dates && std::abs(x.least()) < 100 * x.length()) return {fmt::format("time in {}", name), 0, unit};
@@ -60,52 +81,6 @@ Labels labels_of(const TraceSet& first, const Scale& x) {
           local - offset, unit};
 }
 
-// The lines of a trace, and the spans where it has a gap or misses cells.
-struct Strokes {
-  Strokes(const TraceSet& trace_set, const Envelope& envelope, const Scale& x, const Scale& y) {
-    const auto across = [&](const Envelope::Point& point) { return x(trace_set.place(point.knot)); };
-    const Envelope::Point* before = nullptr;
-    for (const auto& [key, bin] : envelope.bins()) {
-      const double left = across(bin.first);
-      const double right = across(bin.last);
-      if (before == nullptr || std::isunordered(before->value, bin.first.value) ||
-          trace_set.is_gap(Envelope::step(*before, bin.first))) {
-        if (before != nullptr) mark(across(*before), left);
-        lines.emplace_back();
-      }
-      if (bin.has_missing || trace_set.is_gap(bin.longest_step)) mark(left, right);
-      const double middle = (left + right) / 2;
-      for (const auto& [at, value] : {std::pair(left, bin.first.value),
-                                      {middle, bin.least},
-                                      {middle, bin.most},
-                                      {right, bin.last.value}}) {
-        if (std::isfinite(value)) go_to({at, y(value)});
-      }
-      before = &bin.last;
-    }
-  }
-
-  void go_to(Canvas::Spot spot) {
-    std::vector<Canvas::Spot>& line = lines.back();
-    if (line.empty() || line.back().x != spot.x || line.back().y != spot.y) line.push_back(spot);
-  }
-
-  // A gap is two pixels wide at least, however long the recording is.
-  void mark(double from, double to) {
-    const double width = std::max(std::abs(to - from), 2.0);
-    gaps.push_back({(from + to - width) / 2, 0, width, 0});
-  }
-
-  [[nodiscard]] std::vector<Canvas::Box> gaps_between(double top, double bottom) const {
-    std::vector<Canvas::Box> boxes = gaps;
-    for (Canvas::Box& box : boxes) box = {box.left, top, box.width, bottom - top};
-    return boxes;
-  }
-
-  std::vector<std::vector<Canvas::Spot>> lines;
-  std::vector<Canvas::Box> gaps;
-};
-
 Scale horizontal_scale(const std::deque<TraceSet>& trace_sets) {
   long double least = INFINITY;
   long double most = -INFINITY;
@@ -117,10 +92,11 @@ Scale horizontal_scale(const std::deque<TraceSet>& trace_sets) {
       }
     }
   }
+  if (trace_sets.front().axis() == TraceSet::Axis::frequency) least = std::min(least, 0.0L);
   return {least, most, kLeft, kRight};
 }
 
-Scale vertical_scale(const Panel& panel, double top, double bottom) {
+Scale vertical_scale(const Panel& panel, double depth, double top, double bottom) {
   double least = INFINITY;
   double most = -INFINITY;
   for (const Envelope* trace : panel.traces) {
@@ -130,33 +106,37 @@ Scale vertical_scale(const Panel& panel, double top, double bottom) {
       most = std::max(most, bin.most);
     }
   }
-  return {least, most, bottom - kRug * static_cast<double>(std::min<size_t>(panel.traces.size(), 6) + 1),
-          top + kRug};
+  return {std::max(least, most - depth), most,
+          bottom - kRug * static_cast<double>(std::min<size_t>(panel.traces.size(), 6) + 1), top + kRug};
 }
 
 void draw_panel(Canvas& canvas, const std::deque<TraceSet>& trace_sets, const Panel& panel, const Scale& x,
                 double top, double bottom) {
-  const Scale y = vertical_scale(panel, top, bottom);
-  // Labels of many digits would not fit, so they count from a round value.
-  const long double zero = std::abs(y.least()) > 1e5 * y.length() ? y.ticks(10).front().value : 0;
-  canvas.text(zero == 0 ? panel.title
-                        : fmt::format("{}, counted from {:.16g}", panel.title, static_cast<double>(zero)),
-              {kLeft, top - 5}, 0, kInk);
-  for (const auto& [value, at, label] : y.ticks(5, zero)) {
-    canvas.lines({{{kLeft, at}, {kRight, at}}}, kGrid, 1);
-    canvas.text(label, {kLeft - 6, at + 4}, 1, kInk);
-  }
+  const bool has_spectra = is_spectrum(trace_sets.front());
+  const Scale y = vertical_scale(panel, has_spectra ? kMostDecibels : INFINITY, top, bottom);
+  const Canvas::Box area = {kLeft - 1, top, kRight - kLeft + 1, bottom - top};
+  canvas.text(panel.title + draw_value_axis(canvas, area, y, has_spectra ? 7 : 5, 6), {kLeft, top - 5}, 0,
+              kInk);
+  canvas.clip(Canvas::Box{kLeft - 3, std::floor(top), area.width + 6, area.height});
   for (size_t i = 0; i < trace_sets.size(); ++i) {
     if (panel.traces[i] == nullptr) continue;
-    const Strokes strokes(trace_sets[i], *panel.traces[i], x, y);
+    const auto across = [&](int64_t knot) { return x(trace_sets[i].place(knot)); };
+    const Strokes strokes(panel.traces[i]->merged(0), across, y, trace_sets[i].longest_step());
     const double rug = bottom - kRug * static_cast<double>(i % 6);
     canvas.boxes(strokes.gaps_between(top, bottom), {colour_of(i), 0.08});
     canvas.boxes(strokes.gaps_between(rug - kRug, rug), {colour_of(i)});
     // The first is wider, so that it shows beneath a result that follows it closely.
-    canvas.lines(strokes.lines, {colour_of(i)}, i == 0 && trace_sets.size() > 1 ? 2.2 : 1.2);
+    strokes.draw(canvas, {colour_of(i)}, i == 0 && trace_sets.size() > 1 ? 2.2 : 1.2);
+    if (!has_spectra) continue;
+    // A dashed line at half the rate, about which higher frequencies fold.
+    const double end = std::floor(across(panel.traces[i]->bins().rbegin()->second.last.knot));
+    std::vector<Canvas::Box> dashes;
+    for (int dash = 0; dash < area.height && end < kRight - 2; dash += 8)
+      dashes.push_back({end, std::floor(top) + dash, 1, 4});
+    canvas.boxes(dashes, {colour_of(i)});
   }
-  canvas.lines({{{kLeft, top}, {kRight, top}, {kRight, bottom}, {kLeft, bottom}, {kLeft, top}}}, {0x888888},
-               1);
+  canvas.clip(std::nullopt);
+  draw_outline(canvas, area);
 }
 
 }  // namespace
@@ -202,7 +182,9 @@ std::string draw(const std::deque<TraceSet>& trace_sets, const std::vector<Panel
 
   const Scale x = horizontal_scale(trace_sets);
   const Labels labels = labels_of(trace_sets.front(), x);
-  auto ticks = x.ticks(12, labels.zero, labels.unit);
+  auto ticks = trace_sets.front().axis() == TraceSet::Axis::log_frequency
+                   ? logarithmic_ticks(x)
+                   : x.ticks(12, labels.zero, labels.unit);
   for (Scale::Tick& tick : ticks) {
     const long double local = tick.value + trace_sets.front().schema().time.utc_offset;
     if (labels.are_dates)
@@ -212,7 +194,8 @@ std::string draw(const std::deque<TraceSet>& trace_sets, const std::vector<Panel
   for (const Panel& panel : panels) {
     const double top = bottom + kLine + 2;
     bottom += pitch;
-    for (const auto& [value, at, label] : ticks) canvas.lines({{{at, top}, {at, bottom}}}, kGrid, 1);
+    for (const auto& [value, at, label] : ticks)
+      canvas.boxes({{std::floor(at), top, 1, bottom - top}}, kGrid);
     draw_panel(canvas, trace_sets, panel, x, top, bottom);
   }
   for (const auto& [value, at, label] : ticks) canvas.text(label, {at, bottom + 16}, 0.5, kInk);

@@ -50,6 +50,15 @@ void check_axis(const std::deque<TraceSet>& trace_sets) {
               is_first_timed ? trace_sets.size() : 1);
 }
 
+// On a linear axis, the spectrum of a far lower rate would be a sliver.
+void show_spectra(std::deque<TraceSet>& trace_sets) {
+  const auto [slowest, fastest] = std::ranges::minmax_element(trace_sets, {}, &TraceSet::rate);
+  const bool is_logarithmic =
+      fastest->rate() > 12 * slowest->rate() &&
+      std::ranges::none_of(trace_sets, [](const TraceSet& set) { return set.schema().type.is_complex(); });
+  for (TraceSet& trace_set : trace_sets) trace_set.show_spectra(is_logarithmic);
+}
+
 void warn(const Request& request, const std::string& text) {
   if (const auto strict = request.flags.find("strict");
       strict != request.flags.end() && strict->second == "true")
@@ -64,20 +73,27 @@ int plot_all(const Request& request) {
   if (request.inputs.size() > kMostInputs) throw UsageError("plot takes at most {} inputs", kMostInputs);
   const FileJob job = joint_job(request);
   std::deque<TraceSet> trace_sets;
+  std::optional<double> resolution;  // All spectra take that of the first, so that equal tones look equal.
   Output output(job.output);
   for (size_t i = 0; i < job.inputs.size(); ++i) {
     TraceSet& trace_set = trace_sets.emplace_back();
     trace_set.time_offset = time_offset_of(request, i);
     trace_set.wants_knots = i > 0 && trace_sets.front().axis() == TraceSet::Axis::knot;
+    trace_set.wants_spectra = request.spectrum;
+    trace_set.resolution = resolution;
     trace_set.name = scan_rows(request, job.inputs[i], job.plan.branches[i],
                                [&](const Schema& schema, const Rows& rows) { trace_set.add(schema, rows); });
     check_axis(trace_sets);
+    if (request.spectrum) {
+      const double own_resolution = with_source(trace_set.name, [&] { return trace_set.finish_spectra(); });
+      if (i == 0) resolution = own_resolution;
+    }
     if (trace_set.time_offset != 0 && trace_set.axis() != TraceSet::Axis::time)
       throw Error("{}: it has no times for --time-offset to move; give its rate with --input-rate",
                   trace_set.name);
-    if (may_differ_in_zone(trace_sets.front().schema(), trace_set.schema()))
+    if (!request.spectrum && may_differ_in_zone(trace_sets.front().schema(), trace_set.schema()))
       warn(request, describe_zone_doubt(trace_sets.front().name, trace_set.name).text(OptionStyle::flag));
-    if (trace_set.all_traces() <= kMostPanels) continue;
+    if (trace_set.all_traces() == std::ssize(trace_set.traces())) continue;
     const bool are_rows = trace_set.axis() == TraceSet::Axis::knot;
     warn(request,
          fmt::format("{}: only {} of {} {} are drawn; in a table, {}", trace_set.name,
@@ -85,6 +101,7 @@ int plot_all(const Request& request) {
                      are_rows ? "--where chooses others"
                               : "--select chooses others, and --time none draws spectra by rows"));
   }
+  if (request.spectrum) show_spectra(trace_sets);
   std::vector<Panel> panels = arrange(trace_sets);
   if (std::ssize(panels) > 2 * kMostPanels) {
     warn(request,
@@ -94,7 +111,10 @@ int plot_all(const Request& request) {
   output.write(draw(trace_sets, panels, is_svg));
   output.commit();
   for (const TraceSet& trace_set : trace_sets) {
-    if (!request.quiet) print_note(trace_set.name, counted(trace_set.rows(), "row", "rows"));
+    const bool has_rate = request.spectrum && trace_set.schema().time.timing != Timing::none;
+    if (!request.quiet)
+      print_note(trace_set.name, counted(trace_set.rows(), "row", "rows") +
+                                     (has_rate ? ", " + describe_rate(trace_set.rate()) : ""));
   }
   return 0;
 }

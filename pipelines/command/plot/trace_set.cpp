@@ -4,6 +4,10 @@
 #include <glib.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "elements/core/row_seconds.h"
+#include "kernels/base/error.h"
 
 namespace sig::command {
 namespace {
@@ -47,24 +51,52 @@ void TraceSet::start(const Schema& schema, const Rows& rows) {
     knots_ = knots_in(schema.names);
     axis_ = std::ssize(knots_) > (wants_knots ? 0 : kMostPanels) ? Axis::knot : Axis::row;
   } else {
-    const long double tick = std::pow(10.0L, schema.time.tick_exp);
-    const bool is_stamped = schema.time.timing == Timing::stamped;
+    const RowSeconds seconds(schema.time);
     axis_ = Axis::time;
-    origin_ = time_offset + (is_stamped ? 0 : tick * schema.time.origin);
-    unit_ = is_stamped ? tick : static_cast<long double>(schema.time.rate.den()) / schema.time.rate.num();
-    steps_ = Steps(is_stamped);
+    origin_ = time_offset + seconds.origin;
+    unit_ = seconds.unit;
+    steps_ = Steps(seconds.is_stamped);
   }
+  if (axis_ == Axis::knot && wants_spectra)
+    throw Error("its rows are spectra already, so plot them without --spectrum, or give --input-rate");
   if (axis_ == Axis::knot) return;
-  const int parts = schema.type.parts;
+  // A complex column has one spectrum.
+  Schema labelled = schema;
+  if (wants_spectra) labelled.type.parts = 1;
+  std::vector<int64_t> columns;
   for (const int64_t channel : choose_channels(rows)) {
-    const std::string part = parts == 1 ? "" : (channel % 2 == 0 ? ".re" : ".im");
-    traces_.push_back({schema.names.empty() ? "" : schema.names[channel / parts] + part,
-                       fmt::format("column {}{}", channel / parts + 1, part), channel});
+    const int64_t column = channel / schema.type.parts;
+    if (wants_spectra && !columns.empty() && columns.back() == column) continue;
+    columns.push_back(column);
+    const int64_t shown = wants_spectra ? column : channel;
+    traces_.push_back({channel_name(labelled, shown), channel_number(labelled, shown), shown});
+  }
+  if (wants_spectra) spectra_ = std::make_unique<Spectra>(schema, std::move(columns), resolution);
+}
+
+double TraceSet::finish_spectra() {
+  spectra_->finish();
+  return rate() / static_cast<double>(spectra_->estimates().front().length());
+}
+
+void TraceSet::show_spectra(bool is_logarithmic) {
+  constexpr double kLeastLevel = -400;
+  axis_ = is_logarithmic ? Axis::log_frequency : Axis::frequency;
+  origin_ = 0;
+  unit_ = is_logarithmic ? 1e-6L : rate() / (1 << 24);
+  for (size_t i = 0; i < traces_.size(); ++i) {
+    const Welch& estimate = spectra_->estimates()[i];
+    for (int64_t bin = estimate.first_bin(); bin <= estimate.last_bin(); ++bin) {
+      const double frequency = rate() * static_cast<double>(bin) / static_cast<double>(estimate.length());
+      const double level = std::max(10 * std::log10(estimate.density(bin) / rate()), kLeastLevel);
+      traces_[i].envelope.add(std::llround((is_logarithmic ? std::log10(frequency) : frequency) / unit_),
+                              level);
+    }
   }
 }
 
 int64_t TraceSet::all_traces() const {
-  return axis_ == Axis::knot ? rows_ : schema_.columns * schema_.type.parts;
+  return axis_ == Axis::knot ? rows_ : schema_.columns * (spectra_ ? 1 : schema_.type.parts);
 }
 
 void TraceSet::add(const Schema& schema, const Rows& rows) {
@@ -78,7 +110,7 @@ void TraceSet::add(const Schema& schema, const Rows& rows) {
       steps_.add(static_cast<int64_t>(step), true, rows, row);
     latest_ = std::max(latest_, rows.knot(row));
   }
-  with_scalar(schema.type.scalar, [&]<class T>(T) { add_values<T>(rows); });
+  spectra_ ? spectra_->add(rows) : with_scalar(schema.type.scalar, [&]<class T>(T) { add_values<T>(rows); });
   rows_ += rows.count;
 }
 

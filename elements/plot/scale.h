@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace sig::command {
+namespace sig {
 
 // Maps a range of values onto pixels. A long double holds the difference of any two doubles, and an epoch
 // time to the nanosecond.
@@ -33,4 +33,4 @@ class Scale {
   double pixels_;
 };
 
-}  // namespace sig::command
+}  // namespace sig

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <vector>
 
-namespace sig::command {
+namespace sig {
 
 // The min/max envelope of a trace of any length, in a few thousand bins, each narrower than a pixel. The bins
 // double in width when there are too many, so one pass is enough and a short trace keeps every point.
@@ -25,17 +26,30 @@ class Envelope {
     bool has_missing = false;
   };
 
+  Envelope() = default;
+  // Starts with bins of 2^shift knots.
+  explicit Envelope(int shift) : shift_(shift) {}
+
   // Knots may come in any order.
   void add(int64_t knot, double value) {
-    if (current_ == nullptr || knot >> shift_ != current_->first.knot >> shift_) move_to(knot);
     const bool is_sample = std::isfinite(value);
-    take(*current_, {{knot, is_sample ? value : NAN},
-                     {knot, is_sample ? value : NAN},
-                     is_sample ? value : INFINITY,
-                     is_sample ? value : -INFINITY,
-                     0,
-                     !is_sample});
+    add({{knot, is_sample ? value : NAN},
+         {knot, is_sample ? value : NAN},
+         is_sample ? value : INFINITY,
+         is_sample ? value : -INFINITY,
+         0,
+         !is_sample});
   }
+  // Adds points that lie in one bin.
+  void add(const Bin& points) {
+    const int64_t knot = points.first.knot;
+    if (current_ == nullptr || knot >> shift_ != current_->first.knot >> shift_) move_to(knot);
+    take(*current_, points);
+  }
+  // Keeps one earlier bin, from which a line can be drawn.
+  void forget_before(int64_t knot);
+  // The bins in order, merged into bins of 2^shift knots where those are wider.
+  [[nodiscard]] std::vector<Bin> merged(int shift) const;
 
   [[nodiscard]] const std::map<int64_t, Bin>& bins() const { return bins_; }
 
@@ -61,4 +75,4 @@ class Envelope {
   int shift_ = 0;
 };
 
-}  // namespace sig::command
+}  // namespace sig

@@ -1,11 +1,11 @@
-#include "pipelines/command/plot/scale.h"
+#include "elements/plot/scale.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace sig::command {
+namespace sig {
 
 Scale::Scale(long double least, long double most, double first_pixel, double last_pixel)
     : least_(least <= most ? least : 0),
@@ -31,11 +31,11 @@ std::vector<Scale::Tick> Scale::ticks(int count, long double zero, long double u
   std::vector<Tick> ticks;
   for (int i = 0; i <= count; ++i) {
     const long double value = (std::ceil(low / step) + i) * step;
-    if (value > high) break;
+    if (value > high + step * 1e-9L) break;
     ticks.push_back({zero + value * unit, (*this)(zero + value * unit),
                      fmt::format("{:.{}g}", static_cast<double>(value), digits)});
   }
   return ticks;
 }
 
-}  // namespace sig::command
+}  // namespace sig
