@@ -13,7 +13,7 @@ constexpr int kGroup = kBlock * kThreadQueries;
 
 // With at most this many channels, the thread that locates a query also interpolates it linearly.
 constexpr int kFewChannels = 4;
-// With at least this many channels, an f32 spline gives each channel a thread: see run_down().
+// With at least this many channels, an f32 spline goes down the channels in one pass: see run_down().
 constexpr int kManyChannels = 96;
 
 template <class T>
@@ -150,7 +150,7 @@ void DeviceResample::run(const CudaStream& queue, const ColumnsView<T>& view, co
   if (!is_spline && view.channels() <= kFewChannels)
     return launch(block_per_group<T, true>, groups, kBlock, 0, queue, view, bounds, nullptr, flags);
 
-  auto* taps = taps_.reserve<RowTap<T>>(view.queries);
+  auto* taps = taps_.reserve<RowTap<T>>(view.queries + 1);
   launch(block_per_group<T, false>, groups, kBlock, 0, queue, view, bounds, taps, flags);
   if constexpr (std::is_same_v<T, float>) {
     if (is_spline && view.channels() >= kManyChannels) return run_down(queue, view, taps, flags);

@@ -27,8 +27,8 @@ class DeviceResample {
   void run(const CudaStream& queue, const ColumnsView<T>& view, const Flags& flags);
 
  private:
-  // The spline for many channels of f32, with a thread for each channel.
-  void run_down(const CudaStream& queue, const ColumnsView<float>& view, const RowTap<float>* taps,
+  // The spline for many channels of f32, in one pass. `taps` has room for one more than the queries.
+  void run_down(const CudaStream& queue, const ColumnsView<float>& view, RowTap<float>* taps,
                 const Flags& flags);
 
   DeviceMemory bounds_;

@@ -1,5 +1,6 @@
-// A spline down many columns of f32, in one pass over them. A thread takes a column, 32 rows at a time, and
-// keeps in registers what each stage of the reduction still needs of the rows before.
+// A spline down many columns of f32, in one pass over them. A thread takes two columns, and keeps in
+// registers what each stage of the reduction still needs of the rows before. The work is unrolled for a
+// *chunk* of 32 rows, so that every such history is a ring with fixed indices.
 
 #include <cuda_pipeline.h>
 
@@ -13,7 +14,14 @@ namespace {
 
 constexpr int kStages = kReductionStages<float>;
 constexpr int kRows = 1 << kStages;
-constexpr int kThreads = 96;
+constexpr int kWarp = 32;
+constexpr int kThreads = 2 * kWarp;
+constexpr int kColumns = 2;  // Of a thread. They lie a warp apart.
+constexpr int kGroup = 4;    // The rows that are loaded and reduced together.
+// The groups that are on their way from global memory.
+constexpr int kFetches = kRows / kGroup - 1;
+// A chunk with more queries reads their taps from global memory.
+constexpr int kHeldTaps = 4 * kRows;
 
 // A chunk's moments lag kRows behind its values, and its queries two knots more, since a bend at an end uses
 // the moments of the interval beside it.
@@ -50,141 +58,187 @@ __global__ void __launch_bounds__(kReductionThreads)
   put(kRows, offsetof(Chunk, scale), weights.scale);
 }
 
-__global__ void find_first_queries(const RowTap<float>* taps, int64_t queries, int64_t* first_queries,
-                                   int count) {
+__global__ void find_first_queries(RowTap<float>* taps, int64_t queries, int64_t* first_queries, int count) {
   struct Knots {
     const RowTap<float>* taps;
     __device__ int64_t operator[](int64_t j) const { return taps[j].knot(); }
   };
   const int64_t chunk = item_index();
+  if (chunk == 0) taps[queries] = {UINT32_MAX, 0, 0, 0};  // No knot has this one.
   if (chunk <= count)
     first_queries[chunk] = last_not_above(Knots{taps}, queries, chunk * kRows - kQueryLag - 1) + 1;
 }
 
-// Takes `d` through one stage. `kept` holds the last inputs of the chunk before.
-template <int kFar>
-__device__ void reduce_rows(float (&d)[kRows], float (&kept)[2 * kFar], const float* below,
-                            const float* above) {
-  float all[2 * kFar + kRows];
-#pragma unroll
-  for (int n = 0; n < 2 * kFar + kRows; ++n) all[n] = n < 2 * kFar ? kept[n] : d[n - 2 * kFar];
-#pragma unroll
-  for (int n = 0; n < kRows; ++n)
-    d[n] = fma(above[n], all[n + 2 * kFar], fma(below[n], all[n], all[n + kFar]));
-#pragma unroll
-  for (int n = 0; n < 2 * kFar; ++n) kept[n] = all[kRows + n];
+// A number for each of a thread's columns.
+struct Cells {
+  float column[kColumns];
+
+  __device__ Cells operator-(const Cells& other) const {
+    return {column[0] - other.column[0], column[1] - other.column[1]};
+  }
+  __device__ Cells times(float weight) const { return {weight * column[0], weight * column[1]}; }
+  __device__ Cells plus(float weight, const Cells& other) const {
+    return {fma(weight, other.column[0], column[0]), fma(weight, other.column[1], column[1])};
+  }
+};
+
+// A stage of the reduction, with its last inputs.
+template <int kStage>
+struct Stage {
+  static constexpr int kFar = 1 << kStage;
+  Cells ring[2 * kFar] = {};
+
+  __device__ Cells reduce(const Cells& input, const Chunk& weights, int row) {
+    Cells& oldest = ring[row % (2 * kFar)];
+    const Cells output = ring[(row + kFar) % (2 * kFar)]
+                             .plus(weights.below[kStage][row], oldest)
+                             .plus(weights.above[kStage][row], input);
+    oldest = input;
+    return output;
+  }
+};
+
+// Turns each row's values into the moments of the knot kRows before.
+class Solver {
+ public:
+  __device__ Cells moments(const Cells& values, const Chunk& weights, int row) {
+    const Cells rise = values - last_;
+    Cells d = rise_.times(weights.left[row]).plus(weights.right[row], rise);
+    last_ = values;
+    rise_ = rise;
+    d = stage0_.reduce(d, weights, row);
+    d = stage1_.reduce(d, weights, row);
+    d = stage2_.reduce(d, weights, row);
+    d = stage3_.reduce(d, weights, row);
+    return stage4_.reduce(d, weights, row).times(weights.scale[row]);
+  }
+
+ private:
+  static_assert(kStages == 5);
+  Cells last_ = {};
+  Cells rise_ = {};
+  Stage<0> stage0_;
+  Stage<1> stage1_;
+  Stage<2> stage2_;
+  Stage<3> stage3_;
+  Stage<4> stage4_;
+};
+
+// The values of a chunk. Each thread reads only what it has fetched itself.
+using Values = float[kRows][kColumns][kThreads];
+
+__device__ Cells read(const Values& values, int row) {
+  return {values[row][0][threadIdx.x], values[row][1][threadIdx.x]};
 }
 
-// With five blocks on a multiprocessor, registers spill, which halves the speed.
+// Only not-a-knot ends give taps with a shift.
+template <bool kHasShifts>
 __global__ void __launch_bounds__(kThreads, 4)
-    thread_per_column(ColumnsView<float> view, const RowTap<float>* taps, const Chunk* chunks,
-                      const int64_t* first_queries, int count, int per_block, unsigned bands, Flags flags) {
+    thread_per_columns(ColumnsView<float> view, const RowTap<float>* taps, const Chunk* chunks,
+                       const int64_t* first_queries, int count, int per_block, unsigned bands, Flags flags) {
   __shared__ Chunk weights[2];
-  __shared__ RowTap<float> held[2][kThreads];
-  __shared__ float values[2 * kRows + 1][kThreads];  // Row i is at (i + 2) modulo 64, and 64 repeats 0.
-  __shared__ float moments[3 + kRows][kThreads];
+  __shared__ RowTap<float> held[2][kHeldTaps];
+  __shared__ Values values[2];
   const int me = threadIdx.x;
   const auto channels = static_cast<int>(view.channels());
-  const auto rows = static_cast<int>(view.knots);
-  // Threads past the last channel repeat it.
-  const int channel = min(static_cast<int>(blockIdx.x % bands) * kThreads + me, channels - 1);
-  const int first_of_warp =
-      min(static_cast<int>(blockIdx.x % bands) * kThreads + me / kRows * kRows, channels - 1);
+  // The last warps overlap those before, and write the same results again.
+  const int warp = blockIdx.x % bands * (kThreads / kWarp) + me / kWarp;
+  const int channel = min(warp * kColumns * kWarp, channels - kColumns * kWarp) + me % kWarp;
   const int first = static_cast<int>(blockIdx.x / bands) * per_block;
   const int end = min(first + per_block, count);
+  const int last_row = min(end * kRows, static_cast<int>(view.knots)) - 1;
 
-  float y[kRows];
-  const auto fetch = [&](int chunk, int64_t first_query) {
-    const float* from = view.input + int64_t{chunk} * kRows * channels + channel;
-    if (const int left = rows - chunk * kRows; left >= kRows) {
+  const float* const input = view.input + channel;
+  const auto fetch_group = [&](Values& to, int place, int row) {
 #pragma unroll
-      for (int n = 0; n < kRows; ++n) y[n] = __ldg(from + n * channels);
-    } else {
-#pragma unroll
-      for (int n = 0; n < kRows; ++n) y[n] = n < left ? __ldg(from + n * channels) : 0;
+    for (int n = 0; n < kGroup; ++n) {
+      const float* from = input + int64_t{min(row + n, last_row)} * channels;
+      for (int c = 0; c < kColumns; ++c) __pipeline_memcpy_async(&to[place + n][c][me], from + c * kWarp, 4);
     }
+    __pipeline_commit();
+  };
+  const auto fetch_weights = [&](int chunk, int64_t first_query, int64_t end_query) {
     for (int i = me; i < sizeof(Chunk) / 16; i += kThreads) {
       __pipeline_memcpy_async(reinterpret_cast<uint4*>(weights + chunk % 2) + i,
                               reinterpret_cast<const uint4*>(chunks + chunk) + i, 16);
     }
-    if (first_query + me < view.queries)
-      __pipeline_memcpy_async(&held[chunk % 2][me], taps + first_query + me, 16);
-    __pipeline_commit();
+    for (int i = me; i < kHeldTaps && first_query + i <= end_query; i += kThreads)
+      __pipeline_memcpy_async(&held[chunk % 2][i], taps + first_query + i, 16);
   };
+  const auto first_query_of = [&](int chunk) { return first_queries[min(max(chunk, first), count)]; };
 
-  float before[2] = {};
-  float kept1[2] = {};
-  float kept2[4] = {};
-  float kept4[8] = {};
-  float kept8[16] = {};
-  float kept16[32] = {};
-  float last_moments[3] = {};
-  float poison = 0;
   int chunk = max(first - kWarmUp, 0);
-  int64_t query = first_queries[first];
-  int64_t end_query = first_queries[max(chunk + 1, first)];
-  fetch(chunk, query);
+  int64_t query = first_query_of(chunk);
+  int64_t end_query = first_query_of(chunk + 1);
+  int64_t next_end_query = first_query_of(chunk + 2);
+  fetch_weights(chunk, query, end_query);
+#pragma unroll 1
+  for (int row = 0; row < kFetches * kGroup; row += kGroup)
+    fetch_group(values[chunk % 2], row, chunk * kRows + row);
+
+  Solver solver;
+  Cells moments[2 * kGroup] = {};  // A ring.
+  Cells left = {};
+  Cells poison = {};
+  float* out = view.output + query * channels + channel;
   for (; chunk < end; ++chunk) {
-    __pipeline_wait_prior(0);
+    __pipeline_wait_prior(kFetches - 1);
     __syncthreads();
-    const Chunk& w = weights[chunk % 2];
-    float d[kRows];
-    float rise = before[1] - before[0];
-    if (chunk % 2 == 0) values[2 * kRows][me] = before[0];
-#pragma unroll
-    for (int n = 0; n < kRows; ++n) {
-      values[chunk % 2 * kRows + n][me] = before[0];
-      d[n] = w.left[n] * rise;
-      rise = y[n] - before[1];
-      d[n] = fma(w.right[n], rise, d[n]);
-      before[0] = before[1];
-      before[1] = y[n];
-    }
-    const int64_t next_end_query = first_queries[min(max(chunk + 2, first), count)];
-    // The next rows do not fit in registers, so each thread prefetches one line of them into L2.
-    if (const int row = (chunk + 1) * kRows + me % kRows; row < min(end * kRows, rows))
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(view.input + int64_t{row} * channels + first_of_warp));
-    reduce_rows<1>(d, kept1, w.below[0], w.above[0]);
-    reduce_rows<2>(d, kept2, w.below[1], w.above[1]);
-    reduce_rows<4>(d, kept4, w.below[2], w.above[2]);
-    reduce_rows<8>(d, kept8, w.below[3], w.above[3]);
-    reduce_rows<16>(d, kept16, w.below[4], w.above[4]);
-#pragma unroll
-    for (int n = 0; n < 3; ++n) moments[n][me] = last_moments[n];
-#pragma unroll
-    for (int n = 0; n < kRows; ++n) {
-      const float moment = moments[3 + n][me] = w.scale[n] * d[n];
-      if (n >= kRows - 3) last_moments[n - (kRows - 3)] = moment;
-    }
-
-    if (chunk + 1 < end) fetch(chunk + 1, end_query);
-
-    const int first_moment = (chunk - 1) * kRows - 3;
-    float* out = view.output + query * channels + channel;
-    const auto draw = [&](const RowTap<float>* from, int64_t queries) {
-#pragma unroll 4
-      for (int j = 0; j < static_cast<int>(queries); ++j, out += channels) {
-        const RowTap<float> tap = from[j];
-        const float* value = &values[(tap.knot() + 2) % (2U * kRows)][me];
-        const float line = fma(tap.t, value[kThreads] - value[0], value[0]);
-        const float* moment = &moments[tap.moment() - first_moment][me];
-        const float result = fma(tap.second, moment[kThreads], fma(tap.first, moment[0], line));
-        poison = fma(0.0F, result, poison);
-        *out = result;
-      }
-    };
-    draw(held[chunk % 2], min(end_query - query, int64_t{kThreads}));
-    draw(taps + query + kThreads, end_query - query - kThreads);
+    if (chunk + 1 < end) fetch_weights(chunk + 1, end_query, next_end_query);
+    const RowTap<float>* next = end_query - query < kHeldTaps ? held[chunk % 2] : taps + query;
+    RowTap<float> tap = *next;
     query = end_query;
     end_query = next_end_query;
+    next_end_query = first_query_of(chunk + 3);
+    Values& now = values[chunk % 2];
+    Values& other = values[1 - chunk % 2];
+    const auto first_place = static_cast<uint32_t>(chunk * kRows - kQueryLag) * 4;
+
+#pragma unroll
+    for (int group = 0; group < kRows; group += kGroup) {
+      if (group > 0) __pipeline_wait_prior(kFetches - 1);
+      Cells rights[kGroup];
+#pragma unroll
+      for (int row = group; row < group + kGroup; ++row) {
+        rights[row % kGroup] = row > 0 ? read(other, row - 1) : read(now, kRows - 1);
+        moments[row % (2 * kGroup)] = solver.moments(read(now, row), weights[chunk % 2], row);
+      }
+      fetch_group(group > 0 ? other : now, (group + kRows - kGroup) % kRows,
+                  (chunk + 1) * kRows + group - kGroup);
+#pragma unroll
+      for (int row = group; row < group + kGroup; ++row) {
+        const uint32_t place = first_place + 4 * row;
+#pragma unroll 1
+        while (kHasShifts ? tap.place - place < 3 : tap.place == place + 1) {
+          const RowTap<float> coming = *++next;
+          const auto moment = [&](int after) {
+            const auto at = [&](int shift) {
+              return moments[(row + 2 * kGroup - 2 + after + shift) % (2 * kGroup)];
+            };
+            return !kHasShifts || tap.place == place + 1 ? at(0) : tap.place == place ? at(-1) : at(1);
+          };
+          const Cells result = left.plus(tap.t, rights[row % kGroup] - left)
+                                   .plus(tap.first, moment(0))
+                                   .plus(tap.second, moment(1));
+          poison = poison.plus(0, result);
+          for (int c = 0; c < kColumns; ++c) out[c * kWarp] = result.column[c];
+          out += channels;
+          tap = coming;
+        }
+        left = rights[row % kGroup];
+      }
+    }
   }
-  if (poison != 0) raise(flags, channel);
+  __pipeline_wait_prior(0);
+  for (int c = 0; c < kColumns; ++c) {
+    if (poison.column[c] != 0) raise(flags, channel + c * kWarp);
+  }
 }
 
 }  // namespace
 
-void DeviceResample::run_down(const CudaStream& queue, const ColumnsView<float>& view,
-                              const RowTap<float>* taps, const Flags& flags) {
+void DeviceResample::run_down(const CudaStream& queue, const ColumnsView<float>& view, RowTap<float>* taps,
+                              const Flags& flags) {
   const auto count = static_cast<int>(divide_up(view.knots + kQueryLag, kRows));
   auto* chunks = spline_.reserve<Chunk>(count);
   auto* first_queries = first_queries_.reserve<int64_t>(count + 1);
@@ -192,11 +246,13 @@ void DeviceResample::run_down(const CudaStream& queue, const ColumnsView<float>&
          queue, view, chunks, count);
   launch_items(find_first_queries, count + 1, queue, taps, view.queries, first_queries, count);
   // Each block repeats the warm-up, so only as many blocks are launched as can run at once.
-  const auto bands = static_cast<unsigned>(divide_up(view.channels(), kThreads));
-  const int64_t stretches = std::max<int64_t>(resident_blocks(thread_per_column, kThreads, 0) / bands, 1);
+  const auto bands = static_cast<unsigned>(divide_up(view.channels(), kColumns * kThreads));
+  const auto kernel =
+      view.rules.ends == Ends::not_a_knot ? thread_per_columns<true> : thread_per_columns<false>;
+  const int64_t stretches = std::max<int64_t>(resident_blocks(kernel, kThreads, 0) / bands, 1);
   const auto per_block = static_cast<int>(divide_up(count, stretches));
-  launch(thread_per_column, divide_up(count, per_block) * bands, kThreads, 0, queue, view, taps, chunks,
-         first_queries, count, per_block, bands, flags);
+  launch(kernel, divide_up(count, per_block) * bands, kThreads, 0, queue, view, taps, chunks, first_queries,
+         count, per_block, bands, flags);
 }
 
 }  // namespace sig::cuda
