@@ -1,6 +1,7 @@
 #include "kernels/cuda/curves.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "kernels/cuda/reduction.cuh"
 
@@ -91,6 +92,12 @@ __device__ uint64_t warp_sum(uint64_t own) {
 
 __device__ uint64_t warp_max(uint64_t own) {
   return across_warp(own, [](uint64_t a, uint64_t b) { return max(a, b); });
+}
+
+template <class View>
+__global__ void mark_batches(View view, const uint8_t* flags, int64_t batch_curves, uint8_t* has_work) {
+  if (item_index() < view.curves && view.is_wanted(item_index(), flags))
+    has_work[item_index() / batch_curves] = 1;
 }
 
 template <class View>
@@ -230,8 +237,19 @@ int64_t blocks_for(int64_t items, int64_t per_block) {
 template <class View>
 void DeviceCurves::run(const CudaStream& queue, const View& view, const uint8_t* flags, JobStats* job_stats) {
   const int64_t most = std::max<int64_t>(kMostCells / std::max<int64_t>(view.knots, 8), 1);
-  for (int64_t first = 0; first < view.curves; first += most)
-    run_some(queue, view, first, std::min(most, view.curves - first), flags, job_stats);
+  std::vector<uint8_t> has_work(divide_up(view.curves, most), 1);
+  // One wait takes less time than the kernels of several empty batches.
+  if (has_work.size() > 1) {
+    auto* marks = wanted_.reserve<uint8_t>(has_work.size());
+    queue.clear(marks, has_work.size());
+    launch_items(mark_batches<View>, view.curves, queue, view, flags, most, marks);
+    queue.copy(has_work.data(), marks, has_work.size());
+    queue.wait();
+  }
+  for (int64_t first = 0; first < view.curves; first += most) {
+    if (has_work[first / most] != 0)
+      run_some(queue, view, first, std::min(most, view.curves - first), flags, job_stats);
+  }
 }
 
 template <class View>

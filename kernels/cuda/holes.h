@@ -21,5 +21,9 @@ const T* fill_holes(const CudaStream& queue, const ColumnsView<T>& view, DeviceM
 // too, since one missing cell would otherwise send the whole column to the general path.
 template <class T>
 void blank_ends(const CudaStream& queue, const ColumnsView<T>& view);
+// The same for rows, where such results go by the rule for points outside the knots. Leaves flagged rows
+// alone.
+template <class T>
+void restore_ends(const CudaStream& queue, const RowsView<T>& view, const Flags& flags, JobStats* job_stats);
 
 }  // namespace sig::cuda

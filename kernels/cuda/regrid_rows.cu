@@ -483,12 +483,9 @@ class Row {
 };
 
 template <class T, class K, bool kIsSpline, int kWidth>
-__global__ void __launch_bounds__(kMostTeam, sizeof(T) == 4 ? 2 : 1)
-    team_per_row(const __grid_constant__ RowsView<T> view, int bytes, Flags flags, JobStats* job_stats) {
+__device__ void do_row(const RowsView<T>& view, unsigned index, bool is_wanted, int bytes, const Flags& flags,
+                       JobStats* job_stats) {
   extern __shared__ uint4 shared[];
-  const unsigned index = blockIdx.x * blockDim.y + threadIdx.y;
-  const bool is_wanted = index < view.curves && view.is_wanted(index, flags.raised);
-  if (view.has_fast_path && __syncthreads_or(is_wanted) == 0) return;
   const auto queries = static_cast<int>(view.queries);
   const Rule& rule = view.row_rule;
 
@@ -511,6 +508,21 @@ __global__ void __launch_bounds__(kMostTeam, sizeof(T) == 4 ? 2 : 1)
   } else {
     raise(flags, index);
     job_stats->needs_mending = true;
+  }
+}
+
+// A team takes `turns` rows. After a fast path few are wanted, and starting a block for each would take
+// longer than they do.
+template <class T, class K, bool kIsSpline, int kWidth>
+__global__ void __launch_bounds__(kMostTeam, sizeof(T) == 4 ? 2 : 1)
+    team_per_row(const __grid_constant__ RowsView<T> view, int bytes, unsigned turns, Flags flags,
+                 JobStats* job_stats) {
+#pragma unroll 1
+  for (unsigned turn = 0; turn < (kIsSpline ? turns : 1); ++turn) {
+    const unsigned index = (blockIdx.x * turns + turn) * blockDim.y + threadIdx.y;
+    const bool is_wanted = index < view.curves && view.is_wanted(index, flags.raised);
+    if (view.has_fast_path && __syncthreads_or(is_wanted) == 0) continue;
+    do_row<T, K, kIsSpline, kWidth>(view, index, is_wanted, bytes, flags, job_stats);
   }
 }
 
@@ -538,9 +550,12 @@ void launch_teams(const CudaStream& queue, const RowsView<T>& view, const Flags&
   const auto team = static_cast<unsigned>(team_size(view));
   const unsigned rows = std::max(kLeastBlock / team, 1U);
   const size_t bytes = row_bytes(view);
+  const bool is_sparse = view.has_fast_path && view.has_spline();
+  const auto turns =
+      static_cast<unsigned>(is_sparse ? std::clamp<int64_t>(view.curves / rows / 8192, 1, 32) : 1);
   launch(team < kWarp ? kernel_for<T, K, kLeastTeam>(view) : kernel_for<T, K, kWarp>(view),
-         divide_up(view.curves, rows), dim3(team, rows), rows * bytes, queue, view, static_cast<int>(bytes),
-         flags, job_stats);
+         divide_up(view.curves, rows * turns), dim3(team, rows), rows * bytes, queue, view,
+         static_cast<int>(bytes), turns, flags, job_stats);
 }
 
 }  // namespace

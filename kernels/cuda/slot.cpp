@@ -217,6 +217,7 @@ void Slot::regrid_with_holes_filled(const RowsView<T>& view, const Flags& flags,
     const Flags own{flags.raised + first, flags.seen, flags.any};
     residents_.regrid->run(queue_, with_holes_filled(part, own, job_stats), own);
   }
+  restore_ends(queue_, view, flags, job_stats);
 }
 
 template <class T>

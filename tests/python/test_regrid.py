@@ -386,3 +386,23 @@ def test_values_stay_on_the_gpu(torch, method, tmp_path):
     assert sum(event["args"]["bytes"] for event in events if "DtoH" in event.get("name", "")) < 1000
     assert got.isnan().nonzero().tolist() == [[39_999, 0]]
     assert (got - values[1, :999] - 0.5).nan_to_num().abs().max() < 1e-3
+
+
+@pytest.mark.filterwarnings("ignore::gst_sig.DataWarning")
+@pytest.mark.parametrize("outside", ["missing", "hold", "zero", "extrapolate"])
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_gpu_bridges_sparse_missing_cells_as_the_cpu_does(torch, rng, outside, dtype, direction):
+    knots = direction * np.cumsum(rng.uniform(0.6, 1.4, 300))
+    grid = direction * rng.permutation(
+        np.r_[np.linspace(-1, 310, 200), np.abs(knots[:5]), np.abs(knots[-5:])]
+    )
+    values = rng.normal(size=(20_000, 300)).astype(dtype)
+    values[rng.random(values.shape) < 0.03] = np.nan
+    options = {"knots": knots, "method": "spline", "outside": outside}
+    want = gs.regrid(values, grid, **options)
+    got = gs.regrid(torch.from_numpy(values).cuda(), grid, **options).cpu().numpy()
+    inside = (np.abs(grid) > 9) & (np.abs(grid) < abs(knots[-9]))
+    tolerance = 1e-5 if dtype == "f4" else 1e-12
+    np.testing.assert_allclose(got[:, inside], want[:, inside], rtol=0, atol=tolerance)
+    np.testing.assert_allclose(got, want, rtol=0, atol=tolerance * np.nanmax(np.abs(want)))
