@@ -10,11 +10,13 @@
 // GPU's memory, and numbers are f32 or f64.
 namespace sig {
 
-// Returns memory of at least this size, which must last until the work is done.
-using DeviceScratch = std::function<void*(size_t)>;
+// Returns memory of at least this size for one use, which must last until the work is done.
+enum class ScratchUse : uint8_t { levels, weights };
+using DeviceScratch = std::function<void*(ScratchUse, size_t)>;
 
 struct DeviceFirJob {
   FirShape shape;
+  FilterForm form;
   Scalar scalar;
   StridedRows input;
   const void* weights;
@@ -23,7 +25,7 @@ struct DeviceFirJob {
 
 // If false, a filter's input and output must be dense and aligned to 16 bytes, and the input must store every
 // row that the filter reads.
-bool fir_takes_any_strides(Scalar scalar, int span);
+bool fir_takes_any_strides(FilterForm form, Scalar scalar, int span);
 // Makes `flag` nonzero if a result may be NaN or infinite.
 void queue_fir(void* cuda_stream, const DeviceFirJob& job, const DeviceScratch& scratch, int64_t* flag);
 // As recompute_at_gaps() of run/mend.h. Adds its count to `spoiled`.

@@ -13,7 +13,7 @@ class DeferredBackend : public Backend {
   [[nodiscard]] Allocate allocator() const override { return allocate_bytes; }
   std::unique_ptr<Work> start(Job job) override {
     const auto* filter = std::get_if<FirTask>(&job.task);
-    if (filter != nullptr && filter->form != FilterForm::direct) throw Error("a GPU cannot run this filter");
+    if (filter != nullptr && filter->form == FilterForm::fft) throw Error("a GPU cannot run this filter");
     return std::make_unique<Deferred>(*cpu_, std::move(job));
   }
 

@@ -11,6 +11,8 @@ namespace {
 // The most numbers that a filter takes at once from a copy, and from the caller's own array.
 constexpr int64_t kMostCopied = 1 << 25;
 constexpr int64_t kMostInPlace = 1 << 29;
+// A larger table takes the host longer to make than the GPU takes to do without it.
+constexpr size_t kMostTableBytes = 2 << 20;
 
 // Returns nothing if the channels need more than two strides. Row 0 of the array gets the number `first`.
 std::optional<StridedRows> strided_rows_of(const Array& rows, int64_t first = 0) {
@@ -75,10 +77,15 @@ DeviceFilter::DeviceFilter(const FilterDesign& design, const Rational& start, Sa
                            bool is_inner)
     : computed_in_(computed_in),
       is_inner_(is_inner),
+      form_(design.form),
       step_(design.step.to_double()),
       margin_(reflected_rows(design)),
-      plan_(design, start, 1, computed_in.scalar, allocate_bytes),
-      takes_any_strides_(fir_takes_any_strides(computed_in.scalar, plan_.span())) {}
+      plan_(design, start, 1, computed_in.scalar, allocate_bytes, nullptr, kMostTableBytes),
+      takes_any_strides_(fir_takes_any_strides(form_, computed_in.scalar, plan_.span())) {}
+
+bool DeviceFilter::lacks_period(const FilterDesign& design, Scalar scalar) {
+  return FirPlan(design, 0, 1, scalar, allocate_bytes, nullptr, kMostTableBytes).has_polynomials();
+}
 
 bool DeviceFilter::reads_in_place(const Array& rows) const {
   return takes_any_strides_ && rows.type == type() && strided_rows_of(rows);
@@ -91,8 +98,7 @@ bool DeviceFilter::writes_in_place(const std::optional<Array>& rows) const {
 int64_t DeviceFilter::most_outputs(const Array& input, const std::optional<Array>& destination) const {
   const double numbers = std::min<double>((reads_in_place(input) ? kMostInPlace : kMostCopied) / step_,
                                           writes_in_place(destination) ? kMostInPlace : kMostCopied);
-  const int64_t most = std::max<int64_t>(static_cast<int64_t>(numbers) / channels_of(input), 4 * kFirBlock);
-  return std::min(most, plan_.most_outputs());
+  return std::max<int64_t>(static_cast<int64_t>(numbers) / channels_of(input), 4 * kFirBlock);
 }
 
 Array DeviceFilter::run(ArrayCall& call, const DeviceWindow& window, int64_t first, int64_t end,
@@ -121,12 +127,14 @@ Array DeviceFilter::run(ArrayCall& call, const DeviceWindow& window, int64_t fir
                    {NumberType::u8});
     held_weights_ = task.weights;
   }
-  const DeviceFirJob job{task.shape, computed_in_.scalar, strided_rows_of(input, input_first - low).value(),
-                         weights_.data, strided_rows_of(output).value()};
-  const auto scratch = [&](size_t size) {
-    if (scratch_.data == nullptr || scratch_.bytes().size < size)
-      scratch_ = call.allocate({NumberType::u8}, {static_cast<int64_t>(size)});
-    return scratch_.data;
+  const DeviceFirJob job{task.shape,          form_,
+                         computed_in_.scalar, strided_rows_of(input, input_first - low).value(),
+                         weights_.data,       strided_rows_of(output).value()};
+  const auto scratch = [&](ScratchUse use, size_t size) {
+    Array& memory = scratch_.at(static_cast<size_t>(use));
+    if (memory.data == nullptr || memory.bytes().size < size)
+      memory = call.allocate({NumberType::u8}, {static_cast<int64_t>(size)});
+    return memory.data;
   };
   if (number_.after(call, [&](int64_t* flag) { queue_fir(call.cuda_stream(), job, scratch, flag); }) == 0)
     return output;

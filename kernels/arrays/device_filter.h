@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "kernels/arrays/device_stage.h"
 #include "kernels/plan/fir_plan.h"
 
@@ -10,6 +12,9 @@ class DeviceFilter {
  public:
   // As for FirPlan. With `is_inner`, another filter follows.
   DeviceFilter(const FilterDesign& design, const Rational& start, SampleType computed_in, bool is_inner);
+
+  // Whether this filter would make new weights for every output, as at the ratios of clock drift.
+  static bool lacks_period(const FilterDesign& design, Scalar scalar);
 
   [[nodiscard]] const FirPlan& plan() const { return plan_; }
   [[nodiscard]] ElementType type() const { return ElementType::of(computed_in_); }
@@ -31,13 +36,14 @@ class DeviceFilter {
 
   SampleType computed_in_;
   bool is_inner_;
+  FilterForm form_;
   double step_;
   int64_t margin_;
   FirPlan plan_;
   bool takes_any_strides_;
   Bytes held_weights_;  // What `weights_` is a copy of.
   Array weights_;
-  Array scratch_;
+  std::array<Array, 2> scratch_;
   DeviceNumber number_;
 };
 

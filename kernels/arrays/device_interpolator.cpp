@@ -14,7 +14,7 @@ DeviceInterpolator::DeviceInterpolator(DeviceInterpolation& how, const Signal& s
       findings_(findings),
       reach_(reach_of(how.method, how.computed_in.scalar)),
       limits_(how.gap_rules, how.method, how.unlimited, signal.columns),
-      window_(signal.first_row),
+      window_(0),
       next_output_(signal.wanted.first),
       is_passing_(how.only_fills) {
   Schema schema;

@@ -29,7 +29,6 @@ class DeviceInterpolator final : public DeviceStage {
   struct Signal {
     int64_t first_column;  // For the warnings.
     int64_t columns;
-    int64_t first_row;
     Clock clock;
     double step;
     std::pair<int64_t, int64_t> wanted;  // The first output and the end.

@@ -16,6 +16,7 @@ namespace {
 // A whole signal is computed in groups of columns, of which none is narrower than a third of this. All groups
 // then get the same kernels as the whole would, and so the same bits.
 constexpr int64_t kLeastGroupColumns = 1024;
+constexpr int64_t kManyChannels = 24;
 
 void refuse_host_options(const ResampleOptions& options) {
   const auto refuse = [](const Message& what) {
@@ -99,33 +100,19 @@ class DeviceResampler::Plan {
              input.type.parts},
             is_float(input.type.scalar),
             is_live,
-            is_sinc()} {}
+            is_sinc()},
+        may_oversample_(!is_live && input.columns * input.type.parts < kManyChannels),
+        output_times_(make_output_times(column, options.target)) {
+    start();
+  }
 
   [[nodiscard]] bool is_sinc() const { return options.method == Method::sinc; }
 
-  // Numbers the outputs of a signal that starts at `first_row`, and plans their filters.
-  void start(int64_t first_row) {
-    if (first_row == planned_row_) return;
-    planned_row_.reset();
-    output_times_ = make_output_times(column, options.target);
-    output_times_->start(first_row, false);
-    filters.clear();
-    if (is_sinc() && !copies_rows(times().first_knot(), times().step())) {
-      // The CPU's cascade, since that decides which outputs next to a gap are missing.
-      const auto cascade = design_cascade(times().step(), options.quality, split_for(column, options, false));
-      const std::vector<Rational> starts = filter_starts(cascade, times().first_knot());
-      const SampleType type{sinc_scalar(column, options, true), column.type.parts};
-      for (size_t i = 0; i < cascade.size(); ++i)
-        filters.emplace_back(cascade[i], starts[i], type, i + 1 < cascade.size());
-    }
-    planned_row_ = first_row;
-  }
-
   [[nodiscard]] const UniformTimes& times() const { return *output_times_->uniform(); }
 
-  // How many outputs a signal of the rows [first, end) has.
-  [[nodiscard]] int64_t outputs(int64_t first, int64_t end) const {
-    return times().count_wanted(times().first_from(first), times().first_from(end));
+  // How many outputs a signal of so many rows has.
+  [[nodiscard]] int64_t outputs(int64_t rows) const {
+    return times().count_wanted(times().first_from(0), times().first_from(rows));
   }
 
   // Whether every output is a copy of an input.
@@ -165,7 +152,29 @@ class DeviceResampler::Plan {
   std::deque<DeviceFilter> filters;
 
  private:
-  std::optional<int64_t> planned_row_;
+  // Numbers the outputs, and plans their filters.
+  void start() {
+    output_times_->start(0, false);
+    if (is_sinc() && !copies_rows(times().first_knot(), times().step())) {
+      const SampleType type{sinc_scalar(column, options, true), column.type.parts};
+      const std::vector<FilterDesign> cascade = design(type.scalar);
+      const std::vector<Rational> starts = filter_starts(cascade, times().first_knot());
+      for (size_t i = 0; i < cascade.size(); ++i)
+        filters.emplace_back(cascade[i], starts[i], type, i + 1 < cascade.size());
+    }
+  }
+
+  // The CPU's cascade, since that decides which outputs next to a gap are missing. Weights that do not repeat
+  // are worth making only if many channels share them.
+  [[nodiscard]] std::vector<FilterDesign> design(Scalar scalar) const {
+    const Split split = split_for(column, options, false);
+    const std::vector<FilterDesign> direct = design_cascade(times().step(), options.quality, split);
+    const bool oversamples =
+        split == Split::least_work && may_oversample_ && DeviceFilter::lacks_period(direct.back(), scalar);
+    return design_cascade(times().step(), options.quality, oversamples ? Split::oversampled : split);
+  }
+
+  bool may_oversample_;  // A second filter would add to a live signal's delay.
   std::unique_ptr<OutputTimes> output_times_;
 };
 
@@ -174,12 +183,11 @@ class DeviceResampler::Signal {
  public:
   // Unless it `expects_missing`, the first filter reads the values directly, and a missing cell is a
   // surprise.
-  Signal(Plan& plan, IndexRange columns, int64_t first_row, bool expects_missing)
-      : times_(plan.times()), first_row_(first_row), end_row_(first_row) {
-    std::vector<int64_t> first_rows = {first_row};
+  Signal(Plan& plan, IndexRange columns, bool expects_missing) : times_(plan.times()) {
+    std::vector<int64_t> first_rows = {0};
     for (const DeviceFilter& filter : plan.filters)
       first_rows.push_back(filter.plan().clock().first_after(first_rows.back()) - 1);
-    auto wanted = times_.wanted(times_.first_from(first_row), INT64_MAX);
+    auto wanted = times_.wanted(times_.first_from(0), INT64_MAX);
     for (size_t i = plan.filters.size(); i-- > 0;) {
       head_ =
           &filters_.emplace_back(plan.filters[i], first_rows[i], wanted, expects_missing, *head_, findings);
@@ -188,12 +196,11 @@ class DeviceResampler::Signal {
     if (!filters_.empty() && !(expects_missing && plan.interpolation.may_miss)) return;
     const Rational start = filters_.empty() ? times_.first_knot() : 0;
     const Rational step = filters_.empty() ? times_.step() : 1;
-    const DeviceInterpolator::Signal signal{
-        columns.first, columns.count, first_row, Clock(start, step, false), step.to_double(), wanted};
+    const DeviceInterpolator::Signal signal{columns.first, columns.count, Clock(start, step, false),
+                                            step.to_double(), wanted};
     head_ = &interpolator_.emplace(plan.interpolation, signal, *head_, findings);
   }
 
-  [[nodiscard]] int64_t first_row() const { return first_row_; }
   [[nodiscard]] int64_t end_row() const { return end_row_; }
 
   void feed(ArrayCall& call, const Array& rows, bool is_last) {
@@ -208,8 +215,7 @@ class DeviceResampler::Signal {
 
  private:
   const UniformTimes& times_;
-  int64_t first_row_;
-  int64_t end_row_;
+  int64_t end_row_ = 0;
   std::deque<DeviceFilterStage> filters_;  // From the last to the first.
   std::optional<DeviceInterpolator> interpolator_;
   DeviceStage* head_ = &result;
@@ -229,7 +235,7 @@ double DeviceResampler::look_ahead() const { return plan_->look_ahead; }
 
 // Filters first try without looking for missing cells, which would cost them a quarter of their time.
 JobStats DeviceResampler::resample_whole(ArrayCall& call, const Array& values, const Array& result,
-                                         int64_t first_row, int64_t first_column) {
+                                         int64_t first_column) {
   const int64_t columns = channels_of(values) / values.type.parts;
   if (columns > plan_->group_columns(values.shape[0])) {
     int axis = 1;
@@ -237,20 +243,20 @@ JobStats DeviceResampler::resample_whole(ArrayCall& call, const Array& values, c
     const int64_t length = values.shape[axis];
     JobStats both;
     for (const IndexRange half : {IndexRange{0, length / 2}, IndexRange{length / 2, length - length / 2}}) {
-      both.add(resample_whole(call, values.part(axis, half), result.part(axis, half), first_row,
+      both.add(resample_whole(call, values.part(axis, half), result.part(axis, half),
                               first_column + columns / length * half.first));
     }
     return both;
   }
   for (bool expects_missing = false;; expects_missing = true) {
-    Signal signal(*plan_, {first_column, columns}, first_row, expects_missing);
+    Signal signal(*plan_, {first_column, columns}, expects_missing);
     signal.result.open(call, result);
     signal.feed(call, values, true);
     if (!signal.findings.is_surprised) return signal.findings.job_stats;
   }
 }
 
-void DeviceResampler::feed(ArrayCall& call, const Array& values, int64_t first_row, bool is_last,
+void DeviceResampler::feed(ArrayCall& call, const Array& values, bool is_last,
                            const MakeResult& make_result) {
   // After an exception the next block starts a new signal.
   std::unique_ptr<Signal> signal = std::move(signal_);
@@ -258,20 +264,16 @@ void DeviceResampler::feed(ArrayCall& call, const Array& values, int64_t first_r
     make_result(0);
     return;
   }
-  if (!signal) plan_->start(first_row);
   const bool is_halved =
       plan_->picks() && size_of(values.type.element) == 8 && !is_float(values.type.element);
   const Array rows = is_halved ? as_halves(values) : values;
   const bool is_whole = !signal && is_last;
   if (!signal && !is_last)
-    signal =
-        std::make_unique<Signal>(*plan_, IndexRange{0, channels_of(rows) / rows.type.parts}, first_row, true);
+    signal = std::make_unique<Signal>(*plan_, IndexRange{0, channels_of(rows) / rows.type.parts}, true);
   if (!is_last) signal->feed(call, rows, false);
 
-  const int64_t start = is_whole ? first_row : signal->first_row();
-  const int64_t total = is_last
-                            ? plan_->outputs(start, (is_whole ? start : signal->end_row()) + rows.shape[0])
-                            : signal->given_outputs + signal->result.waiting_rows();
+  const int64_t total = is_last ? plan_->outputs((is_whole ? 0 : signal->end_row()) + rows.shape[0])
+                                : signal->given_outputs + signal->result.waiting_rows();
   Array result = make_result(total - (is_whole ? 0 : std::exchange(signal->given_outputs, total)));
   if (result.type.parts > values.type.parts) result = real_parts(call, result);
   const Array picked =
@@ -279,8 +281,7 @@ void DeviceResampler::feed(ArrayCall& call, const Array& values, int64_t first_r
   const Array written = is_halved ? as_halves(picked) : result;
   if (signal) signal->result.open(call, written);
   if (signal && is_last) signal->feed(call, rows, true);
-  const JobStats job_stats =
-      is_whole ? resample_whole(call, rows, written, first_row, 0) : signal->findings.job_stats;
+  const JobStats job_stats = is_whole ? resample_whole(call, rows, written, 0) : signal->findings.job_stats;
   if (picked.data != result.data) call.copy(result, picked);
 
   if (is_last) {

@@ -19,10 +19,9 @@ class DeviceResampler {
   ~DeviceResampler();
 
   // Takes the next block of a signal, with time as axis 0, and calls `make_result` once. The results of all
-  // blocks join to the same bits, however the signal is cut. `first_row` is the number of the block's first
-  // row in the whole signal. After `is_last`, the next block starts a new signal.
-  void feed(ArrayCall& call, const Array& values, int64_t first_row, bool is_last,
-            const MakeResult& make_result);
+  // blocks join to the same bits, however the signal is cut. After `is_last`, the next block starts a new
+  // signal.
+  void feed(ArrayCall& call, const Array& values, bool is_last, const MakeResult& make_result);
   // Forgets the signal so far.
   void reset();
   // The latency in seconds.
@@ -32,8 +31,7 @@ class DeviceResampler {
   class Plan;
   class Signal;
 
-  JobStats resample_whole(ArrayCall& call, const Array& values, const Array& result, int64_t first_row,
-                          int64_t first_column);
+  JobStats resample_whole(ArrayCall& call, const Array& values, const Array& result, int64_t first_column);
 
   std::unique_ptr<Plan> plan_;
   std::unique_ptr<Signal> signal_;  // Null between signals.

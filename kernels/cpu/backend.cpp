@@ -9,6 +9,7 @@
 #include "kernels/cpu/knn.h"
 #include "kernels/cpu/regrid.h"
 #include "kernels/cpu/resample.h"
+#include "kernels/plan/fir_weights.h"
 
 namespace sig {
 namespace cpu {
@@ -101,7 +102,23 @@ class CpuBackend : public Backend {
                            task.weights.as<const T>().data(),
                            output};
     if (task.form == FilterForm::fft) return fir_fft(&threads_, filter, *task.fft, task.lead);
-    return task.form == FilterForm::polynomial ? fir_polynomial(&threads_, filter) : fir(&threads_, filter);
+    if (task.form == FilterForm::polynomial) return fir_polynomial(&threads_, filter);
+    return task.shape.polynomials.pieces > 0 ? run_filter_in_parts(filter) : fir(&threads_, filter);
+  }
+
+  // Weights that are used only once should still be in each thread's cache when the filter reads them.
+  template <class T>
+  bool run_filter_in_parts(const FirJob<T>& whole) {
+    const size_t most_bytes = size_t{512 << 10} * std::min(threads_.count(), 32);
+    bool is_spoiled = false;
+    whole.shape.template for_each_part<T>(most_bytes, [&](const FirShape& part, int64_t first) {
+      const Bytes weights = allocate_bytes(part.blocks() * part.span * kFirBlock * sizeof(T));
+      lay_out_weights(&threads_, whole.shape.polynomials, whole.weights, part.positions, part.span,
+                      sizeof(T) == 4 ? Scalar::f32 : Scalar::f64, weights);
+      is_spoiled |= fir(&threads_, FirJob<T>{part, whole.input, weights.as<const T>().data(),
+                                             whole.output + first * part.channels});
+    });
+    return is_spoiled;
   }
 
   template <class T>

@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "kernels/cpu/fir.h"
-#include "kernels/plan/polynomial_weights.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/fir_polynomial.cpp"

@@ -38,7 +38,7 @@ void queue_copy(void* /*cuda_stream*/, const StridedCopy& /*copy*/, Losses* /*lo
 void wait_for_stream(void* /*cuda_stream*/) {}
 std::function<void()> mark_stream(void* /*cuda_stream*/) { return {}; }
 void let_stream_finish(void* /*cuda_stream*/) noexcept {}
-bool fir_takes_any_strides(Scalar /*scalar*/, int /*span*/) { return false; }
+bool fir_takes_any_strides(FilterForm /*form*/, Scalar /*scalar*/, int /*span*/) { return false; }
 void queue_fir(void* /*cuda_stream*/, const DeviceFirJob& /*job*/, const DeviceScratch& /*scratch*/,
                int64_t* /*flag*/) {}
 void queue_mending(void* /*cuda_stream*/, const DeviceFirJob& /*job*/, bool /*marks_gaps*/,

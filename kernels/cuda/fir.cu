@@ -3,6 +3,7 @@
 #include <cuda_pipeline.h>
 
 #include "kernels/cuda/cells.cuh"
+#include "kernels/cuda/fir_polynomial.h"
 #include "kernels/cuda/fir_settle.cuh"
 #include "kernels/cuda/fir_tensor.h"
 #include "kernels/cuda/launch.cuh"
@@ -218,38 +219,63 @@ void fir_on_dense_rows(const CudaStream& queue, const DeviceFirJob& job, const F
          output, strips, flags);
 }
 
-void run_fir(const CudaStream& queue, const DeviceFirJob& job, const DeviceScratch& scratch,
-             const Flags& flags) {
-  if (fir_takes_any_strides(job.scalar, job.shape.span))
+void run_blocks(const CudaStream& queue, const DeviceFirJob& job, const DeviceScratch& scratch,
+                const Flags& flags) {
+  if (fir_takes_any_strides(job.form, job.scalar, job.shape.span))
     return fir_on_tensor_cores(queue, job, scratch, flags);
   job.scalar == Scalar::f32 ? fir_on_dense_rows<float>(queue, job, flags)
                             : fir_on_dense_rows<double>(queue, job, flags);
 }
 
+template <class T>
+void run_in_parts(const CudaStream& queue, const DeviceFirJob& job, const DeviceScratch& scratch,
+                  const Flags& flags) {
+  constexpr size_t kMostWeightBytes = 128 << 20;
+  job.shape.for_each_part<T>(kMostWeightBytes, [&](const FirShape& shape, int64_t first) {
+    void* weights = scratch(ScratchUse::weights, shape.blocks() * shape.span * kFirBlock * sizeof(T));
+    lay_out_weights(queue, job, shape, weights);
+    DeviceFirJob part{shape, job.form, job.scalar, job.input, weights, job.output};
+    part.output.data = static_cast<T*>(job.output.data) + first * job.output.row_stride;
+    run_blocks(queue, part, scratch, flags);
+  });
+}
+
+void run_fir(const CudaStream& queue, const DeviceFirJob& job, const DeviceScratch& scratch,
+             const Flags& flags) {
+  if (job.form == FilterForm::polynomial) return fir_polynomial(queue, job, flags);
+  if (job.shape.polynomials.pieces == 0) return run_blocks(queue, job, scratch, flags);
+  (job.scalar == Scalar::f32 ? run_in_parts<float> : run_in_parts<double>)(queue, job, scratch, flags);
+}
+
 }  // namespace
 
 template <class T>
-void fir(const CudaStream& queue, const FirShape& shape, const T* input, const T* weights, T* output,
-         DeviceMemory& scratch, const Flags& flags) {
+void fir(const CudaStream& queue, const FirShape& shape, FilterForm form, const T* input, const T* weights,
+         T* output, std::array<DeviceMemory, 2>& scratch, const Flags& flags) {
   const int64_t rows = shape.first_row(shape.start_of(shape.blocks() - 1)) + shape.span;
-  const DeviceFirJob job{shape, std::is_same_v<T, float> ? Scalar::f32 : Scalar::f64,
-                         StridedRows::dense(input, rows, shape.channels), weights,
+  const DeviceFirJob job{shape,
+                         form,
+                         std::is_same_v<T, float> ? Scalar::f32 : Scalar::f64,
+                         StridedRows::dense(input, rows, shape.channels),
+                         weights,
                          StridedRows::dense(output, shape.count, shape.channels)};
-  run_fir(
-      queue, job, [&](size_t size) { return scratch.reserve<std::byte>(size); }, flags);
+  const auto reserve = [&](ScratchUse use, size_t size) {
+    return scratch[static_cast<size_t>(use)].reserve<std::byte>(size);
+  };
+  run_fir(queue, job, reserve, flags);
 }
 
-template void fir(const CudaStream&, const FirShape&, const float*, const float*, float*, DeviceMemory&,
-                  const Flags&);
-template void fir(const CudaStream&, const FirShape&, const double*, const double*, double*, DeviceMemory&,
-                  const Flags&);
+template void fir(const CudaStream&, const FirShape&, FilterForm, const float*, const float*, float*,
+                  std::array<DeviceMemory, 2>&, const Flags&);
+template void fir(const CudaStream&, const FirShape&, FilterForm, const double*, const double*, double*,
+                  std::array<DeviceMemory, 2>&, const Flags&);
 
 }  // namespace sig::cuda
 
 namespace sig {
 
-bool fir_takes_any_strides(Scalar scalar, int span) {
-  return scalar == Scalar::f32 && cuda::suits_tensor_cores(span);
+bool fir_takes_any_strides(FilterForm form, Scalar scalar, int span) {
+  return form == FilterForm::polynomial || (scalar == Scalar::f32 && cuda::suits_tensor_cores(span));
 }
 
 void queue_fir(void* cuda_stream, const DeviceFirJob& job, const DeviceScratch& scratch, int64_t* flag) {

@@ -55,17 +55,18 @@ struct Division {
 };
 
 struct Shared {
-  // Each thread's own row of a tile, before it is split.
+  // Each thread's own *share* of a row, eight columns, before it is split.
   union Fetched {
     float4 fours[2][kThreads];
     float ones[kTile][kThreads];
   } fetched[kFetches];
   // A row has one tile of padding, so that eight rows lie in different banks.
   uint4 ring[kPieces][kRingRows][kTiles + 1];
-  // For each column: where it lies, and the first input and output row of its segment.
-  int64_t input_offsets[kStrip];
+  // For each column: where its segment lies, and the segment's first input and output row. The input's are
+  // in the order [column of a share][share], which spares bank conflicts.
+  int64_t input_offsets[kTile][kTiles];
   int64_t output_offsets[kStrip];
-  int first_rows[kStrip];
+  int first_rows[kTile][kTiles];
   int first_outputs[kStrip];
   // For each thread, as in Progression. Registers are too scarce for what changes only once a round.
   uint64_t remainders[kThreads];
@@ -188,35 +189,42 @@ __device__ Fragment take_piece(float2 (&loaded)[4]) {
           take_piece(loaded[2].x, loaded[3].x), take_piece(loaded[2].y, loaded[3].y)};
 }
 
-// Starts to load the thread's row of a tile.
+// Along time a share is a tile. Otherwise it is four columns from each half of the strip, so that adjacent
+// threads load adjacent bytes.
+__device__ int column_of(const Division& division, int share, int c) {
+  return division.reads_along_time ? share * kTile + c : c / 4 * (kStrip / 2) + share * 4 + c % 4;
+}
+
+// Starts to load the thread's share of a row.
 __device__ void fetch(Shared::Fetched& to, const StridedRows& input, const Division& division,
-                      const Shared& shared, int tile, int row) {
+                      const Shared& shared, int share, int row) {
   const auto* data = static_cast<const float*>(input.data);
-  const int64_t* offsets = shared.input_offsets + tile * kTile;
-  const int* first_rows = shared.first_rows + tile * kTile;
   const auto copy = [&](auto& place, int c, int64_t row_offset) {
-    __pipeline_memcpy_async(&place[threadIdx.x], data + row_offset + offsets[c], sizeof place[0]);
+    __pipeline_memcpy_async(&place[threadIdx.x], data + row_offset + shared.input_offsets[c][share],
+                            sizeof place[0]);
   };
-  if (row + first_rows[0] < input.first || row + first_rows[kTile - 1] > input.last) {
+  if (row + shared.first_rows[0][share] < input.first ||
+      row + shared.first_rows[kTile - 1][share] > input.last) {
 #pragma unroll 1
     for (int c = 0; c < kTile; c += division.reads_fours ? 4 : 1) {
-      const int64_t row_offset = input.row_offset(row + first_rows[c]);
+      const int first_row = shared.first_rows[c][share];
+      const int64_t row_offset = input.row_offset(row + first_row) - first_row * input.row_stride;
       division.reads_fours ? copy(to.fours[c / 4], c, row_offset) : copy(to.ones[c], c, row_offset);
     }
     return;
   }
-  const auto stored_at = [&](int c) { return (row - input.first + first_rows[c]) * input.row_stride; };
+  const int64_t row_offset = (row - input.first) * input.row_stride;
   if (division.reads_fours) {
 #pragma unroll
-    for (int c = 0; c < kTile; c += 4) copy(to.fours[c / 4], c, stored_at(c));
+    for (int c = 0; c < kTile; c += 4) copy(to.fours[c / 4], c, row_offset);
   } else {
 #pragma unroll
-    for (int c = 0; c < kTile; ++c) copy(to.ones[c], c, stored_at(c));
+    for (int c = 0; c < kTile; ++c) copy(to.ones[c], c, row_offset);
   }
 }
 
 // Splits what fetch() has loaded, and stores it in the ring.
-__device__ void store(Shared& shared, const Shared::Fetched& from, const Division& division, int tile,
+__device__ void store(Shared& shared, const Shared::Fetched& from, const Division& division, int share,
                       int ring_row) {
   float4 fours[2];
 #pragma unroll
@@ -226,8 +234,15 @@ __device__ void store(Shared& shared, const Shared::Fetched& from, const Divisio
   }
 #pragma unroll
   for (auto& piece : shared.ring) {
-    piece[ring_row][tile] = {take_piece(fours[0].x, fours[0].y), take_piece(fours[0].z, fours[0].w),
-                             take_piece(fours[1].x, fours[1].y), take_piece(fours[1].z, fours[1].w)};
+    const uint4 pairs = {take_piece(fours[0].x, fours[0].y), take_piece(fours[0].z, fours[0].w),
+                         take_piece(fours[1].x, fours[1].y), take_piece(fours[1].z, fours[1].w)};
+    if (division.reads_along_time) {
+      piece[ring_row][share] = pairs;
+    } else {
+      auto* halves = reinterpret_cast<uint2*>(piece[ring_row]);
+      halves[share] = {pairs.x, pairs.y};
+      halves[kTiles + share] = {pairs.z, pairs.w};
+    }
   }
 }
 
@@ -268,15 +283,18 @@ __device__ uint32_t write_sums(Sums& sums, const DeviceFirJob& job, const Shared
 
 // A column past the last reads a real one, and writes nothing.
 __device__ void locate_column(Shared& shared, const DeviceFirJob& job, const Division& division, int strip) {
-  const int place = threadIdx.x;
+  const int share = threadIdx.x % kTiles;
+  const int c = threadIdx.x / kTiles;
+  const int place = column_of(division, share, c);
   const bool is_real = strip * kStrip + place < division.columns;
   const int column = is_real ? strip * kStrip + place : division.columns - (division.reads_fours ? 4 : 1);
   const int channel = column % static_cast<int>(job.shape.channels);
   const int segment = column / static_cast<int>(job.shape.channels);
   const int first_output = segment * division.segment_blocks * kFirBlock;
-  shared.input_offsets[place] = job.input.channel_offset(channel);
+  const int first_row = segment * division.segment_rows;
+  shared.input_offsets[c][share] = job.input.channel_offset(channel) + first_row * job.input.row_stride;
   shared.output_offsets[place] = job.output.channel_offset(channel) + first_output * job.output.row_stride;
-  shared.first_rows[place] = segment * division.segment_rows;
+  shared.first_rows[c][share] = first_row;
   shared.first_outputs[place] = is_real ? first_output : 1 << 30;
 }
 
@@ -310,10 +328,10 @@ __global__ void __launch_bounds__(kThreads, 1)
   const auto first_row = static_cast<int>(shape.first_row(shape.start_of(first_block)));
   const int rows = static_cast<int>(shape.first_row(shape.start_of(end_block - 1))) - first_row + shape.span;
   const int own_row = division.reads_along_time ? lane : threadIdx.x / kTiles;
-  const int own_tile = division.reads_along_time ? threadIdx.x / kWarp : threadIdx.x % kTiles;
+  const int own_share = division.reads_along_time ? threadIdx.x / kWarp : threadIdx.x % kTiles;
   const auto fetch_chunk = [&](unsigned row) {
     if (row < rows)
-      fetch(shared.fetched[row / kChunk % kFetches], job.input, division, shared, own_tile,
+      fetch(shared.fetched[row / kChunk % kFetches], job.input, division, shared, own_share,
             first_row + row + own_row);
     __pipeline_commit();
   };
@@ -335,7 +353,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   for (unsigned chunk = 0; chunk * kChunk < rows + kLead * kChunk; ++chunk) {
     if (chunk * kChunk < rows) {
       __pipeline_wait_prior(kFetches - 1);
-      store(shared, shared.fetched[chunk % kFetches], division, own_tile,
+      store(shared, shared.fetched[chunk % kFetches], division, own_share,
             chunk % kRingChunks * kChunk + own_row);
       announce(shared, chunk);
       fetch_chunk((chunk + kFetches) * kChunk);
@@ -483,25 +501,19 @@ void fir_on_tensor_cores(const CudaStream& queue, const DeviceFirJob& job, const
   const int64_t rounds = divide_up(groups, passes);
   const int64_t run_rounds = divide_up(rounds, best_runs(rounds, strips * passes));
 
-  Progression round = at;
-  round.whole = round.remainder = 0;
-  const Progression stride = round.after(passes * kWarps * kFirBlock);
-  round.step_whole = stride.whole;
-  round.step_remainder = stride.remainder;
-
   const Division division{static_cast<int>(columns),
                           static_cast<int>(strips),
                           static_cast<int>(segment_blocks),
                           static_cast<int>(shape.start_of(segment_blocks).whole - at.whole),
                           static_cast<int>(passes),
                           static_cast<int>(run_rounds),
-                          round,
+                          at.every(passes * kWarps * kFirBlock),
                           static_cast<int>(passes * kWarps % shape.table_blocks * shape.span * kFirBlock),
                           std::abs(job.input.row_stride) < 2 * kTile,
                           has_groups(job.input, 4),
                           has_groups(job.output, 2)};
   const int64_t words = segment_blocks * strips * kWarp;
-  auto* levels = static_cast<uint32_t*>(scratch(words * sizeof(uint32_t)));
+  auto* levels = static_cast<uint32_t*>(scratch(ScratchUse::levels, words * sizeof(uint32_t)));
   check(cudaFuncSetAttribute(warp_per_block_of_strip, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              sizeof(Shared)),
         "load a kernel");

@@ -91,7 +91,7 @@ summary({'Machine code': gpu_archs, 'PTX': ptx_arch}, section: 'GPU architecture
 device_memory_sources = files('device_bytes.cpp', 'device_work.cpp', 'runtime.cpp')
 
 foreach name : ['convert', 'curves', 'deform', 'fir', 'holes', 'knn_dense', 'knn_tree',
-    'fir_tensor', 'index_rows', 'index_tree', 'missing_cells', 'sort',
+    'fir_polynomial', 'fir_tensor', 'index_rows', 'index_tree', 'missing_cells', 'sort',
     'regrid_linear', 'regrid_rows', 'regrid_spline', 'resample', 'resample_down', 'strided_copy']
   kernels_sources += custom_target(name + '.cu',
     input: name + '.cu',

@@ -244,8 +244,8 @@ void Slot::apply(const FirTask& task, T* output) {
     queue_.copy(weights_.reserve<std::byte>(task.weights.size), task.weights.data, task.weights.size);
     held_weights_ = task.weights;
   }
-  fir(queue_, task.shape, static_cast<const T*>(input_at_), weights_.get<T>(), output, lists_,
-      clean_flags(1));
+  fir(queue_, task.shape, task.form, static_cast<const T*>(input_at_), weights_.get<T>(), output,
+      fir_scratch_, clean_flags(1));
 }
 
 }  // namespace sig::cuda

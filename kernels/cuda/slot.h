@@ -83,6 +83,7 @@ class Slot {
   std::array<DeviceMemory, ResampleTask::table_count> tables_;
   Bytes held_weights_;  // The filter weights that `weights_` is a copy of.
   DeviceMemory weights_;
+  std::array<DeviceMemory, 2> fir_scratch_;
   DeviceMemory flags_;
   DeviceMemory job_stats_;
   DeviceResample resample_;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <list>
+#include <mutex>
+#include <optional>
 
-#include "kernels/base/threads.h"
 #include "kernels/plan/fft_plan.h"
 #include "kernels/plan/fir_weights.h"
 #include "kernels/plan/polynomial_weights.h"
@@ -11,26 +12,20 @@
 namespace sig {
 namespace {
 
-constexpr size_t kMostTableBytes = 16 << 20;
-// Per thread. Weights that are used only once should still be in its cache when the filter reads them.
-constexpr size_t kThreadsTableBytes = 512 << 10;
-
-int64_t blocks_in(size_t bytes, int span, Scalar scalar) {
-  return std::max<int64_t>(static_cast<int64_t>(bytes / (size_of(scalar) * span * kFirBlock)), 1);
-}
-
-int64_t period_of(const Rational& step, int64_t most_blocks) {
-  const Int128 period = (step * kFirBlock).den();
-  return period <= most_blocks ? static_cast<int64_t>(period) : 0;
+int64_t period_of(const FilterDesign& design, size_t block_bytes, size_t most_bytes) {
+  const Int128 period = (design.step * kFirBlock).den();
+  const bool fits = period == 1 || period <= static_cast<int64_t>(most_bytes / block_bytes);
+  return fits && design.form != FilterForm::polynomial ? static_cast<int64_t>(period) : 0;
 }
 
 struct FilterTables {
-  std::tuple<FilterDesign, Rational, Scalar, int> key;  // With the phase, and the lanes of a vector.
+  // With the phase, which polynomials do not depend on, and the lanes of a vector.
+  std::tuple<FilterDesign, std::optional<Rational>, Scalar, int> key;
   Bytes weights;
   std::shared_ptr<const FftPlan> fft;
 };
 
-// The last few tables that repeat. For a short signal a table takes far longer to make than to use.
+// The last few tables. For a short signal a table takes far longer to make than to use.
 class RecentTables {
  public:
   // Sets the tables of `wanted` if its key is known.
@@ -60,7 +55,7 @@ class RecentTables {
 }  // namespace
 
 FirPlan::FirPlan(const FilterDesign& design, const Rational& start, int64_t channels, Scalar scalar,
-                 Allocate allocate, cpu::Threads* threads)
+                 Allocate allocate, cpu::Threads* threads, size_t most_table_bytes)
     : design_(design),
       phase_(start - start.floor()),
       clock_(start, design.step, false),
@@ -72,12 +67,8 @@ FirPlan::FirPlan(const FilterDesign& design, const Rational& start, int64_t chan
       span_(2 * half_ + static_cast<int>((design.step * (kFirBlock - 1)).ceil())),
       unit_(design.form == FilterForm::fft ? FftShape(design).outputs() : kFirBlock),
       unit_span_(design.form == FilterForm::fft ? FftShape(design).rows() : span_),
-      sinc_(design, scalar, span_ - 2 * half_ + kFirBlock),
-      most_blocks_(blocks_in(kThreadsTableBytes * (threads != nullptr ? std::min(threads->count(), 32) : 4),
-                             span_, scalar)),
-      period_(design.form == FilterForm::polynomial
-                  ? 1
-                  : period_of(design.step, blocks_in(kMostTableBytes, span_, scalar))) {}
+      polynomials_(polynomials_for(design, scalar)),
+      period_(period_of(design, size_of(scalar) * span_ * kFirBlock, most_table_bytes)) {}
 
 int64_t FirPlan::first_row(int64_t output_row) const {
   return clock_.from(output_row / unit_ * unit_).whole - half_ + 1;
@@ -99,13 +90,12 @@ FirShape FirPlan::shape_of(int64_t first, int64_t end) const {
                  period_,
                  period_ > 0 ? block % period_ : 0};
   shape.positions.whole -= first_row(first);
-  if (period_ == 0) shape.table_blocks = shape.blocks();
+  if (has_polynomials()) shape.polynomials = polynomials_;
   return shape;
 }
 
 FirTask FirPlan::task(int64_t first, int64_t end) {
   const FirShape shape = shape_of(first, end);
-  if (period_ == 0) return {shape, make_weights(first / kFirBlock, shape.blocks(), allocate_)};
   if (table_.size == 0) load_tables();
   return {shape, table_, false, design_.form, fft_, first % unit_ - shape.skipped};
 }
@@ -113,11 +103,11 @@ FirTask FirPlan::task(int64_t first, int64_t end) {
 void FirPlan::load_tables() {
   static auto* const recent = new RecentTables;  // Never destroyed, like the pool that its memory comes from.
   const int lanes = vector_lanes(scalar_);
-  FilterTables tables{{design_, phase_, scalar_, lanes}, {}, {}};
+  FilterTables tables{
+      {design_, has_polynomials() ? std::nullopt : std::optional(phase_), scalar_, lanes}, {}, {}};
   recent->find(tables);
   if (tables.weights.size == 0) {
-    tables.weights = design_.form == FilterForm::polynomial ? make_polynomial_weights(design_, scalar_)
-                                                            : make_weights(0, period_, allocate_bytes);
+    tables.weights = has_polynomials() ? make_polynomial_weights(design_, scalar_) : make_period();
     if (design_.form == FilterForm::fft)
       tables.fft =
           std::make_shared<FftPlan>(FftShape(design_), shape_of(0, 1), tables.weights, scalar_, lanes);
@@ -128,14 +118,29 @@ void FirPlan::load_tables() {
   fft_ = tables.fft;
 }
 
-Bytes FirPlan::make_weights(int64_t first_block, int64_t blocks, const Allocate& allocate) {
-  const size_t block_bytes = size_of(scalar_) * span_ * kFirBlock;
-  Bytes table = allocate(blocks * block_bytes);
-  const Progression at = clock_.from(first_block * kFirBlock);
-  sinc_.prepare(at, blocks * kFirBlock);
-  cpu::share(threads_, blocks, block_bytes, [&](int64_t first, int64_t end) {
-    lay_out_weights(sinc_, at.after(first * kFirBlock), span_, end - first, table.data + first * block_bytes);
-  });
+Bytes FirPlan::make_period() const {
+  const Bytes table = allocate_bytes(period_ * size_of(scalar_) * span_ * kFirBlock);
+  const Progression first = clock_.from(0);
+  const Int128 phases = design_.step.den();
+  if (phases > polynomials_.pieces * polynomials_.terms) {
+    const Bytes fitted = make_polynomial_weights(design_, scalar_);
+    lay_out_weights(threads_, polynomials_, fitted.data, first, span_, scalar_, table);
+    return table;
+  }
+  // So few phases cost less than fitting the polynomials would.
+  std::fill_n(table.data, table.size, std::byte{});
+  for (int64_t phase = 0; phase < phases; ++phase) {
+    const std::vector<double> weights = design_.weights(first.after(phase).position().fraction);
+    for (int64_t output = phase; output < period_ * kFirBlock; output += static_cast<int64_t>(phases)) {
+      const int64_t block = output / kFirBlock;
+      const int64_t row = block * span_ + first.after(output).whole - first.after(block * kFirBlock).whole;
+      for (int64_t tap = 0, i = row * kFirBlock + output % kFirBlock; tap < std::ssize(weights);
+           ++tap, i += kFirBlock) {
+        if (scalar_ == Scalar::f32) table.as<float>()[i] = static_cast<float>(weights[tap]);
+        if (scalar_ == Scalar::f64) table.as<double>()[i] = weights[tap];
+      }
+    }
+  }
   return table;
 }
 

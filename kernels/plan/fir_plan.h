@@ -17,7 +17,7 @@ struct FftPlan;
 // Runs one FIR filter over a window that holds every input row of the job's blocks (see fir_view.h).
 struct FirTask {
   FirShape shape;
-  Bytes weights;  // In the scalar that the job computes in. For polynomials, see polynomial_weights.h.
+  Bytes weights;  // In the scalar that the job computes in.
   // Set if another filter follows. A gap that falls between two outputs then makes the second output missing,
   // so that the next filter still sees the gap.
   bool marks_gaps = false;
@@ -30,8 +30,10 @@ struct FirTask {
 // Makes the tasks and weights of one FIR filter, whose output row n lies at input row `start` + n·step.
 class FirPlan {
  public:
+  // If the weights of one period of the phases would take more than `most_table_bytes`, tasks get
+  // polynomials.
   FirPlan(const FilterDesign& design, const Rational& start, int64_t channels, Scalar scalar,
-          Allocate allocate, cpu::Threads* threads = nullptr);
+          Allocate allocate, cpu::Threads* threads = nullptr, size_t most_table_bytes = 16 << 20);
 
   [[nodiscard]] const Clock& clock() const { return clock_; }
   // The outputs that are computed together: a block, or for an FFT a frame. The comments below say block.
@@ -41,8 +43,7 @@ class FirPlan {
   [[nodiscard]] int64_t first_row(int64_t output_row) const;
   // Returns the first output row of the first block that reads input row `row` or any later row.
   [[nodiscard]] int64_t first_needing(int64_t row) const;
-  // The most output rows in one task. It bounds the size of a weight table that does not repeat.
-  [[nodiscard]] int64_t most_outputs() const { return period_ > 0 ? INT64_MAX : most_blocks_ * kFirBlock; }
+  [[nodiscard]] bool has_polynomials() const { return period_ == 0; }
 
   // Returns the task for output rows [first, end). Its input window must start at first_row(first).
   FirTask task(int64_t first, int64_t end);
@@ -50,7 +51,7 @@ class FirPlan {
  private:
   void load_tables();
   [[nodiscard]] FirShape shape_of(int64_t first, int64_t end) const;
-  Bytes make_weights(int64_t first_block, int64_t blocks, const Allocate& allocate);
+  [[nodiscard]] Bytes make_period() const;
 
   FilterDesign design_;
   Rational phase_;  // The fraction of `start`.
@@ -63,9 +64,8 @@ class FirPlan {
   int span_;
   int unit_;
   int unit_span_;
-  SincWeights sinc_;
-  int64_t most_blocks_;  // The most blocks in a task whose weights do not repeat.
-  int64_t period_;       // Blocks after which the weights repeat; 0 if they are too many to keep.
+  Polynomials polynomials_;
+  int64_t period_;  // Blocks after which the weights repeat; 0 if tasks get polynomials.
   Bytes table_;
   std::shared_ptr<const FftPlan> fft_;
 };

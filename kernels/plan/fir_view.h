@@ -1,11 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "kernels/times/progression.h"
+#include "kernels/plan/polynomials.h"
 
 namespace sig {
+
+// How a filter is computed.
+enum class FilterForm : uint8_t {
+  direct,      // As sums, in blocks.
+  fft,         // The same filter by FFT, for steps such as 3 or 1/2, on long frames. Only the CPU has it.
+  polynomial,  // A short filter at any step, for rows that are oversampled.
+};
 
 // A filter works on *blocks* of this many output rows, counted from the stream's origin. A block is one
 // matrix product: its rows' weights, padded with zeros to a common span of input rows, times those rows.
@@ -24,6 +32,7 @@ struct FirShape {
   int64_t count;          // Outputs to write.
   int64_t table_blocks;   // The weights repeat after this many blocks.
   int64_t first_in_table;
+  Polynomials polynomials = {};  // If it has pieces, the table holds these in place of blocks.
 
   [[nodiscard]] SIG_PORTABLE int64_t blocks() const { return (skipped + count + kFirBlock - 1) / kFirBlock; }
   [[nodiscard]] SIG_PORTABLE Progression start_of(int64_t block) const {
@@ -42,6 +51,20 @@ struct FirShape {
   [[nodiscard]] SIG_PORTABLE int64_t output_row(int64_t block, int j) const {
     const int64_t row = block * kFirBlock + j - skipped;
     return row < count ? row : -1;
+  }
+
+  // Divides a job with polynomials into parts of at most `most_bytes` of weights in blocks, or of one block.
+  // Calls visit(shape, first output) for each. The shape is for a table that holds just that part's blocks.
+  template <class T, class Visit>
+  void for_each_part(size_t most_bytes, const Visit& visit) const {
+    const auto most = std::max<int64_t>(static_cast<int64_t>(most_bytes / (sizeof(T) * span * kFirBlock)), 1);
+    for (int64_t block = 0; block < blocks(); block += most) {
+      const int64_t first = block > 0 ? output_row(block, 0) : 0;
+      const int64_t end = std::min((block + most) * kFirBlock - skipped, count);
+      visit(FirShape{channels, half, span, start_of(block), block > 0 ? 0 : skipped, end - first,
+                     std::min(most, blocks() - block), 0},
+            first);
+    }
   }
 };
 

@@ -1,17 +1,18 @@
 #pragma once
 
-#include <cstddef>
-
+#include "kernels/base/bytes.h"
+#include "kernels/base/sample_type.h"
+#include "kernels/base/threads.h"
 #include "kernels/plan/fir_view.h"
-#include "kernels/plan/sinc.h"
 
 namespace sig {
 
 // How many numbers of `scalar` a vector of the CPU's kernels holds.
 int vector_lanes(Scalar scalar);
 
-// Writes the weights of `blocks` blocks, in the scalar type of `sinc`. `at` gives the outputs' positions, for
-// which sinc.prepare() must have been called.
-void lay_out_weights(const SincWeights& sinc, Progression at, int span, int64_t blocks, std::byte* to);
+// Fills `blocks` with the weights of the outputs from `at` on, from a `table` of cubics. `threads` may be
+// null.
+void lay_out_weights(cpu::Threads* threads, const Polynomials& layout, const void* table,
+                     const Progression& at, int span, Scalar scalar, const Bytes& blocks);
 
 }  // namespace sig

@@ -19,13 +19,20 @@ SIG_PORTABLE bool mend_output(Out& result, Column& column, const FirShape& shape
   if (marks_gaps && column.first() > before && column.has(before)) return false;
 
   const int64_t block = (shape.skipped + row) / kFirBlock;
-  const int64_t first_row = shape.first_row(shape.start_of(block));
-  weights += shape.first_weight(block) + (shape.skipped + row) % kFirBlock;
+  const int64_t first_row = shape.first_row(at);
+  const Polynomials& layout = shape.polynomials;
+  const Polynomials::Place place = layout.place(at.position().fraction);
+  if (layout.pieces == 0) {
+    weights += shape.first_weight(block) + (at.whole - shape.start_of(block).whole) * kFirBlock +
+               (shape.skipped + row) % kFirBlock;
+  }
   // Differences from the nearest sample keep a constant exact.
   const double base = column[at.whole];
   double sum = 0;
-  for (int64_t i = shape.first_row(at); i <= at.whole + shape.half; ++i)
-    sum += weights[(i - first_row) * kFirBlock] * (column[i] - base);
+  for (int tap = 0; tap < 2 * shape.half; ++tap) {
+    const Weight weight = layout.pieces > 0 ? layout.weight(weights, place, tap) : weights[tap * kFirBlock];
+    sum += weight * (column[first_row + tap] - base);
+  }
   result = static_cast<Out>(base + sum);
   return !std::isfinite(result);
 }

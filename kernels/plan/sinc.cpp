@@ -42,12 +42,6 @@ int divisor_of(const Rational& step, Split split) {
   return best;
 }
 
-// Returns the last tabulated phase at or before `fraction`, and the fraction of the way to the next phase.
-std::pair<int, double> split(double fraction, int phases) {
-  const auto phase = static_cast<int>(fraction * phases);
-  return {phase, fraction * phases - phase};
-}
-
 }  // namespace
 
 // Kaiser's estimate of the length, plus 1 because it is too low for short filters.
@@ -86,56 +80,18 @@ std::vector<FilterDesign> design_cascade(Rational step, Quality quality, Split s
   }
   const double nyquist = 0.5 / std::max(step.to_double(), 1.0);
   const bool is_simple = step.num() <= 3 && step.den() <= 4;
-  if (split != Split::by_fft || is_simple) {
-    const FilterForm form = split == Split::by_fft ? FilterForm::fft : FilterForm::direct;
+  const FilterForm form = split == Split::by_fft ? FilterForm::fft : FilterForm::direct;
+  if ((split != Split::by_fft && split != Split::oversampled) || is_simple) {
     cascade.push_back({step, promise.band * nyquist, nyquist, promise.decibels, form});
     return cascade;
   }
   // The sharp filter leaves the band oversampled at least twice, so the last need only remove its images. It
   // has an output on every input row, which keeps the ends of a column exact.
   const int up = step < 2 ? 2 : 1;
-  cascade.push_back({Rational(1, up), promise.band * nyquist, nyquist, promise.decibels, FilterForm::fft});
+  cascade.push_back({Rational(1, up), promise.band * nyquist, nyquist, promise.decibels, form});
   cascade.push_back(
       {step * up, nyquist / up, 1 - nyquist / up, promise.decibels + 6, FilterForm::polynomial});
   return cascade;
-}
-
-// With n phases per zero crossing, cubic interpolation has an error of about 2.3 / n^4.
-SincWeights::SincWeights(const FilterDesign& design, Scalar scalar, int margin)
-    : design_(design),
-      phases_(static_cast<int>(std::ceil((design.decibels > 150 ? 512 : 128) * 2 * design.stop_edge))),
-      scalar_(scalar),
-      margin_(margin),
-      table_(phases_ + 3),
-      untabled_(phases_ + 3) {}
-
-void SincWeights::tabulate(int phase) {
-  std::vector<std::byte>& bytes = table_[phase + 1];
-  if (!bytes.empty()) return;
-  const std::vector<double> weights = design_.weights(static_cast<double>(phase) / phases_);
-  bytes.resize(size_of(scalar_) * (weights.size() + 2 * static_cast<size_t>(margin_)));
-  const auto fill = [&]<class T>(T) {
-    std::ranges::copy(weights, reinterpret_cast<T*>(bytes.data()) + margin_);
-  };
-  scalar_ == Scalar::f32 ? fill(float{}) : fill(double{});
-  --untabled_;
-}
-
-void SincWeights::prepare(Progression at, int64_t outputs) {
-  for (; outputs > 0 && untabled_ > 0; --outputs, at.advance()) {
-    const auto [phase, t] = split(at.position().fraction, phases_);
-    for (int near = t == 0 ? phase : phase - 1; near <= (t == 0 ? phase : phase + 2); ++near) tabulate(near);
-  }
-}
-
-SincWeights::Mix SincWeights::mix(double fraction) const {
-  const auto [phase, t] = split(fraction, phases_);
-  const auto weights = [this](int near) { return table_[near + 1].data() + margin_ * size_of(scalar_); };
-  if (t == 0) return {{weights(phase), weights(phase), weights(phase), weights(phase)}, {1, 0, 0, 0}};
-  constexpr double kSixth = 1.0 / 6;
-  return {{weights(phase), weights(phase - 1), weights(phase + 1), weights(phase + 2)},
-          {(t + 1) * (t - 1) * (t - 2) / 2, -t * (t - 1) * (t - 2) * kSixth, -(t + 1) * t * (t - 2) / 2,
-           (t + 1) * t * (t - 1) * kSixth}};
 }
 
 }  // namespace sig

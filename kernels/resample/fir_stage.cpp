@@ -112,7 +112,7 @@ bool FirStage::emit_until(int64_t end) {
   const int64_t unit = plan_.unit();
   const bool has_frames = unit > kFirBlock;
   const int64_t rows = std::max<int64_t>(rows_per_job(row_bytes), (has_frames ? 1 : 3) * plan_.span());
-  int64_t most = std::min(rows, plan_.most_outputs());
+  int64_t most = rows;
   // An FFT is quick enough to wait for memory, so its results should still be cached when they are read.
   if (has_frames && threads_ != nullptr)
     most = std::min(most, threads_->count() * int64_t{128 << 10} / static_cast<int64_t>(row_bytes));

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "kernels/plan/mended.h"
-#include "kernels/plan/polynomial_weights.h"
 #include "kernels/plan/strided_rows.h"
 
 namespace sig {
@@ -42,35 +41,17 @@ class Column {
   int64_t last_ = -1;
 };
 
-// Returns a table that has the weights of the output `row`, which lies `at`. Those of polynomials are written
-// to `block`, which stands for a table of one block.
-template <class Weight>
-const Weight* table_for(const FirTask& task, int64_t row, const Progression& at, std::vector<Weight>& block) {
-  const Weight* table = task.weights.as<const Weight>().data();
-  if (task.form != FilterForm::polynomial) return table;
-  const FirShape& shape = task.shape;
-  const int64_t output = shape.skipped + row;
-  const int64_t first = at.whole - shape.start_of(output / kFirBlock).whole;
-  const PolynomialPlace place(at.position().fraction * kPolynomialPieces);
-  block.resize(shape.span * kFirBlock);
-  for (int tap = 0; tap < 2 * shape.half; ++tap)
-    block[(first + tap) * kFirBlock + output % kFirBlock] =
-        polynomial_weight(table, 2 * shape.half, place, tap);
-  return block.data();
-}
-
 template <class Out, class Weight>
 uint64_t mend_channel(const Job& job, const FirTask& task, int64_t channel) {
   const FirShape& shape = task.shape;
   std::unique_ptr<Column> column;
-  std::vector<Weight> scratch;
+  const Weight* weights = task.weights.as<const Weight>().data();
   uint64_t spoiled = 0;
   Progression at = shape.positions.after(shape.skipped);
   for (int64_t row = 0; row < shape.count; ++row, at.advance()) {
     Out& result = job.output.as<Out>()[row * shape.channels + channel];
     if (std::isfinite(result)) continue;
     if (!column) column = std::make_unique<Column>(job, shape.channels, channel);
-    const Weight* weights = table_for(task, row, at, scratch);
     spoiled += mend_output(result, *column, shape, weights, task.marks_gaps, row, at) ? 1 : 0;
   }
   return spoiled;

@@ -50,6 +50,12 @@ struct Progression {
     moved.remainder = static_cast<uint64_t>(sum) - carry * denominator;
     return moved;
   }
+
+  // The same start, with a step of `steps` of these.
+  [[nodiscard]] Progression every(int64_t steps) const {
+    const Progression stride = Progression{0, 0, step_whole, step_remainder, denominator}.after(steps);
+    return {whole, remainder, stride.whole, stride.remainder, denominator, drops_fraction};
+  }
 };
 
 // Binary search: returns the index of the last knot <= `value` among `count` sorted knots, or −1 if none is.

@@ -118,7 +118,7 @@ void ArrayResampler::feed_signal(ArrayCall& call, const Array& values, int axis,
   const auto result_of = [&](int64_t rows) { return make_result(call, values, axis, rows); };
   if (call.device() != kHost) {
     const Array scaled = with_full_scale(call, job_, values);
-    return on_device(call, scaled).feed(call, scaled, 0, is_last, result_of);
+    return on_device(call, scaled).feed(call, scaled, is_last, result_of);
   }
   const auto& chosen = backend(call);
   if (!host_)

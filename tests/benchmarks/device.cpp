@@ -86,7 +86,8 @@ Figure sinc(int from, int to) {
   for (int64_t i = 0; i < std::ssize(tones); ++i)
     tones[i] = static_cast<float>(tone(first_row + i / kColumns, i % kColumns, from, to));
   const cuda::CudaStream queue;
-  cuda::DeviceMemory memory[4];
+  cuda::DeviceMemory memory[3];
+  std::array<cuda::DeviceMemory, 2> scratch;
   auto* input = memory[0].reserve<float>(kRows * kColumns);
   auto* output = memory[1].reserve<float>(task.shape.count * kColumns);
   for (int64_t row = 0; row < kRows; row += period) {
@@ -96,7 +97,7 @@ Figure sinc(int from, int to) {
   queue.copy(memory[2].reserve<std::byte>(task.weights.size), task.weights.data, task.weights.size);
   const OwnFlags flags(queue, 1);
   const double seconds = device_seconds(queue, [&] {
-    cuda::fir(queue, task.shape, input, memory[2].get<float>(), output, memory[3], flags.get());
+    cuda::fir(queue, task.shape, task.form, input, memory[2].get<float>(), output, scratch, flags.get());
   });
 
   std::vector<float> result(kColumns);

@@ -4,6 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import gst_sig
 import torch
@@ -44,5 +45,23 @@ def clips_to_16_khz() -> None:
     )
 
 
+def clock_drift(clips: int, seconds: int) -> None:
+    """A ratio whose weights never repeat, beside the common ratio next to it."""
+    values = tones(clips, seconds, 44100)
+    error = (gst_sig.resample(values, 44100, 48001, axis=-1) - tones(clips, seconds, 48001))[:, 500:-500]
+    if not float(error.abs().max()) <= 3e-6:
+        raise SystemExit(f"drift: the result is off by {error.abs().max():.1e}")
+    drifting, common = (
+        values.numel() / median_seconds(partial(gst_sig.resample, values, 44100, rate, axis=-1)) / 1e9
+        for rate in (48001, 48000)
+    )
+    print(
+        f"| G5 | {clips} clips of {seconds} s, 44100 to 48001 Hz | {drifting:.1f} Ginput/s "
+        f"| to 48000 Hz {common:.1f} | {drifting / common:.0%} | | |"
+    )
+
+
 if __name__ == "__main__":
     clips_to_16_khz()
+    for shape in [(1, 10), (1, 3000), (32, 100), (64, 50), (512, 10)]:
+        clock_drift(*shape)

@@ -36,7 +36,9 @@ def agree(put):
         # The backends split sinc among different filters, so they agree only as far as its stated response.
         if options.get("method", "sinc") == "sinc":
             ripple = {"fast": 1e-4, "high": 1e-6, "best": 1e-7}[options.get("quality", "high")]
-            bound += ripple * np.abs(values[np.isfinite(values)].astype("c16")).max(initial=0)
+            bound += ripple * np.abs(values[np.isfinite(values)].astype("c16")).max(
+                initial=finite.max(initial=0)
+            )
         np.testing.assert_allclose(got, want, rtol=0, atol=bound, err_msg=f"{values.shape} {rates} {options}")
         return got
 
@@ -130,6 +132,19 @@ def test_options_of_sinc(options, agree, in_blocks, put, rng):
         assert is_lost[40 * rate, 1]
         assert is_lost.sum() == is_lost[:, 1].sum() < 700
         np.testing.assert_allclose(got[~is_lost], clean[~is_lost], atol=1e-5)
+
+
+@pytest.mark.parametrize("rate", [48001, 16001])
+@pytest.mark.parametrize("quality", ["fast", "high", "best"])
+@pytest.mark.parametrize("columns", [1, 7, 70])
+def test_ratios_of_clock_drift(rate, quality, columns, agree, in_blocks, rng):
+    """The signal is so long that the weights of 70 columns are made in several parts."""
+    values = rng.normal(size=(250_000, columns)).astype("f4")
+    values[9000:19000] = 0.3
+    values[30000:30100, 0] = np.nan
+    got = agree(values, 48000, rate, quality=quality)
+    assert (got[rate // 4 : rate // 3] == np.float32(0.3)).all()
+    np.testing.assert_array_equal(in_blocks(values, 48000, rate, quality=quality), got)
 
 
 def test_long_integers_are_picked_exactly_in_blocks(in_blocks, rng):
