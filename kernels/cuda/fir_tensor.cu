@@ -2,7 +2,8 @@
 //
 // A FIR block is a product of matrices: 16 outputs by `span` weights, times `span` rows by many columns. Each
 // f32 is split into three bf16 pieces, which have its range, so no magnitude needs scaling. Six products of
-// pieces give an f32's precision, and three are enough in the filter's tails, where the weights are small.
+// pieces give an f32's precision. Three are enough in the filter's tails, where the weights are small, and
+// one at its tips.
 //
 // An output's sum depends only on its own FIR block, so its bits are the same for any job and any layout.
 
@@ -127,7 +128,7 @@ __device__ Fragment load_tiles(uint32_t shared_address) {
   return tiles;
 }
 
-__device__ void add_products(float (&sums)[2][4], const Fragment& weights, const Fragment& tiles) {
+__device__ void add_products(float (*sums)[4], const Fragment& weights, const Fragment& tiles) {
 #pragma unroll
   for (int n = 0; n < 2; ++n) {
     asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
@@ -145,28 +146,38 @@ using Sums = float[kTiles][4];
 __device__ int own_output(int lane) { return lane / 4 * 2; }
 __device__ int own_column(int lane) { return lane % 4 * 2; }
 
+// Where rows lie in a filter. The centre is its middle third, and a tip is the outer sixth of each half.
+enum class Zone : uint8_t { tip, first_tail, centre, last_tail };
+
 // The tensor cores round their sums towards zero, so they add up only one product's pieces, smallest first.
-template <bool kIsCentral>
+// Before the centre the sums are still so small that this does not matter.
+template <Zone kZone>
 __device__ void add_rows(Sums& sums, const Fragment (&weights)[kPieces], uint32_t shared_address) {
   constexpr int kPieceBytes = sizeof(Shared::ring) / kPieces;
+  constexpr bool kIsCentral = kZone == Zone::centre;
 #pragma unroll
   for (int tile = 0; tile < kTiles; tile += 2) {
     const uint32_t address = shared_address + tile * sizeof(uint4);
-    float part[2][4] = {};
+    float own[2][4] = {};
+    auto* part = kZone == Zone::first_tail ? sums + tile : own;
     if (kIsCentral) add_products(part, weights[0], load_tiles(address + 2 * kPieceBytes));
-    const Fragment middle = load_tiles(address + kPieceBytes);
-    if (kIsCentral) add_products(part, weights[1], middle);
-    add_products(part, weights[0], middle);
+    if (kZone != Zone::tip) {
+      const Fragment middle = load_tiles(address + kPieceBytes);
+      if (kIsCentral) add_products(part, weights[1], middle);
+      add_products(part, weights[0], middle);
+    }
     const Fragment high = load_tiles(address);
     if (kIsCentral) add_products(part, weights[2], high);
-    add_products(part, weights[1], high);
+    if (kZone != Zone::tip) add_products(part, weights[1], high);
     add_products(part, weights[0], high);
 #pragma unroll
     for (int i = 0; i < 8; ++i) {
-      // Equal additions in both variants would be moved behind all products, and their parts then spill.
+      // Equal additions in several zones would be moved behind all products, and their parts then spill.
       float& sum = sums[tile + i / 4][i % 4];
-      if (kIsCentral) asm volatile("fma.rn.f32 %0, %1, 1.0, %0;" : "+f"(sum) : "f"(part[i / 4][i % 4]));
-      if (!kIsCentral) asm volatile("add.rn.f32 %0, %1, %0;" : "+f"(sum) : "f"(part[i / 4][i % 4]));
+      const float added = own[i / 4][i % 4];
+      if (kIsCentral) asm volatile("fma.rn.f32 %0, %1, 1.0, %0;" : "+f"(sum) : "f"(added));
+      if (kZone == Zone::last_tail) asm volatile("add.rn.f32 %0, %1, %0;" : "+f"(sum) : "f"(added));
+      if (kZone == Zone::tip) asm volatile("fma.rn.f32 %0, 1.0, %1, %0;" : "+f"(sum) : "f"(added));
     }
   }
 }
@@ -349,6 +360,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   load_weights(loaded, job, first_weight, term, lane);
   Sums sums = {};
   const int tail = shape.half - shape.half / 3;
+  const int tip = (shape.half + 2) / 6;
 
   for (unsigned chunk = 0; chunk * kChunk < rows + kLead * kChunk; ++chunk) {
     if (chunk * kChunk < rows) {
@@ -369,10 +381,14 @@ __global__ void __launch_bounds__(kThreads, 1)
       const unsigned row = start + min(term + lane % kDepth, shape.span - 1);
       const auto address =
           static_cast<uint32_t>(__cvta_generic_to_shared(&shared.ring[0][row % kRingRows][lane / kDepth]));
-      if (term + kDepth > tail && term < shape.span - tail) {
-        add_rows<true>(sums, weights, address);
+      if (term + kDepth <= tip || term >= shape.span - tip) {
+        add_rows<Zone::tip>(sums, weights, address);
+      } else if (term + kDepth <= tail) {
+        add_rows<Zone::first_tail>(sums, weights, address);
+      } else if (term < shape.span - tail) {
+        add_rows<Zone::centre>(sums, weights, address);
       } else {
-        add_rows<false>(sums, weights, address);
+        add_rows<Zone::last_tail>(sums, weights, address);
       }
       term += kDepth;
       if (term < shape.span) continue;
