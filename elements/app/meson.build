@@ -7,6 +7,7 @@ app_borrowed_sources = files(
   '../../kernels/base/diagnostic.cpp',
   '../../kernels/base/log.cpp',
   '../../kernels/base/message.cpp',
+  '../../kernels/base/pages.cpp',
   '../../kernels/base/rational.cpp',
   '../../kernels/base/rows.cpp',
   '../../kernels/base/sample_type.cpp',
