@@ -85,6 +85,11 @@ std::vector<Scene> scenes() {
                             "sigresample name=it rate=500 method=linear"},
       {"File", file + "! sigresample name=it rate=50 method=max " + queue + "! sigcsvenc"},
       {"FileDeferred", file + "! sigdeferred name=it rate=100 method=linear"},
+      {"Replay", file + "pace=200 ! sigresample name=it rate=50 method=max wait=1s"},
+      {"Scope", file + "! sigresample name=it rate=500 method=linear ! sigscope ! "
+                       "video/x-raw,width=64,height=48,framerate=1/2"},
+      {"ScopeLive", live + "! sigresample name=it rate=500 method=linear ! sigscope window=50ms ! "
+                           "video/x-raw,width=64,framerate=200/1"},
       {"Drift", regular + "! sigresample name=it rate=700 follow-clock=true quality=fast"},
       {"DriftDeferred", live + "! sigdeferred name=it rate=700 follow-clock=true method=linear"},
       {"Regrid", regular + "! sigregrid name=it count=5 outside=hold " + queue, "", grids},
