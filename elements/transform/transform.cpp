@@ -431,6 +431,8 @@ void Transform::drop_held_rows() {
   jobs_.discard();
   if (runner_) runner_->reset();
   recent_audio_.clear();
+  // The flush may have cut a change short.
+  has_new_settings_ = was_reconfigured_ = true;
   input_.end_signal();
   output_.restart();
   if (gst_pad_is_active(source_)) jobs_.resume();

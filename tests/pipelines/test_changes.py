@@ -89,6 +89,18 @@ def test_columns_with_holes_and_their_own_methods_go_on(live):
     assert_spliced(playing, line, [200, 100], signal=signal)
 
 
+def test_every_row_is_in_one_bin_across_calendar_steps():
+    playing = Playing(ROWS.format(1, "stamped"), "sigresample name=it every=1h method=count")
+    for day, times in enumerate((1.7e9 + 900 * np.arange(9600)).reshape(100, 96)):
+        if step := {20: "1mo", 50: "1d", 90: "5h"}.get(day):
+            playing.set("every", step)
+        playing.feed(np.ones(96), times)
+    times, values = playing.all_rows()
+    assert playing.rates() == [1 / 3600, None, 1 / 86400, 1 / 18000]
+    assert (np.diff(times) > 0).all()
+    assert values.sum() == 9600
+
+
 def test_the_buffers_after_a_change_do_not_matter():
     runs = [play("rate=400 method=spline", {2000: ("rate", 250)}, block=block) for block in [8, 2000]]
     assert runs[0][1].round(9).tolist() == runs[1][1].round(9).tolist()
