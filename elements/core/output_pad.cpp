@@ -80,9 +80,9 @@ void OutputPad::set_schema(const Schema& schema, Owned<GstCaps> caps) {
   log_debug("{}: {} columns of {}", GST_OBJECT_NAME(GST_OBJECT_PARENT(pad_)), schema.columns,
             schema.type.name());
   check_accepted(pad_, caps.get());
-  if (!gst_pad_push_event(pad_, gst_event_new_caps(caps.get()))) {
-    throw Stopped{GST_PAD_IS_FLUSHING(pad_) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED};
-  }
+  // A flushing pad refuses the event, but keeps it and sends it later, so these caps count from now on.
+  if (!gst_pad_push_event(pad_, gst_event_new_caps(caps.get())) && !GST_PAD_IS_FLUSHING(pad_))
+    throw Stopped{GST_FLOW_NOT_NEGOTIATED};
   schema_ = schema;
   caps_ = std::move(caps);
   proposal_.reset();

@@ -66,7 +66,8 @@ std::vector<Scene> scenes() {
   std::vector<Scene> all = {
       {"Sinc", regular + "! sigresample name=it rate=300 quality=fast " + queue + "! sigregrid count=5"},
       {"Stamped",
-       regular + "jitter=0.5 dropouts=0.1 ! sigresample name=it rate=700 method=spline ! sigrawenc"},
+       regular +
+           "jitter=0.5 dropouts=0.1 ! sigresample name=it rate=700 method=spline ! sigrawenc stamped=true"},
       {"Deferred", regular + "! sigdeferred name=it rate=1500 method=pchip ! sigregrid count=5"},
       {"DeferredTwice", regular + "! sigdeferred rate=900 method=linear " + queue +
                             "! sigdeferred name=it rate=400 method=sinc ! sigcsvenc"},
