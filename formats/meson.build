@@ -95,9 +95,10 @@ subdir('xlsx')
 
 formats_vectors = static_library('sigformatvectors', formats_vector_sources, override_options: ['unity=off'],
   dependencies: formats_deps)
+# With link_whole, Meson 1.0 would look for a unity file too many if the kernels' sources fill their last one.
 formats_dep = declare_dependency(
-  link_with: static_library('sigformats', formats_sources, dependencies: formats_deps,
-    link_whole: [formats_vectors, compression_library, keyed_library, xlsx_library]),
+  link_with: [static_library('sigformats', formats_sources, dependencies: formats_deps),
+    formats_vectors, compression_library, keyed_library, xlsx_library],
   dependencies: formats_deps)
 
 subdir('arrow')
