@@ -305,8 +305,8 @@ void Scope::add_rows(const Rows& rows) {
   for (int64_t row = 0, end = 0; row < rows.count; row = end) {
     const long double time = seconds.of(rows, row);
     end = row + 1;
-    // One garbled stamp must not move the picture.
-    if (is_far(row) && end < rows.count && !is_far(end)) continue;
+    // One garbled stamp must not move the picture, nor must live rows from before their clock was reset.
+    if (is_far(row) && (is_live_ || (end < rows.count && !is_far(end)))) continue;
     if (!is_live_ && time < oldest_expected()) {
       if (has_unseen_rows_) push_frame();
       history.clear();

@@ -1,5 +1,6 @@
 #include "elements/transform/transform.h"
 
+#include "elements/audio/row_counter.h"
 #include "elements/core/allocator.h"
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
@@ -174,6 +175,14 @@ void Transform::feed(GstBuffer* buffer) {
 }
 
 void Transform::take_rows(Rows rows) {
+  if (std::exchange(leaves_pass_through_, false) && rows.count > 1) {
+    Rows rest = slice(input_.schema(), rows, 1, rows.count - 1);
+    if (rows.pts) rest.pts = *rows.pts + duration_of(1, input_.schema().time.rate);
+    take_rows(slice(input_.schema(), rows, 0, 1));
+    follow_changes();
+    passes_through_ = false;
+    rows = std::move(rest);
+  }
   const std::optional<int64_t> pts = rows.pts;
   if (input_.audio_caps() != nullptr && resamples()) {
     const std::optional<int64_t> position = output_.pad().position();
@@ -183,10 +192,7 @@ void Transform::take_rows(Rows rows) {
   }
   input_.accept(rows, output_.pad());
   if (runner_->stream().follows_pts()) rows.pts = pts;
-  if (!std::exchange(leaves_pass_through_, false) || rows.count == 1) return feed_rows(rows);
-  feed_rows(slice(input_.schema(), rows, 0, 1));
-  follow_changes();
-  feed_rows(slice(input_.schema(), rows, 1, rows.count - 1));
+  feed_rows(rows);
 }
 
 void Transform::feed_reversed_chunk() {
@@ -427,6 +433,7 @@ void Transform::end_stream() {
 }
 
 void Transform::drop_held_rows() {
+  has_new_settings_ = was_reconfigured_ = true;  // The flush may have cut a change short.
   jobs_.halt(GST_FLOW_FLUSHING);
   jobs_.discard();
   if (runner_) runner_->reset();

@@ -44,8 +44,17 @@ void Transform::follow_changes() {
   }
   runner_->drain();
   Owned<GstCaps> allowed_before = output_.ask_again();
-  const std::optional<Error> refusal = apply_change(now, has_changed || is_stale);
-  if (!refusal) return;
+  std::optional<Error> refusal;
+  try {
+    refusal = apply_change(now, has_changed || is_stale);
+  } catch (const Stopped&) {
+    output_.restore(std::move(allowed_before), !resamples());
+    throw;
+  }
+  if (!refusal) {
+    if (is_stale && resamples()) output_.follow_audio_format();
+    return;
+  }
   output_.restore(std::move(allowed_before), !resamples());
   if (has_changed) {
     undo_change(now, in_use_.value(), *refusal);

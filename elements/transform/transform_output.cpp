@@ -118,6 +118,13 @@ void TransformOutput::restore(Owned<GstCaps> allowed, bool has_negotiated) {
   if (const std::optional<Schema> schema = output_.schema(); schema && has_negotiated) set_schema(*schema);
 }
 
+void TransformOutput::follow_audio_format() {
+  const std::optional<Schema> now = output_.schema();
+  if (!audio_ || !now || preferred_type(now->type) != now->type) return;
+  const auto rate = static_cast<int>(now->time.rate.num());
+  if (nearest_allowed(audio_->allowed(), "rate", rate) == rate) set_schema(*now);
+}
+
 void TransformOutput::start_signal(const Rational& seconds, int64_t pts) {
   output_.timeline().anchor(seconds, pts);
   output_.mark_discont();

@@ -52,6 +52,8 @@ class TransformOutput : public RowSink {
   Owned<GstCaps> ask_again();
   // Undoes ask_again(), and with `has_negotiated` an attempt at other caps that has failed.
   void restore(Owned<GstCaps> allowed, bool has_negotiated);
+  // Takes another layout or byte order of audio at once, if downstream still allows the rate and type.
+  void follow_audio_format();
 
   [[nodiscard]] SampleType preferred_type(SampleType natural) const;
   // The rate that downstream asks for, or that it allows nearest to the input's.

@@ -67,7 +67,7 @@ void CoreRelay::start_next(const Rows& rows) {
   }
   next_ = std::make_unique<Leg>(context_, std::move(setup));
   next_->core.preview(rows);
-  next_->core.number_from(knot);
+  next_->core.number_from(knot, before);
   seam_knot_ = continues ? next_->core.take_over(before, earliest) : knot;
   if (!has_holes) return feed_next(rows);
   feed_next(before.with_held_values(first));

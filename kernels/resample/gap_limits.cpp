@@ -1,8 +1,8 @@
 #include "kernels/resample/gap_limits.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "kernels/cpu/scan.h"
 #include "kernels/device_bytes.h"
 
@@ -75,6 +75,16 @@ void GapLimits::prime(std::span<const RowRef> sample) {
     learn(row);
     primed_to_ = row.knot();
   }
+  set_limit(rows_);
+  for (auto& [column, meter] : columns_) set_limit(meter);
+}
+
+void GapLimits::inherit(const GapLimits& before) {
+  rows_.steps = before.rows_.steps;
+  rows_.last_knot = before.rows_.last_knot;
+  columns_ = before.columns_;
+  unsettled_ = before.unsettled_;
+  primed_to_ = before.primed_to_;
   set_limit(rows_);
   for (auto& [column, meter] : columns_) set_limit(meter);
 }

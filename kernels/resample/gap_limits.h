@@ -24,6 +24,8 @@ class GapLimits {
 
   // Learns in advance from a file's first rows, which must be sorted. They need not have residual columns.
   void prime(std::span<const RowRef> sample);
+  // Goes on from what `before` has learnt of the same rows.
+  void inherit(const GapLimits& before);
   // Learns from the rows from `first` on, up to and including one that changes a limit. Returns that row, or
   // `rows.count` if there is none.
   int64_t watch(const Rows& rows, int64_t first);

@@ -67,8 +67,9 @@ class ResampleCore final : public OrderedSink {
   [[nodiscard]] Rows with_held_values(Rows row) const;
   // How far before its first output this core must start, in knot units, at the steps that `before` has seen.
   [[nodiscard]] double lead_in(const ResampleCore& before, bool has_holes) const;
-  // Numbers the output rows for a signal that starts at `knot`. The output's schema waits for announce().
-  void number_from(int64_t knot);
+  // Numbers the output rows for a signal that starts at `knot`, and takes the gap limits that `before` has
+  // learnt. The output's schema waits for announce().
+  void number_from(int64_t knot, const ResampleCore& before);
   // Splits the signal between `before` and this core, at `earliest` or soon after. Returns the first knot
   // that may cause an output of this core.
   int64_t take_over(ResampleCore& before, Position<int64_t> earliest);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/device_bytes.h"
 #include "kernels/resample/resample_core.h"
 #include "kernels/times/seam.h"
 
@@ -29,9 +30,10 @@ Rows ResampleCore::with_held_values(Rows row) const {
     for (int64_t i = 0; i < rules_.tracks.count; ++i) {
       const Track track = rules_.tracks[i];
       for (int64_t held = window.size() - 1; held >= 0 && holds(track, Method::previous); --held) {
-        const auto* earlier = reinterpret_cast<const T*>(window.row(held));
-        for (int p = 0; earlier != nullptr && p < track.parts; ++p)
-          cells[track.channels[p]] = earlier[track.channels[p]];
+        const auto [kept, fresh] = window.values(held, held + 1);
+        const Bytes earlier = on_host(kept.size > 0 ? kept : fresh);
+        for (int p = 0; p < track.parts; ++p)
+          cells[track.channels[p]] = earlier.as<const T>()[track.channels[p]];
       }
     }
     const Tracks reduced = methods_.of(Stage::reduced);
@@ -70,7 +72,9 @@ double ResampleCore::lead_in(const ResampleCore& before, bool has_holes) const {
   return knots + (has_holes ? kHoleSteps * usual : 0);
 }
 
-void ResampleCore::number_from(int64_t knot) {
+void ResampleCore::number_from(int64_t knot, const ResampleCore& before) {
+  limits_.inherit(before.limits_);
+  apply_limits();
   output_times_->start(knot, bins_.has_value());
   has_schema_ = true;
 }

@@ -222,6 +222,41 @@ def test_audio_takes_a_new_rate_as_a_property():
     assert_one_tone(playing.parts, 2, 1e-5)
 
 
+def test_audio_follows_a_new_byte_order():
+    line = "sigresample name=it rate=48k ! capsfilter name=caps caps=audio/x-raw,format=F32LE"
+    playing = Playing(AUDIO.format("F32LE", 44100), line)
+    push_audio(playing, 44100, 0, 22050)
+    playing.set("caps", "audio/x-raw,format=F32BE", "caps")
+    push_audio(playing, 44100, 22050, 44100)
+    playing.stop()
+    assert playing.parts[-1].values.dtype == ">f4"
+    assert_one_tone(playing.parts, 1, 1e-5)
+
+
+def test_audio_that_passed_through_takes_a_type_of_another_scale():
+    line = "sigresample name=it scale=full ! capsfilter name=caps caps=audio/x-raw,format=S16LE"
+    playing = Playing(AUDIO.format("S16LE", 8000), line)
+    for block in range(6):
+        if block == 2:
+            playing.set("caps", "audio/x-raw,format=F32LE", "caps")
+        playing.feed(np.full(800, 16384, "i2"), pts=block / 10)
+    times, values = playing.all_rows()
+    np.testing.assert_allclose(times, np.arange(4800) / 8000, atol=1e-6)
+    assert values[:, 0].tolist() == [16384] * 1600 + [0.5] * 3200
+
+
+def test_a_dropout_just_after_a_change_stays_a_gap():
+    playing = Playing(ROWS.format(1, "stamped"), "sigresample name=it rate=100 method=linear live=yes")
+    stamps = np.r_[0:103, 200:300] / 100
+    for first in range(len(stamps)):
+        if first == 100:
+            playing.set("rate", 50)
+        playing.feed(np.ones(1), stamps[first : first + 1])
+    times, values = playing.all_rows()
+    assert playing.rates() == [100, 50]
+    assert np.array_equal(np.isnan(values[:, 0]), (times > 1.021) & (times < 1.999))
+
+
 def test_a_newly_linked_element_gets_the_rest_of_the_audio():
     line = "sigresample name=it ! capsfilter name=old caps=audio/x-raw,rate=48000"
     playing = Playing(AUDIO.format("F32LE", 44100), line)

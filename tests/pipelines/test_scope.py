@@ -169,6 +169,14 @@ def test_a_seek_starts_the_picture_again():
     np.testing.assert_allclose(span(frames[-1]), [0.4, 1], atol=0.01)
 
 
+def test_a_live_clock_that_is_reset_within_a_buffer_does_not_stop_the_frames():
+    source = f"appsrc name=source is-live=true format=time caps={ROWS}stamped"
+    with AppPipeline(f"{source} ! sigscope ! {VIDEO.format(20)}") as scope:
+        stamps = np.array([1000 * SECOND, 1000 * SECOND + 10**7, 0])
+        scope.push(stamps.tobytes() + np.ones(3).tobytes(), 0, 0)
+        assert max(starts([scope.pull() for _ in range(4)])) < PATIENCE
+
+
 def test_frames_go_on_when_a_live_source_stalls_and_take_a_new_size():
     source = f"appsrc name=source is-live=true format=time caps={ROWS}regular,rate=100/1"
     with AppPipeline(
