@@ -433,7 +433,6 @@ void Transform::end_stream() {
 }
 
 void Transform::drop_held_rows() {
-  has_new_settings_ = was_reconfigured_ = true;  // The flush may have cut a change short.
   jobs_.halt(GST_FLOW_FLUSHING);
   jobs_.discard();
   if (runner_) runner_->reset();
