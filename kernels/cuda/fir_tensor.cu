@@ -71,7 +71,7 @@ struct Shared {
   int first_outputs[kStrip];
   // For each thread, as in Progression. Registers are too scarce for what changes only once a round.
   uint64_t remainders[kThreads];
-  uint64_t barriers[kRingChunks];  // Each counts the warps that have stored a chunk.
+  uint64_t barriers[kRingChunks];  // Each counts the threads that have stored a chunk.
 };
 
 #if __CUDA_ARCH__ >= 800
@@ -84,8 +84,6 @@ __device__ uint32_t barrier_of(Shared& shared, unsigned chunk) {
 }
 
 __device__ void announce(Shared& shared, unsigned chunk) {
-  __syncwarp();
-  if (threadIdx.x % kWarp != 0) return;
   asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier_of(shared, chunk))
                : "memory");
 }
@@ -330,7 +328,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   const int end_block = min(first_block + (rounds - 1) * stride + kWarps, division.segment_blocks);
   if (threadIdx.x < kStrip) locate_column(shared, job, division, strip);
   if (threadIdx.x < kRingChunks) {
-    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier_of(shared, threadIdx.x)), "n"(kWarps)
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier_of(shared, threadIdx.x)), "n"(kThreads)
                  : "memory");
   }
   __syncthreads();
