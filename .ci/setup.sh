@@ -15,7 +15,7 @@ build_packages=(
 test_packages=(
   libgmock-dev libgtest-dev gir1.2-gstreamer-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi
   python3-dev python3-distributed python3-h5py python3-netcdf4 python3-openpyxl python3-pandas python3-xlsxwriter
-  python3-numpy python3-pil python3-pytest python3-scipy flac lz4 man-db parallel rsync sox strace time zstd
+  python3-gst-1.0 python3-numpy python3-pil python3-pytest python3-scipy flac lz4 man-db parallel rsync sox strace time zstd
   gstreamer1.0-plugins-bad # For gdppay.
   libflann-dev libgsl-dev libnanoflann-dev libsoxr-dev # The benchmark's peers.
 )

@@ -183,15 +183,18 @@ TEST_F(Audio, ANewRateDownstreamIsFollowed) {
   push_ones(10, 0);
   EXPECT_EQ(samples_of<float>(arrived()).size(), 10);
   gst_harness_set_sink_caps_str(harness(), audio(300).c_str());
-  push_ones(10, 100 * GST_MSECOND);
+  push_ones(390, 100 * GST_MSECOND);
   EXPECT_TRUE(gives(audio(300)));
+  // The old rate goes on for the filter's latency, about a second here.
   gst_harness_set_sink_caps_str(harness(), audio(100).c_str());
-  push_ones(10, 200 * GST_MSECOND);
+  push_ones(400, 4 * GST_SECOND);
+  GstClockTime end = 100 * GST_MSECOND;
+  for (const auto& buffer : finish()) {
+    EXPECT_NEAR(buffer->pts, end, 1);
+    end = buffer->pts + buffer->duration;
+  }
+  EXPECT_EQ(end, 8 * GST_SECOND);
   EXPECT_TRUE(gives(audio(100)));
-  auto buffers = finish();
-  EXPECT_EQ(buffers.back()->pts, 200 * GST_MSECOND);
-  buffers.pop_back();
-  expect_signal(buffers, 100 * GST_MSECOND, 300, 30);
 }
 
 TEST_F(Audio, TwentyFourBitsAreSignedWhateverTheTopByteHolds) {

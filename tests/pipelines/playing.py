@@ -71,7 +71,7 @@ class Playing(Harness):
         buffer = buffer_of(data, None if pts is None else pts * SECOND)
         if offset is not None:
             buffer.offset = offset
-        assert self.pad.push(buffer) == Gst.FlowReturn.OK
+        assert self.pad.push(buffer) == Gst.FlowReturn.OK, self.finish()
 
     def seek(self):
         self.flush()

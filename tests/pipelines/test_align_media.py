@@ -66,8 +66,8 @@ class Pipeline:
             self.pts.append(buffer.pts)
 
     def finish(self):
-        for element in self.bin.iterate_sources():
-            if element.get_name().startswith("in"):
+        for element in self.bin.children:
+            if element.get_factory().get_name() == "appsrc":
                 element.emit("end-of-stream")
         self.pull()
         while message := self.bin.get_bus().pop_filtered(Gst.MessageType.ERROR | Gst.MessageType.WARNING):
