@@ -256,7 +256,7 @@ std::vector<OffsetFinder::Found> OffsetFinder::find(Reporter& reporter) const {
   for (const Motion* motion : {&first, open.front()}) {
     if (has_motion(motion->trace)) continue;
     throw Error(in_source(motion->input.name),
-                "'{}' has no motion to find an offset from: it is constant, or too short",
+                "'{}' has no motion to find an offset from: it is constant, a straight line or too short",
                 motion->input.columns);
   }
   throw Error(in_source(open.front()->input.name),

@@ -93,14 +93,38 @@ def test_several_columns_count_by_their_length_and_need_not_be_selected():
     assert np.abs(got["a.w"] - got["b.w"]).max() < 0.004
 
 
+def tones(*speeds):
+    return lambda t: sum(np.sin(speed * (t + 9)) for speed in speeds)
+
+
+@pytest.mark.parametrize("speeds", [(0.77, 2.1, 5.3), (1.95, 4.59, 8.61)])
+@pytest.mark.parametrize("level", [0, 0.02])
+def test_a_few_tones_that_do_not_repeat_are_enough(speeds, level):
+    record(tones(*speeds), FAST[:6000], SLOW[:750], 0.4321, lambda t, v: v + level * noise(t))
+    assert offsets(f"a.csv b.csv {FROM}") == [pytest.approx(-0.4321, abs=0.004)]
+
+
+@pytest.mark.parametrize("speed", [2, 6, 2 * np.pi, 12.9, 19])
+def test_a_pure_tone_repeats(speed):
+    record(lambda t: np.sin(speed * t), np.arange(3000) / 100, np.arange(900) / 30, 0.4321)
+    assert "equally well" in error_of(f"align a.csv b.csv {FROM}", 1)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_unrelated_tones_do_not_match(seed):
+    ours, theirs = np.random.default_rng(seed).uniform(0.5, 9, (2, 2 + seed % 2))
+    record(tones(*ours), FAST, SLOW, 0, lambda t, _: tones(*theirs)(t))
+    assert "no clear match" in error_of(f"align a.csv b.csv {FROM}", 1)
+
+
 UNCLEAR = {
     "may be chance": [
         lambda t: noise(t, len(t)),
         lambda t: noise(t, len(t)).cumsum(),
         lambda t: np.random.default_rng(len(t)).standard_t(2, len(t)),
     ],
-    "no clear match": [lambda t: motion(len(t), 2)(t), lambda t: 3 * t, lambda t: np.sin(4 * t)],
-    "no motion": [lambda t: 0 * t + 0.1],
+    "no clear match": [lambda t: motion(len(t), 2)(t), lambda t: np.sin(4 * t)],
+    "no motion": [lambda t: 0 * t + 0.1, lambda t: 3 * t],
     "equally well": [
         lambda t: np.sign(np.sin(t * 2)) + 0.1 * noise(t, len(t)),
         lambda t: motion()(t % 5.03),

@@ -44,4 +44,20 @@ Band::Survey Band::survey() const {
   return {all.count, all.x / all.count, deviation > trace_.resolution() ? deviation : 0, found.liveliest};
 }
 
+// What belongs in the band changes little if the bins move by a part of their width. A faster tone turns by a
+// quarter to a half of its period for one of these moves.
+bool Band::holds_aliases(int64_t first) const {
+  constexpr int64_t kEnoughBins = 1024;
+  constexpr double kLeastCorrelation = 0.3;
+  const int64_t count = std::min(bins_from(first), kEnoughBins);
+  const std::vector<double> bins = read(first, count);
+  for (int64_t move = stride_ / 2; move > 0; move /= 2) {
+    const std::vector<double> moved = read(first + move, count);
+    PairSums sums;
+    for (int64_t i = 0; i < count; ++i) sums.add(bins[i], moved[i]);
+    if (sums.correlation() < kLeastCorrelation) return true;
+  }
+  return false;
+}
+
 }  // namespace sig

@@ -37,6 +37,9 @@ class Band {
   // `count` bins from sample `first` on. They are NaN in and near gaps.
   [[nodiscard]] std::vector<double> read(int64_t first, int64_t count) const;
   [[nodiscard]] Survey survey() const;
+  // Whether the bins from sample `first` on show mostly a motion that is too fast for them. Such aliases
+  // match at a false shift.
+  [[nodiscard]] bool holds_aliases(int64_t first) const;
 
  private:
   const Trace& trace_;

@@ -1,6 +1,7 @@
 // Two sensors may agree at any time scale: one is noisy, another drifts. So the traces are correlated in each
 // octave, and the octave with the most significant peak decides. The shift is then refined in the octave that
-// pins it down best.
+// pins it down best. A motion of a few tones has too few independent samples to be significant in any octave,
+// so a fit that is almost exact, and the only such fit, counts too.
 
 #include "kernels/align/offset/match.h"
 
@@ -9,6 +10,8 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "kernels/align/offset/band.h"
 #include "kernels/align/offset/correlator.h"
@@ -17,7 +20,8 @@ namespace sig {
 namespace {
 
 constexpr double kLeastBins = 16;
-constexpr double kCloseFit = 0.9;  // A correlation.
+constexpr double kCloseFit = 0.9;  // Correlations.
+constexpr double kExactFit = 0.995;
 
 double seconds_of(const Trace& trace) { return static_cast<double>(trace.end()) * trace.step(); }
 
@@ -45,6 +49,8 @@ struct Peak {
   [[nodiscard]] double significance(double memory) const {
     return std::atanh(std::min(std::abs(correlation), 0.99)) * std::sqrt(std::max(bins / memory - 5, 0.0));
   }
+  // Smaller misfits than the least depend on where the bins happen to fall.
+  [[nodiscard]] double misfit() const { return std::max(1 - std::abs(correlation), 0.0005); }
 };
 
 // Takes the sums for one shift after another, and keeps the best peaks. Shifts between two changes of the
@@ -69,11 +75,33 @@ class PeakList {
     last_bins_ = counts ? std::min(sums.count, std::max(sums.energy_x(), sums.energy_y())) : 0;
   }
 
-  // The two most significant peaks.
-  std::array<Peak, 2> best(double memory) {
+  // Judges by the misfit alone, among the overlaps of at least `least_bins`. Flat if that tells nothing.
+  [[nodiscard]] Match judge_misfits(double least_bins) const {
+    constexpr double kRivalMisfits = 5;
+    const Peak best = closest(least_bins, NAN);
+    const Peak rival = closest(std::min(least_bins, best.bins / 2), best.shift);
+    if (std::abs(best.correlation) >= kExactFit && rival.misfit() >= kRivalMisfits * best.misfit())
+      return {Match::Verdict::clear, best.shift, best.correlation, rival.shift};
+    if (std::abs(best.correlation) < kCloseFit || rival.misfit() > 2 * best.misfit()) return {};
+    return {Match::Verdict::ambiguous, best.shift, best.correlation, rival.shift};
+  }
+
+  // The peak with the least misfit among those of at least `least_bins`, except the one at `except_shift`.
+  [[nodiscard]] Peak closest(double least_bins, double except_shift) const {
+    Peak found;
+    for (const Peak& peak : peaks_) {
+      if (peak.bins >= least_bins && peak.shift != except_shift &&
+          std::pair(peak.misfit(), -peak.bins) < std::pair(found.misfit(), -found.bins))
+        found = peak;
+    }
+    return found;
+  }
+
+  // Ends the list, and returns its two most significant peaks.
+  std::array<Peak, 2> finish(double memory) {
     end_lobe();
     peaks_.resize(std::max<size_t>(peaks_.size(), 2));
-    keep_best(2, memory);
+    sort_first(2, memory);
     return {peaks_[0], peaks_[1]};
   }
 
@@ -83,12 +111,14 @@ class PeakList {
   void end_lobe() {
     if (lobe_.bins > 0) peaks_.push_back(lobe_);
     lobe_ = {};
-    if (peaks_.size() == 16 * kKept) keep_best(kKept, 1);
+    if (peaks_.size() < 16 * kKept) return;
+    sort_first(kKept, 1);
+    peaks_.resize(kKept);
   }
-  void keep_best(size_t count, double memory) {
-    std::ranges::partial_sort(peaks_, peaks_.begin() + static_cast<ptrdiff_t>(count), std::greater(),
-                              [&](const Peak& peak) { return peak.significance(memory); });
-    peaks_.resize(count);
+  void sort_first(size_t count, double memory) {
+    std::ranges::partial_sort(
+        peaks_, peaks_.begin() + static_cast<ptrdiff_t>(count), std::greater(),
+        [&](const Peak& peak) { return std::pair(peak.significance(memory), peak.significance(1)); });
   }
 
   double width_;
@@ -103,6 +133,9 @@ struct Finding {
   Match match;
   double significance = -1;
   double width = 0;
+  Match by_misfit = {};
+  Peak twin = {};         // The closest other fit with about as long an overlap.
+  int64_t liveliest = 0;  // Of the shorter trace.
 };
 
 std::vector<double> standardized(std::vector<double> values, double mean, double deviation) {
@@ -135,6 +168,42 @@ bool rests_on_one_event(std::span<const double> x, std::span<const double> y) {
   return false;
 }
 
+// Bartlett's sum for the bins that overlap, up to a limited lag. Tones of different pitch have nothing in
+// common as a whole, yet they keep in step for a while, and only this shows how few independent samples that
+// gives.
+double memory_of_overlap(std::span<const double> x, std::span<const double> y) {
+  constexpr size_t kMostLag = 64;
+  const auto products = [&](size_t lag) {
+    double xx = 0;
+    double yy = 0;
+    for (size_t i = lag; i < x.size(); ++i) {
+      if (std::isnan(x[i] + y[i] + x[i - lag] + y[i - lag])) continue;
+      xx += x[i] * x[i - lag];
+      yy += y[i] * y[i - lag];
+    }
+    return xx * yy;
+  };
+  const double own = products(0);
+  double sum = own;
+  for (size_t lag = 1; lag <= kMostLag; ++lag) sum += 2 * products(lag);
+  return own > 0 ? sum / own : 1;
+}
+
+// The bins that an overlap needs for a close fit to be no chance: enough for the pattern, whose variance is
+// 1, to swing up or down many times. None will do if the swings are too fast for a peak's height to be exact.
+double long_overlap(std::span<const double> pattern, double count) {
+  constexpr double kLeastSwings = 16;
+  constexpr double kLeastBinsInSwing = 8;
+  double swings = 0;
+  double side = 0;
+  for (const double value : pattern) {
+    if (!(std::abs(value) > 0.5) || value * side > 0) continue;
+    side = value;
+    ++swings;
+  }
+  return swings > 0 && count >= kLeastBinsInSwing * swings ? kLeastSwings * count / swings : INFINITY;
+}
+
 // Slides `shorter`, or its liveliest part if it has too many bins, along all of `longer`.
 Finding search(const Trace& shorter, const Trace& longer, double width) {
   const Band a(shorter, width);
@@ -163,17 +232,23 @@ Finding search(const Trace& shorter, const Trace& longer, double width) {
     }
   }
   // Bartlett's sum over the products of the two autocorrelations equals that over the squared correlations.
-  const double memory = std::max(squares / (own.count * whole.count), 1.0);
-  const auto [best, rival] = peaks.best(memory);
+  double memory = std::max(squares / (own.count * whole.count), 1.0);
+  const auto [best, rival] = peaks.finish(memory);
   const int64_t under =
       std::llround((a.time_of(static_cast<double>(start)) - b.time_of(0) - best.shift) / longer.step());
-  const bool is_fluke = std::abs(best.correlation) < kCloseFit &&
-                        rests_on_one_event(pattern, standardized(b.read(under, std::ssize(pattern)),
-                                                                 whole.mean, whole.deviation));
+  const std::vector<double> matched =
+      standardized(b.read(under, std::ssize(pattern)), whole.mean, whole.deviation);
+  const bool is_fluke = std::abs(best.correlation) < kCloseFit && rests_on_one_event(pattern, matched);
+  memory = std::max(memory, memory_of_overlap(pattern, matched));
   const double significance = is_fluke ? 0 : best.significance(memory);
   const Match::Verdict verdict =
       judge(significance, rival.significance(memory), best.correlation, (own.count + whole.count) / memory);
-  return {{verdict, best.shift, best.correlation, rival.shift}, significance, width};
+  return {{verdict, best.shift, best.correlation, rival.shift},
+          significance,
+          width,
+          peaks.judge_misfits(long_overlap(pattern, own.count)),
+          peaks.closest(0.75 * best.bins, best.shift),
+          start};
 }
 
 // The sums over all of `a`, whose sample 0 lies on sample `lag` of `b`.
@@ -210,7 +285,7 @@ std::optional<Estimate> climb(const Band& a, const Band& b, const Match& near) {
       lag += std::llround(move);
       continue;
     }
-    const double misfit = std::max(1 - top.height * top.height, 0.0) + 1e-6;
+    const double misfit = std::abs(1 - top.height * top.height) + 1e-6;
     const double bins = static_cast<double>(reach) / static_cast<double>(b.stride());
     const double width = static_cast<double>(b.stride()) * b.trace().step();
     return Estimate{a.time_of(0) - b.time_of(static_cast<double>(lag) + move),
@@ -238,6 +313,33 @@ double refine(const Trace& shorter, const Trace& longer, const Finding& found, d
   return best.shift;
 }
 
+// Drops the most significant findings for as long as their bands hold aliases, and returns the next.
+Finding most_significant(const Trace& shorter, std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, {}, &Finding::significance);
+  while (!findings.empty() && findings.back().match.verdict != Match::Verdict::flat &&
+         Band(shorter, findings.back().width).holds_aliases(findings.back().liveliest))
+    findings.pop_back();
+  return findings.empty() ? Finding{} : findings.back();
+}
+
+// A clear match by significance comes first, then one by misfit, then a motion that repeats.
+Finding decide(const Trace& shorter, std::vector<Finding> findings) {
+  Finding best = most_significant(shorter, findings);
+  // Sharp edges that repeat fall differently between the samples each time, which favours one shift by
+  // chance.
+  const auto repeats = [](const Finding& found) { return std::abs(found.twin.correlation) >= kExactFit; };
+  if (std::abs(best.twin.correlation) >= kCloseFit && std::ranges::any_of(findings, repeats))
+    best.match = {Match::Verdict::ambiguous, best.match.shift, best.match.correlation, best.twin.shift};
+  if (best.match.verdict == Match::Verdict::clear) return best;
+  for (const Match::Verdict verdict : {Match::Verdict::clear, Match::Verdict::ambiguous}) {
+    for (const Finding& found : findings) {
+      if (found.by_misfit.verdict == verdict && !Band(shorter, found.width).holds_aliases(found.liveliest))
+        return {.match = found.by_misfit, .width = found.width};
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 Match find_match(const Trace& first, const Trace& second) {
@@ -245,15 +347,17 @@ Match find_match(const Trace& first, const Trace& second) {
   const Trace& shorter = is_swapped ? second : first;
   const Trace& longer = is_swapped ? first : second;
   const double finest = std::max(first.step(), second.step());
-  Finding best;
+  std::vector<Finding> findings;
   for (int octave = std::ilogb(std::max(seconds_of(shorter) / finest / kLeastBins, 0.5)); octave >= 0;
        --octave) {
     const double width = std::ldexp(finest, octave);
     // Finer bands see only a part of the shorter trace, and take the most time.
-    if (best.match.verdict == Match::Verdict::clear && seconds_of(shorter) / width > Band::kMostBins) break;
-    const Finding found = search(shorter, longer, width);
-    if (found.significance > best.significance) best = found;
+    if (seconds_of(shorter) / width > Band::kMostBins &&
+        most_significant(shorter, findings).match.verdict == Match::Verdict::clear)
+      break;
+    findings.push_back(search(shorter, longer, width));
   }
+  Finding best = decide(shorter, std::move(findings));
   Match& match = best.match;
   if (match.verdict == Match::Verdict::clear) match.shift = refine(shorter, longer, best, finest);
   if (is_swapped) match = {match.verdict, -match.shift, match.correlation, -match.rival_shift};

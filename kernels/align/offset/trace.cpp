@@ -64,8 +64,12 @@ std::vector<double> Trace::means(int64_t first, int64_t stride, int64_t count) c
       }
     }
   }
-  for (int64_t bin = 0; bin < count; ++bin)
-    sums[bin] = 4 * counts[bin] >= 3 * stride ? sums[bin] / static_cast<double>(counts[bin]) : NAN;
+  for (int64_t bin = 0; bin < count; ++bin) {
+    // A bin that an end cuts short is off by a little. Two traces would match by those errors alone.
+    const bool is_inside = first + bin * stride >= 0 && first + (bin + 1) * stride <= end();
+    sums[bin] =
+        is_inside && 4 * counts[bin] >= 3 * stride ? sums[bin] / static_cast<double>(counts[bin]) : NAN;
+  }
   return sums;
 }
 

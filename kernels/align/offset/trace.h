@@ -26,7 +26,7 @@ class Trace {
   [[nodiscard]] double resolution() const { return largest_ * 0x1p-22; }
 
   // The means of `count` bins of `stride` samples each, from sample `first` on, which may be negative. A bin
-  // that lacks more than a quarter of its samples is NaN.
+  // that lacks more than a quarter of its samples, or reaches past an end, is NaN.
   [[nodiscard]] std::vector<double> means(int64_t first, int64_t stride, int64_t count) const;
 
  private:
