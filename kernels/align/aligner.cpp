@@ -149,6 +149,10 @@ ResampleOptions Aligner::options_of(size_t slot) const {
     options.duplicates = Duplicates::first;
   }
   if (inputs_[slot].set_own_options) inputs_[slot].set_own_options(options);
+  // A frame's number is a code, so holding it through a dropout makes nothing up.
+  if (inputs_[slot].medium == Medium::video && options.method == Method::previous)
+    options.column_methods.insert(options.column_methods.begin(),
+                                  {.columns = {0}, .method = Method::previous, .is_code = true});
   return options;
 }
 

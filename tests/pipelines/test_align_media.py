@@ -101,6 +101,18 @@ def test_each_frame_gets_a_row_with_its_pts(play, backend):
     np.testing.assert_allclose(got[:, 2], np.where((pts >= 600 * MS) & (pts <= 1890 * MS), pts / MS, np.nan))
 
 
+@pytest.mark.parametrize("properties", ["", "rate=25"])
+def test_a_dropout_of_frames_makes_up_no_values(play, properties):
+    run = play(properties, VIDEO, STAMPED)
+    ms = [0, 40, 80, 120, 160, 200, 1520, 1560]
+    for each in ms:
+        run.push(0, b"1234", each * MS)
+    run.push_stamped(1, range(0, 1600, 40), range(40))
+    got = run.finish()
+    assert got[np.isin(got[:, 0], ms), 1].tolist() == list(range(8))
+    assert "made-up" not in "".join(run.warnings)
+
+
 @pytest.mark.parametrize("method", ["auto", "linear", "mean"])
 def test_frame_numbers_are_never_blended(play, method):
     camera = "videotestsrc num-buffers=25 ! video/x-raw,format=NV12,framerate=25/1"
