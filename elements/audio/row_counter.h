@@ -17,17 +17,24 @@ class RowCounter {
   [[nodiscard]] bool jumps(const Rows& rows) const;
 
   void start_signal(int64_t pts);
+  // Moves the count's time towards `pts`, that of the next rows, as far as a clock can drift. Slow drift then
+  // never adds up to a jump.
+  void allow_drift(int64_t pts);
   // Numbers the next rows of the signal, and clears their PTS and duration.
   void place(Rows& rows);
   [[nodiscard]] int64_t next_row() const { return first_row_ + count_; }
 
  private:
+  [[nodiscard]] Int128 slip_of(int64_t pts) const;
+
   Rational rate_;
   int64_t most_jitter_;
   bool counts_from_zero_;
   int64_t first_pts_ = 0;
   int64_t first_row_ = 0;
   int64_t count_ = 0;
+  Int128 drift_ = 0;  // Nanoseconds that the PTS has gained on the count.
+  int64_t count_at_drift_ = 0;
 };
 
 // How many nanoseconds `rows` take at `rate`, and the reverse. Both round to the nearest.

@@ -42,7 +42,8 @@ std::string debug_text_of(GstObject* sender, const Diagnostic& diagnostic) {
   return text;
 }
 
-// In a pipeline, elements take the place of extensions and of the options `input-format` and `output-format`.
+// In a pipeline, elements take the place of extensions and of the options `input-format` and `output-format`,
+// and rows need not come from a parser.
 std::string text_for_pipelines(const Diagnostic& diagnostic) {
   std::string markup = diagnostic.whole().markup();
   const auto replace = [&](std::string_view from, std::string_view to) {
@@ -54,6 +55,10 @@ std::string text_for_pipelines(const Diagnostic& diagnostic) {
   replace("give `input-format=csv`", "use sigcsvparse");
   replace("`input-format=csv`", "sigcsvparse");
   replace("`output-format=raw` or csv", "sigrawenc or sigcsvenc");
+  replace(
+      "give their rate with `input-rate`, or a table's time column with `time`",
+      "stamp them with their buffers' times by 'sigconvert ! application/x-signal,timing=stamped', or give a "
+      "parser `input-rate` or `time`");
   return printable(Message::from_markup(std::move(markup)).text(OptionStyle::property));
 }
 

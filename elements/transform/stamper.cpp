@@ -1,5 +1,7 @@
 #include "elements/transform/stamper.h"
 
+#include <utility>
+
 #include "kernels/base/error.h"
 
 namespace sig {
@@ -34,7 +36,8 @@ Int128 running_time_in(const GstSegment& segment, guint64 pts) {
 
 }  // namespace
 
-Stamper::Stamper(const Schema& input) : input_(input.time), output_(input) {
+Stamper::Stamper(const Schema& input, bool is_video)
+    : input_(input.time), output_(input), warns_of_equal_stamps_(!is_video) {
   TimeAxis& time = output_.time;
   if (time.timing == Timing::none) time = {};
   // Steps that are not whole are rounded to nanoseconds, or to three digits if they are shorter than one.
@@ -48,7 +51,7 @@ Stamper::Stamper(const Schema& input) : input_(input.time), output_(input) {
   time.ignores_stamps = false;
 }
 
-void Stamper::stamp(Rows& rows, const GstSegment& segment) const {
+void Stamper::stamp(Rows& rows, const GstSegment& segment, Reporter& reporter) {
   if (input_.timing == Timing::regular) {
     const Rational scale = input_.tick() / output_.time.tick();
     rows.times =
@@ -59,6 +62,13 @@ void Stamper::stamp(Rows& rows, const GstSegment& segment) const {
     throw Error(at(rows.describe(0)),
                 "timing=stamped needs times, but the rows have none and their buffer has no PTS; a source "
                 "sets one with do-timestamp=true");
+  }
+  if (!rows.duration && rows.count > 1 && std::exchange(warns_of_equal_stamps_, false)) {
+    reporter.warn(
+        Code::guessed, at(rows.describe(0)),
+        "a buffer of {} rows has no duration, so they all get the time of its PTS; to spread them, give "
+        "buffers a duration, or the caps timing=regular and a rate",
+        rows.count);
   }
   const Int128 start = running_time_in(segment, *rows.pts);
   const Int128 end = running_time_in(segment, static_cast<guint64>(*rows.pts) + rows.duration.value_or(0));

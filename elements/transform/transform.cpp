@@ -190,7 +190,7 @@ void Transform::take_rows(Rows rows) {
     if (!pts) timed.pts = recent_audio_.end().value_or(position.value_or(0));
     recent_audio_.add(std::move(timed), position);
   }
-  input_.accept(rows, output_.pad());
+  input_.accept(rows, output_.pad(), *this);
   if (runner_->stream().follows_pts()) rows.pts = pts;
   feed_rows(rows);
 }

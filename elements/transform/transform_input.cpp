@@ -28,7 +28,7 @@ void TransformInput::set_caps(GstCaps* caps, Effect effect, const std::function<
   }
   const Timing timing = given_.time.timing;
   if (!resamples() && timing != Timing::stamped && !takes(timing) && takes(Timing::stamped))
-    stamper_.emplace(given_);
+    stamper_.emplace(given_, video_.has_value());
   choose_direction();
 }
 
@@ -86,17 +86,20 @@ bool TransformInput::breaks_signal(GstBuffer* buffer, const Rows& rows) {
   return has_signal_ && (steps_back || (counter() != nullptr && counter()->jumps(rows)));
 }
 
-void TransformInput::accept(Rows& rows, OutputPad& output) {
+void TransformInput::accept(Rows& rows, OutputPad& output, Reporter& reporter) {
   const bool starts = !std::exchange(has_signal_, true);
   std::optional<int64_t> pts = last_pts_ = rows.pts;
   if (RowCounter* counted = counter()) {
     const std::optional<int64_t> duration = rows.duration;
     if (!pts) pts = output.position().value_or(0);
     if (starts) counted->start_signal(*pts);
+    const bool keeps_pts = !resamples() && last_pts_;
+    // Stamps come from the count, so they stay near the PTS only by starting again.
+    if (keeps_pts && !stamper_) counted->allow_drift(*pts);
     counted->place(rows);
-    if (!resamples() && last_pts_) std::tie(rows.pts, rows.duration) = std::pair(pts, duration);
+    if (keeps_pts) std::tie(rows.pts, rows.duration) = std::pair(pts, duration);
   }
-  if (stamper_) stamper_->stamp(rows, segment_);
+  if (stamper_) stamper_->stamp(rows, segment_, reporter);
   Timeline& timeline = output.timeline();
   if (starts && schema().time.timing != Timing::none && (pts || !timeline.is_anchored()))
     timeline.anchor(time_of(schema(), rows, 0) * schema().time.tick(), pts.value_or(0));

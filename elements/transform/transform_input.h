@@ -46,7 +46,7 @@ class TransformInput {
   // jumps, or it steps back in reverse playback.
   [[nodiscard]] bool breaks_signal(GstBuffer* buffer, const Rows& rows);
   // Appends the rows to the signal. The first rows of a signal anchor the timeline of `output`.
-  void accept(Rows& rows, OutputPad& output);
+  void accept(Rows& rows, OutputPad& output, Reporter& reporter);
   // Ends the signal, and returns whether it had any rows.
   bool end_signal();
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from app_pipeline import AppPipeline
 from harness import SECOND, Gst, Harness, buffer_of, values_of
 from product import launch, table
 
@@ -46,6 +47,37 @@ def test_rows_without_times_get_the_running_time(backend):
         buffer_of(np.ones(2, "f4"), 3 * SECOND, 40 * MS), buffer_of(np.ones(2, "f4"), 5 * SECOND)
     ).finish()
     assert stamps_of(got) == [11 * SECOND, 11 * SECOND + 10 * MS, 12 * SECOND, 12 * SECOND]
+    assert "row 3: a buffer of 2 rows has no duration" in harness.warnings
+
+
+def test_single_rows_need_no_duration():
+    harness = Harness(ROWS + "none", STAMPED)
+    assert stamps_of(harness.push(buffer_of([1.0], 5), buffer_of([1.0], 7)).finish()) == [5, 7]
+    assert harness.warnings == ""
+
+
+@pytest.mark.parametrize("element", ["sigresample rate=2", "sigalign"])
+def test_the_error_for_rows_without_times_names_the_caps_that_stamp_them(element):
+    source = f'fakesrc num-buffers=1 sizetype=fixed sizemax=8 filltype=zero ! capsfilter caps="{ROWS}none"'
+    with AppPipeline(f"{source} ! sigconvert ! {element}") as pipeline:
+        assert STAMPED in pipeline.error()
+
+
+@pytest.mark.parametrize("drift", [1.002, 0.998])
+@pytest.mark.parametrize("jump", [0, 60 * MS, -60 * MS])
+def test_only_a_jump_in_the_pts_breaks_audio_that_drifts(drift, jump):
+    times = [SECOND + i * 100 * MS * drift + i % 2 * 5 * MS + (i >= 500) * jump for i in range(600)]
+    got = Harness(AUDIO + "100", "sigconvert").push(*(buffer_of(np.ones(10), pts) for pts in times)).finish()
+    breaks = [one.pts for one in got[1:] if one.has_flags(Gst.BufferFlags.DISCONT)]
+    assert breaks == ([round(times[500])] if jump else [])
+
+
+def test_a_drifting_tone_stays_pure_as_rows_that_follow_the_clock():
+    harness = Harness(AUDIO + "1000", "sigconvert ! sigresample follow-clock=true ! sigconvert ! audio/x-raw")
+    for times in np.arange(50_000).reshape(-1, 100) / 1001:
+        harness.push(buffer_of(np.sin(2 * np.pi * 20 * times), times[0] * SECOND))
+    tone = np.concatenate([values_of(one, "f8") for one in harness.finish()])[300:-300]
+    assert np.abs(tone[:-2] + tone[2:] - 2 * np.cos(2 * np.pi / 50) * tone[1:-1]).max() < 1e-3
 
 
 def test_rows_with_no_time_at_all_cannot_be_stamped():
