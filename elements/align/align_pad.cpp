@@ -28,6 +28,8 @@ void set_pad_property(GObject* pad, guint id, const GValue* value, GParamSpec* /
   const gchar* given = g_value_get_string(value);
   const std::string text = given != nullptr ? given : "";
   const bool is_in_use = gst_pad_has_current_caps(GST_PAD(pad)) != FALSE;
+  // The caps may not have come yet, but a wrong value must still not end a running stream.
+  const bool is_a_change = property.changes_while_playing && gst_pad_is_active(GST_PAD(pad)) != FALSE;
   try {
     const std::lock_guard lock(state_of(pad).mutex);
     Settings changed = state_of(pad).settings;
@@ -35,7 +37,7 @@ void set_pad_property(GObject* pad, guint id, const GValue* value, GParamSpec* /
       throw UsageError(
           "it cannot change while the pad has caps; set it before linking, or in the READY state");
     changed.set(property.name, text);
-    if (is_in_use) check_align_input(changed);
+    if (is_in_use || is_a_change) check_align_input(changed);
     state_of(pad).settings = std::move(changed);
   } catch (const Error& error) {
     const Message warning("{} of {} keeps its value: {}", Message::from_markup("`" + property.name + "`"),

@@ -44,8 +44,8 @@ struct Peak {
   double bins = 0;  // That overlap. Bins where both traces are quiet count for less.
 
   // Fisher's z, in standard deviations of chance, if `memory` bins make one independent sample. Five of those
-  // are used up by the fit. A correlation
-  // above 0.99 counts no more, since its last digits depend on where the bins happen to fall.
+  // are used up by the fit. A correlation above 0.99 counts no more, since its last digits depend on where
+  // the bins happen to fall.
   [[nodiscard]] double significance(double memory) const {
     return std::atanh(std::min(std::abs(correlation), 0.99)) * std::sqrt(std::max(bins / memory - 5, 0.0));
   }
