@@ -42,7 +42,7 @@ elements_sources = files(
   'transform/query_handler.cpp',
   'transform/transform_input.cpp',
   'transform/transform_output.cpp',
-  'transform/recent_audio.cpp',
+  'transform/recent_input.cpp',
   'transform/transform.cpp',
   'align/align_change.cpp',
   'align/frames.cpp',

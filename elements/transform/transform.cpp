@@ -71,7 +71,10 @@ Transform::Transform(GstElement* element, const ElementKind& kind)
     return answered ? TRUE : FALSE;
   });
   gst_pad_set_event_function(source_, [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) transform_of(parent).was_reconfigured_ = true;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) {
+      transform_of(parent).output_.on_reconfigure();
+      transform_of(parent).was_reconfigured_ = true;
+    }
     // Row and byte positions differ between input and output, so only a seek in time is forwarded.
     GstFormat format = GST_FORMAT_TIME;
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
@@ -108,7 +111,7 @@ void Transform::stop() {
   alarm_.stop();
   earlier_ = {};
   runner_.reset();
-  recent_audio_.clear();
+  recent_input_.clear();
   input_.reset();
   output_.reset();
   rows_in_ = 0;
@@ -144,12 +147,7 @@ GstFlowReturn Transform::chain(Owned<GstBuffer> buffer) {
     follow_changes();
     buffer = input_.clip(std::move(buffer));
     if (!buffer) return;
-    if (!passes_through_) return feed(buffer.get());
-    const int64_t rows = input_.count_audio(buffer.get());
-    rows_in_ += rows;
-    earlier_.rows_in += rows;
-    publish_stats();
-    output_.push(std::move(buffer), rows);
+    passes_through_ ? pass_through(std::move(buffer)) : feed(buffer.get());
   });
   // The Stream may have stopped in mid-buffer, so input is refused until a flush or a restart.
   if (flow != GST_FLOW_OK) jobs_.halt(flow);
@@ -170,29 +168,37 @@ void Transform::feed(GstBuffer* buffer) {
   rows_in_ += rows.count;
   earlier_.rows_in += rows.count;
   output_.expect(buffer, rows);
-  if (reverser != nullptr) return reverser->add(std::move(rows), GST_BUFFER_IS_DISCONT(buffer));
-  take_rows(std::move(rows));
-}
-
-void Transform::take_rows(Rows rows) {
-  if (std::exchange(leaves_pass_through_, false) && rows.count > 1) {
-    Rows rest = slice(input_.schema(), rows, 1, rows.count - 1);
-    if (rows.pts) rest.pts = *rows.pts + duration_of(1, input_.schema().time.rate);
-    take_rows(slice(input_.schema(), rows, 0, 1));
-    follow_changes();
-    passes_through_ = false;
-    rows = std::move(rest);
+  if (reverser != nullptr) {
+    recent_input_.skip();
+    return reverser->add(std::move(rows), GST_BUFFER_IS_DISCONT(buffer));
   }
   const std::optional<int64_t> pts = rows.pts;
-  if (input_.audio_caps() != nullptr && resamples()) {
-    const std::optional<int64_t> position = output_.pad().position();
-    Rows timed = rows;
-    if (!pts) timed.pts = recent_audio_.end().value_or(position.value_or(0));
-    recent_audio_.add(std::move(timed), position);
-  }
   input_.accept(rows, output_.pad(), *this);
   if (runner_->stream().follows_pts()) rows.pts = pts;
+  remember(rows);
   feed_rows(rows);
+}
+
+void Transform::pass_through(Owned<GstBuffer> buffer) {
+  const int64_t count = input_.count_audio(buffer.get());
+  int64_t last_row = 0;
+  if (remembers_input_ && count > 0 && input_.reverser() == nullptr) {
+    Rows rows = input_.read(buffer.get(), false, allocate_bytes);
+    if (input_.breaks_signal(buffer.get(), rows)) end_signal();
+    // Ending the signal may have started a stream for new caps.
+    if (!passes_through_) return feed(buffer.get());
+    const std::optional<int64_t> pts = rows.pts;
+    input_.accept(rows, output_.pad(), *this);
+    rows.pts = pts;
+    last_row = rows.offset + count - 1;
+    Rows tail = RecentInput::tail_of(input_.schema(), rows);
+    if (tail.count < count) recent_input_.skip();
+    remember(std::move(tail));
+  }
+  rows_in_ += count;
+  earlier_.rows_in += count;
+  publish_stats();
+  output_.pass(std::move(buffer), count, last_row);
 }
 
 void Transform::feed_reversed_chunk() {
@@ -220,6 +226,8 @@ void Transform::feed_rows(const Rows& rows) {
   }
   const bool had_gathered = runner_->has_gathered();
   runner_->feed(rows);
+  // If the rows up to the new caps were gathered, downstream might have changed its mind when they come out.
+  if (output_.awaits_caps()) runner_->drain();
   publish_stats();
   if (!had_gathered && runner_->has_gathered()) alarm_.set(kLongestGatherSeconds);
   if (!is_live) return;
@@ -369,12 +377,13 @@ void Transform::start_stream(GstCaps* caps) {
     runner_->stream().count(earlier_);
   }
   runner_.reset();
-  passes_through_ = leaves_pass_through_ = false;
+  passes_through_ = false;
   has_new_settings_ = was_reconfigured_ = false;
   output_.choose_media(caps, effect());
   input_.set_caps(caps, effect(), [&](Timing timing) { return output_.takes(timing); });
   output_.set_reverser(input_.reverser());
   const Schema& schema = input_.schema();
+  choose_what_to_remember();
   const Settings& now = in_use_.emplace(settings());
   row_cost_ = operation().prepare(now, schema, *this);
   const Runner::Options options{is_live(now, schema, sink_), static_cast<size_t>(now.integer("in-flight")),
@@ -411,10 +420,18 @@ void Transform::report_stream() {
   output_.report();
 }
 
+// Results that downstream refuses meanwhile are made again, under its new caps.
+void Transform::flush_signal(bool is_last) {
+  follow_refusal();
+  is_last ? runner_->finish() : runner_->flush();
+  if (follow_refusal()) flush_signal(is_last);
+}
+
 void Transform::end_signal() {
   feed_reversed_chunk();
-  input_.end_signal() && runner_ ? runner_->flush() : drain();
-  recent_audio_.clear();
+  input_.end_signal() && runner_ ? flush_signal(false) : drain();
+  if (runner_) operation().end_signal(runner_->stream());
+  recent_input_.clear();
   output_.end_signal();
 }
 
@@ -423,10 +440,12 @@ void Transform::end_stream() {
   if (!runner_) return;
   feed_reversed_chunk();
   input_.end_signal();
-  runner_->finish();
+  flush_signal(true);
+  recent_input_.clear();
   output_.end_signal();
   publish_stats();
   report_stream();
+  operation().end_signal(runner_->stream());
   if (row_cost_) summarize("backend " + runner_->backend().describe());
   summarize(
       fmt::format("{} in, {} out", counted(std::exchange(rows_in_, 0), "row", "rows"), output_.take_count()));
@@ -435,8 +454,11 @@ void Transform::end_stream() {
 void Transform::drop_held_rows() {
   jobs_.halt(GST_FLOW_FLUSHING);
   jobs_.discard();
-  if (runner_) runner_->reset();
-  recent_audio_.clear();
+  if (runner_) {
+    runner_->reset();
+    operation().end_signal(runner_->stream());
+  }
+  recent_input_.clear();
   // The flush may have cut a change short.
   has_new_settings_ = was_reconfigured_ = true;
   input_.end_signal();

@@ -7,7 +7,7 @@
 #include "elements/transform/alarm.h"
 #include "elements/transform/job_task.h"
 #include "elements/transform/query_handler.h"
-#include "elements/transform/recent_audio.h"
+#include "elements/transform/recent_input.h"
 #include "elements/transform/transform_input.h"
 #include "elements/transform/transform_output.h"
 #include "kernels/base/error.h"
@@ -58,7 +58,7 @@ class Transform : public Element, protected Caller {
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   void feed(GstBuffer* buffer);
-  void take_rows(Rows rows);
+  void pass_through(Owned<GstBuffer> buffer);
   void feed_reversed_chunk();
   void feed_rows(const Rows& rows);
   void warn_so_far();
@@ -74,7 +74,12 @@ class Transform : public Element, protected Caller {
   // Returns the reason if the change fails. The stream then goes on as it was.
   std::optional<Error> apply_change(const Settings& now, bool is_needed);
   void retire(Runner& runner);
-  void start_for_new_peer();
+  // Returns whether downstream had refused the current caps.
+  bool follow_refusal();
+  void resume(const Settings& now);
+  void choose_what_to_remember();
+  void remember(Rows rows);
+  [[nodiscard]] std::optional<Reached> reached();
 
   void start_stream(GstCaps* caps);
   void restart_stream() { start_stream(own(gst_caps_ref(input_.caps())).get()); }
@@ -83,6 +88,7 @@ class Transform : public Element, protected Caller {
   void announce_audio(const Settings& settings);
   void report_stream();
   void drain() { runner_ ? runner_->drain() : jobs_.check(); }
+  void flush_signal(bool is_last);
   void end_signal();
   void end_stream();
   void drop_held_rows();
@@ -101,9 +107,9 @@ class Transform : public Element, protected Caller {
   std::unique_ptr<Runner> runner_;
   std::optional<RowCost> row_cost_;
   std::optional<Settings> in_use_;  // Those of the runner's stream.
-  RecentAudio recent_audio_;
+  RecentInput recent_input_;
   bool passes_through_ = false;
-  bool leaves_pass_through_ = false;
+  bool remembers_input_ = false;
   std::atomic<bool> has_new_settings_ = false;
   std::atomic<bool> was_reconfigured_ = false;
   int64_t rows_in_ = 0;  // Since the last summary.

@@ -4,12 +4,36 @@
 
 #include "elements/core/buffer.h"
 #include "elements/core/caps.h"
+#include "elements/core/downstream.h"
 #include "elements/core/private_query.h"
 #include "elements/transform/caps_proxy.h"
 #include "formats/array/layout.h"
 #include "kernels/base/error.h"
 
 namespace sig {
+namespace {
+
+// Whether a GstBaseTransform lies downstream of `source`.
+bool leads_to_filter(GstPad* source, bool must_renegotiate) {
+  const GType filter = g_type_from_name("GstBaseTransform");
+  const auto judge = [&](GstPad* pad) {
+    const auto parent = own(gst_pad_get_parent_element(pad));
+    const bool is_found = parent && GST_PAD_IS_SRC(pad) &&
+                          g_type_is_a(G_OBJECT_TYPE(parent.get()), filter) != FALSE &&
+                          (!must_renegotiate || gst_pad_needs_reconfigure(pad) != FALSE);
+    return is_found ? PadVerdict::found : PadVerdict::look_beyond;
+  };
+  return filter != 0 && find_downstream(source, judge) != nullptr;
+}
+
+bool has_pending_events(GstPad* pad) {
+  GST_OBJECT_LOCK(pad);
+  const bool is_pending = GST_PAD_HAS_PENDING_EVENTS(pad);
+  GST_OBJECT_UNLOCK(pad);
+  return is_pending;
+}
+
+}  // namespace
 
 Owned<GstCaps> TransformOutput::downstream_rows() const {
   return own(gst_pad_peer_query_caps(pad_, own(gst_caps_from_string(kSignalCaps)).get()));
@@ -24,6 +48,7 @@ Owned<GstCaps> TransformOutput::downstream(const char* media) const {
 void TransformOutput::choose_media(const GstCaps* input, Effect effect) {
   audio_.reset();
   video_.reset();
+  resamples_ = effect == Effect::new_times;
   const GstCaps* input_audio = is_audio(input) ? input : nullptr;
   if (effect == Effect::new_times) {
     if (input_audio != nullptr) audio_.emplace(downstream(kAudioMedia), input_audio);
@@ -68,11 +93,22 @@ bool TransformOutput::has_stale_caps() const {
   return current && !gst_caps_can_intersect(allowed.get(), current.get());
 }
 
-bool TransformOutput::has_new_peer() const {
-  GST_OBJECT_LOCK(pad_);
-  const bool is_pending = GST_PAD_HAS_PENDING_EVENTS(pad_);
-  GST_OBJECT_UNLOCK(pad_);
-  return is_pending;
+bool TransformOutput::is_refused() {
+  if (may_be_refused_ && may_be_refused_.exchange(false) && resamples_ && has_stale_caps() &&
+      (has_pending_events(pad_) || leads_to_filter(pad_, true)))
+    is_refused_ = true;
+  return is_refused_;
+}
+
+bool TransformOutput::has_filter() const { return leads_to_filter(pad_, false); }
+
+std::optional<Reached> TransformOutput::reached() const {
+  const int64_t knot = last_knot_;
+  const std::optional<Schema>& schema = output_.schema();
+  if (knot == kNoKnot || !schema || schema->time.timing == Timing::none) return reached_before_;
+  if (schema->time.timing == Timing::stamped) return Reached{knot, std::nullopt};
+  const Rational last = schema->time.origin + knot * schema->time.step();
+  return Reached{last, last + schema->time.step()};
 }
 
 bool TransformOutput::takes_same_media(Timing timing) const {
@@ -170,6 +206,9 @@ void TransformOutput::ask_for_rate(const Rational& rate) {
 }
 
 void TransformOutput::set_schema(const Schema& schema) {
+  if (resamples_) reached_before_ = reached();
+  last_knot_ = kNoKnot;
+  if (awaits_caps()) awaited_ = Awaited::buffer;
   if (audio_) ask_for_rate(schema.time.rate);
   if (video_) {
     output_.set_schema(schema, video_->negotiate(schema, element_));
@@ -186,21 +225,30 @@ bool TransformOutput::takes_missing_on_device() {
 }
 
 void TransformOutput::push(Rows rows) {
+  if (is_refused()) return;
   const std::optional<Schema>& schema = output_.schema();
   if (reverser_ != nullptr) rows = reverser_->restore(*schema, rows);
   if (schema) output_.timeline().stamp(*schema, rows);
-  if (!audio_ && !video_) return push_new(to_buffer(rows, {may_leave_missing_}), rows.count);
-  if (audio_ && rows.count > 0) push_new(audio_->write(rows), rows.count);
-  if (!video_) return;
-  for (Owned<GstBuffer>& frame : video_->write(rows)) push_new(std::move(frame), video_->height());
+  if (video_) {
+    for (Owned<GstBuffer>& frame : video_->write(rows)) push_new(std::move(frame), video_->height());
+    return;
+  }
+  if (audio_ && rows.count == 0) return;
+  const bool is_taken =
+      push_new(audio_ ? audio_->write(rows) : to_buffer(rows, {may_leave_missing_}), rows.count);
+  if (is_taken && resamples_ && rows.count > 0) last_knot_ = rows.knot(rows.count - 1);
 }
 
-void TransformOutput::push_new(Owned<GstBuffer> buffer, int64_t rows) {
+void TransformOutput::pass(Owned<GstBuffer> buffer, int64_t rows, int64_t last_row) {
+  if (push(std::move(buffer), rows) && rows > 0) last_knot_ = last_row;
+}
+
+bool TransformOutput::push_new(Owned<GstBuffer> buffer, int64_t rows) {
   metas_.attach(buffer.get(), reverser_ != nullptr);
-  push(std::move(buffer), rows);
+  return push(std::move(buffer), rows);
 }
 
-void TransformOutput::push(Owned<GstBuffer> buffer, int64_t rows) {
+bool TransformOutput::push(Owned<GstBuffer> buffer, int64_t rows) {
   count_ += rows;
   element_.update_stats([&](Stats& stats) { stats.rows_out += rows; });
   if (const std::lock_guard lock(segment_mutex_); segment_ && GST_BUFFER_PTS_IS_VALID(buffer.get())) {
@@ -210,11 +258,20 @@ void TransformOutput::push(Owned<GstBuffer> buffer, int64_t rows) {
   try {
     output_.push(std::move(buffer));
     is_linked_ = true;
+    if (awaited_ == Awaited::buffer) awaited_ = Awaited::nothing;
   } catch (const Stopped& stopped) {
+    // The caps downstream may have changed while the buffer was on its way.
+    if (stopped.flow == GST_FLOW_NOT_NEGOTIATED && resamples_ && has_stale_caps()) {
+      is_refused_ = true;
+      count_ -= rows;
+      element_.update_stats([&](Stats& stats) { stats.rows_out -= rows; });
+      return false;
+    }
     // A tee's branch may be linked again, so the stream continues. Upstream decides if NOT_LINKED is fatal.
     if (stopped.flow != GST_FLOW_NOT_LINKED) throw;
     is_linked_ = false;
   }
+  return true;
 }
 
 void TransformOutput::forward(Owned<GstEvent> event) {
@@ -236,6 +293,8 @@ void TransformOutput::end_signal() {
   if (audio_) audio_->end_signal();
   if (auto frame = video_ ? video_->end_signal() : nullptr) push_new(std::move(frame), video_->height());
   metas_.clear();
+  last_knot_ = kNoKnot;
+  reached_before_.reset();
 }
 
 void TransformOutput::report() {
@@ -274,6 +333,10 @@ void TransformOutput::reset() {
   held_events_.clear();
   is_linked_ = true;
   count_ = 0;
+  is_refused_ = false;
+  awaited_ = Awaited::nothing;
+  last_knot_ = kNoKnot;
+  reached_before_.reset();
 }
 
 }  // namespace sig

@@ -13,6 +13,7 @@
 #include "elements/transform/metas.h"
 #include "elements/video/video_out.h"
 #include "kernels/run/runner.h"
+#include "library/operations/operation.h"
 
 namespace sig {
 
@@ -41,8 +42,19 @@ class TransformOutput : public RowSink {
   //
   // Whether downstream no longer accepts the current caps.
   [[nodiscard]] bool has_stale_caps() const;
-  // Whether the pad has been linked anew, so that those caps would be sent again with the next buffer.
-  [[nodiscard]] bool has_new_peer() const;
+  // Call at a RECONFIGURE event. Thread-safe.
+  void on_reconfigure() { may_be_refused_ = true; }
+  // Whether a resampler's buffers would fail under those caps: a new peer must first accept them, and a stock
+  // filter negotiates again at its next buffer. From then on, results are dropped until end_refusal().
+  [[nodiscard]] bool is_refused();
+  void end_refusal() { is_refused_ = false; }
+  // Whether a stock filter, which is a GstBaseTransform, lies downstream.
+  [[nodiscard]] bool has_filter() const;
+  // How far the present signal has been pushed.
+  [[nodiscard]] std::optional<Reached> reached() const;
+  // After await_caps(true), awaits_caps() holds until a buffer has gone out under new caps.
+  void await_caps(bool awaits) { awaited_ = awaits ? Awaited::caps : Awaited::nothing; }
+  [[nodiscard]] bool awaits_caps() const { return awaited_ != Awaited::nothing; }
   // Whether downstream still accepts the chosen media, made from rows with this timing.
   [[nodiscard]] bool takes_same_media(Timing timing) const;
   // Throws Error if downstream would refuse the results of a resampler of `input` in this type and at this
@@ -70,7 +82,8 @@ class TransformOutput : public RowSink {
   Bytes allocate(size_t size) override { return video_ ? allocate_bytes(size) : output_.allocate(size); }
   bool takes_rows_on(int device) override { return !audio_ && !video_ && output_.may_stay_on(device); }
   bool takes_missing_on_device() override;
-  void push(Owned<GstBuffer> buffer, int64_t rows);
+  // Pushes an input buffer as it is. `last_row` is the number of its last row.
+  void pass(Owned<GstBuffer> buffer, int64_t rows, int64_t last_row);
   // Pushes an event. A sticky event that must follow the caps is held until the caps are set.
   void forward(Owned<GstEvent> event);
   // Call once all results of a signal have been pushed. Pushes any unfinished frame of video.
@@ -91,13 +104,18 @@ class TransformOutput : public RowSink {
   void reset();
 
  private:
+  enum class Awaited : uint8_t { nothing, caps, buffer };
+  static constexpr int64_t kNoKnot = INT64_MIN;
+
   // The caps that downstream accepts for each media type. They may be empty, but are never null.
   [[nodiscard]] Owned<GstCaps> downstream_rows() const;
   [[nodiscard]] Owned<GstCaps> downstream(const char* media) const;
 
   Owned<GstCaps> exchange_allowed(Owned<GstCaps> allowed);
   void ask_for_rate(const Rational& rate);
-  void push_new(Owned<GstBuffer> buffer, int64_t rows);
+  // Both return false if downstream has refused the caps, so that the rows must be made again.
+  bool push_new(Owned<GstBuffer> buffer, int64_t rows);
+  bool push(Owned<GstBuffer> buffer, int64_t rows);
   void set_segment(const std::optional<GstSegment>& segment);
 
   Element& element_;
@@ -114,6 +132,12 @@ class TransformOutput : public RowSink {
   std::atomic<bool> is_linked_ = true;
   std::atomic<bool> may_leave_missing_ = false;  // Whether takes_missing_on_device() has ever been true.
   int64_t count_ = 0;
+  bool resamples_ = false;
+  std::atomic<bool> may_be_refused_ = false;
+  std::atomic<bool> is_refused_ = false;
+  std::atomic<Awaited> awaited_ = Awaited::nothing;
+  std::atomic<int64_t> last_knot_ = kNoKnot;  // Of the last row that went out under the current schema.
+  std::optional<Reached> reached_before_;     // Under earlier schemas.
 };
 
 }  // namespace sig

@@ -38,6 +38,12 @@ class Caller {
   [[nodiscard]] SampleType output_type(SampleType natural) const;
 };
 
+// How far the output of a resampler has come, in ticks.
+struct Reached {
+  Rational last;                 // The time of its last row.
+  std::optional<Rational> next;  // That of the row after it, if the rows are regular.
+};
+
 // Turns the settings of one verb, such as resample, into a Stream.
 class Operation {
  public:
@@ -64,6 +70,10 @@ class Operation {
   // Moves the running `stream` on to new settings, and to what the caller now prefers. Returns false if that
   // takes a new stream. If it throws Error, the stream is unchanged.
   bool change(const Settings& settings, const Schema& input, Stream& stream, Reporter& reporter);
+  // Makes the next stream go on from where another has stopped. It must be fed some earlier rows again.
+  virtual void resume_at(const Reached& /*reached*/) {}
+  // Call between signals. The next is treated as the settings say, even if the last was resumed.
+  virtual void end_signal(Stream& /*stream*/) {}
 
  protected:
   [[nodiscard]] const Caller& caller() const { return caller_; }

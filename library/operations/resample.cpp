@@ -1,6 +1,7 @@
 #include "library/operations/resample.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/array/layout.h"
 #include "formats/load.h"
@@ -16,6 +17,9 @@ namespace {
 
 // The ways to give an even step, which may change while playing.
 constexpr std::array<std::string_view, 3> kSteps = {"rate", "every", "ratio"};
+
+constexpr const char* kPartsCannotChange =
+    "an array that is resampled in parts keeps its rate and type to the end";
 
 bool comes_in_parts(const Schema& input) {
   const auto layout = layout_of(input);
@@ -72,6 +76,27 @@ std::shared_ptr<const TimeList> load_times(const std::string& path, const Resamp
       Bytes{times, reinterpret_cast<std::byte*>(times->data()), times->size() * sizeof(int64_t)});
 }
 
+// Leaves out the times that were `reached`. Where a step of another length would be heard, or would put a row
+// in two bins or none, the new times pass through the old ones.
+void resume(ResampleOptions& options, const Schema& input, const Reached& reached) {
+  Target& target = options.target;
+  const bool has_bins = is_bin(options.method);
+  Rational start = reached.last.round() + 1;
+  if (reached.next && (target.rate || target.ratio) &&
+      (input.is_audio || target.ratio || target.counts_from_first || has_bins)) {
+    const bool is_at_last = has_bins && options.labels_end;
+    const Rational time = (is_at_last ? reached.last : *reached.next).round();
+    const KnotAxis knots(input);
+    // At the input's own rate, a grid through an input row needs no filter.
+    const Rational row = knots.knot_at(time).round();
+    target.zero = knots.time_at(row).round() == time ? row : knots.knot_at(time);
+    target.origin = time;
+    target.counts_from_first = false;
+    if (!is_at_last) start = time;
+  }
+  target.start = std::max(start, target.start.value_or(start));
+}
+
 }  // namespace
 
 std::vector<Property> ResampleOperation::properties() {
@@ -119,6 +144,11 @@ std::unique_ptr<Stream> ResampleOperation::make_stream(const Settings& settings,
   ResampleOptions options = options_for(settings, input, context.reporter);
   options.output_type = output_type();
   target_ = options.target;
+  is_resumed_ = resumes_at_.has_value();
+  if (const auto reached = std::exchange(resumes_at_, std::nullopt)) {
+    if (comes_in_parts(input)) throw Error("{}", kPartsCannotChange);
+    resume(options, input, *reached);
+  }
   if (comes_in_parts(input))
     return make_part_by_part(context, [input, options](const StreamContext& part) {
       return make_resampler(part, input, options);
@@ -136,11 +166,15 @@ bool ResampleOperation::change_stream(const Settings& settings, const Schema& in
   if (!target.calendar && target.rate == target_.rate && target.ratio == target_.ratio &&
       output_type == Operation::output_type())
     return true;
-  if (comes_in_parts(input))
-    throw Error("an array that is resampled in parts keeps its rate and type to the end");
+  if (comes_in_parts(input)) throw Error("{}", kPartsCannotChange);
   if (!stream.retarget(target, output_type)) return false;
   target_ = target;
+  is_resumed_ = false;
   return true;
+}
+
+void ResampleOperation::end_signal(Stream& stream) {
+  if (std::exchange(is_resumed_, false)) stream.retarget(target_, output_type());
 }
 
 ResampleOptions ResampleOperation::options_for(const Settings& settings, const Schema& input,

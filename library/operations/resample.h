@@ -22,6 +22,9 @@ class ResampleOperation : public Operation {
   std::unique_ptr<Stream> make_stream(const Settings& settings, const Schema& input,
                                       const StreamContext& context) override;
 
+  void resume_at(const Reached& reached) override { resumes_at_ = reached; }
+  void end_signal(Stream& stream) override;
+
   // What make_stream() asks of its resampler, apart from the output type.
   ResampleOptions options_for(const Settings& settings, const Schema& input, Reporter& reporter) const;
   // The next streams resample arrays. For `whole_start`, see Target.
@@ -39,6 +42,8 @@ class ResampleOperation : public Operation {
                      Reporter& reporter) override;
 
   Target target_;  // The last that the stream was given.
+  std::optional<Reached> resumes_at_;
+  bool is_resumed_ = false;  // Whether the stream has target_ only in a form that suits its present signal.
   ScanTimes scan_like_;
   bool is_array_ = false;
   std::optional<int64_t> whole_start_;

@@ -1,9 +1,10 @@
-// Video and reverse audio with jobs in flight, as on a GPU.
+// Video, reverse audio and new caps with jobs in flight, as on a GPU.
 
 #include <gmock/gmock.h>
 #include <gst/check/gstharness.h>
 
 #include <array>
+#include <vector>
 
 #include "elements/core/buffer.h"
 #include "elements/transform/transform.h"
@@ -112,6 +113,43 @@ TEST_F(MediaInFlight, ARampPlaysInReverse) {
       EXPECT_EQ(samples[i], std::min((left + i) / 2.0, 999.0));
   }
   EXPECT_EQ(left, 0);
+}
+
+// Downstream is slow, so small buffers are gathered, and results are in flight when the caps change.
+TEST_F(MediaInFlight, AudioFollowsCapsThatChangeAgainSoon) {
+  constexpr int kBlock = 441;
+  for (const std::string between : {"", "! identity"}) {
+    SCOPED_TRACE(between);
+    const std::string line =
+        "sigresampleinflight live=no " + between + " ! capsfilter name=caps caps=audio/x-raw,rate=44100";
+    const std::unique_ptr<GstHarness, void (*)(GstHarness*)> harness(gst_harness_new_parse(line.c_str()),
+                                                                     gst_harness_teardown);
+    gst_harness_set_src_caps_str(harness.get(),
+                                 "audio/x-raw,format=F32LE,layout=interleaved,channels=1,rate=44100");
+    const auto filter = own(gst_bin_get_by_name(GST_BIN(harness->element), "caps"));
+    const GstPadProbeCallback dawdle = [](GstPad*, GstPadProbeInfo*, gpointer) {
+      g_usleep(1000);
+      return GST_PAD_PROBE_OK;
+    };
+    gst_pad_add_probe(harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, dawdle, nullptr, nullptr);
+    const std::vector<float> samples(kBlock, 1);
+    GstClockTime pts = 0;
+    for (const char* caps : {"audio/x-raw,rate=44100", "audio/x-raw,rate=8000", "audio/x-raw,rate=44100"}) {
+      gst_util_set_object_arg(G_OBJECT(filter.get()), "caps", caps);
+      for (int i = 0; i < 20; ++i, pts += 10 * GST_MSECOND) {
+        GstBuffer* buffer = gst_buffer_new_memdup(samples.data(), kBlock * sizeof(float));
+        buffer->pts = pts;
+        ASSERT_EQ(gst_harness_push(harness.get(), buffer), GST_FLOW_OK);
+      }
+    }
+    gst_harness_push_event(harness.get(), gst_event_new_eos());
+    double end = 0;
+    while (const auto buffer = own(gst_harness_try_pull(harness.get()))) {
+      EXPECT_NEAR(static_cast<double>(buffer->pts), end, 3);
+      end = static_cast<double>(buffer->pts + buffer->duration);
+    }
+    EXPECT_NEAR(end, static_cast<double>(pts), 1e9 / 44100);
+  }
 }
 
 }  // namespace

@@ -77,6 +77,12 @@ class Playing(Harness):
         self.flush()
         self.start_segment()
 
+    def settle(self):
+        """Waits for the results in flight. A drain query would also wait for the sink to be empty."""
+        self.pad.push_event(
+            Gst.Event.new_custom(Gst.EventType.CUSTOM_DOWNSTREAM, Gst.Structure.new_empty("test"))
+        )
+
     def pull(self):
         while sample := self.sink.emit("try-pull-sample", 0):
             self.parts.append(read_part(sample))

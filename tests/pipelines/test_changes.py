@@ -26,6 +26,8 @@ def play(line, changes=None, stamped=False, signal=tone, block=100, rows=6000):
     playing = Playing(caps, f"sigresample name=it {line}")
     for first in range(0, rows, block):
         if first in (changes or {}):
+            if "identity" in line:
+                playing.settle()  # Or the rows that wait for a GPU would all come under the new caps.
             playing.set(*changes[first])
         playing.feed(values[first : first + block], times[first : first + block] if stamped else None)
     return playing, *playing.all_rows()
@@ -165,6 +167,34 @@ def test_rows_follow_new_caps_downstream(backend):
     assert np.abs(values[:, 0] - tone(times))[100:-100].max() < 1e-5
 
 
+def behind_a_filter(line, rates, **options):
+    """Plays rows whose caps change twice behind an element that takes no buffer under the old ones."""
+    caps = [f"application/x-signal,rate={rate}/1" for rate in rates]
+    changes = {12300: ("caps", caps[1], "caps"), 21700: ("caps", caps[2], "caps")}
+    line = f"{line} ! identity ! capsfilter name=caps caps={caps[0]}"
+    playing, times, values = play(line, changes, rows=30000, **options)
+    assert playing.rates() == rates
+    assert "lost" not in playing.warnings
+    assert "negotiated" not in playing.warnings
+    return playing, times, values
+
+
+@pytest.mark.parametrize("stamped", [False, True])
+@pytest.mark.parametrize("method", ["linear", "spline", "sinc"])
+def test_rows_behind_a_filter_are_those_of_an_unbroken_stream(method, stamped, backend):
+    line, rates = f"method={method} backend={backend}", [400, 1300, 250]
+    playing, _, _ = behind_a_filter(line, rates, stamped=stamped)
+    assert_spliced(playing, line, rates, stamped=stamped, rows=30000)
+
+
+@pytest.mark.parametrize("label", ["start", "end"])
+@pytest.mark.parametrize("stamped", [False, True])
+def test_every_row_is_in_one_bin_behind_a_filter(stamped, label):
+    _, times, values = behind_a_filter(f"method=count label={label}", [7, 30, 1], stamped=stamped)
+    assert (np.diff(times) > 0).all()
+    assert values.sum() == 30000
+
+
 def push_audio(playing, rate, first, end, block=441):
     for start in range(first, end, block):
         playing.feed(tone(np.arange(start, start + block) / rate, 1000).astype("f4"), pts=start / rate)
@@ -183,14 +213,18 @@ def assert_one_tone(parts, seconds, tolerance):
 
 @pytest.mark.parametrize("live", ["no", "yes"])
 @pytest.mark.parametrize("as_rows", [False, True])
+@pytest.mark.parametrize("between", ["", "! audioconvert ! volume"])
 @pytest.mark.parametrize("rates", [[48000, 16000, 44101], [44100, 8000, 44100]])
-def test_audio_follows_new_caps_with_no_click(rates, as_rows, live, backend):
+def test_audio_follows_new_caps_with_no_click(rates, between, as_rows, live, backend):
     resampler = f"sigresample live={live} backend={backend}"
     line = f"sigconvert name=it ! {resampler} ! sigconvert" if as_rows else f"{resampler} name=it"
     playing = Playing(
-        AUDIO.format("F32LE", 44100), f"{line} ! capsfilter name=caps caps=audio/x-raw,rate={rates[0]}"
+        AUDIO.format("F32LE", 44100),
+        f"{line} {between} ! capsfilter name=caps caps=audio/x-raw,rate={rates[0]}",
     )
     for second, rate in enumerate(rates):
+        if between:
+            playing.settle()
         playing.set("caps", f"audio/x-raw,rate={rate}", "caps")
         push_audio(playing, 44100, 44100 * second, 44100 * (second + 1))
     playing.stop()
@@ -199,8 +233,45 @@ def test_audio_follows_new_caps_with_no_click(rates, as_rows, live, backend):
     assert_one_tone(playing.parts, 3, 1e-5)
 
 
-def test_caps_that_come_back_at_once_are_followed():
-    line = "sigresample name=it ! capsfilter name=caps caps=audio/x-raw,rate=48000"
+def test_caps_that_change_behind_a_filter_just_before_the_end_get_the_rest():
+    line = "sigresample name=it ! identity ! capsfilter name=caps caps=audio/x-raw,rate=48000"
+    playing = Playing(AUDIO.format("F32LE", 44100), line)
+    push_audio(playing, 44100, 0, 44100)
+    playing.set("caps", "audio/x-raw,rate=32000", "caps")
+    playing.stop()
+    assert playing.rates() == [48000, 32000]
+    assert_one_tone(playing.parts, 1, 1e-5)
+
+
+def test_the_signal_after_a_change_behind_a_filter_is_whole():
+    line = "sigresample name=it ! identity ! capsfilter name=caps caps=audio/x-raw,rate=48000"
+    playing = Playing(AUDIO.format("F32LE", 44100), line)
+    push_audio(playing, 44100, 0, 22050)
+    playing.set("caps", "audio/x-raw,rate=32000", "caps")
+    push_audio(playing, 44100, 22050, 44100)
+    playing.seek()
+    push_audio(playing, 44100, 0, 44100)
+    playing.stop()
+    assert_one_tone(playing.parts, 1, 1e-5)
+
+
+def test_audio_that_follows_the_clock_goes_on_behind_a_filter():
+    line = (
+        "sigresample name=it follow-clock=true ! identity ! capsfilter name=caps caps=audio/x-raw,rate=48000"
+    )
+    playing = Playing(AUDIO.format("F32LE", 44100), line)
+    push_audio(playing, 44100, 0, 44100)
+    playing.set("caps", "audio/x-raw,rate=32000", "caps")
+    push_audio(playing, 44100, 44100, 88200)
+    times, values = playing.all_rows()
+    assert playing.rates() == [48000, 32000]
+    assert 0 < np.diff(times).min() <= np.diff(times).max() < 1.01 / 32000
+    assert np.abs(values[:, 0] - tone(times, 1000))[300:-300].max() < 1e-4
+
+
+@pytest.mark.parametrize("between", ["", "! identity", "live=yes ! identity"])
+def test_caps_that_come_back_at_once_are_followed(between):
+    line = f"sigresample name=it {between} ! capsfilter name=caps caps=audio/x-raw,rate=48000"
     playing = Playing(AUDIO.format("F32LE", 44100), line)
     for block in range(100):
         playing.set(
@@ -209,7 +280,8 @@ def test_caps_that_come_back_at_once_are_followed():
         push_audio(playing, 44100, 441 * block, 441 * (block + 1))
     playing.stop()
     assert playing.rates()[-1] == 48000
-    assert_one_tone(playing.parts, 1, 1e-5)
+    # Behind a filter, each change rounds the time to a nanosecond.
+    assert_one_tone(playing.parts, 1, 2e-4 if between else 1e-5)
 
 
 def test_audio_takes_a_new_rate_as_a_property():
@@ -271,7 +343,7 @@ def test_a_newly_linked_element_gets_the_rest_of_the_audio():
     assert playing.rates() == [48000, 16000]
     assert 0 < np.diff(times).min() <= np.diff(times).max() < 1.01 / 16000
     assert times[-1] == pytest.approx(2, abs=1e-4)
-    assert np.percentile(np.abs(values[:, 0] - tone(times, 1000)), 99) < 1e-4
+    assert np.abs(values[:, 0] - tone(times, 1000))[300:-300].max() < 1e-5
 
 
 @pytest.mark.parametrize(
