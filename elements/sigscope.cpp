@@ -13,6 +13,7 @@
 #include "elements/core/clock_time.h"
 #include "elements/core/pad_answers.h"
 #include "elements/core/private_query.h"
+#include "elements/core/row_seconds.h"
 #include "elements/core/upstream.h"
 #include "elements/kinds.h"
 #include "elements/scope/history.h"
@@ -36,7 +37,7 @@ constexpr int64_t kDrawingTime = 40 * GST_MSECOND;
 long double window_of(const Settings& settings) {
   const std::string& text = settings.text("window");
   const Rational seconds = text.empty() ? 5 : parse_duration(text, "window");
-  return static_cast<long double>(seconds.num()) / seconds.den();
+  return to_long_double(seconds);
 }
 
 // Rows with no times take those of their buffer.

@@ -8,6 +8,10 @@
 
 namespace sig {
 
+inline long double to_long_double(const Rational& number) {
+  return static_cast<long double>(number.num()) / number.den();
+}
+
 // The times of regular or stamped rows in seconds, for work that needs no exact fractions. A long double
 // holds an epoch time to the nanosecond.
 struct RowSeconds {

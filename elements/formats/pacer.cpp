@@ -25,7 +25,7 @@ long double time_offset_of(GstPad* aligner_pad) {
   gchar* text = nullptr;
   g_object_get(aligner_pad, kPadOffset, &text, nullptr);
   const Rational seconds = text != nullptr ? parse_signed_duration(own(text).get(), kPadOffset) : Rational();
-  return static_cast<long double>(seconds.num()) / seconds.den();
+  return to_long_double(seconds);
 }
 
 // The median of a row's knot and its neighbours', so that one garbled stamp cannot stall the replay.

@@ -9,7 +9,7 @@
 namespace sig {
 namespace {
 
-constexpr size_t kMostBytes = 32 << 20;  // For input that gives no output, as past `end`.
+constexpr size_t kMostRecentBytes = 32 << 20;  // For input that gives no output, as past `end`.
 constexpr size_t kBytesBetweenTrims = 64 << 10;
 
 size_t bytes_of(const Rows& rows) {
@@ -54,7 +54,7 @@ void RecentInput::trim(const Schema& schema, const std::optional<Rational>& reac
   }
   while (first != rows_.begin() && lead < lead_rows(schema)) lead += (--first)->count;
   const auto needed = static_cast<size_t>(rows_.end() - first);
-  while (rows_.size() > needed || (rows_.size() > 1 && bytes_ - bytes_of(rows_.front()) > kMostBytes)) {
+  while (rows_.size() > needed || (rows_.size() > 1 && bytes_ - bytes_of(rows_.front()) > kMostRecentBytes)) {
     bytes_ -= bytes_of(rows_.front());
     rows_.pop_front();
     is_whole_ = false;

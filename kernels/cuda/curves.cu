@@ -8,7 +8,6 @@
 namespace sig::cuda {
 namespace {
 
-constexpr int kWarp = 32;
 // The cells of a curve that one warp gathers.
 constexpr int kTile = 512;
 // Only the device knows how many curves are wanted, so the blocks are few and each takes many items.

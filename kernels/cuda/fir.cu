@@ -11,8 +11,6 @@
 namespace sig::cuda {
 namespace {
 
-constexpr int kWarp = 32;
-
 // The kernel for few channels. A thread computes one output value, and the threads of a FIR block read
 // adjacent weights.
 template <class T>

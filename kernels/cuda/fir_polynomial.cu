@@ -9,8 +9,6 @@
 namespace sig::cuda {
 namespace {
 
-constexpr int kWarp = 32;
-
 // The table in shared memory. A piece has an odd number of packs, so that pieces start in different banks.
 // A table of f64 is too large for that, and is read through the cache.
 template <class T, int kTaps>

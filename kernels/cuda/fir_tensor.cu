@@ -20,7 +20,6 @@
 namespace sig::cuda {
 namespace {
 
-constexpr int kWarp = 32;
 constexpr int kWarps = 16;
 constexpr int kStrip = 128;  // The columns of a thread block.
 constexpr int kTile = 8;     // The columns of one product.

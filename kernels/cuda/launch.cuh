@@ -8,6 +8,7 @@
 
 namespace sig::cuda {
 
+constexpr int kWarp = 32;
 constexpr int kBlock = 256;
 
 __host__ __device__ constexpr int64_t divide_up(int64_t count, int64_t size) {

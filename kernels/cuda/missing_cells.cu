@@ -8,7 +8,6 @@ namespace sig {
 namespace cuda {
 namespace {
 
-constexpr int kWarp = 32;
 // Loads that a thread has in flight.
 constexpr int kLoads = 8;
 

@@ -11,7 +11,6 @@
 namespace sig::cuda {
 namespace {
 
-constexpr int kWarp = 32;
 // The knots of one thread. An odd number spreads the runs over all banks of shared memory.
 constexpr int kRun = 9;
 constexpr int kLeastBlock = 128;

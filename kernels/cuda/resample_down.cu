@@ -14,7 +14,6 @@ namespace {
 
 constexpr int kStages = kReductionStages<float>;
 constexpr int kRows = 1 << kStages;
-constexpr int kWarp = 32;
 constexpr int kThreads = 2 * kWarp;
 constexpr int kColumns = 2;  // Of a thread. They lie a warp apart.
 constexpr int kGroup = 4;    // The rows that are loaded and reduced together.

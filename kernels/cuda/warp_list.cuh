@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "kernels/cuda/cells.cuh"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/points.h"
 
 // The pieces of a search in which a whole warp takes one query.
 namespace sig::cuda {
 
-constexpr int kWarp = 32;
 constexpr unsigned kAllLanes = ~0U;
 
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x) % kWarp; }

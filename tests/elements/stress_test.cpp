@@ -2,6 +2,7 @@
 // on pipelines under load. SIG_STRESS_ROUNDS and SIG_STRESS_SEED choose the rounds. A seed fixes each
 // thread's steps, not their timing.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <array>
@@ -56,7 +57,7 @@ std::vector<Scene> scenes() {
   const auto rates_in = [](const std::string& media, const std::string& unit) {
     Change change{"filter::caps", {}};
     for (const char* rate : {"8000", "3000", "11025"})
-      change.values.push_back(media + ",rate=" + rate + unit);
+      change.values.push_back(fmt::format("{},rate={}{}", media, rate, unit));
     return change;
   };
   const Change audio_rates = rates_in("audio/x-raw", "");

@@ -1,4 +1,5 @@
 #include "pipelines/command/plot/plot.h"
+#include "elements/core/row_seconds.h"
 
 #include <algorithm>
 
@@ -32,7 +33,7 @@ long double time_offset_of(const Request& request, size_t input) {
   const auto own = request.own_flags.find(input);
   if (own == request.own_flags.end() || !own->second.contains(kTimeOffset)) return 0;
   const Rational seconds = parse_signed_duration(own->second.at(kTimeOffset), kTimeOffset);
-  return static_cast<long double>(seconds.num()) / seconds.den();
+  return to_long_double(seconds);
 }
 
 void check_axis(const std::deque<TraceSet>& trace_sets) {
