@@ -10,6 +10,7 @@
 #include "formats/arrow/pack.h"
 #include "formats/hdf5/cf.h"
 #include "formats/table/style.h"
+#include "formats/text/chars.h"
 #include "kernels/times/clock.h"
 
 namespace sig::hdf5 {
