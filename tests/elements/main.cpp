@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   g_setenv("GST_REGISTRY", scratch.path("registry.bin").c_str(), TRUE);
   g_unsetenv("GST_PLUGIN_PATH");
   // With further plugins GLib outgrows its table of quarks, and leaks the old one on purpose.
-  g_setenv("GST_PLUGIN_LOADING_WHITELIST", "gstreamer:gst-plugins-base:gst-plugins-good", TRUE);
+  g_setenv("GST_PLUGIN_LOADING_WHITELIST", "gstreamer:gst-plugins-base", TRUE);
   // It waits with no limit for a child process that opens every installed plugin.
   std::fputs("Scanning GStreamer's plugins\n", stderr);
   gst_init(nullptr, nullptr);
